@@ -1,0 +1,70 @@
+# make              builds build/talus
+# make unit         builds and runs the Check tests
+# make SANITIZE=1   does either under ASan and UBSan, in build/sanitize
+# scripts/setup installs what this needs.
+
+LAYERS := src/base keys src/store raft src/blob gc src/object src/http s3api src/admin src/cli
+PACKAGES := glib-2.0 libcrypto libisal libzstd libuv raft libmicrohttpd libxml-2.0 jansson libcurl
+
+ifdef SANITIZE
+BUILD := build/sanitize
+CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+BUILD := build
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+endif
+
+ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(shell pkg-config --exists $(PACKAGES) && echo found),found)
+$(error libraries are missing: run scripts/setup)
+endif
+ifneq ($(shell pkg-config --atleast-version=0.22 raft && echo found),found)
+$(error libraft before 0.22 loses committed entries: run scripts/setup)
+endif
+endif
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
+# -iquote, so that the folder raft/ does not hide libraft's <raft/uv.h>.
+COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS)
+LIBRARIES := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lleveldb -pthread
+
+objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+MAIN := $(BUILD)/obj/src/cli/main.o
+PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(LAYERS)))
+UNIT := $(call objects_in,tests/unit)
+TOOLS := $(call objects_in,tests/tools)
+
+.PHONY: all unit test-tools compile-flags clean
+all: $(BUILD)/talus
+
+$(BUILD)/talus: $(MAIN) $(PRODUCT)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+
+$(BUILD)/unit: $(UNIT) $(PRODUCT)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES) $(shell pkg-config --libs check)
+
+$(BUILD)/census: $(BUILD)/obj/tests/tools/census.o $(PRODUCT)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+
+$(BUILD)/faults.so: tests/tools/faults.c
+	@mkdir -p $(@D)
+	$(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -shared -fPIC $< -o $@
+
+$(BUILD)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+unit: $(BUILD)/unit
+	$(BUILD)/unit
+
+test-tools: $(BUILD)/census $(BUILD)/faults.so
+
+compile-flags:
+	@echo $(COMPILE_FLAGS)
+
+clean:
+	rm -rf build
+
+-include $(patsubst %.o,%.d,$(MAIN) $(PRODUCT) $(UNIT) $(TOOLS))

@@ -1,0 +1,23 @@
+/* clock.h: this machine's clocks. Collection uses neither: see cluster_now. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+#define SECOND_MS ((uint64_t)1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)
+
+static inline uint64_t clock_wall_ms(void) {
+    return (uint64_t)g_get_real_time() / 1000;
+}
+
+static inline uint64_t clock_monotonic_ms(void) {
+    return (uint64_t)g_get_monotonic_time() / 1000;
+}
+
+/* A deadline for g_cond_wait_until. */
+static inline gint64 clock_deadline_us(uint64_t from_now_ms) {
+    return g_get_monotonic_time() + (gint64)from_now_ms * 1000;
+}

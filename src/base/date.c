@@ -1,0 +1,60 @@
+#include "src/base/date.h"
+
+#include <time.h>
+
+static struct date_text format_date(uint64_t unix_ms, const char *format) {
+    time_t seconds = (time_t)(unix_ms / 1000);
+    struct tm fields = {0};
+    struct date_text out = {""};
+    gmtime_r(&seconds, &fields);
+    strftime(out.text, sizeof out.text, format, &fields);
+    return out;
+}
+
+struct date_text date_iso(uint64_t unix_ms) {
+    struct date_text out = format_date(unix_ms, "%Y-%m-%dT%H:%M:%S");
+    size_t len = strlen(out.text);
+    g_snprintf(out.text + len, sizeof out.text - len, ".%03uZ", (unsigned)(unix_ms % 1000));
+    return out;
+}
+
+struct date_text date_http(uint64_t unix_ms) {
+    return format_date(unix_ms, "%a, %d %b %Y %H:%M:%S GMT");
+}
+
+struct date_text date_basic(uint64_t unix_ms) {
+    return format_date(unix_ms, "%Y%m%dT%H%M%SZ");
+}
+
+static bool parse_date(struct slice text, const char *format, uint64_t *unix_ms) {
+    char copy[64] = "";
+    if (text.len == 0 || text.len >= sizeof copy)
+        return false;
+    memcpy(copy, text.ptr, text.len);
+    struct tm fields = {0};
+    if (strptime(copy, format, &fields) != copy + text.len)
+        return false;
+    int day = fields.tm_mday;
+    time_t zone_offset = fields.tm_gmtoff;
+    time_t seconds = timegm(&fields) - zone_offset;
+    *unix_ms = (uint64_t)MAX(seconds, 0) * 1000;
+    /* strptime accepts 31 February, which timegm moves into March. */
+    return fields.tm_mday == day;
+}
+
+bool date_parse_basic(struct slice text, uint64_t *unix_ms) {
+    return text.len == strlen("20260102T030405Z") && parse_date(text, "%Y%m%dT%H%M%SZ", unix_ms);
+}
+
+bool date_parse_http(struct slice text, uint64_t *unix_ms) {
+    static const char *const formats[] = {
+        "%a, %d %b %Y %H:%M:%S GMT",
+        "%a, %d %b %Y %H:%M:%S %z",
+        "%a, %d-%b-%y %H:%M:%S GMT",
+        "%a %b %d %H:%M:%S %Y",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (parse_date(text, formats[i], unix_ms))
+            return true;
+    return false;
+}

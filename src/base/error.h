@@ -1,0 +1,93 @@
+/* error.h: the one error type. The failing call picks the code and its callers add context.
+ * Invariants: `cause` is for the log. A client sees only `detail`, or else the code's message. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "src/base/attributes.h"
+
+/* clang-format off */
+#define ERRORS(X) \
+    X(ERR_INTERNAL,            500, "InternalError",            "The server failed. Try again.") \
+    X(ERR_CORRUPT,             500, "InternalError",            "Stored data is damaged or missing.") \
+    X(ERR_NOT_IMPLEMENTED,     501, "NotImplemented",           "Talus does not support this request.") \
+    X(ERR_UNAVAILABLE,         503, "ServiceUnavailable",       "The write was not confirmed. Try again.") \
+    X(ERR_STALE_ANCHOR,        503, "ServiceUnavailable",       "The upload was too slow to commit. Try again.") \
+    X(ERR_CHUNK_GONE,          503, "ServiceUnavailable",       "The source was deleted meanwhile. Try again.") \
+    X(ERR_SOURCE_CHANGED,      503, "SlowDown",                 "The source keeps changing. Try again.") \
+    X(ERR_SLOW_DOWN,           503, "SlowDown",                 "The server is busy. Try again.") \
+    X(ERR_DISK_FULL,           507, "InsufficientStorage",      "The server's disk is full. Reads and deletes still work.") \
+    X(ERR_ACCESS_DENIED,       403, "AccessDenied",             "Access denied.") \
+    X(ERR_BAD_ACCESS_KEY,      403, "InvalidAccessKeyId",       "This access key does not exist.") \
+    X(ERR_BAD_SIGNATURE,       403, "SignatureDoesNotMatch",    "The signature is wrong. Check the secret key.") \
+    X(ERR_CLOCK_SKEW,          403, "RequestTimeTooSkewed",     "The request's date is over 15 minutes off the server's.") \
+    X(ERR_BAD_AUTH_HEADER,     400, "AuthorizationHeaderMalformed", "The Authorization header is malformed.") \
+    X(ERR_BAD_AUTH_QUERY,      400, "AuthorizationQueryParametersError", "The presigned URL is malformed.") \
+    X(ERR_BAD_REQUEST,         400, "BadRequest",               "The HTTP request is malformed.") \
+    X(ERR_INVALID_ARGUMENT,    400, "InvalidArgument",          "An argument is not valid.") \
+    X(ERR_INVALID_REQUEST,     400, "InvalidRequest",           "The request is not valid.") \
+    X(ERR_INVALID_URI,         400, "InvalidURI",               "The URI cannot be parsed.") \
+    X(ERR_INVALID_DIGEST,      400, "InvalidDigest",            "Content-MD5 is not a base64 MD5.") \
+    X(ERR_BAD_DIGEST,          400, "BadDigest",                "The body does not match its checksum.") \
+    X(ERR_SHA256_MISMATCH,     400, "XAmzContentSHA256Mismatch", "The body does not match x-amz-content-sha256.") \
+    X(ERR_INCOMPLETE_BODY,     400, "IncompleteBody",           "The body is not as long as declared.") \
+    X(ERR_MALFORMED_TRAILER,   400, "MalformedTrailerError",    "The trailer is malformed.") \
+    X(ERR_MALFORMED_XML,       400, "MalformedXML",             "The XML is malformed.") \
+    X(ERR_BODY_TOO_LONG,       400, "MaxMessageLengthExceeded", "The request's body is too long.") \
+    X(ERR_TOO_LARGE,           400, "EntityTooLarge",           "One upload or part holds at most 5 GiB.") \
+    X(ERR_TOO_SMALL,           400, "EntityTooSmall",           "Every part but the last needs at least 5 MiB.") \
+    X(ERR_KEY_TOO_LONG,        400, "KeyTooLongError",          "A key has at most 1024 bytes.") \
+    X(ERR_METADATA_TOO_LARGE,  400, "MetadataTooLarge",         "The metadata is too large.") \
+    X(ERR_INVALID_BUCKET_NAME, 400, "InvalidBucketName",        "A bucket name has 3 to 63 lower-case letters, digits, dots and hyphens.") \
+    X(ERR_INVALID_LOCATION,    400, "InvalidLocationConstraint", "A location has at most 63 printable characters.") \
+    X(ERR_INVALID_CLASS,       400, "InvalidStorageClass",      "The only storage class is STANDARD.") \
+    X(ERR_INVALID_PART,        400, "InvalidPart",              "A part is missing, or its ETag or checksum differs.") \
+    X(ERR_INVALID_PART_ORDER,  400, "InvalidPartOrder",         "The parts are not in ascending order.") \
+    X(ERR_NO_SUCH_BUCKET,      404, "NoSuchBucket",             "No bucket has this name.") \
+    X(ERR_NO_SUCH_KEY,         404, "NoSuchKey",                "No object has this key.") \
+    X(ERR_NO_SUCH_UPLOAD,      404, "NoSuchUpload",             "No open upload has this id.") \
+    X(ERR_NO_SUCH_ROUTE,       404, "NotFound",                 "Nothing is served at this path.") \
+    X(ERR_METHOD_NOT_ALLOWED,  405, "MethodNotAllowed",         "This method is not allowed here.") \
+    X(ERR_BUCKET_EXISTS,       409, "BucketAlreadyOwnedByYou",  "You already own this bucket.") \
+    X(ERR_BUCKET_NOT_EMPTY,    409, "BucketNotEmpty",           "The bucket still holds objects.") \
+    X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \
+    X(ERR_PRECONDITION,        412, "PreconditionFailed",       "A condition of the request does not hold.") \
+    X(ERR_INVALID_RANGE,       416, "InvalidRange",             "The range is outside the object.") \
+    X(ERR_INVALID_PART_NUMBER, 416, "InvalidPartNumber",        "The object has no such part.")
+
+#define AS_CODE(id, ...) id,
+enum error_code { ERRORS(AS_CODE) };
+/* clang-format on */
+
+struct error {
+    enum error_code code;
+    char cause[320];  /* "put object: write pack: No space left on device" */
+    char detail[200]; /* Empty unless set by error_explain. */
+};
+
+/* All five are false, so a failure is one statement. */
+#define error_code(err, code) error_set(err, code, "%s", error_message_of(code))
+#define error_set(err, code, ...) error_raised(error_fill(err, code, false, __VA_ARGS__))
+/* For a fault of the request: the client reads this text too. */
+#define error_explain(err, code, ...) error_raised(error_fill(err, code, true, __VA_ARGS__))
+/* Appends errno's text, and picks the code by it. */
+#define error_errno(err, ...) error_raised(error_fill_errno(err, __VA_ARGS__))
+/* Keeps the code. */
+#define error_wrap(err, ...) error_raised(error_prefix(err, __VA_ARGS__))
+
+unsigned error_status(const struct error *err);
+const char *error_name(const struct error *err);
+/* What a client may read. Always valid UTF-8 without control characters. */
+const char *error_message(const struct error *err);
+
+/* The macros' parts. They are split so that static analysis sees the constant result. */
+const char *error_message_of(enum error_code code);
+struct error *error_fill(struct error *err, enum error_code code, bool for_client,
+                         const char *format, ...) PRINTF(4, 5);
+struct error *error_fill_errno(struct error *err, const char *format, ...) PRINTF(2, 3);
+struct error *error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
+
+static inline bool error_raised(const struct error *err) {
+    (void)err;
+    return false;
+}

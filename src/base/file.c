@@ -1,0 +1,99 @@
+#include "src/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "src/base/log.h"
+
+void file_close_at(int *fd) {
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+void file_sync(int fd, const char *what) {
+    if (fdatasync(fd) != 0)
+        log_fatal("sync %s: %s", what, g_strerror(errno));
+}
+
+void folder_sync(const char *path) {
+    AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || fsync(fd) != 0)
+        log_fatal("sync %s: %s", path, g_strerror(errno));
+}
+
+bool folder_create(const char *path, struct error *err) {
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    if (g_file_test(absolute, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *parent = g_path_get_dirname(absolute);
+    if (!folder_create(parent, err))
+        return false;
+    if (mkdir(absolute, 0700) != 0)
+        return error_errno(err, "create the folder %s", absolute);
+    folder_sync(parent);
+    return true;
+}
+
+bool file_replace(const char *path, struct slice content, struct error *err) {
+    /* g_file_set_contents_full skips its syncs where the file is new. */
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    AUTO_FD fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "create %s", draft);
+    while (content.len) {
+        ssize_t written = write(fd, content.ptr, content.len);
+        if (written < 0)
+            return error_errno(err, "write %s", draft);
+        content = slice_skip(content, (size_t)written);
+    }
+    file_sync(fd, draft);
+    if (rename(draft, path) != 0)
+        return error_errno(err, "rename %s", draft);
+    g_autofree char *folder = g_path_get_dirname(path);
+    folder_sync(folder);
+    return true;
+}
+
+bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got, struct error *err) {
+    *got = 0;
+    while (*got < len) {
+        ssize_t count = pread(fd, (char *)out + *got, len - *got, (off_t)(offset + *got));
+        if (count < 0)
+            return error_errno(err, "read");
+        if (count == 0)
+            break;
+        *got += (size_t)count;
+    }
+    return true;
+}
+
+bool disk_measure(const char *path, struct disk_space *out, struct error *err) {
+    struct statvfs status;
+    if (statvfs(path, &status) != 0)
+        return error_errno(err, "measure the disk of %s", path);
+    out->free_bytes = (uint64_t)status.f_bavail * status.f_frsize;
+    out->total_bytes = (uint64_t)status.f_blocks * status.f_frsize;
+    return true;
+}
+
+bool disk_require(const char *path, uint64_t free_bytes, struct error *err) {
+    struct disk_space space;
+    if (!disk_measure(path, &space, err))
+        return false;
+    if (space.free_bytes < free_bytes)
+        return error_set(err, ERR_DISK_FULL, "%" PRIu64 " bytes are free and %" PRIu64 " must be",
+                         space.free_bytes, free_bytes);
+    return true;
+}
+
+bool error_from_glib(struct error *err, GError *failure) {
+    error_set(err, ERR_INTERNAL, "%s", failure->message);
+    g_error_free(failure);
+    return false;
+}

@@ -1,0 +1,31 @@
+/* file.h: files and folders that survive power loss.
+ * Invariants: A failed sync ends the process. The kernel may have dropped the dirty pages, so
+ *             a second try could succeed without the data. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/base/slice.h"
+
+void file_close_at(int *fd);
+#define AUTO_FD AUTO(file_close_at) int
+
+void file_sync(int fd, const char *what);
+void folder_sync(const char *path);
+/* With its parents, for the owner only. */
+MUST_USE bool folder_create(const char *path, struct error *err);
+/* Atomic and durable, and readable by the owner only. */
+MUST_USE bool file_replace(const char *path, struct slice content, struct error *err);
+/* Stops short of len only at the end of the file. */
+MUST_USE bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got,
+                           struct error *err);
+
+struct disk_space {
+    uint64_t free_bytes;
+    uint64_t total_bytes;
+};
+
+MUST_USE bool disk_measure(const char *path, struct disk_space *out, struct error *err);
+/* Fails with ERR_DISK_FULL unless that much is free. */
+MUST_USE bool disk_require(const char *path, uint64_t free_bytes, struct error *err);
+/* Takes a GError from a GLib call, frees it and is false. */
+bool error_from_glib(struct error *err, GError *failure);

@@ -1,0 +1,32 @@
+/* metrics.h: Prometheus's text format. Each module keeps its own atomic counters.
+ * Invariants: Label values come from closed sets in the source, never from a client. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "src/base/slice.h"
+
+typedef _Atomic uint64_t counter_t;
+
+/* Opens a family, whose samples follow. `type` is "counter", "gauge" or "histogram". */
+void metrics_family(GString *out, const char *name, const char *type, const char *help);
+/* `labels` formats the text between the braces. */
+void metrics_sample(GString *out, const char *name, uint64_t value, const char *labels, ...)
+    PRINTF(4, 5);
+/* Whole families of one sample. */
+void metrics_counter(GString *out, const char *name, const char *help, uint64_t value);
+void metrics_gauge(GString *out, const char *name, const char *help, uint64_t value);
+
+enum {
+    HISTOGRAM_BOUNDS = 14
+};
+
+struct histogram {
+    counter_t counts[HISTOGRAM_BOUNDS + 1];
+    counter_t sum_us;
+};
+
+void histogram_observe(struct histogram *histogram, uint64_t duration_us);
+/* In seconds. `labels` is not empty. */
+void histogram_write(GString *out, const char *name, const char *labels,
+                     const struct histogram *histogram);

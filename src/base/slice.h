@@ -1,0 +1,64 @@
+/* slice.h: a borrowed run of bytes.
+ * Invariants: A slice may hold NULs and is not terminated.
+ *             A NULL pointer means "absent", which differs from empty. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "src/base/attributes.h"
+
+struct slice {
+    const char *ptr;
+    size_t len;
+};
+
+#define SLICE(literal) ((struct slice){"" literal, sizeof(literal) - 1})
+#define NO_SLICE ((struct slice){NULL, 0})
+/* The two arguments of a "%.*s". */
+#define SLICE_ARGS(slice) (int)(slice).len, (slice).ptr ? (slice).ptr : ""
+
+static inline struct slice slice_at(const void *ptr, size_t len) {
+    return (struct slice){ptr, len};
+}
+
+/* Accepts NULL. */
+static inline struct slice slice_of(const char *text) {
+    return (struct slice){text, text ? strlen(text) : 0};
+}
+
+static inline struct slice slice_of_string(const GString *string) {
+    return (struct slice){string->str, string->len};
+}
+
+static inline struct slice slice_head(struct slice slice, size_t len) {
+    return (struct slice){slice.ptr, MIN(len, slice.len)};
+}
+
+static inline struct slice slice_skip(struct slice slice, size_t len) {
+    size_t skipped = MIN(len, slice.len);
+    return skipped ? (struct slice){slice.ptr + skipped, slice.len - skipped} : slice;
+}
+
+static inline void slice_append(GString *out, struct slice slice) {
+    g_string_append_len(out, slice.ptr, (gssize)slice.len);
+}
+
+/* Byte order, as in LevelDB and in S3 listings. */
+int slice_compare(struct slice a, struct slice b);
+bool slice_equal(struct slice a, struct slice b);
+bool slice_is(struct slice slice, const char *text);
+bool slice_is_any_case(struct slice slice, const char *text);
+bool slice_starts_with(struct slice slice, struct slice prefix);
+/* Removes the prefix if it is there. */
+bool slice_take_prefix(struct slice *slice, const char *prefix);
+/* Returns what precedes the separator and leaves what follows; *rest is absent after the last. */
+struct slice slice_split(struct slice *rest, char separator);
+/* Without leading and trailing ASCII white space. */
+struct slice slice_trim(struct slice slice);
+/* Unlike GLib's test, accepts U+0000. */
+bool slice_is_utf8(struct slice slice);
+/* Digits only: no sign, no blanks, no overflow. */
+MUST_USE bool slice_to_number(struct slice slice, unsigned base, uint64_t *out);

@@ -1,0 +1,18 @@
+/* text.h: bytes as hex, base64 and URI escapes. Decoders are strict. */
+#pragma once
+
+#include "src/base/arena.h"
+
+/* Writes 2 * len lower-case digits and a NUL. */
+void hex_write(const void *bytes, size_t len, char *out);
+const char *hex_encode(struct arena *arena, struct slice bytes);
+/* The text must encode exactly len bytes. */
+MUST_USE bool hex_decode(struct slice text, void *out, size_t len);
+
+const char *base64_encode(struct arena *arena, struct slice bytes);
+MUST_USE bool base64_decode(struct arena *arena, struct slice text, struct slice *out);
+
+/* Leaves only RFC 3986's unreserved characters, and those in `keep`, which may be NULL. */
+void uri_append_escaped(GString *out, struct slice bytes, const char *keep);
+/* Accepts %00; a plus stays a plus. */
+MUST_USE bool uri_unescape(struct arena *arena, struct slice text, struct slice *out);
