@@ -1,0 +1,69 @@
+/* store.h: an ordered map on disk: snapshots, ranges and batches. The only user of LevelDB.
+ * Invariants: After a crash or a power cut the store holds a prefix of its batches, and that
+ *             prefix includes every batch written before the last store_sync.
+ *             A failed write ends the process: LevelDB would accept later ones and lose them.
+ * Threads:    Any. Writes may stall behind a compaction, so an event loop makes none. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "src/base/arena.h"
+#include "src/base/error.h"
+
+struct store;
+struct snapshot;
+struct scan;
+struct batch;
+
+struct store_settings {
+    bool create;
+    size_t write_buffer_bytes;
+    size_t cache_bytes;
+};
+
+MUST_USE bool store_open(const char *path, struct store_settings settings, struct store **out,
+                         struct error *err);
+/* Syncs. Accepts NULL. */
+void store_close(struct store *store);
+
+struct snapshot *store_snapshot(struct store *store);
+/* Reads whatever is newest at each call. It belongs to the store. */
+struct snapshot *store_latest(struct store *store);
+void snapshot_release(struct snapshot *snapshot);
+typedef struct snapshot snapshot_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_release)
+
+/* *out is absent if the key is, and otherwise lives as long as the arena. */
+MUST_USE bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                           struct slice *out, struct error *err);
+
+/* Covers [begin, end). `end` must outlive the scan. */
+struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end);
+/* The same, but keeps what it reads out of the cache. */
+struct scan *scan_open_bulk(struct snapshot *snapshot, struct slice begin, struct slice end);
+/* The slices last until the next call. After a false, ask scan_status why. */
+bool scan_next(struct scan *scan, struct slice *key, struct slice *value);
+/* Makes the next row the first at or after `key`. */
+void scan_seek(struct scan *scan, struct slice key);
+MUST_USE bool scan_status(struct scan *scan, struct error *err);
+void scan_close(struct scan *scan);
+typedef struct scan scan_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(scan_t, scan_close)
+
+struct batch *batch_new(void);
+void batch_put(struct batch *batch, struct slice key, struct slice value);
+/* `value_len` is the size of what goes, as far as it is known: store_tidy goes by it. */
+void batch_delete(struct batch *batch, struct slice key, size_t value_len);
+void batch_free(struct batch *batch);
+typedef struct batch batch_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(batch_t, batch_free)
+
+/* Atomic, and visible on return. It survives kill -9 at once, and power loss after store_sync. */
+void store_write(struct store *store, struct batch *batch);
+void store_sync(struct store *store);
+
+/* Drops the deleted rows of [begin, end), which slow every scan that crosses them. */
+void store_compact(struct store *store, struct slice begin, struct slice end);
+/* Compacts everything once deleted rows are a good part of the store and the disk has room for
+ * the work, so the cost stays in proportion to the deletes. Gives up when *stop is set. */
+MUST_USE bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err);
