@@ -1,0 +1,32 @@
+/* overlay.h: the changes of the transactions being applied, over the stored state.
+ * Invariants: A read that fails ends the process: a replica must not decide on other data than
+ *             its peers.
+ * Threads:    The apply thread. */
+#pragma once
+
+#include "raft/rows.h"
+
+struct overlay;
+
+struct overlay *overlay_new(struct store *store);
+void overlay_free(struct overlay *overlay);
+/* Lasts as long as the overlay. */
+struct arena *overlay_arena(struct overlay *overlay);
+
+struct row overlay_get(struct overlay *overlay, struct slice key);
+/* An absent row deletes. The value is borrowed until the overlay is freed. */
+void overlay_put(struct overlay *overlay, struct slice key, struct row row);
+/* Each ends a transaction: its puts stay, or are undone. */
+void overlay_keep(struct overlay *overlay);
+void overlay_undo(struct overlay *overlay);
+
+/* Adds the changes to the batch, and keeps the queue's depth exact. */
+void overlay_write(struct overlay *overlay, struct batch *batch, struct progress *progress);
+
+/* Hears of each changed row, in key order. */
+struct row_watcher {
+    void (*changed)(void *context, struct slice key, struct row row);
+    void *context;
+};
+
+void overlay_announce(struct overlay *overlay, struct row_watcher watcher);

@@ -1,0 +1,95 @@
+#include "raft/transact.h"
+
+#include "src/base/clock.h"
+
+enum {
+    RERUN_PATIENCE_MS = 20 * SECOND_MS,
+    ROUND_TASKS = 128, /* Bounds the transactions that one caller holds in memory. */
+};
+
+/* The tasks whose transactions go to the log together. */
+struct round {
+    size_t count;
+    struct task **tasks;
+    struct txn *txns;
+    struct outcome *outcomes;
+};
+
+/* Leaves in the round only the tasks that have something to commit. */
+static void decide_round(struct cluster *cluster, decide_fn *decide, struct round *round) {
+    g_autoptr(snapshot_t) snapshot = cluster_read(cluster);
+    size_t kept = 0;
+    for (size_t i = 0; i < round->count; i++) {
+        struct task *task = round->tasks[i];
+        AUTO_ARENA arena = {0};
+        struct txn txn = {0};
+        task->succeeded = decide(&(struct decision){snapshot, &arena, &txn}, task->context, &task->err);
+        if (task->succeeded && txn.writes) {
+            round->tasks[kept] = task;
+            round->txns[kept] = txn;
+            kept++;
+        } else {
+            txn_release(&txn);
+        }
+    }
+    round->count = kept;
+}
+
+/* Leaves in the round only the tasks that must be decided again. */
+static void commit_round(struct cluster *cluster, struct round *round) {
+    struct error err;
+    bool known = cluster_commit(cluster, round->txns, round->count, round->outcomes, &err);
+    size_t kept = 0;
+    for (size_t i = 0; i < round->count; i++) {
+        struct task *task = round->tasks[i];
+        txn_release(&round->txns[i]);
+        task->succeeded = known && outcome_require(&round->outcomes[i], &task->err);
+        if (!known)
+            task->err = err;
+        else if (round->outcomes[i].verdict == TXN_CHECK_FAILED)
+            round->tasks[kept++] = task;
+    }
+    round->count = kept;
+}
+
+static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *tasks,
+                       size_t count) {
+    AUTO_ARENA arena = {0};
+    struct round round = {
+        .count = count,
+        .tasks = arena_new(&arena, struct task *, count),
+        .txns = arena_new(&arena, struct txn, count),
+        .outcomes = arena_new(&arena, struct outcome, count),
+    };
+    for (size_t i = 0; i < count; i++)
+        round.tasks[i] = &tasks[i];
+    uint64_t deadline_ms = clock_monotonic_ms() + RERUN_PATIENCE_MS;
+    do {
+        decide_round(cluster, decide, &round);
+        if (round.count)
+            commit_round(cluster, &round);
+    } while (round.count && clock_monotonic_ms() < deadline_ms);
+}
+
+void cluster_transact_each(struct cluster *cluster, decide_fn *decide, struct task *tasks,
+                           size_t count) {
+    for (size_t first = 0; first < count; first += ROUND_TASKS)
+        run_rounds(cluster, decide, tasks + first, MIN(count - first, ROUND_TASKS));
+}
+
+bool cluster_transact(struct cluster *cluster, decide_fn *decide, void *context,
+                      struct error *err) {
+    struct task task = {.context = context};
+    run_rounds(cluster, decide, &task, 1);
+    if (!task.succeeded)
+        *err = task.err;
+    return task.succeeded;
+}
+
+bool decision_read(struct decision *decision, struct slice key, struct row *out,
+                   struct error *err) {
+    if (!row_get(decision->snapshot, key, decision->arena, out, err))
+        return false;
+    txn_check(decision->txn, key, out->stamp);
+    return true;
+}
