@@ -1,0 +1,233 @@
+#include "src/blob/blobs.h"
+
+#include "src/base/file.h"
+#include "src/base/log.h"
+#include "src/blob/cleaner.h"
+#include "src/blob/compress.h"
+#include "src/blob/replay.h"
+
+struct blobs {
+    char *folder;
+    struct index *index;
+    struct appender *appender;
+    struct cleaner cleaner;
+    counter_t deduplicated_bytes;
+    counter_t corrupt_reads;
+};
+
+static bool create_packs_folder(const char *folder, struct error *err) {
+    return folder_create(folder, err) && pack_save_floor(folder, 0, err);
+}
+
+bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err) {
+    struct blobs *blobs = g_new0(struct blobs, 1);
+    blobs->folder = g_build_filename(folder, "packs", NULL);
+    g_autofree char *index_folder = g_build_filename(folder, "index", NULL);
+    if ((create && !create_packs_folder(blobs->folder, err)) ||
+        !index_open(index_folder, &blobs->index, err) ||
+        !replay_packs(blobs->folder, blobs->index, err)) {
+        blobs_close(blobs);
+        return error_wrap(err, "open the chunk store");
+    }
+    blobs->appender = appender_new(blobs->folder, blobs->index);
+    blobs->cleaner.folder = blobs->folder;
+    blobs->cleaner.index = blobs->index;
+    blobs->cleaner.appender = blobs->appender;
+    *out = blobs;
+    return true;
+}
+
+void blobs_close(struct blobs *blobs) {
+    if (!blobs)
+        return;
+    appender_free(blobs->appender);
+    index_close(blobs->index);
+    g_free(blobs->folder);
+    g_free(blobs);
+}
+
+/* Leaves out->extent nowhere if the chunk is not held. Fails with ERR_CORRUPT if it is damaged. */
+static bool find_record(struct blobs *blobs, struct pack_reader *reader, const struct sha256 *sha,
+                        struct record *out, struct error *err) {
+    struct extent tried = {0};
+    for (;;) {
+        struct blob row;
+        if (!index_get(blobs->index, sha, &row, err))
+            return false;
+        out->extent = row.extent;
+        if (!row.extent.length)
+            return true;
+        /* The cleaner may have moved the record and punched its old place during the read. */
+        if (extent_equal(row.extent, tried)) {
+            blobs->corrupt_reads += err->code == ERR_CORRUPT;
+            return error_wrap(err, "chunk %s", sha256_hex(sha).text);
+        }
+        if (pack_read(reader, blobs->folder, row.extent, sha, out, err))
+            return true;
+        tried = row.extent;
+    }
+}
+
+/* One try at anchoring: a record for each chunk to write, then one that restamps the others. */
+struct anchoring {
+    struct record *records;
+    size_t record_count;
+    struct sha256 *reused;
+    size_t reused_count;
+    uint64_t reused_bytes;
+    char *scratch;
+    bool lost_one; /* A chunk to be reused was unlinked before its restamp took effect. */
+};
+
+static bool publish_anchoring(struct index_edit *edit, void *context, struct error *err) {
+    struct anchoring *anchoring = context;
+    for (size_t i = 0; i < anchoring->record_count; i++)
+        if (!index_edit_record(edit, &anchoring->records[i], err))
+            return false;
+    for (size_t i = 0; i < anchoring->reused_count; i++) {
+        const struct blob *row = index_edit_row(edit, &anchoring->reused[i], err);
+        if (!row)
+            return false;
+        anchoring->lost_one |= row->extent.length == 0;
+    }
+    return true;
+}
+
+static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
+    struct slice compressed = compress_if_smaller(chunk->bytes, anchoring->scratch);
+    anchoring->scratch += compressed.len;
+    struct record *record = &anchoring->records[anchoring->record_count++];
+    record->kind = compressed.ptr ? RECORD_ZSTD : RECORD_PLAIN;
+    record->chunk_size = (uint32_t)chunk->bytes.len;
+    record->written_at_ts = stamp_ts;
+    record->sha = chunk->sha;
+    record_set_payload(record, compressed.ptr ? compressed : chunk->bytes);
+}
+
+static void plan_restamp(struct anchoring *anchoring, uint64_t stamp_ts) {
+    struct record *record = &anchoring->records[anchoring->record_count++];
+    record->kind = RECORD_RESTAMP;
+    record->written_at_ts = stamp_ts;
+    size_t len = anchoring->reused_count * sizeof(struct sha256);
+    record_set_payload(record, slice_at(anchoring->reused, len));
+}
+
+static bool repeats_earlier(const struct chunk *chunks, size_t position) {
+    for (size_t i = 0; i < position; i++)
+        if (sha256_equal(&chunks[i].sha, &chunks[position].sha))
+            return true;
+    return false;
+}
+
+static bool holds_intact(struct blobs *blobs, struct pack_reader *reader,
+                         const struct sha256 *sha) {
+    struct record record;
+    struct error err;
+    if (find_record(blobs, reader, sha, &record, &err))
+        return record.extent.length > 0;
+    log_warning("writing a chunk again: %s", err.cause);
+    return false;
+}
+
+static void plan_anchoring(struct blobs *blobs, struct anchoring *anchoring,
+                           const struct chunk *chunks, size_t count, uint64_t stamp_ts) {
+    AUTO_PACK_READER reader = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (repeats_earlier(chunks, i)) {
+            anchoring->reused_bytes += chunks[i].bytes.len;
+        } else if (holds_intact(blobs, &reader, &chunks[i].sha)) {
+            anchoring->reused[anchoring->reused_count++] = chunks[i].sha;
+            anchoring->reused_bytes += chunks[i].bytes.len;
+        } else {
+            plan_write(anchoring, &chunks[i], stamp_ts);
+        }
+    }
+    if (anchoring->reused_count)
+        plan_restamp(anchoring, stamp_ts);
+}
+
+bool blobs_anchor(struct blobs *blobs, const struct chunk *chunks, size_t count, uint64_t stamp_ts,
+                  struct error *err) {
+    g_assert(count > 0 && count <= ANCHOR_CHUNKS_MAX);
+    size_t total_bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        total_bytes += chunks[i].bytes.len;
+    g_autofree char *scratch = g_malloc(total_bytes);
+    for (;;) {
+        AUTO_ARENA arena = {0};
+        struct anchoring anchoring = {
+            .records = arena_new(&arena, struct record, count),
+            .reused = arena_new(&arena, struct sha256, count),
+            .scratch = scratch,
+        };
+        plan_anchoring(blobs, &anchoring, chunks, count, stamp_ts);
+        if (!appender_append(blobs->appender, anchoring.records, anchoring.record_count,
+                             publish_anchoring, &anchoring, err))
+            return false;
+        if (!anchoring.lost_one) {
+            blobs->deduplicated_bytes += anchoring.reused_bytes;
+            return true;
+        }
+    }
+}
+
+void blob_reader_release(struct blob_reader *reader) {
+    pack_reader_release(&reader->pack);
+    g_clear_pointer(&reader->room, g_free);
+}
+
+bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sha256 *sha,
+                struct slice *out, struct error *err) {
+    struct record record;
+    if (!find_record(blobs, &reader->pack, sha, &record, err))
+        return false;
+    *out = NO_SLICE;
+    if (record.extent.length) {
+        if (record.kind == RECORD_ZSTD && !reader->room)
+            reader->room = g_malloc(RECORD_PAYLOAD_MAX);
+        *out = record_chunk(&record, reader->room);
+    }
+    if (out->ptr)
+        return true;
+    blobs->corrupt_reads++;
+    return error_set(err, ERR_CORRUPT, "chunk %s %s", sha256_hex(sha).text,
+                     record.extent.length ? "does not decompress" : "is missing");
+}
+
+bool blobs_list(struct blobs *blobs, const struct sha256 *after, size_t limit, GArray *out,
+                struct error *err) {
+    return index_list(blobs->index, after, limit, out, err);
+}
+
+bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_t count,
+                  unlink_judge *may_unlink, void *context, struct error *err) {
+    struct index_edit *edit = index_edit_begin(blobs->index);
+    for (size_t i = 0; i < count; i++) {
+        struct blob *row = index_edit_row(edit, &shas[i], err);
+        if (!row) {
+            index_edit_abort(edit);
+            return false;
+        }
+        if (row->extent.length && may_unlink(i, row, context))
+            row->extent = (struct extent){0};
+    }
+    index_edit_commit(edit);
+    return true;
+}
+
+bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err) {
+    return cleaner_run(&blobs->cleaner, stop, err) &&
+           store_tidy(index_store(blobs->index), stop, err);
+}
+
+struct blob_stats blobs_stats(struct blobs *blobs) {
+    struct index_totals totals = index_totals(blobs->index);
+    return (struct blob_stats){
+        .chunks = totals.chunks,
+        .stored_bytes = totals.stored_bytes,
+        .deduplicated_bytes = blobs->deduplicated_bytes,
+        .corrupt_reads = blobs->corrupt_reads,
+        .returned_bytes = blobs->cleaner.returned_bytes,
+        .moved_bytes = blobs->cleaner.moved_bytes,
+    };
+}

@@ -1,0 +1,62 @@
+/* blobs.h: the chunks on this node's disk, by SHA-256. It knows nothing of references.
+ * Invariants: A chunk's written_at only rises while the chunk is held.
+ *             A read gives the stored bytes or an error.
+ * Threads:    Any. Every call may block on the disk. */
+#pragma once
+
+#include "src/blob/index.h"
+#include "src/blob/pack.h"
+
+struct blobs;
+
+/* Keeps packs/ and index/ in `folder`. */
+MUST_USE bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err);
+/* Accepts NULL. */
+void blobs_close(struct blobs *blobs);
+
+struct chunk {
+    struct sha256 sha;
+    struct slice bytes;
+};
+
+enum {
+    ANCHOR_CHUNKS_MAX = 1024
+};
+
+/* On success every chunk is intact on disk, with a written_at of at least `stamp_ts`, and both
+ * survive power loss. It takes as much memory again as the chunks have bytes. */
+MUST_USE bool blobs_anchor(struct blobs *blobs, const struct chunk *chunks, size_t count,
+                           uint64_t stamp_ts, struct error *err);
+
+/* Owns the bytes of the last chunk read. Zeroed, it is ready. */
+struct blob_reader {
+    struct pack_reader pack;
+    char *room;
+};
+
+void blob_reader_release(struct blob_reader *reader);
+MUST_USE bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sha256 *sha,
+                         struct slice *out, struct error *err);
+
+/* As index_list. */
+MUST_USE bool blobs_list(struct blobs *blobs, const struct sha256 *after, size_t limit, GArray *out,
+                         struct error *err);
+
+/* Is asked about shas[position], if it is held, while no anchor can complete. */
+typedef bool unlink_judge(size_t position, const struct blob *blob, void *context);
+MUST_USE bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_t count,
+                           unlink_judge *may_unlink, void *context, struct error *err);
+/* Returns the space of unlinked chunks to the file system. Gives up when *stop is set. */
+MUST_USE bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err);
+
+struct blob_stats {
+    uint64_t chunks;
+    uint64_t stored_bytes;
+    /* These count from the start of the process. */
+    uint64_t deduplicated_bytes;
+    uint64_t corrupt_reads;
+    uint64_t returned_bytes;
+    uint64_t moved_bytes;
+};
+
+struct blob_stats blobs_stats(struct blobs *blobs);

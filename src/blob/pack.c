@@ -1,0 +1,146 @@
+#include "src/blob/pack.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "keys/value.h"
+#include "src/base/file.h"
+
+enum {
+    RECORDS_PER_WRITE = 256
+};
+
+char *pack_path(const char *folder, uint32_t pack) {
+    return g_strdup_printf("%s/%08x.pack", folder, pack);
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    uint32_t left = *(const uint32_t *)a;
+    uint32_t right = *(const uint32_t *)b;
+    return (left > right) - (left < right);
+}
+
+bool pack_list(const char *folder, GArray **out, struct error *err) {
+    GError *failure = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
+    if (!listing)
+        return error_from_glib(err, failure);
+    *out = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        struct slice suffix = slice_of(name);
+        struct slice digits = slice_split(&suffix, '.');
+        uint64_t number;
+        if (slice_is(suffix, "pack") && digits.len == 8 && slice_to_number(digits, 16, &number))
+            g_array_append_vals(*out, &(uint32_t){(uint32_t)number}, 1);
+    }
+    g_array_sort(*out, compare_numbers);
+    return true;
+}
+
+bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err) {
+    g_autofree char *path = pack_path(folder, pack);
+    *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (*fd < 0)
+        return error_errno(err, "create %s", path);
+    folder_sync(folder);
+    return true;
+}
+
+static bool write_all(int fd, struct iovec *pieces, size_t count, off_t offset, struct error *err) {
+    while (count) {
+        ssize_t written = pwritev(fd, pieces, (int)count, offset);
+        if (written < 0)
+            return error_errno(err, "write a pack");
+        offset += written;
+        for (; count && (size_t)written >= pieces->iov_len; pieces++, count--)
+            written -= (ssize_t)pieces->iov_len;
+        if (count)
+            *pieces = (struct iovec){(char *)pieces->iov_base + written,
+                                     pieces->iov_len - (size_t)written};
+    }
+    return true;
+}
+
+bool pack_write(int fd, struct record *const *records, size_t count, struct error *err) {
+    char headers[RECORDS_PER_WRITE][RECORD_HEADER_SIZE];
+    struct iovec pieces[2 * RECORDS_PER_WRITE];
+    for (size_t first = 0; first < count; first += RECORDS_PER_WRITE) {
+        size_t taken = MIN(count - first, RECORDS_PER_WRITE);
+        for (size_t i = 0; i < taken; i++) {
+            const struct record *record = records[first + i];
+            record_write_header(record, headers[i]);
+            pieces[2 * i] = (struct iovec){headers[i], RECORD_HEADER_SIZE};
+            pieces[2 * i + 1] = (struct iovec){(void *)record->payload.ptr, record->payload.len};
+        }
+        if (!write_all(fd, pieces, 2 * taken, records[first]->extent.offset, err))
+            return false;
+    }
+    return true;
+}
+
+static void close_pack(struct pack_reader *reader) {
+    if (reader->pack)
+        close(reader->fd);
+    reader->pack = 0;
+}
+
+void pack_reader_release(struct pack_reader *reader) {
+    close_pack(reader);
+    g_free(reader->buffer);
+    *reader = (struct pack_reader){0};
+}
+
+static bool open_pack(struct pack_reader *reader, const char *folder, uint32_t pack,
+                      struct error *err) {
+    if (reader->pack == pack)
+        return true;
+    close_pack(reader);
+    g_autofree char *path = pack_path(folder, pack);
+    reader->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (reader->fd < 0 && errno == ENOENT)
+        return error_set(err, ERR_CORRUPT, "%s is missing", path);
+    if (reader->fd < 0)
+        return error_errno(err, "open %s", path);
+    reader->pack = pack;
+    return true;
+}
+
+bool pack_read(struct pack_reader *reader, const char *folder, struct extent extent,
+               const struct sha256 *sha, struct record *out, struct error *err) {
+    if (!open_pack(reader, folder, extent.pack, err))
+        return false;
+    if (reader->buffer_size < extent.length) {
+        g_free(reader->buffer);
+        reader->buffer = g_malloc(extent.length);
+        reader->buffer_size = extent.length;
+    }
+    size_t got;
+    if (!file_read_at(reader->fd, reader->buffer, extent.length, extent.offset, &got, err)) {
+        /* A bad sector is damage like any other: the chunk can be written again. */
+        err->code = ERR_CORRUPT;
+        return error_wrap(err, "pack %08x", extent.pack);
+    }
+    if (!record_parse(slice_at(reader->buffer, got), extent.pack, extent.offset, out) ||
+        out->kind == RECORD_RESTAMP || !sha256_equal(&out->sha, sha))
+        return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged",
+                         extent.offset, extent.pack);
+    return true;
+}
+
+bool pack_save_floor(const char *folder, uint64_t floor_ts, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = g_build_filename(folder, "floor", NULL);
+    return file_replace(path, number_encode(&arena, floor_ts), err);
+}
+
+bool pack_load_floor(const char *folder, uint64_t *floor_ts, struct error *err) {
+    g_autofree char *path = g_build_filename(folder, "floor", NULL);
+    g_autofree char *content = NULL;
+    size_t len = 0;
+    GError *failure = NULL;
+    if (!g_file_get_contents(path, &content, &len, &failure))
+        return error_from_glib(err, failure);
+    return number_decode(slice_at(content, len), floor_ts, err) || error_wrap(err, "read %s", path);
+}

@@ -1,0 +1,34 @@
+/* pack.h: the files in the packs folder.
+ * Invariants: A record is never rewritten in place, and a pack's number is never used again. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/blob/record.h"
+
+char *pack_path(const char *folder, uint32_t pack);
+/* The numbers of all packs, as uint32_t, in ascending order. */
+MUST_USE bool pack_list(const char *folder, GArray **out, struct error *err);
+
+/* Creates the file durably. */
+MUST_USE bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err);
+/* Writes records whose extents follow each other. It does not sync. */
+MUST_USE bool pack_write(int fd, struct record *const *records, size_t count, struct error *err);
+
+/* Keeps the last pack open and owns the bytes of the last record. Zeroed, it is ready. */
+struct pack_reader {
+    uint32_t pack; /* 0 while no file is open. */
+    int fd;
+    char *buffer;
+    size_t buffer_size;
+};
+
+void pack_reader_release(struct pack_reader *reader);
+#define AUTO_PACK_READER AUTO(pack_reader_release) struct pack_reader
+/* Fails with ERR_CORRUPT unless an intact record of that chunk is there. */
+MUST_USE bool pack_read(struct pack_reader *reader, const char *folder, struct extent extent,
+                        const struct sha256 *sha, struct record *out, struct error *err);
+
+/* Restamps are dropped from packs once the index has them. This file keeps a timestamp at or
+ * above all of those, so that an index rebuilt from the packs lowers no written_at. */
+MUST_USE bool pack_save_floor(const char *folder, uint64_t floor_ts, struct error *err);
+MUST_USE bool pack_load_floor(const char *folder, uint64_t *floor_ts, struct error *err);
