@@ -9,7 +9,7 @@
 
 enum family {
     FAMILY_BUCKET,     /* By name. */
-    FAMILY_GENERATION, /* One row: the last generation given to any bucket. */
+    FAMILY_GENERATION, /* One row: the last generation given out, and the buckets. */
     FAMILY_USAGE,      /* By bucket scope. */
     FAMILY_CLEANUP,    /* By bucket scope: a deleted generation still to be cleared. */
     FAMILY_MANIFEST,   /* By object scope. */

@@ -1,5 +1,12 @@
 #include "keys/references.h"
 
+uint64_t run_size(const struct run *run) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < run->count; i++)
+        size += run->chunks[i].size;
+    return size;
+}
+
 struct slice run_encode(struct arena *arena, const struct run *run) {
     GString *out = value_begin();
     codec_put_varint(out, run->count);

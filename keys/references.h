@@ -28,6 +28,7 @@ struct run {
     uint64_t holders[RUN_HOLDERS_MAX]; /* The nodes that acknowledged the chunks: only a hint. */
 };
 
+uint64_t run_size(const struct run *run);
 struct slice run_encode(struct arena *arena, const struct run *run);
 MUST_USE bool run_decode(struct slice value, struct run *out, struct error *err);
 

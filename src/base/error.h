@@ -39,6 +39,7 @@
     X(ERR_KEY_TOO_LONG,        400, "KeyTooLongError",          "A key has at most 1024 bytes.") \
     X(ERR_METADATA_TOO_LARGE,  400, "MetadataTooLarge",         "The metadata is too large.") \
     X(ERR_INVALID_BUCKET_NAME, 400, "InvalidBucketName",        "A bucket name has 3 to 63 lower-case letters, digits, dots and hyphens.") \
+    X(ERR_TOO_MANY_BUCKETS,    400, "TooManyBuckets",           "There can be at most 10000 buckets.") \
     X(ERR_INVALID_LOCATION,    400, "InvalidLocationConstraint", "A location has at most 63 printable characters.") \
     X(ERR_INVALID_CLASS,       400, "InvalidStorageClass",      "The only storage class is STANDARD.") \
     X(ERR_INVALID_PART,        400, "InvalidPart",              "A part is missing, or its ETag or checksum differs.") \

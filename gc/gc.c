@@ -1,0 +1,206 @@
+#include "gc/gc.h"
+
+#include "gc/orphans.h"
+#include "gc/releaser.h"
+#include "gc/sweeper.h"
+#include "keys/hlc.h"
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/base/worker.h"
+
+const char *const gc_pass_names[GC_PASSES] = {"release", "sweep", "orphan"};
+
+struct pass {
+    struct gc *gc;
+    enum gc_pass kind;
+    GMutex turn;
+    struct worker *worker;
+    counter_t last_success_ms;
+    counter_t failures;
+};
+
+struct gc {
+    struct collector collector;
+    struct gc_settings settings;
+    struct reclaimed reclaimed;
+    struct worker *unlinker;
+    struct pass passes[GC_PASSES];
+};
+
+static bool return_space(struct collector *collector, struct error *err) {
+    return blobs_clean(collector->blobs, &collector->stopping, err) &&
+           store_tidy(cluster_store(collector->cluster), &collector->stopping, err);
+}
+
+static bool do_pass(struct gc *gc, enum gc_pass kind, struct error *err) {
+    struct collector *collector = &gc->collector;
+    switch (kind) {
+    case PASS_RELEASE:
+        return releaser_run(collector, err);
+    case PASS_SWEEP:
+        return sweeper_run(collector, &gc->reclaimed, err) && return_space(collector, err);
+    default:
+        return orphans_scan(collector, err) && return_space(collector, err);
+    }
+}
+
+bool gc_run_pass(struct gc *gc, enum gc_pass kind, struct error *err) {
+    struct pass *pass = &gc->passes[kind];
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->turn);
+    if (!do_pass(gc, kind, err)) {
+        pass->failures++;
+        return error_wrap(err, "%s pass", gc_pass_names[kind]);
+    }
+    if (gc->collector.stopping)
+        return error_explain(err, ERR_UNAVAILABLE, "The node is shutting down.");
+    pass->last_success_ms = clock_wall_ms();
+    return true;
+}
+
+bool gc_run(struct gc *gc, struct error *err) {
+    bool succeeded = true;
+    for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
+        struct error failure;
+        if (!gc_run_pass(gc, kind, &failure)) {
+            *err = failure;
+            succeeded = false;
+        }
+    }
+    return succeeded;
+}
+
+/* A failed pass costs a delay only: its work is durable, and the next one finds it. */
+static void pass_job(void *context) {
+    struct pass *pass = context;
+    struct error err;
+    if (!gc_run_pass(pass->gc, pass->kind, &err) && !pass->gc->collector.stopping)
+        log_error("gc: %s", err.cause);
+}
+
+static void unlink_job(void *context) {
+    struct gc *gc = context;
+    struct error err;
+    if (!reclaimed_drain(&gc->reclaimed, &gc->collector, &err))
+        log_error("gc: %s", err.cause);
+}
+
+static bool is_work_for_releaser(struct slice key, struct row row) {
+    struct marker marker;
+    struct error ignored;
+    bool is_marker = slice_starts_with(key, family_prefix(FAMILY_MARKER)) ||
+                     slice_starts_with(key, family_prefix(FAMILY_CLEANUP));
+    return is_marker && row.value.ptr && marker_decode(row.value, &marker, &ignored) &&
+           marker.state != MARKER_STAGING;
+}
+
+static void wake(struct worker *worker) {
+    if (worker)
+        worker_wake(worker);
+}
+
+static void row_changed(void *context, struct slice key, struct row row) {
+    struct gc *gc = context;
+    /* Only a reclaim deletes a count record. */
+    if (!row.value.ptr && slice_starts_with(key, family_prefix(FAMILY_COUNT))) {
+        struct cursor cursor = {.rest = key_scope(FAMILY_COUNT, key)};
+        struct sha256 sha;
+        cursor_copy(&cursor, sha.bytes, sizeof sha.bytes);
+        reclaimed_add(&gc->reclaimed, &sha);
+        wake(gc->unlinker);
+    } else if (is_work_for_releaser(key, row)) {
+        wake(gc->passes[PASS_RELEASE].worker);
+    }
+}
+
+struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settings settings) {
+    struct gc *gc = g_new0(struct gc, 1);
+    gc->settings = settings;
+    gc->collector.cluster = cluster;
+    gc->collector.blobs = blobs;
+    gc->collector.grace_ms = settings.grace_ms;
+    gc->collector.orphan_grace_ms = settings.orphan_grace_ms;
+    for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
+        gc->passes[kind].gc = gc;
+        gc->passes[kind].kind = kind;
+    }
+    cluster_watch(cluster, (struct row_watcher){row_changed, gc});
+    return gc;
+}
+
+void gc_start(struct gc *gc) {
+    gc->unlinker = worker_start("unlink", gc->settings.interval_ms, unlink_job, gc);
+    for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
+        struct pass *pass = &gc->passes[kind];
+        uint64_t interval_ms =
+            kind == PASS_ORPHAN ? gc->settings.orphan_interval_ms : gc->settings.interval_ms;
+        pass->worker = worker_start(gc_pass_names[kind], interval_ms, pass_job, pass);
+    }
+    /* Resume what a crash or a restart cut short. */
+    worker_wake(gc->passes[PASS_RELEASE].worker);
+}
+
+void gc_interrupt(struct gc *gc) {
+    gc->collector.stopping = true;
+}
+
+void gc_free(struct gc *gc) {
+    if (!gc)
+        return;
+    gc_interrupt(gc);
+    /* The sweeper goes first, since it still needs the watcher to finish its page. */
+    worker_stop(g_steal_pointer(&gc->passes[PASS_SWEEP].worker));
+    cluster_watch(gc->collector.cluster, (struct row_watcher){0});
+    for (enum gc_pass kind = 0; kind < GC_PASSES; kind++)
+        worker_stop(gc->passes[kind].worker);
+    worker_stop(gc->unlinker);
+    reclaimed_release(&gc->reclaimed);
+    g_free(gc);
+}
+
+struct collector *gc_collector(struct gc *gc) {
+    return &gc->collector;
+}
+
+static bool count_markers(struct snapshot *snapshot, enum family family, uint64_t *staging,
+                          uint64_t *others, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, family, NO_SLICE);
+    struct slice key;
+    struct row row;
+    for (size_t seen = 0; seen < GC_MARKERS_COUNTED_MAX && row_next(scan, &key, &row); seen++) {
+        struct marker marker;
+        bool is_staging = marker_decode(row.value, &marker, err) && marker.state == MARKER_STAGING;
+        (*(is_staging ? staging : others))++;
+    }
+    return scan_status(scan, err);
+}
+
+static bool read_oldest_age(struct snapshot *snapshot, uint64_t now_ts, uint64_t *age_ms,
+                            struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_QUEUE, NO_SLICE);
+    struct slice key;
+    struct row row;
+    struct queue_entry entry;
+    if (row_next(scan, &key, &row) && key_parse_queue(key, &entry))
+        *age_ms = hlc_to_ms(now_ts - MIN(entry.queued_ts, now_ts));
+    return scan_status(scan, err);
+}
+
+bool gc_read_status(struct gc *gc, struct gc_status *out, struct error *err) {
+    *out = (struct gc_status){0};
+    for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
+        out->last_success_ms[kind] = gc->passes[kind].last_success_ms;
+        out->failures[kind] = gc->passes[kind].failures;
+    }
+    struct cluster *cluster = gc->collector.cluster;
+    g_autoptr(snapshot_t) snapshot = cluster_read(cluster);
+    struct progress progress;
+    if (!progress_read(snapshot, &progress, err))
+        return false;
+    out->queue_depth = progress.queue_depth;
+    uint64_t *staging = &out->staging_attempts;
+    return read_oldest_age(snapshot, cluster_now(cluster), &out->oldest_age_ms, err) &&
+           count_markers(snapshot, FAMILY_MARKER, staging, &out->pending_releases, err) &&
+           count_markers(snapshot, FAMILY_CLEANUP, staging, &out->pending_buckets, err);
+}

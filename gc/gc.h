@@ -1,0 +1,52 @@
+/* gc.h: collection as a service: its threads, its passes on demand, and what it reports.
+ * Threads: Any. Passes of one kind take turns; those of different kinds run side by side. */
+#pragma once
+
+#include "gc/collector.h"
+
+struct gc;
+
+struct gc_settings {
+    uint64_t grace_ms;
+    uint64_t interval_ms;
+    uint64_t orphan_grace_ms;
+    uint64_t orphan_interval_ms;
+};
+
+struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settings settings);
+/* Until this call, passes run only on demand. */
+void gc_start(struct gc *gc);
+/* Makes running passes end soon, and later ones do nothing. */
+void gc_interrupt(struct gc *gc);
+/* Accepts NULL. */
+void gc_free(struct gc *gc);
+struct collector *gc_collector(struct gc *gc);
+
+enum gc_pass {
+    PASS_RELEASE,
+    PASS_SWEEP,
+    PASS_ORPHAN,
+    GC_PASSES
+};
+
+extern const char *const gc_pass_names[GC_PASSES];
+
+MUST_USE bool gc_run_pass(struct gc *gc, enum gc_pass pass, struct error *err);
+/* Every pass, in the order in which space comes back. The graces still hold. */
+MUST_USE bool gc_run(struct gc *gc, struct error *err);
+
+struct gc_status {
+    uint64_t queue_depth;
+    uint64_t oldest_age_ms;
+    uint64_t staging_attempts;
+    uint64_t pending_releases;
+    uint64_t pending_buckets;
+    uint64_t last_success_ms[GC_PASSES]; /* Unix time; 0 if there was none since the start. */
+    uint64_t failures[GC_PASSES];
+};
+
+enum {
+    GC_MARKERS_COUNTED_MAX = 100000
+};
+
+MUST_USE bool gc_read_status(struct gc *gc, struct gc_status *out, struct error *err);

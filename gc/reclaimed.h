@@ -1,0 +1,21 @@
+/* reclaimed.h: the local phase of a sweep. It is fed by applying reclaims, not by committing
+ * them, so it runs on every holder.
+ * Invariants: The list is bounded. What it drops, or a crash loses, the orphan scan finds.
+ * Threads:    Any. */
+#pragma once
+
+#include "gc/collector.h"
+
+/* Zeroed, it is ready. */
+struct reclaimed {
+    GMutex list_lock;
+    GArray *shas;
+    GMutex drain_lock;
+};
+
+/* Never blocks on the disk. */
+void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha);
+/* On success, all that was added before the call has been judged. */
+MUST_USE bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector,
+                              struct error *err);
+void reclaimed_release(struct reclaimed *reclaimed);
