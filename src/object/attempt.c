@@ -1,0 +1,186 @@
+#include "src/object/attempt.h"
+
+#include "gc/release.h"
+#include "src/base/log.h"
+#include "src/base/random.h"
+
+enum {
+    ANCHOR_TRIES = 16
+};
+
+struct attempt {
+    const struct objects *objects;
+    struct attempt_target target;
+    struct arena arena;
+    uint64_t id;
+    struct slice upload_scope;
+    struct slice scope;
+    struct pin pin;
+    struct stage stage;
+    uint64_t committed_bytes;
+    bool has_marker;
+    bool may_have_marker; /* Also where the outcome of a commit is unknown. */
+
+    /* Of the batch being committed. */
+    uint64_t anchor_ts;
+    bool is_inline;
+    publish_attempt_fn *publish; /* Set for the last batch. */
+    void *publish_context;
+};
+
+bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
+                   uint64_t expected_bytes, struct attempt **out, struct error *err) {
+    g_autoptr(attempt_t) attempt = g_new0(struct attempt, 1);
+    attempt->objects = objects;
+    attempt->target = *target;
+    if (!objects_require_room(objects, err) ||
+        !stage_open(&attempt->stage, objects->budget, expected_bytes, err))
+        return false;
+    struct arena *arena = &attempt->arena;
+    /* A whole object's upload id is new already. Tries at a part share theirs. */
+    attempt->id = target->part ? random_id() : 0;
+    struct slice object_scope = scope_object(arena, target->bucket.scope, target->key);
+    attempt->upload_scope = scope_upload(arena, object_scope, target->upload);
+    struct slice part_scope = scope_part(arena, attempt->upload_scope, target->part);
+    attempt->scope = scope_attempt(arena, part_scope, attempt->id);
+    pin_attempt(&attempt->pin, objects->pins, attempt->scope);
+    *out = g_steal_pointer(&attempt);
+    return true;
+}
+
+static bool confirm_upload(struct decision *decision, const struct attempt *attempt,
+                           struct error *err) {
+    struct row row;
+    struct slice key = key_of(decision->arena, FAMILY_UPLOAD, attempt->upload_scope);
+    if (!decision_read(decision, key, &row, err))
+        return false;
+    return row.value.ptr || error_code(err, ERR_NO_SUCH_UPLOAD);
+}
+
+static bool read_is_staging(struct decision *decision, const struct attempt *attempt,
+                            bool *is_staging, struct error *err) {
+    struct row row;
+    struct marker marker = {.state = MARKER_RELEASING};
+    struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
+    if (!decision_read(decision, key, &row, err) ||
+        (row.value.ptr && !marker_decode(row.value, &marker, err)))
+        return false;
+    *is_staging = marker.state == MARKER_STAGING;
+    return true;
+}
+
+static bool declare_marker(struct decision *decision, const struct attempt *attempt,
+                           struct error *err) {
+    bool is_staging = true;
+    if (attempt->has_marker && !read_is_staging(decision, attempt, &is_staging, err))
+        return false;
+    if (!is_staging)
+        return error_explain(err, ERR_UNAVAILABLE, "The upload stalled and was given up. Try again.");
+    struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
+    struct marker refreshed = {MARKER_STAGING, attempt->anchor_ts};
+    if (!attempt->publish)
+        txn_set(decision->txn, key, marker_encode(decision->arena, &refreshed));
+    else if (attempt->has_marker)
+        txn_delete(decision->txn, key);
+    return true;
+}
+
+static bool decide_batch(struct decision *decision, void *context, struct error *err) {
+    const struct attempt *attempt = context;
+    const struct stage *stage = &attempt->stage;
+    if (!bucket_confirm(decision, &attempt->target.bucket, err) ||
+        (attempt->target.part && !confirm_upload(decision, attempt, err)) ||
+        !declare_marker(decision, attempt, err))
+        return false;
+    struct attempt_result result = {&attempt->target, attempt->id, stage->filled, BODY_INLINE};
+    if (!attempt->is_inline) {
+        stage_declare(stage, decision, attempt->scope, attempt->committed_bytes, attempt->anchor_ts,
+                      cluster_node_id(attempt->objects->cluster));
+        result.size = attempt->committed_bytes + stage_size(stage);
+        result.body = BODY_CHUNKS;
+    } else if (stage->filled) {
+        txn_set(decision->txn, key_of(decision->arena, FAMILY_INLINE, attempt->scope),
+                inline_encode(decision->arena, slice_at(stage->buffer, stage->filled)));
+    }
+    return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
+}
+
+static bool commit_batch(struct attempt *attempt, struct error *err) {
+    const struct objects *objects = attempt->objects;
+    for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
+        attempt->anchor_ts = cluster_now(objects->cluster);
+        if (!stage_anchor(&attempt->stage, objects->blobs, attempt->anchor_ts, err))
+            return false;
+        if (cluster_transact(objects->cluster, decide_batch, attempt, err))
+            return true;
+        /* The fence passed the anchor, so the chunks may be gone. The bytes are still here. */
+        if (err->code != ERR_STALE_ANCHOR)
+            break;
+    }
+    return false;
+}
+
+static bool commit_staged(struct attempt *attempt, struct error *err) {
+    attempt->may_have_marker = true;
+    if (!objects_require_room(attempt->objects, err) || !commit_batch(attempt, err))
+        return false;
+    attempt->has_marker = true;
+    attempt->committed_bytes += stage_size(&attempt->stage);
+    stage_clear(&attempt->stage);
+    return true;
+}
+
+bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err) {
+    while ((bytes = stage_write(&attempt->stage, bytes)).len) {
+        stage_cut(&attempt->stage, false);
+        if (attempt->stage.cut == 0)
+            return error_set(err, ERR_INTERNAL, "an attempt got more bytes than it expected");
+        if (!commit_staged(attempt, err))
+            return false;
+    }
+    return true;
+}
+
+bool attempt_reference(struct attempt *attempt, const struct chunkref *ref, struct error *err) {
+    return stage_reference(&attempt->stage, ref) || commit_staged(attempt, err);
+}
+
+bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
+                    struct error *err) {
+    struct stage *stage = &attempt->stage;
+    attempt->publish = publish;
+    attempt->publish_context = context;
+    attempt->is_inline = !attempt->target.part && !attempt->has_marker && !stage->chunks->len &&
+                         stage->filled <= INLINE_BYTES_MAX;
+    if (!attempt->is_inline)
+        stage_cut(stage, true);
+    if (!commit_batch(attempt, err))
+        return false;
+    attempt->may_have_marker = false;
+    return true;
+}
+
+/* If the last batch did commit after all, the marker is gone and this does nothing. If it is
+ * still on its way, one of the two fails its check of the marker. */
+static bool decide_abandon(struct decision *decision, void *context, struct error *err) {
+    const struct attempt *attempt = context;
+    bool is_staging;
+    if (!read_is_staging(decision, attempt, &is_staging, err))
+        return false;
+    if (is_staging)
+        release_later(decision, attempt->scope, MARKER_RELEASING);
+    return true;
+}
+
+void attempt_close(struct attempt *attempt) {
+    if (!attempt)
+        return;
+    stage_close(&attempt->stage);
+    struct error err;
+    if (attempt->may_have_marker &&
+        !cluster_transact(attempt->objects->cluster, decide_abandon, attempt, &err))
+        log_warning("a failed upload is left for the orphan grace: %s", err.cause);
+    pin_release(&attempt->pin);
+    arena_release(&attempt->arena);
+    g_free(attempt);
+}

@@ -1,0 +1,50 @@
+/* attempt.h: one try at storing the bytes of an object or of a part, batch by batch.
+ * Invariants: A batch is anchored before its references commit, and kept until they have.
+ *             Every batch but the last leaves a staging marker, so whatever stops the attempt,
+ *             its references are released. The last commits with what makes them reachable.
+ *             Every batch checks that marker, the bucket and, for a part, the open upload.
+ * Threads:    One at a time. After a failure only attempt_close may follow. */
+#pragma once
+
+#include "src/object/bucket.h"
+#include "src/object/stage.h"
+
+enum {
+    INLINE_BYTES_MAX = 1024 /* An object up to this size goes into the log, not into a pack. */
+};
+
+#define ATTEMPT_BYTES_MAX (5 * GIB) /* For one upload or one part. */
+
+struct attempt;
+
+/* The slices must outlive the attempt. */
+struct attempt_target {
+    struct bucket bucket;
+    struct slice key;
+    uint16_t part; /* 0 for a whole object. */
+    struct upload_id upload;
+};
+
+MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
+                            uint64_t expected_bytes, struct attempt **out, struct error *err);
+MUST_USE bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err);
+/* Appends a chunk that is referenced in a snapshot which the caller has pinned. */
+MUST_USE bool attempt_reference(struct attempt *attempt, const struct chunkref *ref,
+                                struct error *err);
+
+struct attempt_result {
+    const struct attempt_target *target;
+    uint64_t attempt;
+    uint64_t size;
+    enum body_kind body;
+};
+
+/* Declares what makes the attempt reachable, in the transaction of the last batch. */
+typedef bool publish_attempt_fn(struct decision *decision, const struct attempt_result *result,
+                                void *context, struct error *err);
+MUST_USE bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
+                             struct error *err);
+/* Gives an unfinished attempt's references to the releaser. Accepts NULL. */
+void attempt_close(struct attempt *attempt);
+typedef struct attempt attempt_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(attempt_t, attempt_close)

@@ -1,0 +1,190 @@
+#include "src/object/bucket.h"
+
+#include "keys/references.h"
+#include "src/base/clock.h"
+
+/* The counters of the generation row. */
+enum {
+    LAST_GENERATION,
+    BUCKET_COUNT,
+};
+
+static bool is_lower_alnum(char letter) {
+    return g_ascii_islower(letter) || g_ascii_isdigit(letter);
+}
+
+bool bucket_name_is_valid(struct slice name) {
+    if (name.len < 3 || name.len > 63)
+        return false;
+    size_t labels = 0;
+    size_t numeric_labels = 0;
+    for (; name.ptr; labels++) {
+        struct slice label = slice_split(&name, '.');
+        if (!label.len || !is_lower_alnum(label.ptr[0]) || !is_lower_alnum(label.ptr[label.len - 1]))
+            return false;
+        for (size_t i = 0; i < label.len; i++)
+            if (!is_lower_alnum(label.ptr[i]) && label.ptr[i] != '-')
+                return false;
+        uint64_t number;
+        numeric_labels += label.len <= 3 && slice_to_number(label, 10, &number);
+    }
+    bool looks_like_address = labels == 4 && numeric_labels == 4;
+    return !looks_like_address;
+}
+
+static struct slice record_key(struct arena *arena, struct slice name) {
+    return key_of(arena, FAMILY_BUCKET, scope_name(arena, name));
+}
+
+static bool decode_bucket(struct slice name, struct row row, struct arena *arena,
+                          struct bucket *out, struct error *err) {
+    if (!row.value.ptr)
+        return error_code(err, ERR_NO_SUCH_BUCKET);
+    if (!bucket_record_decode(row.value, &out->record, err))
+        return false;
+    out->name = name;
+    out->scope = scope_bucket(arena, name, out->record.generation);
+    return true;
+}
+
+bool bucket_find(struct snapshot *snapshot, struct slice name, struct arena *arena,
+                 struct bucket *out, struct error *err) {
+    struct row row;
+    return row_get(snapshot, record_key(arena, name), arena, &row, err) &&
+           decode_bucket(name, row, arena, out, err);
+}
+
+bool bucket_read(const struct objects *objects, struct slice name, struct arena *arena,
+                 struct bucket *out, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = cluster_read(objects->cluster);
+    return bucket_find(snapshot, name, arena, out, err);
+}
+
+bool bucket_require(struct decision *decision, struct slice name, struct bucket *out,
+                    struct error *err) {
+    struct row row;
+    return decision_read(decision, record_key(decision->arena, name), &row, err) &&
+           decode_bucket(name, row, decision->arena, out, err);
+}
+
+bool bucket_confirm(struct decision *decision, const struct bucket *bucket, struct error *err) {
+    struct bucket current;
+    if (!bucket_require(decision, bucket->name, &current, err))
+        return false;
+    if (current.record.generation != bucket->record.generation)
+        return error_explain(err, ERR_NO_SUCH_BUCKET, "The bucket was deleted during the request.");
+    return true;
+}
+
+void bucket_add_usage(struct decision *decision, const struct bucket *bucket, int64_t objects,
+                      int64_t bytes) {
+    struct counters change = {{[USAGE_OBJECTS] = (uint64_t)objects, [USAGE_BYTES] = (uint64_t)bytes}};
+    txn_sum(decision->txn, key_of(decision->arena, FAMILY_USAGE, bucket->scope),
+            counters_encode(decision->arena, &change));
+}
+
+static bool read_counters(struct decision *decision, struct slice key, struct counters *out,
+                          struct error *err) {
+    struct row row;
+    return decision_read(decision, key, &row, err) && counters_decode(row.value, out, err);
+}
+
+static bool decide_create(struct decision *decision, void *context, struct error *err) {
+    struct bucket *bucket = context;
+    struct slice key = record_key(decision->arena, bucket->name);
+    struct row existing;
+    struct counters all;
+    if (!decision_read(decision, key, &existing, err) ||
+        !read_counters(decision, family_prefix(FAMILY_GENERATION), &all, err))
+        return false;
+    if (existing.value.ptr)
+        return error_code(err, ERR_BUCKET_EXISTS);
+    if (all.fields[BUCKET_COUNT] >= BUCKETS_MAX)
+        return error_code(err, ERR_TOO_MANY_BUCKETS);
+    all.fields[BUCKET_COUNT]++;
+    bucket->record.generation = ++all.fields[LAST_GENERATION];
+    txn_set(decision->txn, family_prefix(FAMILY_GENERATION), counters_encode(decision->arena, &all));
+    txn_set(decision->txn, key, bucket_record_encode(decision->arena, &bucket->record));
+    return true;
+}
+
+bool bucket_create(const struct objects *objects, struct slice name, struct slice owner,
+                   struct slice location, struct error *err) {
+    if (!bucket_name_is_valid(name))
+        return error_code(err, ERR_INVALID_BUCKET_NAME);
+    struct bucket bucket = {
+        .name = name,
+        .record = {.created_ms = clock_wall_ms(), .owner = owner, .location = location},
+    };
+    return objects_require_room(objects, err) &&
+           cluster_transact(objects->cluster, decide_create, &bucket, err);
+}
+
+struct deletion {
+    struct slice name;
+    bool force;
+};
+
+static bool decide_delete(struct decision *decision, void *context, struct error *err) {
+    const struct deletion *deletion = context;
+    struct arena *arena = decision->arena;
+    struct bucket bucket;
+    if (!bucket_require(decision, deletion->name, &bucket, err))
+        return false;
+    struct slice usage_key = key_of(arena, FAMILY_USAGE, bucket.scope);
+    struct counters usage = {0};
+    if (!deletion->force && !read_counters(decision, usage_key, &usage, err))
+        return false;
+    if (usage.fields[USAGE_OBJECTS] > 0)
+        return error_code(err, ERR_BUCKET_NOT_EMPTY);
+    txn_delete(decision->txn, record_key(arena, deletion->name));
+    txn_delete(decision->txn, usage_key);
+    txn_sum(decision->txn, family_prefix(FAMILY_GENERATION),
+            counters_encode(arena, &(struct counters){{[BUCKET_COUNT] = (uint64_t)-1}}));
+    /* Even an empty bucket may hold open uploads. */
+    txn_set(decision->txn, key_of(arena, FAMILY_CLEANUP, bucket.scope),
+            marker_encode(arena, &(struct marker){.state = MARKER_RELEASING}));
+    return true;
+}
+
+bool bucket_delete(const struct objects *objects, struct slice name, bool force,
+                   struct error *err) {
+    return cluster_transact(objects->cluster, decide_delete, &(struct deletion){name, force}, err);
+}
+
+bool bucket_list(const struct objects *objects, bucket_visitor *visit, void *context,
+                 struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_read(objects->cluster);
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_BUCKET, NO_SLICE);
+    struct slice key;
+    struct row row;
+    while (row_next(scan, &key, &row)) {
+        struct slice name = scope_parse(&arena, key_scope(FAMILY_BUCKET, key)).bucket;
+        struct bucket bucket;
+        if (!decode_bucket(name, row, &arena, &bucket, err))
+            return false;
+        if (!visit(&bucket, context))
+            break;
+    }
+    return scan_status(scan, err);
+}
+
+bool bucket_total_usage(const struct objects *objects, struct usage *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_read(objects->cluster);
+    struct row row;
+    struct counters counters;
+    if (!row_get(snapshot, family_prefix(FAMILY_GENERATION), &arena, &row, err) ||
+        !counters_decode(row.value, &counters, err))
+        return false;
+    *out = (struct usage){.buckets = counters.fields[BUCKET_COUNT]};
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_USAGE, NO_SLICE);
+    for (struct slice key; row_next(scan, &key, &row);) {
+        if (!counters_decode(row.value, &counters, err))
+            return false;
+        out->objects += counters.fields[USAGE_OBJECTS];
+        out->bytes += counters.fields[USAGE_BYTES];
+    }
+    return scan_status(scan, err);
+}

@@ -1,0 +1,179 @@
+#include "src/object/complete.h"
+
+#include <inttypes.h>
+
+#include "gc/release.h"
+#include "src/base/clock.h"
+
+enum {
+    PART_BYTES_MIN = 5 * MIB
+};
+
+/* The stored parts that the client chose, in its order. */
+struct assembly {
+    const struct listed_part **parts;
+    size_t count;
+    bool leaves_parts_out;
+};
+
+static bool part_matches(const struct chosen_part *chosen, const struct listed_part *stored) {
+    const struct fingerprint *fingerprint = &stored->record.fingerprint;
+    return stored->number == chosen->number && etag_matches(fingerprint, chosen->etag) &&
+           (!chosen->checksum.kind || checksum_equal(&chosen->checksum, &fingerprint->checksum));
+}
+
+static bool match_parts(const struct completion *completion, const GArray *stored,
+                        struct arena *arena, struct assembly *out, struct error *err) {
+    *out = (struct assembly){arena_new(arena, const struct listed_part *, completion->part_count),
+                             completion->part_count, stored->len > completion->part_count};
+    const struct listed_part *parts = (const struct listed_part *)stored->data;
+    size_t at = 0;
+    for (size_t i = 0; i < completion->part_count; i++) {
+        const struct chosen_part *chosen = &completion->parts[i];
+        while (at < stored->len && parts[at].number < chosen->number)
+            at++;
+        if (at == stored->len || !part_matches(chosen, &parts[at]))
+            return error_explain(err, ERR_INVALID_PART,
+                                 "Part %" PRIu64 " is missing, or its ETag or checksum differs.",
+                                 chosen->number);
+        out->parts[i] = &parts[at];
+    }
+    for (size_t i = 0; i + 1 < out->count; i++)
+        if (out->parts[i]->record.size < PART_BYTES_MIN)
+            return error_code(err, ERR_TOO_SMALL);
+    return true;
+}
+
+static struct checksum md5_of_parts(const struct assembly *assembly) {
+    struct hasher hasher;
+    hasher_start(&hasher, CHECKSUM_MD5);
+    for (size_t i = 0; i < assembly->count; i++)
+        hasher_update(&hasher, checksum_slice(&assembly->parts[i]->record.fingerprint.md5));
+    return hasher_finish(&hasher);
+}
+
+static bool combine_checksums(const struct assembly *assembly, enum checksum_kind kind,
+                              bool composite, struct fingerprint *out, struct error *err) {
+    struct hasher hasher;
+    hasher_start(&hasher, kind);
+    struct checksum whole = {.kind = kind};
+    for (size_t i = 0; i < assembly->count; i++) {
+        const struct part_record *part = &assembly->parts[i]->record;
+        if (part->fingerprint.checksum.kind != kind)
+            return error_explain(err, ERR_INVALID_REQUEST,
+                                 "Part %u was not uploaded with the object's checksum algorithm.",
+                                 assembly->parts[i]->number);
+        if (composite)
+            hasher_update(&hasher, checksum_slice(&part->fingerprint.checksum));
+        else
+            checksum_extend(&whole, &part->fingerprint.checksum, part->size);
+    }
+    out->checksum = composite ? hasher_finish(&hasher) : whole;
+    out->checksum_parts = composite ? (uint16_t)assembly->count : 0;
+    return true;
+}
+
+static bool settle_checksum(const struct completion *completion, const struct upload_record *upload,
+                            const struct assembly *assembly, struct fingerprint *out,
+                            struct error *err) {
+    enum checksum_kind kind = upload->checksum_kind;
+    bool composite = upload->composite;
+    if (!kind) {
+        kind = completion->checksum.kind;
+        composite = completion->checksum_scope == CHECKSUM_SCOPE_COMPOSITE || !checksum_is_crc(kind);
+    }
+    if (!kind)
+        return true;
+    if (completion->checksum_scope == (composite ? CHECKSUM_SCOPE_FULL : CHECKSUM_SCOPE_COMPOSITE))
+        return error_explain(err, ERR_BAD_DIGEST, "The checksum type is not the upload's.");
+    if (!combine_checksums(assembly, kind, composite, out, err))
+        return false;
+    if (completion->checksum.kind && !checksum_equal(&completion->checksum, &out->checksum))
+        return error_explain(err, ERR_BAD_DIGEST, "The parts do not have the object's checksum.");
+    return true;
+}
+
+static struct slice lay_out(const struct assembly *assembly, struct arena *arena, uint64_t *size) {
+    struct layout_part *parts = arena_new(arena, struct layout_part, assembly->count);
+    *size = 0;
+    for (size_t i = 0; i < assembly->count; i++) {
+        const struct listed_part *part = assembly->parts[i];
+        parts[i] = (struct layout_part){part->number, part->record.attempt, *size,
+                                        *size + part->record.size};
+        *size = parts[i].end;
+    }
+    return layout_encode(arena, parts, assembly->count);
+}
+
+static bool assemble(struct decision *decision, const struct completion *completion,
+                     const struct upload *upload, GArray *stored, struct assembly *out,
+                     struct error *err) {
+    return upload_read_parts(decision->snapshot, upload, 0, PARTS_MAX, stored, err) &&
+           match_parts(completion, stored, decision->arena, out, err);
+}
+
+static bool decide_first(struct decision *decision, struct completion *completion,
+                         const struct upload *upload, struct error *err) {
+    struct arena *arena = decision->arena;
+    g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct listed_part));
+    struct assembly assembly;
+    struct row tally;
+    if (!decision_read(decision, key_of(arena, FAMILY_TALLY, upload->scope), &tally, err) ||
+        !assemble(decision, completion, upload, stored, &assembly, err))
+        return false;
+
+    struct manifest manifest = {
+        .modified_ms = clock_wall_ms(),
+        .fingerprint = {.md5 = md5_of_parts(&assembly), .md5_parts = (uint16_t)assembly.count},
+        .body = BODY_MULTIPART,
+        .upload = completion->name.id,
+        .headers = upload->record.headers,
+    };
+    struct slice layout = lay_out(&assembly, arena, &manifest.size);
+    if (completion->size != SIZE_UNKNOWN && completion->size != manifest.size)
+        return error_explain(err, ERR_INVALID_REQUEST, "The parts do not add up to the stated size.");
+    if (!settle_checksum(completion, &upload->record, &assembly, &manifest.fingerprint, err))
+        return false;
+    completion->result = manifest.fingerprint;
+
+    txn_set(decision->txn, key_of(arena, FAMILY_LAYOUT, upload->scope), layout);
+    upload_close(decision, upload);
+    if (assembly.leaves_parts_out)
+        release_later(decision, upload->scope, MARKER_PRUNING);
+    return head_replace(decision, &upload->bucket, completion->name.object.key,
+                        &completion->conditions, &manifest, err);
+}
+
+/* A client whose answer was lost sends the same request again. */
+static bool decide_repeat(struct decision *decision, struct completion *completion,
+                          const struct upload *upload, struct error *err) {
+    struct head head;
+    if (!head_find(decision->snapshot, &upload->bucket, completion->name.object.key,
+                   decision->arena, &head, err))
+        return false;
+    g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct listed_part));
+    struct assembly assembly;
+    if (!head_manifest(&head) ||
+        memcmp(&head.manifest.upload, &completion->name.id, sizeof(struct upload_id)) != 0 ||
+        !assemble(decision, completion, upload, stored, &assembly, err))
+        return error_code(err, ERR_NO_SUCH_UPLOAD);
+    struct checksum md5 = md5_of_parts(&assembly);
+    completion->result = head.manifest.fingerprint;
+    return checksum_equal(&md5, &completion->result.md5) || error_code(err, ERR_NO_SUCH_UPLOAD);
+}
+
+static bool decide_complete(struct decision *decision, void *context, struct error *err) {
+    struct completion *completion = context;
+    struct upload upload = {0};
+    if (upload_require(decision, &completion->name, &upload, err))
+        return decide_first(decision, completion, &upload, err);
+    return err->code == ERR_NO_SUCH_UPLOAD && decide_repeat(decision, completion, &upload, err);
+}
+
+bool upload_complete(const struct objects *objects, struct completion *completion,
+                     struct error *err) {
+    for (size_t i = 1; i < completion->part_count; i++)
+        if (completion->parts[i].number <= completion->parts[i - 1].number)
+            return error_code(err, ERR_INVALID_PART_ORDER);
+    return cluster_transact(objects->cluster, decide_complete, completion, err);
+}

@@ -1,0 +1,38 @@
+/* conditions.h: ETags, and the conditions that a client can put on an object. Pure. */
+#pragma once
+
+#include "keys/records.h"
+
+struct etag {
+    char text[sizeof "\"-65535\"" + 2 * (size_t)MD5_DIGEST_LENGTH];
+};
+
+/* With its quotes. */
+struct etag etag_of(const struct fingerprint *fingerprint);
+/* `text` may lack the quotes. */
+bool etag_matches(const struct fingerprint *fingerprint, struct slice text);
+
+struct since {
+    bool given;
+    uint64_t unix_ms;
+};
+
+/* Zeroed, there are none. */
+struct conditions {
+    struct slice if_match; /* Each is "*" or a list of ETags. */
+    struct slice if_none_match;
+    struct since if_modified_since;
+    struct since if_unmodified_since;
+};
+
+enum judgement {
+    CONDITIONS_HOLD,
+    CONDITIONS_NOT_MODIFIED,
+    CONDITIONS_FAIL,
+};
+
+enum judgement conditions_judge(const struct conditions *conditions,
+                                const struct manifest *manifest);
+/* For a write, or a copy's source. `manifest` is NULL if there is no object. */
+MUST_USE bool conditions_require(const struct conditions *conditions,
+                                 const struct manifest *manifest, struct error *err);

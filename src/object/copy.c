@@ -1,0 +1,151 @@
+#include "src/object/copy.h"
+
+#include <inttypes.h>
+
+#include "src/base/clock.h"
+#include "src/blob/chunker.h"
+
+enum {
+    EDGE_BYTES = 2 * CHUNK_MAX,
+    RESTART_PATIENCE_MS = 20 * SECOND_MS,
+};
+
+/* One try at a copy. */
+struct transfer {
+    struct arena arena;
+    struct reader *reader;
+    struct attempt *attempt;
+    struct hasher md5;
+    struct hasher checksum;
+    publish_attempt_fn *publish;
+    void *publish_context;
+};
+
+static void transfer_release(struct transfer *transfer) {
+    attempt_close(transfer->attempt);
+    reader_close(transfer->reader);
+    arena_release(&transfer->arena);
+}
+
+static bool open_source(const struct objects *objects, const struct copy_source *source,
+                        struct transfer *transfer, struct error *err) {
+    if (!reader_open(objects, source->name, &transfer->reader, err))
+        return false;
+    const struct manifest *manifest = &reader_head(transfer->reader)->manifest;
+    if (!conditions_require(&source->conditions, manifest, err))
+        return false;
+    if (!source->range)
+        return true;
+    if (source->range->start >= manifest->size ||
+        source->range->len > manifest->size - source->range->start)
+        return error_explain(err, ERR_INVALID_RANGE, "The source has only %" PRIu64 " bytes.",
+                             manifest->size);
+    reader_seek(transfer->reader, *source->range);
+    return true;
+}
+
+/* Reads the bytes of whole chunks only if a hasher wants them. */
+static bool pour(struct transfer *transfer, struct error *err) {
+    bool load = transfer->md5.kind || transfer->checksum.kind;
+    while (reader_remaining(transfer->reader)) {
+        struct piece piece;
+        if (!reader_next(transfer->reader, load, &piece, err))
+            return false;
+        hasher_update(&transfer->md5, piece.bytes);
+        hasher_update(&transfer->checksum, piece.bytes);
+        if (piece.whole_chunk ? !attempt_reference(transfer->attempt, piece.whole_chunk, err)
+                              : !attempt_write(transfer->attempt, piece.bytes, err))
+            return false;
+    }
+    return true;
+}
+
+static bool publish_if_source_stands(struct decision *decision, const struct attempt_result *result,
+                                     void *context, struct error *err) {
+    const struct transfer *transfer = context;
+    const struct head *source = reader_head(transfer->reader);
+    struct row row;
+    if (!bucket_confirm(decision, reader_bucket(transfer->reader), err) ||
+        !decision_read(decision, source->key, &row, err))
+        return false;
+    if (row.stamp != source->stamp)
+        return error_code(err, ERR_SOURCE_CHANGED);
+    return transfer->publish(decision, result, transfer->publish_context, err);
+}
+
+static bool finish(struct transfer *transfer, publish_attempt_fn *publish, void *context,
+                   struct error *err) {
+    transfer->publish = publish;
+    transfer->publish_context = context;
+    return attempt_finish(transfer->attempt, publish_if_source_stands, transfer, err);
+}
+
+static bool should_restart(const struct error *err, uint64_t began_ms) {
+    return (err->code == ERR_SOURCE_CHANGED || err->code == ERR_CHUNK_GONE) &&
+           clock_monotonic_ms() - began_ms < RESTART_PATIENCE_MS;
+}
+
+static bool try_copy_object(const struct objects *objects, const struct object_copy *copy,
+                            struct manifest *out, struct error *err) {
+    AUTO(transfer_release) struct transfer transfer = {0};
+    if (!open_source(objects, &copy->source, &transfer, err) ||
+        !put_begin(objects, copy->target, &copy->conditions, INLINE_BYTES_MAX, &transfer.arena,
+                   &transfer.attempt, err))
+        return false;
+    struct put put = {&copy->conditions, reader_head(transfer.reader)->manifest};
+    struct fingerprint *fingerprint = &put.manifest.fingerprint;
+    if (copy->headers.ptr)
+        put.manifest.headers = copy->headers;
+    if (copy->checksum_kind != fingerprint->checksum.kind || fingerprint->checksum_parts)
+        hasher_start(&transfer.checksum, copy->checksum_kind);
+    if (!pour(&transfer, err))
+        return false;
+    if (transfer.checksum.kind) {
+        fingerprint->checksum = hasher_finish(&transfer.checksum);
+        fingerprint->checksum_parts = 0;
+    }
+    if (!finish(&transfer, put_publish, &put, err))
+        return false;
+    *out = put.manifest;
+    out->headers = NO_SLICE;
+    return true;
+}
+
+bool copy_object(const struct objects *objects, const struct object_copy *copy,
+                 struct manifest *out, struct error *err) {
+    uint64_t began_ms = clock_monotonic_ms();
+    while (!try_copy_object(objects, copy, out, err))
+        if (!should_restart(err, began_ms))
+            return false;
+    return true;
+}
+
+static bool try_copy_part(const struct objects *objects, const struct copy_source *source,
+                          const struct upload_name *name, uint16_t number, struct part_record *out,
+                          struct error *err) {
+    AUTO(transfer_release) struct transfer transfer = {0};
+    struct upload upload;
+    if (!part_begin(objects, name, number, EDGE_BYTES, &transfer.arena, &upload, &transfer.attempt,
+                    err) ||
+        !open_source(objects, source, &transfer, err))
+        return false;
+    if (reader_remaining(transfer.reader) > ATTEMPT_BYTES_MAX)
+        return error_code(err, ERR_TOO_LARGE);
+    hasher_start(&transfer.md5, CHECKSUM_MD5);
+    hasher_start(&transfer.checksum, upload.record.checksum_kind);
+    if (!pour(&transfer, err))
+        return false;
+    out->fingerprint = (struct fingerprint){.md5 = hasher_finish(&transfer.md5),
+                                            .checksum = hasher_finish(&transfer.checksum)};
+    return finish(&transfer, part_publish, out, err);
+}
+
+bool copy_part(const struct objects *objects, const struct copy_source *source,
+               const struct upload_name *upload, uint16_t number, struct part_record *out,
+               struct error *err) {
+    uint64_t began_ms = clock_monotonic_ms();
+    while (!try_copy_part(objects, source, upload, number, out, err))
+        if (!should_restart(err, began_ms))
+            return false;
+    return true;
+}

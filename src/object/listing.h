@@ -1,0 +1,35 @@
+/* listing.h: one page of a bucket's objects or open uploads, in the byte order of their keys.
+ * Invariants: A page is from one snapshot. A common prefix costs one seek, whatever it holds. */
+#pragma once
+
+#include "src/object/bucket.h"
+
+struct list_query {
+    enum family family; /* FAMILY_MANIFEST or FAMILY_UPLOAD. */
+    struct slice bucket;
+    struct slice prefix;
+    struct slice delimiter;
+    struct slice after;                   /* Only keys and common prefixes above this. */
+    const struct upload_id *after_upload; /* If set, also the later uploads of `after`. */
+    size_t limit;
+};
+
+/* The arguments last for the call. */
+struct list_visitor {
+    bool (*entry)(void *context, const struct scope *name, struct slice value, struct error *err);
+    void (*common_prefix)(void *context, struct slice prefix);
+    void *context;
+};
+
+struct list_page {
+    struct bucket bucket;
+    size_t count;
+    bool truncated;
+    struct slice last;     /* The last key or common prefix. */
+    bool last_is_prefix;
+    struct upload_id last_upload;
+};
+
+MUST_USE bool listing_run(const struct objects *objects, const struct list_query *query,
+                          struct list_visitor visitor, struct arena *arena, struct list_page *out,
+                          struct error *err);

@@ -1,0 +1,197 @@
+#include "src/object/reader.h"
+
+struct reader {
+    const struct objects *objects;
+    struct pin pin;
+    struct snapshot *snapshot;
+    struct arena arena;
+    struct bucket bucket;
+    struct head head;
+    struct layout layout; /* Read when first needed. */
+
+    uint64_t position;
+    uint64_t end;
+    /* The run that was read last. Its offsets are the object's. */
+    struct run run;
+    uint64_t run_start;
+    uint64_t run_end;
+    struct blob_reader blobs;
+};
+
+bool reader_open(const struct objects *objects, struct object_name name, struct reader **out,
+                 struct error *err) {
+    g_autoptr(reader_t) reader = g_new0(struct reader, 1);
+    reader->objects = objects;
+    pin_read(&reader->pin, objects->pins, cluster_progress(objects->cluster).commit_ts);
+    reader->snapshot = cluster_read(objects->cluster);
+    if (!bucket_find(reader->snapshot, name.bucket, &reader->arena, &reader->bucket, err) ||
+        !head_find(reader->snapshot, &reader->bucket, name.key, &reader->arena, &reader->head, err))
+        return false;
+    if (!head_manifest(&reader->head))
+        return error_code(err, ERR_NO_SUCH_KEY);
+    reader->end = reader->head.manifest.size;
+    *out = g_steal_pointer(&reader);
+    return true;
+}
+
+void reader_close(struct reader *reader) {
+    if (!reader)
+        return;
+    blob_reader_release(&reader->blobs);
+    snapshot_release(reader->snapshot);
+    pin_release(&reader->pin);
+    arena_release(&reader->arena);
+    g_free(reader);
+}
+
+const struct bucket *reader_bucket(const struct reader *reader) {
+    return &reader->bucket;
+}
+
+const struct head *reader_head(const struct reader *reader) {
+    return &reader->head;
+}
+
+static struct slice upload_scope(const struct reader *reader, struct arena *arena) {
+    return scope_upload(arena, reader->head.scope, reader->head.manifest.upload);
+}
+
+static bool read_value(struct reader *reader, enum family family, struct slice scope,
+                       struct arena *arena, struct slice *out, struct error *err) {
+    struct row row;
+    if (!row_get(reader->snapshot, key_of(arena, family, scope), arena, &row, err))
+        return false;
+    *out = row.value;
+    return true;
+}
+
+static bool load_layout(struct reader *reader, struct error *err) {
+    if (reader->layout.count)
+        return true;
+    struct arena *arena = &reader->arena;
+    struct slice value;
+    return read_value(reader, FAMILY_LAYOUT, upload_scope(reader, arena), arena, &value, err) &&
+           layout_decode(value, &reader->layout, err);
+}
+
+bool reader_find_part(struct reader *reader, uint64_t position, struct part_view *out,
+                      struct error *err) {
+    const struct manifest *manifest = &reader->head.manifest;
+    if (manifest->body != BODY_MULTIPART) {
+        *out = (struct part_view){.range = {0, manifest->size}, manifest->fingerprint};
+        return position == 1 || error_code(err, ERR_INVALID_PART_NUMBER);
+    }
+    if (!load_layout(reader, err))
+        return false;
+    if (position < 1 || position > reader->layout.count)
+        return error_code(err, ERR_INVALID_PART_NUMBER);
+    struct layout_part part = layout_at(&reader->layout, position - 1);
+    struct arena *arena = &reader->arena;
+    struct slice scope = scope_part(arena, upload_scope(reader, arena), part.number);
+    struct slice value;
+    struct part_record record;
+    if (!read_value(reader, FAMILY_PART, scope, arena, &value, err) ||
+        !part_record_decode(value, &record, err))
+        return false;
+    *out = (struct part_view){{part.start, record.size}, record.fingerprint, reader->layout.count};
+    return true;
+}
+
+void reader_seek(struct reader *reader, struct byte_range range) {
+    g_assert(range.start + range.len <= reader->head.manifest.size);
+    reader->position = range.start;
+    reader->end = range.start + range.len;
+}
+
+uint64_t reader_remaining(const struct reader *reader) {
+    return reader->end - reader->position;
+}
+
+/* Finds the run that holds the byte at *offset, and lowers *offset to its start. */
+static bool seek_run(struct reader *reader, struct slice attempt_scope, struct arena *arena,
+                     uint64_t *offset, struct slice *value, struct error *err) {
+    struct slice prefix = key_of(arena, FAMILY_CHUNKREF, attempt_scope);
+    g_autoptr(scan_t) scan = scan_open(reader->snapshot, scope_offset(arena, prefix, *offset),
+                                       key_prefix_end(arena, prefix));
+    struct slice key;
+    struct row row;
+    *value = NO_SLICE;
+    if (row_next(scan, &key, &row)) {
+        *offset = scope_parse(arena, key_scope(FAMILY_CHUNKREF, key)).offset;
+        *value = arena_copy(arena, row.value);
+    }
+    return scan_status(scan, err);
+}
+
+static bool load_run(struct reader *reader, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct layout_part part = {0};
+    if (reader->head.manifest.body == BODY_MULTIPART) {
+        if (!load_layout(reader, err))
+            return false;
+        part = layout_find_offset(&reader->layout, reader->position);
+    }
+    struct slice part_scope = scope_part(&arena, upload_scope(reader, &arena), part.number);
+    struct slice scope = scope_attempt(&arena, part_scope, part.attempt);
+    uint64_t offset = reader->position - part.start;
+    struct slice value;
+    /* Where a run is known to start, a point read is much cheaper than a seek. */
+    bool found = offset == 0 || reader->position == reader->run_end
+                     ? read_value(reader, FAMILY_CHUNKREF, scope_offset(&arena, scope, offset),
+                                  &arena, &value, err)
+                     : seek_run(reader, scope, &arena, &offset, &value, err);
+    reader->run_end = 0;
+    if (!found || !run_decode(value, &reader->run, err))
+        return false;
+    reader->run_start = part.start + offset;
+    reader->run_end = reader->run_start + run_size(&reader->run);
+    if (reader->position < reader->run_start || reader->position >= reader->run_end)
+        return error_set(err, ERR_CORRUPT, "a chunkref is missing");
+    return true;
+}
+
+static bool next_inline(struct reader *reader, struct piece *out, struct error *err) {
+    struct arena *arena = &reader->arena;
+    struct slice scope = plain_body_scope(arena, reader->head.scope, reader->head.manifest.upload);
+    struct slice value;
+    struct slice payload;
+    if (!read_value(reader, FAMILY_INLINE, scope, arena, &value, err) ||
+        !inline_decode(value, &payload, err))
+        return false;
+    if (payload.len != reader->head.manifest.size)
+        return error_set(err, ERR_CORRUPT, "an inline payload has the wrong size");
+    out->len = reader_remaining(reader);
+    out->bytes = slice_head(slice_skip(payload, reader->position), out->len);
+    return true;
+}
+
+static bool next_chunk(struct reader *reader, bool load, struct piece *out, struct error *err) {
+    if ((reader->position < reader->run_start || reader->position >= reader->run_end) &&
+        !load_run(reader, err))
+        return false;
+    const struct chunkref *chunk = reader->run.chunks;
+    uint64_t skipped = reader->position - reader->run_start;
+    for (; skipped >= chunk->size; chunk++)
+        skipped -= chunk->size;
+    out->len = MIN(chunk->size - skipped, reader_remaining(reader));
+    out->whole_chunk = out->len == chunk->size ? chunk : NULL;
+    if (out->whole_chunk && !load)
+        return true;
+    struct slice bytes;
+    if (!blobs_read(reader->objects->blobs, &reader->blobs, &chunk->sha, &bytes, err))
+        return false;
+    if (bytes.len != chunk->size)
+        return error_set(err, ERR_CORRUPT, "chunk %s has the wrong size", sha256_hex(&chunk->sha).text);
+    out->bytes = slice_head(slice_skip(bytes, skipped), out->len);
+    return true;
+}
+
+bool reader_next(struct reader *reader, bool load, struct piece *out, struct error *err) {
+    g_assert(reader_remaining(reader) > 0);
+    *out = (struct piece){0};
+    bool is_inline = reader->head.manifest.body == BODY_INLINE;
+    if (is_inline ? !next_inline(reader, out, err) : !next_chunk(reader, load, out, err))
+        return false;
+    reader->position += out->len;
+    return true;
+}

@@ -1,0 +1,48 @@
+/* reader.h: reads an object as it was at one moment, whatever happens to it afterwards.
+ * Invariants: It holds one run of chunkrefs and one chunk at a time.
+ * Threads:    One at a time. */
+#pragma once
+
+#include "keys/references.h"
+#include "src/object/head.h"
+
+struct reader;
+
+/* The name must outlive the reader. It is positioned at the whole object. */
+MUST_USE bool reader_open(const struct objects *objects, struct object_name name,
+                          struct reader **out, struct error *err);
+/* Accepts NULL. */
+void reader_close(struct reader *reader);
+typedef struct reader reader_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_close)
+
+const struct bucket *reader_bucket(const struct reader *reader);
+const struct head *reader_head(const struct reader *reader);
+
+struct byte_range {
+    uint64_t start;
+    uint64_t len;
+};
+
+struct part_view {
+    struct byte_range range;
+    struct fingerprint fingerprint;
+    size_t part_count; /* 0 if the object has no parts; it is then its own first. */
+};
+
+/* `position` counts the object's parts from 1. */
+MUST_USE bool reader_find_part(struct reader *reader, uint64_t position, struct part_view *out,
+                               struct error *err);
+/* The range must lie within the object. */
+void reader_seek(struct reader *reader, struct byte_range range);
+uint64_t reader_remaining(const struct reader *reader);
+
+/* What is next in the range, up to the end of one chunk. */
+struct piece {
+    size_t len;
+    const struct chunkref *whole_chunk; /* Set if the piece is exactly this chunk. */
+    struct slice bytes;
+};
+
+/* Leaves the bytes of a whole chunk absent unless `load`. The piece lasts until the next call. */
+MUST_USE bool reader_next(struct reader *reader, bool load, struct piece *out, struct error *err);

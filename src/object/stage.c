@@ -1,0 +1,108 @@
+#include "src/object/stage.h"
+
+#include "src/blob/chunker.h"
+
+enum {
+    BATCH_BYTES = 2 * MIB,
+    TIGHT_BATCH_BYTES = 512 * KIB,
+    /* Anchoring may hold a compressed copy of every byte. */
+    MEMORY_PER_BYTE = 2,
+    BATCH_REFERENCES = 768,
+};
+G_STATIC_ASSERT((size_t)TIGHT_BATCH_BYTES > CHUNK_MAX);
+G_STATIC_ASSERT(BATCH_REFERENCES + BATCH_BYTES / CHUNK_MIN + 2 <= ANCHOR_CHUNKS_MAX);
+
+bool stage_open(struct stage *stage, struct budget *budget, uint64_t expected_bytes,
+                struct error *err) {
+    size_t needed = MEMORY_PER_BYTE * MIN(expected_bytes, TIGHT_BATCH_BYTES);
+    size_t wanted = MEMORY_PER_BYTE * MIN(expected_bytes, BATCH_BYTES);
+    if (!budget_lease(budget, needed, wanted, &stage->lease, err))
+        return false;
+    stage->capacity = stage->lease.size / MEMORY_PER_BYTE;
+    stage->buffer = g_malloc(stage->capacity + 1);
+    stage->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
+    return true;
+}
+
+void stage_close(struct stage *stage) {
+    g_clear_pointer(&stage->chunks, g_array_unref);
+    g_clear_pointer(&stage->buffer, g_free);
+    lease_release(&stage->lease);
+}
+
+struct slice stage_write(struct stage *stage, struct slice bytes) {
+    size_t taken = MIN(bytes.len, stage->capacity - stage->filled);
+    if (taken)
+        memcpy(stage->buffer + stage->filled, bytes.ptr, taken);
+    stage->filled += taken;
+    return slice_skip(bytes, taken);
+}
+
+void stage_cut(struct stage *stage, bool at_end) {
+    for (;;) {
+        struct slice rest = slice_at(stage->buffer + stage->cut, stage->filled - stage->cut);
+        struct slice bytes = slice_head(rest, chunker_cut(rest, at_end));
+        if (bytes.len == 0)
+            return;
+        struct staged_chunk chunk = {{sha256_of(bytes), (uint32_t)bytes.len, ENCODING_PLAIN}, bytes};
+        g_array_append_val(stage->chunks, chunk);
+        stage->cut += bytes.len;
+    }
+}
+
+bool stage_reference(struct stage *stage, const struct chunkref *ref) {
+    stage_cut(stage, true);
+    struct staged_chunk chunk = {.ref = *ref};
+    g_array_append_val(stage->chunks, chunk);
+    return stage->chunks->len < BATCH_REFERENCES;
+}
+
+static const struct staged_chunk *chunk_at(const struct stage *stage, size_t position) {
+    return &g_array_index(stage->chunks, struct staged_chunk, position);
+}
+
+bool stage_anchor(const struct stage *stage, struct blobs *blobs, uint64_t anchor_ts,
+                  struct error *err) {
+    g_autofree struct chunk *chunks = g_new(struct chunk, stage->chunks->len);
+    size_t count = 0;
+    for (size_t i = 0; i < stage->chunks->len; i++)
+        if (chunk_at(stage, i)->bytes.ptr)
+            chunks[count++] = (struct chunk){chunk_at(stage, i)->ref.sha, chunk_at(stage, i)->bytes};
+    return count == 0 || blobs_anchor(blobs, chunks, count, anchor_ts, err);
+}
+
+void stage_declare(const struct stage *stage, struct decision *decision, struct slice attempt_scope,
+                   uint64_t offset, uint64_t anchor_ts, uint64_t holder) {
+    struct arena *arena = decision->arena;
+    for (size_t first = 0; first < stage->chunks->len; first += RUN_CHUNKS_MAX) {
+        struct run run = {.count = MIN(stage->chunks->len - first, RUN_CHUNKS_MAX),
+                          .holder_count = 1,
+                          .holders = {holder}};
+        for (size_t i = 0; i < run.count; i++) {
+            const struct staged_chunk *chunk = chunk_at(stage, first + i);
+            run.chunks[i] = chunk->ref;
+            if (chunk->bytes.ptr)
+                txn_add_anchored(decision->txn, &chunk->ref.sha, anchor_ts);
+            else
+                txn_add_copied(decision->txn, &chunk->ref.sha);
+        }
+        struct slice key = key_of(arena, FAMILY_CHUNKREF, scope_offset(arena, attempt_scope, offset));
+        txn_check(decision->txn, key, STAMP_ABSENT);
+        txn_set(decision->txn, key, run_encode(arena, &run));
+        offset += run_size(&run);
+    }
+}
+
+uint64_t stage_size(const struct stage *stage) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < stage->chunks->len; i++)
+        size += chunk_at(stage, i)->ref.size;
+    return size;
+}
+
+void stage_clear(struct stage *stage) {
+    stage->filled -= stage->cut;
+    memmove(stage->buffer, stage->buffer + stage->cut, stage->filled);
+    stage->cut = 0;
+    g_array_set_size(stage->chunks, 0);
+}

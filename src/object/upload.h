@@ -1,0 +1,52 @@
+/* upload.h: open multipart uploads and their parts.
+ * Invariants: Every part that commits changes the upload's tally row, so that one check tells
+ *             Complete that no part has changed. */
+#pragma once
+
+#include "src/object/attempt.h"
+
+enum {
+    PARTS_MAX = 10000
+};
+
+struct upload_name {
+    struct object_name object;
+    struct upload_id id;
+};
+
+struct upload {
+    struct bucket bucket;
+    struct slice scope;
+    struct upload_record record;
+};
+
+/* Sets the record's time. */
+MUST_USE bool upload_create(const struct objects *objects, struct object_name name,
+                            struct upload_record record, struct upload_id *out, struct error *err);
+/* The commit depends on the upload's staying open. Sets the bucket even if there is no upload. */
+MUST_USE bool upload_require(struct decision *decision, const struct upload_name *name,
+                             struct upload *out, struct error *err);
+/* Deletes the rows that make it open, and leaves its parts. */
+void upload_close(struct decision *decision, const struct upload *upload);
+MUST_USE bool upload_abort(const struct objects *objects, struct upload_name name,
+                           struct error *err);
+
+struct listed_part {
+    uint16_t number;
+    struct part_record record;
+};
+
+/* Appends up to `limit` struct listed_part with numbers above `after`. */
+MUST_USE bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
+                                uint16_t after, size_t limit, GArray *out, struct error *err);
+/* The same, from the current state. */
+MUST_USE bool upload_list_parts(const struct objects *objects, const struct upload_name *name,
+                                uint16_t after, size_t limit, struct arena *arena,
+                                struct upload *upload, GArray *out, struct error *err);
+
+MUST_USE bool part_begin(const struct objects *objects, const struct upload_name *name,
+                         uint16_t number, uint64_t expected_bytes, struct arena *arena,
+                         struct upload *upload, struct attempt **out, struct error *err);
+/* A publish_attempt_fn. Its context is a struct part_record with the fingerprint set. */
+MUST_USE bool part_publish(struct decision *decision, const struct attempt_result *result,
+                           void *context, struct error *err);
