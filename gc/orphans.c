@@ -9,7 +9,8 @@ static bool classify_blob(struct snapshot *snapshot, const struct blob *blob, ui
     struct row queued = {0};
     struct count_record record;
     struct error ignored;
-    if (count.value.ptr && count_record_decode(count.value, &record, &ignored) && record.queued_ts) {
+    if (count.value.ptr && count_record_decode(count.value, &record, &ignored) &&
+        record.queued_ts) {
         struct queue_entry entry = {record.queued_ts, blob->sha};
         if (!row_get(snapshot, key_queue(&arena, &entry), &arena, &queued, err))
             return false;
@@ -27,7 +28,8 @@ static bool requeue(struct collector *collector, const struct sha256 *sha, uint6
     struct queue_entry entry = {cluster_now(collector->cluster), *sha};
     struct slice count_key = key_count(&arena, sha);
     txn_check(&txn, count_key, count_stamp);
-    txn_set(&txn, count_key, count_record_encode(&arena, &(struct count_record){0, entry.queued_ts}));
+    txn_set(&txn, count_key,
+            count_record_encode(&arena, &(struct count_record){0, entry.queued_ts}));
     txn_set(&txn, key_queue(&arena, &entry), EMPTY_VALUE);
     struct outcome outcome;
     if (!cluster_commit(collector->cluster, &txn, 1, &outcome, err))

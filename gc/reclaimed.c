@@ -21,7 +21,8 @@ bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector, s
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->drain_lock);
     g_autoptr(GArray) shas = take_list(reclaimed);
     size_t unlinked;
-    return !shas || collector_unlink(collector, (struct sha256 *)shas->data, shas->len, &unlinked, err);
+    return !shas ||
+           collector_unlink(collector, (struct sha256 *)shas->data, shas->len, &unlinked, err);
 }
 
 void reclaimed_release(struct reclaimed *reclaimed) {

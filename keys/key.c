@@ -3,22 +3,14 @@
 #include "src/base/codec.h"
 
 static const char *const prefixes[FAMILIES] = {
-    [FAMILY_BUCKET] = "!s3|bucket|meta|",
-    [FAMILY_GENERATION] = "!s3|bucket|gen|",
-    [FAMILY_USAGE] = "!s3|bucket|usage|",
-    [FAMILY_CLEANUP] = "!s3|bucket|cleanup|",
-    [FAMILY_MANIFEST] = "!s3|obj|head|",
-    [FAMILY_LAYOUT] = "!s3|obj|layout|",
-    [FAMILY_UPLOAD] = "!s3|upload|meta|",
-    [FAMILY_TALLY] = "!s3|upload|tally|",
-    [FAMILY_PART] = "!s3|upload|part|",
-    [FAMILY_CHUNKREF] = "!s3|chunkref|",
-    [FAMILY_INLINE] = "!s3|blob|",
-    [FAMILY_MARKER] = "!s3|gc|upload|",
-    [FAMILY_COUNT] = "!s3|chunkref-rc|",
-    [FAMILY_QUEUE] = "!s3|chunkblob-gc-queue|",
-    [FAMILY_FENCE] = "!s3|gc|fence",
-    [FAMILY_CHUNKBLOB] = "!s3|chunkblob|",
+    [FAMILY_BUCKET] = "!s3|bucket|meta|", [FAMILY_GENERATION] = "!s3|bucket|gen|",
+    [FAMILY_USAGE] = "!s3|bucket|usage|", [FAMILY_CLEANUP] = "!s3|bucket|cleanup|",
+    [FAMILY_MANIFEST] = "!s3|obj|head|",  [FAMILY_LAYOUT] = "!s3|obj|layout|",
+    [FAMILY_UPLOAD] = "!s3|upload|meta|", [FAMILY_TALLY] = "!s3|upload|tally|",
+    [FAMILY_PART] = "!s3|upload|part|",   [FAMILY_CHUNKREF] = "!s3|chunkref|",
+    [FAMILY_INLINE] = "!s3|blob|",        [FAMILY_MARKER] = "!s3|gc|upload|",
+    [FAMILY_COUNT] = "!s3|chunkref-rc|",  [FAMILY_QUEUE] = "!s3|chunkblob-gc-queue|",
+    [FAMILY_FENCE] = "!s3|gc|fence",      [FAMILY_CHUNKBLOB] = "!s3|chunkblob|",
     [FAMILY_EXTENT] = "!s3|extent|",
 };
 

@@ -23,7 +23,8 @@ static void decide_round(struct cluster *cluster, decide_fn *decide, struct roun
         struct task *task = round->tasks[i];
         AUTO_ARENA arena = {0};
         struct txn txn = {0};
-        task->succeeded = decide(&(struct decision){snapshot, &arena, &txn}, task->context, &task->err);
+        task->succeeded =
+            decide(&(struct decision){snapshot, &arena, &txn}, task->context, &task->err);
         if (task->succeeded && txn.writes) {
             round->tasks[kept] = task;
             round->txns[kept] = txn;

@@ -94,7 +94,8 @@ bool trim_restore_marker(struct trim *trim, struct slice marker, struct error *e
         return error_set(err, ERR_CORRUPT, "the Raft snapshot is damaged or of a newer format");
     if (applied < trim->last_index)
         return error_set(err, ERR_CORRUPT,
-                         "the metadata ends at entry %" PRIu64 ", but the log starts after %" PRIu64,
+                         "the metadata ends at entry %" PRIu64
+                         ", but the log starts after %" PRIu64,
                          applied, trim->last_index);
     return true;
 }

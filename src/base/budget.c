@@ -7,7 +7,8 @@ bool budget_lease(struct budget *budget, size_t needed, size_t wanted, struct le
     gint64 deadline_us = clock_deadline_us(budget->patience_ms);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
     while (budget->used + needed > budget->limit)
-        if (needed > budget->limit || !g_cond_wait_until(&budget->freed, &budget->lock, deadline_us))
+        if (needed > budget->limit ||
+            !g_cond_wait_until(&budget->freed, &budget->lock, deadline_us))
             return error_explain(err, ERR_SLOW_DOWN,
                                  "The memory for uploads is in use. Send fewer at once.");
     size_t size = budget->used + wanted <= budget->limit / 2 ? wanted : needed;

@@ -9,12 +9,9 @@ static const struct {
     size_t size;
     const struct crc_shape *crc;
 } kinds[CHECKSUM_KINDS] = {
-    [CHECKSUM_MD5] = {MD5_DIGEST_LENGTH, NULL},
-    [CHECKSUM_CRC32] = {4, &CRC_32},
-    [CHECKSUM_CRC32C] = {4, &CRC_32C},
-    [CHECKSUM_CRC64NVME] = {8, &CRC_64NVME},
-    [CHECKSUM_SHA1] = {SHA_DIGEST_LENGTH, NULL},
-    [CHECKSUM_SHA256] = {SHA256_DIGEST_LENGTH, NULL},
+    [CHECKSUM_MD5] = {MD5_DIGEST_LENGTH, NULL},  [CHECKSUM_CRC32] = {4, &CRC_32},
+    [CHECKSUM_CRC32C] = {4, &CRC_32C},           [CHECKSUM_CRC64NVME] = {8, &CRC_64NVME},
+    [CHECKSUM_SHA1] = {SHA_DIGEST_LENGTH, NULL}, [CHECKSUM_SHA256] = {SHA256_DIGEST_LENGTH, NULL},
 };
 
 struct sha256 sha256_of(struct slice bytes) {
@@ -55,7 +52,8 @@ static uint64_t crc_value(const struct checksum *checksum) {
 
 void checksum_extend(struct checksum *whole, const struct checksum *next, uint64_t next_len) {
     g_assert(checksum_is_crc(whole->kind) && whole->kind == next->kind);
-    uint64_t crc = crc_combine(*kinds[whole->kind].crc, crc_value(whole), crc_value(next), next_len);
+    uint64_t crc =
+        crc_combine(*kinds[whole->kind].crc, crc_value(whole), crc_value(next), next_len);
     codec_store(whole->bytes, crc, checksum_size(whole->kind));
 }
 

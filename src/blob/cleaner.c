@@ -64,7 +64,8 @@ static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t 
 }
 
 /* Makes it safe to destroy whatever is dead in the index as the walk sees it. */
-static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk, struct error *err) {
+static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
+                        struct error *err) {
     store_sync(index_store(cleaner->index));
     if (walk->totals.newest_ts <= cleaner->saved_floor_ts)
         return true;

@@ -162,7 +162,8 @@ static void write_row(struct index_edit *edit, const struct edited_row *row, str
         edit->totals.stored_bytes -= old.length;
     }
     if (moved && new.length) {
-        batch_put(batch, extent_key(arena, new.pack, new.offset), extent_encode(arena, &row->after));
+        batch_put(batch, extent_key(arena, new.pack, new.offset),
+                  extent_encode(arena, &row->after));
         edit->totals.chunks++;
         edit->totals.stored_bytes += new.length;
     }

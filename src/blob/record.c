@@ -29,7 +29,8 @@ void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZ
     codec_store(out + 16, record->written_at_ts, 8);
     memcpy(out + 24, record->sha.bytes, sizeof record->sha.bytes);
     codec_store(out + 56, record->payload_crc, 4);
-    codec_store(out + HEADER_CRC_AT, header_crc(out, record->extent.pack, record->extent.offset), 4);
+    codec_store(out + HEADER_CRC_AT, header_crc(out, record->extent.pack, record->extent.offset),
+                4);
 }
 
 bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out) {
@@ -55,7 +56,8 @@ bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct rec
 struct slice record_chunk(const struct record *record, char *room) {
     if (record->kind == RECORD_PLAIN)
         return record->payload;
-    if (record->kind == RECORD_ZSTD && decompress_exactly(record->payload, room, record->chunk_size))
+    if (record->kind == RECORD_ZSTD &&
+        decompress_exactly(record->payload, room, record->chunk_size))
         return slice_at(room, record->chunk_size);
     return NO_SLICE;
 }

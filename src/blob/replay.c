@@ -41,7 +41,8 @@ static bool replay_window(struct replay *replay, struct slice window, uint32_t p
         struct record record;
         if (!record_parse(rest, pack, *offset + (uint32_t)at, &record) ||
             !is_genuine(replay, &record)) {
-            const char *next = memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
+            const char *next =
+                memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
             at = next ? (size_t)(next - window.ptr) : stride;
             continue;
         }

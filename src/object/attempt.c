@@ -75,7 +75,8 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
     if (attempt->has_marker && !read_is_staging(decision, attempt, &is_staging, err))
         return false;
     if (!is_staging)
-        return error_explain(err, ERR_UNAVAILABLE, "The upload stalled and was given up. Try again.");
+        return error_explain(err, ERR_UNAVAILABLE,
+                             "The upload stalled and was given up. Try again.");
     struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
     struct marker refreshed = {MARKER_STAGING, attempt->anchor_ts};
     if (!attempt->publish)

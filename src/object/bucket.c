@@ -20,7 +20,8 @@ bool bucket_name_is_valid(struct slice name) {
     size_t numeric_labels = 0;
     for (; name.ptr; labels++) {
         struct slice label = slice_split(&name, '.');
-        if (!label.len || !is_lower_alnum(label.ptr[0]) || !is_lower_alnum(label.ptr[label.len - 1]))
+        if (!label.len || !is_lower_alnum(label.ptr[0]) ||
+            !is_lower_alnum(label.ptr[label.len - 1]))
             return false;
         for (size_t i = 0; i < label.len; i++)
             if (!is_lower_alnum(label.ptr[i]) && label.ptr[i] != '-')
@@ -78,7 +79,8 @@ bool bucket_confirm(struct decision *decision, const struct bucket *bucket, stru
 
 void bucket_add_usage(struct decision *decision, const struct bucket *bucket, int64_t objects,
                       int64_t bytes) {
-    struct counters change = {{[USAGE_OBJECTS] = (uint64_t)objects, [USAGE_BYTES] = (uint64_t)bytes}};
+    struct counters change = {
+        {[USAGE_OBJECTS] = (uint64_t)objects, [USAGE_BYTES] = (uint64_t)bytes}};
     txn_sum(decision->txn, key_of(decision->arena, FAMILY_USAGE, bucket->scope),
             counters_encode(decision->arena, &change));
 }
@@ -103,7 +105,8 @@ static bool decide_create(struct decision *decision, void *context, struct error
         return error_code(err, ERR_TOO_MANY_BUCKETS);
     all.fields[BUCKET_COUNT]++;
     bucket->record.generation = ++all.fields[LAST_GENERATION];
-    txn_set(decision->txn, family_prefix(FAMILY_GENERATION), counters_encode(decision->arena, &all));
+    txn_set(decision->txn, family_prefix(FAMILY_GENERATION),
+            counters_encode(decision->arena, &all));
     txn_set(decision->txn, key, bucket_record_encode(decision->arena, &bucket->record));
     return true;
 }

@@ -80,7 +80,8 @@ static bool settle_checksum(const struct completion *completion, const struct up
     bool composite = upload->composite;
     if (!kind) {
         kind = completion->checksum.kind;
-        composite = completion->checksum_scope == CHECKSUM_SCOPE_COMPOSITE || !checksum_is_crc(kind);
+        composite =
+            completion->checksum_scope == CHECKSUM_SCOPE_COMPOSITE || !checksum_is_crc(kind);
     }
     if (!kind)
         return true;
@@ -131,7 +132,8 @@ static bool decide_first(struct decision *decision, struct completion *completio
     };
     struct slice layout = lay_out(&assembly, arena, &manifest.size);
     if (completion->size != SIZE_UNKNOWN && completion->size != manifest.size)
-        return error_explain(err, ERR_INVALID_REQUEST, "The parts do not add up to the stated size.");
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "The parts do not add up to the stated size.");
     if (!settle_checksum(completion, &upload->record, &assembly, &manifest.fingerprint, err))
         return false;
     completion->result = manifest.fingerprint;

@@ -1,5 +1,6 @@
 /* copy.h: copies that add references, and store only the chunks that a range's edge cuts.
- * Invariants: The last commit checks that the source is unchanged; if not, the copy starts again. */
+ * Invariants: The last commit checks that the source is unchanged; if not, the copy starts again.
+ */
 #pragma once
 
 #include "src/object/put.h"

@@ -26,7 +26,8 @@ static void release_body(struct decision *decision, const struct head *head) {
     struct arena *arena = decision->arena;
     const struct manifest *manifest = &head->manifest;
     if (manifest->body == BODY_MULTIPART) {
-        release_later(decision, scope_upload(arena, head->scope, manifest->upload), MARKER_RELEASING);
+        release_later(decision, scope_upload(arena, head->scope, manifest->upload),
+                      MARKER_RELEASING);
         return;
     }
     struct slice scope = plain_body_scope(arena, head->scope, manifest->upload);

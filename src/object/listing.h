@@ -25,7 +25,7 @@ struct list_page {
     struct bucket bucket;
     size_t count;
     bool truncated;
-    struct slice last;     /* The last key or common prefix. */
+    struct slice last; /* The last key or common prefix. */
     bool last_is_prefix;
     struct upload_id last_upload;
 };

@@ -31,5 +31,6 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     put->manifest.body = result->body;
     put->manifest.upload = target->upload;
     put->manifest.modified_ms = clock_wall_ms();
-    return head_replace(decision, &target->bucket, target->key, put->conditions, &put->manifest, err);
+    return head_replace(decision, &target->bucket, target->key, put->conditions, &put->manifest,
+                        err);
 }

@@ -181,7 +181,8 @@ static bool next_chunk(struct reader *reader, bool load, struct piece *out, stru
     if (!blobs_read(reader->objects->blobs, &reader->blobs, &chunk->sha, &bytes, err))
         return false;
     if (bytes.len != chunk->size)
-        return error_set(err, ERR_CORRUPT, "chunk %s has the wrong size", sha256_hex(&chunk->sha).text);
+        return error_set(err, ERR_CORRUPT, "chunk %s has the wrong size",
+                         sha256_hex(&chunk->sha).text);
     out->bytes = slice_head(slice_skip(bytes, skipped), out->len);
     return true;
 }

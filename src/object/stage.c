@@ -44,7 +44,8 @@ void stage_cut(struct stage *stage, bool at_end) {
         struct slice bytes = slice_head(rest, chunker_cut(rest, at_end));
         if (bytes.len == 0)
             return;
-        struct staged_chunk chunk = {{sha256_of(bytes), (uint32_t)bytes.len, ENCODING_PLAIN}, bytes};
+        struct staged_chunk chunk = {{sha256_of(bytes), (uint32_t)bytes.len, ENCODING_PLAIN},
+                                     bytes};
         g_array_append_val(stage->chunks, chunk);
         stage->cut += bytes.len;
     }
@@ -67,7 +68,8 @@ bool stage_anchor(const struct stage *stage, struct blobs *blobs, uint64_t ancho
     size_t count = 0;
     for (size_t i = 0; i < stage->chunks->len; i++)
         if (chunk_at(stage, i)->bytes.ptr)
-            chunks[count++] = (struct chunk){chunk_at(stage, i)->ref.sha, chunk_at(stage, i)->bytes};
+            chunks[count++] =
+                (struct chunk){chunk_at(stage, i)->ref.sha, chunk_at(stage, i)->bytes};
     return count == 0 || blobs_anchor(blobs, chunks, count, anchor_ts, err);
 }
 
@@ -86,7 +88,8 @@ void stage_declare(const struct stage *stage, struct decision *decision, struct 
             else
                 txn_add_copied(decision->txn, &chunk->ref.sha);
         }
-        struct slice key = key_of(arena, FAMILY_CHUNKREF, scope_offset(arena, attempt_scope, offset));
+        struct slice key =
+            key_of(arena, FAMILY_CHUNKREF, scope_offset(arena, attempt_scope, offset));
         txn_check(decision->txn, key, STAMP_ABSENT);
         txn_set(decision->txn, key, run_encode(arena, &run));
         offset += run_size(&run);

@@ -129,7 +129,8 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
         struct part_record replaced;
         if (!part_record_decode(row.value, &replaced, err))
             return false;
-        release_attempt(decision, scope_attempt(arena, part_scope, replaced.attempt), replaced.size);
+        release_attempt(decision, scope_attempt(arena, part_scope, replaced.attempt),
+                        replaced.size);
     }
     record->attempt = result->attempt;
     record->size = result->size;
