@@ -1,0 +1,125 @@
+#include "tests/unit/client.h"
+
+static const struct conditions no_conditions;
+
+struct object_name name_of(const char *key) {
+    return (struct object_name){BUCKET, slice_of(key)};
+}
+
+static struct checksum checksum_of(enum checksum_kind kind, struct slice bytes) {
+    struct hasher hasher;
+    hasher_start(&hasher, kind);
+    hasher_update(&hasher, bytes);
+    return hasher_finish(&hasher);
+}
+
+struct fingerprint fingerprint_of(struct slice bytes) {
+    return (struct fingerprint){.md5 = checksum_of(CHECKSUM_MD5, bytes),
+                                .checksum = checksum_of(CHECKSUM_CRC32C, bytes)};
+}
+
+struct attempt *begin_put(const char *key, struct slice bytes) {
+    struct attempt *attempt;
+    assert_ok(put_begin(&node.objects, name_of(key), &no_conditions, SIZE_UNKNOWN, &scratch,
+                        &attempt, &problem));
+    assert_ok(attempt_write(attempt, bytes, &problem));
+    return attempt;
+}
+
+bool finish_put(struct attempt *attempt, struct slice bytes, struct conditions conditions) {
+    struct put request = {&conditions, {.fingerprint = fingerprint_of(bytes)}};
+    bool finished = attempt_finish(attempt, put_publish, &request, &problem);
+    attempt_close(attempt);
+    return finished;
+}
+
+bool try_put(struct object_name name, struct slice bytes, struct conditions conditions) {
+    g_autoptr(attempt_t) attempt = NULL;
+    return put_begin(&node.objects, name, &conditions, bytes.len, &scratch, &attempt, &problem) &&
+           attempt_write(attempt, bytes, &problem) &&
+           finish_put(g_steal_pointer(&attempt), bytes, conditions);
+}
+
+void put(const char *key, struct slice bytes) {
+    assert_ok(try_put(name_of(key), bytes, no_conditions));
+}
+
+void delete_key(const char *key) {
+    struct object_deletion deletion = {.name = name_of(key)};
+    assert_ok(object_delete(&node.objects, deletion, &problem));
+}
+
+bool try_copy(const char *source, const char *target) {
+    struct object_copy copy = {.source.name = name_of(source), .target = name_of(target)};
+    struct manifest manifest;
+    return copy_object(&node.objects, &copy, &manifest, &problem);
+}
+
+bool read_rest(struct reader *reader, struct slice *out) {
+    char *bytes = arena_alloc(&scratch, reader_remaining(reader) + 1);
+    *out = slice_at(bytes, 0);
+    while (reader_remaining(reader)) {
+        struct piece piece;
+        if (!reader_next(reader, true, &piece, &problem))
+            return false;
+        memcpy(bytes + out->len, piece.bytes.ptr, piece.bytes.len);
+        out->len += piece.bytes.len;
+    }
+    return true;
+}
+
+bool try_get(const char *key, struct slice *out) {
+    g_autoptr(reader_t) reader = NULL;
+    return reader_open(&node.objects, name_of(key), &reader, &problem) && read_rest(reader, out);
+}
+
+void assert_object(const char *key, struct slice bytes) {
+    struct slice found;
+    assert_ok(try_get(key, &found));
+    assert_same_bytes(found, bytes);
+}
+
+void assert_no_object(const char *key) {
+    struct slice found;
+    assert_fails(try_get(key, &found), ERR_NO_SUCH_KEY);
+}
+
+struct upload_name create_upload(const char *key) {
+    struct upload_name name = {.object = name_of(key)};
+    struct upload_record record = {.checksum_kind = CHECKSUM_CRC32C};
+    assert_ok(upload_create(&node.objects, name.object, record, &name.id, &problem));
+    return name;
+}
+
+struct attempt *begin_part(const struct upload_name *name, uint16_t number, struct slice bytes) {
+    struct upload upload;
+    struct attempt *attempt;
+    assert_ok(part_begin(&node.objects, name, number, SIZE_UNKNOWN, &scratch, &upload, &attempt,
+                         &problem));
+    assert_ok(attempt_write(attempt, bytes, &problem));
+    return attempt;
+}
+
+bool finish_part(struct attempt *attempt, struct slice bytes) {
+    struct part_record record = {.fingerprint = fingerprint_of(bytes)};
+    bool finished = attempt_finish(attempt, part_publish, &record, &problem);
+    attempt_close(attempt);
+    return finished;
+}
+
+struct chosen_part choose_part(uint16_t number, struct slice bytes) {
+    struct fingerprint fingerprint = fingerprint_of(bytes);
+    struct etag etag = etag_of(&fingerprint);
+    return (struct chosen_part){number, .etag = arena_copy(&scratch, slice_of(etag.text))};
+}
+
+struct chosen_part put_part(const struct upload_name *name, uint16_t number, struct slice bytes) {
+    assert_ok(finish_part(begin_part(name, number, bytes), bytes));
+    return choose_part(number, bytes);
+}
+
+bool try_complete(struct upload_name name, const struct chosen_part *parts, size_t count) {
+    struct completion completion = {name, .parts = parts, .part_count = count,
+                                    .size = SIZE_UNKNOWN};
+    return upload_complete(&node.objects, &completion, &problem);
+}
