@@ -315,6 +315,21 @@ static bool find_step_end(struct store *store, struct slice begin, struct arena 
     return scan_status(scan, err);
 }
 
+static void forget_garbage(struct store *store, uint64_t bytes) {
+    g_autoptr(batch_t) batch = batch_new();
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
+    put_garbage(store, batch, store->garbage_bytes - MIN(bytes, store->garbage_bytes));
+    write_batch(store, batch);
+}
+
+/* LevelDB flushes rows that overlap no table straight to its deepest level, deleted ones and all,
+ * and rewrites a table there only to merge another into it. So flush first, then write a key
+ * that the flushed table has too. */
+static void expose_newest_rows(struct store *store) {
+    store_compact(store, KEYS_END, KEYS_END);
+    forget_garbage(store, 0);
+}
+
 bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err) {
     g_mutex_lock(&store->write_lock);
     uint64_t garbage_bytes = store->garbage_bytes;
@@ -325,6 +340,7 @@ bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err)
     if (!disk_require(store->path, MIN(size, TIDY_ROOM_BYTES) + 2 * (uint64_t)TABLE_BYTES, err))
         return err->code == ERR_DISK_FULL;
 
+    expose_newest_rows(store);
     AUTO_ARENA arena = {0};
     struct slice end;
     for (struct slice begin = SLICE(""); !slice_equal(begin, KEYS_END); begin = end) {
@@ -334,9 +350,6 @@ bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err)
             return false;
         store_compact(store, begin, end);
     }
-    g_autoptr(batch_t) batch = batch_new();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
-    put_garbage(store, batch, store->garbage_bytes - MIN(garbage_bytes, store->garbage_bytes));
-    write_batch(store, batch);
+    forget_garbage(store, garbage_bytes);
     return true;
 }
