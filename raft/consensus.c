@@ -20,6 +20,7 @@ struct consensus {
     struct consensus_settings settings;
     GThread *thread;
     atomic_bool stopping;
+    GMutex stop_lock; /* Keeps `wakeup` open until the request to stop has been sent on it. */
 
     uv_loop_t loop;
     uv_async_t wakeup;
@@ -142,17 +143,24 @@ static void begin_closing(struct consensus *consensus) {
     raft_close(&consensus->raft, NULL);
 }
 
+static void close_if_stopping(struct consensus *consensus) {
+    if (!consensus->stopping || consensus->trim.syncing)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->stop_lock);
+    begin_closing(consensus);
+}
+
 static void on_poll(uv_timer_t *timer) {
     struct consensus *consensus = timer->data;
     if (raft_state(&consensus->raft) != RAFT_LEADER)
         log_fatal("Raft has stopped: %s", raft_errmsg(&consensus->raft));
     trim_poll(&consensus->trim);
-    if (consensus->stopping && !consensus->trim.syncing)
-        begin_closing(consensus);
+    close_if_stopping(consensus);
 }
 
 static void on_wakeup(uv_async_t *wakeup) {
     propose(wakeup->data);
+    close_if_stopping(wakeup->data);
 }
 
 static void *run(void *data) {
@@ -276,7 +284,10 @@ void consensus_wake(struct consensus *consensus) {
 void consensus_stop(struct consensus *consensus) {
     if (!consensus)
         return;
+    g_mutex_lock(&consensus->stop_lock);
     consensus->stopping = true;
+    consensus_wake(consensus);
+    g_mutex_unlock(&consensus->stop_lock);
     g_thread_join(consensus->thread);
     free_consensus(consensus);
 }
