@@ -1,0 +1,187 @@
+/* The store: snapshots, scans, what a power cut keeps, and the space of deleted rows. */
+#include <glib/gstdio.h>
+
+#include "tests/unit/interpose.h"
+#include "tests/unit/power.h"
+
+enum {
+    SMALL_BUFFER = 64 * KIB, /* LevelDB's least, so that it switches logs often. */
+    ROW_BYTES = 4 * KIB,
+};
+
+static struct store *store;
+
+static void open_store(const char *path, size_t buffer_bytes) {
+    struct store_settings settings = {true, buffer_bytes, MIB};
+    assert_ok(store_open(path, settings, &store, &problem));
+}
+
+static void create_store(void) {
+    power_watch();
+    open_store(temp_path("store"), SMALL_BUFFER);
+}
+
+static void close_store(void) {
+    g_clear_pointer(&store, store_close);
+}
+
+#define STORE_TEST(name) \
+    TEST_WITH(name, .runs = 1, .set_up = create_store, .tear_down = close_store)
+
+static struct slice key_at(unsigned number) {
+    return slice_of(arena_printf(&scratch, "row%06u", number));
+}
+
+static void write_row(unsigned number) {
+    g_autoptr(batch_t) batch = batch_new();
+    batch_put(batch, key_at(number), noise(number, ROW_BYTES));
+    store_write(store, batch);
+}
+
+static void delete_row(unsigned number) {
+    g_autoptr(batch_t) batch = batch_new();
+    batch_delete(batch, key_at(number), ROW_BYTES);
+    store_write(store, batch);
+}
+
+/* Asserts that the rows are the first so many. */
+static unsigned count_prefix(struct snapshot *snapshot) {
+    g_autoptr(scan_t) scan = scan_open(snapshot, SLICE("row"), SLICE("rox"));
+    unsigned count = 0;
+    for (struct slice key, value; scan_next(scan, &key, &value); count++) {
+        assert_same_bytes(key, key_at(count));
+        assert_same_bytes(value, noise(count, ROW_BYTES));
+    }
+    assert_ok(scan_status(scan, &problem));
+    return count;
+}
+
+static unsigned rows_after_power_cut(enum survivors survivors) {
+    const char *image = power_image(temp_path("store"), survivors);
+    struct store *running = store;
+    open_store(image, SMALL_BUFFER);
+    unsigned count = count_prefix(store_latest(store));
+    close_store();
+    store = running;
+    return count;
+}
+
+STORE_TEST(a_snapshot_does_not_see_later_batches) {
+    write_row(0);
+    g_autoptr(snapshot_t) snapshot = store_snapshot(store);
+    write_row(1);
+    write_row(2);
+    delete_row(2);
+    ck_assert_uint_eq(count_prefix(snapshot), 1);
+    ck_assert_uint_eq(count_prefix(store_latest(store)), 2);
+}
+
+STORE_TEST(a_scan_includes_its_beginning_and_not_its_end) {
+    for (unsigned i = 0; i < 3; i++)
+        write_row(i);
+    g_autoptr(scan_t) scan = scan_open(store_latest(store), key_at(1), key_at(2));
+    struct slice key;
+    struct slice value;
+    ck_assert(scan_next(scan, &key, &value));
+    assert_same_bytes(key, key_at(1));
+    ck_assert(!scan_next(scan, &key, &value));
+}
+
+STORE_TEST(a_batch_survives_kill_at_once_and_a_power_cut_after_a_sync) {
+    write_row(0);
+    ck_assert_uint_eq(rows_after_power_cut(ALL_WRITTEN), 1);
+    ck_assert_uint_eq(rows_after_power_cut(ONLY_SYNCED), 0);
+    store_sync(store);
+    ck_assert_uint_eq(rows_after_power_cut(ONLY_SYNCED), 1);
+}
+
+static size_t count_logs(void) {
+    g_autoptr(GDir) listing = g_dir_open(temp_path("store"), 0, NULL);
+    size_t count = 0;
+    for (const char *name; (name = g_dir_read_name(listing));)
+        count += g_str_has_suffix(name, ".log");
+    return count;
+}
+
+static unsigned write_until_log_switch(void) {
+    hold_table_syncs(true);
+    unsigned written = 0;
+    while (count_logs() < 2 && written < 100)
+        write_row(written++);
+    ck_assert_uint_eq(count_logs(), 2);
+    return written;
+}
+
+STORE_TEST(a_power_cut_after_a_log_switch_leaves_no_gap) {
+    unsigned written = write_until_log_switch();
+    const char *image = power_image(temp_path("store"), NEWEST_LOGS_TOO);
+    hold_table_syncs(false);
+    close_store();
+    open_store(image, SMALL_BUFFER);
+    ck_assert_uint_eq(count_prefix(store_latest(store)), written);
+}
+
+STORE_TEST(a_sync_covers_the_batches_before_a_log_switch) {
+    unsigned written = write_until_log_switch();
+    store_sync(store);
+    const char *image = power_image(temp_path("store"), ONLY_SYNCED);
+    hold_table_syncs(false);
+    close_store();
+    open_store(image, SMALL_BUFFER);
+    ck_assert_uint_eq(count_prefix(store_latest(store)), written);
+}
+
+STORE_TEST(a_sync_follows_the_log_that_a_compaction_began) {
+    write_row(0);
+    store_compact(store, SLICE("a"), SLICE("z"));
+    write_row(1);
+    store_sync(store);
+    ck_assert_uint_eq(rows_after_power_cut(ONLY_SYNCED), 2);
+}
+
+TEST_WITH(a_failed_sync_of_the_store_ends_the_process, .runs = 1, .exit_status = 1,
+          .set_up = create_store) {
+    write_row(0);
+    fail_next_sync();
+    store_sync(store);
+}
+
+static uint64_t folder_bytes(const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    uint64_t bytes = 0;
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        GStatBuf status;
+        if (g_stat(arena_printf(&scratch, "%s/%s", folder, name), &status) == 0)
+            bytes += (uint64_t)status.st_size;
+    }
+    return bytes;
+}
+
+static const struct {
+    const char *why;
+    size_t buffer_bytes;
+    bool restarts;
+} tidy_cases[] = {
+    {"the rows are in tables", SMALL_BUFFER, false},
+    {"the rows never left memory", 16 * MIB, false},
+    {"the deletes came before a restart", 16 * MIB, true},
+};
+
+TEST_EACH(tidying_returns_the_space_of_deleted_rows, tidy_cases) {
+    const char *path = temp_path("store");
+    open_store(path, tidy_cases[_i].buffer_bytes);
+    for (unsigned i = 0; i < 500; i++)
+        write_row(i);
+    for (unsigned i = 1; i < 500; i++)
+        delete_row(i);
+    if (tidy_cases[_i].restarts) {
+        close_store();
+        open_store(path, tidy_cases[_i].buffer_bytes);
+    }
+    atomic_bool stop = false;
+    assert_ok(store_tidy(store, &stop, &problem));
+    ck_assert_uint_eq(count_prefix(store_latest(store)), 1);
+    close_store();
+    uint64_t bytes = folder_bytes(path);
+    ck_assert_msg(bytes < 100 * KIB, "%zu bytes stay if %s", (size_t)bytes, tidy_cases[_i].why);
+}
