@@ -12,6 +12,7 @@
     X(ERR_CORRUPT,             500, "InternalError",            "Stored data is damaged or missing.") \
     X(ERR_NOT_IMPLEMENTED,     501, "NotImplemented",           "Talus does not support this request.") \
     X(ERR_UNAVAILABLE,         503, "ServiceUnavailable",       "The write was not confirmed. Try again.") \
+    X(ERR_NOT_READY,           503, "ServiceUnavailable",       "The node is starting.") \
     X(ERR_STALE_ANCHOR,        503, "ServiceUnavailable",       "The upload was too slow to commit. Try again.") \
     X(ERR_CHUNK_GONE,          503, "ServiceUnavailable",       "The source was deleted meanwhile. Try again.") \
     X(ERR_SOURCE_CHANGED,      503, "SlowDown",                 "The source keeps changing. Try again.") \

@@ -1,0 +1,48 @@
+/* exchange.h: one request with its reply, and the calls by which a front end serves it.
+ * Threads: All calls for one exchange come from its connection's thread, and may block. */
+#pragma once
+
+#include "src/http/request.h"
+
+struct exchange;
+
+/* Fills `out` with 1 to `room` of the body's next bytes. A failure cuts the connection short. */
+typedef bool stream_fn(struct exchange *exchange, char *out, size_t room, size_t *len);
+
+struct http_reply {
+    unsigned status;
+    GArray *headers; /* Of struct field. */
+    GString *body;
+    /* With a stream, the body is not used. A reply to HEAD, and a 304, never call it. */
+    stream_fn *stream;
+    uint64_t stream_bytes;
+};
+
+struct exchange {
+    char id[17];
+    gint64 began_us;
+    struct http_request request;
+    struct http_reply reply;
+    void *service; /* The front end's, for all exchanges. */
+    void *state;   /* The front end's, for this one. */
+};
+
+struct front_end {
+    /* The headers are in. */
+    bool (*begin)(struct exchange *exchange, struct error *err);
+    bool (*receive)(struct exchange *exchange, struct slice bytes, struct error *err);
+    /* The body is whole. Sets the reply. */
+    bool (*finish)(struct exchange *exchange, struct error *err);
+    /* Follows any failure, even one before `begin`, with an empty reply to set. */
+    void (*refuse)(struct exchange *exchange, const struct error *err);
+    /* The reply has been sent, or the connection is lost; the status is then 0. May be NULL. */
+    void (*end)(struct exchange *exchange);
+    void *service;
+};
+
+struct exchange *exchange_new(void *service);
+void exchange_free(struct exchange *exchange);
+
+/* Copies both. The value must satisfy http_is_header_value. */
+void reply_header(struct exchange *exchange, const char *name, const char *value);
+void reply_clear(struct exchange *exchange);

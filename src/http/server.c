@@ -1,0 +1,238 @@
+#include "src/http/server.h"
+
+#include <microhttpd.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/base/log.h"
+
+enum {
+    /* Holds the headers, and half of it is the largest piece of a body. */
+    CONNECTION_BYTES = 128 * KIB,
+    STREAM_BLOCK_BYTES = 128 * KIB,
+    STACK_BYTES = 1 * MIB,
+    IDLE_SECONDS = 60,
+    /* A client that is still sending does not see an answer, so this much of a refused body is
+     * read first. */
+    REFUSED_BODY_MAX = 16 * MIB,
+};
+/* The same, for a body that was accepted and then failed. */
+#define FAILED_BODY_MAX (6 * GIB)
+
+struct http_server {
+    struct MHD_Daemon *daemon;
+    struct front_end front_end;
+    atomic_bool draining;
+    GMutex lock;
+    GCond idle;
+    size_t running;
+};
+
+/* An exchange, and how far it has got. */
+struct call {
+    struct exchange *exchange;
+    const char *target;
+    bool begun;
+    bool failed;
+    uint64_t discardable_bytes;
+};
+
+/* libmicrohttpd's own parsing of the target loses what SigV4 needs. */
+static void *on_target(void *context, const char *target,
+                       struct MHD_Connection *connection G_GNUC_UNUSED) {
+    const struct http_server *server = context;
+    struct call *call = g_new0(struct call, 1);
+    call->exchange = exchange_new(server->front_end.service);
+    call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
+    return call;
+}
+
+static enum MHD_Result on_header(void *request, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                 const char *name, const char *value) {
+    http_add_header(request, slice_of(name), slice_of(value));
+    return MHD_YES;
+}
+
+static ssize_t on_stream(void *context, uint64_t position G_GNUC_UNUSED, char *out, size_t room) {
+    struct exchange *exchange = context;
+    size_t len = 0;
+    if (!exchange->reply.stream(exchange, out, room, &len))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    return (ssize_t)len;
+}
+
+static struct MHD_Response *make_response(struct exchange *exchange) {
+    const struct http_reply *reply = &exchange->reply;
+    if (!reply->stream)
+        return MHD_create_response_from_buffer(reply->body->len, reply->body->str,
+                                               MHD_RESPMEM_PERSISTENT);
+    bool is_sent = reply->status != MHD_HTTP_NOT_MODIFIED &&
+                   !slice_is(exchange->request.method, MHD_HTTP_METHOD_HEAD);
+    return MHD_create_response_from_callback(reply->stream_bytes, is_sent ? STREAM_BLOCK_BYTES : 1,
+                                             on_stream, exchange, NULL);
+}
+
+static bool add_headers(struct MHD_Response *response, const struct exchange *exchange) {
+    for (size_t i = 0; i < exchange->reply.headers->len; i++) {
+        const struct field *field = field_at(exchange->reply.headers, i);
+        /* libmicrohttpd refuses an empty value, and clients trim a space. */
+        const char *value = field->value.len ? field->value.ptr : " ";
+        if (MHD_add_response_header(response, field->name.ptr, value) != MHD_YES) {
+            log_error("request %s: cannot send the header %s", exchange->id, field->name.ptr);
+            return false;
+        }
+    }
+    return true;
+}
+
+static enum MHD_Result answer(struct http_server *server, struct MHD_Connection *connection,
+                              struct exchange *exchange) {
+    reply_header(exchange, MHD_HTTP_HEADER_SERVER, "Talus");
+    if (server->draining)
+        reply_header(exchange, MHD_HTTP_HEADER_CONNECTION, "close");
+    struct MHD_Response *response = make_response(exchange);
+    if (!response)
+        return MHD_NO;
+    enum MHD_Result result = MHD_NO;
+    if (add_headers(response, exchange))
+        result = MHD_queue_response(connection, exchange->reply.status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void fail(struct http_server *server, struct call *call, const struct error *err,
+                 uint64_t discardable_bytes) {
+    call->failed = true;
+    call->discardable_bytes = discardable_bytes;
+    if (error_status(err) >= 500 && err->code != ERR_NOT_IMPLEMENTED && err->code != ERR_NOT_READY)
+        log_error("request %s: %s %s: %s", call->exchange->id, call->exchange->request.method.ptr,
+                  call->exchange->request.raw_path.ptr, err->cause);
+    reply_clear(call->exchange);
+    server->front_end.refuse(call->exchange, err);
+}
+
+static void count_running(struct http_server *server, int change) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    server->running += (size_t)change;
+    if (server->running == 0 && server->draining)
+        g_cond_signal(&server->idle);
+}
+
+/* Answering before the body is read also closes the connection. */
+static bool must_answer_at_once(const struct http_request *request) {
+    if (request->body_bytes == 0)
+        return false;
+    return slice_is_any_case(http_header(request, "expect"), "100-continue") ||
+           (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
+}
+
+static enum MHD_Result begin(struct http_server *server, struct MHD_Connection *connection,
+                             struct call *call, const char *method) {
+    struct http_request *request = &call->exchange->request;
+    call->begun = true;
+    count_running(server, 1);
+    request->method = arena_copy(&request->arena, slice_of(method));
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
+    struct error err;
+    bool is_framed = http_settle_headers(request, &err);
+    if (is_framed && http_parse_target(request, slice_of(call->target), &err) &&
+        server->front_end.begin(call->exchange, &err))
+        return MHD_YES;
+    fail(server, call, &err, REFUSED_BODY_MAX);
+    if (!is_framed || must_answer_at_once(request))
+        return answer(server, connection, call->exchange);
+    return MHD_YES;
+}
+
+static enum MHD_Result receive(struct http_server *server, struct call *call, struct slice bytes) {
+    struct error err;
+    if (!call->failed) {
+        if (!server->front_end.receive(call->exchange, bytes, &err))
+            fail(server, call, &err, FAILED_BODY_MAX);
+        return MHD_YES;
+    }
+    if (bytes.len > call->discardable_bytes)
+        return MHD_NO;
+    call->discardable_bytes -= bytes.len;
+    return MHD_YES;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *url G_GNUC_UNUSED, const char *method,
+                                  const char *version G_GNUC_UNUSED, const char *bytes, size_t *len,
+                                  void **call_at) {
+    struct http_server *server = context;
+    struct call *call = *call_at;
+    if (!call->begun)
+        return begin(server, connection, call, method);
+    if (*len) {
+        struct slice piece = slice_at(bytes, *len);
+        *len = 0;
+        return receive(server, call, piece);
+    }
+    struct error err;
+    if (!call->failed && !server->front_end.finish(call->exchange, &err))
+        fail(server, call, &err, 0);
+    return answer(server, connection, call->exchange);
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
+                         void **call_at, enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
+    struct http_server *server = context;
+    g_autofree struct call *call = g_steal_pointer(call_at);
+    if (!call)
+        return;
+    if (call->begun) {
+        if (server->front_end.end)
+            server->front_end.end(call->exchange);
+        count_running(server, -1);
+    }
+    exchange_free(call->exchange);
+}
+
+bool http_server_start(int listen_fd, unsigned connections_max, struct front_end front_end,
+                       struct http_server **out, struct error *err) {
+    g_autofree struct http_server *server = g_new0(struct http_server, 1);
+    server->front_end = front_end;
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, connections_max, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
+        {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
+        {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
+                                      options, MHD_OPTION_END);
+    if (!server->daemon)
+        return error_errno(err, "start an HTTP server");
+    *out = g_steal_pointer(&server);
+    return true;
+}
+
+static void wait_until_idle(struct http_server *server, uint64_t patience_ms) {
+    gint64 deadline_us = clock_deadline_us(patience_ms);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    while (server->running && g_cond_wait_until(&server->idle, &server->lock, deadline_us))
+        continue;
+    if (server->running)
+        log_warning("cutting %zu requests that have not ended", server->running);
+}
+
+void http_server_stop(struct http_server *server, uint64_t patience_ms) {
+    if (!server)
+        return;
+    server->draining = true;
+    /* The socket must stay open until the daemon has stopped, but need not go on listening. */
+    int listen_fd = MHD_quiesce_daemon(server->daemon);
+    shutdown(listen_fd, SHUT_RDWR);
+    wait_until_idle(server, patience_ms);
+    MHD_stop_daemon(server->daemon);
+    close(listen_fd);
+    g_free(server);
+}

@@ -1,0 +1,14 @@
+/* server.h: runs a front end on a listening socket. The only user of libmicrohttpd.
+ * Threads: One for each connection. */
+#pragma once
+
+#include "src/http/exchange.h"
+
+struct http_server;
+
+/* Takes the socket over. Connections beyond the limit are closed at once. */
+MUST_USE bool http_server_start(int listen_fd, unsigned connections_max, struct front_end front_end,
+                                struct http_server **out, struct error *err);
+/* Refuses new connections, gives running requests the time to end, and then cuts what is left.
+ * Accepts NULL. */
+void http_server_stop(struct http_server *server, uint64_t patience_ms);
