@@ -1,0 +1,73 @@
+#include "s3api/body.h"
+
+enum {
+    /* The text, a copy of it while it grows, and its tree. */
+    DOCUMENT_MEMORY_PER_BYTE = 3
+};
+G_STATIC_ASSERT(LENGTH_UNKNOWN == SIZE_UNKNOWN);
+
+bool body_expect_upload(struct request *request, struct error *err) {
+    const struct payload *payload = &request->payload;
+    if (!request->http->declares_length && request->http->body_bytes == 0)
+        return error_code(err, ERR_LENGTH_REQUIRED);
+    if (payload->size != LENGTH_UNKNOWN && payload->size > ATTEMPT_BYTES_MAX)
+        return error_code(err, ERR_TOO_LARGE);
+    return body_checks_read_md5(&request->checks, request->http, err) &&
+           body_checks_read_checksum(&request->checks, request->http, payload, err);
+}
+
+static bool refuse_long_document(struct error *err) {
+    return error_explain(err, ERR_BODY_TOO_LONG, "An XML body has at most %zu MiB.",
+                         DOCUMENT_BYTES_MAX / MIB);
+}
+
+bool body_expect_unsummed_document(struct request *request, struct error *err) {
+    uint64_t size = request->payload.size;
+    if (size != LENGTH_UNKNOWN && size > DOCUMENT_BYTES_MAX)
+        return refuse_long_document(err);
+    size_t memory = DOCUMENT_MEMORY_PER_BYTE * MIN(size, DOCUMENT_BYTES_MAX);
+    if (!body_checks_read_md5(&request->checks, request->http, err) ||
+        !budget_lease(request->objects->budget, memory, memory, &request->document_lease, err))
+        return false;
+    request->document = g_string_new(NULL);
+    return true;
+}
+
+bool body_expect_document(struct request *request, struct error *err) {
+    return body_checks_read_checksum(&request->checks, request->http, &request->payload, err) &&
+           body_expect_unsummed_document(request, err);
+}
+
+static bool take(struct request *request, struct slice data, struct error *err) {
+    body_checks_update(&request->checks, data);
+    if (request->attempt) {
+        if (request->payload.received_bytes > ATTEMPT_BYTES_MAX)
+            return error_code(err, ERR_TOO_LARGE);
+        return attempt_write(request->attempt, data, err);
+    }
+    if (request->payload.received_bytes > DOCUMENT_BYTES_MAX)
+        return refuse_long_document(err);
+    if (request->document)
+        slice_append(request->document, data);
+    return true;
+}
+
+bool body_receive(struct request *request, struct slice bytes, struct error *err) {
+    while (bytes.len) {
+        struct slice data;
+        if (!payload_decode(&request->payload, &bytes, &data, err) ||
+            (data.len && !take(request, data, err)))
+            return false;
+    }
+    return true;
+}
+
+bool body_end(struct request *request, struct error *err) {
+    return payload_end(&request->payload, err) &&
+           body_checks_end(&request->checks, &request->payload, &request->fingerprint, err);
+}
+
+bool body_parse(struct request *request, const char *root, const struct xml_node **out,
+                struct error *err) {
+    return xml_parse(slice_of_string(request->document), root, request->arena, out, err);
+}

@@ -1,0 +1,199 @@
+#include "s3api/body.h"
+#include "s3api/handlers.h"
+#include "s3api/metadata.h"
+#include "s3api/xml_write.h"
+#include "src/base/text.h"
+#include "src/object/complete.h"
+
+static bool read_checksum_scope(const struct request *request, enum checksum_scope *out,
+                                struct error *err) {
+    struct slice type = request_header(request, "x-amz-checksum-type");
+    if (!type.ptr)
+        *out = CHECKSUM_SCOPE_UNSAID;
+    else if (slice_is_any_case(type, checksum_type_name(true)))
+        *out = CHECKSUM_SCOPE_COMPOSITE;
+    else if (slice_is_any_case(type, checksum_type_name(false)))
+        *out = CHECKSUM_SCOPE_FULL;
+    else
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "x-amz-checksum-type is COMPOSITE or FULL_OBJECT.");
+    return true;
+}
+
+static bool read_upload_checksum(const struct request *request, struct upload_record *record,
+                                 struct error *err) {
+    enum checksum_scope scope;
+    struct slice algorithm = request_header(request, "x-amz-checksum-algorithm");
+    if (!checksum_kind_parse(algorithm, &record->checksum_kind, err) ||
+        !read_checksum_scope(request, &scope, err))
+        return false;
+    enum checksum_kind kind = record->checksum_kind;
+    if (!kind && scope != CHECKSUM_SCOPE_UNSAID)
+        return error_explain(err, ERR_INVALID_REQUEST, "A checksum type needs an algorithm.");
+    if ((scope == CHECKSUM_SCOPE_FULL && !checksum_is_crc(kind)) ||
+        (scope == CHECKSUM_SCOPE_COMPOSITE && kind == CHECKSUM_CRC64NVME))
+        return error_explain(err, ERR_INVALID_REQUEST, "A %s checksum cannot be of this type.",
+                             checksum_kind_name(kind));
+    record->composite = kind && kind != CHECKSUM_CRC64NVME && scope != CHECKSUM_SCOPE_FULL;
+    return true;
+}
+
+static GString *reply_about_upload(struct request *request, const char *root) {
+    GString *out = reply_xml(request, root);
+    xml_slice(out, "Bucket", request->name.bucket);
+    xml_slice(out, "Key", request->name.key);
+    return out;
+}
+
+bool handle_create_upload(struct request *request, struct error *err) {
+    struct upload_record record = {0};
+    struct upload_id id;
+    if (!read_upload_checksum(request, &record, err) ||
+        !metadata_read(request, &record.headers, err) ||
+        !upload_create(request->objects, request->name, record, &id, err))
+        return false;
+    if (record.checksum_kind) {
+        reply_header(request->exchange, "x-amz-checksum-algorithm",
+                     checksum_kind_name(record.checksum_kind));
+        reply_header(request->exchange, "x-amz-checksum-type",
+                     checksum_type_name(record.composite));
+    }
+    GString *out = reply_about_upload(request, "InitiateMultipartUploadResult");
+    xml_text(out, "UploadId", hex_encode(request->arena, slice_at(id.bytes, sizeof id.bytes)));
+    xml_close(out, "InitiateMultipartUploadResult");
+    return true;
+}
+
+bool begin_upload_part(struct request *request, struct error *err) {
+    struct upload_name name;
+    struct upload upload;
+    uint16_t number;
+    if (!request_part_number(request, &number, err) || !request_upload(request, &name, err) ||
+        !body_expect_upload(request, err) ||
+        !part_begin(request->objects, &name, number, request->payload.size, request->arena, &upload,
+                    &request->attempt, err))
+        return false;
+    enum checksum_kind wanted = upload.record.checksum_kind;
+    struct hasher *hasher = &request->checks.hasher;
+    if (wanted && hasher->kind && hasher->kind != wanted)
+        return error_explain(err, ERR_INVALID_REQUEST, "The upload's checksum is %s, not %s.",
+                             checksum_kind_name(wanted), checksum_kind_name(hasher->kind));
+    if (wanted)
+        hasher_start(hasher, wanted);
+    return true;
+}
+
+bool handle_upload_part(struct request *request, struct error *err) {
+    struct part_record part = {.fingerprint = request->fingerprint};
+    if (!attempt_finish(request->attempt, part_publish, &part, err))
+        return false;
+    reply_header(request->exchange, "ETag", etag_of(&part.fingerprint).text);
+    checksum_reply_header(request->exchange, &part.fingerprint);
+    return reply_status(request, 200);
+}
+
+static bool read_chosen_parts(struct request *request, struct completion *completion,
+                              struct error *err) {
+    const struct xml_node *root;
+    if (!body_parse(request, "CompleteMultipartUpload", &root, err))
+        return false;
+    completion->part_count = xml_count(root, "Part");
+    if (completion->part_count < 1 || completion->part_count > PARTS_MAX)
+        return error_explain(err, ERR_MALFORMED_XML, "An upload has 1 to %d parts.", PARTS_MAX);
+    struct chosen_part *part =
+        arena_new(request->arena, struct chosen_part, completion->part_count);
+    completion->parts = part;
+    xml_for_each(node, root, "Part") {
+        part->etag = xml_value(node, "ETag");
+        if (!slice_to_number(xml_value(node, "PartNumber"), 10, &part->number) || !part->etag.ptr)
+            return error_explain(err, ERR_MALFORMED_XML,
+                                 "A <Part> needs a PartNumber and an ETag.");
+        if (!checksum_from_xml(node, request->arena, &part->checksum, err))
+            return false;
+        part++;
+    }
+    return true;
+}
+
+static bool read_expectations(struct request *request, struct completion *completion,
+                              struct error *err) {
+    struct slice size = request_header(request, "x-amz-mp-object-size");
+    completion->size = SIZE_UNKNOWN;
+    if (size.ptr && !slice_to_number(size, 10, &completion->size))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "x-amz-mp-object-size is not a number.");
+    return request_conditions(request, "", &completion->conditions, err) &&
+           checksum_from_headers(request->http, &completion->checksum, err) &&
+           read_checksum_scope(request, &completion->checksum_scope, err);
+}
+
+static void write_location(const struct request *request, GString *out) {
+    g_autoptr(GString) url = g_string_new("http://");
+    uri_append_escaped(url, http_header(request->http, "host"), ":[]");
+    uri_append_escaped(url, request->http->path, "/");
+    xml_slice(out, "Location", slice_of_string(url));
+}
+
+bool handle_complete_upload(struct request *request, struct error *err) {
+    struct completion completion = {0};
+    if (!request_upload(request, &completion.name, err) ||
+        !read_expectations(request, &completion, err) ||
+        !read_chosen_parts(request, &completion, err) ||
+        !upload_complete(request->objects, &completion, err))
+        return false;
+    GString *out = reply_about_upload(request, "CompleteMultipartUploadResult");
+    write_location(request, out);
+    xml_text(out, "ETag", etag_of(&completion.result).text);
+    checksum_write_xml(out, &completion.result);
+    if (completion.result.checksum.kind)
+        xml_text(out, "ChecksumType", checksum_type_name(completion.result.checksum_parts));
+    xml_close(out, "CompleteMultipartUploadResult");
+    return true;
+}
+
+bool handle_abort_upload(struct request *request, struct error *err) {
+    struct upload_name name;
+    return request_upload(request, &name, err) && upload_abort(request->objects, name, err) &&
+           reply_status(request, 204);
+}
+
+static void write_part(GString *out, const struct listed_part *part, bool with_checksum) {
+    xml_open(out, "Part");
+    xml_number(out, "PartNumber", part->number);
+    xml_date(out, "LastModified", part->record.modified_ms);
+    xml_text(out, "ETag", etag_of(&part->record.fingerprint).text);
+    xml_number(out, "Size", part->record.size);
+    if (with_checksum)
+        checksum_write_xml(out, &part->record.fingerprint);
+    xml_close(out, "Part");
+}
+
+bool handle_list_parts(struct request *request, struct error *err) {
+    struct upload_name name;
+    struct upload upload;
+    uint64_t marker;
+    uint64_t limit;
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct listed_part));
+    if (!request_upload(request, &name, err) ||
+        !request_number(request, "part-number-marker", 0, &marker, err) ||
+        !request_page_size(request, "max-parts", &limit, err) ||
+        !upload_list_parts(request->objects, &name, (uint16_t)MIN(marker, PARTS_MAX), limit + 1,
+                           request->arena, &upload, parts, err))
+        return false;
+    const struct listed_part *listed = (const struct listed_part *)parts->data;
+    size_t count = MIN(parts->len, limit);
+    enum checksum_kind kind = upload.record.checksum_kind;
+    GString *out = reply_about_upload(request, "ListPartsResult");
+    xml_slice(out, "UploadId", http_query(request->http, "uploadId"));
+    xml_user(out, "Initiator", upload.bucket.record.owner);
+    xml_user(out, "Owner", upload.bucket.record.owner);
+    xml_text(out, "StorageClass", "STANDARD");
+    checksum_write_kind(out, kind, upload.record.composite);
+    xml_number(out, "PartNumberMarker", marker);
+    xml_number(out, "NextPartNumberMarker", count ? listed[count - 1].number : 0);
+    xml_number(out, "MaxParts", limit);
+    xml_bool(out, "IsTruncated", count > 0 && parts->len > count);
+    for (size_t i = 0; i < count; i++)
+        write_part(out, &listed[i], kind != CHECKSUM_NONE);
+    xml_close(out, "ListPartsResult");
+    return true;
+}

@@ -1,0 +1,94 @@
+#include "s3api/request.h"
+
+#include "s3api/xml_write.h"
+#include "src/base/text.h"
+
+void request_release(struct request *request) {
+    attempt_close(g_steal_pointer(&request->attempt));
+    reader_close(g_steal_pointer(&request->reader));
+    if (request->document)
+        g_string_free(g_steal_pointer(&request->document), TRUE);
+    lease_release(&request->document_lease);
+}
+
+struct slice request_header(const struct request *request, const char *name) {
+    struct slice value = http_header(request->http, name);
+    return value.len ? value : NO_SLICE;
+}
+
+bool request_number(const struct request *request, const char *name, uint64_t fallback,
+                    uint64_t *out, struct error *err) {
+    struct slice text = http_query(request->http, name);
+    *out = fallback;
+    if (text.len && !slice_to_number(text, 10, out))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%s is not a number of 0 or more.", name);
+    return true;
+}
+
+bool request_page_size(const struct request *request, const char *name, uint64_t *out,
+                       struct error *err) {
+    if (!request_number(request, name, PAGE_ENTRIES_MAX, out, err))
+        return false;
+    *out = MIN(*out, PAGE_ENTRIES_MAX);
+    return true;
+}
+
+bool request_part_number(const struct request *request, uint16_t *out, struct error *err) {
+    uint64_t number;
+    if (!request_number(request, "partNumber", 0, &number, err) || number < 1 || number > PARTS_MAX)
+        return error_explain(err, ERR_INVALID_ARGUMENT, "partNumber must be 1 to %d.", PARTS_MAX);
+    *out = (uint16_t)number;
+    return true;
+}
+
+bool request_upload(const struct request *request, struct upload_name *out, struct error *err) {
+    out->object = request->name;
+    return hex_decode(http_query(request->http, "uploadId"), out->id.bytes, sizeof out->id.bytes) ||
+           error_code(err, ERR_NO_SUCH_UPLOAD);
+}
+
+static struct slice prefixed_header(const struct request *request, const char *prefix,
+                                    const char *name) {
+    return http_header(request->http,
+                       arena_join(request->arena, slice_of(prefix), slice_of(name)).ptr);
+}
+
+static bool read_since(const struct request *request, const char *prefix, const char *name,
+                       struct since *out, struct error *err) {
+    struct slice text = prefixed_header(request, prefix, name);
+    out->given = date_parse_http(text, &out->unix_ms);
+    if (text.ptr && !out->given && !http_is_read(request->http))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%s%s is not an HTTP date.", prefix, name);
+    return true;
+}
+
+bool request_conditions(const struct request *request, const char *prefix, struct conditions *out,
+                        struct error *err) {
+    out->if_match = prefixed_header(request, prefix, "if-match");
+    out->if_none_match = prefixed_header(request, prefix, "if-none-match");
+    return read_since(request, prefix, "if-modified-since", &out->if_modified_since, err) &&
+           read_since(request, prefix, "if-unmodified-since", &out->if_unmodified_since, err);
+}
+
+bool check_key(struct slice key, struct error *err) {
+    return key.len <= KEY_BYTES_MAX || error_code(err, ERR_KEY_TOO_LONG);
+}
+
+bool check_version_id(struct slice id, struct error *err) {
+    if (id.ptr && !slice_is(id, "null"))
+        return error_explain(err, ERR_INVALID_ARGUMENT,
+                             "Invalid version id: objects have only the version 'null'.");
+    return true;
+}
+
+GString *reply_xml(struct request *request, const char *root) {
+    reply_status(request, 200);
+    reply_header(request->exchange, "Content-Type", "application/xml");
+    xml_begin(request->exchange->reply.body, root);
+    return request->exchange->reply.body;
+}
+
+bool reply_status(struct request *request, unsigned status) {
+    request->exchange->reply.status = status;
+    return true;
+}

@@ -1,0 +1,34 @@
+/* routes.h: which operation a request is.
+ * Invariants: Matches are exact. A write with a parameter that its operation does not know is
+ *             refused, so that it is never taken for a plainer one that destroys something. */
+#pragma once
+
+#include "s3api/handlers.h"
+
+enum target {
+    ON_SERVICE,
+    ON_BUCKET,
+    ON_OBJECT,
+};
+
+struct route_shape {
+    const char *method;
+    enum target target;
+    const char *subresource; /* The query parameter that selects the operation, or "". */
+    bool copies;             /* It has x-amz-copy-source. */
+};
+
+struct route {
+    const char *name;
+    struct route_shape shape;
+    handler_fn *handle;
+    handler_fn *begin;     /* NULL if the operation has no body. */
+    const char *parameter; /* The one that a write may have beside its subresource, or NULL. */
+    bool is_conditional;   /* A write that judges If-Match and the like. */
+};
+
+extern const struct route routes[];
+extern const size_t route_count;
+
+MUST_USE bool route_find(const struct http_request *request, enum target target,
+                         const struct route **out, struct error *err);

@@ -1,0 +1,138 @@
+#include "s3api/service.h"
+
+#include "s3api/body.h"
+#include "s3api/routes.h"
+#include "s3api/unsupported.h"
+#include "s3api/xml_write.h"
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+/* The part of Host before the domain, or absent. */
+static struct slice bucket_in_host(struct http_request *http, const char *domain) {
+    struct slice authority = http_header(http, "host");
+    struct slice host = slice_split(&authority, ':');
+    size_t suffix_len = strlen(".") + strlen(domain);
+    if (host.len <= suffix_len)
+        return NO_SLICE;
+    struct slice suffix = slice_skip(host, host.len - suffix_len);
+    if (!slice_take_prefix(&suffix, ".") || !slice_is_any_case(suffix, domain))
+        return NO_SLICE;
+    g_autofree char *name = g_ascii_strdown(host.ptr, (gssize)(host.len - suffix_len));
+    return arena_copy(&http->arena, slice_of(name));
+}
+
+static enum target read_name(struct request *request, const char *domain) {
+    struct slice path = slice_skip(request->http->path, 1);
+    struct slice bucket = bucket_in_host(request->http, domain);
+    if (!bucket.ptr)
+        bucket = slice_split(&path, '/');
+    request->name = (struct object_name){bucket, path};
+    if (path.len)
+        return ON_OBJECT;
+    return bucket.len ? ON_BUCKET : ON_SERVICE;
+}
+
+static bool is_signature_parameter(struct slice name) {
+    static const char *const names[] = {
+        "X-Amz-Algorithm",     "X-Amz-Content-Sha256", "X-Amz-Credential",
+        "X-Amz-Date",          "X-Amz-Expires",        "X-Amz-Security-Token",
+        "X-Amz-SignedHeaders", "X-Amz-Signature",      NULL,
+    };
+    return g_strv_contains(names, name.ptr);
+}
+
+/* Presigners move x-amz-* headers into the query, where they mean the same. */
+static bool hoist_query(struct http_request *http, struct error *err) {
+    g_autoptr(GArray) hoisted = g_array_new(FALSE, FALSE, sizeof(struct field));
+    for (size_t i = 0; i < http->query->len; i++) {
+        const struct field *field = field_at(http->query, i);
+        g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
+        /* The JavaScript SDK presigns the checksum of an empty body for any upload. */
+        bool is_placeholder =
+            g_str_equal(name, "x-amz-checksum-crc32") && slice_is(field->value, "AAAAAA==");
+        if (g_str_has_prefix(name, "x-amz-") && !is_signature_parameter(field->name) &&
+            !is_placeholder && !slice_is(http_header(http, name), field->value.ptr))
+            g_array_append_val(hoisted, *field);
+    }
+    for (size_t i = 0; i < hoisted->len; i++)
+        http_add_header(http, field_at(hoisted, i)->name, field_at(hoisted, i)->value);
+    return hoisted->len == 0 || http_settle_headers(http, err);
+}
+
+static bool authenticate(struct request *request, const struct s3_service *service,
+                         struct error *err) {
+    struct signature_chain chain;
+    if (!sigv4_verify(request->http, &service->root, "s3", clock_wall_ms(), &chain, err))
+        return false;
+    request->user = SLICE("root");
+    return hoist_query(request->http, err) &&
+           payload_begin(&request->payload, request->http, &chain, err);
+}
+
+static bool begin(struct exchange *exchange, struct error *err) {
+    const struct s3_service *service = exchange->service;
+    struct request *request = arena_new(&exchange->request.arena, struct request, 1);
+    exchange->state = request;
+    request->exchange = exchange;
+    request->http = &exchange->request;
+    request->arena = &exchange->request.arena;
+    request->objects = service->objects;
+
+    enum target target = read_name(request, service->domain);
+    bool is_authentic = authenticate(request, service, err);
+    /* Even without a signature, so that the refusal is counted under its operation. */
+    struct error ignored;
+    bool is_routed =
+        route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
+    return is_authentic && is_routed && check_key(request->name.key, err) &&
+           check_version_id(http_query(request->http, "versionId"), err) &&
+           refuse_unsupported(request, err) &&
+           (!request->route->begin || request->route->begin(request, err));
+}
+
+static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
+    return body_receive(exchange->state, bytes, err);
+}
+
+static bool finish(struct exchange *exchange, struct error *err) {
+    struct request *request = exchange->state;
+    reply_header(exchange, "x-amz-request-id", exchange->id);
+    if (!body_end(request, err) || !request->route->handle(request, err))
+        return false;
+    /* A client that is slow to read its answer holds nothing up. */
+    if (!request->unsent.len)
+        request_release(request);
+    return true;
+}
+
+static void refuse(struct exchange *exchange, const struct error *err) {
+    if (exchange->state)
+        request_release(exchange->state);
+    exchange->reply.status = error_status(err);
+    reply_header(exchange, "x-amz-request-id", exchange->id);
+    reply_header(exchange, "Content-Type", "application/xml");
+    g_autoptr(GString) resource = g_string_new(NULL);
+    if (exchange->request.path.ptr)
+        uri_append_escaped(resource, exchange->request.path, "/");
+    GString *out = exchange->reply.body;
+    xml_begin_bare(out, "Error");
+    xml_text(out, "Code", error_name(err));
+    xml_text(out, "Message", error_message(err));
+    xml_slice(out, "Resource", slice_of_string(resource));
+    xml_text(out, "RequestId", exchange->id);
+    xml_close(out, "Error");
+}
+
+static void end(struct exchange *exchange) {
+    const struct s3_service *service = exchange->service;
+    struct request *request = exchange->state;
+    if (request)
+        request_release(request);
+    traffic_count(service->traffic, request ? request->route : NULL, exchange->reply.status,
+                  (uint64_t)(g_get_monotonic_time() - exchange->began_us));
+}
+
+struct front_end s3_front_end(struct s3_service *service) {
+    xml_init();
+    return (struct front_end){begin, receive, finish, refuse, end, service};
+}

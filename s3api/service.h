@@ -1,0 +1,20 @@
+/* service.h: the S3 front end: it routes and authenticates a request, runs its handler, and
+ * renders its error.
+ * Invariants: No handler runs, and no byte of a body is kept, for a request without the root
+ *             keys' signature. */
+#pragma once
+
+#include "s3api/traffic.h"
+#include "src/http/exchange.h"
+#include "src/http/sigv4.h"
+#include "src/object/objects.h"
+
+/* It must outlive its server. */
+struct s3_service {
+    const struct objects *objects;
+    struct credentials root;
+    const char *domain; /* A request to BUCKET.domain names that bucket. */
+    struct traffic *traffic;
+};
+
+struct front_end s3_front_end(struct s3_service *service);

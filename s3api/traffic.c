@@ -1,0 +1,62 @@
+#include "s3api/traffic.h"
+
+#include "s3api/routes.h"
+#include "src/base/metrics.h"
+
+enum {
+    STATUS_OK = 200,
+    STATUS_CLIENT_LEFT = 499, /* As nginx logs it. */
+    STATUS_END = 600,
+};
+
+struct operation {
+    counter_t by_status[STATUS_END];
+    struct histogram durations;
+};
+
+struct traffic {
+    struct operation *operations; /* One for each route, and one for all other requests. */
+};
+
+struct traffic *traffic_new(void) {
+    struct traffic *traffic = g_new(struct traffic, 1);
+    traffic->operations = g_new0(struct operation, route_count + 1);
+    return traffic;
+}
+
+void traffic_free(struct traffic *traffic) {
+    g_free(traffic->operations);
+    g_free(traffic);
+}
+
+void traffic_count(struct traffic *traffic, const struct route *route, unsigned status,
+                   uint64_t duration_us) {
+    g_assert(status < STATUS_END);
+    struct operation *operation =
+        &traffic->operations[route ? (size_t)(route - routes) : route_count];
+    operation->by_status[status ? status : STATUS_CLIENT_LEFT]++;
+    histogram_observe(&operation->durations, duration_us);
+}
+
+static const char *operation_name(size_t position) {
+    return position < route_count ? routes[position].name : "Other";
+}
+
+void traffic_write_metrics(const struct traffic *traffic, GString *out) {
+    const char *name = "talus_s3_requests_total";
+    metrics_family(out, name, "counter", "S3 requests that have ended, by HTTP status.");
+    for (size_t i = 0; i <= route_count; i++) {
+        for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
+            uint64_t count = traffic->operations[i].by_status[status];
+            if (count)
+                metrics_sample(out, name, count, "operation=\"%s\",status=\"%u\"",
+                               operation_name(i), status);
+        }
+    }
+    name = "talus_s3_request_duration_seconds";
+    metrics_family(out, name, "histogram", "From a request's first line to its reply's last byte.");
+    for (size_t i = 0; i <= route_count; i++) {
+        g_autofree char *labels = g_strdup_printf("operation=\"%s\"", operation_name(i));
+        histogram_write(out, name, labels, &traffic->operations[i].durations);
+    }
+}

@@ -1,0 +1,16 @@
+/* traffic.h: counts and times S3 requests by operation.
+ * Threads: Any. */
+#pragma once
+
+#include "src/base/slice.h"
+
+struct route;
+struct traffic;
+
+struct traffic *traffic_new(void);
+void traffic_free(struct traffic *traffic);
+
+/* `route` may be NULL, and `status` is 0 if the client left before an answer. */
+void traffic_count(struct traffic *traffic, const struct route *route, unsigned status,
+                   uint64_t duration_us);
+void traffic_write_metrics(const struct traffic *traffic, GString *out);
