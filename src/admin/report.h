@@ -1,0 +1,17 @@
+/* report.h: one reading of a node's state, as Prometheus metrics and as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "gc/gc.h"
+#include "s3api/traffic.h"
+#include "src/object/objects.h"
+
+struct node_parts {
+    const struct objects *objects;
+    struct gc *gc;
+    const struct traffic *traffic;
+};
+
+MUST_USE bool report_metrics(const struct node_parts *node, GString *out, struct error *err);
+MUST_USE bool report_status(const struct node_parts *node, json_t **out, struct error *err);

@@ -1,0 +1,20 @@
+/* service.h: the admin front end: health and metrics for anybody, and commands for the root keys.
+ * Invariants: Commands are signed with SigV4 for the service "talus", so no S3 signature works
+ *             here. Every command that changes anything is logged. */
+#pragma once
+
+#include "src/admin/report.h"
+#include "src/http/exchange.h"
+#include "src/http/sigv4.h"
+
+#define ADMIN_SIGNING_SERVICE "talus"
+
+/* It must outlive its server. */
+struct admin_service {
+    struct credentials root;
+    /* NULL until the node has started. It must then outlive the server too. */
+    const struct node_parts *_Atomic node;
+    atomic_bool draining;
+};
+
+struct front_end admin_front_end(struct admin_service *service);
