@@ -1,0 +1,67 @@
+#include "src/cli/config_file.h"
+
+#include <stdio.h>
+
+#include "src/base/file.h"
+
+#define GROUP "talus"
+
+enum {
+    FILE_BYTES_MAX = 64 * KIB
+};
+
+/* It may be a pipe, as with --config <(...), so its size is not known before it is read. */
+static bool read_text(const char *path, struct arena *arena, struct slice *out, struct error *err) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return error_errno(err, "cannot be opened");
+    char *text = arena_alloc(arena, FILE_BYTES_MAX + 1);
+    *out = slice_at(text, fread(text, 1, FILE_BYTES_MAX + 1, file));
+    bool succeeded = !ferror(file) || error_errno(err, "cannot be read");
+    fclose(file);
+    if (succeeded && out->len > FILE_BYTES_MAX)
+        return error_set(err, ERR_INVALID_ARGUMENT, "is longer than 64 KiB");
+    if (succeeded && !g_utf8_validate_len(out->ptr, out->len, NULL))
+        return error_set(err, ERR_INVALID_ARGUMENT, "is not UTF-8 text: save it as UTF-8");
+    slice_take_prefix(out, "\xef\xbb\xbf");
+    return succeeded;
+}
+
+static bool clean_value(struct slice raw, struct arena *arena, struct config_line *line,
+                        struct error *err) {
+    struct slice value = slice_trim(raw);
+    bool opens_quote = value.len && strchr("\"'", value.ptr[0]);
+    if (opens_quote && value.len > 1 && value.ptr[value.len - 1] == value.ptr[0])
+        value = slice_at(value.ptr + 1, value.len - 2);
+    else if (opens_quote || strstr(raw.ptr, " #") || strstr(raw.ptr, "\t#"))
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "%s: give a comment a line of its own, or put the whole value in quotes",
+                         line->key);
+    line->value = arena_copy(arena, value).ptr;
+    return true;
+}
+
+bool config_file_read(const char *path, struct arena *arena, GArray *out, struct error *err) {
+    struct slice text;
+    if (!read_text(path, arena, &text, err))
+        return false;
+    /* GKeyFile needs a group; people need not write one. */
+    text = arena_join(arena, SLICE("[" GROUP "]\n"), text);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    GError *failure = NULL;
+    if (!g_key_file_load_from_data(file, text.ptr, text.len, G_KEY_FILE_KEEP_TRANSLATIONS,
+                                   &failure))
+        return error_from_glib(err, failure);
+    g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);
+    if (groups[1])
+        return error_set(err, ERR_INVALID_ARGUMENT, "unknown section [%s]", groups[1]);
+    g_auto(GStrv) keys = g_key_file_get_keys(file, GROUP, NULL, NULL);
+    for (char **key = keys; *key; key++) {
+        g_autofree char *raw = g_key_file_get_value(file, GROUP, *key, NULL);
+        struct config_line line = {.key = arena_copy(arena, slice_of(*key)).ptr};
+        if (!clean_value(slice_of(raw), arena, &line, err))
+            return false;
+        g_array_append_val(out, line);
+    }
+    return true;
+}

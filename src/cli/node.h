@@ -1,0 +1,40 @@
+/* node.h: wires the layers of one node together, and takes them apart in order. */
+#pragma once
+
+#include "s3api/service.h"
+#include "src/admin/service.h"
+#include "src/cli/data_folder.h"
+#include "src/http/listener.h"
+
+#define RESERVE_AUTO UINT64_MAX
+
+struct node_settings {
+    const char *listen;
+    const char *admin_listen;
+    const char *domain;
+    struct credentials root;
+    struct gc_settings gc;
+    uint64_t upload_memory_bytes;
+    uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
+    unsigned connections_max;
+};
+
+/* Zeroed, it is stopped. It must not move. */
+struct node {
+    struct listener s3_listener;
+    struct listener admin_listener;
+    struct budget budget;
+    struct objects objects;
+    struct gc *gc;
+    struct node_parts parts;
+    struct s3_service s3;
+    struct admin_service admin;
+    struct http_server *s3_server;
+    struct http_server *admin_server;
+};
+
+/* After a failure too, end with node_stop. */
+MUST_USE bool node_start(struct node *node, const struct node_settings *settings,
+                         struct data_folder *folder, struct error *err);
+/* Lets running requests end first. */
+void node_stop(struct node *node);

@@ -1,0 +1,182 @@
+#include "src/cli/options.h"
+
+#include <inttypes.h>
+
+#include "src/base/file.h"
+#include "src/base/log.h"
+#include "src/cli/config_file.h"
+#include "src/cli/quantity.h"
+
+#define VARIABLE_PREFIX "TALUS_"
+
+/* clang-format off */
+static const struct option_row {
+    const char *name;
+    unsigned commands;       /* Those that take it as a flag. */
+    const char *placeholder; /* NULL for a switch. */
+    const char *fallback;
+    const char *help;
+} rows[OPTIONS] = {
+    [OPTION_CONFIG] =          {"config",          FOR_SERVE | FOR_ADMIN, "FILE", NULL, "A file of 'option = value' lines"},
+    [OPTION_DATA] =            {"data",            FOR_SERVE | FOR_ADMIN, "DIR",  NULL, "The node's folder"},
+    [OPTION_LISTEN] =          {"listen",          FOR_SERVE, "HOST:PORT", "127.0.0.1:9000", "Where S3 is served"},
+    [OPTION_ADMIN_LISTEN] =    {"admin-listen",    FOR_SERVE, "HOST:PORT", "127.0.0.1:9001", "Where health, metrics and admin commands are served"},
+    [OPTION_ADMIN_URL] =       {"admin-url",       FOR_ADMIN, "URL",       NULL,        "The node's admin listener (default http://127.0.0.1:9001)"},
+    [OPTION_DOMAIN] =          {"domain",          FOR_SERVE, "NAME",      "localhost", "A request to BUCKET.NAME names that bucket"},
+    [OPTION_GC_GRACE] =        {"gc-grace",        FOR_SERVE, "TIME",      "1h",        "How long an unreferenced chunk is kept"},
+    [OPTION_GC_INTERVAL] =     {"gc-interval",     FOR_SERVE, "TIME",      "5m",        "The pause between sweeps"},
+    [OPTION_ORPHAN_GRACE] =    {"orphan-grace",    FOR_SERVE, "TIME",      "6h",        "How long what a crash left behind is kept"},
+    [OPTION_ORPHAN_INTERVAL] = {"orphan-interval", FOR_SERVE, "TIME",      "1h",        "The pause between orphan scans"},
+    [OPTION_UPLOAD_MEMORY] =   {"upload-memory",   FOR_SERVE, "SIZE",      "128MiB",    "The memory that all request bodies may hold"},
+    [OPTION_DISK_RESERVE] =    {"disk-reserve",    FOR_SERVE, "SIZE",      "auto",      "The free space below which writes are refused"},
+    [OPTION_SHOW_SETUP] =      {"show-setup",      FOR_SERVE, NULL,        NULL,        "Print the lines that set up aws-cli, root keys included"},
+    [OPTION_JSON] =            {"json",            FOR_ADMIN, NULL,        NULL,        "Print JSON"},
+    [OPTION_FORCE] =           {"force",           FOR_ADMIN, NULL,        NULL,        "Delete a bucket with all that it holds"},
+    [OPTION_ROOT_ACCESS_KEY] = {"root-access-key", 0,         "KEY",       NULL,        NULL},
+    [OPTION_ROOT_SECRET_KEY] = {"root-secret-key", 0,         "KEY",       NULL,        NULL},
+};
+/* clang-format on */
+
+void options_release(struct options *options) {
+    g_strfreev(options->words);
+    arena_release(&options->arena);
+}
+
+/* By its name in any spelling: gc-grace, gc_grace or TALUS_GC_GRACE. OPTIONS if there is none.
+ * Nobody must come to force a delete by a setting that they have forgotten. */
+static enum option_id find_setting(const char *spelling) {
+    g_autofree char *lower = g_strdelimit(g_ascii_strdown(spelling, -1), "_", '-');
+    struct slice name = slice_of(lower);
+    slice_take_prefix(&name, "talus-");
+    for (enum option_id id = 0; id < OPTIONS; id++)
+        if (id != OPTION_FORCE && slice_is(name, rows[id].name))
+            return id;
+    return OPTIONS;
+}
+
+static void offer(struct options *options, enum option_id id, const char *value,
+                  const char *origin) {
+    if (options->values[id])
+        return;
+    options->values[id] = arena_printf(&options->arena, "%s", value);
+    options->origins[id] = arena_printf(&options->arena, "%s", origin);
+}
+
+static GOptionEntry make_entry(struct arena *arena, const struct option_row *row, char **text,
+                               gboolean *is_on) {
+    const char *help = row->help;
+    if (row->fallback)
+        help = arena_printf(arena, "%s (default %s)", help, row->fallback);
+    /* A file name is taken as bytes, whatever the locale. */
+    if (row->placeholder)
+        return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, text, help, row->placeholder};
+    return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_NONE, is_on, help, NULL};
+}
+
+static bool load_flags(struct options *options, enum command command, char **argv,
+                       const char *summary, struct error *err) {
+    char *texts[OPTIONS] = {0};
+    gboolean switches[OPTIONS] = {0};
+    GOptionEntry entries[OPTIONS + 1] = {0};
+    size_t count = 0;
+    for (enum option_id id = 0; id < OPTIONS; id++)
+        if (rows[id].commands & command)
+            entries[count++] = make_entry(&options->arena, &rows[id], &texts[id], &switches[id]);
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, summary);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_auto(GStrv) arguments = g_strdupv(argv);
+    GError *failure = NULL;
+    if (!g_option_context_parse_strv(context, &arguments, &failure))
+        return error_from_glib(err, failure);
+    options->words = g_strdupv(arguments + 1);
+    for (enum option_id id = 0; id < OPTIONS; id++) {
+        g_autofree char *text = texts[id];
+        g_autofree char *flag = g_strconcat("--", rows[id].name, NULL);
+        if (text || switches[id])
+            offer(options, id, text ? text : "true", flag);
+    }
+    return true;
+}
+
+static void load_environment(struct options *options) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        enum option_id id =
+            g_str_has_prefix(*name, VARIABLE_PREFIX) ? find_setting(*name) : OPTIONS;
+        /* An environment file that was saved on Windows leaves a carriage return. */
+        g_autofree char *value = g_strstrip(g_strdup(g_getenv(*name)));
+        if (id != OPTIONS && value[0])
+            offer(options, id, value, *name);
+    }
+}
+
+void options_warn_of_unknown_variables(void) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++)
+        if (g_str_has_prefix(*name, VARIABLE_PREFIX) && find_setting(*name) == OPTIONS)
+            log_warning("the variable %s is ignored: there is no such option", *name);
+}
+
+bool options_load_file(struct options *options, const char *path, struct error *err) {
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(struct config_line));
+    if (!config_file_read(path, &options->arena, lines, err))
+        return error_wrap(err, "%s", path);
+    bool seen[OPTIONS] = {0};
+    for (size_t i = 0; i < lines->len; i++) {
+        const struct config_line *line = &g_array_index(lines, struct config_line, i);
+        enum option_id id = find_setting(line->key);
+        if (id == OPTIONS || id == OPTION_CONFIG)
+            return error_set(err, ERR_INVALID_ARGUMENT, "%s: unknown option '%s'", path, line->key);
+        if (seen[id])
+            return error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is set twice", path, line->key);
+        seen[id] = true;
+        if (line->value[0])
+            offer(options, id, line->value,
+                  arena_printf(&options->arena, "%s: %s", path, line->key));
+    }
+    return true;
+}
+
+bool options_load(struct options *options, enum command command, char **argv, const char *summary,
+                  struct error *err) {
+    if (!load_flags(options, command, argv, summary, err))
+        return false;
+    load_environment(options);
+    const char *config = options->values[OPTION_CONFIG];
+    return !config || options_load_file(options, config, err);
+}
+
+const char *option_text(const struct options *options, enum option_id id) {
+    return options->values[id] ? options->values[id] : rows[id].fallback;
+}
+
+static bool refuse_value(const struct options *options, enum option_id id, const char *expected,
+                         struct error *err) {
+    return error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is not %s", options->origins[id],
+                     options->values[id], expected);
+}
+
+bool option_switch(const struct options *options, enum option_id id, bool *out, struct error *err) {
+    static const char *const yes[] = {"true", "yes", "on", "1", NULL};
+    static const char *const no[] = {"false", "no", "off", "0", NULL};
+    g_autofree char *value = g_ascii_strdown(options->values[id] ? options->values[id] : "no", -1);
+    *out = g_strv_contains(yes, value);
+    return *out || g_strv_contains(no, value) || refuse_value(options, id, "true or false", err);
+}
+
+bool option_duration(const struct options *options, enum option_id id, uint64_t min_ms,
+                     uint64_t *ms, struct error *err) {
+    if (!quantity_parse_duration(option_text(options, id), ms))
+        return refuse_value(options, id, "a time with a unit, such as 90s, 5m or 1h30m", err);
+    g_autofree char *expected = g_strdup_printf("at least %" PRIu64 "ms", min_ms);
+    return *ms >= min_ms || refuse_value(options, id, expected, err);
+}
+
+bool option_size(const struct options *options, enum option_id id, uint64_t min_bytes,
+                 uint64_t *bytes, struct error *err) {
+    if (!quantity_parse_size(option_text(options, id), bytes))
+        return refuse_value(options, id, "a size with a unit, such as 64MiB or 2GB", err);
+    g_autofree char *expected = g_strdup_printf("at least %" PRIu64 "MiB", min_bytes / MIB);
+    return *bytes >= min_bytes || refuse_value(options, id, expected, err);
+}

@@ -1,0 +1,62 @@
+/* options.h: every option, from the command line, the environment and a config file.
+ * Invariants: A flag beats the environment, which beats the file. An unknown flag or key is
+ *             refused. Secrets have no flag, since any user can read a command line. */
+#pragma once
+
+#include "src/base/arena.h"
+#include "src/base/error.h"
+
+enum command {
+    FOR_SERVE = 1,
+    FOR_ADMIN = 2,
+};
+
+enum option_id {
+    OPTION_CONFIG,
+    OPTION_DATA,
+    OPTION_LISTEN,
+    OPTION_ADMIN_LISTEN,
+    OPTION_ADMIN_URL,
+    OPTION_DOMAIN,
+    OPTION_GC_GRACE,
+    OPTION_GC_INTERVAL,
+    OPTION_ORPHAN_GRACE,
+    OPTION_ORPHAN_INTERVAL,
+    OPTION_UPLOAD_MEMORY,
+    OPTION_DISK_RESERVE,
+    OPTION_SHOW_SETUP,
+    OPTION_JSON,
+    OPTION_FORCE,
+    OPTION_ROOT_ACCESS_KEY,
+    OPTION_ROOT_SECRET_KEY,
+    OPTIONS
+};
+
+/* Zeroed, it is ready. */
+struct options {
+    struct arena arena;
+    const char *values[OPTIONS];  /* NULL where none is given. */
+    const char *origins[OPTIONS]; /* Such as "--gc-grace", for messages. */
+    char **words;                 /* The arguments that are not options. */
+};
+
+void options_release(struct options *options);
+#define AUTO_OPTIONS AUTO(options_release) struct options
+
+/* `argv` starts with the command's name. With --help, it prints `summary` and the options, and
+ * exits. */
+MUST_USE bool options_load(struct options *options, enum command command, char **argv,
+                           const char *summary, struct error *err);
+/* Fills in what is not given yet. */
+MUST_USE bool options_load_file(struct options *options, const char *path, struct error *err);
+/* A mistyped variable is not refused, since container platforms add their own. */
+void options_warn_of_unknown_variables(void);
+
+/* The value, or else the default, or else NULL. */
+const char *option_text(const struct options *options, enum option_id id);
+MUST_USE bool option_switch(const struct options *options, enum option_id id, bool *out,
+                            struct error *err);
+MUST_USE bool option_duration(const struct options *options, enum option_id id, uint64_t min_ms,
+                              uint64_t *ms, struct error *err);
+MUST_USE bool option_size(const struct options *options, enum option_id id, uint64_t min_bytes,
+                          uint64_t *bytes, struct error *err);

@@ -1,0 +1,70 @@
+#include "src/cli/root_keys.h"
+
+#include "src/base/file.h"
+#include "src/base/log.h"
+#include "src/base/random.h"
+#include "src/base/text.h"
+
+enum {
+    ACCESS_KEY_MIN = 3,
+    SECRET_KEY_MIN = 8,
+    KEY_MAX = 128,
+};
+
+static const char *random_hex(struct arena *arena, size_t digits) {
+    void *bytes = arena_alloc(arena, digits / 2);
+    random_fill(bytes, digits / 2);
+    return hex_encode(arena, slice_at(bytes, digits / 2));
+}
+
+/* It is a config file, and a shell or systemd can read it too. */
+static bool create_file(const char *path, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *access_key = g_ascii_strup(random_hex(&arena, 20), -1);
+    const char *text = arena_printf(&arena, "TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",
+                                    access_key, random_hex(&arena, 40));
+    if (!file_replace(path, slice_of(text), err))
+        return false;
+    log_info("no root keys are set, so a new pair is in %s", path);
+    return true;
+}
+
+static bool load_from_folder(struct options *options, bool may_create, struct error *err) {
+    const char *folder = option_text(options, OPTION_DATA);
+    if (!folder)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "set TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or give the node's "
+                         "--data or --config");
+    g_autofree char *path = g_build_filename(folder, "root-keys", NULL);
+    if (may_create && !g_file_test(path, G_FILE_TEST_EXISTS) && !create_file(path, err))
+        return false;
+    return options_load_file(options, path, err);
+}
+
+static bool check(const struct credentials *keys, struct error *err) {
+    if (!keys->access_key || !keys->secret_key)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "set both TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or neither");
+    size_t len = strlen(keys->access_key);
+    if (len < ACCESS_KEY_MIN || len > KEY_MAX ||
+        strspn(keys->access_key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.@") != len)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "the root access key must be %d to %d letters, digits or any of - _ . @",
+                         ACCESS_KEY_MIN, KEY_MAX);
+    len = strlen(keys->secret_key);
+    if (len < SECRET_KEY_MIN || len > KEY_MAX)
+        return error_set(err, ERR_INVALID_ARGUMENT, "the root secret key must be %d to %d bytes",
+                         SECRET_KEY_MIN, KEY_MAX);
+    return true;
+}
+
+bool root_keys_find(struct options *options, bool may_create, struct credentials *out,
+                    struct error *err) {
+    if (!option_text(options, OPTION_ROOT_ACCESS_KEY) &&
+        !option_text(options, OPTION_ROOT_SECRET_KEY) &&
+        !load_from_folder(options, may_create, err))
+        return false;
+    *out = (struct credentials){option_text(options, OPTION_ROOT_ACCESS_KEY),
+                                option_text(options, OPTION_ROOT_SECRET_KEY)};
+    return check(out, err);
+}

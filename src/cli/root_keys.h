@@ -1,0 +1,10 @@
+/* root_keys.h: finds the root keys: in the options, or else in the data folder.
+ * Invariants: There are no default keys. A pair that is made here is kept for the owner alone. */
+#pragma once
+
+#include "src/cli/options.h"
+#include "src/http/sigv4.h"
+
+/* With `may_create`, the caller holds the folder's lock. The keys last as long as the options. */
+MUST_USE bool root_keys_find(struct options *options, bool may_create, struct credentials *out,
+                             struct error *err);

@@ -1,0 +1,123 @@
+#include <malloc.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "src/base/log.h"
+#include "src/base/version.h"
+#include "src/cli/commands.h"
+#include "src/cli/node.h"
+#include "src/cli/root_keys.h"
+
+enum {
+    INTERVAL_MIN_MS = 100,
+    UPLOAD_MEMORY_MIN = 32 * MIB, /* The largest XML body must fit. */
+    CONNECTIONS_MAX = 2048,
+    /* A connection holds a socket and a pack. The rest is left to the stores, which stop the
+     * process if they cannot open a file. */
+    FILES_PER_CONNECTION = 4,
+};
+
+static bool read_domain(const struct options *options, const char **out, struct error *err) {
+    *out = option_text(options, OPTION_DOMAIN);
+    if (!g_ascii_isalnum(**out) ||
+        (*out)[strspn(*out, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-._")])
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "%s: '%s' is not a host name alone, such as s3.example.com",
+                         options->origins[OPTION_DOMAIN], *out);
+    return true;
+}
+
+static bool read_settings(const struct options *options, struct node_settings *out,
+                          struct error *err) {
+    if (options->words[0])
+        return error_set(err, ERR_INVALID_ARGUMENT, "unexpected argument '%s'", options->words[0]);
+    const char *data = option_text(options, OPTION_DATA);
+    if (!data || !data[0])
+        return error_set(err, ERR_INVALID_ARGUMENT, "--data DIR is required");
+    if (data[0] == '~')
+        return error_set(err, ERR_INVALID_ARGUMENT, "%s: write '%s' without the ~",
+                         options->origins[OPTION_DATA], data);
+    out->listen = option_text(options, OPTION_LISTEN);
+    out->admin_listen = option_text(options, OPTION_ADMIN_LISTEN);
+    out->disk_reserve_bytes = RESERVE_AUTO;
+    struct gc_settings *gc = &out->gc;
+    return read_domain(options, &out->domain, err) &&
+           option_duration(options, OPTION_GC_GRACE, 0, &gc->grace_ms, err) &&
+           option_duration(options, OPTION_GC_INTERVAL, INTERVAL_MIN_MS, &gc->interval_ms, err) &&
+           option_duration(options, OPTION_ORPHAN_GRACE, 0, &gc->orphan_grace_ms, err) &&
+           option_duration(options, OPTION_ORPHAN_INTERVAL, INTERVAL_MIN_MS,
+                           &gc->orphan_interval_ms, err) &&
+           option_size(options, OPTION_UPLOAD_MEMORY, UPLOAD_MEMORY_MIN, &out->upload_memory_bytes,
+                       err) &&
+           (g_ascii_strcasecmp(option_text(options, OPTION_DISK_RESERVE), "auto") == 0 ||
+            option_size(options, OPTION_DISK_RESERVE, 0, &out->disk_reserve_bytes, err));
+}
+
+/* Returns how many connections the limit on open files allows. */
+static unsigned raise_file_limit(void) {
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    getrlimit(RLIMIT_NOFILE, &files);
+    return (unsigned)MIN(files.rlim_cur / FILES_PER_CONNECTION, CONNECTIONS_MAX);
+}
+
+/* Before any thread starts, so that all of them leave the signals to sigwait. */
+static sigset_t block_stop_signals(void) {
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signals;
+}
+
+static void show_setup(const struct node *node, const struct credentials *root) {
+    g_autofree char *secret_key = g_shell_quote(root->secret_key);
+    printf("\n# Talus is ready. Paste these lines into another shell:\n"
+           "export AWS_ACCESS_KEY_ID=%s\n"
+           "export AWS_SECRET_ACCESS_KEY=%s\n"
+           "export AWS_DEFAULT_REGION=us-east-1\n"
+           "export AWS_ENDPOINT_URL=http://%s\n"
+           "export TALUS_ROOT_ACCESS_KEY=$AWS_ACCESS_KEY_ID\n"
+           "export TALUS_ROOT_SECRET_KEY=$AWS_SECRET_ACCESS_KEY\n"
+           "export TALUS_ADMIN_URL=http://%s\n"
+           "aws --endpoint-url \"$AWS_ENDPOINT_URL\" s3 ls\n\n",
+           root->access_key, secret_key, node->s3_listener.address, node->admin_listener.address);
+    fflush(stdout);
+}
+
+int command_serve(char **argv) {
+    AUTO_OPTIONS options = {0};
+    struct node_settings settings = {0};
+    bool shows_setup;
+    struct error err;
+    if (!options_load(&options, FOR_SERVE, argv, "Runs a node in the foreground.", &err) ||
+        !read_settings(&options, &settings, &err) ||
+        !option_switch(&options, OPTION_SHOW_SETUP, &shows_setup, &err))
+        return command_fail(&err, EXIT_USAGE);
+    options_warn_of_unknown_variables();
+    /* The folder may be readable by others, and LevelDB would make its files so too. */
+    umask(S_IRWXG | S_IRWXO);
+    settings.connections_max = raise_file_limit();
+    sigset_t stop_signals = block_stop_signals();
+
+    AUTO(data_folder_close) struct data_folder folder = {0};
+    AUTO(node_stop) struct node node = {0};
+    if (!data_folder_open(option_text(&options, OPTION_DATA), &folder, &err) ||
+        !root_keys_find(&options, true, &settings.root, &err) ||
+        !node_start(&node, &settings, &folder, &err))
+        return command_fail(&err, EXIT_FAILURE);
+    log_info("Talus " TALUS_VERSION " is ready: S3 at http://%s, admin at http://%s",
+             node.s3_listener.address, node.admin_listener.address);
+    if (shows_setup)
+        show_setup(&node, &settings.root);
+    int received;
+    sigwait(&stop_signals, &received);
+    log_info("stopping on SIG%s", sigabbrev_np(received));
+    return EXIT_SUCCESS;
+}
