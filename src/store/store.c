@@ -25,6 +25,8 @@ struct snapshot {
     struct store *store;
     const leveldb_snapshot_t *frozen;
     leveldb_readoptions_t *reads;
+    GList link;
+    uint64_t deleted_bytes; /* The store's when it was taken. */
 };
 
 struct store {
@@ -33,6 +35,10 @@ struct store {
     leveldb_cache_t *cache;
     leveldb_filterpolicy_t *filter;
     struct snapshot latest;
+
+    GMutex snapshots_lock;  /* Guards these two. */
+    GQueue snapshots;       /* Oldest first. */
+    uint64_t deleted_bytes; /* Since the open. */
 
     GMutex write_lock; /* Guards all below. */
     leveldb_writeoptions_t *writes;
@@ -101,7 +107,7 @@ bool store_open(const char *path, struct store_settings settings, struct store *
     store->path = g_strdup(path);
     store->cache = leveldb_cache_create_lru(settings.cache_bytes);
     store->filter = leveldb_filterpolicy_create_bloom(BLOOM_BITS);
-    store->latest = (struct snapshot){store, NULL, read_options(NULL)};
+    store->latest = (struct snapshot){.store = store, .reads = read_options(NULL)};
     store->writes = leveldb_writeoptions_create();
     store->empty_batch = leveldb_writebatch_create();
     if (!open_database(store, settings, err) || !load_garbage(store, err)) {
@@ -131,7 +137,11 @@ void store_close(struct store *store) {
 
 struct snapshot *store_snapshot(struct store *store) {
     struct snapshot *snapshot = g_new(struct snapshot, 1);
-    snapshot->store = store;
+    *snapshot = (struct snapshot){.store = store, .link.data = snapshot};
+    g_mutex_lock(&store->snapshots_lock);
+    snapshot->deleted_bytes = store->deleted_bytes;
+    g_queue_push_tail_link(&store->snapshots, &snapshot->link);
+    g_mutex_unlock(&store->snapshots_lock);
     snapshot->frozen = leveldb_create_snapshot(store->db);
     snapshot->reads = read_options(snapshot->frozen);
     return snapshot;
@@ -142,8 +152,12 @@ struct snapshot *store_latest(struct store *store) {
 }
 
 void snapshot_release(struct snapshot *snapshot) {
+    struct store *store = snapshot->store;
     leveldb_readoptions_destroy(snapshot->reads);
-    leveldb_release_snapshot(snapshot->store->db, snapshot->frozen);
+    leveldb_release_snapshot(store->db, snapshot->frozen);
+    g_mutex_lock(&store->snapshots_lock);
+    g_queue_unlink(&store->snapshots, &snapshot->link);
+    g_mutex_unlock(&store->snapshots_lock);
     g_free(snapshot);
 }
 
@@ -262,6 +276,9 @@ void store_write(struct store *store, struct batch *batch) {
     if (batch->garbage_bytes)
         put_garbage(store, batch, store->garbage_bytes + batch->garbage_bytes);
     write_batch(store, batch);
+    g_mutex_lock(&store->snapshots_lock);
+    store->deleted_bytes += batch->garbage_bytes;
+    g_mutex_unlock(&store->snapshots_lock);
 }
 
 void store_sync(struct store *store) {
@@ -330,10 +347,17 @@ static void expose_newest_rows(struct store *store) {
     forget_garbage(store, 0);
 }
 
+/* A compaction keeps the rows that a snapshot still sees, so they must count for a later one. */
+static uint64_t droppable_garbage(struct store *store) {
+    g_autoptr(GMutexLocker) writers = g_mutex_locker_new(&store->write_lock);
+    g_autoptr(GMutexLocker) readers = g_mutex_locker_new(&store->snapshots_lock);
+    const struct snapshot *oldest = g_queue_peek_head(&store->snapshots);
+    uint64_t held_bytes = oldest ? store->deleted_bytes - oldest->deleted_bytes : 0;
+    return store->garbage_bytes - MIN(held_bytes, store->garbage_bytes);
+}
+
 bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err) {
-    g_mutex_lock(&store->write_lock);
-    uint64_t garbage_bytes = store->garbage_bytes;
-    g_mutex_unlock(&store->write_lock);
+    uint64_t garbage_bytes = droppable_garbage(store);
     uint64_t size = table_bytes(store);
     if (garbage_bytes < MAX(TIDY_MIN_BYTES, size / 2))
         return true;

@@ -157,31 +157,56 @@ static uint64_t folder_bytes(const char *folder) {
     return bytes;
 }
 
-static const struct {
-    const char *why;
-    size_t buffer_bytes;
-    bool restarts;
-} tidy_cases[] = {
-    {"the rows are in tables", SMALL_BUFFER, false},
-    {"the rows never left memory", 16 * MIB, false},
-    {"the deletes came before a restart", 16 * MIB, true},
-};
-
-TEST_EACH(tidying_returns_the_space_of_deleted_rows, tidy_cases) {
-    const char *path = temp_path("store");
-    open_store(path, tidy_cases[_i].buffer_bytes);
+static void write_many_rows(void) {
     for (unsigned i = 0; i < 500; i++)
         write_row(i);
+}
+
+static void delete_all_but_one(void) {
     for (unsigned i = 1; i < 500; i++)
         delete_row(i);
-    if (tidy_cases[_i].restarts) {
-        close_store();
-        open_store(path, tidy_cases[_i].buffer_bytes);
-    }
+}
+
+static void tidy(void) {
     atomic_bool stop = false;
     assert_ok(store_tidy(store, &stop, &problem));
+}
+
+static void assert_one_row_takes_little_space(void) {
     ck_assert_uint_eq(count_prefix(store_latest(store)), 1);
     close_store();
-    uint64_t bytes = folder_bytes(path);
-    ck_assert_msg(bytes < 100 * KIB, "%zu bytes stay if %s", (size_t)bytes, tidy_cases[_i].why);
+    ck_assert_uint_lt(folder_bytes(temp_path("store")), 100 * KIB);
+}
+
+/* With the large buffer, the rows are deleted before they ever reach a table. */
+static const size_t buffer_sizes[] = {SMALL_BUFFER, 16 * MIB};
+
+TEST_EACH(tidying_returns_the_space_of_deleted_rows, buffer_sizes) {
+    open_store(temp_path("store"), buffer_sizes[_i]);
+    write_many_rows();
+    delete_all_but_one();
+    tidy();
+    assert_one_row_takes_little_space();
+}
+
+TEST_EACH(tidying_remembers_the_deletes_before_a_restart, buffer_sizes) {
+    open_store(temp_path("store"), buffer_sizes[_i]);
+    write_many_rows();
+    delete_all_but_one();
+    close_store();
+    open_store(temp_path("store"), buffer_sizes[_i]);
+    tidy();
+    assert_one_row_takes_little_space();
+}
+
+TEST_EACH(tidying_returns_what_a_snapshot_held_once_that_is_released, buffer_sizes) {
+    open_store(temp_path("store"), buffer_sizes[_i]);
+    write_many_rows();
+    struct snapshot *slow_read = store_snapshot(store);
+    delete_all_but_one();
+    tidy();
+    ck_assert_uint_eq(count_prefix(slow_read), 500);
+    snapshot_release(slow_read);
+    tidy();
+    assert_one_row_takes_little_space();
 }
