@@ -34,15 +34,18 @@ static bool parse_date(struct slice text, const char *format, uint64_t *unix_ms)
     struct tm fields = {0};
     if (strptime(copy, format, &fields) != copy + text.len)
         return false;
-    int day = fields.tm_mday;
-    time_t zone_offset = fields.tm_gmtoff;
-    time_t seconds = timegm(&fields) - zone_offset;
+    struct tm written = fields;
+    time_t seconds = timegm(&fields) - written.tm_gmtoff;
     *unix_ms = (uint64_t)MAX(seconds, 0) * 1000;
-    /* strptime accepts 31 February, which timegm moves into March. */
-    return fields.tm_mday == day;
+    /* strptime accepts 31 February and a 61st second, which timegm carries over. */
+    return fields.tm_mday == written.tm_mday && fields.tm_sec == written.tm_sec;
 }
 
 bool date_parse_basic(struct slice text, uint64_t *unix_ms) {
+    /* strptime skips blanks before each number. */
+    for (size_t i = 0; i < text.len; i++)
+        if (!g_ascii_isalnum(text.ptr[i]))
+            return false;
     return text.len == strlen("20260102T030405Z") && parse_date(text, "%Y%m%dT%H%M%SZ", unix_ms);
 }
 

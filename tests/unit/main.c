@@ -11,8 +11,8 @@ enum {
     TIMEOUT_S = 300, /* Only there to end a hang. */
 };
 
-struct arena scratch;
-struct error problem;
+_Thread_local struct arena scratch;
+_Thread_local struct error problem;
 
 static GQueue tests;
 static uint64_t seed = DEFAULT_SEED;

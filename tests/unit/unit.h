@@ -31,9 +31,9 @@ void unit_register(const struct unit_test *test);
 /* Runs once for each row of the table. */
 #define TEST_EACH(name, table) TEST_WITH(name, .runs = G_N_ELEMENTS(table))
 
-/* Both are fresh for each test. */
-extern struct arena scratch;
-extern struct error problem;
+/* Both are fresh for each test. A thread that a test starts releases its own arena. */
+extern _Thread_local struct arena scratch;
+extern _Thread_local struct error problem;
 
 /* The call is given &problem. */
 #define assert_ok(call) ck_assert_msg(call, "%s: %s", #call, problem.cause)
