@@ -103,6 +103,15 @@ NODE_TEST(a_rebuild_ignores_a_pack_that_is_stored_as_a_chunk) {
     ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 0);
 }
 
+NODE_TEST(a_full_pack_is_followed_by_a_new_one) {
+    size_t count = 1100;
+    struct chunk *chunks = anchor_many(count, 128 * KIB);
+    struct chunk *last = &chunks[count - 1];
+    ck_assert_uint_eq(find_blob(*last).extent.pack, find_blob(chunks[0]).extent.pack + 1);
+    assert_ok(chunk_is_readable(&chunks[0].sha));
+    assert_ok(chunk_is_readable(&last->sha));
+}
+
 static const char *image_before_sync;
 
 static void take_image_of_torn_write(void) {

@@ -1,0 +1,228 @@
+/* The bytes of every stored format. A change that fails here makes existing data unreadable. */
+#include "keys/records.h"
+#include "keys/references.h"
+#include "raft/entry.h"
+#include "raft/rows.h"
+#include "raft/trim.h"
+#include "src/blob/index_rows.h"
+#include "src/blob/pack.h"
+#include "tests/unit/unit.h"
+
+#define SHA "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+#define MD5 "0102030405060708090a0b0c0d0e0f10"
+#define UPLOAD "0000000000000001 0000000000000002"
+#define FINGERPRINT "01" MD5 "02 03 aabbccdd 00"
+
+#define assert_hex(bytes, hex) assert_same_bytes(bytes, from_hex(hex))
+#define assert_key(key, prefix, hex) \
+    assert_same_bytes(key, arena_join(&scratch, SLICE(prefix), from_hex(hex)))
+
+static const struct fingerprint fingerprint = {
+    .md5 = {CHECKSUM_MD5, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}},
+    .md5_parts = 2,
+    .checksum = {CHECKSUM_CRC32C, {0xaa, 0xbb, 0xcc, 0xdd}},
+};
+
+static struct sha256 sha_of_abc(void) {
+    return sha256_of(SLICE("abc"));
+}
+
+TEST(format_of_the_families) {
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (enum family family = 0; family < FAMILIES; family++)
+        g_string_append_printf(all, "%.*s ", SLICE_ARGS(family_prefix(family)));
+    ck_assert_str_eq(all->str,
+                     "!s3|bucket|meta| !s3|bucket|gen| !s3|bucket|usage| !s3|bucket|cleanup| "
+                     "!s3|obj|head| !s3|obj|layout| !s3|upload|meta| !s3|upload|tally| "
+                     "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
+                     "!s3|chunkblob-gc-queue| !s3|gc|fence !s3|chunkblob| !s3|extent| ");
+}
+
+TEST(format_of_keys) {
+    struct slice scope = scope_bucket(&scratch, SLICE("b"), 3);
+    scope = scope_object(&scratch, scope, SLICE("k\0\xff"));
+    scope = scope_upload(&scratch, scope, upload_id_make(1, 2));
+    scope = scope_attempt(&scratch, scope_part(&scratch, scope, 4), 5);
+    assert_hex(scope_offset(&scratch, scope, 6), "62 0001 0000000000000003 6b 00ff ff 0001" UPLOAD
+                                                 "0004 0000000000000005 fffffffffffffff9");
+    struct queue_entry entry = {300, sha_of_abc()};
+    assert_key(key_count(&scratch, &entry.sha), "!s3|chunkref-rc|", SHA);
+    assert_key(key_queue(&scratch, &entry), "!s3|chunkblob-gc-queue|", "000000000000012c" SHA);
+}
+
+TEST(format_of_a_bucket) {
+    struct bucket_record record = {3, 300, SLICE("me"), SLICE("eu")};
+    assert_hex(bucket_record_encode(&scratch, &record), "01 03 ac02 02 6d65 02 6575");
+}
+
+TEST(format_of_counters) {
+    struct counters usage = {{[USAGE_OBJECTS] = 1, [USAGE_BYTES] = 300}};
+    assert_hex(counters_encode(&scratch, &usage), "01 0000000000000001 000000000000012c");
+    assert_hex(number_encode(&scratch, 0), "01");
+}
+
+TEST(format_of_a_manifest) {
+    g_autoptr(GString) headers = g_string_new(NULL);
+    header_list_add(headers, SLICE("a"), SLICE("bc"));
+    struct manifest manifest = {
+        300, 5, fingerprint, BODY_MULTIPART, upload_id_make(1, 2), slice_of_string(headers)};
+    assert_hex(manifest_encode(&scratch, &manifest),
+               "01 ac02 05" FINGERPRINT "02" UPLOAD "05 01 61 02 6263");
+    struct slice name;
+    struct slice value;
+    ck_assert(header_list_next(&manifest.headers, &name, &value));
+    ck_assert(slice_is(name, "a") && slice_is(value, "bc"));
+    ck_assert(!header_list_next(&manifest.headers, &name, &value));
+}
+
+TEST(format_of_an_upload) {
+    struct upload_record record = {300, CHECKSUM_SHA256, true, SLICE("h")};
+    assert_hex(upload_record_encode(&scratch, &record), "01 ac02 06 01 01 68");
+}
+
+TEST(format_of_a_part) {
+    struct part_record record = {9, 300, 5, fingerprint};
+    assert_hex(part_record_encode(&scratch, &record), "01 0000000000000009 ac02 05" FINGERPRINT);
+}
+
+TEST(format_of_a_layout) {
+    struct layout_part parts[] = {{1, 9, 0, 300}, {4, 8, 300, 301}};
+    assert_hex(layout_encode(&scratch, parts, 2), "01 02 0001 0000000000000009 000000000000012c"
+                                                  "0004 0000000000000008 000000000000012d");
+}
+
+TEST(format_of_a_chunkref) {
+    struct run run = {1, {{sha_of_abc(), 300, ENCODING_PLAIN}}, 1, {7}};
+    assert_hex(run_encode(&scratch, &run), "01 01" SHA "ac02 00 01 0000000000000007");
+}
+
+TEST(format_of_an_inline_payload) {
+    assert_hex(inline_encode(&scratch, SLICE("abc")), "01 00 03 616263");
+}
+
+TEST(format_of_a_count) {
+    assert_hex(count_record_encode(&scratch, &(struct count_record){2, 300}), "01 02 ac02");
+}
+
+TEST(format_of_a_marker) {
+    assert_hex(marker_encode(&scratch, &(struct marker){MARKER_STAGING, 300}), "01 00 ac02");
+    assert_hex(marker_encode(&scratch, &(struct marker){MARKER_RELEASING, 0}), "01 01 00");
+    assert_hex(marker_encode(&scratch, &(struct marker){MARKER_PRUNING, 0}), "01 02 00");
+}
+
+TEST(format_of_a_row) {
+    struct slice stored = row_encode(&scratch, (struct row){SLICE("v"), 300});
+    assert_hex(stored, "76 000000000000012c");
+    ck_assert_uint_eq(row_decode(stored).stamp, 300);
+    assert_hex(row_decode(stored).value, "76");
+    ck_assert_uint_ne(row_decode(slice_head(stored, 7)).stamp, STAMP_ABSENT);
+}
+
+TEST(format_of_the_progress) {
+    assert_key(PROGRESS_KEY, "!raft|progress", "");
+    assert_hex(progress_encode(&scratch, &(struct progress){1, 2, 3}),
+               "01 0000000000000001 0000000000000002 0000000000000003");
+}
+
+TEST(format_of_a_transaction) {
+    struct queue_entry entry = {6, sha_of_abc()};
+    struct slice key = SLICE("k");
+    AUTO_TXN txn = {0};
+    txn_check(&txn, key, 300);
+    txn_set(&txn, key, SLICE("v"));
+    txn_set_stamped(&txn, key, SLICE("v"));
+    txn_delete(&txn, key);
+    txn_sum(&txn, key, EMPTY_VALUE);
+    txn_min(&txn, key, EMPTY_VALUE);
+    txn_max(&txn, key, EMPTY_VALUE);
+    txn_add_anchored(&txn, &entry.sha, 5);
+    txn_add_copied(&txn, &entry.sha);
+    txn_remove_reference(&txn, &entry.sha);
+    txn_reclaim(&txn, &entry);
+    txn_raise_fence(&txn, 7);
+    assert_hex(txn_bytes(&txn), "00 016b 00 ac02  01 016b 0176 00  02 016b 0176 00  03 016b 00 00"
+                                "04 016b 0101 00  05 016b 0101 00  06 016b 0101 00"
+                                "07 20" SHA "00 05  08 20" SHA "00 00  09 20" SHA "00 00"
+                                "0a 20" SHA "00 06  0b 00 00 07");
+}
+
+TEST(format_of_a_log_entry) {
+    g_autoptr(GString) entry = entry_begin((struct entry_header){2, 300});
+    entry_add(entry, (struct txn_id){9, 4}, SLICE("abcd"));
+    entry_end(entry);
+    assert_hex(slice_of_string(entry),
+               "01 02 000000000000012c 01 0000000000000009 04 04 61626364 00000000000000");
+
+    struct entry_header header;
+    struct txn_id id;
+    struct slice txn;
+    struct cursor cursor = entry_open(slice_of_string(entry), &header);
+    ck_assert(entry_next(&cursor, &id, &txn) && slice_is(txn, "abcd"));
+    ck_assert(header.term == 2 && header.commit_ts == 300 && id.origin == 9 && id.sequence == 4);
+    ck_assert(!entry_next(&cursor, &id, &txn) && cursor_done(&cursor));
+    cursor = entry_open(from_hex("01 02 000000000000012c 02 0000000000"), &header);
+    ck_assert_msg(!entry_next(&cursor, &id, &txn) && cursor.failed, "an unknown tag passed");
+}
+
+TEST(format_of_a_snapshot_marker) {
+    struct raft raft = {0};
+    struct trim trim = {.raft = &raft, .last_index = 300};
+    struct raft_buffer *buffers;
+    unsigned count;
+    ck_assert_int_eq(trim_take_marker(&trim, &buffers, &count), 0);
+    ck_assert_uint_eq(count, 1);
+    assert_hex(slice_at(buffers->base, buffers->len), "000000000000012c");
+    raft_free(buffers->base);
+    raft_free(buffers);
+}
+
+TEST(format_of_the_local_index) {
+    struct blob blob = {sha_of_abc(), {1, 300, 67}, 9};
+    assert_key(blob_key(&scratch, &blob.sha), "!s3|chunkblob|", SHA);
+    assert_hex(blob_encode(&scratch, &blob), "01 01 ac02 43 0000000000000009");
+    struct slice key = extent_key(&scratch, 1, 300);
+    assert_key(key, "!s3|extent|", "00000001 0000012c");
+    assert_hex(extent_encode(&scratch, &blob), "01 43" SHA);
+    struct blob decoded;
+    ck_assert(extent_decode(key, from_hex("01 43" SHA), &decoded.extent, &decoded.sha));
+    ck_assert(extent_equal(decoded.extent, blob.extent) && sha256_equal(&decoded.sha, &blob.sha));
+    ck_assert(!extent_decode(key, from_hex("02 43" SHA), &decoded.extent, &decoded.sha));
+    assert_key(TOTALS_KEY, "!local|totals", "");
+    assert_hex(totals_encode(&scratch, &(struct index_totals){1, 2, 3, 4, 5}),
+               "01 0000000000000001 0000000000000002 0000000000000003"
+               "0000000000000004 0000000000000005");
+}
+
+#define RECORD_HEADER "54504b01 00000000 00000003 00000003 0102030405060708" SHA "364b3fb7 ce24682d"
+
+TEST(format_of_a_pack_record) {
+    struct record record = {RECORD_PLAIN, 3, 0x0102030405060708, sha_of_abc(), .extent = {1, 300}};
+    record_set_payload(&record, SLICE("abc"));
+    char header[RECORD_HEADER_SIZE];
+    record_write_header(&record, header);
+    assert_hex(slice_at(header, sizeof header), RECORD_HEADER);
+    g_autofree char *path = pack_path("packs", 300);
+    ck_assert_str_eq(path, "packs/0000012c.pack");
+}
+
+TEST(a_pack_record_is_valid_only_whole_and_in_its_place) {
+    struct slice bytes = from_hex(RECORD_HEADER "616263");
+    struct record record;
+    ck_assert(record_parse(bytes, 1, 300, &record) && slice_is(record.payload, "abc"));
+    ck_assert(!record_parse(bytes, 2, 300, &record));
+    ck_assert(!record_parse(bytes, 1, 301, &record));
+    for (size_t bit = 0; bit < 8 * bytes.len; bit++) {
+        g_autofree uint8_t *flipped = g_memdup2(bytes.ptr, bytes.len);
+        flipped[bit / 8] ^= 1 << bit % 8;
+        ck_assert(!record_parse(slice_at(flipped, bytes.len), 1, 300, &record));
+        ck_assert(!record_parse(slice_head(bytes, bit / 8), 1, 300, &record));
+    }
+}
+
+TEST(format_of_the_floor_file) {
+    assert_ok(pack_save_floor(temp_path("."), 300, &problem));
+    g_autofree char *content = NULL;
+    size_t len;
+    ck_assert(g_file_get_contents(temp_path("floor"), &content, &len, NULL));
+    assert_hex(slice_at(content, len), "01 000000000000012c");
+}
