@@ -96,12 +96,8 @@ bool chunk_is_readable(const struct sha256 *sha) {
     return true;
 }
 
-static const char *packs_folder(void) {
-    return arena_printf(&scratch, "%s/packs", node.folder);
-}
-
 const char *path_of_pack(uint32_t pack) {
-    g_autofree char *path = pack_path(packs_folder(), pack);
+    g_autofree char *path = pack_path(node_path("packs"), pack);
     return arena_printf(&scratch, "%s", path);
 }
 
@@ -118,7 +114,7 @@ void damage_record(struct chunk chunk, size_t offset) {
 
 uint64_t pack_disk_bytes(void) {
     g_autoptr(GArray) packs = NULL;
-    assert_ok(pack_list(packs_folder(), &packs, &problem));
+    assert_ok(pack_list(node_path("packs"), &packs, &problem));
     uint64_t bytes = 0;
     for (size_t i = 0; i < packs->len; i++) {
         struct stat status;
@@ -130,6 +126,6 @@ uint64_t pack_disk_bytes(void) {
 
 void lose_index(void) {
     node_close();
-    tree_remove(arena_printf(&scratch, "%s/index", node.folder));
+    tree_remove(node_path("index"));
     assert_ok(node_open());
 }

@@ -51,6 +51,10 @@ void node_restart(void) {
     assert_ok(node_open());
 }
 
+const char *node_path(const char *name) {
+    return arena_printf(&scratch, "%s/%s", node.folder, name);
+}
+
 void set_wall_clock(uint64_t wall_ms) {
     node.wall_ms = wall_ms;
     force_row(SLICE("tick"), EMPTY_VALUE);

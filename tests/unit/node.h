@@ -36,6 +36,8 @@ MUST_USE bool node_open(void);
 /* Accepts a closed node. */
 void node_close(void);
 void node_restart(void);
+/* Of a file or folder in the node's own. */
+const char *node_path(const char *name);
 
 /* Sets the wall clock and commits, which is how the replicated clock hears of it. */
 void set_wall_clock(uint64_t wall_ms);

@@ -123,7 +123,7 @@ NODE_TEST(a_moved_record_carries_the_stamp_of_its_row) {
 
     AUTO_PACK_READER reader = {0};
     struct record record;
-    const char *packs = arena_printf(&scratch, "%s/packs", node.folder);
+    const char *packs = node_path("packs");
     assert_ok(pack_read(&reader, packs, moved.extent, &chunk.sha, &record, &problem));
     ck_assert_uint_eq(record.written_at_ts, stamp_ts);
 }
@@ -186,7 +186,7 @@ NODE_TEST(a_dead_chunk_leaves_no_key_in_the_index) {
     node_close();
 
     struct index *index;
-    assert_ok(index_open(arena_printf(&scratch, "%s/index", node.folder), &index, &problem));
+    assert_ok(index_open(node_path("index"), &index, &problem));
     struct scan *scan = scan_open(store_latest(index_store(index)), SLICE(""), SLICE("\xff"));
     for (struct slice key, value; scan_next(scan, &key, &value);)
         ck_assert_msg(slice_starts_with(key, SLICE("!local|")), "%.*s", SLICE_ARGS(key));

@@ -123,24 +123,23 @@ NODE_TEST(space_still_returns_after_a_clock_was_far_ahead) {
     assert_nothing_left();
 }
 
-static const char *part_of_node(const char *name) {
-    return arena_printf(&scratch, "%s/%s", node.folder, name);
-}
-
 struct log_files {
     uint64_t closed_bytes;
-    size_t markers;
+    uint64_t marker_index; /* Of the newest, or 0. */
 };
 
 static struct log_files list_log(void) {
     struct log_files found = {0};
-    g_autoptr(GDir) listing = g_dir_open(part_of_node("raft"), 0, NULL);
+    g_autoptr(GDir) listing = g_dir_open(node_path("raft"), 0, NULL);
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(node.folder, "raft", name, NULL);
         GStatBuf status;
         if (g_ascii_isdigit(name[0]) && g_stat(path, &status) == 0)
             found.closed_bytes += (uint64_t)status.st_size;
-        found.markers += g_str_has_prefix(name, "snapshot-") && g_str_has_suffix(name, ".meta");
+        /* snapshot-TERM-INDEX-TIME */
+        g_auto(GStrv) fields = g_strsplit(name, "-", -1);
+        if (g_str_has_prefix(name, "snapshot-") && !g_str_has_suffix(name, ".meta"))
+            found.marker_index = MAX(found.marker_index, g_ascii_strtoull(fields[2], NULL, 10));
     }
     return found;
 }
@@ -150,7 +149,7 @@ static struct log_files list_log(void) {
 static uint64_t write_until_log_is_trimmed(void) {
     struct slice ballast = noise(1, 256 * KIB);
     uint64_t entries = 0;
-    while (entries < 100 || !list_log().markers || list_log().closed_bytes > 16 * MIB) {
+    while (entries < 100 || !list_log().marker_index || list_log().closed_bytes > 16 * MIB) {
         ck_assert_msg(entries < 2000, "the log is never trimmed");
         add_one(ballast);
         entries++;
@@ -167,10 +166,20 @@ POWER_TEST(markers_bound_the_log_and_drop_only_what_is_synced) {
     ck_assert_uint_eq(read_counter(), entries + 1);
 }
 
+/* The second marker needs the timer, since it is not yet due when its entry is applied. */
+NODE_TEST(an_idle_node_trims_its_log) {
+    for (uint64_t round = 1; round <= 2; round++) {
+        add_one(noise(1, 300 * KIB));
+        while (list_log().marker_index < cluster_progress(node.cluster).index)
+            g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
+    node_restart();
+    ck_assert_uint_eq(read_counter(), 2);
+}
+
 static void replace_part(const char *name, const char *backup) {
-    tree_remove(part_of_node(name));
-    ck_assert_int_eq(g_rename(arena_printf(&scratch, "%s/%s", backup, name), part_of_node(name)),
-                     0);
+    tree_remove(node_path(name));
+    ck_assert_int_eq(g_rename(arena_printf(&scratch, "%s/%s", backup, name), node_path(name)), 0);
 }
 
 /* More than once, since a refused start must not mend the mismatch by growing the log. */
@@ -199,8 +208,8 @@ POWER_TEST(metadata_that_ends_before_the_log_starts_is_refused) {
 
 NODE_TEST(an_emptied_log_is_refused) {
     node_close();
-    tree_remove(part_of_node("raft"));
-    ck_assert_int_eq(g_mkdir(part_of_node("raft"), 0700), 0);
+    tree_remove(node_path("raft"));
+    ck_assert_int_eq(g_mkdir(node_path("raft"), 0700), 0);
     assert_refused("the metadata has applied entry");
 }
 
@@ -208,7 +217,7 @@ static const char *const vital_parts[] = {"meta", "raft", "packs"};
 
 NODE_TEST_TIMES(a_missing_folder_is_refused_and_not_made_anew, G_N_ELEMENTS(vital_parts)) {
     node_close();
-    tree_remove(part_of_node(vital_parts[_i]));
+    tree_remove(node_path(vital_parts[_i]));
     ck_assert(!node_open());
     ck_assert_msg(strstr(problem.cause, vital_parts[_i]), "%s", problem.cause);
 }

@@ -288,6 +288,17 @@ NODE_TEST(a_marker_whose_key_is_too_short_clears_nothing) {
     assert_object("key", some_chunk(1).bytes);
 }
 
+NODE_TEST(a_sweep_returns_the_space_of_deleted_metadata) {
+    for (uint32_t i = 0; i < 300; i++)
+        put(arena_printf(&scratch, "key%u", i), noise(i, INLINE_BYTES_MAX));
+    ck_assert_uint_gt(folder_bytes(node_path("meta")), 300 * KIB);
+    assert_ok(bucket_delete(&node.objects, BUCKET, true, &problem));
+    run_pass(PASS_RELEASE);
+    run_pass(PASS_SWEEP);
+    node_close();
+    ck_assert_uint_lt(folder_bytes(node_path("meta")), 50 * KIB);
+}
+
 static struct reader *open_and_delete(struct slice bytes) {
     struct reader *reader;
     put("key", bytes);

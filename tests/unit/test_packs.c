@@ -7,10 +7,6 @@
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"
 
-static const char *folder_of(const char *name) {
-    return arena_printf(&scratch, "%s/%s", node.folder, name);
-}
-
 NODE_TEST(a_chunk_is_compressed_only_where_that_pays) {
     struct chunk zeros = chunk_of(slice_at(arena_zeroed(&scratch, ONE_CHUNK), ONE_CHUNK));
     struct chunk dense = some_chunk(1);
@@ -32,12 +28,12 @@ NODE_TEST(a_chunk_that_repeats_in_one_batch_is_written_once) {
 
 POWER_TEST(a_put_syncs_the_pack_once_and_not_the_index) {
     put("opens the pack", noise(1, ONE_CHUNK));
-    size_t pack_syncs = power_syncs_below(folder_of("packs"));
-    size_t index_syncs = power_syncs_below(folder_of("index"));
+    size_t pack_syncs = power_syncs_below(node_path("packs"));
+    size_t index_syncs = power_syncs_below(node_path("index"));
     put("new", noise(2, MIB));
     put("restamped", noise(2, MIB));
-    ck_assert_uint_eq(power_syncs_below(folder_of("packs")), pack_syncs + 2);
-    ck_assert_uint_eq(power_syncs_below(folder_of("index")), index_syncs);
+    ck_assert_uint_eq(power_syncs_below(node_path("packs")), pack_syncs + 2);
+    ck_assert_uint_eq(power_syncs_below(node_path("index")), index_syncs);
 }
 
 NODE_TEST(a_restamp_is_a_small_record_and_only_raises_the_stamp) {
@@ -174,7 +170,7 @@ NODE_TEST(an_intact_record_of_another_chunk_is_not_served) {
     struct extent extent = find_blob(some_chunk(1)).extent;
     AUTO_PACK_READER reader = {0};
     struct record record;
-    assert_fails(pack_read(&reader, folder_of("packs"), extent, &other.sha, &record, &problem),
+    assert_fails(pack_read(&reader, node_path("packs"), extent, &other.sha, &record, &problem),
                  ERR_CORRUPT);
 }
 

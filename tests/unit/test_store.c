@@ -1,6 +1,4 @@
 /* The store: snapshots, scans, what a power cut keeps, and the space of deleted rows. */
-#include <glib/gstdio.h>
-
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"
 
@@ -112,23 +110,22 @@ static unsigned write_until_log_switch(void) {
     return written;
 }
 
-STORE_TEST(a_power_cut_after_a_log_switch_leaves_no_gap) {
-    unsigned written = write_until_log_switch();
-    const char *image = power_image(temp_path("store"), NEWEST_LOGS_TOO);
+static void assert_rows_survive(enum survivors survivors, unsigned written) {
+    const char *image = power_image(temp_path("store"), survivors);
     hold_table_syncs(false);
     close_store();
     open_store(image, SMALL_BUFFER);
     ck_assert_uint_eq(count_prefix(store_latest(store)), written);
 }
 
+STORE_TEST(a_power_cut_after_a_log_switch_leaves_no_gap) {
+    assert_rows_survive(NEWEST_LOGS_TOO, write_until_log_switch());
+}
+
 STORE_TEST(a_sync_covers_the_batches_before_a_log_switch) {
     unsigned written = write_until_log_switch();
     store_sync(store);
-    const char *image = power_image(temp_path("store"), ONLY_SYNCED);
-    hold_table_syncs(false);
-    close_store();
-    open_store(image, SMALL_BUFFER);
-    ck_assert_uint_eq(count_prefix(store_latest(store)), written);
+    assert_rows_survive(ONLY_SYNCED, written);
 }
 
 STORE_TEST(a_sync_follows_the_log_that_a_compaction_began) {
@@ -144,17 +141,6 @@ TEST_WITH(a_failed_sync_of_the_store_ends_the_process, .runs = 1, .exit_status =
     write_row(0);
     fail_next_sync();
     store_sync(store);
-}
-
-static uint64_t folder_bytes(const char *folder) {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    uint64_t bytes = 0;
-    for (const char *name; (name = g_dir_read_name(listing));) {
-        GStatBuf status;
-        if (g_stat(arena_printf(&scratch, "%s/%s", folder, name), &status) == 0)
-            bytes += (uint64_t)status.st_size;
-    }
-    return bytes;
 }
 
 static void write_many_rows(void) {

@@ -78,3 +78,14 @@ static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSE
 void tree_remove(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
+
+uint64_t folder_bytes(const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    uint64_t bytes = 0;
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        struct stat status;
+        if (stat(arena_printf(&scratch, "%s/%s", folder, name), &status) == 0)
+            bytes += (uint64_t)status.st_size;
+    }
+    return bytes;
+}

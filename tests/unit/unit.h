@@ -50,6 +50,9 @@ const char *temp_path(const char *name);
 /* Accepts a path that does not exist. */
 void tree_remove(const char *path);
 
+/* The sizes of the files directly in it. */
+uint64_t folder_bytes(const char *folder);
+
 /* From the seed. Slices are in the scratch arena. */
 uint64_t any_below(uint64_t limit);
 /* Of any width, so that small and huge numbers are both common. */
