@@ -1,0 +1,88 @@
+"""Fixtures for tests that talk to a running node."""
+
+import os
+import random
+import shutil
+import uuid
+
+import boto3
+import pytest
+from botocore.config import Config
+from node import ACCESS_KEY, SECRET_KEY, Node, clean_environment
+
+SEED = os.environ.get("TEST_SEED", "1")
+# boto3 reads this process's environment.
+safe_environment = clean_environment()
+os.environ.clear()
+os.environ.update(safe_environment)
+
+
+def pytest_report_header():
+    return f"TEST_SEED={SEED}, boto3 {boto3.__version__}"
+
+
+@pytest.fixture
+def rng(request):
+    return random.Random(f"{SEED} {request.node.name}")
+
+
+@pytest.fixture
+def new_node(tmp_path):
+    """Makes nodes for one test alone. Each must stop cleanly, which is when leaks are reported."""
+    nodes = []
+
+    def make(*flags, env=None):
+        nodes.append(Node(tmp_path / f"node{len(nodes)}", flags, env))
+        return nodes[-1]
+
+    yield make
+    for made in nodes:
+        if made.is_running():
+            made.stop()
+        print(made.log[-4000:])
+    shutil.rmtree(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory):
+    shared = Node(tmp_path_factory.mktemp("shared"), ["--domain", "s3.test"]).start()
+    yield shared
+    shared.stop()
+    shutil.rmtree(shared.folder)
+
+
+@pytest.fixture
+def wire(node):
+    return node.wire
+
+
+@pytest.fixture
+def s3(node):
+    config = Config(
+        signature_version="s3v4",
+        s3={"addressing_style": "path"},
+        retries={"total_max_attempts": 1},
+    )
+    keys = {"aws_access_key_id": ACCESS_KEY, "aws_secret_access_key": SECRET_KEY}
+    return boto3.client("s3", "us-east-1", endpoint_url=node.url, config=config, **keys)
+
+
+@pytest.fixture
+def bucket(wire):
+    name = f"b-{uuid.uuid4().hex}"
+    wire.ok("PUT", f"/{name}")
+    return name
+
+
+@pytest.fixture
+def path(bucket):
+    """Of an object that is not there yet."""
+    return f"/{bucket}/key"
+
+
+@pytest.fixture
+def old(wire, path):
+    """An object that the test's requests must leave as it is."""
+    wire.ok("PUT", path, b"old")
+    yield path
+    assert wire.read(path) == b"old"

@@ -1,0 +1,139 @@
+import errno
+import http.client
+import os
+import resource
+from contextlib import ExitStack
+
+import pytest
+from node import BUILD, FAST_GC, KIB, MIB, ROOT_KEYS, wait_until
+from wire import CONNECTION_LOST, reply_on
+
+
+@pytest.fixture
+def faulty(new_node, tmp_path, rng):
+    """A node that holds one object, and whose writes and syncs fail on demand."""
+    rule = tmp_path / "fault"
+    env = {"LD_PRELOAD": str(BUILD / "faults.so"), "FAULTS_FILE": str(rule)}
+    node = new_node(*FAST_GC, env=ROOT_KEYS | env | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
+    node.fail = lambda kind, number, text: rule.write_text(f"{kind} {number} {text}")
+    node.heal = rule.unlink
+    node.data = rng.randbytes(MIB)
+    node.start().wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/key", node.data)
+    return node
+
+
+def assert_a_write_stops_it(node, rng):
+    with pytest.raises(CONNECTION_LOST):
+        node.wire.call("PUT", "/data/new", rng.randbytes(100 * KIB))
+    assert node.wait() == 1
+    assert " fatal " in node.log
+
+
+@pytest.mark.parametrize(
+    "kind, number, text",
+    [
+        ("sync", errno.EIO, "/packs/"),
+        ("write", errno.EIO, "/meta/"),
+        ("write", errno.ENOSPC, "/meta/"),
+        ("write", errno.ENOSPC, "/index/"),
+    ],
+)
+def test_a_failed_sync_or_database_write_stops_the_process(faulty, rng, kind, number, text):
+    faulty.fail(kind, number, text)
+    assert_a_write_stops_it(faulty, rng)
+    assert os.strerror(number) in faulty.log
+    faulty.heal()
+    assert faulty.start().wire.read("/data/key") == faulty.data
+
+
+@pytest.mark.parametrize("text", ["/meta/", "/index/"])
+def test_a_failed_database_sync_stops_the_process(faulty, text):
+    faulty.fail("sync", errno.EIO, text)
+    faulty.process.terminate()
+    assert faulty.wait() == 1
+    faulty.heal()
+    assert faulty.start().wire.read("/data/key") == faulty.data
+
+
+def test_a_failed_write_of_the_log_stops_the_process(faulty):
+    resource.prlimit(faulty.process.pid, resource.RLIMIT_FSIZE, (0, 0))
+    with pytest.raises(CONNECTION_LOST):
+        faulty.wire.call("DELETE", "/data/key")
+    assert faulty.wait() == 1
+    assert "write the Raft log" in faulty.log
+    assert faulty.start().wire.read("/data/key") == faulty.data
+
+
+def test_a_full_disk_fails_the_upload_alone(faulty, rng):
+    data = rng.randbytes(5 * MIB)
+    faulty.fail("write", errno.ENOSPC, ".pack")
+    assert faulty.wire.call("PUT", "/data/key", data).error == (507, "InsufficientStorage")
+    assert faulty.wire.read("/data/key") == faulty.data
+    faulty.heal()
+    faulty.wire.ok("PUT", "/data/key", data)
+    assert faulty.wire.read("/data/key") == data
+    faulty.admin("bucket", "delete", "data", "--force")
+    faulty.assert_ends_empty()
+
+
+def test_below_the_reserve_only_writes_are_refused(faulty):
+    upload = faulty.wire.create_upload("/data/open")
+    faulty.restart("--disk-reserve", "900TB")
+    wire = faulty.wire
+    for reply in [
+        wire.call("PUT", "/data/key", b"new"),
+        wire.call("PUT", "/data/copy", headers={"x-amz-copy-source": "/data/key"}),
+        wire.call("POST", "/data/key", query={"uploads": ""}),
+        wire.put_part("/data/open", upload, 1, b"new"),
+        wire.call("PUT", "/another"),
+    ]:
+        assert reply.error == (507, "InsufficientStorage")
+    assert wire.read("/data/key") == faulty.data
+    wire.ok("DELETE", "/data/key")
+    wire.ok("DELETE", "/data")
+    faulty.assert_ends_empty()
+
+
+def flip_byte(node, offset):
+    (pack,) = node.packs()
+    with open(pack, "r+b") as file:
+        file.seek(offset)
+        (byte,) = file.read(1)
+        file.seek(offset)
+        file.write(bytes([byte ^ 1]))
+
+
+@pytest.mark.parametrize("offset", [10, 1000])
+def test_a_corrupt_first_chunk_is_an_error_and_a_new_upload_heals_it(faulty, offset):
+    wire = faulty.wire
+    flip_byte(faulty, offset)
+    assert wire.call("GET", "/data/key").error == (500, "InternalError")
+    assert faulty.metrics()["talus_corrupt_reads_total"] == 1
+    assert wire.ok("GET", "/data/key", headers={"range": "bytes=-9"}).body == faulty.data[-9:]
+    wire.ok("PUT", "/data/again", faulty.data)
+    assert wire.read("/data/key") == faulty.data
+
+
+def test_a_corrupt_later_chunk_cuts_the_download_short(faulty):
+    flip_byte(faulty, 700 * KIB)
+    with pytest.raises(http.client.IncompleteRead) as cut:
+        faulty.wire.call("GET", "/data/key")
+    assert faulty.data.startswith(cut.value.partial)
+    wait_until(lambda: "/data/key is cut short" in faulty.log, "the object is named in the log")
+
+
+def test_uploads_beyond_the_memory_budget_are_told_to_slow_down(new_node):
+    node = new_node("--upload-memory", "32MiB").start()
+    node.wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/key", b"readable")
+    headers = {"content-length": str(100 * MIB), "expect": "100-continue"}
+    with ExitStack() as open_uploads:
+        while node.metrics()["talus_upload_memory_bytes"] < 32 * MIB:
+            upload = open_uploads.enter_context(node.wire.begin("PUT", "/data/big", None, headers))
+            assert upload.recv(100).startswith(b"HTTP/1.1 100")
+        with node.wire.begin("PUT", "/data/big", None, headers) as refused:
+            assert reply_on(refused).error == (503, "SlowDown")
+        assert node.wire.read("/data/key") == b"readable"
+    wait_until(lambda: node.metrics()["talus_upload_memory_bytes"] == 0, "the memory is free")
+    node.wire.ok("PUT", "/data/big", b"x" * MIB)

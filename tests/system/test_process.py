@@ -1,0 +1,194 @@
+import shutil
+import signal
+import stat
+import subprocess
+
+import pytest
+from node import ANY_PORTS, MIB, ROOT, ROOT_KEYS, clean_environment, talus, wait_until
+from wire import reply_on
+
+
+def refusal(folder, *flags, env=ROOT_KEYS, status=1):
+    result = talus("serve", "--data", folder, *ANY_PORTS, *flags, env=env)
+    assert result.returncode == status, result.stderr
+    return result.stderr
+
+
+@pytest.fixture
+def used(new_node, rng):
+    """A stopped node that holds one object."""
+    node = new_node().start()
+    node.data = rng.randbytes(MIB)
+    node.wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/key", node.data)
+    node.stop()
+    return node
+
+
+def test_sigterm_lets_an_upload_finish(used, rng):
+    data = rng.randbytes(5 * MIB)
+    used.start()
+    idle = used.wire.open_socket()
+    with (
+        idle,
+        used.wire.begin("PUT", "/data/late", None, {"content-length": str(len(data))}) as slow,
+    ):
+        slow.sendall(data[: 3 * MIB])
+        wait_until(lambda: used.status()["gc"]["staging_uploads"], "the upload runs")
+        used.process.send_signal(signal.SIGTERM)
+        wait_until(lambda: used.admin_wire.send("GET", "/health/ready").status == 503, "it drains")
+        slow.sendall(data[3 * MIB :])
+        assert reply_on(slow).status == 200
+        assert used.wait() == 0
+    assert used.start().wire.read("/data/late") == data
+
+
+def test_a_second_process_is_refused(used):
+    used.start()
+    assert "another process is using it" in refusal(used.folder)
+    assert used.wire.read("/data/key") == used.data
+
+
+def test_a_port_in_use_is_named(node, tmp_path):
+    assert f"{node.address}: Address already in use" in refusal(tmp_path, "--listen", node.address)
+
+
+def test_a_newer_format_is_refused_and_left_alone(used):
+    identity = used.folder / "identity"
+    text = identity.read_text()
+    identity.write_text(text.replace("format=1", "format=2"))
+    assert "newer format 2" in refusal(used.folder)
+    identity.write_text(text)
+    assert used.start().wire.read("/data/key") == used.data
+
+
+@pytest.mark.parametrize("name", ["meta", "raft", "packs", "identity"])
+def test_a_folder_that_lacks_a_part_is_not_taken_for_new(used, tmp_path, name):
+    (used.folder / name).rename(tmp_path / name)
+    assert name in refusal(used.folder)
+    (tmp_path / name).rename(used.folder / name)
+    assert used.start().wire.read("/data/key") == used.data
+
+
+@pytest.mark.parametrize("name", ["meta", "raft", "packs"])
+def test_an_emptied_store_is_refused(used, name):
+    shutil.rmtree(used.folder / name)
+    (used.folder / name).mkdir()
+    assert name in refusal(used.folder)
+
+
+def test_a_lost_index_is_rebuilt(used):
+    shutil.rmtree(used.folder / "index")
+    assert used.start().wire.read("/data/key") == used.data
+
+
+def test_a_first_start_that_was_cut_short_starts_again(new_node):
+    node = new_node().start()
+    node.kill()
+    identity = node.folder / "identity"
+    identity.write_text(identity.read_text().replace("ready", "creating"))
+    shutil.rmtree(node.folder / "packs")
+    assert node.start().wire.call("PUT", "/data").status == 200
+
+
+def test_root_keys_are_made_once_and_kept_private(new_node):
+    node = new_node(env={}).start()
+    file = node.folder / "root-keys"
+    text = file.read_text()
+    access_key, secret_key = (line.split("=")[1] for line in text.splitlines())
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    node.restart()
+    node.wire.but(access_key=access_key, secret_key=secret_key).ok("PUT", "/data")
+    status = talus("admin", "status", "--data", node.folder, "--admin-url", node.admin_address)
+    assert status.returncode == 0
+    assert secret_key not in node.log
+    assert (new_node(env={}).start().folder / "root-keys").read_text() != text
+
+
+@pytest.mark.parametrize(
+    "env, reason",
+    [
+        ({"TALUS_ROOT_ACCESS_KEY": "alone"}, "set both"),
+        (ROOT_KEYS | {"TALUS_ROOT_SECRET_KEY": "short"}, "8 to 128"),
+        (ROOT_KEYS | {"TALUS_ROOT_ACCESS_KEY": "a/b"}, "letters, digits"),
+    ],
+)
+def test_unusable_root_keys_are_refused(tmp_path, env, reason):
+    assert reason in refusal(tmp_path, env=env)
+
+
+@pytest.mark.parametrize(
+    "flags, reason",
+    [
+        (["--gc-grase", "1h"], "Unknown option --gc-grase"),
+        (["--root-secret-key", "on the command line"], "Unknown option --root-secret-key"),
+        (["stray"], "unexpected argument 'stray'"),
+        (["--gc-grace", "5"], "--gc-grace: '5' is not a time with a unit"),
+        (["--gc-interval", "0"], "--gc-interval: '0' is not at least 100ms"),
+        (["--upload-memory", "1MiB"], "at least 32MiB"),
+        (["--domain", "http://s3.test"], "not a host name"),
+        (["--config", "/no/such/file"], "/no/such/file: cannot be opened"),
+    ],
+)
+def test_a_bad_option_is_refused_before_anything_is_written(tmp_path, flags, reason):
+    assert reason in refusal(tmp_path / "data", *flags, status=2)
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize(
+    "address", ["9000", ":9000", "127.0.0.1", "http://127.0.0.1:0", "127.0.0.1:70000"]
+)
+def test_a_bad_address_is_refused(tmp_path, address):
+    assert "is not HOST:PORT" in refusal(tmp_path, "--listen", address)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gc-grace = 90s\n",
+        "\ufeff# Saved on Windows\r\n\r\n  gc-grace=1m30s  \r\n",
+        '[talus]\ngc_grace = "1.5 min"',
+        "TALUS_GC_GRACE='90s'\n",
+    ],
+)
+def test_a_config_file_is_read_as_people_save_it(new_node, tmp_path, text):
+    (tmp_path / "conf").write_bytes(text.encode())
+    assert new_node("--config", tmp_path / "conf").start().status()["gc"]["grace_seconds"] == 90
+
+
+@pytest.mark.parametrize(
+    "content, reason",
+    [
+        (b"gc-grase = 1h", "unknown option 'gc-grase'"),
+        (b"gc-grace = 1h\ngc-grace = 2h", "'gc-grace' is set twice"),
+        (b"gc-grace: 1h", "gc-grace: 1h"),
+        (b"domain = a # b", "give a comment a line of its own"),
+        (b"[gc]\ngrace = 1h", "unknown section [gc]"),
+        ("gc-grace = 1h".encode("utf-16"), "save it as UTF-8"),
+    ],
+)
+def test_a_bad_config_file_is_refused_with_the_cause(tmp_path, content, reason):
+    (tmp_path / "conf").write_bytes(content)
+    assert reason in refusal(tmp_path / "data", "--config", tmp_path / "conf", status=2)
+
+
+def test_a_flag_beats_a_variable_which_beats_the_file(new_node, tmp_path):
+    (tmp_path / "conf").write_text("gc-grace = 1s\n")
+    env = {"TALUS_CONFIG": str(tmp_path / "conf"), "TALUS_GC_GRACE": "2s", "TALUS_GC_GRASE": "4s"}
+    node = new_node(env=ROOT_KEYS | env).start()
+    assert node.status()["gc"]["grace_seconds"] == 2
+    assert "TALUS_GC_GRASE is ignored" in node.log
+    node.restart("--gc-grace", "3s")
+    assert node.status()["gc"]["grace_seconds"] == 3
+
+
+def test_the_lines_that_the_run_script_prints_work_when_pasted(new_node):
+    node = new_node(env={})
+    node.program = [ROOT / "scripts" / "run"]
+    node.start()
+    wait_until(lambda: " s3 ls\n" in node.log, "the lines are printed")
+    lines = node.log[node.log.index("# Talus is ready") :]
+    script = f'{lines}\naws --endpoint-url "$AWS_ENDPOINT_URL" s3 mb s3://pasted\n"$0" admin status'
+    shell = ["bash", "-euc", script, ROOT / "build" / "talus"]
+    output = subprocess.check_output(shell, env=clean_environment(), text=True)
+    assert "buckets 1" in " ".join(output.split())
