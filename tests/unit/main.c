@@ -66,9 +66,9 @@ static SRunner *make_runner(GStringChunk *names) {
 }
 
 int main(void) {
-    const char *seed_text = getenv("TALUS_TEST_SEED");
+    const char *seed_text = getenv("TEST_SEED");
     if (seed_text && (!slice_to_number(slice_of(seed_text), 10, &seed) || seed > UINT32_MAX)) {
-        fprintf(stderr, "TALUS_TEST_SEED must be a number below 2^32.\n");
+        fprintf(stderr, "TEST_SEED must be a number below 2^32.\n");
         return EXIT_FAILURE;
     }
     g_autofree char *pattern = g_build_filename(g_get_tmp_dir(), "talus-unit-XXXXXX", NULL);
@@ -86,6 +86,6 @@ int main(void) {
     srunner_free(runner);
     tree_remove(run_folder);
     if (failed)
-        printf("Replay with TALUS_TEST_SEED=%u\n", (unsigned)seed);
+        printf("Replay with TEST_SEED=%u\n", (unsigned)seed);
     return failed || !ran ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* unit.h: what every test uses. A test registers itself, so a new file needs no other change.
  * Each file is a Check suite and each test a case that runs in a process of its own:
  *     CK_RUN_SUITE=test_keys build/unit      CK_RUN_CASE=name_of_a_test build/unit
- * TALUS_TEST_SEED changes the inputs of the property tests. */
+ * TEST_SEED changes the inputs of the property tests. */
 #pragma once
 
 #include <check.h>
