@@ -30,8 +30,8 @@ MUST_USE bool xml_parse(struct slice text, const char *root, struct arena *arena
 /* The first node of that name among `node` and those after it, or NULL. */
 const struct xml_node *xml_find(const struct xml_node *node, const char *name);
 #define xml_for_each(child, parent, name) \
-    for (const struct xml_node *child = xml_find((parent)->first_child, name); child; \
-         child = xml_find(child->next, name))
+    for (const struct xml_node *(child) = xml_find((parent)->first_child, name); child; \
+         (child) = xml_find((child)->next, name))
 size_t xml_count(const struct xml_node *parent, const char *name);
 /* The trimmed text of the first such child, or absent. */
 struct slice xml_value(const struct xml_node *parent, const char *name);

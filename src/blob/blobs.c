@@ -178,7 +178,7 @@ void blob_reader_release(struct blob_reader *reader) {
 
 bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sha256 *sha,
                 struct slice *out, struct error *err) {
-    struct record record;
+    struct record record = {0};
     if (!find_record(blobs, &reader->pack, sha, &record, err))
         return false;
     *out = NO_SLICE;

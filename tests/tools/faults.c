@@ -12,7 +12,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#define REAL(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
 static bool path_contains(int fd, const char *text) {
     char link[64];
@@ -39,16 +39,16 @@ static bool must_fail(const char *kind, int fd) {
     return true;
 }
 
-ssize_t write(int fd, const void *bytes, size_t len) {
-    return must_fail("write", fd) ? -1 : REAL(write)(fd, bytes, len);
+ssize_t write(int fd, const void *buf, size_t n) {
+    return must_fail("write", fd) ? -1 : REAL(write)(fd, buf, n);
 }
 
-ssize_t pwritev(int fd, const struct iovec *pieces, int count, off_t offset) {
-    return must_fail("write", fd) ? -1 : REAL(pwritev)(fd, pieces, count, offset);
+ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offset) {
+    return must_fail("write", fd) ? -1 : REAL(pwritev)(fd, iovec, count, offset);
 }
 
-int fdatasync(int fd) {
-    return must_fail("sync", fd) ? -1 : REAL(fdatasync)(fd);
+int fdatasync(int fildes) {
+    return must_fail("sync", fildes) ? -1 : REAL(fdatasync)(fildes);
 }
 
 int fsync(int fd) {

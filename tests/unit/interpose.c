@@ -9,7 +9,7 @@
 #include "tests/unit/power.h"
 #include "tests/unit/unit.h"
 
-#define ORIGINAL(function) ((typeof(&function))dlsym(RTLD_NEXT, #function))
+#define ORIGINAL(function) ((typeof(&(function)))dlsym(RTLD_NEXT, #function))
 
 static _Thread_local struct {
     unsigned skip;
@@ -69,6 +69,6 @@ int fsync(int fd) {
     return sync_through(ORIGINAL(fsync), fd);
 }
 
-int fdatasync(int fd) {
-    return sync_through(ORIGINAL(fdatasync), fd);
+int fdatasync(int fildes) {
+    return sync_through(ORIGINAL(fdatasync), fildes);
 }

@@ -43,8 +43,8 @@ TEST(chunks_keep_their_bounds_and_average_near_the_normal_size) {
         ck_assert_uint_le(g_array_index(lengths, size_t, i), CHUNK_MAX);
         ck_assert(g_array_index(lengths, size_t, i) > CHUNK_MIN || i + 1 == lengths->len);
     }
-    ck_assert_uint_gt(bytes.len / lengths->len, 56 * KIB);
-    ck_assert_uint_lt(bytes.len / lengths->len, 80 * KIB);
+    ck_assert_uint_gt(bytes.len, 56 * KIB * lengths->len);
+    ck_assert_uint_lt(bytes.len, 80 * KIB * lengths->len);
 }
 
 TEST(bytes_without_a_cut_end_at_the_maximum_or_with_the_stream) {

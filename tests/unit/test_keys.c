@@ -130,9 +130,9 @@ TEST(the_queue_ends_strictly_before_its_boundary) {
         struct slice key = key_queue(&scratch, &entry);
         ck_assert_int_eq(slice_compare(key, key_queue_end(&scratch, boundary_ts)) < 0,
                          entry.queued_ts < boundary_ts);
-        struct queue_entry parsed;
+        struct queue_entry parsed = {0};
         ck_assert(key_parse_queue(key, &parsed));
-        ck_assert_mem_eq(&parsed, &entry, sizeof entry);
+        ck_assert(parsed.queued_ts == entry.queued_ts && sha256_equal(&parsed.sha, &entry.sha));
         ck_assert(!key_parse_queue(slice_head(key, key.len - 1), &parsed));
     }
 }

@@ -52,7 +52,8 @@ NODE_TEST(cuts_do_not_depend_on_writes_or_batches) {
 }
 
 NODE_TEST(a_chunk_counts_once_for_each_place_in_an_object) {
-    struct slice zeros = slice_at(arena_zeroed(&scratch, 5 * CHUNK_MAX), 5 * CHUNK_MAX);
+    size_t len = 5 * (size_t)CHUNK_MAX;
+    struct slice zeros = slice_at(arena_zeroed(&scratch, len), len);
     put("key", zeros);
     struct chunk chunk = chunk_of(slice_head(zeros, CHUNK_MAX));
     ck_assert_uint_eq(read_count(&chunk.sha).count, 5);
