@@ -46,10 +46,14 @@ bool config_file_read(const char *path, struct arena *arena, GArray *out, struct
     if (!read_text(path, arena, &text, err))
         return false;
     /* GKeyFile needs a group; people need not write one. */
-    text = arena_join(arena, SLICE("[" GROUP "]\n"), text);
+    g_autoptr(GString) lines = g_string_new("[" GROUP "]\n");
+    slice_append(lines, text);
+    g_strdelimit(lines->str, "\r", '\n');
+    /* Text from a web page has no-break spaces, which would become part of a path or a key. */
+    g_string_replace(lines, "\u00a0", " ", 0);
     g_autoptr(GKeyFile) file = g_key_file_new();
     GError *failure = NULL;
-    if (!g_key_file_load_from_data(file, text.ptr, text.len, G_KEY_FILE_KEEP_TRANSLATIONS,
+    if (!g_key_file_load_from_data(file, lines->str, lines->len, G_KEY_FILE_KEEP_TRANSLATIONS,
                                    &failure))
         return error_from_glib(err, failure);
     g_auto(GStrv) groups = g_key_file_get_groups(file, NULL);

@@ -149,6 +149,7 @@ def test_a_bad_address_is_refused(tmp_path, address):
         "\ufeff# Saved on Windows\r\n\r\n  gc-grace=1m30s  \r\n",
         '[talus]\ngc_grace = "1.5 min"',
         "TALUS_GC_GRACE='90s'\n",
+        "# Old line ends, and spaces from a web page\rgc-grace\u00a0=\u00a090s\r",
     ],
 )
 def test_a_config_file_is_read_as_people_save_it(new_node, tmp_path, text):
