@@ -60,6 +60,26 @@ bool file_replace(const char *path, struct slice content, struct error *err) {
     return true;
 }
 
+bool file_overwrite(const char *path, struct slice content, struct error *err) {
+    AUTO_FD fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0 && errno == ENOENT)
+        return file_replace(path, content, err);
+    if (fd < 0 || write(fd, content.ptr, content.len) != (ssize_t)content.len)
+        return error_errno(err, "write %s", path);
+    file_sync(fd, path);
+    return true;
+}
+
+bool file_load(const char *path, struct arena *arena, struct slice *out, struct error *err) {
+    g_autofree char *content = NULL;
+    size_t len = 0;
+    GError *failure = NULL;
+    if (!g_file_get_contents(path, &content, &len, &failure))
+        return error_from_glib(err, failure);
+    *out = arena_copy(arena, slice_at(content, len));
+    return true;
+}
+
 bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got, struct error *err) {
     *got = 0;
     while (*got < len) {

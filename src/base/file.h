@@ -3,8 +3,8 @@
  *             a second try could succeed without the data. */
 #pragma once
 
+#include "src/base/arena.h"
 #include "src/base/error.h"
-#include "src/base/slice.h"
 
 void file_close_at(int *fd);
 #define AUTO_FD AUTO(file_close_at) int
@@ -15,6 +15,11 @@ void folder_sync(const char *path);
 MUST_USE bool folder_create(const char *path, struct error *err);
 /* Atomic and durable, and readable by the owner only. */
 MUST_USE bool file_replace(const char *path, struct slice content, struct error *err);
+/* For a few bytes that never get fewer. They lie in one sector, which a disk writes whole, so this
+ * is atomic and durable too, and needs no free space once the file exists. */
+MUST_USE bool file_overwrite(const char *path, struct slice content, struct error *err);
+MUST_USE bool file_load(const char *path, struct arena *arena, struct slice *out,
+                        struct error *err);
 /* Stops short of len only at the end of the file. */
 MUST_USE bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got,
                            struct error *err);

@@ -5,6 +5,7 @@
 #include "src/base/codec.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/store/torn_log.h"
 #include "src/store/wal.h"
 
 /* The bytes deleted since the last tidy. It is stored, so that a restart forgets no garbage. */
@@ -17,8 +18,8 @@ enum {
     BLOOM_BITS = 10,
     TIDY_MIN_BYTES = 128 * KIB,
     TIDY_STEP_BYTES = 64 * MIB,
-    /* One compaction step rewrites a table and all that overlap it in the next level. */
-    TIDY_ROOM_BYTES = 16 * TABLE_BYTES,
+    /* LevelDB lets one compaction grow to 25 tables. */
+    COMPACTION_BYTES_MAX = 25 * TABLE_BYTES,
 };
 
 struct snapshot {
@@ -31,6 +32,7 @@ struct snapshot {
 
 struct store {
     char *path;
+    size_t write_buffer_bytes;
     leveldb_t *db;
     leveldb_cache_t *cache;
     leveldb_filterpolicy_t *filter;
@@ -44,6 +46,7 @@ struct store {
     leveldb_writeoptions_t *writes;
     leveldb_writebatch_t *empty_batch;
     struct wal wal;
+    bool was_written;
     unsigned compactions;
     uint64_t garbage_bytes;
 };
@@ -82,7 +85,12 @@ static bool open_database(struct store *store, struct store_settings settings, s
     leveldb_options_set_cache(options, store->cache);
     leveldb_options_set_filter_policy(options, store->filter);
     AUTO_LEVELDB failure = NULL;
-    store->db = leveldb_open(options, store->path, &failure);
+    /* LevelDB would make a new database without the old tables, but replay the old log into it. */
+    g_autofree char *current = g_build_filename(store->path, "CURRENT", NULL);
+    if (settings.create && !g_file_test(current, G_FILE_TEST_EXISTS))
+        leveldb_destroy_db(options, store->path, &failure);
+    if (!failure)
+        store->db = leveldb_open(options, store->path, &failure);
     leveldb_options_destroy(options);
     if (failure)
         return error_set(err, ERR_INTERNAL, "open %s: %s", store->path, failure);
@@ -101,10 +109,11 @@ static bool load_garbage(struct store *store, struct error *err) {
 
 bool store_open(const char *path, struct store_settings settings, struct store **out,
                 struct error *err) {
-    if (settings.create && !folder_create(path, err))
+    if ((settings.create && !folder_create(path, err)) || !torn_log_cut(path, err))
         return false;
     struct store *store = g_new0(struct store, 1);
     store->path = g_strdup(path);
+    store->write_buffer_bytes = settings.write_buffer_bytes;
     store->cache = leveldb_cache_create_lru(settings.cache_bytes);
     store->filter = leveldb_filterpolicy_create_bloom(BLOOM_BITS);
     store->latest = (struct snapshot){.store = store, .reads = read_options(NULL)};
@@ -122,7 +131,9 @@ void store_close(struct store *store) {
     if (!store)
         return;
     if (store->db) {
-        store_sync(store);
+        /* A damaged database refuses even the empty batch, and must still be readable. */
+        if (store->was_written)
+            store_sync(store);
         wal_close(&store->wal);
         leveldb_close(store->db);
     }
@@ -268,6 +279,7 @@ static void put_garbage(struct store *store, struct batch *batch, uint64_t garba
 static void write_batch(struct store *store, struct batch *batch) {
     follow_log(store);
     write_rows(store, batch->rows);
+    store->was_written = true;
     wal_note_size(&store->wal);
 }
 
@@ -316,6 +328,10 @@ static uint64_t table_bytes(struct store *store) {
     return size;
 }
 
+uint64_t store_room_bytes(struct store *store) {
+    return MIN(table_bytes(store), COMPACTION_BYTES_MAX) + store->write_buffer_bytes;
+}
+
 /* The key that lies one step of live rows after `begin`. */
 static bool find_step_end(struct store *store, struct slice begin, struct arena *arena,
                           struct slice *end, struct error *err) {
@@ -358,11 +374,10 @@ static uint64_t droppable_garbage(struct store *store) {
 
 bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err) {
     uint64_t garbage_bytes = droppable_garbage(store);
-    uint64_t size = table_bytes(store);
-    if (garbage_bytes < MAX(TIDY_MIN_BYTES, size / 2))
+    if (garbage_bytes < MAX(TIDY_MIN_BYTES, table_bytes(store) / 2))
         return true;
-    if (!disk_require(store->path, MIN(size, TIDY_ROOM_BYTES) + 2 * (uint64_t)TABLE_BYTES, err))
-        return err->code == ERR_DISK_FULL;
+    if (!disk_require(store->path, store_room_bytes(store), err))
+        return error_wrap(err, "compact %s", store->path);
 
     expose_newest_rows(store);
     AUTO_ARENA arena = {0};

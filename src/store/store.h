@@ -16,7 +16,7 @@ struct scan;
 struct batch;
 
 struct store_settings {
-    bool create;
+    bool create; /* If there is no database, or only the remains of one. */
     size_t write_buffer_bytes;
     size_t cache_bytes;
 };
@@ -64,6 +64,8 @@ void store_sync(struct store *store);
 
 /* Drops the deleted rows of [begin, end), which slow every scan that crosses them. */
 void store_compact(struct store *store, struct slice begin, struct slice end);
-/* Compacts everything once deleted rows are a good part of the store and the disk has room for
- * the work, so the cost stays in proportion to the deletes. Gives up when *stop is set. */
+/* The free disk that a flush and a compaction may need. */
+uint64_t store_room_bytes(struct store *store);
+/* Compacts everything once deleted rows are a good part of the store, so the cost stays in
+ * proportion to the deletes. Fails if the disk lacks the room. Gives up when *stop is set. */
 MUST_USE bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err);

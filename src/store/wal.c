@@ -7,24 +7,34 @@
 #include "src/base/file.h"
 #include "src/base/log.h"
 
-static char *newest_log(const char *folder) {
-    g_autoptr(GError) failure = NULL;
+/* LevelDB pads the numbers to six digits, so a longer name is a later one. */
+static int compare_paths(const void *first, const void *second) {
+    const char *a = *(char *const *)first;
+    const char *b = *(char *const *)second;
+    return strlen(a) == strlen(b) ? strcmp(a, b) : (int)strlen(a) - (int)strlen(b);
+}
+
+bool wal_list(const char *folder, GPtrArray **paths, struct error *err) {
+    GError *failure = NULL;
     g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
     if (!listing)
-        log_fatal("%s", failure->message);
-    char *newest = NULL;
-    uint64_t highest = 0;
-    for (const char *name; (name = g_dir_read_name(listing));) {
-        uint64_t number = g_ascii_strtoull(name, NULL, 10);
-        if (g_str_has_suffix(name, ".log") && number > highest) {
-            highest = number;
-            g_free(newest);
-            newest = g_build_filename(folder, name, NULL);
-        }
-    }
-    if (!newest)
+        return error_from_glib(err, failure);
+    *paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(listing));)
+        if (g_str_equal(name + strspn(name, G_CSET_DIGITS), ".log"))
+            g_ptr_array_add(*paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(*paths, compare_paths);
+    return true;
+}
+
+static char *newest_log(const char *folder) {
+    g_autoptr(GPtrArray) paths = NULL;
+    struct error err;
+    if (!wal_list(folder, &paths, &err))
+        log_fatal("%s", err.cause);
+    if (paths->len == 0)
         log_fatal("%s has no LevelDB log", folder);
-    return newest;
+    return g_strdup(paths->pdata[paths->len - 1]);
 }
 
 void wal_open(struct wal *wal, const char *folder) {

@@ -5,13 +5,19 @@
  * Threads: One at a time. */
 #pragma once
 
+#include <glib.h>
 #include <sys/types.h>
+
+#include "src/base/error.h"
 
 struct wal {
     const char *folder;
     int fd;
     off_t size;
 };
+
+/* The logs in the folder, oldest first. */
+MUST_USE bool wal_list(const char *folder, GPtrArray **paths, struct error *err);
 
 void wal_open(struct wal *wal, const char *folder);
 /* Call after each real batch. */

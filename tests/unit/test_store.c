@@ -1,10 +1,16 @@
 /* The store: snapshots, scans, what a power cut keeps, and the space of deleted rows. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "src/base/file.h"
+#include "src/store/wal.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"
 
 enum {
     SMALL_BUFFER = 64 * KIB, /* LevelDB's least, so that it switches logs often. */
     ROW_BYTES = 4 * KIB,
+    PAGE_BYTES = 4 * KIB,
 };
 
 static struct store *store;
@@ -93,12 +99,39 @@ STORE_TEST(a_batch_survives_kill_at_once_and_a_power_cut_after_a_sync) {
     ck_assert_uint_eq(rows_after_power_cut(ONLY_SYNCED), 1);
 }
 
+static GPtrArray *list_logs(const char *folder) {
+    GPtrArray *paths;
+    assert_ok(wal_list(folder, &paths, &problem));
+    return paths;
+}
+
 static size_t count_logs(void) {
-    g_autoptr(GDir) listing = g_dir_open(temp_path("store"), 0, NULL);
-    size_t count = 0;
-    for (const char *name; (name = g_dir_read_name(listing));)
-        count += g_str_has_suffix(name, ".log");
-    return count;
+    g_autoptr(GPtrArray) paths = list_logs(temp_path("store"));
+    return paths->len;
+}
+
+static void zero_page_of_log(const char *folder, size_t page) {
+    g_autoptr(GPtrArray) paths = list_logs(folder);
+    AUTO_FD fd = open(paths->pdata[0], O_WRONLY | O_CLOEXEC);
+    size_t len = MIN((size_t)lseek(fd, 0, SEEK_END) - page * PAGE_BYTES, PAGE_BYTES);
+    ck_assert_int_eq(pwrite(fd, arena_zeroed(&scratch, len), len, (off_t)(page * PAGE_BYTES)), len);
+}
+
+/* A row takes a little more than a page, so the log has one page more than rows. */
+STORE_TEST(a_page_that_a_power_cut_left_unwritten_ends_the_log) {
+    unsigned rows = 12;
+    for (unsigned row = 0; row < rows; row++)
+        write_row(row);
+    struct store *running = store;
+    for (unsigned page = 0; page <= rows; page++) {
+        const char *image = power_image(temp_path("store"), ALL_WRITTEN);
+        zero_page_of_log(image, page);
+        open_store(image, SMALL_BUFFER);
+        ck_assert_uint_eq(count_prefix(store_latest(store)), page ? page - 1 : 0);
+        ck_assert(g_file_test(arena_printf(&scratch, "%s/log.cut", image), G_FILE_TEST_EXISTS));
+        close_store();
+    }
+    store = running;
 }
 
 static unsigned write_until_log_switch(void) {
@@ -120,6 +153,16 @@ static void assert_rows_survive(enum survivors survivors, unsigned written) {
 
 STORE_TEST(a_power_cut_after_a_log_switch_leaves_no_gap) {
     assert_rows_survive(NEWEST_LOGS_TOO, write_until_log_switch());
+}
+
+STORE_TEST(damage_in_one_log_also_ends_the_next) {
+    write_until_log_switch();
+    const char *image = power_image(temp_path("store"), ALL_WRITTEN);
+    hold_table_syncs(false);
+    close_store();
+    zero_page_of_log(image, 3);
+    open_store(image, SMALL_BUFFER);
+    ck_assert_uint_eq(count_prefix(store_latest(store)), 2);
 }
 
 STORE_TEST(a_sync_covers_the_batches_before_a_log_switch) {
