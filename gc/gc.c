@@ -27,21 +27,18 @@ struct gc {
     struct pass passes[GC_PASSES];
 };
 
-static bool return_space(struct collector *collector, struct error *err) {
-    return blobs_clean(collector->blobs, &collector->stopping, err) &&
-           store_tidy(cluster_store(collector->cluster), &collector->stopping, err);
-}
-
+/* A step that fails does not keep the later ones from returning what they can. */
 static bool do_pass(struct gc *gc, enum gc_pass kind, struct error *err) {
     struct collector *collector = &gc->collector;
-    switch (kind) {
-    case PASS_RELEASE:
+    if (kind == PASS_RELEASE)
         return releaser_run(collector, err);
-    case PASS_SWEEP:
-        return sweeper_run(collector, &gc->reclaimed, err) && return_space(collector, err);
-    default:
-        return orphans_scan(collector, err) && return_space(collector, err);
-    }
+    struct error later;
+    bool succeeded = kind == PASS_SWEEP ? sweeper_run(collector, &gc->reclaimed, err)
+                                        : orphans_scan(collector, err);
+    succeeded &= blobs_clean(collector->blobs, &collector->stopping, succeeded ? err : &later);
+    succeeded &= store_tidy(cluster_store(collector->cluster), &collector->stopping,
+                            succeeded ? err : &later);
+    return succeeded;
 }
 
 bool gc_run_pass(struct gc *gc, enum gc_pass kind, struct error *err) {

@@ -16,7 +16,7 @@ struct blobs {
 };
 
 static bool create_packs_folder(const char *folder, struct error *err) {
-    return folder_create(folder, err) && pack_save_floor(folder, 0, err);
+    return folder_create(folder, err) && pack_save_floor(folder, (struct pack_floor){0}, err);
 }
 
 bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err) {
@@ -25,7 +25,7 @@ bool blobs_open(const char *folder, bool create, struct blobs **out, struct erro
     g_autofree char *index_folder = g_build_filename(folder, "index", NULL);
     if ((create && !create_packs_folder(blobs->folder, err)) ||
         !index_open(index_folder, &blobs->index, err) ||
-        !replay_packs(blobs->folder, blobs->index, err)) {
+        !replay_packs(blobs->folder, blobs->index, &blobs->cleaner.floor, err)) {
         blobs_close(blobs);
         return error_wrap(err, "open the chunk store");
     }
@@ -216,8 +216,14 @@ bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_t count,
 }
 
 bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err) {
-    return cleaner_run(&blobs->cleaner, stop, err) &&
-           store_tidy(index_store(blobs->index), stop, err);
+    bool succeeded = cleaner_run(&blobs->cleaner, stop, err);
+    struct error later;
+    succeeded &= store_tidy(index_store(blobs->index), stop, succeeded ? err : &later);
+    return succeeded;
+}
+
+uint64_t blobs_room_bytes(struct blobs *blobs) {
+    return store_room_bytes(index_store(blobs->index));
 }
 
 struct blob_stats blobs_stats(struct blobs *blobs) {

@@ -49,6 +49,9 @@ MUST_USE bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_
 /* Returns the space of unlinked chunks to the file system. Gives up when *stop is set. */
 MUST_USE bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err);
 
+/* As store_room_bytes, for the index. */
+uint64_t blobs_room_bytes(struct blobs *blobs);
+
 struct blob_stats {
     uint64_t chunks;
     uint64_t stored_bytes;

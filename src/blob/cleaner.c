@@ -7,7 +7,6 @@
 
 #include "src/base/file.h"
 #include "src/base/log.h"
-#include "src/blob/pack.h"
 
 enum {
     BLOCK = 4096,
@@ -67,11 +66,13 @@ static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t 
 static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
                         struct error *err) {
     store_sync(index_store(cleaner->index));
-    if (walk->totals.newest_ts <= cleaner->saved_floor_ts)
+    struct pack_floor floor = {MAX(walk->totals.newest_ts, cleaner->floor.ts),
+                               walk->totals.checkpoint_pack};
+    if (floor.ts == cleaner->floor.ts && floor.pack == cleaner->floor.pack)
         return true;
-    if (!pack_save_floor(cleaner->folder, walk->totals.newest_ts, err))
+    if (!pack_save_floor(cleaner->folder, floor, err))
         return false;
-    cleaner->saved_floor_ts = walk->totals.newest_ts;
+    cleaner->floor = floor;
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 #include "src/base/metrics.h"
 #include "src/blob/appender.h"
+#include "src/blob/pack.h"
 
 struct cleaner {
     const char *folder;
@@ -15,7 +16,7 @@ struct cleaner {
     counter_t returned_bytes;
     counter_t moved_bytes;
     GMutex lock;
-    uint64_t saved_floor_ts;
+    struct pack_floor floor; /* As it is saved. */
 };
 
 /* Visits the dirty packs. One that fails stays dirty, and does not keep the others waiting. */

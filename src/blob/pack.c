@@ -129,18 +129,20 @@ bool pack_read(struct pack_reader *reader, const char *folder, struct extent ext
     return true;
 }
 
-bool pack_save_floor(const char *folder, uint64_t floor_ts, struct error *err) {
+bool pack_save_floor(const char *folder, struct pack_floor floor, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autofree char *path = g_build_filename(folder, "floor", NULL);
-    return file_replace(path, number_encode(&arena, floor_ts), err);
+    struct counters counters = {{floor.ts, floor.pack}};
+    return file_overwrite(path, counters_encode(&arena, &counters), err);
 }
 
-bool pack_load_floor(const char *folder, uint64_t *floor_ts, struct error *err) {
+bool pack_load_floor(const char *folder, struct pack_floor *out, struct error *err) {
+    AUTO_ARENA arena = {0};
     g_autofree char *path = g_build_filename(folder, "floor", NULL);
-    g_autofree char *content = NULL;
-    size_t len = 0;
-    GError *failure = NULL;
-    if (!g_file_get_contents(path, &content, &len, &failure))
-        return error_from_glib(err, failure);
-    return number_decode(slice_at(content, len), floor_ts, err) || error_wrap(err, "read %s", path);
+    struct slice content;
+    struct counters counters;
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &counters, err))
+        return error_wrap(err, "read %s", path);
+    *out = (struct pack_floor){counters.fields[0], (uint32_t)counters.fields[1]};
+    return true;
 }

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "src/base/file.h"
-#include "src/blob/pack.h"
 
 enum {
     LONGEST_RECORD = RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX,
@@ -77,27 +76,44 @@ static bool replay_pack(struct replay *replay, uint32_t pack, uint32_t offset, s
     }
 }
 
-bool replay_packs(const char *folder, struct index *index, struct error *err) {
+/* A pack of which the index knows nothing may have been away when that was rebuilt. If it is
+ * only dead, the orphan scan finds its chunks again. */
+static bool replay_if_unknown(struct replay *replay, uint32_t pack, struct error *err) {
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, replay->index, pack, 0);
+    struct extent extent;
+    struct sha256 sha;
+    return extent_walk_next(&walk, &extent, &sha) ||
+           (extent_walk_status(&walk, err) && replay_pack(replay, pack, 0, err));
+}
+
+bool replay_packs(const char *folder, struct index *index, struct pack_floor *floor,
+                  struct error *err) {
+    g_autoptr(GArray) packs = NULL;
+    if (!pack_load_floor(folder, floor, err) || !pack_list(folder, &packs, err))
+        return false;
+    folder_sync(folder);
     g_autofree struct replay *replay = g_new(struct replay, 1);
     replay->folder = folder;
     replay->index = index;
-    g_autoptr(GArray) packs = NULL;
-    if (!pack_load_floor(folder, &replay->floor_ts, err) || !pack_list(folder, &packs, err))
-        return false;
-    folder_sync(folder);
+    replay->floor_ts = floor->ts;
 
     struct index_totals start = index_totals(index);
-    uint32_t last_pack = start.checkpoint_pack;
+    uint32_t last_pack = MAX(start.checkpoint_pack, floor->pack);
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = g_array_index(packs, uint32_t, i);
         uint32_t offset = pack == start.checkpoint_pack ? start.checkpoint_offset : 0;
-        if (pack >= start.checkpoint_pack && !replay_pack(replay, pack, offset, err))
+        if (pack < start.checkpoint_pack ? !replay_if_unknown(replay, pack, err)
+                                         : !replay_pack(replay, pack, offset, err))
             return false;
         index_mark_dirty(index, pack);
         last_pack = MAX(last_pack, pack);
     }
+    floor->pack = last_pack + 1;
+    if (!pack_save_floor(folder, *floor, err))
+        return false;
     struct index_edit *edit = index_edit_begin(index);
-    index_edit_checkpoint(edit, last_pack + 1, 0);
+    index_edit_checkpoint(edit, floor->pack, 0);
     index_edit_commit(edit);
     return true;
 }

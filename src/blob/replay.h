@@ -3,6 +3,9 @@
 #pragma once
 
 #include "src/blob/index.h"
+#include "src/blob/pack.h"
 
-/* Leaves the checkpoint at the start of a pack that does not exist yet, and every pack dirty. */
-MUST_USE bool replay_packs(const char *folder, struct index *index, struct error *err);
+/* Leaves the checkpoint at the start of a pack that does not exist yet, and every pack dirty.
+ * Sets *floor to what it has saved. */
+MUST_USE bool replay_packs(const char *folder, struct index *index, struct pack_floor *floor,
+                           struct error *err);

@@ -220,9 +220,9 @@ TEST(a_pack_record_is_valid_only_whole_and_in_its_place) {
 }
 
 TEST(format_of_the_floor_file) {
-    assert_ok(pack_save_floor(temp_path("."), 300, &problem));
+    assert_ok(pack_save_floor(temp_path("."), (struct pack_floor){300, 2}, &problem));
     g_autofree char *content = NULL;
     size_t len;
     ck_assert(g_file_get_contents(temp_path("floor"), &content, &len, NULL));
-    assert_hex(slice_at(content, len), "01 000000000000012c");
+    assert_hex(slice_at(content, len), "01 000000000000012c 0000000000000002");
 }
