@@ -96,4 +96,5 @@ struct outcome {
     uint64_t commit_ts; /* Also after a refusal, so that an upload can anchor again. */
     uint64_t stamp;
     uint32_t lost_races;
+    uint32_t conflict; /* With TXN_CHECK_FAILED, a hash of the key. */
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "keys/planner.h"
+#include "src/base/crc.h"
 #include "src/base/log.h"
 
 struct application {
@@ -23,9 +24,12 @@ static void delete_row(struct application *app, struct slice key) {
 static enum verdict run_checks(struct application *app, struct slice txn) {
     struct cursor cursor = {.rest = txn};
     struct op op;
-    while (txn_next_op(&cursor, &op))
-        if (op.kind == OP_CHECK && overlay_get(app->overlay, op.key).stamp != op.number)
+    while (txn_next_op(&cursor, &op)) {
+        if (op.kind == OP_CHECK && overlay_get(app->overlay, op.key).stamp != op.number) {
+            app->outcome.conflict = crc_32c(0, op.key);
             return TXN_CHECK_FAILED;
+        }
+    }
     if (cursor.failed)
         log_fatal("the log holds a transaction that is damaged or of a newer format");
     return TXN_COMMITTED;

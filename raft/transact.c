@@ -13,7 +13,12 @@ struct round {
     struct task **tasks;
     struct txn *txns;
     struct outcome *outcomes;
+    GMutex *turn; /* NULL at the first try. */
 };
+
+/* Those who lost a race for one row try again in turn. All at once, one would win each round, and
+ * the others would fill the log with their failures. */
+static GMutex turns[256];
 
 /* Leaves in the round only the tasks that have something to commit. */
 static void decide_round(struct cluster *cluster, decide_fn *decide, struct round *round) {
@@ -47,8 +52,10 @@ static void commit_round(struct cluster *cluster, struct round *round) {
         task->succeeded = known && outcome_require(&round->outcomes[i], &task->err);
         if (!known)
             task->err = err;
-        else if (round->outcomes[i].verdict == TXN_CHECK_FAILED)
+        if (known && round->outcomes[i].verdict == TXN_CHECK_FAILED) {
             round->tasks[kept++] = task;
+            round->turn = &turns[round->outcomes[i].conflict % G_N_ELEMENTS(turns)];
+        }
     }
     round->count = kept;
 }
@@ -66,6 +73,7 @@ static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *
         round.tasks[i] = &tasks[i];
     uint64_t deadline_ms = clock_monotonic_ms() + RERUN_PATIENCE_MS;
     do {
+        g_autoptr(GMutexLocker) locker = round.turn ? g_mutex_locker_new(round.turn) : NULL;
         decide_round(cluster, decide, &round);
         if (round.count)
             commit_round(cluster, &round);
