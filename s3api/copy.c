@@ -77,7 +77,7 @@ bool handle_upload_part_copy(struct request *request, struct error *err) {
     if (!read_source(request, &source, err) || !request_upload(request, &upload, err) ||
         !request_part_number(request, &number, err))
         return false;
-    struct slice range_text = request_header(request, "x-amz-copy-source-range");
+    struct slice range_text = http_header(request->http, "x-amz-copy-source-range");
     struct byte_range range;
     if (range_text.ptr && !range_parse_closed(range_text, &range))
         return error_explain(err, ERR_INVALID_ARGUMENT,

@@ -24,11 +24,7 @@ struct entry {
 static bool check_entry(const struct xml_node *node, const struct entry *entry, struct error *err) {
     if (xml_value(node, "Size").len || xml_value(node, "LastModifiedTime").len)
         return error_explain(err, ERR_NOT_IMPLEMENTED, "Only ETag is supported as a condition.");
-    return check_key(entry->deletion.name.key, err) && check_version_id(entry->version_id, err);
-}
-
-static struct slice unless_empty(struct slice text) {
-    return text.len ? text : NO_SLICE;
+    return check_version_id(entry->version_id, err);
 }
 
 static bool read_entry(const struct request *request, const struct xml_node *node,
@@ -38,9 +34,13 @@ static bool read_entry(const struct request *request, const struct xml_node *nod
     if (!key || !key->text.len || xml_count(node, "Key") > 1)
         return error_explain(err, ERR_MALFORMED_XML, "Each <Object> needs one <Key>.");
     out->deletion.name = (struct object_name){request->name.bucket, key->text};
-    out->deletion.conditions.if_match = unless_empty(xml_value(node, "ETag"));
-    out->version_id = unless_empty(xml_value(node, "VersionId"));
-    return true;
+    out->deletion.conditions.if_match = xml_value(node, "ETag");
+    struct slice version_id = xml_value(node, "VersionId");
+    out->version_id = version_id.len ? version_id : NO_SLICE;
+    /* The reply repeats both, so neither may be of any length. */
+    if (version_id.len > KEY_BYTES_MAX)
+        return check_version_id(version_id, err);
+    return check_key(key->text, err);
 }
 
 static void write_entry(const struct request *request, GString *out, const struct entry *entry,

@@ -41,7 +41,9 @@ static bool read_upload_checksum(const struct request *request, struct upload_re
 static GString *reply_about_upload(struct request *request, const char *root) {
     GString *out = reply_xml(request, root);
     xml_slice(out, "Bucket", request->name.bucket);
-    xml_slice(out, "Key", request->name.key);
+    /* The client knows its key, and could not read the rest of a reply that is not XML. */
+    if (xml_can_carry(request->name.key))
+        xml_slice(out, "Key", request->name.key);
     return out;
 }
 

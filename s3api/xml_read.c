@@ -80,8 +80,13 @@ static void on_error(void *context, xmlError *error) {
     refuse(context, g_strchomp(reason));
 }
 
+static void ignore_message(void *context G_GNUC_UNUSED, const char *format G_GNUC_UNUSED, ...) {
+}
+
 void xml_init(void) {
     xmlInitParser();
+    /* Faults of encoding bypass the parser's own handler, and would go to the log unescaped. */
+    xmlThrDefSetGenericErrorFunc(NULL, ignore_message);
 }
 
 /* In pieces, so that a tag of any length is refused before the parser has worked on it. */

@@ -47,6 +47,16 @@ void xml_append_escaped(GString *out, struct slice text) {
     }
 }
 
+bool xml_can_carry(struct slice text) {
+    for (const char *at = text.ptr; at < text.ptr + text.len; at = g_utf8_next_char(at)) {
+        gunichar letter = g_utf8_get_char(at);
+        bool is_blank = letter == '\t' || letter == '\n' || letter == '\r';
+        if ((letter < ' ' && !is_blank) || letter == 0xfffe || letter == 0xffff)
+            return false;
+    }
+    return true;
+}
+
 void xml_slice(GString *out, const char *name, struct slice text) {
     xml_open(out, name);
     xml_append_escaped(out, text);

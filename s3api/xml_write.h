@@ -10,6 +10,8 @@ void xml_begin_bare(GString *out, const char *root);
 void xml_open(GString *out, const char *name);
 void xml_close(GString *out, const char *name);
 void xml_append_escaped(GString *out, struct slice text);
+/* False for UTF-8 with a character that XML 1.0 forbids even as a reference. */
+bool xml_can_carry(struct slice text);
 
 /* Whole elements. The text must be UTF-8. */
 void xml_slice(GString *out, const char *name, struct slice text);

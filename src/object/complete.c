@@ -87,9 +87,16 @@ static bool settle_checksum(const struct completion *completion, const struct up
         return true;
     if (completion->checksum_scope == (composite ? CHECKSUM_SCOPE_FULL : CHECKSUM_SCOPE_COMPOSITE))
         return error_explain(err, ERR_BAD_DIGEST, "The checksum type is not the upload's.");
-    if (!combine_checksums(assembly, kind, composite, out, err))
-        return false;
-    if (completion->checksum.kind && !checksum_equal(&completion->checksum, &out->checksum))
+    return combine_checksums(assembly, kind, composite, out, err);
+}
+
+static bool check_expectations(const struct completion *completion, const struct manifest *manifest,
+                               struct error *err) {
+    if (completion->size != SIZE_UNKNOWN && completion->size != manifest->size)
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "The parts do not add up to the stated size.");
+    if (completion->checksum.kind &&
+        !checksum_equal(&completion->checksum, &manifest->fingerprint.checksum))
         return error_explain(err, ERR_BAD_DIGEST, "The parts do not have the object's checksum.");
     return true;
 }
@@ -131,10 +138,8 @@ static bool decide_first(struct decision *decision, struct completion *completio
         .headers = upload->record.headers,
     };
     struct slice layout = lay_out(&assembly, arena, &manifest.size);
-    if (completion->size != SIZE_UNKNOWN && completion->size != manifest.size)
-        return error_explain(err, ERR_INVALID_REQUEST,
-                             "The parts do not add up to the stated size.");
-    if (!settle_checksum(completion, &upload->record, &assembly, &manifest.fingerprint, err))
+    if (!settle_checksum(completion, &upload->record, &assembly, &manifest.fingerprint, err) ||
+        !check_expectations(completion, &manifest, err))
         return false;
     completion->result = manifest.fingerprint;
 
@@ -161,7 +166,9 @@ static bool decide_repeat(struct decision *decision, struct completion *completi
         return error_code(err, ERR_NO_SUCH_UPLOAD);
     struct checksum md5 = md5_of_parts(&assembly);
     completion->result = head.manifest.fingerprint;
-    return checksum_equal(&md5, &completion->result.md5) || error_code(err, ERR_NO_SUCH_UPLOAD);
+    if (!checksum_equal(&md5, &completion->result.md5))
+        return error_code(err, ERR_NO_SUCH_UPLOAD);
+    return check_expectations(completion, &head.manifest, err);
 }
 
 static bool decide_complete(struct decision *decision, void *context, struct error *err) {
