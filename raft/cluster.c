@@ -34,6 +34,8 @@ static bool start(struct cluster *cluster, const struct cluster_settings *settin
         !progress_read(store_latest(cluster->store), &progress, err))
         return false;
     cluster->applier = applier_start(cluster->store, progress, cluster->proposals);
+    if (settings->read_only)
+        return true;
 
     g_autofree char *log_folder = g_build_filename(settings->folder, "raft", NULL);
     struct consensus_settings consensus = {
@@ -41,6 +43,7 @@ static bool start(struct cluster *cluster, const struct cluster_settings *settin
         .node_id = settings->node_id,
         .create = settings->create,
         .wall_ms = settings->wall_ms,
+        .witnessed_index = settings->witnessed_index,
         .proposals = cluster->proposals,
         .applier = cluster->applier,
     };
@@ -83,6 +86,8 @@ struct snapshot *cluster_read(struct cluster *cluster) {
 
 bool cluster_commit(struct cluster *cluster, const struct txn *txns, size_t count,
                     struct outcome *outcomes, struct error *err) {
+    if (!cluster->consensus)
+        return error_code(err, ERR_READ_ONLY);
     g_autofree struct proposal *list = g_new0(struct proposal, count);
     for (size_t i = 0; i < count; i++)
         list[i].txn = txn_bytes(&txns[i]);

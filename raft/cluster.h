@@ -12,6 +12,8 @@ struct cluster_settings {
     uint64_t node_id;
     bool create;
     uint64_t (*wall_ms)(void);
+    uint64_t witnessed_index; /* A log that ends before this entry is refused. */
+    bool read_only;           /* The log is not opened, and every commit fails. */
 };
 
 /* Returns once the log is replayed and a first commit has set the clock. */

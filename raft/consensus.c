@@ -240,6 +240,11 @@ static bool load_log(struct consensus *consensus, struct error *err) {
         return error_set(err, ERR_CORRUPT,
                          "it ends at entry %llu, but the metadata has applied entry %" PRIu64,
                          raft_last_index(raft), progress.index);
+    if (raft_last_index(raft) < consensus->settings.witnessed_index)
+        return error_set(err, ERR_CORRUPT,
+                         "it ends at entry %llu, but the packs have seen entry %" PRIu64
+                         ": the metadata is older than the chunks",
+                         raft_last_index(raft), consensus->settings.witnessed_index);
     if (raft_state(raft) != RAFT_LEADER)
         return error_set(err, ERR_CORRUPT, "it does not name this node as its one voter");
     return true;

@@ -13,6 +13,7 @@ struct consensus_settings {
     uint64_t node_id;
     bool create;
     uint64_t (*wall_ms)(void);
+    uint64_t witnessed_index;
     struct proposals *proposals;
     struct applier *applier;
 };

@@ -21,15 +21,27 @@ static bool refuse_long_document(struct error *err) {
                          DOCUMENT_BYTES_MAX / MIB);
 }
 
+static bool lease_for_document(struct request *request, size_t size, struct error *err) {
+    size_t memory = DOCUMENT_MEMORY_PER_BYTE * size;
+    lease_release(&request->lease);
+    return budget_lease(request->objects->budget, memory, memory, &request->lease, err);
+}
+
 bool body_expect_unsummed_document(struct request *request, struct error *err) {
-    uint64_t size = request->payload.size;
-    if (size != LENGTH_UNKNOWN && size > DOCUMENT_BYTES_MAX)
+    uint64_t size = request->payload.size == LENGTH_UNKNOWN ? 0 : request->payload.size;
+    if (size > DOCUMENT_BYTES_MAX)
         return refuse_long_document(err);
-    size_t memory = DOCUMENT_MEMORY_PER_BYTE * MIN(size, DOCUMENT_BYTES_MAX);
-    if (!body_checks_read_md5(&request->checks, request->http, err) ||
-        !budget_lease(request->objects->budget, memory, memory, &request->document_lease, err))
-        return false;
     request->document = g_string_new(NULL);
+    return body_checks_read_md5(&request->checks, request->http, err) &&
+           lease_for_document(request, size, err);
+}
+
+static bool grow_document(struct request *request, struct slice data, struct error *err) {
+    size_t size = request->document->len + data.len;
+    if (DOCUMENT_MEMORY_PER_BYTE * size > request->lease.size &&
+        !lease_for_document(request, MIN(2 * size, DOCUMENT_BYTES_MAX), err))
+        return false;
+    slice_append(request->document, data);
     return true;
 }
 
@@ -47,9 +59,7 @@ static bool take(struct request *request, struct slice data, struct error *err) 
     }
     if (request->payload.received_bytes > DOCUMENT_BYTES_MAX)
         return refuse_long_document(err);
-    if (request->document)
-        slice_append(request->document, data);
-    return true;
+    return !request->document || grow_document(request, data, err);
 }
 
 bool body_receive(struct request *request, struct slice bytes, struct error *err) {

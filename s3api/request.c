@@ -8,7 +8,7 @@ void request_release(struct request *request) {
     reader_close(g_steal_pointer(&request->reader));
     if (request->document)
         g_string_free(g_steal_pointer(&request->document), TRUE);
-    lease_release(&request->document_lease);
+    lease_release(&request->lease);
 }
 
 struct slice request_header(const struct request *request, const char *name) {
@@ -66,6 +66,9 @@ bool request_conditions(const struct request *request, const char *prefix, struc
                         struct error *err) {
     out->if_match = prefixed_header(request, prefix, "if-match");
     out->if_none_match = prefixed_header(request, prefix, "if-none-match");
+    /* It would match nothing, so the write would go ahead as if there were no condition. */
+    if (slice_is(out->if_none_match, "") && !http_is_read(request->http))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%sif-none-match is empty.", prefix);
     return read_since(request, prefix, "if-modified-since", &out->if_modified_since, err) &&
            read_since(request, prefix, "if-unmodified-since", &out->if_unmodified_since, err);
 }

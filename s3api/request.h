@@ -26,7 +26,7 @@ struct request {
     /* The body goes into one of these two, or else nowhere. */
     struct attempt *attempt;
     GString *document;
-    struct lease document_lease;
+    struct lease lease; /* For the document, and later for a long reply. */
 
     /* What a handler keeps between its calls. */
     struct conditions conditions;

@@ -62,9 +62,8 @@ static bool shape_equal(struct route_shape a, struct route_shape b) {
 }
 
 static bool is_known_parameter(const struct route *route, struct slice name) {
-    return slice_is(name, route->shape.subresource) || slice_is(name, "x-id") ||
-           (route->parameter && slice_is(name, route->parameter)) ||
-           slice_is_any_case(slice_head(name, strlen("x-amz-")), "x-amz-");
+    return slice_is(name, route->shape.subresource) ||
+           (route->parameter && slice_is(name, route->parameter));
 }
 
 static bool check_parameters(const struct http_request *request, const struct route *route,

@@ -1,11 +1,18 @@
 #include "s3api/service.h"
 
 #include "s3api/body.h"
+#include "s3api/hoist.h"
 #include "s3api/routes.h"
 #include "s3api/unsupported.h"
 #include "s3api/xml_write.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+
+enum {
+    /* A longer reply is counted against the memory for replies until its client has read it. */
+    FREE_REPLY_BYTES = 256 * KIB,
+    REPLY_MEMORY_BYTES = 64 * MIB,
+};
 
 /* The part of Host before the domain, or absent. */
 static struct slice bucket_in_host(struct http_request *http, const char *domain) {
@@ -23,40 +30,13 @@ static struct slice bucket_in_host(struct http_request *http, const char *domain
 
 static enum target read_name(struct request *request, const char *domain) {
     struct slice path = slice_skip(request->http->path, 1);
-    struct slice bucket = bucket_in_host(request->http, domain);
+    struct slice bucket = domain ? bucket_in_host(request->http, domain) : NO_SLICE;
     if (!bucket.ptr)
         bucket = slice_split(&path, '/');
     request->name = (struct object_name){bucket, path};
     if (path.len)
         return ON_OBJECT;
     return bucket.len ? ON_BUCKET : ON_SERVICE;
-}
-
-static bool is_signature_parameter(struct slice name) {
-    static const char *const names[] = {
-        "X-Amz-Algorithm",     "X-Amz-Content-Sha256", "X-Amz-Credential",
-        "X-Amz-Date",          "X-Amz-Expires",        "X-Amz-Security-Token",
-        "X-Amz-SignedHeaders", "X-Amz-Signature",      NULL,
-    };
-    return g_strv_contains(names, name.ptr);
-}
-
-/* Presigners move x-amz-* headers into the query, where they mean the same. */
-static bool hoist_query(struct http_request *http, struct error *err) {
-    g_autoptr(GArray) hoisted = g_array_new(FALSE, FALSE, sizeof(struct field));
-    for (size_t i = 0; i < http->query->len; i++) {
-        const struct field *field = field_at(http->query, i);
-        g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
-        /* The JavaScript SDK presigns the checksum of an empty body for any upload. */
-        bool is_placeholder =
-            g_str_equal(name, "x-amz-checksum-crc32") && slice_is(field->value, "AAAAAA==");
-        if (g_str_has_prefix(name, "x-amz-") && !is_signature_parameter(field->name) &&
-            !is_placeholder && !slice_is(http_header(http, name), field->value.ptr))
-            g_array_append_val(hoisted, *field);
-    }
-    for (size_t i = 0; i < hoisted->len; i++)
-        http_add_header(http, field_at(hoisted, i)->name, field_at(hoisted, i)->value);
-    return hoisted->len == 0 || http_settle_headers(http, err);
 }
 
 static bool authenticate(struct request *request, const struct s3_service *service,
@@ -84,7 +64,11 @@ static bool begin(struct exchange *exchange, struct error *err) {
     struct error ignored;
     bool is_routed =
         route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
-    return is_authentic && is_routed && check_key(request->name.key, err) &&
+    if (!is_authentic || !is_routed)
+        return false;
+    if (service->read_only && !http_is_read(request->http))
+        return error_code(err, ERR_READ_ONLY);
+    return check_key(request->name.key, err) &&
            check_version_id(http_query(request->http, "versionId"), err) &&
            refuse_unsupported(request, err) &&
            (!request->route->begin || request->route->begin(request, err));
@@ -102,6 +86,11 @@ static bool finish(struct exchange *exchange, struct error *err) {
     /* A client that is slow to read its answer holds nothing up. */
     if (!request->unsent.len)
         request_release(request);
+    struct s3_service *service = exchange->service;
+    size_t size = exchange->reply.body->len;
+    if (size > FREE_REPLY_BYTES &&
+        !budget_lease(&service->replies, size, size, &request->lease, err))
+        return error_explain(err, ERR_SLOW_DOWN, "Too many long replies are waiting to be read.");
     return true;
 }
 
@@ -134,5 +123,6 @@ static void end(struct exchange *exchange) {
 
 struct front_end s3_front_end(struct s3_service *service) {
     xml_init();
+    service->replies.limit = REPLY_MEMORY_BYTES;
     return (struct front_end){begin, receive, finish, refuse, end, service};
 }

@@ -13,8 +13,10 @@
 struct s3_service {
     const struct objects *objects;
     struct credentials root;
-    const char *domain; /* A request to BUCKET.domain names that bucket. */
+    const char *domain; /* A request to BUCKET.domain names that bucket. May be NULL. */
+    bool read_only;
     struct traffic *traffic;
+    struct budget replies; /* Left zeroed by the caller. */
 };
 
 struct front_end s3_front_end(struct s3_service *service);

@@ -2,54 +2,69 @@
 
 #include "s3api/routes.h"
 
-static const struct refusal {
+static const struct {
     const char *prefix;
     const char *feature;
-    const char *harmless[3]; /* Values that ask for what Talus does anyway. */
 } refusals[] = {
-    {"x-amz-acl", "ACLs", {"private", "bucket-owner-full-control", "bucket-owner-read"}},
-    {"x-amz-bucket-object-lock-enabled", "object lock", {"false"}},
-    {"x-amz-copy-source-server-side-encryption", "server-side encryption", {NULL}},
-    {"x-amz-grant-", "ACLs", {NULL}},
-    {"x-amz-if-match-", "this condition", {NULL}},
-    {"x-amz-object-lock-", "object lock", {"OFF"}},
-    {"x-amz-object-ownership", "ownership controls", {"BucketOwnerEnforced"}},
-    {"x-amz-rename-source", "renaming", {NULL}},
-    {"x-amz-server-side-encryption", "server-side encryption", {"false"}},
-    {"x-amz-tagging", "tags", {"COPY", "REPLACE"}},
-    {"x-amz-website-redirect-location", "website hosting", {NULL}},
-    {"x-amz-write-offset-bytes", "appending", {NULL}},
+    {"x-amz-acl", "ACLs"},
+    {"x-amz-bucket-namespace", "bucket namespaces"},
+    {"x-amz-bucket-object-lock-enabled", "object lock"},
+    {"x-amz-copy-source-server-side-encryption", "server-side encryption"},
+    {"x-amz-grant-", "ACLs"},
+    {"x-amz-if-match-", "this condition"},
+    {"x-amz-mfa", "MFA"},
+    {"x-amz-object-lock-", "object lock"},
+    {"x-amz-object-ownership", "ownership controls"},
+    {"x-amz-rename-source", "renaming"},
+    {"x-amz-server-side-encryption", "server-side encryption"},
+    {"x-amz-tagging", "tags"},
+    {"x-amz-website-redirect-location", "website hosting"},
+    {"x-amz-write-offset-bytes", "appending"},
+};
+
+/* These ask for what Talus does anyway. */
+static const struct {
+    const char *name;
+    const char *value;
+} harmless[] = {
+    {"x-amz-acl", "private"},
+    {"x-amz-acl", "bucket-owner-full-control"},
+    {"x-amz-acl", "bucket-owner-read"},
+    {"x-amz-bucket-namespace", "global"},
+    {"x-amz-bucket-object-lock-enabled", "false"},
+    {"x-amz-object-lock-legal-hold", "OFF"},
+    {"x-amz-object-ownership", "BucketOwnerEnforced"},
+    {"x-amz-server-side-encryption-bucket-key-enabled", "false"},
+    {"x-amz-tagging-directive", "COPY"},
+    {"x-amz-tagging-directive", "REPLACE"},
 };
 
 static const char *const conditions[] = {"if-match", "if-none-match", "if-modified-since",
-                                         "if-unmodified-since"};
+                                         "if-unmodified-since", NULL};
 
-static bool applies(const struct refusal *refusal, const struct field *header) {
-    if (!header->value.len || !slice_starts_with(header->name, slice_of(refusal->prefix)))
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(refusal->harmless) && refusal->harmless[i]; i++)
-        if (slice_is_any_case(header->value, refusal->harmless[i]))
-            return false;
+static bool is_harmless(const struct field *header) {
+    for (size_t i = 0; i < G_N_ELEMENTS(harmless); i++)
+        if (slice_is(header->name, harmless[i].name) &&
+            slice_is_any_case(header->value, harmless[i].value))
+            return true;
+    return header->value.len == 0;
+}
+
+static bool refuse_feature(const struct field *header, struct error *err) {
+    for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+        if (g_str_has_prefix(header->name.ptr, refusals[i].prefix) && !is_harmless(header))
+            return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s (%s).",
+                                 refusals[i].feature, header->name.ptr);
     return true;
 }
 
-static bool refuse_features(const GArray *headers, struct error *err) {
-    for (size_t i = 0; i < headers->len; i++)
-        for (size_t j = 0; j < G_N_ELEMENTS(refusals); j++)
-            if (applies(&refusals[j], field_at(headers, i)))
-                return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s (%s).",
-                                     refusals[j].feature, field_at(headers, i)->name.ptr);
-    return true;
-}
-
-static bool refuse_conditions(const struct request *request, struct error *err) {
-    if (http_is_read(request->http) || request->route->is_conditional)
+/* Any If-* counts, since libmicrohttpd appends a folded line to the header's name. */
+static bool refuse_condition(const struct request *request, const char *name, struct error *err) {
+    if (http_is_read(request->http) || !g_str_has_prefix(name, "if-") ||
+        (request->route->is_conditional && g_strv_contains(conditions, name)))
         return true;
-    for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
-        if (http_header(request->http, conditions[i]).ptr)
-            return error_explain(err, ERR_NOT_IMPLEMENTED, "%s does not support the header %s.",
-                                 request->route->name, conditions[i]);
-    return true;
+    return error_explain(err, ERR_NOT_IMPLEMENTED, "%s does not support the header %s.",
+                         request->route->name, name);
 }
 
 static bool check_owner(const struct request *request, const char *header, struct error *err) {
@@ -65,7 +80,11 @@ bool refuse_unsupported(const struct request *request, struct error *err) {
     /* Ignoring it would replace the whole object with a piece of it. */
     if (!http_is_read(request->http) && request_header(request, "content-range").ptr)
         return error_explain(err, ERR_NOT_IMPLEMENTED, "A write cannot have a Content-Range.");
-    return refuse_features(request->http->headers, err) && refuse_conditions(request, err) &&
-           check_owner(request, "x-amz-expected-bucket-owner", err) &&
+    for (size_t i = 0; i < request->http->headers->len; i++) {
+        const struct field *header = field_at(request->http->headers, i);
+        if (!refuse_feature(header, err) || !refuse_condition(request, header->name.ptr, err))
+            return false;
+    }
+    return check_owner(request, "x-amz-expected-bucket-owner", err) &&
            check_owner(request, "x-amz-source-expected-bucket-owner", err);
 }

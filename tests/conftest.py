@@ -8,7 +8,7 @@ import uuid
 import boto3
 import pytest
 from botocore.config import Config
-from node import ACCESS_KEY, SECRET_KEY, Node, clean_environment
+from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment
 
 SEED = os.environ.get("TEST_SEED", "1")
 # boto3 reads this process's environment.
@@ -86,3 +86,14 @@ def old(wire, path):
     wire.ok("PUT", path, b"old")
     yield path
     assert wire.read(path) == b"old"
+
+
+@pytest.fixture
+def used(new_node, rng):
+    """A stopped node that holds one object."""
+    node = new_node().start()
+    node.data = rng.randbytes(MIB)
+    node.wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/key", node.data)
+    node.stop()
+    return node

@@ -119,6 +119,17 @@ static bool begin(struct exchange *exchange, struct error *err) {
     return exchange->request.body_bytes == 0 || receive(exchange, NO_SLICE, err);
 }
 
+/* An operator with several nodes may have the address and the keys of another one set. */
+static bool check_node(const struct admin_call *call, struct error *err) {
+    struct slice wanted = http_query(&call->exchange->request, "node");
+    uint64_t id;
+    if (wanted.ptr &&
+        (!slice_to_number(wanted, 16, &id) || id != cluster_node_id(call->node->objects->cluster)))
+        return error_explain(err, ERR_PRECONDITION,
+                             "The node at this address is not the one of that data folder.");
+    return true;
+}
+
 static bool finish(struct exchange *exchange, struct error *err) {
     const struct admin_service *service = exchange->service;
     struct admin_call call = {.exchange = exchange, .service = service, .node = service->node};
@@ -132,7 +143,9 @@ static bool finish(struct exchange *exchange, struct error *err) {
         return error_code(err, ERR_NO_SUCH_ROUTE);
     if (!call.node && route->access != ALWAYS)
         return error_code(err, ERR_NOT_READY);
-    return route->handle(&call, err);
+    if (service->read_only && !http_is_read(&exchange->request))
+        return error_code(err, ERR_READ_ONLY);
+    return (route->access == ALWAYS || check_node(&call, err)) && route->handle(&call, err);
 }
 
 static void refuse(struct exchange *exchange, const struct error *err) {

@@ -12,6 +12,7 @@
 /* It must outlive its server. */
 struct admin_service {
     struct credentials root;
+    bool read_only;
     /* NULL until the node has started. It must then outlive the server too. */
     const struct node_parts *_Atomic node;
     atomic_bool draining;

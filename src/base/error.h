@@ -50,6 +50,7 @@
     X(ERR_NO_SUCH_UPLOAD,      404, "NoSuchUpload",             "No open upload has this id.") \
     X(ERR_NO_SUCH_ROUTE,       404, "NotFound",                 "Nothing is served at this path.") \
     X(ERR_METHOD_NOT_ALLOWED,  405, "MethodNotAllowed",         "This method is not allowed here.") \
+    X(ERR_READ_ONLY,           405, "MethodNotAllowed",         "The node was started with --read-only.") \
     X(ERR_BUCKET_EXISTS,       409, "BucketAlreadyOwnedByYou",  "You already own this bucket.") \
     X(ERR_BUCKET_NOT_EMPTY,    409, "BucketNotEmpty",           "The bucket still holds objects.") \
     X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \

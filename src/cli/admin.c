@@ -1,6 +1,9 @@
+#include <inttypes.h>
+
 #include "src/base/text.h"
 #include "src/cli/admin_client.h"
 #include "src/cli/commands.h"
+#include "src/cli/data_folder.h"
 #include "src/cli/root_keys.h"
 
 static const char summary[] =
@@ -30,6 +33,7 @@ struct invocation {
     bool force;
     bool json;
     struct admin_target target;
+    uint64_t node_id; /* The only node that may carry it out, or 0 for any. */
 };
 
 static bool matches(const struct admin_command *command, char **words, const char **name) {
@@ -38,6 +42,28 @@ static bool matches(const struct admin_command *command, char **words, const cha
             return false;
     *name = words[0];
     return g_strv_length(words) == command->takes_name;
+}
+
+/* Variables that were pasted for one node must not redirect a command that names another. */
+static bool read_target(struct options *options, struct invocation *out, struct error *err) {
+    const char *url_origin = options->origins[OPTION_ADMIN_URL];
+    if (!url_origin)
+        url_origin = options->origins[OPTION_ADMIN_LISTEN];
+    if (option_is_flag(options, OPTION_CONFIG) && url_origin &&
+        g_str_has_prefix(url_origin, "TALUS_"))
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "--config and %s may name different nodes: unset it, or give --admin-url",
+                         url_origin);
+    /* A folder from a config file may be on another machine. */
+    const char *folder = option_text(options, OPTION_DATA);
+    if (folder && !data_folder_peek(folder, &out->node_id, err) &&
+        option_is_flag(options, OPTION_DATA))
+        return false;
+    out->target.url = option_text(options, OPTION_ADMIN_URL);
+    if (!out->target.url)
+        out->target.url =
+            arena_printf(&options->arena, "http://%s", option_text(options, OPTION_ADMIN_LISTEN));
+    return root_keys_find(options, false, &out->target.root, err);
 }
 
 static bool read_invocation(struct options *options, struct invocation *out, struct error *err) {
@@ -52,11 +78,7 @@ static bool read_invocation(struct options *options, struct invocation *out, str
         return false;
     if (out->force && !out->command->takes_name)
         return error_set(err, ERR_INVALID_ARGUMENT, "--force is only for bucket delete");
-    out->target.url = option_text(options, OPTION_ADMIN_URL);
-    if (!out->target.url)
-        out->target.url =
-            arena_printf(&options->arena, "http://%s", option_text(options, OPTION_ADMIN_LISTEN));
-    return root_keys_find(options, false, &out->target.root, err);
+    return read_target(options, out, err);
 }
 
 static char *make_path(const struct invocation *invocation) {
@@ -66,8 +88,12 @@ static char *make_path(const struct invocation *invocation) {
     if (slice_take_prefix(&name, "s3://") && name.len && name.ptr[name.len - 1] == '/')
         name.len--;
     uri_append_escaped(path, name, NULL);
+    /* In order of name, since libcurl signs the query as it is. */
     if (invocation->force)
         g_string_append(path, "?force=true");
+    if (invocation->node_id)
+        g_string_append_printf(path, "%cnode=%016" PRIx64, invocation->force ? '&' : '?',
+                               invocation->node_id);
     return g_string_free(path, FALSE);
 }
 

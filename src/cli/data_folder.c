@@ -17,10 +17,16 @@ enum {
     FORMAT = 1
 };
 
+enum need {
+    NEEDED,
+    NEEDED_TO_WRITE,
+    REBUILT,
+};
+
 static const struct {
     const char *name;
-    bool can_be_rebuilt;
-} stores[] = {{"meta", false}, {"raft", false}, {"packs", false}, {"index", true}};
+    enum need need;
+} stores[] = {{"meta", NEEDED}, {"raft", NEEDED_TO_WRITE}, {"packs", NEEDED}, {"index", REBUILT}};
 
 static char *path_in(const struct data_folder *folder, const char *name) {
     return g_build_filename(folder->path, name, NULL);
@@ -97,24 +103,38 @@ static bool discard_half_made_stores(const struct data_folder *folder, struct er
 }
 
 static bool require_stores(const struct data_folder *folder, struct error *err) {
-    for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
-        if (!stores[i].can_be_rebuilt && !holds(folder, stores[i].name))
+    for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
+        enum need need = stores[i].need;
+        bool is_needed = need == NEEDED || (need == NEEDED_TO_WRITE && !folder->read_only);
+        if (is_needed && !holds(folder, stores[i].name))
             return error_set(err, ERR_CORRUPT, "its %s/ is missing", stores[i].name);
+    }
     return true;
 }
 
 static bool inspect(struct data_folder *folder, struct error *err) {
-    if (!holds(folder, IDENTITY_FILE))
+    if (!holds(folder, IDENTITY_FILE) && !folder->read_only)
         return begin_new(folder, err);
     if (!read_identity(folder, err))
         return false;
+    if (folder->is_new && folder->read_only)
+        return error_set(err, ERR_CORRUPT, "it holds nothing to read");
     return folder->is_new ? discard_half_made_stores(folder, err) : require_stores(folder, err);
 }
 
-bool data_folder_open(const char *path, struct data_folder *out, struct error *err) {
-    *out = (struct data_folder){.path = path, .lock_fd = -1};
-    if (!folder_create(path, err) || !lock(out, err) || !inspect(out, err))
+bool data_folder_open(const char *path, bool read_only, struct data_folder *out,
+                      struct error *err) {
+    *out = (struct data_folder){.path = path, .lock_fd = -1, .read_only = read_only};
+    if ((!read_only && !folder_create(path, err)) || !lock(out, err) || !inspect(out, err))
         return error_wrap(err, "cannot use the data folder %s", path);
+    return true;
+}
+
+bool data_folder_peek(const char *path, uint64_t *node_id, struct error *err) {
+    struct data_folder folder = {.path = path};
+    if (!read_identity(&folder, err))
+        return error_wrap(err, "%s", path);
+    *node_id = folder.node_id;
     return true;
 }
 

@@ -12,11 +12,16 @@ struct data_folder {
     const char *path;
     int lock_fd;
     uint64_t node_id;
+    bool read_only;
     bool is_new; /* The caller creates the stores, and then calls data_folder_finish. */
 };
 
-/* Creates the folder if need be. After a failure too, end with data_folder_close. */
-MUST_USE bool data_folder_open(const char *path, struct data_folder *out, struct error *err);
+/* Creates the folder if need be, unless it is only to be read, which needs no log either.
+ * After a failure too, end with data_folder_close. */
+MUST_USE bool data_folder_open(const char *path, bool read_only, struct data_folder *out,
+                               struct error *err);
+/* Takes no lock. */
+MUST_USE bool data_folder_peek(const char *path, uint64_t *node_id, struct error *err);
 MUST_USE bool data_folder_finish(struct data_folder *folder, struct error *err);
 /* Accepts a zeroed one. */
 void data_folder_close(struct data_folder *folder);

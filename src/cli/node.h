@@ -3,20 +3,22 @@
 
 #include "s3api/service.h"
 #include "src/admin/service.h"
-#include "src/cli/data_folder.h"
+#include "src/cli/upkeep.h"
 #include "src/http/listener.h"
+#include "src/http/server.h"
 
 #define RESERVE_AUTO UINT64_MAX
 
 struct node_settings {
     const char *listen;
     const char *admin_listen;
-    const char *domain;
+    const char *domain; /* Or NULL. */
     struct credentials root;
     struct gc_settings gc;
     uint64_t upload_memory_bytes;
     uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
-    unsigned connections_max;
+    struct http_limits s3_limits;
+    bool read_only;
 };
 
 /* Zeroed, it is stopped. It must not move. */
@@ -26,6 +28,7 @@ struct node {
     struct budget budget;
     struct objects objects;
     struct gc *gc;
+    struct upkeep upkeep;
     struct node_parts parts;
     struct s3_service s3;
     struct admin_service admin;

@@ -22,13 +22,15 @@ static const struct option_row {
     [OPTION_LISTEN] =          {"listen",          FOR_SERVE, "HOST:PORT", "127.0.0.1:9000", "Where S3 is served"},
     [OPTION_ADMIN_LISTEN] =    {"admin-listen",    FOR_SERVE, "HOST:PORT", "127.0.0.1:9001", "Where health, metrics and admin commands are served"},
     [OPTION_ADMIN_URL] =       {"admin-url",       FOR_ADMIN, "URL",       NULL,        "The node's admin listener (default http://127.0.0.1:9001)"},
-    [OPTION_DOMAIN] =          {"domain",          FOR_SERVE, "NAME",      "localhost", "A request to BUCKET.NAME names that bucket"},
+    [OPTION_DOMAIN] =          {"domain",          FOR_SERVE, "NAME",      NULL,        "A request to BUCKET.NAME names that bucket"},
     [OPTION_GC_GRACE] =        {"gc-grace",        FOR_SERVE, "TIME",      "1h",        "How long an unreferenced chunk is kept"},
     [OPTION_GC_INTERVAL] =     {"gc-interval",     FOR_SERVE, "TIME",      "5m",        "The pause between sweeps"},
     [OPTION_ORPHAN_GRACE] =    {"orphan-grace",    FOR_SERVE, "TIME",      "6h",        "How long what a crash left behind is kept"},
     [OPTION_ORPHAN_INTERVAL] = {"orphan-interval", FOR_SERVE, "TIME",      "1h",        "The pause between orphan scans"},
     [OPTION_UPLOAD_MEMORY] =   {"upload-memory",   FOR_SERVE, "SIZE",      "128MiB",    "The memory that all request bodies may hold"},
     [OPTION_DISK_RESERVE] =    {"disk-reserve",    FOR_SERVE, "SIZE",      "auto",      "The free space below which writes are refused"},
+    [OPTION_CLIENT_TIMEOUT] =  {"client-timeout",  FOR_SERVE, "TIME",      "60s",       "How long a silent or trickling client keeps its connection"},
+    [OPTION_READ_ONLY] =       {"read-only",       FOR_SERVE, NULL,        NULL,        "Serve reads alone, without the log, to rescue a damaged node's data"},
     [OPTION_SHOW_SETUP] =      {"show-setup",      FOR_SERVE, NULL,        NULL,        "Print the lines that set up aws-cli, root keys included"},
     [OPTION_JSON] =            {"json",            FOR_ADMIN, NULL,        NULL,        "Print JSON"},
     [OPTION_FORCE] =           {"force",           FOR_ADMIN, NULL,        NULL,        "Delete a bucket with all that it holds"},
@@ -71,6 +73,20 @@ static GOptionEntry make_entry(struct arena *arena, const struct option_row *row
     if (row->placeholder)
         return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, text, help, row->placeholder};
     return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_NONE, is_on, help, NULL};
+}
+
+/* GLib would drop the value, and take --force=false for --force. */
+static bool refuse_switch_values(char **argv, struct error *err) {
+    for (; *argv; argv++) {
+        struct slice value = slice_of(*argv);
+        struct slice name = slice_split(&value, '=');
+        if (!value.ptr || !slice_take_prefix(&name, "--"))
+            continue;
+        for (enum option_id id = 0; id < OPTIONS; id++)
+            if (!rows[id].placeholder && slice_is(name, rows[id].name))
+                return error_set(err, ERR_INVALID_ARGUMENT, "--%s takes no value", rows[id].name);
+    }
+    return true;
 }
 
 static bool load_flags(struct options *options, enum command command, char **argv,
@@ -140,11 +156,15 @@ bool options_load_file(struct options *options, const char *path, struct error *
 
 bool options_load(struct options *options, enum command command, char **argv, const char *summary,
                   struct error *err) {
-    if (!load_flags(options, command, argv, summary, err))
+    if (!refuse_switch_values(argv, err) || !load_flags(options, command, argv, summary, err))
         return false;
     load_environment(options);
     const char *config = options->values[OPTION_CONFIG];
     return !config || options_load_file(options, config, err);
+}
+
+bool option_is_flag(const struct options *options, enum option_id id) {
+    return options->origins[id] && g_str_has_prefix(options->origins[id], "--");
 }
 
 const char *option_text(const struct options *options, enum option_id id) {

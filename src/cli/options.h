@@ -24,6 +24,8 @@ enum option_id {
     OPTION_ORPHAN_INTERVAL,
     OPTION_UPLOAD_MEMORY,
     OPTION_DISK_RESERVE,
+    OPTION_CLIENT_TIMEOUT,
+    OPTION_READ_ONLY,
     OPTION_SHOW_SETUP,
     OPTION_JSON,
     OPTION_FORCE,
@@ -52,6 +54,7 @@ MUST_USE bool options_load_file(struct options *options, const char *path, struc
 /* A mistyped variable is not refused, since container platforms add their own. */
 void options_warn_of_unknown_variables(void);
 
+bool option_is_flag(const struct options *options, enum option_id id);
 /* The value, or else the default, or else NULL. */
 const char *option_text(const struct options *options, enum option_id id);
 MUST_USE bool option_switch(const struct options *options, enum option_id id, bool *out,

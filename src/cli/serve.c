@@ -1,8 +1,9 @@
-#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
@@ -20,6 +21,8 @@ enum {
 
 static bool read_domain(const struct options *options, const char **out, struct error *err) {
     *out = option_text(options, OPTION_DOMAIN);
+    if (!*out)
+        return true;
     if (!g_ascii_isalnum(**out) ||
         (*out)[strspn(*out, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-._")])
         return error_set(err, ERR_INVALID_ARGUMENT,
@@ -43,6 +46,9 @@ static bool read_settings(const struct options *options, struct node_settings *o
     out->disk_reserve_bytes = RESERVE_AUTO;
     struct gc_settings *gc = &out->gc;
     return read_domain(options, &out->domain, err) &&
+           option_switch(options, OPTION_READ_ONLY, &out->read_only, err) &&
+           option_duration(options, OPTION_CLIENT_TIMEOUT, SECOND_MS, &out->s3_limits.timeout_ms,
+                           err) &&
            option_duration(options, OPTION_GC_GRACE, 0, &gc->grace_ms, err) &&
            option_duration(options, OPTION_GC_INTERVAL, INTERVAL_MIN_MS, &gc->interval_ms, err) &&
            option_duration(options, OPTION_ORPHAN_GRACE, 0, &gc->orphan_grace_ms, err) &&
@@ -64,16 +70,28 @@ static unsigned raise_file_limit(void) {
     return (unsigned)MIN(files.rlim_cur / FILES_PER_CONNECTION, CONNECTIONS_MAX);
 }
 
-/* Before any thread starts, so that all of them leave the signals to sigwait. */
-static sigset_t block_stop_signals(void) {
+static sigset_t stop_signals;
+static atomic_bool has_started;
+
+static void *await_stop_signal(void *unused G_GNUC_UNUSED) {
+    int received;
+    sigwait(&stop_signals, &received);
+    log_info("stopping on SIG%s", sigabbrev_np(received));
+    /* A recovery can take long, and cutting it short is as safe as a crash. */
+    if (!has_started)
+        _exit(EXIT_SUCCESS);
+    return NULL;
+}
+
+/* Before any other thread starts, so that all of them leave the signals to this one. */
+static GThread *start_signal_thread(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signals;
+    sigemptyset(&stop_signals);
+    sigaddset(&stop_signals, SIGTERM);
+    sigaddset(&stop_signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
+    return g_thread_new("signals", await_stop_signal, NULL);
 }
 
 static void show_setup(const struct node *node, const struct credentials *root) {
@@ -103,21 +121,20 @@ int command_serve(char **argv) {
     options_warn_of_unknown_variables();
     /* The folder may be readable by others, and LevelDB would make its files so too. */
     umask(S_IRWXG | S_IRWXO);
-    settings.connections_max = raise_file_limit();
-    sigset_t stop_signals = block_stop_signals();
+    settings.s3_limits.connections_max = raise_file_limit();
+    GThread *signal_thread = start_signal_thread();
 
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO(node_stop) struct node node = {0};
-    if (!data_folder_open(option_text(&options, OPTION_DATA), &folder, &err) ||
+    if (!data_folder_open(option_text(&options, OPTION_DATA), settings.read_only, &folder, &err) ||
         !root_keys_find(&options, true, &settings.root, &err) ||
         !node_start(&node, &settings, &folder, &err))
         return command_fail(&err, EXIT_FAILURE);
+    has_started = true;
     log_info("Talus " TALUS_VERSION " is ready: S3 at http://%s, admin at http://%s",
              node.s3_listener.address, node.admin_listener.address);
     if (shows_setup)
         show_setup(&node, &settings.root);
-    int received;
-    sigwait(&stop_signals, &received);
-    log_info("stopping on SIG%s", sigabbrev_np(received));
+    g_thread_join(signal_thread);
     return EXIT_SUCCESS;
 }

@@ -91,7 +91,7 @@ static bool read_query(const struct http_request *request, const char *service, 
         !claim->signed_headers.len || !claim->signature.len)
         return error_code(err, ERR_BAD_AUTH_QUERY);
     claim->payload_hash = http_query(request, "X-Amz-Content-Sha256");
-    if (!claim->payload_hash.ptr)
+    if (!claim->payload_hash.ptr && strstr(claim->signed_headers.ptr, "x-amz-content-sha256"))
         claim->payload_hash = http_header(request, "x-amz-content-sha256");
     if (!claim->payload_hash.ptr)
         claim->payload_hash = SLICE(UNSIGNED_PAYLOAD);

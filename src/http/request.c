@@ -96,8 +96,10 @@ bool http_parse_target(struct http_request *request, struct slice target, struct
 }
 
 void http_add_header(struct http_request *request, struct slice name, struct slice value) {
-    struct field field = {arena_copy(&request->arena, name),
-                          arena_copy(&request->arena, slice_trim(value))};
+    /* libmicrohttpd frames by the value with its trailing blanks, so that is the one to check. */
+    if (!slice_is_any_case(name, "transfer-encoding"))
+        value = slice_trim(value);
+    struct field field = {arena_copy(&request->arena, name), arena_copy(&request->arena, value)};
     for (char *letter = (char *)field.name.ptr; *letter; letter++)
         *letter = g_ascii_tolower(*letter);
     g_array_append_val(request->headers, field);
@@ -166,4 +168,17 @@ bool http_settle_headers(struct http_request *request, struct error *err) {
     }
     join_repeated_headers(request);
     return read_framing(request, err);
+}
+
+bool http_replace_headers(struct http_request *request, const GArray *fields, struct error *err) {
+    g_autoptr(GArray) old = request->headers;
+    request->headers = g_array_new(FALSE, FALSE, sizeof(struct field));
+    for (size_t i = 0; i < fields->len; i++)
+        http_add_header(request, field_at(fields, i)->name, field_at(fields, i)->value);
+    g_array_sort(request->headers, compare_names);
+    g_autoptr(GArray) replacing = g_array_copy(request->headers);
+    for (size_t i = 0; i < old->len; i++)
+        if (!find(replacing, field_at(old, i)->name.ptr).ptr)
+            g_array_append_vals(request->headers, field_at(old, i), 1);
+    return http_settle_headers(request, err);
 }

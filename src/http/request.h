@@ -32,6 +32,9 @@ MUST_USE bool http_parse_target(struct http_request *request, struct slice targe
 void http_add_header(struct http_request *request, struct slice name, struct slice value);
 /* Call after adding headers. Refuses whatever two servers could frame differently. */
 MUST_USE bool http_settle_headers(struct http_request *request, struct error *err);
+/* Adds the fields as headers, in place of those of the same names, and settles them again. */
+MUST_USE bool http_replace_headers(struct http_request *request, const GArray *fields,
+                                   struct error *err);
 
 /* Each is absent if the request has no such name. */
 struct slice http_header(const struct http_request *request, const char *name);

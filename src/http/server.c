@@ -6,13 +6,13 @@
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/http/watchdog.h"
 
 enum {
     /* Holds the headers, and half of it is the largest piece of a body. */
     CONNECTION_BYTES = 128 * KIB,
     STREAM_BLOCK_BYTES = 128 * KIB,
     STACK_BYTES = 1 * MIB,
-    IDLE_SECONDS = 60,
     /* A client that is still sending does not see an answer, so this much of a refused body is
      * read first. */
     REFUSED_BODY_MAX = 16 * MIB,
@@ -23,28 +23,35 @@ enum {
 struct http_server {
     struct MHD_Daemon *daemon;
     struct front_end front_end;
+    struct watchdog watchdog;
     atomic_bool draining;
     GMutex lock;
     GCond idle;
     size_t running;
 };
 
-/* An exchange, and how far it has got. */
+/* A connection, and how far its current exchange has got. */
 struct call {
-    struct exchange *exchange;
+    struct watch watch;
+    struct exchange *exchange; /* NULL between two. */
     const char *target;
     bool begun;
+    bool is_counted; /* Among those that a drain waits for. */
     bool failed;
     uint64_t discardable_bytes;
 };
 
 /* libmicrohttpd's own parsing of the target loses what SigV4 needs. */
-static void *on_target(void *context, const char *target,
-                       struct MHD_Connection *connection G_GNUC_UNUSED) {
+static void *on_target(void *context, const char *target, struct MHD_Connection *connection) {
     const struct http_server *server = context;
-    struct call *call = g_new0(struct call, 1);
+    struct call *call =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     call->exchange = exchange_new(server->front_end.service);
     call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
+    call->begun = false;
+    call->failed = false;
+    /* The time that the connection was idle is not taken from this request's. */
+    watch_restart(&call->watch);
     return call;
 }
 
@@ -112,9 +119,12 @@ static void fail(struct http_server *server, struct call *call, const struct err
     server->front_end.refuse(call->exchange, err);
 }
 
-static void count_running(struct http_server *server, int change) {
+static void count_call(struct http_server *server, struct call *call, bool is_counted) {
+    if (call->is_counted == is_counted)
+        return;
+    call->is_counted = is_counted;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    server->running += (size_t)change;
+    server->running += is_counted ? 1 : -1;
     if (server->running == 0 && server->draining)
         g_cond_signal(&server->idle);
 }
@@ -127,35 +137,36 @@ static bool must_answer_at_once(const struct http_request *request) {
            (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
 }
 
-static enum MHD_Result begin(struct http_server *server, struct MHD_Connection *connection,
-                             struct call *call, const char *method) {
+/* Returns whether to answer now. */
+static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
+                  const char *method) {
     struct http_request *request = &call->exchange->request;
     call->begun = true;
-    count_running(server, 1);
+    count_call(server, call, true);
     request->method = arena_copy(&request->arena, slice_of(method));
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
     bool is_framed = http_settle_headers(request, &err);
     if (is_framed && http_parse_target(request, slice_of(call->target), &err) &&
         server->front_end.begin(call->exchange, &err))
-        return MHD_YES;
+        return false;
     fail(server, call, &err, REFUSED_BODY_MAX);
-    if (!is_framed || must_answer_at_once(request))
-        return answer(server, connection, call->exchange);
-    return MHD_YES;
+    count_call(server, call, false);
+    return !is_framed || must_answer_at_once(request);
 }
 
-static enum MHD_Result receive(struct http_server *server, struct call *call, struct slice bytes) {
+/* False if the connection is to be dropped. */
+static bool receive(struct http_server *server, struct call *call, struct slice bytes) {
     struct error err;
     if (!call->failed) {
         if (!server->front_end.receive(call->exchange, bytes, &err))
             fail(server, call, &err, FAILED_BODY_MAX);
-        return MHD_YES;
+        return true;
     }
     if (bytes.len > call->discardable_bytes)
-        return MHD_NO;
+        return false;
     call->discardable_bytes -= bytes.len;
-    return MHD_YES;
+    return true;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
@@ -164,12 +175,18 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   void **call_at) {
     struct http_server *server = context;
     struct call *call = *call_at;
-    if (!call->begun)
-        return begin(server, connection, call, method);
+    watch_pause(&call->watch);
+    if (!call->begun) {
+        if (begin(server, connection, call, method))
+            return answer(server, connection, call->exchange);
+        watch_restart(&call->watch);
+        return MHD_YES;
+    }
     if (*len) {
-        struct slice piece = slice_at(bytes, *len);
+        bool goes_on = receive(server, call, slice_at(bytes, *len));
+        watch_resume(&call->watch, *len);
         *len = 0;
-        return receive(server, call, piece);
+        return goes_on ? MHD_YES : MHD_NO;
     }
     struct error err;
     if (!call->failed && !server->front_end.finish(call->exchange, &err))
@@ -177,40 +194,64 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return answer(server, connection, call->exchange);
 }
 
-static void on_completed(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
-                         void **call_at, enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
-    struct http_server *server = context;
-    g_autofree struct call *call = g_steal_pointer(call_at);
-    if (!call)
+static void end_exchange(struct http_server *server, struct call *call) {
+    if (!call->exchange)
         return;
-    if (call->begun) {
-        if (server->front_end.end)
-            server->front_end.end(call->exchange);
-        count_running(server, -1);
-    }
-    exchange_free(call->exchange);
+    if (call->begun && server->front_end.end)
+        server->front_end.end(call->exchange);
+    count_call(server, call, false);
+    exchange_free(g_steal_pointer(&call->exchange));
 }
 
-bool http_server_start(int listen_fd, unsigned connections_max, struct front_end front_end,
+static void on_completed(void *server, struct MHD_Connection *connection G_GNUC_UNUSED,
+                         void **call_at, enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
+    struct call *call = g_steal_pointer(call_at);
+    if (!call)
+        return;
+    end_exchange(server, call);
+    watch_restart(&call->watch);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **call_at,
+                          enum MHD_ConnectionNotificationCode event) {
+    struct http_server *server = context;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        struct call *call = g_new0(struct call, 1);
+        int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+        watch_begin(&call->watch, &server->watchdog, fd);
+        *call_at = call;
+        return;
+    }
+    g_autofree struct call *call = g_steal_pointer(call_at);
+    /* libmicrohttpd reports no completion for a request whose query or cookies fill its pool. */
+    end_exchange(server, call);
+    watch_end(&call->watch);
+}
+
+bool http_server_start(int listen_fd, struct http_limits limits, struct front_end front_end,
                        struct http_server **out, struct error *err) {
     g_autofree struct http_server *server = g_new0(struct http_server, 1);
     server->front_end = front_end;
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, connections_max, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, limits.connections_max, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)MIN(limits.timeout_ms, DAY_MS) / 1000, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
         {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
         {MHD_OPTION_END, 0, NULL},
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    watchdog_start(&server->watchdog, limits.timeout_ms);
     server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
                                       options, MHD_OPTION_END);
-    if (!server->daemon)
-        return error_errno(err, "start an HTTP server");
+    if (!server->daemon) {
+        watchdog_stop(&server->watchdog);
+        return error_set(err, ERR_INTERNAL, "cannot start an HTTP server");
+    }
     *out = g_steal_pointer(&server);
     return true;
 }
@@ -233,6 +274,7 @@ void http_server_stop(struct http_server *server, uint64_t patience_ms) {
     shutdown(listen_fd, SHUT_RDWR);
     wait_until_idle(server, patience_ms);
     MHD_stop_daemon(server->daemon);
+    watchdog_stop(&server->watchdog);
     close(listen_fd);
     g_free(server);
 }

@@ -6,9 +6,16 @@
 
 struct http_server;
 
-/* Takes the socket over. Connections beyond the limit are closed at once. */
-MUST_USE bool http_server_start(int listen_fd, unsigned connections_max, struct front_end front_end,
-                                struct http_server **out, struct error *err);
+struct http_limits {
+    unsigned connections_max; /* Further ones are closed at once. */
+    /* How long a client may be silent, take for its headers, or lag behind the least rate. */
+    uint64_t timeout_ms;
+};
+
+/* Takes the socket over. */
+MUST_USE bool http_server_start(int listen_fd, struct http_limits limits,
+                                struct front_end front_end, struct http_server **out,
+                                struct error *err);
 /* Refuses new connections, gives running requests the time to end, and then cuts what is left.
  * Accepts NULL. */
 void http_server_stop(struct http_server *server, uint64_t patience_ms);

@@ -110,7 +110,8 @@ static bool commit_batch(struct attempt *attempt, struct error *err) {
     const struct objects *objects = attempt->objects;
     for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
         attempt->anchor_ts = cluster_now(objects->cluster);
-        if (!stage_anchor(&attempt->stage, objects->blobs, attempt->anchor_ts, err))
+        if (!objects_require_room(objects, err) ||
+            !stage_anchor(&attempt->stage, objects->blobs, attempt->anchor_ts, err))
             return false;
         if (cluster_transact(objects->cluster, decide_batch, attempt, err))
             return true;
@@ -123,7 +124,7 @@ static bool commit_batch(struct attempt *attempt, struct error *err) {
 
 static bool commit_staged(struct attempt *attempt, struct error *err) {
     attempt->may_have_marker = true;
-    if (!objects_require_room(attempt->objects, err) || !commit_batch(attempt, err))
+    if (!commit_batch(attempt, err))
         return false;
     attempt->has_marker = true;
     attempt->committed_bytes += stage_size(&attempt->stage);

@@ -15,7 +15,7 @@ struct objects {
     struct pins *pins;
     struct budget *budget;
     const char *folder;
-    uint64_t disk_reserve_bytes;
+    _Atomic uint64_t disk_reserve_bytes;
 };
 
 struct object_name {

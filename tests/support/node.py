@@ -59,6 +59,13 @@ def talus(*arguments, env=None):
     )
 
 
+def refusal(folder, *flags, env=ROOT_KEYS, status=1):
+    """The message of a node that must not start."""
+    result = talus("serve", "--data", folder, *ANY_PORTS, *flags, env=env)
+    assert result.returncode == status, result.stderr
+    return result.stderr
+
+
 class Node:
     def __init__(self, folder, flags=(), env=None):
         self.folder = folder

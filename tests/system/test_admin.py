@@ -41,6 +41,23 @@ def test_a_bucket_with_objects_needs_force(node, wire, bucket, path):
     wait_until(lambda: f"delete the bucket '{bucket}' by force: done" in node.log, "it is logged")
 
 
+@pytest.mark.parametrize("flag", ["--force=false", "--force=", "--force=true"])
+def test_force_takes_no_value(node, bucket, old, flag):
+    result = node.admin("bucket", "delete", bucket, flag)
+    assert (result.returncode, result.stderr) == (2, "talus: --force takes no value\n")
+
+
+def test_variables_for_one_node_do_not_redirect_a_command_for_another(
+    node, bucket, old, used, tmp_path
+):
+    (tmp_path / "conf").write_text(f"admin-listen = {used.start().admin_address}")
+    delete = ["bucket", "delete", bucket, "--force"]
+    assert "may name different nodes" in node.admin(*delete, "--config", tmp_path / "conf").stderr
+    assert "not the one of that data folder" in node.admin(*delete, "--data", used.folder).stderr
+    assert "identity" in node.admin(*delete, "--data", tmp_path / "mistyped").stderr
+    assert used.admin("bucket", "delete", "data", "--force", "--data", used.folder).returncode == 0
+
+
 def test_a_path_in_a_bucket_is_not_taken_for_the_bucket(node, bucket, old):
     for name in [f"{bucket}/key", f"s3://{bucket}/key", f"{bucket}?", f"x/../{bucket}"]:
         result = node.admin("bucket", "delete", name, "--force", "--json")

@@ -17,6 +17,7 @@ ENTRY = "<Object><Key>key</Key></Object>"
         "Content-Length: +3",
         "Content-Length: 18446744073709551615",
         "Transfer-Encoding: gzip, chunked",
+        "Transfer-Encoding: chunked ",
         "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked",
         "Content-Length: 3\r\nX-Other: a\rb",
     ],
@@ -151,6 +152,8 @@ def test_xml_is_read_as_people_save_it(wire, bucket, body):
         ("x-amz-acl", "public-read"),
         ("x-amz-grant-read", "id=other"),
         ("x-amz-tagging", "a=b"),
+        ("x-amz-tagging", "copy"),
+        ("x-amz-mfa", "device 123456"),
         ("x-amz-write-offset-bytes", "3"),
         ("x-amz-website-redirect-location", "/other"),
         ("content-range", "bytes 0-2/3"),
@@ -177,6 +180,7 @@ def test_what_talus_does_anyway_is_accepted(wire, path):
         ("DELETE", {}, {"x-amz-if-match-size": "9"}, 501),
         ("DELETE", {}, {"x-amz-expected-bucket-owner": "other"}, 403),
         ("PUT", {"acl": ""}, {}, 501),
+        ("PUT", {}, {"if-none-match": ""}, 400),
         ("PUT", {"retention": ""}, {}, 501),
         ("PUT", {"partNumber": 1}, {}, 501),
         ("PUT", {}, {"x-amz-storage-class": "GLACIER"}, 400),
@@ -193,3 +197,18 @@ def test_a_name_stays_text_in_an_error(wire, bucket):
     reply = wire.call("PUT", f"/{bucket}/<b>\0", b"", {"</Message><Code>\x01": ""})
     assert reply.error == (501, "NotImplemented")
     assert reply.text("RequestId") == reply.headers["x-amz-request-id"]
+
+
+def test_a_folded_condition_is_not_ignored(wire, old):
+    target = wire.presign("PUT", old)
+    headers = f"Host: {wire.address}\r\nIf-None-Match:\r\n *\r\nContent-Length: 0"
+    with wire.open_socket() as connection:
+        connection.sendall(f"PUT {target} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        assert reply_on(connection).status >= 400
+
+
+def test_a_bad_encoding_writes_nothing_to_the_log(used):
+    body = b"<?xml version='1.0' encoding='EUC-JP'?><Delete>\xff\xff\xff\xff</Delete>"
+    assert delete_with(used.start().wire, "data", body).error == (400, "MalformedXML")
+    used.stop()
+    assert all(" info " in line for line in used.lines)

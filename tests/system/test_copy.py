@@ -90,7 +90,9 @@ def test_parts_are_copied_from_ranges(node, wire, path, rng):
     assert node.status()["stored_bytes"] - stored_bytes < 3 * 129 * KIB
 
 
-@pytest.mark.parametrize("text, status", [("bytes=0-3", 416), ("bytes=1-", 400), ("0-1", 400)])
+@pytest.mark.parametrize(
+    "text, status", [("bytes=0-3", 416), ("bytes=1-", 400), ("0-1", 400), ("", 400)]
+)
 def test_a_bad_source_range_is_refused(wire, path, text, status):
     wire.ok("PUT", path, b"abc")
     query = {"uploadId": wire.create_upload(path), "partNumber": 1}

@@ -2,11 +2,10 @@ import errno
 import http.client
 import os
 import resource
-from contextlib import ExitStack
 
 import pytest
 from node import BUILD, FAST_GC, KIB, MIB, ROOT_KEYS, wait_until
-from wire import CONNECTION_LOST, reply_on
+from wire import CONNECTION_LOST
 
 
 @pytest.fixture
@@ -33,7 +32,7 @@ def assert_a_write_stops_it(node, rng):
 @pytest.mark.parametrize(
     "kind, number, text",
     [
-        ("sync", errno.EIO, "/packs/"),
+        ("sync", errno.EIO, ".pack"),
         ("write", errno.EIO, "/meta/"),
         ("write", errno.ENOSPC, "/meta/"),
         ("write", errno.ENOSPC, "/index/"),
@@ -56,13 +55,13 @@ def test_a_failed_database_sync_stops_the_process(faulty, text):
     assert faulty.start().wire.read("/data/key") == faulty.data
 
 
-def test_a_failed_write_of_the_log_stops_the_process(faulty):
-    resource.prlimit(faulty.process.pid, resource.RLIMIT_FSIZE, (0, 0))
+def test_a_failed_write_of_the_log_stops_the_process(used):
+    resource.prlimit(used.start().process.pid, resource.RLIMIT_FSIZE, (0, 0))
     with pytest.raises(CONNECTION_LOST):
-        faulty.wire.call("DELETE", "/data/key")
-    assert faulty.wait() == 1
-    assert "write the Raft log" in faulty.log
-    assert faulty.start().wire.read("/data/key") == faulty.data
+        used.wire.call("DELETE", "/data/key")
+    assert used.wait() == 1
+    assert "write the Raft log" in used.log
+    assert used.start().wire.read("/data/key") == used.data
 
 
 def test_a_full_disk_fails_the_upload_alone(faulty, rng):
@@ -95,6 +94,12 @@ def test_below_the_reserve_only_writes_are_refused(faulty):
     faulty.assert_ends_empty()
 
 
+def test_space_comes_back_where_no_file_can_be_created(faulty):
+    faulty.fail("write", errno.ENOSPC, ".new")
+    faulty.admin("bucket", "delete", "data", "--force")
+    faulty.assert_ends_empty()
+
+
 def flip_byte(node, offset):
     (pack,) = node.packs()
     with open(pack, "r+b") as file:
@@ -121,19 +126,3 @@ def test_a_corrupt_later_chunk_cuts_the_download_short(faulty):
         faulty.wire.call("GET", "/data/key")
     assert faulty.data.startswith(cut.value.partial)
     wait_until(lambda: "/data/key is cut short" in faulty.log, "the object is named in the log")
-
-
-def test_uploads_beyond_the_memory_budget_are_told_to_slow_down(new_node):
-    node = new_node("--upload-memory", "32MiB").start()
-    node.wire.ok("PUT", "/data")
-    node.wire.ok("PUT", "/data/key", b"readable")
-    headers = {"content-length": str(100 * MIB), "expect": "100-continue"}
-    with ExitStack() as open_uploads:
-        while node.metrics()["talus_upload_memory_bytes"] < 32 * MIB:
-            upload = open_uploads.enter_context(node.wire.begin("PUT", "/data/big", None, headers))
-            assert upload.recv(100).startswith(b"HTTP/1.1 100")
-        with node.wire.begin("PUT", "/data/big", None, headers) as refused:
-            assert reply_on(refused).error == (503, "SlowDown")
-        assert node.wire.read("/data/key") == b"readable"
-    wait_until(lambda: node.metrics()["talus_upload_memory_bytes"] == 0, "the memory is free")
-    node.wire.ok("PUT", "/data/big", b"x" * MIB)

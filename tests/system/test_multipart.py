@@ -80,6 +80,7 @@ def test_a_completion_can_be_repeated_but_not_aborted(wire, path):
     wire.put_part(path, upload, 1, LAST)
     replies = [wire.complete(path, upload, [(1, LAST)]) for _ in range(2)]
     assert replies[0].text("ETag") == replies[1].text("ETag")
+    assert wire.complete(path, upload, [(1, LAST)], {"x-amz-mp-object-size": "1"}).status == 400
     assert wire.call("DELETE", path, query={"uploadId": upload}).error == (404, "NoSuchUpload")
     assert wire.read(path) == LAST
 
@@ -93,6 +94,12 @@ def test_an_abort_ends_the_upload_and_keeps_the_object(wire, path):
     assert wire.complete(path, upload, [(1, LAST)]).error == (404, "NoSuchUpload")
     assert wire.call("DELETE", path, query={"uploadId": ""}).error == (404, "NoSuchUpload")
     assert wire.read(path) == b"kept"
+
+
+@pytest.mark.parametrize("key", ["a\x01b", "a\x00b", "a\uffffb"])
+def test_a_key_that_xml_cannot_carry_is_uploaded_in_parts(wire, bucket, key):
+    assert wire.put_in_parts(f"/{bucket}/{key}", [LAST]).text("ETag").endswith('-1"')
+    assert wire.read(f"/{bucket}/{key}") == LAST
 
 
 def test_an_upload_belongs_to_its_key(wire, path):

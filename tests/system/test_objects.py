@@ -187,17 +187,22 @@ def test_a_batch_deletes_exactly_its_keys(wire, bucket):
 
 
 def test_a_quiet_batch_reports_only_what_it_kept(wire, bucket):
-    for key in "abc":
+    for key in "abcd":
         wire.ok("PUT", f"/{bucket}/{key}", b"x")
     entries = [
         f"<Key>a</Key><ETag>{etag_of(b'x')}</ETag>",
         f"<Key>b</Key><ETag>{etag_of(b'y')}</ETag>",
         "<Key>c</Key><VersionId>7</VersionId>",
+        "<Key>d</Key><ETag></ETag>",
     ]
     reply = delete_batch(wire, bucket, entries, "<Quiet>true</Quiet>")
     assert reply.texts("Deleted") == []
-    assert reply.texts("Error/Code") == ["PreconditionFailed", "InvalidArgument"]
-    assert wire.ok("GET", f"/{bucket}").texts("Contents/Key") == ["b", "c"]
+    assert reply.texts("Error/Code") == [
+        "PreconditionFailed",
+        "InvalidArgument",
+        "PreconditionFailed",
+    ]
+    assert wire.ok("GET", f"/{bucket}").texts("Contents/Key") == ["b", "c", "d"]
 
 
 def test_a_batch_has_at_most_1000_keys(wire, bucket, path):

@@ -1,28 +1,10 @@
-import shutil
 import signal
 import stat
 import subprocess
 
 import pytest
-from node import ANY_PORTS, MIB, ROOT, ROOT_KEYS, clean_environment, talus, wait_until
+from node import MIB, ROOT, ROOT_KEYS, clean_environment, refusal, talus, wait_until
 from wire import reply_on
-
-
-def refusal(folder, *flags, env=ROOT_KEYS, status=1):
-    result = talus("serve", "--data", folder, *ANY_PORTS, *flags, env=env)
-    assert result.returncode == status, result.stderr
-    return result.stderr
-
-
-@pytest.fixture
-def used(new_node, rng):
-    """A stopped node that holds one object."""
-    node = new_node().start()
-    node.data = rng.randbytes(MIB)
-    node.wire.ok("PUT", "/data")
-    node.wire.ok("PUT", "/data/key", node.data)
-    node.stop()
-    return node
 
 
 def test_sigterm_lets_an_upload_finish(used, rng):
@@ -51,44 +33,6 @@ def test_a_second_process_is_refused(used):
 
 def test_a_port_in_use_is_named(node, tmp_path):
     assert f"{node.address}: Address already in use" in refusal(tmp_path, "--listen", node.address)
-
-
-def test_a_newer_format_is_refused_and_left_alone(used):
-    identity = used.folder / "identity"
-    text = identity.read_text()
-    identity.write_text(text.replace("format=1", "format=2"))
-    assert "newer format 2" in refusal(used.folder)
-    identity.write_text(text)
-    assert used.start().wire.read("/data/key") == used.data
-
-
-@pytest.mark.parametrize("name", ["meta", "raft", "packs", "identity"])
-def test_a_folder_that_lacks_a_part_is_not_taken_for_new(used, tmp_path, name):
-    (used.folder / name).rename(tmp_path / name)
-    assert name in refusal(used.folder)
-    (tmp_path / name).rename(used.folder / name)
-    assert used.start().wire.read("/data/key") == used.data
-
-
-@pytest.mark.parametrize("name", ["meta", "raft", "packs"])
-def test_an_emptied_store_is_refused(used, name):
-    shutil.rmtree(used.folder / name)
-    (used.folder / name).mkdir()
-    assert name in refusal(used.folder)
-
-
-def test_a_lost_index_is_rebuilt(used):
-    shutil.rmtree(used.folder / "index")
-    assert used.start().wire.read("/data/key") == used.data
-
-
-def test_a_first_start_that_was_cut_short_starts_again(new_node):
-    node = new_node().start()
-    node.kill()
-    identity = node.folder / "identity"
-    identity.write_text(identity.read_text().replace("ready", "creating"))
-    shutil.rmtree(node.folder / "packs")
-    assert node.start().wire.call("PUT", "/data").status == 200
 
 
 def test_root_keys_are_made_once_and_kept_private(new_node):

@@ -125,6 +125,22 @@ def test_headers_in_a_presigned_query_take_effect(wire, path):
     assert wire.read(path) == b"x"
 
 
+def test_a_presigned_content_type_beats_the_senders(wire, path):
+    target = wire.presign("PUT", path, {"Content-Type": "a/b", "Cache-Control": "no-cache"})
+    sent = {"content-type": "c/d", "x-amz-content-sha256": sha256_hex(b"x")}
+    assert wire.send("PUT", target, sent, b"x").status == 200
+    headers = wire.ok("HEAD", path).headers
+    assert (headers["content-type"], headers["cache-control"]) == ("a/b", "no-cache")
+
+
+def test_a_presigned_part_may_carry_the_checksum_of_no_bytes(wire, path):
+    query = {"x-amz-checksum-crc32": "AAAAAA==", "x-amz-sdk-checksum-algorithm": "CRC32"}
+    upload = wire.create_upload(path, {"x-amz-checksum-algorithm": "SHA256"})
+    target = wire.presign("PUT", path, query | {"uploadId": upload, "partNumber": 1})
+    headers = wire.send("PUT", target, body=b"x").headers
+    assert headers["x-amz-checksum-sha256"] == checksum("sha256", b"x")
+
+
 def put_chunked(wire, path, data, form, algorithm="crc32", spoil=bytes, headers=None):
     own = {"content-encoding": "aws-chunked", "x-amz-decoded-content-length": str(len(data))}
     trailer = None

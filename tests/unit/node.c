@@ -11,7 +11,8 @@ static uint64_t read_wall_clock(void) {
 }
 
 static bool open_layers(bool create) {
-    struct cluster_settings settings = {node.folder, 7, create, read_wall_clock};
+    struct cluster_settings settings = {
+        .folder = node.folder, .node_id = 7, .create = create, .wall_ms = read_wall_clock};
     if (!cluster_open(&settings, &node.cluster, &problem) ||
         !blobs_open(node.folder, create, &node.blobs, &problem))
         return false;

@@ -224,7 +224,8 @@ NODE_TEST_TIMES(a_missing_folder_is_refused_and_not_made_anew, G_N_ELEMENTS(vita
 
 NODE_TEST(the_log_of_another_node_is_refused) {
     node_close();
-    struct cluster_settings settings = {node.folder, 8, false, clock_wall_ms};
+    struct cluster_settings settings = {
+        .folder = node.folder, .node_id = 8, .wall_ms = clock_wall_ms};
     struct cluster *cluster;
     assert_fails(cluster_open(&settings, &cluster, &problem), ERR_CORRUPT);
 }

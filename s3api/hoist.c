@@ -1,0 +1,49 @@
+#include "s3api/hoist.h"
+
+static const char *const of_the_signature[] = {
+    "x-amz-algorithm",
+    "x-amz-content-sha256",
+    "x-amz-credential",
+    "x-amz-date",
+    "x-amz-expires",
+    "x-amz-security-token",
+    "x-amz-signedheaders",
+    "x-amz-signature",
+    "x-id",
+    NULL,
+};
+
+static const char *const of_the_content[] = {
+    "cache-control",
+    "content-disposition",
+    "content-encoding",
+    "content-language",
+    "content-md5",
+    "content-type",
+    NULL,
+};
+
+/* For any upload, the JavaScript SDK presigns the checksum of an empty body. */
+static bool is_placeholder(const struct http_request *http, const char *name) {
+    return (g_str_equal(name, "x-amz-checksum-crc32") ||
+            g_str_equal(name, "x-amz-sdk-checksum-algorithm")) &&
+           slice_is(http_query(http, "x-amz-checksum-crc32"), "AAAAAA==");
+}
+
+bool hoist_query(struct http_request *http, struct error *err) {
+    if (http->query->len == 0)
+        return true;
+    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct field));
+    g_autoptr(GArray) hoisted = g_array_new(FALSE, FALSE, sizeof(struct field));
+    for (size_t i = 0; i < http->query->len; i++) {
+        const struct field *field = field_at(http->query, i);
+        g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
+        if (g_strv_contains(of_the_signature, name) || is_placeholder(http, name))
+            continue;
+        bool is_header = g_str_has_prefix(name, "x-amz-") || g_strv_contains(of_the_content, name);
+        g_array_append_vals(is_header ? hoisted : kept, field, 1);
+    }
+    g_array_unref(http->query);
+    http->query = g_steal_pointer(&kept);
+    return hoisted->len == 0 || http_replace_headers(http, hoisted, err);
+}
