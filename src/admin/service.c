@@ -145,7 +145,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
         return error_code(err, ERR_NOT_READY);
     if (service->read_only && !http_is_read(&exchange->request))
         return error_code(err, ERR_READ_ONLY);
-    return (route->access == ALWAYS || check_node(&call, err)) && route->handle(&call, err);
+    return (!call.node || check_node(&call, err)) && route->handle(&call, err);
 }
 
 static void refuse(struct exchange *exchange, const struct error *err) {

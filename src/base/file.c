@@ -112,8 +112,8 @@ bool disk_require(const char *path, uint64_t free_bytes, struct error *err) {
     return true;
 }
 
-bool error_from_glib(struct error *err, GError *failure) {
-    error_set(err, ERR_INTERNAL, "%s", failure->message);
+struct error *error_fill_glib(struct error *err, GError *failure) {
+    error_fill(err, ERR_INTERNAL, false, "%s", failure->message);
     g_error_free(failure);
-    return false;
+    return err;
 }

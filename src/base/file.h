@@ -33,4 +33,5 @@ MUST_USE bool disk_measure(const char *path, struct disk_space *out, struct erro
 /* Fails with ERR_DISK_FULL unless that much is free. */
 MUST_USE bool disk_require(const char *path, uint64_t free_bytes, struct error *err);
 /* Takes a GError from a GLib call, frees it and is false. */
-bool error_from_glib(struct error *err, GError *failure);
+#define error_from_glib(err, failure) error_raised(error_fill_glib(err, failure))
+struct error *error_fill_glib(struct error *err, GError *failure);
