@@ -14,13 +14,8 @@ static const char *const of_the_signature[] = {
 };
 
 static const char *const of_the_content[] = {
-    "cache-control",
-    "content-disposition",
-    "content-encoding",
-    "content-language",
-    "content-md5",
-    "content-type",
-    NULL,
+    "cache-control", "content-disposition", "content-encoding", "content-language",
+    "content-md5",   "content-type",        "expires",          NULL,
 };
 
 /* For any upload, the JavaScript SDK presigns the checksum of an empty body. */

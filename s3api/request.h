@@ -26,7 +26,7 @@ struct request {
     /* The body goes into one of these two, or else nowhere. */
     struct attempt *attempt;
     GString *document;
-    struct lease lease; /* For the document, and later for a long reply. */
+    struct lease lease; /* For the document, or for a long listing. */
 
     /* What a handler keeps between its calls. */
     struct conditions conditions;

@@ -78,20 +78,27 @@ static bool receive(struct exchange *exchange, struct slice bytes, struct error 
     return body_receive(exchange->state, bytes, err);
 }
 
+/* A write has happened and must be answered. Its reply only echoes its document, whose lease it
+ * keeps. */
+static bool lease_for_reply(struct request *request, struct s3_service *service,
+                            struct error *err) {
+    size_t size = request->exchange->reply.body->len;
+    if (size <= FREE_REPLY_BYTES || !http_is_read(request->http))
+        return true;
+    return budget_lease(&service->replies, size, size, &request->lease, err) ||
+           error_explain(err, ERR_SLOW_DOWN, "Too many long listings are waiting to be read.");
+}
+
 static bool finish(struct exchange *exchange, struct error *err) {
     struct request *request = exchange->state;
     reply_header(exchange, "x-amz-request-id", exchange->id);
     if (!body_end(request, err) || !request->route->handle(request, err))
         return false;
-    /* A client that is slow to read its answer holds nothing up. */
+    /* A client that is slow to read its answer holds up nothing else. */
+    attempt_close(g_steal_pointer(&request->attempt));
     if (!request->unsent.len)
-        request_release(request);
-    struct s3_service *service = exchange->service;
-    size_t size = exchange->reply.body->len;
-    if (size > FREE_REPLY_BYTES &&
-        !budget_lease(&service->replies, size, size, &request->lease, err))
-        return error_explain(err, ERR_SLOW_DOWN, "Too many long replies are waiting to be read.");
-    return true;
+        reader_close(g_steal_pointer(&request->reader));
+    return lease_for_reply(request, exchange->service, err);
 }
 
 static void refuse(struct exchange *exchange, const struct error *err) {

@@ -44,7 +44,11 @@ static bool read_size(struct payload *payload, const struct http_request *reques
 bool payload_begin(struct payload *payload, struct http_request *request,
                    const struct signature_chain *chain, struct error *err) {
     *payload = (struct payload){.chain = *chain};
-    const struct chunked_form *form = find_chunked_form(chain->payload_hash);
+    /* A presigned request signs no body, but its sender may still say what that is. */
+    struct slice hash = http_header(request, "x-amz-content-sha256");
+    if (!hash.ptr || !slice_is(chain->payload_hash, UNSIGNED_PAYLOAD))
+        hash = chain->payload_hash;
+    const struct chunked_form *form = find_chunked_form(hash);
     if (http_header(request, "x-amz-trailer").len && !(form && form->has_trailer))
         return error_explain(err, ERR_INVALID_REQUEST,
                              "x-amz-trailer needs an x-amz-content-sha256 that ends in -TRAILER.");
@@ -52,11 +56,11 @@ bool payload_begin(struct payload *payload, struct http_request *request,
         begin_chunked(payload, request, form);
     if (!read_size(payload, request, err))
         return false;
-    if (form || slice_is(chain->payload_hash, UNSIGNED_PAYLOAD))
+    if (form || slice_is(hash, UNSIGNED_PAYLOAD))
         return true;
     payload->signed_hash.kind = CHECKSUM_SHA256;
     hasher_start(&payload->hasher, CHECKSUM_SHA256);
-    if (!hex_decode(chain->payload_hash, payload->signed_hash.bytes, SHA256_DIGEST_LENGTH))
+    if (!hex_decode(hash, payload->signed_hash.bytes, SHA256_DIGEST_LENGTH))
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "x-amz-content-sha256 is neither a SHA-256 nor a known form.");
     return true;

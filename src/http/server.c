@@ -93,8 +93,16 @@ static bool add_headers(struct MHD_Response *response, const struct exchange *ex
     return true;
 }
 
+/* libmicrohttpd's timeout would count the time that a handler takes against the client. So it runs
+ * only while a reply is sent, and the watchdog the rest of the time. */
+static void set_send_timeout(struct MHD_Connection *connection, uint64_t timeout_ms) {
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              (unsigned)(MIN(timeout_ms, DAY_MS) / SECOND_MS));
+}
+
 static enum MHD_Result answer(struct http_server *server, struct MHD_Connection *connection,
                               struct exchange *exchange) {
+    set_send_timeout(connection, server->watchdog.timeout_ms);
     reply_header(exchange, MHD_HTTP_HEADER_SERVER, "Talus");
     if (server->draining)
         reply_header(exchange, MHD_HTTP_HEADER_CONNECTION, "close");
@@ -203,12 +211,13 @@ static void end_exchange(struct http_server *server, struct call *call) {
     exchange_free(g_steal_pointer(&call->exchange));
 }
 
-static void on_completed(void *server, struct MHD_Connection *connection G_GNUC_UNUSED,
-                         void **call_at, enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
+static void on_completed(void *server, struct MHD_Connection *connection, void **call_at,
+                         enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
     struct call *call = g_steal_pointer(call_at);
     if (!call)
         return;
     end_exchange(server, call);
+    set_send_timeout(connection, 0);
     watch_restart(&call->watch);
 }
 
@@ -236,7 +245,6 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct front_en
         {MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, limits.connections_max, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
-        {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)MIN(limits.timeout_ms, DAY_MS) / 1000, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
         {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},

@@ -40,22 +40,19 @@ def test_a_batch_does_not_echo_a_key_of_any_length(wire, bucket):
     assert len(reply.body) < KIB
 
 
-def test_long_replies_that_nobody_reads_have_a_limit(new_node):
-    wire = new_node().start().wire
-    wire.ok("PUT", "/data")
-    # A key and a version of quotes come back at six times their size: 12 MB a reply.
-    entry = b"<Object><Key>%b</Key><VersionId>%b</VersionId></Object>" % (b'"' * 1000, b'"' * 1000)
-    body = b"<Delete>" + entry * 1000 + b"</Delete>"
+def test_long_listings_that_nobody_reads_have_a_limit(used):
+    wire = used.start().wire
+    # Quotes are listed at six times their size: 6 MB a page.
+    for number in range(1000):
+        wire.ok("PUT", f"/data/{number:04}" + '"' * 1000, b"")
     statuses = []
     with ExitStack() as unread:
-        for _ in range(6):
-            headers = {"content-length": str(len(body))}
-            connection = unread.enter_context(wire.begin("POST", "/data", {"delete": ""}, headers))
+        for _ in range(11):
+            connection = unread.enter_context(wire.begin("GET", "/data"))
             connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4 * KIB)
-            connection.sendall(body)
             statuses.append(unread.enter_context(response_on(connection)).status)
-        wire.ok("GET", "/data")
-    assert statuses == [200] * 5 + [503]
+        wire.ok("GET", "/data", query={"max-keys": 1})
+    assert statuses == [200] * 10 + [503]
 
 
 def is_closed_after_one_more_byte(connection):
@@ -81,6 +78,16 @@ def test_a_client_that_trickles_is_dropped(new_node, stage):
     with connection:
         connection.settimeout(0.1)
         wait_until(lambda: is_closed_after_one_more_byte(connection), "it is dropped")
+
+
+def test_a_client_that_stops_reading_is_dropped(used, rng):
+    used.start().wire.ok("PUT", "/data/large", rng.randbytes(48 * MIB))
+    used.restart("--client-timeout", "2s")
+    ended = 'talus_s3_request_duration_seconds_count{operation="GetObject"}'
+    with used.wire.begin("GET", "/data/large") as connection:
+        wait_until(lambda: used.metrics()[ended], "it is dropped")
+        with pytest.raises(CONNECTION_LOST):
+            reply_on(connection)
 
 
 def test_a_refused_request_does_not_hold_up_a_stop(new_node):

@@ -128,6 +128,7 @@ def test_headers_in_a_presigned_query_take_effect(wire, path):
 def test_a_presigned_content_type_beats_the_senders(wire, path):
     target = wire.presign("PUT", path, {"Content-Type": "a/b", "Cache-Control": "no-cache"})
     sent = {"content-type": "c/d", "x-amz-content-sha256": sha256_hex(b"x")}
+    assert wire.send("PUT", target, sent, b"y").error == (400, "XAmzContentSHA256Mismatch")
     assert wire.send("PUT", target, sent, b"x").status == 200
     headers = wire.ok("HEAD", path).headers
     assert (headers["content-type"], headers["cache-control"]) == ("a/b", "no-cache")
