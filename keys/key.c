@@ -11,7 +11,7 @@ static const char *const prefixes[FAMILIES] = {
     [FAMILY_INLINE] = "!s3|blob|",        [FAMILY_MARKER] = "!s3|gc|upload|",
     [FAMILY_COUNT] = "!s3|chunkref-rc|",  [FAMILY_QUEUE] = "!s3|chunkblob-gc-queue|",
     [FAMILY_FENCE] = "!s3|gc|fence",      [FAMILY_CHUNKBLOB] = "!s3|chunkblob|",
-    [FAMILY_EXTENT] = "!s3|extent|",
+    [FAMILY_EXTENT] = "!s3|extent|",      [FAMILY_PACK] = "!s3|pack|",
 };
 
 /* In a name, 00 is written 00 ff; the name ends with 00 01, which sorts before any longer one. */

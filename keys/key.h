@@ -25,6 +25,7 @@ enum family {
     FAMILY_FENCE,      /* One row. */
     FAMILY_CHUNKBLOB,  /* In the local index, by SHA-256. */
     FAMILY_EXTENT,     /* In the local index, by pack, then offset. */
+    FAMILY_PACK,       /* In the local index, by number. */
     FAMILIES
 };
 

@@ -1,7 +1,10 @@
 #include "raft/cluster.h"
 
+#include <inttypes.h>
+
 #include "raft/consensus.h"
 #include "src/base/clock.h"
+#include "src/base/log.h"
 
 enum {
     COMMIT_PATIENCE_MS = 20 * SECOND_MS,
@@ -34,6 +37,11 @@ static bool start(struct cluster *cluster, const struct cluster_settings *settin
         !progress_read(store_latest(cluster->store), &progress, err))
         return false;
     cluster->applier = applier_start(cluster->store, progress, cluster->proposals);
+    if (settings->read_only && progress.index < settings->witnessed_index)
+        log_error(
+            "the metadata lacks at least its last %" PRIu64
+            " log entries: newer objects are missing, and deleted or overwritten ones are back",
+            settings->witnessed_index - progress.index);
     if (settings->read_only)
         return true;
 

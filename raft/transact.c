@@ -72,12 +72,15 @@ static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *
     for (size_t i = 0; i < count; i++)
         round.tasks[i] = &tasks[i];
     uint64_t deadline_ms = clock_monotonic_ms() + RERUN_PATIENCE_MS;
-    do {
+    while (round.count) {
         g_autoptr(GMutexLocker) locker = round.turn ? g_mutex_locker_new(round.turn) : NULL;
+        /* The tasks keep the error of their last try. */
+        if (round.turn && clock_monotonic_ms() >= deadline_ms)
+            return;
         decide_round(cluster, decide, &round);
         if (round.count)
             commit_round(cluster, &round);
-    } while (round.count && clock_monotonic_ms() < deadline_ms);
+    }
 }
 
 void cluster_transact_each(struct cluster *cluster, decide_fn *decide, struct task *tasks,

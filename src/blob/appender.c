@@ -23,6 +23,7 @@ struct append {
 
 struct appender {
     char *folder;
+    struct floor *floor;
     struct index *index;
 
     GMutex queue_lock;
@@ -35,9 +36,10 @@ struct appender {
     int fd; /* -1 until the pack gets its first record. */
 };
 
-struct appender *appender_new(const char *folder, struct index *index) {
+struct appender *appender_new(const char *folder, struct floor *floor, struct index *index) {
     struct appender *appender = g_new0(struct appender, 1);
     appender->folder = g_strdup(folder);
+    appender->floor = floor;
     appender->index = index;
     appender->pack = index_totals(index).checkpoint_pack;
     appender->fd = -1;
@@ -102,7 +104,8 @@ static bool publish_group(struct appender *appender, const GPtrArray *group, str
 static bool commit_group(struct appender *appender, const GPtrArray *group, struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->pack_lock);
     uint32_t pack = appender->pack;
-    if (appender->fd < 0 && !pack_create(appender->folder, pack, &appender->fd, err))
+    if (appender->fd < 0 && !(floor_raise(appender->floor, 0, pack, err) &&
+                              pack_create(appender->folder, pack, &appender->fd, err)))
         return false;
     bool committed = write_group(appender, group, err) && publish_group(appender, group, err);
     if (!committed || appender->size >= PACK_BYTES)

@@ -4,6 +4,7 @@
  * Threads:    Any. Callers that arrive during a sync share the next one. */
 #pragma once
 
+#include "src/blob/floor.h"
 #include "src/blob/index.h"
 
 struct appender;
@@ -12,7 +13,7 @@ struct appender;
 typedef bool publish_fn(struct index_edit *edit, void *context, struct error *err);
 
 /* Starts a new pack at the index's checkpoint. */
-struct appender *appender_new(const char *folder, struct index *index);
+struct appender *appender_new(const char *folder, struct floor *floor, struct index *index);
 /* Accepts NULL. */
 void appender_free(struct appender *appender);
 

@@ -8,6 +8,7 @@
 
 struct blobs {
     char *folder;
+    struct floor floor;
     struct index *index;
     struct appender *appender;
     struct cleaner cleaner;
@@ -15,22 +16,19 @@ struct blobs {
     counter_t corrupt_reads;
 };
 
-static bool create_packs_folder(const char *folder, struct error *err) {
-    return folder_create(folder, err) && pack_save_floor(folder, (struct pack_floor){0}, err);
-}
-
 bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err) {
     struct blobs *blobs = g_new0(struct blobs, 1);
     blobs->folder = g_build_filename(folder, "packs", NULL);
     g_autofree char *index_folder = g_build_filename(folder, "index", NULL);
-    if ((create && !create_packs_folder(blobs->folder, err)) ||
-        !index_open(index_folder, &blobs->index, err) ||
-        !replay_packs(blobs->folder, blobs->index, &blobs->cleaner.floor, err)) {
+    if (!(create ? floor_create : floor_open)(&blobs->floor, blobs->folder, err) ||
+        !index_open(index_folder, blobs->floor.packs_id, &blobs->index, err) ||
+        !replay_packs(&blobs->floor, blobs->index, err)) {
         blobs_close(blobs);
         return error_wrap(err, "open the chunk store");
     }
-    blobs->appender = appender_new(blobs->folder, blobs->index);
+    blobs->appender = appender_new(blobs->folder, &blobs->floor, blobs->index);
     blobs->cleaner.folder = blobs->folder;
+    blobs->cleaner.floor = &blobs->floor;
     blobs->cleaner.index = blobs->index;
     blobs->cleaner.appender = blobs->appender;
     *out = blobs;

@@ -7,6 +7,7 @@
 
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/blob/pack.h"
 
 enum {
     BLOCK = 4096,
@@ -66,14 +67,15 @@ static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t 
 static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
                         struct error *err) {
     store_sync(index_store(cleaner->index));
-    struct pack_floor floor = {MAX(walk->totals.newest_ts, cleaner->floor.ts),
-                               walk->totals.checkpoint_pack};
-    if (floor.ts == cleaner->floor.ts && floor.pack == cleaner->floor.pack)
-        return true;
-    if (!pack_save_floor(cleaner->folder, floor, err))
-        return false;
-    cleaner->floor = floor;
-    return true;
+    return floor_raise(cleaner->floor, walk->totals.newest_ts, 0, err);
+}
+
+/* The index forgets the pack first. If the file stays after all, it is only replayed. */
+static bool remove_pack(struct cleaner *cleaner, uint32_t pack, const char *path,
+                        struct error *err) {
+    index_forget_pack(cleaner->index, pack);
+    store_sync(index_store(cleaner->index));
+    return unlink(path) == 0 || error_errno(err, "remove");
 }
 
 static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct survey *out,
@@ -100,8 +102,8 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct surve
     if (fstat(fd, &after) != 0)
         return error_errno(err, "measure");
     out->removed = sealed && out->live_bytes == 0;
-    if (out->removed && unlink(path) != 0)
-        return error_errno(err, "remove");
+    if (out->removed && !remove_pack(cleaner, pack, path, err))
+        return false;
     out->held_bytes = out->removed ? 0 : held_bytes(&after);
     cleaner->returned_bytes += held_bytes(&before) - MIN(out->held_bytes, held_bytes(&before));
     return true;

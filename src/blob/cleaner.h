@@ -7,16 +7,15 @@
 
 #include "src/base/metrics.h"
 #include "src/blob/appender.h"
-#include "src/blob/pack.h"
 
 struct cleaner {
     const char *folder;
+    struct floor *floor;
     struct index *index;
     struct appender *appender;
     counter_t returned_bytes;
     counter_t moved_bytes;
     GMutex lock;
-    struct pack_floor floor; /* As it is saved. */
 };
 
 /* Visits the dirty packs. One that fails stays dirty, and does not keep the others waiting. */

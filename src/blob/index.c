@@ -23,10 +23,19 @@ struct index_edit {
     struct index *index;
     struct arena arena;
     GTree *rows;
+    bool has_checkpoint;
     struct index_totals totals;
 };
 
-bool index_open(const char *folder, struct index **out, struct error *err) {
+static bool claim(struct index *index, const char *folder, uint64_t packs_id, struct error *err) {
+    if (index->totals.packs_id && index->totals.packs_id != packs_id)
+        return error_set(err, ERR_CORRUPT, "%s was built from other packs: remove it to rebuild it",
+                         folder);
+    index->totals.packs_id = packs_id;
+    return true;
+}
+
+bool index_open(const char *folder, uint64_t packs_id, struct index **out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct index *index = g_new0(struct index, 1);
     index->dirty_packs = g_hash_table_new(NULL, NULL);
@@ -35,7 +44,7 @@ bool index_open(const char *folder, struct index **out, struct error *err) {
     struct slice totals;
     if (!store_open(folder, settings, &index->store, err) ||
         !snapshot_get(store_latest(index->store), TOTALS_KEY, &arena, &totals, err) ||
-        !totals_decode(totals, &index->totals, err)) {
+        !totals_decode(totals, &index->totals, err) || !claim(index, folder, packs_id, err)) {
         index_close(index);
         return false;
     }
@@ -146,6 +155,7 @@ bool index_edit_record(struct index_edit *edit, const struct record *record, str
 }
 
 void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset) {
+    edit->has_checkpoint = true;
     edit->totals.checkpoint_pack = pack;
     edit->totals.checkpoint_offset = offset;
 }
@@ -178,6 +188,9 @@ void index_edit_commit(struct index_edit *edit) {
     g_autoptr(batch_t) batch = batch_new();
     for (GTreeNode *node = g_tree_node_first(edit->rows); node; node = g_tree_node_next(node))
         write_row(edit, g_tree_node_value(node), batch);
+    if (edit->has_checkpoint && edit->totals.checkpoint_offset)
+        batch_put(batch, seen_key(&edit->arena, edit->totals.checkpoint_pack),
+                  number_encode(&edit->arena, edit->totals.checkpoint_offset));
     batch_put(batch, TOTALS_KEY, totals_encode(&edit->arena, &edit->totals));
     store_write(edit->index->store, batch);
     edit->index->totals = edit->totals;
@@ -189,6 +202,20 @@ void index_edit_abort(struct index_edit *edit) {
     g_tree_unref(edit->rows);
     arena_release(&edit->arena);
     g_free(edit);
+}
+
+bool index_seen_bytes(struct index *index, uint32_t pack, uint64_t *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice value;
+    return snapshot_get(store_latest(index->store), seen_key(&arena, pack), &arena, &value, err) &&
+           number_decode(value, out, err);
+}
+
+void index_forget_pack(struct index *index, uint32_t pack) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(batch_t) batch = batch_new();
+    batch_delete(batch, seen_key(&arena, pack), sizeof(uint64_t));
+    store_write(index->store, batch);
 }
 
 void index_mark_dirty(struct index *index, uint32_t pack) {

@@ -1,6 +1,6 @@
 /* index.h: which chunks this node holds, and where.
- * Invariants: The packs are its log: it holds every record before its checkpoint, and is rebuilt
- *             from there after a crash. Below the checkpoint, what no row points to is dead.
+ * Invariants: The packs are its log. It knows how much of each it has seen, and the rest is
+ *             replayed at a start. In what it has seen, what no row points to is dead.
  *             A row points only at bytes that are synced.
  * Threads:    Any. An edit holds the writers' lock from its beginning to its end. */
 #pragma once
@@ -18,14 +18,17 @@ struct blob {
 };
 
 struct index_totals {
-    uint32_t checkpoint_pack;
+    uint32_t checkpoint_pack; /* Where the next record goes. */
     uint32_t checkpoint_offset;
     uint64_t chunks;
     uint64_t stored_bytes;
     uint64_t newest_ts; /* No row ever had a higher written_at. */
+    uint64_t packs_id;
 };
 
-MUST_USE bool index_open(const char *folder, struct index **out, struct error *err);
+/* Refuses an index that was built from other packs. */
+MUST_USE bool index_open(const char *folder, uint64_t packs_id, struct index **out,
+                         struct error *err);
 /* Accepts NULL. */
 void index_close(struct index *index);
 struct store *index_store(struct index *index);
@@ -43,10 +46,16 @@ struct blob *index_edit_row(struct index_edit *edit, const struct sha256 *sha, s
 /* Does what a record in a pack says. A restamp of a chunk that is not held does nothing. */
 MUST_USE bool index_edit_record(struct index_edit *edit, const struct record *record,
                                 struct error *err);
+/* Notes that the pack is seen up to there. Once in an edit. */
 void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset);
 /* Both end the edit. A commit is not synced. */
 void index_edit_commit(struct index_edit *edit);
 void index_edit_abort(struct index_edit *edit);
+
+/* 0 for a pack that it does not know. */
+MUST_USE bool index_seen_bytes(struct index *index, uint32_t pack, uint64_t *out,
+                               struct error *err);
+void index_forget_pack(struct index *index, uint32_t pack);
 
 /* A pack is dirty while it may hold dead bytes that the cleaner has not seen. */
 void index_mark_dirty(struct index *index, uint32_t pack);

@@ -2,7 +2,7 @@
 
 struct slice totals_encode(struct arena *arena, const struct index_totals *totals) {
     struct counters counters = {{totals->checkpoint_pack, totals->checkpoint_offset, totals->chunks,
-                                 totals->stored_bytes, totals->newest_ts}};
+                                 totals->stored_bytes, totals->newest_ts, totals->packs_id}};
     return counters_encode(arena, &counters);
 }
 
@@ -11,9 +11,15 @@ bool totals_decode(struct slice value, struct index_totals *out, struct error *e
     if (!counters_decode(value, &counters, err))
         return false;
     const uint64_t *fields = counters.fields;
-    *out = (struct index_totals){(uint32_t)fields[0], (uint32_t)fields[1], fields[2], fields[3],
-                                 fields[4]};
+    *out = (struct index_totals){(uint32_t)fields[0], (uint32_t)fields[1], fields[2],
+                                 fields[3],           fields[4],           fields[5]};
     return true;
+}
+
+struct slice seen_key(struct arena *arena, uint32_t pack) {
+    char number[4];
+    codec_store(number, pack, sizeof number);
+    return key_of(arena, FAMILY_PACK, slice_at(number, sizeof number));
 }
 
 struct slice blob_key(struct arena *arena, const struct sha256 *sha) {

@@ -10,6 +10,9 @@
 struct slice totals_encode(struct arena *arena, const struct index_totals *totals);
 MUST_USE bool totals_decode(struct slice value, struct index_totals *out, struct error *err);
 
+/* Its value is a number: the bytes of the pack that the index has seen. */
+struct slice seen_key(struct arena *arena, uint32_t pack);
+
 struct slice blob_key(struct arena *arena, const struct sha256 *sha);
 struct slice blob_encode(struct arena *arena, const struct blob *blob);
 /* An absent value is a blob that is nowhere. */

@@ -5,7 +5,6 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "keys/value.h"
 #include "src/base/file.h"
 
 enum {
@@ -126,23 +125,5 @@ bool pack_read(struct pack_reader *reader, const char *folder, struct extent ext
         out->kind == RECORD_RESTAMP || !sha256_equal(&out->sha, sha))
         return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged",
                          extent.offset, extent.pack);
-    return true;
-}
-
-bool pack_save_floor(const char *folder, struct pack_floor floor, struct error *err) {
-    AUTO_ARENA arena = {0};
-    g_autofree char *path = g_build_filename(folder, "floor", NULL);
-    struct counters counters = {{floor.ts, floor.pack}};
-    return file_overwrite(path, counters_encode(&arena, &counters), err);
-}
-
-bool pack_load_floor(const char *folder, struct pack_floor *out, struct error *err) {
-    AUTO_ARENA arena = {0};
-    g_autofree char *path = g_build_filename(folder, "floor", NULL);
-    struct slice content;
-    struct counters counters;
-    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &counters, err))
-        return error_wrap(err, "read %s", path);
-    *out = (struct pack_floor){counters.fields[0], (uint32_t)counters.fields[1]};
     return true;
 }

@@ -27,13 +27,3 @@ void pack_reader_release(struct pack_reader *reader);
 /* Fails with ERR_CORRUPT unless an intact record of that chunk is there. */
 MUST_USE bool pack_read(struct pack_reader *reader, const char *folder, struct extent extent,
                         const struct sha256 *sha, struct record *out, struct error *err);
-
-/* What the packs alone could no longer show once the cleaner has been at them. It is kept beside
- * them, for an index that is rebuilt or put back. */
-struct pack_floor {
-    uint64_t ts;   /* At or above every restamp that was dropped, so that no written_at falls. */
-    uint32_t pack; /* At or above every number that an index has taken for the past. */
-};
-
-MUST_USE bool pack_save_floor(const char *folder, struct pack_floor floor, struct error *err);
-MUST_USE bool pack_load_floor(const char *folder, struct pack_floor *out, struct error *err);

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/file.h"
+#include "src/blob/pack.h"
 
 enum {
     LONGEST_RECORD = RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX,
@@ -17,6 +19,7 @@ struct replay {
     const char *folder;
     struct index *index;
     uint64_t floor_ts;
+    uint32_t open_pack;
     char window[WINDOW];
     char chunk[RECORD_PAYLOAD_MAX];
 };
@@ -58,8 +61,22 @@ static bool replay_window(struct replay *replay, struct slice window, uint32_t p
     return true;
 }
 
-static bool replay_pack(struct replay *replay, uint32_t pack, uint32_t offset, struct error *err) {
+/* Any pack may have more than the index has seen: it may have been away or cut short when that
+ * was rebuilt. */
+static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err) {
     g_autofree char *path = pack_path(replay->folder, pack);
+    uint64_t seen_bytes;
+    struct stat status;
+    if (!index_seen_bytes(replay->index, pack, &seen_bytes, err))
+        return false;
+    if (stat(path, &status) != 0)
+        return error_errno(err, "measure %s", path);
+    if ((uint64_t)status.st_size <= seen_bytes)
+        return true;
+    uint32_t offset = (uint32_t)seen_bytes;
+    /* Only in the pack that was being written is that sure to be the end of a record. */
+    if (pack != replay->open_pack)
+        offset -= MIN(offset, LONGEST_RECORD);
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "open %s", path);
@@ -76,44 +93,27 @@ static bool replay_pack(struct replay *replay, uint32_t pack, uint32_t offset, s
     }
 }
 
-/* A pack of which the index knows nothing may have been away when that was rebuilt. If it is
- * only dead, the orphan scan finds its chunks again. */
-static bool replay_if_unknown(struct replay *replay, uint32_t pack, struct error *err) {
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, replay->index, pack, 0);
-    struct extent extent;
-    struct sha256 sha;
-    return extent_walk_next(&walk, &extent, &sha) ||
-           (extent_walk_status(&walk, err) && replay_pack(replay, pack, 0, err));
-}
-
-bool replay_packs(const char *folder, struct index *index, struct pack_floor *floor,
-                  struct error *err) {
+bool replay_packs(const struct floor *floor, struct index *index, struct error *err) {
     g_autoptr(GArray) packs = NULL;
-    if (!pack_load_floor(folder, floor, err) || !pack_list(folder, &packs, err))
+    if (!pack_list(floor->folder, &packs, err))
         return false;
-    folder_sync(folder);
+    folder_sync(floor->folder);
     g_autofree struct replay *replay = g_new(struct replay, 1);
-    replay->folder = folder;
+    replay->folder = floor->folder;
     replay->index = index;
     replay->floor_ts = floor->ts;
+    replay->open_pack = index_totals(index).checkpoint_pack;
 
-    struct index_totals start = index_totals(index);
-    uint32_t last_pack = MAX(start.checkpoint_pack, floor->pack);
+    uint32_t last_pack = MAX(replay->open_pack, floor->pack);
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = g_array_index(packs, uint32_t, i);
-        uint32_t offset = pack == start.checkpoint_pack ? start.checkpoint_offset : 0;
-        if (pack < start.checkpoint_pack ? !replay_if_unknown(replay, pack, err)
-                                         : !replay_pack(replay, pack, offset, err))
+        if (!replay_pack(replay, pack, err))
             return false;
         index_mark_dirty(index, pack);
         last_pack = MAX(last_pack, pack);
     }
-    floor->pack = last_pack + 1;
-    if (!pack_save_floor(folder, *floor, err))
-        return false;
     struct index_edit *edit = index_edit_begin(index);
-    index_edit_checkpoint(edit, floor->pack, 0);
+    index_edit_checkpoint(edit, last_pack + 1, 0);
     index_edit_commit(edit);
     return true;
 }

@@ -33,7 +33,7 @@ static bool open_stores(struct node *node, const struct node_settings *settings,
     };
     /* The ballast comes first, since opening a store needs room. */
     return ballast_adjust(folder->path, node->upkeep.reserve_bytes, false, err) &&
-           (settings->read_only || witness_read(folder, &cluster.witnessed_index, err)) &&
+           witness_read(folder, &cluster.witnessed_index, err) &&
            cluster_open(&cluster, &node->objects.cluster, err) &&
            blobs_open(folder->path, folder->is_new, &node->objects.blobs, err) &&
            data_folder_finish(folder, err);

@@ -4,8 +4,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "src/base/clock.h"
 #include "src/base/codec.h"
 #include "src/base/crc.h"
+#include "src/base/date.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/store/wal.h"
@@ -73,7 +75,7 @@ bool torn_log_cut(const char *folder, struct error *err) {
         return false;
     if (tails->len == 0)
         return true;
-    g_autofree char *aside = g_build_filename(folder, "log.cut", NULL);
+    g_autofree char *aside = g_strconcat(folder, "/cut-", date_iso(clock_wall_ms()).text, NULL);
     log_warning("the log of %s is torn, so its last %zu bytes go to %s", folder, tails->len, aside);
     if (!file_replace(aside, slice_of_string(tails), err))
         return false;

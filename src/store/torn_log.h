@@ -2,7 +2,7 @@
  * A power cut can keep a log's length without some of its unsynced pages. LevelDB would refuse
  * such a log, or take the zeros for padding and go on with later batches. Cutting leaves a prefix
  * of the batches, and the Raft log or the packs supply the rest.
- * Invariants: What is cut off is kept in the file "log.cut", since it could be rot instead. */
+ * Invariants: What is cut off is kept in a file "cut-DATE", since it could be rot instead. */
 #pragma once
 
 #include "src/base/error.h"

@@ -63,13 +63,23 @@ def test_a_half_removed_index_is_rebuilt(used, rng):
     assert_collection_spares(used, {"/data/key": used.data, "/data/newer": newer})
 
 
-def test_a_pack_that_comes_back_after_a_rebuild_is_used(used, tmp_path):
+@pytest.mark.parametrize("kept_bytes", [None, MIB // 2])
+def test_a_pack_that_comes_back_after_a_rebuild_is_used(used, tmp_path, rng, kept_bytes):
     (pack,) = used.packs()
     pack.rename(tmp_path / "pack")
+    if kept_bytes:
+        pack.write_bytes((tmp_path / "pack").read_bytes()[:kept_bytes])
     shutil.rmtree(used.folder / "index")
-    assert used.start().wire.call("GET", "/data/key").status == 500
-    used.stop()
+    newer = rng.randbytes(MIB)
+    add_object(used, "/data/newer", newer)
     (tmp_path / "pack").rename(pack)
+    assert_collection_spares(used, {"/data/key": used.data, "/data/newer": newer})
+
+
+def test_a_lost_floor_file_costs_only_a_rebuild(used):
+    (used.folder / "packs" / "floor").unlink()
+    assert "remove it to rebuild it" in refusal(used.folder)
+    shutil.rmtree(used.folder / "index")
     assert_collection_spares(used, {"/data/key": used.data})
 
 
@@ -93,16 +103,22 @@ def test_older_metadata_is_refused_until_the_witness_is_removed(used, tmp_path, 
         (tmp_path / name).rename(used.folder / name)
     for _ in range(5):
         assert "the metadata is older than the chunks" in refusal(used.folder)
+    used.flags = ["--read-only"]
+    used.start().stop()
+    assert "deleted or overwritten ones are back" in used.log
+    used.flags = []
     (used.folder / "packs" / "witness").unlink()
     assert used.start().wire.read("/data/key") == used.data
 
 
-def test_the_packs_of_another_node_are_refused(used, new_node):
+@pytest.mark.parametrize("flags", [[], ["--read-only"]])
+@pytest.mark.parametrize("name, reason", [("packs", "another node's"), ("index", "other packs")])
+def test_a_part_of_another_node_is_refused(used, new_node, name, reason, flags):
     other = new_node().start()
     other.stop()
-    shutil.rmtree(other.folder / "packs")
-    shutil.copytree(used.folder / "packs", other.folder / "packs")
-    assert "another node's" in refusal(other.folder)
+    shutil.rmtree(other.folder / name)
+    shutil.copytree(used.folder / name, other.folder / name)
+    assert reason in refusal(other.folder, *flags)
 
 
 @pytest.mark.parametrize("name", ["meta", "index"])
@@ -116,6 +132,8 @@ def test_a_log_whose_last_page_was_never_written_loses_nothing(used, rng, name):
     content = log.read_bytes()
     log.write_bytes(content[:-2000] + bytes(2000))
     assert_collection_spares(used, objects)
+    (cut,) = (used.folder / name).glob("cut-*")
+    assert cut.read_bytes().endswith(bytes(2000))
 
 
 def test_a_node_without_its_log_can_still_be_read(used):

@@ -186,7 +186,9 @@ NODE_TEST(a_dead_chunk_leaves_no_key_in_the_index) {
     node_close();
 
     struct index *index;
-    assert_ok(index_open(node_path("index"), &index, &problem));
+    struct floor floor;
+    assert_ok(floor_open(&floor, node_path("packs"), &problem));
+    assert_ok(index_open(node_path("index"), floor.packs_id, &index, &problem));
     struct scan *scan = scan_open(store_latest(index_store(index)), SLICE(""), SLICE("\xff"));
     for (struct slice key, value; scan_next(scan, &key, &value);)
         ck_assert_msg(slice_starts_with(key, SLICE("!local|")), "%.*s", SLICE_ARGS(key));

@@ -4,6 +4,7 @@
 #include "raft/entry.h"
 #include "raft/rows.h"
 #include "raft/trim.h"
+#include "src/blob/floor.h"
 #include "src/blob/index_rows.h"
 #include "src/blob/pack.h"
 #include "tests/unit/unit.h"
@@ -35,7 +36,7 @@ TEST(format_of_the_families) {
                      "!s3|bucket|meta| !s3|bucket|gen| !s3|bucket|usage| !s3|bucket|cleanup| "
                      "!s3|obj|head| !s3|obj|layout| !s3|upload|meta| !s3|upload|tally| "
                      "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
-                     "!s3|chunkblob-gc-queue| !s3|gc|fence !s3|chunkblob| !s3|extent| ");
+                     "!s3|chunkblob-gc-queue| !s3|gc|fence !s3|chunkblob| !s3|extent| !s3|pack| ");
 }
 
 TEST(format_of_keys) {
@@ -188,9 +189,10 @@ TEST(format_of_the_local_index) {
     ck_assert(extent_equal(decoded.extent, blob.extent) && sha256_equal(&decoded.sha, &blob.sha));
     ck_assert(!extent_decode(key, from_hex("02 43" SHA), &decoded.extent, &decoded.sha));
     assert_key(TOTALS_KEY, "!local|totals", "");
-    assert_hex(totals_encode(&scratch, &(struct index_totals){1, 2, 3, 4, 5}),
+    assert_hex(totals_encode(&scratch, &(struct index_totals){1, 2, 3, 4, 5, 6}),
                "01 0000000000000001 0000000000000002 0000000000000003"
-               "0000000000000004 0000000000000005");
+               "0000000000000004 0000000000000005 0000000000000006");
+    assert_key(seen_key(&scratch, 300), "!s3|pack|", "0000012c");
 }
 
 #define RECORD_HEADER "54504b01 00000000 00000003 00000003 0102030405060708" SHA "364b3fb7 ce24682d"
@@ -220,9 +222,10 @@ TEST(a_pack_record_is_valid_only_whole_and_in_its_place) {
 }
 
 TEST(format_of_the_floor_file) {
-    assert_ok(pack_save_floor(temp_path("."), (struct pack_floor){300, 2}, &problem));
+    struct floor floor = {.folder = temp_path("."), .packs_id = 9};
+    assert_ok(floor_raise(&floor, 300, 2, &problem));
     g_autofree char *content = NULL;
     size_t len;
     ck_assert(g_file_get_contents(temp_path("floor"), &content, &len, NULL));
-    assert_hex(slice_at(content, len), "01 000000000000012c 0000000000000002");
+    assert_hex(slice_at(content, len), "01 000000000000012c 0000000000000002 0000000000000009");
 }

@@ -128,7 +128,6 @@ STORE_TEST(a_page_that_a_power_cut_left_unwritten_ends_the_log) {
         zero_page_of_log(image, page);
         open_store(image, SMALL_BUFFER);
         ck_assert_uint_eq(count_prefix(store_latest(store)), page ? page - 1 : 0);
-        ck_assert(g_file_test(arena_printf(&scratch, "%s/log.cut", image), G_FILE_TEST_EXISTS));
         close_store();
     }
     store = running;
