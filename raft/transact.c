@@ -50,9 +50,9 @@ static void commit_round(struct cluster *cluster, struct round *round) {
         struct task *task = round->tasks[i];
         txn_release(&round->txns[i]);
         task->succeeded = known && outcome_require(&round->outcomes[i], &task->err);
-        if (!known)
+        if (!known) {
             task->err = err;
-        if (known && round->outcomes[i].verdict == TXN_CHECK_FAILED) {
+        } else if (round->outcomes[i].verdict == TXN_CHECK_FAILED) {
             round->tasks[kept++] = task;
             round->turn = &turns[round->outcomes[i].conflict % G_N_ELEMENTS(turns)];
         }

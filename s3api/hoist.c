@@ -1,6 +1,7 @@
 #include "s3api/hoist.h"
 
-static const char *const of_the_signature[] = {
+/* The signature's own fields, and the label that SDKs add to name the operation. */
+static const char *const dropped[] = {
     "x-amz-algorithm",
     "x-amz-content-sha256",
     "x-amz-credential",
@@ -33,7 +34,7 @@ bool hoist_query(struct http_request *http, struct error *err) {
     for (size_t i = 0; i < http->query->len; i++) {
         const struct field *field = field_at(http->query, i);
         g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
-        if (g_strv_contains(of_the_signature, name) || is_placeholder(http, name))
+        if (g_strv_contains(dropped, name) || is_placeholder(http, name))
             continue;
         bool is_header = g_str_has_prefix(name, "x-amz-") || g_strv_contains(of_the_content, name);
         g_array_append_vals(is_header ? hoisted : kept, field, 1);

@@ -1,6 +1,5 @@
 #include "src/blob/blobs.h"
 
-#include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/blob/cleaner.h"
 #include "src/blob/compress.h"
