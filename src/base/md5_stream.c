@@ -1,0 +1,93 @@
+#include "src/base/md5_stream.h"
+
+#include <pthread.h>
+
+#include "src/base/lanes.h"
+#include "src/base/processor.h"
+
+static GThreadPool *spare_threads;
+static size_t core_count;
+
+static GMutex lock; /* Guards these, and each stream's shared fields. */
+static GCond hashed;
+static GQueue waiting;
+static size_t stream_count;
+
+/* Hashes the first that wait. It lets go of the lock meanwhile. */
+static void hash_waiting_locked(void) {
+    struct md5_stream *streams[LANES];
+    struct hashing list[LANES];
+    size_t count = 0;
+    for (; waiting.length && count < (processor.has_avx512 ? LANES : 1); count++) {
+        streams[count] = g_queue_pop_head_link(&waiting)->data;
+        streams[count]->is_taken = true;
+        list[count] = (struct hashing){&streams[count]->hasher, streams[count]->unhashed};
+    }
+    g_mutex_unlock(&lock);
+    lanes_update(list, count);
+    g_mutex_lock(&lock);
+    for (size_t i = 0; i < count; i++) {
+        streams[i]->is_taken = false;
+        streams[i]->unhashed = NO_SLICE;
+    }
+    g_cond_broadcast(&hashed);
+}
+
+static void hash_on_spare_thread(void *task G_GNUC_UNUSED, void *context G_GNUC_UNUSED) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    hash_waiting_locked();
+}
+
+static void prepare_threads(void) {
+    core_count = g_get_num_processors();
+    spare_threads = g_thread_pool_new(hash_on_spare_thread, NULL, (int)core_count, FALSE, NULL);
+}
+
+void md5_stream_start(struct md5_stream *stream) {
+    *stream = (struct md5_stream){.link.data = stream};
+    hasher_start(&stream->hasher, CHECKSUM_MD5);
+}
+
+void md5_stream_release(struct md5_stream *stream) {
+    if (!stream->is_counted)
+        return;
+    md5_stream_await(stream);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    stream->is_counted = false;
+    stream_count--;
+}
+
+void md5_stream_add(struct md5_stream *stream, struct slice bytes) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    md5_stream_await(stream);
+    if (bytes.len < MD5_SHARED_BYTES_MIN) {
+        hasher_update(&stream->hasher, bytes);
+        return;
+    }
+    pthread_once(&once, prepare_threads);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    stream_count += !stream->is_counted;
+    stream->is_counted = true;
+    stream->unhashed = bytes;
+    g_queue_push_tail_link(&waiting, &stream->link);
+    if (2 * stream_count <= core_count)
+        g_thread_pool_push(spare_threads, &waiting, NULL);
+}
+
+void md5_stream_await(struct md5_stream *stream) {
+    if (!stream->is_counted)
+        return;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (stream->unhashed.ptr && !stream->is_taken) {
+        g_queue_unlink(&waiting, &stream->link);
+        g_queue_push_head_link(&waiting, &stream->link);
+        hash_waiting_locked();
+    }
+    while (stream->is_taken)
+        g_cond_wait(&hashed, &lock);
+}
+
+struct checksum md5_stream_finish(struct md5_stream *stream) {
+    md5_stream_await(stream);
+    return hasher_finish(&stream->hasher);
+}
