@@ -1,52 +1,74 @@
-/* FastCDC's gear hash, with its two masks that draw the sizes towards the normal one. */
+/* FastCDC's sizes and its two limits, which draw chunks towards the normal size. Its rolling hash
+ * would take a step for each byte. Here vectors find one place in 256 by the 8 bytes before it, and
+ * only there are the 64 bytes hashed. */
 #include "src/blob/chunker.h"
 
-#include <pthread.h>
+#include "src/base/crc.h"
+#include "src/base/processor.h"
 
 enum {
-    WINDOW = 64
+    WINDOW = 64,
+    CANDIDATE = 0xff,
+    STRICT_LIMIT = 1 << 24,
+    LOOSE_LIMIT = 1 << 26,
+    MARKS_AT_ONCE = 2 * KIB,
 };
+/* With these, no run of one byte is a candidate. */
+#define FAR_FACTOR 0x9e3779b1U
+#define NEAR_FACTOR 0x85ebca6bU
+#define MIX(far, near) ((far)*FAR_FACTOR + (near)*NEAR_FACTOR)
 
-/* The top bits of the hash depend on the most bytes. */
-#define STRICT_LIMIT ((uint64_t)1 << (64 - 16))
-#define LOOSE_LIMIT ((uint64_t)1 << (64 - 14))
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+typedef uint32_t words __attribute__((vector_size(32), aligned(1), may_alias));
+typedef uint32_t word __attribute__((aligned(1), may_alias));
 
-static uint64_t gear[256];
-
-/* The first 256 outputs of SplitMix64 from the state 0. */
-static void fill_gear(void) {
-    for (size_t i = 0; i < G_N_ELEMENTS(gear); i++) {
-        uint64_t mixed = (i + 1) * 0x9e3779b97f4a7c15;
-        mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
-        mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
-        gear[i] = mixed ^ mixed >> 31;
+/* marks[i] gets the top byte of the mix of the two words that end at first_end + i. */
+static inline __attribute__((always_inline)) void mark(const char *first_end, size_t count,
+                                                       uint8_t *marks) {
+    size_t done = 0;
+    for (; done + sizeof(words) <= count; done += sizeof(words)) {
+        words tops = {0};
+#pragma GCC unroll 4
+        for (int shift = 0; shift < 4; shift++) {
+            const char *end = first_end + done + shift;
+            tops |= MIX(*(const words *)(end - 8), *(const words *)(end - 4)) >> 24 << 8 * shift;
+        }
+        *(words *)(marks + done) = tops;
+    }
+    for (; done < count; done++) {
+        const char *end = first_end + done;
+        marks[done] = MIX(*(const word *)(end - 8), *(const word *)(end - 4)) >> 24;
     }
 }
 
-/* The first length in (from, to] at which the window's hash is below the limit, or 0. */
-static size_t find_cut(const uint8_t *bytes, size_t from, size_t to, uint64_t limit) {
-    if (from >= to)
-        return 0;
-    uint64_t hash = 0;
-    for (size_t at = from - WINDOW; at < from; at++)
-        hash = (hash << 1) + gear[bytes[at]];
-#pragma GCC unroll 8
-    for (size_t at = from; at < to; at++) {
-        hash = (hash << 1) + gear[bytes[at]];
-        if (G_UNLIKELY(hash < limit))
-            return at + 1;
+AVX2_CODE static void mark_with_avx2(const char *first_end, size_t count, uint8_t *marks) {
+    mark(first_end, count, marks);
+}
+
+/* The first length in (from, to] that is a cut by this limit, or 0. */
+static size_t find_cut(const char *bytes, size_t from, size_t to, uint32_t limit) {
+    uint8_t marks[MARKS_AT_ONCE];
+    for (size_t first = from + 1; first <= to; first += sizeof marks) {
+        size_t count = MIN(to + 1 - first, sizeof marks);
+        if (processor.has_avx2)
+            mark_with_avx2(bytes + first, count, marks);
+        else
+            mark(bytes + first, count, marks);
+        for (const uint8_t *at = marks; (at = memchr(at, CANDIDATE, (size_t)(marks + count - at)));
+             at++) {
+            size_t len = first + (size_t)(at - marks);
+            if (crc_32c(0, slice_at(bytes + len - WINDOW, WINDOW)) < limit)
+                return len;
+        }
     }
     return 0;
 }
 
 size_t chunker_cut(struct slice bytes, bool at_end) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_gear);
-    const uint8_t *data = (const uint8_t *)bytes.ptr;
     size_t longest = MIN(bytes.len, CHUNK_MAX);
-    size_t cut = find_cut(data, CHUNK_MIN, MIN(longest, CHUNK_NORMAL), STRICT_LIMIT);
+    size_t cut = find_cut(bytes.ptr, CHUNK_MIN, MIN(longest, CHUNK_NORMAL), STRICT_LIMIT);
     if (!cut)
-        cut = find_cut(data, CHUNK_NORMAL, longest, LOOSE_LIMIT);
+        cut = find_cut(bytes.ptr, CHUNK_NORMAL, longest, LOOSE_LIMIT);
     if (!cut && (at_end || longest == CHUNK_MAX))
         cut = longest;
     return cut;

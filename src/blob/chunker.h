@@ -1,5 +1,5 @@
 /* chunker.h: cuts a stream where its content says so, so that an insertion moves one cut.
- * Invariants: The sizes, the masks and the table are part of the format: with others, new uploads
+ * Invariants: The sizes, the limits and the hashes are part of the format: with others, new uploads
  *             would share nothing with old ones.
  *             A cut depends only on the 64 bytes before it and on the distance from the last. */
 #pragma once

@@ -1,4 +1,6 @@
 /* Cutting by content. */
+#include "src/base/crc.h"
+#include "src/base/processor.h"
 #include "src/blob/chunker.h"
 #include "tests/unit/unit.h"
 
@@ -30,10 +32,48 @@ static void assert_lengths(const GArray *got, const void *wanted, size_t count) 
 
 /* With other cuts, new uploads would share nothing with stored ones. */
 TEST(the_cuts_are_part_of_the_format) {
-    static const size_t golden[] = {67316, 96629, 55869, 70942, 71692, 68262, 94683, 83630,
-                                    54552, 71842, 70368, 94990, 57932, 84197, 5672};
+    static const size_t golden[] = {78150, 77959, 118499, 98682, 102513, 57222, 66590, 57909,
+                                    33167, 66715, 74767,  72404, 74768,  37198, 32033};
     g_autoptr(GArray) lengths = cut_whole(noise(1, MIB));
     assert_lengths(lengths, golden, G_N_ELEMENTS(golden));
+}
+
+/* The rule as docs/formats.md states it. */
+static size_t cut_byte_by_byte(struct slice bytes) {
+    size_t len = CHUNK_MIN + 1;
+    for (; len < MIN(bytes.len, CHUNK_MAX); len++) {
+        uint32_t words[2];
+        memcpy(words, bytes.ptr + len - sizeof words, sizeof words);
+        uint32_t limit = len <= CHUNK_NORMAL ? 1 << 24 : 1 << 26;
+        if ((words[0] * 0x9e3779b1 + words[1] * 0x85ebca6b) >> 24 == 0xff &&
+            crc_32c(0, slice_at(bytes.ptr + len - 64, 64)) < limit)
+            break;
+    }
+    return MIN(len, bytes.len);
+}
+
+TEST_WITH(vectors_and_portable_code_both_cut_by_the_rule, .runs = 2) {
+    processor.has_avx2 &= _i == 0;
+    for (struct slice rest = any_bytes(4 * MIB); rest.len;) {
+        size_t len = cut_byte_by_byte(rest);
+        ck_assert_uint_eq(chunker_cut(rest, true), len);
+        /* Where it is the last byte, the cut is found outside a whole vector. */
+        ck_assert(len == rest.len || chunker_cut(slice_head(rest, len), false) == len);
+        rest = slice_skip(rest, len);
+    }
+}
+
+static const char *const alphabets[] = {"ACGT", "0123456789,\n"};
+
+TEST_EACH(text_of_few_letters_is_cut_by_its_content_too, alphabets) {
+    size_t len = 4 * MIB;
+    char *text = (char *)noise(1, len).ptr;
+    size_t letters = strlen(alphabets[_i]);
+    for (size_t i = 0; i < len; i++)
+        text[i] = alphabets[_i][(uint8_t)text[i] % letters];
+    g_autoptr(GArray) lengths = cut_whole(slice_at(text, len));
+    ck_assert_uint_gt(len, 56 * KIB * lengths->len);
+    ck_assert_uint_lt(len, 84 * KIB * lengths->len);
 }
 
 TEST(chunks_keep_their_bounds_and_average_near_the_normal_size) {
