@@ -5,33 +5,34 @@
 #include "src/base/codec.h"
 
 /* clang-format off */
-static const char *const prefixes[FAMILIES] = {
-    [FAMILY_BUCKET] = "!s3|bucket|meta|",
-    [FAMILY_GENERATION] = "!s3|bucket|gen|",
-    [FAMILY_USAGE] = "!s3|bucket|usage|",
-    [FAMILY_USER] = "!s3|user|meta|",
-    [FAMILY_ACCESS_KEY] = "!s3|user|key|",
-    [FAMILY_EMAIL] = "!s3|user|email|",
-    [FAMILY_GRANT] = "!s3|bucket|grant|",
-    [FAMILY_DOCUMENT] = "!s3|bucket|doc|",
-    [FAMILY_LOCKS] = "!s3|bucket|locks|",
-    [FAMILY_CLEANUP] = "!s3|bucket|cleanup|",
-    [FAMILY_MANIFEST] = "!s3|obj|head|",
-    [FAMILY_VERSION] = "!s3|obj|version|",
-    [FAMILY_LINE] = "!s3|obj|line|",
-    [FAMILY_LAYOUT] = "!s3|obj|layout|",
-    [FAMILY_UPLOAD] = "!s3|upload|meta|",
-    [FAMILY_TALLY] = "!s3|upload|tally|",
-    [FAMILY_PART] = "!s3|upload|part|",
-    [FAMILY_CHUNKREF] = "!s3|chunkref|",
-    [FAMILY_INLINE] = "!s3|blob|",
-    [FAMILY_MARKER] = "!s3|gc|upload|",
-    [FAMILY_COUNT] = "!s3|chunkref-rc|",
-    [FAMILY_QUEUE] = "!s3|chunkblob-gc-queue|",
-    [FAMILY_FENCE] = "!s3|gc|fence",
-    [FAMILY_CHUNKBLOB] = "!s3|chunkblob|",
-    [FAMILY_EXTENT] = "!s3|extent|",
-    [FAMILY_PACK] = "!s3|pack|",
+#define PREFIX(text) {text, sizeof(text) - 1}
+static const struct slice prefixes[FAMILIES] = {
+    [FAMILY_BUCKET] = PREFIX("!s3|bucket|meta|"),
+    [FAMILY_GENERATION] = PREFIX("!s3|bucket|gen|"),
+    [FAMILY_USAGE] = PREFIX("!s3|bucket|usage|"),
+    [FAMILY_USER] = PREFIX("!s3|user|meta|"),
+    [FAMILY_ACCESS_KEY] = PREFIX("!s3|user|key|"),
+    [FAMILY_EMAIL] = PREFIX("!s3|user|email|"),
+    [FAMILY_GRANT] = PREFIX("!s3|bucket|grant|"),
+    [FAMILY_DOCUMENT] = PREFIX("!s3|bucket|doc|"),
+    [FAMILY_LOCKS] = PREFIX("!s3|bucket|locks|"),
+    [FAMILY_CLEANUP] = PREFIX("!s3|bucket|cleanup|"),
+    [FAMILY_MANIFEST] = PREFIX("!s3|obj|head|"),
+    [FAMILY_VERSION] = PREFIX("!s3|obj|version|"),
+    [FAMILY_LINE] = PREFIX("!s3|obj|line|"),
+    [FAMILY_LAYOUT] = PREFIX("!s3|obj|layout|"),
+    [FAMILY_UPLOAD] = PREFIX("!s3|upload|meta|"),
+    [FAMILY_TALLY] = PREFIX("!s3|upload|tally|"),
+    [FAMILY_PART] = PREFIX("!s3|upload|part|"),
+    [FAMILY_CHUNKREF] = PREFIX("!s3|chunkref|"),
+    [FAMILY_INLINE] = PREFIX("!s3|blob|"),
+    [FAMILY_MARKER] = PREFIX("!s3|gc|upload|"),
+    [FAMILY_COUNT] = PREFIX("!s3|chunkref-rc|"),
+    [FAMILY_QUEUE] = PREFIX("!s3|chunkblob-gc-queue|"),
+    [FAMILY_FENCE] = PREFIX("!s3|gc|fence"),
+    [FAMILY_CHUNKBLOB] = PREFIX("!s3|chunkblob|"),
+    [FAMILY_EXTENT] = PREFIX("!s3|extent|"),
+    [FAMILY_PACK] = PREFIX("!s3|pack|"),
 };
 /* clang-format on */
 
@@ -40,7 +41,7 @@ static const char *const prefixes[FAMILIES] = {
 #define NAME_END SLICE("\x00\x01")
 
 struct slice family_prefix(enum family family) {
-    return slice_of(prefixes[family]);
+    return prefixes[family];
 }
 
 struct slice key_of(struct arena *arena, enum family family, struct slice scope) {

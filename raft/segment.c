@@ -15,6 +15,7 @@ enum {
     NAME_DIGITS = 16,
     /* A sync that does not grow the file needs no journal commit of the file system. */
     FILL_BYTES = 256 * KIB,
+    FILL_STEP_BYTES = 8 * KIB,
 };
 
 bool segment_list(const char *folder, GArray **out, struct error *err) {
@@ -100,6 +101,22 @@ bool segment_settle(struct segment *segment, struct error *err) {
     return true;
 }
 
+static void write_or_die(const struct segment *segment, struct slice bytes, uint64_t offset) {
+    struct error err;
+    if (!file_write_at(segment->fd, bytes, offset, &err))
+        log_fatal("write the Raft log: %s: %s", segment->path, err.cause);
+}
+
+/* In small writes, since Linux caches a large one as one unit, which each frame would dirty. */
+static void fill_from(struct segment *segment, uint64_t offset) {
+    static const char zeros[FILL_STEP_BYTES];
+    segment->filled = offset + FILL_BYTES - offset % FILL_BYTES;
+    for (size_t len; offset < segment->filled; offset += len) {
+        len = sizeof zeros - offset % sizeof zeros;
+        write_or_die(segment, slice_at(zeros, len), offset);
+    }
+}
+
 void segment_append(struct segment *segment, GString *body) {
     g_autoptr(GString) frame = body;
     char header[SEGMENT_FRAME_HEADER];
@@ -109,15 +126,9 @@ void segment_append(struct segment *segment, GString *body) {
     g_string_prepend_len(frame, header, sizeof header);
 
     uint64_t end = segment->size + frame->len;
-    if (end > segment->filled) {
-        size_t zeros = FILL_BYTES - end % FILL_BYTES;
-        g_string_set_size(frame, frame->len + zeros);
-        memset(frame->str + frame->len - zeros, 0, zeros);
-        segment->filled = end + zeros;
-    }
-    struct error err;
-    if (!file_write_at(segment->fd, slice_of_string(frame), segment->size, &err))
-        log_fatal("write the Raft log: %s: %s", segment->path, err.cause);
+    write_or_die(segment, slice_of_string(frame), segment->size);
+    if (end > segment->filled)
+        fill_from(segment, end);
     file_sync(segment->fd, segment->path);
     if (segment->size == 0)
         sync_name(segment);

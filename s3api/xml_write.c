@@ -1,8 +1,7 @@
 #include "s3api/xml_write.h"
 
-#include <inttypes.h>
-
 #include "src/base/date.h"
+#include "src/base/text.h"
 
 #define DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 
@@ -15,36 +14,25 @@ void xml_begin_bare(GString *out, const char *root) {
     g_string_append_printf(out, DECLARATION "<%s>", root);
 }
 
-void xml_open(GString *out, const char *name) {
-    g_string_append_c(out, '<');
-    g_string_append(out, name);
-    g_string_append_c(out, '>');
-}
-
-void xml_close(GString *out, const char *name) {
-    g_string_append(out, "</");
-    g_string_append(out, name);
-    g_string_append_c(out, '>');
-}
+static const char *const entities[256] = {
+    ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
 
 /* GLib's and libxml2's escapers stop at a NUL, and GLib's leaves a carriage return, which parsers
  * turn into a line feed. Both may be in a key. */
 void xml_append_escaped(GString *out, struct slice text) {
+    size_t plain_from = 0;
     for (size_t i = 0; i < text.len; i++) {
-        char letter = text.ptr[i];
-        if (letter == '&')
-            g_string_append(out, "&amp;");
-        else if (letter == '<')
-            g_string_append(out, "&lt;");
-        else if (letter == '>')
-            g_string_append(out, "&gt;");
-        else if (letter == '"')
-            g_string_append(out, "&quot;");
-        else if (g_ascii_iscntrl(letter))
-            g_string_append_printf(out, "&#x%X;", (unsigned)letter);
+        uint8_t letter = (uint8_t)text.ptr[i];
+        if (!entities[letter] && letter >= ' ' && letter != 0x7f)
+            continue;
+        slice_append(out, slice_at(text.ptr + plain_from, i - plain_from));
+        plain_from = i + 1;
+        if (entities[letter])
+            slice_append(out, slice_of(entities[letter]));
         else
-            g_string_append_c(out, letter);
+            g_string_append_printf(out, "&#x%X;", letter);
     }
+    slice_append(out, slice_skip(text, plain_from));
 }
 
 bool xml_can_carry(struct slice text) {
@@ -57,20 +45,13 @@ bool xml_can_carry(struct slice text) {
     return true;
 }
 
-void xml_slice(GString *out, const char *name, struct slice text) {
-    xml_open(out, name);
-    xml_append_escaped(out, text);
-    xml_close(out, name);
-}
-
-void xml_text(GString *out, const char *name, const char *text) {
-    xml_slice(out, name, slice_of(text));
-}
-
 void xml_number(GString *out, const char *name, uint64_t number) {
     char text[sizeof "18446744073709551615"];
-    g_snprintf(text, sizeof text, "%" PRIu64, number);
-    xml_text(out, name, text);
+    size_t len = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        len++;
+    decimal_write(number, len, text);
+    xml_slice(out, name, slice_at(text, len));
 }
 
 void xml_bool(GString *out, const char *name, bool value) {

@@ -7,15 +7,34 @@
 void xml_begin(GString *out, const char *root);
 /* The same, without the namespace, as errors have it. */
 void xml_begin_bare(GString *out, const char *root);
-void xml_open(GString *out, const char *name);
-void xml_close(GString *out, const char *name);
 void xml_append_escaped(GString *out, struct slice text);
 /* False for UTF-8 with a character that XML 1.0 forbids even as a reference. */
 bool xml_can_carry(struct slice text);
 
+/* Inline, so that the compiler knows the names' lengths: a listing has thousands. */
+static inline void xml_open(GString *out, const char *name) {
+    g_string_append_c(out, '<');
+    slice_append(out, slice_of(name));
+    g_string_append_c(out, '>');
+}
+
+static inline void xml_close(GString *out, const char *name) {
+    slice_append(out, SLICE("</"));
+    slice_append(out, slice_of(name));
+    g_string_append_c(out, '>');
+}
+
 /* Whole elements. The text must be UTF-8. */
-void xml_slice(GString *out, const char *name, struct slice text);
-void xml_text(GString *out, const char *name, const char *text);
+static inline void xml_slice(GString *out, const char *name, struct slice text) {
+    xml_open(out, name);
+    xml_append_escaped(out, text);
+    xml_close(out, name);
+}
+
+static inline void xml_text(GString *out, const char *name, const char *text) {
+    xml_slice(out, name, slice_of(text));
+}
+
 void xml_number(GString *out, const char *name, uint64_t number);
 void xml_bool(GString *out, const char *name, bool value);
 void xml_date(GString *out, const char *name, uint64_t unix_ms);

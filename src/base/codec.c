@@ -48,8 +48,9 @@ uint64_t cursor_fixed(struct cursor *cursor, size_t width) {
 
 uint64_t cursor_varint(struct cursor *cursor) {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint64_t byte = cursor_fixed(cursor, 1);
+    for (unsigned shift = 0; shift < 64 && cursor_has_more(cursor); shift += 7) {
+        uint64_t byte = (uint8_t)*cursor->rest.ptr++;
+        cursor->rest.len--;
         if (shift == 63 && byte > 1)
             break;
         value |= (byte & 0x7f) << shift;

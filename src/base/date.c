@@ -2,6 +2,14 @@
 
 #include <time.h>
 
+#include "src/base/text.h"
+
+#define END_OF_9999_MS UINT64_C(253402300799999)
+
+enum {
+    JULIAN_DAY_OF_1970 = 719163
+};
+
 static struct date_text format_date(uint64_t unix_ms, const char *format) {
     time_t seconds = (time_t)(unix_ms / 1000);
     struct tm fields = {0};
@@ -11,10 +19,20 @@ static struct date_text format_date(uint64_t unix_ms, const char *format) {
     return out;
 }
 
+/* A listing has a thousand of these, and gmtime_r takes a lock that all threads share. */
 struct date_text date_iso(uint64_t unix_ms) {
-    struct date_text out = format_date(unix_ms, "%Y-%m-%dT%H:%M:%S");
-    size_t len = strlen(out.text);
-    g_snprintf(out.text + len, sizeof out.text - len, ".%03uZ", (unsigned)(unix_ms % 1000));
+    uint64_t ms = MIN(unix_ms, END_OF_9999_MS);
+    GDate day;
+    g_date_clear(&day, 1);
+    g_date_set_julian(&day, (guint32)(JULIAN_DAY_OF_1970 + ms / DAY_MS));
+    struct date_text out = {"YYYY-MM-DDThh:mm:ss.sssZ"};
+    decimal_write(g_date_get_year(&day), 4, out.text);
+    decimal_write(g_date_get_month(&day), 2, out.text + 5);
+    decimal_write(g_date_get_day(&day), 2, out.text + 8);
+    decimal_write(ms % DAY_MS / HOUR_MS, 2, out.text + 11);
+    decimal_write(ms % HOUR_MS / MINUTE_MS, 2, out.text + 14);
+    decimal_write(ms % MINUTE_MS / SECOND_MS, 2, out.text + 17);
+    decimal_write(ms, 3, out.text + 20);
     return out;
 }
 

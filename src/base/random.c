@@ -12,8 +12,14 @@ void random_fill(void *out, size_t len) {
 }
 
 uint64_t random_id(void) {
-    uint64_t id = 0;
-    while (id == 0)
-        random_fill(&id, sizeof id);
-    return id;
+    /* One system call serves many requests. */
+    static _Thread_local uint64_t ids[32];
+    static _Thread_local size_t left;
+    do {
+        if (left == 0) {
+            random_fill(ids, sizeof ids);
+            left = G_N_ELEMENTS(ids);
+        }
+    } while (ids[--left] == 0);
+    return ids[left];
 }

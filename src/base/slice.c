@@ -1,21 +1,5 @@
 #include "src/base/slice.h"
 
-int slice_compare(struct slice a, struct slice b) {
-    size_t shared = MIN(a.len, b.len);
-    int order = shared ? memcmp(a.ptr, b.ptr, shared) : 0;
-    if (order != 0)
-        return order;
-    return (a.len > b.len) - (a.len < b.len);
-}
-
-bool slice_equal(struct slice a, struct slice b) {
-    return a.len == b.len && slice_compare(a, b) == 0;
-}
-
-bool slice_is(struct slice slice, const char *text) {
-    return slice.ptr && slice_equal(slice, slice_of(text));
-}
-
 bool slice_is_any_case(struct slice slice, const char *text) {
     return slice.ptr && slice.len == strlen(text) &&
            g_ascii_strncasecmp(slice.ptr, text, slice.len) == 0;

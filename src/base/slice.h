@@ -46,14 +46,31 @@ static inline struct slice slice_skip(struct slice slice, size_t len) {
     return skipped ? (struct slice){slice.ptr + skipped, slice.len - skipped} : slice;
 }
 
+/* The first case is GLib's own from 2.76 on. */
 static inline void slice_append(GString *out, struct slice slice) {
-    g_string_append_len(out, slice.ptr, (gssize)slice.len);
+    if (slice.len && out->len + slice.len < out->allocated_len) {
+        memcpy(out->str + out->len, slice.ptr, slice.len);
+        out->len += slice.len;
+        out->str[out->len] = '\0';
+    } else {
+        g_string_append_len(out, slice.ptr, (gssize)slice.len);
+    }
 }
 
 /* Byte order, as in LevelDB and in S3 listings. */
-int slice_compare(struct slice a, struct slice b);
-bool slice_equal(struct slice a, struct slice b);
-bool slice_is(struct slice slice, const char *text);
+static inline int slice_compare(struct slice a, struct slice b) {
+    int order = a.ptr && b.ptr ? memcmp(a.ptr, b.ptr, MIN(a.len, b.len)) : 0;
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+static inline bool slice_equal(struct slice a, struct slice b) {
+    return a.len == b.len && slice_compare(a, b) == 0;
+}
+
+static inline bool slice_is(struct slice slice, const char *text) {
+    return slice.ptr && slice_equal(slice, slice_of(text));
+}
+
 bool slice_is_any_case(struct slice slice, const char *text);
 bool slice_starts_with(struct slice slice, struct slice prefix);
 /* Removes the prefix if it is there. */

@@ -2,6 +2,11 @@
 
 #include <openssl/evp.h>
 
+void decimal_write(uint64_t number, size_t len, char *out) {
+    for (; len; number /= 10)
+        out[--len] = (char)('0' + number % 10);
+}
+
 void hex_write(const void *bytes, size_t len, char *out) {
     static const char digits[] = "0123456789abcdef";
     const uint8_t *in = bytes;

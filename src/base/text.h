@@ -3,6 +3,9 @@
 
 #include "src/base/arena.h"
 
+/* Writes the last `len` digits, and no NUL. It is for listings, where printf is too slow. */
+void decimal_write(uint64_t number, size_t len, char *out);
+
 /* Writes 2 * len lower-case digits and a NUL. */
 void hex_write(const void *bytes, size_t len, char *out);
 const char *hex_encode(struct arena *arena, struct slice bytes);

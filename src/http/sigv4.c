@@ -6,28 +6,73 @@
 #include "src/base/log.h"
 #include "src/base/text.h"
 
-static struct sha256 hmac(struct slice key, struct slice message) {
-    struct sha256 mac;
-    if (!HMAC(EVP_sha256(), key.ptr, (int)key.len, (const uint8_t *)message.ptr, message.len,
-              mac.bytes, NULL))
-        log_fatal("OpenSSL cannot compute an HMAC");
-    return mac;
+enum {
+    HMAC_BLOCK = 64
+};
+
+static struct sha256 hash_padded(const uint8_t key[HMAC_BLOCK], uint8_t pad, struct slice message) {
+    uint8_t block[HMAC_BLOCK];
+    for (size_t i = 0; i < HMAC_BLOCK; i++)
+        block[i] = key[i] ^ pad;
+    struct sha256 digest;
+    SHA256_CTX state;
+    SHA256_Init(&state);
+    SHA256_Update(&state, block, sizeof block);
+    SHA256_Update(&state, message.ptr, message.len);
+    SHA256_Final(digest.bytes, &state);
+    return digest;
+}
+
+/* RFC 2104. OpenSSL's own looks its algorithms up at each call, which takes longer than this. */
+static struct sha256 hmac_under_digest(const struct sha256 *key, struct slice message) {
+    uint8_t block[HMAC_BLOCK] = {0};
+    memcpy(block, key->bytes, sizeof key->bytes);
+    struct sha256 inner = hash_padded(block, 0x36, message);
+    return hash_padded(block, 0x5c, sha256_slice(&inner));
 }
 
 static struct sha256 derive_key(const char *secret_key, struct slice scope) {
     g_autofree char *seed = g_strconcat("AWS4", secret_key, NULL);
-    struct sha256 key = hmac(slice_of(seed), slice_split(&scope, '/'));
+    struct slice day = slice_split(&scope, '/');
+    struct sha256 key;
+    if (!HMAC(EVP_sha256(), seed, (int)strlen(seed), (const uint8_t *)day.ptr, day.len, key.bytes,
+              NULL))
+        log_fatal("OpenSSL cannot compute an HMAC");
     while (scope.ptr)
-        key = hmac(sha256_slice(&key), slice_split(&scope, '/'));
+        key = hmac_under_digest(&key, slice_split(&scope, '/'));
     return key;
+}
+
+/* A connection has a thread of its own, and mostly one user. */
+static struct sha256 derive_key_once(const char *secret_key, struct slice scope) {
+    static _Thread_local struct {
+        char secret_key[160];
+        char scope[96];
+        struct sha256 key;
+    } last;
+    if (strlen(secret_key) >= sizeof last.secret_key || scope.len >= sizeof last.scope)
+        return derive_key(secret_key, scope);
+    if (!last.scope[0] || !slice_is(scope, last.scope) ||
+        strcmp(secret_key, last.secret_key) != 0) {
+        g_strlcpy(last.secret_key, secret_key, sizeof last.secret_key);
+        g_snprintf(last.scope, sizeof last.scope, "%.*s", SLICE_ARGS(scope));
+        last.key = derive_key(secret_key, scope);
+    }
+    return last.key;
 }
 
 /* Advances the chain if the signature is that of `subject`. */
 static bool verify(struct signature_chain *chain, const char *algorithm, const char *subject,
                    struct slice signature) {
-    g_autofree char *text = g_strdup_printf("%s\n%s\n%.*s\n%s", algorithm, chain->signed_at.text,
-                                            SLICE_ARGS(chain->scope), subject);
-    struct sha256 expected = hmac(sha256_slice(&chain->key), slice_of(text));
+    g_autoptr(GString) text = g_string_sized_new(256);
+    const struct slice lines[] = {slice_of(algorithm), slice_of(chain->signed_at.text),
+                                  chain->scope};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        slice_append(text, lines[i]);
+        g_string_append_c(text, '\n');
+    }
+    slice_append(text, slice_of(subject));
+    struct sha256 expected = hmac_under_digest(&chain->key, slice_of_string(text));
     struct sha256 given;
     if (!hex_decode(signature, given.bytes, sizeof given.bytes) ||
         CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) != 0)
@@ -43,6 +88,8 @@ static struct slice escape(struct arena *arena, struct slice text, const char *k
 }
 
 static void append_query(GString *out, const struct http_request *request, bool is_presigned) {
+    if (request->query->len == 0)
+        return;
     AUTO_ARENA arena = {0};
     g_autoptr(GArray) escaped = g_array_new(FALSE, FALSE, sizeof(struct field));
     for (size_t i = 0; i < request->query->len; i++) {
@@ -106,8 +153,10 @@ static bool append_tail(GString *out, const struct http_request *request, const 
     g_string_append_c(out, '\n');
     if (!append_headers(out, request, claim->signed_headers, err))
         return false;
-    g_string_append_printf(out, "\n%.*s\n%.*s", SLICE_ARGS(claim->signed_headers),
-                           SLICE_ARGS(claim->payload_hash));
+    g_string_append_c(out, '\n');
+    slice_append(out, claim->signed_headers);
+    g_string_append_c(out, '\n');
+    slice_append(out, claim->payload_hash);
     return true;
 }
 
@@ -124,7 +173,7 @@ bool sigv4_verify_claim(const struct http_request *request, const struct claim *
     if (!append_tail(tail, request, claim, err))
         return false;
     *out = (struct signature_chain){
-        .key = derive_key(secret_key, claim->scope),
+        .key = derive_key_once(secret_key, claim->scope),
         .signed_at = date_basic(claim->signed_at_ms),
         .scope = claim->scope,
         .payload_hash = claim->payload_hash,
@@ -170,7 +219,7 @@ bool sigv4_verify_trailers(struct signature_chain *chain, struct slice trailers,
 bool sigv4_verify_policy(struct slice policy, struct slice scope, const char *secret_key,
                          struct slice signature, struct error *err) {
     struct sha256 key = derive_key(secret_key, scope);
-    struct sha256 expected = hmac(sha256_slice(&key), policy);
+    struct sha256 expected = hmac_under_digest(&key, policy);
     struct sha256 given;
     return (hex_decode(signature, given.bytes, sizeof given.bytes) &&
             CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) == 0) ||

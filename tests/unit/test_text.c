@@ -97,6 +97,16 @@ TEST(utf8_may_hold_nul_and_nothing_malformed) {
 
 #define SOME_DAY_MS ((uint64_t)1767323045000)
 
+TEST(iso_dates_agree_with_glib_and_end_with_the_year_9999) {
+    for (int round = 0; round < 2000; round++) {
+        uint64_t seconds = any_below(253402300800);
+        g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc((gint64)seconds);
+        g_autofree char *wanted = g_date_time_format(date, "%Y-%m-%dT%H:%M:%S.000Z");
+        assert_same_bytes(slice_of(date_iso(seconds * 1000).text), slice_of(wanted));
+    }
+    assert_same_bytes(slice_of(date_iso(UINT64_MAX).text), SLICE("9999-12-31T23:59:59.999Z"));
+}
+
 TEST(dates_are_written_in_utc) {
     assert_same_bytes(slice_of(date_iso(SOME_DAY_MS + 78).text), SLICE("2026-01-02T03:04:05.078Z"));
     assert_same_bytes(slice_of(date_http(SOME_DAY_MS).text),
