@@ -1,6 +1,7 @@
 # make              builds build/talus
 # make unit         builds and runs the Check tests
 # make torture      runs the torture test: see docs/torture.md
+# make bench        compares speed with other servers: see docs/performance.md
 # make SANITIZE=1   does each under ASan and UBSan, in build/sanitize
 # scripts/setup installs what this needs.
 
@@ -20,7 +21,7 @@ BUILD := build/sanitize
 CFLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
 BUILD := build
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+CFLAGS ?= -O2 -g -fno-plt -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 endif
 
 ifneq ($(MAKECMDGOALS),clean)
@@ -37,7 +38,10 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototy
 SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 # -iquote, so that the folder raft/ does not hide libraft's own headers.
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS)
-LIBRARIES := $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lleveldb -lm -pthread
+# src/store/overrides.c says why.
+LEVELDB := -l:libleveldb.a -lsnappy -lstdc++ -Wl,--wrap=_ZN7leveldb6crc32c6ExtendEjPKcm \
+	-Wl,--wrap=_ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE
+LIBRARIES := $(LEVELDB) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
 
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 MAIN := $(BUILD)/obj/src/cli/main.o
@@ -50,15 +54,17 @@ SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync
 SEED := 1
 DURATION := 60
 NODES := 3
+PEERS_BIN ?= $(CURDIR)/build/peers/bin
 
-.PHONY: all unit torture test-tools compile-flags clean
+.PHONY: all unit torture bench test-tools compile-flags clean
 all: $(BUILD)/talus
 
 $(BUILD)/talus: $(MAIN) $(PRODUCT)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/unit: $(UNIT) $(PRODUCT)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES) $(shell pkg-config --libs check)
+	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=snapshot_release,--wrap=leveldb_get $^ -o $@ $(LIBRARIES) \
+		$(shell pkg-config --libs check)
 
 $(BUILD)/fuzzer: $(call objects_in,tests/fuzz tests/fuzz/driver) $(PRODUCT)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -o $@ $(LIBRARIES)
@@ -80,7 +86,7 @@ $(BUILD)/talus-sabotaged: $(BUILD)/obj/tests/tools/sabotage.o $(MAIN) $(PRODUCT)
 
 $(BUILD)/s3load: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lcrypto
+	$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
 
 $(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -93,6 +99,12 @@ unit: $(BUILD)/unit
 torture: all test-tools
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) $(TORTURE_FLAGS)
+
+bench: all $(BUILD)/s3load
+	test -d $(PEERS_BIN) || micromamba create --yes --prefix $(dir $(PEERS_BIN)) \
+		--channel conda-forge minio-server seaweedfs garage
+	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
+	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 
 test-tools: $(addprefix $(BUILD)/,census faults.so chaos.so talus-sabotaged)
 

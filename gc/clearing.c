@@ -2,6 +2,7 @@
 
 #include "gc/release.h"
 #include "keys/records.h"
+#include "src/base/pace.h"
 
 enum {
     PAGE_BYTES = 128 * KIB
@@ -77,7 +78,7 @@ static bool clear_family(struct decision *decision, struct clearing *clearing, s
     struct slice prefix = key_of(decision->arena, *position->family, clearing->scope);
     struct slice begin = position->next_key->len ? slice_of_string(position->next_key) : prefix;
     g_autoptr(scan_t) scan =
-        scan_open_bulk(decision->snapshot, begin, key_prefix_end(decision->arena, prefix));
+        scan_open(decision->snapshot, begin, key_prefix_end(decision->arena, prefix));
     g_string_truncate(position->next_key, 0);
     struct slice key;
     struct row row;
@@ -161,6 +162,7 @@ bool clearing_run(struct collector *collector, enum family family, struct slice 
             return false;
         copy_position(&clearing.committed, &clearing.reached);
         collector->counters.released_references += clearing.references;
+        pace_rest();
     }
     return true;
 }

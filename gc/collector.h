@@ -28,6 +28,9 @@ struct collector {
     uint64_t orphan_grace_ms;
     struct pins pins;
     struct gc_counters counters;
+    /* The queue was last seen empty below this, where deleted rows would slow a look at its head.
+     */
+    _Atomic uint64_t queue_start_ts;
     atomic_bool stopping; /* A pass then ends after its current page. */
 };
 

@@ -1,13 +1,21 @@
 #include "gc/gc.h"
 
+#include "gc/backlog.h"
+#include "gc/demand.h"
+#include "gc/graves.h"
 #include "gc/orphans.h"
 #include "gc/readers.h"
 #include "gc/releaser.h"
 #include "gc/sweeper.h"
-#include "keys/hlc.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/base/pace.h"
 #include "src/base/worker.h"
+
+enum {
+    /* A pass that takes longer is falling behind, and stops making way. */
+    PACED_MS_MAX = HOUR_MS
+};
 
 const char *const gc_pass_names[GC_PASSES] = {"release", "sweep", "orphan"};
 
@@ -16,6 +24,7 @@ struct pass {
     enum gc_pass kind;
     GMutex turn;
     struct worker *_Atomic worker;
+    uint64_t began_ms; /* The worker's. */
     counter_t last_success_ms;
     counter_t failures;
 };
@@ -25,6 +34,10 @@ struct gc {
     struct gc_settings settings;
     struct reclaimed reclaimed;
     struct worker *_Atomic unlinker;
+    struct graves graves;
+    struct worker *_Atomic compactor;
+    struct demand demand;
+    atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
 
@@ -62,7 +75,10 @@ static bool run_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struc
 }
 
 bool gc_run_pass(struct gc *gc, enum gc_pass kind, struct error *err) {
-    return run_pass(gc, kind, true, err);
+    gc->waiting_callers++;
+    bool succeeded = run_pass(gc, kind, true, err);
+    gc->waiting_callers--;
+    return succeeded;
 }
 
 bool gc_run(struct gc *gc, struct error *err) {
@@ -77,15 +93,27 @@ bool gc_run(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
+static bool must_yield(void *context) {
+    const struct pass *pass = context;
+    struct gc *gc = pass->gc;
+    struct cluster *cluster = gc->collector.cluster;
+    return !gc->collector.stopping && !gc->waiting_callers &&
+           clock_monotonic_ms() - pass->began_ms < PACED_MS_MAX &&
+           demand_may_delay(&gc->demand, cluster);
+}
+
 /* A failed pass costs a delay only: its work is durable, and the next one finds it. Any node could
  * sweep and release, but the leader alone does so unasked, or all would race for the same rows. */
 static void pass_job(void *context) {
     struct pass *pass = context;
     struct collector *collector = &pass->gc->collector;
     struct error err;
+    pass->began_ms = clock_monotonic_ms();
+    pace_begin((unsigned)pass->gc->settings.pace_percent, must_yield, pass);
     if (!run_pass(pass->gc, pass->kind, cluster_is_leader(collector->cluster), &err) &&
         !collector->stopping)
         log_error("gc: %s", err.cause);
+    pace_end();
 }
 
 static void wake(struct worker *worker) {
@@ -105,6 +133,12 @@ static void unlink_job(void *context) {
         wake(gc->passes[PASS_SWEEP].worker);
 }
 
+static void compact_job(void *context) {
+    struct gc *gc = context;
+    if (graves_compact(&gc->graves, cluster_store(gc->collector.cluster), &gc->collector.stopping))
+        wake(gc->compactor);
+}
+
 static bool is_work_for_releaser(struct slice key, struct row row) {
     struct marker marker;
     struct error ignored;
@@ -116,6 +150,8 @@ static bool is_work_for_releaser(struct slice key, struct row row) {
 
 static void row_changed(void *context, struct slice key, struct row row) {
     struct gc *gc = context;
+    if (!row.value.ptr && graves_note(&gc->graves, key))
+        wake(gc->compactor);
     /* Only a reclaim deletes a count record. */
     if (!row.value.ptr && slice_starts_with(key, family_prefix(FAMILY_COUNT))) {
         struct cursor cursor = {.rest = key_scope(FAMILY_COUNT, key)};
@@ -152,6 +188,7 @@ struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settin
 
 void gc_start(struct gc *gc) {
     gc->unlinker = worker_start("unlink", gc->settings.interval_ms, unlink_job, gc);
+    gc->compactor = worker_start("compact", gc->settings.interval_ms, compact_job, gc);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
         struct pass *pass = &gc->passes[kind];
         uint64_t interval_ms =
@@ -176,40 +213,16 @@ void gc_free(struct gc *gc) {
     g_mutex_unlock(&gc->passes[PASS_SWEEP].turn);
     cluster_watch(gc->collector.cluster, (struct row_watcher){0});
     worker_stop(gc->unlinker);
+    worker_stop(gc->compactor);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++)
         worker_stop(gc->passes[kind].worker);
     reclaimed_release(&gc->reclaimed);
+    graves_release(&gc->graves);
     g_free(gc);
 }
 
 struct collector *gc_collector(struct gc *gc) {
     return &gc->collector;
-}
-
-static bool count_markers(struct snapshot *snapshot, enum family family, uint64_t *staging,
-                          uint64_t *others, struct error *err) {
-    AUTO_ARENA arena = {0};
-    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, family, NO_SLICE);
-    struct slice key;
-    struct row row;
-    for (size_t seen = 0; seen < GC_MARKERS_COUNTED_MAX && row_next(scan, &key, &row); seen++) {
-        struct marker marker;
-        bool is_staging = marker_decode(row.value, &marker, err) && marker.state == MARKER_STAGING;
-        (*(is_staging ? staging : others))++;
-    }
-    return scan_status(scan, err);
-}
-
-static bool read_oldest_age(struct snapshot *snapshot, uint64_t now_ts, uint64_t *age_ms,
-                            struct error *err) {
-    AUTO_ARENA arena = {0};
-    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_QUEUE, NO_SLICE);
-    struct slice key;
-    struct row row;
-    struct queue_entry entry;
-    if (row_next(scan, &key, &row) && key_parse_queue(key, &entry))
-        *age_ms = hlc_to_ms(now_ts - MIN(entry.queued_ts, now_ts));
-    return scan_status(scan, err);
 }
 
 bool gc_read_status(struct gc *gc, struct gc_status *out, struct error *err) {
@@ -218,17 +231,5 @@ bool gc_read_status(struct gc *gc, struct gc_status *out, struct error *err) {
         out->last_success_ms[kind] = gc->passes[kind].last_success_ms;
         out->failures[kind] = gc->passes[kind].failures;
     }
-    struct cluster *cluster = gc->collector.cluster;
-    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
-    struct progress progress;
-    if (!progress_read(snapshot, &progress, err))
-        return false;
-    /* A joiner's state has no sentinels yet, so a scan would step over all that is being copied. */
-    if (progress.index == 0)
-        return true;
-    out->queue_depth = progress.queue_depth;
-    uint64_t *staging = &out->staging_attempts;
-    return read_oldest_age(snapshot, cluster_now(cluster), &out->oldest_age_ms, err) &&
-           count_markers(snapshot, FAMILY_MARKER, staging, &out->pending_releases, err) &&
-           count_markers(snapshot, FAMILY_CLEANUP, staging, &out->pending_buckets, err);
+    return backlog_measure(&gc->collector, out, err);
 }

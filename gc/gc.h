@@ -11,6 +11,7 @@ struct gc_settings {
     uint64_t interval_ms;
     uint64_t orphan_grace_ms;
     uint64_t orphan_interval_ms;
+    uint64_t pace_percent; /* The share of the time that a pass works while clients are busy. */
 };
 
 struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settings settings);

@@ -1,5 +1,7 @@
 #include "gc/orphans.h"
 
+#include "src/base/pace.h"
+
 static bool classify_blob(struct snapshot *snapshot, const struct blob *blob, uint64_t boundary_ts,
                           enum orphan_case *out, uint64_t *count_stamp, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -80,6 +82,7 @@ bool orphans_scan(struct collector *collector, struct error *err) {
         if (page->len < GC_PAGE)
             break;
         last = g_array_index(page, struct blob, page->len - 1).sha;
+        pace_rest();
     }
     return true;
 }

@@ -14,6 +14,11 @@ void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha) {
         reclaimed->has_missed = true;
 }
 
+bool reclaimed_is_long(struct reclaimed *reclaimed) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->list_lock);
+    return reclaimed->shas && reclaimed->shas->len >= LIST_MAX / 2;
+}
+
 static bool judge_every_chunk(struct collector *collector, struct error *err) {
     g_autofree struct sha256 *shas = g_new(struct sha256, GC_PAGE);
     for (const struct sha256 *after = NULL; !collector->stopping; after = &shas[GC_PAGE - 1]) {
@@ -41,9 +46,12 @@ bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector, s
     g_autoptr(GArray) shas = take_list(reclaimed);
     if (atomic_exchange(&reclaimed->has_missed, false))
         return judge_every_chunk(collector, err);
+    if (!shas)
+        return true;
+    /* Neighbours share the blocks of LevelDB. */
+    g_array_sort(shas, sha256_compare);
     size_t unlinked;
-    return !shas ||
-           collector_unlink(collector, (struct sha256 *)shas->data, shas->len, &unlinked, err);
+    return collector_unlink(collector, (struct sha256 *)shas->data, shas->len, &unlinked, err);
 }
 
 void reclaimed_release(struct reclaimed *reclaimed) {

@@ -20,3 +20,5 @@ void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha);
 MUST_USE bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector,
                               struct error *err);
 void reclaimed_release(struct reclaimed *reclaimed);
+/* Whether the list is on its way to overflow, which would cost a scan of the whole index. */
+bool reclaimed_is_long(struct reclaimed *reclaimed);

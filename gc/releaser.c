@@ -56,7 +56,7 @@ static bool read_page(struct collector *collector, enum family family, struct sl
                       struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
     g_autoptr(scan_t) scan =
-        scan_open_bulk(snapshot, begin, key_prefix_end(arena, family_prefix(family)));
+        scan_open(snapshot, begin, key_prefix_end(arena, family_prefix(family)));
     struct slice key;
     struct row row;
     for (*count = 0; *count < MARKERS_PER_PAGE && row_next(scan, &key, &row); (*count)++) {

@@ -3,30 +3,29 @@
 #include "gc/readers.h"
 #include "keys/hlc.h"
 #include "src/base/clock.h"
+#include "src/base/pace.h"
 
 enum {
     /* One client that reads a byte a minute must not keep every deleted chunk for ever. */
     PIN_LIMIT_MS = DAY_MS,
+    STRETCH_ENTRIES = 128 * GC_PAGE,
     COMPACT_AFTER_ENTRIES = 16 * GC_PAGE,
 };
 
-bool sweep_page_read(struct collector *collector, uint64_t boundary_ts, struct sweep_page *page,
-                     struct error *err) {
+/* Replaces the stretch, of struct queue_entry, with the one that starts at `begin`. */
+static bool read_stretch(struct collector *collector, struct slice begin, uint64_t boundary_ts,
+                         GArray *stretch, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct slice begin = family_prefix(FAMILY_QUEUE);
-    if (page->count)
-        begin = key_after(&arena, key_queue(&arena, &page->entries[page->count - 1]));
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
-    g_autoptr(scan_t) scan = scan_open_bulk(snapshot, begin, key_queue_end(&arena, boundary_ts));
+    g_autoptr(scan_t) scan = scan_open(snapshot, begin, key_queue_end(&arena, boundary_ts));
     struct slice key;
     struct row row;
-    for (page->count = 0; page->count < GC_PAGE && row_next(scan, &key, &row); page->count++) {
-        struct queue_entry *entry = &page->entries[page->count];
-        if (!key_parse_queue(key, entry))
+    g_array_set_size(stretch, 0);
+    while (stretch->len < STRETCH_ENTRIES && row_next(scan, &key, &row)) {
+        struct queue_entry entry;
+        if (!key_parse_queue(key, &entry))
             return error_set(err, ERR_CORRUPT, "a queue entry's key is damaged");
-        if (!row_get(snapshot, key_count(&arena, &entry->sha), &arena, &row, err))
-            return false;
-        page->cases[page->count] = classify_sweep(entry->queued_ts, row.value);
+        g_array_append_val(stretch, entry);
     }
     return scan_status(scan, err);
 }
@@ -58,39 +57,86 @@ static bool decide_repair(struct decision *decision, void *context, struct error
     return true;
 }
 
-static bool settle_oddity(struct collector *collector, const struct queue_entry *entry,
-                          enum sweep_case found, struct error *err) {
-    struct repair repair = {.entry = entry, .expected = found};
-    if (found != SWEEP_SKIP_UNREADABLE &&
+/* Counts it in *settled, unless it has left the queue or a write has overtaken the verdict. */
+static bool settle_if_odd(struct collector *collector, const struct queue_entry *entry,
+                          size_t *settled, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
+    struct row queued;
+    struct row count;
+    if (!row_get(snapshot, key_queue(&arena, entry), &arena, &queued, err) ||
+        !row_get(snapshot, key_count(&arena, &entry->sha), &arena, &count, err))
+        return false;
+    struct repair repair = {entry, .expected = classify_sweep(entry->queued_ts, count.value)};
+    if (!queued.value.ptr || repair.expected == SWEEP_RECLAIM)
+        return true;
+    if (repair.expected != SWEEP_SKIP_UNREADABLE &&
         !cluster_transact(collector->cluster, decide_repair, &repair, err))
         return false;
-    if (repair.lost_race)
-        collector->counters.lost_races++;
-    else
-        collector->counters.sweep[found]++;
+    collector->counters.sweep[repair.expected] += !repair.lost_race;
+    *settled += !repair.lost_race;
     return true;
 }
 
-bool sweep_page_commit(struct collector *collector, const struct sweep_page *page,
+/* Each reclaim is judged when it is applied, so the counts are read only if one was refused. */
+static bool sweep_page(struct collector *collector, const struct queue_entry *entries, size_t count,
                        struct error *err) {
     AUTO_TXN txn = {0};
-    size_t reclaims = 0;
-    for (size_t i = 0; i < page->count; i++) {
-        if (page->cases[i] == SWEEP_RECLAIM) {
-            txn_reclaim(&txn, &page->entries[i]);
-            reclaims++;
-        } else if (!settle_oddity(collector, &page->entries[i], page->cases[i], err)) {
-            return false;
-        }
-    }
-    if (reclaims == 0)
-        return true;
+    for (size_t i = 0; i < count; i++)
+        txn_reclaim(&txn, &entries[i]);
     struct outcome outcome;
     if (!cluster_commit(collector->cluster, &txn, 1, &outcome, err) ||
         !outcome_require(&outcome, err))
         return false;
-    collector->counters.sweep[SWEEP_RECLAIM] += reclaims - outcome.lost_races;
-    collector->counters.lost_races += outcome.lost_races;
+    collector->counters.sweep[SWEEP_RECLAIM] += count - outcome.lost_races;
+    size_t settled = 0;
+    for (size_t i = 0; i < count && settled < outcome.lost_races; i++)
+        if (!settle_if_odd(collector, &entries[i], &settled, err))
+            return false;
+    collector->counters.lost_races += outcome.lost_races - settled;
+    return true;
+}
+
+static int compare_shas(const void *first, const void *second) {
+    return sha256_compare(&((const struct queue_entry *)first)->sha,
+                          &((const struct queue_entry *)second)->sha);
+}
+
+/* In the order of the counts and of the index, so that each lookup is near the last. */
+static bool sweep_stretch(struct collector *collector, GArray *stretch, struct reclaimed *reclaimed,
+                          struct error *err) {
+    g_array_sort(stretch, compare_shas);
+    for (size_t first = 0; first < stretch->len && !collector->stopping; first += GC_PAGE) {
+        const struct queue_entry *page = &g_array_index(stretch, struct queue_entry, first);
+        if (!sweep_page(collector, page, MIN(stretch->len - first, GC_PAGE), err))
+            return false;
+        /* The unlinker's thread works beside this one, unless it falls behind. */
+        if (reclaimed_is_long(reclaimed) && !reclaimed_drain(reclaimed, collector, err))
+            return false;
+        pace_rest();
+    }
+    return true;
+}
+
+static bool sweep_queue(struct collector *collector, uint64_t boundary_ts,
+                        struct reclaimed *reclaimed, uint64_t *swept, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(GArray) stretch = g_array_new(FALSE, FALSE, sizeof(struct queue_entry));
+    struct slice begin = family_prefix(FAMILY_QUEUE);
+    do {
+        if (!read_stretch(collector, begin, boundary_ts, stretch, err))
+            return false;
+        if (stretch->len == 0)
+            break;
+        const struct queue_entry *entries = (struct queue_entry *)stretch->data;
+        if (collector->counters.sweep[SWEEP_SKIP_UNREADABLE] == 0)
+            collector->queue_start_ts = entries[0].queued_ts;
+        arena_release(&arena);
+        begin = key_after(&arena, key_queue(&arena, &entries[stretch->len - 1]));
+        if (!sweep_stretch(collector, stretch, reclaimed, err))
+            return false;
+        *swept += stretch->len;
+    } while (stretch->len == STRETCH_ENTRIES && !collector->stopping);
     return true;
 }
 
@@ -101,15 +147,10 @@ bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed, struc
     uint64_t oldest_pin_ts = hlc_grace_boundary(boundary_ts, PIN_LIMIT_MS);
     boundary_ts = readers_limit_boundary(collector, boundary_ts, oldest_pin_ts);
 
-    g_autofree struct sweep_page *page = g_new0(struct sweep_page, 1);
     uint64_t swept = 0;
-    do {
-        if (!sweep_page_read(collector, boundary_ts, page, err) ||
-            !sweep_page_commit(collector, page, err) || !reclaimed_drain(reclaimed, collector, err))
-            return false;
-        swept += page->count;
-    } while (page->count == GC_PAGE && !collector->stopping);
-
+    if (!sweep_queue(collector, boundary_ts, reclaimed, &swept, err) ||
+        !reclaimed_drain(reclaimed, collector, err))
+        return false;
     /* Every later look at the queue's head would step over what was just deleted. */
     AUTO_ARENA arena = {0};
     if (swept >= COMPACT_AFTER_ENTRIES && !collector->stopping)

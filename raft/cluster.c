@@ -10,7 +10,6 @@ enum {
     /* Alone, only a slow disk can hold a commit up, and no other node could do better. */
     LONE_PATIENCE_MS = 20 * SECOND_MS,
     WRITE_BUFFER_BYTES = 16 * MIB,
-    CACHE_BYTES = 16 * MIB,
 };
 
 struct cluster {
@@ -70,7 +69,7 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
                        struct error *err) {
     g_autofree char *folder = g_build_filename(settings->folder, "meta", NULL);
     bool is_new = settings->origin == ORIGIN_FOUND || settings->origin == ORIGIN_JOIN;
-    struct store_settings store = {is_new, WRITE_BUFFER_BYTES, CACHE_BYTES};
+    struct store_settings store = {is_new, WRITE_BUFFER_BYTES};
     if (!store_open(folder, store, &cluster->store, err) || !transfer_resume(cluster->store, err) ||
         !applier_open(cluster->store, cluster->proposals, &cluster->applier, err) ||
         !load_roster(cluster, err))

@@ -1,9 +1,21 @@
 #include "raft/rows.h"
 
+#include "keys/roster.h"
+
+static bool is_read_often(struct slice key) {
+    static const enum family families[] = {FAMILY_BUCKET, FAMILY_ACCESS_KEY, FAMILY_DOCUMENT,
+                                           FAMILY_GRANT};
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (slice_starts_with(key, family_prefix(families[i])))
+            return true;
+    return slice_equal(key, ROSTER_KEY);
+}
+
 bool row_get(struct snapshot *snapshot, struct slice key, struct arena *arena, struct row *out,
              struct error *err) {
     struct slice stored;
-    if (!snapshot_get(snapshot, key, arena, &stored, err))
+    if (!(is_read_often(key) ? snapshot_get_often : snapshot_get)(snapshot, key, arena, &stored,
+                                                                  err))
         return false;
     *out = row_decode(stored);
     return true;

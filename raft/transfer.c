@@ -18,7 +18,7 @@ enum {
 };
 
 static bool send_rows(struct snapshot *snapshot, struct peer_request *request, struct error *err) {
-    g_autoptr(scan_t) scan = scan_open_bulk(snapshot, SLICE(""), STORE_KEYS_END);
+    g_autoptr(scan_t) scan = scan_open(snapshot, SLICE(""), STORE_KEYS_END);
     g_autoptr(GString) piece = g_string_new(NULL);
     struct slice key;
     struct slice value;

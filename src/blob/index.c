@@ -4,7 +4,6 @@
 
 enum {
     WRITE_BUFFER_BYTES = 8 * MIB,
-    CACHE_BYTES = 8 * MIB,
 };
 
 struct index {
@@ -40,7 +39,7 @@ bool index_open(const char *folder, uint64_t packs_id, struct index **out, struc
     struct index *index = g_new0(struct index, 1);
     index->dirty_packs = g_hash_table_new(NULL, NULL);
     /* A lost index is created anew, and then rebuilt from the packs. */
-    struct store_settings settings = {true, WRITE_BUFFER_BYTES, CACHE_BYTES};
+    struct store_settings settings = {true, WRITE_BUFFER_BYTES};
     struct slice totals;
     if (!store_open(folder, settings, &index->store, err) ||
         !snapshot_get(store_latest(index->store), TOTALS_KEY, &arena, &totals, err) ||
@@ -83,7 +82,7 @@ bool index_list(struct index *index, const struct sha256 *after, size_t limit, G
     struct slice prefix = family_prefix(FAMILY_CHUNKBLOB);
     struct slice begin = after ? key_after(&arena, blob_key(&arena, after)) : prefix;
     g_autoptr(scan_t) scan =
-        scan_open_bulk(store_latest(index->store), begin, key_prefix_end(&arena, prefix));
+        scan_open(store_latest(index->store), begin, key_prefix_end(&arena, prefix));
     struct slice key;
     struct slice value;
     for (size_t count = 0; count < limit && scan_next(scan, &key, &value); count++) {
@@ -213,7 +212,7 @@ bool index_list_packs(struct index *index, GArray *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice prefix = family_prefix(FAMILY_PACK);
     g_autoptr(scan_t) scan =
-        scan_open_bulk(store_latest(index->store), prefix, key_prefix_end(&arena, prefix));
+        scan_open(store_latest(index->store), prefix, key_prefix_end(&arena, prefix));
     struct slice key;
     struct slice value;
     while (scan_next(scan, &key, &value)) {
@@ -253,8 +252,8 @@ void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pa
     walk->snapshot = store_snapshot(index->store);
     walk->totals = index->totals;
     g_mutex_unlock(&index->writers_lock);
-    walk->scan = scan_open_bulk(walk->snapshot, extent_key(&walk->arena, pack, from_offset),
-                                extent_key(&walk->arena, pack, UINT32_MAX));
+    walk->scan = scan_open(walk->snapshot, extent_key(&walk->arena, pack, from_offset),
+                           extent_key(&walk->arena, pack, UINT32_MAX));
 }
 
 bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha) {

@@ -34,7 +34,7 @@ bool survey_read_page(struct survey *survey, struct error *err) {
     struct slice begin =
         survey->has_begun ? key_after(&arena, key_count(&arena, &survey->reached)) : prefix;
     g_autoptr(snapshot_t) snapshot = cluster_peek(survey->copies->cluster);
-    g_autoptr(scan_t) scan = scan_open_bulk(snapshot, begin, key_prefix_end(&arena, prefix));
+    g_autoptr(scan_t) scan = scan_open(snapshot, begin, key_prefix_end(&arena, prefix));
     member_mask own = copies_own_bit(survey->copies, survey->roster);
     survey->has_begun = true;
     survey->count = 0;

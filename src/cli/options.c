@@ -40,6 +40,7 @@ static const struct option_row {
     [OPTION_LOG_RETENTION] =   {"log-retention",   FOR_SERVE, "SIZE",      "64MiB",     "The log that is kept for a node that is down"},
     [OPTION_GC_GRACE] =        {"gc-grace",        FOR_SERVE, "TIME",      "1h",        "How long an unreferenced chunk is kept"},
     [OPTION_GC_INTERVAL] =     {"gc-interval",     FOR_SERVE, "TIME",      "5m",        "The pause between sweeps"},
+    [OPTION_GC_PACE] =         {"gc-pace",         FOR_SERVE, "PERCENT",   "5",         "The share of the time that collection takes while clients are busy"},
     [OPTION_ORPHAN_GRACE] =    {"orphan-grace",    FOR_SERVE, "TIME",      "6h",        "How long what a crash left behind is kept"},
     [OPTION_ORPHAN_INTERVAL] = {"orphan-interval", FOR_SERVE, "TIME",      "1h",        "The pause between orphan scans"},
     [OPTION_UPLOAD_MEMORY] =   {"upload-memory",   FOR_SERVE, "SIZE",      "128MiB",    "The memory that all request bodies may hold"},

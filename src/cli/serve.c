@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -73,6 +74,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
                            err) &&
            option_duration(options, OPTION_GC_GRACE, 0, &gc->grace_ms, err) &&
            option_duration(options, OPTION_GC_INTERVAL, INTERVAL_MIN_MS, &gc->interval_ms, err) &&
+           option_number(options, OPTION_GC_PACE, 1, 100, &gc->pace_percent, err) &&
            option_duration(options, OPTION_ORPHAN_GRACE, 0, &gc->orphan_grace_ms, err) &&
            option_duration(options, OPTION_ORPHAN_INTERVAL, INTERVAL_MIN_MS,
                            &gc->orphan_interval_ms, err) &&
@@ -173,6 +175,8 @@ static bool run(struct node *node, bool shows_setup, struct error *err) {
 }
 
 int command_serve(char **argv) {
+    /* Each arena keeps its own peak, and glibc would make eight for each core. */
+    mallopt(M_ARENA_MAX, (int)g_get_num_processors());
     start_signal_thread();
     AUTO_OPTIONS options = {0};
     const char *path;

@@ -24,6 +24,8 @@ static bool tell_peers(const struct storage *storage, struct error *err) {
     if (!disk_measure(storage->room.folder, &disk, err))
         return false;
     peers_set_gauge(storage->peers, GAUGE_FREE_BYTES, disk.free_bytes);
+    peers_set_gauge(storage->peers, GAUGE_IS_NEARLY_FULL,
+                    disk.free_bytes < storage->room.reserve_bytes + disk.total_bytes / 10);
     return true;
 }
 

@@ -146,7 +146,7 @@ bool damage_list(const struct objects *objects, damage_visitor *visit, void *con
     struct search search = {objects,      snapshot, visit,        context,
                             upload_scope, 0,        object_scope, bodies};
     struct slice prefix = family_prefix(FAMILY_CHUNKREF);
-    g_autoptr(scan_t) scan = scan_open_bulk(snapshot, prefix, key_prefix_end(&arena, prefix));
+    g_autoptr(scan_t) scan = scan_open(snapshot, prefix, key_prefix_end(&arena, prefix));
     struct slice key;
     struct row row;
     while (row_next(scan, &key, &row))

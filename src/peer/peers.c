@@ -197,6 +197,10 @@ void peers_set_gauge(struct peers *peers, enum gauge gauge, uint64_t value) {
     peers->own.gauges[gauge] = value;
 }
 
+void peers_raise_gauge(struct peers *peers, enum gauge gauge) {
+    peers->own.gauges[gauge]++;
+}
+
 struct peer_status peers_status(struct peers *peers, uint64_t id) {
     struct peer_status status = {0};
     if (id != peers->own.hello.node_id) {

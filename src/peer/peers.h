@@ -42,6 +42,7 @@ void peers_note_admission(struct peers *peers, uint64_t stamp);
 bool peers_was_removed(const struct peers *peers);
 
 void peers_set_gauge(struct peers *peers, enum gauge gauge, uint64_t value);
+void peers_raise_gauge(struct peers *peers, enum gauge gauge);
 /* This node's own id is always up. */
 struct peer_status peers_status(struct peers *peers, uint64_t id);
 bool peers_is_up(struct peers *peers, uint64_t id);

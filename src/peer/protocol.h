@@ -53,8 +53,10 @@ enum gauge {
     GAUGE_REPAIR_PENDING = 11,
     /* Of the last roster under which it got all that it owns, or handed all over to be drained. */
     GAUGE_SETTLED_STAMP = 12,
-    GAUGE_IS_STALLED = 13, /* A sync of its disk does not end. */
-    GAUGE_ROOT_KEYS = 14,  /* A few bits of their hash. */
-    GAUGE_IS_COPYING = 15, /* From the start of a copy of the state until it has caught up. */
+    GAUGE_IS_STALLED = 13,   /* A sync of its disk does not end. */
+    GAUGE_ROOT_KEYS = 14,    /* A few bits of their hash. */
+    GAUGE_IS_COPYING = 15,   /* From the start of a copy of the state until it has caught up. */
+    GAUGE_CLIENT_STEPS = 16, /* Requests and pieces of their bodies, since the start. */
+    GAUGE_IS_NEARLY_FULL = 17,
     GAUGES
 };

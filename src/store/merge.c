@@ -25,7 +25,7 @@ struct merge *merge_begin(struct store *store) {
     merge->store = store;
     merge->batch = batch_new();
     store_freeze(store, true);
-    merge->old_rows = scan_open_bulk(store_latest(store), SLICE(""), STORE_KEYS_END);
+    merge->old_rows = scan_open(store_latest(store), SLICE(""), STORE_KEYS_END);
     next_old(merge);
     return merge;
 }

@@ -23,7 +23,6 @@ struct batch;
 struct store_settings {
     bool create; /* If there is no database, or only the remains of one. */
     size_t write_buffer_bytes;
-    size_t cache_bytes;
 };
 
 MUST_USE bool store_open(const char *path, struct store_settings settings, struct store **out,
@@ -45,11 +44,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_release)
 /* *out is absent if the key is, and otherwise lives as long as the arena. */
 MUST_USE bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
                            struct slice *out, struct error *err);
+/* The same, for a row that most requests read. The snapshot keeps a few of those. */
+MUST_USE bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                                 struct slice *out, struct error *err);
 
 /* Covers [begin, end). `end` must outlive the scan. */
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end);
-/* The same, but keeps what it reads out of the cache. */
-struct scan *scan_open_bulk(struct snapshot *snapshot, struct slice begin, struct slice end);
 /* The slices last until the next call. After a false, ask scan_status why. */
 bool scan_next(struct scan *scan, struct slice *key, struct slice *value);
 /* Makes the next row the first at or after `key`. */
@@ -73,8 +73,14 @@ void store_sync(struct store *store);
 
 /* Drops the deleted rows of [begin, end), which slow every scan that crosses them. */
 void store_compact(struct store *store, struct slice begin, struct slice end);
+/* The same in steps, and sure to reach the newest rows. Fails if the disk lacks the room. Gives up
+ * when *stop is set. */
+MUST_USE bool store_purge(struct store *store, struct slice begin, struct slice limit,
+                          const atomic_bool *stop, struct error *err);
+/* Roughly what the range takes in tables, deleted rows included. */
+uint64_t store_range_bytes(struct store *store, struct slice begin, struct slice end);
 /* The free disk that a flush and a compaction may need. */
 uint64_t store_room_bytes(struct store *store);
-/* Compacts everything once deleted rows are a good part of the store, so the cost stays in
- * proportion to the deletes. Fails if the disk lacks the room. Gives up when *stop is set. */
+/* Purges everything once deleted rows are a good part of the store, so the cost stays in
+ * proportion to the deletes. */
 MUST_USE bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err);

@@ -18,7 +18,7 @@
 static size_t count_rows(struct store *store, struct slice prefix) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = store_snapshot(store);
-    g_autoptr(scan_t) scan = scan_open_bulk(snapshot, prefix, key_prefix_end(&arena, prefix));
+    g_autoptr(scan_t) scan = scan_open(snapshot, prefix, key_prefix_end(&arena, prefix));
     size_t count = 0;
     struct slice key;
     struct slice value;
@@ -34,7 +34,7 @@ static struct store *open_store(const char *folder, const char *name) {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     struct store *store;
     struct error err;
-    if (!store_open(path, (struct store_settings){false, MIB, MIB}, &store, &err))
+    if (!store_open(path, (struct store_settings){false, MIB}, &store, &err))
         log_fatal("%s", err.cause);
     return store;
 }
@@ -115,7 +115,7 @@ static void print_replicated_state(struct store *store) {
 
     struct hasher hasher;
     hasher_start(&hasher, CHECKSUM_SHA256);
-    g_autoptr(scan_t) scan = scan_open_bulk(store_latest(store), SLICE(""), SLICE("\xff"));
+    g_autoptr(scan_t) scan = scan_open(store_latest(store), SLICE(""), SLICE("\xff"));
     struct slice key;
     struct slice stored;
     while (scan_next(scan, &key, &stored)) {
@@ -139,8 +139,7 @@ static void print_replicated_state(struct store *store) {
 static void print_held_chunks(struct store *store) {
     AUTO_ARENA arena = {0};
     struct slice prefix = family_prefix(FAMILY_CHUNKBLOB);
-    g_autoptr(scan_t) scan =
-        scan_open_bulk(store_latest(store), prefix, key_prefix_end(&arena, prefix));
+    g_autoptr(scan_t) scan = scan_open(store_latest(store), prefix, key_prefix_end(&arena, prefix));
     struct slice key;
     struct slice value;
     while (scan_next(scan, &key, &value))

@@ -1,4 +1,4 @@
-/* The linker prefers these definitions to those of libc and LevelDB, also inside libraries. */
+/* The linker prefers these definitions to those of libc, also inside libraries. */
 #include "tests/unit/interpose.h"
 
 #include <dlfcn.h>
@@ -6,6 +6,7 @@
 #include <leveldb/c.h>
 #include <unistd.h>
 
+#include "src/store/store.h"
 #include "tests/unit/power.h"
 #include "tests/unit/unit.h"
 
@@ -42,14 +43,20 @@ static void reach(enum moment moment) {
     problem = interrupted;
 }
 
-void leveldb_release_snapshot(leveldb_t *db, const leveldb_snapshot_t *snapshot) {
-    ORIGINAL(leveldb_release_snapshot)(db, snapshot);
+/* These two are linked statically, and so are replaced by the linker's --wrap. */
+typeof(snapshot_release) real_snapshot_release __asm__("__real_snapshot_release");
+typeof(snapshot_release) wrap_snapshot_release __asm__("__wrap_snapshot_release");
+typeof(leveldb_get) real_leveldb_get __asm__("__real_leveldb_get");
+typeof(leveldb_get) wrap_leveldb_get __asm__("__wrap_leveldb_get");
+
+void wrap_snapshot_release(struct snapshot *snapshot) {
+    real_snapshot_release(snapshot);
     reach(AFTER_SNAPSHOT);
 }
 
-char *leveldb_get(leveldb_t *db, const leveldb_readoptions_t *options, const char *key,
-                  size_t keylen, size_t *vallen, char **errptr) {
-    char *value = ORIGINAL(leveldb_get)(db, options, key, keylen, vallen, errptr);
+char *wrap_leveldb_get(leveldb_t *db, const leveldb_readoptions_t *options, const char *key,
+                       size_t keylen, size_t *vallen, char **errptr) {
+    char *value = real_leveldb_get(db, options, key, keylen, vallen, errptr);
     reach(AFTER_LOOKUP);
     return value;
 }

@@ -19,7 +19,7 @@ static bool open_layers(bool create) {
                     .origin = create ? ORIGIN_FOUND : ORIGIN_RESUME,
                     .wall_ms = read_wall_clock},
         .creates_packs = create,
-        .gc = {GRACE_MS, DAY_MS, ORPHAN_GRACE_MS, DAY_MS},
+        .gc = {GRACE_MS, DAY_MS, ORPHAN_GRACE_MS, DAY_MS, .pace_percent = 100},
         .upload_memory_bytes = 64 * MIB,
     };
     if (!storage_open(&node.storage, &settings, &problem))

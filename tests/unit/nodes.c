@@ -36,7 +36,7 @@ static void start_node(size_t position) {
                     .wall_ms = read_wall_clock,
                     .retention_bytes = 64 * MIB},
         .creates_packs = true,
-        .gc = {GRACE_MS, DAY_MS, ORPHAN_GRACE_MS, DAY_MS},
+        .gc = {GRACE_MS, DAY_MS, ORPHAN_GRACE_MS, DAY_MS, .pace_percent = 100},
         .upload_memory_bytes = 64 * MIB,
     };
     assert_ok(storage_open(&started->storage, &settings, &problem));

@@ -10,8 +10,7 @@ static struct overlay *overlay;
 static struct progress progress;
 
 static void open_state(void) {
-    assert_ok(
-        store_open(temp_path("meta"), (struct store_settings){true, MIB, MIB}, &store, &problem));
+    assert_ok(store_open(temp_path("meta"), (struct store_settings){true, MIB}, &store, &problem));
     overlay = overlay_new(store);
 }
 

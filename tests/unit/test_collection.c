@@ -110,6 +110,7 @@ static void copy_and_remove_chunk(void) {
 
 static void (*const rivals_of_a_sweep[])(void) = {copy_chunk, copy_and_remove_chunk};
 
+/* Between its reading of the queue and its commit. */
 NODE_TEST_TIMES(a_sweep_that_loses_a_race_takes_nothing_of_that_chunk,
                 G_N_ELEMENTS(rivals_of_a_sweep)) {
     queue_chunk(some_chunk(1));

@@ -16,7 +16,7 @@ enum {
 static struct store *store;
 
 static void open_store(const char *path, size_t buffer_bytes) {
-    struct store_settings settings = {true, buffer_bytes, MIB};
+    struct store_settings settings = {true, buffer_bytes};
     assert_ok(store_open(path, settings, &store, &problem));
 }
 

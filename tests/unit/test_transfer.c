@@ -46,7 +46,7 @@ static struct slice value_at(uint32_t row, enum version version) {
 
 static struct store *open_store(const char *path) {
     struct store *store;
-    assert_ok(store_open(path, (struct store_settings){true, MIB, MIB}, &store, &problem));
+    assert_ok(store_open(path, (struct store_settings){true, MIB}, &store, &problem));
     return store;
 }
 

@@ -1,0 +1,20 @@
+/* Two functions of LevelDB that it has no option for. The Makefile links its static library with
+ * --wrap for each. Should a release rename one, it runs as it was written: slower, but right. */
+#include "src/base/crc.h"
+
+uint32_t extend_crc(uint32_t crc, const char *bytes,
+                    size_t len) __asm__("__wrap__ZN7leveldb6crc32c6ExtendEjPKcm");
+bool charge_seek(void *version, const void *stats) __asm__(
+    "__wrap__ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE");
+
+/* crc32c::Extend. Debian's build does without the processor's instruction. */
+uint32_t extend_crc(uint32_t crc, const char *bytes, size_t len) {
+    return crc_32c(crc, slice_at(bytes, len));
+}
+
+/* Version::UpdateStats, which says whether to compact a table that lookups have passed through. It
+ * counts even those that the Bloom filter turned away. With hashes for keys all do, and so the
+ * whole database would be rewritten without end. */
+bool charge_seek(void *version G_GNUC_UNUSED, const void *stats G_GNUC_UNUSED) {
+    return false;
+}

@@ -1,0 +1,156 @@
+/* Reading a store: snapshots, single rows and scans. */
+#include "src/base/crc.h"
+#include "src/store/database.h"
+
+struct kept_row {
+    struct slice key;
+    struct slice value;
+    char bytes[];
+};
+
+struct scan {
+    leveldb_iterator_t *iterator;
+    struct slice end;
+    bool row_returned; /* The iterator stands on a row that the caller has had. */
+};
+
+leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *frozen) {
+    leveldb_readoptions_t *reads = leveldb_readoptions_create();
+    leveldb_readoptions_set_verify_checksums(reads, true);
+    leveldb_readoptions_set_snapshot(reads, frozen);
+    return reads;
+}
+
+void store_retire_snapshot(struct store *store, uint64_t deleted_bytes) {
+    g_mutex_lock(&store->snapshots_lock);
+    g_autoptr(snapshot_t) old = g_steal_pointer(&store->current);
+    store->deleted_bytes += deleted_bytes;
+    g_mutex_unlock(&store->snapshots_lock);
+}
+
+static struct snapshot *take_snapshot_locked(struct store *store) {
+    struct snapshot *snapshot = g_new(struct snapshot, 1);
+    *snapshot = (struct snapshot){.store = store, .link.data = snapshot, .holders = 1};
+    snapshot->deleted_bytes = store->deleted_bytes;
+    g_queue_push_tail_link(&store->snapshots, &snapshot->link);
+    snapshot->frozen = leveldb_create_snapshot(store->db);
+    snapshot->reads = store_read_options(snapshot->frozen);
+    return snapshot;
+}
+
+struct snapshot *store_snapshot(struct store *store) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
+    if (!store->shown && !store->current)
+        store->current = take_snapshot_locked(store);
+    struct snapshot *snapshot = store->shown ? store->shown : store->current;
+    snapshot->holders++;
+    return snapshot;
+}
+
+void store_freeze(struct store *store, bool is_frozen) {
+    struct snapshot *shown = is_frozen ? store_snapshot(store) : NULL;
+    g_mutex_lock(&store->snapshots_lock);
+    g_autoptr(snapshot_t) old = store->shown;
+    store->shown = shown;
+    g_mutex_unlock(&store->snapshots_lock);
+}
+
+struct snapshot *store_latest(struct store *store) {
+    return &store->latest;
+}
+
+static bool drop_holder(struct snapshot *snapshot) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
+    return --snapshot->holders == 0;
+}
+
+void snapshot_release(struct snapshot *snapshot) {
+    struct store *store = snapshot->store;
+    if (!drop_holder(snapshot))
+        return;
+    for (size_t i = 0; i < KEPT_ROWS; i++)
+        g_free(snapshot->kept[i]);
+    leveldb_readoptions_destroy(snapshot->reads);
+    leveldb_release_snapshot(store->db, snapshot->frozen);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
+    g_queue_unlink(&store->snapshots, &snapshot->link);
+    g_free(snapshot);
+}
+
+bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                  struct slice *out, struct error *err) {
+    size_t len = 0;
+    AUTO_LEVELDB failure = NULL;
+    AUTO_LEVELDB value =
+        leveldb_get(snapshot->store->db, snapshot->reads, key.ptr, key.len, &len, &failure);
+    if (failure)
+        return error_set(err, ERR_CORRUPT, "read %s: %s", snapshot->store->path, failure);
+    *out = value ? arena_copy(arena, slice_at(value, len)) : NO_SLICE;
+    return true;
+}
+
+static struct kept_row *kept_row_new(struct slice key, struct slice value) {
+    struct kept_row *row = g_malloc(sizeof *row + key.len + value.len);
+    row->key = slice_at(memcpy(row->bytes, key.ptr, key.len), key.len);
+    row->value = value.ptr ? slice_at(memcpy(row->bytes + key.len, value.ptr, value.len), value.len)
+                           : NO_SLICE;
+    return row;
+}
+
+bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                        struct slice *out, struct error *err) {
+    _Atomic(struct kept_row *) *slot = &snapshot->kept[crc_32c(0, key) % KEPT_ROWS];
+    struct kept_row *kept = *slot;
+    if (kept && slice_equal(kept->key, key)) {
+        *out = kept->value.ptr ? arena_copy(arena, kept->value) : NO_SLICE;
+        return true;
+    }
+    if (!snapshot_get(snapshot, key, arena, out, err))
+        return false;
+    if (!kept && snapshot->frozen) {
+        struct kept_row *row = kept_row_new(key, *out);
+        if (!atomic_compare_exchange_strong(slot, &kept, row))
+            g_free(row);
+    }
+    return true;
+}
+
+struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end) {
+    struct scan *scan = g_new0(struct scan, 1);
+    scan->iterator = leveldb_create_iterator(snapshot->store->db, snapshot->reads);
+    scan->end = end;
+    scan_seek(scan, begin);
+    return scan;
+}
+
+bool scan_next(struct scan *scan, struct slice *key, struct slice *value) {
+    if (scan->row_returned)
+        leveldb_iter_next(scan->iterator);
+    scan->row_returned = false;
+    /* LevelDB steps over a damaged block, which would make rows look absent. */
+    struct error ignored;
+    if (!leveldb_iter_valid(scan->iterator) || !scan_status(scan, &ignored))
+        return false;
+    key->ptr = leveldb_iter_key(scan->iterator, &key->len);
+    value->ptr = leveldb_iter_value(scan->iterator, &value->len);
+    scan->row_returned = slice_compare(*key, scan->end) < 0;
+    return scan->row_returned;
+}
+
+void scan_seek(struct scan *scan, struct slice key) {
+    leveldb_iter_seek(scan->iterator, key.ptr, key.len);
+    scan->row_returned = false;
+}
+
+bool scan_status(struct scan *scan, struct error *err) {
+    AUTO_LEVELDB failure = NULL;
+    leveldb_iter_get_error(scan->iterator, &failure);
+    if (failure)
+        return error_set(err, ERR_CORRUPT, "scan: %s", failure);
+    return true;
+}
+
+void scan_close(struct scan *scan) {
+    leveldb_iter_destroy(scan->iterator);
+    g_free(scan);
+}
