@@ -1,8 +1,7 @@
 #include "raft/proposals.h"
 
-#include <errno.h>
-
 #include "src/base/random.h"
+#include "src/base/wakeup.h"
 
 struct proposals {
     uint64_t origin;
@@ -47,12 +46,7 @@ static void end_locked(struct proposals *proposals, struct proposal *proposal) {
 }
 
 bool proposals_wait(struct proposals *proposals, struct proposal *proposal, gint64 deadline_us) {
-    struct timespec deadline = {deadline_us / G_USEC_PER_SEC, deadline_us % G_USEC_PER_SEC * 1000};
-    int status;
-    do
-        status = sem_clockwait(&proposal->ended, CLOCK_MONOTONIC, &deadline);
-    while (status != 0 && errno == EINTR);
-    if (status != 0) {
+    if (!wakeup_await_until(&proposal->ended, deadline_us)) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&proposals->lock);
         end_locked(proposals, proposal);
     }

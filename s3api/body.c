@@ -55,7 +55,7 @@ static bool take(struct request *request, struct slice data, struct error *err) 
     if (request->attempt) {
         if (request->payload.received_bytes > ATTEMPT_BYTES_MAX)
             return error_code(err, ERR_TOO_LARGE);
-        return attempt_write(request->attempt, data, err);
+        return attempt_receive(request->attempt, data, err);
     }
     if (request->payload.received_bytes > DOCUMENT_BYTES_MAX)
         return refuse_long_document(err);
@@ -72,9 +72,22 @@ bool body_receive(struct request *request, struct slice bytes, struct error *err
     return true;
 }
 
+bool body_check(struct request *request, const struct payload *payload, struct error *err) {
+    struct fingerprint *fingerprint = &request->fingerprint;
+    if (!body_checks_end(&request->checks, payload, &fingerprint->checksum, err) ||
+        (request->attempt && !attempt_end_receiving(request->attempt, &fingerprint->md5, err)))
+        return false;
+    if (request->document) {
+        struct hasher md5;
+        hasher_start(&md5, CHECKSUM_MD5);
+        hasher_update(&md5, slice_of_string(request->document));
+        fingerprint->md5 = hasher_finish(&md5);
+    }
+    return body_checks_require_md5(&request->checks, &fingerprint->md5, err);
+}
+
 bool body_end(struct request *request, struct error *err) {
-    return payload_end(&request->payload, err) &&
-           body_checks_end(&request->checks, &request->payload, &request->fingerprint, err);
+    return payload_end(&request->payload, err) && body_check(request, &request->payload, err);
 }
 
 bool body_parse(struct request *request, const char *root, const struct xml_node **out,

@@ -18,3 +18,5 @@ MUST_USE bool body_receive(struct request *request, struct slice bytes, struct e
 MUST_USE bool body_end(struct request *request, struct error *err);
 MUST_USE bool body_parse(struct request *request, const char *root, const struct xml_node **out,
                          struct error *err);
+/* The part of body_end that compares the digests, and sets the fingerprint. */
+MUST_USE bool body_check(struct request *request, const struct payload *payload, struct error *err);

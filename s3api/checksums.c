@@ -117,7 +117,6 @@ void checksum_write_kind(GString *out, enum checksum_kind kind, bool composite) 
 
 bool body_checks_read_md5(struct body_checks *checks, struct http_request *request,
                           struct error *err) {
-    hasher_start(&checks->md5, CHECKSUM_MD5);
     struct slice text = http_header(request, "content-md5");
     if (!text.ptr)
         return true;
@@ -148,22 +147,24 @@ bool body_checks_read_checksum(struct body_checks *checks, struct http_request *
 }
 
 void body_checks_update(struct body_checks *checks, struct slice bytes) {
-    hasher_update(&checks->md5, bytes);
     hasher_update(&checks->hasher, bytes);
 }
 
 bool body_checks_end(struct body_checks *checks, const struct payload *payload,
-                     struct fingerprint *out, struct error *err) {
-    *out = (struct fingerprint){.md5 = hasher_finish(&checks->md5),
-                                .checksum = hasher_finish(&checks->hasher)};
+                     struct checksum *out, struct error *err) {
+    *out = hasher_finish(&checks->hasher);
     AUTO_ARENA arena = {0};
     if (checks->expects_trailer &&
         !decode_named(payload_trailer_value(payload), &arena, &checks->expected, err))
         return false;
-    if (checks->expected_md5.kind && !checksum_equal(&checks->expected_md5, &out->md5))
-        return error_explain(err, ERR_BAD_DIGEST, "The body does not match its Content-MD5.");
-    if (checks->expected.kind && !checksum_equal(&checks->expected, &out->checksum))
+    if (checks->expected.kind && !checksum_equal(&checks->expected, out))
         return error_explain(err, ERR_BAD_DIGEST, "The body does not match its %s.",
                              names[checks->expected.kind].header);
     return true;
+}
+
+bool body_checks_require_md5(const struct body_checks *checks, const struct checksum *md5,
+                             struct error *err) {
+    return !checks->expected_md5.kind || checksum_equal(&checks->expected_md5, md5) ||
+           error_explain(err, ERR_BAD_DIGEST, "The body does not match its Content-MD5.");
 }

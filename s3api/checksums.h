@@ -26,7 +26,6 @@ void checksum_write_kind(GString *out, enum checksum_kind kind, bool composite);
 
 /* Zeroed, it computes and checks nothing. It holds no resources. */
 struct body_checks {
-    struct hasher md5;
     struct checksum expected_md5;
     struct hasher hasher;
     struct checksum expected;
@@ -40,4 +39,6 @@ MUST_USE bool body_checks_read_checksum(struct body_checks *checks, struct http_
                                         const struct payload *payload, struct error *err);
 void body_checks_update(struct body_checks *checks, struct slice bytes);
 MUST_USE bool body_checks_end(struct body_checks *checks, const struct payload *payload,
-                              struct fingerprint *out, struct error *err);
+                              struct checksum *out, struct error *err);
+MUST_USE bool body_checks_require_md5(const struct body_checks *checks, const struct checksum *md5,
+                                      struct error *err);

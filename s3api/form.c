@@ -1,5 +1,6 @@
 #include "s3api/form.h"
 
+#include "s3api/body.h"
 #include "s3api/form_fields.h"
 #include "s3api/form_policy.h"
 #include "s3api/form_reply.h"
@@ -94,7 +95,7 @@ static bool write_file(struct request *request, struct form *form, struct slice 
                              "The file may have at most %" G_GUINT64_FORMAT " bytes.",
                              form->allowed.max_bytes);
     body_checks_update(&request->checks, data);
-    return attempt_write(request->attempt, data, err);
+    return attempt_receive(request->attempt, data, err);
 }
 
 bool form_receive(struct request *request, struct slice bytes, struct error *err) {
@@ -122,8 +123,7 @@ bool handle_post_object(struct request *request, struct error *err) {
         return error_explain(err, ERR_TOO_SMALL,
                              "The file needs at least %" G_GUINT64_FORMAT " bytes.",
                              form->allowed.min_bytes);
-    if (!body_checks_end(&request->checks, &no_trailer, &request->fingerprint, err) ||
-        !put_object_commit(request, err))
+    if (!body_check(request, &no_trailer, err) || !put_object_commit(request, err))
         return false;
     form_reply(request, form->fields);
     return true;

@@ -1,15 +1,19 @@
 #include <inttypes.h>
 
+#include "gc/demand.h"
 #include "s3api/attributes.h"
 #include "s3api/encryption_headers.h"
 #include "s3api/handlers.h"
 #include "s3api/metadata.h"
 #include "s3api/range.h"
+#include "s3api/service.h"
 #include "src/base/log.h"
+#include "src/blob/chunker.h"
 
 enum {
-    /* Such a body is read whole first. It then goes out with its headers in one write. */
-    BUFFERED_BYTES_MAX = 128 * KIB
+    /* A body is read a block at a time. A single block goes out with its headers in one write. */
+    SMALL_BLOCK_BYTES = CHUNK_MAX,
+    LARGE_BLOCK_BYTES = 4 * CHUNK_MAX,
 };
 
 /* What of the object is sent. */
@@ -80,30 +84,21 @@ static void reply_selection(struct request *request, const struct manifest *mani
                  checksum_type_name(manifest->fingerprint.checksum_parts));
 }
 
-static bool load_piece(struct request *request, struct error *err) {
-    struct piece piece;
-    if (!reader_next(request->reader, true, &piece, err))
-        return false;
-    request->unsent = piece.bytes;
-    return true;
-}
-
 static bool stream_body(struct exchange *exchange, char *out, size_t room, size_t *len) {
     struct request *request = exchange->state;
-    while (*len < room && (request->unsent.len || reader_remaining(request->reader))) {
-        struct error err;
-        if (!request->unsent.len && !load_piece(request, &err)) {
-            log_error("request %s: GET %s is cut short: %s", exchange->id,
-                      request->http->raw_path.ptr, err.cause);
-            exchange->reply.status = error_status(&err);
-            return false;
-        }
-        struct slice taken = slice_head(request->unsent, room - *len);
-        memcpy(out + *len, taken.ptr, taken.len);
-        *len += taken.len;
-        request->unsent = slice_skip(request->unsent, taken.len);
-    }
-    return true;
+    demand_count_step(request->objects->cluster);
+    *len = request->unsent.len;
+    g_assert(*len <= room);
+    if (*len)
+        memcpy(out, request->unsent.ptr, *len);
+    request->unsent = NO_SLICE;
+    struct error err;
+    if (reader_fill(request->reader, out, room, len, &err))
+        return true;
+    log_error("request %s: GET %s is cut short: %s", exchange->id, request->http->raw_path.ptr,
+              err.cause);
+    exchange->reply.status = error_status(&err);
+    return false;
 }
 
 static bool reply_stream(struct request *request, uint64_t size) {
@@ -112,20 +107,30 @@ static bool reply_stream(struct request *request, uint64_t size) {
     return true;
 }
 
+static size_t lease_block(struct request *request, uint64_t size) {
+    struct s3_service *service = request->exchange->service;
+    bool is_large = size > SMALL_BLOCK_BYTES &&
+                    budget_lease_spare(&service->replies, LARGE_BLOCK_BYTES, &request->lease);
+    return is_large ? LARGE_BLOCK_BYTES : SMALL_BLOCK_BYTES;
+}
+
 static bool reply_body(struct request *request, struct byte_range range, struct error *err) {
+    struct http_reply *reply = &request->exchange->reply;
     if (slice_is(request->http->method, "HEAD"))
         return reply_stream(request, range.len);
     reader_seek(request->reader, range);
-    /* After the status is sent, a damaged chunk can only cut the connection. */
-    if (range.len > BUFFERED_BYTES_MAX)
-        return load_piece(request, err) && reply_stream(request, range.len);
-    while (reader_remaining(request->reader)) {
-        if (!load_piece(request, err))
-            return false;
-        slice_append(request->exchange->reply.body, request->unsent);
+    reply->block_bytes = lease_block(request, range.len);
+    if (range.len <= reply->block_bytes) {
+        size_t filled = 0;
+        g_string_set_size(reply->body, range.len);
+        return reader_fill(request->reader, reply->body->str, range.len, &filled, err);
     }
-    request->unsent = NO_SLICE;
-    return true;
+    /* After the status is sent, a damaged chunk can only cut the connection. */
+    struct piece first;
+    if (!reader_next(request->reader, true, &first, err))
+        return false;
+    request->unsent = first.bytes;
+    return reply_stream(request, range.len);
 }
 
 bool handle_get_object(struct request *request, struct error *err) {

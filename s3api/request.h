@@ -51,14 +51,14 @@ struct request {
     /* The body goes into one of these two, or else nowhere. */
     struct attempt *attempt;
     GString *document;
-    struct lease lease; /* For the document, or for a long listing. */
+    struct lease lease; /* For the document, or for a long reply. */
 
     /* What a handler keeps between its calls. */
     struct conditions conditions;
     struct attributes attributes;
     struct cipher cipher; /* Of the object that is read or written. */
     struct reader *reader;
-    struct slice unsent; /* Of the reader's last piece. */
+    struct slice unsent; /* The first piece of a streamed body, until it is sent. */
 };
 
 /* Lets go of all that it holds, and may be called again. */

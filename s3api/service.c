@@ -1,5 +1,6 @@
 #include "s3api/service.h"
 
+#include "gc/demand.h"
 #include "s3api/authenticate.h"
 #include "s3api/body.h"
 #include "s3api/cors.h"
@@ -68,6 +69,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
     if (!await_opening(service, err) || !target_look(request, err) ||
         !cors_keep_headers(request, err))
         return false;
+    demand_count_step(request->objects->cluster);
     bool is_authentic = authenticate(request, target, err);
     /* Even without a signature, so that the refusal is counted under its operation. */
     struct error ignored;
@@ -89,6 +91,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
 
 static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
     struct request *request = exchange->state;
+    demand_count_step(request->objects->cluster);
     return request->form ? form_receive(request, bytes, err) : body_receive(request, bytes, err);
 }
 
@@ -106,7 +109,7 @@ static void add_kept_headers(struct request *request) {
 static bool lease_for_reply(struct request *request, struct s3_service *service,
                             struct error *err) {
     size_t size = request->exchange->reply.body->len;
-    if (size <= FREE_REPLY_BYTES || !http_is_read(request->http))
+    if (size <= MAX(FREE_REPLY_BYTES, request->lease.size) || !http_is_read(request->http))
         return true;
     return budget_lease(&service->replies, size, size, &request->lease, err) ||
            error_explain(err, ERR_SLOW_DOWN, "Too many long listings are waiting to be read.");

@@ -15,8 +15,8 @@ enum {
     STALL_MS = 2000
 };
 
-static GMutex syncs_lock;
-static GQueue running_syncs; /* When each began, the oldest first. */
+static GMutex waits_lock;
+static GQueue running_waits; /* The oldest first. */
 
 void file_close_at(int *fd) {
     if (*fd >= 0)
@@ -24,23 +24,29 @@ void file_close_at(int *fd) {
     *fd = -1;
 }
 
+void disk_wait_begin(struct disk_wait *wait) {
+    *wait = (struct disk_wait){.link.data = wait, .began_ms = clock_monotonic_ms()};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits_lock);
+    g_queue_push_tail_link(&running_waits, &wait->link);
+}
+
+void disk_wait_end(struct disk_wait *wait) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits_lock);
+    g_queue_unlink(&running_waits, &wait->link);
+}
+
 void file_sync(int fd, const char *what) {
-    uint64_t began_ms = clock_monotonic_ms();
-    GList link = {.data = &began_ms};
-    g_mutex_lock(&syncs_lock);
-    g_queue_push_tail_link(&running_syncs, &link);
-    g_mutex_unlock(&syncs_lock);
+    struct disk_wait wait;
+    disk_wait_begin(&wait);
     if (fdatasync(fd) != 0)
         log_fatal("sync %s: %s", what, g_strerror(errno));
-    g_mutex_lock(&syncs_lock);
-    g_queue_unlink(&running_syncs, &link);
-    g_mutex_unlock(&syncs_lock);
+    disk_wait_end(&wait);
 }
 
 bool disk_is_stalled(void) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&syncs_lock);
-    const uint64_t *began_ms = g_queue_peek_head(&running_syncs);
-    return began_ms && clock_monotonic_ms() - *began_ms > STALL_MS;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits_lock);
+    const struct disk_wait *oldest = g_queue_peek_head(&running_waits);
+    return oldest && clock_monotonic_ms() - oldest->began_ms > STALL_MS;
 }
 
 void folder_sync(const char *path) {

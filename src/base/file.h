@@ -11,8 +11,18 @@ void file_close_at(int *fd);
 
 void file_sync(int fd, const char *what);
 void folder_sync(const char *path);
-/* True while a file_sync of this process has been running for over two seconds. */
+
+/* A call that waits for the disk, as file_sync does. */
+struct disk_wait {
+    GList link;
+    uint64_t began_ms;
+};
+
+void disk_wait_begin(struct disk_wait *wait);
+void disk_wait_end(struct disk_wait *wait);
+/* True while such a wait has lasted for over two seconds. */
 bool disk_is_stalled(void);
+
 /* With its parents, for the owner only. */
 MUST_USE bool folder_create(const char *path, struct error *err);
 /* The numbers of the files named by that many hex digits, a dot and the suffix: as uint64_t, in

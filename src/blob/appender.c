@@ -1,39 +1,45 @@
+/* Two steps, which overlap: callers write one after the other, and then share a sync. */
 #include "src/blob/appender.h"
 
-#include <semaphore.h>
+#include <stdatomic.h>
 
 #include "src/base/file.h"
+#include "src/base/grouper.h"
 #include "src/blob/pack.h"
 
 enum {
     PACK_BYTES = 128 * MIB, /* A pack is sealed once it has reached this. */
-    GROUP_BYTES = 32 * MIB,
+    /* The page cache serves the reads that often follow a write, but filling it is slow. With this
+     * much waiting to be written, it is bypassed. */
+    DIRECT_BACKLOG_BYTES = 8 * MIB,
 };
 
 struct append {
-    struct record *records;
-    size_t count;
+    GList link;
     publish_fn *publish;
     void *context;
+    uint32_t pack; /* 0 until it is written to. */
+    uint32_t end;
     struct error *err;
-    bool finished;
     bool succeeded;
-    sem_t turn; /* Posted when it is finished, or is to lead the next group. */
 };
 
+/* The locks are taken in this order. */
 struct appender {
     char *folder;
     struct floor *floor;
     struct index *index;
+    atomic_size_t backlog_bytes;
+    struct grouper syncs;
 
-    GMutex queue_lock;
-    GQueue waiting;
-    bool has_leader;
-
-    GMutex pack_lock;
+    GMutex pack_lock; /* Guards these three. The first two change only while nothing is unsynced. */
     uint32_t pack;
-    uint32_t size;
     int fd; /* -1 until the pack gets its first record. */
+    uint32_t size;
+
+    GMutex sync_lock;
+    GMutex queue_lock;
+    GQueue unsynced; /* In the order of the pack. */
 };
 
 struct appender *appender_new(const char *folder, struct floor *floor, struct index *index) {
@@ -54,7 +60,46 @@ void appender_free(struct appender *appender) {
     g_free(appender);
 }
 
+static GQueue take_unsynced(struct appender *appender) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->queue_lock);
+    GQueue taken = appender->unsynced;
+    g_queue_init(&appender->unsynced);
+    return taken;
+}
+
+static bool publish_all(struct appender *appender, const GQueue *appends, struct error *err) {
+    struct index_edit *edit = index_edit_begin(appender->index);
+    for (const GList *link = appends->head; link; link = link->next) {
+        const struct append *append = link->data;
+        if (!append->publish(edit, append->context, err)) {
+            index_edit_abort(edit);
+            return false;
+        }
+        index_edit_checkpoint(edit, appender->pack, append->end);
+    }
+    index_edit_commit(edit);
+    return true;
+}
+
+/* Afterwards every append that was written before the call has its outcome. */
+static void settle(struct appender *appender) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->sync_lock);
+    GQueue appends = take_unsynced(appender);
+    if (appends.length == 0)
+        return;
+    file_sync(appender->fd, appender->folder);
+    struct error err;
+    bool succeeded = publish_all(appender, &appends, &err);
+    for (const GList *link = appends.head; link; link = link->next) {
+        struct append *append = link->data;
+        append->succeeded = succeeded;
+        if (!succeeded)
+            *append->err = err;
+    }
+}
+
 static void seal_locked(struct appender *appender) {
+    settle(appender);
     file_close_at(&appender->fd);
     appender->pack++;
     appender->size = 0;
@@ -69,104 +114,44 @@ void appender_seal(struct appender *appender, uint32_t pack) {
         seal_locked(appender);
 }
 
-static bool write_group(struct appender *appender, const GPtrArray *group, struct error *err) {
-    g_autoptr(GPtrArray) records = g_ptr_array_new();
-    for (size_t i = 0; i < group->len; i++) {
-        const struct append *append = group->pdata[i];
-        for (struct record *record = append->records; record < append->records + append->count;
-             record++) {
-            uint32_t length = (uint32_t)(RECORD_HEADER_SIZE + record->payload.len);
-            record->extent = (struct extent){appender->pack, appender->size, length};
-            appender->size += length;
-            g_ptr_array_add(records, record);
-        }
-    }
-    if (!pack_write(appender->fd, (struct record **)records->pdata, records->len, err))
-        return false;
-    file_sync(appender->fd, appender->folder);
-    return true;
-}
-
-static bool publish_group(struct appender *appender, const GPtrArray *group, struct error *err) {
-    struct index_edit *edit = index_edit_begin(appender->index);
-    for (size_t i = 0; i < group->len; i++) {
-        const struct append *append = group->pdata[i];
-        if (!append->publish(edit, append->context, err)) {
-            index_edit_abort(edit);
-            return false;
-        }
-    }
-    index_edit_checkpoint(edit, appender->pack, appender->size);
-    index_edit_commit(edit);
-    return true;
-}
-
-static bool commit_group(struct appender *appender, const GPtrArray *group, struct error *err) {
+static bool write_parcel(struct appender *appender, struct parcel *parcel, struct append *append) {
+    appender->backlog_bytes += parcel->len;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->pack_lock);
+    appender->backlog_bytes -= parcel->len;
     uint32_t pack = appender->pack;
-    if (appender->fd < 0 && !(floor_raise(appender->floor, 0, pack, err) &&
-                              pack_create(appender->folder, pack, &appender->fd, err)))
+    if (appender->fd < 0 && !(floor_raise(appender->floor, 0, pack, append->err) &&
+                              pack_create(appender->folder, pack, &appender->fd, append->err)))
         return false;
-    bool committed = write_group(appender, group, err) && publish_group(appender, group, err);
-    if (!committed || appender->size >= PACK_BYTES)
+    parcel->skips_cache |= appender->backlog_bytes >= DIRECT_BACKLOG_BYTES;
+    append->pack = pack;
+    if (!pack_write(appender->fd, pack, &appender->size, parcel, append->err)) {
         seal_locked(appender);
-    if (!committed)
-        index_mark_dirty(appender->index, pack);
-    return committed;
-}
-
-static GPtrArray *take_group(struct appender *appender) {
-    GPtrArray *group = g_ptr_array_new();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->queue_lock);
-    for (size_t bytes = 0; appender->waiting.length && bytes < GROUP_BYTES;) {
-        struct append *append = g_queue_pop_head(&appender->waiting);
-        g_ptr_array_add(group, append);
-        for (size_t i = 0; i < append->count; i++)
-            bytes += RECORD_HEADER_SIZE + append->records[i].payload.len;
+        return false;
     }
-    return group;
-}
-
-static void hand_over_lead(struct appender *appender) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->queue_lock);
-    struct append *next = g_queue_peek_head(&appender->waiting);
-    appender->has_leader = next != NULL;
-    if (next)
-        sem_post(&next->turn);
-}
-
-/* The caller is first in the queue, so its own append is in the group. */
-static void lead_group(struct appender *appender) {
-    g_autoptr(GPtrArray) group = take_group(appender);
-    struct error err;
-    bool succeeded = commit_group(appender, group, &err);
-    hand_over_lead(appender);
-    for (size_t i = 0; i < group->len; i++) {
-        struct append *append = group->pdata[i];
-        if (!succeeded)
-            *append->err = err;
-        append->succeeded = succeeded;
-        append->finished = true;
-        sem_post(&append->turn);
-    }
-}
-
-bool appender_append(struct appender *appender, struct record *records, size_t count,
-                     publish_fn *publish, void *context, struct error *err) {
-    struct append append = {
-        .records = records, .count = count, .publish = publish, .context = context, .err = err};
-    sem_init(&append.turn, 0, 0);
+    append->end = appender->size;
     g_mutex_lock(&appender->queue_lock);
-    g_queue_push_tail(&appender->waiting, &append);
-    if (!appender->has_leader)
-        sem_post(&append.turn);
-    appender->has_leader = true;
+    g_queue_push_tail_link(&appender->unsynced, &append->link);
     g_mutex_unlock(&appender->queue_lock);
+    if (appender->size >= PACK_BYTES)
+        seal_locked(appender);
+    return true;
+}
 
-    while (sem_wait(&append.turn) != 0)
-        continue; /* Interrupted by a signal. */
-    if (!append.finished)
-        lead_group(appender);
-    sem_destroy(&append.turn);
+static void settle_for_group(void *appender, void *const *jobs G_GNUC_UNUSED,
+                             size_t count G_GNUC_UNUSED) {
+    settle(appender);
+}
+
+bool appender_append(struct appender *appender, struct parcel *parcel, publish_fn *publish,
+                     void *context, struct error *err) {
+    static const struct group_rules rules = {settle_for_group, .leaders_max = 1};
+    struct append append = {{.data = &append}, publish, context, .err = err};
+    if (write_parcel(appender, parcel, &append))
+        grouper_run(&appender->syncs, &rules, appender, &append, 0);
+    /* What it left in the pack is dead, and the cleaner looks only below the checkpoint. */
+    if (!append.succeeded && append.pack) {
+        appender_seal(appender, append.pack);
+        index_mark_dirty(appender->index, append.pack);
+    }
     return append.succeeded;
 }

@@ -6,6 +6,7 @@
 
 #include "src/blob/floor.h"
 #include "src/blob/index.h"
+#include "src/blob/parcel.h"
 
 struct appender;
 
@@ -17,7 +18,8 @@ struct appender *appender_new(const char *folder, struct floor *floor, struct in
 /* Accepts NULL. */
 void appender_free(struct appender *appender);
 
-MUST_USE bool appender_append(struct appender *appender, struct record *records, size_t count,
-                              publish_fn *publish, void *context, struct error *err);
+/* The parcel must have a record. */
+MUST_USE bool appender_append(struct appender *appender, struct parcel *parcel, publish_fn *publish,
+                              void *context, struct error *err);
 /* Afterwards this pack gets no more records, and lies wholly below the checkpoint. */
 void appender_seal(struct appender *appender, uint32_t pack);

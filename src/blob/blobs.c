@@ -84,26 +84,25 @@ static bool find_record(struct blobs *blobs, struct pack_reader *reader, const s
 /* One try at anchoring: a record for each chunk to write, then one that restamps the others. */
 struct anchoring {
     struct blobs *blobs;
-    struct record *records;
-    size_t record_count;
+    struct parcel *parcel;
     struct sha256 *reused;
     size_t reused_count;
     uint64_t reused_bytes;
     size_t mended;
-    char *scratch;
+    bool last_stayed_plain;
     bool lost_one; /* A chunk to be reused was unlinked before its restamp took effect. */
 };
 
 static bool publish_anchoring(struct index_edit *edit, void *context, struct error *err) {
     struct anchoring *anchoring = context;
-    for (size_t i = 0; i < anchoring->record_count; i++) {
-        const struct blob *row = index_edit_row(edit, &anchoring->records[i].sha, err);
+    for (size_t i = 0; i < anchoring->parcel->count; i++) {
+        const struct blob *row = index_edit_row(edit, &anchoring->parcel->records[i].sha, err);
         if (!row)
             return false;
         anchoring->mended += row->is_damaged;
-        if (!index_edit_record(edit, &anchoring->records[i], err))
+        if (!index_edit_record(edit, &anchoring->parcel->records[i], err))
             return false;
-        sha_set_remove(&anchoring->blobs->watched, &anchoring->records[i].sha);
+        sha_set_remove(&anchoring->blobs->watched, &anchoring->parcel->records[i].sha);
     }
     for (size_t i = 0; i < anchoring->reused_count; i++) {
         struct blob *row = index_edit_row(edit, &anchoring->reused[i], err);
@@ -117,29 +116,26 @@ static bool publish_anchoring(struct index_edit *edit, void *context, struct err
 }
 
 static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
-    struct slice compressed = compress_if_smaller(chunk->bytes, anchoring->scratch);
-    anchoring->scratch += compressed.len;
-    struct record *record = &anchoring->records[anchoring->record_count++];
-    record->kind = compressed.ptr ? RECORD_ZSTD : RECORD_PLAIN;
-    record->chunk_size = (uint32_t)chunk->bytes.len;
-    record->written_at_ts = stamp_ts;
-    record->sha = chunk->sha;
-    record_set_payload(record, compressed.ptr ? compressed : chunk->bytes);
+    struct slice compressed = NO_SLICE;
+    if (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes))
+        compressed = compress_if_smaller(chunk->bytes, parcel_room(anchoring->parcel));
+    anchoring->last_stayed_plain = !compressed.ptr;
+    struct record record = {
+        .kind = compressed.ptr ? RECORD_ZSTD : RECORD_PLAIN,
+        .chunk_size = (uint32_t)chunk->bytes.len,
+        .written_at_ts = stamp_ts,
+        .sha = chunk->sha,
+    };
+    record_set_payload(&record, compressed.ptr ? compressed : chunk->bytes);
+    anchoring->parcel->skips_cache |= chunk->is_bulk;
+    parcel_add(anchoring->parcel, &record);
 }
 
 static void plan_restamp(struct anchoring *anchoring, uint64_t stamp_ts) {
-    struct record *record = &anchoring->records[anchoring->record_count++];
-    record->kind = RECORD_RESTAMP;
-    record->written_at_ts = stamp_ts;
+    struct record record = {.kind = RECORD_RESTAMP, .written_at_ts = stamp_ts};
     size_t len = anchoring->reused_count * sizeof(struct sha256);
-    record_set_payload(record, slice_at(anchoring->reused, len));
-}
-
-size_t chunk_first_position(const struct chunk *chunks, size_t position) {
-    size_t first = 0;
-    while (!sha256_equal(&chunks[first].sha, &chunks[position].sha))
-        first++;
-    return first;
+    record_set_payload(&record, slice_at(anchoring->reused, len));
+    parcel_add(anchoring->parcel, &record);
 }
 
 static bool holds_intact(struct blobs *blobs, struct pack_reader *reader,
@@ -179,19 +175,14 @@ bool blobs_anchor_some(struct blobs *blobs, const struct chunk *chunks, size_t c
     size_t total_bytes = 0;
     for (size_t i = 0; i < count; i++)
         total_bytes += chunks[i].bytes.len;
-    g_autofree char *scratch = g_malloc(total_bytes);
     for (;;) {
-        AUTO_ARENA arena = {0};
-        struct anchoring anchoring = {
-            .blobs = blobs,
-            .records = arena_new(&arena, struct record, count),
-            .reused = arena_new(&arena, struct sha256, count),
-            .scratch = scratch,
-        };
+        /* A chunk is either written or restamped, so the records are no more than the chunks. */
+        AUTO_PARCEL parcel = parcel_new(count, total_bytes + count * sizeof(struct sha256));
+        g_autofree struct sha256 *reused = g_new(struct sha256, count);
+        struct anchoring anchoring = {.blobs = blobs, .parcel = &parcel, .reused = reused};
         plan_anchoring(&anchoring, chunks, count, stamp_ts, anchored);
-        if (anchoring.record_count &&
-            !appender_append(blobs->appender, anchoring.records, anchoring.record_count,
-                             publish_anchoring, &anchoring, err))
+        if (parcel.count &&
+            !appender_append(blobs->appender, &parcel, publish_anchoring, &anchoring, err))
             return false;
         blobs->mended_copies += anchoring.mended;
         if (!anchoring.lost_one) {
@@ -218,6 +209,21 @@ void blob_reader_release(struct blob_reader *reader) {
     g_clear_pointer(&reader->room, g_free);
 }
 
+void blob_reader_trim(struct blob_reader *reader) {
+    pack_reader_trim(&reader->pack);
+    g_clear_pointer(&reader->room, g_free);
+}
+
+static char *find_chunk_room(struct blob_reader *reader, const struct record *record) {
+    const struct pack_reader *pack = &reader->pack;
+    if (pack->target && pack->target_size == record->chunk_size &&
+        pack->target != record->payload.ptr)
+        return pack->target;
+    if (record->kind == RECORD_ZSTD && !reader->room)
+        reader->room = g_malloc(RECORD_PAYLOAD_MAX);
+    return reader->room;
+}
+
 bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sha256 *sha,
                 struct slice *out, struct error *err) {
     struct record record = {0};
@@ -228,9 +234,7 @@ bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sh
     }
     if (!record.extent.length)
         return true;
-    if (record.kind == RECORD_ZSTD && !reader->room)
-        reader->room = g_malloc(RECORD_PAYLOAD_MAX);
-    *out = record_chunk(&record, reader->room);
+    *out = record_chunk(&record, find_chunk_room(reader, &record));
     if (out->ptr)
         return true;
     note_damage(blobs, sha, record.extent);

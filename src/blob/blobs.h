@@ -4,6 +4,7 @@
  * Threads:    Any. Every call may block on the disk. */
 #pragma once
 
+#include "src/blob/chunk.h"
 #include "src/blob/index.h"
 #include "src/blob/pack.h"
 
@@ -14,17 +15,9 @@ MUST_USE bool blobs_open(const char *folder, bool create, struct blobs **out, st
 /* Accepts NULL. */
 void blobs_close(struct blobs *blobs);
 
-struct chunk {
-    struct sha256 sha;
-    struct slice bytes;
-};
-
 enum {
     ANCHOR_CHUNKS_MAX = 1024
 };
-
-/* Of the first chunk with the same SHA-256 as the one at `position`. */
-size_t chunk_first_position(const struct chunk *chunks, size_t position);
 
 /* On success every chunk is intact on disk, with a written_at of at least `stamp_ts`, and both
  * survive power loss. It takes as much memory again as the chunks have bytes. */
@@ -36,13 +29,15 @@ MUST_USE bool blobs_anchor_some(struct blobs *blobs, const struct chunk *chunks,
 /* By the index, which knows the damage that reads and starts have met. It reads no pack. */
 bool blobs_holds(struct blobs *blobs, const struct sha256 *sha);
 
-/* Owns the bytes of the last chunk read. Zeroed, it is ready. */
+/* Owns the bytes of the last chunk read, unless they went to the target of `pack`. Zeroed, it is
+ * ready. */
 struct blob_reader {
     struct pack_reader pack;
     char *room;
 };
 
 void blob_reader_release(struct blob_reader *reader);
+void blob_reader_trim(struct blob_reader *reader);
 /* *out is absent if the chunk is not held, and after a failure. */
 MUST_USE bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sha256 *sha,
                          struct slice *out, struct error *err);

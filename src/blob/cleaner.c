@@ -7,12 +7,14 @@
 
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/base/pace.h"
 #include "src/blob/pack.h"
 
 enum {
     BLOCK = 4096,
     REWRITE_MIN_WASTE = 16 * KIB,
-    MOVE_BATCH_BYTES = 2 * MIB,
+    MOVE_BATCH_BYTES = 3 * MIB / 2,
+    MOVE_BATCH_RECORDS = 4096,
     /* A rewrite frees what it has moved after each step, so it works on a nearly full disk. */
     MOVE_STEP_BYTES = 8 * MIB,
     MOVE_ROOM_BYTES = 3 * MOVE_STEP_BYTES,
@@ -110,21 +112,19 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct surve
 }
 
 struct move {
-    struct arena arena;
-    GArray *records;
+    struct parcel parcel;
     GArray *sources; /* The extent that each record had. */
 };
 
 static void move_release(struct move *move) {
-    g_array_unref(move->records);
     g_array_unref(move->sources);
-    arena_release(&move->arena);
+    parcel_release(&move->parcel);
 }
 
 static bool publish_move(struct index_edit *edit, void *context, struct error *err) {
     const struct move *move = context;
-    for (size_t i = 0; i < move->records->len; i++) {
-        const struct record *record = &g_array_index(move->records, struct record, i);
+    for (size_t i = 0; i < move->parcel.count; i++) {
+        const struct record *record = &move->parcel.records[i];
         struct blob *row = index_edit_row(edit, &record->sha, err);
         if (!row)
             return false;
@@ -147,9 +147,8 @@ static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_
         log_error("chunk %s cannot be moved: %s", sha256_hex(sha).text, err->cause);
         return err->code == ERR_CORRUPT;
     }
-    record.payload = arena_copy(&move->arena, record.payload);
     record.written_at_ts = MAX(record.written_at_ts, row.written_at_ts);
-    g_array_append_val(move->records, record);
+    parcel_add(&move->parcel, &record);
     g_array_append_val(move->sources, extent);
     return true;
 }
@@ -158,15 +157,18 @@ static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_
 static bool move_batch(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, size_t *bytes,
                        struct error *err) {
     AUTO(move_release)
-    struct move move = {.records = g_array_new(FALSE, FALSE, sizeof(struct record)),
+    struct move move = {.parcel =
+                            parcel_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
                         .sources = g_array_new(FALSE, FALSE, sizeof(struct extent))};
+    move.parcel.skips_cache = true;
     AUTO_PACK_READER reader = {0};
     AUTO_EXTENT_WALK walk = {0};
     extent_walk_open(&walk, cleaner->index, pack, *offset);
     struct extent extent;
     struct sha256 sha;
     size_t taken = 0;
-    while (taken < MOVE_BATCH_BYTES && extent_walk_next(&walk, &extent, &sha)) {
+    while (taken < MOVE_BATCH_BYTES && move.parcel.count < MOVE_BATCH_RECORDS &&
+           extent_walk_next(&walk, &extent, &sha)) {
         if (!add_to_move(cleaner, &move, &reader, extent, &sha, err))
             return false;
         taken += extent.length;
@@ -176,9 +178,8 @@ static bool move_batch(struct cleaner *cleaner, uint32_t pack, uint32_t *offset,
         return false;
     *bytes += taken;
     cleaner->moved_bytes += taken;
-    struct record *records = (struct record *)move.records->data;
-    return move.records->len == 0 ||
-           appender_append(cleaner->appender, records, move.records->len, publish_move, &move, err);
+    return move.parcel.count == 0 ||
+           appender_append(cleaner->appender, &move.parcel, publish_move, &move, err);
 }
 
 /* Sets *finished when nothing is left to move. */
@@ -203,6 +204,7 @@ static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool
     appender_seal(cleaner->appender, pack);
     uint32_t offset = 0;
     for (bool finished = false; !finished && !*stop;) {
+        pace_rest();
         if (survey.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
             return false;
         if (!move_step(cleaner, pack, &offset, &finished, err) ||
@@ -218,6 +220,7 @@ bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, struct error 
     bool succeeded = true;
     for (size_t i = 0; i < packs->len && !*stop; i++) {
         uint32_t pack = g_array_index(packs, uint32_t, i);
+        pace_rest();
         struct error failure;
         if (clean_pack(cleaner, pack, stop, &failure))
             continue;

@@ -40,3 +40,22 @@ bool decompress_exactly(struct slice compressed, char *out, size_t len) {
     g_async_queue_push(decompressors, context);
     return produced == len;
 }
+
+bool compress_looks_random(struct slice bytes) {
+    enum {
+        SPOTS = 32,
+        SPOT_BYTES = 32,
+        /* Random bytes give 2,046 on average, and hardly ever this many. */
+        EQUAL_PAIRS_MAX = 2300,
+    };
+    if (bytes.len < (size_t)SPOTS * SPOT_BYTES)
+        return false;
+    uint16_t counts[256] = {0};
+    unsigned equal_pairs = 0;
+    for (size_t spot = 0; spot < SPOTS; spot++) {
+        const uint8_t *sample = (const uint8_t *)bytes.ptr + spot * (bytes.len / SPOTS);
+        for (size_t i = 0; i < SPOT_BYTES; i++)
+            equal_pairs += counts[sample[i]]++;
+    }
+    return equal_pairs < EQUAL_PAIRS_MAX;
+}

@@ -8,3 +8,5 @@
 struct slice compress_if_smaller(struct slice bytes, char *out);
 /* The result must be exactly `len` bytes. */
 MUST_USE bool decompress_exactly(struct slice compressed, char *out, size_t len);
+/* By a sample, whether all byte values are about equally frequent. Only repeats would shrink. */
+bool compress_looks_random(struct slice bytes);

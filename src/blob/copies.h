@@ -4,6 +4,7 @@
 #pragma once
 
 #include "raft/cluster.h"
+#include "src/base/grouper.h"
 #include "src/base/metrics.h"
 #include "src/base/room.h"
 #include "src/blob/blobs.h"
@@ -15,6 +16,7 @@ struct copies {
     struct blobs *blobs;
     const struct room *room;
 
+    struct grouper convoys;
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;

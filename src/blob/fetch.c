@@ -154,7 +154,7 @@ static void heal(struct copies *copies, const struct chunk *chunk, const struct 
 
 bool chunk_reader_read(struct copies *copies, struct chunk_reader *reader, const struct run *run,
                        size_t position, size_t end, struct slice *out, struct error *err) {
-    struct chunk chunk = {run->chunks[position].sha, NO_SLICE};
+    struct chunk chunk = {.sha = run->chunks[position].sha};
     bool is_damaged = !blobs_read(copies->blobs, &reader->local, &chunk.sha, out, err);
     if (out->ptr)
         return true;

@@ -55,15 +55,34 @@ static bool handle_probe(void *context, struct peer_request *request, struct err
 bool holder_begin_anchor(struct copies *copies, struct call *call, uint64_t id,
                          const struct selection *selection, const bool *is_held, uint64_t stamp_ts,
                          struct error *err) {
-    GString *body = g_string_new(NULL);
-    codec_put_fixed(body, stamp_ts, 8);
+    AUTO_ARENA arena = {0};
+    struct slice *pieces = arena_new(&arena, struct slice, 1 + 2 * selection->count);
+    g_autoptr(GString) head = g_string_new(NULL);
+    codec_put_fixed(head, stamp_ts, 8);
+    size_t count = 0;
+    pieces[count++] = arena_copy(&arena, slice_of_string(head));
     for (size_t i = 0; i < selection->count; i++) {
         struct slice bytes = is_held[i] ? NO_SLICE : selected(selection, i)->bytes;
-        slice_append(body, sha256_slice(&selected(selection, i)->sha));
-        codec_put_bytes(body, bytes);
+        g_string_truncate(head, 0);
+        slice_append(head, sha256_slice(&selected(selection, i)->sha));
+        codec_put_varint(head, bytes.len);
+        pieces[count++] = arena_copy(&arena, slice_of_string(head));
+        pieces[count++] = bytes;
         copies->sent_bytes += bytes.len;
     }
-    return begin(copies, call, id, CALL_ANCHOR, body, err);
+    return call_begin_pieces(call, cluster_peers(copies->cluster), id, CALL_ANCHOR, pieces, count,
+                             err);
+}
+
+static bool are_genuine(struct copies *copies, const struct chunk *chunks, size_t count) {
+    g_autofree struct chunk *named = g_memdup2(chunks, count * sizeof *chunks);
+    chunks_name(named, count);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++)
+        wrong += chunks[i].bytes.len > RECORD_PAYLOAD_MAX ||
+                 (chunks[i].bytes.ptr && !sha256_equal(&named[i].sha, &chunks[i].sha));
+    copies->wrong_arrivals += wrong;
+    return wrong == 0;
 }
 
 static bool handle_anchor(void *context, struct peer_request *request, struct error *err) {
@@ -74,12 +93,13 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
     bool has_bytes = false;
     for (; count < ANCHOR_CHUNKS_MAX && take_sha(&request->body, &chunks[count].sha); count++) {
         struct slice bytes = cursor_bytes(&request->body);
-        if (bytes.len > RECORD_PAYLOAD_MAX ||
-            (bytes.len && !is_genuine(copies, &chunks[count].sha, bytes)))
-            return error_set(err, ERR_CORRUPT, "a chunk arrived damaged");
         chunks[count].bytes = bytes.len ? bytes : NO_SLICE;
+        /* A read uses one copy at most, so the cache is left to the node that took the upload. */
+        chunks[count].is_bulk = true;
         has_bytes |= bytes.len > 0;
     }
+    if (has_bytes && !are_genuine(copies, chunks, count))
+        return error_set(err, ERR_CORRUPT, "a chunk arrived damaged");
     bool anchored[ANCHOR_CHUNKS_MAX];
     if (!peer_request_check(request, err) || (has_bytes && !room_require(copies->room, err)) ||
         !blobs_anchor_some(copies->blobs, chunks, count, stamp_ts, anchored, err))

@@ -47,7 +47,7 @@ struct blob *index_edit_row(struct index_edit *edit, const struct sha256 *sha, s
 /* Does what a record in a pack says. A restamp of a chunk that is not held does nothing. */
 MUST_USE bool index_edit_record(struct index_edit *edit, const struct record *record,
                                 struct error *err);
-/* Notes that the pack is seen up to there. Once in an edit. */
+/* Notes that the pack is seen up to there. One pack in an edit. */
 void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset);
 /* Both end the edit. A commit is not synced. */
 void index_edit_commit(struct index_edit *edit);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/base/error.h"
-#include "src/blob/record.h"
+#include "src/blob/parcel.h"
 
 char *pack_path(const char *folder, uint32_t pack);
 /* The numbers of all packs, as uint64_t, in ascending order. */
@@ -11,8 +11,9 @@ MUST_USE bool pack_list(const char *folder, GArray **out, struct error *err);
 
 /* Creates the file durably. */
 MUST_USE bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err);
-/* Writes records whose extents follow each other. It does not sync. */
-MUST_USE bool pack_write(int fd, struct record *const *records, size_t count, struct error *err);
+/* Places the parcel at *offset, and moves that past it. It does not sync. */
+MUST_USE bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct parcel *parcel,
+                         struct error *err);
 
 /* Keeps the last pack open and owns the bytes of the last record. Zeroed, it is ready. */
 struct pack_reader {
@@ -20,8 +21,13 @@ struct pack_reader {
     int fd;
     char *buffer;
     size_t buffer_size;
+    /* Set by the caller, or NULL: a payload of exactly this size is read to there instead. */
+    char *target;
+    size_t target_size;
 };
 
+/* Frees the bytes, and keeps the pack open. */
+void pack_reader_trim(struct pack_reader *reader);
 void pack_reader_release(struct pack_reader *reader);
 #define AUTO_PACK_READER AUTO(pack_reader_release) struct pack_reader
 /* Fails with ERR_CORRUPT unless an intact record of that chunk is there. */

@@ -33,8 +33,9 @@ void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZ
                 4);
 }
 
-bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out) {
-    struct cursor cursor = {.rest = bytes};
+bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack, uint32_t offset,
+                        struct record *out) {
+    struct cursor cursor = {.rest = header};
     struct slice magic = cursor_raw(&cursor, RECORD_MAGIC.len);
     uint64_t kind = cursor_fixed(&cursor, 4);
     uint64_t payload_len = cursor_fixed(&cursor, 4);
@@ -43,14 +44,19 @@ bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct rec
     cursor_copy(&cursor, out->sha.bytes, sizeof out->sha.bytes);
     out->payload_crc = (uint32_t)cursor_fixed(&cursor, 4);
     uint64_t stored_crc = cursor_fixed(&cursor, 4);
+    cursor.rest = rest;
     out->payload = cursor_raw(&cursor, payload_len);
     if (cursor.failed || !slice_equal(magic, RECORD_MAGIC) || kind > RECORD_RESTAMP ||
         payload_len > RECORD_PAYLOAD_MAX || out->chunk_size > RECORD_PAYLOAD_MAX)
         return false;
     out->kind = kind;
     out->extent = (struct extent){pack, offset, (uint32_t)(RECORD_HEADER_SIZE + payload_len)};
-    return stored_crc == header_crc(bytes.ptr, pack, offset) &&
+    return stored_crc == header_crc(header.ptr, pack, offset) &&
            out->payload_crc == crc_32c(0, out->payload);
+}
+
+bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out) {
+    return record_parse_apart(bytes, slice_skip(bytes, RECORD_HEADER_SIZE), pack, offset, out);
 }
 
 struct slice record_chunk(const struct record *record, char *room) {

@@ -22,10 +22,11 @@ struct spread {
     size_t count;
     struct ranking *rankings;
     member_mask *holders;
+    bool *is_known; /* It has a count record, so its owners should hold it. */
 
     member_mask own;
     member_mask failed;
-    member_mask served; /* These get the bytes unasked next time: what they had was no good. */
+    member_mask served; /* These get all the bytes next time: they lacked a known chunk. */
     struct error failure;
     struct delivery *deliveries[MEMBERS_MAX];
 };
@@ -39,6 +40,19 @@ static void list_chunks(struct spread *spread, const struct chunk *chunks, size_
             continue;
         placement_rank(spread->roster, &chunks[i].sha, &spread->rankings[spread->count]);
         spread->chunks[spread->count++] = chunks[i];
+    }
+}
+
+/* A wrong guess costs only time, so an old snapshot will do, and an error counts as no. */
+static void guess_known(struct spread *spread) {
+    g_autoptr(snapshot_t) snapshot = cluster_peek(spread->copies->cluster);
+    spread->is_known = arena_new(&spread->arena, bool, spread->count);
+    for (size_t i = 0; i < spread->count; i++) {
+        struct slice key = key_count(&spread->arena, &spread->chunks[i].sha);
+        struct row row;
+        struct error ignored;
+        spread->is_known[i] =
+            row_get(snapshot, key, &spread->arena, &row, &ignored) && row.value.ptr;
     }
 }
 
@@ -82,12 +96,6 @@ static bool await_answer(struct spread *spread, size_t position, struct error *e
     return true;
 }
 
-static bool begin_probe(struct spread *spread, size_t position, struct error *err) {
-    struct delivery *delivery = spread->deliveries[position];
-    return holder_begin_probe(spread->copies, &delivery->call, spread->roster->members[position].id,
-                              &delivery->selection, false, err);
-}
-
 static bool end_call(struct spread *spread, size_t position, struct error *err) {
     struct delivery *delivery = spread->deliveries[position];
     bool answered =
@@ -99,6 +107,9 @@ static bool end_call(struct spread *spread, size_t position, struct error *err) 
 
 static bool begin_anchor(struct spread *spread, size_t position, struct error *err) {
     struct delivery *delivery = spread->deliveries[position];
+    for (size_t i = 0; i < delivery->selection.count; i++)
+        delivery->flags[i] = !(spread->served & MEMBER_BIT(position)) &&
+                             spread->is_known[delivery->selection.positions[i]];
     return holder_begin_anchor(spread->copies, &delivery->call,
                                spread->roster->members[position].id, &delivery->selection,
                                delivery->flags, spread->anchor_ts, err);
@@ -137,8 +148,6 @@ static void run_step(struct spread *spread, step_fn *step, member_mask members) 
 
 static void run_round(struct spread *spread, member_mask busy) {
     member_mask remote = busy & ~spread->own;
-    run_step(spread, begin_probe, remote & ~spread->served);
-    run_step(spread, end_call, remote & ~spread->served);
     run_step(spread, begin_anchor, remote);
     run_step(spread, anchor_here, busy & spread->own);
     run_step(spread, end_call, remote);
@@ -167,7 +176,7 @@ static bool sum_up(const struct spread *spread, struct anchorage *out, struct er
 bool spread_anchor(struct copies *copies, const struct chunk *chunks, size_t count,
                    struct anchorage *anchorage, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(copies->cluster);
-    *anchorage = (struct anchorage){anchorage->anchor_ts, .roster_stamp = roster->stamp};
+    *anchorage = (struct anchorage){cluster_now(copies->cluster), .roster_stamp = roster->stamp};
     if (count == 0)
         return true;
     member_mask own = copies_own_bit(copies, roster);
@@ -184,6 +193,7 @@ bool spread_anchor(struct copies *copies, const struct chunk *chunks, size_t cou
         .failure = {.code = ERR_NO_QUORUM, .cause = "the others are down"},
     };
     list_chunks(&spread, chunks, count);
+    guess_known(&spread);
     spread.failed |= find_dispensable(&spread);
     for (member_mask busy; can_reach_quorum(&spread, 0) && (busy = plan_round(&spread));)
         run_round(&spread, busy);

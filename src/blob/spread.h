@@ -1,5 +1,5 @@
 /* spread.h: anchors an upload's chunks on their owners, or on those that stand in for them.
- * Invariants: Bytes that a node holds already are not sent to it.
+ * Invariants: The bytes of a chunk that has a count record go only to a node that lacks them.
  * Threads:    Any. The nodes work side by side, but the caller's thread is the only one here. */
 #pragma once
 
@@ -14,7 +14,7 @@ struct anchorage {
     uint64_t holders[RUN_HOLDERS_MAX];
 };
 
-/* On success each chunk is durable on a quorum of active members. The caller sets anchor_ts. */
+/* On success each chunk is durable on a quorum of active members. */
 MUST_USE bool spread_anchor(struct copies *copies, const struct chunk *chunks, size_t count,
                             struct anchorage *anchorage, struct error *err);
 /* Call after the commit, so that the repair which this starts sees its references. */

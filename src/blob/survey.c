@@ -21,7 +21,7 @@ static bool is_referenced(struct row row) {
 
 static void add_to_page(struct survey *survey, member_mask own) {
     size_t i = survey->count++;
-    survey->chunks[i] = (struct chunk){survey->reached, NO_SLICE};
+    survey->chunks[i] = (struct chunk){.sha = survey->reached};
     survey->owners[i] = placement_owners(survey->roster, &survey->reached);
     bool is_held =
         (survey->owners[i] & own) && blobs_holds(survey->copies->blobs, &survey->reached);

@@ -16,6 +16,7 @@ struct http_reply {
     /* With a stream, the body is not used. A reply to HEAD, and a 304, never call it. */
     stream_fn *stream;
     uint64_t stream_bytes;
+    size_t block_bytes; /* The stream's room, unless less than that is left to send. */
 };
 
 struct exchange {

@@ -9,9 +9,9 @@
 #include "src/http/watchdog.h"
 
 enum {
-    /* Holds the headers, and half of it is the largest piece of a body. */
-    CONNECTION_BYTES = 128 * KIB,
-    STREAM_BLOCK_BYTES = 128 * KIB,
+    /* Holds the headers, and half of it is the largest piece of a body. libmicrohttpd zeroes it
+     * after each request, so more would slow the small ones. */
+    CONNECTION_BYTES = 48 * KIB,
     STACK_BYTES = 1 * MIB,
     /* A client that is still sending does not see an answer, so this much of a refused body is
      * read first. */
@@ -19,8 +19,11 @@ enum {
 };
 /* The same, for a body that was accepted and then failed. */
 #define FAILED_BODY_MAX (6 * GIB)
-/* TLS 1.3, and of 1.2 the suites with forward secrecy and authenticated encryption. */
-#define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-MAC-ALL:+AEAD"
+/* TLS 1.3, and of 1.2 the suites with forward secrecy and authenticated encryption. The quickest
+ * cipher comes first. */
+#define TLS_PRIORITIES \
+    "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-MAC-ALL:+AEAD:" \
+    "-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CHACHA20-POLY1305:%SERVER_PRECEDENCE"
 
 struct http_server {
     struct MHD_Daemon *daemon;
@@ -82,7 +85,7 @@ static struct MHD_Response *make_response(struct exchange *exchange) {
                                                MHD_RESPMEM_PERSISTENT);
     bool is_sent = reply->status != MHD_HTTP_NOT_MODIFIED &&
                    !slice_is(exchange->request.method, MHD_HTTP_METHOD_HEAD);
-    return MHD_create_response_from_callback(reply->stream_bytes, is_sent ? STREAM_BLOCK_BYTES : 1,
+    return MHD_create_response_from_callback(reply->stream_bytes, is_sent ? reply->block_bytes : 1,
                                              on_stream, exchange, NULL);
 }
 

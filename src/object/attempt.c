@@ -3,6 +3,7 @@
 #include "gc/release.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/object/intake.h"
 
 enum {
     ANCHOR_TRIES = 16
@@ -16,25 +17,29 @@ struct attempt {
     struct slice upload_scope;
     struct slice scope;
     struct pin pin;
-    struct stage stage;
+    struct intake intake;
     uint64_t committed_bytes;
     bool has_marker;
     bool may_have_marker; /* Also where the outcome of a commit is unknown. */
 
     /* Of the batch being committed. */
-    struct anchorage anchorage;
+    const struct stage *stage;
     bool is_inline;
     publish_attempt_fn *publish; /* Set for the last batch. */
     void *publish_context;
 };
+
+static commit_stage_fn commit_staged;
 
 bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                    uint64_t expected_bytes, struct attempt **out, struct error *err) {
     g_autoptr(attempt_t) attempt = g_new0(struct attempt, 1);
     attempt->objects = objects;
     attempt->target = *target;
+    intake_init(&attempt->intake, objects->copies, commit_staged, attempt);
     if (!copies_require_room(objects->copies, err) ||
-        !stage_open(&attempt->stage, objects->budget, target->cipher, expected_bytes, err))
+        !stage_open(intake_filling(&attempt->intake), objects->budget, target->cipher,
+                    expected_bytes, err))
         return false;
     struct arena *arena = &attempt->arena;
     /* A whole object's upload id is new already. Tries at a part share theirs. */
@@ -78,7 +83,7 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
         return error_explain(err, ERR_UNAVAILABLE,
                              "The upload stalled and was given up. Try again.");
     struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
-    struct marker refreshed = {MARKER_STAGING, attempt->anchorage.anchor_ts};
+    struct marker refreshed = {MARKER_STAGING, attempt->stage->anchorage.anchor_ts};
     if (!attempt->publish)
         txn_set(decision->txn, key, marker_encode(decision->arena, &refreshed));
     else if (attempt->has_marker)
@@ -100,19 +105,18 @@ static bool confirm_holders(struct decision *decision, const struct anchorage *a
 
 static bool decide_batch(struct decision *decision, void *context, struct error *err) {
     const struct attempt *attempt = context;
-    const struct stage *stage = &attempt->stage;
+    const struct stage *stage = attempt->stage;
     const struct bucket *target = &attempt->target.bucket;
     struct bucket bucket;
     if (!bucket_require(decision, target->name, target->record.generation, &bucket, err) ||
         (attempt->target.part && !confirm_upload(decision, attempt, err)) ||
-        !confirm_holders(decision, &attempt->anchorage, err) ||
+        !confirm_holders(decision, &stage->anchorage, err) ||
         !declare_marker(decision, attempt, err))
         return false;
     struct attempt_result result = {attempt->objects, &attempt->target, &bucket,
                                     attempt->id,      stage->filled,    BODY_INLINE};
     if (!attempt->is_inline) {
-        stage_declare(stage, decision, attempt->scope, attempt->committed_bytes,
-                      &attempt->anchorage);
+        stage_declare(stage, decision, attempt->scope, attempt->committed_bytes);
         result.size = attempt->committed_bytes + stage_size(stage);
         result.body = BODY_CHUNKS;
     } else if (stage->filled) {
@@ -122,59 +126,73 @@ static bool decide_batch(struct decision *decision, void *context, struct error 
     return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
 }
 
-static bool commit_batch(struct attempt *attempt, struct error *err) {
+static bool commit_batch(struct attempt *attempt, struct stage *stage, struct error *err) {
     const struct objects *objects = attempt->objects;
+    attempt->stage = stage;
     for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
-        attempt->anchorage.anchor_ts = cluster_now(objects->cluster);
-        if (!copies_require_room(objects->copies, err) ||
-            !stage_anchor(&attempt->stage, objects->copies, &attempt->anchorage, err))
+        if (!stage->is_anchored && !stage_anchor(stage, objects->copies, err))
             return false;
         bool committed = cluster_transact(objects->cluster, decide_batch, attempt, err);
-        spread_finish(objects->copies, &attempt->anchorage);
+        spread_finish(objects->copies, &stage->anchorage);
         if (committed)
             return true;
         /* The chunks may be gone, or on the wrong nodes. The bytes are still here. */
         if (err->code != ERR_STALE_ANCHOR)
             break;
+        stage->is_anchored = false;
     }
     return false;
 }
 
-static bool commit_staged(struct attempt *attempt, struct error *err) {
+static bool commit_staged(void *context, struct stage *stage, struct error *err) {
+    struct attempt *attempt = context;
     attempt->may_have_marker = true;
-    if (!commit_batch(attempt, err))
+    if (!commit_batch(attempt, stage, err))
         return false;
     attempt->has_marker = true;
-    attempt->committed_bytes += stage_size(&attempt->stage);
-    stage_clear(&attempt->stage);
+    attempt->committed_bytes += stage_size(stage);
+    return true;
+}
+
+static bool commit_and_restart(struct attempt *attempt, struct error *err) {
+    struct stage *stage = intake_filling(&attempt->intake);
+    if (!commit_staged(attempt, stage, err))
+        return false;
+    stage_restart(stage, stage);
     return true;
 }
 
 bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err) {
-    while ((bytes = stage_write(&attempt->stage, bytes)).len) {
-        stage_cut(&attempt->stage, false);
-        if (attempt->stage.cut == 0)
-            return error_set(err, ERR_INTERNAL, "an attempt got more bytes than it expected");
-        if (!commit_staged(attempt, err))
+    struct stage *stage = intake_filling(&attempt->intake);
+    while ((bytes = stage_write(stage, bytes)).len)
+        if (!stage_cut_full(stage, err) || !commit_and_restart(attempt, err))
             return false;
-    }
     return true;
 }
 
+bool attempt_receive(struct attempt *attempt, struct slice bytes, struct error *err) {
+    return intake_receive(&attempt->intake, bytes, err);
+}
+
+bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5, struct error *err) {
+    return intake_end(&attempt->intake, md5, err);
+}
+
 bool attempt_reference(struct attempt *attempt, const struct chunkref *ref, struct error *err) {
-    return stage_reference(&attempt->stage, ref) || commit_staged(attempt, err);
+    return stage_reference(intake_filling(&attempt->intake), ref) ||
+           commit_and_restart(attempt, err);
 }
 
 bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
                     struct error *err) {
-    struct stage *stage = &attempt->stage;
+    struct stage *stage = intake_filling(&attempt->intake);
     attempt->publish = publish;
     attempt->publish_context = context;
     attempt->is_inline = !attempt->target.part && !attempt->has_marker && !stage->chunks->len &&
                          stage->filled <= INLINE_BYTES_MAX;
     if (!attempt->is_inline)
         stage_cut(stage, true);
-    if (!commit_batch(attempt, err))
+    if (!commit_batch(attempt, stage, err))
         return false;
     attempt->may_have_marker = false;
     return true;
@@ -195,7 +213,7 @@ static bool decide_abandon(struct decision *decision, void *context, struct erro
 void attempt_close(struct attempt *attempt) {
     if (!attempt)
         return;
-    stage_close(&attempt->stage);
+    intake_close(&attempt->intake);
     struct error err;
     if (attempt->may_have_marker &&
         !cluster_transact(attempt->objects->cluster, decide_abandon, attempt, &err))

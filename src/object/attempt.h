@@ -29,6 +29,11 @@ struct attempt_target {
 MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                             uint64_t expected_bytes, struct attempt **out, struct error *err);
 MUST_USE bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err);
+/* Instead of attempt_write, for all the bytes of an upload: see intake.h. Only attempt_finish may
+ * follow the second call. */
+MUST_USE bool attempt_receive(struct attempt *attempt, struct slice bytes, struct error *err);
+MUST_USE bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5,
+                                    struct error *err);
 /* Appends a chunk that is referenced in a snapshot which the caller has pinned, by an object
  * whose cipher shares chunks with the target's. */
 MUST_USE bool attempt_reference(struct attempt *attempt, const struct chunkref *ref,

@@ -192,14 +192,23 @@ static bool open_chunk(struct reader *reader, const struct chunkref *chunk, stru
            error_wrap(err, "chunk %s", sha256_hex(&chunk->sha).text);
 }
 
-static bool next_chunk(struct reader *reader, bool load, struct piece *out, struct error *err) {
+/* The chunk that holds the next byte, and its bytes before that. */
+static bool find_chunk(struct reader *reader, const struct chunkref **chunk, uint64_t *skipped,
+                       struct error *err) {
     if ((reader->position < reader->run_start || reader->position >= reader->run_end) &&
         !load_run(reader, err))
         return false;
-    const struct chunkref *chunk = reader->run.chunks;
-    uint64_t skipped = reader->position - reader->run_start;
-    for (; skipped >= chunk->size; chunk++)
-        skipped -= chunk->size;
+    *chunk = reader->run.chunks;
+    for (*skipped = reader->position - reader->run_start; *skipped >= (*chunk)->size; (*chunk)++)
+        *skipped -= (*chunk)->size;
+    return true;
+}
+
+static bool next_chunk(struct reader *reader, bool load, struct piece *out, struct error *err) {
+    const struct chunkref *chunk;
+    uint64_t skipped;
+    if (!find_chunk(reader, &chunk, &skipped, err))
+        return false;
     /* Also where it is not loaded, so that no copy takes it over. */
     if ((chunk->encoding == ENCODING_PLAIN) != (reader->cipher->kind == ENCRYPTION_NONE))
         return error_set(err, ERR_CORRUPT, "chunk %s is not encoded as its object is",
@@ -226,5 +235,45 @@ bool reader_next(struct reader *reader, bool load, struct piece *out, struct err
     if (is_inline ? !next_inline(reader, out, err) : !next_chunk(reader, load, out, err))
         return false;
     reader->position += out->len;
+    return true;
+}
+
+static bool measure_next(struct reader *reader, size_t *len, struct error *err) {
+    const struct chunkref *chunk;
+    uint64_t skipped;
+    *len = reader_remaining(reader);
+    if (reader->head->manifest.body == BODY_INLINE)
+        return true;
+    if (!find_chunk(reader, &chunk, &skipped, err))
+        return false;
+    *len = MIN(*len, chunk->size - skipped);
+    return true;
+}
+
+/* Only a whole plain chunk is stored in as many bytes as its piece has, so only that is read to
+ * `out` at once. A compressed one may be by chance, which does no harm. */
+static bool read_piece_into(struct reader *reader, char *out, size_t len, struct error *err) {
+    struct pack_reader *pack = &reader->chunks.local.pack;
+    pack->target = reader->cipher->kind ? NULL : out;
+    pack->target_size = len;
+    struct piece piece;
+    bool succeeded = reader_next(reader, true, &piece, err);
+    pack->target = NULL;
+    if (succeeded && piece.bytes.ptr != out)
+        memcpy(out, piece.bytes.ptr, len);
+    return succeeded;
+}
+
+bool reader_fill(struct reader *reader, char *out, size_t room, size_t *filled, struct error *err) {
+    for (size_t len; reader_remaining(reader); *filled += len) {
+        if (!measure_next(reader, &len, err))
+            return false;
+        if (len > room - *filled)
+            break;
+        if (!read_piece_into(reader, out + *filled, len, err))
+            return false;
+    }
+    blob_reader_trim(&reader->chunks.local);
+    opener_release(&reader->opener);
     return true;
 }

@@ -49,3 +49,7 @@ struct piece {
 
 /* Leaves the bytes of a whole chunk absent unless `load`. The piece lasts until the next call. */
 MUST_USE bool reader_next(struct reader *reader, bool load, struct piece *out, struct error *err);
+/* Adds whole pieces after the *filled bytes of `out`, while they fit. One always fits in CHUNK_MAX.
+ * Afterwards it holds no chunk, so that a slow client costs little memory. */
+MUST_USE bool reader_fill(struct reader *reader, char *out, size_t room, size_t *filled,
+                          struct error *err);

@@ -1,18 +1,30 @@
 #include "src/object/stage.h"
 
 #include "src/blob/chunker.h"
+#include "src/blob/convoy.h"
 #include "src/object/cipher_payload.h"
 
 enum {
-    BATCH_BYTES = 2 * MIB,
+    BATCH_BYTES = SLAB_BYTES,
     TIGHT_BATCH_BYTES = 512 * KIB,
     /* Anchoring may hold a compressed copy of every byte. */
     MEMORY_PER_BYTE = 2,
     MEMORY_PER_SEALED_BYTE = 3,
     BATCH_REFERENCES = 768,
+    CACHED_BYTES = 32 * MIB, /* The rest of a long upload would only push other data out. */
 };
 G_STATIC_ASSERT((size_t)TIGHT_BATCH_BYTES > CHUNK_MAX);
 G_STATIC_ASSERT(BATCH_REFERENCES + BATCH_BYTES / CHUNK_MIN + 2 <= ANCHOR_CHUNKS_MAX);
+
+static void allocate(struct stage *stage, const struct cipher *cipher, size_t capacity,
+                     size_t sealed_capacity) {
+    stage->cipher = cipher;
+    stage->capacity = capacity;
+    stage->buffer = slab_take(capacity + 1);
+    stage->sealed_capacity = sealed_capacity;
+    stage->sealed = g_malloc(sealed_capacity);
+    stage->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
+}
 
 bool stage_open(struct stage *stage, struct budget *budget, const struct cipher *cipher,
                 uint64_t expected_bytes, struct error *err) {
@@ -22,18 +34,21 @@ bool stage_open(struct stage *stage, struct budget *budget, const struct cipher 
     size_t wanted = seals + per_byte * MIN(expected_bytes, BATCH_BYTES);
     if (!budget_lease(budget, needed, wanted, &stage->lease, err))
         return false;
-    stage->cipher = cipher;
-    stage->capacity = (stage->lease.size - seals) / per_byte;
-    stage->buffer = g_malloc(stage->capacity + 1);
-    stage->sealed_capacity = cipher->kind ? stage->capacity + seals : 0;
-    stage->sealed = g_malloc(stage->sealed_capacity);
-    stage->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
+    size_t capacity = MIN((stage->lease.size - seals) / per_byte, PARCEL_FULL_BYTES);
+    allocate(stage, cipher, capacity, cipher->kind ? capacity + seals : 0);
+    return true;
+}
+
+bool stage_open_twin(struct stage *stage, const struct stage *first) {
+    if (!budget_lease_spare(first->lease.budget, first->lease.size, &stage->lease))
+        return false;
+    allocate(stage, first->cipher, first->capacity, first->sealed_capacity);
     return true;
 }
 
 void stage_close(struct stage *stage) {
     g_clear_pointer(&stage->chunks, g_array_unref);
-    g_clear_pointer(&stage->buffer, g_free);
+    slab_release(&stage->buffer);
     g_clear_pointer(&stage->sealed, g_free);
     lease_release(&stage->lease);
 }
@@ -41,7 +56,7 @@ void stage_close(struct stage *stage) {
 struct slice stage_write(struct stage *stage, struct slice bytes) {
     size_t taken = MIN(bytes.len, stage->capacity - stage->filled);
     if (taken)
-        memcpy(stage->buffer + stage->filled, bytes.ptr, taken);
+        memcpy(stage->buffer.bytes + stage->filled, bytes.ptr, taken);
     stage->filled += taken;
     return slice_skip(bytes, taken);
 }
@@ -56,44 +71,83 @@ static struct sealed encode(struct stage *stage, struct slice bytes) {
     return sealed;
 }
 
+static struct staged_chunk *chunk_at(const struct stage *stage, size_t position) {
+    return &g_array_index(stage->chunks, struct staged_chunk, position);
+}
+
+static void add_chunk(struct stage *stage, struct staged_chunk chunk) {
+    g_array_append_val(stage->chunks, chunk);
+    stage->is_anchored = false;
+}
+
+/* Those from `first` on that have bytes, as struct chunk. */
+static GArray *list_own_chunks(const struct stage *stage, size_t first) {
+    GArray *own = g_array_sized_new(FALSE, FALSE, sizeof(struct chunk), stage->chunks->len);
+    for (size_t i = first; i < stage->chunks->len; i++) {
+        const struct staged_chunk *staged = chunk_at(stage, i);
+        struct chunk chunk = {staged->ref.sha, staged->bytes, stage->earlier_bytes >= CACHED_BYTES};
+        if (chunk.bytes.ptr)
+            g_array_append_val(own, chunk);
+    }
+    return own;
+}
+
+static void take_names(struct stage *stage, const struct chunk *named) {
+    for (; stage->named < stage->chunks->len; stage->named++)
+        if (chunk_at(stage, stage->named)->bytes.ptr)
+            chunk_at(stage, stage->named)->ref.sha = named++->sha;
+}
+
+static void name_chunks(struct stage *stage) {
+    g_autoptr(GArray) own = list_own_chunks(stage, stage->named);
+    chunks_name((struct chunk *)own->data, own->len);
+    take_names(stage, (struct chunk *)own->data);
+}
+
 void stage_cut(struct stage *stage, bool at_end) {
     for (;;) {
-        struct slice rest = slice_at(stage->buffer + stage->cut, stage->filled - stage->cut);
+        struct slice rest = slice_skip(stage_bytes(stage), stage->cut);
         struct slice bytes = slice_head(rest, chunker_cut(rest, at_end));
         if (bytes.len == 0)
-            return;
+            break;
         struct sealed stored = encode(stage, bytes);
-        struct staged_chunk chunk = {
-            {sha256_of(stored.bytes), (uint32_t)bytes.len, stored.encoding}, stored.bytes};
-        g_array_append_val(stage->chunks, chunk);
+        struct chunkref ref = {.size = (uint32_t)bytes.len, stored.encoding};
+        add_chunk(stage, (struct staged_chunk){ref, stored.bytes});
         stage->cut += bytes.len;
     }
 }
 
+bool stage_cut_full(struct stage *stage, struct error *err) {
+    stage_cut(stage, false);
+    name_chunks(stage);
+    return stage->cut || error_set(err, ERR_INTERNAL, "an attempt got more bytes than it expected");
+}
+
 bool stage_reference(struct stage *stage, const struct chunkref *ref) {
     stage_cut(stage, true);
-    struct staged_chunk chunk = {.ref = *ref};
-    g_array_append_val(stage->chunks, chunk);
+    add_chunk(stage, (struct staged_chunk){.ref = *ref});
     return stage->chunks->len < BATCH_REFERENCES;
 }
 
-static const struct staged_chunk *chunk_at(const struct stage *stage, size_t position) {
-    return &g_array_index(stage->chunks, struct staged_chunk, position);
-}
-
-bool stage_anchor(const struct stage *stage, struct copies *copies, struct anchorage *anchorage,
-                  struct error *err) {
-    g_autofree struct chunk *chunks = g_new(struct chunk, stage->chunks->len);
-    size_t count = 0;
-    for (size_t i = 0; i < stage->chunks->len; i++)
-        if (chunk_at(stage, i)->bytes.ptr)
-            chunks[count++] =
-                (struct chunk){chunk_at(stage, i)->ref.sha, chunk_at(stage, i)->bytes};
-    return spread_anchor(copies, chunks, count, anchorage, err);
+bool stage_anchor(struct stage *stage, struct copies *copies, struct error *err) {
+    if (!copies_require_room(copies, err))
+        return false;
+    bool joins_convoy = stage->named == 0 && stage->cut && stage->cut <= CONVOY_UPLOAD_BYTES_MAX;
+    if (!joins_convoy)
+        name_chunks(stage);
+    g_autoptr(GArray) own = list_own_chunks(stage, 0);
+    struct chunk *chunks = (struct chunk *)own->data;
+    stage->is_anchored = joins_convoy
+                             ? convoy_anchor(copies, chunks, own->len, &stage->anchorage, err)
+                             : spread_anchor(copies, chunks, own->len, &stage->anchorage, err);
+    if (joins_convoy)
+        take_names(stage, chunks);
+    return stage->is_anchored;
 }
 
 void stage_declare(const struct stage *stage, struct decision *decision, struct slice attempt_scope,
-                   uint64_t offset, const struct anchorage *anchorage) {
+                   uint64_t offset) {
+    const struct anchorage *anchorage = &stage->anchorage;
     struct arena *arena = decision->arena;
     for (size_t first = 0; first < stage->chunks->len; first += RUN_CHUNKS_MAX) {
         struct run run = {.count = MIN(stage->chunks->len - first, RUN_CHUNKS_MAX),
@@ -116,7 +170,7 @@ void stage_declare(const struct stage *stage, struct decision *decision, struct 
 }
 
 struct slice stage_inline(const struct stage *stage, struct arena *arena) {
-    struct slice bytes = slice_at(stage->buffer, stage->filled);
+    struct slice bytes = stage_bytes(stage);
     if (!stage->cipher->kind)
         return inline_encode(arena, bytes);
     char *room = arena_alloc(arena, bytes.len + SEAL_BYTES);
@@ -130,10 +184,14 @@ uint64_t stage_size(const struct stage *stage) {
     return size;
 }
 
-void stage_clear(struct stage *stage) {
-    stage->filled -= stage->cut;
-    memmove(stage->buffer, stage->buffer + stage->cut, stage->filled);
+void stage_restart(struct stage *stage, const struct stage *last) {
+    size_t uncut = last->filled - last->cut;
+    memmove(stage->buffer.bytes, last->buffer.bytes + last->cut, uncut);
+    stage->earlier_bytes = last->earlier_bytes + last->cut;
+    stage->filled = uncut;
     stage->cut = 0;
     stage->sealed_filled = 0;
+    stage->named = 0;
+    stage->is_anchored = false;
     g_array_set_size(stage->chunks, 0);
 }

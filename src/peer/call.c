@@ -15,6 +15,11 @@ static enum channel_use use_of(enum frame_kind kind) {
 
 bool call_begin(struct call *call, struct peers *peers, uint64_t id, enum frame_kind kind,
                 struct slice body, struct error *err) {
+    return call_begin_pieces(call, peers, id, kind, &body, 1, err);
+}
+
+bool call_begin_pieces(struct call *call, struct peers *peers, uint64_t id, enum frame_kind kind,
+                       const struct slice *pieces, size_t count, struct error *err) {
     call_end(call);
     *call = (struct call){.id = id, .peer = peers_find(peers, id)};
     if (!call->peer)
@@ -22,7 +27,7 @@ bool call_begin(struct call *call, struct peers *peers, uint64_t id, enum frame_
     if (!peer_take_channel(call->peer, use_of(kind), &call->channel, err))
         return fail(call, err);
     channel_set_patience(call->channel, CALL_PATIENCE_MS);
-    return channel_send(call->channel, kind, body, err) || fail(call, err);
+    return channel_send_pieces(call->channel, kind, pieces, count, err) || fail(call, err);
 }
 
 bool call_await(struct call *call, uint64_t patience_ms) {

@@ -9,10 +9,12 @@
 #include "src/base/clock.h"
 #include "src/base/codec.h"
 #include "src/base/listener.h"
+#include "src/base/slab.h"
 
 enum {
     HEADER_BYTES = 5,
-    GATHER_BYTES = 16 * KIB,     /* One TLS record. */
+    GATHER_BYTES = 16 * KIB, /* One TLS record. */
+    CORKED_BYTES_MIN = 3 * GATHER_BYTES,
     KEPT_BODY_BYTES = 160 * KIB, /* An idle channel keeps no larger buffer. */
 };
 
@@ -26,7 +28,7 @@ struct channel {
     uint64_t deadline_ms; /* While a stranger shakes hands; else 0. */
     uint64_t used_at_ms;
     GString *unsent;
-    char *body;
+    struct slab body;
     size_t body_room;
 };
 
@@ -78,7 +80,7 @@ void channel_close(struct channel *channel) {
     SSL_free(channel->ssl);
     close(channel->fd);
     g_string_free(channel->unsent, TRUE);
-    g_free(channel->body);
+    slab_release(&channel->body);
     g_free(channel);
 }
 
@@ -200,20 +202,50 @@ bool channel_flush(struct channel *channel, struct error *err) {
     return written;
 }
 
+static bool put_bytes(struct channel *channel, struct slice bytes, struct error *err) {
+    size_t room = GATHER_BYTES - MIN(channel->unsent->len, GATHER_BYTES);
+    slice_append(channel->unsent, slice_head(bytes, room));
+    return bytes.len < room ||
+           (channel_flush(channel, err) && write_all(channel, slice_skip(bytes, room), err));
+}
+
+static void put_header(struct channel *channel, enum frame_kind kind, size_t len) {
+    g_assert(len <= FRAME_BYTES_MAX);
+    codec_put_fixed(channel->unsent, len, 4);
+    codec_put_fixed(channel->unsent, kind, 1);
+}
+
 bool channel_put(struct channel *channel, enum frame_kind kind, struct slice body,
                  struct error *err) {
-    g_assert(body.len <= FRAME_BYTES_MAX);
-    codec_put_fixed(channel->unsent, body.len, 4);
-    codec_put_fixed(channel->unsent, kind, 1);
-    size_t room = GATHER_BYTES - MIN(channel->unsent->len, GATHER_BYTES);
-    slice_append(channel->unsent, slice_head(body, room));
-    return body.len < room ||
-           (channel_flush(channel, err) && write_all(channel, slice_skip(body, room), err));
+    put_header(channel, kind, body.len);
+    return put_bytes(channel, body, err);
 }
 
 bool channel_send(struct channel *channel, enum frame_kind kind, struct slice body,
                   struct error *err) {
-    return channel_put(channel, kind, body, err) && channel_flush(channel, err);
+    return channel_send_pieces(channel, kind, &body, 1, err);
+}
+
+/* Corked, the kernel sends whole segments, and does not wake the reader for each TLS record. */
+static void set_cork(struct channel *channel, int is_corked) {
+    setsockopt(channel->fd, IPPROTO_TCP, TCP_CORK, &is_corked, sizeof is_corked);
+}
+
+bool channel_send_pieces(struct channel *channel, enum frame_kind kind, const struct slice *pieces,
+                         size_t count, struct error *err) {
+    size_t len = 0;
+    for (size_t i = 0; i < count; i++)
+        len += pieces[i].len;
+    put_header(channel, kind, len);
+    if (len > CORKED_BYTES_MIN)
+        set_cork(channel, true);
+    for (size_t i = 0; i < count; i++)
+        if (!put_bytes(channel, pieces[i], err))
+            return false;
+    bool flushed = channel_flush(channel, err);
+    if (len > CORKED_BYTES_MIN)
+        set_cork(channel, false);
+    return flushed;
 }
 
 bool channel_await_input(struct channel *channel, uint64_t patience_ms) {
@@ -223,8 +255,8 @@ bool channel_await_input(struct channel *channel, uint64_t patience_ms) {
 }
 
 static void resize_body(struct channel *channel, size_t room) {
-    g_free(channel->body);
-    channel->body = g_malloc(room);
+    slab_release(&channel->body);
+    channel->body = slab_take(room);
     channel->body_room = room;
 }
 
@@ -243,6 +275,6 @@ bool channel_receive(struct channel *channel, enum frame_kind *kind, struct slic
     /* An empty body is still present. */
     if (len >= channel->body_room)
         resize_body(channel, len + 1);
-    *body = slice_at(channel->body, len);
-    return read_all(channel, channel->body, len, err);
+    *body = slice_at(channel->body.bytes, len);
+    return read_all(channel, channel->body.bytes, len, err);
 }

@@ -47,6 +47,9 @@ MUST_USE bool channel_flush(struct channel *channel, struct error *err);
 /* A put and a flush. */
 MUST_USE bool channel_send(struct channel *channel, enum frame_kind kind, struct slice body,
                            struct error *err);
+/* The same, with a body that is these pieces one after the other. */
+MUST_USE bool channel_send_pieces(struct channel *channel, enum frame_kind kind,
+                                  const struct slice *pieces, size_t count, struct error *err);
 /* False if a receive would still have to wait after that time. */
 bool channel_await_input(struct channel *channel, uint64_t patience_ms);
 /* The body lasts until the next receive. The kind may be one that this build does not know. */

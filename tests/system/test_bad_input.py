@@ -1,4 +1,5 @@
 import socket
+from string import ascii_lowercase
 
 import pytest
 from node import KIB, MIB
@@ -83,7 +84,18 @@ def test_a_bad_target_is_refused(wire, target, code):
 
 
 def test_oversized_headers_are_refused(wire, old):
-    assert wire.call("PUT", old, b"new", headers={"x-other": "x" * (130 * KIB)}).status == 431
+    assert wire.call("PUT", old, b"new", headers={"x-other": "x" * (49 * KIB)}).status == 431
+
+
+def test_the_most_headers_that_an_object_can_have_go_up_and_come_back(wire, bucket, monkeypatch):
+    monkeypatch.setattr("http.client._MAXHEADERS", 1000)
+    path = f"/{bucket}/{'é' * 512}"
+    names = [first + second for first in ascii_lowercase for second in ascii_lowercase[:10]]
+    headers = {f"x-amz-meta-{name}": "value" for name in names}
+    headers["content-disposition"] = "x" * 8000
+    wire.ok("PUT", path, b"body", headers=headers)
+    reply = wire.ok("GET", path)
+    assert {name: reply.headers[name] for name in headers} == headers
 
 
 def delete_with(wire, bucket, body):

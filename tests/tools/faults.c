@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
@@ -43,8 +42,8 @@ ssize_t write(int fd, const void *buf, size_t n) {
     return must_fail("write", fd) ? -1 : REAL(write)(fd, buf, n);
 }
 
-ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offset) {
-    return must_fail("write", fd) ? -1 : REAL(pwritev)(fd, iovec, count, offset);
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset) {
+    return must_fail("write", fd) ? -1 : REAL(pwrite)(fd, buf, n, offset);
 }
 
 int fdatasync(int fildes) {

@@ -7,7 +7,7 @@
 #include "src/base/file.h"
 
 struct chunk chunk_of(struct slice bytes) {
-    return (struct chunk){sha256_of(bytes), bytes};
+    return (struct chunk){sha256_of(bytes), .bytes = bytes};
 }
 
 struct chunk some_chunk(uint32_t variety) {

@@ -57,3 +57,40 @@ TEST(leases_never_add_up_to_more_than_the_limit) {
         ck_assert_uint_le(held, budget.limit);
     }
 }
+
+static struct budget crowded = {.limit = 4 * MIB, .patience_ms = DAY_MS};
+
+static void *lease_half(void *lease) {
+    assert_ok(budget_lease(&crowded, 2 * MIB, 2 * MIB, lease, &problem));
+    return NULL;
+}
+
+static GThread *queue_for_half(struct lease *lease, guint place) {
+    GThread *thread = g_thread_new("lease", lease_half, lease);
+    for (guint length = 0; length < place; clock_sleep(1)) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&crowded.lock);
+        length = crowded.waiting.length;
+    }
+    return thread;
+}
+
+TEST(waiting_requests_are_served_in_turn_and_small_ones_pass) {
+    struct lease leases[5];
+    assert_ok(budget_lease(&crowded, MIB, MIB, &leases[0], &problem));
+    lease_half(&leases[1]);
+    GThread *first = queue_for_half(&leases[2], 1);
+    GThread *second = queue_for_half(&leases[3], 2);
+    assert_ok(budget_lease(&crowded, KIB, KIB, &leases[4], &problem));
+    lease_release(&leases[1]);
+    g_thread_join(first);
+    ck_assert_uint_eq(budget_used(&crowded), 3 * MIB + KIB);
+    lease_release(&leases[2]);
+    g_thread_join(second);
+}
+
+TEST(spare_memory_is_a_quarter_of_the_budget) {
+    struct budget budget = {.limit = 100};
+    struct lease leases[2];
+    ck_assert(budget_lease_spare(&budget, 25, &leases[0]));
+    ck_assert(!budget_lease_spare(&budget, 1, &leases[1]));
+}

@@ -271,7 +271,7 @@ LOG_TEST(format_of_a_segment) {
 /* A start after an upgrade may find one. */
 TEST(format_of_an_incoming_state) {
     struct store *store;
-    struct store_settings settings = {true, MIB, MIB};
+    struct store_settings settings = {true, MIB};
     assert_ok(store_open(temp_path("meta"), settings, &store, &problem));
     struct slice file = from_hex("00000007 6c78b56a 016b 0176 016c 00  00000000 ffffffff");
     assert_ok(file_replace(temp_path("meta/incoming"), file, &problem));

@@ -26,7 +26,6 @@ static void create_three(void) {
 #define SPREAD_TEST(name) SPREAD_TEST_TIMES(name, 1)
 
 static bool try_spread(struct anchorage *out) {
-    out->anchor_ts = cluster_now(node.cluster);
     return spread_anchor(copies_of(WRITER), &chunk, 1, out, &problem);
 }
 
@@ -45,6 +44,8 @@ SPREAD_TEST(a_write_goes_to_the_owners_and_its_bytes_travel_once) {
     assert_holders(&anchorage, WRITER, OTHER_OWNER);
     ck_assert_uint_ge(copies_of(WRITER)->sent_bytes, ONE_CHUNK);
 
+    ck_assert_int_eq(add_anchored(chunk, anchorage.anchor_ts), TXN_COMMITTED);
+
     /* With nobody to stand in, all that is sent goes to the owner. */
     stop_node(STAND_IN);
     uint64_t sent_bytes = copies_of(WRITER)->sent_bytes;
@@ -53,6 +54,13 @@ SPREAD_TEST(a_write_goes_to_the_owners_and_its_bytes_travel_once) {
     ck_assert_uint_eq(copies_of(WRITER)->sent_bytes, sent_bytes);
     use_node(OTHER_OWNER);
     ck_assert_uint_eq(find_blob(chunk).written_at_ts, anchorage.anchor_ts);
+}
+
+SPREAD_TEST(an_owner_that_lacks_a_counted_chunk_gets_its_bytes) {
+    ck_assert_int_eq(add_anchored(chunk, anchor(chunk)), TXN_COMMITTED);
+    struct anchorage anchorage;
+    eventually(try_spread(&anchorage) && !anchorage.is_degraded);
+    assert_holders(&anchorage, WRITER, OTHER_OWNER);
 }
 
 SPREAD_TEST(a_write_with_an_owner_down_uses_a_stand_in) {

@@ -83,9 +83,8 @@ NODE_TEST(a_batch_that_commits_twice_adds_its_references_once) {
     stage_cut(&stage, true);
     AUTO_TXN txn = {0};
     struct decision decision = {.arena = &scratch, .txn = &txn};
-    struct anchorage anchorage = {.anchor_ts = cluster_now(node.cluster)};
-    assert_ok(stage_anchor(&stage, node.objects.copies, &anchorage, &problem));
-    stage_declare(&stage, &decision, SLICE("attempt"), 0, &anchorage);
+    assert_ok(stage_anchor(&stage, node.objects.copies, &problem));
+    stage_declare(&stage, &decision, SLICE("attempt"), 0);
     ck_assert_int_eq(commit(&txn).verdict, TXN_COMMITTED);
     ck_assert_int_eq(commit(&txn).verdict, TXN_CHECK_FAILED);
     assert_counts_match();
