@@ -1,13 +1,11 @@
-"""The two clients of the benchmarks: boto3, and the load generator."""
+"""boto3, set up for a server of the benchmarks."""
 
-import json
 import os
-import subprocess
 from typing import Any
 
 import boto3
 from botocore.config import Config
-from servers import ACCESS_KEY, BUILD, CLIENT_ENV, SECRET_KEY
+from servers import ACCESS_KEY, SECRET_KEY
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -21,9 +19,3 @@ def client(port: int, **settings: Any) -> Any:
         aws_secret_access_key=SECRET_KEY,
         config=Config(s3={"addressing_style": "path"}, **settings),
     )
-
-
-def load(port: int, *words: object) -> dict[str, float]:
-    """The words are s3load's, after the port. Any wrong answer raises."""
-    argv = [str(word) for word in (BUILD / "s3load", port, *words)]
-    return dict(json.loads(subprocess.check_output(argv, env=CLIENT_ENV)))

@@ -2,7 +2,7 @@
 """What a Talus cluster does when nodes come and go.
 
     make all build/s3load
-    cluster.py [failover] [rolling] [spread] [writes] [catch-up] [large]      (needs boto3)
+    cluster.py [failover] [rolling] [spread] [catch-up]      (needs boto3)
 """
 
 import itertools
@@ -16,7 +16,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 from botocore.exceptions import BotoCoreError, ClientError
-from clients import client, load
+from clients import client
+from loader import load
 from servers import Server, prepared, running, spawn_talus, start_talus, wait_until
 
 KIB = 1024
@@ -115,14 +116,6 @@ def spread() -> None:
         print("from one node to six, each holds:", *(f"{share:.1%}" for share in shares))
 
 
-def writes() -> None:
-    for size in [KIB, 4 * KIB]:
-        with running("talus", [], 3) as servers:
-            load(servers[0].port, "mkbucket", "bench", 0, 1, 1, 30)
-            rate = load(servers[0].port, "put", "bench", size, OBJECTS, 64, 10)["per_s"]
-            print(f"three nodes take {rate:.0f} PUTs of {size // KIB} KiB a second")
-
-
 def catch_up() -> None:
     with prepared(2) as (first, joiner):
         start_talus(first, [], first)
@@ -147,32 +140,13 @@ def catch_up() -> None:
         load(joiner.port, "get", "bench", 2 * KIB, OBJECTS, 16, 3)
         own_mib, source_mib = map(max, zip(*heaps))
         print(f"peak heap: {own_mib:.0f} MiB on it, {source_mib:.0f} MiB on its source")
-        for part in ["meta", "index"]:
-            print(f"an object takes {joiner.disk_mib(part) * KIB * KIB / OBJECTS:.0f} B of {part}/")
-
-
-def large() -> None:
-    size = 16 * KIB * KIB
-    count = 256
-    with running("talus", []) as (server,):
-        load(server.port, "mkbucket", "bench", 0, 1, 1, 30)
-        load(server.port, "put", "bench", size, count, 4, 1800)
-        server.end(signal.SIGTERM)
-        # A start turns LevelDB's log into a table, as it would be in the long run.
-        server.start_again()
-        wait_until(server.is_ready, "a restart")
-        for part in ["meta", "index"]:
-            gib = server.disk_mib(part) * KIB**3 / (size * count)
-            print(f"a TiB of large objects takes {gib:.1f} GiB of {part}/")
 
 
 BENCHMARKS = {
     "failover": failover,
     "rolling": rolling,
     "spread": spread,
-    "writes": writes,
     "catch-up": catch_up,
-    "large": large,
 }
 
 if __name__ == "__main__":

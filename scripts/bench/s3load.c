@@ -1,19 +1,8 @@
-/*
- * A one-thread S3 load generator for a server on 127.0.0.1, light enough to share two cores
- * with it. Object i holds incompressible bytes that no other object repeats, so neither
- * deduplication nor compression can shortcut a PUT, and a read can be checked.
- *
- *   s3load PORT OP BUCKET SIZE OBJECTS CONNECTIONS SECONDS
- *
- * mkbucket; put and delete walk objects 0..OBJECTS-1 until done or out of time; get, head,
- * range (64 KiB) and list (1000 keys) pick at random for SECONDS. One read in 16 is compared
- * byte for byte. Prints one JSON line and exits 1 on any wrong answer.
- * Keys come from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
- */
-#include <arpa/inet.h>
+/* A one-thread S3 load generator for a server on 127.0.0.1, light enough to share two cores with
+ * it. One read in 16 is compared byte for byte. It prints one line of JSON, and exits 1 on any
+ * wrong answer. */
 #include <err.h>
-#include <errno.h>
-#include <netinet/tcp.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -23,10 +12,23 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "scripts/bench/content.h"
 #include "scripts/bench/signer.h"
+#include "scripts/bench/wire.h"
+
+#define USAGE \
+    "usage: s3load [OPTION...] PORT OP BUCKET SIZE OBJECTS CONNECTIONS SECONDS\n" \
+    "  mkbucket; put and delete walk the objects until done or out of time; get, head, range\n" \
+    "  (64 KiB) and list (1000 keys) pick at random; page lists the first 1000. The keys are\n" \
+    "  in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.\n" \
+    "  -c        compressible content\n" \
+    "  -d TEXT   the delimiter of a page\n" \
+    "  -f FIRST  the number of the first object\n" \
+    "  -o        reads walk the objects too, so that each is read once\n" \
+    "  -s        signed payloads, which are hashed before the clock starts\n" \
+    "  -t        TLS"
 
 enum {
-    WINDOW = 256 << 10,
     HEAD_MAX = 8192,
     RANGE = 64 << 10,
     PAGE = 1000,
@@ -39,14 +41,17 @@ enum op {
     HEAD,
     RANGED,
     LIST,
+    FIRST_PAGE,
     DELETE,
     OPS
 };
-static const char *const OP_NAME[] = {"mkbucket", "put", "get", "head", "range", "list", "delete"};
-static const char *const METHOD[] = {"PUT", "PUT", "GET", "HEAD", "GET", "GET", "DELETE"};
+static const char *const OP_NAME[] = {"mkbucket", "put",  "get",  "head",
+                                      "range",    "list", "page", "delete"};
+static const char *const METHOD[] = {"PUT", "PUT", "GET", "HEAD", "GET", "GET", "GET", "DELETE"};
 
 struct conn {
-    int fd, status;
+    struct wire wire;
+    int status;
     uint64_t object, offset; /* offset: the next body byte to make or to check */
     uint64_t to_send, to_read;
     size_t out_at, out_end, head_len;
@@ -57,8 +62,11 @@ struct conn {
 
 static enum op op;
 static const char *bucket;
+static const char *delimiter = "";
 static int poller;
-static uint64_t size, objects, issued, finished, errors;
+static bool is_text, reads_once, signs_payloads, uses_tls;
+static struct payload_hash *payload_hashes;
+static uint64_t size, first_object, objects, issued, finished, errors;
 static double deadline;
 static float *latencies;
 static size_t latencies_cap;
@@ -70,79 +78,68 @@ static double now(void) {
     return (double)t.tv_sec + (double)t.tv_nsec / 1e9;
 }
 
-static inline uint64_t mix(uint64_t x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9U;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111ebU;
-    return x ^ (x >> 31);
-}
-
-/* Bytes [offset, offset + len) of an object, valid until the next call; len <= WINDOW. */
-static const char *content(uint64_t object, uint64_t offset, size_t len) {
-    static uint64_t words[WINDOW / 8 + 2];
-    uint64_t first = mix(mix(size) + object) + offset / 8;
-    for (size_t i = 0; i < len / 8 + 2; i++)
-        words[i] = mix(first + i);
-    return (const char *)words + offset % 8;
+static void hash_payloads(void) {
+    payload_hashes = calloc(objects, sizeof *payload_hashes);
+    if (!payload_hashes)
+        err(1, "keep the payloads' hashes");
+    for (uint64_t i = 0; i < objects; i++)
+        payload_hashes[i] = signer_hash_payload(first_object + i, size);
 }
 
 static size_t write_head(struct conn *c) {
     char path[160];
     char query[80] = "";
     char extra[80] = "";
-    if (op == MKBUCKET || op == LIST)
+    if (op == MKBUCKET || op == LIST || op == FIRST_PAGE)
         sprintf(path, "/%.63s", bucket);
     else
         sprintf(path, "/%.63s/%016lx", bucket, mix(c->object));
     /* From the lower half of the key space, so that pages are full. */
     if (op == LIST)
         sprintf(query, "list-type=2&max-keys=%d&start-after=%016lx", PAGE, mix(c->object) >> 1);
+    if (op == FIRST_PAGE)
+        sprintf(query, "delimiter=%.16s&list-type=2", delimiter);
     if (op == PUT || op == MKBUCKET)
         sprintf(extra, "Content-Length: %lu\r\n", c->to_send);
     if (op == RANGED)
         sprintf(extra, "Range: bytes=%lu-%lu\r\n", c->offset, c->offset + RANGE - 1);
-    return signer_write_head(&signer, METHOD[op], path, query, extra, c->out);
+    const char *hash =
+        payload_hashes ? payload_hashes[c->object - first_object].hex : "UNSIGNED-PAYLOAD";
+    return signer_write_head(&signer, METHOD[op], path, query, extra, hash, c->out);
 }
 
 static void dial(struct conn *c) {
-    struct sockaddr_in to = {AF_INET, htons((uint16_t)signer.port), {htonl(INADDR_LOOPBACK)}, {0}};
-    c->fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (connect(c->fd, (struct sockaddr *)&to, sizeof to))
-        err(1, "connect");
-    setsockopt(c->fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    wire_dial(&c->wire, signer.port, uses_tls);
     struct epoll_event event = {EPOLLIN | EPOLLOUT | EPOLLET, {.ptr = c}};
-    epoll_ctl(poller, EPOLL_CTL_ADD, c->fd, &event);
+    epoll_ctl(poller, EPOLL_CTL_ADD, c->wire.fd, &event);
 }
 
 static void send_some(struct conn *c) {
     while (c->out_at < c->out_end || c->to_send) {
         if (c->out_at == c->out_end)
             c->out_at = c->out_end = 0;
-        if (c->to_send && c->out_end <= HEAD_MAX) {
+        if (c->to_send && c->out_at == 0 && c->out_end <= HEAD_MAX) {
             size_t n = c->to_send < WINDOW ? c->to_send : WINDOW;
-            memcpy(c->out + c->out_end, content(c->object, c->offset, n), n);
+            memcpy(c->out + c->out_end, content_at(c->object, c->offset, n), n);
             c->out_end += n;
             c->offset += n;
             c->to_send -= n;
         }
-        ssize_t n =
-            send(c->fd, c->out + c->out_at, c->out_end - c->out_at, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (n < 0 && errno == EAGAIN)
+        size_t n = wire_send(&c->wire, c->out + c->out_at, c->out_end - c->out_at);
+        if (n == 0)
             return;
-        if (n < 0)
-            err(1, "send");
-        c->out_at += (size_t)n;
+        c->out_at += n;
     }
 }
 
 static void begin(struct conn *c) {
-    bool walks = op == MKBUCKET || op == PUT || op == DELETE;
+    bool walks = op == MKBUCKET || op == PUT || op == DELETE || reads_once;
     c->began = now();
     if (c->began > deadline || (walks && issued == objects)) {
-        close(c->fd);
-        c->fd = -1;
+        wire_close(&c->wire);
         return;
     }
-    c->object = walks ? issued : mix(issued) % objects;
+    c->object = first_object + (walks ? issued : mix(issued) % objects);
     c->offset = op == RANGED ? mix(~issued) % (size - RANGE + 1) : 0;
     c->to_send = op == PUT ? size : 0;
     c->check = (op == GET || op == RANGED) && issued % 16 == 0;
@@ -187,7 +184,7 @@ static bool take_body(struct conn *c, const char *bytes, size_t n) {
         memcpy(c->tail + 5 - keep, bytes + n - keep, keep);
         return !memcmp(c->tail, "0\r\n\r\n", 5);
     }
-    if (c->check && memcmp(bytes, content(c->object, c->offset, n), n) != 0)
+    if (c->check && memcmp(bytes, content_at(c->object, c->offset, n), n) != 0)
         wrong(c, "wrong bytes");
     c->offset += n;
     c->to_read -= n;
@@ -203,7 +200,7 @@ static void finish(struct conn *c) {
     }
     latencies[finished++] = (float)(now() - c->began);
     if (c->closing) {
-        close(c->fd);
+        wire_close(&c->wire);
         dial(c);
     }
     begin(c);
@@ -212,27 +209,24 @@ static void finish(struct conn *c) {
 static void receive_some(struct conn *c) {
     static char body[WINDOW];
     for (;;) {
-        bool discard = c->in_body && !c->check && !c->chunked;
-        ssize_t n = c->in_body
-                        ? recv(c->fd, body, WINDOW, MSG_DONTWAIT | (discard ? MSG_TRUNC : 0))
-                        : recv(c->fd, c->head + c->head_len, HEAD_MAX - c->head_len, MSG_DONTWAIT);
-        if (n < 0 && errno == EAGAIN)
+        size_t n = c->in_body ? wire_receive(&c->wire, body, WINDOW, c->check || c->chunked)
+                              : wire_receive(&c->wire, c->head + c->head_len,
+                                             HEAD_MAX - c->head_len, true);
+        if (n == 0)
             return;
-        if (n <= 0)
-            errx(1, "%s: the server dropped the connection", OP_NAME[op]);
         const char *bytes = body;
         if (!c->in_body) {
-            c->head_len += (size_t)n;
+            c->head_len += n;
             c->head[c->head_len] = 0;
             char *end = strstr(c->head, "\r\n\r\n");
             if (!end)
                 continue;
             end[2] = 0;
             bytes = end + 4;
-            n = c->head + c->head_len - bytes;
+            n = (size_t)(c->head + c->head_len - bytes);
             parse_head(c);
         }
-        if (take_body(c, bytes, (size_t)n)) {
+        if (take_body(c, bytes, n)) {
             finish(c);
             return;
         }
@@ -243,20 +237,42 @@ static int by_value(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
+static void read_options(int argc, char **argv) {
+    for (int letter; (letter = getopt(argc, argv, "cd:f:ost")) != -1;) {
+        if (letter == '?')
+            errx(2, USAGE);
+        if (letter == 'd')
+            delimiter = optarg;
+        if (letter == 'f')
+            first_object = strtoull(optarg, NULL, 10);
+        is_text |= letter == 'c';
+        reads_once |= letter == 'o';
+        signs_payloads |= letter == 's';
+        uses_tls |= letter == 't';
+    }
+}
+
 int main(int argc, char **argv) {
+    read_options(argc, argv);
+    argc -= optind - 1;
+    argv += optind - 1;
     const char *secret = getenv("AWS_SECRET_ACCESS_KEY");
     const char *access_key = getenv("AWS_ACCESS_KEY_ID");
     while (argc == 8 && op < OPS && strcmp(argv[2], OP_NAME[op]) != 0)
         op++;
     if (argc != 8 || op == OPS || !secret || !access_key)
-        errx(2, "usage: s3load PORT OP BUCKET SIZE OBJECTS CONNECTIONS SECONDS, keys in AWS_*");
+        errx(2, USAGE);
     bucket = argv[3];
     size = strtoull(argv[4], NULL, 10);
     objects = strtoull(argv[5], NULL, 10);
     size_t connections = strtoul(argv[6], NULL, 10);
     if (!objects || !connections || (op == RANGED && size < RANGE))
         errx(2, "OBJECTS and CONNECTIONS must be positive, and SIZE at least one range");
+    content_init(size, is_text);
+    if (signs_payloads && op == PUT)
+        hash_payloads();
     signer_init(&signer, (int)strtol(argv[1], NULL, 10), access_key, secret);
+    signal(SIGPIPE, SIG_IGN);
 
     poller = epoll_create1(0);
     struct conn *conns = calloc(connections, sizeof *conns);
@@ -275,9 +291,9 @@ int main(int argc, char **argv) {
             errx(1, "%s: no answer in %d s", OP_NAME[op], STALL_MS / 1000);
         for (int i = 0; i < ready; i++) {
             struct conn *c = events[i].data.ptr;
-            if (c->fd >= 0)
+            if (c->wire.fd >= 0)
                 send_some(c);
-            if (c->fd >= 0 && events[i].events & ~(uint32_t)EPOLLOUT)
+            if (c->wire.fd >= 0 && events[i].events & ~(uint32_t)EPOLLOUT)
                 receive_some(c);
         }
     }

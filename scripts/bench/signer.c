@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "scripts/bench/content.h"
+
 #define SCOPE "us-east-1/s3/aws4_request"
 #define SIGNED_HEADERS "host;x-amz-content-sha256;x-amz-date"
 
@@ -41,6 +43,20 @@ static void sign(const unsigned char *key, const char *text, unsigned char *out)
     hash_with_pad(key, 0x5c, inner, DIGEST, out);
 }
 
+struct payload_hash signer_hash_payload(uint64_t object, uint64_t size) {
+    SHA256_CTX sha;
+    SHA256_Init(&sha);
+    for (uint64_t offset = 0; offset < size; offset += WINDOW) {
+        size_t len = size - offset < WINDOW ? size - offset : WINDOW;
+        SHA256_Update(&sha, content_at(object, offset, len), len);
+    }
+    unsigned char digest[DIGEST];
+    SHA256_Final(digest, &sha);
+    struct payload_hash hash;
+    write_hex(digest, hash.hex);
+    return hash;
+}
+
 void signer_init(struct signer *signer, int port, const char *access_key, const char *secret_key) {
     signer->port = port;
     signer->access_key = access_key;
@@ -55,14 +71,15 @@ void signer_init(struct signer *signer, int port, const char *access_key, const 
 }
 
 size_t signer_write_head(const struct signer *signer, const char *method, const char *path,
-                         const char *query, const char *headers, char *out) {
+                         const char *query, const char *headers, const char *payload_hash,
+                         char *out) {
     char text[1024];
     char hex[2 * DIGEST + 1];
     unsigned char digest[DIGEST];
     int len = snprintf(text, sizeof text,
-                       "%s\n%s\n%s\nhost:127.0.0.1:%d\nx-amz-content-sha256:UNSIGNED-PAYLOAD\n"
-                       "x-amz-date:%s\n\n" SIGNED_HEADERS "\nUNSIGNED-PAYLOAD",
-                       method, path, query, signer->port, signer->date);
+                       "%s\n%s\n%s\nhost:127.0.0.1:%d\nx-amz-content-sha256:%s\n"
+                       "x-amz-date:%s\n\n" SIGNED_HEADERS "\n%s",
+                       method, path, query, signer->port, payload_hash, signer->date, payload_hash);
     SHA256_CTX sha;
     SHA256_Init(&sha);
     SHA256_Update(&sha, text, (size_t)len);
@@ -73,9 +90,9 @@ size_t signer_write_head(const struct signer *signer, const char *method, const 
     write_hex(digest, hex);
     return (size_t)sprintf(out,
                            "%s %s%s%s HTTP/1.1\r\nHost: 127.0.0.1:%d\r\n%sx-amz-date: %s\r\n"
-                           "x-amz-content-sha256: UNSIGNED-PAYLOAD\r\n"
+                           "x-amz-content-sha256: %s\r\n"
                            "Authorization: AWS4-HMAC-SHA256 Credential=%.128s/%.8s/" SCOPE
                            ", SignedHeaders=" SIGNED_HEADERS ", Signature=%s\r\n\r\n",
                            method, path, *query ? "?" : "", query, signer->port, headers,
-                           signer->date, signer->access_key, signer->date, hex);
+                           signer->date, payload_hash, signer->access_key, signer->date, hex);
 }
