@@ -1,0 +1,43 @@
+#include "src/audit/fsck.h"
+
+#include "src/base/meter.h"
+#include "src/blob/verify.h"
+
+const char *const problem_kind_names[PROBLEM_KINDS] = {
+    [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",
+    [PROBLEM_COUNT] = "count", [PROBLEM_QUEUE] = "queue", [PROBLEM_UNOWNED] = "unowned",
+    [PROBLEM_USAGE] = "usage",
+};
+
+void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fsck->report_problem(kind, detail, fsck->context);
+}
+
+static void check_chunks(struct fsck *fsck) {
+    struct blobs *blobs = fsck->copies->blobs;
+    struct verification verification;
+    struct error err;
+    struct error later;
+    bool is_whole = verify_index(blobs, &err);
+    if (!verify_all(blobs, &verification, is_whole ? &err : &later) || !is_whole)
+        fsck_problem(fsck, PROBLEM_INDEX, "%s", err.cause);
+    fsck->chunks = verification.chunks;
+    fsck->chunk_bytes = verification.bytes;
+    fsck->damaged_chunks = verification.damaged_chunks;
+}
+
+void fsck_run(struct fsck *fsck) {
+    fsck->snapshot = cluster_peek(fsck->copies->cluster);
+    /* The objects come last, since they are judged by what the others find. */
+    check_chunks(fsck);
+    fsck_check_rows(fsck);
+    fsck_check_counts(fsck);
+    fsck_check_objects(fsck);
+    meter_clear();
+    sha_set_clear(&fsck->undercounted);
+    g_clear_pointer(&fsck->snapshot, snapshot_release);
+}

@@ -1,0 +1,215 @@
+/* Every version and every open upload has all its rows and chunks, and each bucket's usage is
+ * theirs. */
+#include <inttypes.h>
+
+#include "keys/references.h"
+#include "src/audit/fsck.h"
+#include "src/base/meter.h"
+#include "src/blob/placement.h"
+#include "src/object/head.h"
+#include "src/object/salvage.h"
+
+struct inspection {
+    struct fsck *fsck;
+    const struct roster *roster;
+    struct usage all; /* As the usage rows have it. */
+    uint64_t buckets;
+    struct counters usage;        /* Of the bucket, as it is found. */
+    struct damaged_object object; /* The one that is being checked. */
+};
+
+static void note_fault(struct inspection *inspection, const char *fault, uint64_t missing_bytes) {
+    struct damaged_object *object = &inspection->object;
+    if (!object->fault || (missing_bytes && !object->missing_bytes))
+        object->fault = fault;
+    object->missing_bytes += missing_bytes;
+}
+
+/* Absent if it is missing or cannot be read. */
+static struct slice read_value(const struct inspection *inspection, enum family family,
+                               struct slice scope, struct arena *arena) {
+    struct row row;
+    struct error ignored;
+    return row_get(inspection->fsck->snapshot, key_of(arena, family, scope), arena, &row, &ignored)
+               ? row.value
+               : NO_SLICE;
+}
+
+static bool is_owned(const struct inspection *inspection, const struct sha256 *sha) {
+    const struct roster *roster = inspection->roster;
+    return roster->count <= 1 ||
+           placement_owners(roster, sha) & copies_own_bit(inspection->fsck->copies, roster);
+}
+
+static void check_chunk(struct inspection *inspection, const struct chunkref *ref) {
+    struct blobs *blobs = inspection->fsck->copies->blobs;
+    if (sha_set_has(&inspection->fsck->undercounted, &ref->sha))
+        note_fault(inspection, "a chunk's count is too low", 0);
+    if (blobs_holds(blobs, &ref->sha))
+        return;
+    if (blobs_holds_damaged(blobs, &ref->sha))
+        note_fault(inspection, "a chunk is damaged", ref->size);
+    else if (is_owned(inspection, &ref->sha))
+        note_fault(inspection, "a chunk is missing", ref->size);
+}
+
+static void check_attempt(struct inspection *inspection, struct slice scope, uint64_t size) {
+    for (uint64_t offset = 0; offset < size;) {
+        AUTO_ARENA arena = {0};
+        struct slice value =
+            read_value(inspection, FAMILY_CHUNKREF, scope_offset(&arena, scope, offset), &arena);
+        struct run run;
+        struct error ignored;
+        if (!run_decode(value, &run, &ignored) || run_size(&run) == 0 ||
+            run_size(&run) > size - offset) {
+            note_fault(inspection, "a chunkref is missing or does not fit", size - offset);
+            return;
+        }
+        for (size_t i = 0; i < run.count; i++)
+            check_chunk(inspection, &run.chunks[i]);
+        offset += run_size(&run);
+    }
+}
+
+static void check_inline(struct inspection *inspection, struct slice scope,
+                         const struct manifest *manifest, struct arena *arena) {
+    struct slice value = read_value(inspection, FAMILY_INLINE, scope, arena);
+    struct sealed payload;
+    struct error ignored;
+    bool is_plain = manifest->attributes.encryption.kind == ENCRYPTION_NONE;
+    if (!sealed_inline_decode(value, &payload, &ignored) ||
+        is_plain != (payload.encoding == ENCODING_PLAIN) ||
+        (is_plain && payload.bytes.len != manifest->size))
+        note_fault(inspection, "its payload is missing or does not fit", manifest->size);
+}
+
+static void check_parts(struct inspection *inspection, struct slice upload_scope, uint64_t size,
+                        struct arena *arena) {
+    struct layout layout;
+    struct error ignored;
+    if (!layout_decode(read_value(inspection, FAMILY_LAYOUT, upload_scope, arena), &layout,
+                       &ignored) ||
+        layout_at(&layout, layout.count - 1).end != size) {
+        note_fault(inspection, "its list of parts is missing or does not fit", size);
+        return;
+    }
+    for (size_t i = 0; i < layout.count; i++) {
+        struct layout_part part = layout_at(&layout, i);
+        struct slice scope = scope_part(arena, upload_scope, part.number);
+        struct part_record record;
+        if (!part_record_decode(read_value(inspection, FAMILY_PART, scope, arena), &record,
+                                &ignored))
+            note_fault(inspection, "a part's record is missing", 0);
+        check_attempt(inspection, scope_attempt(arena, scope, part.attempt), part.end - part.start);
+    }
+}
+
+static void check_body(struct inspection *inspection, struct slice object_scope,
+                       const struct manifest *manifest, struct arena *arena) {
+    struct slice scope = plain_body_scope(arena, object_scope, manifest->upload);
+    if (manifest->body == BODY_MULTIPART)
+        check_parts(inspection, scope_upload(arena, object_scope, manifest->upload), manifest->size,
+                    arena);
+    else if (manifest->body == BODY_CHUNKS)
+        check_attempt(inspection, scope, manifest->size);
+    else if (manifest->size)
+        check_inline(inspection, scope, manifest, arena);
+}
+
+static void check_version(struct inspection *inspection, const struct salvaged *found,
+                          struct arena *arena) {
+    struct manifest manifest;
+    struct error ignored;
+    meter_show("Checking objects", inspection->fsck->versions++,
+               inspection->all.objects + inspection->all.versions);
+    inspection->usage.fields[found->family == FAMILY_MANIFEST ? USAGE_OBJECTS : USAGE_VERSIONS]++;
+    if (!manifest_decode(found->row.value, &manifest, &ignored)) {
+        note_fault(inspection, "its manifest cannot be read", 0);
+        return;
+    }
+    inspection->object.version = manifest.version;
+    inspection->usage.fields[USAGE_BYTES] += manifest.size;
+    check_body(inspection, found->object_scope, &manifest, arena);
+}
+
+static void check_open_upload(struct inspection *inspection, const struct salvaged *found,
+                              struct arena *arena) {
+    struct error ignored;
+    inspection->object.is_open_upload = true;
+    struct slice scope = scope_upload(arena, found->object_scope, found->name.upload);
+    g_autoptr(scan_t) scan = rows_scan(inspection->fsck->snapshot, arena, FAMILY_PART, scope);
+    bool is_readable = upload_record_decode(found->row.value, &(struct upload_record){0}, &ignored);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct part_record part;
+        if (part_record_decode(row.value, &part, &ignored))
+            check_attempt(inspection,
+                          scope_attempt(arena, key_scope(FAMILY_PART, key), part.attempt),
+                          part.size);
+        else
+            is_readable = false;
+    }
+    if (!is_readable || !scan_status(scan, &ignored))
+        note_fault(inspection, "its record or a part's cannot be read", 0);
+}
+
+static bool check_row(const struct salvaged *found, void *context,
+                      struct error *err G_GNUC_UNUSED) {
+    struct inspection *inspection = context;
+    AUTO_ARENA arena = {0};
+    inspection->object = (struct damaged_object){found->name.bucket, .key = found->name.object};
+    (found->family == FAMILY_UPLOAD ? check_open_upload : check_version)(inspection, found, &arena);
+    if (inspection->object.fault)
+        inspection->fsck->report_object(&inspection->object, inspection->fsck->context);
+    return true;
+}
+
+static void check_usage(const struct inspection *inspection, const struct bucket *bucket) {
+    AUTO_ARENA arena = {0};
+    struct counters stored;
+    struct error ignored;
+    const uint64_t *found = inspection->usage.fields;
+    if (counters_decode(read_value(inspection, FAMILY_USAGE, bucket->scope, &arena), &stored,
+                        &ignored) &&
+        memcmp(stored.fields, found, sizeof stored.fields) != 0)
+        fsck_problem(inspection->fsck, PROBLEM_USAGE,
+                     "the bucket %.*s has %" PRIu64 " objects, %" PRIu64
+                     " other versions and %" PRIu64 " bytes, but should have %" PRIu64 ", %" PRIu64
+                     " and %" PRIu64,
+                     SLICE_ARGS(bucket->name), found[USAGE_OBJECTS], found[USAGE_VERSIONS],
+                     found[USAGE_BYTES], stored.fields[USAGE_OBJECTS],
+                     stored.fields[USAGE_VERSIONS], stored.fields[USAGE_BYTES]);
+}
+
+static bool check_bucket(const struct salvage *salvage, const struct bucket *bucket,
+                         struct error *err) {
+    static const enum family families[] = {FAMILY_MANIFEST, FAMILY_VERSION, FAMILY_UPLOAD};
+    struct inspection *inspection = salvage->context;
+    inspection->buckets++;
+    inspection->usage = (struct counters){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (!salvage_rows(salvage, bucket, families[i], check_row, err))
+            return false;
+    check_usage(inspection, bucket);
+    return true;
+}
+
+static void report_loss(const char *what, void *context) {
+    const struct inspection *inspection = context;
+    fsck_problem(inspection->fsck, PROBLEM_ROW, "%s", what);
+}
+
+void fsck_check_objects(struct fsck *fsck) {
+    AUTO_ROSTER roster = cluster_roster(fsck->copies->cluster);
+    struct inspection inspection = {fsck, .roster = roster};
+    struct salvage salvage = {fsck->snapshot, report_loss, &inspection};
+    struct objects objects = {.cluster = fsck->copies->cluster};
+    struct error err;
+    struct error later;
+    bool has_totals = bucket_total_usage(&objects, &inspection.all, &err);
+    if (!salvage_buckets(&salvage, check_bucket, has_totals ? &err : &later) || !has_totals)
+        fsck_problem(fsck, PROBLEM_USAGE, "%s", err.cause);
+    else if (inspection.buckets != inspection.all.buckets)
+        fsck_problem(fsck, PROBLEM_USAGE, "there are %" PRIu64 " buckets, but should be %" PRIu64,
+                     inspection.buckets, inspection.all.buckets);
+}

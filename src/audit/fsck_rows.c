@@ -1,0 +1,57 @@
+/* Every block of the metadata can be read, and so can the rows that no other check looks at. */
+#include "keys/bucket_record.h"
+#include "keys/holds.h"
+#include "keys/references.h"
+#include "keys/user_record.h"
+#include "src/audit/fsck.h"
+#include "src/base/meter.h"
+#include "src/base/text.h"
+#include "src/object/user_rows.h"
+
+static bool decode_row(enum family family, struct slice key, struct slice value,
+                       struct error *err) {
+    switch (family) {
+    case FAMILY_USER:
+        return slice_equal(key, user_count_key())
+                   ? counters_decode(value, &(struct counters){0}, err)
+                   : user_record_decode(value, &(struct user_record){0}, err);
+    case FAMILY_ACCESS_KEY:
+        return key_record_decode(value, &(struct key_record){0}, err);
+    case FAMILY_EMAIL:
+        return email_record_decode(value, &(struct slice){0}, err);
+    case FAMILY_GRANT:
+        return grant_decode(value, &(enum grant_level){0}, err);
+    case FAMILY_CLEANUP:
+    case FAMILY_MARKER:
+        return marker_decode(value, &(struct marker){0}, err);
+    case FAMILY_GENERATION:
+    case FAMILY_USAGE:
+    case FAMILY_LOCKS:
+    case FAMILY_LINE:
+    case FAMILY_TALLY:
+    case FAMILY_FENCE:
+        return counters_decode(value, &(struct counters){0}, err);
+    case FAMILY_DOCUMENT:
+        return !value_open(value).failed ||
+               error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");
+    default:
+        return !slice_equal(key, HOLDS_KEY) || holds_decode(value, 0, &(struct holds){0}, err);
+    }
+}
+
+void fsck_check_rows(struct fsck *fsck) {
+    g_autoptr(scan_t) scan = scan_open(fsck->snapshot, SLICE(""), STORE_KEYS_END);
+    scan_skip_damage(scan);
+    struct error err;
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        meter_show("Reading the metadata", 0, 0);
+        if (decode_row(family_of(key), key, row.value, &err))
+            continue;
+        g_autoptr(GString) name = g_string_new(NULL);
+        uri_append_escaped(name, key, "!|/");
+        fsck_problem(fsck, PROBLEM_ROW, "%s: %s", name->str, err.cause);
+    }
+    if (!scan_status(scan, &err))
+        fsck_problem(fsck, PROBLEM_ROW, "some of the metadata is lost: %s", err.cause);
+}
