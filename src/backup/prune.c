@@ -1,0 +1,78 @@
+#include "src/backup/prune.h"
+
+#include <inttypes.h>
+
+#include "src/base/meter.h"
+
+enum {
+    PAGE = 1024
+};
+
+/* A chunk is marked by a written_at that none has had before. */
+struct marking {
+    struct blobs *blobs;
+    uint64_t stamp_ts;
+};
+
+static bool mark_run(const struct run *run, void *context, struct error *err) {
+    const struct marking *marking = context;
+    meter_show("Finding what the newer backups need", 0, 0);
+    struct sha256 shas[RUN_CHUNKS_MAX];
+    for (size_t i = 0; i < run->count; i++) {
+        shas[i] = run->chunks[i].sha;
+        /* Then a backup that was to go may be the last whole one of that time. */
+        if (!blobs_holds(marking->blobs, &shas[i]))
+            return error_set(err, ERR_CORRUPT, "it lacks chunks, and is among those to keep");
+    }
+    return blobs_touch(marking->blobs, shas, run->count, marking->stamp_ts, err);
+}
+
+static bool mark_backup(const struct archive *archive, uint64_t id, struct marking *marking,
+                        struct error *err) {
+    AUTO_BACKUP backup = {0};
+    return (archive_load(archive, id, &backup, err) &&
+            blobs_touch(marking->blobs, (struct sha256 *)backup.state->data, backup.state->len,
+                        marking->stamp_ts, err) &&
+            archive_read_runs(archive, &backup, mark_run, marking, err)) ||
+           error_wrap(err, "backup " BACKUP_ID_FORMAT, id);
+}
+
+static bool is_unmarked(size_t position G_GNUC_UNUSED, const struct blob *blob, void *context) {
+    const struct marking *marking = context;
+    return blob->written_at_ts < marking->stamp_ts;
+}
+
+static bool unlink_unmarked(struct marking *marking, struct error *err) {
+    g_autofree struct sha256 *shas = g_new(struct sha256, PAGE);
+    for (const struct sha256 *after = NULL;; after = &shas[PAGE - 1]) {
+        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
+        meter_show("Deleting the rest", after ? after->bytes[0] : 0, 256);
+        if (!blobs_list(marking->blobs, after, PAGE, page, err))
+            return false;
+        for (size_t i = 0; i < page->len; i++)
+            shas[i] = g_array_index(page, struct blob, i).sha;
+        if (!blobs_unlink(marking->blobs, shas, page->len, is_unmarked, marking, err))
+            return false;
+        if (page->len < PAGE)
+            return true;
+    }
+}
+
+bool prune(const struct archive *archive, uint64_t keep, uint64_t *deleted, struct error *err) {
+    g_autoptr(GArray) ids = NULL;
+    if (!archive_list(archive, &ids, err))
+        return false;
+    size_t older = ids->len - MIN(keep, ids->len);
+    *deleted = 0;
+    if (older == 0)
+        return true;
+    struct marking marking = {archive->blobs, blobs_stats(archive->blobs).newest_ts + 1};
+    for (size_t i = older; i < ids->len; i++)
+        if (!mark_backup(archive, g_array_index(ids, uint64_t, i), &marking, err))
+            return false;
+    for (; *deleted < older; (*deleted)++)
+        if (!archive_forget(archive, g_array_index(ids, uint64_t, *deleted), err))
+            return false;
+    return unlink_unmarked(&marking, err) &&
+           blobs_clean(archive->blobs, &(atomic_bool){false}, err);
+}

@@ -1,0 +1,124 @@
+#include "src/backup/restore.h"
+
+#include "raft/rows.h"
+#include "src/base/meter.h"
+
+enum {
+    WRITE_BUFFER_BYTES = 16 * MIB,
+    BATCH_BYTES = 2 * MIB,
+    BATCH_REFERENCES = 65536,
+};
+
+struct restoring {
+    struct store *store;
+    struct batch *batch;
+    size_t batch_bytes;
+    GArray *references; /* The struct sha256 of those that are not counted yet. */
+    struct progress progress;
+};
+
+static void restoring_release(struct restoring *restoring) {
+    batch_free(restoring->batch);
+    g_array_unref(restoring->references);
+    store_close(restoring->store);
+}
+
+static void write_batch(struct restoring *restoring) {
+    store_write(restoring->store, restoring->batch);
+    batch_free(restoring->batch);
+    restoring->batch = batch_new();
+    restoring->batch_bytes = 0;
+}
+
+static bool add_row(struct slice key, struct slice stored, void *context,
+                    struct error *err G_GNUC_UNUSED) {
+    struct restoring *restoring = context;
+    meter_show("Writing the metadata", 0, 0);
+    batch_put(restoring->batch, key, stored);
+    restoring->batch_bytes += key.len + stored.len;
+    if (restoring->batch_bytes >= BATCH_BYTES)
+        write_batch(restoring);
+    return true;
+}
+
+static bool raise_count(struct restoring *restoring, const struct sha256 *sha, uint64_t references,
+                        struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice key = key_count(&arena, sha);
+    struct row row;
+    struct count_record record = {0};
+    if (!row_get(store_latest(restoring->store), key, &arena, &row, err) ||
+        (row.value.ptr && !count_record_decode(row.value, &record, err)))
+        return false;
+    record.count += references;
+    row = (struct row){count_record_encode(&arena, &record),
+                       restoring->progress.index << STAMP_POSITION_BITS};
+    batch_put(restoring->batch, key, row_encode(&arena, row));
+    return true;
+}
+
+static bool count_references(struct restoring *restoring, struct error *err) {
+    g_array_sort(restoring->references, sha256_compare);
+    const struct sha256 *shas = (struct sha256 *)restoring->references->data;
+    for (size_t first = 0, end = 0; first < restoring->references->len; first = end) {
+        while (end < restoring->references->len && sha256_equal(&shas[first], &shas[end]))
+            end++;
+        if (!raise_count(restoring, &shas[first], end - first, err))
+            return false;
+    }
+    g_array_set_size(restoring->references, 0);
+    write_batch(restoring);
+    return true;
+}
+
+static bool add_run(const struct run *run, void *context, struct error *err) {
+    struct restoring *restoring = context;
+    meter_show("Counting references", 0, 0);
+    for (size_t i = 0; i < run->count; i++)
+        g_array_append_val(restoring->references, run->chunks[i].sha);
+    return restoring->references->len < BATCH_REFERENCES || count_references(restoring, err);
+}
+
+static bool restore_metadata(const struct archive *archive, const struct backup *backup,
+                             const char *folder, uint64_t *commit_ts, struct error *err) {
+    AUTO(restoring_release)
+    struct restoring restoring = {.batch = batch_new(),
+                                  .references = g_array_new(FALSE, FALSE, sizeof(struct sha256))};
+    g_autofree char *path = g_build_filename(folder, "meta", NULL);
+    if (!store_open(path, (struct store_settings){true, WRITE_BUFFER_BYTES}, &restoring.store,
+                    err) ||
+        !archive_read_rows(archive, backup, add_row, &restoring, err))
+        return false;
+    write_batch(&restoring);
+    if (!progress_read(store_latest(restoring.store), &restoring.progress, err))
+        return false;
+    AUTO_ARENA arena = {0};
+    restoring.progress.queue_depth = 0;
+    batch_put(restoring.batch, PROGRESS_KEY, progress_encode(&arena, &restoring.progress));
+    *commit_ts = restoring.progress.commit_ts;
+    return archive_read_runs(archive, backup, add_run, &restoring, err) &&
+           count_references(&restoring, err);
+}
+
+static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena, void *blobs,
+                        struct error *err) {
+    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct slice bytes;
+        if (!blobs_read(blobs, &reader, &chunks[i].sha, &bytes, err) && err->code != ERR_CORRUPT)
+            return false;
+        if (bytes.ptr)
+            chunks[i].bytes = arena_copy(arena, bytes);
+    }
+    return true;
+}
+
+bool restore_stores(const struct archive *archive, const struct backup *backup, const char *folder,
+                    struct gathering *out, struct error *err) {
+    *out = (struct gathering){.fetch = read_chunks, .context = archive->blobs};
+    bool succeeded = restore_metadata(archive, backup, folder, &out->stamp_ts, err) &&
+                     blobs_open(folder, true, &out->target, err) &&
+                     gather(archive, backup, out, err);
+    g_clear_pointer(&out->target, blobs_close);
+    return succeeded;
+}
