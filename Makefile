@@ -1,11 +1,14 @@
 # make              builds build/talus
+# make install      installs it below PREFIX (/usr/local) and DESTDIR
+# make deb          builds build/talus_VERSION_ARCH.deb
 # make unit         builds and runs the Check tests
 # make torture      runs the torture test: see docs/torture.md
 # make bench        compares speed with other servers: see docs/performance.md
 # make SANITIZE=1   does each under ASan and UBSan, in build/sanitize
 # scripts/setup installs what this needs.
 
-LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/http s3api src/admin src/cli
+LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/audit \
+	src/backup src/http s3api src/admin src/cli
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl
 
 ifdef FUZZ
@@ -40,8 +43,10 @@ SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAG
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS)
 # src/store/overrides.c says why.
 LEVELDB := -l:libleveldb.a -lsnappy -lstdc++ -Wl,--wrap=_ZN7leveldb6crc32c6ExtendEjPKcm \
-	-Wl,--wrap=_ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE
-LIBRARIES := $(LEVELDB) $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -lm -pthread
+	-Wl,--wrap=_ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE -Wl,--wrap=open
+# libraft is static too, so that no machine can run Talus with an older one.
+LIBRARIES := $(LEVELDB) -lm -pthread \
+	$(patsubst -lraft,-l:libraft.a,$(shell pkg-config --libs $(PACKAGES) 2>/dev/null))
 
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 MAIN := $(BUILD)/obj/src/cli/main.o
@@ -51,12 +56,17 @@ TOOLS := $(call objects_in,tests/tools)
 CHAOS := $(wildcard tests/tools/chaos/*.c)
 SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync
 
+PREFIX ?= /usr/local
+SYSCONFDIR ?= $(if $(filter /usr,$(PREFIX)),/etc,$(PREFIX)/etc)
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+SHARE = $(DESTDIR)$(PREFIX)/share
+
 SEED := 1
 DURATION := 60
 NODES := 3
 PEERS_BIN ?= $(CURDIR)/build/peers/bin
 
-.PHONY: all unit torture bench test-tools compile-flags clean
+.PHONY: all install deb unit torture bench test-tools compile-flags clean
 all: $(BUILD)/talus
 
 $(BUILD)/talus: $(MAIN) $(PRODUCT)
@@ -69,7 +79,7 @@ $(BUILD)/unit: $(UNIT) $(PRODUCT)
 $(BUILD)/fuzzer: $(call objects_in,tests/fuzz tests/fuzz/driver) $(PRODUCT)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -o $@ $(LIBRARIES)
 
-$(BUILD)/census: $(BUILD)/obj/tests/tools/census.o $(PRODUCT)
+$(BUILD)/census $(BUILD)/tamper: $(BUILD)/%: $(BUILD)/obj/tests/tools/%.o $(PRODUCT)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/faults.so: tests/tools/faults.c
@@ -93,6 +103,31 @@ $(BUILD)/obj/%.o: %.c Makefile
 	@echo "CC $<"
 	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
+$(BUILD)/obj/src/admin/console.o: $(wildcard src/admin/console/*)
+
+$(BUILD)/talus.1: $(BUILD)/talus scripts/package/man-page scripts/package/talus.1.in
+	scripts/package/man-page $< >$@.new
+	mv $@.new $@
+
+# A config file that is there is kept.
+install: $(BUILD)/talus $(BUILD)/talus.1
+	install -D -m 755 $(BUILD)/talus "$(DESTDIR)$(PREFIX)/bin/talus"
+	install -D -m 644 $(BUILD)/talus.1 "$(SHARE)/man/man1/talus.1"
+	install -D -m 644 scripts/package/completion.bash "$(SHARE)/bash-completion/completions/talus"
+	install -D -m 644 scripts/package/sysusers.conf "$(DESTDIR)$(PREFIX)/lib/sysusers.d/talus.conf"
+	sed -e 's|@BINDIR@|$(PREFIX)/bin|' -e 's|@SYSCONFDIR@|$(SYSCONFDIR)|' scripts/package/talus.service | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/talus.service"
+	test -e "$(DESTDIR)$(SYSCONFDIR)/talus/talus.conf" || \
+		install -D -m 644 scripts/package/talus.conf "$(DESTDIR)$(SYSCONFDIR)/talus/talus.conf"
+	install -D -m 644 -t "$(SHARE)/doc/talus" README.md
+	install -D -m 644 -t "$(SHARE)/doc/talus/docs" $(wildcard docs/*.*)
+	install -D -m 644 -t "$(SHARE)/doc/talus/docs/monitoring" $(wildcard docs/monitoring/*)
+
+deb: $(BUILD)/talus $(BUILD)/talus.1
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr SYSCONFDIR=/etc UNITDIR=/lib/systemd/system
+	scripts/package/build-deb $(BUILD)/deb $(BUILD)
+
 unit: $(BUILD)/unit
 	$(BUILD)/unit
 
@@ -106,7 +141,7 @@ bench: all $(BUILD)/s3load
 	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
 	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 
-test-tools: $(addprefix $(BUILD)/,census faults.so chaos.so talus-sabotaged)
+test-tools: $(addprefix $(BUILD)/,census tamper faults.so chaos.so talus-sabotaged)
 
 compile-flags:
 	@echo $(COMPILE_FLAGS)

@@ -1,6 +1,7 @@
 #include "gc/backlog.h"
 
 #include "gc/classify.h"
+#include "gc/hold.h"
 #include "keys/hlc.h"
 
 static bool count_markers(struct snapshot *snapshot, enum family family, uint64_t *staging,
@@ -36,8 +37,10 @@ static bool read_oldest_age(struct collector *collector, struct snapshot *snapsh
 bool backlog_measure(struct collector *collector, struct gc_status *out, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
     struct progress progress;
-    if (!progress_read(snapshot, &progress, err))
+    struct holds holds;
+    if (!progress_read(snapshot, &progress, err) || !hold_list(collector->cluster, &holds, err))
         return false;
+    out->backup_holds = holds.count;
     /* A joiner's state has no sentinels yet, so a scan would step over all that is being copied. */
     if (progress.index == 0)
         return true;

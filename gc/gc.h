@@ -42,6 +42,7 @@ struct gc_status {
     uint64_t staging_attempts;
     uint64_t pending_releases;
     uint64_t pending_buckets;
+    uint64_t backup_holds;
     uint64_t last_success_ms[GC_PASSES]; /* Unix time; 0 if there was none since the start. */
     uint64_t failures[GC_PASSES];
 };

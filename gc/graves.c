@@ -37,7 +37,7 @@ void graves_release(struct graves *graves) {
 }
 
 /* FAMILIES unless it is one that is listed. */
-static enum family family_of(struct slice key) {
+static enum family listed_family_of(struct slice key) {
     static const enum family listed[] = {FAMILY_MANIFEST, FAMILY_VERSION, FAMILY_UPLOAD,
                                          FAMILY_MARKER};
     for (size_t i = 0; i < G_N_ELEMENTS(listed); i++)
@@ -69,7 +69,7 @@ static struct range *find_range(struct graves *graves, struct slice key) {
     if (graves->ranges->len == RANGES_MAX)
         forget_smallest(graves->ranges);
     AUTO_ARENA arena = {0};
-    enum family family = family_of(key);
+    enum family family = listed_family_of(key);
     struct scope scope = scope_parse(&arena, key_scope(family, key));
     struct slice prefix =
         key_of(&arena, family, scope_bucket(&arena, scope.bucket, scope.generation));
@@ -91,7 +91,7 @@ static bool has_enough(const struct range *range) {
 }
 
 bool graves_note(struct graves *graves, struct slice deleted_key) {
-    if (family_of(deleted_key) == FAMILIES)
+    if (listed_family_of(deleted_key) == FAMILIES)
         return false;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graves->lock);
     struct range *range = find_range(graves, deleted_key);

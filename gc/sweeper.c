@@ -1,5 +1,6 @@
 #include "gc/sweeper.h"
 
+#include "gc/hold.h"
 #include "gc/readers.h"
 #include "keys/hlc.h"
 #include "src/base/clock.h"
@@ -148,7 +149,8 @@ bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed, struc
     boundary_ts = readers_limit_boundary(collector, boundary_ts, oldest_pin_ts);
 
     uint64_t swept = 0;
-    if (!sweep_queue(collector, boundary_ts, reclaimed, &swept, err) ||
+    if (!hold_limit_boundary(collector->cluster, &boundary_ts, err) ||
+        !sweep_queue(collector, boundary_ts, reclaimed, &swept, err) ||
         !reclaimed_drain(reclaimed, collector, err))
         return false;
     /* Every later look at the queue's head would step over what was just deleted. */

@@ -44,6 +44,13 @@ struct slice family_prefix(enum family family) {
     return prefixes[family];
 }
 
+enum family family_of(struct slice key) {
+    enum family family = 0;
+    while (family < FAMILIES && !slice_starts_with(key, prefixes[family]))
+        family++;
+    return family;
+}
+
 struct slice key_of(struct arena *arena, enum family family, struct slice scope) {
     return arena_join(arena, family_prefix(family), scope);
 }

@@ -38,6 +38,8 @@ enum family {
 };
 
 struct slice family_prefix(enum family family);
+/* FAMILIES if it is of none. */
+enum family family_of(struct slice key);
 struct slice key_of(struct arena *arena, enum family family, struct slice scope);
 /* The key must be of that family. */
 struct slice key_scope(enum family family, struct slice key);

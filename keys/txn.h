@@ -49,8 +49,9 @@ void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor
 /* Refused unless the chunk has a count record. */
 void txn_add_copied(struct txn *txn, const struct sha256 *sha);
 void txn_remove_reference(struct txn *txn, const struct sha256 *sha);
-/* Deletes the entry and its count record if the count is still zero and the record still names
- * that entry. If not, it is counted as a lost race and the rest of the transaction goes on. */
+/* Deletes the entry and its count record if the count is still zero, the record still names that
+ * entry, and no backup holds it. If not, it is counted as a lost race and the rest of the
+ * transaction goes on. */
 void txn_reclaim(struct txn *txn, const struct queue_entry *entry);
 /* The fence never falls, and never passes the commit's timestamp. */
 void txn_raise_fence(struct txn *txn, uint64_t fence_ts);

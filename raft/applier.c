@@ -26,18 +26,14 @@ struct applier {
     struct row_watcher watchers[WATCHER_PLACES];
 };
 
-bool applier_open(struct store *store, struct proposals *proposals, struct applier **out,
-                  struct error *err) {
-    struct progress progress;
-    if (!progress_read(store_latest(store), &progress, err))
-        return false;
+struct applier *applier_new(struct store *store, struct proposals *proposals,
+                            struct progress progress) {
     struct applier *applier = g_new0(struct applier, 1);
     applier->store = store;
     applier->proposals = proposals;
     applier->progress = progress;
     applier->ts_at_ms = clock_monotonic_ms();
-    *out = applier;
-    return true;
+    return applier;
 }
 
 void applier_free(struct applier *applier) {

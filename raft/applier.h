@@ -16,8 +16,8 @@ enum watcher_place {
     WATCHER_PLACES
 };
 
-MUST_USE bool applier_open(struct store *store, struct proposals *proposals, struct applier **out,
-                           struct error *err);
+struct applier *applier_new(struct store *store, struct proposals *proposals,
+                            struct progress progress);
 /* Accepts NULL. */
 void applier_free(struct applier *applier);
 /* A zeroed watcher ends the watching. */

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "keys/holds.h"
 #include "keys/planner.h"
 #include "src/base/crc.h"
 #include "src/base/log.h"
@@ -61,11 +62,19 @@ static void set_stamped(struct application *app, const struct op *op) {
     put_value(app, arena_join(app->arena, op->key, slice_at(stamp, sizeof stamp)), op->value);
 }
 
+static bool is_held(struct application *app, uint64_t queued_ts) {
+    struct holds holds;
+    struct error ignored;
+    struct slice value = overlay_get(app->overlay, HOLDS_KEY).value;
+    return !holds_decode(value, app->outcome.commit_ts, &holds, &ignored) ||
+           queued_ts >= holds_boundary(&holds);
+}
+
 static void reclaim(struct application *app, const struct op *op) {
     struct queue_entry entry = {op->number, op_sha(op)};
     struct slice count_key = key_count(app->arena, &entry.sha);
     struct slice queue_key = key_queue(app->arena, &entry);
-    if (!overlay_get(app->overlay, queue_key).value.ptr ||
+    if (is_held(app, entry.queued_ts) || !overlay_get(app->overlay, queue_key).value.ptr ||
         !plan_allows_reclaim(overlay_get(app->overlay, count_key).value, entry.queued_ts)) {
         app->outcome.lost_races++;
         return;

@@ -1,4 +1,5 @@
 /* From the log on disk to a running libraft. */
+#include "raft/backfill.h"
 #include "raft/engine.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
@@ -9,29 +10,6 @@ enum {
     MARKER_RESEND_MS = 1000,
 };
 
-static bool check_against_state(const struct consensus *consensus, struct error *err) {
-    const struct journal *journal = consensus->journal;
-    uint64_t applied_index = applier_progress(consensus->settings.applier).index;
-    uint64_t reach = MAX(journal_last_index(journal), journal_state(journal).copied_index);
-    if (applied_index < journal_base(journal)->index)
-        return error_set(err, ERR_CORRUPT,
-                         "the metadata ends at entry %" PRIu64
-                         ", but the log starts after %" PRIu64,
-                         applied_index, journal_base(journal)->index);
-    /* New entries would get indexes that the state takes for applied, and be skipped. */
-    if (reach < applied_index)
-        return error_set(err, ERR_CORRUPT,
-                         "it ends at entry %" PRIu64
-                         ", but the metadata has applied entry %" PRIu64,
-                         reach, applied_index);
-    if (reach < consensus->settings.witnessed_index)
-        return error_set(err, ERR_CORRUPT,
-                         "it ends at entry %" PRIu64 ", but the packs have seen entry %" PRIu64
-                         ": the metadata is older than the chunks",
-                         reach, consensus->settings.witnessed_index);
-    return true;
-}
-
 /* Ends the log with an entry, of a new term, that makes this node the whole group. */
 static void seize_group(struct consensus *consensus) {
     struct journal *journal = consensus->journal;
@@ -40,9 +18,11 @@ static void seize_group(struct consensus *consensus) {
         group_encode_with(&(struct raft_configuration){0}, consensus->id, SEAT_VOTER);
     /* The state may have been copied from further on than this log reaches. */
     uint64_t applied_index = applier_progress(consensus->settings.applier).index;
-    if (applied_index > journal_last_index(journal))
+    if (applied_index > journal_last_index(journal)) {
+        state.term = MAX(state.term, 1);
         journal_reset(journal,
                       &(struct journal_base){applied_index, state.term, {applied_index, group}});
+    }
     state.term++;
     state.vote = consensus->id;
     journal_set_state(journal, state);
@@ -55,14 +35,19 @@ static void seize_group(struct consensus *consensus) {
 bool boot_open_journal(struct consensus *consensus, struct error *err) {
     enum consensus_origin origin = consensus->settings.origin;
     g_autofree char *folder = g_build_filename(consensus->settings.folder, "raft", NULL);
-    bool is_new = origin == ORIGIN_FOUND || origin == ORIGIN_JOIN;
+    bool is_new = origin != ORIGIN_RESUME && origin != ORIGIN_RECOVER;
+    /* The log of a restored state begins where that ends. */
+    uint64_t applied_index =
+        origin == ORIGIN_RESTORE ? 0 : applier_progress(consensus->settings.applier).index;
     if (!journal_open(folder, consensus->id, is_new, &consensus->journal, err) ||
-        !check_against_state(consensus, err) || !journal_resume(consensus->journal, err))
+        !backfill_check_fit(consensus->journal, applied_index, consensus->settings.witnessed_index,
+                            err) ||
+        !journal_resume(consensus->journal, err))
         return error_wrap(err, "open the Raft log in %s", folder);
     consensus->synced_index = journal_base(consensus->journal)->index;
-    if (origin == ORIGIN_RECOVER)
+    if (origin == ORIGIN_RECOVER || origin == ORIGIN_RESTORE)
         consensus->synced_index = applier_sync(consensus->settings.applier);
-    if (origin == ORIGIN_FOUND || origin == ORIGIN_RECOVER)
+    if (origin != ORIGIN_RESUME && origin != ORIGIN_JOIN)
         seize_group(consensus);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "raft/cluster.h"
 
+#include "raft/backfill.h"
 #include "raft/transfer.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
@@ -20,6 +21,7 @@ struct cluster {
     struct consensus *consensus;
     GMutex roster_lock;
     const struct roster *roster;
+    struct error damage; /* What a node that is read-only could not read at its start. */
 };
 
 void roster_unref(const struct roster *roster) {
@@ -70,14 +72,23 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
     g_autofree char *folder = g_build_filename(settings->folder, "meta", NULL);
     bool is_new = settings->origin == ORIGIN_FOUND || settings->origin == ORIGIN_JOIN;
     struct store_settings store = {is_new, WRITE_BUFFER_BYTES};
-    if (!store_open(folder, store, &cluster->store, err) || !transfer_resume(cluster->store, err) ||
-        !applier_open(cluster->store, cluster->proposals, &cluster->applier, err) ||
-        !load_roster(cluster, err))
+    struct progress progress = {0};
+    if (!store_open(folder, store, &cluster->store, err) || !transfer_resume(cluster->store, err))
         return false;
+    if (!load_roster(cluster, err) ||
+        !progress_read(store_latest(cluster->store), &progress, err)) {
+        if (!settings->read_only)
+            return false;
+        /* A rescue can do without both. */
+        cluster->damage = *err;
+        log_error("%s", err->cause);
+    }
+    cluster->applier = applier_new(cluster->store, cluster->proposals, progress);
     applier_watch(cluster->applier, WATCHER_ROSTER,
                   (struct row_watcher){row_changed, reload_roster, cluster});
     uint64_t applied_index = cluster_progress(cluster).index;
-    if (settings->read_only && applied_index < settings->witnessed_index)
+    if (settings->read_only && !cluster->damage.cause[0] &&
+        applied_index < settings->witnessed_index)
         log_error(
             "the metadata lacks at least its last %" PRIu64
             " log entries: newer objects are missing, and deleted or overwritten ones are back",
@@ -106,6 +117,7 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
     struct cluster *cluster = g_new0(struct cluster, 1);
     cluster->peers = settings->peers;
     cluster->proposals = proposals_new();
+    cluster->roster = g_atomic_rc_box_new0(struct roster);
     if (!open_state(cluster, settings, err) ||
         (!settings->read_only && !open_log(cluster, settings, err))) {
         cluster_close(cluster);
@@ -118,6 +130,14 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
 void cluster_start(struct cluster *cluster) {
     if (cluster->consensus)
         consensus_start(cluster->consensus);
+}
+
+bool cluster_backfill(struct cluster *cluster, const char *folder, uint64_t witnessed_index,
+                      struct error *err) {
+    g_assert(!cluster->consensus);
+    *err = cluster->damage;
+    return !cluster->damage.cause[0] &&
+           backfill_run(folder, cluster_node_id(cluster), witnessed_index, cluster->applier, err);
 }
 
 void cluster_close(struct cluster *cluster) {

@@ -22,6 +22,9 @@ struct cluster_settings {
 MUST_USE bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
                            struct error *err);
 void cluster_start(struct cluster *cluster);
+/* As backfill_run, on a cluster that is read-only. */
+MUST_USE bool cluster_backfill(struct cluster *cluster, const char *folder,
+                               uint64_t witnessed_index, struct error *err);
 /* No commit may be running, and the peers must be stopped. Accepts NULL. */
 void cluster_close(struct cluster *cluster);
 

@@ -20,6 +20,7 @@ enum consensus_origin {
     ORIGIN_FOUND,   /* A new log, with this node as its one voter. */
     ORIGIN_JOIN,    /* A new log, empty until a leader sends entries. */
     ORIGIN_RECOVER, /* The old log, and this node as its one voter from its end on. */
+    ORIGIN_RESTORE, /* A new log that goes on from a given state, with this node as its voter. */
 };
 
 struct consensus_settings {

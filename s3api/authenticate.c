@@ -22,7 +22,9 @@ static bool has_session_token(const struct http_request *http) {
 static bool verify_v4(struct request *request, struct signature_chain *chain, struct error *err) {
     struct claim claim;
     struct key_holder holder;
-    if (!claim_read(request->http, "s3", clock_wall_ms(), &claim, err) ||
+    /* The console names buckets in its own way, so a link for S3 must not work there. */
+    const char *service = request->service->is_for_console ? "console" : "s3";
+    if (!claim_read(request->http, service, clock_wall_ms(), &claim, err) ||
         !authenticate_find_key(request, claim.access_key, &holder, err) ||
         !sigv4_verify_claim(request->http, &claim, holder.secret.ptr, chain, err))
         return false;

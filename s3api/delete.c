@@ -124,7 +124,7 @@ static void write_entry(const struct request *request, GString *out, const struc
         xml_text(out, "Code", error_name(err));
         xml_text(out, "Message", error_message(err));
         if (entry->task && error_status(err) >= 500)
-            log_error("request %s: delete an object: %s", request->exchange->id, err->cause);
+            log_request_error(request->exchange->id, "delete an object: %s", err->cause);
     }
     xml_close(out, element);
 }

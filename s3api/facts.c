@@ -1,13 +1,11 @@
 #include "s3api/facts.h"
 
-#include <inttypes.h>
-#include <netdb.h>
-
 #include "s3api/routes.h"
 #include "s3api/tags.h"
 #include "src/access/pattern.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
+#include <inttypes.h>
 
 struct header_fact {
     enum fact fact;
@@ -44,13 +42,9 @@ static struct slice upper_case_header(const struct request *request, const char 
     return arena_copy(arena, slice_of(upper));
 }
 
-static struct slice address_of(const struct sockaddr *client, struct arena *arena) {
-    char host[NI_MAXHOST];
-    if (!client || getnameinfo(client, sizeof(struct sockaddr_storage), host, sizeof host, NULL, 0,
-                               NI_NUMERICHOST) != 0)
-        return NO_SLICE;
-    struct slice with_zone = slice_of(host);
-    return arena_copy(arena, slice_split(&with_zone, '%'));
+static struct slice address_of(struct exchange *exchange, struct arena *arena) {
+    struct slice with_zone = slice_of(exchange_client_address(exchange));
+    return with_zone.len ? arena_copy(arena, slice_split(&with_zone, '%')) : NO_SLICE;
 }
 
 static void add_signer(const struct request *request, uint64_t now_ms, struct arena *arena,
@@ -79,7 +73,7 @@ void facts_of_caller(const struct request *request, const struct bucket *bucket,
     uint64_t now_ms = request->objects->wall_ms();
     values[FACT_CURRENT_TIME] = arena_copy(arena, slice_of(date_iso(now_ms).text));
     values[FACT_EPOCH_TIME] = number(arena, now_ms / 1000);
-    values[FACT_SOURCE_IP] = address_of(request->exchange->client, arena);
+    values[FACT_SOURCE_IP] = address_of(request->exchange, arena);
     values[FACT_SECURE_TRANSPORT] = truth(request_is_secure(request));
     values[FACT_REFERER] = request_header(request, "referer");
     values[FACT_USER_AGENT] = request_header(request, "user-agent");

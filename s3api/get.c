@@ -93,10 +93,12 @@ static bool stream_body(struct exchange *exchange, char *out, size_t room, size_
         memcpy(out, request->unsent.ptr, *len);
     request->unsent = NO_SLICE;
     struct error err;
-    if (reader_fill(request->reader, out, room, len, &err))
+    if (reader_fill(request->reader, out, room, len, &err)) {
+        traffic_count_bytes(request->service->traffic, 0, *len);
         return true;
-    log_error("request %s: GET %s is cut short: %s", exchange->id, request->http->raw_path.ptr,
-              err.cause);
+    }
+    log_request_error(exchange->id, "GET %s is cut short: %s", request->http->raw_path.ptr,
+                      err.cause);
     exchange->reply.status = error_status(&err);
     return false;
 }

@@ -10,6 +10,7 @@
 #include "s3api/unsupported.h"
 #include "s3api/xml_write.h"
 #include "src/base/clock.h"
+#include "src/base/log.h"
 #include "src/base/text.h"
 
 enum {
@@ -77,6 +78,8 @@ static bool begin(struct exchange *exchange, struct error *err) {
         route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
     if (!is_authentic || !is_routed)
         return false;
+    if (service->is_for_console && !slice_is(request->caller.user, ROOT_USER))
+        return error_explain(err, ERR_ACCESS_DENIED, "The console needs the root keys.");
     if (service->read_only && !http_is_read(request->http) &&
         request->route->reach != REACH_NOTHING)
         return error_code(err, ERR_READ_ONLY);
@@ -92,6 +95,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
 static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
     struct request *request = exchange->state;
     demand_count_step(request->objects->cluster);
+    traffic_count_bytes(request->service->traffic, bytes.len, 0);
     return request->form ? form_receive(request, bytes, err) : body_receive(request, bytes, err);
 }
 
@@ -127,6 +131,8 @@ static bool finish(struct exchange *exchange, struct error *err) {
         view_close(&request->view);
     }
     add_kept_headers(request);
+    if (request->service->is_for_console)
+        reply_make_inert(exchange);
     return lease_for_reply(request, exchange->service, err);
 }
 
@@ -148,21 +154,42 @@ static void refuse(struct exchange *exchange, const struct error *err) {
     xml_slice(out, "Resource", slice_of_string(resource));
     xml_text(out, "RequestId", exchange->id);
     xml_close(out, "Error");
+    if (((const struct s3_service *)exchange->service)->is_for_console)
+        reply_make_inert(exchange);
+}
+
+/* Without the query, which may hold a signature that is still good. */
+static void log_request(struct request *request, uint64_t duration_us) {
+    const struct s3_service *service = request->service;
+    struct exchange *exchange = request->exchange;
+    if (!service->logs_requests && (!service->is_for_console || http_is_read(request->http)))
+        return;
+    struct slice user = request->caller.user.ptr ? request->caller.user : SLICE("nobody");
+    log_request_info(exchange->id, "%s: %s %s by %.*s from %s: status %u in %.1f ms",
+                     service->is_for_console ? "console" : "s3",
+                     request->route ? request->route->name : request->http->method.ptr,
+                     request->http->raw_path.ptr, SLICE_ARGS(user),
+                     exchange_client_address(exchange), exchange->reply.status,
+                     (double)duration_us / 1000);
 }
 
 static void end(struct exchange *exchange) {
     const struct s3_service *service = exchange->service;
     struct request *request = exchange->state;
-    if (request)
+    uint64_t duration_us = (uint64_t)(g_get_monotonic_time() - exchange->began_us);
+    if (request) {
         request_release(request);
+        log_request(request, duration_us);
+    }
     if (request && request->kept_headers)
         g_string_free(request->kept_headers, TRUE);
     traffic_count(service->traffic, request ? request->route : NULL, exchange->reply.status,
-                  (uint64_t)(g_get_monotonic_time() - exchange->began_us));
+                  duration_us);
+    traffic_count_bytes(service->traffic, 0, exchange->reply.body->len);
 }
 
 struct front_end s3_front_end(struct s3_service *service) {
     xml_init();
     service->replies.limit = REPLY_MEMORY_BYTES;
-    return (struct front_end){begin, receive, finish, refuse, end, service};
+    return (struct front_end){begin, receive, finish, refuse, end, .service = service};
 }

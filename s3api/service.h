@@ -17,6 +17,10 @@ struct s3_service {
     bool read_only;
     bool is_secure; /* It speaks TLS, or a proxy in front of it does. */
     bool refuses_sigv2;
+    bool logs_requests;
+    /* It shares its origin with the console. So it admits only the root keys, logs what they
+     * change, and lets no browser show an object. */
+    bool is_for_console;
     struct slice master_key; /* 32 bytes, or absent. */
     struct traffic *traffic;
     atomic_bool is_open;   /* Until it is set, `objects` is not touched, and the answer is 503. */

@@ -22,7 +22,8 @@ IMPURE_HEADERS = {f"src/base/{name}.h" for name in ["clock", "file", "log", "ran
 
 
 def read_layers() -> list[str]:
-    (names,) = re.findall(r"^LAYERS := (.*)$", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    makefile = (ROOT / "Makefile").read_text().replace("\\\n", "")
+    (names,) = re.findall(r"^LAYERS := (.*)$", makefile, re.MULTILINE)
     return str(names).split()
 
 

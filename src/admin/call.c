@@ -25,8 +25,7 @@ bool call_log(const struct admin_call *call, bool is_done, const struct error *e
     va_start(arguments, format);
     g_autofree char *command = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    log_info("request %s: admin: %s: %s", call->exchange->id, command,
-             is_done ? "done" : err->cause);
+    log_request_info(call->exchange->id, "admin: %s: %s", command, is_done ? "done" : err->cause);
     return is_done;
 }
 
@@ -34,6 +33,7 @@ bool admin_reply_text(struct exchange *exchange, const char *type, const char *t
     exchange->reply.status = 200;
     reply_header(exchange, "Content-Type", type);
     reply_header(exchange, "X-Content-Type-Options", "nosniff");
+    reply_header(exchange, "Cache-Control", "no-store");
     g_string_append(exchange->reply.body, text);
     return true;
 }

@@ -3,6 +3,17 @@
 
 #include "src/admin/service.h"
 
+enum {
+    ADMIN_BODY_BYTES_MAX = 4 * KIB
+};
+
+/* An exchange's state. */
+struct admin_state {
+    size_t body_len;
+    char body[ADMIN_BODY_BYTES_MAX];
+    struct state_writer *writer; /* While a backup's metadata is sent. */
+};
+
 struct admin_call {
     struct exchange *exchange;
     const struct admin_service *service;

@@ -2,28 +2,30 @@
 
 #include "src/object/damage.h"
 
-struct findings {
-    json_t *list;
-    uint64_t count;
-};
+struct damage_rows damage_rows_begin(uint64_t listed_max) {
+    return (struct damage_rows){json_array(), .listed_max = listed_max};
+}
 
-static void add_object(const struct damaged_object *object, void *context) {
-    struct findings *findings = context;
-    if (++findings->count > DAMAGE_LISTED_MAX)
+void damage_rows_add(const struct damaged_object *object, void *context) {
+    struct damage_rows *rows = context;
+    if (++rows->count > rows->listed_max)
         return;
-    json_t *row = json_pack(
-        "{sI sb ss ss% ss%}", "missing_bytes", (json_int_t)object->missing_bytes, "open_upload",
-        object->is_open_upload, "version", version_id_text(object->version).text, "bucket",
-        object->bucket.ptr, object->bucket.len, "key", object->key.ptr, object->key.len);
-    json_array_append_new(findings->list, row);
+    json_t *row =
+        json_pack("{sI sb ss* ss ss% ss%}", "missing_bytes", (json_int_t)object->missing_bytes,
+                  "open_upload", object->is_open_upload, "fault", object->fault, "version",
+                  version_id_text(object->version).text, "bucket", object->bucket.ptr,
+                  object->bucket.len, "key", object->key.ptr, object->key.len);
+    json_array_append_new(rows->list, row);
+}
+
+void damage_rows_end(const struct damage_rows *rows, json_t *report) {
+    set_number(report, "damaged_objects", rows->count);
+    json_object_set_new(report, "damaged", rows->list);
 }
 
 bool damage_report_add(const struct objects *objects, json_t *report, struct error *err) {
-    json_auto_t *list = json_array();
-    struct findings findings = {list, 0};
-    if (!damage_list(objects, add_object, &findings, err))
-        return false;
-    set_number(report, "damaged_objects", findings.count);
-    json_object_set(report, "damaged", list);
-    return true;
+    struct damage_rows rows = damage_rows_begin(DAMAGE_LISTED_MAX);
+    bool succeeded = damage_list(objects, damage_rows_add, &rows, err);
+    damage_rows_end(&rows, report);
+    return succeeded;
 }

@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <jansson.h>
 
+#include "src/base/date.h"
 #include "src/base/slice.h"
 #include "src/peer/protocol.h"
 
@@ -14,6 +15,16 @@ static inline json_t *json_id(uint64_t id) {
 
 static inline void set_number(json_t *object, const char *name, uint64_t number) {
     json_object_set_new(object, name, json_integer((json_int_t)number));
+}
+
+/* Null for 0. */
+static inline json_t *json_date(uint64_t unix_ms) {
+    return unix_ms ? json_string(date_iso(unix_ms).text) : json_null();
+}
+
+static inline json_t *json_path(const char *path) {
+    g_autofree char *readable = g_utf8_make_valid(path, -1);
+    return json_string(readable);
 }
 
 /* Null if it is empty. */

@@ -10,6 +10,7 @@ admin_handler admin_metrics;
 
 /* storage.c */
 admin_handler admin_status;
+admin_handler admin_gc_status;
 admin_handler admin_gc_run;
 admin_handler admin_lifecycle_run;
 admin_handler admin_damage;
@@ -33,3 +34,19 @@ admin_handler admin_delete_user;
 /* members.c */
 admin_handler admin_list_nodes;
 admin_handler admin_remove_node;
+
+/* scrub.c */
+admin_handler admin_scrub_status;
+admin_handler admin_scrub_run;
+
+/* backup.c */
+admin_handler admin_keep_hold;
+admin_handler admin_release_hold;
+admin_handler admin_send_state;
+admin_handler admin_send_chunks;
+
+/* console.c */
+admin_handler admin_console_page;
+admin_handler admin_console_file;
+admin_handler admin_timeline;
+admin_handler admin_endpoint;

@@ -45,8 +45,9 @@ bool admin_remove_node(const struct admin_call *call, struct error *err) {
     if (call->service->draining)
         return error_explain(err, ERR_NOT_READY, "The node is shutting down.");
     bool started = membership_remove(cluster, call->name, force, &id, err);
-    log_info("request %s: admin: remove the node '%.*s'%s: %s", call->exchange->id,
-             SLICE_ARGS(call->name), force ? " by force" : "", started ? "begun" : err->cause);
+    log_request_info(call->exchange->id, "admin: remove the node '%.*s'%s: %s",
+                     SLICE_ARGS(call->name), force ? " by force" : "",
+                     started ? "begun" : err->cause);
     if (!started && (err->code == ERR_NO_QUORUM || err->code == ERR_UNAVAILABLE))
         return error_explain(err, err->code,
                              "A removal needs a majority of the nodes, even with --force. Try "

@@ -1,6 +1,7 @@
 #include "src/admin/report.h"
 
 #include "src/admin/cluster_report.h"
+#include "src/admin/disk_report.h"
 #include "src/admin/fields.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
@@ -42,6 +43,8 @@ static void write_storage(GString *out, const struct objects *objects,
                     reading->blobs.corrupt_reads + objects->copies->missing_reads);
     metrics_gauge(out, "talus_disk_free_bytes", "Free space on the data folder's file system.",
                   reading->disk.free_bytes);
+    metrics_gauge(out, "talus_disk_size_bytes", "The size of that file system.",
+                  reading->disk.total_bytes);
     metrics_gauge(out, "talus_disk_reserve_bytes", "The free space below which writes are refused.",
                   objects->copies->room->reserve_bytes);
     metrics_gauge(out, "talus_upload_memory_bytes", "Memory that request bodies hold.",
@@ -97,6 +100,8 @@ static void write_gc_status(GString *out, const struct gc_status *status) {
                   status->pending_releases);
     metrics_gauge(out, "talus_gc_pending_buckets", "Deleted buckets still to be cleared.",
                   status->pending_buckets);
+    metrics_gauge(out, "talus_gc_backup_holds", "Backups that keep sweeps from newer garbage.",
+                  status->backup_holds);
     write_by_pass(out, "talus_gc_last_success_timestamp_seconds", "gauge",
                   "When a pass last succeeded; 0 if none has since the start.",
                   status->last_success_ms, SECOND_MS);
@@ -111,6 +116,9 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     write_storage(out, node->objects, &reading);
     write_gc_counters(out, &gc_collector(node->gc)->counters, &reading.blobs);
     write_gc_status(out, &reading.gc);
+    metrics_gauge(out, "talus_gc_grace_seconds", "How long an unreferenced chunk is kept.",
+                  gc_collector(node->gc)->grace_ms / SECOND_MS);
+    scrub_write_metrics(node->scrub, out);
     lifecycle_write_metrics(node->lifecycle, out);
     cluster_report_metrics(node, out);
     traffic_write_metrics(node->traffic, out);
@@ -126,12 +134,12 @@ static json_t *describe_gc(const struct collector *collector, const struct gc_st
     set_number(gc, "staging_uploads", status->staging_attempts);
     set_number(gc, "pending_releases", status->pending_releases);
     set_number(gc, "pending_buckets", status->pending_buckets);
+    set_number(gc, "backup_holds", status->backup_holds);
     set_number(gc, "reclaimed_chunks", collector->counters.unlinked_chunks);
     set_number(gc, "reclaimed_bytes", collector->counters.unlinked_bytes);
     for (enum gc_pass pass = 0; pass < GC_PASSES; pass++) {
         g_autofree char *name = g_strconcat("last_", gc_pass_names[pass], NULL);
-        uint64_t at_ms = status->last_success_ms[pass];
-        json_object_set_new(gc, name, at_ms ? json_string(date_iso(at_ms).text) : json_null());
+        json_object_set_new(gc, name, json_date(status->last_success_ms[pass]));
     }
     return gc;
 }
@@ -150,7 +158,16 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "stored_bytes", reading.blobs.stored_bytes);
     set_number(status, "disk_free_bytes", reading.disk.free_bytes);
     set_number(status, "disk_reserve_bytes", node->objects->copies->room->reserve_bytes);
+    json_object_set_new(status, "disk", disk_report(node));
     json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));
     *out = status;
+    return true;
+}
+
+bool report_gc(const struct node_parts *node, json_t **out, struct error *err) {
+    struct gc_status status;
+    if (!gc_read_status(node->gc, &status, err))
+        return false;
+    *out = describe_gc(gc_collector(node->gc), &status);
     return true;
 }

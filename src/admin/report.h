@@ -5,7 +5,10 @@
 
 #include "gc/gc.h"
 #include "s3api/traffic.h"
+#include "src/admin/timeline.h"
+#include "src/audit/account.h"
 #include "src/blob/repair.h"
+#include "src/blob/scrub.h"
 #include "src/http/certificate.h"
 #include "src/object/lifecycle.h"
 #include "src/object/objects.h"
@@ -16,8 +19,12 @@ struct node_parts {
     struct repair *repair;
     const struct traffic *traffic;
     struct lifecycle *lifecycle;
+    struct scrub *scrub;
+    struct accountant *accountant;
+    struct timeline *timeline;
     struct certificate *certificate; /* NULL without TLS. */
 };
 
 MUST_USE bool report_metrics(const struct node_parts *node, GString *out, struct error *err);
 MUST_USE bool report_status(const struct node_parts *node, json_t **out, struct error *err);
+MUST_USE bool report_gc(const struct node_parts *node, json_t **out, struct error *err);

@@ -4,13 +4,25 @@
 
 /* clang-format off */
 static const struct admin_route routes[] = {
+    {"GET",    "/",                         ALWAYS,           admin_console_page},
+    {"GET",    "/console",                  ALWAYS,           admin_console_page},
+    {"GET",    "/console/",                 ALWAYS,           admin_console_file},
     {"GET",    "/health/live",              ALWAYS,           admin_live},
     {"GET",    "/health/ready",             ONCE_STARTED,     admin_ready},
     {"GET",    "/metrics",                  ONCE_STARTED,     admin_metrics},
     {"GET",    "/admin/status",             WITH_ROOT_KEYS,   admin_status},
+    {"GET",    "/admin/timeline",           WITH_ROOT_KEYS,   admin_timeline},
+    {"GET",    "/admin/endpoint",           WITH_ROOT_KEYS,   admin_endpoint},
+    {"GET",    "/admin/gc",                 WITH_ROOT_KEYS,   admin_gc_status},
     {"POST",   "/admin/gc/run",             WITH_ROOT_KEYS,   admin_gc_run},
     {"POST",   "/admin/lifecycle/run",      WITH_ROOT_KEYS,   admin_lifecycle_run},
     {"GET",    "/admin/damage",             WITH_ROOT_KEYS,   admin_damage},
+    {"GET",    "/admin/scrub",              WITH_ROOT_KEYS,   admin_scrub_status},
+    {"POST",   "/admin/scrub/run",          WITH_SIGNED_BODY, admin_scrub_run},
+    {"POST",   "/admin/backup/hold",        WITH_SIGNED_BODY, admin_keep_hold},
+    {"POST",   "/admin/backup/release",     WITH_SIGNED_BODY, admin_release_hold},
+    {"GET",    "/admin/backup/state",       WITH_ROOT_KEYS,   admin_send_state},
+    {"POST",   "/admin/backup/chunks",      WITH_SIGNED_BODY, admin_send_chunks},
     {"GET",    "/admin/buckets",            WITH_ROOT_KEYS,   admin_list_buckets},
     {"POST",   "/admin/buckets/create",     WITH_SIGNED_BODY, admin_create_bucket},
     {"POST",   "/admin/buckets/allow",      WITH_SIGNED_BODY, admin_allow},
@@ -34,7 +46,7 @@ const struct admin_route *admin_route_find(const struct http_request *request, s
         const struct admin_route *route = &routes[i];
         *name = request->path;
         if (g_str_equal(method, route->method) && slice_take_prefix(name, route->path) &&
-            (name->len > 0) == g_str_has_suffix(route->path, "/"))
+            (name->len > 0) == g_str_has_suffix(route->path + 1, "/"))
             return route;
     }
     return NULL;

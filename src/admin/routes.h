@@ -13,7 +13,7 @@ enum admin_access {
 
 struct admin_route {
     const char *method;
-    const char *path; /* If it ends in a slash, a name follows. */
+    const char *path; /* If it ends in a second slash, a name follows. */
     enum admin_access access;
     admin_handler *handle;
 };

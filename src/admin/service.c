@@ -1,34 +1,30 @@
 #include "src/admin/service.h"
 
 #include "src/admin/routes.h"
+#include "src/backup/state.h"
 #include "src/base/clock.h"
+#include "src/base/log.h"
 
-enum {
-    BODY_BYTES_MAX = 4 * KIB
-};
-
-struct body {
-    size_t len;
-    char bytes[BODY_BYTES_MAX];
-};
+#define CONSOLE_S3_PREFIX "/console/s3"
 
 static bool refuse_long_body(struct error *err) {
     return error_explain(err, ERR_BODY_TOO_LONG, "An admin request's body has at most %d bytes.",
-                         BODY_BYTES_MAX);
+                         ADMIN_BODY_BYTES_MAX);
 }
 
 static bool begin(struct exchange *exchange, struct error *err) {
     struct http_request *http = &exchange->request;
-    exchange->state = arena_new(&http->arena, struct body, 1);
-    return !http->declares_length || http->body_bytes <= BODY_BYTES_MAX || refuse_long_body(err);
+    exchange->state = arena_new(&http->arena, struct admin_state, 1);
+    return !http->declares_length || http->body_bytes <= ADMIN_BODY_BYTES_MAX ||
+           refuse_long_body(err);
 }
 
 static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
-    struct body *body = exchange->state;
-    if (bytes.len > sizeof body->bytes - body->len)
+    struct admin_state *state = exchange->state;
+    if (bytes.len > sizeof state->body - state->body_len)
         return refuse_long_body(err);
-    memcpy(body->bytes + body->len, bytes.ptr, bytes.len);
-    body->len += bytes.len;
+    memcpy(state->body + state->body_len, bytes.ptr, bytes.len);
+    state->body_len += bytes.len;
     return true;
 }
 
@@ -75,26 +71,40 @@ static bool check_node(const struct admin_call *call, struct error *err) {
     return true;
 }
 
-static bool finish(struct exchange *exchange, struct error *err) {
-    const struct admin_service *service = exchange->service;
-    const struct body *received = exchange->state;
-    struct slice body = slice_at(received->bytes, received->len);
-    struct admin_call call = {.exchange = exchange, .service = service, .node = service->node};
-    const struct admin_route *route = admin_route_find(&exchange->request, &call.name);
+/* A backup is the best rescue of a node that is read-only, and changes nothing there. */
+static bool changes_the_node(const struct http_request *http) {
+    return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/"));
+}
+
+static bool admit(struct admin_call *call, const struct admin_route *route, struct error *err) {
+    struct http_request *http = &call->exchange->request;
+    const struct admin_state *state = call->exchange->state;
+    struct slice body = slice_at(state->body, state->body_len);
     if ((!route || route->access >= WITH_ROOT_KEYS) &&
-        !authenticate(service, &exchange->request, body, err))
+        !authenticate(call->service, http, body, err))
         return false;
     if (!route)
         return error_code(err, ERR_NO_SUCH_ROUTE);
-    if (!call.node && route->access != ALWAYS)
+    if (!call->node && route->access != ALWAYS)
         return error_code(err, ERR_NOT_READY);
-    if (service->read_only && !http_is_read(&exchange->request))
+    if (call->service->read_only && changes_the_node(http))
         return error_code(err, ERR_READ_ONLY);
-    json_auto_t *fields = NULL;
-    if ((call.node && !check_node(&call, err)) || !parse_body(route, body, &fields, err))
-        return false;
-    call.fields = fields;
-    return route->handle(&call, err);
+    return (!call->node || check_node(call, err)) && parse_body(route, body, &call->fields, err);
+}
+
+static bool finish(struct exchange *exchange, struct error *err) {
+    const struct admin_service *service = exchange->service;
+    struct admin_call call = {.exchange = exchange, .service = service, .node = service->node};
+    const struct admin_route *route = admin_route_find(&exchange->request, &call.name);
+    bool is_admitted = admit(&call, route, err);
+    json_auto_t *fields G_GNUC_UNUSED = call.fields;
+    if (is_admitted)
+        return route->handle(&call, err);
+    /* Without the name, which a stranger could make as long as a request. */
+    if (route && route->access >= WITH_ROOT_KEYS)
+        log_line("warning", exchange->id, "admin: %s %s from %s is refused: %s", route->method,
+                 route->path, exchange_client_address(exchange), error_name(err));
+    return false;
 }
 
 static void refuse(struct exchange *exchange, const struct error *err) {
@@ -103,6 +113,23 @@ static void refuse(struct exchange *exchange, const struct error *err) {
     exchange->reply.status = error_status(err);
 }
 
+static void end(struct exchange *exchange) {
+    const struct admin_state *state = exchange->state;
+    if (state)
+        state_writer_free(state->writer);
+}
+
+/* The console's requests for objects are S3's own, below a prefix that is not signed. */
+static const struct front_end *divert(struct exchange *exchange) {
+    const struct admin_service *service = exchange->service;
+    struct http_request *http = &exchange->request;
+    if (!slice_starts_with(http->raw_path, SLICE(CONSOLE_S3_PREFIX "/")))
+        return NULL;
+    slice_take_prefix(&http->raw_path, CONSOLE_S3_PREFIX);
+    slice_take_prefix(&http->path, CONSOLE_S3_PREFIX);
+    return &service->console_s3;
+}
+
 struct front_end admin_front_end(struct admin_service *service) {
-    return (struct front_end){begin, receive, finish, refuse, NULL, service};
+    return (struct front_end){begin, receive, finish, refuse, end, service, divert};
 }

@@ -8,8 +8,13 @@ bool admin_status(const struct admin_call *call, struct error *err) {
     return report_status(call->node, &status, err) && call_reply(call, status);
 }
 
+bool admin_gc_status(const struct admin_call *call, struct error *err) {
+    json_t *status;
+    return report_gc(call->node, &status, err) && call_reply(call, status);
+}
+
 bool admin_gc_run(const struct admin_call *call, struct error *err) {
-    log_info("request %s: admin: run collection", call->exchange->id);
+    log_request_info(call->exchange->id, "admin: run collection");
     struct gc *gc = call->node->gc;
     const struct gc_counters *counters = &gc_collector(gc)->counters;
     uint64_t chunks_before = counters->unlinked_chunks;
@@ -31,7 +36,7 @@ bool admin_damage(const struct admin_call *call, struct error *err) {
 }
 
 bool admin_lifecycle_run(const struct admin_call *call, struct error *err) {
-    log_info("request %s: admin: run the lifecycle rules", call->exchange->id);
+    log_request_info(call->exchange->id, "admin: run the lifecycle rules");
     struct lifecycle_tally tally;
     if (!lifecycle_run(call->node->lifecycle, &tally, err))
         return false;

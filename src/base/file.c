@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -66,6 +67,17 @@ bool folder_create(const char *path, struct error *err) {
         return error_errno(err, "create the folder %s", absolute);
     folder_sync(parent);
     return true;
+}
+
+bool folder_lock(const char *path, int mode, int *fd, struct error *err) {
+    *fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0)
+        return error_errno(err, "open it");
+    if (flock(*fd, mode | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        return error_set(err, ERR_INTERNAL, "another process is using it");
+    return error_errno(err, "lock it");
 }
 
 static int compare_numbers(const void *a, const void *b) {

@@ -25,6 +25,8 @@ bool disk_is_stalled(void);
 
 /* With its parents, for the owner only. */
 MUST_USE bool folder_create(const char *path, struct error *err);
+/* `mode` is LOCK_SH or LOCK_EX. It does not wait. The caller closes *fd, after a failure too. */
+MUST_USE bool folder_lock(const char *path, int mode, int *fd, struct error *err);
 /* The numbers of the files named by that many hex digits, a dot and the suffix: as uint64_t, in
  * ascending order. */
 MUST_USE bool folder_list_numbered(const char *path, size_t digit_count, const char *suffix,

@@ -1,24 +1,10 @@
 #include "src/blob/blobs.h"
 
 #include "src/base/log.h"
-#include "src/blob/cleaner.h"
+#include "src/blob/blob_state.h"
 #include "src/blob/compress.h"
 #include "src/blob/losses.h"
 #include "src/blob/replay.h"
-#include "src/blob/sha_set.h"
-
-struct blobs {
-    char *folder;
-    struct floor floor;
-    struct index *index;
-    struct appender *appender;
-    struct cleaner cleaner;
-    struct sha_set watched; /* Not anchored since blobs_watch. */
-    counter_t deduplicated_bytes;
-    counter_t corrupt_reads;
-    counter_t damaged_copies;
-    counter_t mended_copies;
-};
 
 bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err) {
     struct blobs *blobs = g_new0(struct blobs, 1);
@@ -50,7 +36,7 @@ void blobs_close(struct blobs *blobs) {
     g_free(blobs);
 }
 
-static void note_damage(struct blobs *blobs, const struct sha256 *sha, struct extent extent) {
+void blobs_note_damage(struct blobs *blobs, const struct sha256 *sha, struct extent extent) {
     bool is_new;
     struct error err;
     if (!losses_mark(blobs->index, sha, extent, &is_new, &err))
@@ -58,9 +44,15 @@ static void note_damage(struct blobs *blobs, const struct sha256 *sha, struct ex
     blobs->damaged_copies += is_new;
 }
 
-/* Leaves out->extent nowhere if the chunk is not held. Fails with ERR_CORRUPT if it is damaged. */
-static bool find_record(struct blobs *blobs, struct pack_reader *reader, const struct sha256 *sha,
-                        struct record *out, struct error *err) {
+/* A record can have its CRC and still not its SHA-256. Only a mark says to look. */
+static bool confirm_marked(const struct blob *row, const struct record *record, struct error *err) {
+    return !row->is_damaged || record_is_genuine(record) ||
+           error_set(err, ERR_CORRUPT, "the record at %u of pack %08x has other bytes",
+                     row->extent.offset, row->extent.pack);
+}
+
+bool blobs_find_record(struct blobs *blobs, struct pack_reader *reader, const struct sha256 *sha,
+                       struct record *out, struct error *err) {
     struct extent tried = {0};
     for (;;) {
         struct blob row;
@@ -72,10 +64,11 @@ static bool find_record(struct blobs *blobs, struct pack_reader *reader, const s
         /* The cleaner may have moved the record and punched its old place during the read. */
         if (extent_equal(row.extent, tried)) {
             if (err->code == ERR_CORRUPT)
-                note_damage(blobs, sha, tried);
+                blobs_note_damage(blobs, sha, tried);
             return error_wrap(err, "chunk %s", sha256_hex(sha).text);
         }
-        if (pack_read(reader, blobs->folder, row.extent, sha, out, err))
+        if (pack_read(reader, blobs->folder, row.extent, sha, out, err) &&
+            confirm_marked(&row, out, err))
             return true;
         tried = row.extent;
     }
@@ -142,7 +135,7 @@ static bool holds_intact(struct blobs *blobs, struct pack_reader *reader,
                          const struct sha256 *sha) {
     struct record record;
     struct error err;
-    if (find_record(blobs, reader, sha, &record, &err))
+    if (blobs_find_record(blobs, reader, sha, &record, &err))
         return record.extent.length > 0;
     log_warning("a copy cannot be used again: %s", err.cause);
     return false;
@@ -204,6 +197,12 @@ bool blobs_holds(struct blobs *blobs, const struct sha256 *sha) {
     return index_get(blobs->index, sha, &row, &ignored) && row.extent.length && !row.is_damaged;
 }
 
+bool blobs_holds_damaged(struct blobs *blobs, const struct sha256 *sha) {
+    struct blob row;
+    struct error ignored;
+    return index_get(blobs->index, sha, &row, &ignored) && row.is_damaged;
+}
+
 void blob_reader_release(struct blob_reader *reader) {
     pack_reader_release(&reader->pack);
     g_clear_pointer(&reader->room, g_free);
@@ -228,7 +227,7 @@ bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sh
                 struct slice *out, struct error *err) {
     struct record record = {0};
     *out = NO_SLICE;
-    if (!find_record(blobs, &reader->pack, sha, &record, err)) {
+    if (!blobs_find_record(blobs, &reader->pack, sha, &record, err)) {
         blobs->corrupt_reads += err->code == ERR_CORRUPT;
         return false;
     }
@@ -237,7 +236,7 @@ bool blobs_read(struct blobs *blobs, struct blob_reader *reader, const struct sh
     *out = record_chunk(&record, find_chunk_room(reader, &record));
     if (out->ptr)
         return true;
-    note_damage(blobs, sha, record.extent);
+    blobs_note_damage(blobs, sha, record.extent);
     blobs->corrupt_reads++;
     return error_set(err, ERR_CORRUPT, "chunk %s does not decompress", sha256_hex(sha).text);
 }
@@ -261,6 +260,16 @@ bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_t count,
     }
     index_edit_commit(edit);
     return true;
+}
+
+bool blobs_touch(struct blobs *blobs, const struct sha256 *shas, size_t count, uint64_t stamp_ts,
+                 struct error *err) {
+    struct record record = {.kind = RECORD_RESTAMP, .written_at_ts = stamp_ts};
+    record.payload = slice_at(shas, count * sizeof *shas);
+    struct index_edit *edit = index_edit_begin(blobs->index);
+    bool succeeded = index_edit_record(edit, &record, err);
+    (succeeded ? index_edit_commit : index_edit_abort)(edit);
+    return succeeded;
 }
 
 bool blobs_watch(struct blobs *blobs, const struct sha256 *sha, struct blob *out,
@@ -318,6 +327,7 @@ struct blob_stats blobs_stats(struct blobs *blobs) {
     return (struct blob_stats){
         .chunks = totals.chunks,
         .stored_bytes = totals.stored_bytes,
+        .newest_ts = totals.newest_ts,
         .deduplicated_bytes = blobs->deduplicated_bytes,
         .corrupt_reads = blobs->corrupt_reads,
         .damaged_copies = blobs->damaged_copies,

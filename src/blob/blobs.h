@@ -26,8 +26,9 @@ MUST_USE bool blobs_anchor(struct blobs *blobs, const struct chunk *chunks, size
 /* The same, but a chunk's bytes may be absent. That one is anchored only if it is held intact. */
 MUST_USE bool blobs_anchor_some(struct blobs *blobs, const struct chunk *chunks, size_t count,
                                 uint64_t stamp_ts, bool *anchored, struct error *err);
-/* By the index, which knows the damage that reads and starts have met. It reads no pack. */
+/* By the index, which knows the damage that has been met. It reads no pack. */
 bool blobs_holds(struct blobs *blobs, const struct sha256 *sha);
+bool blobs_holds_damaged(struct blobs *blobs, const struct sha256 *sha);
 
 /* Owns the bytes of the last chunk read, unless they went to the target of `pack`. Zeroed, it is
  * ready. */
@@ -51,6 +52,10 @@ typedef bool unlink_judge(size_t position, const struct blob *blob, void *contex
 MUST_USE bool blobs_unlink(struct blobs *blobs, const struct sha256 *shas, size_t count,
                            unlink_judge *may_unlink, void *context, struct error *err);
 
+/* Raises written_at in the index alone, and so not durably. It is no anchor. */
+MUST_USE bool blobs_touch(struct blobs *blobs, const struct sha256 *shas, size_t count,
+                          uint64_t stamp_ts, struct error *err);
+
 /* Reads a chunk's row, and watches it if it is held. Any anchor of it ends the watch. */
 MUST_USE bool blobs_watch(struct blobs *blobs, const struct sha256 *sha, struct blob *out,
                           struct error *err);
@@ -68,6 +73,7 @@ uint64_t blobs_room_bytes(struct blobs *blobs);
 struct blob_stats {
     uint64_t chunks;
     uint64_t stored_bytes;
+    uint64_t newest_ts; /* No chunk ever had a higher written_at. */
     /* These count from the start of the process. */
     uint64_t deduplicated_bytes;
     uint64_t corrupt_reads;

@@ -8,6 +8,7 @@
 #include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/base/pace.h"
+#include "src/blob/losses.h"
 #include "src/blob/pack.h"
 
 enum {
@@ -145,7 +146,8 @@ static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_
     if (!pack_read(reader, cleaner->folder, extent, sha, &record, err)) {
         /* It stays where it is: part of it may still be of use to somebody. */
         log_error("chunk %s cannot be moved: %s", sha256_hex(sha).text, err->cause);
-        return err->code == ERR_CORRUPT;
+        bool is_new;
+        return err->code == ERR_CORRUPT && losses_mark(cleaner->index, sha, extent, &is_new, err);
     }
     record.written_at_ts = MAX(record.written_at_ts, row.written_at_ts);
     parcel_add(&move->parcel, &record);

@@ -247,13 +247,18 @@ GArray *index_take_dirty(struct index *index) {
 
 void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pack,
                       uint32_t from_offset) {
+    extent_walk_open_through(walk, index, pack, from_offset, pack);
+}
+
+void extent_walk_open_through(struct extent_walk *walk, struct index *index, uint32_t pack,
+                              uint32_t from_offset, uint32_t last_pack) {
     *walk = (struct extent_walk){0};
     g_mutex_lock(&index->writers_lock);
     walk->snapshot = store_snapshot(index->store);
     walk->totals = index->totals;
     g_mutex_unlock(&index->writers_lock);
     walk->scan = scan_open(walk->snapshot, extent_key(&walk->arena, pack, from_offset),
-                           extent_key(&walk->arena, pack, UINT32_MAX));
+                           extent_key(&walk->arena, last_pack, UINT32_MAX));
 }
 
 bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha) {

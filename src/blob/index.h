@@ -77,6 +77,9 @@ struct extent_walk {
 
 void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pack,
                       uint32_t from_offset);
+/* The same, and then those of the later packs. */
+void extent_walk_open_through(struct extent_walk *walk, struct index *index, uint32_t pack,
+                              uint32_t from_offset, uint32_t last_pack);
 bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha);
 /* After a false from extent_walk_next: whether the walk really saw every record. */
 MUST_USE bool extent_walk_status(struct extent_walk *walk, struct error *err);

@@ -6,19 +6,30 @@
 #include "src/base/log.h"
 #include "src/blob/pack.h"
 
-bool losses_mark(struct index *index, const struct sha256 *sha, struct extent extent, bool *is_new,
-                 struct error *err) {
+static bool set_mark(struct index *index, const struct sha256 *sha, struct extent extent,
+                     bool is_damaged, bool *has_changed, struct error *err) {
     struct index_edit *edit = index_edit_begin(index);
     struct blob *row = index_edit_row(edit, sha, err);
     bool has_row = row != NULL;
-    *is_new = has_row && extent_equal(row->extent, extent) && !row->is_damaged;
-    if (!*is_new) {
+    *has_changed = has_row && extent_equal(row->extent, extent) && row->is_damaged != is_damaged;
+    if (!*has_changed) {
         index_edit_abort(edit);
         return has_row;
     }
-    row->is_damaged = true;
+    row->is_damaged = is_damaged;
     index_edit_commit(edit);
     return true;
+}
+
+bool losses_mark(struct index *index, const struct sha256 *sha, struct extent extent, bool *is_new,
+                 struct error *err) {
+    return set_mark(index, sha, extent, true, is_new, err);
+}
+
+bool losses_unmark(struct index *index, const struct sha256 *sha, struct extent extent,
+                   struct error *err) {
+    bool has_changed;
+    return set_mark(index, sha, extent, false, &has_changed, err);
 }
 
 static bool check_pack(struct index *index, const char *folder, uint32_t pack, struct error *err) {

@@ -33,8 +33,7 @@ void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZ
                 4);
 }
 
-bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack, uint32_t offset,
-                        struct record *out) {
+bool record_parse_header(struct slice header, uint32_t pack, uint32_t offset, struct record *out) {
     struct cursor cursor = {.rest = header};
     struct slice magic = cursor_raw(&cursor, RECORD_MAGIC.len);
     uint64_t kind = cursor_fixed(&cursor, 4);
@@ -44,15 +43,22 @@ bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack, u
     cursor_copy(&cursor, out->sha.bytes, sizeof out->sha.bytes);
     out->payload_crc = (uint32_t)cursor_fixed(&cursor, 4);
     uint64_t stored_crc = cursor_fixed(&cursor, 4);
-    cursor.rest = rest;
-    out->payload = cursor_raw(&cursor, payload_len);
     if (cursor.failed || !slice_equal(magic, RECORD_MAGIC) || kind > RECORD_RESTAMP ||
-        payload_len > RECORD_PAYLOAD_MAX || out->chunk_size > RECORD_PAYLOAD_MAX)
+        payload_len > RECORD_PAYLOAD_MAX || out->chunk_size > RECORD_PAYLOAD_MAX ||
+        stored_crc != header_crc(header.ptr, pack, offset))
         return false;
     out->kind = kind;
     out->extent = (struct extent){pack, offset, (uint32_t)(RECORD_HEADER_SIZE + payload_len)};
-    return stored_crc == header_crc(header.ptr, pack, offset) &&
-           out->payload_crc == crc_32c(0, out->payload);
+    return true;
+}
+
+bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack, uint32_t offset,
+                        struct record *out) {
+    if (!record_parse_header(header, pack, offset, out))
+        return false;
+    size_t payload_len = out->extent.length - RECORD_HEADER_SIZE;
+    out->payload = slice_head(rest, payload_len);
+    return out->payload.len == payload_len && out->payload_crc == crc_32c(0, out->payload);
 }
 
 bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out) {
@@ -66,4 +72,11 @@ struct slice record_chunk(const struct record *record, char *room) {
         decompress_exactly(record->payload, room, record->chunk_size))
         return slice_at(room, record->chunk_size);
     return NO_SLICE;
+}
+
+bool record_is_genuine(const struct record *record) {
+    g_autofree char *room = record->kind == RECORD_ZSTD ? g_malloc(record->chunk_size) : NULL;
+    struct slice chunk = record_chunk(record, room);
+    struct sha256 sha = sha256_of(chunk);
+    return chunk.ptr && sha256_equal(&sha, &record->sha);
 }

@@ -44,6 +44,9 @@ struct record {
 /* Sets the payload and its CRC. */
 void record_set_payload(struct record *record, struct slice payload);
 void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZE]);
+/* Leaves the payload as it is. */
+MUST_USE bool record_parse_header(struct slice header, uint32_t pack, uint32_t offset,
+                                  struct record *out);
 /* Reads the record at the start of `bytes`, which lie at that place. Checks both CRCs. */
 MUST_USE bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out);
 /* The same, where what follows the header lies elsewhere in memory. */
@@ -51,3 +54,5 @@ MUST_USE bool record_parse_apart(struct slice header, struct slice rest, uint32_
                                  uint32_t offset, struct record *out);
 /* The chunk's bytes: the payload itself, or `room`, which holds chunk_size. Absent if damaged. */
 struct slice record_chunk(const struct record *record, char *room);
+/* Whether those bytes have the record's SHA-256. */
+bool record_is_genuine(const struct record *record);

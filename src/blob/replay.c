@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "src/base/file.h"
+#include "src/base/meter.h"
 #include "src/blob/pack.h"
 
 enum {
@@ -20,40 +21,52 @@ struct replay {
     struct index *index;
     uint64_t floor_ts;
     uint32_t open_pack;
+    bool is_rebuild;
     char window[WINDOW];
-    char chunk[RECORD_PAYLOAD_MAX];
 };
 
-static bool is_genuine(struct replay *replay, const struct record *record) {
-    if (record->kind == RECORD_RESTAMP)
-        return true;
-    struct slice chunk = record_chunk(record, replay->chunk);
-    struct sha256 sha = sha256_of(chunk);
-    return chunk.ptr && sha256_equal(&sha, &record->sha);
+/* Without a row its bytes would be punched out, though most of them may be of use to somebody. A
+ * crash leaves such records too, but those were never acknowledged. */
+static bool keep_damaged(const struct replay *replay, struct index_edit *edit,
+                         const struct record *record, struct error *err) {
+    struct blob *row = index_edit_row(edit, &record->sha, err);
+    if (row && !row->extent.length)
+        *row = (struct blob){record->sha, record->extent,
+                             MAX(record->written_at_ts, replay->floor_ts), .is_damaged = true};
+    return row != NULL;
 }
 
-/* Holes, dead fragments and torn writes lie between records, so it searches for each. */
+/* Holes, dead fragments and torn writes lie between records, so it searches for each. *len is
+ * how far the next may be. */
+static bool replay_record(const struct replay *replay, struct index_edit *edit, struct slice rest,
+                          struct extent place, size_t *len, struct error *err) {
+    struct record record;
+    if (record_parse(rest, place.pack, place.offset, &record) &&
+        (record.kind == RECORD_RESTAMP || record_is_genuine(&record))) {
+        *len = record.extent.length;
+        record.written_at_ts = MAX(record.written_at_ts, replay->floor_ts);
+        return index_edit_record(edit, &record, err);
+    }
+    const char *next = memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
+    if (next)
+        *len = (size_t)(next - rest.ptr);
+    return !replay->is_rebuild || !record_parse_header(rest, place.pack, place.offset, &record) ||
+           record.kind == RECORD_RESTAMP || keep_damaged(replay, edit, &record, err);
+}
+
 static bool replay_window(struct replay *replay, struct slice window, uint32_t pack,
                           uint32_t *offset, struct error *err) {
     struct index_edit *edit = index_edit_begin(replay->index);
     size_t stride = MIN(window.len, STRIDE);
     size_t at = 0;
     while (at < stride) {
-        struct slice rest = slice_skip(window, at);
-        struct record record;
-        if (!record_parse(rest, pack, *offset + (uint32_t)at, &record) ||
-            !is_genuine(replay, &record)) {
-            const char *next =
-                memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
-            at = next ? (size_t)(next - window.ptr) : stride;
-            continue;
-        }
-        record.written_at_ts = MAX(record.written_at_ts, replay->floor_ts);
-        if (!index_edit_record(edit, &record, err)) {
+        struct extent place = {pack, .offset = *offset + (uint32_t)at};
+        size_t len = stride - at;
+        if (!replay_record(replay, edit, slice_skip(window, at), place, &len, err)) {
             index_edit_abort(edit);
             return false;
         }
-        at += record.extent.length;
+        at += len;
     }
     *offset += (uint32_t)at;
     index_edit_checkpoint(edit, pack, *offset);
@@ -80,8 +93,10 @@ static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err)
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return error_errno(err, "open %s", path);
-    /* After kill -9 the tail may be in the page cache only, and uploads will rely on it. */
-    file_sync(fd, path);
+    /* After kill -9 the tail may be in the page cache only, and uploads will rely on it. A
+     * rescue may read from a file system that is read-only, where a sync fails. */
+    if (access(path, W_OK) == 0)
+        file_sync(fd, path);
     for (;;) {
         size_t got;
         if (!file_read_at(fd, replay->window, WINDOW, offset, &got, err))
@@ -104,9 +119,16 @@ bool replay_packs(const struct floor *floor, struct index *index, struct error *
     replay->floor_ts = floor->ts;
     replay->open_pack = index_totals(index).checkpoint_pack;
 
+    /* A rebuild that is cut short must go on as one. */
+    g_autofree char *flag = g_build_filename(store_path(index_store(index)), "REBUILDING", NULL);
+    if (replay->open_pack == 0 && packs->len && !file_replace(flag, SLICE(""), err))
+        return false;
+    replay->is_rebuild = g_file_test(flag, G_FILE_TEST_EXISTS);
     uint32_t last_pack = MAX(replay->open_pack, floor->pack);
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = (uint32_t)g_array_index(packs, uint64_t, i);
+        if (replay->is_rebuild)
+            meter_show("Rebuilding the index", i, packs->len);
         if (!replay_pack(replay, pack, err))
             return false;
         index_mark_dirty(index, pack);
@@ -115,5 +137,8 @@ bool replay_packs(const struct floor *floor, struct index *index, struct error *
     struct index_edit *edit = index_edit_begin(index);
     index_edit_checkpoint(edit, last_pack + 1, 0);
     index_edit_commit(edit);
-    return true;
+    if (!replay->is_rebuild)
+        return true;
+    store_sync(index_store(index));
+    return file_remove(flag, err);
 }

@@ -1,5 +1,6 @@
 /* replay.h: brings the index up to date with the packs, after a crash or after its loss.
- * Invariants: A record enters the index only if it is synced and its bytes have its SHA-256. */
+ * Invariants: A record enters the index only if it is synced and its bytes have its SHA-256.
+ *             A rebuild also enters those of which only the header is whole, marked as damaged. */
 #pragma once
 
 #include "src/blob/floor.h"

@@ -1,23 +1,22 @@
-#include "src/cli/admin_client.h"
 #include "src/cli/admin_request.h"
 #include "src/cli/commands.h"
 #include "src/cli/data_folder.h"
 #include "src/cli/printing.h"
 #include "src/cli/root_keys.h"
 
-struct invocation {
-    struct admin_request request;
-    struct admin_target target;
-    uint64_t node_id; /* The only node that may carry it out, or 0 for any. */
-    bool json;
-};
-
-static void invocation_release(struct invocation *invocation) {
-    admin_request_release(&invocation->request);
+static bool read_url(struct options *options, const char **out, struct error *err) {
+    bool has_tls;
+    if (!option_switch(options, OPTION_ADMIN_TLS, &has_tls, err))
+        return false;
+    *out = option_text(options, OPTION_ADMIN_URL);
+    if (!*out)
+        *out = arena_printf(&options->arena, "%s://%s", has_tls ? "https" : "http",
+                            option_text(options, OPTION_ADMIN_LISTEN));
+    return true;
 }
 
 /* Variables that were pasted for one node must not redirect a command that names another. */
-static bool read_target(struct options *options, struct invocation *out, struct error *err) {
+static bool read_target(struct options *options, struct admin_target *out, struct error *err) {
     const char *url_origin = options->origins[OPTION_ADMIN_URL];
     if (!url_origin)
         url_origin = options->origins[OPTION_ADMIN_LISTEN];
@@ -31,84 +30,34 @@ static bool read_target(struct options *options, struct invocation *out, struct 
     if (folder && !data_folder_peek(folder, &out->node_id, err) &&
         option_is_flag(options, OPTION_DATA))
         return false;
-    out->target.url = option_text(options, OPTION_ADMIN_URL);
-    if (!out->target.url)
-        out->target.url =
-            arena_printf(&options->arena, "http://%s", option_text(options, OPTION_ADMIN_LISTEN));
-    return root_keys_find(options, false, &out->target.root, err);
+    out->ca_file = option_text(options, OPTION_CA_FILE);
+    return read_url(options, &out->url, err) && root_keys_find(options, false, &out->root, err);
 }
 
-static bool read_invocation(struct options *options, char **argv, struct invocation *out,
-                            struct error *err) {
-    g_autofree char *help = admin_request_help();
-    return options_load(options, FOR_ADMIN, argv, help, err) &&
-           admin_request_read(options, &out->request, err) &&
-           option_switch(options, OPTION_JSON, &out->json, err) && read_target(options, out, err);
-}
-
-static const char *field(const json_t *answer, const char *name) {
-    return json_string_value(json_object_get(answer, name));
-}
-
-static void print_refusal(const json_t *answer) {
-    g_autofree char *message = print_value("message", json_object_get(answer, "message"));
-    bool needs_force = g_strcmp0(field(answer, "code"), "BucketNotEmpty") == 0;
-    fprintf(stderr, "talus: %s%s\n", message, needs_force ? " --force deletes them too." : "");
-}
-
-static bool send_command(const struct invocation *invocation, bool *succeeded, json_t **answer,
-                         struct error *err) {
-    const struct admin_request *request = &invocation->request;
-    g_autofree char *path = admin_request_target(request, invocation->node_id);
-    return admin_send(&invocation->target, request->method, path, request->body, succeeded, answer,
-                      err);
-}
-
-/* The node answers every few seconds, and goes on with the removal whether it is asked or not. */
-static bool await_removal(struct invocation invocation, bool *succeeded, json_t **answer,
-                          struct error *err) {
-    while (*succeeded && g_strcmp0(field(*answer, "state"), "removed") != 0) {
-        json_auto_t *last = g_steal_pointer(answer);
-        g_autofree char *state = print_value("state", json_object_get(last, "state"));
-        fprintf(stderr, "talus: the node is %s\n", state);
-        if (json_integer_value(json_object_get(last, "unrecoverable_chunks")))
-            fputs("talus: some chunks can be read on no node, and the drain waits for those that "
-                  "this one holds. Upload again or delete what 'talus admin damage' names, or stop "
-                  "the node and remove it with --force\n",
-                  stderr);
-        invocation.request.name = field(last, "id");
-        bool is_answered = send_command(&invocation, succeeded, answer, err);
-        if (g_strcmp0(field(*answer, "code"), "NoSuchNode") == 0) {
-            json_decref(*answer);
-            *answer = json_pack("{ss ss}", "id", invocation.request.name, "state", "removed");
-            *succeeded = true;
-        }
-        if (!is_answered || !*succeeded)
-            fputs("talus: the removal goes on: 'talus admin node list' shows how far it is\n",
-                  stderr);
-        if (!is_answered)
-            return false;
-    }
-    return true;
+static int fail(const struct admin_link *link, struct error *err, bool as_json) {
+    if (!link->refusal)
+        return command_fail(err, as_json, EXIT_FAILURE);
+    if (g_strcmp0(json_string_value(json_object_get(link->refusal, "code")), "BucketNotEmpty") == 0)
+        g_strlcat(err->cause, " --force deletes them too.", sizeof err->cause);
+    if (as_json)
+        print_report(link->refusal, true);
+    return command_fail(err, false, EXIT_FAILURE);
 }
 
 int command_admin(char **argv) {
     AUTO_OPTIONS options = {0};
-    AUTO(invocation_release) struct invocation invocation = {0};
+    AUTO(admin_request_release) struct admin_request request = {0};
+    struct admin_target target = {0};
+    g_autofree char *help = admin_request_help();
     struct error err;
-    if (!read_invocation(&options, argv, &invocation, &err))
-        return command_fail(&err, EXIT_USAGE);
-    json_auto_t *answer = NULL;
-    bool succeeded;
-    bool is_removal = g_str_equal(invocation.request.path, "/admin/nodes/");
-    if (!send_command(&invocation, &succeeded, &answer, &err) ||
-        (is_removal && !await_removal(invocation, &succeeded, &answer, &err)))
-        return command_fail(&err, EXIT_FAILURE);
-    const char *section = invocation.request.section;
-    if (succeeded || invocation.json)
-        print_report(succeeded && section ? json_object_get(answer, section) : answer,
-                     invocation.json);
-    if (!succeeded)
-        print_refusal(answer);
-    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+    if (!options_load(&options, FOR_ADMIN, argv, help, &err) ||
+        !admin_request_read(&options, &request, &err) || !read_target(&options, &target, &err))
+        return command_fail(&err, options.json, EXIT_USAGE);
+    AUTO(admin_link_close) struct admin_link link = {.target = &target};
+    json_auto_t *report = NULL;
+    int status = EXIT_SUCCESS;
+    if (!request.carry_out(&link, &request, &report, &status, &err))
+        return fail(&link, &err, options.json);
+    print_report(report, options.json);
+    return status;
 }

@@ -1,9 +1,10 @@
 #include "src/cli/admin_request.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "src/base/text.h"
+#include "src/cli/admin_procedures.h"
+#include "src/cli/spelling.h"
 
 enum {
     ARGUMENTS_MAX = 3,
@@ -16,6 +17,8 @@ enum flag {
     KEYS = 4,
     KEEP_OLD = 8,
     OWNER = 16,
+    RATE = 32,
+    BACKUP = 64,
 };
 
 /* clang-format off */
@@ -26,11 +29,11 @@ static const struct admin_command {
     const char *path; /* If it ends in a slash, the one argument follows. */
     const char *fields[ARGUMENTS_MAX + 1]; /* The arguments' names in the body. */
     unsigned flags;
-    const char *section;
+    admin_procedure *carry_out; /* NULL for admin_send_once. */
     const char *help;
 } commands[] = {
-    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "What the node stores, and the state of collection"},
-    {"gc status",         "",                    "GET",    "/admin/status",             {NULL},     0,     "gc", "The state of collection alone"},
+    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "What the node stores, where its disk goes, and the state of collection"},
+    {"gc status",         "",                    "GET",    "/admin/gc",                 {NULL},     0,     NULL, "The state of collection alone"},
     {"gc run",            "",                    "POST",   "/admin/gc/run",             {NULL},     0,     NULL, "Collect now what has served its grace"},
     {"lifecycle run",     "",                    "POST",   "/admin/lifecycle/run",      {NULL},     0,     NULL, "Apply the buckets' lifecycle rules now"},
     {"user list",         "",                    "GET",    "/admin/users",              {NULL},     0,     NULL, "The users and their access keys"},
@@ -46,8 +49,11 @@ static const struct admin_command {
     {"bucket disallow",   "NAME USER_OR_ACCESS_KEY", "POST", "/admin/buckets/disallow", {"bucket", "user"}, 0, NULL, "Take that back"},
     {"bucket delete",     "NAME [--force]",      "DELETE", "/admin/buckets/",           {"bucket"}, FORCE, NULL, "Delete a bucket; with --force, all that it holds"},
     {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
-    {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, NULL, "Drain and remove a node; with --force, a dead one"},
-    {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     NULL, "The objects that have a chunk which no node holds"},
+    {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
+    {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
+    {"scrub run",         "[--rate SIZE]",       "POST",   "/admin/scrub/run",          {NULL},     RATE,  admin_await_scrub, "Read all that every node stores, and name the damaged objects"},
+    {"scrub status",      "",                    "GET",    "/admin/scrub",              {NULL},     0,     NULL, "How far each node's scrub has got"},
+    {"backup",            "--to DIR [--keep N] [--verify]", "GET", "/admin/backup/state", {NULL},   BACKUP, admin_backup, "Add a backup of the cluster to a folder on this machine"},
 };
 
 static const struct flag_row {
@@ -61,6 +67,10 @@ static const struct flag_row {
     {OPTION_SECRET_KEY, KEYS,     "secret_key"},
     {OPTION_KEEP_OLD,   KEEP_OLD, "keep_old"},
     {OPTION_OWNER,      OWNER,    "owner"},
+    {OPTION_RATE,       RATE,     "bytes_per_second"},
+    {OPTION_TO,         BACKUP,   NULL},
+    {OPTION_KEEP,       BACKUP,   NULL},
+    {OPTION_VERIFY,     BACKUP,   NULL},
 };
 /* clang-format on */
 
@@ -91,6 +101,18 @@ static bool matches(const struct admin_command *command, char **words, char ***a
     return true;
 }
 
+static bool refuse_command(char **words, struct error *err) {
+    if (!words[0])
+        return error_set(err, ERR_INVALID_ARGUMENT, "'talus admin --help' lists the commands");
+    /* No command has more words, and later ones may be secrets. */
+    g_autofree char *typed = g_strjoin(" ", words[0], words[1], NULL);
+    struct suggestion suggestion = {.typed = slice_of(typed)};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        suggestion_offer(&suggestion, commands[i].words);
+    return error_set(err, ERR_INVALID_ARGUMENT, "no such command '%s'; the nearest is '%s'", typed,
+                     suggestion.nearest);
+}
+
 static bool find_command(char **words, const struct admin_command **out, char ***arguments,
                          struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
@@ -101,7 +123,7 @@ static bool find_command(char **words, const struct admin_command **out, char **
         return g_strv_length(*arguments) == g_strv_length((char **)(*out)->fields) ||
                error_set(err, ERR_INVALID_ARGUMENT, "usage: talus admin %s", usage);
     }
-    return error_set(err, ERR_INVALID_ARGUMENT, "no such command: 'talus admin --help' lists them");
+    return refuse_command(words, err);
 }
 
 /* A bucket may be written as aws-cli writes it. */
@@ -136,10 +158,24 @@ static bool add_flag(struct options *options, const struct flag_row *row, json_t
         json_object_set_new(body, row->field, json_true());
         return true;
     }
+    if (row->option == OPTION_RATE) {
+        uint64_t bytes;
+        if (!option_size(options, OPTION_RATE, MIB, &bytes, err))
+            return false;
+        json_object_set_new(body, row->field, json_integer((json_int_t)bytes));
+        return true;
+    }
     struct slice text = slice_of(option_text(options, row->option));
     if (row->option == OPTION_SECRET_KEY && slice_is(text, "-"))
         text = read_input(&options->arena);
     return set_text(body, row->field, text, err);
+}
+
+static bool read_backup(struct options *options, struct backup_request *out, struct error *err) {
+    out->verifies = option_is_flag(options, OPTION_VERIFY);
+    return option_folder(options, OPTION_TO, &out->folder, err) &&
+           (!option_is_flag(options, OPTION_KEEP) ||
+            option_number(options, OPTION_KEEP, 1, UINT32_MAX, &out->keep, err));
 }
 
 static bool read_flags(struct options *options, const struct admin_command *command,
@@ -155,7 +191,7 @@ static bool read_flags(struct options *options, const struct admin_command *comm
             return false;
     }
     out->force = option_is_flag(options, OPTION_FORCE);
-    return true;
+    return !(command->flags & BACKUP) || read_backup(options, &out->backup, err);
 }
 
 bool admin_request_read(struct options *options, struct admin_request *out, struct error *err) {
@@ -163,11 +199,12 @@ bool admin_request_read(struct options *options, struct admin_request *out, stru
     char **arguments;
     if (!find_command(options->words, &command, &arguments, err))
         return false;
-    *out = (struct admin_request){command->method, command->path, .section = command->section};
+    *out = (struct admin_request){command->carry_out ? command->carry_out : admin_send_once,
+                                  command->method, .path = command->path};
     if (g_str_has_suffix(command->path, "/")) {
         struct slice name = read_argument(command->fields[0], arguments[0]);
         out->name = arena_copy(&options->arena, name).ptr;
-    } else if (arguments[0]) {
+    } else if (arguments[0] || command->flags & RATE) {
         out->body = json_object();
         for (const char *const *field = command->fields; *field; field++, arguments++)
             if (!set_text(out->body, *field, read_argument(*field, *arguments), err))
@@ -180,13 +217,10 @@ void admin_request_release(struct admin_request *request) {
     json_decref(request->body);
 }
 
-char *admin_request_target(const struct admin_request *request, uint64_t node_id) {
-    GString *target = g_string_new(request->path);
-    uri_append_escaped(target, slice_of(request->name), NULL);
-    /* In order of name, since libcurl signs the query as it is. */
+char *admin_request_path(const struct admin_request *request) {
+    GString *path = g_string_new(request->path);
+    uri_append_escaped(path, slice_of(request->name), NULL);
     if (request->force)
-        g_string_append(target, "?force=true");
-    if (node_id)
-        g_string_append_printf(target, "%cnode=%016" PRIx64, request->force ? '&' : '?', node_id);
-    return g_string_free(target, FALSE);
+        g_string_append(path, "?force=true");
+    return g_string_free(path, FALSE);
 }

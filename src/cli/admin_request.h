@@ -2,17 +2,29 @@
  * Invariants: A flag that the command does not take is refused. Keys go only into the body. */
 #pragma once
 
-#include <jansson.h>
-
+#include "src/cli/admin_client.h"
 #include "src/cli/options.h"
 
+struct admin_request;
+
+/* It may change the exit status from success. The caller frees *report, after a failure too. */
+typedef bool admin_procedure(struct admin_link *link, const struct admin_request *request,
+                             json_t **report, int *status, struct error *err);
+
+struct backup_request {
+    const char *folder;
+    uint64_t keep; /* 0 for all. */
+    bool verifies;
+};
+
 struct admin_request {
+    admin_procedure *carry_out;
     const char *method;
     const char *path;
     const char *name; /* What follows the path, or NULL. */
     bool force;
-    json_t *body;        /* Or NULL. */
-    const char *section; /* The part of the answer to show, or NULL for all. */
+    json_t *body; /* Or NULL. */
+    struct backup_request backup;
 };
 
 /* A line for each command. The caller frees it. */
@@ -21,6 +33,5 @@ char *admin_request_help(void);
 MUST_USE bool admin_request_read(struct options *options, struct admin_request *out,
                                  struct error *err);
 void admin_request_release(struct admin_request *request);
-/* The escaped path and query. Only `node_id` may carry it out, unless that is 0. The caller frees
- * it. */
-char *admin_request_target(const struct admin_request *request, uint64_t node_id);
+/* Escaped, with its query. The caller frees it. */
+char *admin_request_path(const struct admin_request *request);

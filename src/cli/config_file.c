@@ -21,14 +21,35 @@ static bool read_text(const char *path, struct arena *arena, struct slice *out, 
     fclose(file);
     if (succeeded && out->len > FILE_BYTES_MAX)
         return error_set(err, ERR_INVALID_ARGUMENT, "is longer than 64 KiB");
-    if (succeeded && !g_utf8_validate_len(out->ptr, out->len, NULL))
-        return error_set(err, ERR_INVALID_ARGUMENT, "is not UTF-8 text: save it as UTF-8");
-    slice_take_prefix(out, "\xef\xbb\xbf");
     return succeeded;
+}
+
+static bool refuse_encoding(struct error *err) {
+    return error_set(err, ERR_INVALID_ARGUMENT, "is not UTF-8 text: save it as UTF-8");
+}
+
+/* PowerShell writes UTF-16. A code page does no harm in comments, so its letters are only replaced
+ * here, and refused in a value. */
+static bool decode_text(struct slice *text, struct arena *arena, struct error *err) {
+    g_autofree char *converted = NULL;
+    if (slice_starts_with(*text, SLICE("\xff\xfe")) ||
+        slice_starts_with(*text, SLICE("\xfe\xff"))) {
+        converted =
+            g_convert(text->ptr, (gssize)text->len, "UTF-8", "UTF-16", NULL, &text->len, NULL);
+        text->ptr = converted;
+    }
+    if (!text->ptr || memchr(text->ptr, '\0', text->len))
+        return refuse_encoding(err);
+    g_autofree char *valid = g_utf8_make_valid(text->ptr, (gssize)text->len);
+    *text = arena_copy(arena, slice_of(valid));
+    slice_take_prefix(text, "\xef\xbb\xbf");
+    return true;
 }
 
 static bool clean_value(struct slice raw, struct arena *arena, struct config_line *line,
                         struct error *err) {
+    if (strstr(raw.ptr, "\ufffd") || strstr(line->key, "\ufffd"))
+        return refuse_encoding(err);
     struct slice value = slice_trim(raw);
     bool opens_quote = value.len && strchr("\"'", value.ptr[0]);
     if (opens_quote && value.len > 1 && value.ptr[value.len - 1] == value.ptr[0])
@@ -41,16 +62,33 @@ static bool clean_value(struct slice raw, struct arena *arena, struct config_lin
     return true;
 }
 
+/* GKeyFile's own message would quote the line, which may hold a secret. */
+static bool check_lines(struct slice text, struct error *err) {
+    for (size_t number = 1; text.ptr; number++) {
+        struct slice line = slice_trim(slice_split(&text, '\n'));
+        if (!line.len || strchr("#[", line.ptr[0]))
+            continue;
+        struct slice key = slice_trim(slice_split(&line, '='));
+        if (!line.ptr || !key.len || strcspn(key.ptr, " \t:[]") < key.len)
+            return error_set(err, ERR_INVALID_ARGUMENT,
+                             "line %zu is not of the form 'option = value'", number);
+    }
+    return true;
+}
+
 bool config_file_read(const char *path, struct arena *arena, GArray *out, struct error *err) {
     struct slice text;
-    if (!read_text(path, arena, &text, err))
+    if (!read_text(path, arena, &text, err) || !decode_text(&text, arena, err))
         return false;
-    /* GKeyFile needs a group; people need not write one. */
-    g_autoptr(GString) lines = g_string_new("[" GROUP "]\n");
-    slice_append(lines, text);
+    g_autoptr(GString) lines = g_string_new(text.ptr);
+    g_string_replace(lines, "\r\n", "\n", 0);
     g_strdelimit(lines->str, "\r", '\n');
     /* Text from a web page has no-break spaces, which would become part of a path or a key. */
     g_string_replace(lines, "\u00a0", " ", 0);
+    if (!check_lines(slice_of_string(lines), err))
+        return false;
+    /* GKeyFile needs a group; people need not write one. */
+    g_string_prepend(lines, "[" GROUP "]\n");
     g_autoptr(GKeyFile) file = g_key_file_new();
     GError *failure = NULL;
     if (!g_key_file_load_from_data(file, lines->str, lines->len, G_KEY_FILE_KEEP_TRANSLATIONS,

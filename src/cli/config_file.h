@@ -1,4 +1,4 @@
-/* config_file.h: reads a UTF-8 file of "key = value" lines, as any editor saves it. */
+/* config_file.h: reads a file of "key = value" lines, as any editor saves it. */
 #pragma once
 
 #include "src/base/arena.h"

@@ -1,13 +1,13 @@
 #include "src/cli/data_folder.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/base/file.h"
 #include "src/base/random.h"
+#include "src/base/tree.h"
 #include "src/peer/protocol.h"
 
 #define IDENTITY_FILE "identity"
@@ -23,8 +23,8 @@ enum need {
     REBUILT,
 };
 
-const char *const folder_state_names[FOLDER_STATES] = {"creating", "ready", "removed", "recovering",
-                                                       "rejoining"};
+const char *const folder_state_names[FOLDER_STATES] = {"creating",   "ready",     "removed",
+                                                       "recovering", "rejoining", "restoring"};
 
 static const struct {
     const char *name;
@@ -44,17 +44,6 @@ static char *path_in(const struct data_folder *folder, const char *name) {
 static bool holds(const struct data_folder *folder, const char *name) {
     g_autofree char *path = path_in(folder, name);
     return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-static bool lock(struct data_folder *folder, struct error *err) {
-    folder->lock_fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder->lock_fd < 0)
-        return error_errno(err, "open it");
-    if (flock(folder->lock_fd, LOCK_EX | LOCK_NB) == 0)
-        return true;
-    if (errno == EWOULDBLOCK)
-        return error_set(err, ERR_INTERNAL, "another process is using it");
-    return error_errno(err, "lock it");
 }
 
 bool data_folder_set_state(struct data_folder *folder, enum folder_state state, struct error *err) {
@@ -101,28 +90,22 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
     return true;
 }
 
-static bool begin_new(struct data_folder *folder, struct error *err) {
+static bool begin_new(struct data_folder *folder, enum folder_state state, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
         if (holds(folder, stores[i].name))
             return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
                              stores[i].name);
     folder->node_id = random_id();
-    return data_folder_set_state(folder, FOLDER_CREATING, err);
+    return data_folder_set_state(folder, state, err);
 }
 
-static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *place G_GNUC_UNUSED) {
-    return remove(path);
-}
-
-/* The first start was cut short before it served anything. */
+/* The first start, or a restore, was cut short before anything was served. */
 static bool discard_half_made_stores(const struct data_folder *folder, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         g_autofree char *path = path_in(folder, stores[i].name);
-        bool is_half_made = folder->state == FOLDER_CREATING || stores[i].is_replicated;
-        if (is_half_made && holds(folder, stores[i].name) &&
-            nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) != 0)
-            return error_errno(err, "remove %s", path);
+        bool is_half_made = folder->state != FOLDER_REJOINING || stores[i].is_replicated;
+        if (is_half_made && !tree_delete(path, err))
+            return false;
     }
     return true;
 }
@@ -154,11 +137,36 @@ static bool prepare_to_serve(const struct data_folder *folder, struct error *err
     }
 }
 
+/* Files that root made would keep the node's own user out. */
+static bool require_owner(const struct data_folder *folder, struct error *err) {
+    g_autofree char *path = path_in(folder, holds(folder, IDENTITY_FILE) ? IDENTITY_FILE : ".");
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_errno(err, "measure %s", path);
+    return status.st_uid == geteuid() || geteuid() != 0 ||
+           error_set(err, ERR_ACCESS_DENIED,
+                     "it is another user's: put sudo -u '#%u' before the command", status.st_uid);
+}
+
+static bool prepare_to_restore(struct data_folder *folder, struct error *err) {
+    if (folder->state != FOLDER_RESTORING)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "it is a node's already: restore to an empty one");
+    return discard_half_made_stores(folder, err);
+}
+
 static bool inspect(struct data_folder *folder, enum folder_use use, struct error *err) {
-    if (use == USE_SERVE && !holds(folder, IDENTITY_FILE))
-        return begin_new(folder, err);
+    if (use != USE_SERVE && use != USE_READ && !require_owner(folder, err))
+        return false;
+    if ((use == USE_SERVE || use == USE_RESTORE) && !holds(folder, IDENTITY_FILE))
+        return begin_new(folder, use == USE_SERVE ? FOLDER_CREATING : FOLDER_RESTORING, err);
     if (!read_identity(folder, err))
         return false;
+    if (use == USE_RESTORE)
+        return prepare_to_restore(folder, err);
+    if (folder->state == FOLDER_RESTORING)
+        return error_set(err, ERR_CORRUPT,
+                         "a restore was cut short: give its 'talus restore' command again");
     if (use == USE_SERVE)
         return prepare_to_serve(folder, err);
     if (folder->state == FOLDER_CREATING)
@@ -173,8 +181,8 @@ static bool inspect(struct data_folder *folder, enum folder_use use, struct erro
 bool data_folder_open(const char *path, enum folder_use use, struct data_folder *out,
                       struct error *err) {
     *out = (struct data_folder){.path = path, .lock_fd = -1};
-    if ((use == USE_SERVE && !folder_create(path, err)) || !lock(out, err) ||
-        !inspect(out, use, err))
+    if (((use == USE_SERVE || use == USE_RESTORE) && !folder_create(path, err)) ||
+        !folder_lock(path, LOCK_EX, &out->lock_fd, err) || !inspect(out, use, err))
         return error_wrap(err, "cannot use the data folder %s", path);
     return true;
 }

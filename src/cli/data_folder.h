@@ -14,6 +14,7 @@ enum folder_state {
     FOLDER_REMOVED,    /* The cluster has removed this node. */
     FOLDER_RECOVERING, /* A recovery has begun to change it. */
     FOLDER_REJOINING,  /* As creating, but it keeps the chunks that it had before a recovery. */
+    FOLDER_RESTORING,  /* A restore has begun to fill it. */
     FOLDER_STATES
 };
 
@@ -31,6 +32,8 @@ struct data_folder {
 enum folder_use {
     USE_SERVE,   /* Creates the folder if need be. */
     USE_READ,    /* Needs no log. */
+    USE_REPAIR,  /* As that, but it writes. */
+    USE_RESTORE, /* Takes only one that is empty, or whose restore was cut short. */
     USE_RECOVER, /* Takes it in any state, and looks at no store. */
 };
 

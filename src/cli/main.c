@@ -1,16 +1,34 @@
-#include <glib.h>
+#include <stdio.h>
 
 #include "src/base/version.h"
 #include "src/cli/commands.h"
+#include "src/cli/spelling.h"
 
-static const char usage[] = "Usage: talus COMMAND [OPTION...]\n"
-                            "\n"
-                            "  serve     Run a node\n"
-                            "  admin     Send a command to a running node\n"
-                            "  recover   Rebuild a cluster that has lost its majority\n"
-                            "  version   Print the version\n"
-                            "\n"
-                            "talus COMMAND --help lists a command's options.\n";
+static int command_version(char **argv G_GNUC_UNUSED) {
+    puts("talus " TALUS_VERSION);
+    return EXIT_SUCCESS;
+}
+
+static const struct {
+    const char *name;
+    int (*run)(char **argv);
+    const char *help;
+} commands[] = {
+    {"serve", command_serve, "Run a node"},
+    {"admin", command_admin, "Send a command to a running node"},
+    {"fsck", command_fsck, "Check that a stopped node's data is whole"},
+    {"export", command_export, "Write a stopped node's objects as files"},
+    {"restore", command_restore, "Make the first node of a new cluster from a backup"},
+    {"recover", command_recover, "Rebuild a cluster that has lost its majority"},
+    {"version", command_version, "Print the version"},
+};
+
+static void print_usage(FILE *out) {
+    fputs("Usage: talus COMMAND [OPTION...]\n\n", out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].help);
+    fputs("\ntalus COMMAND --help lists a command's options.\n", out);
+}
 
 /* GLib would convert its help to the C locale's ASCII. */
 static void print_as_is(const char *text) {
@@ -19,25 +37,24 @@ static void print_as_is(const char *text) {
 
 int main(int argc, char **argv) {
     const char *command = argc > 1 ? argv[1] : "";
+    if (g_str_equal(command, "--version"))
+        command = "version";
     g_autofree char *name = g_strconcat("talus ", command, NULL);
     g_set_prgname(name);
     g_set_print_handler(print_as_is);
-    if (g_str_equal(command, "serve"))
-        return command_serve(argv + 1);
-    if (g_str_equal(command, "admin"))
-        return command_admin(argv + 1);
-    if (g_str_equal(command, "recover"))
-        return command_recover(argv + 1);
-    if (g_str_equal(command, "version") || g_str_equal(command, "--version")) {
-        puts("talus " TALUS_VERSION);
-        return EXIT_SUCCESS;
+    struct suggestion suggestion = {.typed = slice_of(command)};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(command, commands[i].name))
+            return commands[i].run(argv + 1);
+        suggestion_offer(&suggestion, commands[i].name);
     }
     if (g_strv_contains((const char *[]){"help", "--help", "-h", NULL}, command)) {
-        fputs(usage, stdout);
+        print_usage(stdout);
         return EXIT_SUCCESS;
     }
     if (command[0])
-        fprintf(stderr, "talus: unknown command '%s'\n", command);
-    fputs(usage, stderr);
+        fprintf(stderr, "talus: unknown command '%s'; the nearest is '%s'\n", command,
+                suggestion.nearest);
+    print_usage(stderr);
     return EXIT_USAGE;
 }

@@ -10,9 +10,6 @@
 #include "src/cli/witness.h"
 
 enum {
-    ADMIN_CONNECTIONS_MAX = 64,
-    DRAIN_PATIENCE_MS = 30 * SECOND_MS,
-    ADMIN_DRAIN_PATIENCE_MS = 5 * SECOND_MS,
     STEWARD_INTERVAL_MS = 50,
     READY_POLL_MS = 20,
     /* A node with little to fetch is ready only once it has all its copies. */
@@ -40,42 +37,6 @@ static bool open_peers(struct node *node, struct error *err) {
     node->peers = peers_new(&own, settings->secret);
     peers_set_gauge(node->peers, GAUGE_ROOT_KEYS, hash_keys(&node->settings->root));
     return true;
-}
-
-static bool is_loopback(const struct listener *listener) {
-    return g_str_has_prefix(listener->address, "127.") ||
-           g_str_has_prefix(listener->address, "[::1]");
-}
-
-/* They come before the stores, so that a long recovery does not look like a hang. */
-static bool start_front_ends(struct node *node, struct error *err) {
-    const struct node_settings *settings = node->settings;
-    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->s3_limits.timeout_ms};
-    node->admin.root = settings->root;
-    node->admin.read_only = settings->read_only;
-    node->s3 = (struct s3_service){
-        .objects = &node->storage.objects,
-        .root = settings->root,
-        .domain = settings->domain,
-        .read_only = settings->read_only,
-        .is_secure = settings->certificate || settings->is_behind_tls_proxy,
-        .refuses_sigv2 = settings->refuses_sigv2,
-        .master_key = settings->master_key,
-        .traffic = traffic_new(),
-    };
-    if (!listener_open(settings->listen, &node->s3_listener, err) ||
-        !listener_open(settings->admin_listen, &node->admin_listener, err))
-        return false;
-    node->s3_scheme = settings->certificate ? "https" : "http";
-    log_info("listening: S3 at %s://%s, admin at http://%s", node->s3_scheme,
-             node->s3_listener.address, node->admin_listener.address);
-    if (settings->certificate && !is_loopback(&node->admin_listener))
-        log_warning(
-            "the admin listener has no TLS: send it commands only over a network you trust");
-    return http_server_start(node->admin_listener.fd, admin_limits, NULL,
-                             admin_front_end(&node->admin), &node->admin_server, err) &&
-           http_server_start(node->s3_listener.fd, settings->s3_limits, settings->certificate,
-                             s3_front_end(&node->s3), &node->s3_server, err);
 }
 
 static bool choose_reserve(const char *path, uint64_t *bytes, struct error *err) {
@@ -136,17 +97,32 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
                 struct error *err) {
     node->settings = settings;
     node->folder = folder;
-    if (!open_peers(node, err) || !start_front_ends(node, err) || !open_storage(node, err))
-        return false;
     struct storage *storage = &node->storage;
+    struct front_ends *ends = &node->front_ends;
+    /* The listeners come before the stores, so that a long recovery does not look like a hang. */
+    if (!open_peers(node, err) || !front_ends_start(ends, settings, &storage->objects, err) ||
+        !open_storage(node, err))
+        return false;
     node->repair = repair_new(&storage->copies, settings->peers.repair);
+    node->scrub = scrub_new(&storage->copies, settings->scrub);
+    node->timeline = timeline_start(ends->traffic, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
         return false;
-    node->parts = (struct node_parts){&storage->objects, storage->gc,     node->repair,
-                                      node->s3.traffic,  node->lifecycle, settings->certificate};
-    node->admin.node = &node->parts;
-    node->s3.is_open = settings->read_only || admission_is_member(storage->objects.cluster);
+    node->parts = (struct node_parts){
+        .objects = &storage->objects,
+        .gc = storage->gc,
+        .repair = node->repair,
+        .traffic = ends->traffic,
+        .lifecycle = node->lifecycle,
+        .scrub = node->scrub,
+        .accountant = &node->accountant,
+        .timeline = node->timeline,
+        .certificate = settings->certificate,
+    };
+    ends->admin.node = &node->parts;
+    if (settings->read_only || admission_is_member(storage->objects.cluster))
+        front_ends_open(ends);
     return true;
 }
 
@@ -163,20 +139,21 @@ static bool has_first_copies(struct node *node, uint64_t deadline_ms) {
 }
 
 static void take_up_duties(struct node *node, const atomic_bool *stop) {
-    node->s3.is_open = true;
+    front_ends_open(&node->front_ends);
     gc_start(node->storage.gc);
     repair_start(node->repair);
+    scrub_start(node->scrub);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
     while (!admission_is_seated(node->storage.objects.cluster) ||
            !has_first_copies(node, deadline_ms))
         if (!pause_start(node, stop))
             return;
-    node->admin.is_ready = true;
+    node->front_ends.admin.is_ready = true;
 }
 
 bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err) {
-    node->admin.is_ready = node->settings->read_only;
+    node->front_ends.admin.is_ready = node->settings->read_only;
     if (node->settings->read_only)
         return true;
     struct wait_log log = {0};
@@ -196,8 +173,7 @@ bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *er
 static void stop_front_ends(struct node *node, struct consensus *consensus) {
     if (consensus)
         consensus_hand_over(consensus);
-    http_server_stop(node->s3_server, DRAIN_PATIENCE_MS);
-    http_server_stop(node->admin_server, ADMIN_DRAIN_PATIENCE_MS);
+    front_ends_stop(&node->front_ends);
     /* It may have been elected again meanwhile. */
     if (consensus)
         consensus_hand_over(consensus);
@@ -206,9 +182,9 @@ static void stop_front_ends(struct node *node, struct consensus *consensus) {
 void node_stop(struct node *node) {
     struct storage *storage = &node->storage;
     struct consensus *consensus =
-        node->admin.node ? cluster_consensus(storage->objects.cluster) : NULL;
-    node->admin.draining = true;
-    if (node->admin.node) {
+        node->front_ends.admin.node ? cluster_consensus(storage->objects.cluster) : NULL;
+    node->front_ends.admin.draining = true;
+    if (node->front_ends.admin.node) {
         peers_set_gauge(node->peers, GAUGE_IS_STOPPING, true);
         gc_interrupt(storage->gc);
         lifecycle_interrupt(node->lifecycle);
@@ -220,8 +196,10 @@ void node_stop(struct node *node) {
     worker_stop(node->steward);
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
+    scrub_free(node->scrub);
+    timeline_stop(node->timeline);
     upkeep_stop(&node->upkeep);
     storage_close(storage);
     peers_free(node->peers);
-    g_clear_pointer(&node->s3.traffic, traffic_free);
+    g_clear_pointer(&node->front_ends.traffic, traffic_free);
 }

@@ -10,6 +10,9 @@ enum command {
     FOR_SERVE = 1,
     FOR_ADMIN = 2,
     FOR_RECOVER = 4,
+    FOR_FSCK = 8,
+    FOR_EXPORT = 16,
+    FOR_RESTORE = 32,
 };
 
 enum option_id {
@@ -18,6 +21,8 @@ enum option_id {
     OPTION_LISTEN,
     OPTION_ADMIN_LISTEN,
     OPTION_ADMIN_URL,
+    OPTION_ADMIN_TLS,
+    OPTION_CA_FILE,
     OPTION_DOMAIN,
     OPTION_TLS_CERT,
     OPTION_TLS_KEY,
@@ -32,6 +37,8 @@ enum option_id {
     OPTION_CAPACITY,
     OPTION_REPAIR_RATE,
     OPTION_REPAIR_INTERVAL,
+    OPTION_SCRUB_RATE,
+    OPTION_SCRUB_INTERVAL,
     OPTION_LOG_RETENTION,
     OPTION_GC_GRACE,
     OPTION_GC_INTERVAL,
@@ -41,6 +48,8 @@ enum option_id {
     OPTION_UPLOAD_MEMORY,
     OPTION_DISK_RESERVE,
     OPTION_CLIENT_TIMEOUT,
+    OPTION_LOG_FORMAT,
+    OPTION_LOG_REQUESTS,
     OPTION_READ_ONLY,
     OPTION_SHOW_SETUP,
     OPTION_JSON,
@@ -50,6 +59,15 @@ enum option_id {
     OPTION_SECRET_KEY,
     OPTION_KEEP_OLD,
     OPTION_OWNER,
+    OPTION_RATE,
+    OPTION_TO,
+    OPTION_KEEP,
+    OPTION_VERIFY,
+    OPTION_REPAIR,
+    OPTION_WITHOUT_LOG,
+    OPTION_FROM,
+    OPTION_LIST,
+    OPTION_BACKUP,
     OPTION_ROOT_ACCESS_KEY,
     OPTION_ROOT_SECRET_KEY,
     OPTION_CLUSTER_SECRET,
@@ -63,6 +81,7 @@ struct options {
     const char *values[OPTIONS];  /* NULL where none is given. */
     const char *origins[OPTIONS]; /* Such as "--gc-grace", for messages. */
     char **words;                 /* The arguments that are not options. */
+    bool json;
 };
 
 void options_release(struct options *options);
@@ -88,5 +107,7 @@ MUST_USE bool option_size(const struct options *options, enum option_id id, uint
                           uint64_t *bytes, struct error *err);
 MUST_USE bool option_number(const struct options *options, enum option_id id, uint64_t min,
                             uint64_t max, uint64_t *out, struct error *err);
-MUST_USE bool option_data_folder(const struct options *options, const char **out,
-                                 struct error *err);
+/* For one that is required. *out is absolute. */
+MUST_USE bool option_folder(struct options *options, enum option_id id, const char **out,
+                            struct error *err);
+MUST_USE bool options_refuse_words(const struct options *options, struct error *err);

@@ -3,9 +3,25 @@
 #include <glib.h>
 #include <stdio.h>
 
+#include "src/base/meter.h"
+
 enum {
-    LABEL_WIDTH = 27
+    LABEL_WIDTH = 32
 };
+
+char *print_text(struct slice text) {
+    GString *out = g_string_new(NULL);
+    for (const char *at = text.ptr; at < text.ptr + text.len; at = g_utf8_next_char(at)) {
+        gunichar letter = g_utf8_get_char(at);
+        if (letter == '\n')
+            g_string_append(out, "\\n");
+        else if (g_unichar_isprint(letter))
+            g_string_append_unichar(out, letter);
+        else
+            g_string_append_printf(out, "\\u%04x", letter);
+    }
+    return g_string_free(out, FALSE);
+}
 
 /* On one line, for a table's cell. */
 static char *print_pairs(const json_t *object) {
@@ -13,29 +29,35 @@ static char *print_pairs(const json_t *object) {
     const char *key;
     json_t *value;
     json_object_foreach((json_t *)object, key, value) {
-        g_autofree char *name = g_strescape(key, NULL);
+        g_autofree char *name = print_text(slice_of(key));
         g_autofree char *text = print_value(key, value);
         g_string_append_printf(line, "%s%s=%s", line->len ? " " : "", name, text);
     }
     return g_string_free(line, FALSE);
 }
 
+/* GLib's no-break space would defeat grep and awk. */
+static char *print_size(uint64_t bytes) {
+    g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+}
+
 char *print_value(const char *key, const json_t *value) {
     if (json_is_object(value))
         return json_object_size(value) ? print_pairs(value) : g_strdup("-");
     if (json_is_string(value))
-        return g_strescape(json_string_value(value), NULL);
+        return print_text(slice_at(json_string_value(value), json_string_length(value)));
     if (json_is_boolean(value))
         return g_strdup(json_is_true(value) ? "yes" : "no");
     if (json_is_null(value))
         return g_strdup(g_str_has_prefix(key, "last_") ? "not yet" : "-");
     if (g_str_has_suffix(key, "_bytes"))
-        return g_format_size_full((guint64)json_integer_value(value), G_FORMAT_SIZE_IEC_UNITS);
+        return print_size((uint64_t)json_integer_value(value));
     return g_strdup_printf("%lld", json_integer_value(value));
 }
 
 static char *label_of(const char *key) {
-    return g_strdelimit(g_strescape(key, NULL), "_", ' ');
+    return g_strdelimit(print_text(slice_of(key)), "_", ' ');
 }
 
 static void pad_to(GString *line, size_t width) {
@@ -90,6 +112,7 @@ static void print_fields(json_t *object, int indent) {
 }
 
 void print_report(json_t *report, bool as_json) {
+    meter_clear();
     if (as_json) {
         json_dumpf(report, stdout, JSON_INDENT(2));
         putchar('\n');

@@ -1,18 +1,17 @@
 /* talus recover: makes a new cluster of the nodes that are left of one without a majority. The new
  * one has another id, so a node that was taken for lost cannot come back with its old vote. */
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "keys/hlc.h"
 #include "raft/membership.h"
 #include "src/admin/damage_report.h"
-#include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
-#include "src/cli/data_folder.h"
+#include "src/cli/lone_node.h"
 #include "src/cli/options.h"
 #include "src/cli/printing.h"
-#include "src/cli/storage.h"
 #include "src/cli/witness.h"
 
 static const char summary[] =
@@ -21,29 +20,6 @@ static const char summary[] =
     "  inspect  Show how far this node's log goes\n"
     "  lead     Make this node, the furthest along, a new cluster of one\n"
     "  follow   Make any other node ready to --join that one, with its chunks";
-
-/* The node, without any peers. */
-struct lone_node {
-    struct peers *peers;
-    struct storage storage;
-};
-
-static void lone_node_close(struct lone_node *node) {
-    storage_close(&node->storage);
-    peers_free(node->peers);
-}
-
-static bool lone_node_open(struct lone_node *node, const struct data_folder *folder,
-                           enum consensus_origin origin, struct error *err) {
-    node->peers = peers_new(&(struct hello){.node_id = folder->node_id}, NULL);
-    struct storage_settings settings = {.cluster = {.folder = folder->path,
-                                                    .peers = node->peers,
-                                                    .origin = origin,
-                                                    .wall_ms = clock_wall_ms}};
-    return data_folder_require_stores(folder, true, err) &&
-           witness_read(folder, &settings.cluster.witnessed_index, err) &&
-           storage_open(&node->storage, &settings, err);
-}
 
 /* A state that was copied from a peer is ahead of the log. */
 static bool read_last_term(struct cluster *cluster, uint64_t log_term, uint64_t *out,
@@ -58,7 +34,7 @@ static bool read_last_term(struct cluster *cluster, uint64_t log_term, uint64_t 
 }
 
 static bool inspect(struct data_folder *folder, json_t **report, struct error *err) {
-    AUTO(lone_node_close) struct lone_node node = {0};
+    AUTO_LONE_NODE node = {0};
     if (!lone_node_open(&node, folder, ORIGIN_RESUME, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
@@ -88,7 +64,7 @@ static json_t *list_others(struct cluster *cluster) {
 }
 
 static bool seize(struct data_folder *folder, json_t *report, struct error *err) {
-    AUTO(lone_node_close) struct lone_node node = {0};
+    AUTO_LONE_NODE node = {0};
     if (!lone_node_open(&node, folder, ORIGIN_RECOVER, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
@@ -122,9 +98,8 @@ static bool follow(struct data_folder *folder, json_t **report, struct error *er
         !data_folder_set_aside(folder, &path, err) || !witness_remove(folder, err))
         return false;
     folder->node_id = random_id();
-    g_autofree char *readable_path = g_filename_display_name(path);
     *report =
-        json_pack("{so ss}", "node_id", json_id(folder->node_id), "old_metadata", readable_path);
+        json_pack("{so so}", "node_id", json_id(folder->node_id), "old_metadata", json_path(path));
     return data_folder_set_state(folder, FOLDER_REJOINING, err);
 }
 
@@ -153,19 +128,18 @@ int command_recover(char **argv) {
     AUTO_OPTIONS options = {0};
     const struct step *step;
     const char *path;
-    bool as_json;
     struct error err;
     if (!options_load(&options, FOR_RECOVER, argv, summary, &err) ||
-        !find_step(options.words, &step, &err) || !option_data_folder(&options, &path, &err) ||
-        !option_switch(&options, OPTION_JSON, &as_json, &err))
-        return command_fail(&err, EXIT_USAGE);
+        !find_step(options.words, &step, &err) ||
+        !option_folder(&options, OPTION_DATA, &path, &err))
+        return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
     json_auto_t *report = NULL;
     if (!data_folder_open(path, USE_RECOVER, &folder, &err) || !step->run(&folder, &report, &err))
-        return command_fail(&err, EXIT_FAILURE);
-    print_report(report, as_json);
-    if (!as_json)
+        return command_fail(&err, options.json, EXIT_FAILURE);
+    print_report(report, options.json);
+    if (!options.json)
         printf("\n%s\n", step->advice);
     return EXIT_SUCCESS;
 }

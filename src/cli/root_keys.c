@@ -2,6 +2,8 @@
 
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/base/text.h"
+#include "src/object/cipher.h"
 #include "src/object/user_names.h"
 
 /* It is a config file, and a shell or systemd can read it too. */
@@ -52,4 +54,16 @@ bool root_keys_find(struct options *options, bool may_create, struct credentials
     *out = (struct credentials){option_text(options, OPTION_ROOT_ACCESS_KEY),
                                 option_text(options, OPTION_ROOT_SECRET_KEY)};
     return check(out, err);
+}
+
+bool root_keys_find_master(struct options *options, struct slice *out, struct error *err) {
+    const char *text = option_text(options, OPTION_MASTER_KEY);
+    if (!text)
+        return true;
+    void *key = arena_alloc(&options->arena, CIPHER_KEY_BYTES);
+    *out = slice_at(key, CIPHER_KEY_BYTES);
+    return hex_decode(slice_of(text), key, CIPHER_KEY_BYTES) ||
+           error_set(err, ERR_INVALID_ARGUMENT,
+                     "%s is not 64 hex digits: 'openssl rand -hex 32' makes them",
+                     options->origins[OPTION_MASTER_KEY]);
 }

@@ -8,3 +8,5 @@
 /* With `may_create`, the caller holds the folder's lock. The keys last as long as the options. */
 MUST_USE bool root_keys_find(struct options *options, bool may_create, struct credentials *out,
                              struct error *err);
+/* Leaves *out as it is if none is set. */
+MUST_USE bool root_keys_find_master(struct options *options, struct slice *out, struct error *err);

@@ -1,12 +1,12 @@
 #include <malloc.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/text.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
 #include "src/cli/first_buckets.h"
@@ -16,7 +16,6 @@
 enum {
     INTERVAL_MIN_MS = 100,
     UPLOAD_MEMORY_MIN = 32 * MIB, /* The largest XML body must fit. */
-    MASTER_KEY_BYTES = 32,
     STOP_POLL_MS = 20,
     CONNECTIONS_MAX = 2048,
     /* A connection holds a socket and a pack. The rest is left to the stores, which stop the
@@ -36,35 +35,41 @@ static bool read_domain(const struct options *options, const char **out, struct 
     return true;
 }
 
-static bool read_master_key(struct options *options, struct slice *out, struct error *err) {
-    const char *text = option_text(options, OPTION_MASTER_KEY);
-    if (!text)
-        return true;
-    void *key = arena_alloc(&options->arena, MASTER_KEY_BYTES);
-    *out = slice_at(key, MASTER_KEY_BYTES);
-    return hex_decode(slice_of(text), key, MASTER_KEY_BYTES) ||
-           error_set(err, ERR_INVALID_ARGUMENT,
-                     "%s is not 64 hex digits: 'openssl rand -hex 32' makes them",
-                     options->origins[OPTION_MASTER_KEY]);
+static bool read_tls_options(const struct options *options, struct node_settings *out,
+                             struct error *err) {
+    if (!option_text(options, OPTION_TLS_CERT) != !option_text(options, OPTION_TLS_KEY))
+        return error_set(err, ERR_INVALID_ARGUMENT, "TLS needs both --tls-cert and --tls-key");
+    return option_switch(options, OPTION_ADMIN_TLS, &out->has_admin_tls, err) &&
+           (!out->has_admin_tls || option_text(options, OPTION_TLS_CERT) ||
+            error_set(err, ERR_INVALID_ARGUMENT, "--admin-tls needs --tls-cert and --tls-key"));
 }
 
-static bool check_tls_options(const struct options *options, struct error *err) {
-    if (!option_text(options, OPTION_TLS_CERT) == !option_text(options, OPTION_TLS_KEY))
-        return true;
-    return error_set(err, ERR_INVALID_ARGUMENT, "TLS needs both --tls-cert and --tls-key");
+static bool read_scrub(const struct options *options, struct scrub_settings *out,
+                       struct error *err) {
+    return option_size(options, OPTION_SCRUB_RATE, MIB, &out->bytes_per_second, err) &&
+           (g_ascii_strcasecmp(option_text(options, OPTION_SCRUB_INTERVAL), "never") == 0 ||
+            option_duration(options, OPTION_SCRUB_INTERVAL, SECOND_MS, &out->interval_ms, err));
+}
+
+static bool set_log_format(const struct options *options, struct error *err) {
+    struct slice format = slice_of(option_text(options, OPTION_LOG_FORMAT));
+    log_set_json(slice_is_any_case(format, "json"));
+    return slice_is_any_case(format, "json") || slice_is_any_case(format, "text") ||
+           error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is not text or json",
+                     options->origins[OPTION_LOG_FORMAT], format.ptr);
 }
 
 static bool read_settings(struct options *options, struct node_settings *out, struct error *err) {
-    if (options->words[0])
-        return error_set(err, ERR_INVALID_ARGUMENT, "unexpected argument '%s'", options->words[0]);
     out->listen = option_text(options, OPTION_LISTEN);
     out->admin_listen = option_text(options, OPTION_ADMIN_LISTEN);
     out->disk_reserve_bytes = RESERVE_AUTO;
     out->first_buckets = option_text(options, OPTION_BUCKETS);
     struct gc_settings *gc = &out->gc;
-    return read_domain(options, &out->domain, err) && check_tls_options(options, err) &&
+    return read_domain(options, &out->domain, err) && read_tls_options(options, out, err) &&
+           read_scrub(options, &out->scrub, err) &&
+           option_switch(options, OPTION_LOG_REQUESTS, &out->logs_requests, err) &&
            peer_options_read(options, &out->peers, err) && first_buckets_check(options, err) &&
-           read_master_key(options, &out->master_key, err) &&
+           root_keys_find_master(options, &out->master_key, err) &&
            option_switch(options, OPTION_BEHIND_TLS_PROXY, &out->is_behind_tls_proxy, err) &&
            option_switch(options, OPTION_NO_SIGV2, &out->refuses_sigv2, err) &&
            option_duration(options, OPTION_LIFECYCLE_INTERVAL, INTERVAL_MIN_MS,
@@ -129,13 +134,12 @@ static void show_setup(const struct node *node, const struct credentials *root) 
            "export AWS_ACCESS_KEY_ID=%s\n"
            "export AWS_SECRET_ACCESS_KEY=%s\n"
            "export AWS_DEFAULT_REGION=us-east-1\n"
-           "export AWS_ENDPOINT_URL=%s://%s\n"
+           "export AWS_ENDPOINT_URL=%s\n"
            "export TALUS_ROOT_ACCESS_KEY=$AWS_ACCESS_KEY_ID\n"
            "export TALUS_ROOT_SECRET_KEY=$AWS_SECRET_ACCESS_KEY\n"
-           "export TALUS_ADMIN_URL=http://%s\n"
+           "export TALUS_ADMIN_URL=%s\n"
            "aws --endpoint-url \"$AWS_ENDPOINT_URL\" s3 ls\n\n",
-           root->access_key, secret_key, node->s3_scheme, node->s3_listener.address,
-           node->admin_listener.address);
+           root->access_key, secret_key, node->front_ends.s3_url, node->front_ends.admin_url);
     fflush(stdout);
 }
 
@@ -161,10 +165,10 @@ static bool open_certificate(const struct options *options, struct certificate *
 static bool run(struct node *node, bool shows_setup, struct error *err) {
     if (!node_get_ready(node, &must_stop, err))
         return false;
-    if (node->admin.is_ready)
-        log_info("Talus " TALUS_VERSION " is ready: S3 at %s://%s, admin at http://%s",
-                 node->s3_scheme, node->s3_listener.address, node->admin_listener.address);
-    if (node->admin.is_ready && shows_setup)
+    if (node->front_ends.admin.is_ready)
+        log_info("Talus " TALUS_VERSION " is ready: S3 at %s, admin at %s", node->front_ends.s3_url,
+                 node->front_ends.admin_url);
+    if (node->front_ends.admin.is_ready && shows_setup)
         show_setup(node, &node->settings->root);
     while (!must_stop && !peers_was_removed(node->peers))
         clock_sleep(STOP_POLL_MS);
@@ -172,6 +176,12 @@ static bool run(struct node *node, bool shows_setup, struct error *err) {
         return true;
     log_info("stopping, since this node is removed from the cluster");
     return data_folder_set_state(node->folder, FOLDER_REMOVED, err);
+}
+
+/* Whatever reads the log must get this line too. */
+static int fail(const struct error *err) {
+    log_line("fatal", NULL, "%s", err->cause);
+    return EXIT_FAILURE;
 }
 
 int command_serve(char **argv) {
@@ -184,9 +194,11 @@ int command_serve(char **argv) {
     bool shows_setup;
     struct error err;
     if (!options_load(&options, FOR_SERVE, argv, "Runs a node in the foreground.", &err) ||
-        !option_data_folder(&options, &path, &err) || !read_settings(&options, &settings, &err) ||
+        !options_refuse_words(&options, &err) || !set_log_format(&options, &err) ||
+        !option_folder(&options, OPTION_DATA, &path, &err) ||
+        !read_settings(&options, &settings, &err) ||
         !option_switch(&options, OPTION_SHOW_SETUP, &shows_setup, &err))
-        return command_fail(&err, EXIT_USAGE);
+        return command_fail(&err, false, EXIT_USAGE);
     options_warn_of_unknown_variables();
     /* The folder may be readable by others, and LevelDB would make its files so too. */
     umask(S_IRWXG | S_IRWXO);
@@ -197,13 +209,13 @@ int command_serve(char **argv) {
 
     AUTO(certificate_close_at) struct certificate *certificate = NULL;
     if (!open_certificate(&options, &certificate, &err))
-        return command_fail(&err, EXIT_FAILURE);
+        return fail(&err);
     settings.certificate = certificate;
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO(node_stop) struct node node = {0};
     if (!data_folder_open(path, settings.read_only ? USE_READ : USE_SERVE, &folder, &err) ||
         !find_root_keys(&options, &settings, &err) || !node_start(&node, &settings, &folder, &err))
-        return command_fail(&err, EXIT_FAILURE);
+        return fail(&err);
     has_started = true;
-    return run(&node, shows_setup, &err) ? EXIT_SUCCESS : command_fail(&err, EXIT_FAILURE);
+    return run(&node, shows_setup, &err) ? EXIT_SUCCESS : fail(&err);
 }

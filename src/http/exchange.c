@@ -1,5 +1,7 @@
 #include "src/http/exchange.h"
 
+#include <netdb.h>
+
 #include "src/base/random.h"
 #include "src/base/text.h"
 
@@ -34,4 +36,30 @@ void reply_clear(struct exchange *exchange) {
     reply->stream = NULL;
     g_array_set_size(reply->headers, 0);
     g_string_truncate(reply->body, 0);
+}
+
+void reply_make_inert(struct exchange *exchange) {
+    static const char *const replaced[][2] = {
+        {"Content-Type", "application/octet-stream"},
+        {"Content-Disposition", "attachment"},
+        {"Content-Encoding", "identity"},
+        {"Cache-Control", "no-store"},
+        {"Content-Security-Policy", "sandbox; default-src 'none'"},
+        {"X-Content-Type-Options", "nosniff"},
+    };
+    GArray *headers = exchange->reply.headers;
+    for (size_t i = 0; i < G_N_ELEMENTS(replaced); i++) {
+        for (guint at = headers->len; at-- > 0;)
+            if (slice_is_any_case(field_at(headers, at)->name, replaced[i][0]))
+                g_array_remove_index(headers, at);
+        reply_header(exchange, replaced[i][0], replaced[i][1]);
+    }
+}
+
+const char *exchange_client_address(struct exchange *exchange) {
+    char host[NI_MAXHOST];
+    if (!exchange->client || getnameinfo(exchange->client, sizeof(struct sockaddr_storage), host,
+                                         sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
+        return "";
+    return arena_copy(&exchange->request.arena, slice_of(host)).ptr;
 }

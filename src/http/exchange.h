@@ -6,7 +6,8 @@
 
 struct exchange;
 
-/* Fills `out` with 1 to `room` of the body's next bytes. A failure cuts the connection short. */
+/* Fills `out` with 1 to `room` of the body's next bytes, or with none at the end of one whose
+ * length is unknown. A failure cuts the connection short. */
 typedef bool stream_fn(struct exchange *exchange, char *out, size_t room, size_t *len);
 
 struct http_reply {
@@ -15,8 +16,8 @@ struct http_reply {
     GString *body;
     /* With a stream, the body is not used. A reply to HEAD, and a 304, never call it. */
     stream_fn *stream;
-    uint64_t stream_bytes;
-    size_t block_bytes; /* The stream's room, unless less than that is left to send. */
+    uint64_t stream_bytes; /* Or LENGTH_UNKNOWN. */
+    size_t block_bytes;    /* The stream's room, unless less than that is left to send. */
 };
 
 struct exchange {
@@ -40,6 +41,8 @@ struct front_end {
     /* The reply has been sent, or the connection is lost; the status is then 0. May be NULL. */
     void (*end)(struct exchange *exchange);
     void *service;
+    /* Comes before `begin`, and may name another front end for this exchange. May be NULL. */
+    const struct front_end *(*divert)(struct exchange *exchange);
 };
 
 struct exchange *exchange_new(void *service);
@@ -48,3 +51,8 @@ void exchange_free(struct exchange *exchange);
 /* Copies both. The value must satisfy http_is_header_value. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
 void reply_clear(struct exchange *exchange);
+/* Whatever the body is, a browser will only save it, and as it is. */
+void reply_make_inert(struct exchange *exchange);
+
+/* Numeric, and in the request's arena. Empty if it is unknown. */
+const char *exchange_client_address(struct exchange *exchange);

@@ -41,6 +41,7 @@ struct call {
     struct watch watch;
     struct key_pair *key_pair; /* NULL for plain HTTP. */
     struct exchange *exchange; /* NULL between two. */
+    const struct front_end *front_end;
     const char *target;
     bool begun;
     bool is_counted; /* Among those that a drain waits for. */
@@ -57,6 +58,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
     call->exchange->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    call->front_end = &server->front_end;
     call->begun = false;
     call->failed = false;
     /* The time that the connection was idle is not taken from this request's. */
@@ -75,8 +77,10 @@ static ssize_t on_stream(void *context, uint64_t position G_GNUC_UNUSED, char *o
     size_t len = 0;
     if (!exchange->reply.stream(exchange, out, room, &len))
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    return (ssize_t)len;
+    return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
 }
+
+G_STATIC_ASSERT(LENGTH_UNKNOWN == MHD_SIZE_UNKNOWN);
 
 static struct MHD_Response *make_response(struct exchange *exchange) {
     const struct http_reply *reply = &exchange->reply;
@@ -95,7 +99,7 @@ static bool add_headers(struct MHD_Response *response, const struct exchange *ex
         /* libmicrohttpd refuses an empty value, and clients trim a space. */
         const char *value = field->value.len ? field->value.ptr : " ";
         if (MHD_add_response_header(response, field->name.ptr, value) != MHD_YES) {
-            log_error("request %s: cannot send the header %s", exchange->id, field->name.ptr);
+            log_request_error(exchange->id, "cannot send the header %s", field->name.ptr);
             return false;
         }
     }
@@ -125,15 +129,14 @@ static enum MHD_Result answer(struct http_server *server, struct MHD_Connection 
     return result;
 }
 
-static void fail(struct http_server *server, struct call *call, const struct error *err,
-                 uint64_t discardable_bytes) {
+static void fail(struct call *call, const struct error *err, uint64_t discardable_bytes) {
     call->failed = true;
     call->discardable_bytes = discardable_bytes;
     if (error_status(err) >= 500 && err->code != ERR_NOT_IMPLEMENTED && err->code != ERR_NOT_READY)
-        log_error("request %s: %s %s: %s", call->exchange->id, call->exchange->request.method.ptr,
-                  call->exchange->request.raw_path.ptr, err->cause);
+        log_request_error(call->exchange->id, "%s %s: %s", call->exchange->request.method.ptr,
+                          call->exchange->request.raw_path.ptr, err->cause);
     reply_clear(call->exchange);
-    server->front_end.refuse(call->exchange, err);
+    call->front_end->refuse(call->exchange, err);
 }
 
 static void count_call(struct http_server *server, struct call *call, bool is_counted) {
@@ -154,6 +157,16 @@ static bool must_answer_at_once(const struct http_request *request) {
            (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
 }
 
+static const struct front_end *choose_front_end(struct call *call) {
+    const struct front_end *other =
+        call->front_end->divert ? call->front_end->divert(call->exchange) : NULL;
+    if (other) {
+        call->front_end = other;
+        call->exchange->service = other->service;
+    }
+    return call->front_end;
+}
+
 /* Returns whether to answer now. */
 static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
                   const char *method) {
@@ -165,19 +178,19 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     struct error err;
     bool is_framed = http_settle_headers(request, &err);
     if (is_framed && http_parse_target(request, slice_of(call->target), &err) &&
-        server->front_end.begin(call->exchange, &err))
+        choose_front_end(call)->begin(call->exchange, &err))
         return false;
-    fail(server, call, &err, REFUSED_BODY_MAX);
+    fail(call, &err, REFUSED_BODY_MAX);
     count_call(server, call, false);
     return !is_framed || must_answer_at_once(request);
 }
 
 /* False if the connection is to be dropped. */
-static bool receive(struct http_server *server, struct call *call, struct slice bytes) {
+static bool receive(struct call *call, struct slice bytes) {
     struct error err;
     if (!call->failed) {
-        if (!server->front_end.receive(call->exchange, bytes, &err))
-            fail(server, call, &err,
+        if (!call->front_end->receive(call->exchange, bytes, &err))
+            fail(call, &err,
                  error_status(&err) == MHD_HTTP_FORBIDDEN ? REFUSED_BODY_MAX : FAILED_BODY_MAX);
         return true;
     }
@@ -201,22 +214,22 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     }
     if (*len) {
-        bool goes_on = receive(server, call, slice_at(bytes, *len));
+        bool goes_on = receive(call, slice_at(bytes, *len));
         watch_resume(&call->watch, *len);
         *len = 0;
         return goes_on ? MHD_YES : MHD_NO;
     }
     struct error err;
-    if (!call->failed && !server->front_end.finish(call->exchange, &err))
-        fail(server, call, &err, 0);
+    if (!call->failed && !call->front_end->finish(call->exchange, &err))
+        fail(call, &err, 0);
     return answer(server, connection, call->exchange);
 }
 
 static void end_exchange(struct http_server *server, struct call *call) {
     if (!call->exchange)
         return;
-    if (call->begun && server->front_end.end)
-        server->front_end.end(call->exchange);
+    if (call->begun && call->front_end->end)
+        call->front_end->end(call->exchange);
     count_call(server, call, false);
     exchange_free(g_steal_pointer(&call->exchange));
 }

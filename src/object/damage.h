@@ -11,6 +11,7 @@ struct damaged_object {
     struct version_id version;
     bool is_open_upload;
     uint64_t missing_bytes;
+    const char *fault; /* What else is wrong with it, or NULL. */
 };
 
 /* In order of bucket and key. The object lasts for the call. */

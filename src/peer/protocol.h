@@ -26,6 +26,7 @@ enum frame_kind {
     CALL_FETCH = 9,
     CALL_OLDEST_READ = 10,
     CALL_RUNS_ATTEMPT = 11,
+    CALL_SCRUB = 12,
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,

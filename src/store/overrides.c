@@ -1,11 +1,27 @@
-/* Two functions of LevelDB that it has no option for. The Makefile links its static library with
- * --wrap for each. Should a release rename one, it runs as it was written: slower, but right. */
+/* What LevelDB does, and has no option for. The Makefile links its static library with
+ * --wrap for each function. Should a release rename one, it runs as it was written: slower, but
+ * right. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "src/base/crc.h"
 
 uint32_t extend_crc(uint32_t crc, const char *bytes,
                     size_t len) __asm__("__wrap__ZN7leveldb6crc32c6ExtendEjPKcm");
 bool charge_seek(void *version, const void *stats) __asm__(
     "__wrap__ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE");
+
+int open_file(const char *path, int flags, mode_t mode) __asm__("__wrap_open");
+int real_open(const char *path, int flags, mode_t mode) __asm__("__real_open");
+
+/* A recovery reuses the number of a table that a crash left unfinished. In a shadow that name is a
+ * link into the real folder, which must not be written through. */
+int open_file(const char *path, int flags, mode_t mode) {
+    if (flags & O_TRUNC && g_str_has_suffix(path, ".ldb") &&
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        unlink(path);
+    return real_open(path, flags, mode);
+}
 
 /* crc32c::Extend. Debian's build does without the processor's instruction. */
 uint32_t extend_crc(uint32_t crc, const char *bytes, size_t len) {

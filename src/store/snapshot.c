@@ -12,6 +12,7 @@ struct scan {
     leveldb_iterator_t *iterator;
     struct slice end;
     bool row_returned; /* The iterator stands on a row that the caller has had. */
+    bool skips_damage;
 };
 
 leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *frozen) {
@@ -129,12 +130,17 @@ bool scan_next(struct scan *scan, struct slice *key, struct slice *value) {
     scan->row_returned = false;
     /* LevelDB steps over a damaged block, which would make rows look absent. */
     struct error ignored;
-    if (!leveldb_iter_valid(scan->iterator) || !scan_status(scan, &ignored))
+    if (!leveldb_iter_valid(scan->iterator) ||
+        (!scan->skips_damage && !scan_status(scan, &ignored)))
         return false;
     key->ptr = leveldb_iter_key(scan->iterator, &key->len);
     value->ptr = leveldb_iter_value(scan->iterator, &value->len);
     scan->row_returned = slice_compare(*key, scan->end) < 0;
     return scan->row_returned;
+}
+
+void scan_skip_damage(struct scan *scan) {
+    scan->skips_damage = true;
 }
 
 void scan_seek(struct scan *scan, struct slice key) {

@@ -43,13 +43,13 @@ static bool open_database(struct store *store, struct store_settings settings, s
     return true;
 }
 
-static bool load_garbage(struct store *store, struct error *err) {
+/* It is only a hint, so damage to it must not keep the rest from being read. */
+static void load_garbage(struct store *store) {
     AUTO_ARENA arena = {0};
     struct cursor cursor = {0};
-    if (!snapshot_get(&store->latest, GARBAGE_KEY, &arena, &cursor.rest, err))
-        return false;
-    store->garbage_bytes = cursor_fixed(&cursor, 8);
-    return true;
+    struct error ignored;
+    if (snapshot_get(&store->latest, GARBAGE_KEY, &arena, &cursor.rest, &ignored))
+        store->garbage_bytes = cursor_fixed(&cursor, 8);
 }
 
 bool store_open(const char *path, struct store_settings settings, struct store **out,
@@ -63,10 +63,11 @@ bool store_open(const char *path, struct store_settings settings, struct store *
     store->latest = (struct snapshot){.store = store, .reads = store_read_options(NULL)};
     store->writes = leveldb_writeoptions_create();
     store->empty_batch = leveldb_writebatch_create();
-    if (!open_database(store, settings, err) || !load_garbage(store, err)) {
+    if (!open_database(store, settings, err)) {
         store_close(store);
         return false;
     }
+    load_garbage(store);
     *out = store;
     return true;
 }

@@ -52,6 +52,9 @@ MUST_USE bool snapshot_get_often(struct snapshot *snapshot, struct slice key, st
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end);
 /* The slices last until the next call. After a false, ask scan_status why. */
 bool scan_next(struct scan *scan, struct slice *key, struct slice *value);
+/* For a rescue: it goes on after a damaged block. That block's rows are then absent, or as they
+ * once were, and scan_status fails in the end. */
+void scan_skip_damage(struct scan *scan);
 /* Makes the next row the first at or after `key`. */
 void scan_seek(struct scan *scan, struct slice key);
 MUST_USE bool scan_status(struct scan *scan, struct error *err);

@@ -112,9 +112,9 @@ class Member(Node):
 
         return wait_until(answer, "a command gets an answer other than 503")
 
-    def admin_json(self, *arguments):
+    def admin_json(self, *arguments, status=0):
         result = self.command(*arguments, "--json")
-        assert result.returncode == 0, result.stderr
+        assert result.returncode == status, result.stderr
         return json.loads(result.stdout)
 
 

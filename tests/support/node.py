@@ -112,7 +112,7 @@ class Node:
         return self.await_addresses("listening")
 
     def await_addresses(self, stage):
-        line = self.await_log(stage + r": S3 at (https?://(\S+)), admin at http://(\S+)\n")
+        line = self.await_log(stage + r': S3 at (https?://(\S+)), admin at https?://([^\s"]+)\W')
         self.url, self.address, self.admin_address = line.groups()
         self.wire = Wire(self.address, ACCESS_KEY, SECRET_KEY)
         self.admin_wire = Wire(self.admin_address, ACCESS_KEY, SECRET_KEY, service="talus")
@@ -178,7 +178,7 @@ class Node:
         return {family: int(count) for family, count in map(str.split, text.splitlines())}
 
     def is_idle(self):
-        status = self.status()["gc"]
+        status = json.loads(self.admin_wire.ok("GET", "/admin/gc").body)
         pending = ["queue_depth", "staging_uploads", "pending_releases", "pending_buckets"]
         return not any(status[name] for name in pending)
 

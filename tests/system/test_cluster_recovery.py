@@ -88,7 +88,7 @@ def test_what_could_not_be_saved_is_reported(cluster, rng):
     recover("follow", follower)
     rejoin(follower, leader.start())
     cluster.await_copies(2 * (120 - len(gone)))
-    assert damaged_paths(follower.admin_json("damage")) == gone
+    assert damaged_paths(follower.admin_json("damage", status=3)) == gone
     text = leader.command("damage").stdout
     assert all(path.removeprefix("/data/") in text for path in gone)
     leader.await_metric("talus_unrecoverable_chunks", len(gone))

@@ -143,7 +143,7 @@ def test_a_chunk_that_is_damaged_everywhere_is_reported_until_it_is_uploaded_aga
     nodes[1].restart()
     nodes[1].await_metric("talus_unrecoverable_chunks", 1)
     nodes[1].await_metric("talus_repair_pending", 0)
-    (row,) = nodes[1].admin_json("damage")["damaged"]
+    (row,) = nodes[1].admin_json("damage", status=3)["damaged"]
     assert (f"/{row['bucket']}/{row['key']}", row["missing_bytes"]) == (path, len(data))
 
     nodes[1].put(path, data)

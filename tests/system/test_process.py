@@ -1,9 +1,8 @@
 import signal
 import stat
-import subprocess
 
 import pytest
-from node import MIB, ROOT, ROOT_KEYS, clean_environment, refusal, talus, wait_until
+from node import MIB, ROOT_KEYS, refusal, talus, wait_until
 from wire import reply_on
 
 
@@ -64,8 +63,10 @@ def test_unusable_root_keys_are_refused(tmp_path, env, reason):
 @pytest.mark.parametrize(
     "flags, reason",
     [
-        (["--gc-grase", "1h"], "Unknown option --gc-grase"),
-        (["--root-secret-key", "on the command line"], "Unknown option --root-secret-key"),
+        (["--gc-grase", "1h"], "unknown option --gc-grase; the nearest is --gc-grace"),
+        (["--root-secret-key", "on the command line"], "--root-secret-key is no flag"),
+        (["--log-format", "xml"], "not text or json"),
+        (["--admin-tls"], "needs --tls-cert"),
         (["stray"], "unexpected argument 'stray'"),
         (["--gc-grace", "5"], "--gc-grace: '5' is not a time with a unit"),
         (["--gc-interval", "0"], "--gc-interval: '0' is not at least 100ms"),
@@ -101,15 +102,23 @@ def test_a_config_file_is_read_as_people_save_it(new_node, tmp_path, text):
     assert new_node("--config", tmp_path / "conf").start().status()["gc"]["grace_seconds"] == 90
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_a_config_file_is_read_as_windows_saves_it(new_node, tmp_path, encoding):
+    (tmp_path / "conf").write_bytes("# Déjà vu\r\ngc-grace = 90s\r\n".encode(encoding))
+    assert new_node("--config", tmp_path / "conf").start().status()["gc"]["grace_seconds"] == 90
+
+
 @pytest.mark.parametrize(
     "content, reason",
     [
-        (b"gc-grase = 1h", "unknown option 'gc-grase'"),
+        (b"gc-grase = 1h", "unknown option 'gc-grase'; the nearest is 'gc-grace'"),
         (b"gc-grace = 1h\ngc-grace = 2h", "'gc-grace' is set twice"),
-        (b"gc-grace: 1h", "gc-grace: 1h"),
+        (b"# Times\r\ngc-grace: 1h", "line 2 is not of the form 'option = value'\n"),
+        (b"root-secret-key hidden==", "line 1 is not of the form 'option = value'\n"),
         (b"domain = a # b", "give a comment a line of its own"),
         (b"[gc]\ngrace = 1h", "unknown section [gc]"),
-        ("gc-grace = 1h".encode("utf-16"), "save it as UTF-8"),
+        ("gc-grace = 1h".encode("utf-16-le"), "save it as UTF-8"),
+        ("root-secret-key = déjà vu".encode("cp1252"), "save it as UTF-8"),
     ],
 )
 def test_a_bad_config_file_is_refused_with_the_cause(tmp_path, content, reason):
@@ -122,18 +131,9 @@ def test_a_flag_beats_a_variable_which_beats_the_file(new_node, tmp_path):
     env = {"TALUS_CONFIG": str(tmp_path / "conf"), "TALUS_GC_GRACE": "2s", "TALUS_GC_GRASE": "4s"}
     node = new_node(env=ROOT_KEYS | env).start()
     assert node.status()["gc"]["grace_seconds"] == 2
-    assert "TALUS_GC_GRASE is ignored" in node.log
+    assert (
+        "TALUS_GC_GRASE is ignored: there is no such option; the nearest is TALUS_GC_GRACE"
+        in node.log
+    )
     node.restart("--gc-grace", "3s")
     assert node.status()["gc"]["grace_seconds"] == 3
-
-
-def test_the_lines_that_the_run_script_prints_work_when_pasted(new_node):
-    node = new_node(env={})
-    node.program = [ROOT / "scripts" / "run"]
-    node.start()
-    wait_until(lambda: " s3 ls\n" in node.log, "the lines are printed")
-    lines = node.log[node.log.index("# Talus is ready") :]
-    script = f'{lines}\naws --endpoint-url "$AWS_ENDPOINT_URL" s3 mb s3://pasted\n"$0" admin status'
-    shell = ["bash", "-euc", script, ROOT / "build" / "talus"]
-    output = subprocess.check_output(shell, env=clean_environment(), text=True)
-    assert "buckets 1" in " ".join(output.split())

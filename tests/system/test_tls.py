@@ -233,3 +233,11 @@ def test_sighup_does_not_end_a_node_without_tls(new_node):
     node.wire.ok("GET", "/")
     node.stop()
     assert "stopping on SIGTERM" in node.log
+
+
+def test_the_admin_listener_can_have_the_certificate_too(new_node, tmp_path, authority, ecdsa):
+    node = new_node("--admin-tls", *install(tmp_path / "tls", ecdsa)).start()
+    status = ["status", "--admin-url", f"https://{node.admin_address}"]
+    assert node.admin(*status, "--ca-file", authority.root_file).returncode == 0
+    assert "certificate" in node.admin(*status).stderr
+    assert "no answer" in node.admin("status").stderr

@@ -51,13 +51,6 @@ static bool starts_with(struct slice key, const char *prefix) {
     return slice_take_prefix(&key, prefix);
 }
 
-static enum family family_of(struct slice key) {
-    enum family family = 0;
-    while (family < FAMILIES && !starts_with(key, family_prefix(family).ptr))
-        family++;
-    return family;
-}
-
 static struct sha256_text sha_in_key(enum family family, struct slice key) {
     struct sha256 sha;
     if (key_scope(family, key).len != sizeof sha)

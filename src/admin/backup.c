@@ -1,0 +1,95 @@
+/* What a backup needs of a node: a hold, the metadata, and chunks. The node keeps no session. */
+#include "gc/hold.h"
+#include "src/admin/fields.h"
+#include "src/admin/handlers.h"
+#include "src/backup/gather.h"
+#include "src/base/log.h"
+#include "src/base/text.h"
+#include "src/blob/fetch.h"
+
+enum {
+    STATE_BLOCK_BYTES = 128 * KIB
+};
+
+static bool change_hold(const struct admin_call *call, bool keeps, struct error *err) {
+    struct cluster *cluster = call->node->objects->cluster;
+    const char *text;
+    uint64_t id;
+    if (!call_unpack(call, err, "{ss}", "id", &text))
+        return false;
+    if (!slice_to_number(slice_of(text), 16, &id) || id == 0)
+        return error_explain(err, ERR_INVALID_ARGUMENT, "A hold's id is up to 16 hex digits.");
+    /* A node that is read-only collects nothing. */
+    bool is_done = call->service->read_only || (keeps ? hold_keep : hold_release)(cluster, id, err);
+    uint64_t lineage = peers_own_hello(cluster_peers(cluster))->lineage;
+    return call_log(call, is_done, err, "%s collection for the backup %s",
+                    keeps ? "hold" : "stop holding", text) &&
+           call_reply(call, json_pack("{so so sb}", "id", json_id(id), "lineage", json_id(lineage),
+                                      "read_only", call->service->read_only));
+}
+
+bool admin_keep_hold(const struct admin_call *call, struct error *err) {
+    return change_hold(call, true, err);
+}
+
+bool admin_release_hold(const struct admin_call *call, struct error *err) {
+    return change_hold(call, false, err);
+}
+
+static bool stream_state(struct exchange *exchange, char *out, size_t room, size_t *len) {
+    struct admin_state *state = exchange->state;
+    struct error err;
+    if (state_writer_fill(state->writer, out, room, len, &err))
+        return true;
+    log_request_error(exchange->id, "the copy of the metadata is cut short: %s", err.cause);
+    return false;
+}
+
+bool admin_send_state(const struct admin_call *call, struct error *err) {
+    struct snapshot *snapshot;
+    bool is_read = cluster_read(call->node->objects->cluster, &snapshot, err);
+    if (!call_log(call, is_read, err, "begin a copy of the metadata"))
+        return false;
+    struct exchange *exchange = call->exchange;
+    struct admin_state *state = exchange->state;
+    state->writer = state_writer_new(snapshot);
+    exchange->reply.stream = stream_state;
+    exchange->reply.stream_bytes = LENGTH_UNKNOWN;
+    exchange->reply.block_bytes = STATE_BLOCK_BYTES;
+    return admin_reply_text(exchange, "application/octet-stream", "");
+}
+
+static void load_chunks(struct copies *copies, struct chunk *chunks, size_t count,
+                        struct arena *arena) {
+    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct slice bytes;
+        struct error ignored;
+        if (blobs_read(copies->blobs, &reader, &chunks[i].sha, &bytes, &ignored) && bytes.ptr)
+            chunks[i].bytes = arena_copy(arena, bytes);
+    }
+    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+    fetch_from_any(copies, roster, chunks, count, arena);
+}
+
+/* Answers with each chunk's length and bytes. One that no node gives is empty. */
+bool admin_send_chunks(const struct admin_call *call, struct error *err) {
+    AUTO_ARENA arena = {0};
+    const char *text;
+    struct cursor shas = {0};
+    if (!call_unpack(call, err, "{ss}", "sha256s", &text))
+        return false;
+    if (!base64_decode(&arena, slice_of(text), &shas.rest) ||
+        shas.rest.len % sizeof(struct sha256) ||
+        shas.rest.len > GATHER_CHUNKS_MAX * sizeof(struct sha256))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "sha256s is up to %d of them, in base64.",
+                             GATHER_CHUNKS_MAX);
+    struct chunk chunks[GATHER_CHUNKS_MAX] = {0};
+    size_t count = 0;
+    for (; shas.rest.len; count++)
+        cursor_copy(&shas, chunks[count].sha.bytes, sizeof(struct sha256));
+    load_chunks(call->node->objects->copies, chunks, count, &arena);
+    for (size_t i = 0; i < count; i++)
+        codec_put_bytes(call->exchange->reply.body, chunks[i].bytes);
+    return admin_reply_text(call->exchange, "application/octet-stream", "");
+}

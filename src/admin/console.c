@@ -1,0 +1,70 @@
+/* The web console's files, which the binary holds. They are the same for everybody and say nothing
+ * of the node: the page signs each request with the root keys, which never leave the browser. */
+#include "src/admin/handlers.h"
+
+/* Only these files may run or load, and no text can become markup. */
+#define CONTENT_POLICY \
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src " \
+    "'self'; " \
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
+    "require-trusted-types-for 'script'; trusted-types 'none'"
+
+/* clang-format off */
+#define FILES(X) \
+    X(index,    "html", "text/html") \
+    X(console,  "css",  "text/css") \
+    X(icon,     "svg",  "image/svg+xml") \
+    X(api,      "js",   "text/javascript") \
+    X(buckets,  "js",   "text/javascript") \
+    X(charts,   "js",   "text/javascript") \
+    X(dialogs,  "js",   "text/javascript") \
+    X(dom,      "js",   "text/javascript") \
+    X(main,     "js",   "text/javascript") \
+    X(objects,  "js",   "text/javascript") \
+    X(overview, "js",   "text/javascript") \
+    X(signer,   "js",   "text/javascript") \
+    X(users,    "js",   "text/javascript")
+
+#define AS_TEXT(name, suffix, type) \
+    __asm__(".pushsection .rodata\n" \
+            "console_" #name ": .incbin \"src/admin/console/" #name "." suffix "\"\n" \
+            ".byte 0\n" \
+            ".popsection"); \
+    extern const char console_##name[] __attribute__((visibility("hidden")));
+FILES(AS_TEXT)
+
+#define AS_FILE(name, suffix, type) {#name "." suffix, type "; charset=utf-8", console_##name},
+static const struct {
+    const char *name;
+    const char *type;
+    const char *text;
+} files[] = {FILES(AS_FILE)};
+/* clang-format on */
+
+static bool send_file(struct exchange *exchange, struct slice name, struct error *err) {
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        if (!slice_is(name, files[i].name))
+            continue;
+        reply_header(exchange, "Content-Security-Policy", CONTENT_POLICY);
+        reply_header(exchange, "Referrer-Policy", "no-referrer");
+        return admin_reply_text(exchange, files[i].type, files[i].text);
+    }
+    return error_code(err, ERR_NO_SUCH_ROUTE);
+}
+
+bool admin_console_page(const struct admin_call *call, struct error *err) {
+    return send_file(call->exchange, SLICE("index.html"), err);
+}
+
+bool admin_console_file(const struct admin_call *call, struct error *err) {
+    return send_file(call->exchange, call->name, err);
+}
+
+/* What only the console needs to know. */
+bool admin_timeline(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
+    return call_reply(call, json_pack("{so}", "readings", timeline_describe(call->node->timeline)));
+}
+
+bool admin_endpoint(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
+    return call_reply(call, json_pack("{ss}", "s3_url", call->service->s3_url));
+}

@@ -1,0 +1,67 @@
+/* talus export: writes a stopped node's objects as files, from a shadow of its folder. */
+#include "src/backup/export.h"
+
+#include <sys/stat.h>
+
+#include "src/admin/fields.h"
+#include "src/backup/export_tree.h"
+#include "src/base/log.h"
+#include "src/cli/commands.h"
+#include "src/cli/lone_node.h"
+#include "src/cli/printing.h"
+#include "src/cli/root_keys.h"
+
+static const char summary[] =
+    "Writes the current objects of a stopped node as OUT/BUCKET/KEY. Arguments name the buckets\n"
+    "to export; by default all. OUT/" EXPORT_NOTES " gets their metadata, the objects whose keys\n"
+    "cannot be paths, and a list of those that cannot be read. If there are any, it exits with 3.";
+
+static json_t *describe(const struct export *export, const struct lacks *lacks, const char *out) {
+    g_autofree char *notes = g_build_filename(out, EXPORT_NOTES, NULL);
+    json_t *report = json_object();
+    set_number(report, "buckets", export->exported_buckets);
+    set_number(report, "objects", export->exported_objects);
+    set_number(report, "exported_bytes", export->exported_bytes);
+    set_number(report, "escaped_keys", export->escaped_objects);
+    set_number(report, "failures", export->failures);
+    json_object_set_new(report, "log_damaged", json_boolean(lacks->log.cause[0]));
+    json_object_set_new(report, "lists", json_path(notes));
+    return report;
+}
+
+static bool open_node(struct lone_node *node, const struct data_folder *folder, bool applies_log,
+                      struct lacks *lacks, struct error *err) {
+    if (!lone_node_open_shadow(
+            node, folder, (struct shadow_use){applies_log, .needs_sound_index = true}, lacks, err))
+        return false;
+    if (lacks->log.cause[0])
+        log_error("the last writes may be missing: %s", lacks->log.cause);
+    if (lacks->index.cause[0])
+        log_warning("a temporary index is used: %s", lacks->index.cause);
+    return true;
+}
+
+int command_export(char **argv) {
+    AUTO_OPTIONS options = {0};
+    AUTO_KEYRING keys = {0};
+    const char *path;
+    const char *out;
+    struct error err;
+    if (!options_load(&options, FOR_EXPORT, argv, summary, &err) ||
+        !option_folder(&options, OPTION_DATA, &path, &err) ||
+        !option_folder(&options, OPTION_TO, &out, &err) ||
+        !root_keys_find_master(&options, &keys.master, &err))
+        return command_fail(&err, options.json, EXIT_USAGE);
+    umask(S_IRWXG | S_IRWXO);
+    AUTO(data_folder_close) struct data_folder folder = {0};
+    AUTO_LONE_NODE node = {0};
+    struct lacks lacks;
+    struct export export = {&node.storage.objects, &keys, .buckets = options.words};
+    if (!data_folder_open(path, USE_READ, &folder, &err) ||
+        !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &lacks, &err) ||
+        !export_run(&export, out, &err))
+        return command_fail(&err, options.json, EXIT_FAILURE);
+    json_auto_t *report = describe(&export, &lacks, out);
+    print_report(report, options.json);
+    return export.failures || lacks.log.cause[0] ? EXIT_DAMAGE : EXIT_SUCCESS;
+}

@@ -1,0 +1,75 @@
+#include "src/cli/front_ends.h"
+
+#include "src/base/log.h"
+
+enum {
+    ADMIN_CONNECTIONS_MAX = 64,
+    DRAIN_PATIENCE_MS = 30 * SECOND_MS,
+    ADMIN_DRAIN_PATIENCE_MS = 5 * SECOND_MS,
+};
+
+static bool is_loopback(const struct listener *listener) {
+    return g_str_has_prefix(listener->address, "127.") ||
+           g_str_has_prefix(listener->address, "[::1]");
+}
+
+static void set_up_services(struct front_ends *ends, const struct node_settings *settings,
+                            const struct objects *objects) {
+    ends->traffic = traffic_new();
+    ends->s3 = (struct s3_service){
+        .objects = objects,
+        .root = settings->root,
+        .read_only = settings->read_only,
+        .refuses_sigv2 = settings->refuses_sigv2,
+        .logs_requests = settings->logs_requests,
+        .master_key = settings->master_key,
+        .traffic = ends->traffic,
+    };
+    ends->console_s3 = ends->s3;
+    ends->console_s3.is_for_console = true;
+    ends->console_s3.refuses_sigv2 = true;
+    ends->console_s3.is_secure = settings->has_admin_tls;
+    ends->s3.domain = settings->domain;
+    ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
+    ends->admin.root = settings->root;
+    ends->admin.read_only = settings->read_only;
+    ends->admin.s3_url = ends->s3_url;
+    ends->admin.console_s3 = s3_front_end(&ends->console_s3);
+}
+
+static bool listen_at(const char *address, bool has_tls, struct listener *out, char url[URL_SIZE],
+                      struct error *err) {
+    if (!listener_open(address, out, err))
+        return false;
+    g_snprintf(url, URL_SIZE, "%s://%s", has_tls ? "https" : "http", out->address);
+    return true;
+}
+
+bool front_ends_start(struct front_ends *ends, const struct node_settings *settings,
+                      const struct objects *objects, struct error *err) {
+    struct listener s3;
+    struct listener admin;
+    set_up_services(ends, settings, objects);
+    if (!listen_at(settings->listen, settings->certificate, &s3, ends->s3_url, err) ||
+        !listen_at(settings->admin_listen, settings->has_admin_tls, &admin, ends->admin_url, err))
+        return false;
+    log_info("listening: S3 at %s, admin at %s", ends->s3_url, ends->admin_url);
+    if (settings->certificate && !settings->has_admin_tls && !is_loopback(&admin))
+        log_warning("the admin listener has no TLS: add --admin-tls, or use a network you trust");
+    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->s3_limits.timeout_ms};
+    return http_server_start(admin.fd, admin_limits,
+                             settings->has_admin_tls ? settings->certificate : NULL,
+                             admin_front_end(&ends->admin), &ends->admin_server, err) &&
+           http_server_start(s3.fd, settings->s3_limits, settings->certificate,
+                             s3_front_end(&ends->s3), &ends->s3_server, err);
+}
+
+void front_ends_open(struct front_ends *ends) {
+    ends->s3.is_open = true;
+    ends->console_s3.is_open = true;
+}
+
+void front_ends_stop(struct front_ends *ends) {
+    http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
+}

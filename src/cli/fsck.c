@@ -1,0 +1,122 @@
+/* talus fsck: checks a stopped node, in a shadow of its folder. Only --repair changes the folder.
+ */
+#include "src/audit/fsck.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "src/admin/damage_report.h"
+#include "src/admin/fields.h"
+#include "src/base/clock.h"
+#include "src/base/file.h"
+#include "src/base/tree.h"
+#include "src/cli/commands.h"
+#include "src/cli/lone_node.h"
+#include "src/cli/options.h"
+#include "src/cli/printing.h"
+#include "src/cli/witness.h"
+
+enum {
+    PROBLEMS_LISTED_MAX = 100, /* Of each kind. */
+    OBJECTS_LISTED_MAX = 100000,
+};
+
+static const char summary[] =
+    "Reads all that a stopped node stores, and names the objects that are damaged.\n"
+    "It changes nothing without --repair. It exits with 0 if all is whole, and with 3 if not.";
+
+struct findings {
+    struct damage_rows objects; /* First, since it is the visitor's context too. */
+    json_t *problems;
+    uint64_t problem_counts[PROBLEM_KINDS];
+};
+
+static void add_problem(enum problem_kind kind, const char *detail, void *context) {
+    struct findings *findings = context;
+    if (++findings->problem_counts[kind] > PROBLEMS_LISTED_MAX)
+        return;
+    g_autofree char *text = g_utf8_make_valid(detail, -1);
+    json_array_append_new(findings->problems,
+                          json_pack("{ss ss}", "kind", problem_kind_names[kind], "detail", text));
+}
+
+static json_t *describe(const struct fsck *fsck, const struct findings *findings) {
+    uint64_t problems = 0;
+    for (enum problem_kind kind = 0; kind < PROBLEM_KINDS; kind++)
+        problems += findings->problem_counts[kind];
+    json_t *report = json_pack("{sb}", "clean", problems + findings->objects.count == 0);
+    set_number(report, "checked_versions", fsck->versions);
+    set_number(report, "checked_chunks", fsck->chunks);
+    set_number(report, "checked_bytes", fsck->chunk_bytes);
+    set_number(report, "damaged_chunks", fsck->damaged_chunks);
+    set_number(report, "problems_found", problems);
+    json_object_set_new(report, "problems", findings->problems);
+    damage_rows_end(&findings->objects, report);
+    return report;
+}
+
+static bool check(const struct data_folder *folder, bool applies_log, json_t **report,
+                  struct error *err) {
+    AUTO_LONE_NODE node = {0};
+    struct lacks lacks;
+    if (!lone_node_open_shadow(&node, folder, (struct shadow_use){.applies_log = applies_log},
+                               &lacks, err))
+        return false;
+    struct findings findings = {damage_rows_begin(OBJECTS_LISTED_MAX), .problems = json_array()};
+    if (lacks.log.cause[0])
+        add_problem(PROBLEM_LOG, lacks.log.cause, &findings);
+    if (lacks.index.cause[0])
+        add_problem(PROBLEM_INDEX, lacks.index.cause, &findings);
+    struct fsck fsck = {&node.storage.copies, add_problem, damage_rows_add, .context = &findings};
+    fsck_run(&fsck);
+    *report = describe(&fsck, &findings);
+    return true;
+}
+
+/* The old index moves to `kept`, and comes back if no new one can be made. */
+static bool rebuild_index(const struct data_folder *folder, const char *kept, struct error *err) {
+    g_autofree char *index = g_build_filename(folder->path, "index", NULL);
+    bool had_index = g_file_test(index, G_FILE_TEST_EXISTS);
+    if (!witness_read(folder, &(uint64_t){0}, err) || (had_index && !file_rename(index, kept, err)))
+        return false;
+    struct blobs *blobs = NULL;
+    bool is_rebuilt = blobs_open(folder->path, false, &blobs, err);
+    blobs_close(blobs);
+    struct error later;
+    if (!is_rebuilt && had_index &&
+        !(tree_delete(index, &later) && file_rename(kept, index, &later)))
+        return error_wrap(err, "the old index is in %s", kept);
+    return is_rebuilt || error_wrap(err, "rebuild the index");
+}
+
+static bool repair_and_check(const struct data_folder *folder, bool applies_log, json_t **report,
+                             struct error *err) {
+    g_autofree char *kept =
+        g_strdup_printf("%s/index-before-repair-%" PRIu64, folder->path, clock_wall_ms());
+    if (!rebuild_index(folder, kept, err) || !check(folder, applies_log, report, err))
+        return false;
+    if (json_is_true(json_object_get(*report, "clean")))
+        return tree_delete(kept, err);
+    if (g_file_test(kept, G_FILE_TEST_EXISTS))
+        json_object_set_new(*report, "old_index", json_path(kept));
+    return true;
+}
+
+int command_fsck(char **argv) {
+    AUTO_OPTIONS options = {0};
+    const char *path;
+    struct error err;
+    if (!options_load(&options, FOR_FSCK, argv, summary, &err) ||
+        !options_refuse_words(&options, &err) || !option_folder(&options, OPTION_DATA, &path, &err))
+        return command_fail(&err, options.json, EXIT_USAGE);
+    umask(S_IRWXG | S_IRWXO);
+    bool repairs = option_is_flag(&options, OPTION_REPAIR);
+    bool applies_log = !option_is_flag(&options, OPTION_WITHOUT_LOG);
+    AUTO(data_folder_close) struct data_folder folder = {0};
+    json_auto_t *report = NULL;
+    if (!data_folder_open(path, repairs ? USE_REPAIR : USE_READ, &folder, &err) ||
+        !(repairs ? repair_and_check : check)(&folder, applies_log, &report, &err))
+        return command_fail(&err, options.json, EXIT_FAILURE);
+    print_report(report, options.json);
+    return json_is_true(json_object_get(report, "clean")) ? EXIT_SUCCESS : EXIT_DAMAGE;
+}

@@ -1,0 +1,32 @@
+/* node_settings.h: all that the options say of a node. */
+#pragma once
+
+#include "gc/gc.h"
+#include "src/blob/scrub.h"
+#include "src/cli/peer_options.h"
+#include "src/http/server.h"
+#include "src/http/sigv4.h"
+
+#define RESERVE_AUTO UINT64_MAX
+
+struct node_settings {
+    const char *listen;
+    const char *admin_listen;
+    const char *domain; /* Or NULL. */
+    struct credentials root;
+    struct peer_settings peers;
+    struct gc_settings gc;
+    struct scrub_settings scrub;
+    uint64_t upload_memory_bytes;
+    uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
+    struct http_limits s3_limits;
+    bool read_only;
+    struct certificate *certificate; /* NULL without TLS. */
+    bool has_admin_tls;
+    bool is_behind_tls_proxy;
+    bool logs_requests;
+    bool refuses_sigv2;
+    struct slice master_key;   /* Or absent. */
+    const char *first_buckets; /* With commas between them, or NULL. */
+    uint64_t lifecycle_interval_ms;
+};
