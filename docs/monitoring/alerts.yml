@@ -1,0 +1,84 @@
+# Prometheus alert rules for Talus. Scrape each node's admin listener as the job "talus".
+groups:
+  - name: talus
+    rules:
+      - alert: TalusNodeDown
+        expr: up{job="talus"} == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      - alert: TalusNoLeader
+        expr: talus_raft_has_leader == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} hears no leader, and serves nothing."
+
+      - alert: TalusDataLost
+        expr: talus_unrecoverable_chunks > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} needs chunks that no node has. Run 'talus admin damage'."
+
+      - alert: TalusCorruptChunk
+        expr: increase(talus_checksum_mismatches_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has met a damaged chunk. Check its disk."
+
+      - alert: TalusScrubFailed
+        expr: talus_scrub_failed == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read some of its metadata. See its log."
+
+      - alert: TalusUnderReplicated
+        expr: talus_under_replicated_chunks > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has known chunks to lack a copy for an hour."
+
+      # A running backup holds sweeps back on purpose.
+      - alert: TalusGCStalled
+        expr: >
+          talus_gc_queue_oldest_age_seconds > talus_gc_grace_seconds + 2 * 3600
+          and talus_gc_backup_holds == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "On {{ $labels.instance }}, deleted data has outstayed its grace by two hours."
+
+      - alert: TalusGCFailing
+        expr: increase(talus_gc_failures_total[1h]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.pass }} pass keeps failing on {{ $labels.instance }}. See its log."
+
+      - alert: TalusCountsDisagree
+        expr: sum by (instance) (increase(talus_gc_sweep_outcomes_total{verdict!="reclaim"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "On {{ $labels.instance }}, counts and queue disagree. Run 'talus fsck'."
+
+      - alert: TalusDiskLow
+        expr: talus_disk_free_bytes < talus_disk_reserve_bytes + 0.05 * talus_disk_size_bytes
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} will soon refuse writes. Run 'talus admin status'."
+
+      - alert: TalusDiskStalled
+        expr: talus_disk_stalled == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} hangs."
+
+      - alert: TalusCertificateExpires
+        expr: talus_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate of {{ $labels.instance }} ends within a week."

@@ -1,0 +1,152 @@
+# For `promtool test rules`. Each alert is quiet at one time, and fires for the node "a" alone at
+# another.
+rule_files: [../../docs/monitoring/alerts.yml]
+evaluation_interval: 1m
+tests:
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="talus",instance="a"}', values: 1 0x9}
+      - {series: 'up{job="talus",instance="b"}', values: 1 0 1x8}
+    alert_rule_test:
+      - {alertname: TalusNodeDown, eval_time: 2m}
+      - alertname: TalusNodeDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, job: talus}
+            exp_annotations: {summary: "a does not answer."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_raft_has_leader{instance="a"}', values: 1 0x9}
+      - {series: 'talus_raft_has_leader{instance="b"}', values: 1 0 1x8}
+    alert_rule_test:
+      - {alertname: TalusNoLeader, eval_time: 1m}
+      - alertname: TalusNoLeader
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a hears no leader, and serves nothing."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_unrecoverable_chunks{instance="a"}', values: 0 0 3}
+    alert_rule_test:
+      - {alertname: TalusDataLost, eval_time: 1m}
+      - alertname: TalusDataLost
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a needs chunks that no node has. Run 'talus admin damage'."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_checksum_mismatches_total{instance="a"}', values: 0x5 1x90}
+    alert_rule_test:
+      - {alertname: TalusCorruptChunk, eval_time: 70m}
+      - alertname: TalusCorruptChunk
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a has met a damaged chunk. Check its disk."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_scrub_failed{instance="a"}', values: 0 0 1}
+    alert_rule_test:
+      - {alertname: TalusScrubFailed, eval_time: 1m}
+      - alertname: TalusScrubFailed
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a cannot read some of its metadata. See its log."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_under_replicated_chunks{instance="a"}', values: 7x70}
+      - {series: 'talus_under_replicated_chunks{instance="b"}', values: 7x50 0x20}
+    alert_rule_test:
+      - {alertname: TalusUnderReplicated, eval_time: 59m}
+      - alertname: TalusUnderReplicated
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a has known chunks to lack a copy for an hour."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_gc_queue_oldest_age_seconds{instance="a"}', values: 0+60x200}
+      - {series: 'talus_gc_grace_seconds{instance="a"}', values: 3600x200}
+      - {series: 'talus_gc_backup_holds{instance="a"}', values: 0x200}
+      - {series: 'talus_gc_queue_oldest_age_seconds{instance="long-grace"}', values: 0+60x200}
+      - {series: 'talus_gc_grace_seconds{instance="long-grace"}', values: 86400x200}
+      - {series: 'talus_gc_backup_holds{instance="long-grace"}', values: 0x200}
+      - {series: 'talus_gc_queue_oldest_age_seconds{instance="backing-up"}', values: 0+60x200}
+      - {series: 'talus_gc_grace_seconds{instance="backing-up"}', values: 3600x200}
+      - {series: 'talus_gc_backup_holds{instance="backing-up"}', values: 1x200}
+    alert_rule_test:
+      - {alertname: TalusGCStalled, eval_time: 3h10m}
+      - alertname: TalusGCStalled
+        eval_time: 3h20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "On a, deleted data has outstayed its grace by two hours."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_gc_failures_total{instance="a",pass="sweep"}', values: 0x5 1x4 2x4 3x20}
+      - {series: 'talus_gc_failures_total{instance="b",pass="sweep"}', values: 0x5 1x30}
+    alert_rule_test:
+      - {alertname: TalusGCFailing, eval_time: 9m}
+      - alertname: TalusGCFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, pass: sweep}
+            exp_annotations: {summary: "The sweep pass keeps failing on a. See its log."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_gc_sweep_outcomes_total{instance="a",verdict="skip"}', values: 0x5 1x5}
+      - {series: 'talus_gc_sweep_outcomes_total{instance="b",verdict="reclaim"}', values: 0+9x10}
+    alert_rule_test:
+      - {alertname: TalusCountsDisagree, eval_time: 4m}
+      - alertname: TalusCountsDisagree
+        eval_time: 9m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "On a, counts and queue disagree. Run 'talus fsck'."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_disk_free_bytes{instance="a"}', values: 70x9 50x9}
+      - {series: 'talus_disk_reserve_bytes{instance="a"}', values: 10x19}
+      - {series: 'talus_disk_size_bytes{instance="a"}', values: 1000x19}
+    alert_rule_test:
+      - {alertname: TalusDiskLow, eval_time: 14m}
+      - alertname: TalusDiskLow
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a will soon refuse writes. Run 'talus admin status'."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_disk_stalled{instance="a"}', values: 0 1x9}
+      - {series: 'talus_disk_stalled{instance="b"}', values: 0 1 0x8}
+    alert_rule_test:
+      - {alertname: TalusDiskStalled, eval_time: 1m}
+      - alertname: TalusDiskStalled
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "The disk of a hangs."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_tls_certificate_expiry_timestamp_seconds{instance="a"}', values: 605100x10}
+    alert_rule_test:
+      - {alertname: TalusCertificateExpires, eval_time: 4m}
+      - alertname: TalusCertificateExpires
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "The certificate of a ends within a week."}
