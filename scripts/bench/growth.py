@@ -2,7 +2,9 @@
 """How one Talus node holds up as it fills.
 
     make all build/s3load
-    growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd]      (needs boto3)
+    growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd] [commands]
+
+It needs boto3.
 """
 
 import os
@@ -240,6 +242,25 @@ def crowd() -> None:
                 )
 
 
+def commands() -> None:
+    with running("talus", []) as (server,):
+
+        def show(what: str, *words: object) -> None:
+            print(f"{what} takes {duration_s(partial(server.talus, *words)):.1f} s")
+
+        backups = server.root / "backups"
+        make_buckets(server, "small", "large")
+        fill(server, "small", SMALL, 0, 200_000)
+        fill(server, "large", LARGE, 0, 4 * GIB // LARGE)
+        show("status", "admin", "status")
+        show("a first backup", "admin", "backup", "--to", backups)
+        show("a backup of nothing new", "admin", "backup", "--to", backups)
+        server.end(signal.SIGTERM)
+        show("fsck", "fsck", "--data", server.folder)
+        show("export", "export", "--data", server.folder, "--to", server.root / "out")
+        show("restore", "restore", "--from", backups, "--data", server.root / "restored")
+
+
 BENCHMARKS = {
     "objects": objects,
     "deletes": deletes,
@@ -247,6 +268,7 @@ BENCHMARKS = {
     "collection": collection,
     "reuse": reuse,
     "crowd": crowd,
+    "commands": commands,
 }
 
 if __name__ == "__main__":

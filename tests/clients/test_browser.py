@@ -11,29 +11,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from browser import FLAGS
 from node import MIB, wait_until
 from wire import checksum, etag_of
 
 KEY = "in/été 1.bin"
-CHROMIUM = [
-    "chromium",
-    "--headless",
-    "--disable-gpu",
-    "--disable-dev-shm-usage",
-    # It can reach nothing but loopback.
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--no-proxy-server",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-extensions",
-    "--disable-breakpad",
-    "--disable-features=MediaRouter",
-    "--no-first-run",
-    "--no-pings",
-    # Its sandbox does not start as root or in most containers, and the only page is ours.
-    "--no-sandbox",
-]
 
 
 class SiteHandler(BaseHTTPRequestHandler):
@@ -67,7 +49,7 @@ def visit(site):
     """Returns what the page reports."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         browser = subprocess.Popen(
-            [*CHROMIUM, f"--user-data-dir={home}/profile", site.origin],
+            ["chromium", *FLAGS, f"--user-data-dir={home}/profile", site.origin],
             env={"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home},
             start_new_session=True,
         )

@@ -59,7 +59,8 @@ def test_every_verdict_is_explained(node):
 
 
 def test_every_option_is_listed():
-    text = talus("serve", "--help").stdout + talus("admin", "--help").stdout
+    commands = ["serve", "admin", "fsck", "export", "restore", "recover"]
+    text = "".join(talus(command, "--help").stdout for command in commands)
     flags = set(re.findall(r"^  (--[a-z0-9-]+)", text, re.MULTILINE))
     assert table_rows("configuration.md", "--[a-z0-9-]+") == flags
 

@@ -4,7 +4,8 @@ const assert = require("node:assert/strict");
 const { randomBytes } = require("node:crypto");
 const { Readable } = require("node:stream");
 const { after, test } = require("node:test");
-const { GetObjectCommand, PutObjectCommand, S3, paginateListObjectsV2 } = require("@aws-sdk/client-s3");
+const { GetObjectCommand, PutObjectCommand, S3, paginateListObjectsV2 } =
+  require("@aws-sdk/client-s3");
 const { Upload } = require("@aws-sdk/lib-storage");
 const { createPresignedPost } = require("@aws-sdk/s3-presigned-post");
 const { getSignedUrl } = require("@aws-sdk/s3-request-presigner");
@@ -49,7 +50,8 @@ test("a listing is paged, and its keys are deleted at once", async () => {
   const keys = ["a", "b&<c>", "d e", "f\ng", "é"].map((name) => `list/${name}`);
   await Promise.all(keys.map((Key) => s3.putObject({ Bucket, Key, Body: "x" })));
   const listed = [];
-  for await (const page of paginateListObjectsV2({ client: s3, pageSize: 2 }, { Bucket, Prefix: "list/" })) {
+  const paging = { client: s3, pageSize: 2 };
+  for await (const page of paginateListObjectsV2(paging, { Bucket, Prefix: "list/" })) {
     listed.push(...page.Contents.map((entry) => entry.Key));
   }
   assert.deepEqual(listed, keys);
@@ -59,11 +61,14 @@ test("a listing is paged, and its keys are deleted at once", async () => {
 
 test("presigned URLs and forms work with fetch", async () => {
   const name = { Bucket, Key: "shared" };
-  const put = await fetch(await getSignedUrl(s3, new PutObjectCommand(name)), { method: "PUT", body: "one" });
+  const putUrl = await getSignedUrl(s3, new PutObjectCommand(name));
+  const put = await fetch(putUrl, { method: "PUT", body: "one" });
   assert.equal(put.status, 200);
-  assert.equal(await (await fetch(await getSignedUrl(s3, new GetObjectCommand(name)))).text(), "one");
+  const getUrl = await getSignedUrl(s3, new GetObjectCommand(name));
+  assert.equal(await (await fetch(getUrl)).text(), "one");
 
-  const { url, fields } = await createPresignedPost(s3, { ...name, Conditions: [["content-length-range", 1, 3]] });
+  const Conditions = [["content-length-range", 1, 3]];
+  const { url, fields } = await createPresignedPost(s3, { ...name, Conditions });
   for (const [text, status] of [["two", 204], ["too long", 400]]) {
     const body = new FormData();
     Object.entries(fields).forEach(([field, value]) => body.append(field, value));
