@@ -1,0 +1,111 @@
+#include "keys/folder.h"
+
+static struct slice parent_of(struct slice path) {
+    const char *slash = path.len ? memrchr(path.ptr, '/', path.len - 1) : NULL;
+    return slice_head(path, slash ? (size_t)(slash + 1 - path.ptr) : 0);
+}
+
+struct slice folder_child_key(struct arena *arena, struct slice bucket_scope, struct slice path,
+                              struct slice name) {
+    return arena_join(arena, key_of(arena, FAMILY_FOLDER, scope_object(arena, bucket_scope, path)),
+                      name);
+}
+
+/* The root is its own parent, and has an empty name. */
+struct slice folder_key(struct arena *arena, struct slice bucket_scope, struct slice path) {
+    struct slice parent = parent_of(path);
+    return folder_child_key(arena, bucket_scope, parent, slice_skip(path, parent.len));
+}
+
+struct key_range folder_children(struct arena *arena, struct slice bucket_scope,
+                                 struct slice path) {
+    struct slice prefix = folder_child_key(arena, bucket_scope, path, NO_SLICE);
+    return (struct key_range){key_after(arena, prefix), key_prefix_end(arena, prefix)};
+}
+
+struct key_range folder_subtree(struct arena *arena, struct slice bucket_scope, struct slice path) {
+    struct slice prefix =
+        key_of(arena, FAMILY_FOLDER, scope_object_prefix(arena, bucket_scope, path));
+    return (struct key_range){folder_children(arena, bucket_scope, path).begin,
+                              key_prefix_end(arena, prefix)};
+}
+
+struct slice folder_name_in(struct arena *arena, struct slice key) {
+    return scope_after_object(arena, key_scope(FAMILY_FOLDER, key));
+}
+
+size_t folder_depth(struct slice path) {
+    size_t depth = 0;
+    for (size_t i = 0; i < path.len; i++)
+        depth += path.ptr[i] == '/';
+    return depth;
+}
+
+size_t folder_walk_to_root(struct slice object_key, struct slice out[FOLDER_DEPTH_MAX + 1]) {
+    size_t depth = MIN(folder_depth(object_key), FOLDER_DEPTH_MAX);
+    out[depth] = slice_head(object_key, 0);
+    for (size_t len = 1, place = depth; place > 0; len++)
+        if (object_key.ptr[len - 1] == '/')
+            out[--place] = slice_head(object_key, len);
+    return depth + 1;
+}
+
+struct listed listed_of(const struct manifest *manifest) {
+    struct listed listed = {
+        .exists = true, .size = manifest->size, .md5_parts = manifest->fingerprint.md5_parts};
+    memcpy(listed.md5, manifest->fingerprint.md5.bytes, sizeof listed.md5);
+    return listed;
+}
+
+bool listed_equal(const struct listed *a, const struct listed *b) {
+    return a->exists == b->exists && a->size == b->size && a->md5_parts == b->md5_parts &&
+           memcmp(a->md5, b->md5, sizeof a->md5) == 0;
+}
+
+void listed_put(GString *out, const struct listed *listed) {
+    codec_put_varint(out, listed->exists);
+    if (!listed->exists)
+        return;
+    codec_put_varint(out, listed->size);
+    slice_append(out, slice_at(listed->md5, sizeof listed->md5));
+    codec_put_varint(out, listed->md5_parts);
+}
+
+struct listed listed_take(struct cursor *cursor) {
+    struct listed listed = {.exists = cursor_at_most(cursor, 1)};
+    if (!listed.exists)
+        return listed;
+    listed.size = cursor_varint(cursor);
+    cursor_copy(cursor, listed.md5, sizeof listed.md5);
+    listed.md5_parts = (uint16_t)cursor_at_most(cursor, UINT16_MAX);
+    return listed;
+}
+
+void folder_summary_add(struct folder_summary *summary, struct slice name,
+                        const struct listed *object, int sign) {
+    if (!object->exists)
+        return;
+    g_autoptr(GString) text = g_string_sized_new(sizeof *object + name.len);
+    listed_put(text, object);
+    slice_append(text, name);
+    struct sha256 hash = sha256_of(slice_of_string(text));
+    struct cursor words = {.rest = sha256_slice(&hash)};
+    summary->objects += (uint64_t)sign;
+    summary->bytes += (uint64_t)sign * object->size;
+    for (size_t i = 0; i < FOLDER_DIGEST_WORDS; i++)
+        summary->digest[i] += (uint64_t)sign * cursor_fixed(&words, sizeof(uint64_t));
+}
+
+struct slice folder_summary_encode(struct arena *arena, const struct folder_summary *summary) {
+    return counters_encode(arena, &(struct counters){{summary->objects, summary->bytes,
+                                                      summary->digest[0], summary->digest[1]}});
+}
+
+bool folder_summary_decode(struct slice value, struct folder_summary *out, struct error *err) {
+    struct counters counters;
+    if (!counters_decode(value, &counters, err))
+        return false;
+    const uint64_t *fields = counters.fields;
+    *out = (struct folder_summary){fields[0], fields[1], {fields[2], fields[3]}};
+    return true;
+}
