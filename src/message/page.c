@@ -1,0 +1,142 @@
+#include "src/message/page.h"
+
+#include <inttypes.h>
+
+#include "raft/feed_reader.h"
+#include "src/message/event_json.h"
+#include "src/message/ids.h"
+
+enum {
+    UNLEASED_BYTES = 64 * KIB,
+    /* The page, its JSON, and the reply. */
+    PAGE_COPIES = 3,
+};
+
+void page_release(struct page *page) {
+    g_clear_pointer(&page->messages, g_array_unref);
+    arena_release(&page->arena);
+    lease_release(&page->lease);
+    page->count = 0;
+}
+
+const struct message *page_last(const struct page *page) {
+    return page->count ? page_at(page, page->messages->len - 1) : NULL;
+}
+
+static bool find_start(struct snapshot *snapshot, const struct channel *channel,
+                       const struct page_query *query, uint64_t *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct channel_floor floor;
+    struct id_lookup cursor = {.position = query->after_position};
+    if (!channel_read_floor(snapshot, channel->scope, &arena, &floor, err) ||
+        (query->after_id.len && !message_id_find(snapshot, channel, query->after_id, &cursor, err)))
+        return false;
+    if (query->after_id.len && !cursor.position && !slice_equal(query->after_id, floor.last_id))
+        return error_explain(err, ERR_CURSOR_EXPIRED,
+                             "The cursor has expired, or is wrong: no message in the channel has "
+                             "this id. 'after_ts 0' starts at the oldest.");
+    if (cursor.position && cursor.position < floor.removed.position &&
+        !channel->record.is_read_once)
+        return error_explain(err, ERR_CURSOR_EXPIRED,
+                             "The cursor has expired: messages up to the timestamp %" PRIu64
+                             " are gone. 'after_ts 0' starts at the oldest.",
+                             floor.removed.position);
+    *out = MAX(cursor.position, floor.removed.position);
+    return true;
+}
+
+/* Adds what it takes in memory to *bytes. */
+static bool add_entry(struct page *page, const struct channel *channel,
+                      const struct feed_entry *entry, size_t *bytes, struct error *err) {
+    struct message_record record;
+    if (!message_record_decode(entry->value, &record, err))
+        return false;
+    struct message_id made = message_id_make(channel->record.generation, entry->position);
+    struct message message = {
+        entry->position, arena_copy(&page->arena, record.id.len ? record.id : slice_of(made.text)),
+        .is_event = record.kind == MESSAGE_EVENT, .stored_bytes = entry->value.len};
+    struct cursor content = {.rest = record.content};
+    do {
+        if (record.kind == MESSAGE_TEXTS)
+            message.text = arena_copy(&page->arena, cursor_bytes(&content));
+        else if (!event_json(cursor_raw(&content, content.rest.len), entry->position, &page->arena,
+                             &message.text, err))
+            return false;
+        g_array_append_val(page->messages, message);
+        *bytes += sizeof message + message.text.len + channel->record.separator.len;
+        message.part++;
+    } while (cursor_has_more(&content));
+    page->count++;
+    return value_close(&content, "a message", err);
+}
+
+static bool lease_if_large(struct page *page, const struct page_query *query, size_t bytes,
+                           struct error *err) {
+    size_t needed = PAGE_COPIES * query->bytes_max;
+    return bytes <= UNLEASED_BYTES || !query->budget || page->lease.size ||
+           budget_lease(query->budget, needed, needed, &page->lease, err);
+}
+
+bool page_read(struct snapshot *snapshot, const struct channel *channel,
+               const struct page_query *query, struct page *out, struct error *err) {
+    page_release(out);
+    out->messages = g_array_new(FALSE, FALSE, sizeof(struct message));
+    uint64_t start;
+    if (!find_start(snapshot, channel, query, &start, err))
+        return false;
+    g_autoptr(scan_t) scan = feed_scan(snapshot, &out->arena,
+                                       key_of(&out->arena, FAMILY_MESSAGE, channel->scope), start);
+    struct feed_entry entry;
+    for (size_t bytes = 0;
+         out->count < query->count_max && bytes < query->bytes_max && feed_next(scan, &entry);)
+        if (!lease_if_large(out, query, bytes + entry.value.len, err) ||
+            !add_entry(out, channel, &entry, &bytes, err))
+            return false;
+    return scan_status(scan, err);
+}
+
+struct taking {
+    const struct channel *channel;
+    const struct page_query *query;
+    struct page *page;
+};
+
+static bool consume(struct decision *decision, const struct channel *channel,
+                    const struct taking *taking, struct error *err) {
+    struct channel_floor floor;
+    if (!channel_require_floor(decision, channel->scope, &floor, err))
+        return false;
+    struct slice feed_key = key_of(decision->arena, FAMILY_MESSAGE, channel->scope);
+    for (size_t i = 0; i < taking->page->messages->len; i++) {
+        const struct message *message = page_at(taking->page, i);
+        if (message->part)
+            continue;
+        txn_delete(decision->txn, feed_entry_key(decision->arena, feed_key, message->position));
+        floor.removed.count++;
+        floor.removed.bytes += message->stored_bytes;
+        if (!message_id_release(decision, channel->scope, message->id, message->position, err))
+            return false;
+    }
+    /* Later reads need not step over the deleted rows. */
+    if (!taking->query->after_id.len && taking->query->after_position <= floor.removed.position) {
+        floor.removed.position = page_last(taking->page)->position;
+        floor.last_id = page_last(taking->page)->id;
+    }
+    channel_write_floor(decision, channel->scope, &floor);
+    return true;
+}
+
+static bool decide_take(struct decision *decision, void *context, struct error *err) {
+    const struct taking *taking = context;
+    struct channel channel;
+    return channel_require(decision, taking->channel->name, taking->channel->record.generation,
+                           &channel, err) &&
+           page_read(decision->snapshot, &channel, taking->query, taking->page, err) &&
+           (!channel.record.is_read_once || !taking->page->count ||
+            consume(decision, &channel, taking, err));
+}
+
+bool page_take(struct cluster *cluster, const struct channel *channel,
+               const struct page_query *query, struct page *out, struct error *err) {
+    return cluster_transact_as_is(cluster, decide_take, &(struct taking){channel, query, out}, err);
+}
