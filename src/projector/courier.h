@@ -1,0 +1,24 @@
+/* courier.h: a thread that delivers one channel's messages to its webhook, while this node leads.
+ * Invariants: A message is posted only once all before it were taken, and none is skipped. How far
+ *             it has got commits afterwards, so after a crash some are posted again.
+ * Threads:    One thread starts, asks and frees them. */
+#pragma once
+
+#include "src/base/metrics.h"
+#include "src/message/channel.h"
+
+struct courier;
+
+struct courier_counters {
+    counter_t deliveries;
+    counter_t failures;
+};
+
+struct courier *courier_start(struct cluster *cluster, const struct channel *channel,
+                              struct courier_counters *counters);
+bool courier_serves(const struct courier *courier, const struct channel *channel);
+/* It ends by itself once the webhook is gone or this node no longer leads. */
+bool courier_has_ended(const struct courier *courier);
+void courier_interrupt(struct courier *courier);
+/* Interrupts it, and waits. */
+void courier_free(struct courier *courier);

@@ -1,0 +1,195 @@
+#include "src/projector/service.h"
+
+#include "keys/hlc.h"
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/base/worker.h"
+#include "src/message/retention.h"
+#include "src/projector/courier.h"
+#include "src/projector/follower.h"
+#include "src/projector/processors.h"
+
+enum {
+    FLUSH_INTERVAL_MS = 250,
+    CHANNEL_INTERVAL_MS = 500,
+    RETRY_MS = 2 * SECOND_MS,
+};
+
+struct projectors {
+    const struct objects *objects;
+    atomic_bool stopping;
+    struct worker *follower;
+    struct worker *trimmer;
+    struct worker *dispatcher;
+    GPtrArray *couriers;  /* The dispatcher's. */
+    uint64_t retry_at_ms; /* The follower's. */
+    counter_t failures[PROCESSORS];
+    counter_t retention_failures;
+    struct courier_counters webhooks;
+};
+
+struct projectors *projectors_new(const struct objects *objects) {
+    struct projectors *projectors = g_new0(struct projectors, 1);
+    projectors->objects = objects;
+    projectors->couriers = g_ptr_array_new_with_free_func((GDestroyNotify)courier_free);
+    return projectors;
+}
+
+/* One that fails does not hold up the others. */
+static bool follow_once(struct projectors *projectors, bool *has_more, struct error *err) {
+    struct cluster *cluster = projectors->objects->cluster;
+    bool succeeded = true;
+    for (enum processor_id id = 0; id < PROCESSORS; id++) {
+        bool is_behind = false;
+        if (processors[id].kind == PROCESSOR_ASYNC &&
+            !follower_step(cluster, &processors[id], &is_behind, err)) {
+            projectors->failures[id]++;
+            succeeded = false;
+        }
+        *has_more |= is_behind;
+    }
+    bool has_more_to_trim = false;
+    succeeded &= follower_trim(cluster, processors, PROCESSORS, &has_more_to_trim, err);
+    *has_more |= has_more_to_trim;
+    return succeeded;
+}
+
+bool projectors_follow(struct projectors *projectors, struct error *err) {
+    for (bool has_more = true; has_more && !projectors->stopping;) {
+        has_more = false;
+        if (!follow_once(projectors, &has_more, err))
+            return false;
+    }
+    return true;
+}
+
+static bool has_turn(struct projectors *projectors) {
+    return !projectors->stopping && cluster_is_leader(projectors->objects->cluster);
+}
+
+static void follow_job(void *context) {
+    struct projectors *projectors = context;
+    struct error err;
+    if (!has_turn(projectors) || clock_monotonic_ms() < projectors->retry_at_ms ||
+        projectors_follow(projectors, &err))
+        return;
+    projectors->retry_at_ms = clock_monotonic_ms() + RETRY_MS;
+    if (has_turn(projectors))
+        log_error("%s", err.cause);
+}
+
+static void trim_job(void *context) {
+    struct projectors *projectors = context;
+    struct error err;
+    for (bool has_more = true; has_more && has_turn(projectors);) {
+        if (retention_step(projectors->objects, &has_more, &err))
+            continue;
+        projectors->retention_failures++;
+        if (has_turn(projectors))
+            log_error("trim a channel: %s", err.cause);
+        return;
+    }
+}
+
+static bool is_served(const struct projectors *projectors, const struct channel *channel) {
+    for (size_t i = 0; i < projectors->couriers->len; i++)
+        if (courier_serves(projectors->couriers->pdata[i], channel))
+            return true;
+    return false;
+}
+
+static void dispatch_job(void *context) {
+    struct projectors *projectors = context;
+    for (guint i = projectors->couriers->len; i-- > 0;)
+        if (courier_has_ended(projectors->couriers->pdata[i]))
+            g_ptr_array_remove_index_fast(projectors->couriers, i);
+    if (!has_turn(projectors))
+        return;
+    struct cluster *cluster = projectors->objects->cluster;
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
+    struct channel *channels;
+    size_t count;
+    struct error err;
+    if (!channel_list(snapshot, &arena, &channels, &count, &err)) {
+        log_error("look for webhooks: %s", err.cause);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (channels[i].record.webhook_url.len && !is_served(projectors, &channels[i]))
+            g_ptr_array_add(projectors->couriers,
+                            courier_start(cluster, &channels[i], &projectors->webhooks));
+}
+
+void projectors_start(struct projectors *projectors) {
+    projectors->follower = worker_start("project", FLUSH_INTERVAL_MS, follow_job, projectors);
+    projectors->trimmer = worker_start("retain", CHANNEL_INTERVAL_MS, trim_job, projectors);
+    projectors->dispatcher =
+        worker_start("dispatch", CHANNEL_INTERVAL_MS, dispatch_job, projectors);
+}
+
+void projectors_interrupt(struct projectors *projectors) {
+    if (!projectors)
+        return;
+    projectors->stopping = true;
+    worker_stop(g_steal_pointer(&projectors->dispatcher));
+    for (size_t i = 0; i < projectors->couriers->len; i++)
+        courier_interrupt(projectors->couriers->pdata[i]);
+}
+
+void projectors_free(struct projectors *projectors) {
+    if (!projectors)
+        return;
+    projectors_interrupt(projectors);
+    worker_stop(projectors->follower);
+    worker_stop(projectors->trimmer);
+    g_ptr_array_unref(projectors->couriers);
+    g_free(projectors);
+}
+
+static void write_by_projector(GString *out, const char *name, const char *type, const char *help,
+                               const uint64_t values[PROCESSORS]) {
+    metrics_family(out, name, type, help);
+    for (enum processor_id id = 0; id < PROCESSORS; id++)
+        if (processors[id].kind == PROCESSOR_ASYNC)
+            metrics_sample(out, name, values[id], "projector=\"%s\"", processors[id].name);
+}
+
+static bool write_lags(struct projectors *projectors, struct snapshot *snapshot, GString *out,
+                       struct error *err) {
+    uint64_t now_ms = hlc_to_ms(cluster_now(projectors->objects->cluster));
+    uint64_t changes[PROCESSORS] = {0};
+    uint64_t seconds[PROCESSORS] = {0};
+    uint64_t failures[PROCESSORS] = {0};
+    struct lag lag = {0};
+    for (enum processor_id id = 0; id < PROCESSORS; id++) {
+        if (processors[id].kind != PROCESSOR_ASYNC)
+            continue;
+        if (!follower_read_lag(snapshot, &processors[id], &lag, err))
+            return false;
+        changes[id] = lag.changes;
+        seconds[id] = lag.changes ? (now_ms - MIN(lag.oldest_ms, now_ms)) / SECOND_MS : 0;
+        failures[id] = projectors->failures[id];
+    }
+    write_by_projector(out, "talus_projector_lag_changes", "gauge",
+                       "Changes that a projector has not taken in.", changes);
+    write_by_projector(out, "talus_projector_lag_seconds", "gauge",
+                       "How long the oldest of them has waited.", seconds);
+    write_by_projector(out, "talus_projector_failures_total", "counter",
+                       "Bundles that failed, and are tried again.", failures);
+    metrics_gauge(out, "talus_change_log_entries", "Changes that are not trimmed yet.",
+                  lag.kept_changes);
+    return true;
+}
+
+bool projectors_write_metrics(struct projectors *projectors, GString *out, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = cluster_peek(projectors->objects->cluster);
+    metrics_counter(out, "talus_channel_retention_failures_total",
+                    "Passes that failed to remove old messages.", projectors->retention_failures);
+    metrics_counter(out, "talus_webhook_deliveries_total",
+                    "Messages that a webhook has taken from this node.",
+                    projectors->webhooks.deliveries);
+    metrics_counter(out, "talus_webhook_failures_total",
+                    "Deliveries that failed, and are tried again.", projectors->webhooks.failures);
+    return write_lags(projectors, snapshot, out, err);
+}
