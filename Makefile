@@ -7,8 +7,8 @@
 # make SANITIZE=1   does each under ASan and UBSan, in build/sanitize
 # scripts/setup installs what this needs.
 
-LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/audit \
-	src/backup src/http s3api src/admin src/cli
+LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/message src/projector src/audit \
+	src/backup src/http s3api src/admin src/channel src/cli
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl
 
 ifdef FUZZ

@@ -34,6 +34,7 @@ enum document_kind {
     DOCUMENT_CORS = 1,
     DOCUMENT_LIFECYCLE = 2,
     DOCUMENT_TAGS = 3,
+    DOCUMENT_NOTIFICATIONS = 4,
     DOCUMENT_KINDS
 };
 

@@ -30,6 +30,14 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_COUNT] = PREFIX("!s3|chunkref-rc|"),
     [FAMILY_QUEUE] = PREFIX("!s3|chunkblob-gc-queue|"),
     [FAMILY_FENCE] = PREFIX("!s3|gc|fence"),
+    [FAMILY_CHANGE] = PREFIX("!projector|log|"),
+    [FAMILY_OFFSET] = PREFIX("!projector|offset|"),
+    [FAMILY_FOLDER] = PREFIX("!projector|folder|"),
+    [FAMILY_CHANNEL] = PREFIX("!channel|meta|"),
+    [FAMILY_MESSAGE] = PREFIX("!channel|log|"),
+    [FAMILY_MESSAGE_ID] = PREFIX("!channel|id|"),
+    [FAMILY_FLOOR] = PREFIX("!channel|floor|"),
+    [FAMILY_DELIVERY] = PREFIX("!channel|delivery|"),
     [FAMILY_CHUNKBLOB] = PREFIX("!s3|chunkblob|"),
     [FAMILY_EXTENT] = PREFIX("!s3|extent|"),
     [FAMILY_PACK] = PREFIX("!s3|pack|"),
@@ -205,6 +213,14 @@ struct scope scope_parse(struct arena *arena, struct slice bytes) {
         take_field(arena, &cursor, &scope);
     }
     return cursor_done(&cursor) ? scope : (struct scope){.depth = SCOPE_INVALID};
+}
+
+struct slice scope_after_object(struct arena *arena, struct slice bytes) {
+    struct cursor cursor = {.rest = bytes};
+    struct scope scope = {0};
+    for (scope.depth = SCOPE_NAME; scope.depth <= SCOPE_OBJECT; scope.depth++)
+        take_field(arena, &cursor, &scope);
+    return cursor.rest;
 }
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha) {

@@ -31,6 +31,14 @@ enum family {
     FAMILY_COUNT,      /* By SHA-256. */
     FAMILY_QUEUE,      /* By timestamp, then SHA-256. */
     FAMILY_FENCE,      /* One row. */
+    FAMILY_CHANGE,     /* A feed: the change log. */
+    FAMILY_OFFSET,     /* By a projector's name. */
+    FAMILY_FOLDER,     /* By bucket scope, then the parent's path and a name. */
+    FAMILY_CHANNEL,    /* By name. */
+    FAMILY_MESSAGE,    /* By channel scope, which has the shape of a bucket's: a feed. */
+    FAMILY_MESSAGE_ID, /* By channel scope, then a writer's id: the message's position. */
+    FAMILY_FLOOR,      /* By channel scope, until a deleted channel is cleared. */
+    FAMILY_DELIVERY,   /* By channel scope: how far its webhook has got. */
     FAMILY_CHUNKBLOB,  /* In the local index, by SHA-256. */
     FAMILY_EXTENT,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,       /* In the local index, by number. */
@@ -107,6 +115,9 @@ struct scope {
 
 /* The names borrow from `bytes` or from the arena. */
 struct scope scope_parse(struct arena *arena, struct slice bytes);
+
+/* What follows the object scope with which `bytes` start. */
+struct slice scope_after_object(struct arena *arena, struct slice bytes);
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha);
 

@@ -65,6 +65,14 @@ void txn_max(struct txn *txn, struct slice key, struct slice operand) {
     add_op(txn, (struct op){OP_MAX, key, .value = operand});
 }
 
+void txn_append(struct txn *txn, struct slice feed_key, struct slice value) {
+    add_op(txn, (struct op){OP_APPEND, feed_key, .value = value});
+}
+
+void txn_set_position(struct txn *txn, struct slice key) {
+    add_op(txn, (struct op){OP_SET_POSITION, .key = key});
+}
+
 void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor_ts) {
     add_op(txn, (struct op){OP_ADD_ANCHORED, sha256_slice(sha), .number = anchor_ts});
 }
@@ -88,7 +96,7 @@ void txn_raise_fence(struct txn *txn, uint64_t fence_ts) {
 bool txn_next_op(struct cursor *cursor, struct op *out) {
     if (cursor->rest.len == 0)
         return false;
-    out->kind = cursor_at_most(cursor, OP_RAISE_FENCE);
+    out->kind = cursor_at_most(cursor, OP_SET_POSITION);
     out->key = cursor_bytes(cursor);
     out->value = cursor_bytes(cursor);
     out->number = cursor_varint(cursor);

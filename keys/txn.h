@@ -43,6 +43,10 @@ void txn_delete(struct txn *txn, struct slice key);
 void txn_sum(struct txn *txn, struct slice key, struct slice operand);
 void txn_min(struct txn *txn, struct slice key, struct slice operand);
 void txn_max(struct txn *txn, struct slice key, struct slice operand);
+/* Adds an entry to a feed: see feed.h. */
+void txn_append(struct txn *txn, struct slice feed_key, struct slice value);
+/* Stores, as a number, the position of the entry that the transaction has appended last. */
+void txn_set_position(struct txn *txn, struct slice key);
 
 /* Refused if the anchor is below the fence. */
 void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor_ts);
@@ -70,6 +74,8 @@ enum op_kind {
     OP_REMOVE_REFERENCE = 9,
     OP_RECLAIM = 10,
     OP_RAISE_FENCE = 11,
+    OP_APPEND = 12,
+    OP_SET_POSITION = 13,
 };
 
 struct op {

@@ -13,6 +13,7 @@ struct applier;
 enum watcher_place {
     WATCHER_ROSTER,
     WATCHER_COLLECTOR,
+    WATCHER_WAITERS,
     WATCHER_PLACES
 };
 

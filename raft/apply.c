@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "keys/feed.h"
 #include "keys/holds.h"
 #include "keys/planner.h"
 #include "src/base/crc.h"
@@ -12,6 +13,7 @@ struct application {
     struct arena *arena;
     struct outcome outcome;
     GArray *chunk_ops; /* Of struct op; NULL while there are none. */
+    uint64_t last_position;
 };
 
 static void put_value(struct application *app, struct slice key, struct slice value) {
@@ -62,6 +64,18 @@ static void set_stamped(struct application *app, const struct op *op) {
     put_value(app, arena_join(app->arena, op->key, slice_at(stamp, sizeof stamp)), op->value);
 }
 
+static enum verdict append(struct application *app, const struct op *op) {
+    struct feed_mark tail;
+    struct error ignored;
+    if (!feed_mark_decode(overlay_get(app->overlay, op->key).value, &tail, &ignored))
+        return TXN_UNREADABLE;
+    tail = feed_extend(tail, app->outcome.commit_ts, op->value);
+    put_value(app, op->key, feed_mark_encode(app->arena, &tail));
+    put_value(app, feed_entry_key(app->arena, op->key, tail.position), op->value);
+    app->last_position = tail.position;
+    return TXN_COMMITTED;
+}
+
 static bool is_held(struct application *app, uint64_t queued_ts) {
     struct holds holds;
     struct error ignored;
@@ -106,6 +120,11 @@ static enum verdict run_mutation(struct application *app, const struct op *op) {
     case OP_MIN:
     case OP_MAX:
         return combine(app, op->kind, op->key, op->value);
+    case OP_APPEND:
+        return append(app, op);
+    case OP_SET_POSITION:
+        put_value(app, op->key, number_encode(app->arena, app->last_position));
+        break;
     case OP_ADD_ANCHORED:
     case OP_ADD_COPIED:
     case OP_REMOVE_REFERENCE:

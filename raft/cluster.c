@@ -18,6 +18,7 @@ struct cluster {
     struct store *store;
     struct proposals *proposals;
     struct applier *applier;
+    struct waiters *waiters;
     struct consensus *consensus;
     GMutex roster_lock;
     const struct roster *roster;
@@ -86,6 +87,7 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
     cluster->applier = applier_new(cluster->store, cluster->proposals, progress);
     applier_watch(cluster->applier, WATCHER_ROSTER,
                   (struct row_watcher){row_changed, reload_roster, cluster});
+    applier_watch(cluster->applier, WATCHER_WAITERS, waiters_watcher(cluster->waiters));
     uint64_t applied_index = cluster_progress(cluster).index;
     if (settings->read_only && !cluster->damage.cause[0] &&
         applied_index < settings->witnessed_index)
@@ -118,6 +120,7 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
     cluster->peers = settings->peers;
     cluster->proposals = proposals_new();
     cluster->roster = g_atomic_rc_box_new0(struct roster);
+    cluster->waiters = waiters_new();
     if (!open_state(cluster, settings, err) ||
         (!settings->read_only && !open_log(cluster, settings, err))) {
         cluster_close(cluster);
@@ -145,6 +148,7 @@ void cluster_close(struct cluster *cluster) {
         return;
     consensus_close(cluster->consensus);
     applier_free(cluster->applier);
+    waiters_free(cluster->waiters);
     proposals_free(cluster->proposals);
     store_close(cluster->store);
     roster_unref(cluster->roster);
@@ -237,6 +241,10 @@ bool cluster_is_leader(struct cluster *cluster) {
 
 void cluster_watch(struct cluster *cluster, struct row_watcher watcher) {
     applier_watch(cluster->applier, WATCHER_COLLECTOR, watcher);
+}
+
+struct waiters *cluster_waiters(const struct cluster *cluster) {
+    return cluster->waiters;
 }
 
 struct peers *cluster_peers(const struct cluster *cluster) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "raft/consensus.h"
+#include "raft/waiters.h"
 
 struct cluster;
 
@@ -59,6 +60,7 @@ bool cluster_is_leader(struct cluster *cluster);
 void cluster_read_status(struct cluster *cluster, struct consensus_status *out);
 /* The watcher runs on the apply thread and must not block. A zeroed one ends the watching. */
 void cluster_watch(struct cluster *cluster, struct row_watcher watcher);
+struct waiters *cluster_waiters(const struct cluster *cluster);
 struct peers *cluster_peers(const struct cluster *cluster);
 /* NULL on a node that is read-only. */
 struct consensus *cluster_consensus(const struct cluster *cluster);

@@ -23,14 +23,10 @@ struct overlay {
     GArray *undos;
 };
 
-static int compare_keys(const void *a, const void *b) {
-    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
-}
-
 struct overlay *overlay_new(struct store *store) {
     struct overlay *overlay = g_new0(struct overlay, 1);
     overlay->store = store;
-    overlay->cells = g_tree_new(compare_keys);
+    overlay->cells = g_tree_new(slice_compare_at);
     overlay->undos = g_array_new(FALSE, FALSE, sizeof(struct undo));
     return overlay;
 }

@@ -14,6 +14,7 @@ struct round {
     struct txn *txns;
     struct outcome *outcomes;
     GMutex *turn; /* NULL at the first try. */
+    bool trusts_state;
 };
 
 /* Those who lost a race for one row try again in turn. All at once, one would win each round, and
@@ -52,7 +53,7 @@ static void fail_all(struct round *round, const struct error *err) {
  */
 static void decide_round(struct cluster *cluster, decide_fn *decide, struct round *round) {
     uint64_t seen_index = cluster_progress(cluster).index;
-    if (decide_all(cluster, decide, round) == 0 || round->turn)
+    if (decide_all(cluster, decide, round) == 0 || round->turn || round->trusts_state)
         return;
     uint64_t read_index;
     struct error err;
@@ -95,10 +96,11 @@ static void commit_round(struct cluster *cluster, struct round *round) {
     round->count = kept;
 }
 
-static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *tasks,
-                       size_t count) {
+static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *tasks, size_t count,
+                       bool trusts_state) {
     AUTO_ARENA arena = {0};
     struct round round = {
+        .trusts_state = trusts_state,
         .count = count,
         .tasks = arena_new(&arena, struct task *, count),
         .txns = arena_new(&arena, struct txn, count),
@@ -122,16 +124,26 @@ static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *
 void cluster_transact_each(struct cluster *cluster, decide_fn *decide, struct task *tasks,
                            size_t count) {
     for (size_t first = 0; first < count; first += ROUND_TASKS)
-        run_rounds(cluster, decide, tasks + first, MIN(count - first, ROUND_TASKS));
+        run_rounds(cluster, decide, tasks + first, MIN(count - first, ROUND_TASKS), false);
+}
+
+static bool run_one(struct cluster *cluster, decide_fn *decide, void *context, bool trusts_state,
+                    struct error *err) {
+    struct task task = {.context = context};
+    run_rounds(cluster, decide, &task, 1, trusts_state);
+    if (!task.succeeded)
+        *err = task.err;
+    return task.succeeded;
 }
 
 bool cluster_transact(struct cluster *cluster, decide_fn *decide, void *context,
                       struct error *err) {
-    struct task task = {.context = context};
-    run_rounds(cluster, decide, &task, 1);
-    if (!task.succeeded)
-        *err = task.err;
-    return task.succeeded;
+    return run_one(cluster, decide, context, false, err);
+}
+
+bool cluster_transact_as_is(struct cluster *cluster, decide_fn *decide, void *context,
+                            struct error *err) {
+    return run_one(cluster, decide, context, true, err);
 }
 
 bool decision_read(struct decision *decision, struct slice key, struct row *out,

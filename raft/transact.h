@@ -19,6 +19,11 @@ typedef bool decide_fn(struct decision *decision, void *context, struct error *e
 MUST_USE bool cluster_transact(struct cluster *cluster, decide_fn *decide, void *context,
                                struct error *err);
 
+/* The same, but an answer without a commit may come from an old state. It is for a background job
+ * that looks for work, and for a caller that has caught up already. */
+MUST_USE bool cluster_transact_as_is(struct cluster *cluster, decide_fn *decide, void *context,
+                                     struct error *err);
+
 struct task {
     void *context;
     bool succeeded;

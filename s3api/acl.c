@@ -154,7 +154,8 @@ bool handle_put_object_acl(struct request *request, struct error *err) {
     struct acl_change change;
     struct version_id id;
     if (!read_change(request, &change, err) ||
-        !object_amend(request->objects, request->name, set_object_acl, &change, &id, err))
+        !object_amend(request->objects, request->name, request_cause(request, EVENT_PUT_ACL),
+                      set_object_acl, &change, &id, err))
         return false;
     reply_version(request, "x-amz-version-id", request->bucket.record.versioning, id);
     return reply_status(request, 200);

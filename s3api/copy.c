@@ -87,8 +87,12 @@ bool handle_copy_object(struct request *request, struct error *err) {
     if (!read_source(request, &source, err) ||
         !attributes_read(request, &request->attributes, err) || !encryption_choose(request, err))
         return false;
-    struct object_copy copy = {source.copy, &request->bucket, request->name.key,
-                               .attributes = request->attributes, .cipher = &request->cipher};
+    struct object_copy copy = {source.copy,
+                               &request->bucket,
+                               request->name.key,
+                               .attributes = request->attributes,
+                               .cipher = &request->cipher,
+                               .cause = request_cause(request, EVENT_COPY)};
     struct slice algorithm = request_header(request, "x-amz-checksum-algorithm");
     if (!read_directive(request, "x-amz-metadata-directive", &copy.attributes.headers, err) ||
         !read_directive(request, "x-amz-tagging-directive", &copy.attributes.tags, err) ||

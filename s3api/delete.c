@@ -41,8 +41,9 @@ static bool check_entry(struct decision *decision G_GNUC_UNUSED,
 
 static void begin_entry(struct request *request, struct entry *out) {
     out->request = request;
-    out->deletion = (struct object_deletion){request->objects, request->name, .check = check_entry,
-                                             .context = out};
+    out->deletion =
+        (struct object_deletion){request->objects, request->name, .check = check_entry,
+                                 .context = out, .cause = request_cause(request, EVENT_DELETE)};
 }
 
 bool handle_delete_object(struct request *request, struct error *err) {

@@ -59,6 +59,10 @@ handler_fn handle_get_lifecycle;
 handler_fn handle_put_lifecycle;
 handler_fn handle_delete_lifecycle;
 
+/* notification.c */
+handler_fn handle_get_notification;
+handler_fn handle_put_notification;
+
 /* encryption.c */
 handler_fn handle_get_encryption;
 handler_fn handle_put_encryption;

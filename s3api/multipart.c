@@ -145,8 +145,10 @@ static void write_location(const struct request *request, GString *out) {
 
 bool handle_complete_upload(struct request *request, struct error *err) {
     AUTO_KEYRING keys = {0};
-    struct completion completion = {
-        .objects = request->objects, .name = request_upload_name(request), .keys = &keys};
+    struct completion completion = {.objects = request->objects,
+                                    .name = request_upload_name(request),
+                                    .keys = &keys,
+                                    .cause = request_cause(request, EVENT_COMPLETE)};
     /* The block may be newer than the upload. */
     struct slice acl = request->upload.record.attributes.acl;
     if (!acl_require_not_blocked(&request->bucket.record, acl, err) ||

@@ -175,7 +175,8 @@ bool handle_put_retention(struct request *request, struct error *err) {
         return false;
     lock->mode = mode;
     struct version_id id;
-    return object_amend(request->objects, request->name, set_retention, request, &id, err) &&
+    return object_amend(request->objects, request->name, NO_CAUSE, set_retention, request, &id,
+                        err) &&
            reply_status(request, 200);
 }
 
@@ -209,6 +210,6 @@ bool handle_put_legal_hold(struct request *request, struct error *err) {
         return false;
     request->attributes.lock.hold = hold;
     struct version_id id;
-    return object_amend(request->objects, request->name, set_hold, request, &id, err) &&
+    return object_amend(request->objects, request->name, NO_CAUSE, set_hold, request, &id, err) &&
            reply_status(request, 200);
 }

@@ -48,6 +48,12 @@ bool request_part_number(const struct request *request, uint16_t *out, struct er
     return true;
 }
 
+struct cause request_cause(const struct request *request, enum event_kind kind) {
+    struct exchange *exchange = request->exchange;
+    return (struct cause){kind, request->caller.user, slice_of(exchange_client_address(exchange)),
+                          slice_of(exchange->id)};
+}
+
 struct upload_name request_upload_name(const struct request *request) {
     return (struct upload_name){request->name, request->upload.id};
 }

@@ -73,6 +73,7 @@ MUST_USE bool request_number(const struct request *request, const char *name, ui
 MUST_USE bool request_page_size(const struct request *request, const char *name, uint64_t *out,
                                 struct error *err);
 MUST_USE bool request_part_number(const struct request *request, uint16_t *out, struct error *err);
+struct cause request_cause(const struct request *request, enum event_kind kind);
 struct upload_name request_upload_name(const struct request *request);
 /* Whether the client reaches this node over TLS, or is said to. */
 bool request_is_secure(const struct request *request);

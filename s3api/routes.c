@@ -33,6 +33,8 @@ const struct route routes[] = {
     {"GetBucketLifecycleConfiguration", {"GET",     ON_BUCKET,  "lifecycle",         false}, REACH_BUCKET,       ACTION_GET_LIFECYCLE,       handle_get_lifecycle,         NULL, NULL, false},
     {"PutBucketLifecycleConfiguration", {"PUT",     ON_BUCKET,  "lifecycle",         false}, REACH_BUCKET,       ACTION_PUT_LIFECYCLE,       handle_put_lifecycle,         body_expect_document, NULL, false},
     {"DeleteBucketLifecycle",           {"DELETE",  ON_BUCKET,  "lifecycle",         false}, REACH_BUCKET,       ACTION_PUT_LIFECYCLE,       handle_delete_lifecycle,      NULL, NULL, false},
+    {"GetBucketNotificationConfiguration", {"GET",  ON_BUCKET,  "notification",      false}, REACH_BUCKET,       ACTION_GET_NOTIFICATION,    handle_get_notification,      NULL, NULL, false},
+    {"PutBucketNotificationConfiguration", {"PUT",  ON_BUCKET,  "notification",      false}, REACH_BUCKET,       ACTION_PUT_NOTIFICATION,    handle_put_notification,      body_expect_document, NULL, false},
     {"GetBucketEncryption",             {"GET",     ON_BUCKET,  "encryption",        false}, REACH_BUCKET,       ACTION_GET_ENCRYPTION,      handle_get_encryption,        NULL, NULL, false},
     {"PutBucketEncryption",             {"PUT",     ON_BUCKET,  "encryption",        false}, REACH_BUCKET,       ACTION_PUT_ENCRYPTION,      handle_put_encryption,        body_expect_document, NULL, false},
     {"DeleteBucketEncryption",          {"DELETE",  ON_BUCKET,  "encryption",        false}, REACH_BUCKET,       ACTION_PUT_ENCRYPTION,      handle_delete_encryption,     NULL, NULL, false},

@@ -52,9 +52,10 @@ static bool set_tags(struct decision *decision G_GNUC_UNUSED,
                          err);
 }
 
-static bool amend_tags(struct request *request, struct error *err) {
+static bool amend_tags(struct request *request, enum event_kind kind, struct error *err) {
     struct version_id id;
-    if (!object_amend(request->objects, request->name, set_tags, request, &id, err))
+    if (!object_amend(request->objects, request->name, request_cause(request, kind), set_tags,
+                      request, &id, err))
         return false;
     reply_version(request, "x-amz-version-id", request->bucket.record.versioning, id);
     return true;
@@ -63,9 +64,9 @@ static bool amend_tags(struct request *request, struct error *err) {
 bool handle_put_object_tags(struct request *request, struct error *err) {
     return tags_parse_document(slice_of_string(request->document), OBJECT_TAGS_MAX, request->arena,
                                &request->attributes.tags, err) &&
-           amend_tags(request, err) && reply_status(request, 200);
+           amend_tags(request, EVENT_PUT_TAGS, err) && reply_status(request, 200);
 }
 
 bool handle_delete_object_tags(struct request *request, struct error *err) {
-    return amend_tags(request, err) && reply_status(request, 204);
+    return amend_tags(request, EVENT_DELETE_TAGS, err) && reply_status(request, 204);
 }

@@ -31,6 +31,17 @@ admin_handler admin_disable_user;
 admin_handler admin_enable_user;
 admin_handler admin_delete_user;
 
+/* channels.c */
+admin_handler admin_list_channels;
+admin_handler admin_create_channel;
+admin_handler admin_set_channel;
+admin_handler admin_delete_channel;
+admin_handler admin_attach_webhook;
+admin_handler admin_detach_webhook;
+
+/* folders.c */
+admin_handler admin_du;
+
 /* members.c */
 admin_handler admin_list_nodes;
 admin_handler admin_remove_node;

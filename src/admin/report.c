@@ -1,5 +1,6 @@
 #include "src/admin/report.h"
 
+#include "src/admin/channel_report.h"
 #include "src/admin/cluster_report.h"
 #include "src/admin/disk_report.h"
 #include "src/admin/fields.h"
@@ -123,7 +124,8 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     cluster_report_metrics(node, out);
     traffic_write_metrics(node->traffic, out);
     certificate_write_metrics(node->certificate, out);
-    return true;
+    return projectors_write_metrics(node->projectors, out, err) &&
+           channel_report_metrics(node->objects, out, err);
 }
 
 static json_t *describe_gc(const struct collector *collector, const struct gc_status *status) {

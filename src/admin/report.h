@@ -12,6 +12,7 @@
 #include "src/http/certificate.h"
 #include "src/object/lifecycle.h"
 #include "src/object/objects.h"
+#include "src/projector/service.h"
 
 struct node_parts {
     const struct objects *objects;
@@ -20,6 +21,7 @@ struct node_parts {
     const struct traffic *traffic;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
+    struct projectors *projectors;
     struct accountant *accountant;
     struct timeline *timeline;
     struct certificate *certificate; /* NULL without TLS. */

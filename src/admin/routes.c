@@ -35,6 +35,13 @@ static const struct admin_route routes[] = {
     {"POST",   "/admin/users/disable",      WITH_SIGNED_BODY, admin_disable_user},
     {"POST",   "/admin/users/enable",       WITH_SIGNED_BODY, admin_enable_user},
     {"POST",   "/admin/users/delete",       WITH_SIGNED_BODY, admin_delete_user},
+    {"GET",    "/admin/channels",           WITH_ROOT_KEYS,   admin_list_channels},
+    {"POST",   "/admin/channels/create",    WITH_SIGNED_BODY, admin_create_channel},
+    {"POST",   "/admin/channels/set",       WITH_SIGNED_BODY, admin_set_channel},
+    {"POST",   "/admin/channels/attach",    WITH_SIGNED_BODY, admin_attach_webhook},
+    {"POST",   "/admin/channels/detach",    WITH_SIGNED_BODY, admin_detach_webhook},
+    {"DELETE", "/admin/channels/",          WITH_ROOT_KEYS,   admin_delete_channel},
+    {"GET",    "/admin/du/",                WITH_ROOT_KEYS,   admin_du},
     {"GET",    "/admin/nodes",              WITH_ROOT_KEYS,   admin_list_nodes},
     {"DELETE", "/admin/nodes/",             WITH_ROOT_KEYS,   admin_remove_node},
 };

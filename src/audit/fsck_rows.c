@@ -1,5 +1,7 @@
 /* Every block of the metadata can be read, and so can the rows that no other check looks at. */
 #include "keys/bucket_record.h"
+#include "keys/change_record.h"
+#include "keys/channel_record.h"
 #include "keys/holds.h"
 #include "keys/references.h"
 #include "keys/user_record.h"
@@ -8,8 +10,15 @@
 #include "src/base/text.h"
 #include "src/object/user_rows.h"
 
+static bool is_channel_tail(struct slice key) {
+    AUTO_ARENA arena = {0};
+    return scope_parse(&arena, key_scope(FAMILY_MESSAGE, key)).depth == SCOPE_BUCKET;
+}
+
 static bool decode_row(enum family family, struct slice key, struct slice value,
                        struct error *err) {
+    bool is_bare = family < FAMILIES && slice_equal(key, family_prefix(family));
+    struct feed_mark mark;
     switch (family) {
     case FAMILY_USER:
         return slice_equal(key, user_count_key())
@@ -30,7 +39,25 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_LINE:
     case FAMILY_TALLY:
     case FAMILY_FENCE:
+    case FAMILY_FOLDER:
+    case FAMILY_MESSAGE_ID:
         return counters_decode(value, &(struct counters){0}, err);
+    case FAMILY_CHANGE:
+        return is_bare ? feed_mark_decode(value, &mark, err)
+                       : change_record_decode(value, &(struct change_record){0}, err);
+    case FAMILY_OFFSET:
+        return is_bare ? feed_mark_decode(value, &mark, err)
+                       : offset_decode(value, &(struct offset){0}, err);
+    case FAMILY_CHANNEL:
+        return channel_record_decode(value, &(struct channel_record){0}, err);
+    case FAMILY_MESSAGE:
+        return is_channel_tail(key)
+                   ? feed_mark_decode(value, &mark, err)
+                   : message_record_decode(value, &(struct message_record){0}, err);
+    case FAMILY_FLOOR:
+        return channel_floor_decode(value, &(struct channel_floor){0}, err);
+    case FAMILY_DELIVERY:
+        return feed_mark_decode(value, &mark, err);
     case FAMILY_DOCUMENT:
         return !value_open(value).failed ||
                error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");

@@ -62,6 +62,8 @@
     X(ERR_FORM_TOO_LONG,       400, "MaxPostPreDataLengthExceededError", "The fields before the file are too long.") \
     X(ERR_INVALID_FORM_POLICY, 400, "InvalidPolicyDocument",    "The form's policy is not valid.") \
     X(ERR_TOO_MANY_USERS,      400, "LimitExceeded",            "There are too many users or keys.") \
+    X(ERR_CURSOR_EXPIRED,      400, "CursorExpired",            "The cursor has expired.") \
+    X(ERR_BAD_TOKEN,           401, "Unauthorized",             "Send the right token, as Authorization: Bearer TOKEN.") \
     X(ERR_CORS_FORBIDDEN,      403, "AccessForbidden",          "The bucket's CORS rules do not allow this request.") \
     X(ERR_NO_SUCH_VERSION,     404, "NoSuchVersion",            "The object has no such version.") \
     X(ERR_NO_SUCH_POLICY,      404, "NoSuchBucketPolicy",       "The bucket has no policy.") \
@@ -78,6 +80,7 @@
     X(ERR_NO_SUCH_KEY,         404, "NoSuchKey",                "No object has this key.") \
     X(ERR_NO_SUCH_UPLOAD,      404, "NoSuchUpload",             "No open upload has this id.") \
     X(ERR_NO_SUCH_NODE,        404, "NoSuchNode",               "No member has this id or address.") \
+    X(ERR_NO_SUCH_CHANNEL,     404, "NoSuchChannel",            "No channel has this name.") \
     X(ERR_NO_SUCH_ROUTE,       404, "NotFound",                 "Nothing is served at this path.") \
     X(ERR_METHOD_NOT_ALLOWED,  405, "MethodNotAllowed",         "This method is not allowed here.") \
     X(ERR_READ_ONLY,           405, "MethodNotAllowed",         "The node was started with --read-only.") \
@@ -87,6 +90,8 @@
     X(ERR_USER_EXISTS,         409, "EntityAlreadyExists",      "The name, key or email address is taken.") \
     X(ERR_USER_IN_USE,         409, "DeleteConflict",           "The user still owns buckets.") \
     X(ERR_BUCKET_NOT_EMPTY,    409, "BucketNotEmpty",           "The bucket still holds objects.") \
+    X(ERR_CHANNEL_EXISTS,      409, "ChannelAlreadyExists",     "A channel of this name exists, with another token or other settings.") \
+    X(ERR_CHANNEL_IN_USE,      409, "ChannelInUse",             "The channel is in use.") \
     X(ERR_MEMBERSHIP,          409, "MembershipConflict",       "The cluster cannot make this change.") \
     X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \
     X(ERR_PRECONDITION,        412, "PreconditionFailed",       "A condition of the request does not hold.") \

@@ -1,5 +1,6 @@
 /* metrics.h: Prometheus's text format. Each module keeps its own atomic counters.
- * Invariants: Label values come from closed sets in the source, never from a client. */
+ * Invariants: Label values come from closed sets in the source, or are names that an operator chose
+ *             and that need no escaping. None comes from a client. */
 #pragma once
 
 #include <stdatomic.h>

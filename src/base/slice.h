@@ -63,6 +63,11 @@ static inline int slice_compare(struct slice a, struct slice b) {
     return order ? order : (a.len > b.len) - (a.len < b.len);
 }
 
+/* The same for pointers to slices, as a GTree needs it. */
+static inline int slice_compare_at(const void *a, const void *b) {
+    return slice_compare(*(const struct slice *)a, *(const struct slice *)b);
+}
+
 static inline bool slice_equal(struct slice a, struct slice b) {
     return a.len == b.len && slice_compare(a, b) == 0;
 }

@@ -37,8 +37,11 @@ static bool read_target(struct options *options, struct admin_target *out, struc
 static int fail(const struct admin_link *link, struct error *err, bool as_json) {
     if (!link->refusal)
         return command_fail(err, as_json, EXIT_FAILURE);
-    if (g_strcmp0(json_string_value(json_object_get(link->refusal, "code")), "BucketNotEmpty") == 0)
+    const char *code = json_string_value(json_object_get(link->refusal, "code"));
+    if (g_strcmp0(code, "BucketNotEmpty") == 0)
         g_strlcat(err->cause, " --force deletes them too.", sizeof err->cause);
+    if (g_strcmp0(code, "ChannelInUse") == 0)
+        g_strlcat(err->cause, " --force deletes it all the same.", sizeof err->cause);
     if (as_json)
         print_report(link->refusal, true);
     return command_fail(err, false, EXIT_FAILURE);

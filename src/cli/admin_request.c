@@ -1,14 +1,12 @@
 #include "src/cli/admin_request.h"
 
-#include <stdio.h>
-
 #include "src/base/text.h"
 #include "src/cli/admin_procedures.h"
+#include "src/cli/admin_values.h"
 #include "src/cli/spelling.h"
 
 enum {
     ARGUMENTS_MAX = 3,
-    INPUT_BYTES_MAX = 512, /* More than a secret may have, so that the node refuses a longer one. */
 };
 
 enum flag {
@@ -19,6 +17,9 @@ enum flag {
     OWNER = 16,
     RATE = 32,
     BACKUP = 64,
+    LIMITS = 128,
+    SHAPE = 256,
+    SECRET = 512,
 };
 
 /* clang-format off */
@@ -48,6 +49,13 @@ static const struct admin_command {
     {"bucket allow",      "NAME USER_OR_ACCESS_KEY read-only|read-write", "POST", "/admin/buckets/allow", {"bucket", "user", "access"}, 0, NULL, "Let a user into a bucket"},
     {"bucket disallow",   "NAME USER_OR_ACCESS_KEY", "POST", "/admin/buckets/disallow", {"bucket", "user"}, 0, NULL, "Take that back"},
     {"bucket delete",     "NAME [--force]",      "DELETE", "/admin/buckets/",           {"bucket"}, FORCE, NULL, "Delete a bucket; with --force, all that it holds"},
+    {"du",                "BUCKET[/FOLDER]",     "GET",    "/admin/du/",                {"folder"}, 0,     NULL, "The objects and bytes in a folder, and in each one below it"},
+    {"channel list",      "",                    "GET",    "/admin/channels",           {NULL},     0,     NULL, "The channels, with their sizes and settings"},
+    {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
+    {"channel set",       "NAME [--token TOKEN | --public] [--owner USER] [--max-age TIME] [--max-size SIZE] [--max-read N]", "POST", "/admin/channels/set", {"name"}, OWNER | LIMITS, NULL, "Change who may use a channel, or its limits"},
+    {"channel attach",    "NAME URL [--secret SECRET]", "POST", "/admin/channels/attach", {"name", "url"}, SECRET, NULL, "Post a channel's messages to a webhook, and print its secret"},
+    {"channel detach",    "NAME",                "POST",   "/admin/channels/detach",    {"name"},   0,     NULL, "Stop that"},
+    {"channel delete",    "NAME [--force]",      "DELETE", "/admin/channels/",          {"name"},   FORCE, NULL, "Delete a channel; with --force, even one in use"},
     {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
     {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
     {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
@@ -60,17 +68,31 @@ static const struct flag_row {
     enum option_id option;
     enum flag flag;
     const char *field; /* NULL if it is not in the body. */
+    admin_value_fn *read;
 } flags[] = {
-    {OPTION_FORCE,      FORCE,    NULL},
-    {OPTION_EMAIL,      EMAIL,    "email"},
-    {OPTION_ACCESS_KEY, KEYS,     "access_key"},
-    {OPTION_SECRET_KEY, KEYS,     "secret_key"},
-    {OPTION_KEEP_OLD,   KEEP_OLD, "keep_old"},
-    {OPTION_OWNER,      OWNER,    "owner"},
-    {OPTION_RATE,       RATE,     "bytes_per_second"},
-    {OPTION_TO,         BACKUP,   NULL},
-    {OPTION_KEEP,       BACKUP,   NULL},
-    {OPTION_VERIFY,     BACKUP,   NULL},
+    {OPTION_FORCE,           FORCE,    NULL,               NULL},
+    {OPTION_EMAIL,           EMAIL,    "email",            admin_value_text},
+    {OPTION_ACCESS_KEY,      KEYS,     "access_key",       admin_value_text},
+    {OPTION_SECRET_KEY,      KEYS,     "secret_key",       admin_value_secret},
+    {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
+    {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
+    {OPTION_TOKEN,           LIMITS,   "token",            admin_value_secret},
+    {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
+    {OPTION_MAX_AGE,         LIMITS,   "max_age_seconds",  admin_value_age_limit},
+    {OPTION_MAX_SIZE,        LIMITS,   "max_size_bytes",   admin_value_size_limit},
+    {OPTION_MAX_READ,        LIMITS,   "max_read",         admin_value_count},
+    {OPTION_FORMAT,          SHAPE,    "format",           admin_value_text},
+    {OPTION_READ_FORMAT,     SHAPE,    "read_format",      admin_value_text},
+    {OPTION_WRITE_FORMAT,    SHAPE,    "write_format",     admin_value_text},
+    {OPTION_SEPARATOR,       SHAPE,    "separator",        admin_value_escaped},
+    {OPTION_ACKNOWLEDGEMENT, SHAPE,    "acknowledgement",  admin_value_text},
+    {OPTION_ONLY_ONCE,       SHAPE,    "only_once",        admin_value_switch},
+    {OPTION_NO_DELETE,       SHAPE,    "no_delete",        admin_value_switch},
+    {OPTION_SECRET,          SECRET,   "secret",           admin_value_secret},
+    {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
+    {OPTION_TO,              BACKUP,   NULL,               NULL},
+    {OPTION_KEEP,            BACKUP,   NULL,               NULL},
+    {OPTION_VERIFY,          BACKUP,   NULL,               NULL},
 };
 /* clang-format on */
 
@@ -132,43 +154,9 @@ static struct slice read_argument(const char *field, const char *argument) {
     if (g_str_equal(field, "bucket") && slice_take_prefix(&text, "s3://") && text.len &&
         text.ptr[text.len - 1] == '/')
         text.len--;
+    if (g_str_equal(field, "folder"))
+        slice_take_prefix(&text, "s3://");
     return text;
-}
-
-/* Its first line, however the editor saved it. */
-static struct slice read_input(struct arena *arena) {
-    GString *line = g_string_new(NULL);
-    for (int byte; line->len < INPUT_BYTES_MAX && (byte = getchar()) != EOF && byte != '\n';)
-        g_string_append_c(line, (char)byte);
-    struct slice text = arena_take(arena, line);
-    slice_take_prefix(&text, "\xef\xbb\xbf");
-    return slice_trim(text);
-}
-
-static bool set_text(json_t *body, const char *field, struct slice text, struct error *err) {
-    if (!g_utf8_validate_len(text.ptr, text.len, NULL))
-        return error_set(err, ERR_INVALID_ARGUMENT, "the value for %s is not UTF-8 text", field);
-    json_object_set_new(body, field, json_stringn(text.ptr, text.len));
-    return true;
-}
-
-static bool add_flag(struct options *options, const struct flag_row *row, json_t *body,
-                     struct error *err) {
-    if (row->option == OPTION_KEEP_OLD) {
-        json_object_set_new(body, row->field, json_true());
-        return true;
-    }
-    if (row->option == OPTION_RATE) {
-        uint64_t bytes;
-        if (!option_size(options, OPTION_RATE, MIB, &bytes, err))
-            return false;
-        json_object_set_new(body, row->field, json_integer((json_int_t)bytes));
-        return true;
-    }
-    struct slice text = slice_of(option_text(options, row->option));
-    if (row->option == OPTION_SECRET_KEY && slice_is(text, "-"))
-        text = read_input(&options->arena);
-    return set_text(body, row->field, text, err);
 }
 
 static bool read_backup(struct options *options, struct backup_request *out, struct error *err) {
@@ -187,7 +175,8 @@ static bool read_flags(struct options *options, const struct admin_command *comm
         if (!(command->flags & row->flag))
             return error_set(err, ERR_INVALID_ARGUMENT, "%s does not take %s", command->words,
                              options->origins[row->option]);
-        if (row->field && !add_flag(options, row, out->body, err))
+        if (row->field &&
+            !row->read(&(struct admin_value){options, row->option, out->body, row->field}, err))
             return false;
     }
     out->force = option_is_flag(options, OPTION_FORCE);
@@ -207,7 +196,7 @@ bool admin_request_read(struct options *options, struct admin_request *out, stru
     } else if (arguments[0] || command->flags & RATE) {
         out->body = json_object();
         for (const char *const *field = command->fields; *field; field++, arguments++)
-            if (!set_text(out->body, *field, read_argument(*field, *arguments), err))
+            if (!admin_set_text(out->body, *field, read_argument(*field, *arguments), err))
                 return false;
     }
     return read_flags(options, command, out, err);

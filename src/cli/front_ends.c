@@ -31,6 +31,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->console_s3.is_secure = settings->has_admin_tls;
     ends->s3.domain = settings->domain;
     ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
+    ends->channels.objects = objects;
     ends->admin.root = settings->root;
     ends->admin.read_only = settings->read_only;
     ends->admin.s3_url = ends->s3_url;
@@ -45,6 +46,17 @@ static bool listen_at(const char *address, bool has_tls, struct listener *out, c
     return true;
 }
 
+static bool start_channels(struct front_ends *ends, const struct node_settings *settings,
+                           struct error *err) {
+    struct listener listener;
+    char url[URL_SIZE];
+    if (!listen_at(settings->channel_listen, settings->certificate, &listener, url, err))
+        return false;
+    log_info("listening: channels at %s", url);
+    return http_server_start(listener.fd, settings->client_limits, settings->certificate,
+                             channel_front_end(&ends->channels), &ends->channel_server, err);
+}
+
 bool front_ends_start(struct front_ends *ends, const struct node_settings *settings,
                       const struct objects *objects, struct error *err) {
     struct listener s3;
@@ -56,20 +68,23 @@ bool front_ends_start(struct front_ends *ends, const struct node_settings *setti
     log_info("listening: S3 at %s, admin at %s", ends->s3_url, ends->admin_url);
     if (settings->certificate && !settings->has_admin_tls && !is_loopback(&admin))
         log_warning("the admin listener has no TLS: add --admin-tls, or use a network you trust");
-    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->s3_limits.timeout_ms};
+    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->client_limits.timeout_ms};
     return http_server_start(admin.fd, admin_limits,
                              settings->has_admin_tls ? settings->certificate : NULL,
                              admin_front_end(&ends->admin), &ends->admin_server, err) &&
-           http_server_start(s3.fd, settings->s3_limits, settings->certificate,
-                             s3_front_end(&ends->s3), &ends->s3_server, err);
+           http_server_start(s3.fd, settings->client_limits, settings->certificate,
+                             s3_front_end(&ends->s3), &ends->s3_server, err) &&
+           (!settings->channel_listen || start_channels(ends, settings, err));
 }
 
 void front_ends_open(struct front_ends *ends) {
     ends->s3.is_open = true;
     ends->console_s3.is_open = true;
+    ends->channels.is_open = true;
 }
 
 void front_ends_stop(struct front_ends *ends) {
     http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
 }

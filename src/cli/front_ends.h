@@ -4,6 +4,7 @@
 #include "s3api/service.h"
 #include "src/admin/service.h"
 #include "src/base/listener.h"
+#include "src/channel/service.h"
 #include "src/cli/node_settings.h"
 
 enum {
@@ -18,7 +19,9 @@ struct front_ends {
     struct s3_service s3;
     struct s3_service console_s3;
     struct admin_service admin;
+    struct channel_service channels;
     struct http_server *s3_server;
+    struct http_server *channel_server;
     struct http_server *admin_server;
 };
 

@@ -105,6 +105,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         return false;
     node->repair = repair_new(&storage->copies, settings->peers.repair);
     node->scrub = scrub_new(&storage->copies, settings->scrub);
+    node->projectors = projectors_new(&storage->objects);
     node->timeline = timeline_start(ends->traffic, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
@@ -116,6 +117,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .traffic = ends->traffic,
         .lifecycle = node->lifecycle,
         .scrub = node->scrub,
+        .projectors = node->projectors,
         .accountant = &node->accountant,
         .timeline = node->timeline,
         .certificate = settings->certificate,
@@ -143,6 +145,7 @@ static void take_up_duties(struct node *node, const atomic_bool *stop) {
     gc_start(node->storage.gc);
     repair_start(node->repair);
     scrub_start(node->scrub);
+    projectors_start(node->projectors);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
     while (!admission_is_seated(node->storage.objects.cluster) ||
@@ -188,6 +191,8 @@ void node_stop(struct node *node) {
         peers_set_gauge(node->peers, GAUGE_IS_STOPPING, true);
         gc_interrupt(storage->gc);
         lifecycle_interrupt(node->lifecycle);
+        projectors_interrupt(node->projectors);
+        waiters_interrupt(cluster_waiters(storage->objects.cluster));
     }
     stop_front_ends(node, consensus);
     if (consensus)
@@ -197,6 +202,7 @@ void node_stop(struct node *node) {
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);
+    projectors_free(node->projectors);
     timeline_stop(node->timeline);
     upkeep_stop(&node->upkeep);
     storage_close(storage);

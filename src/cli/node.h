@@ -17,6 +17,7 @@ struct node {
     struct repair *repair;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
+    struct projectors *projectors;
     struct accountant accountant;
     struct timeline *timeline;
     struct node_parts parts;

@@ -12,14 +12,15 @@
 struct node_settings {
     const char *listen;
     const char *admin_listen;
-    const char *domain; /* Or NULL. */
+    const char *channel_listen; /* Or NULL. */
+    const char *domain;         /* Or NULL. */
     struct credentials root;
     struct peer_settings peers;
     struct gc_settings gc;
     struct scrub_settings scrub;
     uint64_t upload_memory_bytes;
     uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
-    struct http_limits s3_limits;
+    struct http_limits client_limits;
     bool read_only;
     struct certificate *certificate; /* NULL without TLS. */
     bool has_admin_tls;

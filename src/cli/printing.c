@@ -51,7 +51,7 @@ char *print_value(const char *key, const json_t *value) {
         return g_strdup(json_is_true(value) ? "yes" : "no");
     if (json_is_null(value))
         return g_strdup(g_str_has_prefix(key, "last_") ? "not yet" : "-");
-    if (g_str_has_suffix(key, "_bytes"))
+    if (g_str_has_suffix(key, "bytes"))
         return print_size((uint64_t)json_integer_value(value));
     return g_strdup_printf("%lld", json_integer_value(value));
 }

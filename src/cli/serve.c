@@ -62,6 +62,7 @@ static bool set_log_format(const struct options *options, struct error *err) {
 static bool read_settings(struct options *options, struct node_settings *out, struct error *err) {
     out->listen = option_text(options, OPTION_LISTEN);
     out->admin_listen = option_text(options, OPTION_ADMIN_LISTEN);
+    out->channel_listen = option_text(options, OPTION_CHANNEL_LISTEN);
     out->disk_reserve_bytes = RESERVE_AUTO;
     out->first_buckets = option_text(options, OPTION_BUCKETS);
     struct gc_settings *gc = &out->gc;
@@ -75,8 +76,8 @@ static bool read_settings(struct options *options, struct node_settings *out, st
            option_duration(options, OPTION_LIFECYCLE_INTERVAL, INTERVAL_MIN_MS,
                            &out->lifecycle_interval_ms, err) &&
            option_switch(options, OPTION_READ_ONLY, &out->read_only, err) &&
-           option_duration(options, OPTION_CLIENT_TIMEOUT, SECOND_MS, &out->s3_limits.timeout_ms,
-                           err) &&
+           option_duration(options, OPTION_CLIENT_TIMEOUT, SECOND_MS,
+                           &out->client_limits.timeout_ms, err) &&
            option_duration(options, OPTION_GC_GRACE, 0, &gc->grace_ms, err) &&
            option_duration(options, OPTION_GC_INTERVAL, INTERVAL_MIN_MS, &gc->interval_ms, err) &&
            option_number(options, OPTION_GC_PACE, 1, 100, &gc->pace_percent, err) &&
@@ -89,14 +90,14 @@ static bool read_settings(struct options *options, struct node_settings *out, st
             option_size(options, OPTION_DISK_RESERVE, 0, &out->disk_reserve_bytes, err));
 }
 
-/* Returns how many connections the limit on open files allows. */
-static unsigned raise_file_limit(void) {
+/* Returns how many connections the limit on open files allows each listener. */
+static unsigned raise_file_limit(unsigned listeners) {
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
     getrlimit(RLIMIT_NOFILE, &files);
-    return (unsigned)MIN(files.rlim_cur / FILES_PER_CONNECTION, CONNECTIONS_MAX);
+    return (unsigned)MIN(files.rlim_cur / FILES_PER_CONNECTION / listeners, CONNECTIONS_MAX);
 }
 
 static sigset_t awaited_signals;
@@ -202,7 +203,8 @@ int command_serve(char **argv) {
     options_warn_of_unknown_variables();
     /* The folder may be readable by others, and LevelDB would make its files so too. */
     umask(S_IRWXG | S_IRWXO);
-    settings.s3_limits.connections_max = raise_file_limit();
+    settings.client_limits.connections_max =
+        raise_file_limit(1 + (settings.channel_listen != NULL));
     /* A rescue must not talk to the cluster, whatever the config file says. */
     if (settings.read_only)
         settings.peers = (struct peer_settings){.repair = settings.peers.repair};

@@ -2,6 +2,7 @@
 
 #include "raft/membership.h"
 #include "src/blob/holder.h"
+#include "src/projector/processors.h"
 
 enum {
     MEMORY_PATIENCE_MS = 5000
@@ -20,8 +21,12 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
         !blobs_open(storage->room.folder, settings->creates_packs, &copies->blobs, err))
         return false;
     storage->gc = gc_new(copies->cluster, copies->blobs, settings->gc);
-    storage->objects = (struct objects){copies->cluster, copies, &gc_collector(storage->gc)->pins,
-                                        &storage->budget, settings->cluster.wall_ms};
+    storage->objects = (struct objects){copies->cluster,
+                                        copies,
+                                        &gc_collector(storage->gc)->pins,
+                                        &storage->budget,
+                                        settings->cluster.wall_ms,
+                                        processors_take_notice};
     holder_serve(copies);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, copies->cluster);
     return true;

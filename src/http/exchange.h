@@ -26,8 +26,10 @@ struct exchange {
     const struct sockaddr *client; /* NULL if it is unknown. */
     struct http_request request;
     struct http_reply reply;
-    void *service; /* The front end's, for all exchanges. */
-    void *state;   /* The front end's, for this one. */
+    bool ignores_body; /* `begin` may set it: the answer then comes at once, and ends the
+                          connection. */
+    void *service;     /* The front end's, for all exchanges. */
+    void *state;       /* The front end's, for this one. */
 };
 
 struct front_end {

@@ -46,6 +46,7 @@ struct call {
     bool begun;
     bool is_counted; /* Among those that a drain waits for. */
     bool failed;
+    bool has_unread_body;
     uint64_t discardable_bytes;
 };
 
@@ -179,10 +180,10 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     bool is_framed = http_settle_headers(request, &err);
     if (is_framed && http_parse_target(request, slice_of(call->target), &err) &&
         choose_front_end(call)->begin(call->exchange, &err))
-        return false;
+        return call->exchange->ignores_body;
     fail(call, &err, REFUSED_BODY_MAX);
     count_call(server, call, false);
-    return !is_framed || must_answer_at_once(request);
+    return !is_framed || call->exchange->ignores_body || must_answer_at_once(request);
 }
 
 /* False if the connection is to be dropped. */
@@ -208,12 +209,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct call *call = *call_at;
     watch_pause(&call->watch);
     if (!call->begun) {
-        if (begin(server, connection, call, method))
-            return answer(server, connection, call->exchange);
-        watch_restart(&call->watch);
-        return MHD_YES;
-    }
-    if (*len) {
+        call->has_unread_body = begin(server, connection, call, method);
+        if (!call->has_unread_body) {
+            watch_restart(&call->watch);
+            return MHD_YES;
+        }
+    } else if (*len) {
         bool goes_on = receive(call, slice_at(bytes, *len));
         watch_resume(&call->watch, *len);
         *len = 0;
@@ -258,12 +259,19 @@ static struct key_pair *present_certificate(struct certificate *certificate,
     return pair;
 }
 
+/* Closing a socket with unread bytes resets it, which drops what the client has not read yet. The
+ * end of an empty body is all that needs to go. */
+static void drop_unread(int fd) {
+    char bytes[KIB];
+    recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+}
+
 static void on_connection(void *context, struct MHD_Connection *connection, void **call_at,
                           enum MHD_ConnectionNotificationCode event) {
     struct http_server *server = context;
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
         struct call *call = g_new0(struct call, 1);
-        int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
         watch_begin(&call->watch, &server->watchdog, fd);
         if (server->certificate)
             call->key_pair = present_certificate(server->certificate, connection);
@@ -273,6 +281,8 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     g_autofree struct call *call = g_steal_pointer(call_at);
     /* libmicrohttpd reports no completion for a request whose query or cookies fill its pool. */
     end_exchange(server, call);
+    if (call->has_unread_body)
+        drop_unread(fd);
     watch_end(&call->watch);
     key_pair_unref(call->key_pair);
 }

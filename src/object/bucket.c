@@ -163,13 +163,12 @@ static bool decide_delete(struct decision *decision, void *context, struct error
             : !require_empty(decision, usage_key, err))
         return false;
     txn_delete(decision->txn, bucket_record_key(arena, deletion->name));
-    txn_delete(decision->txn, usage_key);
     txn_sum(decision->txn, family_prefix(FAMILY_GENERATION),
             counters_encode(arena, &(struct counters){{[BUCKET_COUNT] = (uint64_t)-1}}));
     /* Even an empty bucket may hold open uploads. */
     txn_set(decision->txn, key_of(arena, FAMILY_CLEANUP, bucket.scope),
             marker_encode(arena, &(struct marker){.state = MARKER_RELEASING}));
-    return true;
+    return deletion->objects->project(decision, &(struct notice){.bucket = &bucket}, err);
 }
 
 bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,

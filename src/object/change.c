@@ -3,18 +3,19 @@
 #include "src/object/history.h"
 #include "src/object/lock.h"
 
-bool object_publish(const struct objects *objects, struct decision *decision,
-                    const struct bucket *bucket, struct slice key,
+bool object_publish(const struct objects *objects, struct decision *decision, struct notice notice,
                     const struct conditions *conditions, struct manifest *manifest,
                     struct error *err) {
     struct head current;
-    if (!head_find(decision->snapshot, bucket, key, decision->arena, &current, err) ||
+    if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
         !conditions_require(conditions, head_manifest(&current), err))
         return false;
     manifest->modified_ms = objects_date_ms(objects);
-    lock_apply_default(&manifest->attributes.lock, &bucket->record.retention,
+    lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
                        manifest->modified_ms);
-    return history_add(decision, bucket, &current, manifest, err);
+    notice.version = manifest;
+    return history_add(decision, &notice, &current, manifest, err) &&
+           objects->project(decision, &notice, err);
 }
 
 static bool judge_deletion(const struct object_deletion *deletion, const struct head *version,
@@ -30,7 +31,12 @@ static bool add_marker(struct decision *decision, const struct bucket *bucket,
                        struct error *err) {
     struct manifest marker = {.modified_ms = objects_date_ms(deletion->objects),
                               .body = BODY_DELETE_MARKER};
-    if (!history_add(decision, bucket, current, &marker, err))
+    struct notice notice = {bucket, deletion->name.key, deletion->cause, .version = &marker};
+    if (notice.cause.kind)
+        notice.cause.kind =
+            notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
+    if (!history_add(decision, &notice, current, &marker, err) ||
+        !deletion->objects->project(decision, &notice, err))
         return false;
     deletion->is_marker = true;
     deletion->marker = marker.version;
@@ -60,9 +66,11 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return false;
     if (adds_marker)
         return add_marker(decision, &bucket, &current, deletion, err);
+    struct notice notice = {&bucket, name->key, deletion->cause, .version = &version.manifest};
     return lock_require_free(&version.manifest.attributes.lock, objects_now_ms(deletion->objects),
                              deletion->bypasses_governance, err) &&
-           history_remove(decision, &bucket, &current, &version, err);
+           history_remove(decision, &notice, &current, &version, err) &&
+           deletion->objects->project(decision, &notice, err);
 }
 
 static struct slice key_of_task(const struct task *task) {
@@ -114,7 +122,9 @@ bool object_delete(struct object_deletion *deletion, struct error *err) {
 }
 
 struct amendment {
+    const struct objects *objects;
     struct object_name name;
+    struct cause cause;
     amend_fn *amend;
     void *context;
     struct version_id *id;
@@ -136,11 +146,12 @@ static bool decide_amend(struct decision *decision, void *context, struct error 
         return false;
     history_amend(decision, &bucket, &version, &attributes);
     *amendment->id = version.manifest.version;
-    return true;
+    struct notice notice = {&bucket, name->key, amendment->cause, .version = &version.manifest};
+    return amendment->objects->project(decision, &notice, err);
 }
 
-bool object_amend(const struct objects *objects, struct object_name name, amend_fn *amend,
-                  void *context, struct version_id *id, struct error *err) {
+bool object_amend(const struct objects *objects, struct object_name name, struct cause cause,
+                  amend_fn *amend, void *context, struct version_id *id, struct error *err) {
     return cluster_transact(objects->cluster, decide_amend,
-                            &(struct amendment){name, amend, context, id}, err);
+                            &(struct amendment){objects, name, cause, amend, context, id}, err);
 }

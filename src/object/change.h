@@ -6,11 +6,10 @@
 #include "src/object/head.h"
 
 /* Judges the conditions, and makes the manifest the latest version. Sets its id, its time and its
- * default retention. The bucket must be from bucket_require in this decision. */
+ * default retention. The notice needs its bucket, key and cause. */
 MUST_USE bool object_publish(const struct objects *objects, struct decision *decision,
-                             const struct bucket *bucket, struct slice key,
-                             const struct conditions *conditions, struct manifest *manifest,
-                             struct error *err);
+                             struct notice notice, const struct conditions *conditions,
+                             struct manifest *manifest, struct error *err);
 
 /* Is asked in the deciding transaction, which depends on the bucket and on the key's versions.
  * `version` is the one that is named, or else the latest; it may be absent. */
@@ -25,6 +24,7 @@ struct object_deletion {
     bool bypasses_governance;
     deletion_check_fn *check; /* May be NULL. */
     void *context;
+    struct cause cause; /* Of the kind EVENT_DELETE or EVENT_EXPIRY, also if it adds a marker. */
 
     /* The result. */
     bool is_marker;           /* It has added or removed a delete marker, */
@@ -40,5 +40,6 @@ typedef bool amend_fn(struct decision *decision, const struct bucket *bucket,
                       const struct manifest *version, struct attributes *attributes, void *context,
                       struct error *err);
 /* Sets *id to the version that it has changed. */
-MUST_USE bool object_amend(const struct objects *objects, struct object_name name, amend_fn *amend,
-                           void *context, struct version_id *id, struct error *err);
+MUST_USE bool object_amend(const struct objects *objects, struct object_name name,
+                           struct cause cause, amend_fn *amend, void *context,
+                           struct version_id *id, struct error *err);

@@ -27,6 +27,7 @@ struct completion {
     enum checksum_scope checksum_scope;
     uint64_t size;              /* Or SIZE_UNKNOWN. */
     const struct keyring *keys; /* May be NULL. */
+    struct cause cause;
 
     /* The result. Its checksum is unmasked, and the slices in its attributes are absent. */
     struct manifest manifest;

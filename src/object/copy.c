@@ -127,7 +127,7 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
         return false;
     const struct manifest *source = &transfer.version.manifest;
     *out = (struct put){&copy->conditions, reader_fingerprint(transfer.reader),
-                        .attributes = copy->attributes};
+                        .attributes = copy->attributes, .cause = copy->cause};
     out->attributes.headers =
         own_or_copied(copy->attributes.headers, source->attributes.headers, arena);
     out->attributes.tags = own_or_copied(copy->attributes.tags, source->attributes.tags, arena);

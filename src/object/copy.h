@@ -30,6 +30,7 @@ struct object_copy {
     struct attributes attributes;     /* Absent headers or tags are the source's. */
     enum checksum_kind checksum_kind; /* Of no kind to keep the source's. */
     const struct cipher *cipher;
+    struct cause cause;
 };
 
 /* The headers and tags of out->manifest are in the arena. */

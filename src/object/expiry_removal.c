@@ -90,8 +90,10 @@ static void prepare(struct removal *out, const struct objects *objects,
     /* Naming no version is what makes a bucket with versioning add a marker. */
     struct object_name name = {page->bucket.name, candidate->key, page->bucket.record.generation,
                                candidate->kind == SUBJECT_CURRENT ? NULL : &candidate->version};
-    *out =
-        (struct removal){{objects, name, .check = check_version, .context = out}, page, candidate};
+    *out = (struct removal){
+        {objects, name, .check = check_version, .context = out, .cause = {.kind = EVENT_EXPIRY}},
+        page,
+        candidate};
 }
 
 /* They are all uploads, or all versions. */

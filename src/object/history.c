@@ -9,7 +9,7 @@ struct change {
     struct slice scope;
     struct counters line;
     bool has_changed_line;
-    struct counters usage; /* What is added to the bucket's. */
+    struct notice *notice;
 };
 
 static bool begin_change(struct change *change, const struct head *current, struct error *err) {
@@ -26,8 +26,6 @@ static bool begin_change(struct change *change, const struct head *current, stru
 static void end_change(const struct change *change) {
     struct txn *txn = change->decision->txn;
     struct arena *arena = change->decision->arena;
-    txn_sum(txn, key_of(arena, FAMILY_USAGE, change->bucket->scope),
-            counters_encode(arena, &change->usage));
     if (!change->has_changed_line)
         return;
     struct slice key = key_of(arena, FAMILY_LINE, change->scope);
@@ -57,9 +55,11 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
                                   : key_of(arena, FAMILY_VERSION,
                                            scope_version(arena, change->scope, manifest->version));
     txn_set(change->decision->txn, key, manifest_encode(arena, manifest));
-    change->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
-    if (is_current)
+    change->notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
+    if (is_current) {
+        change->notice->after = listed_of(manifest);
         return;
+    }
     uint64_t *line = change->line.fields;
     change->has_changed_line = true;
     line[LINE_ROWS]++;
@@ -70,9 +70,11 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
 
 static void delete_row(struct change *change, const struct head *version) {
     txn_delete(change->decision->txn, version->key);
-    change->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
-    if (version->is_current)
+    change->notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
+    if (version->is_current) {
+        change->notice->before = listed_of(&version->manifest);
         return;
+    }
     /* Its attributes can change without the line. */
     txn_check(change->decision->txn, version->key, version->stamp);
     change->has_changed_line = true;
@@ -100,7 +102,7 @@ static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
-    change->usage.fields[USAGE_BYTES] -= version->manifest.size;
+    change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }
 
 static void move_row(struct change *change, const struct head *version) {
@@ -122,9 +124,10 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     return true;
 }
 
-bool history_add(struct decision *decision, const struct bucket *bucket, const struct head *current,
+bool history_add(struct decision *decision, struct notice *notice, const struct head *current,
                  struct manifest *manifest, struct error *err) {
-    struct change change = {.decision = decision, .bucket = bucket, .scope = current->scope};
+    const struct bucket *bucket = notice->bucket;
+    struct change change = {decision, bucket, current->scope, .notice = notice};
     if (!begin_change(&change, current, err))
         return false;
     bool is_null = bucket->record.versioning != VERSIONING_ENABLED;
@@ -140,7 +143,7 @@ bool history_add(struct decision *decision, const struct bucket *bucket, const s
         move_row(&change, current);
     put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
     count_lock(decision, bucket, &manifest->attributes.lock, 1);
-    change.usage.fields[USAGE_BYTES] += manifest->size;
+    notice->usage.fields[USAGE_BYTES] += manifest->size;
     end_change(&change);
     return true;
 }
@@ -156,9 +159,9 @@ static bool find_heir(const struct change *change, const struct head *version, s
                            decision->arena, out, err);
 }
 
-bool history_remove(struct decision *decision, const struct bucket *bucket,
-                    const struct head *current, const struct head *version, struct error *err) {
-    struct change change = {.decision = decision, .bucket = bucket, .scope = current->scope};
+bool history_remove(struct decision *decision, struct notice *notice, const struct head *current,
+                    const struct head *version, struct error *err) {
+    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
     if (!begin_change(&change, current, err))
         return false;
     destroy(&change, version);

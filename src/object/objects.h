@@ -8,6 +8,7 @@
 #include "raft/transact.h"
 #include "src/base/budget.h"
 #include "src/blob/copies.h"
+#include "src/object/notice.h"
 
 struct objects {
     struct cluster *cluster;
@@ -15,6 +16,7 @@ struct objects {
     struct pins *pins;
     struct budget *budget;
     uint64_t (*wall_ms)(void);
+    notice_fn *project; /* Runs the synchronous projectors. */
 };
 
 struct object_name {

@@ -32,6 +32,6 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     };
     put->manifest.attributes.encryption = cipher_encryption(cipher);
     put->versioning = result->bucket->record.versioning;
-    return object_publish(result->objects, decision, result->bucket, result->target->key,
-                          put->conditions, &put->manifest, err);
+    struct notice notice = {result->bucket, result->target->key, .cause = put->cause};
+    return object_publish(result->objects, decision, notice, put->conditions, &put->manifest, err);
 }

@@ -14,6 +14,7 @@ struct put {
     const struct conditions *conditions;
     struct fingerprint fingerprint; /* Of the plain bytes. */
     struct attributes attributes;   /* The encryption is taken from the attempt. */
+    struct cause cause;
 
     /* The result. */
     struct manifest manifest;

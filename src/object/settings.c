@@ -24,7 +24,7 @@ bool bucket_edit(const struct objects *objects, const struct bucket *bucket, buc
                             err);
 }
 
-static struct slice document_key(struct arena *arena, const struct bucket *bucket,
+struct slice bucket_document_key(struct arena *arena, const struct bucket *bucket,
                                  enum document_kind kind) {
     uint8_t suffix = kind;
     return arena_join(arena, key_of(arena, FAMILY_DOCUMENT, bucket->scope), slice_at(&suffix, 1));
@@ -32,7 +32,7 @@ static struct slice document_key(struct arena *arena, const struct bucket *bucke
 
 void bucket_set_document(struct decision *decision, struct bucket *bucket, enum document_kind kind,
                          struct slice text) {
-    struct slice key = document_key(decision->arena, bucket, kind);
+    struct slice key = bucket_document_key(decision->arena, bucket, kind);
     if (!text.ptr) {
         bucket->record.documents &= ~(1U << kind);
         txn_delete(decision->txn, key);
@@ -68,9 +68,12 @@ bool bucket_read_document(struct snapshot *snapshot, const struct bucket *bucket
     if (!(bucket->record.documents & 1U << kind))
         return true;
     struct row row;
-    if (!row_get(snapshot, document_key(arena, bucket, kind), arena, &row, err))
-        return false;
-    struct cursor cursor = value_open(row.value);
+    return row_get(snapshot, bucket_document_key(arena, bucket, kind), arena, &row, err) &&
+           bucket_document_decode(row.value, out, err);
+}
+
+bool bucket_document_decode(struct slice value, struct slice *out, struct error *err) {
+    struct cursor cursor = value_open(value);
     *out = cursor_bytes(&cursor);
     return value_close(&cursor, "a bucket's setting", err);
 }

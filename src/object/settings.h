@@ -21,3 +21,7 @@ MUST_USE bool bucket_put_document(const struct objects *objects, const struct bu
 MUST_USE bool bucket_read_document(struct snapshot *snapshot, const struct bucket *bucket,
                                    enum document_kind kind, struct arena *arena, struct slice *out,
                                    struct error *err);
+/* Its two halves. */
+struct slice bucket_document_key(struct arena *arena, const struct bucket *bucket,
+                                 enum document_kind kind);
+MUST_USE bool bucket_document_decode(struct slice value, struct slice *out, struct error *err);

@@ -1,5 +1,6 @@
 #include "src/object/user_accounts.h"
 
+#include "keys/channel_record.h"
 #include "src/object/user.h"
 #include "src/object/user_names.h"
 
@@ -122,10 +123,29 @@ static bool leave_all_buckets(struct decision *decision, struct slice name, stru
            bucket_list(decision->snapshot, visit_bucket, &departure, err) && departure.may_go;
 }
 
+/* A later user of the same name could otherwise send events there. */
+static bool require_no_channel(struct decision *decision, struct slice name, struct error *err) {
+    g_autoptr(scan_t) scan =
+        rows_scan(decision->snapshot, decision->arena, FAMILY_CHANNEL, NO_SLICE);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct channel_record record;
+        if (!channel_record_decode(row.value, &record, err))
+            return false;
+        struct scope scope = scope_parse(decision->arena, key_scope(FAMILY_CHANNEL, key));
+        if (slice_equal(record.owner, name))
+            return error_explain(err, ERR_USER_IN_USE,
+                                 "The user still owns channels, such as %.*s.",
+                                 SLICE_ARGS(scope.bucket));
+    }
+    return scan_status(scan, err);
+}
+
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
     const struct slice *name = context;
     struct user user;
-    if (!user_require(decision, *name, &user, err) || !leave_all_buckets(decision, *name, err))
+    if (!user_require(decision, *name, &user, err) || !leave_all_buckets(decision, *name, err) ||
+        !require_no_channel(decision, *name, err))
         return false;
     user_take_key(decision, &user.record.access_key);
     user_take_key(decision, &user.record.old_access_key);

@@ -44,8 +44,8 @@ void set_attributes(const char *key, struct version_id id, struct attributes att
     struct object_name name = name_of(key);
     struct version_id changed;
     name.version = &id;
-    assert_ok(
-        object_amend(&node.objects, name, replace_attributes, &attributes, &changed, &problem));
+    assert_ok(object_amend(&node.objects, name, NO_CAUSE, replace_attributes, &attributes, &changed,
+                           &problem));
 }
 
 const char *versions_text(void) {

@@ -84,7 +84,7 @@ bool try_set_lock(const char *key, struct version_id id, struct lock lock) {
     struct object_name name = name_of(key);
     name.version = &id;
     struct version_id changed;
-    return object_amend(&node.objects, name, replace_lock, &lock, &changed, &problem);
+    return object_amend(&node.objects, name, NO_CAUSE, replace_lock, &lock, &changed, &problem);
 }
 
 struct counters bucket_counters(enum family family) {

@@ -114,6 +114,14 @@ export async function listObjects(bucket, prefix, token) {
   return {entries: [...folders, ...objects], next: textOf(page, 'NextContinuationToken')};
 }
 
+// By the folders' full paths. The first of them is where the node's page starts.
+export async function folderSizes(bucket, prefix, firstKey) {
+  const path = `/admin/du/${escape(`${bucket}/${prefix}`)}`;
+  const query = firstKey ? {from: firstKey.slice(prefix.length)} : {};
+  const report = await adminWith(keys, {method: 'GET', path, query});
+  return new Map([[prefix, report], ...report.folders.map((each) => [prefix + each.name, each])]);
+}
+
 export async function hasObject(bucket, key) {
   try {
     await s3({method: 'HEAD', path: objectPath(bucket, key)});

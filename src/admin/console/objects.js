@@ -2,7 +2,9 @@
 
 import * as api from './api.js';
 import {ask, askToConfirm, showValues} from './dialogs.js';
-import {button, card, element, field, formatDate, formatSize, link, row, table} from './dom.js';
+import {
+  button, card, element, field, formatCount, formatDate, formatSize, link, row, table, text,
+} from './dom.js';
 
 const UPLOAD_BYTES_MAX = 5 * 1024 ** 3;
 const LIFETIMES = [['An hour', 3600], ['A day', 86400], ['A week', 604800]];
@@ -67,7 +69,21 @@ function breadcrumbs(bucket, prefix) {
   return element('h1', {}, ...crumbs);
 }
 
-function columnsFor(bucket, prefix, change) {
+function describeFolder(summary) {
+  if (!summary) {
+    return '';
+  }
+  const noun = summary.objects === 1 ? 'object' : 'objects';
+  return `${formatSize(summary.bytes)} in ${formatCount(summary.objects)} ${noun}`;
+}
+
+// The objects can be browsed without them: too deep in the tree, or while the sums are behind.
+function loadSizes(bucket, prefix, entries) {
+  const first = entries.find((entry) => entry.isFolder);
+  return api.folderSizes(bucket, prefix, first && first.key).catch(() => new Map());
+}
+
+function columnsFor(bucket, prefix, sizes, change) {
   const name = ({key, isFolder}) => {
     const label = key.slice(prefix.length) || '(the folder itself)';
     return isFolder ? link(label, {page: 'objects', bucket, prefix: key}) :
@@ -78,10 +94,12 @@ function columnsFor(bucket, prefix, change) {
     button('Share', change(() => share(bucket, key))),
     button('Delete', change(() => askToDelete(bucket, key)), 'danger'),
   ];
+  const size = (entry) =>
+      entry.isFolder ? describeFolder(sizes.get(entry.key)) : formatSize(entry.size);
   const ofObject = (cell) => (entry) => entry.isFolder ? '' : cell(entry);
   return [
     ['Name', name],
-    ['Size', ofObject((entry) => formatSize(entry.size)), 'number'],
+    ['Size', size, 'number'],
     ['Modified', ofObject((entry) => formatDate(entry.modified)), 'number'],
     ['', ofObject(actions), 'actions'],
   ];
@@ -89,6 +107,7 @@ function columnsFor(bucket, prefix, change) {
 
 export async function objectsPage({bucket, prefix = '', token = ''}, change) {
   const {entries, next} = await api.listObjects(bucket, prefix, token);
+  const sizes = await loadSizes(bucket, prefix, entries);
   const progress = element('progress', {hidden: true});
   const picker = element('input', {type: 'file', multiple: true, hidden: true});
   picker.onchange = change(async () => {
@@ -103,7 +122,7 @@ export async function objectsPage({bucket, prefix = '', token = ''}, change) {
   return [
     row(breadcrumbs(bucket, prefix), picker, button('Upload', () => picker.click(), 'primary')),
     progress,
-    card(table(columnsFor(bucket, prefix, change), entries, 'There is nothing here.')),
-    row(...pages),
+    card(table(columnsFor(bucket, prefix, sizes, change), entries, 'There is nothing here.')),
+    row(text('faint', describeFolder(sizes.get(prefix))), ...pages),
   ];
 }
