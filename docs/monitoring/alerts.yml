@@ -63,6 +63,21 @@ groups:
         annotations:
           summary: "On {{ $labels.instance }}, counts and queue disagree. Run 'talus fsck'."
 
+      - alert: TalusProjectorBehind
+        expr: talus_projector_lag_seconds > 300
+        labels: {severity: warning}
+        annotations:
+          summary: "On {{ $labels.instance }}, the projector {{ $labels.projector }} is behind."
+
+      - alert: TalusWebhookStuck
+        expr: >
+          talus_channel_undelivered_messages > 0
+          and on (instance) increase(talus_webhook_failures_total[5m]) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The webhook of {{ $labels.channel }} takes no messages."
+
       - alert: TalusDiskLow
         expr: talus_disk_free_bytes < talus_disk_reserve_bytes + 0.05 * talus_disk_size_bytes
         for: 5m

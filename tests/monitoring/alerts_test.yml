@@ -150,3 +150,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: "The certificate of a ends within a week."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_projector_lag_seconds{instance="a",projector="folders"}', values: 0+60x10}
+    alert_rule_test:
+      - {alertname: TalusProjectorBehind, eval_time: 5m}
+      - alertname: TalusProjectorBehind
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, projector: folders}
+            exp_annotations: {summary: "On a, the projector folders is behind."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_channel_undelivered_messages{instance="a",channel="stuck"}', values: 5x20}
+      - {series: 'talus_channel_undelivered_messages{instance="a",channel="fine"}', values: 0x20}
+      - {series: 'talus_channel_undelivered_messages{instance="b",channel="stuck"}', values: 5x20}
+      - {series: 'talus_webhook_failures_total{instance="a"}', values: 0+1x20}
+      - {series: 'talus_webhook_failures_total{instance="b"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: TalusWebhookStuck, eval_time: 15m}
+      - alertname: TalusWebhookStuck
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, channel: stuck}
+            exp_annotations: {summary: "The webhook of stuck takes no messages."}

@@ -8,6 +8,7 @@ from node import ROOT, talus
 
 # They are the same requests as their successors.
 OLDER = {"GetBucketLifecycle", "PutBucketLifecycle"}
+OLDER |= {"GetBucketNotification", "PutBucketNotification"}
 
 
 def page(name):
@@ -62,7 +63,11 @@ def test_every_option_is_listed():
     commands = ["serve", "admin", "fsck", "export", "restore", "recover"]
     text = "".join(talus(command, "--help").stdout for command in commands)
     flags = set(re.findall(r"^  (--[a-z0-9-]+)", text, re.MULTILINE))
-    assert table_rows("configuration.md", "--[a-z0-9-]+") == flags
+    settings = page("channels.md").split("| Setting |")[1].split("\n\n")[0]
+    listed = table_rows("configuration.md", "--[a-z0-9-]+") | set(
+        re.findall("`(--[a-z-]+)", settings)
+    )
+    assert listed == flags
 
 
 def test_the_example_config_file_works(new_node, tmp_path):
