@@ -22,6 +22,7 @@ FAST_GC = ["--gc-grace", "1s", "--gc-interval", "200ms"]
 FAST_GC += ["--orphan-grace", "1s", "--orphan-interval", "500ms"]
 # These rows are there for as long as the node is.
 PERMANENT_FAMILIES = {"!s3|bucket|gen|", "!s3|gc|fence", "!cluster|roster", "!raft|term"}
+PERMANENT_FAMILIES |= {"!projector|log|", "!projector|offset|"}
 KIB = 1024
 MIB = 1024 * KIB
 
@@ -33,6 +34,11 @@ def wait_until(holds, what, seconds=90):
         assert time.monotonic() < deadline, f"never happened: {what}"
         time.sleep(0.02)
     return result
+
+
+def has_no_backlog(metrics):
+    names = ["talus_change_log_entries", "talus_channels_to_clear"]
+    return all(metrics.get(name) == 0 for name in names)
 
 
 def clean_environment():
@@ -183,7 +189,7 @@ class Node:
         return not any(status[name] for name in pending)
 
     def is_drained(self):
-        return self.is_idle() and self.status()["chunks"] == 0
+        return self.is_idle() and self.status()["chunks"] == 0 and has_no_backlog(self.metrics())
 
     def assert_ends_empty(self):
         """Once every bucket is deleted, collection alone must leave no row and no pack space."""

@@ -39,6 +39,8 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
     assert figure(result, "versions deleted") > 0
     assert figure(result, "removed by lifecycle under faults") > 0
     assert figure(result, "spared by lifecycle") > 0
+    assert figure(result, "events compared") > 200
+    assert figure(result, "folders compared") > 4
     assert figure(result, "replies that confirm SSE-S3") > 0
     assert figure(result, "replies that confirm SSE-C") > 0
     assert figure(result, "talus_gc_reclaimed_chunks_total") > 0

@@ -64,6 +64,8 @@ class Client:
         operation.note = f"{self.member} {reply if isinstance(reply, str) else reply.status}"
         if reply == ConnectionRefusedError.__name__:
             return operation
+        if isinstance(reply, Reply):
+            operation.request_id = reply.headers["x-amz-request-id"]
         if isinstance(reply, str):
             self.group.unanswered_writes += not operation.is_read
         elif reply.status in (200, 204):

@@ -35,6 +35,7 @@ class Operation:
     ended: float = math.inf
     # Of a get or a copy the value, of a list the state, or else one of the constants above.
     result: str | State = UNKNOWN
+    request_id: str = ""
     note: str = ""  # For the reader of a failure.
 
     @property

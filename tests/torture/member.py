@@ -18,6 +18,7 @@ from .power import Disk
 S3_PORT = 19000
 ADMIN_PORT = 19001
 PEER_PORT = 19002
+CHANNEL_PORT = 19003
 SOCKET_TIMEOUT_S = 60
 
 
@@ -50,7 +51,8 @@ class Member:
         assert self.process is None
         command = [str(BUILD / ("talus-sabotaged" if sabotage else "talus")), "serve"]
         command += ["--data", str(self.disk.data), "--listen", f"{self.host}:{S3_PORT}"]
-        command += ["--admin-listen", f"{self.host}:{ADMIN_PORT}", *flags]
+        command += ["--admin-listen", f"{self.host}:{ADMIN_PORT}"]
+        command += ["--channel-listen", f"{self.host}:{CHANNEL_PORT}", *flags]
         env = {
             "LD_PRELOAD": str(BUILD / "chaos.so"),
             "ASAN_OPTIONS": "verify_asan_link_order=0",

@@ -4,7 +4,7 @@ import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
 
-from node import BUILD, FAST_GC, PERMANENT_FAMILIES
+from node import BUILD, FAST_GC, PERMANENT_FAMILIES, has_no_backlog
 
 from .calls import insist, listed_versions
 from .cluster import COPIES, Cluster
@@ -81,6 +81,8 @@ def is_at_rest(cluster: Cluster) -> bool:
     def applied_indexes() -> set[float | None]:
         return {member.metrics().get("talus_raft_applied_index") for member in cluster.members}
 
+    if not all(has_no_backlog(member.metrics()) for member in cluster.members):
+        return False
     before = applied_indexes()
     cluster.sleep(0.3)
     return len(before) == 1 and None not in before and applied_indexes() == before
@@ -124,6 +126,8 @@ def is_drained(member: Member) -> bool:
     status = member.ask_json("/admin/status")
     pending = ["queue_depth", "staging_uploads", "pending_releases", "pending_buckets"]
     if not status or status["chunks"] or any(status["gc"][name] for name in pending):
+        return False
+    if not has_no_backlog(member.metrics()):
         return False
     try:
         return not any(pack.stat().st_blocks for pack in member.packs())

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from . import lifecycle, projections
 from .audit import audit, read_versions
 from .calls import create_bucket
 from .cluster import COPIES, Cluster, now
@@ -16,6 +17,7 @@ from .replicas import require_agreement, require_empty_end
 from .workload import Workload
 
 WRITES_BETWEEN_FAULTS = 30
+BUCKETS = [PLAIN_BUCKET, VERSIONED_BUCKET, *lifecycle.BUCKETS]
 Deck = dict[str, Callable[[], None]]
 
 
@@ -99,6 +101,8 @@ class Run:
         create_bucket(self.cluster, PLAIN_BUCKET, is_versioned=False)
         create_bucket(self.cluster, VERSIONED_BUCKET, is_versioned=True)
         self.workload.lifecycle.set_up()
+        for bucket in BUCKETS:
+            projections.set_up(self.cluster, bucket)
         # Now, while no trim of the log has synced the metadata in passing.
         if "power-all" in self.deck:
             self.faults.crash("power-all", self.cluster.members, loses_power=True)
@@ -140,6 +144,10 @@ class Run:
             for version in group.versions:
                 cluster.figures[f"versions {'deleted' if version.is_doomed else 'read back'}"] += 1
         self.workload.lifecycle.require_rest_kept()
+        cluster.say("comparing events and folder sizes")
+        projections.check(cluster, BUCKETS, self.workload.groups)
+        for bucket in BUCKETS:
+            projections.delete_channel(cluster, bucket)
         cluster.add_up_counters()
         cluster.say("comparing the replicas")
         require_agreement(cluster)
