@@ -8,6 +8,7 @@ import uuid
 import boto3
 import pytest
 from botocore.config import Config
+from channels import CHANNEL_FLAGS
 from cluster import Cluster
 from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment
 
@@ -63,7 +64,9 @@ def cluster(tmp_path):
 
 @pytest.fixture(scope="session")
 def node(tmp_path_factory):
-    shared = Node(tmp_path_factory.mktemp("shared"), ["--domain", "s3.test"]).start()
+    shared = Node(
+        tmp_path_factory.mktemp("shared"), ["--domain", "s3.test", *CHANNEL_FLAGS]
+    ).start()
     yield shared
     shared.stop()
     shutil.rmtree(shared.folder)

@@ -1,11 +1,15 @@
 """boto3, set up for a server of the benchmarks."""
 
+import json
 import os
 from typing import Any
 
 import boto3
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
-from servers import ACCESS_KEY, SECRET_KEY
+from botocore.credentials import Credentials
+from servers import ACCESS_KEY, SECRET_KEY, fetch
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -19,3 +23,9 @@ def client(port: int, **settings: Any) -> Any:
         aws_secret_access_key=SECRET_KEY,
         config=Config(s3={"addressing_style": "path"}, **settings),
     )
+
+
+def ask_admin(port: int, path: str) -> Any:
+    request = AWSRequest("GET", f"http://127.0.0.1:{port}{path}")
+    SigV4Auth(Credentials(ACCESS_KEY, SECRET_KEY), "talus", "us-east-1").add_auth(request)
+    return json.loads(fetch(port, path, headers=dict(request.headers))[1])

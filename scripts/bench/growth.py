@@ -3,6 +3,7 @@
 
     make all build/s3load
     growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd] [commands]
+              [folders] [events]
 
 It needs boto3.
 """
@@ -16,7 +17,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from clients import client
+from clients import ask_admin, client
 from loader import load, watching_heap
 from servers import Server, running, spawn_talus, wait_until
 
@@ -261,6 +262,43 @@ def commands() -> None:
         show("restore", "restore", "--from", backups, "--data", server.root / "restored")
 
 
+def folders() -> None:
+    def median_ms(action: Callable[[], object]) -> float:
+        return 1000 * statistics.median(duration_s(action) for _ in range(21))
+
+    with running("talus", []) as (server,):
+        for bucket, count in [("few", 1000), ("many", MILLION)]:
+            make_buckets(server, bucket)
+            load(server.port, "put", bucket, 1, count, 256, HOUR_S, "-n")
+            ask = partial(ask_admin, server.admin_port, f"/admin/du/{bucket}/")
+            assert ask()["objects"] == count
+            command_ms = median_ms(partial(server.talus, "admin", "du", bucket))
+            print(
+                f"du of {count:,} objects: {median_ms(ask):.1f} ms, as a command {command_ms:.0f} ms"
+            )
+        print(f"starting any command takes {median_ms(partial(server.talus, '--version')):.0f} ms")
+
+
+def events() -> None:
+    puts = 20_000
+    with running("talus", []) as (silent,), running("talus", []) as (telling,):
+
+        def put(flags: list[str], first: int, server: Server, turn: int) -> float:
+            words = ("bench", 4 * KIB, puts, 32, HOUR_S, "-f", first + turn * puts, *flags)
+            return load(server.port, "put", *words)["per_s"]
+
+        for server in [silent, telling]:
+            make_buckets(server, "bench")
+        telling.talus("admin", "channel", "create", "bench")
+        rule = {"QueueArn": "arn:aws:sqs:::bench", "Events": ["s3:ObjectCreated:*"]}
+        client(telling.port).put_bucket_notification_configuration(
+            Bucket="bench", NotificationConfiguration={"QueueConfigurations": [rule]}
+        )
+        print("PUTs without and with events:", in_turns([silent, telling], partial(put, [], 0)))
+        print("the same in folders:", in_turns([silent, telling], partial(put, ["-n"], MILLION)))
+        assert telling.metrics()['talus_channel_messages{channel="bench"}'] == 2 * TURNS * puts
+
+
 BENCHMARKS = {
     "objects": objects,
     "deletes": deletes,
@@ -269,6 +307,8 @@ BENCHMARKS = {
     "reuse": reuse,
     "crowd": crowd,
     "commands": commands,
+    "folders": folders,
+    "events": events,
 }
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@
     "  -c        compressible content\n" \
     "  -d TEXT   the delimiter of a page\n" \
     "  -f FIRST  the number of the first object\n" \
+    "  -n        keys in three levels of 16 folders each\n" \
     "  -o        reads walk the objects too, so that each is read once\n" \
     "  -s        signed payloads, which are hashed before the clock starts\n" \
     "  -t        TLS"
@@ -64,7 +65,7 @@ static enum op op;
 static const char *bucket;
 static const char *delimiter = "";
 static int poller;
-static bool is_text, reads_once, signs_payloads, uses_tls;
+static bool is_text, is_nested, reads_once, signs_payloads, uses_tls;
 static struct payload_hash *payload_hashes;
 static uint64_t size, first_object, objects, issued, finished, errors;
 static double deadline;
@@ -92,6 +93,9 @@ static size_t write_head(struct conn *c) {
     char extra[80] = "";
     if (op == MKBUCKET || op == LIST || op == FIRST_PAGE)
         sprintf(path, "/%.63s", bucket);
+    else if (is_nested)
+        sprintf(path, "/%.63s/%lx/%lx/%lx/%016lx", bucket, mix(c->object) >> 60,
+                mix(c->object) >> 56 & 15, mix(c->object) >> 52 & 15, mix(c->object));
     else
         sprintf(path, "/%.63s/%016lx", bucket, mix(c->object));
     /* From the lower half of the key space, so that pages are full. */
@@ -238,7 +242,7 @@ static int by_value(const void *a, const void *b) {
 }
 
 static void read_options(int argc, char **argv) {
-    for (int letter; (letter = getopt(argc, argv, "cd:f:ost")) != -1;) {
+    for (int letter; (letter = getopt(argc, argv, "cd:f:nost")) != -1;) {
         if (letter == '?')
             errx(2, USAGE);
         if (letter == 'd')
@@ -246,6 +250,7 @@ static void read_options(int argc, char **argv) {
         if (letter == 'f')
             first_object = strtoull(optarg, NULL, 10);
         is_text |= letter == 'c';
+        is_nested |= letter == 'n';
         reads_once |= letter == 'o';
         signs_payloads |= letter == 's';
         uses_tls |= letter == 't';
