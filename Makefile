@@ -8,8 +8,9 @@
 # scripts/setup installs what this needs.
 
 LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/message src/projector src/audit \
-	src/backup src/http s3api src/admin src/channel src/cli
-PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl
+	src/backup src/http s3api src/channel src/kv src/admin src/cli
+PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
+	libnghttp2 libprotobuf-c
 
 ifdef FUZZ
 BUILD := build/fuzz
@@ -36,11 +37,13 @@ $(error libraft before 0.22 loses committed entries: run scripts/setup)
 endif
 endif
 
+GENERATED := build/generated
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	-Wredundant-decls
 SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 # -iquote, so that the folder raft/ does not hide libraft's own headers.
-COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS)
+COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS) \
+	-isystem $(GENERATED)
 # src/store/overrides.c says why.
 LEVELDB := -l:libleveldb.a -lsnappy -lstdc++ -Wl,--wrap=_ZN7leveldb6crc32c6ExtendEjPKcm \
 	-Wl,--wrap=_ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE -Wl,--wrap=open
@@ -50,7 +53,7 @@ LIBRARIES := $(LEVELDB) -lm -pthread \
 
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 MAIN := $(BUILD)/obj/src/cli/main.o
-PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(LAYERS)))
+PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(LAYERS))) $(BUILD)/obj/$(GENERATED)/wire.pb-c.o
 UNIT := $(call objects_in,tests/unit tests/fuzz)
 TOOLS := $(call objects_in,tests/tools)
 CHAOS := $(wildcard tests/tools/chaos/*.c)
@@ -98,7 +101,11 @@ $(BUILD)/s3load: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
 
-$(BUILD)/obj/%.o: %.c Makefile
+$(GENERATED)/wire.pb-c.c $(GENERATED)/wire.pb-c.h &: src/kv/wire.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(BUILD)/obj/%.o: %.c Makefile $(GENERATED)/wire.pb-c.h
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -143,7 +150,7 @@ bench: all $(BUILD)/s3load
 
 test-tools: $(addprefix $(BUILD)/,census tamper faults.so chaos.so talus-sabotaged)
 
-compile-flags:
+compile-flags: $(GENERATED)/wire.pb-c.h
 	@echo $(COMPILE_FLAGS)
 
 clean:

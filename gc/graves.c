@@ -14,7 +14,7 @@ enum {
     BYTES_PER_GRAVE = 512,
 };
 
-/* Of one family in one bucket. */
+/* Of one family in one bucket or database. */
 struct range {
     GString *prefix;
     GString *lowest;
@@ -38,8 +38,9 @@ void graves_release(struct graves *graves) {
 
 /* FAMILIES unless it is one that is listed. */
 static enum family listed_family_of(struct slice key) {
-    static const enum family listed[] = {FAMILY_MANIFEST, FAMILY_VERSION, FAMILY_UPLOAD,
-                                         FAMILY_MARKER};
+    static const enum family listed[] = {FAMILY_MANIFEST,  FAMILY_VERSION,  FAMILY_UPLOAD,
+                                         FAMILY_MARKER,    FAMILY_KV_ENTRY, FAMILY_KV_EXPIRY,
+                                         FAMILY_KV_DELAYED};
     for (size_t i = 0; i < G_N_ELEMENTS(listed); i++)
         if (slice_starts_with(key, family_prefix(listed[i])))
             return listed[i];
@@ -69,10 +70,8 @@ static struct range *find_range(struct graves *graves, struct slice key) {
     if (graves->ranges->len == RANGES_MAX)
         forget_smallest(graves->ranges);
     AUTO_ARENA arena = {0};
-    enum family family = listed_family_of(key);
-    struct scope scope = scope_parse(&arena, key_scope(family, key));
-    struct slice prefix =
-        key_of(&arena, family, scope_bucket(&arena, scope.bucket, scope.generation));
+    struct slice rest = scope_rest(&arena, key_scope(listed_family_of(key), key), SCOPE_BUCKET);
+    struct slice prefix = slice_head(key, key.len - rest.len);
     struct range *range = g_new(struct range, 1);
     *range = (struct range){copy_of(prefix), copy_of(key), copy_of(key), .count = 0};
     g_ptr_array_add(graves->ranges, range);

@@ -19,6 +19,7 @@ struct slice channel_record_encode(struct arena *arena, const struct channel_rec
     codec_put_varint(out, record->bytes_max);
     codec_put_bytes(out, record->webhook_url);
     codec_put_bytes(out, record->webhook_key);
+    codec_put_varint(out, record->is_database);
     return arena_take(arena, out);
 }
 
@@ -39,6 +40,7 @@ bool channel_record_decode(struct slice value, struct channel_record *out, struc
     out->bytes_max = cursor_varint(&cursor);
     out->webhook_url = cursor_bytes(&cursor);
     out->webhook_key = cursor_bytes(&cursor);
+    out->is_database = cursor_at_most(&cursor, 1);
     return value_close(&cursor, "a channel's record", err);
 }
 
@@ -68,7 +70,7 @@ struct slice message_record_encode(struct arena *arena, const struct message_rec
 
 bool message_record_decode(struct slice value, struct message_record *out, struct error *err) {
     struct cursor cursor = value_open(value);
-    out->kind = cursor_at_most(&cursor, MESSAGE_EVENT);
+    out->kind = cursor_at_most(&cursor, MESSAGE_ENQUEUED);
     out->id = cursor_bytes(&cursor);
     out->content = cursor_bytes(&cursor);
     return value_close(&cursor, "a message", err);

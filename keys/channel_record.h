@@ -31,6 +31,7 @@ struct channel_record {
     uint64_t bytes_max;
     struct slice webhook_url; /* Empty if it has none. */
     struct slice webhook_key;
+    bool is_database; /* It has a range of keys too, and takes that one's enqueues. */
 };
 
 struct slice channel_record_encode(struct arena *arena, const struct channel_record *record);
@@ -49,8 +50,9 @@ MUST_USE bool channel_floor_decode(struct slice value, struct channel_floor *out
                                    struct error *err);
 
 enum message_kind {
-    MESSAGE_TEXTS = 0, /* One, or those of an atomic batch, each with its length before it. */
-    MESSAGE_EVENT = 1, /* A struct event. */
+    MESSAGE_TEXTS = 0,    /* One, or those of an atomic batch, each with its length before it. */
+    MESSAGE_EVENT = 1,    /* A struct event. */
+    MESSAGE_ENQUEUED = 2, /* A struct enqueued. */
 };
 
 struct message_record {

@@ -31,7 +31,7 @@ struct key_range folder_subtree(struct arena *arena, struct slice bucket_scope, 
 }
 
 struct slice folder_name_in(struct arena *arena, struct slice key) {
-    return scope_after_object(arena, key_scope(FAMILY_FOLDER, key));
+    return scope_rest(arena, key_scope(FAMILY_FOLDER, key), SCOPE_OBJECT);
 }
 
 size_t folder_depth(struct slice path) {

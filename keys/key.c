@@ -38,6 +38,10 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_MESSAGE_ID] = PREFIX("!channel|id|"),
     [FAMILY_FLOOR] = PREFIX("!channel|floor|"),
     [FAMILY_DELIVERY] = PREFIX("!channel|delivery|"),
+    [FAMILY_KV_ENTRY] = PREFIX("!kv|entry|"),
+    [FAMILY_KV_EXPIRY] = PREFIX("!kv|expiry|"),
+    [FAMILY_KV_DELAYED] = PREFIX("!kv|delayed|"),
+    [FAMILY_KV_TOUCHED] = PREFIX("!kv|touched|"),
     [FAMILY_CHUNKBLOB] = PREFIX("!s3|chunkblob|"),
     [FAMILY_EXTENT] = PREFIX("!s3|extent|"),
     [FAMILY_PACK] = PREFIX("!s3|pack|"),
@@ -215,10 +219,10 @@ struct scope scope_parse(struct arena *arena, struct slice bytes) {
     return cursor_done(&cursor) ? scope : (struct scope){.depth = SCOPE_INVALID};
 }
 
-struct slice scope_after_object(struct arena *arena, struct slice bytes) {
+struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_depth depth) {
     struct cursor cursor = {.rest = bytes};
     struct scope scope = {0};
-    for (scope.depth = SCOPE_NAME; scope.depth <= SCOPE_OBJECT; scope.depth++)
+    for (scope.depth = SCOPE_NAME; scope.depth <= depth; scope.depth++)
         take_field(arena, &cursor, &scope);
     return cursor.rest;
 }

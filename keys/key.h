@@ -39,6 +39,10 @@ enum family {
     FAMILY_MESSAGE_ID, /* By channel scope, then a writer's id: the message's position. */
     FAMILY_FLOOR,      /* By channel scope, until a deleted channel is cleared. */
     FAMILY_DELIVERY,   /* By channel scope: how far its webhook has got. */
+    FAMILY_KV_ENTRY,   /* By channel scope, then the client's key. */
+    FAMILY_KV_EXPIRY,  /* By channel scope, a time, then the client's key. */
+    FAMILY_KV_DELAYED, /* By channel scope, then a time: a message that is not due yet. */
+    FAMILY_KV_TOUCHED, /* By channel scope: every write that adds something sets it. */
     FAMILY_CHUNKBLOB,  /* In the local index, by SHA-256. */
     FAMILY_EXTENT,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,       /* In the local index, by number. */
@@ -116,8 +120,8 @@ struct scope {
 /* The names borrow from `bytes` or from the arena. */
 struct scope scope_parse(struct arena *arena, struct slice bytes);
 
-/* What follows the object scope with which `bytes` start. */
-struct slice scope_after_object(struct arena *arena, struct slice bytes);
+/* What follows the scope of that depth with which `bytes` start. */
+struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_depth depth);
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha);
 

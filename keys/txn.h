@@ -35,7 +35,7 @@ struct slice txn_bytes(const struct txn *txn);
 
 void txn_check(struct txn *txn, struct slice key, uint64_t stamp);
 void txn_set(struct txn *txn, struct slice key, struct slice value);
-/* Stores under the key followed by this transaction's versionstamp. */
+/* Stores under the key followed by this transaction's versionstamp: 16 hex digits and a NUL. */
 void txn_set_stamped(struct txn *txn, struct slice key, struct slice value);
 void txn_delete(struct txn *txn, struct slice key);
 /* The operand is encoded counters, and is stored as it is on an absent key. A sum wraps around,

@@ -1,5 +1,6 @@
 #include "raft/apply.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "keys/feed.h"
@@ -59,8 +60,8 @@ static enum verdict combine(struct application *app, enum op_kind kind, struct s
 }
 
 static void set_stamped(struct application *app, const struct op *op) {
-    char stamp[sizeof app->outcome.stamp];
-    codec_store(stamp, app->outcome.stamp, sizeof stamp);
+    char stamp[sizeof "0123456789abcdef"];
+    g_snprintf(stamp, sizeof stamp, "%016" PRIx64, app->outcome.stamp);
     put_value(app, arena_join(app->arena, op->key, slice_at(stamp, sizeof stamp)), op->value);
 }
 

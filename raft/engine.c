@@ -63,19 +63,42 @@ static void skip_sent(const struct consensus *consensus, uint64_t id,
         append->prev_log_term = journal_term_at(consensus->journal, append->prev_log_index);
 }
 
-static void send_message(struct consensus *consensus, struct raft_message message) {
-    struct raft_append_entries *append = &message.append_entries;
-    bool is_append = message.type == RAFT_APPEND_ENTRIES;
-    quirks_mend_outgoing(&consensus->raft, &message);
-    if (is_append)
-        skip_sent(consensus, message.server_id, append);
+static bool post(struct consensus *consensus, const struct raft_message *message) {
     g_autoptr(GString) body = g_string_new(NULL);
-    message_encode(&message, consensus->journal, body);
-    if (peers_post(consensus->settings.peers, message.server_id, NOTICE_RAFT,
-                   slice_of_string(body)) &&
-        is_append && append->n_entries)
-        g_hash_table_insert(consensus->sent_indexes, GSIZE_TO_POINTER(message.server_id),
-                            GSIZE_TO_POINTER(append->prev_log_index + append->n_entries));
+    message_encode(message, consensus->journal, body);
+    return peers_post(consensus->settings.peers, message->server_id, NOTICE_RAFT,
+                      slice_of_string(body));
+}
+
+/* libraft limits a message by its entries alone, and a frame cannot hold many large ones. */
+static unsigned count_fitting(const struct consensus *consensus,
+                              const struct raft_append_entries *append) {
+    unsigned count = 0;
+    for (size_t bytes = 0; count < append->n_entries && bytes < APPEND_BYTES_FULL; count++)
+        bytes += journal_slot(consensus->journal, append->prev_log_index + count + 1)->len;
+    return count;
+}
+
+static void send_append(struct consensus *consensus, struct raft_message message) {
+    struct raft_append_entries *append = &message.append_entries;
+    do {
+        skip_sent(consensus, message.server_id, append);
+        struct raft_message piece = message;
+        piece.append_entries.n_entries = count_fitting(consensus, append);
+        if (!post(consensus, &piece) || !append->n_entries)
+            return;
+        g_hash_table_insert(
+            consensus->sent_indexes, GSIZE_TO_POINTER(message.server_id),
+            GSIZE_TO_POINTER(append->prev_log_index + piece.append_entries.n_entries));
+    } while (count_fitting(consensus, append) < append->n_entries);
+}
+
+static void send_message(struct consensus *consensus, struct raft_message message) {
+    quirks_mend_outgoing(&consensus->raft, &message);
+    if (message.type == RAFT_APPEND_ENTRIES)
+        send_append(consensus, message);
+    else
+        post(consensus, &message);
 }
 
 static void send_messages(struct consensus *consensus, const struct raft_update *update) {

@@ -13,6 +13,7 @@ enum {
     ELECTION_MS = 500, /* A follower stands after between one and two of these of silence. */
     /* With no leader for this long, requests fail at once rather than wait. */
     LEADERLESS_MS = 4000,
+    APPEND_BYTES_FULL = 8 * MIB,
     INFLIGHT_ENTRIES = 32,
 };
 

@@ -86,6 +86,7 @@ static void commit_round(struct cluster *cluster, struct round *round) {
         struct task *task = round->tasks[i];
         txn_release(&round->txns[i]);
         task->succeeded = known && outcome_require(&round->outcomes[i], &task->err);
+        task->stamp = round->outcomes[i].stamp;
         if (!known) {
             task->err = err;
         } else if (round->outcomes[i].verdict == TXN_CHECK_FAILED) {

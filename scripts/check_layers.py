@@ -15,6 +15,8 @@ WRAPPERS = {
     "zstd.h": "src/blob",
     "microhttpd.h": "src/http",
     "gnutls/": "src/http",
+    "nghttp2/": "src/http",
+    "wire.pb-c.h": "src/kv",
     "libxml/": "s3api",
 }
 PURE_LAYERS = {"keys", "src/access"}

@@ -105,7 +105,8 @@ bool admin_delete_channel(const struct admin_call *call, struct error *err) {
     bool force;
     if (!call_read_force(call, &force, err))
         return false;
-    bool is_done = channel_delete(call->node->objects, call->name, force, err);
+    bool is_done = channel_delete(call->node->objects,
+                                  (struct channel_deletion){call->name, .force = force}, err);
     return call_log(call, is_done, err, "delete the channel '%.*s'%s", SLICE_ARGS(call->name),
                     force ? " by force" : "") &&
            call_reply(call, json_pack("{so}", "deleted", json_text(call->name)));

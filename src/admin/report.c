@@ -123,6 +123,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     lifecycle_write_metrics(node->lifecycle, out);
     cluster_report_metrics(node, out);
     traffic_write_metrics(node->traffic, out);
+    kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
     return projectors_write_metrics(node->projectors, out, err) &&
            channel_report_metrics(node->objects, out, err);

@@ -10,6 +10,7 @@
 #include "src/blob/repair.h"
 #include "src/blob/scrub.h"
 #include "src/http/certificate.h"
+#include "src/kv/service.h"
 #include "src/object/lifecycle.h"
 #include "src/object/objects.h"
 #include "src/projector/service.h"
@@ -19,6 +20,7 @@ struct node_parts {
     struct gc *gc;
     struct repair *repair;
     const struct traffic *traffic;
+    const struct kv_service *kv;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
     struct projectors *projectors;

@@ -3,6 +3,7 @@
 #include "keys/change_record.h"
 #include "keys/channel_record.h"
 #include "keys/holds.h"
+#include "keys/kv_record.h"
 #include "keys/references.h"
 #include "keys/user_record.h"
 #include "src/audit/fsck.h"
@@ -54,6 +55,10 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
         return is_channel_tail(key)
                    ? feed_mark_decode(value, &mark, err)
                    : message_record_decode(value, &(struct message_record){0}, err);
+    case FAMILY_KV_ENTRY:
+        return kv_record_decode(value, &(struct kv_record){0}, err);
+    case FAMILY_KV_DELAYED:
+        return message_record_decode(value, &(struct message_record){0}, err);
     case FAMILY_FLOOR:
         return channel_floor_decode(value, &(struct channel_floor){0}, err);
     case FAMILY_DELIVERY:

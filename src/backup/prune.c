@@ -73,6 +73,6 @@ bool prune(const struct archive *archive, uint64_t keep, uint64_t *deleted, stru
     for (; *deleted < older; (*deleted)++)
         if (!archive_forget(archive, g_array_index(ids, uint64_t, *deleted), err))
             return false;
-    return unlink_unmarked(&marking, err) &&
-           blobs_clean(archive->blobs, &(atomic_bool){false}, err);
+    atomic_bool is_stopping = false;
+    return unlink_unmarked(&marking, err) && blobs_clean(archive->blobs, &is_stopping, err);
 }

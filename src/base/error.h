@@ -90,8 +90,9 @@
     X(ERR_USER_EXISTS,         409, "EntityAlreadyExists",      "The name, key or email address is taken.") \
     X(ERR_USER_IN_USE,         409, "DeleteConflict",           "The user still owns buckets.") \
     X(ERR_BUCKET_NOT_EMPTY,    409, "BucketNotEmpty",           "The bucket still holds objects.") \
-    X(ERR_CHANNEL_EXISTS,      409, "ChannelAlreadyExists",     "A channel of this name exists, with another token or other settings.") \
+    X(ERR_CHANNEL_EXISTS,      409, "ChannelAlreadyExists",     "A channel or database of this name exists, with another token or other settings.") \
     X(ERR_CHANNEL_IN_USE,      409, "ChannelInUse",             "The channel is in use.") \
+    X(ERR_OUTCOME_UNKNOWN,     409, "OutcomeUnknown",           "The outcome is unknown: the write was not confirmed in time, and may or may not have committed.") \
     X(ERR_MEMBERSHIP,          409, "MembershipConflict",       "The cluster cannot make this change.") \
     X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \
     X(ERR_PRECONDITION,        412, "PreconditionFailed",       "A condition of the request does not hold.") \

@@ -92,7 +92,7 @@ static bool require_few_values(struct slice json, struct error *err) {
             i++;
         else if (json.ptr[i] == '"')
             is_in_string = !is_in_string;
-        else if (!is_in_string && memchr(",[{", json.ptr[i], 3))
+        else if (!is_in_string && json.ptr[i] && strchr(",[{", json.ptr[i]))
             marks++;
     }
     return marks <= 2 * BATCH_MESSAGES_MAX + OTHER_MARKS_MAX || batch_check_count(marks, err);

@@ -28,6 +28,11 @@ static bool take_page(struct channel_call *call, struct error *err) {
     return page_take(call->objects->cluster, &call->channel, &call->read.query, &call->page, err);
 }
 
+/* A consumer that has left must not take messages with it. */
+static bool may_go_on(const struct channel_call *call) {
+    return !call->channel.record.is_read_once || !exchange_is_abandoned(call->exchange);
+}
+
 static bool await_page(struct channel_call *call, struct error *err) {
     struct arena *arena = &call->exchange->request.arena;
     struct slice awaited[] = {key_of(arena, FAMILY_MESSAGE, call->channel.scope),
@@ -39,7 +44,7 @@ static bool await_page(struct channel_call *call, struct error *err) {
         if (!take_page(call, err))
             return false;
     } while (!call->page.count && g_get_monotonic_time() < deadline_us &&
-             waiter_wait(&waiter, deadline_us) == WAIT_WOKEN);
+             waiter_wait(&waiter, deadline_us) == WAIT_WOKEN && may_go_on(call));
     return true;
 }
 

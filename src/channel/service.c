@@ -36,11 +36,11 @@ static bool handle_delete(struct channel_call *call, struct error *err) {
 
 static bool handle_count(struct channel_call *call, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(call->objects->cluster);
-    struct channel *channel = &call->channel;
+    struct channel channel;
     struct channel_totals totals;
-    return channel_find(snapshot, channel->name, channel->record.generation,
-                        &call->exchange->request.arena, channel, err) &&
-           channel_read_totals(snapshot, channel, &totals, err) &&
+    return channel_find_again(snapshot, &call->channel, &call->exchange->request.arena, &channel,
+                              err) &&
+           channel_read_totals(snapshot, &channel, &totals, err) &&
            channel_reply(call->exchange, 200, NULL, "count",
                          json_integer((json_int_t)totals.messages));
 }

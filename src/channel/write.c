@@ -10,8 +10,9 @@ enum {
 bool channel_begin_write(struct channel_call *call, struct error *err) {
     if (call->channel.record.write_format == FORMAT_NONE)
         return error_explain(err, ERR_INVALID_REQUEST, "Clients cannot write to this channel.");
-    return bounded_body_expect(&call->body, &call->exchange->request, BODY_BYTES_MAX,
-                               call->objects->budget, BODY_COPIES, err);
+    call->body =
+        (struct bounded_body){BODY_BYTES_MAX, call->objects->budget, .copies = BODY_COPIES};
+    return bounded_body_expect(&call->body, &call->exchange->request, err);
 }
 
 bool channel_handle_write(struct channel_call *call, struct error *err) {

@@ -20,6 +20,7 @@ enum flag {
     LIMITS = 128,
     SHAPE = 256,
     SECRET = 512,
+    TOKEN = 1024,
 };
 
 /* clang-format off */
@@ -51,11 +52,14 @@ static const struct admin_command {
     {"bucket delete",     "NAME [--force]",      "DELETE", "/admin/buckets/",           {"bucket"}, FORCE, NULL, "Delete a bucket; with --force, all that it holds"},
     {"du",                "BUCKET[/FOLDER]",     "GET",    "/admin/du/",                {"folder"}, 0,     NULL, "The objects and bytes in a folder, and in each one below it"},
     {"channel list",      "",                    "GET",    "/admin/channels",           {NULL},     0,     NULL, "The channels, with their sizes and settings"},
-    {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
-    {"channel set",       "NAME [--token TOKEN | --public] [--owner USER] [--max-age TIME] [--max-size SIZE] [--max-read N]", "POST", "/admin/channels/set", {"name"}, OWNER | LIMITS, NULL, "Change who may use a channel, or its limits"},
+    {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, TOKEN | OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
+    {"channel set",       "NAME [--token TOKEN | --public] [--owner USER] [--max-age TIME] [--max-size SIZE] [--max-read N]", "POST", "/admin/channels/set", {"name"}, TOKEN | OWNER | LIMITS, NULL, "Change who may use a channel, or its limits"},
     {"channel attach",    "NAME URL [--secret SECRET]", "POST", "/admin/channels/attach", {"name", "url"}, SECRET, NULL, "Post a channel's messages to a webhook, and print its secret"},
     {"channel detach",    "NAME",                "POST",   "/admin/channels/detach",    {"name"},   0,     NULL, "Stop that"},
     {"channel delete",    "NAME [--force]",      "DELETE", "/admin/channels/",          {"name"},   FORCE, NULL, "Delete a channel; with --force, even one in use"},
+    {"kv list",           "",                    "GET",    "/admin/kv",                 {NULL},     0,     NULL, "The KV databases"},
+    {"kv create",         "NAME [--token TOKEN]", "POST",  "/admin/kv/create",          {"name"},   TOKEN, NULL, "Create a database and its channel, and print its token"},
+    {"kv delete",         "NAME [--force]",      "DELETE", "/admin/kv/",                {"name"},   FORCE, NULL, "Delete a database; with --force, all that it holds"},
     {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
     {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
     {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
@@ -76,7 +80,7 @@ static const struct flag_row {
     {OPTION_SECRET_KEY,      KEYS,     "secret_key",       admin_value_secret},
     {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
     {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
-    {OPTION_TOKEN,           LIMITS,   "token",            admin_value_secret},
+    {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
     {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
     {OPTION_MAX_AGE,         LIMITS,   "max_age_seconds",  admin_value_age_limit},
     {OPTION_MAX_SIZE,        LIMITS,   "max_size_bytes",   admin_value_size_limit},

@@ -32,6 +32,8 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->s3.domain = settings->domain;
     ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
     ends->channels.objects = objects;
+    ends->kv.objects = objects;
+    ends->kv.is_secure = ends->s3.is_secure;
     ends->admin.root = settings->root;
     ends->admin.read_only = settings->read_only;
     ends->admin.s3_url = ends->s3_url;
@@ -57,6 +59,17 @@ static bool start_channels(struct front_ends *ends, const struct node_settings *
                              channel_front_end(&ends->channels), &ends->channel_server, err);
 }
 
+static bool start_kv(struct front_ends *ends, const struct node_settings *settings,
+                     struct error *err) {
+    struct listener listener;
+    char url[URL_SIZE];
+    if (!listen_at(settings->kv_listen, settings->certificate, &listener, url, err))
+        return false;
+    log_info("listening: KV at %s", url);
+    return dual_server_start(listener.fd, settings->client_limits, settings->certificate,
+                             kv_front_end(&ends->kv), &ends->kv_server, err);
+}
+
 bool front_ends_start(struct front_ends *ends, const struct node_settings *settings,
                       const struct objects *objects, struct error *err) {
     struct listener s3;
@@ -74,17 +87,21 @@ bool front_ends_start(struct front_ends *ends, const struct node_settings *setti
                              admin_front_end(&ends->admin), &ends->admin_server, err) &&
            http_server_start(s3.fd, settings->client_limits, settings->certificate,
                              s3_front_end(&ends->s3), &ends->s3_server, err) &&
-           (!settings->channel_listen || start_channels(ends, settings, err));
+           (!settings->channel_listen || start_channels(ends, settings, err)) &&
+           (!settings->kv_listen || start_kv(ends, settings, err));
 }
 
 void front_ends_open(struct front_ends *ends) {
     ends->s3.is_open = true;
     ends->console_s3.is_open = true;
     ends->channels.is_open = true;
+    ends->kv.is_open = true;
 }
 
 void front_ends_stop(struct front_ends *ends) {
-    http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
+    /* These two come first, since their clients ask again at once when a wait is cut short. */
+    dual_server_stop(ends->kv_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
 }

@@ -6,6 +6,7 @@
 #include "src/base/listener.h"
 #include "src/channel/service.h"
 #include "src/cli/node_settings.h"
+#include "src/http/dual_server.h"
 
 enum {
     URL_SIZE = sizeof "https://" + sizeof((struct listener){0}.address)
@@ -20,6 +21,8 @@ struct front_ends {
     struct s3_service console_s3;
     struct admin_service admin;
     struct channel_service channels;
+    struct kv_service kv;
+    struct dual_server *kv_server;
     struct http_server *s3_server;
     struct http_server *channel_server;
     struct http_server *admin_server;

@@ -115,6 +115,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .gc = storage->gc,
         .repair = node->repair,
         .traffic = ends->traffic,
+        .kv = &ends->kv,
         .lifecycle = node->lifecycle,
         .scrub = node->scrub,
         .projectors = node->projectors,

@@ -13,6 +13,7 @@ struct node_settings {
     const char *listen;
     const char *admin_listen;
     const char *channel_listen; /* Or NULL. */
+    const char *kv_listen;      /* Or NULL. */
     const char *domain;         /* Or NULL. */
     struct credentials root;
     struct peer_settings peers;

@@ -63,6 +63,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
     out->listen = option_text(options, OPTION_LISTEN);
     out->admin_listen = option_text(options, OPTION_ADMIN_LISTEN);
     out->channel_listen = option_text(options, OPTION_CHANNEL_LISTEN);
+    out->kv_listen = option_text(options, OPTION_KV_LISTEN);
     out->disk_reserve_bytes = RESERVE_AUTO;
     out->first_buckets = option_text(options, OPTION_BUCKETS);
     struct gc_settings *gc = &out->gc;
@@ -204,7 +205,7 @@ int command_serve(char **argv) {
     /* The folder may be readable by others, and LevelDB would make its files so too. */
     umask(S_IRWXG | S_IRWXO);
     settings.client_limits.connections_max =
-        raise_file_limit(1 + (settings.channel_listen != NULL));
+        raise_file_limit(1 + (settings.channel_listen != NULL) + (settings.kv_listen != NULL));
     /* A rescue must not talk to the cluster, whatever the config file says. */
     if (settings.read_only)
         settings.peers = (struct peer_settings){.repair = settings.peers.repair};

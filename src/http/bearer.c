@@ -15,12 +15,15 @@ bool bearer_hash(struct slice token, struct arena *arena, struct slice *out, str
                          "A token has 1 to %d ASCII characters, and no blank.", TOKEN_BYTES_MAX);
 }
 
+struct slice bearer_token(const struct http_request *request) {
+    struct slice rest = http_header(request, "authorization");
+    return slice_is_any_case(slice_split(&rest, ' '), "Bearer") ? slice_trim(rest) : NO_SLICE;
+}
+
 bool bearer_require(const struct http_request *request, struct slice token_hash,
                     struct error *err) {
-    struct slice token = http_header(request, "authorization");
-    struct slice scheme = slice_split(&token, ' ');
-    struct sha256 hash = sha256_of(slice_trim(token));
-    return (slice_is_any_case(scheme, "Bearer") && token_hash.len == sizeof hash &&
+    struct sha256 hash = sha256_of(bearer_token(request));
+    return (token_hash.len == sizeof hash &&
             CRYPTO_memcmp(&hash, token_hash.ptr, sizeof hash) == 0) ||
            error_code(err, ERR_BAD_TOKEN);
 }

@@ -10,6 +10,8 @@ enum {
 /* The hash is in the arena. No message repeats the token. */
 MUST_USE bool bearer_hash(struct slice token, struct arena *arena, struct slice *out,
                           struct error *err);
+/* Absent if the request has none. */
+struct slice bearer_token(const struct http_request *request);
 /* Fails with ERR_BAD_TOKEN. */
 MUST_USE bool bearer_require(const struct http_request *request, struct slice token_hash,
                              struct error *err);

@@ -1,5 +1,9 @@
 #include "src/http/bounded_body.h"
 
+enum {
+    UNLEASED_BYTES = 4 * KIB
+};
+
 static bool refuse(const struct bounded_body *body, struct error *err) {
     if (!body->bytes_max)
         return error_code(err, ERR_UNEXPECTED_CONTENT);
@@ -7,22 +11,28 @@ static bool refuse(const struct bounded_body *body, struct error *err) {
                          body->bytes_max);
 }
 
+static bool lease(struct bounded_body *body, size_t bytes, struct error *err) {
+    size_t memory = body->copies * bytes;
+    return bytes <= UNLEASED_BYTES || body->lease.size ||
+           budget_lease(body->budget, memory, memory, &body->lease, err);
+}
+
 bool bounded_body_expect(struct bounded_body *body, const struct http_request *request,
-                         size_t bytes_max, struct budget *budget, size_t copies,
                          struct error *err) {
-    body->bytes_max = bytes_max;
-    if (request->declares_length && request->body_bytes > bytes_max)
+    size_t declared_bytes = request->declares_length ? request->body_bytes : 0;
+    if (declared_bytes > body->bytes_max)
         return refuse(body, err);
-    size_t memory = copies * MIN(request->body_bytes, bytes_max);
-    if (memory && !budget_lease(budget, memory, memory, &body->lease, err))
+    if (!lease(body, declared_bytes, err))
         return false;
-    body->bytes = g_string_sized_new(request->declares_length ? request->body_bytes : 0);
+    body->bytes = g_string_sized_new(declared_bytes);
     return true;
 }
 
 bool bounded_body_receive(struct bounded_body *body, struct slice bytes, struct error *err) {
     if (!body->bytes || bytes.len > body->bytes_max - body->bytes->len)
         return refuse(body, err);
+    if (body->bytes->len + bytes.len > UNLEASED_BYTES && !lease(body, body->bytes_max, err))
+        return false;
     slice_append(body->bytes, bytes);
     return true;
 }

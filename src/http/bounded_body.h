@@ -4,16 +4,16 @@
 #include "src/base/budget.h"
 #include "src/http/request.h"
 
-/* Zeroed, it takes no bytes. */
+/* The caller sets the first three. Zeroed, it takes no bytes. */
 struct bounded_body {
-    GString *bytes;
     size_t bytes_max;
+    struct budget *budget;
+    size_t copies; /* How many times its size the handler may hold. */
+    GString *bytes;
     struct lease lease;
 };
 
-/* `copies` is how many times its size the handler may hold. */
 MUST_USE bool bounded_body_expect(struct bounded_body *body, const struct http_request *request,
-                                  size_t bytes_max, struct budget *budget, size_t copies,
                                   struct error *err);
 MUST_USE bool bounded_body_receive(struct bounded_body *body, struct slice bytes,
                                    struct error *err);

@@ -1,7 +1,9 @@
 #include "src/http/exchange.h"
 
 #include <netdb.h>
+#include <poll.h>
 
+#include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 
@@ -11,6 +13,7 @@ struct exchange *exchange_new(void *service) {
     hex_write(&id, sizeof id, exchange->id);
     exchange->began_us = g_get_monotonic_time();
     exchange->service = service;
+    exchange->fd = -1;
     http_request_init(&exchange->request);
     exchange->reply.headers = g_array_sized_new(FALSE, FALSE, sizeof(struct field), 16);
     exchange->reply.body = g_string_new(NULL);
@@ -24,18 +27,27 @@ void exchange_free(struct exchange *exchange) {
     g_free(exchange);
 }
 
-void reply_header(struct exchange *exchange, const char *name, const char *value) {
-    struct arena *arena = &exchange->request.arena;
-    struct field field = {arena_copy(arena, slice_of(name)), arena_copy(arena, slice_of(value))};
-    g_array_append_val(exchange->reply.headers, field);
-}
-
-void reply_clear(struct exchange *exchange) {
+static void reply_clear(struct exchange *exchange) {
     struct http_reply *reply = &exchange->reply;
     reply->status = 0;
     reply->stream = NULL;
     g_array_set_size(reply->headers, 0);
     g_string_truncate(reply->body, 0);
+}
+
+void exchange_refuse(struct exchange *exchange, const struct front_end *front_end,
+                     const struct error *err) {
+    if (error_status(err) >= 500 && err->code != ERR_NOT_IMPLEMENTED && err->code != ERR_NOT_READY)
+        log_request_error(exchange->id, "%s %s: %s", exchange->request.method.ptr,
+                          exchange->request.raw_path.ptr, err->cause);
+    reply_clear(exchange);
+    front_end->refuse(exchange, err);
+}
+
+void reply_header(struct exchange *exchange, const char *name, const char *value) {
+    struct arena *arena = &exchange->request.arena;
+    struct field field = {arena_copy(arena, slice_of(name)), arena_copy(arena, slice_of(value))};
+    g_array_append_val(exchange->reply.headers, field);
 }
 
 void reply_make_inert(struct exchange *exchange) {
@@ -62,4 +74,8 @@ const char *exchange_client_address(struct exchange *exchange) {
                                          sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
         return "";
     return arena_copy(&exchange->request.arena, slice_of(host)).ptr;
+}
+
+bool exchange_is_abandoned(const struct exchange *exchange) {
+    return poll(&(struct pollfd){exchange->fd, .events = POLLRDHUP}, 1, 0) > 0;
 }

@@ -24,6 +24,7 @@ struct exchange {
     char id[17];
     gint64 began_us;
     const struct sockaddr *client; /* NULL if it is unknown. */
+    int fd; /* The connection's socket if it serves one request at a time, or else -1. */
     struct http_request request;
     struct http_reply reply;
     bool ignores_body; /* `begin` may set it: the answer then comes at once, and ends the
@@ -49,12 +50,16 @@ struct front_end {
 
 struct exchange *exchange_new(void *service);
 void exchange_free(struct exchange *exchange);
+/* Logs a failure that is the server's, and has the front end set the reply. */
+void exchange_refuse(struct exchange *exchange, const struct front_end *front_end,
+                     const struct error *err);
 
 /* Copies both. The value must satisfy http_is_header_value. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
-void reply_clear(struct exchange *exchange);
 /* Whatever the body is, a browser will only save it, and as it is. */
 void reply_make_inert(struct exchange *exchange);
 
 /* Numeric, and in the request's arena. Empty if it is unknown. */
 const char *exchange_client_address(struct exchange *exchange);
+/* Whether the client is known to have hung up. */
+bool exchange_is_abandoned(const struct exchange *exchange);

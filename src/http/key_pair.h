@@ -6,6 +6,12 @@
 #include "src/base/error.h"
 #include "src/base/slice.h"
 
+/* TLS 1.3, and of 1.2 the suites with forward secrecy and authenticated encryption. The quickest
+ * cipher comes first. */
+#define TLS_PRIORITIES \
+    "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-MAC-ALL:+AEAD:" \
+    "-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CHACHA20-POLY1305:%SERVER_PRECEDENCE"
+
 struct key_pair;
 
 struct pem_file {

@@ -13,17 +13,9 @@ enum {
      * after each request, so more would slow the small ones. */
     CONNECTION_BYTES = 48 * KIB,
     STACK_BYTES = 1 * MIB,
-    /* A client that is still sending does not see an answer, so this much of a refused body is
-     * read first. */
-    REFUSED_BODY_MAX = 16 * MIB,
 };
 /* The same, for a body that was accepted and then failed. */
 #define FAILED_BODY_MAX (6 * GIB)
-/* TLS 1.3, and of 1.2 the suites with forward secrecy and authenticated encryption. The quickest
- * cipher comes first. */
-#define TLS_PRIORITIES \
-    "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA:-MAC-ALL:+AEAD:" \
-    "-CIPHER-ALL:+AES-128-GCM:+AES-256-GCM:+CHACHA20-POLY1305:%SERVER_PRECEDENCE"
 
 struct http_server {
     struct MHD_Daemon *daemon;
@@ -31,6 +23,7 @@ struct http_server {
     struct certificate *certificate; /* NULL for plain HTTP. */
     struct watchdog watchdog;
     atomic_bool draining;
+    atomic_bool is_closed; /* The drain is over, so a request that began now would get no answer. */
     GMutex lock;
     GCond idle;
     size_t running;
@@ -59,6 +52,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
     call->exchange->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    call->exchange->fd = call->watch.fd;
     call->front_end = &server->front_end;
     call->begun = false;
     call->failed = false;
@@ -133,11 +127,7 @@ static enum MHD_Result answer(struct http_server *server, struct MHD_Connection 
 static void fail(struct call *call, const struct error *err, uint64_t discardable_bytes) {
     call->failed = true;
     call->discardable_bytes = discardable_bytes;
-    if (error_status(err) >= 500 && err->code != ERR_NOT_IMPLEMENTED && err->code != ERR_NOT_READY)
-        log_request_error(call->exchange->id, "%s %s: %s", call->exchange->request.method.ptr,
-                          call->exchange->request.raw_path.ptr, err->cause);
-    reply_clear(call->exchange);
-    call->front_end->refuse(call->exchange, err);
+    exchange_refuse(call->exchange, call->front_end, err);
 }
 
 static void count_call(struct http_server *server, struct call *call, bool is_counted) {
@@ -168,6 +158,10 @@ static const struct front_end *choose_front_end(struct call *call) {
     return call->front_end;
 }
 
+static bool require_open(const struct http_server *server, struct error *err) {
+    return !server->is_closed || error_explain(err, ERR_NOT_READY, "The node is shutting down.");
+}
+
 /* Returns whether to answer now. */
 static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
                   const char *method) {
@@ -178,7 +172,8 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
     bool is_framed = http_settle_headers(request, &err);
-    if (is_framed && http_parse_target(request, slice_of(call->target), &err) &&
+    if (is_framed && require_open(server, &err) &&
+        http_parse_target(request, slice_of(call->target), &err) &&
         choose_front_end(call)->begin(call->exchange, &err))
         return call->exchange->ignores_body;
     fail(call, &err, REFUSED_BODY_MAX);
@@ -298,7 +293,6 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct certific
         {MHD_OPTION_END, 0, NULL},
     };
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
         {MHD_OPTION_CONNECTION_LIMIT, limits.connections_max, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
@@ -306,11 +300,14 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct certific
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
+        {listen_fd == NO_LISTENER ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
         {MHD_OPTION_END, 0, NULL},
     };
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
     if (certificate)
         flags |= MHD_USE_TLS;
+    if (listen_fd == NO_LISTENER)
+        flags |= MHD_USE_NO_LISTEN_SOCKET;
     watchdog_start(&server->watchdog, limits.timeout_ms);
     server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
                                       options, certificate ? MHD_OPTION_ARRAY : MHD_OPTION_END,
@@ -323,11 +320,17 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct certific
     return true;
 }
 
+void http_server_adopt(struct http_server *server, int fd, const struct sockaddr *client,
+                       socklen_t client_len) {
+    MHD_add_connection(server->daemon, fd, client, client_len);
+}
+
 static void wait_until_idle(struct http_server *server, uint64_t patience_ms) {
     gint64 deadline_us = clock_deadline_us(patience_ms);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
     while (server->running && g_cond_wait_until(&server->idle, &server->lock, deadline_us))
         continue;
+    server->is_closed = true;
     if (server->running)
         log_warning("cutting %zu requests that have not ended", server->running);
 }
@@ -338,10 +341,12 @@ void http_server_stop(struct http_server *server, uint64_t patience_ms) {
     server->draining = true;
     /* The socket must stay open until the daemon has stopped, but need not go on listening. */
     int listen_fd = MHD_quiesce_daemon(server->daemon);
-    shutdown(listen_fd, SHUT_RDWR);
+    if (listen_fd != NO_LISTENER)
+        shutdown(listen_fd, SHUT_RDWR);
     wait_until_idle(server, patience_ms);
     MHD_stop_daemon(server->daemon);
     watchdog_stop(&server->watchdog);
-    close(listen_fd);
+    if (listen_fd != NO_LISTENER)
+        close(listen_fd);
     g_free(server);
 }

@@ -4,13 +4,14 @@
 
 #include "keys/notification.h"
 #include "src/base/random.h"
+#include "src/message/database.h"
 #include "src/object/settings.h"
 #include "src/object/user_rows.h"
 
 static bool check_name(struct slice name, struct error *err) {
     bool is_valid = name.len > 0 && name.len <= CHANNEL_NAME_MAX && g_ascii_isalnum(name.ptr[0]);
     for (size_t i = 0; i < name.len && is_valid; i++)
-        is_valid = g_ascii_isalnum(name.ptr[i]) || memchr("-_.", name.ptr[i], 3);
+        is_valid = g_ascii_isalnum(name.ptr[i]) || (name.ptr[i] && strchr("-_.", name.ptr[i]));
     if (!is_valid)
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "A channel's name has 1 to %d letters, digits, hyphens, underscores "
@@ -57,6 +58,8 @@ static bool store(struct decision *decision, const struct channel *channel, stru
         return error_explain(
             err, ERR_INVALID_ARGUMENT,
             "Reads consume this channel's messages, so a webhook would miss some.");
+    if (channel->record.is_database && !channel->record.token_hash.len)
+        return error_explain(err, ERR_INVALID_ARGUMENT, "A database cannot be public.");
     channel_write(decision, channel);
     return require_room_beside_others(decision, channel, err) &&
            claim_owner(decision, channel->record.owner, err);
@@ -115,7 +118,6 @@ bool channel_edit(const struct objects *objects, struct slice name, channel_edit
 
 struct deletion {
     struct slice name;
-    bool force;
     struct snapshot *snapshot;
     struct error *err;
     bool is_unnamed;
@@ -152,22 +154,30 @@ static bool require_unused(struct decision *decision, const struct channel *chan
     if (totals.messages)
         return error_explain(err, ERR_CHANNEL_IN_USE,
                              "The channel still holds messages: %" PRIu64 ".", totals.messages);
+    if (channel->record.is_database && !database_require_empty(decision, channel->scope, err))
+        return false;
     struct deletion deletion = {channel->name, .snapshot = decision->snapshot, .err = err,
                                 .is_unnamed = true};
     return bucket_list(decision->snapshot, visit_bucket, &deletion, err) && deletion.is_unnamed;
 }
 
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
-    const struct deletion *deletion = context;
+    const struct channel_deletion *deletion = context;
     struct channel channel;
-    if (!channel_require(decision, deletion->name, 0, &channel, err))
+    bool exists = channel_require(decision, deletion->name, 0, &channel, err);
+    if (deletion->is_database &&
+        (exists ? !channel.record.is_database : err->code == ERR_NO_SUCH_CHANNEL))
+        return error_explain(err, ERR_NO_SUCH_CHANNEL, "No database has this name.");
+    if (!exists)
         return false;
+    if (channel.record.is_database && !deletion->is_database)
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "This channel belongs to a database, and goes only with that.");
     txn_delete(decision->txn, channel_record_key(decision->arena, channel.name));
     return deletion->force || require_unused(decision, &channel, err);
 }
 
-bool channel_delete(const struct objects *objects, struct slice name, bool force,
+bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
                     struct error *err) {
-    return cluster_transact(objects->cluster, decide_delete,
-                            &(struct deletion){name, .force = force}, err);
+    return cluster_transact(objects->cluster, decide_delete, &deletion, err);
 }

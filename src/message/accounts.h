@@ -14,7 +14,12 @@ typedef bool channel_edit_fn(struct channel_record *record, void *context, struc
 MUST_USE bool channel_edit(const struct objects *objects, struct slice name, channel_edit_fn *edit,
                            void *context, struct error *err);
 
-/* One transaction, whatever it holds. Without `force`, it must be empty and no bucket may name it.
- */
-MUST_USE bool channel_delete(const struct objects *objects, struct slice name, bool force,
+struct channel_deletion {
+    struct slice name;
+    bool is_database; /* It is refused if the channel is of the other sort. */
+    bool force;       /* Without it, the channel must be empty and no bucket may name it. */
+};
+
+/* One transaction, whatever it holds. */
+MUST_USE bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
                              struct error *err);

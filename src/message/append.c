@@ -86,8 +86,7 @@ static bool decide_append(struct decision *decision, void *context, struct error
     const struct message_batch *batch = appending->batch;
     struct channel channel;
     struct channel_floor floor;
-    if (!channel_require(decision, appending->channel->name, appending->channel->record.generation,
-                         &channel, err) ||
+    if (!channel_require_again(decision, appending->channel, &channel, err) ||
         !channel_read_floor(decision->snapshot, channel.scope, decision->arena, &floor, err))
         return false;
     g_autoptr(GTree) seen = g_tree_new(slice_compare_at);

@@ -39,6 +39,25 @@ bool channel_require(struct decision *decision, struct slice name, uint64_t gene
            require_generation(out, generation, err);
 }
 
+static bool require_same_token(const struct channel *admitted, const struct channel *current,
+                               struct error *err) {
+    struct slice token_hash = current->record.token_hash;
+    return !token_hash.len || slice_equal(token_hash, admitted->record.token_hash) ||
+           error_code(err, ERR_BAD_TOKEN);
+}
+
+bool channel_find_again(struct snapshot *snapshot, const struct channel *admitted,
+                        struct arena *arena, struct channel *out, struct error *err) {
+    return channel_find(snapshot, admitted->name, admitted->record.generation, arena, out, err) &&
+           require_same_token(admitted, out, err);
+}
+
+bool channel_require_again(struct decision *decision, const struct channel *admitted,
+                           struct channel *out, struct error *err) {
+    return channel_require(decision, admitted->name, admitted->record.generation, out, err) &&
+           require_same_token(admitted, out, err);
+}
+
 void channel_write(struct decision *decision, const struct channel *channel) {
     txn_set(decision->txn, channel_record_key(decision->arena, channel->name),
             channel_record_encode(decision->arena, &channel->record));

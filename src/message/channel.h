@@ -29,6 +29,11 @@ MUST_USE bool channel_find(struct snapshot *snapshot, struct slice name, uint64_
 /* The same, and the commit depends on the channel's staying as it is. */
 MUST_USE bool channel_require(struct decision *decision, struct slice name, uint64_t generation,
                               struct channel *out, struct error *err);
+/* Of a channel that a client was let into. They fail if it is gone, or has another token by now. */
+MUST_USE bool channel_find_again(struct snapshot *snapshot, const struct channel *admitted,
+                                 struct arena *arena, struct channel *out, struct error *err);
+MUST_USE bool channel_require_again(struct decision *decision, const struct channel *admitted,
+                                    struct channel *out, struct error *err);
 void channel_write(struct decision *decision, const struct channel *channel);
 /* All of them, in order of name, in the arena. */
 MUST_USE bool channel_list(struct snapshot *snapshot, struct arena *arena, struct channel **out,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "raft/feed_reader.h"
+#include "src/base/text.h"
 #include "src/message/event_json.h"
 #include "src/message/ids.h"
 
@@ -31,18 +32,44 @@ static bool find_start(struct snapshot *snapshot, const struct channel *channel,
     if (!channel_read_floor(snapshot, channel->scope, &arena, &floor, err) ||
         (query->after_id.len && !message_id_find(snapshot, channel, query->after_id, &cursor, err)))
         return false;
+    *out = MAX(cursor.position, floor.removed.position);
+    /* Such a channel's messages go as soon as they can be cursors. */
+    if (channel->record.is_read_once)
+        return true;
     if (query->after_id.len && !cursor.position && !slice_equal(query->after_id, floor.last_id))
         return error_explain(err, ERR_CURSOR_EXPIRED,
                              "The cursor has expired, or is wrong: no message in the channel has "
                              "this id. 'after_ts 0' starts at the oldest.");
-    if (cursor.position && cursor.position < floor.removed.position &&
-        !channel->record.is_read_once)
+    if (cursor.position && cursor.position < floor.removed.position)
         return error_explain(err, ERR_CURSOR_EXPIRED,
                              "The cursor has expired: messages up to the timestamp %" PRIu64
                              " are gone. 'after_ts 0' starts at the oldest.",
                              floor.removed.position);
-    *out = MAX(cursor.position, floor.removed.position);
     return true;
+}
+
+static bool take_text(struct cursor *content, struct arena *arena, struct message *message,
+                      struct error *err) {
+    if (message->kind == MESSAGE_TEXTS) {
+        message->text = arena_copy(arena, cursor_bytes(content));
+        return true;
+    }
+    struct slice whole = cursor_raw(content, content->rest.len);
+    if (message->kind == MESSAGE_EVENT)
+        return event_json(whole, message->position, arena, &message->text, err);
+    struct enqueued *enqueued = arena_new(arena, struct enqueued, 1);
+    if (!enqueued_decode(arena_copy(arena, whole), enqueued, err))
+        return false;
+    message->enqueued = enqueued;
+    message->text = slice_of(base64_encode(arena, enqueued->payload));
+    return true;
+}
+
+static size_t reply_bytes(const struct channel *channel, struct slice text) {
+    size_t bytes = text.len;
+    for (size_t i = 0; i < text.len && channel->record.read_format == FORMAT_JSON; i++)
+        bytes += (uint8_t)text.ptr[i] < ' ' ? strlen("u0000") : 0;
+    return bytes;
 }
 
 /* Adds what it takes in memory to *bytes. */
@@ -54,43 +81,50 @@ static bool add_entry(struct page *page, const struct channel *channel,
     struct message_id made = message_id_make(channel->record.generation, entry->position);
     struct message message = {
         entry->position, arena_copy(&page->arena, record.id.len ? record.id : slice_of(made.text)),
-        .is_event = record.kind == MESSAGE_EVENT, .stored_bytes = entry->value.len};
+        .kind = record.kind, .stored_bytes = entry->value.len};
     struct cursor content = {.rest = record.content};
     do {
-        if (record.kind == MESSAGE_TEXTS)
-            message.text = arena_copy(&page->arena, cursor_bytes(&content));
-        else if (!event_json(cursor_raw(&content, content.rest.len), entry->position, &page->arena,
-                             &message.text, err))
+        if (!take_text(&content, &page->arena, &message, err))
             return false;
         g_array_append_val(page->messages, message);
-        *bytes += sizeof message + message.text.len + channel->record.separator.len;
+        *bytes +=
+            sizeof message + reply_bytes(channel, message.text) + channel->record.separator.len;
+        *bytes += message.enqueued ? sizeof *message.enqueued + entry->value.len : 0;
         message.part++;
     } while (cursor_has_more(&content));
     page->count++;
     return value_close(&content, "a message", err);
 }
 
-static bool lease_if_large(struct page *page, const struct page_query *query, size_t bytes,
-                           struct error *err) {
-    size_t needed = PAGE_COPIES * query->bytes_max;
-    return bytes <= UNLEASED_BYTES || !query->budget || page->lease.size ||
-           budget_lease(query->budget, needed, needed, &page->lease, err);
+/* In doubling steps, since its size is known only at the end. */
+static bool lease_for(struct page *page, const struct page_query *query, size_t bytes,
+                      struct error *err) {
+    if (bytes <= UNLEASED_BYTES || !query->budget)
+        return true;
+    size_t needed = MIN(PAGE_COPIES * bytes, query->budget->limit / 2);
+    if (needed <= page->lease.size)
+        return true;
+    size_t step = MAX(needed - page->lease.size, MIN(page->lease.size, query->bytes_max));
+    struct lease more;
+    if (!budget_lease(query->budget, step, step, &more, err))
+        return false;
+    page->lease = (struct lease){query->budget, page->lease.size + more.size};
+    return true;
 }
 
 bool page_read(struct snapshot *snapshot, const struct channel *channel,
                const struct page_query *query, struct page *out, struct error *err) {
     page_release(out);
     out->messages = g_array_new(FALSE, FALSE, sizeof(struct message));
-    uint64_t start;
-    if (!find_start(snapshot, channel, query, &start, err))
+    if (!find_start(snapshot, channel, query, &out->start_position, err))
         return false;
-    g_autoptr(scan_t) scan = feed_scan(snapshot, &out->arena,
-                                       key_of(&out->arena, FAMILY_MESSAGE, channel->scope), start);
+    g_autoptr(scan_t) scan =
+        feed_scan(snapshot, &out->arena, key_of(&out->arena, FAMILY_MESSAGE, channel->scope),
+                  out->start_position);
     struct feed_entry entry;
     for (size_t bytes = 0;
          out->count < query->count_max && bytes < query->bytes_max && feed_next(scan, &entry);)
-        if (!lease_if_large(out, query, bytes + entry.value.len, err) ||
-            !add_entry(out, channel, &entry, &bytes, err))
+        if (!add_entry(out, channel, &entry, &bytes, err) || !lease_for(out, query, bytes, err))
             return false;
     return scan_status(scan, err);
 }
@@ -118,7 +152,7 @@ static bool consume(struct decision *decision, const struct channel *channel,
             return false;
     }
     /* Later reads need not step over the deleted rows. */
-    if (!taking->query->after_id.len && taking->query->after_position <= floor.removed.position) {
+    if (taking->page->start_position == floor.removed.position) {
         floor.removed.position = page_last(taking->page)->position;
         floor.last_id = page_last(taking->page)->id;
     }
@@ -129,8 +163,7 @@ static bool consume(struct decision *decision, const struct channel *channel,
 static bool decide_take(struct decision *decision, void *context, struct error *err) {
     const struct taking *taking = context;
     struct channel channel;
-    return channel_require(decision, taking->channel->name, taking->channel->record.generation,
-                           &channel, err) &&
+    return channel_require_again(decision, taking->channel, &channel, err) &&
            page_read(decision->snapshot, &channel, taking->query, taking->page, err) &&
            (!channel.record.is_read_once || !taking->page->count ||
             consume(decision, &channel, taking, err));

@@ -1,7 +1,9 @@
 /* page.h: reads the next messages of a channel.
- * Invariants: A read that goes on from a cursor skips nothing, or fails with ERR_CURSOR_EXPIRED. */
+ * Invariants: A read that goes on from a cursor skips nothing, or fails with ERR_CURSOR_EXPIRED.
+ *             An id that is used again names the newer message. */
 #pragma once
 
+#include "keys/kv_record.h"
 #include "src/message/channel.h"
 
 struct page_query {
@@ -17,8 +19,9 @@ struct page_query {
 struct message {
     uint64_t position;
     struct slice id; /* Followed by a NUL. */
+    enum message_kind kind;
     struct slice text;
-    bool is_event;
+    const struct enqueued *enqueued; /* For that kind. The text is its payload in base64. */
     size_t part;
     size_t stored_bytes; /* Of the whole batch. */
 };
@@ -27,6 +30,7 @@ struct message {
 struct page {
     struct arena arena;
     struct lease lease;
+    uint64_t start_position;
     GArray *messages; /* Of struct message. */
     uint64_t count;   /* An atomic batch counts as one. */
 };

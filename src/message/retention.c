@@ -1,6 +1,7 @@
 #include "src/message/retention.h"
 
 #include "raft/feed_reader.h"
+#include "src/message/database.h"
 #include "src/message/ids.h"
 
 enum {
@@ -15,8 +16,7 @@ static bool decide_empty(struct decision *decision, void *context, struct error 
     struct channel_floor floor;
     struct feed_mark tail;
     struct row last;
-    if (!channel_require(decision, channel->name, channel->record.generation,
-                         &(struct channel){.name = NO_SLICE}, err) ||
+    if (!channel_require_again(decision, channel, &(struct channel){.name = NO_SLICE}, err) ||
         !channel_require_floor(decision, channel->scope, &floor, err) ||
         !feed_read_mark(decision->snapshot, feed_key, &tail, err) ||
         !row_get(decision->snapshot, feed_entry_key(arena, feed_key, tail.position), arena, &last,
@@ -114,6 +114,8 @@ static bool decide_trim(struct decision *decision, void *context, struct error *
     struct trim *trim = context;
     trim->has_more = false;
     if (!read_channel(decision, trim, err))
+        return false;
+    if (trim->is_deleted && !database_clear_page(decision, trim->scope, &trim->has_more, err))
         return false;
     uint64_t cleared_position = trim->floor.cleared_position;
     bool may_have_work = trim->is_deleted || trim->channel.record.age_ms_max ||

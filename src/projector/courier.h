@@ -1,6 +1,6 @@
 /* courier.h: a thread that delivers one channel's messages to its webhook, while this node leads.
- * Invariants: A message is posted only once all before it were taken, and none is skipped. How far
- *             it has got commits afterwards, so after a crash some are posted again.
+ * Invariants: A message is posted only once all before it were taken, or given up as their own
+ * schedule says. How far it has got commits afterwards, so after a crash some are posted again.
  * Threads:    One thread starts, asks and frees them. */
 #pragma once
 

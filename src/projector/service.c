@@ -4,6 +4,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/worker.h"
+#include "src/message/database.h"
 #include "src/message/retention.h"
 #include "src/projector/courier.h"
 #include "src/projector/follower.h"
@@ -12,6 +13,7 @@
 enum {
     FLUSH_INTERVAL_MS = 250,
     CHANNEL_INTERVAL_MS = 500,
+    EXPIRY_INTERVAL_MS = 200,
     RETRY_MS = 2 * SECOND_MS,
 };
 
@@ -20,6 +22,7 @@ struct projectors {
     atomic_bool stopping;
     struct worker *follower;
     struct worker *trimmer;
+    struct worker *expirer;
     struct worker *dispatcher;
     GPtrArray *couriers;  /* The dispatcher's. */
     uint64_t retry_at_ms; /* The follower's. */
@@ -54,7 +57,7 @@ static bool follow_once(struct projectors *projectors, bool *has_more, struct er
     return succeeded;
 }
 
-bool projectors_follow(struct projectors *projectors, struct error *err) {
+static bool follow_to_the_end(struct projectors *projectors, struct error *err) {
     for (bool has_more = true; has_more && !projectors->stopping;) {
         has_more = false;
         if (!follow_once(projectors, &has_more, err))
@@ -71,24 +74,33 @@ static void follow_job(void *context) {
     struct projectors *projectors = context;
     struct error err;
     if (!has_turn(projectors) || clock_monotonic_ms() < projectors->retry_at_ms ||
-        projectors_follow(projectors, &err))
+        follow_to_the_end(projectors, &err))
         return;
     projectors->retry_at_ms = clock_monotonic_ms() + RETRY_MS;
     if (has_turn(projectors))
         log_error("%s", err.cause);
 }
 
-static void trim_job(void *context) {
-    struct projectors *projectors = context;
+typedef bool step_fn(const struct objects *objects, bool *has_more, struct error *err);
+
+static void run_steps(struct projectors *projectors, step_fn *step, const char *what) {
     struct error err;
     for (bool has_more = true; has_more && has_turn(projectors);) {
-        if (retention_step(projectors->objects, &has_more, &err))
+        if (step(projectors->objects, &has_more, &err))
             continue;
         projectors->retention_failures++;
         if (has_turn(projectors))
-            log_error("trim a channel: %s", err.cause);
+            log_error("%s: %s", what, err.cause);
         return;
     }
+}
+
+static void trim_job(void *projectors) {
+    run_steps(projectors, retention_step, "trim a channel");
+}
+
+static void expire_job(void *projectors) {
+    run_steps(projectors, database_step, "do what is due in a database");
 }
 
 static bool is_served(const struct projectors *projectors, const struct channel *channel) {
@@ -124,6 +136,7 @@ static void dispatch_job(void *context) {
 void projectors_start(struct projectors *projectors) {
     projectors->follower = worker_start("project", FLUSH_INTERVAL_MS, follow_job, projectors);
     projectors->trimmer = worker_start("retain", CHANNEL_INTERVAL_MS, trim_job, projectors);
+    projectors->expirer = worker_start("expire", EXPIRY_INTERVAL_MS, expire_job, projectors);
     projectors->dispatcher =
         worker_start("dispatch", CHANNEL_INTERVAL_MS, dispatch_job, projectors);
 }
@@ -143,6 +156,7 @@ void projectors_free(struct projectors *projectors) {
     projectors_interrupt(projectors);
     worker_stop(projectors->follower);
     worker_stop(projectors->trimmer);
+    worker_stop(projectors->expirer);
     g_ptr_array_unref(projectors->couriers);
     g_free(projectors);
 }
@@ -185,7 +199,8 @@ static bool write_lags(struct projectors *projectors, struct snapshot *snapshot,
 bool projectors_write_metrics(struct projectors *projectors, GString *out, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(projectors->objects->cluster);
     metrics_counter(out, "talus_channel_retention_failures_total",
-                    "Passes that failed to remove old messages.", projectors->retention_failures);
+                    "Passes that failed to remove old messages or expired keys.",
+                    projectors->retention_failures);
     metrics_counter(out, "talus_webhook_deliveries_total",
                     "Messages that a webhook has taken from this node.",
                     projectors->webhooks.deliveries);

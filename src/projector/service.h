@@ -1,5 +1,5 @@
 /* service.h: the leader's threads that follow the logs: asynchronous projectors, the retention of
- * channels, and webhooks; and what every node reports of them.
+ * channels, expiry in databases, and webhooks; and what every node reports of them.
  * Threads: Any. */
 #pragma once
 
@@ -13,7 +13,5 @@ void projectors_start(struct projectors *projectors);
 void projectors_interrupt(struct projectors *projectors);
 void projectors_free(struct projectors *projectors);
 
-/* Until nothing is left to do. */
-MUST_USE bool projectors_follow(struct projectors *projectors, struct error *err);
 MUST_USE bool projectors_write_metrics(struct projectors *projectors, GString *out,
                                        struct error *err);

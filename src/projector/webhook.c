@@ -57,6 +57,10 @@ void webhook_link_close(struct webhook_link *link) {
     g_clear_pointer(&link->curl, curl_easy_cleanup);
 }
 
+static struct slice body_of(const struct message *message) {
+    return message->enqueued ? message->enqueued->payload : message->text;
+}
+
 static const char *sign(struct arena *arena, struct slice key, struct slice text) {
     struct sha256 mac;
     if (!HMAC(EVP_sha256(), key.ptr, (int)key.len, (const uint8_t *)text.ptr, text.len, mac.bytes,
@@ -72,10 +76,11 @@ static struct curl_slist *make_headers(struct arena *arena, const struct channel
         message->part);
     const char *seconds = arena_printf(arena, "%" PRIu64, clock_wall_ms() / SECOND_MS);
     struct slice signed_text =
-        arena_join(arena, slice_of(arena_printf(arena, "%s.%s.", id, seconds)), message->text);
+        arena_join(arena, slice_of(arena_printf(arena, "%s.%s.", id, seconds)), body_of(message));
     const char *lines[] = {
         arena_printf(arena, "Content-Type: %s",
-                     message->is_event ? "application/json" : "application/octet-stream"),
+                     message->kind == MESSAGE_EVENT ? "application/json"
+                                                    : "application/octet-stream"),
         "Expect:",
         arena_printf(arena, "webhook-id: %s", id),
         arena_printf(arena, "webhook-timestamp: %s", seconds),
@@ -126,8 +131,8 @@ bool webhook_post(struct webhook_link *link, const struct channel *channel,
     struct curl_slist *headers = make_headers(&arena, channel, message);
     curl_easy_setopt(curl, CURLOPT_URL, arena_copy(&arena, channel->record.webhook_url).ptr);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)message->text.len);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, message->text.ptr);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body_of(message).len);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, body_of(message).ptr);
     CURLcode result = curl_easy_perform(curl);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, NULL);
     curl_slist_free_all(headers);

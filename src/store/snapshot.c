@@ -10,7 +10,8 @@ struct kept_row {
 
 struct scan {
     leveldb_iterator_t *iterator;
-    struct slice end;
+    struct slice bound; /* The end, or if it is reversed, the beginning. */
+    bool is_reversed;
     bool row_returned; /* The iterator stands on a row that the caller has had. */
     bool skips_damage;
 };
@@ -119,14 +120,24 @@ bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct aren
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end) {
     struct scan *scan = g_new0(struct scan, 1);
     scan->iterator = leveldb_create_iterator(snapshot->store->db, snapshot->reads);
-    scan->end = end;
+    scan->bound = end;
     scan_seek(scan, begin);
+    return scan;
+}
+
+struct scan *scan_open_reversed(struct snapshot *snapshot, struct slice begin, struct slice end) {
+    struct scan *scan = scan_open(snapshot, end, begin);
+    scan->is_reversed = true;
+    if (leveldb_iter_valid(scan->iterator))
+        leveldb_iter_prev(scan->iterator);
+    else
+        leveldb_iter_seek_to_last(scan->iterator);
     return scan;
 }
 
 bool scan_next(struct scan *scan, struct slice *key, struct slice *value) {
     if (scan->row_returned)
-        leveldb_iter_next(scan->iterator);
+        (scan->is_reversed ? leveldb_iter_prev : leveldb_iter_next)(scan->iterator);
     scan->row_returned = false;
     /* LevelDB steps over a damaged block, which would make rows look absent. */
     struct error ignored;
@@ -135,7 +146,7 @@ bool scan_next(struct scan *scan, struct slice *key, struct slice *value) {
         return false;
     key->ptr = leveldb_iter_key(scan->iterator, &key->len);
     value->ptr = leveldb_iter_value(scan->iterator, &value->len);
-    scan->row_returned = slice_compare(*key, scan->end) < 0;
+    scan->row_returned = (slice_compare(*key, scan->bound) < 0) != scan->is_reversed;
     return scan->row_returned;
 }
 

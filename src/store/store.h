@@ -50,6 +50,8 @@ MUST_USE bool snapshot_get_often(struct snapshot *snapshot, struct slice key, st
 
 /* Covers [begin, end). `end` must outlive the scan. */
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end);
+/* The same from the last row to the first. Here `begin` must outlive the scan. */
+struct scan *scan_open_reversed(struct snapshot *snapshot, struct slice begin, struct slice end);
 /* The slices last until the next call. After a false, ask scan_status why. */
 bool scan_next(struct scan *scan, struct slice *key, struct slice *value);
 /* For a rescue: it goes on after a damaged block. That block's rows are then absent, or as they

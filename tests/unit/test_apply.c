@@ -56,7 +56,7 @@ APPLY_TEST(checks_see_the_state_before_the_mutations) {
     txn_check(&txn, KEY, first.stamp);
     txn_set_stamped(&txn, KEY, SLICE("third"));
     ck_assert_int_eq(apply(&txn).verdict, TXN_COMMITTED);
-    assert_same_bytes(overlay_get(overlay, SLICE("key\0\0\0\0\0\0\0\3")).value, SLICE("third"));
+    assert_same_bytes(overlay_get(overlay, SLICE("key0000000000000003\0")).value, SLICE("third"));
     assert_same_bytes(overlay_get(overlay, KEY).value, SLICE("first"));
 }
 
@@ -95,7 +95,7 @@ APPLY_TEST(an_unreadable_record_fails_the_transaction_whole) {
 
 TEST_WITH(an_operation_of_a_newer_format_ends_the_process, .runs = 1, .exit_status = 1,
           .set_up = open_state) {
-    apply_txn(overlay, from_hex("0c 00 00 00"), 1, 1);
+    apply_txn(overlay, from_hex("7f 00 00 00"), 1, 1);
 }
 
 enum {

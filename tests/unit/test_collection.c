@@ -110,13 +110,13 @@ static void copy_and_remove_chunk(void) {
 
 static void (*const rivals_of_a_sweep[])(void) = {copy_chunk, copy_and_remove_chunk};
 
-/* Between its reading of the queue and its commit. */
+/* Between its reading of the queue, which follows that of the holds, and its commit. */
 NODE_TEST_TIMES(a_sweep_that_loses_a_race_takes_nothing_of_that_chunk,
                 G_N_ELEMENTS(rivals_of_a_sweep)) {
     queue_chunk(some_chunk(1));
     queue_chunk(some_chunk(2));
     pass_time(GRACE_MS);
-    interrupt_at(AFTER_SNAPSHOT, 0, rivals_of_a_sweep[_i]);
+    interrupt_at(AFTER_SNAPSHOT, 1, rivals_of_a_sweep[_i]);
     run_pass(PASS_SWEEP);
     ck_assert_uint_eq(node.counters->lost_races, 1);
     assert_only_counter(node.counters->sweep, SWEEP_CASES, SWEEP_RECLAIM);
@@ -129,11 +129,11 @@ static void upload_chunk(void) {
     put("key", some_chunk(1).bytes);
 }
 
-/* The second snapshot is the one that shows no count record. */
+/* The third snapshot is the one that shows no count record. */
 NODE_TEST(an_upload_between_the_evidence_and_the_unlink_keeps_its_chunk) {
     queue_chunk(some_chunk(1));
     pass_time(GRACE_MS);
-    interrupt_at(AFTER_SNAPSHOT, 1, upload_chunk);
+    interrupt_at(AFTER_SNAPSHOT, 2, upload_chunk);
     run_pass(PASS_SWEEP);
     ck_assert_uint_eq(node.counters->sweep[SWEEP_RECLAIM], 1);
     assert_object("key", some_chunk(1).bytes);

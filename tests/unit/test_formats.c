@@ -17,10 +17,6 @@
 #define UPLOAD "0000000000000001 0000000000000002"
 #define FINGERPRINT "01" MD5 "02 03 aabbccdd 00"
 
-#define assert_hex(bytes, hex) assert_same_bytes(bytes, from_hex(hex))
-#define assert_key(key, prefix, hex) \
-    assert_same_bytes(key, arena_join(&scratch, SLICE(prefix), from_hex(hex)))
-
 static const struct fingerprint fingerprint = {
     .md5 = {CHECKSUM_MD5, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}},
     .md5_parts = 2,
@@ -42,7 +38,11 @@ TEST(format_of_the_families) {
         "!s3|obj|head| !s3|obj|version| !s3|obj|line| !s3|obj|layout| !s3|upload|meta| "
         "!s3|upload|tally| "
         "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
-        "!s3|chunkblob-gc-queue| !s3|gc|fence !s3|chunkblob| !s3|extent| !s3|pack| ");
+        "!s3|chunkblob-gc-queue| !s3|gc|fence "
+        "!projector|log| !projector|offset| !projector|folder| !channel|meta| !channel|log| "
+        "!channel|id| !channel|floor| !channel|delivery| !kv|entry| !kv|expiry| !kv|delayed| "
+        "!kv|touched| "
+        "!s3|chunkblob| !s3|extent| !s3|pack| ");
 }
 
 TEST(format_of_keys) {

@@ -65,3 +65,6 @@ struct slice any_name(void);
 struct slice noise(uint32_t variety, size_t len);
 /* Ignores blanks. */
 struct slice from_hex(const char *text);
+#define assert_hex(bytes, hex) assert_same_bytes(bytes, from_hex(hex))
+#define assert_key(key, prefix, hex) \
+    assert_same_bytes(key, arena_join(&scratch, SLICE(prefix), from_hex(hex)))
