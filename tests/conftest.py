@@ -10,6 +10,7 @@ import pytest
 from botocore.config import Config
 from channels import CHANNEL_FLAGS
 from cluster import Cluster
+from kv import KV_FLAGS
 from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment
 
 SEED = os.environ.get("TEST_SEED", "1")
@@ -64,9 +65,8 @@ def cluster(tmp_path):
 
 @pytest.fixture(scope="session")
 def node(tmp_path_factory):
-    shared = Node(
-        tmp_path_factory.mktemp("shared"), ["--domain", "s3.test", *CHANNEL_FLAGS]
-    ).start()
+    flags = ["--domain", "s3.test", *CHANNEL_FLAGS, *KV_FLAGS]
+    shared = Node(tmp_path_factory.mktemp("shared"), flags).start()
     yield shared
     shared.stop()
     shutil.rmtree(shared.folder)

@@ -7,11 +7,13 @@ change nothing that it stores.
 import json
 import random
 
+import kv
+from channels import CHANNEL_FLAGS, TOKEN, Channel, rules_xml
 from node import KIB, MIB
 from sealing import MASTER, MINE, read
 from wire import checksum
 
-FLAGS = ["--behind-tls-proxy"]
+FLAGS = ["--behind-tls-proxy", *CHANNEL_FLAGS, *kv.KV_FLAGS]
 NOISE = random.Random("sample").randbytes(150 * KIB)
 TEXT = b"A line that says the same again.\n" * 3000
 PARTS = [b"p" * 5 * MIB, NOISE[: 2 * KIB]]
@@ -48,6 +50,7 @@ LOCK = {
     "x-amz-object-lock-mode": "COMPLIANCE",
     "x-amz-object-lock-retain-until-date": "2100-01-01T00:00:00Z",
 }
+YEAR_2100_MS = 4102444800000
 VERSIONS = [NOISE[: 70 * KIB], b"second", TEXT[: 5 * KIB]]
 
 
@@ -83,6 +86,20 @@ def fill(node):
 
     command(node, "users/create", name="ann", email="ann@example.com", **USER_KEYS)
     command(node, "buckets/allow", bucket="plain", user="ann", access="read-only")
+    fill_channel(node)
+    command(node, "kv/create", name="app", token=kv.TOKEN)
+    kv.open_database(node, "app").write(
+        kv.mutation(kv.SET, b"count", kv.u64(5)),
+        kv.mutation(kv.SET, b"lease", b"mine", YEAR_2100_MS),
+        enqueues=[kv.pack(b"job", 0, [b"failed"], [100])],
+    )
+
+
+def fill_channel(node):
+    command(node, "channels/create", name="events", token=TOKEN, max_size_bytes=MIB)
+    Channel(node, "events").write("a", "b", atomic=True, ids=["batch"])
+    put(node.wire, "/history", rules_xml("events"), {"notification": ""})
+    put(node.wire, "/history/folder/told", b"told")
 
 
 def check_objects(wire):
@@ -103,7 +120,7 @@ def check_objects(wire):
 
 
 def check_history(wire):
-    listing = wire.ok("GET", "/history", query={"versions": ""})
+    listing = wire.ok("GET", "/history", query={"versions": "", "prefix": "key"})
     assert listing.texts("DeleteMarker/IsLatest") == ["true"]
     ids = listing.texts("Version/VersionId")[::-1]
     assert [wire.ok("GET", "/history/key", query={"versionId": id}).body for id in ids] == VERSIONS
@@ -123,12 +140,35 @@ def check_settings(wire):
     assert ann.call("PUT", "/plain/by-ann", b"x").status == 403
 
 
+def check_projections(node):
+    channel = Channel(node, "events")
+    assert (channel.write("again", ids=["batch"]), channel.read("one")) == (0, ["a", "b"])
+    node.wire.ok("DELETE", "/history/folder/told")
+    events = [json.loads(text)["Records"][0] for text in channel.read("after_id batch")]
+    assert [event["eventName"].split(":")[1] for event in events] == ["Put", "DeleteMarkerCreated"]
+    sizes = json.loads(node.admin("du", "plain/été", "--json").stdout)
+    assert (sizes["objects"], sizes["bytes"]) == (1, len(TEXT))
+
+
+def check_database(node):
+    db = kv.open_database(node, "app")
+    count, lease = db.scan()
+    assert (
+        db.write(kv.mutation(kv.SUM, b"count", kv.u64(1)), checks=[(b"lease", lease.stamp)])
+        > count.stamp
+    )
+    assert (db.get(b"count")[1:3], lease.data) == (kv.u64(6), b"mine")
+    assert Channel(node, "app", kv.TOKEN).read() == ["am9i"]
+
+
 def check(node):
     """It ends by completing the open upload, so it can be called once."""
     wire = node.wire
     check_objects(wire)
     check_history(wire)
     check_settings(wire)
+    check_projections(node)
+    check_database(node)
     upload = wire.ok("GET", "/plain", query={"uploads": ""}).text("Upload/UploadId")
     assert wire.complete("/plain/open", upload, [(1, NOISE[-4 * KIB :])]).status == 200
     assert wire.read("/plain/open") == NOISE[-4 * KIB :]

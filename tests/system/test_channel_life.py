@@ -1,5 +1,6 @@
 """What channels have beyond Newque: commands, retention, long polls and replication."""
 
+import contextlib
 import json
 import re
 import subprocess
@@ -119,6 +120,37 @@ def test_a_long_poll_ends_with_a_message_a_timeout_a_delete_or_a_stop(new_node):
         assert "0 to 60" in refusal_of(silent.get("one", {"newque-wait": "61"}))[1]
         node.stop()
         assert json.loads(polls[2].result().body)["messages"] == []
+
+
+def test_a_poll_whose_client_has_left_consumes_nothing_and_a_new_token_ends_one(node):
+    channel = create_channel(node, "--only-once")
+    headers = WAIT | {"newque-mode": "many 9"}
+    with contextlib.closing(channel.wire.connect()) as outdated:
+        outdated.request("GET", f"/v1/{channel.name}", headers=headers | channel.headers)
+        node.admin("channel", "set", channel.name, "--token", "newer").check_returncode()
+        assert outdated.getresponse().status == 401
+    channel = Channel(node, channel.name, "newer")
+    with contextlib.closing(channel.wire.connect()) as left:
+        left.request("GET", f"/v1/{channel.name}", headers=headers | channel.headers)
+        assert channel.read("one", {"newque-wait": "1"}) == []
+    channel.write("a", "b", "c", ids=list("ABC"))
+    assert channel.read("one") == ["a"]
+    assert channel.read("after_id A", {"newque-read-max": "1"}) == ["b"]
+    assert channel.read("after_id B") == ["c"]
+
+
+def test_a_follower_catches_up_on_more_large_writes_than_a_frame_holds(cluster):
+    nodes = cluster.grow(3, *CHANNEL_FLAGS, "--log-retention", "1GiB")
+    name = create_channel(nodes[0], "--format", "plaintext").name
+    behind = cluster.follower()
+    cluster.kill(behind)
+    channel = Channel(cluster.leader(), name)
+    body = b"\n".join([bytes(1000 * KIB)] * 4)
+    for number in range(20):
+        headers = {"newque-mode": "atomic", "newque-msg-id": str(number)}
+        wait_until(lambda: channel.call("POST", headers, body).status == 201, "it is written")
+    behind.start().await_metric(f'talus_channel_messages{{channel="{name}"}}', 20)
+    assert len(cluster.running()) == 3
 
 
 def test_racing_writers_save_an_id_once_and_racing_readers_take_a_message_once(node):

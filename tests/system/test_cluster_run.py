@@ -15,6 +15,8 @@ import pytest
 from cluster import CLUSTER_KEYS, PatientWire, reserve_port
 from node import ACCESS_KEY, ROOT, SECRET_KEY, clean_environment, wait_until
 
+pytestmark = pytest.mark.plain
+
 
 @pytest.fixture
 def first_port():
@@ -146,7 +148,7 @@ def test_a_node_that_cannot_start_stops_the_others(run, first_port):
     with socket.create_server(("127.0.0.1", first_port + 10)):
         failed = run("--nodes", "3")
         assert failed.wait() == 1
-    assert re.search(r"node2 talus: .*Address already in use", failed.log)
+    assert re.search(r"node2 .* fatal .*Address already in use", failed.log)
     assert re.search(r"node1 .* stopping on SIGTERM", failed.log)
     assert "# Talus is ready" not in failed.log
 
@@ -162,7 +164,7 @@ def test_a_node_that_cannot_start_stops_the_others(run, first_port):
         (["--nodes=3", "--peer-listen", "127.0.0.1:0"], {}, "--peer-listen is for one node"),
         (["--nodes=3", "--listen=127.0.0.1:0"], {}, "--listen is for one node"),
         (["--nodes=3"], {"TALUS_ADMIN_LISTEN": "127.0.0.1:0"}, "TALUS_ADMIN_LISTEN is for one"),
-        (["--nodes=3", "--colour"], {}, "Unknown option --colour"),
+        (["--nodes=3", "--colour"], {}, "unknown option --colour"),
     ],
 )
 def test_what_cannot_work_is_refused(run, arguments, env, cause):

@@ -109,6 +109,16 @@ def test_objects_go_up_come_down_and_are_shared(console, used, tmp_path, rng):
     used.await_log("console: DeleteObject /data/in/%C3%A9t%C3%A9%201.bin by root")
 
 
+def test_folders_show_their_sizes(console, used):
+    used.start()
+    for key in ["a b/one", "a b/é/two", "c/three"]:
+        used.wire.ok("PUT", f"/data/{key}", bytes(KIB))
+    open_bucket(console, used)
+    console.await_text("a b/ 2.0 KiB in 2 objects c/ 1.0 KiB in 1 object")
+    console.click("a b/")
+    console.await_text("é/ 1.0 KiB in 1 object")
+
+
 def test_a_long_folder_has_pages(console, used):
     used.start()
     for number in range(205):

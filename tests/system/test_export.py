@@ -79,7 +79,7 @@ def test_metadata_and_encrypted_objects(new_node, tmp_path):
     assert [row["key"] for row in listed(out, "failed")] == ["mine"]
     assert (out / "plain" / "master").read_bytes() == sample.TEXT
     assert (out / "plain" / "parts").read_bytes() == b"".join(sample.PARTS)
-    assert not list((out / "history").iterdir())
+    assert read_tree(out / "history") == {"folder/told": b"told"}
     row = next(row for row in listed(out, "objects") if row["key"] == "noise")
     assert (row["headers"], row["tags"]) == (sample.HEADERS, {"kind": "sample"})
     assert (row["etag"], row["size"]) == (head["etag"], len(sample.NOISE))
