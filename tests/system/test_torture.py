@@ -31,7 +31,8 @@ def figure(result, name):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("nodes", ["1", "3"])
 def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
-    result = torture(tmp_path, "--nodes", nodes, "--seconds", "0")
+    """The clients rest longer than usual, to leave the processor to the tests that run beside."""
+    result = torture(tmp_path, "--nodes", nodes, "--seconds", "0", "--pause", "0.4")
     assert result.returncode == 0
     assert figure(result, "operations checked") > 500
     assert figure(result, "objects read from every node") > 0
@@ -40,6 +41,7 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
     assert figure(result, "removed by lifecycle under faults") > 0
     assert figure(result, "spared by lifecycle") > 0
     assert figure(result, "events compared") > 200
+    assert figure(result, "transfers committed") > 20
     assert figure(result, "folders compared") > 4
     assert figure(result, "replies that confirm SSE-S3") > 0
     assert figure(result, "replies that confirm SSE-C") > 0

@@ -18,6 +18,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=60, help="how long faults go on at least")
     parser.add_argument("--nodes", type=int, default=3, choices=range(1, 7), help="at the start")
+    parser.add_argument("--pause", type=float, default=0.1, help="a client's longest rest, in s")
     parser.add_argument("--faults", help="only these, with commas between them")
     parser.add_argument("--log-retention", help="by default 64KiB for an odd seed, else 64MiB")
     parser.add_argument("--sabotage", choices=SABOTAGES, help="switch this safety rule off")
@@ -30,7 +31,7 @@ def main() -> int:
     retention = options.log_retention or ("64KiB" if options.seed % 2 else "64MiB")
     folder = Path(tempfile.mkdtemp(prefix="talus-torture-")).resolve()
     cluster = Cluster(folder, options.nodes, retention, options.sabotage)
-    run = Run(cluster, options.seed)
+    run = Run(cluster, options.seed, options.pause)
     try:
         run.keep_only(options.faults.split(",") if options.faults else list(run.deck))
     except KeyError as name:

@@ -19,6 +19,7 @@ S3_PORT = 19000
 ADMIN_PORT = 19001
 PEER_PORT = 19002
 CHANNEL_PORT = 19003
+KV_PORT = 19004
 SOCKET_TIMEOUT_S = 60
 
 
@@ -52,7 +53,8 @@ class Member:
         command = [str(BUILD / ("talus-sabotaged" if sabotage else "talus")), "serve"]
         command += ["--data", str(self.disk.data), "--listen", f"{self.host}:{S3_PORT}"]
         command += ["--admin-listen", f"{self.host}:{ADMIN_PORT}"]
-        command += ["--channel-listen", f"{self.host}:{CHANNEL_PORT}", *flags]
+        command += ["--channel-listen", f"{self.host}:{CHANNEL_PORT}"]
+        command += ["--kv-listen", f"{self.host}:{KV_PORT}", *flags]
         env = {
             "LD_PRELOAD": str(BUILD / "chaos.so"),
             "ASAN_OPTIONS": "verify_asan_link_order=0",

@@ -73,10 +73,10 @@ def print_table(title: str, counts: Counter[str]) -> None:
 
 
 class Run:
-    def __init__(self, cluster: Cluster, seed: int):
+    def __init__(self, cluster: Cluster, seed: int, pause_s_max: float):
         self.cluster = cluster
         self.rng = random.Random(f"{seed} schedule")
-        self.workload = Workload(cluster, seed)
+        self.workload = Workload(cluster, seed, pause_s_max)
         self.faults = Faults(cluster, self.workload, random.Random(f"{seed} faults"))
         self.deck = all_faults(self.faults)
 
@@ -101,6 +101,7 @@ class Run:
         create_bucket(self.cluster, PLAIN_BUCKET, is_versioned=False)
         create_bucket(self.cluster, VERSIONED_BUCKET, is_versioned=True)
         self.workload.lifecycle.set_up()
+        self.workload.bank.set_up()
         for bucket in BUCKETS:
             projections.set_up(self.cluster, bucket)
         # Now, while no trim of the log has synced the metadata in passing.
@@ -144,6 +145,7 @@ class Run:
             for version in group.versions:
                 cluster.figures[f"versions {'deleted' if version.is_doomed else 'read back'}"] += 1
         self.workload.lifecycle.require_rest_kept()
+        self.workload.bank.check()
         cluster.say("comparing events and folder sizes")
         projections.check(cluster, BUCKETS, self.workload.groups)
         for bucket in BUCKETS:

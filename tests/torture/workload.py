@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from . import versions
+from .bank import Bank
 from .client import Client
 from .cluster import Cluster
 from .content import Content
@@ -27,17 +28,19 @@ UNANSWERED_WRITES_PER_GROUP = 4
 WRITERS = 12
 # A client that only reads is not held up by a write when its node is cut off.
 READERS = 6
-PAUSE_S_MAX = 0.1
+BANK_CLIENTS = 2
 PAUSE_AFTER_FAILURE_S = 0.2
 
 
 class Workload:
-    def __init__(self, cluster: Cluster, seed: int):
+    def __init__(self, cluster: Cluster, seed: int, pause_s_max: float):
         self.cluster = cluster
+        self.pause_s_max = pause_s_max
         self.content = Content(random.Random(f"{seed} content"))
         # Old versions would keep the other groups' chunks from ever losing their last reference.
         self.versioned_content = Content(random.Random(f"{seed} versioned content"))
         self.lifecycle = Lifecycle(cluster, self.versioned_content)
+        self.bank = Bank(cluster)
         self.lock = threading.Lock()  # Guards the three lists, and each group's `clients`.
         self.groups: list[Group] = []
         self.active = [self.new_group() for _ in range(ACTIVE_GROUPS)]
@@ -45,9 +48,10 @@ class Workload:
         self.writes_done = 0
         self.stopping = threading.Event()
         turns = [partial(self.take_turn, number) for number in range(WRITERS + READERS)]
+        turns += [self.bank.take_turn] * BANK_CLIENTS + [self.lifecycle.take_turn]
         self.threads = [
             threading.Thread(target=self.run_client, args=[turn, f"{seed} {number}"], daemon=True)
-            for number, turn in enumerate([*turns, self.lifecycle.take_turn])
+            for number, turn in enumerate(turns)
         ]
 
     def new_group(self) -> Group:
@@ -96,7 +100,7 @@ class Workload:
                 versions.visit_one(client, rng, may_delete=writes)
         self.writes_done += operation.result == DONE
         has_failed = operation.result == UNKNOWN
-        time.sleep(PAUSE_AFTER_FAILURE_S if has_failed else rng.uniform(0, PAUSE_S_MAX))
+        time.sleep(PAUSE_AFTER_FAILURE_S if has_failed else rng.uniform(0, self.pause_s_max))
 
     def run_client(self, take_turn: Callable[[random.Random], None], seed: str) -> None:
         rng = random.Random(f"{seed} client")
