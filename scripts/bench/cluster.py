@@ -18,9 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from botocore.exceptions import BotoCoreError, ClientError
 from clients import client
 from loader import load
+from measuring import KIB, run_named
 from servers import Server, prepared, running, spawn_talus, start_talus, wait_until
 
-KIB = 1024
 LOSSES = 10
 OBJECTS = 1_000_000
 LEADER = 'talus_raft_role{role="leader"}'
@@ -150,7 +150,4 @@ BENCHMARKS = {
 }
 
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(BENCHMARKS):
-        raise SystemExit(__doc__)
-    for name in sys.argv[1:] or BENCHMARKS:
-        BENCHMARKS[name]()
+    run_named(BENCHMARKS, __doc__)

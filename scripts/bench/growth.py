@@ -2,45 +2,23 @@
 """How one Talus node holds up as it fills.
 
     make all build/s3load
-    growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd] [commands]
-              [folders] [events]
-
-It needs boto3.
+    growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd]      (needs boto3)
 """
 
 import os
 import resource
 import signal
 import statistics
-import sys
 import time
-from collections.abc import Callable
 from functools import partial
 
-from clients import ask_admin, client
+from clients import client
 from loader import load, watching_heap
+from measuring import GIB, HOUR_S, KIB, LARGE, MIB, MILLION, SMALL, TURNS
+from measuring import duration_s, fill, in_turns, make_buckets, run_named
 from servers import Server, running, spawn_talus, wait_until
 
-KIB = 1 << 10
-MIB = 1 << 20
-SMALL = 2 * KIB  # Too large for the metadata, so each takes a chunk.
-LARGE = 16 * MIB
-GIB = 1 << 30
-TURNS = 5
-MILLION = 1_000_000
-HOUR_S = 3600
 RECLAIMED = "talus_gc_reclaimed_chunks_total"
-
-
-def fill(server: Server, bucket: str, size: int, first: int, end: int) -> float:
-    connections = 8 if size == LARGE else 256
-    words = (bucket, size, end - first, connections, HOUR_S, "-f", first)
-    return load(server.port, "put", *words)["per_s"]
-
-
-def make_buckets(server: Server, *names: str) -> None:
-    for name in names:
-        load(server.port, "mkbucket", name, 0, 1, 1, 30)
 
 
 def restart_s(server: Server, number: signal.Signals, *flags: str) -> float:
@@ -49,29 +27,6 @@ def restart_s(server: Server, number: signal.Signals, *flags: str) -> float:
     spawn_talus(server, list(flags), server)
     wait_until(server.is_ready, "a restart")
     return time.monotonic() - began
-
-
-def duration_s(action: Callable[[], object]) -> float:
-    began = time.monotonic()
-    action()
-    return time.monotonic() - began
-
-
-def in_turns(servers: list[Server], measure: Callable[[Server, int], float]) -> str:
-    """The median of each, by short turns, so that a machine's moods touch all alike. Each is
-    stopped during the others' turns, and so pays for its own compactions."""
-
-    def take_turn(server: Server, turn: int) -> float:
-        for each in servers:
-            each.send(signal.SIGCONT if each is server else signal.SIGSTOP)
-        return measure(server, turn)
-
-    turns = [[take_turn(server, turn) for server in servers] for turn in range(TURNS)]
-    for server in servers:
-        server.send(signal.SIGCONT)
-    first = statistics.median(turn[0] for turn in turns)
-    last = statistics.median(turn[-1] for turn in turns)
-    return f"{first:,.1f} and {last:,.1f} a second ({last / first:.0%})"
 
 
 def objects() -> None:
@@ -243,62 +198,6 @@ def crowd() -> None:
                 )
 
 
-def commands() -> None:
-    with running("talus", []) as (server,):
-
-        def show(what: str, *words: object) -> None:
-            print(f"{what} takes {duration_s(partial(server.talus, *words)):.1f} s")
-
-        backups = server.root / "backups"
-        make_buckets(server, "small", "large")
-        fill(server, "small", SMALL, 0, 200_000)
-        fill(server, "large", LARGE, 0, 4 * GIB // LARGE)
-        show("status", "admin", "status")
-        show("a first backup", "admin", "backup", "--to", backups)
-        show("a backup of nothing new", "admin", "backup", "--to", backups)
-        server.end(signal.SIGTERM)
-        show("fsck", "fsck", "--data", server.folder)
-        show("export", "export", "--data", server.folder, "--to", server.root / "out")
-        show("restore", "restore", "--from", backups, "--data", server.root / "restored")
-
-
-def folders() -> None:
-    def median_ms(action: Callable[[], object]) -> float:
-        return 1000 * statistics.median(duration_s(action) for _ in range(21))
-
-    with running("talus", []) as (server,):
-        for bucket, count in [("few", 1000), ("many", MILLION)]:
-            make_buckets(server, bucket)
-            load(server.port, "put", bucket, 1, count, 256, HOUR_S, "-n")
-            ask = partial(ask_admin, server.admin_port, f"/admin/du/{bucket}/")
-            assert ask()["objects"] == count
-            command_ms = median_ms(partial(server.talus, "admin", "du", bucket))
-            print(
-                f"du of {count:,} objects: {median_ms(ask):.1f} ms, as a command {command_ms:.0f} ms"
-            )
-        print(f"starting any command takes {median_ms(partial(server.talus, '--version')):.0f} ms")
-
-
-def events() -> None:
-    puts = 20_000
-    with running("talus", []) as (silent,), running("talus", []) as (telling,):
-
-        def put(flags: list[str], first: int, server: Server, turn: int) -> float:
-            words = ("bench", 4 * KIB, puts, 32, HOUR_S, "-f", first + turn * puts, *flags)
-            return load(server.port, "put", *words)["per_s"]
-
-        for server in [silent, telling]:
-            make_buckets(server, "bench")
-        telling.talus("admin", "channel", "create", "bench")
-        rule = {"QueueArn": "arn:aws:sqs:::bench", "Events": ["s3:ObjectCreated:*"]}
-        client(telling.port).put_bucket_notification_configuration(
-            Bucket="bench", NotificationConfiguration={"QueueConfigurations": [rule]}
-        )
-        print("PUTs without and with events:", in_turns([silent, telling], partial(put, [], 0)))
-        print("the same in folders:", in_turns([silent, telling], partial(put, ["-n"], MILLION)))
-        assert telling.metrics()['talus_channel_messages{channel="bench"}'] == 2 * TURNS * puts
-
-
 BENCHMARKS = {
     "objects": objects,
     "deletes": deletes,
@@ -306,13 +205,7 @@ BENCHMARKS = {
     "collection": collection,
     "reuse": reuse,
     "crowd": crowd,
-    "commands": commands,
-    "folders": folders,
-    "events": events,
 }
 
 if __name__ == "__main__":
-    if not set(sys.argv[1:]) <= set(BENCHMARKS):
-        raise SystemExit(__doc__)
-    for name in sys.argv[1:] or BENCHMARKS:
-        BENCHMARKS[name]()
+    run_named(BENCHMARKS, __doc__)
