@@ -8,6 +8,8 @@ from contextlib import suppress
 import pytest
 from node import BUILD, KIB, wait_until
 
+pytestmark = pytest.mark.plain
+
 
 def back_up(node):
     node.stop()

@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 from node import KIB, refusal, talus
+
+pytestmark = pytest.mark.plain
 
 
 def recover(step, node):

@@ -5,8 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import boto3
+import pytest
 from botocore.config import Config
 from node import ACCESS_KEY, KIB, SECRET_KEY, wait_until
+
+pytestmark = pytest.mark.plain
 
 ROUNDS_MAX = 100_000
 

@@ -142,9 +142,10 @@ def test_nothing_acknowledged_is_lost_and_nothing_deleted_is_left(new_node, rng)
         futures = [pool.submit(client.run, running, stopping) for client in clients]
         try:
             while not has_shown_enough() and not any(future.done() for future in futures):
-                assert kills < KILLS + 50, "some kind of operation never gets through"
+                assert kills < KILLS + 20, (reclaimed_chunks, [client.done for client in clients])
                 running.set()
-                time.sleep(rng.uniform(0.1, 3.5))
+                # On a busy machine, the longest operation may fit into no life of the usual length.
+                time.sleep(rng.uniform(0.1, 3.5) + max(0, kills - KILLS))
                 reclaimed_chunks += node.status()["gc"]["reclaimed_chunks"]
                 running.clear()
                 node.kill()

@@ -31,7 +31,7 @@ def tree(deb):
         yield Path(folder)
 
 
-def test_the_packaged_binary_serves_aws_cli_without_root(tree, tmp_path, rng):
+def test_the_packaged_binary_serves_a_client_without_root(tree, tmp_path, rng):
     node = Node(tree / "data", ["--config", tree / "etc/talus/talus.conf"])
     node.program = ["env", "--chdir=/", tree / "usr/bin/talus", "serve"]
     if os.geteuid() == 0:
