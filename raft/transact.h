@@ -26,9 +26,9 @@ MUST_USE bool cluster_transact_as_is(struct cluster *cluster, decide_fn *decide,
 
 struct task {
     void *context;
-    bool succeeded;
     uint64_t stamp; /* Of its commit, if it has made one. */
     struct error err;
+    bool succeeded;
 };
 
 /* A transaction for each task. They stand or fall alone, but share the log's syncs. */
