@@ -22,6 +22,7 @@ struct cluster {
     struct consensus *consensus;
     GMutex roster_lock;
     const struct roster *roster;
+    struct format_state format;
     struct error damage; /* What a node that is read-only could not read at its start. */
 };
 
@@ -53,19 +54,24 @@ static bool load_roster(struct cluster *cluster, struct error *err) {
     return true;
 }
 
-static void reload_roster(void *context) {
+static bool load_cached_rows(struct cluster *cluster, struct error *err) {
+    return format_state_load(&cluster->format, store_latest(cluster->store), err) &&
+           load_roster(cluster, err);
+}
+
+static void reload_cached_rows(void *context) {
     struct error err;
-    if (!load_roster(context, &err))
+    if (!load_cached_rows(context, &err))
         log_fatal("%s", err.cause);
 }
 
 static void row_changed(void *context, struct slice key, struct row row G_GNUC_UNUSED) {
     struct cluster *cluster = context;
-    if (!slice_equal(key, ROSTER_KEY))
+    if (!slice_equal(key, ROSTER_KEY) && !slice_equal(key, FORMAT_KEY))
         return;
-    /* After a power cut the log names the voters, but only this row says where they are. */
+    /* After a power cut the log names the voters, but only the roster says where they are. */
     store_sync(cluster->store);
-    reload_roster(cluster);
+    reload_cached_rows(cluster);
 }
 
 static bool open_state(struct cluster *cluster, const struct cluster_settings *settings,
@@ -76,17 +82,17 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
     struct progress progress = {0};
     if (!store_open(folder, store, &cluster->store, err) || !transfer_resume(cluster->store, err))
         return false;
-    if (!load_roster(cluster, err) ||
+    if (!load_cached_rows(cluster, err) ||
         !progress_read(store_latest(cluster->store), &progress, err)) {
-        if (!settings->read_only)
+        if (!settings->read_only || err->code == ERR_NEWER_FORMAT)
             return false;
-        /* A rescue can do without both. */
+        /* A rescue can do without these rows. */
         cluster->damage = *err;
         log_error("%s", err->cause);
     }
     cluster->applier = applier_new(cluster->store, cluster->proposals, progress);
     applier_watch(cluster->applier, WATCHER_ROSTER,
-                  (struct row_watcher){row_changed, reload_roster, cluster});
+                  (struct row_watcher){row_changed, reload_cached_rows, cluster});
     applier_watch(cluster->applier, WATCHER_WAITERS, waiters_watcher(cluster->waiters));
     uint64_t applied_index = cluster_progress(cluster).index;
     if (settings->read_only && !cluster->damage.cause[0] &&
@@ -118,6 +124,9 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
                   struct error *err) {
     struct cluster *cluster = g_new0(struct cluster, 1);
     cluster->peers = settings->peers;
+    cluster->format.settings = settings->format;
+    cluster->format.peers = settings->peers;
+    cluster->format.level = FORMAT_OLDEST;
     cluster->proposals = proposals_new();
     cluster->roster = g_atomic_rc_box_new0(struct roster);
     cluster->waiters = waiters_new();
@@ -213,6 +222,14 @@ bool outcome_require(const struct outcome *outcome, struct error *err) {
     default:
         return error_set(err, ERR_CORRUPT, "a transaction met an unreadable record");
     }
+}
+
+enum format_level cluster_format(const struct cluster *cluster) {
+    return cluster->format.level;
+}
+
+struct format_state *cluster_format_state(struct cluster *cluster) {
+    return &cluster->format;
 }
 
 uint64_t cluster_now(struct cluster *cluster) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "raft/consensus.h"
+#include "raft/format_state.h"
 #include "raft/waiters.h"
 
 struct cluster;
@@ -16,6 +17,7 @@ struct cluster_settings {
     uint64_t (*wall_ms)(void);
     uint64_t witnessed_index; /* A log that ends before this entry is refused. */
     uint64_t retention_bytes; /* The log that is kept for a member that is down. */
+    struct format_settings format;
     bool read_only; /* The log is not opened: every commit fails, and reads may be stale. */
 };
 
@@ -50,6 +52,10 @@ static inline void roster_unref_at(roster_t **roster) {
     roster_unref(*roster);
 }
 #define AUTO_ROSTER AUTO(roster_unref_at) roster_t *
+
+/* What this node may write and send. It only rises, so a transaction need not check it. */
+enum format_level cluster_format(const struct cluster *cluster);
+struct format_state *cluster_format_state(struct cluster *cluster);
 
 /* The replicated time, as far as this node can tell. */
 uint64_t cluster_now(struct cluster *cluster);

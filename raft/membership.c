@@ -2,6 +2,7 @@
 
 #include "raft/steward.h"
 #include "raft/transact.h"
+#include "raft/upgrade.h"
 #include "src/base/clock.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
@@ -58,11 +59,29 @@ static bool admit(struct roster *roster, void *context, struct error *err) {
     return true;
 }
 
-static bool dial_back(struct peers *peers, const struct member *newcomer, struct error *err) {
-    struct hello answer = {0};
-    if (peers_inquire(peers, newcomer->address, &answer, err) && answer.node_id == newcomer->id)
+struct application {
+    struct member newcomer;
+    struct hello hello;
+};
+
+/* The level may have risen since the newcomer's hello was judged. */
+static bool decide_admission(struct decision *decision, void *context, struct error *err) {
+    struct application *application = context;
+    struct row row;
+    uint64_t level;
+    if (!decision_read(decision, FORMAT_KEY, &row, err) || !number_decode(row.value, &level, err))
+        return false;
+    if (level > application->hello.newest_format)
+        return error_set(err, ERR_MEMBERSHIP,
+                         "the store has the newer format %" PRIu64 ": upgrade this node", level);
+    return decide_change(decision, &(struct roster_change){admit, &application->newcomer}, err);
+}
+
+static bool dial_back(struct peers *peers, const struct member *newcomer, struct hello *answer,
+                      struct error *err) {
+    if (peers_inquire(peers, newcomer->address, answer, err) && answer->node_id == newcomer->id)
         return true;
-    if (!answer.node_id || answer.node_id == newcomer->id)
+    if (!answer->node_id || answer->node_id == newcomer->id)
         return error_wrap(err, "it cannot reach this node at %s", newcomer->address);
     return error_set(err, ERR_MEMBERSHIP, "to it, %s is another node: set --peer-advertise",
                      newcomer->address);
@@ -74,8 +93,10 @@ bool membership_handle_join(void *context, struct peer_request *request, struct 
     member_take(&request->body, &newcomer);
     newcomer.id = request->from;
     newcomer.state = MEMBER_JOINING;
-    if (!peer_request_check(request, err) || !dial_back(cluster_peers(cluster), &newcomer, err) ||
-        !change_roster(cluster, admit, &newcomer, err))
+    struct application application = {.newcomer = newcomer};
+    if (!peer_request_check(request, err) ||
+        !dial_back(cluster_peers(cluster), &newcomer, &application.hello, err) ||
+        !cluster_transact(cluster, decide_admission, &application, err))
         return false;
     log_info("node " ID_FORMAT " at %s is admitted", newcomer.id, newcomer.address);
     AUTO_ROSTER roster = cluster_roster(cluster);
@@ -247,6 +268,7 @@ void membership_tend(void *context) {
         consensus_hand_over(cluster_consensus(cluster));
         return;
     }
+    upgrade_tend(cluster);
     if (!status.may_change_group)
         return;
     AUTO_ROSTER roster = cluster_roster(cluster);

@@ -27,5 +27,6 @@ MUST_USE bool membership_enter(struct cluster *cluster, struct entrance entrance
 MUST_USE bool membership_remove(struct cluster *cluster, struct slice name, bool force,
                                 uint64_t *id, struct error *err);
 
-/* Does what the steward decides, if this node leads. A job for a worker, on the cluster. */
+/* Takes the next step of an upgrade, and does what the steward decides if this node leads. A job
+ * for a worker, on the cluster. */
 void membership_tend(void *context);

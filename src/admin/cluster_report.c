@@ -17,6 +17,7 @@ static void write_consensus(GString *out, struct cluster *cluster) {
     metrics_gauge(out, "talus_raft_applied_index", "The last Raft entry applied.", applied_index);
     metrics_gauge(out, "talus_raft_apply_lag_entries", "Committed entries not yet applied here.",
                   status.commit_index - MIN(applied_index, status.commit_index));
+    metrics_gauge(out, "talus_format_level", "The store's format level.", cluster_format(cluster));
     metrics_counter(out, "talus_state_transfers_total", "Times this node copied a peer's state.",
                     status.transfers);
 }
@@ -104,6 +105,8 @@ static json_t *describe_member(const struct node_parts *node, const struct roste
     set_number(row, "stored_bytes", gauges[GAUGE_STORED_BYTES]);
     set_number(row, "under_replicated_chunks", gauges[GAUGE_UNDER_REPLICATED]);
     set_number(row, "unrecoverable_chunks", gauges[GAUGE_UNRECOVERABLE]);
+    set_number(row, "reads_format", MAX(gauges[GAUGE_FORMAT_NEWEST], FORMAT_OLDEST));
+    json_object_set_new(row, "holds_format", json_boolean(gauges[GAUGE_FORMAT_HELD]));
     json_object_set_new(row, "repair_pending", json_boolean(is_pending));
     return row;
 }

@@ -153,6 +153,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
         return false;
     json_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
                                json_id(cluster_node_id(node->objects->cluster)));
+    set_number(status, "format", cluster_format(node->objects->cluster));
     set_number(status, "users", reading.users);
     set_number(status, "buckets", reading.usage.buckets);
     set_number(status, "objects", reading.usage.objects);

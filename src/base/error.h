@@ -10,6 +10,7 @@
 #define ERRORS(X) \
     X(ERR_INTERNAL,            500, "InternalError",            "The server failed. Try again.") \
     X(ERR_CORRUPT,             500, "InternalError",            "Stored data is damaged or missing.") \
+    X(ERR_NEWER_FORMAT,        500, "InternalError",            "The store has a newer format than this node reads.") \
     X(ERR_NOT_IMPLEMENTED,     501, "NotImplemented",           "Talus does not support this request.") \
     X(ERR_UNAVAILABLE,         503, "ServiceUnavailable",       "The write was not confirmed. Try again.") \
     X(ERR_NO_QUORUM,           503, "ServiceUnavailable",       "Too few nodes are reachable. Try again.") \
@@ -94,6 +95,7 @@
     X(ERR_CHANNEL_IN_USE,      409, "ChannelInUse",             "The channel is in use.") \
     X(ERR_OUTCOME_UNKNOWN,     409, "OutcomeUnknown",           "The outcome is unknown: the write was not confirmed in time, and may or may not have committed.") \
     X(ERR_MEMBERSHIP,          409, "MembershipConflict",       "The cluster cannot make this change.") \
+    X(ERR_FORMAT_HELD,         409, "FormatHeldBack",           "This needs a later format level than the store has.") \
     X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \
     X(ERR_PRECONDITION,        412, "PreconditionFailed",       "A condition of the request does not hold.") \
     X(ERR_INVALID_RANGE,       416, "InvalidRange",             "The range is outside the object.") \

@@ -13,10 +13,6 @@
 #define IDENTITY_FILE "identity"
 #define GROUP "talus"
 
-enum {
-    FORMAT = 1
-};
-
 enum need {
     NEEDED,
     NEEDED_TO_WRITE,
@@ -46,16 +42,34 @@ static bool holds(const struct data_folder *folder, const char *name) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-bool data_folder_set_state(struct data_folder *folder, enum folder_state state, struct error *err) {
-    folder->state = state;
+static bool write_identity(const struct data_folder *folder, struct error *err) {
     /* The stores' own folders must be durable before the identity vouches for them. */
     folder_sync(folder->path);
     g_autofree char *path = path_in(folder, IDENTITY_FILE);
-    g_autofree char *text = g_strdup_printf(
-        "[" GROUP "]\nformat=%d\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
-        "\nlineage=" ID_FORMAT "\nstate=%s\n",
-        FORMAT, folder->node_id, folder->cluster_id, folder->lineage, folder_state_names[state]);
+    g_autofree char *text =
+        g_strdup_printf("[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
+                        "\nlineage=" ID_FORMAT "\nstate=%s\n",
+                        folder->format, folder->node_id, folder->cluster_id, folder->lineage,
+                        folder_state_names[folder->state]);
     return file_replace(path, slice_of(text), err);
+}
+
+bool data_folder_set_state(struct data_folder *folder, enum folder_state state, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&folder->identity_lock);
+    folder->state = state;
+    return write_identity(folder, err);
+}
+
+static bool mark_format(void *context, enum format_level level, struct error *err) {
+    struct data_folder *folder = context;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&folder->identity_lock);
+    folder->format = level;
+    return write_identity(folder, err);
+}
+
+struct format_settings data_folder_format(struct data_folder *folder) {
+    return (struct format_settings){
+        .marked = folder->format, .mark = mark_format, .context = folder};
 }
 
 static bool read_id(GKeyFile *file, const char *key, uint64_t *out) {
@@ -78,12 +92,13 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
     if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
         return error_from_glib(err, failure) || error_wrap(err, "read its " IDENTITY_FILE " file");
     uint64_t format = g_key_file_get_uint64(file, GROUP, "format", NULL);
-    if (format > FORMAT)
-        return error_set(err, ERR_CORRUPT,
+    if (format > FORMAT_NEWEST)
+        return error_set(err, ERR_NEWER_FORMAT,
                          "it has the newer format %" PRIu64
                          ", and this build reads %d: upgrade Talus",
-                         format, FORMAT);
-    if (format != FORMAT || !read_id(file, "node-id", &folder->node_id) ||
+                         format, FORMAT_NEWEST);
+    folder->format = format;
+    if (format < FORMAT_OLDEST || !read_id(file, "node-id", &folder->node_id) ||
         !read_id(file, "cluster-id", &folder->cluster_id) ||
         !read_id(file, "lineage", &folder->lineage) || !read_state(file, &folder->state))
         return error_set(err, ERR_CORRUPT, "its " IDENTITY_FILE " file is damaged");
@@ -95,6 +110,7 @@ static bool begin_new(struct data_folder *folder, enum folder_state state, struc
         if (holds(folder, stores[i].name))
             return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
                              stores[i].name);
+    folder->format = FORMAT_OLDEST;
     folder->node_id = random_id();
     return data_folder_set_state(folder, state, err);
 }

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-#include "src/base/error.h"
+#include "raft/format_state.h"
 
 enum folder_state {
     FOLDER_CREATING, /* The caller creates the stores, and then makes it ready. */
@@ -23,6 +23,8 @@ extern const char *const folder_state_names[FOLDER_STATES];
 struct data_folder {
     const char *path;
     int lock_fd;
+    GMutex identity_lock;     /* The format is marked from other threads. */
+    enum format_level format; /* A build that cannot read this level refuses the folder. */
     enum folder_state state;
     uint64_t node_id;
     uint64_t cluster_id; /* While creating, 0. While rejoining, one that it must not join, or 0. */
@@ -47,6 +49,8 @@ MUST_USE bool data_folder_require_stores(const struct data_folder *folder, bool 
 /* Durably, together with the ids. */
 MUST_USE bool data_folder_set_state(struct data_folder *folder, enum folder_state state,
                                     struct error *err);
+/* For a cluster that keeps its format level in this folder. */
+struct format_settings data_folder_format(struct data_folder *folder);
 /* Moves the metadata and the log into a new folder inside this one. The caller frees *path. */
 MUST_USE bool data_folder_set_aside(const struct data_folder *folder, char **path,
                                     struct error *err);

@@ -19,9 +19,10 @@ static bool open_stores(struct lone_node *node, uint64_t node_id, struct cluster
     return storage_open(&node->storage, &(struct storage_settings){.cluster = cluster}, err);
 }
 
-bool lone_node_open(struct lone_node *node, const struct data_folder *folder,
+bool lone_node_open(struct lone_node *node, struct data_folder *folder,
                     enum consensus_origin origin, struct error *err) {
-    struct cluster_settings cluster = {.folder = folder->path, .origin = origin};
+    struct cluster_settings cluster = {
+        .folder = folder->path, .origin = origin, .format = data_folder_format(folder)};
     return data_folder_require_stores(folder, origin != ORIGIN_RESTORE, err) &&
            witness_read(folder, &cluster.witnessed_index, err) &&
            open_stores(node, folder->node_id, cluster, err);

@@ -11,7 +11,7 @@ struct lone_node {
 };
 
 /* After a failure of either too, end with lone_node_close. */
-MUST_USE bool lone_node_open(struct lone_node *node, const struct data_folder *folder,
+MUST_USE bool lone_node_open(struct lone_node *node, struct data_folder *folder,
                              enum consensus_origin origin, struct error *err);
 
 /* What lone_node_open_shadow had to do without. A cause is empty if it did not. */

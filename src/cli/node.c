@@ -1,6 +1,7 @@
 #include "src/cli/node.h"
 
 #include "raft/membership.h"
+#include "raft/upgrade.h"
 #include "src/base/clock.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
@@ -25,7 +26,8 @@ static uint64_t hash_keys(const struct credentials *keys) {
 
 static bool open_peers(struct node *node, struct error *err) {
     const struct peer_settings *settings = &node->settings->peers;
-    struct hello own = {.protocol = PEER_PROTOCOL, .node_id = node->folder->node_id};
+    struct hello own = {
+        .format = FORMAT_OLDEST, .node_id = node->folder->node_id, .newest_format = FORMAT_NEWEST};
     if (settings->listen) {
         if (!listener_open(settings->listen, &node->peer_listener, err))
             return false;
@@ -64,6 +66,9 @@ static bool open_storage(struct node *node, struct error *err) {
         .gc = settings->gc,
         .upload_memory_bytes = settings->upload_memory_bytes,
     };
+    if (!settings->read_only)
+        storage.cluster.format = data_folder_format(folder);
+    storage.cluster.format.is_held = settings->holds_format;
     if (is_new)
         storage.cluster.origin = settings->peers.host_count ? ORIGIN_JOIN : ORIGIN_FOUND;
     if (is_new && !admission_choose_cluster(folder, node->peers, node->peer_listener.fd,
@@ -170,6 +175,8 @@ bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *er
             return false;
         wait_log_note(&log, err);
     }
+    /* A lone node has no steward, and is ready only at its final level. */
+    upgrade_tend(node->storage.objects.cluster);
     take_up_duties(node, stop);
     return true;
 }

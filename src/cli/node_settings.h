@@ -23,6 +23,7 @@ struct node_settings {
     uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
     struct http_limits client_limits;
     bool read_only;
+    bool holds_format;
     struct certificate *certificate; /* NULL without TLS. */
     bool has_admin_tls;
     bool is_behind_tls_proxy;

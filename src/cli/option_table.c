@@ -42,6 +42,7 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_CLIENT_TIMEOUT] =     {"client-timeout",     FOR_SERVE,  "TIME",      "60s",    "How long a silent or trickling client keeps its connection"},
     [OPTION_LOG_FORMAT] =         {"log-format",         FOR_SERVE,  "text|json", "text",   "The form of the log's lines"},
     [OPTION_LOG_REQUESTS] =       {"log-requests",       FOR_SERVE,  NULL,        NULL,     "Log every S3 request"},
+    [OPTION_HOLD_FORMAT] =        {"hold-format",        FOR_SERVE,  NULL,        NULL,     "Keep the store at its format level, so that an upgrade can be rolled back"},
     [OPTION_READ_ONLY] =          {"read-only",          FOR_SERVE,  NULL,        NULL,     "Serve reads alone, without the log, to rescue a damaged node's data"},
     [OPTION_SHOW_SETUP] =         {"show-setup",         FOR_SERVE,  NULL,        NULL,     "Print the lines that set up aws-cli, root keys included"},
     [OPTION_JSON] =               {"json",               FOR_TOOLS,  NULL,        NULL,     "Print JSON"},

@@ -76,6 +76,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
            option_switch(options, OPTION_NO_SIGV2, &out->refuses_sigv2, err) &&
            option_duration(options, OPTION_LIFECYCLE_INTERVAL, INTERVAL_MIN_MS,
                            &out->lifecycle_interval_ms, err) &&
+           option_switch(options, OPTION_HOLD_FORMAT, &out->holds_format, err) &&
            option_switch(options, OPTION_READ_ONLY, &out->read_only, err) &&
            option_duration(options, OPTION_CLIENT_TIMEOUT, SECOND_MS,
                            &out->client_limits.timeout_ms, err) &&

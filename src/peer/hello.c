@@ -3,11 +3,16 @@
 #include "src/base/codec.h"
 
 bool hello_judge(const struct hello *own, const struct hello *other, struct error *err) {
-    if (other->protocol != own->protocol)
+    if (other->format > own->newest_format)
         return error_set(err, ERR_ACCESS_DENIED,
-                         "it runs an incompatible version of Talus, with peer protocol %" PRIu64
-                         " where this node has %" PRIu64,
-                         other->protocol, own->protocol);
+                         "its store has the newer format %" PRIu64
+                         ", and this version reads %" PRIu64 ": upgrade this node",
+                         other->format, own->newest_format);
+    if (own->format > other->newest_format)
+        return error_set(err, ERR_ACCESS_DENIED,
+                         "its version of Talus reads format %" PRIu64 ", and the store has %" PRIu64
+                         ": upgrade that node",
+                         other->newest_format, own->format);
     if (!own->cluster_id || !other->cluster_id || own->cluster_id == other->cluster_id)
         return true;
     if (own->lineage == other->lineage)
@@ -24,12 +29,14 @@ bool hello_receive(struct channel *channel, struct hello *other, struct error *e
     struct cursor cursor = {0};
     if (!channel_receive(channel, &kind, &cursor.rest, err))
         return false;
-    other->protocol = cursor_varint(&cursor);
+    other->format = cursor_varint(&cursor);
     other->cluster_id = cursor_fixed(&cursor, 8);
     other->lineage = cursor_fixed(&cursor, 8);
     other->node_id = cursor_fixed(&cursor, 8);
     cursor_text(&cursor, other->address, sizeof other->address);
-    if (kind != FRAME_HELLO || (other->protocol == PEER_PROTOCOL && cursor.failed))
+    /* The hello of a build that reads only format 1 ends here. */
+    other->newest_format = cursor_has_more(&cursor) ? cursor_varint(&cursor) : FORMAT_1;
+    if (kind != FRAME_HELLO || (other->format <= FORMAT_NEWEST && cursor.failed))
         return error_set(err, ERR_NO_QUORUM, "its hello is malformed");
     return true;
 }
@@ -37,11 +44,12 @@ bool hello_receive(struct channel *channel, struct hello *other, struct error *e
 bool hello_exchange(struct channel *channel, const struct hello *own, struct hello *other,
                     struct error *err) {
     g_autoptr(GString) out = g_string_new(NULL);
-    codec_put_varint(out, own->protocol);
+    codec_put_varint(out, own->format);
     codec_put_fixed(out, own->cluster_id, 8);
     codec_put_fixed(out, own->lineage, 8);
     codec_put_fixed(out, own->node_id, 8);
     codec_put_bytes(out, slice_of(own->address));
+    codec_put_varint(out, own->newest_format);
     return channel_send(channel, FRAME_HELLO, slice_of_string(out), err) &&
            hello_receive(channel, other, err) && hello_judge(own, other, err);
 }

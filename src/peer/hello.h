@@ -1,16 +1,19 @@
 /* hello.h: how two nodes that share the secret tell each other who they are.
- * Invariants: Every protocol starts its hello with its own number, so any two can part politely. */
+ * Invariants: Every release starts its hello with its store's format level, so any two can part
+ *             politely. */
 #pragma once
 
+#include "keys/format.h"
 #include "src/base/listener.h"
 #include "src/peer/channel.h"
 
 struct hello {
-    uint64_t protocol;
-    uint64_t cluster_id; /* 0 from a node that only asks who is there. */
-    uint64_t lineage;    /* The cluster's first id. A recovery changes the id and keeps this. */
+    _Atomic uint64_t format; /* The store's level, as far as the node has applied it. */
+    uint64_t cluster_id;     /* 0 from a node that only asks who is there. */
+    uint64_t lineage;        /* The cluster's first id. A recovery changes the id and keeps this. */
     uint64_t node_id;
     char address[ADDRESS_SIZE]; /* Where the others reach it. */
+    uint64_t newest_format;     /* The last level that its build reads. */
 };
 
 /* Pure. Fails with ERR_ACCESS_DENIED, and a cause that says why the two must not talk. */

@@ -135,6 +135,10 @@ void peers_set_cluster(struct peers *peers, uint64_t cluster_id, uint64_t lineag
     peers->own.hello.lineage = lineage;
 }
 
+void peers_set_format(struct peers *peers, enum format_level level) {
+    peers->own.hello.format = level;
+}
+
 bool peers_inquire(struct peers *peers, const char *address, struct hello *out, struct error *err) {
     struct hello own = peers->own.hello;
     own.cluster_id = 0;

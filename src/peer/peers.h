@@ -20,6 +20,8 @@ void peers_free(struct peers *peers);
 const struct hello *peers_own_hello(const struct peers *peers);
 /* Only before peers_listen. */
 void peers_set_cluster(struct peers *peers, uint64_t cluster_id, uint64_t lineage);
+/* From now on, a node that cannot read this level is refused. */
+void peers_set_format(struct peers *peers, enum format_level level);
 /* Asks whoever listens there who it is. Fails with ERR_ACCESS_DENIED if the two must not talk. */
 MUST_USE bool peers_inquire(struct peers *peers, const char *address, struct hello *out,
                             struct error *err);

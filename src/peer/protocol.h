@@ -1,12 +1,8 @@
 /* protocol.h: the numbers that nodes exchange. Each body is described where it is written.
- * Invariants: A change that an older node would misread raises PEER_PROTOCOL. */
+ * Invariants: What an older node would misread is sent only at a format level that it lacks. */
 #pragma once
 
 #include <inttypes.h>
-
-enum {
-    PEER_PROTOCOL = 1
-};
 
 /* How the id of a node or a cluster is printed. */
 #define ID_FORMAT "%016" PRIx64
@@ -59,5 +55,8 @@ enum gauge {
     GAUGE_IS_COPYING = 15,   /* From the start of a copy of the state until it has caught up. */
     GAUGE_CLIENT_STEPS = 16, /* Requests and pieces of their bodies, since the start. */
     GAUGE_IS_NEARLY_FULL = 17,
+    GAUGE_FORMAT_NEWEST = 18, /* The last level that its build reads. */
+    GAUGE_FORMAT_HELD = 19,   /* It runs with --hold-format. */
+    GAUGE_FORMAT_MARKED = 20, /* The level that its folder is marked with. */
     GAUGES
 };

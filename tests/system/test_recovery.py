@@ -10,8 +10,8 @@ from wire import CONNECTION_LOST
 def test_a_newer_format_is_refused_and_left_alone(used):
     identity = used.folder / "identity"
     text = identity.read_text()
-    identity.write_text(text.replace("format=1", "format=2"))
-    assert "newer format 2" in refusal(used.folder)
+    identity.write_text(text.replace("format=2", "format=3"))
+    assert "newer format 3" in refusal(used.folder)
     identity.write_text(text)
     assert used.start().wire.read("/data/key") == used.data
 

@@ -2,6 +2,7 @@
 
 #include "keys/hlc.h"
 #include "raft/membership.h"
+#include "raft/upgrade.h"
 #include "src/object/bucket.h"
 #include "tests/unit/chunks.h"
 
@@ -17,7 +18,8 @@ static bool open_layers(bool create) {
         .cluster = {.folder = node.folder,
                     .peers = node.peers,
                     .origin = create ? ORIGIN_FOUND : ORIGIN_RESUME,
-                    .wall_ms = read_wall_clock},
+                    .wall_ms = read_wall_clock,
+                    .format = {.is_held = node.holds_format}},
         .creates_packs = create,
         .gc = {GRACE_MS, DAY_MS, ORPHAN_GRACE_MS, DAY_MS, .pace_percent = 100},
         .upload_memory_bytes = 64 * MIB,
@@ -31,7 +33,10 @@ static bool open_layers(bool create) {
     node.collector = gc_collector(node.gc);
     node.counters = &node.collector->counters;
     cluster_start(node.cluster);
-    return membership_enter(node.cluster, (struct entrance){.weight = 1}, &problem);
+    if (!membership_enter(node.cluster, (struct entrance){.weight = 1}, &problem))
+        return false;
+    upgrade_tend(node.cluster);
+    return true;
 }
 
 bool create_bucket(struct slice name) {

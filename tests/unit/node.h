@@ -15,6 +15,7 @@
 struct test_node {
     const char *folder;
     _Atomic uint64_t wall_ms;
+    bool holds_format; /* Set it before node_create for a store at format 1. */
     struct peers *peers;
     struct storage storage;
     /* These are the storage's. */

@@ -192,7 +192,8 @@ TEST(format_of_a_log_entry) {
 TEST(format_of_the_roster) {
     static const struct roster roster = {
         .copies = 3, .count = 1, .members = {{9, MEMBER_DRAINING, 300, "a:1"}}};
-    assert_hex(roster_encode(&scratch, &roster), "01 03 01 0000000000000009 02 ac02 03 613a31");
+    assert_hex(roster_encode(&scratch, &roster),
+               "01 03 01 0000000000000009 02 ac02 03 613a31 ad02");
 }
 
 TEST(format_of_the_local_index) {
@@ -282,9 +283,9 @@ TEST(format_of_an_incoming_state) {
     store_close(store);
 }
 
-/* It is not stored, but a node of any other version must find the protocol at its start. */
+/* It is not stored, but a node of any other version must find the level at its start. */
 TEST(format_of_a_hello) {
-    struct endpoint endpoint = endpoint_open((struct hello){300, 1, 2, 3, "a:1"}, WIRE_SECRET);
+    struct endpoint endpoint = endpoint_open((struct hello){300, 1, 2, 3, "a:1", 301}, WIRE_SECRET);
     endpoint_listen(&endpoint);
     struct tls *tls = tls_new(WIRE_SECRET);
     struct channel_set set = {0};
@@ -294,7 +295,7 @@ TEST(format_of_a_hello) {
     struct slice body;
     assert_ok(channel_receive(channel, &kind, &body, &problem));
     ck_assert_int_eq(kind, 0);
-    assert_hex(body, "ac02 0000000000000001 0000000000000002 0000000000000003 03 613a31");
+    assert_hex(body, "ac02 0000000000000001 0000000000000002 0000000000000003 03 613a31 ad02");
     channel_close(channel);
     tls_free(tls);
     endpoint_close(&endpoint);

@@ -1,4 +1,4 @@
-/* Raft's messages between nodes. A change of these bytes needs a new PEER_PROTOCOL. */
+/* Raft's messages between nodes. A change of these bytes needs a new format level. */
 #include "raft/messages.h"
 #include "tests/unit/logs.h"
 

@@ -21,13 +21,16 @@ static const struct {
     struct hello other;
     const char *cause; /* NULL if it is accepted. */
 } hellos[] = {
-    {{PEER_PROTOCOL, 0xc2, 0xc1, 2, ""}, NULL},
-    {{PEER_PROTOCOL, 0, 0, 2, ""}, NULL},
-    {{PEER_PROTOCOL + 1, 0xc2, 0xc1, 2, ""}, "incompatible version"},
-    {{PEER_PROTOCOL + 1, 0, 0, 2, ""}, "incompatible version"},
-    {{PEER_PROTOCOL + 1, 0xd1, 0xd1, 2, ""}, "incompatible version"},
-    {{PEER_PROTOCOL, 0xd1, 0xd1, 2, ""}, "another cluster, 00000000000000"},
-    {{PEER_PROTOCOL, 0xc1, 0xc1, 2, ""}, "since a recovery"},
+    {{FORMAT_2, 0xc2, 0xc1, 2, "", FORMAT_2}, NULL},
+    {{FORMAT_2, 0, 0, 2, "", FORMAT_2}, NULL},
+    {{FORMAT_1, 0xc2, 0xc1, 2, "", FORMAT_2}, NULL},
+    {{FORMAT_2, 0xc2, 0xc1, 2, "", FORMAT_2 + 1}, NULL},
+    {{FORMAT_1, 0xc2, 0xc1, 2, "", FORMAT_1}, "upgrade th"},
+    {{FORMAT_NEWEST + 1, 0xc2, 0xc1, 2, "", FORMAT_NEWEST + 1}, "upgrade th"},
+    {{FORMAT_NEWEST + 1, 0, 0, 2, "", FORMAT_NEWEST + 1}, "upgrade th"},
+    {{FORMAT_NEWEST + 1, 0xd1, 0xd1, 2, "", FORMAT_NEWEST + 1}, "upgrade th"},
+    {{FORMAT_2, 0xd1, 0xd1, 2, "", FORMAT_2}, "another cluster, 00000000000000"},
+    {{FORMAT_2, 0xc1, 0xc1, 2, "", FORMAT_2}, "since a recovery"},
 };
 
 static void assert_judged(const struct hello *own, const struct hello *other, const char *cause) {
@@ -40,7 +43,7 @@ static void assert_judged(const struct hello *own, const struct hello *other, co
 }
 
 TEST_EACH(both_sides_judge_a_hello_alike_and_say_why, hellos) {
-    struct hello own = {PEER_PROTOCOL, 0xc2, 0xc1, 1, ""};
+    struct hello own = {FORMAT_2, 0xc2, 0xc1, 1, "", FORMAT_2};
     assert_judged(&own, &hellos[_i].other, hellos[_i].cause);
     assert_judged(&hellos[_i].other, &own, hellos[_i].cause);
 }
@@ -104,9 +107,13 @@ static const struct {
     const char *secret;
     const char *cause;
 } strangers[] = {
-    {{PEER_PROTOCOL, WIRE_CLUSTER, WIRE_CLUSTER, CALLEE, ""}, "another", "TALUS_CLUSTER_SECRET"},
-    {{PEER_PROTOCOL + 1, WIRE_CLUSTER, WIRE_CLUSTER, CALLEE, ""}, WIRE_SECRET, "version"},
-    {{PEER_PROTOCOL, 0xd1, 0xd1, CALLEE, ""}, WIRE_SECRET, "another cluster"},
+    {{FORMAT_2, WIRE_CLUSTER, WIRE_CLUSTER, CALLEE, "", FORMAT_2},
+     "another",
+     "TALUS_CLUSTER_SECRET"},
+    {{FORMAT_NEWEST + 1, WIRE_CLUSTER, WIRE_CLUSTER, CALLEE, "", FORMAT_NEWEST + 1},
+     WIRE_SECRET,
+     "version"},
+    {{FORMAT_2, 0xd1, 0xd1, CALLEE, "", FORMAT_2}, WIRE_SECRET, "another cluster"},
 };
 
 TEST_WITH(a_stranger_is_refused_with_a_cause_that_says_why, .runs = G_N_ELEMENTS(strangers),

@@ -12,7 +12,7 @@ int PKCS5_PBKDF2_HMAC(const char *pass, int passlen, const unsigned char *salt, 
 }
 
 struct hello hello_of(uint64_t node_id) {
-    return (struct hello){PEER_PROTOCOL, WIRE_CLUSTER, WIRE_CLUSTER, node_id, ""};
+    return (struct hello){FORMAT_1, WIRE_CLUSTER, WIRE_CLUSTER, node_id, "", FORMAT_NEWEST};
 }
 
 struct endpoint endpoint_open(struct hello hello, const char *secret) {
