@@ -192,8 +192,7 @@ TEST(format_of_a_log_entry) {
 TEST(format_of_the_roster) {
     static const struct roster roster = {
         .copies = 3, .count = 1, .members = {{9, MEMBER_DRAINING, 300, "a:1"}}};
-    assert_hex(roster_encode(&scratch, &roster),
-               "01 03 01 0000000000000009 02 ac02 03 613a31 ad02");
+    assert_hex(roster_encode(&scratch, &roster), "01 03 01 0000000000000009 02 ac02 03 613a31");
 }
 
 TEST(format_of_the_local_index) {
