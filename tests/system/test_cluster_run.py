@@ -36,7 +36,8 @@ def first_port():
 class Run:
     def __init__(self, script, arguments, env):
         self.process = subprocess.Popen(
-            [ROOT / "scripts" / script, *map(str, arguments)],
+            # As in the background of a script.
+            ["env", "--ignore-signal=INT", ROOT / "scripts" / script, *map(str, arguments)],
             env=clean_environment() | {"TALUS_DISK_RESERVE": "16MiB"} | env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
