@@ -63,9 +63,7 @@ def command(node, path, **fields):
     node.admin_wire.ok("POST", f"/admin/{path}", json.dumps(fields).encode())
 
 
-def fill(node):
-    """The node needs FLAGS and the tests' master key."""
-    wire = node.wire
+def fill_objects(wire):
     wire.ok("PUT", "/plain")
     for key, data in OBJECTS.items():
         put(wire, f"/plain/{key}", data, headers=HEADERS | {"x-amz-tagging": "kind=sample"})
@@ -75,6 +73,12 @@ def fill(node):
     wire.put_part("/plain/open", wire.create_upload("/plain/open"), 1, NOISE[-4 * KIB :])
     wire.ok("PUT", "/plain/deleted", NOISE[-6 * KIB :])
     wire.ok("DELETE", "/plain/deleted")
+
+
+def fill(node):
+    """The node needs FLAGS and the tests' master key."""
+    wire = node.wire
+    fill_objects(wire)
     put(wire, "/plain", POLICY, {"policy": ""})
     for name, document in SETTINGS.items():
         put(wire, "/plain", document.encode(), {name: ""})

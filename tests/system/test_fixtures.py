@@ -5,6 +5,7 @@ import subprocess
 import pytest
 import sample
 from node import ROOT, talus
+from releases import FORMATS
 from sealing import WITH_MASTER_KEY
 
 FIXTURES = sorted((ROOT / "tests" / "fixtures").glob("format-*.tar.xz"))
@@ -16,9 +17,8 @@ def old_folders(request, tmp_path):
     return tmp_path
 
 
-def test_the_present_format_has_a_fixture(used):
-    number = (used.folder / "identity").read_text().split("format=")[1].split()[0]
-    assert f"format-{number}.tar.xz" in [path.name for path in FIXTURES]
+def test_every_released_format_has_a_fixture():
+    assert [path.name for path in FIXTURES] == [f"format-{number}.tar.xz" for number in FORMATS]
 
 
 def test_an_old_data_folder_is_whole(old_folders, new_node):
