@@ -8,7 +8,7 @@ from node import ACCESS_KEY, IS_SANITIZED, MIB, SECRET_KEY, clean_environment
 
 HEAP_LIMIT = 128 * MIB
 TREE = Path(os.environ.get("TEST_TREE", "/usr/include/linux"))
-pytestmark = pytest.mark.plain
+pytestmark = pytest.mark.measures_memory
 
 
 class Cli:

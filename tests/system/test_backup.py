@@ -92,7 +92,6 @@ def write_steadily(node, stop):
         node.patient.ok("DELETE", f"/data/step-{number - 10:04}")
 
 
-@pytest.mark.plain
 def test_a_backup_under_load_and_collection_is_of_one_moment(cluster, backups, rng):
     nodes = cluster.grow(3, "--copies", "2", *EAGER_GC)
     objects = nodes[0].fill(rng, 8, MIB)

@@ -1,9 +1,6 @@
 """Collection returns the disk on every node that holds a chunk."""
 
-import pytest
 from node import FAST_GC, KIB, MIB, PERMANENT_FAMILIES, wait_until
-
-pytestmark = pytest.mark.plain
 
 
 def test_every_holder_is_emptied_even_one_that_missed_the_sweep(cluster, rng):

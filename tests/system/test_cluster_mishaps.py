@@ -8,8 +8,6 @@ from contextlib import suppress
 import pytest
 from node import BUILD, KIB, wait_until
 
-pytestmark = pytest.mark.plain
-
 
 def back_up(node):
     node.stop()

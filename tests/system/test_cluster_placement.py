@@ -1,9 +1,6 @@
 """Which nodes hold a chunk, where there are more nodes than copies."""
 
-import pytest
 from node import KIB, MIB, wait_until
-
-pytestmark = pytest.mark.plain
 
 # Shares depend on the nodes' random ids. Every bound is at least six standard deviations away.
 CHUNKS = 400

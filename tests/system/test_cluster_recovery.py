@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
 from node import KIB, refusal, talus
-
-pytestmark = pytest.mark.plain
 
 
 def recover(step, node):

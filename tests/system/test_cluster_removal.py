@@ -5,8 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from node import KIB, refusal, wait_until
 
-pytestmark = pytest.mark.plain
-
 
 def remove(asked, name, *flags):
     return asked.admin_json("node", "remove", name, *flags)

@@ -7,8 +7,6 @@ import time
 import pytest
 from node import KIB, MIB, wait_until
 
-pytestmark = pytest.mark.plain
-
 MISMATCHES = "talus_checksum_mismatches_total"
 UNDER_REPLICATED = "talus_under_replicated_chunks"
 

@@ -98,7 +98,7 @@ def test_a_refused_request_does_not_hold_up_a_stop(new_node):
     assert "cutting" not in node.log
 
 
-@pytest.mark.plain
+@pytest.mark.measures_memory
 def test_a_request_that_overflows_the_parser_leaks_nothing(new_node):
     """The sanitized build reports leaks when it stops."""
     node = new_node().start()

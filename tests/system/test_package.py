@@ -11,7 +11,7 @@ from node import ACCESS_KEY, MIB, ROOT, SECRET_KEY, Node, talus
 from trees import run_client
 
 # They share one package, which is built in the tree.
-pytestmark = [pytest.mark.plain, pytest.mark.xdist_group("package")]
+pytestmark = [pytest.mark.plain, pytest.mark.long, pytest.mark.xdist_group("package")]
 NOBODY = 65534
 
 

@@ -9,7 +9,7 @@ import pytest
 from node import ROOT
 
 SEED = os.environ.get("TEST_SEED", "1")
-pytestmark = pytest.mark.plain
+pytestmark = [pytest.mark.plain, pytest.mark.long]
 
 
 def torture(folder, *flags):
