@@ -111,13 +111,13 @@ bool acl_text_read_headers(struct request *request, struct stated_acl *out, stru
                          "x-amz-acl and x-amz-grant-* exclude each other.");
 }
 
-/* Its xsi:type says no more than its children do. */
+/* Its type, as an attribute or as an element, says no more than its children do. */
 static bool read_grant(struct request *request, const struct xml_node *grant, struct acl *out,
                        struct error *err) {
     const struct xml_node *grantee = xml_find(grant->first_child, "Grantee");
     unsigned permission = PERMISSION_NONE;
     if (!xml_require_shape(grant, "Grantee! Permission!", err) ||
-        !xml_require_shape(grantee, "ID DisplayName EmailAddress URI", err) ||
+        !xml_require_shape(grantee, "ID DisplayName EmailAddress URI Type type", err) ||
         !xml_read_choice(grant, "Permission", permission_names, &permission, err))
         return false;
     const char *kind = xml_value(grantee, "ID").len ? "ID" : "EmailAddress";

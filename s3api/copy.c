@@ -36,10 +36,13 @@ static bool read_source(struct request *request, struct source *source, struct e
     struct slice query = http_header(request->http, "x-amz-copy-source");
     struct slice escaped = slice_split(&query, '?');
     struct slice path;
-    if (!uri_unescape(request->arena, escaped, &path) ||
+    if (!uri_unescape_plus(request->arena, escaped, &path) ||
         (query.ptr && !slice_take_prefix(&query, "versionId=")))
         return error_explain(err, ERR_INVALID_ARGUMENT, "x-amz-copy-source is not URL-encoded.");
     slice_take_prefix(&path, "/");
+    if (slice_starts_with(path, SLICE("arn:")))
+        return error_explain(err, ERR_NOT_IMPLEMENTED,
+                             "Talus does not support access points. Copy from BUCKET/KEY.");
     out->name.bucket = slice_split(&path, '/');
     out->name.key = path;
     if (!out->name.bucket.len || !out->name.key.len)

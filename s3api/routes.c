@@ -104,7 +104,7 @@ static bool shape_equal(struct route_shape a, struct route_shape b) {
 }
 
 static bool is_known_parameter(const struct route *route, struct slice name) {
-    return slice_is(name, route->shape.subresource) ||
+    return slice_is(name, route->shape.subresource) || http_is_custom_parameter(name.ptr) ||
            (route->parameter && slice_is(name, route->parameter));
 }
 

@@ -35,6 +35,12 @@ static struct slice bucket_in_host(struct http_request *http, const char *domain
     return arena_copy(&http->arena, slice_of(name));
 }
 
+static bool read_plus_as_space(struct http_request *http, struct error *err) {
+    return !strchr(http->raw_path.ptr, '+') ||
+           uri_unescape_plus(&http->arena, http->raw_path, &http->path) ||
+           error_code(err, ERR_INVALID_URI);
+}
+
 static enum target read_name(struct request *request, const char *domain) {
     struct slice path = slice_skip(request->http->path, 1);
     struct slice bucket = domain ? bucket_in_host(request->http, domain) : NO_SLICE;
@@ -66,6 +72,8 @@ static bool begin(struct exchange *exchange, struct error *err) {
     request->service = service;
     request->objects = service->objects;
 
+    if (!read_plus_as_space(request->http, err))
+        return false;
     enum target target = read_name(request, service->domain);
     if (!await_opening(service, err) || !target_look(request, err) ||
         !cors_keep_headers(request, err))

@@ -51,15 +51,13 @@ bool tags_parse_header(struct slice text, struct arena *arena, struct slice *out
     if (!text.len)
         return true;
     g_autoptr(GArray) tags = g_array_new(FALSE, FALSE, sizeof(struct field));
-    struct slice rest = arena_copy(arena, text);
-    g_strdelimit((char *)rest.ptr, "+", ' ');
-    while (rest.len) {
-        struct slice value = slice_split(&rest, '&');
+    while (text.len) {
+        struct slice value = slice_split(&text, '&');
         if (!value.len)
             continue;
         struct field tag;
-        if (!uri_unescape(arena, slice_split(&value, '='), &tag.name) ||
-            !uri_unescape(arena, value, &tag.value))
+        if (!uri_unescape_plus(arena, slice_split(&value, '='), &tag.name) ||
+            !uri_unescape_plus(arena, value, &tag.value))
             return error_explain(err, ERR_INVALID_ARGUMENT, "x-amz-tagging is not URL-encoded.");
         if (!add_tag(tags, OBJECT_TAGS_MAX, tag, err))
             return false;

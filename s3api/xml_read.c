@@ -128,6 +128,28 @@ static void feed(struct parse *parse, struct slice text) {
     }
 }
 
+/* Released SDKs have named the root after their own type or field, which AWS lets pass. */
+static const struct {
+    const char *root;
+    const char *alias;
+} root_aliases[] = {
+    {"CompleteMultipartUpload", "CompletedMultipartUpload"},
+    {"CompleteMultipartUpload", "CompleteUpload"},
+    {"CompleteMultipartUpload", "MultipartUpload"},
+    {"CreateBucketConfiguration", "CreateBucketConstraint"},
+    {"LegalHold", "ObjectLockLegalHold"},
+    {"LifecycleConfiguration", "BucketLifecycleConfiguration"},
+    {"Retention", "ObjectLockRetention"},
+};
+
+static const struct xml_node *find_root(const struct xml_node *document, const char *root) {
+    const struct xml_node *found = xml_find(document->first_child, root);
+    for (size_t i = 0; i < G_N_ELEMENTS(root_aliases) && !found; i++)
+        if (g_str_equal(root_aliases[i].root, root))
+            found = xml_find(document->first_child, root_aliases[i].alias);
+    return found;
+}
+
 bool xml_parse(struct slice text, const char *root, struct arena *arena,
                const struct xml_node **out, struct error *err) {
     xmlSAXHandler handler = {
@@ -155,7 +177,7 @@ bool xml_parse(struct slice text, const char *root, struct arena *arena,
     xmlFreeParserCtxt(parse.parser);
     if (parse.failed)
         return false;
-    *out = xml_find(parse.document.first_child, root);
+    *out = find_root(&parse.document, root);
     if (!*out || parse.depth)
         return error_explain(err, ERR_MALFORMED_XML, "The body is not a whole <%s> document.",
                              root);

@@ -23,7 +23,8 @@ struct xml_node {
 
 /* Call once, before any thread parses. */
 void xml_init(void);
-/* Fails with ERR_MALFORMED_XML, also if the root has another name. */
+/* Fails with ERR_MALFORMED_XML, also if the root has another name than `root` or an SDK's for it.
+ */
 MUST_USE bool xml_parse(struct slice text, const char *root, struct arena *arena,
                         const struct xml_node **out, struct error *err);
 
@@ -37,7 +38,8 @@ size_t xml_count(const struct xml_node *parent, const char *name);
 struct slice xml_value(const struct xml_node *parent, const char *name);
 /* `shape` names the children that an element may have, such as "ID Status! Rule*": one with ! is
  * required, and one with * may repeat. Fails with ERR_MALFORMED_XML, naming the element at fault,
- * so that a misspelt setting is never ignored. */
+ * so that a misspelt setting is never ignored. One that belongs to a feature that Talus lacks
+ * fails with ERR_NOT_IMPLEMENTED. */
 MUST_USE bool xml_require_shape(const struct xml_node *node, const char *shape, struct error *err);
 /* Fails if a child of `node` holds markup, which would be read as an empty text. */
 MUST_USE bool xml_require_leaves(const struct xml_node *node, struct error *err);

@@ -1,6 +1,28 @@
 /* Checking a parsed document against what its reader expects. */
 #include "s3api/xml_read.h"
 
+static const struct {
+    const char *element;
+    const char *feature;
+} missing_features[] = {
+    {"DefaultEventHold", "event holds"},
+    {"EventHold", "event holds"},
+    {"EventHoldDuration", "event holds"},
+    {"AllVersionsExpiration", "MinIO's lifecycle actions"},
+    {"DelMarkerExpiration", "MinIO's lifecycle actions"},
+    {"ExpiredObjectAllVersions", "MinIO's lifecycle actions"},
+    {"ExcludeFolders", "MinIO's exclusions from versioning"},
+    {"ExcludedPrefixes", "MinIO's exclusions from versioning"},
+};
+
+static bool refuse_child(const struct xml_node *node, const char *child, struct error *err) {
+    for (size_t i = 0; i < G_N_ELEMENTS(missing_features); i++)
+        if (g_str_equal(child, missing_features[i].element))
+            return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s (<%s>).",
+                                 missing_features[i].feature, child);
+    return error_explain(err, ERR_MALFORMED_XML, "<%s> cannot hold <%s>.", node->name, child);
+}
+
 static bool is_in_shape(const char *name, struct slice shape) {
     while (shape.len) {
         struct slice word = slice_split(&shape, ' ');
@@ -29,8 +51,7 @@ bool xml_require_shape(const struct xml_node *node, const char *shape, struct er
         return error_explain(err, ERR_MALFORMED_XML, "<%s> holds elements, not text.", node->name);
     for (const struct xml_node *child = node->first_child; child; child = child->next)
         if (!is_in_shape(child->name, slice_of(shape)))
-            return error_explain(err, ERR_MALFORMED_XML, "<%s> cannot hold <%s>.", node->name,
-                                 child->name);
+            return refuse_child(node, child->name, err);
     for (struct slice rest = slice_of(shape); rest.len;)
         if (!check_count(node, slice_split(&rest, ' '), err))
             return false;

@@ -74,3 +74,9 @@ bool uri_unescape(struct arena *arena, struct slice text, struct slice *out) {
     *out = arena_copy(arena, slice_at(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)));
     return true;
 }
+
+bool uri_unescape_plus(struct arena *arena, struct slice text, struct slice *out) {
+    struct slice spaced = arena_copy(arena, text);
+    g_strdelimit((char *)spaced.ptr, "+", ' ');
+    return uri_unescape(arena, spaced, out);
+}

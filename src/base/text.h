@@ -19,3 +19,5 @@ MUST_USE bool base64_decode(struct arena *arena, struct slice text, struct slice
 void uri_append_escaped(GString *out, struct slice bytes, const char *keep);
 /* Accepts %00; a plus stays a plus. */
 MUST_USE bool uri_unescape(struct arena *arena, struct slice text, struct slice *out);
+/* The same, but a plus is a space, as in a query and in all that S3 escapes. */
+MUST_USE bool uri_unescape_plus(struct arena *arena, struct slice text, struct slice *out);

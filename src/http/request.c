@@ -50,6 +50,11 @@ bool http_is_read(const struct http_request *request) {
     return slice_is(request->method, "GET") || slice_is(request->method, "HEAD");
 }
 
+bool http_is_custom_parameter(const char *name) {
+    return g_ascii_strncasecmp(name, "x-", strlen("x-")) == 0 &&
+           g_ascii_strncasecmp(name, "x-amz-", strlen("x-amz-")) != 0;
+}
+
 static bool unescape(struct arena *arena, struct slice text, struct slice *out, struct error *err) {
     if (!uri_unescape(arena, text, out))
         return error_explain(err, ERR_INVALID_URI, "The URI has a malformed %%-escape.");
@@ -60,7 +65,7 @@ static bool unescape(struct arena *arena, struct slice text, struct slice *out, 
 
 static bool parse_query(struct http_request *request, struct slice query, struct error *err) {
     struct arena *arena = &request->arena;
-    /* A plus is a space in a query, and only there. */
+    /* A plus is a space in any query, but in a path only for S3. */
     struct slice rest = arena_copy(arena, query);
     g_strdelimit((char *)rest.ptr, "+", ' ');
     while (rest.len) {
@@ -76,7 +81,8 @@ static bool parse_query(struct http_request *request, struct slice query, struct
     g_array_sort(request->query, field_compare);
     for (size_t i = 1; i < request->query->len; i++) {
         const struct field *field = field_at(request->query, i);
-        if (compare_names(field - 1, field) == 0 && field_compare(field - 1, field) != 0)
+        if (compare_names(field - 1, field) == 0 && field_compare(field - 1, field) != 0 &&
+            !http_is_custom_parameter(field->name.ptr))
             return error_explain(err, ERR_INVALID_ARGUMENT, "The parameter %s has two values.",
                                  field->name.ptr);
     }

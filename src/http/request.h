@@ -1,6 +1,7 @@
 /* request.h: an HTTP request's line and headers, parsed and checked. It does no I/O.
  * Invariants: A name has one value, so what is signed is what is used: repeated headers are
- *             joined with commas, and a query parameter with two values is refused. */
+ *             joined with commas, and a query parameter with two values is refused, unless it is
+ *             a custom one, which nothing reads. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -46,6 +47,8 @@ static inline const struct field *field_at(const GArray *fields, size_t position
 
 /* GET or HEAD. */
 bool http_is_read(const struct http_request *request);
+/* x-NAME, but not x-amz-NAME. S3 leaves these to clients, which label their requests with them. */
+bool http_is_custom_parameter(const char *name);
 /* By name, then by value. */
 int field_compare(const void *first, const void *second);
 /* Whether the text can be sent as a header's value. */

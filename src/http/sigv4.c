@@ -167,6 +167,12 @@ static bool verify_with_path(struct signature_chain *chain, const struct http_re
     return verify(chain, SIGV4_ALGORITHM, sha256_hex(&digest).text, signature);
 }
 
+/* Only S3 reads a path in this way. */
+static bool has_plus_for_space(const struct http_request *request, struct arena *arena) {
+    struct slice literal;
+    return uri_unescape(arena, request->raw_path, &literal) && !slice_equal(literal, request->path);
+}
+
 bool sigv4_verify_claim(const struct http_request *request, const struct claim *claim,
                         const char *secret_key, struct signature_chain *out, struct error *err) {
     g_autoptr(GString) tail = g_string_sized_new(512);
@@ -178,11 +184,17 @@ bool sigv4_verify_claim(const struct http_request *request, const struct claim *
         .scope = claim->scope,
         .payload_hash = claim->payload_hash,
     };
-    /* Some clients sign the path as they send it. Both forms name the same object. */
     AUTO_ARENA arena = {0};
     struct slice canonical_path = escape(&arena, request->path, "/");
-    return verify_with_path(out, request, canonical_path, tail, claim->signature) ||
-           verify_with_path(out, request, request->raw_path, tail, claim->signature) ||
+    if (verify_with_path(out, request, canonical_path, tail, claim->signature))
+        return true;
+    /* A client that signs a bare plus means a plus, and must not reach the key with a space. */
+    if (has_plus_for_space(request, &arena))
+        return error_explain(err, ERR_BAD_SIGNATURE,
+                             "The signature is wrong. A + in a path is a space, and is signed as "
+                             "%%20. Send a plus sign as %%2B.");
+    /* Some clients sign the path as they send it. Both forms name the same object. */
+    return verify_with_path(out, request, request->raw_path, tail, claim->signature) ||
            error_code(err, ERR_BAD_SIGNATURE);
 }
 

@@ -22,8 +22,7 @@ static bool judge_deletion(const struct object_deletion *deletion, const struct 
                            struct error *err) {
     if (head_is_marker(version) && deletion->conditions.if_match.ptr)
         return error_code(err, ERR_PRECONDITION);
-    return !head_manifest(version) ||
-           conditions_require(&deletion->conditions, &version->manifest, err);
+    return conditions_require(&deletion->conditions, head_manifest(version), err);
 }
 
 static bool add_marker(struct decision *decision, const struct bucket *bucket,

@@ -31,7 +31,8 @@ struct object_deletion {
     struct version_id marker; /* which has this id. */
 };
 
-/* Each task's context is a struct object_deletion. Deleting what is not there succeeds. */
+/* Each task's context is a struct object_deletion. Deleting what is not there succeeds, unless it
+ * has an ETag to match. */
 void object_delete_each(const struct objects *objects, struct task *tasks, size_t count);
 MUST_USE bool object_delete(struct object_deletion *deletion, struct error *err);
 

@@ -64,7 +64,8 @@ def perform(operation: Operation, state: State) -> tuple[str | State, State]:
         return old or NOT_FOUND, state
     if operation.kind == "copy" and not state[operation.source]:
         return NOT_FOUND, state
-    if operation.kind != "delete" and operation.if_match and not old:
+    # A marker is something to a conditional delete, and nothing to a conditional write.
+    if operation.if_match and (old is None if operation.kind == "delete" else not old):
         return NOT_FOUND, state
     is_mismatch = old is not None and operation.if_match not in (None, old)
     if is_mismatch or (operation.if_absent and old):
