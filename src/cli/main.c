@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "src/base/version.h"
 #include "src/cli/commands.h"
@@ -35,7 +36,16 @@ static void print_as_is(const char *text) {
     fputs(text, stdout);
 }
 
+/* A core dump would hold keys and decrypted objects. An operator can raise the limit again. */
+static void forbid_core_dumps(void) {
+    struct rlimit core = {0};
+    getrlimit(RLIMIT_CORE, &core);
+    core.rlim_cur = 0;
+    setrlimit(RLIMIT_CORE, &core);
+}
+
 int main(int argc, char **argv) {
+    forbid_core_dumps();
     const char *command = argc > 1 ? argv[1] : "";
     if (g_str_equal(command, "--version"))
         command = "version";

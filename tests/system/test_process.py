@@ -1,3 +1,4 @@
+import resource
 import signal
 import stat
 
@@ -137,3 +138,10 @@ def test_a_flag_beats_a_variable_which_beats_the_file(new_node, tmp_path):
     )
     node.restart("--gc-grace", "3s")
     assert node.status()["gc"]["grace_seconds"] == 3
+
+
+def test_a_node_writes_no_core_dump(new_node):
+    hard_limit = resource.getrlimit(resource.RLIMIT_CORE)[1]
+    node = new_node()
+    node.program = ["prlimit", f"--core={hard_limit}", *node.program]
+    assert resource.prlimit(node.start().process.pid, resource.RLIMIT_CORE)[0] == 0
