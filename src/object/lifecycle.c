@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/worker.h"
+#include "src/object/clock_guard.h"
 #include "src/object/expiry.h"
 #include "src/object/lifecycle_rows.h"
 
@@ -27,6 +28,7 @@ static const char *const tally_help[SUBJECT_KINDS] = {
 struct lifecycle {
     const struct objects *objects;
     size_t page_rows;
+    struct clock_guard clock;
     GMutex turn;
     atomic_bool stopping;
     counter_t removed[SUBJECT_KINDS];
@@ -49,8 +51,10 @@ struct pass {
 
 static bool must_stop(void *context) {
     const struct pass *pass = context;
-    return pass->lifecycle->stopping ||
-           (!pass->is_on_demand && !cluster_is_leader(pass->lifecycle->objects->cluster));
+    const struct lifecycle *lifecycle = pass->lifecycle;
+    bool may_run_unasked =
+        cluster_is_leader(lifecycle->objects->cluster) && clock_guard_allows(&lifecycle->clock);
+    return lifecycle->stopping || (!pass->is_on_demand && !may_run_unasked);
 }
 
 static bool note_bucket(const struct bucket *bucket, void *context) {
@@ -126,7 +130,7 @@ static bool run_pass(struct lifecycle *lifecycle, bool is_on_demand, struct life
 }
 
 bool lifecycle_run(struct lifecycle *lifecycle, struct lifecycle_tally *out, struct error *err) {
-    return run_pass(lifecycle, true, out, err);
+    return clock_guard_trust(&lifecycle->clock, err) && run_pass(lifecycle, true, out, err);
 }
 
 /* A new leader does not know when the last pass was, and may have one to finish. */
@@ -134,12 +138,14 @@ static void tick(void *context) {
     struct lifecycle *lifecycle = context;
     if (!cluster_is_leader(lifecycle->objects->cluster)) {
         lifecycle->next_pass_ms = 0;
+        lifecycle->clock.doubted_from_ms = 0;
         return;
     }
-    if (clock_monotonic_ms() < lifecycle->next_pass_ms)
+    struct error err;
+    if (!clock_guard_tend(&lifecycle->clock, clock_monotonic_ms(), &err) ||
+        !clock_guard_allows(&lifecycle->clock) || clock_monotonic_ms() < lifecycle->next_pass_ms)
         return;
     struct lifecycle_tally tally;
-    struct error err;
     /* It logs and counts a failure, and the next pass finds the work that was left. */
     run_pass(lifecycle, false, &tally, &err);
     lifecycle->next_pass_ms = clock_monotonic_ms() + lifecycle->interval_ms;
@@ -149,6 +155,7 @@ struct lifecycle *lifecycle_new(const struct objects *objects, size_t page_rows)
     struct lifecycle *lifecycle = g_new0(struct lifecycle, 1);
     lifecycle->objects = objects;
     lifecycle->page_rows = page_rows;
+    lifecycle->clock.objects = objects;
     return lifecycle;
 }
 
@@ -179,6 +186,9 @@ void lifecycle_write_metrics(const struct lifecycle *lifecycle, GString *out) {
     }
     metrics_counter(out, "talus_lifecycle_failures_total", "Lifecycle passes that failed.",
                     lifecycle->failures);
+    metrics_gauge(out, "talus_lifecycle_doubts_clock",
+                  "1 while lifecycle rules wait because the clock has jumped ahead.",
+                  lifecycle->clock.doubted_from_ms != 0);
     metrics_gauge(out, "talus_lifecycle_last_success_timestamp_seconds",
                   "When a lifecycle pass last succeeded here; 0 if none has since the start.",
                   lifecycle->last_success_ms / SECOND_MS);

@@ -1,8 +1,10 @@
-"""One wrong clock of three shows in the metrics, and changes no date, expiry or lock."""
+"""A wrong clock shows in the metrics, and changes no date, expiry or lock."""
 
+import tempfile
 import time
 from datetime import datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 
 from cluster import PatientWire
 from node import BUILD, wait_until
@@ -12,9 +14,11 @@ DAY = 24 * 3600
 
 
 def add_with_clock(cluster, offset):
-    node = cluster.new_node()
-    switches = cluster.folder / f"switches{len(cluster.nodes)}"
-    switches.mkdir()
+    return start_with_clock(cluster.new_node(), offset)
+
+
+def start_with_clock(node, offset):
+    switches = Path(tempfile.mkdtemp(dir=node.folder.parent))
     node.control = create_control(switches)
     node.control.clock_offset_s = offset
     node.env |= {
@@ -63,3 +67,25 @@ def test_a_leader_that_is_ahead_ends_no_retention(cluster):
     # This takes the replicated clock along.
     wire.ok("PUT", "/data/other", b"")
     assert wire.call("DELETE", "/data/key", query=version).error == (403, "AccessDenied")
+
+
+def test_a_lone_node_whose_clock_jumps_ahead_expires_nothing_unasked(cluster):
+    cluster.flags = ["--lifecycle-interval", "100ms"]
+    node = add_with_clock(cluster, 0)
+    node.make_bucket()
+    rule = "<Status>Enabled</Status><Filter/><Expiration><Days>30</Days></Expiration>"
+    rules = f"<LifecycleConfiguration><Rule>{rule}</Rule></LifecycleConfiguration>"
+    node.patient.ok("PUT", "/data", rules.encode(), {"lifecycle": ""})
+    node.put("/data/key", b"kept")
+    wait_until(lambda: node.metric("talus_lifecycle_last_success_timestamp_seconds"), "a pass ran")
+
+    wire = set_clock(cluster, node, 400 * DAY)
+    node.await_metric("talus_lifecycle_doubts_clock", 1)
+    node.stop()
+    start_with_clock(node, 400 * DAY)
+    node.await_log("the clock has moved 400 days ahead")
+    assert wire.read("/data/key") == b"kept"
+
+    node.admin_wire.but(skew=400 * DAY).ok("POST", "/admin/lifecycle/run")
+    assert wire.call("GET", "/data/key").status == 404
+    node.await_metric("talus_lifecycle_doubts_clock", 0)
