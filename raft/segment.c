@@ -8,6 +8,7 @@
 #include "src/base/crc.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/base/uncached.h"
 
 #define FRAME_MAGIC SLICE("TRL\x01")
 
@@ -74,7 +75,8 @@ bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visi
                   struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice file;
-    if (!file_load(segment->path, &arena, &file, err))
+    /* The sync of the last frame may have failed. No other may be written after it then. */
+    if (!(may_be_torn ? uncached_load : file_load)(segment->path, &arena, &file, err))
         return false;
     for (struct slice body; (body = frame_at(segment, file, segment->size)).ptr;) {
         if (!visit(context, segment, segment->size + SEGMENT_FRAME_HEADER, body, err))

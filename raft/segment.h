@@ -29,10 +29,10 @@ void segment_close(struct segment *segment);
 /* `offset` is that of the body in the file. */
 typedef bool frame_visitor(void *context, struct segment *segment, uint64_t offset,
                            struct slice body, struct error *err);
-/* Visits every frame and sets the size. It changes nothing on disk. */
+/* Visits every frame that the disk itself holds, and sets the size. It writes nothing. */
 MUST_USE bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visit,
                            void *context, struct error *err);
-/* Drops what follows the last frame, and syncs the rest, which a crash may have left unsynced. */
+/* Durably drops what follows the last frame. */
 MUST_USE bool segment_settle(struct segment *segment, struct error *err);
 
 /* Takes the body over. It lands at size + SEGMENT_FRAME_HEADER, and is durable on return. */

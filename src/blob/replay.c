@@ -1,12 +1,11 @@
 #include "src/blob/replay.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "src/base/file.h"
 #include "src/base/meter.h"
+#include "src/base/uncached.h"
 #include "src/blob/pack.h"
 
 enum {
@@ -90,16 +89,13 @@ static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err)
     /* Only in the pack that was being written is that sure to be the end of a record. */
     if (pack != replay->open_pack)
         offset -= MIN(offset, LONGEST_RECORD);
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, "open %s", path);
-    /* After kill -9 the tail may be in the page cache only, and uploads will rely on it. A
-     * rescue may read from a file system that is read-only, where a sync fails. */
-    if (access(path, W_OK) == 0)
-        file_sync(fd, path);
+    /* Uploads will rely on these records, and the last may be in the page cache only. */
+    AUTO_FD fd = -1;
+    if (!uncached_open(path, &fd, err))
+        return false;
     for (;;) {
         size_t got;
-        if (!file_read_at(fd, replay->window, WINDOW, offset, &got, err))
+        if (!uncached_read_at(fd, replay->window, WINDOW, offset, &got, err))
             return error_wrap(err, "%s", path);
         if (got == 0)
             return true;

@@ -1,5 +1,5 @@
 /* replay.h: brings the index up to date with the packs, after a crash or after its loss.
- * Invariants: A record enters the index only if it is synced and its bytes have its SHA-256.
+ * Invariants: A record enters the index only if the disk itself holds it, with its SHA-256.
  *             A rebuild also enters those of which only the header is whole, marked as damaged. */
 #pragma once
 

@@ -2,6 +2,7 @@
 #include "src/store/torn_log.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "src/base/clock.h"
@@ -10,12 +11,30 @@
 #include "src/base/date.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/base/uncached.h"
 #include "src/store/wal.h"
 
 enum {
     BLOCK_BYTES = 32 * KIB,
     HEADER_BYTES = 7, /* CRC, length and type. */
     TYPE_AT = 6,
+    SECTOR_BYTES = 512,
+    TAG_LOG_NUMBER = 2, /* Every edit in a manifest but the first starts with this field. */
+};
+
+enum record_type {
+    TYPE_FULL = 1,
+    TYPE_FIRST = 2,
+    TYPE_LAST = 4,
+};
+
+struct intact_part {
+    size_t len;
+    size_t damage_end; /* Where the record after it claims to end. */
+    /* In a manifest: the oldest log that is needed, by the last edit begun and the last whole one.
+     */
+    uint64_t begun_log_number;
+    uint64_t log_number;
 };
 
 static uint32_t masked_crc(struct slice bytes) {
@@ -23,8 +42,17 @@ static uint32_t masked_crc(struct slice bytes) {
     return (crc >> 15 | crc << 17) + 0xa282ead8;
 }
 
+static void note_edit(struct intact_part *part, enum record_type type, struct slice payload) {
+    struct cursor edit = {.rest = payload};
+    if (type == TYPE_FULL || type == TYPE_FIRST)
+        part->begun_log_number = cursor_varint(&edit) == TAG_LOG_NUMBER ? cursor_varint(&edit) : 0;
+    if (type == TYPE_FULL || type == TYPE_LAST)
+        part->log_number = part->begun_log_number;
+}
+
 /* A record that the end of the file cuts short is no damage: LevelDB drops it by itself. */
-static size_t intact_bytes(struct slice log) {
+static struct intact_part find_intact_part(struct slice log) {
+    struct intact_part part = {.len = log.len};
     for (size_t at = 0; at + HEADER_BYTES <= log.len;) {
         size_t room = BLOCK_BYTES - at % BLOCK_BYTES;
         if (room < HEADER_BYTES) {
@@ -37,12 +65,17 @@ static size_t intact_bytes(struct slice log) {
         size_t len = HEADER_BYTES + GUINT16_SWAP_LE_BE(payload_len);
         if (len <= room && at + len > log.len)
             break;
-        if (len > room ||
-            GUINT32_SWAP_LE_BE(crc) != masked_crc(slice_at(log.ptr + at + TYPE_AT, len - TYPE_AT)))
-            return at;
+        if (len > room || GUINT32_SWAP_LE_BE(crc) !=
+                              masked_crc(slice_at(log.ptr + at + TYPE_AT, len - TYPE_AT))) {
+            part.len = at;
+            part.damage_end = at + len;
+            break;
+        }
+        note_edit(&part, (uint8_t)log.ptr[at + TYPE_AT],
+                  slice_at(log.ptr + at + HEADER_BYTES, len - HEADER_BYTES));
         at += len;
     }
-    return log.len;
+    return part;
 }
 
 /* Appends a size_t to `lengths` for what stays of each log, and all that goes to `tails`. */
@@ -50,9 +83,9 @@ static bool plan_cut(const GPtrArray *logs, GArray *lengths, GString *tails, str
     for (size_t i = 0; i < logs->len; i++) {
         AUTO_ARENA arena = {0};
         struct slice log;
-        if (!file_load(logs->pdata[i], &arena, &log, err))
+        if (!uncached_load(logs->pdata[i], &arena, &log, err))
             return false;
-        size_t kept = tails->len ? 0 : intact_bytes(log);
+        size_t kept = tails->len ? 0 : find_intact_part(log).len;
         g_array_append_val(lengths, kept);
         slice_append(tails, slice_skip(log, kept));
     }
@@ -67,7 +100,15 @@ static bool shorten(const char *path, size_t len, struct error *err) {
     return true;
 }
 
-bool torn_log_cut(const char *folder, struct error *err) {
+static bool set_aside(const char *folder, const char *what, struct slice tail, struct error *err) {
+    g_autofree char *aside =
+        g_strconcat(folder, "/cut-", what, "-", date_iso(clock_wall_ms()).text, NULL);
+    log_warning("the %s of %s is torn, so its last %zu bytes go to %s", what, folder, tail.len,
+                aside);
+    return file_replace(aside, tail, err);
+}
+
+static bool cut_logs(const char *folder, struct error *err) {
     g_autoptr(GPtrArray) logs = NULL;
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof(size_t));
     g_autoptr(GString) tails = g_string_new(NULL);
@@ -75,13 +116,47 @@ bool torn_log_cut(const char *folder, struct error *err) {
         return false;
     if (tails->len == 0)
         return true;
-    g_autofree char *aside = g_strconcat(folder, "/cut-", date_iso(clock_wall_ms()).text, NULL);
-    log_warning("the log of %s is torn, so its last %zu bytes go to %s", folder, tails->len, aside);
-    if (!file_replace(aside, slice_of_string(tails), err))
+    if (!set_aside(folder, "log", slice_of_string(tails), err))
         return false;
     /* Newest first, so that a crash in between leaves no gap. */
     for (size_t i = logs->len; i > 0; i--)
         if (!shorten(logs->pdata[i - 1], g_array_index(lengths, size_t, i - 1), err))
             return false;
     return true;
+}
+
+/* Whether the damaged record runs into sectors that were never written, and nothing follows. */
+static bool ends_unwritten(struct slice file, struct intact_part part) {
+    size_t written = file.len;
+    while (written && !file.ptr[written - 1])
+        written--;
+    size_t first_unwritten = (written + SECTOR_BYTES - 1) / SECTOR_BYTES * SECTOR_BYTES;
+    return first_unwritten < MIN(part.damage_end, file.len);
+}
+
+/* LevelDB removes files only once an edit is synced. So a lost edit can be left out if the log
+ * before it is still there; LevelDB itself looks for the tables. It also copies the manifest to a
+ * new file at once, so one that is whole in the page cache alone does no harm. */
+static bool cut_manifest(const char *folder, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice current;
+    struct slice manifest;
+    struct error left_to_leveldb;
+    if (!file_load(arena_printf(&arena, "%s/CURRENT", folder), &arena, &current, &left_to_leveldb))
+        return true;
+    struct slice name = slice_split(&current, '\n');
+    const char *path = arena_printf(&arena, "%s/%.*s", folder, SLICE_ARGS(name));
+    if (!slice_starts_with(name, SLICE("MANIFEST-")) ||
+        !file_load(path, &arena, &manifest, &left_to_leveldb))
+        return true;
+    struct intact_part part = find_intact_part(manifest);
+    const char *log = arena_printf(&arena, "%s/%06" PRIu64 ".log", folder, part.log_number);
+    if (!ends_unwritten(manifest, part) || !g_file_test(log, G_FILE_TEST_EXISTS))
+        return true;
+    return set_aside(folder, "manifest", slice_skip(manifest, part.len), err) &&
+           shorten(path, part.len, err);
+}
+
+bool torn_log_cut(const char *folder, struct error *err) {
+    return cut_manifest(folder, err) && cut_logs(folder, err);
 }

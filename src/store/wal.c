@@ -39,6 +39,7 @@ static char *newest_log(const char *folder) {
 
 void wal_open(struct wal *wal, const char *folder) {
     wal->folder = folder;
+    wal->sync_lock = &wal->own_lock;
     /* A compaction may replace the log between the listing and the open. */
     do {
         g_autofree char *path = newest_log(folder);
@@ -68,14 +69,17 @@ void wal_follow(struct wal *wal) {
 }
 
 struct wal wal_retain(const struct wal *wal) {
-    struct wal copy = *wal;
+    struct wal copy = {.folder = wal->folder, .sync_lock = wal->sync_lock};
     copy.fd = fcntl(wal->fd, F_DUPFD_CLOEXEC, 0);
     if (copy.fd < 0)
         log_fatal("hold the log of %s: %s", wal->folder, g_strerror(errno));
     return copy;
 }
 
+/* Linux reports a failure to only one of the syncs that run on an open file. With the lock, no
+ * other can succeed while the process is ending. */
 void wal_sync(struct wal *wal) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(wal->sync_lock);
     file_sync(wal->fd, wal->folder);
 }
 

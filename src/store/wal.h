@@ -14,6 +14,8 @@ struct wal {
     const char *folder;
     int fd;
     off_t size;
+    GMutex own_lock;
+    GMutex *sync_lock; /* The original's own, which its second handles share. */
 };
 
 /* The logs in the folder, oldest first. */
@@ -24,7 +26,7 @@ void wal_open(struct wal *wal, const char *folder);
 void wal_note_size(struct wal *wal);
 /* Call after each empty batch. */
 void wal_follow(struct wal *wal);
-/* A second handle on the current log, to be closed on its own. */
+/* A second handle on the current log, to be closed on its own, and before the original. */
 struct wal wal_retain(const struct wal *wal);
 void wal_sync(struct wal *wal);
 void wal_close(struct wal *wal);

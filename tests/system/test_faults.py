@@ -4,18 +4,17 @@ import os
 import resource
 
 import pytest
-from node import BUILD, FAST_GC, KIB, MIB, ROOT_KEYS, wait_until
+from faulty import FaultyDisk
+from node import FAST_GC, KIB, MIB, ROOT_KEYS, wait_until
 from wire import CONNECTION_LOST
 
 
 @pytest.fixture
 def faulty(new_node, tmp_path, rng):
     """A node that holds one object, and whose writes and syncs fail on demand."""
-    rule = tmp_path / "fault"
-    env = {"LD_PRELOAD": str(BUILD / "faults.so"), "FAULTS_FILE": str(rule)}
-    node = new_node(*FAST_GC, env=ROOT_KEYS | env | {"ASAN_OPTIONS": "verify_asan_link_order=0"})
-    node.fail = lambda kind, number, text: rule.write_text(f"{kind} {number} {text}")
-    node.heal = rule.unlink
+    disk = FaultyDisk(tmp_path)
+    node = new_node(*FAST_GC, env=ROOT_KEYS | disk.env)
+    node.fail, node.heal = disk.fail, disk.heal
     node.data = rng.randbytes(MIB)
     node.start().wire.ok("PUT", "/data")
     node.wire.ok("PUT", "/data/key", node.data)
