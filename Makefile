@@ -10,7 +10,7 @@
 LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/message src/projector src/audit \
 	src/backup src/http s3api src/channel src/kv src/admin src/cli
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
-	libnghttp2 libprotobuf-c
+	libnghttp2 libprotobuf-c libxxhash
 
 ifdef FUZZ
 BUILD := build/fuzz

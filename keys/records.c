@@ -4,15 +4,23 @@ enum {
     LAYOUT_ENTRY_SIZE = 2 + 8 + 8
 };
 
-static void put_checksum(GString *out, const struct checksum *checksum, uint16_t parts) {
+static void put_digest(GString *out, const struct checksum *checksum) {
     codec_put_varint(out, checksum->kind);
     slice_append(out, checksum_slice(checksum));
+}
+
+static void take_digest(struct cursor *cursor, struct checksum *checksum) {
+    *checksum = (struct checksum){.kind = cursor_at_most(cursor, CHECKSUM_KINDS - 1)};
+    cursor_copy(cursor, checksum->bytes, checksum_size(checksum->kind));
+}
+
+static void put_checksum(GString *out, const struct checksum *checksum, uint16_t parts) {
+    put_digest(out, checksum);
     codec_put_varint(out, parts);
 }
 
 static void take_checksum(struct cursor *cursor, struct checksum *checksum, uint16_t *parts) {
-    *checksum = (struct checksum){.kind = cursor_at_most(cursor, CHECKSUM_KINDS - 1)};
-    cursor_copy(cursor, checksum->bytes, checksum_size(checksum->kind));
+    take_digest(cursor, checksum);
     *parts = (uint16_t)cursor_at_most(cursor, UINT16_MAX);
 }
 
@@ -78,6 +86,8 @@ struct slice part_record_encode(struct arena *arena, const struct part_record *r
     codec_put_varint(out, record->size);
     codec_put_varint(out, record->modified_ms);
     put_fingerprint(out, &record->fingerprint);
+    if (record->fallback.kind)
+        put_digest(out, &record->fallback);
     return arena_take(arena, out);
 }
 
@@ -87,6 +97,11 @@ bool part_record_decode(struct slice value, struct part_record *out, struct erro
     out->size = cursor_varint(&cursor);
     out->modified_ms = cursor_varint(&cursor);
     take_fingerprint(&cursor, &out->fingerprint);
+    out->fallback = (struct checksum){0};
+    if (cursor_has_more(&cursor)) {
+        take_digest(&cursor, &out->fallback);
+        cursor.failed |= !checksum_is_crc(out->fallback.kind);
+    }
     return value_close(&cursor, "a part's record", err);
 }
 

@@ -51,6 +51,9 @@ struct part_record {
     uint64_t size;
     uint64_t modified_ms;
     struct fingerprint fingerprint;
+    /* Format 2: a CRC that the client did not ask for, from which an upload that names no
+     * algorithm gets its checksum. It is masked as the fingerprint's is. */
+    struct checksum fallback;
 };
 
 struct slice part_record_encode(struct arena *arena, const struct part_record *record);

@@ -16,6 +16,11 @@ static const struct {
     [CHECKSUM_CRC64NVME] = {"CRC64NVME", "x-amz-checksum-crc64nvme", "ChecksumCRC64NVME"},
     [CHECKSUM_SHA1] = {"SHA1", "x-amz-checksum-sha1", "ChecksumSHA1"},
     [CHECKSUM_SHA256] = {"SHA256", "x-amz-checksum-sha256", "ChecksumSHA256"},
+    [CHECKSUM_SHA512] = {"SHA512", "x-amz-checksum-sha512", "ChecksumSHA512"},
+    [CHECKSUM_MD5] = {"MD5", "x-amz-checksum-md5", "ChecksumMD5"},
+    [CHECKSUM_XXHASH64] = {"XXHASH64", "x-amz-checksum-xxhash64", "ChecksumXXHASH64"},
+    [CHECKSUM_XXHASH3] = {"XXHASH3", "x-amz-checksum-xxhash3", "ChecksumXXHASH3"},
+    [CHECKSUM_XXHASH128] = {"XXHASH128", "x-amz-checksum-xxhash128", "ChecksumXXHASH128"},
 };
 
 bool checksum_kind_parse(struct slice name, enum checksum_kind *out, struct error *err) {
@@ -24,10 +29,11 @@ bool checksum_kind_parse(struct slice name, enum checksum_kind *out, struct erro
         if (names[kind].name && slice_is_any_case(name, names[kind].name))
             *out = kind;
     if (name.ptr && !*out)
-        return error_explain(err, ERR_INVALID_REQUEST,
-                             "The checksum algorithm '%.*s' is not supported. Use CRC32, CRC32C, "
-                             "CRC64NVME, SHA1 or SHA256.",
-                             SLICE_ARGS(name));
+        return error_explain(
+            err, ERR_INVALID_REQUEST,
+            "The checksum algorithm '%.*s' is not supported. Use CRC32, CRC32C, "
+            "CRC64NVME, MD5, SHA1, SHA256, SHA512, XXHASH3, XXHASH64 or XXHASH128.",
+            SLICE_ARGS(name));
     return true;
 }
 
@@ -148,6 +154,7 @@ bool body_checks_read_checksum(struct body_checks *checks, struct http_request *
 
 void body_checks_update(struct body_checks *checks, struct slice bytes) {
     hasher_update(&checks->hasher, bytes);
+    hasher_update(&checks->fallback, bytes);
 }
 
 bool body_checks_end(struct body_checks *checks, const struct payload *payload,

@@ -28,6 +28,7 @@ void checksum_write_kind(GString *out, enum checksum_kind kind, bool composite);
 struct body_checks {
     struct checksum expected_md5;
     struct hasher hasher;
+    struct hasher fallback; /* As in struct part_record. */
     struct checksum expected;
     bool expects_trailer;
 };

@@ -58,7 +58,7 @@ static bool write_page_of_parts(struct request *request, size_t count, GString *
         xml_open(out, "Part");
         xml_number(out, "PartNumber", position);
         xml_number(out, "Size", part.range.len);
-        if (request->head.manifest.fingerprint.checksum.kind)
+        if (part.fingerprint.checksum.kind == request->head.manifest.fingerprint.checksum.kind)
             checksum_write_xml(out, &part.fingerprint);
         xml_close(out, "Part");
     }

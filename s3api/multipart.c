@@ -6,6 +6,7 @@
 #include "s3api/lifecycle.h"
 #include "s3api/xml_write.h"
 #include "src/base/text.h"
+#include "src/object/checksum_choice.h"
 #include "src/object/complete.h"
 
 static bool read_checksum_scope(const struct request *request, enum checksum_scope *out,
@@ -88,11 +89,15 @@ bool begin_upload_part(struct request *request, struct error *err) {
                              checksum_kind_name(wanted), checksum_kind_name(hasher->kind));
     if (wanted)
         hasher_start(hasher, wanted);
-    return true;
+    hasher_start(&request->checks.fallback,
+                 checksum_fallback_for_part(request->objects, &request->upload, &request->cipher,
+                                            hasher->kind));
+    return checksum_require_storable(request->objects, hasher->kind, err);
 }
 
 bool handle_upload_part(struct request *request, struct error *err) {
-    struct part_record part = {.fingerprint = request->fingerprint};
+    struct part_record part = {.fingerprint = request->fingerprint,
+                               .fallback = hasher_finish(&request->checks.fallback)};
     if (!attempt_finish(request->attempt, part_publish, &part, err))
         return false;
     part.fingerprint = cipher_hide_md5(&request->cipher, part.fingerprint);

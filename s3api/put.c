@@ -4,10 +4,19 @@
 #include "s3api/body.h"
 #include "s3api/encryption_headers.h"
 #include "s3api/handlers.h"
+#include "src/object/checksum_choice.h"
+
+static bool choose_checksum(struct request *request, struct error *err) {
+    struct hasher *hasher = &request->checks.hasher;
+    if (!hasher->kind)
+        hasher_start(hasher, checksum_default_for_object(&request->cipher));
+    return checksum_require_storable(request->objects, hasher->kind, err);
+}
 
 bool put_object_open(struct request *request, uint64_t expected_bytes, struct error *err) {
     return request_conditions(request, "", &request->conditions, err) &&
            attributes_read(request, &request->attributes, err) && encryption_choose(request, err) &&
+           choose_checksum(request, err) &&
            put_begin(&request->view, &request->bucket, request->name.key, &request->conditions,
                      &request->cipher, expected_bytes, &request->attempt, err);
 }

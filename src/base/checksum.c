@@ -9,9 +9,16 @@ static const struct {
     size_t size;
     const struct crc_shape *crc;
 } kinds[CHECKSUM_KINDS] = {
-    [CHECKSUM_MD5] = {MD5_DIGEST_LENGTH, NULL},  [CHECKSUM_CRC32] = {4, &CRC_32},
-    [CHECKSUM_CRC32C] = {4, &CRC_32C},           [CHECKSUM_CRC64NVME] = {8, &CRC_64NVME},
-    [CHECKSUM_SHA1] = {SHA_DIGEST_LENGTH, NULL}, [CHECKSUM_SHA256] = {SHA256_DIGEST_LENGTH, NULL},
+    [CHECKSUM_MD5] = {MD5_DIGEST_LENGTH, NULL},
+    [CHECKSUM_CRC32] = {4, &CRC_32},
+    [CHECKSUM_CRC32C] = {4, &CRC_32C},
+    [CHECKSUM_CRC64NVME] = {8, &CRC_64NVME},
+    [CHECKSUM_SHA1] = {SHA_DIGEST_LENGTH, NULL},
+    [CHECKSUM_SHA256] = {SHA256_DIGEST_LENGTH, NULL},
+    [CHECKSUM_SHA512] = {SHA512_DIGEST_LENGTH, NULL},
+    [CHECKSUM_XXHASH64] = {8, NULL},
+    [CHECKSUM_XXHASH3] = {8, NULL},
+    [CHECKSUM_XXHASH128] = {16, NULL},
 };
 
 struct sha256 sha256_of(struct slice bytes) {
@@ -59,14 +66,29 @@ void checksum_extend(struct checksum *whole, const struct checksum *next, uint64
 
 void hasher_start(struct hasher *hasher, enum checksum_kind kind) {
     hasher->kind = kind;
-    if (kind == CHECKSUM_MD5)
+    switch (kind) {
+    case CHECKSUM_MD5:
         MD5_Init(&hasher->md5);
-    else if (kind == CHECKSUM_SHA1)
+        break;
+    case CHECKSUM_SHA1:
         SHA1_Init(&hasher->sha1);
-    else if (kind == CHECKSUM_SHA256)
+        break;
+    case CHECKSUM_SHA256:
         SHA256_Init(&hasher->sha256);
-    else
+        break;
+    case CHECKSUM_SHA512:
+        SHA512_Init(&hasher->sha512);
+        break;
+    case CHECKSUM_XXHASH64:
+        xxhash64_start(&hasher->xxhash);
+        break;
+    case CHECKSUM_XXHASH3:
+    case CHECKSUM_XXHASH128:
+        xxhash3_start(&hasher->xxhash);
+        break;
+    default:
         hasher->crc = 0;
+    }
 }
 
 void hasher_update(struct hasher *hasher, struct slice bytes) {
@@ -79,6 +101,16 @@ void hasher_update(struct hasher *hasher, struct slice bytes) {
         break;
     case CHECKSUM_SHA256:
         SHA256_Update(&hasher->sha256, bytes.ptr, bytes.len);
+        break;
+    case CHECKSUM_SHA512:
+        SHA512_Update(&hasher->sha512, bytes.ptr, bytes.len);
+        break;
+    case CHECKSUM_XXHASH64:
+        xxhash64_update(&hasher->xxhash, bytes);
+        break;
+    case CHECKSUM_XXHASH3:
+    case CHECKSUM_XXHASH128:
+        xxhash3_update(&hasher->xxhash, bytes);
         break;
     case CHECKSUM_CRC32:
         hasher->crc = crc_32((uint32_t)hasher->crc, bytes);
@@ -96,13 +128,30 @@ void hasher_update(struct hasher *hasher, struct slice bytes) {
 
 struct checksum hasher_finish(struct hasher *hasher) {
     struct checksum out = {.kind = hasher->kind};
-    if (hasher->kind == CHECKSUM_MD5)
+    switch (hasher->kind) {
+    case CHECKSUM_MD5:
         MD5_Final(out.bytes, &hasher->md5);
-    else if (hasher->kind == CHECKSUM_SHA1)
+        break;
+    case CHECKSUM_SHA1:
         SHA1_Final(out.bytes, &hasher->sha1);
-    else if (hasher->kind == CHECKSUM_SHA256)
+        break;
+    case CHECKSUM_SHA256:
         SHA256_Final(out.bytes, &hasher->sha256);
-    else
+        break;
+    case CHECKSUM_SHA512:
+        SHA512_Final(out.bytes, &hasher->sha512);
+        break;
+    case CHECKSUM_XXHASH64:
+        xxhash64_finish(&hasher->xxhash, out.bytes);
+        break;
+    case CHECKSUM_XXHASH3:
+        xxhash3_finish_64(&hasher->xxhash, out.bytes);
+        break;
+    case CHECKSUM_XXHASH128:
+        xxhash3_finish_128(&hasher->xxhash, out.bytes);
+        break;
+    default:
         codec_store(out.bytes, hasher->crc, checksum_size(hasher->kind));
+    }
     return out;
 }

@@ -4,7 +4,7 @@
 #include <openssl/md5.h>
 #include <openssl/sha.h>
 
-#include "src/base/slice.h"
+#include "src/base/xxhash.h"
 
 struct sha256 {
     uint8_t bytes[SHA256_DIGEST_LENGTH];
@@ -40,13 +40,17 @@ enum checksum_kind {
     CHECKSUM_CRC64NVME = 4,
     CHECKSUM_SHA1 = 5,
     CHECKSUM_SHA256 = 6,
+    CHECKSUM_SHA512 = 7,
+    CHECKSUM_XXHASH64 = 8,
+    CHECKSUM_XXHASH3 = 9,
+    CHECKSUM_XXHASH128 = 10,
     CHECKSUM_KINDS
 };
 
-/* A CRC is big-endian, as S3 sends it. */
+/* A CRC or an xxHash is big-endian, as S3 sends it. */
 struct checksum {
     enum checksum_kind kind;
-    uint8_t bytes[SHA256_DIGEST_LENGTH];
+    uint8_t bytes[SHA512_DIGEST_LENGTH];
 };
 
 size_t checksum_size(enum checksum_kind kind);
@@ -64,6 +68,8 @@ struct hasher {
         MD5_CTX md5;
         SHA_CTX sha1;
         SHA256_CTX sha256;
+        SHA512_CTX sha512;
+        struct xxhash_state xxhash;
     };
 };
 

@@ -2,6 +2,11 @@
 
 #include <isa-l/crc.h>
 #include <pthread.h>
+#ifdef __x86_64__
+#include <wmmintrin.h>
+#endif
+
+#include "src/base/processor.h"
 
 const struct crc_shape CRC_32 = {0xedb88320, 32};
 const struct crc_shape CRC_32C = {0x82f63b78, 32};
@@ -21,8 +26,23 @@ static uint64_t times_x(struct crc_shape shape, uint64_t value) {
     return value >> 1 ^ (value & 1 ? shape.polynomial : 0);
 }
 
+enum {
+    /* Eight blocks of 16 bytes, so that no multiplication waits for the one before it. */
+    FOLD_BLOCKS = 8,
+    FOLD_BYTES = 16 * FOLD_BLOCKS,
+};
+
 /* ISA-L has this CRC only from 2.31, and Debian 12 has 2.30. Table k covers k further bytes. */
 static uint64_t nvme_tables[8][256];
+/* What moves the first and the second half of a block FOLD_BYTES further. */
+static uint64_t nvme_factors[2];
+
+static uint64_t nvme_power_of_x(unsigned exponent) {
+    uint64_t power = (uint64_t)1 << 63;
+    while (exponent--)
+        power = times_x(CRC_64NVME, power);
+    return power;
+}
 
 static void fill_nvme_tables(void) {
     for (unsigned byte = 0; byte < 256; byte++) {
@@ -33,25 +53,59 @@ static void fill_nvme_tables(void) {
             nvme_tables[table][byte] = value;
         }
     }
+    /* Each is one less, because multiplying reflected numbers also multiplies by x. */
+    nvme_factors[0] = nvme_power_of_x(8 * FOLD_BYTES + 64 - 1);
+    nvme_factors[1] = nvme_power_of_x(8 * FOLD_BYTES - 1);
 }
 
-uint64_t crc_64nvme(uint64_t crc, struct slice bytes) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_nvme_tables);
-    crc = ~crc;
+static uint64_t nvme_by_tables(uint64_t state, struct slice bytes) {
     size_t at = 0;
     for (; at + 8 <= bytes.len; at += 8) {
         uint64_t word;
         memcpy(&word, bytes.ptr + at, sizeof word);
-        word = GUINT64_FROM_LE(word) ^ crc;
-        crc = 0;
+        word = GUINT64_FROM_LE(word) ^ state;
+        state = 0;
 #pragma GCC unroll 8
         for (unsigned byte = 0; byte < 8; byte++)
-            crc ^= nvme_tables[7 - byte][word >> (8 * byte) & 0xff];
+            state ^= nvme_tables[7 - byte][word >> (8 * byte) & 0xff];
     }
     for (; at < bytes.len; at++)
-        crc = crc >> 8 ^ nvme_tables[0][(crc ^ (uint8_t)bytes.ptr[at]) & 0xff];
-    return ~crc;
+        state = state >> 8 ^ nvme_tables[0][(state ^ (uint8_t)bytes.ptr[at]) & 0xff];
+    return state;
+}
+
+#ifdef __x86_64__
+/* Folds the bytes, a multiple of FOLD_BYTES, into FOLD_BYTES that leave the same remainder. */
+CLMUL_CODE static uint64_t nvme_by_folding(uint64_t state, struct slice bytes) {
+    __m128i factors = _mm_loadu_si128((const void *)nvme_factors);
+    __m128i blocks[FOLD_BLOCKS];
+    memcpy(blocks, bytes.ptr, sizeof blocks);
+    blocks[0] ^= _mm_cvtsi64_si128((long long)state);
+    for (size_t at = FOLD_BYTES; at < bytes.len; at += FOLD_BYTES) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < FOLD_BLOCKS; i++)
+            blocks[i] = _mm_clmulepi64_si128(blocks[i], factors, 0x00) ^
+                        _mm_clmulepi64_si128(blocks[i], factors, 0x11) ^
+                        _mm_loadu_si128((const void *)(bytes.ptr + at + i * sizeof *blocks));
+    }
+    char folded[FOLD_BYTES];
+    memcpy(folded, blocks, sizeof folded);
+    return nvme_by_tables(0, slice_at(folded, sizeof folded));
+}
+#endif
+
+uint64_t crc_64nvme(uint64_t crc, struct slice bytes) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_nvme_tables);
+    uint64_t state = ~crc;
+#ifdef __x86_64__
+    if (processor.has_clmul && bytes.len >= FOLD_BYTES) {
+        size_t foldable = bytes.len - bytes.len % FOLD_BYTES;
+        state = nvme_by_folding(state, slice_head(bytes, foldable));
+        bytes = slice_skip(bytes, foldable);
+    }
+#endif
+    return ~nvme_by_tables(state, bytes);
 }
 
 /* The product of two polynomials, modulo the CRC's. The top bit is x^0. */

@@ -7,6 +7,7 @@
 #ifdef __x86_64__
 #define AVX2_CODE __attribute__((target("avx2")))
 #define AVX512_CODE __attribute__((target("avx512f,avx512bw")))
+#define CLMUL_CODE __attribute__((target("pclmul")))
 #else
 #define AVX2_CODE
 #define AVX512_CODE
@@ -15,6 +16,7 @@
 struct processor {
     bool has_avx2;
     bool has_avx512;
+    bool has_clmul;
     bool has_sha;
 };
 

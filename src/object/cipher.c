@@ -71,6 +71,18 @@ bool cipher_create(const struct keyring *keys, enum encryption_kind kind, struct
     return true;
 }
 
+void cipher_enable_masking(struct cipher *cipher) {
+    cipher->key_check[CIPHER_CHECK_BYTES] = cipher->kind == ENCRYPTION_MASTER;
+}
+
+static bool has_masking_mark(struct slice key_check) {
+    return key_check.len == CIPHER_CHECK_BYTES + 1 && key_check.ptr[CIPHER_CHECK_BYTES] == 1;
+}
+
+bool encryption_masks_checksums(const struct encryption *stored) {
+    return stored->kind == ENCRYPTION_CUSTOMER || has_masking_mark(stored->key_check);
+}
+
 static bool require_key_of_kind(const struct keyring *keys, enum encryption_kind kind,
                                 struct error *err) {
     if (kind != ENCRYPTION_CUSTOMER && keys->has_customer)
@@ -95,10 +107,12 @@ bool cipher_unlock(const struct keyring *keys, const struct encryption *stored, 
         return false;
     if (!stored->kind)
         return true;
-    if (stored->key_check.len != sizeof out->key_check)
+    if (has_masking_mark(stored->key_check))
+        out->key_check[CIPHER_CHECK_BYTES] = 1;
+    else if (stored->key_check.len != CIPHER_CHECK_BYTES)
         return error_set(err, ERR_CORRUPT, "a key's check value has the wrong size");
     take_key(keys, stored->kind, stored->key_check.ptr, out);
-    if (CRYPTO_memcmp(out->key_check, stored->key_check.ptr, sizeof out->key_check) == 0)
+    if (CRYPTO_memcmp(out->key_check, stored->key_check.ptr, CIPHER_CHECK_BYTES) == 0)
         return true;
     cipher_wipe(out);
     if (stored->kind == ENCRYPTION_CUSTOMER)
@@ -113,7 +127,8 @@ bool cipher_unlock(const struct keyring *keys, const struct encryption *stored, 
 struct encryption cipher_encryption(const struct cipher *cipher) {
     if (!cipher->kind)
         return (struct encryption){0};
-    return (struct encryption){cipher->kind, slice_at(cipher->key_check, sizeof cipher->key_check)};
+    size_t len = CIPHER_CHECK_BYTES + cipher->key_check[CIPHER_CHECK_BYTES];
+    return (struct encryption){cipher->kind, slice_at(cipher->key_check, len)};
 }
 
 bool cipher_shares_chunks(const struct cipher *a, const struct cipher *b) {
@@ -143,7 +158,8 @@ struct fingerprint cipher_hide_md5(const struct cipher *cipher, struct fingerpri
 struct fingerprint cipher_flip_checksum(const struct cipher *cipher,
                                         struct fingerprint fingerprint) {
     struct checksum *checksum = &fingerprint.checksum;
-    if (cipher->kind != ENCRYPTION_CUSTOMER || !checksum->kind)
+    struct encryption encryption = cipher_encryption(cipher);
+    if (!encryption_masks_checksums(&encryption) || !checksum->kind)
         return fingerprint;
     struct checksum mask = derive_digest(cipher, "checksum", &fingerprint.md5, checksum->kind);
     for (size_t i = 0; i < checksum_size(checksum->kind); i++)

@@ -11,6 +11,7 @@ enum {
     CIPHER_KEY_BYTES = 32,
     CIPHER_SALT_BYTES = 16,
     CIPHER_PROOF_BYTES = 16,
+    CIPHER_CHECK_BYTES = CIPHER_SALT_BYTES + CIPHER_PROOF_BYTES,
 };
 
 /* The keys that one request can use. Zeroed, it has none. */
@@ -27,7 +28,8 @@ void keyring_wipe(struct keyring *keys);
 struct cipher {
     enum encryption_kind kind;
     uint8_t key[CIPHER_KEY_BYTES];
-    uint8_t key_check[CIPHER_SALT_BYTES + CIPHER_PROOF_BYTES];
+    /* The last byte is 1 if a master key masks checksums, and is stored only then. */
+    uint8_t key_check[CIPHER_CHECK_BYTES + 1];
 };
 
 extern const struct cipher no_cipher;
@@ -38,6 +40,9 @@ void cipher_wipe(struct cipher *cipher);
 /* For a new object, with a new salt. */
 MUST_USE bool cipher_create(const struct keyring *keys, enum encryption_kind kind,
                             struct cipher *out, struct error *err);
+/* Makes a new cipher of the master key mask checksums, which needs format 2. */
+void cipher_enable_masking(struct cipher *cipher);
+bool encryption_masks_checksums(const struct encryption *stored);
 /* For a stored one. Fails with ERR_ACCESS_DENIED for a wrong customer key, and also fails for one
  * that is missing or of no use. `keys` may be NULL. */
 MUST_USE bool cipher_unlock(const struct keyring *keys, const struct encryption *stored,
@@ -52,8 +57,8 @@ struct slice cipher_salt(const struct cipher *cipher);
 void cipher_derive(const struct cipher *cipher, const char *purpose, struct slice context,
                    void *out, size_t len);
 
-/* A digest gives a short payload away, so these two hide those of an object under a customer's
- * key. The first cannot be undone: its result is the ETag that the client sees. */
+/* A digest gives a short payload away, so these two hide those of an encrypted object. The first
+ * acts under a customer's key alone, and cannot be undone: its result is the client's ETag. */
 struct fingerprint cipher_hide_md5(const struct cipher *cipher, struct fingerprint fingerprint);
 /* Masks the checksum for storing, or unmasks a stored one. The MD5 must be the hidden one. */
 struct fingerprint cipher_flip_checksum(const struct cipher *cipher,

@@ -40,6 +40,11 @@ static bool claim(const struct objects *objects, struct snapshot *snapshot, stru
 bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
                            const struct keyring *keys, enum encryption_kind kind,
                            struct cipher *out, struct error *err) {
-    return cipher_create(keys, kind, out, err) &&
-           (kind != ENCRYPTION_MASTER || claim(objects, snapshot, keys->master, err));
+    if (!cipher_create(keys, kind, out, err))
+        return false;
+    if (kind != ENCRYPTION_MASTER)
+        return true;
+    if (cluster_format(objects->cluster) >= FORMAT_2)
+        cipher_enable_masking(out);
+    return claim(objects, snapshot, keys->master, err);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "gc/release.h"
+#include "src/object/checksum_choice.h"
 
 enum {
     PART_BYTES_MIN = 5 * MIB
@@ -51,6 +52,22 @@ static struct checksum md5_of_parts(const struct assembly *assembly) {
     return hasher_finish(&hasher);
 }
 
+/* NULL if the part has none of that kind. */
+static const struct checksum *checksum_of(const struct part_record *part, enum checksum_kind kind) {
+    if (part->fingerprint.checksum.kind == kind)
+        return &part->fingerprint.checksum;
+    return part->fallback.kind == kind ? &part->fallback : NULL;
+}
+
+/* Without the key, masked checksums cannot be combined. */
+static bool can_have_default(const struct assembly *assembly, const struct encryption *encryption,
+                             const struct cipher *cipher) {
+    for (size_t i = 0; i < assembly->count; i++)
+        if (!checksum_of(&assembly->parts[i]->record, CHECKSUM_DEFAULT))
+            return false;
+    return cipher->kind == encryption->kind && checksum_default_for_object(cipher);
+}
+
 static bool combine_checksums(const struct assembly *assembly, enum checksum_kind kind,
                               bool composite, struct fingerprint *out, struct error *err) {
     struct hasher hasher;
@@ -58,14 +75,15 @@ static bool combine_checksums(const struct assembly *assembly, enum checksum_kin
     struct checksum whole = {.kind = kind};
     for (size_t i = 0; i < assembly->count; i++) {
         const struct part_record *part = &assembly->parts[i]->record;
-        if (part->fingerprint.checksum.kind != kind)
+        const struct checksum *checksum = checksum_of(part, kind);
+        if (!checksum)
             return error_explain(err, ERR_INVALID_REQUEST,
                                  "Part %u was not uploaded with the object's checksum algorithm.",
                                  assembly->parts[i]->number);
         if (composite)
-            hasher_update(&hasher, checksum_slice(&part->fingerprint.checksum));
+            hasher_update(&hasher, checksum_slice(checksum));
         else
-            checksum_extend(&whole, &part->fingerprint.checksum, part->size);
+            checksum_extend(&whole, checksum, part->size);
     }
     out->checksum = composite ? hasher_finish(&hasher) : whole;
     out->checksum_parts = composite ? (uint16_t)assembly->count : 0;
@@ -73,8 +91,8 @@ static bool combine_checksums(const struct assembly *assembly, enum checksum_kin
 }
 
 static bool settle_checksum(const struct completion *completion, const struct upload_record *upload,
-                            const struct assembly *assembly, struct fingerprint *out,
-                            struct error *err) {
+                            const struct assembly *assembly, const struct cipher *cipher,
+                            struct fingerprint *out, struct error *err) {
     enum checksum_kind kind = upload->checksum_kind;
     bool composite = upload->composite;
     if (!kind) {
@@ -83,7 +101,8 @@ static bool settle_checksum(const struct completion *completion, const struct up
             completion->checksum_scope == CHECKSUM_SCOPE_COMPOSITE || !checksum_is_crc(kind);
     }
     if (!kind)
-        return true;
+        return !can_have_default(assembly, &upload->attributes.encryption, cipher) ||
+               combine_checksums(assembly, CHECKSUM_DEFAULT, false, out, err);
     if (completion->checksum_scope == (composite ? CHECKSUM_SCOPE_FULL : CHECKSUM_SCOPE_COMPOSITE))
         return error_explain(err, ERR_BAD_DIGEST, "The checksum type is not the upload's.");
     return combine_checksums(assembly, kind, composite, out, err);
@@ -161,7 +180,8 @@ static bool decide_first(struct decision *decision, struct completion *completio
         .attributes = upload->record.attributes,
     };
     struct slice layout = lay_out(&assembly, arena, &manifest.size);
-    if (!settle_checksum(completion, &upload->record, &assembly, &manifest.fingerprint, err) ||
+    if (!settle_checksum(completion, &upload->record, &assembly, &cipher, &manifest.fingerprint,
+                         err) ||
         !check_expectations(completion, &manifest, err))
         return false;
     manifest.fingerprint = cipher_flip_checksum(&cipher, manifest.fingerprint);

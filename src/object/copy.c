@@ -4,6 +4,7 @@
 
 #include "src/base/clock.h"
 #include "src/blob/chunker.h"
+#include "src/object/checksum_choice.h"
 
 enum {
     EDGE_BYTES = 2 * CHUNK_MAX,
@@ -22,6 +23,7 @@ struct transfer {
     struct attempt *attempt;
     struct hasher md5;
     struct hasher checksum;
+    struct hasher fallback; /* As in struct part_record. */
     publish_attempt_fn *publish;
     void *publish_context;
 };
@@ -79,6 +81,7 @@ static bool pour(struct transfer *transfer, struct error *err) {
             return false;
         hasher_update(&transfer->md5, piece.bytes);
         hasher_update(&transfer->checksum, piece.bytes);
+        hasher_update(&transfer->fallback, piece.bytes);
         bool is_shared = piece.whole_chunk && transfer->shares_chunks;
         if (is_shared ? !attempt_reference(transfer->attempt, piece.whole_chunk, err)
                       : !attempt_write(transfer->attempt, piece.bytes, err))
@@ -134,6 +137,9 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
     struct fingerprint *fingerprint = &out->fingerprint;
     if (copy->checksum_kind != fingerprint->checksum.kind || fingerprint->checksum_parts)
         hasher_start(&transfer.checksum, copy->checksum_kind);
+    /* A default checksum is not worth reading bytes that the copy could share. */
+    if (!copy->checksum_kind && !fingerprint->checksum.kind && !transfer.shares_chunks)
+        hasher_start(&transfer.checksum, checksum_default_for_object(copy->cipher));
     /* The source's ETag may be a hidden one, which is of no use under another key. */
     if (!transfer.shares_chunks)
         hasher_start(&transfer.md5, CHECKSUM_MD5);
@@ -152,6 +158,8 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
 
 bool copy_object(const struct objects *objects, const struct object_copy *copy, struct arena *arena,
                  struct put *out, struct error *err) {
+    if (!checksum_require_storable(objects, copy->checksum_kind, err))
+        return false;
     uint64_t began_ms = clock_monotonic_ms();
     while (!try_copy_object(objects, copy, arena, out, err))
         if (!should_restart(err, began_ms))
@@ -171,10 +179,13 @@ static bool try_copy_part(const struct objects *objects, const struct copy_sourc
         return error_code(err, ERR_TOO_LARGE);
     hasher_start(&transfer.md5, CHECKSUM_MD5);
     hasher_start(&transfer.checksum, upload->record.checksum_kind);
+    hasher_start(&transfer.fallback,
+                 checksum_fallback_for_part(objects, upload, cipher, CHECKSUM_NONE));
     if (!pour(&transfer, err))
         return false;
     out->fingerprint = (struct fingerprint){.md5 = hasher_finish(&transfer.md5),
                                             .checksum = hasher_finish(&transfer.checksum)};
+    out->fallback = hasher_finish(&transfer.fallback);
     return finish(&transfer, part_publish, out, err);
 }
 

@@ -1,6 +1,7 @@
 #include "src/object/upload.h"
 
 #include "gc/release.h"
+#include "src/object/checksum_choice.h"
 
 static struct slice scope_of(struct arena *arena, const struct bucket *bucket, struct slice key,
                              struct upload_id id) {
@@ -30,7 +31,8 @@ bool upload_create(const struct objects *objects, struct object_name name,
     *out = objects_new_upload_id();
     record.initiated_ms = objects_date_ms(objects);
     struct creation creation = {{name, *out}, record};
-    return copies_require_room(objects->copies, err) &&
+    return checksum_require_storable(objects, record.checksum_kind, err) &&
+           copies_require_room(objects->copies, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
@@ -88,9 +90,17 @@ bool upload_unlock(const struct keyring *keys, const struct encryption *stored, 
 bool upload_unlock_checksums(const struct keyring *keys, const struct encryption *stored,
                              bool uses_checksums, struct cipher *out, struct error *err) {
     *out = no_cipher;
-    bool is_needed = uses_checksums && stored->kind == ENCRYPTION_CUSTOMER;
-    bool is_given = keys && keys->has_customer;
+    bool is_masked = encryption_masks_checksums(stored);
+    bool has_master = keys && keys->master.ptr && stored->kind == ENCRYPTION_MASTER;
+    bool is_given = (keys && keys->has_customer) || (is_masked && has_master);
+    bool is_needed = uses_checksums && is_masked;
     return (!is_needed && !is_given) || upload_unlock(keys, stored, out, err);
+}
+
+static void flip_checksums(const struct cipher *cipher, struct part_record *record) {
+    struct fingerprint fallback = {record->fingerprint.md5, .checksum = record->fallback};
+    record->fallback = cipher_flip_checksum(cipher, fallback).checksum;
+    record->fingerprint = cipher_flip_checksum(cipher, record->fingerprint);
 }
 
 bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
@@ -106,7 +116,7 @@ bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
         struct listed_part part = {.number = scope_parse(&arena, key_scope(FAMILY_PART, key)).part};
         if (!part_record_decode(row.value, &part.record, err))
             return false;
-        part.record.fingerprint = cipher_flip_checksum(cipher, part.record.fingerprint);
+        flip_checksums(cipher, &part.record);
         g_array_append_val(out, part);
     }
     return scan_status(scan, err);
@@ -143,8 +153,8 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     record->size = result->size;
     record->modified_ms = objects_date_ms(result->objects);
     struct part_record stored = *record;
-    stored.fingerprint =
-        cipher_flip_checksum(target->cipher, cipher_hide_md5(target->cipher, record->fingerprint));
+    stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
+    flip_checksums(target->cipher, &stored);
     txn_set(decision->txn, key, part_record_encode(arena, &stored));
     txn_sum(decision->txn, key_of(arena, FAMILY_TALLY, upload_scope), number_encode(arena, 1));
     return true;

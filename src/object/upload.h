@@ -38,8 +38,8 @@ MUST_USE bool upload_abort(const struct objects *objects, struct upload_name nam
 /* As cipher_unlock, but it fails as S3 does for an upload. */
 MUST_USE bool upload_unlock(const struct keyring *keys, const struct encryption *stored,
                             struct cipher *out, struct error *err);
-/* For a call that reads no bytes. It checks a customer's key that is given, and demands one only
- * if it `uses_checksums`. *out is then fit for cipher_flip_checksum alone. */
+/* For a call that reads no bytes. It checks a key that is given, and demands one only if it
+ * `uses_checksums` and those are masked. *out is then fit for cipher_flip_checksum alone. */
 MUST_USE bool upload_unlock_checksums(const struct keyring *keys, const struct encryption *stored,
                                       bool uses_checksums, struct cipher *out, struct error *err);
 
@@ -58,7 +58,7 @@ MUST_USE bool upload_read_parts(struct snapshot *snapshot, const struct upload *
 MUST_USE bool part_begin(const struct objects *objects, const struct upload *upload,
                          struct slice key, uint16_t number, const struct cipher *cipher,
                          uint64_t expected_bytes, struct attempt **out, struct error *err);
-/* A publish_attempt_fn. Its context is a struct part_record with the fingerprint of the plain
+/* A publish_attempt_fn. Its context is a struct part_record with the digests of the plain
  * bytes, which it leaves as it is. */
 MUST_USE bool part_publish(struct decision *decision, const struct attempt_result *result,
                            void *context, struct error *err);

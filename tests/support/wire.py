@@ -1,6 +1,7 @@
 """A bare S3 client with a signer of its own, for requests that SDKs cannot or will not send."""
 
 import base64
+import ctypes
 import hashlib
 import hmac
 import http.client
@@ -40,12 +41,32 @@ def reflected_crc(polynomial, size):
     return crc
 
 
+def xxhash(function, words):
+    """By the shared library, which the product does not use."""
+
+    class Digest(ctypes.Structure):
+        _fields_ = [("words", ctypes.c_uint64 * words)]
+
+    def digest(data):
+        call = ctypes.CDLL("libxxhash.so.0")[function]
+        call.restype = Digest
+        result = call(data, ctypes.c_size_t(len(data)), ctypes.c_uint64(0))
+        return b"".join(word.to_bytes(8, "big") for word in reversed(result.words))
+
+    return digest
+
+
 DIGESTS = {
     "crc32": lambda data: zlib.crc32(data).to_bytes(4, "big"),
     "crc32c": reflected_crc(0x82F63B78, 4),
     "crc64nvme": reflected_crc(0x9A6C9329AC4BC9B5, 8),
     "sha1": lambda data: hashlib.sha1(data).digest(),
     "sha256": lambda data: hashlib.sha256(data).digest(),
+    "sha512": lambda data: hashlib.sha512(data).digest(),
+    "md5": lambda data: hashlib.md5(data).digest(),
+    "xxhash64": xxhash("XXH64", 1),
+    "xxhash3": xxhash("XXH3_64bits_withSeed", 1),
+    "xxhash128": xxhash("XXH3_128bits_withSeed", 2),
 }
 
 

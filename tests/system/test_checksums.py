@@ -2,6 +2,7 @@ import hashlib
 import random
 
 import pytest
+from forms import form_body, post, sign_form
 from node import MIB
 from wire import DIGESTS, checksum, encode
 
@@ -24,13 +25,25 @@ def test_a_checksum_is_checked_kept_and_copied(wire, path, rng, algorithm):
     assert wire.ok("GET", path, headers=WANT_CHECKSUM | {"range": "bytes=1-"}).headers[name] is None
 
 
-def test_a_copy_can_add_a_checksum(wire, path, rng):
-    data = rng.randbytes(MIB)
+@pytest.mark.parametrize("algorithm", DIGESTS)
+def test_a_form_can_have_a_checksum(wire, bucket, path, algorithm):
+    name, value = f"x-amz-checksum-{algorithm}", checksum(algorithm, b"data")
+    fields = sign_form(wire, bucket, {"key": "key", name: value})
+    assert post(wire, bucket, form_body(fields, b"other")).error == (400, "BadDigest")
+    assert post(wire, bucket, form_body(fields, b"data")).status == 204
+    assert wire.ok("HEAD", path, headers=WANT_CHECKSUM).headers[name] == value
+    listed = wire.ok("GET", f"/{bucket}").text("Contents/ChecksumAlgorithm")
+    assert listed == algorithm.upper()
+
+
+@pytest.mark.parametrize("algorithm", DIGESTS)
+def test_a_copy_can_change_the_checksum(wire, path, rng, algorithm):
+    data = rng.randbytes(300_000)
     wire.ok("PUT", path, data)
     reply = wire.ok(
-        "PUT", path, headers={"x-amz-copy-source": path, "x-amz-checksum-algorithm": "SHA1"}
+        "PUT", path, headers={"x-amz-copy-source": path, "x-amz-checksum-algorithm": algorithm}
     )
-    assert reply.text("ChecksumSHA1") == checksum("sha1", data)
+    assert reply.text(f"Checksum{algorithm.upper()}") == checksum(algorithm, data)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +53,8 @@ def test_a_copy_can_add_a_checksum(wire, path, rng):
         ({"content-md5": "short"}, "InvalidDigest"),
         ({"content-md5": ""}, "InvalidDigest"),
         ({"x-amz-checksum-crc32": "bad"}, "InvalidRequest"),
-        ({"x-amz-checksum-xxhash64": "AAAAAAAAAAA="}, "InvalidRequest"),
+        ({"x-amz-checksum-xxhash64": "AAAAAAAAAAA="}, "BadDigest"),
+        ({"x-amz-checksum-adler32": "AAAAAA=="}, "InvalidRequest"),
         ({f"x-amz-checksum-{name}": checksum(name, b"new") for name in DIGESTS}, "InvalidRequest"),
     ],
 )
@@ -64,7 +78,7 @@ def test_a_batch_with_a_bad_digest_deletes_nothing(wire, bucket, path):
 @pytest.mark.parametrize(
     "algorithm, kind",
     [
-        *((name, "COMPOSITE") for name in ["crc32", "crc32c", "sha1", "sha256"]),
+        *((name, "COMPOSITE") for name in DIGESTS if name != "crc64nvme"),
         *((name, "FULL_OBJECT") for name in ["crc32", "crc32c", "crc64nvme"]),
     ],
 )
@@ -94,7 +108,10 @@ def test_an_object_of_parts_has_a_checksum(wire, path, algorithm, kind):
     assert part.headers[name] == encode(digests[1])
 
 
-@pytest.mark.parametrize("algorithm, kind", [("SHA256", "FULL_OBJECT"), ("CRC64NVME", "COMPOSITE")])
+@pytest.mark.parametrize(
+    "algorithm, kind",
+    [("SHA256", "FULL_OBJECT"), ("XXHASH3", "FULL_OBJECT"), ("CRC64NVME", "COMPOSITE")],
+)
 def test_an_impossible_checksum_type_is_refused(wire, path, algorithm, kind):
     headers = {"x-amz-checksum-algorithm": algorithm, "x-amz-checksum-type": kind}
     assert wire.call("POST", path, None, {"uploads": ""}, headers).error == (400, "InvalidRequest")
@@ -104,3 +121,22 @@ def test_a_part_must_use_the_uploads_algorithm(wire, path):
     upload = wire.create_upload(path, {"x-amz-checksum-algorithm": "SHA256"})
     reply = wire.put_part(path, upload, 1, b"x", {"x-amz-checksum-crc32": checksum("crc32", b"x")})
     assert reply.error == (400, "InvalidRequest")
+
+
+def test_the_newer_algorithms_wait_for_format_2(new_node):
+    node = new_node("--hold-format").start()
+    wire = node.wire
+    wire.ok("PUT", "/bucket")
+    wire.ok("PUT", "/bucket/old", b"old")
+    upload = wire.create_upload("/bucket/key")
+    for name in ["md5", "sha512", "xxhash64", "xxhash3", "xxhash128"]:
+        stated = {f"x-amz-checksum-{name}": checksum(name, b"new")}
+        named = {"x-amz-checksum-algorithm": name}
+        for reply in [
+            wire.call("PUT", "/bucket/key", b"new", headers=stated),
+            wire.call("PUT", "/bucket/key", headers=named | {"x-amz-copy-source": "bucket/old"}),
+            wire.call("POST", "/bucket/key", query={"uploads": ""}, headers=named),
+            wire.put_part("/bucket/key", upload, 1, b"new", stated),
+        ]:
+            assert "needs format 2" in reply.text("Message"), name
+    assert wire.call("HEAD", "/bucket/key").status == 404

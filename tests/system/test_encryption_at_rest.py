@@ -15,7 +15,7 @@ from sealing import (
     put_in_parts,
     read,
 )
-from wire import checksum, encode
+from wire import DIGESTS, checksum, encode
 
 WRONG_KEY = {"TALUS_MASTER_KEY": "00" * 32}
 
@@ -53,9 +53,14 @@ def test_no_plaintext_key_or_hidden_digest_is_stored(new_node, rng):
             node.wire.ok("PUT", f"{path}{len(data)}-copy", headers=copied | mode.write)
         put_in_parts(node.wire, path, bodies[2:], mode, {"x-amz-checksum-algorithm": "SHA256"})
         for data in bodies:
-            digests = [hashlib.md5(data).digest(), hashlib.sha256(data).digest()]
-            (controls if mode is PLAIN else secrets).append(samples(data))
-            (secrets if mode is MINE else controls).extend([digest] for digest in digests)
+            found = [samples(data), [DIGESTS["sha256"](data)]]
+            (controls if mode is PLAIN else secrets).extend(found)
+            (secrets if mode is MINE else controls).append([DIGESTS["md5"](data)])
+        unsummed = [rng.randbytes(100), rng.randbytes(100)]
+        node.wire.ok("PUT", f"{path}-unsummed", unsummed[0], headers=mode.write)
+        put_in_parts(node.wire, f"{path}-unsummed-parts", unsummed[1:], mode)
+        for data in unsummed:
+            (controls if mode is PLAIN else secrets).append([DIGESTS["crc64nvme"](data)])
         if mode.key:
             secrets += [forms(mode.key), forms(hashlib.md5(mode.key).digest())]
     assert node.wire.call("GET", "/data/mine", headers=THEIRS.read).status == 403

@@ -209,7 +209,7 @@ NODE_TEST(the_first_master_key_that_is_used_stays_the_only_one) {
         cipher_create_checked(&node.objects, NULL, &second, ENCRYPTION_MASTER, &cipher, &problem),
         ERR_INTERNAL);
     struct slice key = SLICE("!cluster|master-key");
-    ck_assert_uint_eq(read_row(key).value.len, 2 + sizeof cipher.key_check);
+    ck_assert_uint_eq(read_row(key).value.len, 2 + CIPHER_CHECK_BYTES);
     force_row(key, arena_join(&scratch, from_hex("01 20"), from_hex(answers[0].key_check)));
     assert_ok(
         cipher_create_checked(&node.objects, NULL, &first, ENCRYPTION_MASTER, &cipher, &problem));

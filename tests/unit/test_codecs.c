@@ -71,7 +71,8 @@ static struct slice any_upload_record(void) {
 }
 
 static struct slice any_part_record(void) {
-    struct part_record record = {any_number(), any_number(), any_number(), any_fingerprint()};
+    struct part_record record = {any_number(), any_number(), any_number(),
+                                 .fingerprint = any_fingerprint()};
     return part_record_encode(&scratch, &record);
 }
 
@@ -206,10 +207,19 @@ TEST(a_field_beyond_its_known_values_is_refused) {
     assert_refused(recode_marker, from_hex("01 03 00"));
     assert_refused(recode_inline, from_hex("01 01 00"));
     assert_refused(recode_layout, from_hex("01 00"));
-    assert_refused(recode_upload_record, from_hex("01 00 07 00 00 000000000000000000"));
+    assert_refused(recode_upload_record, from_hex("01 00 0b 00 00 000000000000000000"));
     assert_refused(recode_upload_record, from_hex("01 00 00 02 00 000000000000000000"));
     assert_refused(recode_run, from_hex("01 41 00"));
     assert_refused(recode_count_record, from_hex("01 ffffffffffffffffff02 00"));
+}
+
+TEST(a_parts_fallback_is_optional_but_whole) {
+    struct slice plain = any_part_record();
+    struct slice value = arena_join(&scratch, plain, from_hex("04 0102030405060708"));
+    assert_same_bytes(recode_part_record(value), value);
+    for (size_t len = plain.len + 1; len < value.len; len++)
+        assert_refused(recode_part_record, slice_head(value, len));
+    assert_refused(recode_part_record, arena_join(&scratch, value, any_bytes(1)));
 }
 
 /* Zeros at the end are left out, so only a cut inside a field can be told. */

@@ -108,8 +108,25 @@ TEST(format_of_an_upload) {
 }
 
 TEST(format_of_a_part) {
-    struct part_record record = {9, 300, 5, fingerprint};
+    struct part_record record = {9, 300, 5, .fingerprint = fingerprint};
     assert_hex(part_record_encode(&scratch, &record), "01 0000000000000009 ac02 05" FINGERPRINT);
+    record.fallback = (struct checksum){CHECKSUM_CRC64NVME, {1, 2, 3, 4, 5, 6, 7, 8}};
+    assert_hex(part_record_encode(&scratch, &record),
+               "01 0000000000000009 ac02 05" FINGERPRINT "04 0102030405060708");
+}
+
+static const struct {
+    enum checksum_kind kind;
+    unsigned number;
+    size_t size;
+} kinds_of_format_2[] = {{CHECKSUM_SHA512, 7, 64},
+                         {CHECKSUM_XXHASH64, 8, 8},
+                         {CHECKSUM_XXHASH3, 9, 8},
+                         {CHECKSUM_XXHASH128, 10, 16}};
+
+TEST_EACH(format_of_a_checksums_kind, kinds_of_format_2) {
+    ck_assert_uint_eq(kinds_of_format_2[_i].kind, kinds_of_format_2[_i].number);
+    ck_assert_uint_eq(checksum_size(kinds_of_format_2[_i].kind), kinds_of_format_2[_i].size);
 }
 
 TEST(format_of_a_layout) {
