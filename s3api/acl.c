@@ -5,6 +5,7 @@
 #include "s3api/ownership.h"
 #include "s3api/routes.h"
 #include "s3api/target.h"
+#include "src/access/access.h"
 #include "src/object/settings.h"
 
 static struct slice encode(struct arena *arena, const struct stated_acl *stated, struct slice owner,
@@ -25,9 +26,9 @@ bool acl_require_not_blocked(const struct bucket_record *bucket, struct slice ac
 /* Absent if the bucket's owner is to own it. */
 static struct slice writer_as_owner(const struct request *request, enum canned_acl canned) {
     const struct bucket_record *bucket = &request->bucket.record;
-    struct slice user = request->caller.user;
+    struct slice user = request->caller.principal.id;
     bool hands_over =
-        bucket->ownership == OWNERSHIP_ENFORCED ||
+        !access_trusts_writer(bucket, user) ||
         (bucket->ownership == OWNERSHIP_PREFERRED && canned == CANNED_BUCKET_OWNER_FULL_CONTROL);
     bool acts_for_owner =
         slice_equal(user, bucket->owner) || slice_is(user, ROOT_USER) || guard_has_grant(request);
@@ -119,7 +120,7 @@ static bool replace(struct arena *arena, const struct stated_acl *stated,
                     struct error *err) {
     if (bucket->ownership == OWNERSHIP_ENFORCED)
         return error_code(err, ERR_ACLS_DISABLED);
-    if (stated->owner.len && !slice_equal(stated->owner, owner))
+    if (stated->owner.len && !slice_equal(stated->owner, user_id_name(owner)))
         return error_explain(err, ERR_ACCESS_DENIED, "An ACL cannot change the owner.");
     *acl = encode(arena, stated, owner, bucket->owner, NO_SLICE);
     return acl_require_not_blocked(bucket, *acl, err);

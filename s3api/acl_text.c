@@ -62,11 +62,9 @@ static bool add_named(struct request *request, struct slice kind, struct slice n
                (entry->user.ptr || error_code(err, ERR_UNKNOWN_EMAIL));
     if (!slice_is_any_case(kind, "id"))
         return error_explain(err, ERR_INVALID_ARGUMENT, "A grantee is id=, emailAddress= or uri=.");
-    bool exists;
-    entry->user = name;
-    return user_exists(snapshot, name, &exists, err) &&
-           (exists || error_explain(err, ERR_INVALID_ARGUMENT, "No user has the id '%.*s'.",
-                                    SLICE_ARGS(name)));
+    return user_find_id(snapshot, name, request->arena, &entry->user, err) &&
+           (entry->user.ptr || error_explain(err, ERR_INVALID_ARGUMENT,
+                                             "No user has the id '%.*s'.", SLICE_ARGS(name)));
 }
 
 static struct slice unquoted(struct slice text) {
@@ -191,8 +189,8 @@ static void write_grant(GString *out, const struct acl_entry *entry) {
         out, "<Grantee xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\" xsi:type=\"%s\">",
         is_user ? "CanonicalUser" : "Group");
     if (is_user) {
-        xml_slice(out, "ID", entry->user);
-        xml_slice(out, "DisplayName", entry->user);
+        xml_slice(out, "ID", user_id_name(entry->user));
+        xml_slice(out, "DisplayName", user_id_name(entry->user));
     } else {
         xml_text(out, "URI", group_uris[entry->grantee]);
     }

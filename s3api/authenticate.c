@@ -8,7 +8,8 @@
 bool authenticate_find_key(struct request *request, struct slice access_key, struct key_holder *out,
                            struct error *err) {
     const struct credentials *root = &request->service->root;
-    *out = (struct key_holder){SLICE(ROOT_USER), slice_of(root->secret_key)};
+    *out =
+        (struct key_holder){SLICE(ROOT_USER), slice_of(root->secret_key), {.id = SLICE(ROOT_USER)}};
     return slice_is(access_key, root->access_key) ||
            user_find_key(request->view.snapshot, access_key, request->arena, out, err);
 }
@@ -32,6 +33,7 @@ static bool verify_v4(struct request *request, struct signature_chain *chain, st
         .user = holder.user,
         .signing = claim.is_presigned ? SIGNED_IN_QUERY : SIGNED_IN_HEADER,
         .signed_at_ms = claim.signed_at_ms,
+        .principal = holder.principal,
     };
     return true;
 }
@@ -55,6 +57,22 @@ static struct sigv2_resource resource_of(const struct request *request) {
                                    picks_route};
 }
 
+/* In the query each would become a header of the object, and version 2 signs none of them. */
+static bool refuse_unsigned_headers(const struct http_request *http, struct error *err) {
+    static const char *const names[] = {"cache-control", "content-disposition", "content-encoding",
+                                        "content-language", NULL};
+    for (size_t i = 0; i < http->query->len; i++) {
+        g_autofree char *name = g_ascii_strdown(field_at(http->query, i)->name.ptr, -1);
+        if (g_strv_contains(names, name))
+            return error_explain(
+                err, ERR_BAD_SIGNATURE,
+                "Signature Version 2 does not cover the parameter %s. Please use " SIGV4_ALGORITHM
+                ".",
+                name);
+    }
+    return true;
+}
+
 static bool verify_v2(struct request *request, struct error *err) {
     if (request->service->refuses_sigv2)
         return claim_demand_v4(err);
@@ -68,13 +86,15 @@ static bool verify_v2(struct request *request, struct error *err) {
     /* The query may have replaced the date, and the one that is signed must be the recent one. */
     if (!claim.is_presigned && !sigv2_read(request->http, clock_wall_ms(), &claim, err))
         return false;
-    if (!sigv2_verify(request->http, &claim, &resource, holder.secret, err))
+    if (!sigv2_verify(request->http, &claim, &resource, holder.secret, err) ||
+        !refuse_unsigned_headers(request->http, err))
         return false;
     request->caller = (struct caller){
         .user = holder.user,
         .signing = claim.is_presigned ? SIGNED_IN_QUERY : SIGNED_IN_HEADER,
         .is_v2 = true,
         .signed_at_ms = claim.signed_at_ms,
+        .principal = holder.principal,
     };
     return true;
 }

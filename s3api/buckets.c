@@ -121,13 +121,23 @@ static bool is_harmless_repeat(struct request *request, const struct bucket_reco
            (!wanted->ownership || wanted->ownership == found->ownership);
 }
 
+/* Clients such as rclone create a bucket before they write, and go on if they hear that it exists.
+ * So a user that may create none hears that too. */
+static bool create(struct request *request, struct bucket_record record, struct error *err) {
+    if (guard_require_service(request, ACTION_CREATE_BUCKET, err))
+        return bucket_create(request->objects, request->name.bucket, record, err);
+    bool is_own = slice_equal(request->bucket.record.owner, record.owner);
+    return request->bucket.name.ptr &&
+           error_code(err, is_own ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
+}
+
 bool handle_create_bucket(struct request *request, struct error *err) {
-    struct bucket_record record = {.owner = request->caller.user};
+    struct bucket_record record = {.owner = request->caller.principal.id};
     if (!read_location(request, &record.location, err) ||
         !read_lock_switch(request, &record, err) || !target_look(request, err) ||
         !acl_read_for_bucket(request, &record, err))
         return false;
-    if (!bucket_create(request->objects, request->name.bucket, record, err) &&
+    if (!create(request, record, err) &&
         !(err->code == ERR_BUCKET_EXISTS && is_harmless_repeat(request, &record)))
         return false;
     reply_header(request->exchange, "Location",

@@ -59,7 +59,8 @@ static void add_signer(const struct request *request, uint64_t now_ms, struct ar
     values[FACT_IS_SERVICE] = truth(false);
     values[FACT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
     values[FACT_SIGNATURE_VERSION] = slice_of(caller->is_v2 ? "AWS" : SIGV4_ALGORITHM);
-    if (caller->signing != SIGNED_IN_HEADER && caller->signed_at_ms)
+    /* A link or a form of version 2 does not say when it was signed, so it is as old as can be. */
+    if (caller->signing != SIGNED_IN_HEADER)
         values[FACT_SIGNATURE_AGE] = number(arena, now_ms - MIN(now_ms, caller->signed_at_ms));
     struct slice hash = request_header(request, "x-amz-content-sha256");
     bool is_hash_signed = caller->signing == SIGNED_IN_HEADER && hash.ptr;
@@ -80,8 +81,8 @@ void facts_of_caller(const struct request *request, const struct bucket *bucket,
     values[FACT_USER_ID] = user.ptr ? user : SLICE(ANONYMOUS_ID);
     values[FACT_PRINCIPAL_ACCOUNT] = values[FACT_USER_ID];
     values[FACT_PRINCIPAL_TYPE] = slice_of(user.ptr ? "Account" : "Anonymous");
-    values[FACT_OWNER] = bucket->record.owner;
-    values[FACT_S3_OWNER] = bucket->record.owner;
+    values[FACT_OWNER] = user_id_name(bucket->record.owner);
+    values[FACT_S3_OWNER] = values[FACT_OWNER];
     if (user.ptr)
         add_signer(request, now_ms, arena, values);
 }
@@ -149,7 +150,7 @@ static void add_upload(const struct request *request, const struct attributes *a
 
 static void add_copy(const struct request *request, struct arena *arena, struct facts *out) {
     struct slice source;
-    if (!uri_unescape(arena, http_header(request->http, "x-amz-copy-source"), &source))
+    if (!uri_unescape_plus(arena, http_header(request->http, "x-amz-copy-source"), &source))
         return;
     slice_take_prefix(&source, "/");
     out->values[FACT_COPY_SOURCE] = source;

@@ -59,7 +59,8 @@ static bool verify_v4(struct request *request, struct slice fields, struct error
         !sigv4_verify_policy(form_field(fields, "policy"), scope, holder.secret.ptr,
                              form_field(fields, "x-amz-signature"), err))
         return false;
-    request->caller = (struct caller){holder.user, SIGNED_IN_FORM, false, signed_at_ms};
+    request->caller =
+        (struct caller){holder.user, SIGNED_IN_FORM, false, signed_at_ms, holder.principal};
     return true;
 }
 
@@ -85,7 +86,7 @@ static bool verify_v2(struct request *request, struct slice fields, struct error
     if (!is_v2_signature(slice_trim(form_field(fields, "signature")), form_field(fields, "policy"),
                          holder.secret))
         return error_code(err, ERR_BAD_SIGNATURE);
-    request->caller = (struct caller){holder.user, SIGNED_IN_FORM, true, 0};
+    request->caller = (struct caller){holder.user, SIGNED_IN_FORM, true, 0, holder.principal};
     return true;
 }
 

@@ -38,15 +38,15 @@ static bool is_root(const struct request *request) {
 }
 
 static bool needs_grant(const struct request *request, const struct bucket *bucket) {
-    return !is_root(request) && !slice_equal(request->caller.user, bucket->record.owner);
+    return !is_root(request) && !slice_equal(request->caller.principal.id, bucket->record.owner);
 }
 
 static bool load(struct guard *guard, const struct request *request, struct snapshot *snapshot,
                  const char *owner_header, struct error *err) {
     const struct bucket *bucket = guard->bucket;
-    struct slice user = request->caller.user;
+    struct slice user = request->caller.principal.id;
     struct slice expected_owner = request_header(request, owner_header);
-    if (expected_owner.ptr && !slice_equal(expected_owner, bucket->record.owner))
+    if (expected_owner.ptr && !slice_equal(expected_owner, user_id_name(bucket->record.owner)))
         return error_code(err, ERR_ACCESS_DENIED);
     if (is_root(request))
         return true;
@@ -98,7 +98,8 @@ static enum ruling ask(const struct request *request, const struct guard *guard,
         gather(request, guard, &matter, &arena, &facts);
     return access_decide(&(struct question){
         .action = matter.action,
-        .user = request->caller.user,
+        .user = request->caller.principal.id,
+        .traits = request->caller.principal.traits,
         .bucket = &guard->bucket->record,
         .policy = guard->policy,
         .grant = guard->grant,
@@ -126,7 +127,12 @@ static struct matter matter_of(enum action action, const struct object_name *nam
 }
 
 bool guard_require_service(struct request *request, enum action action, struct error *err) {
-    return require(access_decide(&(struct question){action, .user = request->caller.user}), err);
+    const struct principal *principal = &request->caller.principal;
+    enum ruling ruling =
+        access_decide(&(struct question){action, principal->id, .traits = principal->traits});
+    if (ruling != RULING_ALLOWED && action == ACTION_CREATE_BUCKET && principal->id.ptr)
+        return error_explain(err, ERR_ACCESS_DENIED, "This user may not create buckets.");
+    return require(ruling, err);
 }
 
 bool guard_require(struct request *request, enum action action, struct slice key,
@@ -171,7 +177,8 @@ bool guard_require_acl(struct request *request, struct slice acl, const struct a
     enum ruling ruling = ask(request, request->guard, matter);
     if (object || ruling != RULING_UNSAID)
         return require(ruling, err);
-    /* A writer chooses its object's ACL, unless that is denied. */
+    if (!access_trusts_writer(&request->guard->bucket->record, request->caller.principal.id))
+        return error_explain(err, ERR_ACCESS_DENIED, "This ACL needs s3:PutObjectAcl.");
     matter.action = ACTION_PUT_OBJECT;
     return require(ask(request, request->guard, matter), err);
 }
@@ -259,7 +266,7 @@ bool guard_shows_bucket(struct request *request, const struct bucket *bucket, bo
     enum grant_level grant = GRANT_NONE;
     *out = !needs_grant(request, bucket);
     if (!*out &&
-        !user_find_grant(request->view.snapshot, bucket, request->caller.user, &grant, err))
+        !user_find_grant(request->view.snapshot, bucket, request->caller.principal.id, &grant, err))
         return false;
     *out = *out || grant != GRANT_NONE;
     return true;

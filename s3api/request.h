@@ -5,6 +5,7 @@
 #include "src/object/put.h"
 #include "src/object/reader.h"
 #include "src/object/upload.h"
+#include "src/object/user.h"
 
 enum {
     KEY_BYTES_MAX = 1024,
@@ -19,10 +20,11 @@ enum signing {
 };
 
 struct caller {
-    struct slice user; /* Absent if it is anonymous. */
+    struct slice user; /* The name, or absent if it is anonymous. */
     enum signing signing;
     bool is_v2;
     uint64_t signed_at_ms; /* 0 if the signature does not say. */
+    struct principal principal;
 };
 
 struct request {

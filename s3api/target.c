@@ -82,10 +82,28 @@ static bool admit_conditions(struct request *request, struct error *err) {
             guard_require_comparison(request, &request->name, &current, err));
 }
 
+/* Version 2 signs no prefix or marker, so a link for one folder cannot be told from a link for the
+ * whole bucket. */
+static bool refuse_unsigned_bounds(const struct request *request, struct error *err) {
+    enum action action = request->route->action;
+    bool is_listing = slice_is(request->http->method, "GET") &&
+                      (action == ACTION_LIST_ALL_BUCKETS || action == ACTION_LIST_BUCKET ||
+                       action == ACTION_LIST_VERSIONS || action == ACTION_LIST_UPLOADS);
+    return !is_listing || !request->caller.is_v2 || request->caller.signing != SIGNED_IN_QUERY ||
+           error_explain(err, ERR_ACCESS_DENIED,
+                         "Signature Version 2 does not cover a listing's prefix. Please presign "
+                         "with AWS4-HMAC-SHA256 (in boto3, signature_version='s3v4').");
+}
+
 bool target_admit(struct request *request, struct error *err) {
     enum reach reach = request->route->reach;
     struct object_name *name = &request->name;
     if (reach == REACH_NOTHING)
+        return true;
+    if (!refuse_unsigned_bounds(request, err))
+        return false;
+    /* Its handler asks again, and tells even a user that may create none that the bucket exists. */
+    if (reach == REACH_SERVICE && request->bucket.name.ptr && request->caller.user.ptr)
         return true;
     if (reach == REACH_SERVICE)
         return guard_require_service(request, request->route->action, err);

@@ -1,5 +1,6 @@
 #include "s3api/xml_write.h"
 
+#include "keys/user_id.h"
 #include "src/base/date.h"
 #include "src/base/text.h"
 
@@ -65,7 +66,7 @@ void xml_date(GString *out, const char *name, uint64_t unix_ms) {
 
 void xml_user(GString *out, const char *name, struct slice user) {
     xml_open(out, name);
-    xml_slice(out, "ID", user);
-    xml_slice(out, "DisplayName", user);
+    xml_slice(out, "ID", user_id_name(user));
+    xml_slice(out, "DisplayName", user_id_name(user));
     xml_close(out, name);
 }

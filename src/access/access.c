@@ -46,7 +46,7 @@ static enum ruling ask_policy(const struct question *question) {
     const struct policy *policy = question->policy;
     if (!policy)
         return RULING_UNSAID;
-    struct matcher matcher = {question->user, *question->steps_left};
+    struct matcher matcher = {user_id_name(question->user), *question->steps_left};
     enum ruling ruling =
         policy_judge(policy, &matcher, question->action, question->key, question->facts);
     *question->steps_left = matcher.steps_left;
@@ -59,6 +59,8 @@ enum ruling access_decide(const struct question *question) {
     if (is_caller(question, SLICE(ROOT_USER)))
         return RULING_ALLOWED;
     enum subject subject = action_rules[question->action].subject;
+    if (question->action == ACTION_CREATE_BUCKET && question->traits.cannot_create_buckets)
+        return RULING_UNSAID;
     if (subject == SUBJECT_SERVICE)
         return question->user.len ? RULING_ALLOWED : RULING_UNSAID;
     struct slice owner = question->bucket->owner;
@@ -73,6 +75,11 @@ enum ruling access_decide(const struct question *question) {
     return is_allowed || has_made_it(question) || grant_allows(question) || acl_allows(question)
                ? RULING_ALLOWED
                : RULING_UNSAID;
+}
+
+bool access_trusts_writer(const struct bucket_record *bucket, struct slice user) {
+    return bucket->ownership == OWNERSHIP_OBJECT_WRITER ||
+           acl_allows(&(struct question){ACTION_PUT_OBJECT, user, .bucket = bucket});
 }
 
 bool access_is_public(const struct bucket_record *bucket, const struct policy *policy) {

@@ -3,11 +3,13 @@
  *             bucket's owner can always reach its policy. What nothing allows is refused. */
 #pragma once
 
+#include "keys/user_record.h"
 #include "src/access/policy.h"
 
 struct question {
     enum action action;
-    struct slice user;                  /* Absent if the caller is anonymous. */
+    struct slice user;                  /* The caller's id, or absent if it is anonymous. */
+    struct user_traits traits;          /* That user's. */
     const struct bucket_record *bucket; /* NULL for an action on the service. */
     const struct policy *policy;        /* The bucket's, or NULL. */
     enum grant_level grant;             /* The operator's, to this user on this bucket. */
@@ -21,5 +23,8 @@ struct question {
 
 /* Only RULING_ALLOWED allows. */
 enum ruling access_decide(const struct question *question);
+/* Whether the bucket has handed to this writer the choice of its objects' ACLs: by ObjectWriter, or
+ * by WRITE in its own ACL. A policy that allows writing does not. */
+bool access_trusts_writer(const struct bucket_record *bucket, struct slice user);
 /* Whether a bucket is open to callers that it does not name. The policy may be NULL. */
 bool access_is_public(const struct bucket_record *bucket, const struct policy *policy);

@@ -114,3 +114,10 @@ bool action_set_add(action_set *set, struct slice name) {
 enum action action_on_version(enum action action, bool names_version) {
     return names_version && on_version[action] ? on_version[action] : action;
 }
+
+action_set action_set_with_versions(action_set set) {
+    for (enum action action = 0; action < ACTIONS; action++)
+        if (set & ACTION_BIT(action))
+            set |= ACTION_BIT(action_on_version(action, true));
+    return set & ACTION_BIT(ACTION_LIST_BUCKET) ? set | ACTION_BIT(ACTION_LIST_VERSIONS) : set;
+}

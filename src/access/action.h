@@ -91,3 +91,6 @@ typedef uint64_t action_set;
 MUST_USE bool action_set_add(action_set *set, struct slice name);
 /* Some have a counterpart for a request that names a version. */
 enum action action_on_version(enum action action, bool names_version);
+/* Adds those by which a request that names a version does the same to a key, or lists the same
+ * keys. A Deny would mean little without them: every object has a version. */
+action_set action_set_with_versions(action_set set);

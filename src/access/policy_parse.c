@@ -86,7 +86,8 @@ static bool read_principals(const struct parser *parser, const json_t *statement
     return add_principals(parser, names, out) && add_principals(parser, ids, out);
 }
 
-static bool read_actions(const struct parser *parser, const json_t *statement, action_set *out) {
+static bool read_actions(const struct parser *parser, const json_t *statement, bool denies,
+                         action_set *out) {
     json_t *list;
     bool is_negated;
     if (!find_either(parser, statement, "NotAction", &list, &is_negated) ||
@@ -97,6 +98,8 @@ static bool read_actions(const struct parser *parser, const json_t *statement, a
             return refuse(parser, "Talus does not know the action '%s'.", text_at(list, i).ptr);
     if (is_negated)
         *out = ~*out;
+    else if (denies)
+        *out = action_set_with_versions(*out);
     return true;
 }
 
@@ -191,7 +194,7 @@ static bool read_statement(const struct parser *parser, json_t *object, struct s
     if (!out->denies && json_object_get(object, "NotPrincipal"))
         return refuse(parser, "NotPrincipal goes only with Deny.");
     return read_principals(parser, object, &out->principals) &&
-           read_actions(parser, object, &out->actions) &&
+           read_actions(parser, object, out->denies, &out->actions) &&
            read_resources(parser, object, &out->resources) &&
            read_conditions(parser, json_object_get(object, "Condition"), out) &&
            check_existing_tags(parser, out);

@@ -1,6 +1,7 @@
 /* Commands on buckets and their grants. */
 #include "src/admin/fields.h"
 #include "src/admin/handlers.h"
+#include "src/object/user.h"
 #include "src/object/user_grants.h"
 
 static const char *const level_names[] = {
@@ -24,7 +25,7 @@ static bool describe_bucket(struct snapshot *snapshot, const struct bucket *buck
         !user_list_grants(snapshot, bucket, add_grant, grants, err))
         return false;
     json_object_set_new(out, "name", json_text(bucket->name));
-    json_object_set_new(out, "owner", json_text(bucket->record.owner));
+    json_object_set_new(out, "owner", json_text(user_id_name(bucket->record.owner)));
     set_number(out, "objects", usage.fields[USAGE_OBJECTS]);
     set_number(out, "logical_bytes", usage.fields[USAGE_BYTES]);
     json_object_set(out, "grants", grants);
@@ -56,11 +57,22 @@ bool admin_list_buckets(const struct admin_call *call, struct error *err) {
            call_reply(call, json_pack("{sO}", "buckets", rows));
 }
 
+static bool find_owner(const struct objects *objects, const char *name, struct arena *arena,
+                       struct slice *id, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = NULL;
+    return cluster_read(objects->cluster, &snapshot, err) &&
+           user_find_id(snapshot, slice_of(name), arena, id, err) &&
+           (id->ptr || error_code(err, ERR_BAD_ACCESS_KEY));
+}
+
 /* A script may repeat it. */
 static bool provide_bucket(const struct objects *objects, const char *name, const char *owner,
                            struct error *err) {
-    struct bucket_record record = {.owner = slice_of(owner)};
-    if (bucket_create(objects, slice_of(name), record, err) || err->code == ERR_BUCKET_EXISTS)
+    AUTO_ARENA arena = {0};
+    struct bucket_record record = {0};
+    bool is_created = find_owner(objects, owner, &arena, &record.owner, err) &&
+                      bucket_create(objects, slice_of(name), record, err);
+    if (is_created || err->code == ERR_BUCKET_EXISTS)
         return true;
     return err->code == ERR_BAD_ACCESS_KEY &&
            error_explain(err, ERR_NO_SUCH_USER, "No user has the owner's name.");

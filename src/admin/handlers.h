@@ -25,6 +25,7 @@ admin_handler admin_disallow;
 /* users.c */
 admin_handler admin_list_users;
 admin_handler admin_create_user;
+admin_handler admin_set_user;
 admin_handler admin_rotate;
 admin_handler admin_drop_old_key;
 admin_handler admin_disable_user;

@@ -30,6 +30,7 @@ static const struct admin_route routes[] = {
     {"DELETE", "/admin/buckets/",           WITH_ROOT_KEYS,   admin_delete_bucket},
     {"GET",    "/admin/users",              WITH_ROOT_KEYS,   admin_list_users},
     {"POST",   "/admin/users/create",       WITH_SIGNED_BODY, admin_create_user},
+    {"POST",   "/admin/users/set",          WITH_SIGNED_BODY, admin_set_user},
     {"POST",   "/admin/users/rotate",       WITH_SIGNED_BODY, admin_rotate},
     {"POST",   "/admin/users/drop-old-key", WITH_SIGNED_BODY, admin_drop_old_key},
     {"POST",   "/admin/users/disable",      WITH_SIGNED_BODY, admin_disable_user},

@@ -12,6 +12,8 @@ static void add_user(const struct user *user, void *rows) {
     json_object_set_new(row, "access_key", json_text(record->access_key));
     json_object_set_new(row, "old_access_key", json_text(record->old_access_key));
     json_object_set_new(row, "email", json_text(record->email));
+    json_object_set_new(row, "can_create_buckets",
+                        json_boolean(!record->traits.cannot_create_buckets));
     json_object_set_new(row, "created", json_string(date_iso(record->created_ms).text));
     json_array_append_new(rows, row);
 }
@@ -49,14 +51,28 @@ bool admin_create_user(const struct admin_call *call, struct error *err) {
     const char *email = NULL;
     const char *access_key = NULL;
     const char *secret = NULL;
-    if (!call_unpack(call, err, "{ss s?s s?s s?s}", "name", &name, "email", &email, "access_key",
-                     &access_key, "secret_key", &secret))
+    int can_create = false;
+    if (!call_unpack(call, err, "{ss s?s s?s s?s s?b}", "name", &name, "email", &email,
+                     "access_key", &access_key, "secret_key", &secret, "can_create_buckets",
+                     &can_create))
         return false;
-    struct new_user user = {slice_of(name), slice_of(email), make_pair(call, access_key, secret)};
+    struct new_user user = {slice_of(name), slice_of(email), make_pair(call, access_key, secret),
+                            can_create};
     bool is_done =
         differs_from_root(call, user.pair, err) && user_create(call->node->objects, &user, err);
     return call_log(call, is_done, err, "create the user '%s'", name) &&
            reply_pair(call, name, user.pair);
+}
+
+bool admin_set_user(const struct admin_call *call, struct error *err) {
+    const char *name;
+    int can_create;
+    if (!call_unpack(call, err, "{ss sb}", "name", &name, "can_create_buckets", &can_create))
+        return false;
+    bool is_done = user_set_creates_buckets(call->node->objects, slice_of(name), can_create, err);
+    return call_log(call, is_done, err, "%s the user '%s' to create buckets",
+                    can_create ? "allow" : "forbid", name) &&
+           call_reply(call, json_pack("{ss sb}", "name", name, "can_create_buckets", can_create));
 }
 
 bool admin_rotate(const struct admin_call *call, struct error *err) {

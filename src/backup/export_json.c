@@ -1,5 +1,6 @@
 #include "src/backup/export_json.h"
 
+#include "keys/user_id.h"
 #include "src/base/date.h"
 #include "src/object/conditions.h"
 #include "src/object/settings.h"
@@ -32,9 +33,10 @@ bool export_json_bucket(struct snapshot *snapshot, const struct bucket *bucket, 
         !bucket_read_document(snapshot, bucket, DOCUMENT_TAGS, &arena, &tags, err))
         return false;
     *out = json_pack("{so so ss ss so so?}", "name", export_json_text(bucket->name), "owner",
-                     export_json_text(record->owner), "created", date_iso(record->created_ms).text,
-                     "versioning", versioning_names[record->versioning], "tags",
-                     describe_pairs(tags), "policy", policy.ptr ? export_json_text(policy) : NULL);
+                     export_json_text(user_id_name(record->owner)), "created",
+                     date_iso(record->created_ms).text, "versioning",
+                     versioning_names[record->versioning], "tags", describe_pairs(tags), "policy",
+                     policy.ptr ? export_json_text(policy) : NULL);
     return true;
 }
 
@@ -53,8 +55,9 @@ json_t *export_json_object(const struct bucket *bucket, struct slice key,
         "{so so ss sI ss ss ss so so so}", "bucket", export_json_text(bucket->name), "key",
         export_json_text(key), "path", path, "size", (json_int_t)manifest->size, "etag",
         etag_of(&manifest->fingerprint).text, "modified", date_iso(manifest->modified_ms).text,
-        "version", version_id_text(manifest->version).text, "owner", export_json_text(owner),
-        "headers", describe_pairs(attributes->headers), "tags", describe_pairs(attributes->tags));
+        "version", version_id_text(manifest->version).text, "owner",
+        export_json_text(user_id_name(owner)), "headers", describe_pairs(attributes->headers),
+        "tags", describe_pairs(attributes->tags));
     if (attributes->lock.mode || attributes->lock.hold)
         json_object_set_new(object, "lock", describe_lock(&attributes->lock));
     return object;

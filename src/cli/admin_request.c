@@ -21,6 +21,7 @@ enum flag {
     SHAPE = 256,
     SECRET = 512,
     TOKEN = 1024,
+    RIGHTS = 2048,
 };
 
 /* clang-format off */
@@ -39,7 +40,8 @@ static const struct admin_command {
     {"gc run",            "",                    "POST",   "/admin/gc/run",             {NULL},     0,     NULL, "Collect now what has served its grace"},
     {"lifecycle run",     "",                    "POST",   "/admin/lifecycle/run",      {NULL},     0,     NULL, "Apply the buckets' lifecycle rules now"},
     {"user list",         "",                    "GET",    "/admin/users",              {NULL},     0,     NULL, "The users and their access keys"},
-    {"user create",       "NAME [--email ADDRESS] [--access-key KEY] [--secret-key KEY]", "POST", "/admin/users/create", {"name"}, EMAIL | KEYS, NULL, "Create a user, and print its keys"},
+    {"user create",       "NAME [--can-create-buckets] [--email ADDRESS] [--access-key KEY] [--secret-key KEY]", "POST", "/admin/users/create", {"name"}, RIGHTS | EMAIL | KEYS, NULL, "Create a user, and print its keys"},
+    {"user set",          "NAME --can-create-buckets | --no-create-buckets", "POST", "/admin/users/set", {"name"}, RIGHTS, NULL, "Change whether a user may create buckets"},
     {"user rotate",       "NAME [--keep-old] [--access-key KEY] [--secret-key KEY]", "POST", "/admin/users/rotate", {"name"}, KEEP_OLD | KEYS, NULL, "Give a user new keys, and print them"},
     {"user drop-old-key", "NAME",                "POST",   "/admin/users/drop-old-key", {"name"},   0,     NULL, "End the keys that --keep-old kept"},
     {"user disable",      "NAME",                "POST",   "/admin/users/disable",      {"name"},   0,     NULL, "Refuse a user's keys"},
@@ -79,6 +81,8 @@ static const struct flag_row {
     {OPTION_ACCESS_KEY,      KEYS,     "access_key",       admin_value_text},
     {OPTION_SECRET_KEY,      KEYS,     "secret_key",       admin_value_secret},
     {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
+    {OPTION_CAN_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch},
+    {OPTION_NO_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch_off},
     {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
     {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
     {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},

@@ -50,6 +50,14 @@ bool admin_value_switch(const struct admin_value *value, struct error *err G_GNU
     return true;
 }
 
+bool admin_value_switch_off(const struct admin_value *value, struct error *err) {
+    if (json_object_get(value->body, value->field))
+        return error_set(err, ERR_INVALID_ARGUMENT, "%s contradicts another flag",
+                         value->options->origins[value->option]);
+    json_object_set_new(value->body, value->field, json_false());
+    return true;
+}
+
 static bool set_number(const struct admin_value *value, uint64_t number) {
     json_object_set_new(value->body, value->field,
                         json_integer((json_int_t)MIN(number, INT64_MAX)));

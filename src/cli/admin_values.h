@@ -20,6 +20,8 @@ admin_value_fn admin_value_secret;
 /* With C's escapes, since a shell makes a line break hard to type. */
 admin_value_fn admin_value_escaped;
 admin_value_fn admin_value_switch;
+/* Makes false the field that an earlier switch would make true, and refuses both at once. */
+admin_value_fn admin_value_switch_off;
 admin_value_fn admin_value_count;
 admin_value_fn admin_value_rate;
 /* These two give 0 for "none". */

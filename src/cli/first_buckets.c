@@ -1,5 +1,6 @@
 #include "src/cli/first_buckets.h"
 
+#include "keys/user_id.h"
 #include "src/base/log.h"
 #include "src/object/bucket.h"
 
@@ -27,6 +28,13 @@ bool first_buckets_check(const struct options *options, struct error *err) {
     return true;
 }
 
+static bool require_roots(const struct bucket *bucket, struct error *err) {
+    return slice_is(bucket->record.owner, ROOT_USER) ||
+           error_set(err, ERR_ACCESS_DENIED,
+                     "it belongs to the user %.*s, not to root; take it out of --buckets",
+                     SLICE_ARGS(user_id_name(bucket->record.owner)));
+}
+
 /* It looks first, since a node without room refuses to create even a bucket that exists. */
 static bool provide(const struct objects *objects, struct slice name, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -35,9 +43,12 @@ static bool provide(const struct objects *objects, struct slice name, struct err
     if (!cluster_read(objects->cluster, &snapshot, err))
         return false;
     if (bucket_find(snapshot, name, &arena, &bucket, err))
-        return true;
-    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, err))
-        return err->code == ERR_BUCKET_EXISTS || err->code == ERR_BUCKET_TAKEN;
+        return require_roots(&bucket, err);
+    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, err)) {
+        if (err->code == ERR_BUCKET_TAKEN)
+            return error_set(err, ERR_UNAVAILABLE, "a user has just taken its name");
+        return err->code == ERR_BUCKET_EXISTS;
+    }
     log_info("created the bucket '%.*s'", SLICE_ARGS(name));
     return true;
 }
@@ -48,7 +59,7 @@ bool first_buckets_create(const struct objects *objects, const char *names, stru
         if (provide(objects, name, err))
             continue;
         error_prefix(err, "cannot create the bucket '%.*s'", SLICE_ARGS(name));
-        if (error_status(err) == STATUS_UNAVAILABLE)
+        if (error_status(err) == STATUS_UNAVAILABLE || err->code == ERR_ACCESS_DENIED)
             return false;
         log_error("%s", err->cause);
     }

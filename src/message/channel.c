@@ -1,5 +1,6 @@
 #include "src/message/channel.h"
 
+#include "keys/user_id.h"
 #include "raft/feed_reader.h"
 
 struct slice channel_record_key(struct arena *arena, struct slice name) {
@@ -84,7 +85,8 @@ bool channel_list(struct snapshot *snapshot, struct arena *arena, struct channel
 }
 
 bool channel_takes_events_of(const struct channel *channel, struct slice bucket_owner) {
-    return slice_is(bucket_owner, ROOT_USER) || slice_equal(bucket_owner, channel->record.owner);
+    return slice_is(bucket_owner, ROOT_USER) ||
+           slice_equal(user_id_name(bucket_owner), channel->record.owner);
 }
 
 bool channel_read_floor(struct snapshot *snapshot, struct slice scope, struct arena *arena,

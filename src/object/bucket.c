@@ -1,13 +1,9 @@
 #include "src/object/bucket.h"
 
 #include "keys/references.h"
+#include "keys/user_record.h"
 #include "src/base/date.h"
-
-/* The counters of the generation row. */
-enum {
-    LAST_GENERATION,
-    BUCKET_COUNT,
-};
+#include "src/object/serial.h"
 
 static bool is_lower_alnum(char letter) {
     return g_ascii_islower(letter) || g_ascii_isdigit(letter);
@@ -77,9 +73,16 @@ static bool confirm_owner(struct decision *decision, struct slice owner, struct 
     if (slice_is(owner, ROOT_USER))
         return true;
     struct row row;
-    struct slice key = key_of(decision->arena, FAMILY_USER, scope_name(decision->arena, owner));
-    return decision_read(decision, key, &row, err) &&
-           (row.value.ptr || error_code(err, ERR_BAD_ACCESS_KEY));
+    struct arena *arena = decision->arena;
+    struct slice name = user_id_name(owner);
+    struct user_record user;
+    if (!decision_read(decision, key_of(arena, FAMILY_USER, scope_name(arena, name)), &row, err))
+        return false;
+    if (!row.value.ptr)
+        return error_code(err, ERR_BAD_ACCESS_KEY);
+    return user_record_decode(row.value, &user, err) &&
+           (slice_equal(owner, user_id_make(arena, name, user.traits.serial)) ||
+            error_code(err, ERR_BAD_ACCESS_KEY));
 }
 
 static bool refuse_existing(struct row row, struct slice owner, struct error *err) {

@@ -1,6 +1,8 @@
 #include "src/object/user_accounts.h"
 
 #include "keys/channel_record.h"
+#include "raft/upgrade.h"
+#include "src/object/serial.h"
 #include "src/object/user.h"
 #include "src/object/user_names.h"
 
@@ -32,6 +34,9 @@ static bool require_same(struct decision *decision, const struct new_user *wante
     if (wanted->email.ptr &&
         !slice_is_any_case(user.record.email, arena_copy(decision->arena, wanted->email).ptr))
         return error_explain(err, ERR_USER_EXISTS, "This user exists, without that email address.");
+    if (wanted->can_create_buckets && user.record.traits.cannot_create_buckets)
+        return error_explain(err, ERR_USER_EXISTS,
+                             "This user exists, without the right to create buckets.");
     return true;
 }
 
@@ -63,6 +68,14 @@ struct creation {
     const struct new_user *wanted;
 };
 
+static bool give_traits(struct decision *decision, const struct creation *creation,
+                        struct user_traits *out, struct error *err) {
+    if (cluster_format(creation->objects->cluster) < FORMAT_2)
+        return error_code(err, ERR_FORMAT_HELD);
+    out->cannot_create_buckets = !creation->wanted->can_create_buckets;
+    return serial_take(decision, &out->serial, err);
+}
+
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
     const struct creation *creation = context;
     const struct new_user *wanted = creation->wanted;
@@ -74,6 +87,7 @@ static bool decide_create(struct decision *decision, void *context, struct error
     struct user user = {wanted->name,
                         {.created_ms = creation->objects->wall_ms(), .email = wanted->email}};
     if (!require_no_such_key(decision, user.name, err) ||
+        !give_traits(decision, creation, &user.record.traits, err) ||
         !user_give_pair(decision, &user, wanted->pair, err) ||
         (wanted->email.ptr && !claim_email(decision, &user, err)))
         return false;
@@ -82,31 +96,37 @@ static bool decide_create(struct decision *decision, void *context, struct error
 }
 
 bool user_create(const struct objects *objects, const struct new_user *user, struct error *err) {
-    return user_check_name(user->name, err) &&
-           (!user->email.ptr || user_check_email(user->email, err)) &&
-           user_check_pair(user->pair, err) && copies_require_room(objects->copies, err) &&
-           cluster_transact(objects->cluster, decide_create, &(struct creation){objects, user},
-                            err);
+    if (!user_check_name(user->name, err) ||
+        (user->email.ptr && !user_check_email(user->email, err)) ||
+        !user_check_pair(user->pair, err) || !copies_require_room(objects->copies, err))
+        return false;
+    struct creation creation = {objects, user};
+    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+        return true;
+    /* The level may be about to rise, as in a new cluster. */
+    return err->code == ERR_FORMAT_HELD &&
+           upgrade_require(objects->cluster, FORMAT_2, "A new user", err) &&
+           cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
 struct departure {
     struct decision *decision;
-    struct slice name;
+    struct slice id;
     struct error *err;
     bool may_go;
 };
 
 static bool leave(const struct departure *departure, const struct bucket *bucket) {
     struct decision *decision = departure->decision;
-    if (slice_equal(bucket->record.owner, departure->name))
+    if (slice_equal(bucket->record.owner, departure->id))
         return error_explain(departure->err, ERR_USER_IN_USE,
                              "The user still owns buckets, such as %.*s. Delete them first.",
                              SLICE_ARGS(bucket->name));
     enum grant_level level;
-    if (!user_find_grant(decision->snapshot, bucket, departure->name, &level, departure->err))
+    if (!user_find_grant(decision->snapshot, bucket, departure->id, &level, departure->err))
         return false;
     if (level != GRANT_NONE)
-        txn_delete(decision->txn, grant_key(decision->arena, bucket, departure->name));
+        txn_delete(decision->txn, grant_key(decision->arena, bucket, departure->id));
     return true;
 }
 
@@ -116,8 +136,8 @@ static bool visit_bucket(const struct bucket *bucket, void *context) {
     return departure->may_go;
 }
 
-static bool leave_all_buckets(struct decision *decision, struct slice name, struct error *err) {
-    struct departure departure = {decision, name, err, .may_go = true};
+static bool leave_all_buckets(struct decision *decision, struct slice id, struct error *err) {
+    struct departure departure = {decision, id, err, .may_go = true};
     struct row generations;
     return decision_read(decision, family_prefix(FAMILY_GENERATION), &generations, err) &&
            bucket_list(decision->snapshot, visit_bucket, &departure, err) && departure.may_go;
@@ -144,7 +164,8 @@ static bool require_no_channel(struct decision *decision, struct slice name, str
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
     const struct slice *name = context;
     struct user user;
-    if (!user_require(decision, *name, &user, err) || !leave_all_buckets(decision, *name, err) ||
+    if (!user_require(decision, *name, &user, err) ||
+        !leave_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
         !require_no_channel(decision, *name, err))
         return false;
     user_take_key(decision, &user.record.access_key);

@@ -14,6 +14,7 @@ struct new_user {
     struct slice name;
     struct slice email; /* May be absent. */
     struct key_pair pair;
+    bool can_create_buckets;
 };
 
 /* Succeeds, and changes nothing, if the user exists with all that is given. */

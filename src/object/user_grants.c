@@ -12,7 +12,8 @@ bool user_list_grants(struct snapshot *snapshot, const struct bucket *bucket, gr
         enum grant_level level;
         if (!grant_decode(row.value, &level, err))
             return false;
-        visit(scope_parse(&arena, key_scope(FAMILY_GRANT, key)).object, level, context);
+        struct slice id = scope_parse(&arena, key_scope(FAMILY_GRANT, key)).object;
+        visit(user_id_name(id), level, context);
     }
     return scan_status(scan, err);
 }
@@ -44,7 +45,7 @@ static bool require_grantee(struct decision *decision, const struct bucket *buck
     if (!user_read_key(decision, grantee, &key, err))
         return false;
     struct slice name = key.user.ptr ? key.user : grantee;
-    if (slice_is(name, ROOT_USER) || slice_equal(name, bucket->record.owner))
+    if (slice_is(name, ROOT_USER) || slice_equal(name, user_id_name(bucket->record.owner)))
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "A grant cannot change what root or the bucket's owner may do.");
     if (user_require(decision, name, out, err))
@@ -66,7 +67,7 @@ static bool edit_grant(struct decision *decision, struct bucket *bucket, void *c
         return false;
     *granting->user = arena_copy(granting->arena, user.name);
     user_write(decision, &user);
-    struct slice key = grant_key(decision->arena, bucket, user.name);
+    struct slice key = grant_key(decision->arena, bucket, user_id_of(decision->arena, &user));
     if (granting->change.level == GRANT_NONE) {
         txn_delete(decision->txn, key);
         return true;

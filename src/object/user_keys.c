@@ -1,5 +1,6 @@
 #include "src/object/user_keys.h"
 
+#include "raft/upgrade.h"
 #include "src/object/user_names.h"
 
 bool user_check_pair(struct key_pair pair, struct error *err) {
@@ -17,7 +18,8 @@ bool user_has_pair(struct decision *decision, const struct user *user, struct ke
 }
 
 static void write_key(struct decision *decision, const struct user *user, struct key_pair pair) {
-    struct key_record key = {user->name, pair.secret, user->record.is_disabled};
+    struct key_record key = {user->name, pair.secret, user->record.is_disabled,
+                             user->record.traits};
     txn_set(decision->txn, key_record_key(decision->arena, pair.access_key),
             key_record_encode(decision->arena, &key));
 }
@@ -103,7 +105,7 @@ bool user_drop_old_key(const struct objects *objects, struct slice name, struct 
     return cluster_transact(objects->cluster, decide_drop, &name, err);
 }
 
-/* Brings the key's copy of is_disabled up to date. */
+/* Brings the key's copies of its user's fields up to date. */
 static bool rewrite_key(struct decision *decision, const struct user *user, struct slice access_key,
                         struct error *err) {
     struct key_record key;
@@ -114,9 +116,16 @@ static bool rewrite_key(struct decision *decision, const struct user *user, stru
     return true;
 }
 
+static bool write_user_and_keys(struct decision *decision, const struct user *user,
+                                struct error *err) {
+    user_write(decision, user);
+    return rewrite_key(decision, user, user->record.access_key, err) &&
+           rewrite_key(decision, user, user->record.old_access_key, err);
+}
+
 struct switching {
     struct slice name;
-    bool is_disabled;
+    bool is_off;
 };
 
 static bool decide_switch(struct decision *decision, void *context, struct error *err) {
@@ -124,14 +133,29 @@ static bool decide_switch(struct decision *decision, void *context, struct error
     struct user user;
     if (!user_require(decision, switching->name, &user, err))
         return false;
-    user.record.is_disabled = switching->is_disabled;
-    user_write(decision, &user);
-    return rewrite_key(decision, &user, user.record.access_key, err) &&
-           rewrite_key(decision, &user, user.record.old_access_key, err);
+    user.record.is_disabled = switching->is_off;
+    return write_user_and_keys(decision, &user, err);
 }
 
 bool user_set_disabled(const struct objects *objects, struct slice name, bool is_disabled,
                        struct error *err) {
     return cluster_transact(objects->cluster, decide_switch, &(struct switching){name, is_disabled},
                             err);
+}
+
+static bool decide_creation_right(struct decision *decision, void *context, struct error *err) {
+    const struct switching *switching = context;
+    struct user user;
+    if (!user_require(decision, switching->name, &user, err))
+        return false;
+    user.record.traits.cannot_create_buckets = switching->is_off;
+    return write_user_and_keys(decision, &user, err);
+}
+
+bool user_set_creates_buckets(const struct objects *objects, struct slice name, bool can_create,
+                              struct error *err) {
+    return (can_create ||
+            upgrade_require(objects->cluster, FORMAT_2, USER_WITHOUT_BUCKETS_FEATURE, err)) &&
+           cluster_transact(objects->cluster, decide_creation_right,
+                            &(struct switching){name, !can_create}, err);
 }

@@ -5,6 +5,9 @@
 
 #include "src/object/user_rows.h"
 
+/* Format 1 cannot store one. */
+#define USER_WITHOUT_BUCKETS_FEATURE "A user that cannot create buckets"
+
 struct key_pair {
     struct slice access_key;
     struct slice secret;
@@ -27,3 +30,5 @@ MUST_USE bool user_drop_old_key(const struct objects *objects, struct slice name
                                 struct error *err);
 MUST_USE bool user_set_disabled(const struct objects *objects, struct slice name, bool is_disabled,
                                 struct error *err);
+MUST_USE bool user_set_creates_buckets(const struct objects *objects, struct slice name,
+                                       bool can_create, struct error *err);

@@ -1,5 +1,9 @@
 #include "src/object/user_rows.h"
 
+struct slice user_id_of(struct arena *arena, const struct user *user) {
+    return user_id_make(arena, user->name, user->record.traits.serial);
+}
+
 struct slice user_record_key(struct arena *arena, struct slice name) {
     return key_of(arena, FAMILY_USER, scope_name(arena, name));
 }
@@ -17,8 +21,8 @@ struct slice user_count_key(void) {
     return family_prefix(FAMILY_USER);
 }
 
-struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user) {
-    return key_of(arena, FAMILY_GRANT, scope_object(arena, bucket->scope, user));
+struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user_id) {
+    return key_of(arena, FAMILY_GRANT, scope_object(arena, bucket->scope, user_id));
 }
 
 bool grant_decode(struct slice value, enum grant_level *out, struct error *err) {

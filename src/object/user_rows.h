@@ -11,13 +11,15 @@ struct user {
     struct user_record record;
 };
 
+struct slice user_id_of(struct arena *arena, const struct user *user);
+
 struct slice user_record_key(struct arena *arena, struct slice name);
 struct slice key_record_key(struct arena *arena, struct slice access_key);
 /* The same for an address in any case. */
 struct slice email_record_key(struct arena *arena, struct slice email);
 /* Of the number of users, which has no row while it is 0. It sorts before every user's. */
 struct slice user_count_key(void);
-struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user);
+struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user_id);
 /* An absent value is GRANT_NONE. */
 MUST_USE bool grant_decode(struct slice value, enum grant_level *out, struct error *err);
 

@@ -1,6 +1,7 @@
 #include "src/projector/events.h"
 
 #include "keys/notification.h"
+#include "keys/user_id.h"
 #include "src/message/channel.h"
 #include "src/object/settings.h"
 
@@ -12,7 +13,7 @@ static struct slice make_message(struct arena *arena, const struct notice *notic
         .cause = notice->cause,
         .rule_id = rule->id,
         .bucket = bucket->name,
-        .bucket_owner = bucket->record.owner,
+        .bucket_owner = user_id_name(bucket->record.owner),
         .location = bucket->record.location,
         .key = notice->key,
         .version_id = bucket->record.versioning ? slice_of(version.text) : NO_SLICE,

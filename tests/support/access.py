@@ -27,7 +27,7 @@ class Caller:
         self.email = f"{self.name}@example.com"
         key, secret = uuid.uuid4().hex, uuid.uuid4().hex
         if name:
-            keys = ["--access-key", key, "--secret-key", secret]
+            keys = ["--access-key", key, "--secret-key", secret, "--can-create-buckets"]
             made = node.admin("user", "create", self.name, "--email", self.email, *keys)
             assert made.returncode == 0, made.stderr
         self.wire = (Wire if name else AnonymousWire)(node.address, key, secret)

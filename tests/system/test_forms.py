@@ -144,7 +144,7 @@ def test_only_a_whole_valid_signature_lets_a_form_in(wire, bucket, old):
 def test_a_form_has_only_the_rights_of_its_signer(node, wire, bucket, old):
     name = f"u{uuid.uuid4().hex[:16]}"
     keys = ["--access-key", name, "--secret-key", f"secret-of-{name}"]
-    assert node.admin("user", "create", name, *keys).returncode == 0
+    assert node.admin("user", "create", name, "--can-create-buckets", *keys).returncode == 0
     user = wire.but(access_key=name, secret_key=f"secret-of-{name}")
     assert post(wire, bucket, form_body(sign_form(user, bucket, {"key": "key"}))).error == DENIED
     user.ok("PUT", f"/{name}")

@@ -1,13 +1,16 @@
 import hashlib
 import hmac
+import json
 import time
 from email.utils import formatdate
 from urllib.parse import quote, urlencode, urlsplit
 
 import boto3
 import pytest
+from access import DENIED, Caller, statement
 from botocore.config import Config
 from botocore.exceptions import ClientError
+from forms import form_body, post
 from node import ACCESS_KEY, SECRET_KEY
 from wire import SIGNED_CHUNKS, encode
 
@@ -94,8 +97,45 @@ def test_the_bucket_in_the_host_is_signed(wire, bucket, old):
     )
     assert wire.send("GET", target, {"host": f"{bucket}.s3.test"}).body == b"old"
     assert wire.send("GET", target, {"host": "other.s3.test"}).error == MISMATCH
-    listing = f"/?list-type=2&{credentials('GET', f'/{bucket}/')}"
-    assert wire.send("GET", listing, {"host": f"{bucket}.s3.test"}).texts("KeyCount") == ["1"]
+    date = formatdate(usegmt=True)
+    headers = {"host": f"{bucket}.s3.test", "date": date}
+    headers |= authorization("GET", "", "", date, f"/{bucket}/")
+    assert wire.send("GET", "/?list-type=2", headers).texts("KeyCount") == ["1"]
+
+
+def test_a_link_for_one_prefix_lists_no_other(presigner, wire, bucket, old):
+    link = presign(presigner, "list_objects", Bucket=bucket, Prefix="a/")
+    assert "prefix=a%2F&" in link
+    prefixes = ["prefix=a%2F&", "prefix=&", "", "list-type=2&"]
+    targets = [link.replace("prefix=a%2F&", prefix) for prefix in prefixes]
+    for listing in [f"/{bucket}?versions", f"/{bucket}?uploads"]:
+        targets.append(f"{listing}&{credentials('GET', listing)}")
+    for target in targets:
+        reply = wire.send("GET", target)
+        assert reply.error == DENIED
+        assert "AWS4-HMAC-SHA256" in reply.text("Message")
+
+
+def test_a_link_lists_no_buckets(wire, bucket):
+    assert wire.send("GET", f"/?{credentials('GET', '/')}").error == DENIED
+    assert wire.send("HEAD", f"/{bucket}?{credentials('HEAD', f'/{bucket}')}").status == 200
+
+
+@pytest.mark.parametrize(
+    "effect, operator",
+    [("Deny", "NumericGreaterThan"), ("Allow", "NumericLessThanIfExists")],
+)
+def test_a_link_or_a_form_of_unknown_age_is_too_old(node, s3, wire, bucket, old, effect, operator):
+    ann = Caller(node, "ann")
+    limit = statement(effect, "s3:*", "*", {operator: {"s3:signatureAge": 600_000}}, ann.name)
+    others = [statement("Allow", "s3:*", who=ann.name)] if effect == "Deny" else []
+    s3.put_bucket_policy(Bucket=bucket, Policy=json.dumps({"Statement": [limit, *others]}))
+    assert wire.send("GET", ann.wire.presign("GET", old)).body == b"old"
+    signer = client(node.url, (ann.wire.access_key, ann.wire.secret_key))
+    assert wire.send("GET", presign(signer, "get_object", Bucket=bucket, Key="key")).error == DENIED
+    fields = signer.generate_presigned_post(bucket, "key")["fields"]
+    assert "AWSAccessKeyId" in fields
+    assert post(wire, bucket, form_body(fields)).error == DENIED
 
 
 def test_a_user_signs_as_itself(node, wire, bucket, old):
@@ -103,7 +143,7 @@ def test_a_user_signs_as_itself(node, wire, bucket, old):
     options = ["--access-key", keys[0], "--secret-key", keys[1]]
     assert node.admin("user", "create", "sigv2-user", *options).returncode == 0
     s3 = client(node.url, keys)
-    assert wire.send("GET", presign(s3, "list_buckets")).texts("Buckets/Bucket") == []
+    assert client(node.url, keys, version="s3").list_buckets()["Buckets"] == []
     target = presign(s3, "get_object", Bucket=bucket, Key="key")
     assert wire.send("GET", target).error == (403, "AccessDenied")
     stranger = target.replace(keys[0], "stranger")
@@ -117,6 +157,8 @@ def test_a_user_signs_as_itself(node, wire, bucket, old):
         ("&X-Amz-Copy-Source=other/key", {}),
         ("&x-amz-checksum-crc32=AAAAAA==", {}),
         ("&Content-Type=text/html", {}),
+        ("&Content-Disposition=attachment", {}),
+        ("&content-encoding=gzip", {}),
         ("&versionId=null", {}),
         ("", {"x-amz-meta-a": "1"}),
         ("", {"content-type": "text/html"}),

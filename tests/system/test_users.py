@@ -64,6 +64,7 @@ def test_a_secret_is_shown_once_and_never_logged(node, wire, name, keys):
         "access_key": keys["access_key"],
         "old_access_key": None,
         "email": f"{name}@Example.com",
+        "can_create_buckets": False,
     }
     table = node.admin("user", "list").stdout
     assert f"{name} yes {keys['access_key']} - " in " ".join(table.split())
@@ -147,6 +148,30 @@ def test_a_user_goes_only_after_its_buckets(node, wire, bucket, name, keys):
     assert listed(node, "bucket", bucket)["grants"] == {}
 
 
+def test_only_a_user_with_the_right_creates_buckets(node, wire, bucket, name, keys):
+    user = client(wire, keys)
+    done(node, "bucket", "allow", bucket, name, "read-only")
+    assert user.call("PUT", f"/{name}").error == (403, "AccessDenied")
+    assert listed(node, "bucket", name) is None
+    assert user.call("PUT", f"/{bucket}").error == (409, "BucketAlreadyExists")
+    repeat = ["user", "create", name, *key_flags(keys)]
+    assert "without the right" in refused(node, *repeat, "--can-create-buckets")
+
+    done(node, "user", "set", name, "--can-create-buckets")
+    done(node, *repeat)
+    user = client(wire, done(node, "user", "rotate", name))
+    assert listed(node, "user", name)["can_create_buckets"] is True
+    user.ok("PUT", f"/{name}")
+
+    done(node, "user", "set", name, "--no-create-buckets")
+    assert user.call("PUT", f"/{name}-2").error == (403, "AccessDenied")
+    user.ok("PUT", f"/{name}")
+    user.ok("PUT", f"/{name}/key", b"still its own")
+    both = ["--can-create-buckets", "--no-create-buckets"]
+    assert node.admin("user", "set", name, *both).returncode == 2
+    assert "can_create_buckets" in refused(node, "user", "set", name)
+
+
 def test_a_grant_is_set_by_name_or_by_key(node, bucket, name, keys):
     answer = done(node, "bucket", "allow", f"s3://{bucket}/", keys["access_key"], "read-only")
     assert answer == {"bucket": bucket, "user": name, "access": "read-only"}
@@ -210,11 +235,22 @@ def test_named_buckets_are_there_once_a_node_is_ready(new_node, tmp_path):
     keys = done(node, "user", "create", "ann")
     done(node, "bucket", "create", "hers", "--owner", "ann")
     # Without room, it must still start, or nothing could be deleted.
-    node.restart("--buckets", "hers,one,three", "--disk-reserve", "100TiB")
+    node.restart("--buckets", "one,three", "--disk-reserve", "100TiB")
     assert re.findall(r"cannot create the bucket '(\w+)'", node.log) == ["three"]
     assert node.wire.read("/one/key") == b"kept"
     assert (whoami(node.wire, keys), listed(node, "bucket", "hers")["owner"]) == ("ann", "ann")
     done(node, "user", "disable", "ann")
+
+
+def test_a_named_bucket_of_another_user_is_not_adopted(new_node):
+    node = new_node().start()
+    done(node, "user", "create", "ann")
+    done(node, "bucket", "create", "uploads", "--owner", "ann")
+    node.stop()
+    message = refusal(node.folder, "--buckets", "uploads")
+    assert "'uploads': it belongs to the user ann" in message
+    assert "ready:" not in message
+    assert listed(node.start(), "bucket", "uploads")["owner"] == "ann"
 
 
 def test_a_change_holds_on_every_node_when_its_command_returns(cluster):

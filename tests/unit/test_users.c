@@ -9,6 +9,7 @@
 #define TEN "0123456789"
 #define SIXTY TEN TEN TEN TEN TEN TEN
 #define ANN SLICE("ann")
+#define ANN_ID SLICE("ann#1")
 #define SECRET SLICE("the-secret")
 
 static const struct {
@@ -58,17 +59,30 @@ TEST(names_addresses_and_keys_have_their_forms) {
 }
 
 TEST(user_records_have_their_stored_form) {
-    struct user_record user = {1, true, SLICE("e"), SLICE("k"), SLICE("o")};
+    struct user_record user = {1, true, SLICE("e"), SLICE("k"), SLICE("o"), {0}};
     assert_same_bytes(user_record_encode(&scratch, &user), from_hex("01 01 01 0165 016b 016f"));
-    struct key_record key = {SLICE("u"), SLICE("s"), true};
+    struct key_record key = {SLICE("u"), SLICE("s"), true, {0}};
     assert_same_bytes(key_record_encode(&scratch, &key), from_hex("01 0175 0173 01"));
     assert_same_bytes(email_record_encode(&scratch, SLICE("u")), from_hex("01 0175"));
     assert_fails(key_record_decode(from_hex("01 0175 0173"), &key, &problem), ERR_CORRUPT);
     assert_fails(key_record_decode(from_hex("01 0175 0173 02"), &key, &problem), ERR_CORRUPT);
 }
 
+TEST(format_2_adds_traits_to_a_user_and_its_keys) {
+    struct user_traits traits = {7, true, false};
+    struct user_record user = {1, false, SLICE(""), SLICE("k"), SLICE(""), traits};
+    assert_same_bytes(user_record_encode(&scratch, &user), from_hex("01 01 00 00 016b 00 070100"));
+    struct key_record key = {SLICE("u"), SLICE("s"), false, traits};
+    assert_same_bytes(key_record_encode(&scratch, &key), from_hex("01 0175 0173 00 070100"));
+    assert_ok(key_record_decode(from_hex("01 0175 0173 00"), &key, &problem));
+    ck_assert(!key.traits.serial && !key.traits.cannot_create_buckets);
+    assert_fails(key_record_decode(from_hex("01 0175 0173 00 07"), &key, &problem), ERR_CORRUPT);
+    assert_same_bytes(user_id_make(&scratch, ANN, 7), SLICE("ann#7"));
+    assert_same_bytes(user_id_make(&scratch, ANN, 0), ANN);
+}
+
 static bool try_create(const char *name, const char *access_key, const char *email) {
-    struct new_user user = {slice_of(name), slice_of(email), {slice_of(access_key), SECRET}};
+    struct new_user user = {slice_of(name), slice_of(email), {slice_of(access_key), SECRET}, true};
     return user_create(&node.objects, &user, &problem);
 }
 
@@ -102,7 +116,7 @@ static enum grant_level grant_of_ann(void) {
     enum grant_level level;
     assert_ok(find_bucket(BUCKET, &bucket));
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
-    assert_ok(user_find_grant(snapshot, &bucket, ANN, &level, &problem));
+    assert_ok(user_find_grant(snapshot, &bucket, ANN_ID, &level, &problem));
     return level;
 }
 
@@ -111,7 +125,7 @@ NODE_TEST(an_address_is_found_in_any_case) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
     struct slice name;
     assert_ok(user_find_email(snapshot, SLICE("aNN@Example.COM"), &scratch, &name, &problem));
-    assert_same_bytes(name, ANN);
+    assert_same_bytes(name, ANN_ID);
     assert_ok(user_find_email(snapshot, SLICE(""), &scratch, &name, &problem));
     ck_assert_ptr_null(name.ptr);
 }
@@ -119,9 +133,9 @@ NODE_TEST(an_address_is_found_in_any_case) {
 NODE_TEST(the_row_that_counts_users_is_no_user) {
     create_ann();
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
-    bool exists;
-    assert_ok(user_exists(snapshot, SLICE(""), &exists, &problem));
-    ck_assert(!exists);
+    struct slice id;
+    assert_ok(user_find_id(snapshot, SLICE(""), &scratch, &id, &problem));
+    ck_assert_ptr_null(id.ptr);
 }
 
 NODE_TEST(a_disabled_user_stays_so_through_rotation_and_creation) {
@@ -193,7 +207,7 @@ NODE_TEST(grants_are_limited) {
 }
 
 static bool try_bucket_for_ann(void) {
-    return bucket_create(&node.objects, SLICE("hers"), (struct bucket_record){.owner = ANN},
+    return bucket_create(&node.objects, SLICE("hers"), (struct bucket_record){.owner = ANN_ID},
                          &problem);
 }
 
@@ -214,6 +228,13 @@ NODE_TEST(a_user_deleted_meanwhile_gets_no_bucket) {
     interrupt_at(AFTER_SNAPSHOT, 0, delete_ann);
     assert_fails(try_bucket_for_ann(), ERR_BAD_ACCESS_KEY);
     assert_interrupted();
+}
+
+NODE_TEST(a_deleted_users_request_makes_no_bucket_for_its_namesake) {
+    create_ann();
+    delete_ann();
+    create_ann();
+    assert_fails(try_bucket_for_ann(), ERR_BAD_ACCESS_KEY);
 }
 
 NODE_TEST(a_grant_made_during_a_deletion_goes_too) {

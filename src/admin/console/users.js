@@ -16,14 +16,23 @@ async function showKeys(pair) {
 }
 
 async function create() {
+  const choices = [
+    element('option', {value: 'no'}, 'Uses only those that it is given'),
+    element('option', {value: 'yes'}, 'May create its own'),
+  ];
   await showKeys(await ask({
     title: 'New user',
     content: [
       field('Name', {name: 'name', required: true}),
       field('Email address, if ACLs are to name it', {name: 'email', type: 'email'}),
+      element('label', {}, 'Buckets', element('select', {name: 'creates'}, ...choices)),
     ],
     verb: 'Create',
-    act: ({name, email}) => command('create', {name: name.trim(), email: email || undefined}),
+    act: ({name, email, creates}) => command('create', {
+      name: name.trim(),
+      email: email || undefined,
+      can_create_buckets: creates === 'yes',
+    }),
   }));
 }
 
@@ -63,6 +72,7 @@ export async function usersPage(_place, change) {
     ['State', (user) => user.enabled ? text('good', 'Enabled') : text('bad', 'Disabled')],
     ['Access key', (user) => element('code', {}, user.access_key)],
     ['Email', (user) => user.email],
+    ['Creates buckets', (user) => user.can_create_buckets ? 'Yes' : 'No'],
     ['Created', (user) => formatDate(user.created)],
     ['', (user) => actions(user, change), 'actions'],
   ];
