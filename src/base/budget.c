@@ -61,7 +61,28 @@ bool budget_lease(struct budget *budget, size_t needed, size_t wanted, struct le
         return error_explain(err, ERR_SLOW_DOWN,
                              "The memory for uploads is in use. Send fewer at once.");
     }
-    *out = (struct lease){budget, size};
+    *out = (struct lease){budget, size, .is_idle = false};
+    return true;
+}
+
+bool budget_lease_more(struct budget *budget, size_t size, struct lease *lease, struct error *err) {
+    size_t lacking = MIN(size - MIN(lease->size, size), budget->limit / 2);
+    struct lease more;
+    if (!budget_lease(budget, lacking, lacking, &more, err))
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
+    budget->idle -= lease->size;
+    *lease = (struct lease){budget, lease->size + more.size, .is_idle = false};
+    return true;
+}
+
+bool budget_lease_idle(struct budget *budget, size_t size, struct lease *out) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
+    if (budget->idle + size > budget->limit / 2 || budget->used + size > budget->limit)
+        return false;
+    budget->used += size;
+    budget->idle += size;
+    *out = (struct lease){budget, size, .is_idle = true};
     return true;
 }
 
@@ -70,7 +91,7 @@ bool budget_lease_spare(struct budget *budget, size_t size, struct lease *out) {
     if (budget->waiting.length || budget->used + size > budget->limit / 4)
         return false;
     budget->used += size;
-    *out = (struct lease){budget, size};
+    *out = (struct lease){budget, size, .is_idle = false};
     return true;
 }
 
@@ -80,10 +101,21 @@ void lease_release(struct lease *lease) {
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
     budget->used -= lease->size;
+    budget->idle -= lease->is_idle ? lease->size : 0;
+    *lease = (struct lease){0};
     grant_waiting_locked(budget);
 }
 
 size_t budget_used(struct budget *budget) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
     return budget->used;
+}
+
+bool budget_has_room(struct budget *budget) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
+    return budget->used < budget->limit / 2 && budget->idle < budget->limit / 4;
+}
+
+bool budget_is_plentiful(struct budget *budget) {
+    return budget_used(budget) <= budget->limit / 4;
 }

@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "src/base/lanes.h"
+#include "src/base/pool.h"
 #include "src/base/processor.h"
 
-static GThreadPool *spare_threads;
 static size_t core_count;
 
 static GMutex lock; /* Guards these, and each stream's shared fields. */
@@ -33,14 +33,13 @@ static void hash_waiting_locked(void) {
     g_cond_broadcast(&hashed);
 }
 
-static void hash_on_spare_thread(void *task G_GNUC_UNUSED, void *context G_GNUC_UNUSED) {
+static void hash_on_spare_thread(void *unused G_GNUC_UNUSED) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     hash_waiting_locked();
 }
 
-static void prepare_threads(void) {
+static void count_cores(void) {
     core_count = g_get_num_processors();
-    spare_threads = g_thread_pool_new(hash_on_spare_thread, NULL, (int)core_count, FALSE, NULL);
 }
 
 void md5_stream_start(struct md5_stream *stream) {
@@ -64,27 +63,39 @@ void md5_stream_add(struct md5_stream *stream, struct slice bytes) {
         hasher_update(&stream->hasher, bytes);
         return;
     }
-    pthread_once(&once, prepare_threads);
+    pthread_once(&once, count_cores);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     stream_count += !stream->is_counted;
     stream->is_counted = true;
     stream->unhashed = bytes;
     g_queue_push_tail_link(&waiting, &stream->link);
+    /* Without a thread, the next call hashes them. */
     if (2 * stream_count <= core_count)
-        g_thread_pool_push(spare_threads, &waiting, NULL);
+        pool_run(hash_on_spare_thread, NULL);
+}
+
+static void await_bytes_locked(struct md5_stream *stream, const char *bytes) {
+    if (!bytes || stream->unhashed.ptr != bytes)
+        return;
+    if (!stream->is_taken) {
+        g_queue_unlink(&waiting, &stream->link);
+        g_queue_push_head_link(&waiting, &stream->link);
+        hash_waiting_locked();
+    }
+    while (stream->unhashed.ptr == bytes)
+        g_cond_wait(&hashed, &lock);
 }
 
 void md5_stream_await(struct md5_stream *stream) {
     if (!stream->is_counted)
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    if (stream->unhashed.ptr && !stream->is_taken) {
-        g_queue_unlink(&waiting, &stream->link);
-        g_queue_push_head_link(&waiting, &stream->link);
-        hash_waiting_locked();
-    }
-    while (stream->is_taken)
-        g_cond_wait(&hashed, &lock);
+    await_bytes_locked(stream, stream->unhashed.ptr);
+}
+
+void md5_stream_await_bytes(struct md5_stream *stream, struct slice bytes) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    await_bytes_locked(stream, bytes.ptr);
 }
 
 struct checksum md5_stream_finish(struct md5_stream *stream) {

@@ -28,4 +28,6 @@ void md5_stream_release(struct md5_stream *stream);
 /* The bytes must stay as they are until the next call on this stream. */
 void md5_stream_add(struct md5_stream *stream, struct slice bytes);
 void md5_stream_await(struct md5_stream *stream);
+/* Returns once the stream is done with these bytes, which it was given. Any thread may call it. */
+void md5_stream_await_bytes(struct md5_stream *stream, struct slice bytes);
 struct checksum md5_stream_finish(struct md5_stream *stream);

@@ -3,6 +3,7 @@
 #include <stdbool.h>
 
 #include "src/base/clock.h"
+#include "src/base/thread.h"
 
 enum {
     REST_MS = 50
@@ -49,7 +50,7 @@ struct worker *worker_start(const char *name, uint64_t interval_ms, void (*job)(
     worker->interval_ms = interval_ms;
     worker->job = job;
     worker->context = context;
-    worker->thread = g_thread_new(name, run, worker);
+    worker->thread = thread_start(name, run, worker);
     return worker;
 }
 

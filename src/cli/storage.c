@@ -14,6 +14,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
     storage->peers = settings->cluster.peers;
     storage->budget.limit = settings->upload_memory_bytes;
     storage->budget.patience_ms = MEMORY_PATIENCE_MS;
+    storage->budget.room = &storage->room;
     storage->room.folder = settings->cluster.folder;
     storage->room.uploads = &storage->budget;
     copies->room = &storage->room;

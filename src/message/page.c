@@ -108,7 +108,7 @@ static bool lease_for(struct page *page, const struct page_query *query, size_t 
     struct lease more;
     if (!budget_lease(query->budget, step, step, &more, err))
         return false;
-    page->lease = (struct lease){query->budget, page->lease.size + more.size};
+    page->lease = (struct lease){query->budget, page->lease.size + more.size, .is_idle = false};
     return true;
 }
 

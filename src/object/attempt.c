@@ -17,6 +17,7 @@ struct attempt {
     struct slice upload_scope;
     struct slice scope;
     struct pin pin;
+    struct stage_plan plan;
     struct intake intake;
     uint64_t committed_bytes;
     bool has_marker;
@@ -36,10 +37,9 @@ bool attempt_begin(const struct objects *objects, const struct attempt_target *t
     g_autoptr(attempt_t) attempt = g_new0(struct attempt, 1);
     attempt->objects = objects;
     attempt->target = *target;
-    intake_init(&attempt->intake, objects->copies, commit_staged, attempt);
-    if (!copies_require_room(objects->copies, err) ||
-        !stage_open(intake_filling(&attempt->intake), objects->budget, target->cipher,
-                    expected_bytes, err))
+    attempt->plan = (struct stage_plan){objects->budget, target->cipher, expected_bytes};
+    intake_init(&attempt->intake, objects->copies, &attempt->plan, commit_staged, attempt);
+    if (!copies_require_room(objects->copies, err))
         return false;
     struct arena *arena = &attempt->arena;
     /* A whole object's upload id is new already. Tries at a part share theirs. */
@@ -154,18 +154,25 @@ static bool commit_staged(void *context, struct stage *stage, struct error *err)
     return true;
 }
 
-static bool commit_and_restart(struct attempt *attempt, struct error *err) {
-    struct stage *stage = intake_filling(&attempt->intake);
+/* NULL on failure. A copy opens its one stage here, and an upload has its last one open. */
+static struct stage *open_stage(struct attempt *attempt, struct error *err) {
+    struct stage *stage = intake_last_stage(&attempt->intake);
+    return stage_is_open(stage) || stage_open(stage, &attempt->plan, err) ? stage : NULL;
+}
+
+static bool commit_and_restart(struct attempt *attempt, struct stage *stage, struct error *err) {
     if (!commit_staged(attempt, stage, err))
         return false;
-    stage_restart(stage, stage);
+    stage_restart(stage);
     return true;
 }
 
 bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err) {
-    struct stage *stage = intake_filling(&attempt->intake);
+    struct stage *stage = open_stage(attempt, err);
+    if (!stage)
+        return false;
     while ((bytes = stage_write(stage, bytes)).len)
-        if (!stage_cut_full(stage, err) || !commit_and_restart(attempt, err))
+        if (!stage_cut_full(stage, err) || !commit_and_restart(attempt, stage, err))
             return false;
     return true;
 }
@@ -179,13 +186,15 @@ bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5, struct
 }
 
 bool attempt_reference(struct attempt *attempt, const struct chunkref *ref, struct error *err) {
-    return stage_reference(intake_filling(&attempt->intake), ref) ||
-           commit_and_restart(attempt, err);
+    struct stage *stage = open_stage(attempt, err);
+    return stage && (stage_reference(stage, ref) || commit_and_restart(attempt, stage, err));
 }
 
 bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
                     struct error *err) {
-    struct stage *stage = intake_filling(&attempt->intake);
+    struct stage *stage = open_stage(attempt, err);
+    if (!stage)
+        return false;
     attempt->publish = publish;
     attempt->publish_context = context;
     attempt->is_inline = !attempt->target.part && !attempt->has_marker && !stage->chunks->len &&

@@ -1,17 +1,20 @@
 #include "src/object/intake.h"
 
-void intake_init(struct intake *intake, struct copies *copies, commit_stage_fn *commit,
-                 void *context) {
-    *intake = (struct intake){copies, commit, context, .slot_count = 1};
+#include "src/base/thread.h"
+#include "src/blob/parcel.h"
+
+void intake_init(struct intake *intake, struct copies *copies, const struct stage_plan *plan,
+                 commit_stage_fn *commit, void *context) {
+    *intake = (struct intake){copies, plan, commit, context, .spool = spool_new(plan->budget)};
     md5_stream_start(&intake->md5);
 }
 
-static struct intake_slot *filling_slot(struct intake *intake) {
-    return &intake->slots[intake->passed_batches % intake->slot_count];
+static struct intake_slot *next_slot(struct intake *intake) {
+    return &intake->slots[intake->passed_batches % INTAKE_STAGES];
 }
 
-struct stage *intake_filling(struct intake *intake) {
-    return &filling_slot(intake)->stage;
+struct stage *intake_last_stage(struct intake *intake) {
+    return &next_slot(intake)->stage;
 }
 
 static bool has_no_failure(struct intake *intake, struct error *err) {
@@ -37,6 +40,7 @@ static void end_turn(struct intake *intake, const struct error *failure) {
     g_cond_broadcast(&intake->turn);
 }
 
+/* It gives the memory back itself, since the client may not send another byte for long. */
 static void *store_batch(void *data) {
     struct intake_slot *slot = data;
     struct intake *intake = slot->intake;
@@ -46,6 +50,8 @@ static void *store_batch(void *data) {
     bool committed = has_no_failure(intake, &err) && is_anchored &&
                      intake->commit(intake->context, &slot->stage, &err);
     end_turn(intake, committed ? NULL : &err);
+    md5_stream_await_bytes(&intake->md5, slot->digested);
+    stage_close(&slot->stage);
     return NULL;
 }
 
@@ -55,61 +61,78 @@ static void await_slot(struct intake_slot *slot) {
 }
 
 static void await_all_slots(struct intake *intake) {
-    for (size_t i = 0; i < intake->slot_count; i++)
+    for (size_t i = 0; i < INTAKE_STAGES; i++)
         await_slot(&intake->slots[i]);
 }
 
 void intake_close(struct intake *intake) {
     await_all_slots(intake);
     md5_stream_release(&intake->md5);
-    for (size_t i = 0; i < intake->slot_count; i++)
+    for (size_t i = 0; i < INTAKE_STAGES; i++)
         stage_close(&intake->slots[i].stage);
+    spool_free(intake->spool);
 }
 
-/* Afterwards the stream is done with the other stages. */
-static void digest(struct intake *intake) {
-    const struct stage *stage = intake_filling(intake);
-    md5_stream_add(&intake->md5, slice_skip(stage_bytes(stage), intake->digested));
-}
-
-static void open_more_slots(struct intake *intake) {
-    while (intake->slot_count < INTAKE_STAGES &&
-           stage_open_twin(&intake->slots[intake->slot_count].stage, &intake->slots[0].stage))
-        intake->slot_count++;
-}
-
-static bool pass_full_stage_on(struct intake *intake, struct error *err) {
-    struct intake_slot *full = filling_slot(intake);
-    digest(intake);
-    if (!stage_cut_full(&full->stage, err))
+static bool stage_spooled_bytes(struct intake *intake, struct intake_slot *slot,
+                                struct error *err) {
+    if (!stage_open_full(&slot->stage, intake->plan, intake->spool, intake->cut_bytes, err))
         return false;
-    if (intake->passed_batches == 0)
-        open_more_slots(intake);
-    full->intake = intake;
-    full->batch = intake->passed_batches++;
-    struct intake_slot *next = filling_slot(intake);
-    if (next != full)
-        full->thread = g_thread_try_new("batch", store_batch, full, NULL);
-    if (!full->thread)
-        store_batch(full);
-    if (next == full)
-        md5_stream_await(&intake->md5);
-    await_slot(next);
-    stage_restart(&next->stage, &full->stage);
-    intake->digested = next->stage.filled;
+    slot->digested = slice_skip(stage_bytes(&slot->stage), intake->carried_bytes);
+    md5_stream_add(&intake->md5, slot->digested);
+    return true;
+}
+
+/* Smaller while many uploads run, and for a slow one, so that more can be stored at once. */
+static size_t batch_bytes(struct intake *intake) {
+    if (!intake->batch_bytes)
+        intake->batch_bytes =
+            budget_has_room(intake->plan->budget) ? PARCEL_FULL_BYTES : TIGHT_BATCH_BYTES;
+    return spool_is_on_disk(intake->spool) ? TIGHT_BATCH_BYTES : intake->batch_bytes;
+}
+
+static bool spool_bytes(struct intake *intake, struct slice bytes, struct error *err) {
+    uint64_t expected_bytes = intake->plan->expected_bytes - intake->cut_bytes;
+    return spool_append(intake->spool, bytes, MIN(batch_bytes(intake), expected_bytes), err);
+}
+
+/* The bytes after the last cut begin the next batch, so no cut depends on where a batch ends. */
+static bool pass_batch_on(struct intake *intake, struct error *err) {
+    struct intake_slot *slot = next_slot(intake);
+    struct stage *stage = &slot->stage;
+    if (!stage_spooled_bytes(intake, slot, err) || !stage_cut_full(stage, err))
+        return false;
+    bool overlaps = budget_is_plentiful(intake->plan->budget);
+    intake->batch_bytes = 0;
+    intake->cut_bytes += stage->cut;
+    intake->carried_bytes = stage->filled - stage->cut;
+    if (!spool_bytes(intake, slice_skip(stage_bytes(stage), stage->cut), err))
+        return false;
+    slot->intake = intake;
+    slot->batch = intake->passed_batches++;
+    if (overlaps)
+        slot->thread = thread_try_start("batch", store_batch, slot);
+    if (!slot->thread)
+        store_batch(slot);
+    await_slot(next_slot(intake));
     return has_no_failure(intake, err);
 }
 
 bool intake_receive(struct intake *intake, struct slice bytes, struct error *err) {
-    while ((bytes = stage_write(intake_filling(intake), bytes)).len)
-        if (!pass_full_stage_on(intake, err))
+    while (bytes.len) {
+        size_t full_bytes = batch_bytes(intake);
+        struct slice piece =
+            slice_head(bytes, full_bytes - MIN(spool_size(intake->spool), full_bytes));
+        if (piece.len ? !spool_bytes(intake, piece, err) : !pass_batch_on(intake, err))
             return false;
+        bytes = slice_skip(bytes, piece.len);
+    }
     return true;
 }
 
 bool intake_end(struct intake *intake, struct checksum *md5, struct error *err) {
-    struct stage *stage = intake_filling(intake);
-    digest(intake);
+    struct stage *stage = intake_last_stage(intake);
+    if (!stage_spooled_bytes(intake, next_slot(intake), err))
+        return false;
     /* While it waits for the disk, other uploads come to share the lanes of its MD5. */
     if (stage->filled >= MD5_SHARED_BYTES_MIN) {
         stage_cut(stage, true);

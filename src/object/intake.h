@@ -1,6 +1,7 @@
 /* intake.h: takes an upload's bytes as they arrive, and computes their MD5. While it fills one
  * batch, other threads anchor and commit the two before it.
  * Invariants: Batches commit one at a time, in order. None does after a failure.
+ *             Only a spool waits for the client. A stage is opened for bytes that have all arrived.
  * Threads:    One at a time. It must not move. */
 #pragma once
 
@@ -18,19 +19,23 @@ struct intake_slot {
     struct intake *intake;
     struct stage stage;
     uint64_t batch;
-    GThread *thread; /* NULL unless the stage has been passed on. */
+    struct slice digested; /* What the MD5 stream has been given of the stage. */
+    GThread *thread;       /* NULL unless the stage has been passed on. */
 };
 
 struct intake {
     struct copies *copies;
+    const struct stage_plan *plan;
     commit_stage_fn *commit;
     void *context;
 
+    struct spool *spool;
+    size_t batch_bytes;   /* Of the batch in the spool, or 0 if that is still to be chosen. */
+    size_t carried_bytes; /* It begins with this many from the last, which are in the MD5. */
+    uint64_t cut_bytes;   /* Of all batches before it. */
     struct intake_slot slots[INTAKE_STAGES];
-    size_t slot_count; /* More than one only if memory was plentiful. */
     uint64_t passed_batches;
     struct md5_stream md5;
-    size_t digested; /* Of the filling stage: the bytes before this have been given to it. */
 
     GMutex lock; /* Guards all below. */
     GCond turn;
@@ -39,14 +44,15 @@ struct intake {
     struct error failure;
 };
 
-/* The caller then opens the filling stage. */
-void intake_init(struct intake *intake, struct copies *copies, commit_stage_fn *commit,
-                 void *context);
+/* The plan must outlive it. */
+void intake_init(struct intake *intake, struct copies *copies, const struct stage_plan *plan,
+                 commit_stage_fn *commit, void *context);
 /* Waits for the batches that are under way. */
 void intake_close(struct intake *intake);
-struct stage *intake_filling(struct intake *intake);
+/* It is not open before intake_end. */
+struct stage *intake_last_stage(struct intake *intake);
 
 /* A batch's failure may be that of a later call. */
 MUST_USE bool intake_receive(struct intake *intake, struct slice bytes, struct error *err);
-/* Afterwards all has committed but what the filling stage holds, which may be anchored. */
+/* Afterwards all has committed but what the last stage holds, which may be anchored. */
 MUST_USE bool intake_end(struct intake *intake, struct checksum *md5, struct error *err);

@@ -6,7 +6,6 @@
 
 enum {
     BATCH_BYTES = SLAB_BYTES,
-    TIGHT_BATCH_BYTES = 512 * KIB,
     /* Anchoring may hold a compressed copy of every byte. */
     MEMORY_PER_BYTE = 2,
     MEMORY_PER_SEALED_BYTE = 3,
@@ -16,33 +15,46 @@ enum {
 G_STATIC_ASSERT((size_t)TIGHT_BATCH_BYTES > CHUNK_MAX);
 G_STATIC_ASSERT(BATCH_REFERENCES + BATCH_BYTES / CHUNK_MIN + 2 <= ANCHOR_CHUNKS_MAX);
 
-static void allocate(struct stage *stage, const struct cipher *cipher, size_t capacity,
-                     size_t sealed_capacity) {
-    stage->cipher = cipher;
+static size_t memory_per_byte(const struct stage_plan *plan) {
+    return plan->cipher->kind ? MEMORY_PER_SEALED_BYTE : MEMORY_PER_BYTE;
+}
+
+static size_t seal_bytes(const struct stage_plan *plan, uint64_t chunks_max) {
+    return plan->cipher->kind ? SEAL_BYTES * MIN(chunks_max, ANCHOR_CHUNKS_MAX) : 0;
+}
+
+/* All but the lease and the buffer. */
+static void prepare(struct stage *stage, const struct stage_plan *plan, size_t capacity,
+                    size_t seals) {
+    stage->cipher = plan->cipher;
     stage->capacity = capacity;
-    stage->buffer = slab_take(capacity + 1);
-    stage->sealed_capacity = sealed_capacity;
-    stage->sealed = g_malloc(sealed_capacity);
+    stage->sealed_capacity = plan->cipher->kind ? capacity + seals : 0;
+    stage->sealed = g_malloc(stage->sealed_capacity);
     stage->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
 }
 
-bool stage_open(struct stage *stage, struct budget *budget, const struct cipher *cipher,
-                uint64_t expected_bytes, struct error *err) {
-    size_t per_byte = cipher->kind ? MEMORY_PER_SEALED_BYTE : MEMORY_PER_BYTE;
-    size_t seals = cipher->kind ? SEAL_BYTES * MIN(expected_bytes, ANCHOR_CHUNKS_MAX) : 0;
-    size_t needed = seals + per_byte * MIN(expected_bytes, TIGHT_BATCH_BYTES);
-    size_t wanted = seals + per_byte * MIN(expected_bytes, BATCH_BYTES);
-    if (!budget_lease(budget, needed, wanted, &stage->lease, err))
+bool stage_open(struct stage *stage, const struct stage_plan *plan, struct error *err) {
+    size_t per_byte = memory_per_byte(plan);
+    size_t seals = seal_bytes(plan, plan->expected_bytes);
+    size_t needed = seals + per_byte * MIN(plan->expected_bytes, TIGHT_BATCH_BYTES);
+    size_t wanted = seals + per_byte * MIN(plan->expected_bytes, BATCH_BYTES);
+    if (!budget_lease(plan->budget, needed, wanted, &stage->lease, err))
         return false;
-    size_t capacity = MIN((stage->lease.size - seals) / per_byte, PARCEL_FULL_BYTES);
-    allocate(stage, cipher, capacity, cipher->kind ? capacity + seals : 0);
+    prepare(stage, plan, MIN((stage->lease.size - seals) / per_byte, PARCEL_FULL_BYTES), seals);
+    stage->buffer = slab_take(stage->capacity + 1);
     return true;
 }
 
-bool stage_open_twin(struct stage *stage, const struct stage *first) {
-    if (!budget_lease_spare(first->lease.budget, first->lease.size, &stage->lease))
+bool stage_open_full(struct stage *stage, const struct stage_plan *plan, struct spool *spool,
+                     uint64_t earlier_bytes, struct error *err) {
+    size_t size = spool_size(spool);
+    size_t seals = seal_bytes(plan, size / CHUNK_MIN + 1);
+    if (!spool_take(spool, seals + memory_per_byte(plan) * size, &stage->buffer, &stage->lease,
+                    err))
         return false;
-    allocate(stage, first->cipher, first->capacity, first->sealed_capacity);
+    prepare(stage, plan, size, seals);
+    stage->filled = size;
+    stage->earlier_bytes = earlier_bytes;
     return true;
 }
 
@@ -51,6 +63,7 @@ void stage_close(struct stage *stage) {
     slab_release(&stage->buffer);
     g_clear_pointer(&stage->sealed, g_free);
     lease_release(&stage->lease);
+    *stage = (struct stage){0};
 }
 
 struct slice stage_write(struct stage *stage, struct slice bytes) {
@@ -184,10 +197,10 @@ uint64_t stage_size(const struct stage *stage) {
     return size;
 }
 
-void stage_restart(struct stage *stage, const struct stage *last) {
-    size_t uncut = last->filled - last->cut;
-    memmove(stage->buffer.bytes, last->buffer.bytes + last->cut, uncut);
-    stage->earlier_bytes = last->earlier_bytes + last->cut;
+void stage_restart(struct stage *stage) {
+    size_t uncut = stage->filled - stage->cut;
+    memmove(stage->buffer.bytes, stage->buffer.bytes + stage->cut, uncut);
+    stage->earlier_bytes += stage->cut;
     stage->filled = uncut;
     stage->cut = 0;
     stage->sealed_filled = 0;

@@ -4,11 +4,23 @@
 #pragma once
 
 #include "keys/references.h"
+#include "src/base/spool.h"
 #include "src/blob/spread.h"
 #include "src/object/cipher.h"
 #include "src/object/objects.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
+
+enum {
+    TIGHT_BATCH_BYTES = 512 * KIB
+};
+
+/* What all stages of an attempt share. The cipher must outlive them. */
+struct stage_plan {
+    struct budget *budget;
+    const struct cipher *cipher;
+    uint64_t expected_bytes; /* The most that will be written in all, or SIZE_UNKNOWN. */
+};
 
 struct stage {
     const struct cipher *cipher;
@@ -22,7 +34,7 @@ struct stage {
     size_t sealed_capacity;
     size_t sealed_filled;
     size_t named;           /* The chunks before this have their SHA-256. */
-    uint64_t earlier_bytes; /* Those that were cut before the last restart. */
+    uint64_t earlier_bytes; /* Those that were cut in earlier batches. */
     struct anchorage anchorage;
     bool is_anchored; /* Since the last chunk was added. */
 };
@@ -32,14 +44,17 @@ struct staged_chunk {
     struct slice bytes; /* As stored. Absent if it is a reference to another object's chunk. */
 };
 
-/* `expected_bytes` is the most that will be written to it in all, or SIZE_UNKNOWN.
- * The cipher must outlive the stage. */
-MUST_USE bool stage_open(struct stage *stage, struct budget *budget, const struct cipher *cipher,
-                         uint64_t expected_bytes, struct error *err);
-/* Like `first`, if memory is plentiful. */
-bool stage_open_twin(struct stage *stage, const struct stage *first);
-/* Accepts a zeroed stage. */
+/* Empty, for bytes that the node has at hand. */
+MUST_USE bool stage_open(struct stage *stage, const struct stage_plan *plan, struct error *err);
+/* With all that the spool holds, which `earlier_bytes` have gone before. */
+MUST_USE bool stage_open_full(struct stage *stage, const struct stage_plan *plan,
+                              struct spool *spool, uint64_t earlier_bytes, struct error *err);
+/* Accepts a zeroed stage, and leaves one. */
 void stage_close(struct stage *stage);
+
+static inline bool stage_is_open(const struct stage *stage) {
+    return stage->chunks != NULL;
+}
 
 static inline struct slice stage_bytes(const struct stage *stage) {
     return slice_at(stage->buffer.bytes, stage->filled);
@@ -62,5 +77,5 @@ void stage_declare(const struct stage *stage, struct decision *decision, struct 
 struct slice stage_inline(const struct stage *stage, struct arena *arena);
 /* Of the chunks. */
 uint64_t stage_size(const struct stage *stage);
-/* Forgets all, and takes the bytes that `last` has not cut. That may be the same stage. */
-void stage_restart(struct stage *stage, const struct stage *last);
+/* Forgets all but the bytes that are not cut. */
+void stage_restart(struct stage *stage);

@@ -8,20 +8,16 @@ from node import IS_SANITIZED, KIB, MIB, wait_until
 from wire import CONNECTION_LOST, UNSIGNED, reply_on, response_on
 
 
-def test_uploads_beyond_the_memory_budget_are_told_to_slow_down(new_node):
-    node = new_node("--upload-memory", "32MiB").start()
-    node.wire.ok("PUT", "/data")
-    node.wire.ok("PUT", "/data/key", b"readable")
+def test_an_upload_takes_memory_as_it_arrives(used):
+    node = used.start()
     headers = {"content-length": str(100 * MIB), "expect": "100-continue"}
-    with ExitStack() as open_uploads:
-        while node.metrics()["talus_upload_memory_bytes"] < 32 * MIB:
-            upload = open_uploads.enter_context(node.wire.begin("PUT", "/data/big", None, headers))
-            assert upload.recv(100).startswith(b"HTTP/1.1 100")
-        with node.wire.begin("PUT", "/data/big", None, headers) as refused:
-            assert reply_on(refused).error == (503, "SlowDown")
-        assert node.wire.read("/data/key") == b"readable"
+    with node.wire.begin("PUT", "/data/big", None, headers) as upload:
+        assert upload.recv(100).startswith(b"HTTP/1.1 100")
+        assert node.metrics()["talus_upload_memory_bytes"] == 0
+        upload.sendall(b"x" * KIB)
+        held = wait_until(lambda: node.metrics()["talus_upload_memory_bytes"], "it arrives")
+        assert held <= 4 * KIB
     wait_until(lambda: node.metrics()["talus_upload_memory_bytes"] == 0, "the memory is free")
-    node.wire.ok("PUT", "/data/big", b"x" * MIB)
 
 
 def test_xml_of_unknown_length_takes_memory_as_it_arrives(used):

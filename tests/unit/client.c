@@ -24,8 +24,8 @@ bool find_bucket(struct slice name, struct bucket *out) {
     return bucket_find(store_latest(cluster_store(node.cluster)), name, &scratch, out, &problem);
 }
 
-static bool open_put(struct object_name name, const struct conditions *conditions, uint64_t size,
-                     struct attempt **out) {
+bool open_put(struct object_name name, const struct conditions *conditions, uint64_t size,
+              struct attempt **out) {
     AUTO_VIEW view;
     struct bucket bucket;
     return view_open(&view, &node.objects, &problem) &&

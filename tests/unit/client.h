@@ -21,6 +21,8 @@ struct fingerprint fingerprint_of(struct slice bytes);
 /* As the node has it now. */
 MUST_USE bool find_bucket(struct slice name, struct bucket *out);
 
+MUST_USE bool open_put(struct object_name name, const struct conditions *conditions, uint64_t size,
+                       struct attempt **out);
 /* The two halves of a PUT. The second closes the attempt. */
 struct attempt *begin_put(const char *key, struct slice bytes);
 MUST_USE bool finish_put(struct attempt *attempt, struct slice bytes, struct conditions conditions);

@@ -13,8 +13,15 @@ static bool receive_all(struct attempt *attempt, struct slice bytes, struct chec
     return attempt_end_receiving(attempt, md5, &problem);
 }
 
+static struct attempt *begin_upload(const char *key, struct slice bytes) {
+    struct attempt *attempt = NULL;
+    assert_ok(open_put(name_of(key), &none, SIZE_UNKNOWN, &attempt));
+    assert_ok(attempt_receive(attempt, bytes, &problem));
+    return attempt;
+}
+
 static void upload(const char *key, struct slice bytes) {
-    struct attempt *attempt = begin_put(key, SLICE(""));
+    struct attempt *attempt = begin_upload(key, SLICE(""));
     struct checksum md5;
     assert_ok(receive_all(attempt, bytes, &md5));
     struct checksum wanted = fingerprint_of(bytes).md5;
@@ -22,8 +29,8 @@ static void upload(const char *key, struct slice bytes) {
     assert_ok(finish_put(attempt, bytes, none));
 }
 
-/* They leave room for one stage, two and three. */
-static const size_t budgets[] = {16 * MIB, 32 * MIB, 128 * MIB};
+/* With the first, every batch goes by way of the disk. The last leaves room for three stages. */
+static const size_t budgets[] = {512 * KIB, 8 * MIB, 16 * MIB, 128 * MIB};
 
 NODE_TEST_TIMES(an_upload_is_the_same_with_any_number_of_stages, G_N_ELEMENTS(budgets)) {
     struct slice bytes = noise(1, 9 * MIB);
@@ -37,9 +44,31 @@ NODE_TEST_TIMES(an_upload_is_the_same_with_any_number_of_stages, G_N_ELEMENTS(bu
     assert_counts_match();
 }
 
+static struct slice stalled_body(uint32_t number) {
+    return noise(number, 3 * MIB / 2 + number * 1000);
+}
+
+NODE_TEST(uploads_that_stall_half_way_keep_nobody_waiting_and_can_all_end) {
+    node.storage.budget.limit = 8 * MIB;
+    node.storage.budget.patience_ms = 0;
+    struct attempt *stalled[24];
+    for (uint32_t i = 0; i < G_N_ELEMENTS(stalled); i++)
+        stalled[i] =
+            begin_upload(arena_printf(&scratch, "%u", i), slice_head(stalled_body(i), MIB));
+    upload("bystander", noise(100, 3 * MIB));
+    for (uint32_t i = 0; i < G_N_ELEMENTS(stalled); i++) {
+        struct checksum md5;
+        assert_ok(receive_all(stalled[i], slice_skip(stalled_body(i), MIB), &md5));
+        struct checksum wanted = fingerprint_of(stalled_body(i)).md5;
+        ck_assert(checksum_equal(&md5, &wanted));
+        assert_ok(finish_put(stalled[i], stalled_body(i), none));
+        assert_object(arena_printf(&scratch, "%u", i), stalled_body(i));
+    }
+    assert_counts_match();
+}
+
 NODE_TEST(a_batch_that_fails_on_another_thread_fails_the_upload_and_leaves_nothing) {
-    struct attempt *attempt = begin_put("key", SLICE(""));
-    assert_ok(attempt_receive(attempt, noise(1, 7 * MIB), &problem));
+    struct attempt *attempt = begin_upload("key", noise(1, 7 * MIB));
     struct bucket bucket;
     assert_ok(find_bucket(BUCKET, &bucket));
     assert_ok(bucket_delete(&node.objects, BUCKET, bucket.record.generation, true, &problem));
@@ -51,8 +80,7 @@ NODE_TEST(a_batch_that_fails_on_another_thread_fails_the_upload_and_leaves_nothi
 }
 
 NODE_TEST(an_upload_that_is_dropped_with_batches_under_way_leaves_nothing) {
-    struct attempt *attempt = begin_put("key", SLICE(""));
-    assert_ok(attempt_receive(attempt, noise(1, 7 * MIB), &problem));
+    struct attempt *attempt = begin_upload("key", noise(1, 7 * MIB));
     attempt_close(attempt);
     collect_all();
     assert_nothing_left();

@@ -81,6 +81,9 @@ bool undo_covers_fd(int fd) {
     struct stat status;
     if (fstat(fd, &status) != 0 || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)))
         return false;
+    /* A file that never had a name leaves nothing to undo. */
+    if ((fcntl(fd, F_GETFL) & O_TMPFILE) == O_TMPFILE)
+        return false;
     struct path target = {""};
     struct path link = path_of_fd(fd);
     return readlink(link.text, target.text, PATH_MAX - 1) > 0 && undo_covers_path(target.text);
