@@ -14,7 +14,7 @@ struct reading {
     struct usage usage;
     uint64_t users;
     struct blob_stats blobs;
-    struct disk_space disk;
+    struct room_reading room;
     struct gc_status gc;
 };
 
@@ -22,7 +22,7 @@ static bool take_reading(const struct node_parts *node, struct reading *out, str
     out->blobs = blobs_stats(node->objects->copies->blobs);
     return bucket_total_usage(node->objects, &out->usage, err) &&
            user_count(node->objects, &out->users, err) &&
-           disk_measure(node->objects->copies->room->folder, &out->disk, err) &&
+           room_measure_fullest(node->objects->copies->room, &out->room, err) &&
            gc_read_status(node->gc, &out->gc, err);
 }
 
@@ -42,12 +42,13 @@ static void write_storage(GString *out, const struct objects *objects,
                     "Uploaded bytes that were stored already.", reading->blobs.deduplicated_bytes);
     metrics_counter(out, "talus_corrupt_reads_total", "Reads of a damaged or missing chunk.",
                     reading->blobs.corrupt_reads + objects->copies->missing_reads);
-    metrics_gauge(out, "talus_disk_free_bytes", "Free space on the data folder's file system.",
-                  reading->disk.free_bytes);
+    metrics_gauge(out, "talus_disk_free_bytes",
+                  "Free space on the data folder's fullest file system.",
+                  reading->room.disk.free_bytes);
     metrics_gauge(out, "talus_disk_size_bytes", "The size of that file system.",
-                  reading->disk.total_bytes);
+                  reading->room.disk.total_bytes);
     metrics_gauge(out, "talus_disk_reserve_bytes", "The free space below which writes are refused.",
-                  objects->copies->room->reserve_bytes);
+                  reading->room.reserve_bytes);
     metrics_gauge(out, "talus_upload_memory_bytes", "Memory that request bodies hold.",
                   budget_used(objects->budget));
 }
@@ -160,8 +161,8 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "logical_bytes", reading.usage.bytes);
     set_number(status, "chunks", reading.blobs.chunks);
     set_number(status, "stored_bytes", reading.blobs.stored_bytes);
-    set_number(status, "disk_free_bytes", reading.disk.free_bytes);
-    set_number(status, "disk_reserve_bytes", node->objects->copies->room->reserve_bytes);
+    set_number(status, "disk_free_bytes", reading.room.disk.free_bytes);
+    set_number(status, "disk_reserve_bytes", reading.room.reserve_bytes);
     json_object_set_new(status, "disk", disk_report(node));
     json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));
     *out = status;

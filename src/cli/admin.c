@@ -31,7 +31,7 @@ static bool read_target(struct options *options, struct admin_target *out, struc
         option_is_flag(options, OPTION_DATA))
         return false;
     out->ca_file = option_text(options, OPTION_CA_FILE);
-    return read_url(options, &out->url, err) && root_keys_find(options, false, &out->root, err);
+    return read_url(options, &out->url, err) && root_keys_find(options, &out->root, err);
 }
 
 static int fail(const struct admin_link *link, struct error *err, bool as_json) {

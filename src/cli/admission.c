@@ -6,11 +6,14 @@
 #include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/base/room.h"
 
 enum {
     INQUIRY_REST_MS = 200,
     /* Members dial one that is down several times in this while. */
     OVERHEARING_MS = 700,
+    /* A member that has only missed a ping or two is still waited for. */
+    ABSENCE_MS = 5 * SECOND_MS,
 };
 
 void wait_log_note(struct wait_log *log, const struct error *reason) {
@@ -31,7 +34,7 @@ static bool adopt_cluster(struct data_folder *folder, struct peers *peers, const
     if (folder->lineage && host.lineage != folder->lineage)
         return error_set(err, ERR_ACCESS_DENIED,
                          "it belongs to another cluster than the chunks in this folder");
-    if (host.cluster_id == folder->cluster_id)
+    if (folder->state == FOLDER_REJOINING && host.cluster_id == folder->cluster_id)
         return error_set(
             err, ERR_UNAVAILABLE,
             "it is still in the cluster that this node has left: it needs 'talus "
@@ -80,6 +83,9 @@ static bool find_cluster(struct search *search, const struct peer_settings *sett
 
 bool admission_choose_cluster(struct data_folder *folder, struct peers *peers, int listener_fd,
                               const struct peer_settings *settings, struct error *err) {
+    /* A first start that was cut short is bound to nothing. */
+    if (folder->state == FOLDER_CREATING)
+        folder->lineage = 0;
     if (settings->host_count)
         return find_cluster(&(struct search){folder, peers}, settings, err);
     if (folder->state == FOLDER_REJOINING)
@@ -160,7 +166,8 @@ static void greet_hosts(struct peers *peers, const struct peer_settings *setting
 static bool plan_entrance(const struct peer_settings *settings, const char *folder,
                           struct entrance *out, struct error *err) {
     struct disk_space disk;
-    if (!disk_measure(folder, &disk, err))
+    g_autofree char *packs = room_path(folder, ROOM_PACKS);
+    if (!disk_measure(packs, &disk, err))
         return false;
     uint64_t capacity_bytes =
         settings->capacity_bytes ? settings->capacity_bytes : disk.total_bytes;
@@ -201,4 +208,26 @@ bool admission_is_seated(struct cluster *cluster) {
         voters += status.seats[i].seat == SEAT_VOTER;
     return status.is_group_settled &&
            (voters >= VOTERS_MAX || consensus_find_seat(&status, own->id).seat == SEAT_VOTER);
+}
+
+/* A new id shifts the placement, so other nodes too gain chunks that the replaced one held. */
+bool admission_require_shares(struct cluster *cluster, struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    const struct member *own = own_member(cluster, roster);
+    if (!own || own->state != MEMBER_ACTIVE)
+        return true;
+    struct peers *peers = cluster_peers(cluster);
+    if (peers_status(peers, own->id).gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+        return error_set(err, ERR_NOT_READY, "this node is fetching its share of the chunks");
+    for (const struct member *member = roster->members; member < roster->members + roster->count;
+         member++) {
+        struct peer_status peer = peers_status(peers, member->id);
+        bool is_away = !peer.is_up && clock_monotonic_ms() - peer.since_ms >= ABSENCE_MS;
+        if (member->state == MEMBER_ACTIVE && !is_away &&
+            peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+            return error_set(err, ERR_NOT_READY,
+                             "node " ID_FORMAT " does not hold its share of the chunks yet",
+                             member->id);
+    }
+    return true;
 }

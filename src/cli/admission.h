@@ -24,6 +24,8 @@ MUST_USE bool admission_enter(struct cluster *cluster, const struct peer_setting
 bool admission_is_final(const struct error *err);
 /* False while the leader still has to make this node a voter. */
 bool admission_is_seated(struct cluster *cluster);
+/* Fails until this node, and every other that is up, holds the chunks that it now owns. */
+MUST_USE bool admission_require_shares(struct cluster *cluster, struct error *err);
 
 /* Logs why a start has to wait, once for each cause. Zeroed, it is ready. */
 struct wait_log {

@@ -8,6 +8,9 @@
 #include "src/base/file.h"
 #include "src/base/random.h"
 #include "src/base/tree.h"
+#include "src/blob/floor.h"
+#include "src/blob/pack.h"
+#include "src/cli/leftovers.h"
 #include "src/peer/protocol.h"
 
 #define IDENTITY_FILE "identity"
@@ -46,17 +49,26 @@ static bool write_identity(const struct data_folder *folder, struct error *err) 
     /* The stores' own folders must be durable before the identity vouches for them. */
     folder_sync(folder->path);
     g_autofree char *path = path_in(folder, IDENTITY_FILE);
-    g_autofree char *text =
-        g_strdup_printf("[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
-                        "\nlineage=" ID_FORMAT "\nstate=%s\n",
-                        folder->format, folder->node_id, folder->cluster_id, folder->lineage,
-                        folder_state_names[folder->state]);
+    g_autofree char *text = g_strdup_printf(
+        "[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
+        "\nlineage=" ID_FORMAT "\nstate=%s\n%s%s",
+        folder->format, folder->node_id, folder->cluster_id, folder->lineage,
+        folder_state_names[folder->state], folder->lacks_share ? "lacks-share=true\n" : "",
+        folder->is_old_copy ? "old-copy=true\n" : "");
     return file_replace(path, slice_of(text), err);
 }
 
 bool data_folder_set_state(struct data_folder *folder, enum folder_state state, struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&folder->identity_lock);
+    bool ends_restore = folder->state == FOLDER_RESTORING && state == FOLDER_READY;
     folder->state = state;
+    folder->is_old_copy &= state == FOLDER_REMOVED;
+    return write_identity(folder, err) && (!ends_restore || leftovers_unmark(folder, err));
+}
+
+bool data_folder_note_share(struct data_folder *folder, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&folder->identity_lock);
+    folder->lacks_share = false;
     return write_identity(folder, err);
 }
 
@@ -98,6 +110,8 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
                          ", and this build reads %d: upgrade Talus",
                          format, FORMAT_NEWEST);
     folder->format = format;
+    folder->lacks_share = g_key_file_get_boolean(file, GROUP, "lacks-share", NULL);
+    folder->is_old_copy = g_key_file_get_boolean(file, GROUP, "old-copy", NULL);
     if (format < FORMAT_OLDEST || !read_id(file, "node-id", &folder->node_id) ||
         !read_id(file, "cluster-id", &folder->cluster_id) ||
         !read_id(file, "lineage", &folder->lineage) || !read_state(file, &folder->state))
@@ -105,24 +119,20 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
     return true;
 }
 
-static bool begin_new(struct data_folder *folder, enum folder_state state, struct error *err) {
-    for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
-        if (holds(folder, stores[i].name))
-            return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
-                             stores[i].name);
-    folder->format = FORMAT_OLDEST;
-    folder->node_id = random_id();
-    return data_folder_set_state(folder, state, err);
-}
-
-/* The first start, or a restore, was cut short before anything was served. */
-static bool discard_half_made_stores(const struct data_folder *folder, struct error *err) {
+/* An empty folder in a store's place is a mount or a link that waits for it. */
+static bool begin_new(struct data_folder *folder, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         g_autofree char *path = path_in(folder, stores[i].name);
-        bool is_half_made = folder->state != FOLDER_REJOINING || stores[i].is_replicated;
-        if (is_half_made && !tree_delete(path, err))
+        bool is_empty = true;
+        if (holds(folder, stores[i].name) && !tree_is_empty(path, &is_empty, err))
             return false;
+        if (!is_empty)
+            return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
+                             stores[i].name);
     }
+    folder->format = FORMAT_OLDEST;
+    folder->node_id = random_id();
+    folder->state = FOLDER_CREATING;
     return true;
 }
 
@@ -137,11 +147,31 @@ bool data_folder_require_stores(const struct data_folder *folder, bool needs_log
     return true;
 }
 
+/* A store that is copied over another, without the files that the other has newer, would lose its
+ * tables to LevelDB and its chunks to collection. */
+static bool require_own_packs(const struct data_folder *folder, struct error *err) {
+    if (!holds(folder, "packs/floor"))
+        return true;
+    g_autofree char *path = path_in(folder, "packs");
+    g_autoptr(GArray) packs = NULL;
+    struct floor floor;
+    if (!floor_open(&floor, path, err) || !pack_list(path, &packs, err))
+        return false;
+    return packs->len == 0 || g_array_index(packs, uint64_t, packs->len - 1) <= floor.pack ||
+           error_set(err, ERR_CORRUPT,
+                     "its packs/ has packs that this store never made, as if another was copied "
+                     "over it: copy that store again, into an empty folder");
+}
+
 static bool prepare_to_serve(const struct data_folder *folder, struct error *err) {
+    /* An earlier start may have failed to make the identity's name durable. */
+    folder_sync(folder->path);
     switch (folder->state) {
     case FOLDER_READY:
-        return data_folder_require_stores(folder, true, err);
+        return data_folder_require_stores(folder, true, err) && require_own_packs(folder, err);
     case FOLDER_REMOVED:
+        if (folder->is_old_copy)
+            return error_set(err, ERR_MEMBERSHIP, OLD_COPY_ADVICE);
         return error_set(err, ERR_MEMBERSHIP,
                          "this node was removed from its cluster: to join again, empty the folder, "
                          "or keep its chunks with 'talus recover follow'");
@@ -149,7 +179,7 @@ static bool prepare_to_serve(const struct data_folder *folder, struct error *err
         return error_set(err, ERR_MEMBERSHIP,
                          "a recovery was cut short: give its 'talus recover' command again");
     default:
-        return discard_half_made_stores(folder, err);
+        return leftovers_remove(folder, err);
     }
 }
 
@@ -168,14 +198,17 @@ static bool prepare_to_restore(struct data_folder *folder, struct error *err) {
     if (folder->state != FOLDER_RESTORING)
         return error_set(err, ERR_INVALID_ARGUMENT,
                          "it is a node's already: restore to an empty one");
-    return discard_half_made_stores(folder, err);
+    return leftovers_remove(folder, err) && leftovers_mark(folder, err);
 }
 
 static bool inspect(struct data_folder *folder, enum folder_use use, struct error *err) {
     if (use != USE_SERVE && use != USE_READ && !require_owner(folder, err))
         return false;
-    if ((use == USE_SERVE || use == USE_RESTORE) && !holds(folder, IDENTITY_FILE))
-        return begin_new(folder, use == USE_SERVE ? FOLDER_CREATING : FOLDER_RESTORING, err);
+    if (use == USE_SERVE && data_folder_is_new(folder->path))
+        return begin_new(folder, err);
+    if (use == USE_RESTORE && data_folder_is_new(folder->path))
+        return begin_new(folder, err) && data_folder_set_state(folder, FOLDER_RESTORING, err) &&
+               leftovers_mark(folder, err);
     if (!read_identity(folder, err))
         return false;
     if (use == USE_RESTORE)
@@ -201,6 +234,10 @@ bool data_folder_open(const char *path, enum folder_use use, struct data_folder 
         !folder_lock(path, LOCK_EX, &out->lock_fd, err) || !inspect(out, use, err))
         return error_wrap(err, "cannot use the data folder %s", path);
     return true;
+}
+
+bool data_folder_is_new(const char *path) {
+    return !holds(&(struct data_folder){.path = path}, IDENTITY_FILE);
 }
 
 bool data_folder_peek(const char *path, uint64_t *node_id, struct error *err) {

@@ -3,17 +3,16 @@
 #include "raft/membership.h"
 #include "raft/upgrade.h"
 #include "src/base/clock.h"
-#include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/cli/admission.h"
-#include "src/cli/ballast.h"
 #include "src/cli/first_buckets.h"
+#include "src/cli/root_keys.h"
 #include "src/cli/witness.h"
 
 enum {
     STEWARD_INTERVAL_MS = 50,
     READY_POLL_MS = 20,
-    /* A node with little to fetch is ready only once it has all its copies. */
+    /* A member that returns with little to fetch is ready only once it has all its copies. */
     FIRST_REPAIR_PATIENCE_MS = 3 * SECOND_MS,
 };
 
@@ -41,14 +40,15 @@ static bool open_peers(struct node *node, struct error *err) {
     return true;
 }
 
-static bool choose_reserve(const char *path, uint64_t *bytes, struct error *err) {
-    if (*bytes != RESERVE_AUTO)
-        return true;
-    struct disk_space space;
-    if (!disk_measure(path, &space, err))
-        return false;
-    *bytes = CLAMP(space.total_bytes / 20, 64 * MIB, GIB);
-    return true;
+/* Nothing is written before this, so a start that finds no port or no cluster leaves nothing. */
+static bool begin_folder(struct node *node, struct error *err) {
+    const struct node_settings *settings = node->settings;
+    struct data_folder *folder = node->folder;
+    /* The ballast comes first, since all that follows needs room. */
+    return reserve_make_room(folder->path, settings->disk_reserve_bytes, err) &&
+           (!settings->has_new_root_keys || root_keys_save(folder->path, &settings->root, err)) &&
+           (folder->state != FOLDER_CREATING ||
+            data_folder_set_state(folder, FOLDER_CREATING, err));
 }
 
 static bool open_storage(struct node *node, struct error *err) {
@@ -77,10 +77,9 @@ static bool open_storage(struct node *node, struct error *err) {
     peers_set_cluster(node->peers, folder->cluster_id, folder->lineage);
     node->upkeep = (struct upkeep){
         .folder = folder, .storage = &node->storage, .reserve_bytes = settings->disk_reserve_bytes};
-    /* The ballast comes first, since opening a store needs room. */
-    return choose_reserve(folder->path, &node->upkeep.reserve_bytes, err) &&
-           ballast_adjust(folder->path, node->upkeep.reserve_bytes, false, err) &&
-           witness_read(folder, &storage.cluster.witnessed_index, err) &&
+    if (is_new)
+        folder->lacks_share = storage.cluster.origin == ORIGIN_JOIN;
+    return begin_folder(node, err) && witness_read(folder, &storage.cluster.witnessed_index, err) &&
            storage_open(&node->storage, &storage, err) &&
            (!is_new || data_folder_set_state(folder, FOLDER_READY, err));
 }
@@ -146,6 +145,21 @@ static bool has_first_copies(struct node *node, uint64_t deadline_ms) {
            clock_monotonic_ms() >= deadline_ms;
 }
 
+/* Readiness tells a rolling restart that it may take the next node, and that node's disk may turn
+ * out empty too. False if the wait is over for good. */
+static bool await_share(struct node *node, const atomic_bool *stop) {
+    struct wait_log log = {0};
+    struct error err;
+    while (!admission_require_shares(node->storage.objects.cluster, &err)) {
+        wait_log_note(&log, &err);
+        if (!pause_start(node, stop))
+            return false;
+    }
+    if (!data_folder_note_share(node->folder, &err))
+        log_error("%s", err.cause);
+    return true;
+}
+
 static void take_up_duties(struct node *node, const atomic_bool *stop) {
     front_ends_open(&node->front_ends);
     gc_start(node->storage.gc);
@@ -158,7 +172,7 @@ static void take_up_duties(struct node *node, const atomic_bool *stop) {
            !has_first_copies(node, deadline_ms))
         if (!pause_start(node, stop))
             return;
-    node->front_ends.admin.is_ready = true;
+    node->front_ends.admin.is_ready = !node->folder->lacks_share || await_share(node, stop);
 }
 
 bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err) {

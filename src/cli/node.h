@@ -27,8 +27,8 @@ struct node {
  * failure too, end with node_stop. */
 MUST_USE bool node_start(struct node *node, const struct node_settings *settings,
                          struct data_folder *folder, struct error *err);
-/* Waits until it is an active member, and then sets admin.is_ready. Returns early, with true, if
- * *stop is set or the node is removed. */
+/* Waits until it is an active member with its chunks, and then sets admin.is_ready. Returns early,
+ * with true, if *stop is set or the node is removed. */
 MUST_USE bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err);
 /* Passes the lead on, and lets running requests end. */
 void node_stop(struct node *node);

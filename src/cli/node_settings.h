@@ -4,10 +4,9 @@
 #include "gc/gc.h"
 #include "src/blob/scrub.h"
 #include "src/cli/peer_options.h"
+#include "src/cli/reserve.h"
 #include "src/http/server.h"
 #include "src/http/sigv4.h"
-
-#define RESERVE_AUTO UINT64_MAX
 
 struct node_settings {
     const char *listen;
@@ -16,6 +15,7 @@ struct node_settings {
     const char *kv_listen;      /* Or NULL. */
     const char *domain;         /* Or NULL. */
     struct credentials root;
+    bool has_new_root_keys; /* They are made by this start, and not in the data folder yet. */
     struct peer_settings peers;
     struct gc_settings gc;
     struct scrub_settings scrub;

@@ -94,7 +94,9 @@ static bool follow(struct data_folder *folder, json_t **report, struct error *er
     if (folder->state == FOLDER_REMOVED)
         folder->cluster_id = 0;
     g_autofree char *path = NULL;
-    if (!data_folder_set_state(folder, FOLDER_RECOVERING, err) ||
+    /* Another node's packs must not lose the witness that keeps them from collection. */
+    if (!witness_read(folder, &(uint64_t){0}, err) ||
+        !data_folder_set_state(folder, FOLDER_RECOVERING, err) ||
         !data_folder_set_aside(folder, &path, err) || !witness_remove(folder, err))
         return false;
     folder->node_id = random_id();

@@ -6,27 +6,42 @@
 #include "src/object/cipher.h"
 #include "src/object/user_names.h"
 
+static char *keys_path(const char *folder) {
+    return g_build_filename(folder, "root-keys", NULL);
+}
+
+static bool are_given(const struct options *options) {
+    return option_text(options, OPTION_ROOT_ACCESS_KEY) ||
+           option_text(options, OPTION_ROOT_SECRET_KEY);
+}
+
+bool root_keys_make_if_absent(struct options *options, struct credentials *out) {
+    g_autofree char *path = keys_path(option_text(options, OPTION_DATA));
+    if (are_given(options) || g_file_test(path, G_FILE_TEST_EXISTS))
+        return false;
+    *out = (struct credentials){user_random_access_key(&options->arena).ptr,
+                                user_random_secret(&options->arena).ptr};
+    return true;
+}
+
 /* It is a config file, and a shell or systemd can read it too. */
-static bool create_file(const char *path, struct error *err) {
-    AUTO_ARENA arena = {0};
-    const char *text =
-        arena_printf(&arena, "TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",
-                     user_random_access_key(&arena).ptr, user_random_secret(&arena).ptr);
+bool root_keys_save(const char *folder, const struct credentials *keys, struct error *err) {
+    g_autofree char *path = keys_path(folder);
+    g_autofree char *text = g_strdup_printf("TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",
+                                            keys->access_key, keys->secret_key);
     if (!file_replace(path, slice_of(text), err))
         return false;
     log_info("no root keys are set, so a new pair is in %s", path);
     return true;
 }
 
-static bool load_from_folder(struct options *options, bool may_create, struct error *err) {
+static bool load_from_folder(struct options *options, struct error *err) {
     const char *folder = option_text(options, OPTION_DATA);
     if (!folder)
         return error_set(err, ERR_INVALID_ARGUMENT,
                          "set TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or give the node's "
                          "--data or --config");
-    g_autofree char *path = g_build_filename(folder, "root-keys", NULL);
-    if (may_create && !g_file_test(path, G_FILE_TEST_EXISTS) && !create_file(path, err))
-        return false;
+    g_autofree char *path = keys_path(folder);
     return options_load_file(options, path, err);
 }
 
@@ -45,11 +60,8 @@ static bool check(const struct credentials *keys, struct error *err) {
     return true;
 }
 
-bool root_keys_find(struct options *options, bool may_create, struct credentials *out,
-                    struct error *err) {
-    if (!option_text(options, OPTION_ROOT_ACCESS_KEY) &&
-        !option_text(options, OPTION_ROOT_SECRET_KEY) &&
-        !load_from_folder(options, may_create, err))
+bool root_keys_find(struct options *options, struct credentials *out, struct error *err) {
+    if (!are_given(options) && !load_from_folder(options, err))
         return false;
     *out = (struct credentials){option_text(options, OPTION_ROOT_ACCESS_KEY),
                                 option_text(options, OPTION_ROOT_SECRET_KEY)};

@@ -10,6 +10,7 @@
 #include "src/base/version.h"
 #include "src/cli/commands.h"
 #include "src/cli/first_buckets.h"
+#include "src/cli/location.h"
 #include "src/cli/node.h"
 #include "src/cli/root_keys.h"
 
@@ -149,7 +150,9 @@ static void show_setup(const struct node *node, const struct credentials *root) 
 /* A node that made keys of its own would refuse the clients of the others. */
 static bool find_root_keys(struct options *options, struct node_settings *settings,
                            struct error *err) {
-    if (root_keys_find(options, !settings->peers.wants_to_join, &settings->root, err))
+    settings->has_new_root_keys =
+        !settings->peers.wants_to_join && root_keys_make_if_absent(options, &settings->root);
+    if (settings->has_new_root_keys || root_keys_find(options, &settings->root, err))
         return true;
     return settings->peers.wants_to_join && !option_text(options, OPTION_ROOT_ACCESS_KEY)
                ? error_set(err, ERR_INVALID_ARGUMENT,
@@ -163,6 +166,16 @@ static bool open_certificate(const struct options *options, struct certificate *
     struct pem_paths paths = {option_text(options, OPTION_TLS_CERT),
                               option_text(options, OPTION_TLS_KEY)};
     return !paths.chain || certificate_open(paths, &must_reload, out, err);
+}
+
+/* The first check comes before the folder is created, so that a bare mount point stays empty. */
+static bool open_folder(const char *path, const struct node_settings *settings,
+                        struct data_folder *out, struct error *err) {
+    if (settings->read_only)
+        return data_folder_open(path, USE_READ, out, err);
+    bool joins = settings->peers.host_count > 0;
+    return (!data_folder_is_new(path) || location_check_new(path, joins, err)) &&
+           data_folder_open(path, USE_SERVE, out, err) && location_check(out, joins, err);
 }
 
 static bool run(struct node *node, bool shows_setup, struct error *err) {
@@ -217,7 +230,7 @@ int command_serve(char **argv) {
     settings.certificate = certificate;
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO(node_stop) struct node node = {0};
-    if (!data_folder_open(path, settings.read_only ? USE_READ : USE_SERVE, &folder, &err) ||
+    if (!open_folder(path, &settings, &folder, &err) ||
         !find_root_keys(&options, &settings, &err) || !node_start(&node, &settings, &folder, &err))
         return fail(&err);
     has_started = true;

@@ -54,7 +54,7 @@ static bool mirror_file(const char *store, const char *real_store, const char *n
     if (g_str_has_suffix(name, ".pack") || g_str_has_suffix(name, ".ldb") ||
         g_str_has_prefix(name, "incoming"))
         return symlink(from, to) == 0 || error_errno(err, "link %s", from);
-    if (!g_file_test(from, G_FILE_TEST_IS_REGULAR))
+    if (!g_file_test(from, G_FILE_TEST_IS_REGULAR) || g_str_equal(name, "ballast"))
         return true;
     AUTO_ARENA arena = {0};
     struct slice content;

@@ -3,8 +3,13 @@
 #include "src/base/clock.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
-#include "src/cli/ballast.h"
+#include "src/cli/location.h"
+#include "src/cli/reserve.h"
 #include "src/cli/witness.h"
+
+enum {
+    LOCATION_INTERVAL_MS = MINUTE_MS
+};
 
 static bool update_witness(struct upkeep *upkeep, struct error *err) {
     uint64_t index = cluster_progress(upkeep->storage->objects.cluster).index;
@@ -14,33 +19,51 @@ static bool update_witness(struct upkeep *upkeep, struct error *err) {
     return true;
 }
 
+/* A home folder that is full or missing must not keep a node from serving. */
+static void update_location(struct upkeep *upkeep) {
+    uint64_t index = upkeep->witnessed_index;
+    bool is_first = !upkeep->has_location;
+    if (!is_first &&
+        (index == upkeep->located_index || clock_monotonic_ms() < upkeep->locates_at_ms))
+        return;
+    struct error err;
+    if (!location_write(upkeep->folder, index, &err) && is_first)
+        log_warning("an unmounted disk will not be noticed: %s. Set XDG_STATE_HOME to a folder on "
+                    "the root file system",
+                    err.cause);
+    upkeep->has_location = true;
+    upkeep->located_index = index;
+    /* The first change is noted at once: it tells this store from the one that it was copied from.
+     */
+    upkeep->locates_at_ms = is_first ? 0 : clock_monotonic_ms() + LOCATION_INTERVAL_MS;
+}
+
 static bool tell_peers(const struct storage *storage, struct error *err) {
     struct error ignored;
     peers_set_gauge(storage->peers, GAUGE_IS_FULL, !room_require(&storage->room, &ignored));
     struct blob_stats blobs = blobs_stats(storage->copies.blobs);
     peers_set_gauge(storage->peers, GAUGE_CHUNKS, blobs.chunks);
     peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, blobs.stored_bytes);
+    g_autofree char *packs = room_path(storage->room.folder, ROOM_PACKS);
     struct disk_space disk;
-    if (!disk_measure(storage->room.folder, &disk, err))
+    struct room_reading fullest;
+    if (!disk_measure(packs, &disk, err) || !room_measure_fullest(&storage->room, &fullest, err))
         return false;
     peers_set_gauge(storage->peers, GAUGE_FREE_BYTES, disk.free_bytes);
     peers_set_gauge(storage->peers, GAUGE_IS_NEARLY_FULL,
-                    disk.free_bytes < storage->room.reserve_bytes + disk.total_bytes / 10);
+                    fullest.disk.free_bytes <
+                        fullest.reserve_bytes + fullest.disk.total_bytes / 10);
     return true;
 }
 
 static void run(void *context) {
     struct upkeep *upkeep = context;
     struct storage *storage = upkeep->storage;
-    struct room *room = &storage->room;
-    /* Deleting makes LevelDB grow before it shrinks, so the reserve grows with the stores. */
-    room->reserve_bytes = upkeep->reserve_bytes +
-                          store_room_bytes(cluster_store(storage->objects.cluster)) +
-                          blobs_room_bytes(storage->copies.blobs);
     struct error err;
-    bool succeeded = ballast_adjust(room->folder, room->reserve_bytes, true, &err);
+    bool succeeded = reserve_update(storage, upkeep->reserve_bytes, &err);
     succeeded &= update_witness(upkeep, &err);
     succeeded &= tell_peers(storage, &err);
+    update_location(upkeep);
     if (!succeeded && !upkeep->is_failing)
         log_error("%s", err.cause);
     upkeep->is_failing = !succeeded;
@@ -55,5 +78,6 @@ void upkeep_stop(struct upkeep *upkeep) {
     if (!upkeep->worker)
         return;
     worker_stop(g_steal_pointer(&upkeep->worker));
+    upkeep->locates_at_ms = 0;
     run(upkeep);
 }

@@ -1,5 +1,5 @@
-/* upkeep.h: keeps the disk reserve, the ballast, the witness and what peers are told of the disk
- * up to date, once a second. */
+/* upkeep.h: keeps the disk reserve, the ballast, the witness, the note of the location and what
+ * peers are told of the disk up to date, once a second. */
 #pragma once
 
 #include "src/base/worker.h"
@@ -10,10 +10,13 @@
 struct upkeep {
     const struct data_folder *folder;
     struct storage *storage;
-    uint64_t reserve_bytes; /* As configured. */
+    uint64_t reserve_bytes; /* As configured, or RESERVE_AUTO. */
 
     struct worker *worker;
     uint64_t witnessed_index;
+    uint64_t located_index;
+    uint64_t locates_at_ms;
+    bool has_location;
     bool is_failing;
 };
 

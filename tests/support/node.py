@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -26,6 +27,8 @@ PERMANENT_FAMILIES |= {"!projector|log|", "!projector|offset|", "!cluster|format
 PERMANENT_FAMILIES |= {"!cluster|trusted-time"}
 KIB = 1024
 MIB = 1024 * KIB
+# Nodes note where their stores are, which must not be in the real home folder.
+STATE_HOME = tempfile.TemporaryDirectory(prefix="talus-state-")
 
 
 def wait_until(holds, what, seconds=90):
@@ -52,6 +55,7 @@ def clean_environment():
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+        "XDG_STATE_HOME": STATE_HOME.name,
     }
 
 

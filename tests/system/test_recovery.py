@@ -36,15 +36,6 @@ def test_a_lost_index_is_rebuilt(used):
     assert used.start().wire.read("/data/key") == used.data
 
 
-def test_a_first_start_that_was_cut_short_starts_again(new_node):
-    node = new_node().start()
-    node.kill()
-    identity = node.folder / "identity"
-    identity.write_text(identity.read_text().replace("ready", "creating"))
-    shutil.rmtree(node.folder / "packs")
-    assert node.start().wire.call("PUT", "/data").status == 200
-
-
 def add_object(node, path, data):
     node.start().wire.ok("PUT", path, data)
     node.stop()
