@@ -4,6 +4,7 @@
 #include "s3api/guard.h"
 #include "s3api/handlers.h"
 #include "s3api/range.h"
+#include "s3api/service.h"
 #include "s3api/xml_write.h"
 #include "src/base/text.h"
 
@@ -76,7 +77,6 @@ static GString *reply_copied(const struct source *source, const char *root, uint
                              const struct fingerprint *plain) {
     struct request *request = source->request;
     struct fingerprint shown = cipher_hide_md5(&request->cipher, *plain);
-    encryption_reply(request, request->cipher.kind);
     reply_version(request, "x-amz-copy-source-version-id", source->versioning, source->found);
     GString *out = reply_xml(request, root);
     xml_date(out, "LastModified", modified_ms);
@@ -108,6 +108,8 @@ bool handle_copy_object(struct request *request, struct error *err) {
         return error_explain(err, ERR_INVALID_REQUEST,
                              "A copy of an object onto itself must change its metadata: set "
                              "x-amz-metadata-directive to REPLACE.");
+    encryption_reply(request, request->cipher.kind);
+    s3_allow_early_reply(request);
     struct put put;
     if (!copy_object(request->objects, &copy, request->arena, &put, err))
         return false;
@@ -132,6 +134,8 @@ bool handle_upload_part_copy(struct request *request, struct error *err) {
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "x-amz-copy-source-range is not bytes=FIRST-LAST.");
     source.copy.range = range_text.ptr ? &range : NULL;
+    encryption_reply(request, request->cipher.kind);
+    s3_allow_early_reply(request);
     struct part_record part;
     if (!copy_part(request->objects, &source.copy, &request->upload, request->name.key, number,
                    &request->cipher, &part, err))

@@ -1,5 +1,6 @@
 #include "s3api/hoist.h"
 
+#include "s3api/encoded_word.h"
 #include "src/http/sigv2.h"
 
 /* The signature's own fields, and the label that SDKs add to name the operation. */
@@ -63,7 +64,17 @@ static enum place place_for_handler(const struct http_request *http, const char 
     return is_header ? IN_HEADERS : IN_QUERY;
 }
 
+/* A query is UTF-8, but a header would be read as Latin-1. */
+static void encode_metadata(struct http_request *http) {
+    for (size_t i = 0; i < http->query->len; i++) {
+        struct field *field = &g_array_index(http->query, struct field, i);
+        if (slice_is_any_case(slice_head(field->name, strlen("x-amz-meta-")), "x-amz-meta-"))
+            field->value = encoded_word_of_text(&http->arena, field->value);
+    }
+}
+
 bool hoist_query(struct http_request *http, struct error *err) {
+    encode_metadata(http);
     return sort_out(http, place_for_handler, err);
 }
 

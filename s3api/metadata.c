@@ -1,5 +1,7 @@
 #include "s3api/metadata.h"
 
+#include "s3api/encoded_word.h"
+
 #define USER_PREFIX "x-amz-meta-"
 
 static const struct content_header {
@@ -45,14 +47,33 @@ static size_t add_content_headers(const struct request *request, GString *list) 
     return bytes;
 }
 
+/* Whether a header can carry it as it is, and nobody would take it for an encoded word. */
+static bool is_plain(struct slice text) {
+    return g_str_is_ascii(text.ptr) && http_is_header_value(text) &&
+           slice_trim(text).len == text.len && !strstr(text.ptr, "=?");
+}
+
+/* What is stored is always a header's value. Returns the size of its text. */
+static size_t read_user_value(const struct request *request, struct slice *value) {
+    struct slice text = *value;
+    if (request->form && slice_is_utf8(text) && !g_str_is_ascii(text.ptr))
+        *value = encoded_word_of_text(request->arena, text);
+    else if (!encoded_word_decode(request->arena, *value, &text))
+        return value->len;
+    else if (is_plain(text))
+        *value = text;
+    return text.len;
+}
+
 static size_t add_user_metadata(const struct request *request, GString *list) {
     size_t bytes = 0;
     for (size_t i = 0; i < request->http->headers->len; i++) {
         const struct field *header = field_at(request->http->headers, i);
         if (!slice_starts_with(header->name, SLICE(USER_PREFIX)))
             continue;
-        pair_list_add(list, header->name, header->value);
-        bytes += header->name.len - strlen(USER_PREFIX) + header->value.len;
+        struct slice value = header->value;
+        bytes += header->name.len - strlen(USER_PREFIX) + read_user_value(request, &value);
+        pair_list_add(list, header->name, value);
     }
     return bytes;
 }
@@ -99,7 +120,8 @@ bool metadata_reply(struct request *request, struct slice list, bool not_modifie
     struct slice value;
     while (!not_modified && pair_list_next(&list, &name, &value))
         if (slice_starts_with(name, SLICE(USER_PREFIX)))
-            reply_header(request->exchange, arena_copy(request->arena, name).ptr,
-                         arena_copy(request->arena, value).ptr);
+            reply_header(
+                request->exchange, arena_copy(request->arena, name).ptr,
+                encoded_word_of_header(request->arena, arena_copy(request->arena, value)).ptr);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "s3api/encryption_headers.h"
 #include "s3api/handlers.h"
 #include "s3api/lifecycle.h"
+#include "s3api/service.h"
 #include "s3api/xml_write.h"
 #include "src/base/text.h"
 #include "src/object/checksum_choice.h"
@@ -159,7 +160,10 @@ bool handle_complete_upload(struct request *request, struct error *err) {
     if (!acl_require_not_blocked(&request->bucket.record, acl, err) ||
         !encryption_read_keys(request, &keys, err) ||
         !read_expectations(request, &completion, err) ||
-        !read_chosen_parts(request, &completion, err) || !upload_complete(&completion, err))
+        !read_chosen_parts(request, &completion, err))
+        return false;
+    s3_allow_early_reply(request);
+    if (!upload_complete(&completion, err))
         return false;
     const struct fingerprint *fingerprint = &completion.manifest.fingerprint;
     completion.manifest.attributes.tags = request->upload.record.attributes.tags;

@@ -4,6 +4,8 @@
 #include "s3api/authenticate.h"
 #include "s3api/body.h"
 #include "s3api/cors.h"
+#include "s3api/error_reply.h"
+#include "s3api/foreign.h"
 #include "s3api/form.h"
 #include "s3api/routes.h"
 #include "s3api/target.h"
@@ -12,6 +14,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/text.h"
+#include "src/http/early_reply.h"
 
 enum {
     /* A longer reply is counted against the memory for replies until its client has read it. */
@@ -19,6 +22,10 @@ enum {
     REPLY_MEMORY_BYTES = 64 * MIB,
     OPENING_PATIENCE_MS = 3000,
     OPENING_POLL_MS = 10,
+    /* A commit gives up sooner, so an outage still gets its own status. */
+    EARLY_REPLY_AFTER_MS = 10 * SECOND_MS,
+    /* An early reply has no version id. This is still short of the SDKs' shortest timeout. */
+    VERSIONED_EARLY_REPLY_AFTER_MS = 20 * SECOND_MS,
 };
 
 /* The part of Host before the domain, or absent. */
@@ -62,6 +69,12 @@ static bool await_opening(const struct s3_service *service, struct error *err) {
     return true;
 }
 
+/* The clients of these three look for an error in the body of a 200. */
+static bool may_answer_early(const struct route *route) {
+    return route->handle == handle_copy_object || route->handle == handle_upload_part_copy ||
+           route->handle == handle_complete_upload;
+}
+
 static bool begin(struct exchange *exchange, struct error *err) {
     const struct s3_service *service = exchange->service;
     struct request *request = arena_new(&exchange->request.arena, struct request, 1);
@@ -76,7 +89,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
         return false;
     enum target target = read_name(request, service->domain);
     if (!await_opening(service, err) || !target_look(request, err) ||
-        !cors_keep_headers(request, err))
+        !cors_keep_headers(request, err) || !foreign_refuse(request, err))
         return false;
     demand_count_step(request->objects->cluster);
     bool is_authentic = authenticate(request, target, err);
@@ -94,6 +107,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
     if (!refuse_unsupported(request, err) || !target_admit(request, err) ||
         (request->route->begin && !request->route->begin(request, err)))
         return false;
+    exchange->may_be_slow = may_answer_early(request->route) && !service->is_for_console;
     /* It would hold collection back for as long as the body takes. */
     if (request->route->begin)
         view_close(&request->view);
@@ -114,6 +128,20 @@ static void add_kept_headers(struct request *request) {
     while (pair_list_next(&list, &name, &value))
         reply_header(request->exchange, arena_copy(request->arena, name).ptr,
                      arena_copy(request->arena, value).ptr);
+}
+
+void s3_allow_early_reply(struct request *request) {
+    struct exchange *exchange = request->exchange;
+    bool makes_version = request->bucket.record.versioning == VERSIONING_ENABLED &&
+                         request->route->handle != handle_upload_part_copy;
+    /* These go into the early reply alone. The real one gets its own when the handler ends. */
+    guint own_count = exchange->reply.headers->len;
+    reply_header(exchange, "Content-Type", "application/xml");
+    add_kept_headers(request);
+    early_reply_allow(exchange,
+                      makes_version ? VERSIONED_EARLY_REPLY_AFTER_MS : EARLY_REPLY_AFTER_MS,
+                      XML_DECLARATION);
+    g_array_set_size(exchange->reply.headers, own_count);
 }
 
 /* A write has happened and must be answered. Its reply only echoes its document, whose lease it
@@ -149,19 +177,7 @@ static void refuse(struct exchange *exchange, const struct error *err) {
         request_release(exchange->state);
         add_kept_headers(exchange->state);
     }
-    exchange->reply.status = error_status(err);
-    reply_header(exchange, "x-amz-request-id", exchange->id);
-    reply_header(exchange, "Content-Type", "application/xml");
-    g_autoptr(GString) resource = g_string_new(NULL);
-    if (exchange->request.path.ptr)
-        uri_append_escaped(resource, exchange->request.path, "/");
-    GString *out = exchange->reply.body;
-    xml_begin_bare(out, "Error");
-    xml_text(out, "Code", error_name(err));
-    xml_text(out, "Message", error_message(err));
-    xml_slice(out, "Resource", slice_of_string(resource));
-    xml_text(out, "RequestId", exchange->id);
-    xml_close(out, "Error");
+    error_reply(exchange, exchange->state, err);
     if (((const struct s3_service *)exchange->service)->is_for_console)
         reply_make_inert(exchange);
 }

@@ -28,3 +28,7 @@ struct s3_service {
 };
 
 struct front_end s3_front_end(struct s3_service *service);
+
+struct request;
+/* A copy or a completion calls it once, before its long part: see early_reply.h. */
+void s3_allow_early_reply(struct request *request);

@@ -8,10 +8,17 @@ static const struct {
     const char *feature;
 } refusals[] = {
     {"x-amz-bucket-namespace", "bucket namespaces"},
+    {"x-amz-confirm-remove-self-bucket-access", "locking an owner out of its bucket's policy"},
+    {"x-amz-meta-snowball-auto-extract", "extracting a tar file"},
     {"x-amz-mfa", "MFA"},
+    {"x-amz-object-if-match", "annotations"},
     {"x-amz-rename-source", "renaming"},
     {"x-amz-website-redirect-location", "website hosting"},
     {"x-amz-write-offset-bytes", "appending"},
+    {"x-minio-extract", "reading inside a zip file"},
+    {"x-minio-force-create", "creating a bucket by force"},
+    {"x-minio-force-delete", "deleting by force"},
+    {"x-minio-source-", "MinIO's replication"},
 };
 
 static const char *const conditions[] = {"if-match", "if-none-match", "if-modified-since",
@@ -24,8 +31,9 @@ static const char *const lock_headers[] = {"x-amz-object-lock-legal-hold", "x-am
                                            "x-amz-object-lock-retain-until-date", NULL};
 
 static bool is_harmless(const struct field *header) {
-    return header->value.len == 0 || (slice_is(header->name, "x-amz-bucket-namespace") &&
-                                      slice_is_any_case(header->value, "global"));
+    return header->value.len == 0 || slice_is_any_case(header->value, "false") ||
+           (slice_is(header->name, "x-amz-bucket-namespace") &&
+            slice_is_any_case(header->value, "global"));
 }
 
 static bool refuse_feature(const struct field *header, struct error *err) {

@@ -3,6 +3,9 @@
 
 #include "src/base/slice.h"
 
+/* Every document starts with it. */
+#define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+
 /* Starts a document whose root is in S3's namespace. */
 void xml_begin(GString *out, const char *root);
 /* The same, without the namespace, as errors have it. */

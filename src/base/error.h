@@ -99,7 +99,9 @@
     X(ERR_LENGTH_REQUIRED,     411, "MissingContentLength",     "The body's length must be declared.") \
     X(ERR_PRECONDITION,        412, "PreconditionFailed",       "A condition of the request does not hold.") \
     X(ERR_INVALID_RANGE,       416, "InvalidRange",             "The range is outside the object.") \
-    X(ERR_INVALID_PART_NUMBER, 416, "InvalidPartNumber",        "The object has no such part.")
+    X(ERR_INVALID_PART_NUMBER, 416, "InvalidPartNumber",        "The object has no such part.") \
+    X(ERR_URI_TOO_LONG,        414, "RequestURITooLong",        "The request's path and query have at most 48 KiB.") \
+    X(ERR_HEADERS_TOO_LARGE,   431, "RequestHeaderSectionTooLarge", "The request's path, query and headers have at most 48 KiB.")
 
 #define AS_CODE(id, ...) id,
 enum error_code { ERRORS(AS_CODE) };

@@ -1,5 +1,6 @@
 /* exchange.h: one request with its reply, and the calls by which a front end serves it.
- * Threads: All calls for one exchange come from its connection's thread, and may block. */
+ * Threads: All calls for one exchange come from its connection's thread, and may block. Only a slow
+ *          one is finished on another: see early_reply.h. */
 #pragma once
 
 #include "src/http/request.h"
@@ -29,8 +30,10 @@ struct exchange {
     struct http_reply reply;
     bool ignores_body; /* `begin` may set it: the answer then comes at once, and ends the
                           connection. */
-    void *service;     /* The front end's, for all exchanges. */
-    void *state;       /* The front end's, for this one. */
+    bool may_be_slow;  /* `begin` may set it: see early_reply.h. */
+    struct early_reply *early_reply;
+    void *service; /* The front end's, for all exchanges. */
+    void *state;   /* The front end's, for this one. */
 };
 
 struct front_end {

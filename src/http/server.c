@@ -6,12 +6,15 @@
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/http/early_reply.h"
 #include "src/http/watchdog.h"
 
 enum {
-    /* Holds the headers, and half of it is the largest piece of a body. libmicrohttpd zeroes it
-     * after each request, so more would slow the small ones. */
-    CONNECTION_BYTES = 48 * KIB,
+    HEAD_BYTES_MAX = 48 * KIB, /* A request's target and headers. */
+    /* Holds the head, and half of it is the largest piece of a body. A head that overflows it gets
+     * libmicrohttpd's own page instead of the front end's error. It is zeroed after each request,
+     * so more would slow the small ones. */
+    CONNECTION_BYTES = 72 * KIB,
     STACK_BYTES = 1 * MIB,
 };
 /* The same, for a body that was accepted and then failed. */
@@ -35,6 +38,7 @@ struct call {
     struct key_pair *key_pair; /* NULL for plain HTTP. */
     struct exchange *exchange; /* NULL between two. */
     const struct front_end *front_end;
+    struct early_reply *early_reply; /* NULL unless one is being sent. */
     const char *target;
     bool begun;
     bool is_counted; /* Among those that a drain waits for. */
@@ -75,6 +79,12 @@ static ssize_t on_stream(void *context, uint64_t position G_GNUC_UNUSED, char *o
     return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
+static ssize_t on_early_stream(void *early, uint64_t position G_GNUC_UNUSED, char *out,
+                               size_t room) {
+    size_t len = early_reply_read(early, out, room);
+    return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
 G_STATIC_ASSERT(LENGTH_UNKNOWN == MHD_SIZE_UNKNOWN);
 
 static struct MHD_Response *make_response(struct exchange *exchange) {
@@ -88,13 +98,13 @@ static struct MHD_Response *make_response(struct exchange *exchange) {
                                              on_stream, exchange, NULL);
 }
 
-static bool add_headers(struct MHD_Response *response, const struct exchange *exchange) {
-    for (size_t i = 0; i < exchange->reply.headers->len; i++) {
-        const struct field *field = field_at(exchange->reply.headers, i);
+static bool add_headers(struct MHD_Response *response, const GArray *headers, const char *id) {
+    for (size_t i = 0; i < headers->len; i++) {
+        const struct field *field = field_at(headers, i);
         /* libmicrohttpd refuses an empty value, and clients trim a space. */
         const char *value = field->value.len ? field->value.ptr : " ";
         if (MHD_add_response_header(response, field->name.ptr, value) != MHD_YES) {
-            log_request_error(exchange->id, "cannot send the header %s", field->name.ptr);
+            log_request_error(id, "cannot send the header %s", field->name.ptr);
             return false;
         }
     }
@@ -108,18 +118,30 @@ static void set_send_timeout(struct MHD_Connection *connection, uint64_t timeout
                               (unsigned)(MIN(timeout_ms, DAY_MS) / SECOND_MS));
 }
 
+static bool add_own_headers(struct MHD_Response *response, const struct http_server *server) {
+    return MHD_add_response_header(response, MHD_HTTP_HEADER_SERVER, "Talus") == MHD_YES &&
+           (!server->draining ||
+            MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close") == MHD_YES);
+}
+
 static enum MHD_Result answer(struct http_server *server, struct MHD_Connection *connection,
-                              struct exchange *exchange) {
-    set_send_timeout(connection, server->watchdog.timeout_ms);
-    reply_header(exchange, MHD_HTTP_HEADER_SERVER, "Talus");
-    if (server->draining)
-        reply_header(exchange, MHD_HTTP_HEADER_CONNECTION, "close");
-    struct MHD_Response *response = make_response(exchange);
+                              const struct call *call) {
+    struct exchange *exchange = call->exchange;
+    struct early_reply *early = call->early_reply;
+    /* The wait between two blanks is not the client's silence. */
+    set_send_timeout(connection,
+                     server->watchdog.timeout_ms + (early ? EARLY_REPLY_INTERVAL_MS : 0));
+    struct MHD_Response *response =
+        early
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, KIB, on_early_stream, early, NULL)
+            : make_response(exchange);
     if (!response)
         return MHD_NO;
+    const GArray *headers = early ? early_reply_headers(early) : exchange->reply.headers;
+    unsigned status = early ? MHD_HTTP_OK : exchange->reply.status;
     enum MHD_Result result = MHD_NO;
-    if (add_headers(response, exchange))
-        result = MHD_queue_response(connection, exchange->reply.status, response);
+    if (add_headers(response, headers, exchange->id) && add_own_headers(response, server))
+        result = MHD_queue_response(connection, status, response);
     MHD_destroy_response(response);
     return result;
 }
@@ -162,6 +184,16 @@ static bool require_open(const struct http_server *server, struct error *err) {
     return !server->is_closed || error_explain(err, ERR_NOT_READY, "The node is shutting down.");
 }
 
+static bool require_short_head(const struct call *call, struct error *err) {
+    const GArray *headers = call->exchange->request.headers;
+    size_t bytes = strlen(call->target);
+    if (bytes > HEAD_BYTES_MAX)
+        return error_code(err, ERR_URI_TOO_LONG);
+    for (size_t i = 0; i < headers->len; i++)
+        bytes += field_at(headers, i)->name.len + field_at(headers, i)->value.len;
+    return bytes <= HEAD_BYTES_MAX || error_code(err, ERR_HEADERS_TOO_LARGE);
+}
+
 /* Returns whether to answer now. */
 static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
                   const char *method) {
@@ -172,7 +204,7 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
     bool is_framed = http_settle_headers(request, &err);
-    if (is_framed && require_open(server, &err) &&
+    if (is_framed && require_short_head(call, &err) && require_open(server, &err) &&
         http_parse_target(request, slice_of(call->target), &err) &&
         choose_front_end(call)->begin(call->exchange, &err))
         return call->exchange->ignores_body;
@@ -215,15 +247,15 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         *len = 0;
         return goes_on ? MHD_YES : MHD_NO;
     }
-    struct error err;
-    if (!call->failed && !call->front_end->finish(call->exchange, &err))
-        fail(call, &err, 0);
-    return answer(server, connection, call->exchange);
+    if (!call->failed)
+        call->early_reply = early_reply_finish(call->exchange, call->front_end);
+    return answer(server, connection, call);
 }
 
 static void end_exchange(struct http_server *server, struct call *call) {
     if (!call->exchange)
         return;
+    early_reply_free(g_steal_pointer(&call->early_reply));
     if (call->begun && call->front_end->end)
         call->front_end->end(call->exchange);
     count_call(server, call, false);

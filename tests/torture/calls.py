@@ -23,6 +23,10 @@ def exchange(member: Member, send: Callable[[], Reply]) -> Reply | str:
     finally:
         if now() - began > HANG_S:
             raise Violation("hang", f"{member} sat on a request from {began:.2f} on")
+    # A slow copy or completion answers before it has ended. Its headers then lack the version, and
+    # its body may be an error, so it counts as unanswered.
+    if reply.headers["transfer-encoding"] == "chunked" and b"?>\n " in reply.body[:50]:
+        return "an early reply"
     # The node's clock may have jumped since the request was signed.
     if reply.status >= 500 or b"<Code>RequestTimeTooSkewed<" in reply.body[:200]:
         return str(reply.status)
