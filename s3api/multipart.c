@@ -53,7 +53,7 @@ static GString *reply_about_upload(struct request *request, const char *root) {
 }
 
 bool handle_create_upload(struct request *request, struct error *err) {
-    struct upload_record record = {.initiator = request->caller.user};
+    struct upload_record record = {.initiator = request->caller.principal.id};
     struct upload_id id;
     if (!read_upload_checksum(request, &record, err) ||
         !attributes_read(request, &request->attributes, err) || !encryption_choose(request, err))

@@ -4,15 +4,13 @@
 #include "src/base/date.h"
 #include "src/base/text.h"
 
-#define DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-
 void xml_begin(GString *out, const char *root) {
     g_string_append_printf(
-        out, DECLARATION "<%s xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">", root);
+        out, XML_DECLARATION "<%s xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">", root);
 }
 
 void xml_begin_bare(GString *out, const char *root) {
-    g_string_append_printf(out, DECLARATION "<%s>", root);
+    g_string_append_printf(out, XML_DECLARATION "<%s>", root);
 }
 
 static const char *const entities[256] = {
