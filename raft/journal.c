@@ -91,7 +91,7 @@ static bool replay_frame(void *context, struct segment *segment, uint64_t offset
     while (cursor_has_more(&cursor)) {
         enum record_tag tag = cursor_at_most(&cursor, TAG_RESET);
         if (tag == TAG_OWNER && cursor_fixed(&cursor, 8) != journal->node_id)
-            return error_set(err, ERR_CORRUPT, "it is another node's");
+            return error_set(err, ERR_MEMBERSHIP, "it is another node's");
         if (tag == TAG_STATE) {
             journal->state.term = cursor_varint(&cursor);
             journal->state.vote = cursor_fixed(&cursor, 8);
@@ -102,15 +102,20 @@ static bool replay_frame(void *context, struct segment *segment, uint64_t offset
             replay_base(journal, tag, &cursor);
         }
     }
-    return cursor_done(&cursor) || error_set(err, ERR_CORRUPT, "it is of a newer format");
+    return cursor_done(&cursor) || error_set(err, ERR_NEWER_FORMAT, "it is of a newer format");
 }
 
 static bool load(struct journal *journal, struct error *err) {
     g_autoptr(GArray) numbers = NULL;
     if (!segment_list(journal->folder, &numbers, err))
         return false;
+    /* This is no sign of damage, since its disk may not be mounted. */
+    if (numbers->len == 0)
+        return error_set(err, ERR_INTERNAL, "it is empty");
     for (size_t i = 0; i < numbers->len; i++) {
         uint64_t number = g_array_index(numbers, uint64_t, 0) + i;
+        if (number != g_array_index(numbers, uint64_t, i))
+            return error_set(err, ERR_CORRUPT, "its segment %016" PRIx64 " is missing", number);
         struct segment *segment;
         if (!segment_open(journal->folder, number, false, &segment, err))
             return false;
@@ -120,7 +125,7 @@ static bool load(struct journal *journal, struct error *err) {
     }
     /* A node that has forgotten its vote must not come back under its old id. */
     const struct segment *first = g_queue_peek_head(&journal->segments);
-    if (!first || first->size == 0)
+    if (first->size == 0)
         return error_set(err, ERR_CORRUPT, "it is empty");
     if (journal->slots.first_index != journal->base.index + 1)
         return error_set(err, ERR_CORRUPT, "the entries after %" PRIu64 " are missing",

@@ -95,8 +95,10 @@ static void log_oddities(const struct peer *peer, const struct peer_status *stat
     const uint64_t *new = status->gauges;
     if (new[GAUGE_IS_STALLED] && !old[GAUGE_IS_STALLED])
         log_warning("the disk of node " ID_FORMAT " at %s is stalled", peer->id, peer->address);
-    if (new[GAUGE_ROOT_KEYS] != old[GAUGE_ROOT_KEYS] &&
-        new[GAUGE_ROOT_KEYS] != peer->own->gauges[GAUGE_ROOT_KEYS])
+    /* A node that only rebuilds a store shows no keys. */
+    uint64_t own_keys = peer->own->gauges[GAUGE_ROOT_KEYS];
+    if (own_keys && new[GAUGE_ROOT_KEYS] && new[GAUGE_ROOT_KEYS] != old[GAUGE_ROOT_KEYS] &&
+        new[GAUGE_ROOT_KEYS] != own_keys)
         log_warning("node " ID_FORMAT " at %s has other root keys, and refuses this node's clients",
                     peer->id, peer->address);
 }
