@@ -125,7 +125,7 @@ install: $(BUILD)/talus $(BUILD)/talus.1
 	sed -e 's|@BINDIR@|$(PREFIX)/bin|' -e 's|@SYSCONFDIR@|$(SYSCONFDIR)|' scripts/package/talus.service | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/talus.service"
 	test -e "$(DESTDIR)$(SYSCONFDIR)/talus/talus.conf" || \
-		install -D -m 644 scripts/package/talus.conf "$(DESTDIR)$(SYSCONFDIR)/talus/talus.conf"
+		install -D -m 640 scripts/package/talus.conf "$(DESTDIR)$(SYSCONFDIR)/talus/talus.conf"
 	install -D -m 644 -t "$(SHARE)/doc/talus" README.md
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs" $(wildcard docs/*.*)
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs/monitoring" $(wildcard docs/monitoring/*)
@@ -133,6 +133,8 @@ install: $(BUILD)/talus $(BUILD)/talus.1
 deb: $(BUILD)/talus $(BUILD)/talus.1
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr SYSCONFDIR=/etc UNITDIR=/lib/systemd/system
+	@# It has no secret yet, and postinst narrows it once the group exists.
+	chmod 644 $(BUILD)/deb/etc/talus/talus.conf
 	scripts/package/build-deb $(BUILD)/deb $(BUILD)
 
 unit: $(BUILD)/unit

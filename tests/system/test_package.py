@@ -117,6 +117,7 @@ def test_install_honours_prefix_and_destdir_and_keeps_the_config(tmp_path):
     assert run_client(prefix / "bin/talus", "version").startswith("talus ")
     unit = (prefix / "lib/systemd/system/talus.service").read_text()
     assert "=/opt/talus/bin/talus serve --config /opt/talus/etc/talus/talus.conf" in unit
+    assert (prefix / "etc/talus/talus.conf").stat().st_mode & 0o777 == 0o640
     (prefix / "etc/talus/talus.conf").write_text("mine")
     run_client(*install)
     assert (prefix / "etc/talus/talus.conf").read_text() == "mine"
