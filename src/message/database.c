@@ -1,6 +1,7 @@
 #include "src/message/database.h"
 
 #include "keys/kv_record.h"
+#include "src/object/pause.h"
 
 enum {
     PAGE_ROWS = 1000,
@@ -79,10 +80,14 @@ bool database_step(const struct objects *objects, bool *has_more, struct error *
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
     struct channel *channels;
     size_t count;
-    if (!channel_list(snapshot, &arena, &channels, &count, err))
+    bool is_paused;
+    if (!pause_read(snapshot, &is_paused, err) ||
+        !channel_list(snapshot, &arena, &channels, &count, err))
         return false;
-    bool succeeded = true;
     *has_more = false;
+    if (is_paused)
+        return true;
+    bool succeeded = true;
     for (size_t i = 0; i < count && (succeeded || err->code != ERR_UNAVAILABLE); i++) {
         if (!channels[i].record.is_database)
             continue;

@@ -3,6 +3,7 @@
 #include "raft/feed_reader.h"
 #include "src/message/database.h"
 #include "src/message/ids.h"
+#include "src/object/pause.h"
 
 enum {
     PAGE_ROWS = 1000,
@@ -41,6 +42,7 @@ bool channel_empty(const struct objects *objects, const struct channel *channel,
 struct trim {
     uint64_t now_ms;
     struct slice scope;
+    bool is_paused; /* The limits wait. What somebody has deleted still goes. */
     bool has_more;
 
     /* Of the page being decided. */
@@ -70,6 +72,8 @@ static bool read_channel(struct decision *decision, struct trim *trim, struct er
 static bool is_due(const struct trim *trim, uint64_t position) {
     if (trim->is_deleted || position <= trim->floor.removed.position)
         return true;
+    if (trim->is_paused)
+        return false;
     const struct channel_record *record = &trim->channel.record;
     bool is_old =
         record->age_ms_max && feed_position_ms(position) + record->age_ms_max < trim->now_ms;
@@ -150,11 +154,14 @@ bool retention_step(const struct objects *objects, bool *has_more, struct error 
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
     g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_FLOOR, NO_SLICE);
     uint64_t now_ms = objects_now_ms(objects);
+    bool is_paused;
+    if (!pause_read(snapshot, &is_paused, err))
+        return false;
     bool succeeded = true;
     *has_more = false;
     struct row row;
     for (struct slice key; row_next(scan, &key, &row);) {
-        struct trim trim = {now_ms, .scope = key_scope(FAMILY_FLOOR, key)};
+        struct trim trim = {now_ms, .scope = key_scope(FAMILY_FLOOR, key), .is_paused = is_paused};
         if (cluster_transact_as_is(objects->cluster, decide_trim, &trim, err))
             *has_more |= trim.has_more;
         else if (err->code == ERR_CORRUPT)

@@ -6,6 +6,7 @@
 #include "src/object/clock_guard.h"
 #include "src/object/expiry.h"
 #include "src/object/lifecycle_rows.h"
+#include "src/object/pause.h"
 
 enum {
     LEADERSHIP_POLL_MS = SECOND_MS
@@ -45,6 +46,7 @@ struct pass {
     bool is_on_demand;
     struct arena arena;
     GArray *buckets; /* Those with rules. Each has only its name, its generation and its scope. */
+    bool is_paused;
     size_t first;
     bool resumes; /* The first has a stored position. */
 };
@@ -75,7 +77,11 @@ static const struct bucket *bucket_in_turn(const struct pass *pass, size_t turn)
 static bool plan(struct pass *pass, struct error *err) {
     g_autoptr(snapshot_t) snapshot = NULL;
     if (!cluster_read(pass->lifecycle->objects->cluster, &snapshot, err) ||
-        !bucket_list(snapshot, note_bucket, pass, err))
+        !pause_read(snapshot, &pass->is_paused, err))
+        return false;
+    if (pass->is_paused)
+        return true;
+    if (!bucket_list(snapshot, note_bucket, pass, err))
         return false;
     for (size_t i = 0; i < pass->buckets->len && !pass->resumes; i++) {
         struct lifecycle_position position;
@@ -120,6 +126,11 @@ static bool run_pass(struct lifecycle *lifecycle, bool is_on_demand, struct life
     arena_release(&pass.arena);
     for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
         out->removed[kind] = lifecycle->removed[kind] - out->removed[kind];
+    out->is_paused = pass.is_paused;
+    if (pass.is_paused)
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "The store was restored, and its rules wait for '%s'.",
+                             PAUSE_RESUME_COMMAND);
     if (succeeded) {
         lifecycle->last_success_ms = clock_wall_ms();
     } else if (!must_stop(&pass)) {
@@ -148,7 +159,8 @@ static void tick(void *context) {
     struct lifecycle_tally tally;
     /* It logs and counts a failure, and the next pass finds the work that was left. */
     run_pass(lifecycle, false, &tally, &err);
-    lifecycle->next_pass_ms = clock_monotonic_ms() + lifecycle->interval_ms;
+    if (!tally.is_paused)
+        lifecycle->next_pass_ms = clock_monotonic_ms() + lifecycle->interval_ms;
 }
 
 struct lifecycle *lifecycle_new(const struct objects *objects, size_t page_rows) {

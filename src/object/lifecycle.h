@@ -24,6 +24,7 @@ void lifecycle_free(struct lifecycle *lifecycle);
 /* What a pass has removed, by enum subject_kind. */
 struct lifecycle_tally {
     uint64_t removed[SUBJECT_KINDS];
+    bool is_paused; /* The pass has failed because the store waits after a restore. */
 };
 
 extern const char *const lifecycle_tally_names[SUBJECT_KINDS];

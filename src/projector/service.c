@@ -6,6 +6,7 @@
 #include "src/base/worker.h"
 #include "src/message/database.h"
 #include "src/message/retention.h"
+#include "src/object/pause.h"
 #include "src/projector/courier.h"
 #include "src/projector/follower.h"
 #include "src/projector/processors.h"
@@ -123,10 +124,14 @@ static void dispatch_job(void *context) {
     struct channel *channels;
     size_t count;
     struct error err;
-    if (!channel_list(snapshot, &arena, &channels, &count, &err)) {
+    bool is_paused;
+    if (!pause_read(snapshot, &is_paused, &err) ||
+        !channel_list(snapshot, &arena, &channels, &count, &err)) {
         log_error("look for webhooks: %s", err.cause);
         return;
     }
+    if (is_paused)
+        return;
     for (size_t i = 0; i < count; i++)
         if (channels[i].record.webhook_url.len && !is_served(projectors, &channels[i]))
             g_ptr_array_add(projectors->couriers,
