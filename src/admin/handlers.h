@@ -61,6 +61,7 @@ admin_handler admin_keep_hold;
 admin_handler admin_release_hold;
 admin_handler admin_send_state;
 admin_handler admin_send_chunks;
+admin_handler admin_resume;
 
 /* console.c */
 admin_handler admin_console_page;

@@ -23,6 +23,7 @@ static const struct admin_route routes[] = {
     {"POST",   "/admin/backup/release",     WITH_SIGNED_BODY, admin_release_hold},
     {"GET",    "/admin/backup/state",       WITH_ROOT_KEYS,   admin_send_state},
     {"POST",   "/admin/backup/chunks",      WITH_SIGNED_BODY, admin_send_chunks},
+    {"POST",   "/admin/resume",             WITH_ROOT_KEYS,   admin_resume},
     {"GET",    "/admin/buckets",            WITH_ROOT_KEYS,   admin_list_buckets},
     {"POST",   "/admin/buckets/create",     WITH_SIGNED_BODY, admin_create_bucket},
     {"POST",   "/admin/buckets/allow",      WITH_SIGNED_BODY, admin_allow},

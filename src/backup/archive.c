@@ -1,16 +1,16 @@
 #include "src/backup/archive.h"
 
-#include <inttypes.h>
 #include <sys/file.h>
 
 #include "keys/txn.h"
 #include "keys/value.h"
-#include "src/base/crc.h"
 #include "src/base/file.h"
+#include "src/base/log.h"
 #include "src/base/tree.h"
 
 #define LABEL_FILE "talus-backup"
 #define LIST_FOLDER "backups"
+#define ORIGIN_FOLDER "origins"
 
 enum {
     ID_DIGITS = 8
@@ -25,41 +25,71 @@ static bool holds(const struct archive *archive, const char *name) {
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static bool read_label(struct archive *archive, struct error *err) {
+static char *backup_path(const struct archive *archive, uint64_t id) {
+    return g_strdup_printf("%s/" LIST_FOLDER "/" BACKUP_ID_FORMAT ".backup", archive->path, id);
+}
+
+static char *origin_path(const struct archive *archive, uint64_t id) {
+    return g_strdup_printf("%s/" ORIGIN_FOLDER "/" BACKUP_ID_FORMAT ".origin", archive->path, id);
+}
+
+static bool read_label(const struct archive *archive, uint64_t *lineage, struct error *err) {
     if (!holds(archive, LABEL_FILE))
         return error_set(err, ERR_INVALID_ARGUMENT, "it has no " LABEL_FILE " file");
     AUTO_ARENA arena = {0};
     g_autofree char *path = path_in(archive, LABEL_FILE);
     struct slice content;
-    return (file_load(path, &arena, &content, err) &&
-            number_decode(content, &archive->lineage, err)) ||
+    return (file_load(path, &arena, &content, err) && number_decode(content, lineage, err)) ||
            error_wrap(err, "read its " LABEL_FILE " file");
+}
+
+static bool write_label(const struct archive *archive, uint64_t lineage, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = path_in(archive, LABEL_FILE);
+    return file_replace(path, number_encode(&arena, lineage), err);
+}
+
+/* An origin has a CRC and the label has none, so the label counts only if there is no origin. */
+static bool read_lineage(struct archive *archive, struct error *err) {
+    g_autoptr(GArray) ids = NULL;
+    if (holds(archive, LIST_FOLDER) && !archive_list(archive, &ids, err))
+        return false;
+    for (size_t i = ids ? ids->len : 0; i-- > 0 && !archive->lineage;)
+        archive->lineage =
+            archive_load_origin(archive, g_array_index(ids, uint64_t, i), NULL).lineage;
+    return archive->lineage || read_label(archive, &archive->lineage, err);
 }
 
 static bool label_if_empty(const struct archive *archive, uint64_t lineage, struct error *err) {
     bool is_empty;
-    if (holds(archive, LABEL_FILE))
+    if (holds(archive, LABEL_FILE) || holds(archive, ORIGIN_FOLDER))
         return true;
     g_autofree char *draft = path_in(archive, LABEL_FILE ".new");
     if (!file_remove(draft, err) || !tree_is_empty(archive->path, &is_empty, err))
         return false;
     if (!is_empty)
         return error_set(err, ERR_INVALID_ARGUMENT, "it is neither empty nor a folder of backups");
-    AUTO_ARENA arena = {0};
-    g_autofree char *path = path_in(archive, LABEL_FILE);
-    return file_replace(path, number_encode(&arena, lineage), err);
+    return write_label(archive, lineage, err);
+}
+
+static bool mend_label(const struct archive *archive, struct error *err) {
+    uint64_t labelled;
+    if (read_label(archive, &labelled, err) && labelled == archive->lineage)
+        return true;
+    log_warning("the folder's " LABEL_FILE " file is damaged, and is written anew");
+    return write_label(archive, archive->lineage, err);
 }
 
 static bool prepare(struct archive *archive, uint64_t lineage, struct error *err) {
     if (!folder_create(archive->path, err) ||
         !folder_lock(archive->path, LOCK_EX, &archive->lock_fd, err) ||
-        !label_if_empty(archive, lineage, err) || !read_label(archive, err))
+        !label_if_empty(archive, lineage, err) || !read_lineage(archive, err))
         return false;
     if (archive->lineage != lineage)
         return error_set(err, ERR_INVALID_ARGUMENT, "it holds the backups of another cluster");
     g_autofree char *list = path_in(archive, LIST_FOLDER);
-    return blobs_open(archive->path, !holds(archive, "packs"), &archive->blobs, err) &&
-           folder_create(list, err);
+    g_autofree char *origins = path_in(archive, ORIGIN_FOLDER);
+    return mend_label(archive, err) && folder_create(list, err) && folder_create(origins, err);
 }
 
 bool archive_open_to_write(struct archive *archive, const char *path, uint64_t lineage,
@@ -68,24 +98,28 @@ bool archive_open_to_write(struct archive *archive, const char *path, uint64_t l
     return prepare(archive, lineage, err) || error_wrap(err, "cannot back up to %s", path);
 }
 
+/* The loss of the label must not lock the backups away. */
+static bool prepare_to_read(struct archive *archive, struct error *err) {
+    if (!folder_lock(archive->path, LOCK_SH, &archive->lock_fd, err))
+        return false;
+    if (read_lineage(archive, err))
+        return true;
+    if (!holds(archive, LIST_FOLDER))
+        return false;
+    log_warning("%s", err->cause);
+    archive->lineage = 0;
+    return true;
+}
+
 bool archive_open(struct archive *archive, const char *path, struct error *err) {
     *archive = (struct archive){path, .lock_fd = -1};
-    return (folder_lock(path, LOCK_SH, &archive->lock_fd, err) && read_label(archive, err)) ||
-           error_wrap(err, "cannot read backups in %s", path);
+    return prepare_to_read(archive, err) || error_wrap(err, "cannot read backups in %s", path);
 }
 
 void archive_close(struct archive *archive) {
     g_clear_pointer(&archive->blobs, blobs_close);
     if (archive->path)
         file_close_at(&archive->lock_fd);
-}
-
-void backup_release(struct backup *backup) {
-    g_clear_pointer(&backup->state, g_array_unref);
-}
-
-static char *backup_path(const struct archive *archive, uint64_t id) {
-    return g_strdup_printf("%s/" LIST_FOLDER "/" BACKUP_ID_FORMAT ".backup", archive->path, id);
 }
 
 bool archive_list(const struct archive *archive, GArray **out, struct error *err) {
@@ -98,38 +132,41 @@ bool archive_load(const struct archive *archive, uint64_t id, struct backup *out
     AUTO_ARENA arena = {0};
     g_autofree char *path = backup_path(archive, id);
     struct slice content;
-    if (!file_load(path, &arena, &content, err))
-        return false;
-    struct cursor cursor = value_open(content);
     out->id = id;
-    out->taken_ms = cursor_varint(&cursor);
-    out->missing_bytes = cursor_varint(&cursor);
-    struct slice shas = cursor_bytes(&cursor);
-    uint32_t crc = crc_32c(0, slice_head(content, content.len - cursor.rest.len));
-    cursor.failed |= cursor_fixed(&cursor, sizeof crc) != crc;
-    out->state = g_array_new(FALSE, FALSE, sizeof(struct sha256));
-    g_array_append_vals(out->state, shas.ptr, (guint)(shas.len / sizeof(struct sha256)));
-    return value_close(&cursor, path, err);
+    return (file_load(path, &arena, &content, err) && backup_decode(content, out, err)) ||
+           error_wrap(err, "backup " BACKUP_ID_FORMAT, id);
 }
 
-bool archive_add(const struct archive *archive, struct backup *backup, struct error *err) {
+struct origin archive_load_origin(const struct archive *archive, uint64_t id,
+                                  const struct backup *backup) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = origin_path(archive, id);
+    struct slice content;
+    struct origin origin = {0};
+    struct error ignored;
+    bool is_known = file_load(path, &arena, &content, &ignored) &&
+                    origin_decode(content, &origin, &ignored) &&
+                    (!backup || backup->taken_ms == origin.taken_ms);
+    return is_known ? origin : (struct origin){0};
+}
+
+bool archive_add(const struct archive *archive, struct backup *backup, const struct origin *origin,
+                 struct error *err) {
     g_autoptr(GArray) ids = NULL;
     if (!archive_list(archive, &ids, err))
         return false;
     backup->id = 1 + (ids->len ? g_array_index(ids, uint64_t, ids->len - 1) : 0);
-    g_autoptr(GString) content = value_begin();
-    codec_put_varint(content, backup->taken_ms);
-    codec_put_varint(content, backup->missing_bytes);
-    codec_put_bytes(content,
-                    slice_at(backup->state->data, backup->state->len * sizeof(struct sha256)));
-    codec_put_fixed(content, crc_32c(0, slice_of_string(content)), sizeof(uint32_t));
-    g_autofree char *path = backup_path(archive, backup->id);
-    return file_replace(path, slice_of_string(content), err);
+    AUTO_ARENA arena = {0};
+    g_autofree char *origin_file = origin_path(archive, backup->id);
+    g_autofree char *backup_file = backup_path(archive, backup->id);
+    return file_replace(origin_file, origin_encode(&arena, origin), err) &&
+           file_replace(backup_file, backup_encode(&arena, backup), err);
 }
 
 bool archive_forget(const struct archive *archive, uint64_t id, struct error *err) {
-    g_autofree char *path = backup_path(archive, id);
-    return file_remove(path, err);
+    g_autofree char *backup_file = backup_path(archive, id);
+    g_autofree char *origin_file = origin_path(archive, id);
+    return file_remove(backup_file, err) && file_remove(origin_file, err);
 }
 
 bool archive_read_rows(const struct archive *archive, const struct backup *backup,

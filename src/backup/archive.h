@@ -1,11 +1,14 @@
-/* archive.h: a folder of backups. It keeps chunks as a node does, and a small file for each backup.
- * Invariants: A backup's file is written last, once all its chunks are synced. So one that was cut
- *             short does not exist, and the next finds its chunks there.
+/* archive.h: a folder of backups. It keeps chunks as a node does, and two small files for each
+ * backup: its record and its origin.
+ * Invariants: A backup's record is written last, once all its chunks are synced. So one that was
+ *             cut short does not exist, and the next finds its chunks there.
  *             It holds the backups of one cluster, and of those restored from it.
  * Threads:    One at a time. */
 #pragma once
 
 #include "keys/references.h"
+#include "src/backup/origin.h"
+#include "src/backup/record.h"
 #include "src/backup/state.h"
 #include "src/blob/blobs.h"
 
@@ -13,35 +16,28 @@
 struct archive {
     const char *path;
     int lock_fd;
-    uint64_t lineage;
-    struct blobs *blobs; /* Opened by the caller of archive_open, which may want a copy. */
+    uint64_t lineage;    /* After archive_open it is 0 if damage has hidden it. */
+    struct blobs *blobs; /* Opened by the caller, which may want a copy: see archive_chunks.h. */
 };
 
-/* After a failure too, end with archive_close. This one makes an archive of an empty folder. */
+/* After a failure too, end with archive_close. This one makes an archive of an empty folder, and
+ * mends a label that is damaged. */
 MUST_USE bool archive_open_to_write(struct archive *archive, const char *path, uint64_t lineage,
                                     struct error *err);
 MUST_USE bool archive_open(struct archive *archive, const char *path, struct error *err);
 void archive_close(struct archive *archive);
 
-#define BACKUP_ID_FORMAT "%08" PRIx64
-
-/* Zeroed, it is empty. */
-struct backup {
-    uint64_t id; /* Each is one above the last. */
-    uint64_t taken_ms;
-    uint64_t missing_bytes; /* What no node could give. */
-    GArray *state;          /* The struct sha256 of each chunk of its metadata. */
-};
-
-void backup_release(struct backup *backup);
-#define AUTO_BACKUP AUTO(backup_release) struct backup
-
 /* The ids, as uint64_t, in ascending order. */
 MUST_USE bool archive_list(const struct archive *archive, GArray **out, struct error *err);
 MUST_USE bool archive_load(const struct archive *archive, uint64_t id, struct backup *out,
                            struct error *err);
+/* An origin that is absent or damaged is unknown. So is one that was written for another backup
+ * than `backup`, which is NULL if the record is damaged. */
+struct origin archive_load_origin(const struct archive *archive, uint64_t id,
+                                  const struct backup *backup);
 /* Sets its id. */
-MUST_USE bool archive_add(const struct archive *archive, struct backup *backup, struct error *err);
+MUST_USE bool archive_add(const struct archive *archive, struct backup *backup,
+                          const struct origin *origin, struct error *err);
 /* Its chunks stay. */
 MUST_USE bool archive_forget(const struct archive *archive, uint64_t id, struct error *err);
 

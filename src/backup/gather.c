@@ -5,6 +5,7 @@
 /* The chunks are taken in the order of their objects, which is mostly that of the packs. */
 struct load {
     struct gathering *gathering;
+    const char *label; /* Of the meter. */
     uint64_t passed_bytes;
     size_t count;
     struct chunk chunks[GATHER_CHUNKS_MAX];
@@ -49,7 +50,7 @@ static bool load_run(const struct run *run, void *context, struct error *err) {
             return false;
     }
     load->passed_bytes += run_size(run);
-    meter_show("Copying chunks", load->passed_bytes, load->gathering->referenced_bytes);
+    meter_show(load->label, load->passed_bytes, load->gathering->referenced_bytes);
     return true;
 }
 
@@ -62,7 +63,13 @@ static bool measure_run(const struct run *run, void *context, struct error *err 
 
 bool gather(const struct archive *archive, const struct backup *backup, struct gathering *gathering,
             struct error *err) {
-    struct load load = {.gathering = gathering};
+    struct load load = {gathering, .label = "Copying chunks"};
     return archive_read_runs(archive, backup, measure_run, gathering, err) &&
            archive_read_runs(archive, backup, load_run, &load, err) && carry(&load, err);
+}
+
+bool gather_again(const struct archive *archive, const struct backup *backup,
+                  struct gathering *gathering, struct error *err) {
+    struct load load = {gathering, .label = "Checking the older backups"};
+    return archive_read_runs(archive, backup, load_run, &load, err) && carry(&load, err);
 }

@@ -26,3 +26,6 @@ struct gathering {
 
 MUST_USE bool gather(const struct archive *archive, const struct backup *backup,
                      struct gathering *gathering, struct error *err);
+/* The same in one pass, for a backup that lacks little. It does not count referenced_bytes. */
+MUST_USE bool gather_again(const struct archive *archive, const struct backup *backup,
+                           struct gathering *gathering, struct error *err);

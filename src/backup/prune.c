@@ -1,7 +1,5 @@
 #include "src/backup/prune.h"
 
-#include <inttypes.h>
-
 #include "src/base/meter.h"
 
 enum {
@@ -16,7 +14,7 @@ struct marking {
 
 static bool mark_run(const struct run *run, void *context, struct error *err) {
     const struct marking *marking = context;
-    meter_show("Finding what the newer backups need", 0, 0);
+    meter_show("Finding what the other backups need", 0, 0);
     struct sha256 shas[RUN_CHUNKS_MAX];
     for (size_t i = 0; i < run->count; i++) {
         shas[i] = run->chunks[i].sha;
@@ -30,8 +28,9 @@ static bool mark_run(const struct run *run, void *context, struct error *err) {
 static bool mark_backup(const struct archive *archive, uint64_t id, struct marking *marking,
                         struct error *err) {
     AUTO_BACKUP backup = {0};
-    return (archive_load(archive, id, &backup, err) &&
-            blobs_touch(marking->blobs, (struct sha256 *)backup.state->data, backup.state->len,
+    if (!archive_load(archive, id, &backup, err))
+        return false;
+    return (blobs_touch(marking->blobs, (struct sha256 *)backup.state->data, backup.state->len,
                         marking->stamp_ts, err) &&
             archive_read_runs(archive, &backup, mark_run, marking, err)) ||
            error_wrap(err, "backup " BACKUP_ID_FORMAT, id);
@@ -58,21 +57,23 @@ static bool unlink_unmarked(struct marking *marking, struct error *err) {
     }
 }
 
-bool prune(const struct archive *archive, uint64_t keep, uint64_t *deleted, struct error *err) {
-    g_autoptr(GArray) ids = NULL;
-    if (!archive_list(archive, &ids, err))
-        return false;
-    size_t older = ids->len - MIN(keep, ids->len);
+bool prune(const struct archive *archive, const struct catalog *catalog, uint64_t *deleted,
+           struct error *err) {
     *deleted = 0;
-    if (older == 0)
+    if (!catalog_has_surplus(catalog))
         return true;
     struct marking marking = {archive->blobs, blobs_stats(archive->blobs).newest_ts + 1};
-    for (size_t i = older; i < ids->len; i++)
-        if (!mark_backup(archive, g_array_index(ids, uint64_t, i), &marking, err))
+    for (size_t i = 0; i < catalog->count; i++)
+        if (!catalog->entries[i].is_surplus &&
+            !mark_backup(archive, catalog->entries[i].id, &marking, err))
             return false;
-    for (; *deleted < older; (*deleted)++)
-        if (!archive_forget(archive, g_array_index(ids, uint64_t, *deleted), err))
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (!catalog->entries[i].is_surplus)
+            continue;
+        if (!archive_forget(archive, catalog->entries[i].id, err))
             return false;
+        (*deleted)++;
+    }
     atomic_bool is_stopping = false;
     return unlink_unmarked(&marking, err) && blobs_clean(archive->blobs, &is_stopping, err);
 }

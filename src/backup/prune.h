@@ -1,9 +1,9 @@
-/* prune.h: deletes an archive's older backups, and the chunks that only they needed.
- * Invariants: Nothing goes unless the metadata of every backup that stays has been read whole. */
+/* prune.h: deletes an archive's surplus backups, and the chunks that only they needed.
+ * Invariants: Nothing goes unless the metadata of every backup that stays has been read whole, and
+ *             the index holds all its chunks undamaged. The caller has read those chunks. */
 #pragma once
 
-#include "src/backup/archive.h"
+#include "src/backup/catalog.h"
 
-/* `keep` is at least 1. */
-MUST_USE bool prune(const struct archive *archive, uint64_t keep, uint64_t *deleted,
+MUST_USE bool prune(const struct archive *archive, const struct catalog *catalog, uint64_t *deleted,
                     struct error *err);

@@ -2,6 +2,7 @@
 
 #include "raft/rows.h"
 #include "src/base/meter.h"
+#include "src/object/pause.h"
 
 enum {
     WRITE_BUFFER_BYTES = 16 * MIB,
@@ -95,6 +96,8 @@ static bool restore_metadata(const struct archive *archive, const struct backup 
     AUTO_ARENA arena = {0};
     restoring.progress.queue_depth = 0;
     batch_put(restoring.batch, PROGRESS_KEY, progress_encode(&arena, &restoring.progress));
+    struct row pause = {EMPTY_VALUE, restoring.progress.index << STAMP_POSITION_BITS};
+    batch_put(restoring.batch, PAUSE_KEY, row_encode(&arena, pause));
     *commit_ts = restoring.progress.commit_ts;
     return archive_read_runs(archive, backup, add_run, &restoring, err) &&
            count_references(&restoring, err);

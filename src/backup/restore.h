@@ -1,5 +1,6 @@
 /* restore.h: makes the metadata and the chunks of a node from a backup.
- * Invariants: The counts are made from the chunkrefs, so they are right whatever they were. */
+ * Invariants: The counts are made from the chunkrefs, so they are right whatever they were.
+ *             The store is paused. */
 #pragma once
 
 #include "src/backup/gather.h"

@@ -4,6 +4,7 @@
 #include "keys/roster.h"
 #include "raft/consensus.h"
 #include "src/base/crc.h"
+#include "src/object/pause.h"
 
 enum {
     ROW_BYTES_MAX = 64 * MIB
@@ -36,7 +37,7 @@ void state_writer_free(struct state_writer *writer) {
 
 static bool is_left_out(struct slice key) {
     return slice_starts_with(key, STORE_LOCAL_PREFIX) || slice_equal(key, ROSTER_KEY) ||
-           slice_equal(key, TERM_KEY) || slice_equal(key, HOLDS_KEY);
+           slice_equal(key, TERM_KEY) || slice_equal(key, HOLDS_KEY) || slice_equal(key, PAUSE_KEY);
 }
 
 static void add_row(struct state_writer *writer, struct slice key, struct slice stored) {

@@ -1,6 +1,6 @@
 /* state.h: the replicated metadata of one moment, as a run of bytes.
- * Invariants: It leaves out what a new cluster makes for itself: members, term, holds, counts and
- *             queue. Rows that have not changed give the same bytes, so backups share them.
+ * Invariants: It leaves out what a new cluster makes for itself: members, term, holds, counts,
+ *             queue and pause. Unchanged rows give the same bytes, so backups share them.
  *             It ends with a CRC, so one that is cut short is refused. */
 #pragma once
 

@@ -67,7 +67,8 @@ static const struct admin_command {
     {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
     {"scrub run",         "[--rate SIZE]",       "POST",   "/admin/scrub/run",          {NULL},     RATE,  admin_await_scrub, "Read all that every node stores, and name the damaged objects"},
     {"scrub status",      "",                    "GET",    "/admin/scrub",              {NULL},     0,     NULL, "How far each node's scrub has got"},
-    {"backup",            "--to DIR [--keep N] [--verify]", "GET", "/admin/backup/state", {NULL},   BACKUP, admin_backup, "Add a backup of the cluster to a folder on this machine"},
+    {"backup",            "--to DIR [--keep N] [--prune-origin ORIGIN,...] [--verify]", "GET", "/admin/backup/state", {NULL},   BACKUP, admin_backup, "Add a backup of the cluster to a folder on this machine"},
+    {"resume",            "",                    "POST",   "/admin/resume",             {NULL},     0,     NULL, "After a restore, let lifecycle rules, webhooks and expiry run"},
 };
 
 static const struct flag_row {
@@ -100,6 +101,7 @@ static const struct flag_row {
     {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
     {OPTION_TO,              BACKUP,   NULL,               NULL},
     {OPTION_KEEP,            BACKUP,   NULL,               NULL},
+    {OPTION_PRUNE_ORIGIN,    BACKUP,   NULL,               NULL},
     {OPTION_VERIFY,          BACKUP,   NULL,               NULL},
 };
 /* clang-format on */
@@ -167,11 +169,28 @@ static struct slice read_argument(const char *field, const char *argument) {
     return text;
 }
 
+static bool read_origins(const struct options *options, struct retention_policy *out,
+                         struct error *err) {
+    if (!option_is_flag(options, OPTION_PRUNE_ORIGIN))
+        return true;
+    if (!out->keep)
+        return error_set(err, ERR_INVALID_ARGUMENT, "--prune-origin needs --keep");
+    for (struct slice rest = slice_of(option_text(options, OPTION_PRUNE_ORIGIN)); rest.ptr;)
+        if (out->named_count == NAMED_ORIGINS_MAX ||
+            !origin_parse_name(slice_split(&rest, ','), &out->named[out->named_count++]))
+            return error_set(
+                err, ERR_INVALID_ARGUMENT,
+                "--prune-origin takes up to %d origins, as 'talus restore --list' shows them",
+                NAMED_ORIGINS_MAX);
+    return true;
+}
+
 static bool read_backup(struct options *options, struct backup_request *out, struct error *err) {
     out->verifies = option_is_flag(options, OPTION_VERIFY);
     return option_folder(options, OPTION_TO, &out->folder, err) &&
            (!option_is_flag(options, OPTION_KEEP) ||
-            option_number(options, OPTION_KEEP, 1, UINT32_MAX, &out->keep, err));
+            option_number(options, OPTION_KEEP, 1, UINT32_MAX, &out->retention.keep, err)) &&
+           read_origins(options, &out->retention, err);
 }
 
 static bool read_flags(struct options *options, const struct admin_command *command,

@@ -2,6 +2,7 @@
  * Invariants: A flag that the command does not take is refused. Keys go only into the body. */
 #pragma once
 
+#include "src/backup/catalog.h"
 #include "src/cli/admin_client.h"
 #include "src/cli/options.h"
 
@@ -13,7 +14,7 @@ typedef bool admin_procedure(struct admin_link *link, const struct admin_request
 
 struct backup_request {
     const char *folder;
-    uint64_t keep; /* 0 for all. */
+    struct retention_policy retention;
     bool verifies;
 };
 

@@ -2,72 +2,103 @@
  * new cluster id, so no member of the old cluster can join it. */
 #include "src/backup/restore.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "src/admin/fields.h"
+#include "src/admin/pause_report.h"
+#include "src/backup/archive_chunks.h"
+#include "src/backup/catalog.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
-#include "src/base/tree.h"
-#include "src/blob/verify.h"
 #include "src/cli/commands.h"
 #include "src/cli/lone_node.h"
 #include "src/cli/options.h"
 #include "src/cli/printing.h"
 #include "src/cli/shadow.h"
+#include "src/message/channel.h"
 #include "src/object/bucket.h"
+#include "src/object/user_rows.h"
 
 static const char summary[] =
     "Makes the empty folder --data the first node of a new cluster, with all that a backup holds.\n"
     "It exits with 3 if the backup lacks some chunks, and the rest is restored.";
 
-static json_t *describe_backup(const struct backup *backup) {
-    return json_pack("{so so sI}", "backup", json_sprintf(BACKUP_ID_FORMAT, backup->id), "taken",
-                     json_date(backup->taken_ms), "missing_bytes",
-                     (json_int_t)backup->missing_bytes);
+static json_t *describe_backup(const struct catalog_entry *entry) {
+    json_t *row = json_pack(
+        "{so so ss so}", "backup", json_sprintf(BACKUP_ID_FORMAT, entry->id), "taken",
+        json_date(entry->taken_ms), "origin", origin_name(entry->origin.id).text, "source",
+        entry->origin.source[0] ? json_path(entry->origin.source) : json_null());
+    set_number(row, "format", entry->format);
+    set_number(row, "missing_bytes", entry->missing_bytes);
+    return row;
 }
 
-static bool list_backups(const struct archive *archive, json_t **report, struct error *err) {
-    g_autoptr(GArray) ids = NULL;
-    if (!archive_list(archive, &ids, err))
-        return false;
+static json_t *list_backups(const struct catalog *catalog) {
     json_t *rows = json_array();
-    *report = json_pack("{so}", "backups", rows);
-    for (size_t i = 0; i < ids->len; i++) {
-        AUTO_BACKUP backup = {0};
-        if (archive_load(archive, g_array_index(ids, uint64_t, i), &backup, err))
-            json_array_append_new(rows, describe_backup(&backup));
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (catalog->entries[i].is_readable)
+            json_array_append_new(rows, describe_backup(&catalog->entries[i]));
         else
-            log_error("%s", err->cause);
+            log_error("%s", catalog->entries[i].problem.cause);
     }
-    return true;
+    return json_pack("{so}", "backups", rows);
 }
 
-static bool choose_backup(const struct archive *archive, const char *wanted, struct backup *out,
-                          struct error *err) {
-    g_autoptr(GArray) ids = NULL;
-    if (!archive_list(archive, &ids, err))
-        return false;
-    for (size_t i = ids->len; i-- > 0;) {
-        uint64_t id = g_array_index(ids, uint64_t, i);
-        uint64_t wanted_id;
-        if (!wanted || (slice_to_number(slice_of(wanted), 16, &wanted_id) && wanted_id == id))
-            return archive_load(archive, id, out, err);
+static bool choose_backup(const struct catalog *catalog, const char *wanted,
+                          const struct catalog_entry **out, struct error *err) {
+    for (size_t i = catalog->count; i-- > 0;) {
+        *out = &catalog->entries[i];
+        uint64_t id;
+        if (!wanted || (slice_to_number(slice_of(wanted), 16, &id) && id == (*out)->id))
+            return true;
     }
     if (wanted)
         return error_set(err, ERR_INVALID_ARGUMENT, "there is no backup '%s': see --list", wanted);
-    return error_set(err, ERR_INVALID_ARGUMENT, "no backup in %s was finished", archive->path);
+    return error_set(err, ERR_INVALID_ARGUMENT, "no backup in this folder was finished");
 }
 
-static bool open_chunks(struct archive *archive, struct error *err) {
-    if (!shadow_enter(archive->path, err))
+/* The newest may be that of a drill. */
+static void warn_of_other_origins(const struct catalog *catalog,
+                                  const struct catalog_entry *newest) {
+    if (catalog_count_origin(catalog, newest->origin.id) < catalog->count)
+        log_warning("the folder has backups of several origins, and the newest is from %s: --list "
+                    "shows them, and --backup picks another",
+                    origin_name(newest->origin.id).text);
+}
+
+static void add_user(const struct user *user, void *rows) {
+    const struct user_record *record = &user->record;
+    json_array_append_new(rows, json_pack("{so sb so so}", "name", json_text(user->name), "enabled",
+                                          !record->is_disabled, "access_key",
+                                          json_text(record->access_key), "old_access_key",
+                                          json_text(record->old_access_key)));
+}
+
+static json_t *describe_channel(const struct channel *channel) {
+    const struct channel_record *record = &channel->record;
+    return json_pack("{so ss ss sb}", "name", json_text(channel->name), "kind",
+                     record->is_database ? "database" : "channel", "access",
+                     record->token_hash.len ? "token" : "public", "webhook",
+                     record->webhook_url.len > 0);
+}
+
+/* Some of them may have been revoked since the backup was taken. */
+static bool list_credentials(struct cluster *cluster, json_t *report, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
+    json_t *users = json_array();
+    json_t *rows = json_array();
+    json_object_set_new(report, "users", users);
+    json_object_set_new(report, "channels", rows);
+    struct channel *channels;
+    size_t count;
+    if (!user_list(snapshot, add_user, users, err) ||
+        !channel_list(snapshot, &arena, &channels, &count, err))
         return false;
-    if (blobs_open(SHADOW_PATH, false, &archive->blobs, err) && verify_index(archive->blobs, err))
-        return true;
-    g_clear_pointer(&archive->blobs, blobs_close);
-    log_warning("a temporary index is used: %s", err->cause);
-    return tree_delete(SHADOW_PATH "/index", err) &&
-           blobs_open(SHADOW_PATH, false, &archive->blobs, err);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(rows, describe_channel(&channels[i]));
+    return true;
 }
 
 static bool begin_log(struct data_folder *folder, json_t *report, struct error *err) {
@@ -79,23 +110,40 @@ static bool begin_log(struct data_folder *folder, json_t *report, struct error *
     set_number(report, "buckets", usage.buckets);
     set_number(report, "objects", usage.objects);
     set_number(report, "logical_bytes", usage.bytes);
-    return true;
+    struct cluster *cluster = node.storage.objects.cluster;
+    /* A damaged row of one user must not cost the whole restore. */
+    if (!list_credentials(cluster, report, err))
+        log_error("not all users and channels are listed: %s", err->cause);
+    return pause_report_add(cluster, report, err);
 }
 
-static bool restore(struct archive *archive, const char *wanted, const char *path, json_t **report,
-                    struct error *err) {
+static bool restore(struct archive *archive, const struct catalog *catalog, const char *wanted,
+                    const char *path, json_t **report, struct error *err) {
+    const struct catalog_entry *entry;
     AUTO_BACKUP backup = {0};
+    if (!choose_backup(catalog, wanted, &entry, err) ||
+        !archive_load(archive, entry->id, &backup, err))
+        return false;
+    if (!wanted)
+        warn_of_other_origins(catalog, entry);
     AUTO(data_folder_close) struct data_folder folder = {0};
     struct gathering gathering;
-    if (!choose_backup(archive, wanted, &backup, err) ||
-        !data_folder_open(path, USE_RESTORE, &folder, err) || !open_chunks(archive, err) ||
+    if (!data_folder_open(path, USE_RESTORE, &folder, err) || !shadow_enter(archive->path, err) ||
+        !archive_chunks_open(archive, SHADOW_PATH, err) ||
         !restore_stores(archive, &backup, path, &gathering, err))
         return false;
-    backup.missing_bytes = gathering.missing_bytes;
-    *report = describe_backup(&backup);
+    *report = describe_backup(entry);
+    set_number(*report, "missing_bytes", gathering.missing_bytes);
     folder.cluster_id = random_id();
-    folder.lineage = archive->lineage;
+    folder.lineage = archive->lineage ? archive->lineage : folder.cluster_id;
     return begin_log(&folder, *report, err) && data_folder_set_state(&folder, FOLDER_READY, err);
+}
+
+static void print_advice(const json_t *report) {
+    if (json_array_size(json_object_get(report, "users")) ||
+        json_array_size(json_object_get(report, "channels")))
+        puts("\nThese keys and tokens are as they were at the backup. Revoke again any that was "
+             "revoked since.");
 }
 
 int command_restore(char **argv) {
@@ -112,11 +160,17 @@ int command_restore(char **argv) {
     umask(S_IRWXG | S_IRWXO);
     AUTO(archive_close) struct archive archive = {0};
     json_auto_t *report = NULL;
-    if (!archive_open(&archive, from, &err) ||
-        !(path ? restore(&archive, option_text(&options, OPTION_BACKUP), path, &report, &err)
-               : list_backups(&archive, &report, &err)))
+    AUTO_CATALOG catalog = {0};
+    if (!archive_open(&archive, from, &err) || !catalog_load(&archive, &catalog, &err))
+        return command_fail(&err, options.json, EXIT_FAILURE);
+    if (!path)
+        report = list_backups(&catalog);
+    else if (!restore(&archive, &catalog, option_text(&options, OPTION_BACKUP), path, &report,
+                      &err))
         return command_fail(&err, options.json, EXIT_FAILURE);
     print_report(report, options.json);
+    if (!options.json)
+        print_advice(report);
     if (!json_integer_value(json_object_get(report, "missing_bytes")))
         return EXIT_SUCCESS;
     log_error(

@@ -55,8 +55,9 @@ enum gauge {
     GAUGE_IS_COPYING = 15,   /* From the start of a copy of the state until it has caught up. */
     GAUGE_CLIENT_STEPS = 16, /* Requests and pieces of their bodies, since the start. */
     GAUGE_IS_NEARLY_FULL = 17,
-    GAUGE_FORMAT_NEWEST = 18, /* The last level that its build reads. */
-    GAUGE_FORMAT_HELD = 19,   /* It runs with --hold-format. */
-    GAUGE_FORMAT_MARKED = 20, /* The level that its folder is marked with. */
+    GAUGE_FORMAT_NEWEST = 18,      /* The last level that its build reads. */
+    GAUGE_FORMAT_HELD = 19,        /* It runs with --hold-format. */
+    GAUGE_FORMAT_MARKED = 20,      /* The level that its folder is marked with. */
+    GAUGE_FOLDER_FINGERPRINT = 21, /* It differs for a copy of its data folder. */
     GAUGES
 };

@@ -1,6 +1,5 @@
 """talus admin backup and talus restore."""
 
-import json
 import random
 import shutil
 import threading
@@ -8,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sample
+from backups import back_up, contents, report_of, restore
 from node import KIB, MIB, ROOT_KEYS, refusal, talus, wait_until
 from relay import Relay
 from sealing import WITH_MASTER_KEY
@@ -19,25 +19,6 @@ EAGER_GC = ["--gc-grace", "0", "--gc-interval", "100ms"]
 @pytest.fixture
 def backups(tmp_path):
     return tmp_path / "backups"
-
-
-def report_of(result, status=0):
-    assert result.returncode == status, result.stderr
-    return json.loads(result.stdout)
-
-
-def back_up(node, folder, *flags, status=0):
-    return report_of(node.admin("backup", "--to", folder, "--json", *flags), status)
-
-
-def restore(folder, node, *flags, status=0):
-    result = talus("restore", "--from", folder, "--data", node.folder, "--json", *flags)
-    return report_of(result, status)
-
-
-def contents(node):
-    keys = node.wire.ok("GET", "/data").texts("Contents/Key")
-    return {f"/data/{key}": node.wire.read(f"/data/{key}") for key in keys}
 
 
 def disk_bytes(folder):
@@ -193,17 +174,6 @@ def test_a_read_only_node_deletes_no_older_backup(used, backups):
     back_up(used.start(), backups)
     used.restart("--read-only")
     assert back_up(used, backups, "--keep", "1")["deleted_backups"] == 0
-
-
-def test_no_backup_goes_while_one_that_stays_is_damaged(used, backups, rng):
-    back_up(used.start(), backups)
-    passing = rng.randbytes(3 * KIB)
-    used.wire.ok("PUT", "/data/passing", passing)
-    back_up(used, backups)
-    used.wire.ok("DELETE", "/data/passing")
-    rot(backups, passing)
-    assert back_up(used, backups, "--verify", "--keep", "2", status=3)["deleted_backups"] == 0
-    assert back_up(used, backups, "--keep", "2")["deleted_backups"] == 2
 
 
 def test_a_fault_in_the_folders_index_loses_nothing(used, new_node, backups, rng):

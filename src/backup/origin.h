@@ -1,0 +1,43 @@
+/* origin.h: which store made a backup, so that each store prunes only its own.
+ * A restore and a recovery give a store a new cluster id. A copy of a data folder keeps every id,
+ * so it is told apart by the fingerprints of its folders, and a snapshot that was put back in place
+ * by a log that has gone backwards.
+ * Invariants: On doubt a store gets a new origin. That costs disk, and never a backup. */
+#pragma once
+
+#include "keys/roster.h"
+
+enum {
+    ORIGIN_UNKNOWN = 0,
+    ORIGIN_SOURCE_SIZE = 256,
+};
+
+/* A store as it was at one of its backups. Zeroed, it is unknown. */
+struct origin {
+    uint64_t id; /* The same in all backups of that store. */
+    uint64_t lineage;
+    uint64_t cluster_id;
+    uint64_t applied_index;
+    size_t folder_count;
+    uint64_t folders[MEMBERS_MAX];   /* The fingerprints of its members' data folders. */
+    char source[ORIGIN_SOURCE_SIZE]; /* For people: the host and folder of the node, as UTF-8. */
+    uint64_t taken_ms;               /* Ties the record to its backup, whose id may be reused. */
+};
+
+struct slice origin_encode(struct arena *arena, const struct origin *origin);
+MUST_USE bool origin_decode(struct slice value, struct origin *out, struct error *err);
+
+/* Whether both describe the same store, `later` at the same time or after `earlier`. Pure. */
+bool origin_continues(const struct origin *earlier, const struct origin *later);
+
+/* It outlasts a restart and a reboot, and differs for a copy, and for a snapshot that is mounted
+ * elsewhere. It is never 0, unless the folder cannot be examined. */
+uint64_t origin_fingerprint(const char *data_folder);
+
+struct origin_name {
+    char text[sizeof "0123456789abcdef"];
+};
+
+/* The id in hex, or "unknown". */
+struct origin_name origin_name(uint64_t id);
+MUST_USE bool origin_parse_name(struct slice text, uint64_t *id);
