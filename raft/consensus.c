@@ -4,6 +4,7 @@
 #include "raft/transfer.h"
 #include "src/base/clock.h"
 #include "src/base/random.h"
+#include "src/base/thread.h"
 #include "src/base/worker.h"
 
 enum {
@@ -75,9 +76,9 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
 void consensus_start(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     boot_start_raft(consensus);
-    consensus->writer = g_thread_new("log", keep_writing, consensus);
-    consensus->applier = g_thread_new("apply", following_run, consensus);
-    consensus->ticker = g_thread_new("tick", keep_ticking, consensus);
+    consensus->writer = thread_start("log", keep_writing, consensus);
+    consensus->applier = thread_start("apply", following_run, consensus);
+    consensus->ticker = thread_start("tick", keep_ticking, consensus);
     consensus->trimmer = worker_start("trim", TRIM_INTERVAL_MS, trim_run, consensus);
 }
 

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "src/base/clock.h"
+#include "src/base/pool.h"
+#include "src/base/thread.h"
 #include "src/http/greeting.h"
 #include "src/http/h2.h"
 
@@ -14,7 +16,6 @@ enum {
     POLL_MS = 200,
     ACCEPT_RETRY_MS = 10,
     LINGER_MS_MAX = 5 * SECOND_MS,
-    IDLE_THREADS_MAX = 64,
 };
 
 struct dual_server {
@@ -23,7 +24,6 @@ struct dual_server {
     struct http_server *http1;
     struct h2_service http2;
     GThread *acceptor;
-    GThreadPool *visitors;
     GMutex lock;
     GCond emptied;
     GQueue visits;
@@ -31,6 +31,7 @@ struct dual_server {
 
 /* A connection that speaks HTTP/2, or has not shown yet what it speaks. */
 struct visit {
+    struct dual_server *server;
     GList link;
     int fd;
     struct sockaddr_storage client;
@@ -88,9 +89,9 @@ static void serve_http2(struct dual_server *server, const struct visit *visit) {
     linger(visit->fd);
 }
 
-static void run_visit(void *data, void *context) {
+static void run_visit(void *data) {
     g_autofree struct visit *visit = data;
-    struct dual_server *server = context;
+    struct dual_server *server = visit->server;
     bool is_http2 = false;
     bool has_greeted = await_greeting(server, visit->fd, &is_http2);
     if (has_greeted && is_http2)
@@ -109,6 +110,7 @@ static void *accept_all(void *context) {
     struct dual_server *server = context;
     while (!server->http2.draining) {
         g_autofree struct visit *visit = g_new0(struct visit, 1);
+        visit->server = server;
         visit->link.data = visit;
         visit->client_len = sizeof visit->client;
         poll(&(struct pollfd){server->listen_fd, .events = POLLIN}, 1, -1);
@@ -119,12 +121,12 @@ static void *accept_all(void *context) {
             continue;
         }
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-        if (server->visits.length >= server->http2.limits.connections_max) {
+        if (server->visits.length >= server->http2.limits.connections_max ||
+            !pool_run(run_visit, visit)) {
             close(visit->fd);
             continue;
         }
-        g_queue_push_tail_link(&server->visits, &visit->link);
-        g_thread_pool_push(server->visitors, g_steal_pointer(&visit), NULL);
+        g_queue_push_tail_link(&server->visits, &g_steal_pointer(&visit)->link);
     }
     return NULL;
 }
@@ -138,10 +140,7 @@ bool dual_server_start(int listen_fd, struct http_limits limits, struct certific
     server->certificate = certificate;
     server->http2.front_end = front_end;
     server->http2.limits = limits;
-    g_thread_pool_set_max_unused_threads(IDLE_THREADS_MAX);
-    server->http2.pool = g_thread_pool_new(h2_stream_run, NULL, -1, FALSE, NULL);
-    server->visitors = g_thread_pool_new(run_visit, server, -1, FALSE, NULL);
-    server->acceptor = g_thread_new("accept", accept_all, server);
+    server->acceptor = thread_start("accept", accept_all, server);
     *out = g_steal_pointer(&server);
     return true;
 }
@@ -152,6 +151,8 @@ static void end_visits(struct dual_server *server, gint64 deadline_us) {
         continue;
     for (GList *link = server->visits.head; link; link = link->next)
         shutdown(((struct visit *)link->data)->fd, SHUT_RDWR);
+    while (server->visits.length)
+        g_cond_wait(&server->emptied, &server->lock);
 }
 
 void dual_server_stop(struct dual_server *server, uint64_t patience_ms) {
@@ -165,8 +166,6 @@ void dual_server_stop(struct dual_server *server, uint64_t patience_ms) {
     g_thread_join(server->acceptor);
     http_server_stop(server->http1, patience_ms);
     end_visits(server, deadline_us);
-    g_thread_pool_free(server->visitors, FALSE, TRUE);
-    g_thread_pool_free(server->http2.pool, FALSE, TRUE);
     close(server->listen_fd);
     g_free(server);
 }

@@ -3,6 +3,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/file.h"
+#include "src/base/pool.h"
 #include "src/http/h2_state.h"
 
 enum {
@@ -92,18 +93,19 @@ static int on_data(nghttp2_session *session, uint8_t flags G_GNUC_UNUSED, int32_
     return nghttp2_session_consume_connection(session, len);
 }
 
-static int on_frame(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
-    struct h2_connection *connection = context;
+static int on_frame(nghttp2_session *session, const nghttp2_frame *frame,
+                    void *context G_GNUC_UNUSED) {
     struct h2_stream *stream = nghttp2_session_get_stream_user_data(session, frame->hd.stream_id);
     if (!stream || (frame->hd.type != NGHTTP2_HEADERS && frame->hd.type != NGHTTP2_DATA))
         return 0;
     stream->has_input_ended |= frame->hd.flags & NGHTTP2_FLAG_END_STREAM;
     g_cond_signal(&stream->changed);
-    if (opens_request(frame)) {
-        stream->is_running = true;
-        g_thread_pool_push(connection->service->pool, stream, NULL);
-    }
-    return 0;
+    if (!opens_request(frame))
+        return 0;
+    stream->is_running = pool_run(h2_stream_run, stream);
+    return stream->is_running ? 0
+                              : nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, stream->id,
+                                                          NGHTTP2_REFUSED_STREAM);
 }
 
 static int on_close(nghttp2_session *session, int32_t id, uint32_t code G_GNUC_UNUSED,

@@ -14,10 +14,9 @@ struct h2_service {
     struct http_limits limits; /* Its limit of connections holds for all their streams together. */
     atomic_uint streams;
     atomic_bool draining; /* Running requests end, and no others begin. */
-    GThreadPool *pool;    /* Of h2_stream_run. */
 };
 
 /* Returns once the connection is over and all its handlers have ended. */
 void h2_serve(struct h2_service *service, struct transport *transport,
               const struct sockaddr *client);
-void h2_stream_run(void *data, void *unused);
+void h2_stream_run(void *data);

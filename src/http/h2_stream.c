@@ -139,7 +139,7 @@ static bool send_body(struct h2_stream *stream) {
     return true;
 }
 
-void h2_stream_run(void *data, void *unused G_GNUC_UNUSED) {
+void h2_stream_run(void *data) {
     struct h2_stream *stream = data;
     struct h2_connection *connection = stream->connection;
     bool is_answered = handle(stream) && submit_headers(stream) && send_body(stream);

@@ -1,5 +1,7 @@
 #include "src/peer/outbox.h"
 
+#include "src/base/thread.h"
+
 enum {
     QUEUE_BYTES_MAX = 32 * MIB,
     SEND_PATIENCE_MS = 10000,
@@ -13,10 +15,10 @@ struct notice {
 
 struct outbox {
     struct peer *peer;
-    GThread *sender;
     struct channel *channel; /* The sender's. */
 
-    GMutex lock; /* Guards all below. */
+    GMutex lock;     /* Guards all below. */
+    GThread *sender; /* NULL until the first notice that finds a thread for it. */
     GCond posted;
     GQueue notices;
     size_t bytes;
@@ -70,7 +72,6 @@ static void *keep_sending(void *data) {
 struct outbox *outbox_new(struct peer *peer) {
     struct outbox *outbox = g_new0(struct outbox, 1);
     outbox->peer = peer;
-    outbox->sender = g_thread_new("notices", keep_sending, outbox);
     return outbox;
 }
 
@@ -79,13 +80,16 @@ void outbox_free(struct outbox *outbox) {
     outbox->stopping = true;
     g_cond_signal(&outbox->posted);
     g_mutex_unlock(&outbox->lock);
-    g_thread_join(outbox->sender);
+    if (outbox->sender)
+        g_thread_join(outbox->sender);
     g_free(outbox);
 }
 
 bool outbox_post(struct outbox *outbox, enum frame_kind kind, struct slice body) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outbox->lock);
     if (!peer_is_up(outbox->peer) || outbox->bytes >= QUEUE_BYTES_MAX)
+        return false;
+    if (!outbox->sender && !(outbox->sender = thread_try_start("notices", keep_sending, outbox)))
         return false;
     struct notice *notice = g_malloc(sizeof *notice + body.len);
     notice->kind = kind;

@@ -1,18 +1,18 @@
 #include "src/peer/server.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/base/thread.h"
 #include "src/peer/answer.h"
+#include "src/peer/lobby.h"
 
 enum {
     CONNECTIONS_MAX = 8192,
-    GREETINGS_MAX = 512, /* Connections that have not yet shown the secret. */
+    /* Connections that have spoken, and not yet shown the secret. One more cuts the oldest. */
+    GREETINGS_MAX = 512,
     GREETING_PATIENCE_MS = 5000,
-    ACCEPT_RETRY_MS = 50,
     COMPLAINT_INTERVAL_MS = 10000,
 };
 
@@ -23,18 +23,19 @@ struct peer_server {
     GThread *acceptor;
     atomic_bool stopping;
     struct channel_set channels;
-    atomic_uint greeting_count;
     _Atomic uint64_t quiet_until_ms;
 
-    GMutex lock; /* Guards these two. */
+    GMutex lock; /* Guards all below. */
     GCond ended;
     size_t connections;
+    GQueue greetings; /* The oldest first. */
 };
 
 struct connection {
     struct peer_server *server;
-    int fd;
-    char host[INET6_ADDRSTRLEN];
+    struct arrival arrival;
+    struct channel_set greeting; /* Has its channel until that has shown the secret. */
+    GList link;                  /* Its data is NULL unless it is among the greetings. */
 };
 
 bool peer_request_send_piece(struct peer_request *request, struct slice piece, struct error *err) {
@@ -51,7 +52,7 @@ static void complain(const struct connection *connection, const struct error *er
     if (clock_monotonic_ms() < server->quiet_until_ms)
         return;
     server->quiet_until_ms = clock_monotonic_ms() + COMPLAINT_INTERVAL_MS;
-    log_warning("a node at %s is refused: %s", connection->host, err->cause);
+    log_warning("a node at %s is refused: %s", connection->arrival.host, err->cause);
 }
 
 static bool serve_frame(const struct connection *connection, struct channel *channel, uint64_t from,
@@ -75,15 +76,28 @@ static bool serve_frame(const struct connection *connection, struct channel *cha
                    : answer_send_failure(channel, &failure, err);
 }
 
-static void serve_connection(const struct connection *connection) {
+static void end_greeting(struct connection *connection) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connection->server->lock);
+    if (g_steal_pointer(&connection->link.data))
+        g_queue_unlink(&connection->server->greetings, &connection->link);
+}
+
+static void cut_oldest_greeting_locked(struct peer_server *server) {
+    struct connection *oldest = g_steal_pointer(&g_queue_pop_head_link(&server->greetings)->data);
+    channel_set_cut(&oldest->greeting, true);
+}
+
+static void serve_connection(struct connection *connection) {
     struct peer_server *server = connection->server;
     g_autoptr(channel_t) channel = NULL;
     struct hello other;
     struct error err;
-    bool greeted = channel_accept(server->own->tls, &server->channels, connection->fd,
-                                  GREETING_PATIENCE_MS, &channel, &err) &&
-                   hello_exchange(channel, &server->own->hello, &other, &err);
-    server->greeting_count--;
+    bool greeted = channel_accept(server->own->tls, &connection->greeting, connection->arrival.fd,
+                                  GREETING_PATIENCE_MS, &channel, &err);
+    end_greeting(connection);
+    if (greeted)
+        channel_move(channel, &server->channels);
+    greeted = greeted && hello_exchange(channel, &server->own->hello, &other, &err);
     if (!greeted && err.code == ERR_ACCESS_DENIED)
         complain(connection, &err);
     if (!greeted || !other.cluster_id || other.node_id == server->own->hello.node_id)
@@ -111,42 +125,44 @@ static void *run_connection(void *data) {
     return NULL;
 }
 
-static bool count_in(struct peer_server *server) {
+static bool count_in(struct peer_server *server, struct connection *connection) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    if (server->connections >= CONNECTIONS_MAX || server->greeting_count >= GREETINGS_MAX)
+    if (server->connections >= CONNECTIONS_MAX)
         return false;
+    if (server->greetings.length >= GREETINGS_MAX)
+        cut_oldest_greeting_locked(server);
     server->connections++;
-    server->greeting_count++;
+    connection->link.data = connection;
+    g_queue_push_tail_link(&server->greetings, &connection->link);
     return true;
 }
 
-static void accept_one(struct peer_server *server) {
-    struct sockaddr_storage from;
-    socklen_t len = sizeof from;
-    int fd = accept4(server->fd, (struct sockaddr *)&from, &len, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd < 0) {
-        if (errno == EMFILE || errno == ENFILE)
-            clock_sleep(ACCEPT_RETRY_MS);
-        return;
+/* False if it is turned away. A node then dials again. */
+static bool admit(struct peer_server *server, const struct arrival *arrival) {
+    g_autofree struct connection *connection = g_new(struct connection, 1);
+    *connection = (struct connection){server, .arrival = *arrival};
+    if (!count_in(server, connection))
+        return false;
+    GThread *thread = thread_try_start("peer", run_connection, connection);
+    if (!thread) {
+        end_greeting(connection);
+        count_out(server);
+        return false;
     }
-    if (!count_in(server)) {
-        close(fd);
-        return;
-    }
-    struct connection *connection = g_new0(struct connection, 1);
-    connection->server = server;
-    connection->fd = fd;
-    getnameinfo((struct sockaddr *)&from, len, connection->host, sizeof connection->host, NULL, 0,
-                NI_NUMERICHOST);
-    g_thread_unref(g_thread_new("peer", run_connection, connection));
+    connection = NULL;
+    g_thread_unref(thread);
+    return true;
 }
 
 static void *keep_accepting(void *data) {
     struct peer_server *server = data;
+    struct lobby lobby = {.listen_fd = server->fd};
     while (!server->stopping) {
-        poll(&(struct pollfd){.fd = server->fd, .events = POLLIN}, 1, -1);
-        accept_one(server);
+        struct arrival arrival;
+        if (lobby_next(&lobby, &arrival) && !admit(server, &arrival))
+            close(arrival.fd);
     }
+    lobby_release(&lobby);
     return NULL;
 }
 
@@ -156,7 +172,7 @@ struct peer_server *peer_server_start(struct own_node *own, int fd,
     server->own = own;
     server->routes = routes;
     server->fd = fd;
-    server->acceptor = g_thread_new("peers", keep_accepting, server);
+    server->acceptor = thread_start("peers", keep_accepting, server);
     return server;
 }
 
@@ -169,6 +185,8 @@ void peer_server_stop(struct peer_server *server) {
     close(server->fd);
     channel_set_cut(&server->channels, true);
     g_mutex_lock(&server->lock);
+    while (server->greetings.length)
+        cut_oldest_greeting_locked(server);
     while (server->connections)
         g_cond_wait(&server->ended, &server->lock);
     g_mutex_unlock(&server->lock);
