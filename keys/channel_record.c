@@ -20,6 +20,8 @@ struct slice channel_record_encode(struct arena *arena, const struct channel_rec
     codec_put_bytes(out, record->webhook_url);
     codec_put_bytes(out, record->webhook_key);
     codec_put_varint(out, record->is_database);
+    if (record->serial)
+        codec_put_varint(out, record->serial);
     return arena_take(arena, out);
 }
 
@@ -41,6 +43,7 @@ bool channel_record_decode(struct slice value, struct channel_record *out, struc
     out->webhook_url = cursor_bytes(&cursor);
     out->webhook_key = cursor_bytes(&cursor);
     out->is_database = cursor_at_most(&cursor, 1);
+    out->serial = cursor_has_more(&cursor) ? cursor_varint(&cursor) : 0;
     return value_close(&cursor, "a channel's record", err);
 }
 

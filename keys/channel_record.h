@@ -32,6 +32,7 @@ struct channel_record {
     struct slice webhook_url; /* Empty if it has none. */
     struct slice webhook_key;
     bool is_database; /* It has a range of keys too, and takes that one's enqueues. */
+    uint64_t serial;  /* 0, and not stored, if it was made at format 1. */
 };
 
 struct slice channel_record_encode(struct arena *arena, const struct channel_record *record);

@@ -13,6 +13,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_USER] = PREFIX("!s3|user|meta|"),
     [FAMILY_ACCESS_KEY] = PREFIX("!s3|user|key|"),
     [FAMILY_EMAIL] = PREFIX("!s3|user|email|"),
+    [FAMILY_FORMER] = PREFIX("!s3|user|former|"),
     [FAMILY_GRANT] = PREFIX("!s3|bucket|grant|"),
     [FAMILY_DOCUMENT] = PREFIX("!s3|bucket|doc|"),
     [FAMILY_LOCKS] = PREFIX("!s3|bucket|locks|"),

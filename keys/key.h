@@ -9,11 +9,12 @@
 
 enum family {
     FAMILY_BUCKET,     /* By name. */
-    FAMILY_GENERATION, /* One row: the last generation given out, and the buckets. */
+    FAMILY_GENERATION, /* One row: the last generation and serial given out, and the buckets. */
     FAMILY_USAGE,      /* By bucket scope. */
     FAMILY_USER,       /* By name. */
     FAMILY_ACCESS_KEY, /* By access key. */
     FAMILY_EMAIL,      /* By address, in lower case. */
+    FAMILY_FORMER,     /* By the name of a deleted user, until another takes it. */
     FAMILY_GRANT,      /* By bucket scope, then user: what the operator allows that one. */
     FAMILY_DOCUMENT,   /* By bucket scope, then kind: a policy, CORS rules and the like. */
     FAMILY_LOCKS,      /* By bucket scope: a summary of its objects' locks. */

@@ -1,9 +1,9 @@
 #include "s3api/guard.h"
 
 #include "s3api/facts.h"
-#include "s3api/policy.h"
 #include "s3api/routes.h"
 #include "src/access/access.h"
+#include "src/object/bucket_policy.h"
 #include "src/object/user.h"
 
 enum {
@@ -52,7 +52,7 @@ static bool load(struct guard *guard, const struct request *request, struct snap
         return true;
     guard->steps_left = arena_new(&guard->arena, uint64_t, 1);
     *guard->steps_left = MATCH_STEPS_MAX;
-    return policy_load(snapshot, bucket, &guard->arena, &guard->policy, err) &&
+    return bucket_read_policy(snapshot, bucket, &guard->arena, &guard->policy, err) &&
            (!user.ptr || !needs_grant(request, bucket) ||
             user_find_grant(snapshot, bucket, user, &guard->grant, err));
 }

@@ -187,7 +187,9 @@ static bool set_rules(struct decision *decision, struct bucket *bucket, void *co
     for (struct notification_rule rule; notification_rule_next(&rules, &rule);)
         if (!claim_channel(decision, bucket, notification_rule_channel(&rule), err))
             return false;
-    bucket_set_document(decision, bucket, DOCUMENT_NOTIFICATIONS, text.len ? text : NO_SLICE);
+    if (text.len)
+        return bucket_set_naming_document(decision, bucket, DOCUMENT_NOTIFICATIONS, text, err);
+    bucket_set_document(decision, bucket, DOCUMENT_NOTIFICATIONS, NO_SLICE);
     return true;
 }
 

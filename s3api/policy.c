@@ -1,21 +1,9 @@
-#include "s3api/policy.h"
-
+/* A bucket's policy, as clients put and get it. */
 #include "s3api/handlers.h"
 #include "s3api/xml_write.h"
 #include "src/access/access.h"
+#include "src/object/bucket_policy.h"
 #include "src/object/settings.h"
-
-bool policy_load(struct snapshot *snapshot, const struct bucket *bucket, struct arena *arena,
-                 const struct policy **out, struct error *err) {
-    struct slice text;
-    struct error fault;
-    *out = NULL;
-    if (!bucket_read_document(snapshot, bucket, DOCUMENT_POLICY, arena, &text, err))
-        return false;
-    return !text.ptr || policy_parse(text, bucket->name, arena, out, &fault) ||
-           error_set(err, ERR_CORRUPT, "read the policy of %.*s: %s", SLICE_ARGS(bucket->name),
-                     fault.cause);
-}
 
 bool handle_get_policy(struct request *request, struct error *err) {
     struct slice text;
@@ -40,8 +28,7 @@ static bool set_policy(struct decision *decision, struct bucket *bucket, void *c
     if (policy->parsed->is_public && bucket->record.public_block & BLOCK_PUBLIC_POLICY)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "The policy is public, and the bucket has BlockPublicPolicy.");
-    bucket_set_document(decision, bucket, DOCUMENT_POLICY, policy->text);
-    return true;
+    return bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, policy->text, err);
 }
 
 bool handle_put_policy(struct request *request, struct error *err) {
@@ -59,7 +46,7 @@ bool handle_delete_policy(struct request *request, struct error *err) {
 
 bool handle_get_policy_status(struct request *request, struct error *err) {
     const struct policy *policy;
-    if (!policy_load(request->view.snapshot, &request->bucket, request->arena, &policy, err))
+    if (!bucket_read_policy(request->view.snapshot, &request->bucket, request->arena, &policy, err))
         return false;
     GString *out = reply_xml(request, "PolicyStatus");
     xml_bool(out, "IsPublic", access_is_public(&request->bucket.record, policy));

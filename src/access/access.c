@@ -1,5 +1,7 @@
 #include "src/access/access.h"
 
+#include "src/access/namesake.h"
+
 static bool is_caller(const struct question *question, struct slice user) {
     return question->user.len && slice_equal(question->user, user);
 }
@@ -48,7 +50,9 @@ static enum ruling ask_policy(const struct question *question) {
         return RULING_UNSAID;
     struct matcher matcher = {user_id_name(question->user), *question->steps_left};
     enum ruling ruling =
-        policy_judge(policy, &matcher, question->action, question->key, question->facts);
+        namesake_is(policy, matcher.user, &question->traits)
+            ? namesake_judge(policy, &matcher, question->action, question->key, question->facts)
+            : policy_judge(policy, &matcher, question->action, question->key, question->facts);
     *question->steps_left = matcher.steps_left;
     bool is_restricted =
         policy->is_public && question->bucket->public_block & RESTRICT_PUBLIC_BUCKETS;

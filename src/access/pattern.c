@@ -148,3 +148,17 @@ struct slice pattern_fixed_start(struct pattern pattern) {
 bool pattern_is_fixed(struct pattern pattern) {
     return pattern_fixed_start(pattern).len == pattern.code.len;
 }
+
+struct slice pattern_start_for(struct arena *arena, struct pattern pattern, struct slice user) {
+    struct slice start = pattern_fixed_start(pattern);
+    struct slice expanded = NO_SLICE;
+    pattern.code = slice_skip(pattern.code, start.len);
+    while (pattern.code.len && ((uint8_t)pattern.code.ptr[0] == MARK_USER_ID ||
+                                (uint8_t)pattern.code.ptr[0] == MARK_USER_NAME)) {
+        pattern.code = slice_skip(pattern.code, 1);
+        struct slice next = pattern_fixed_start(pattern);
+        pattern.code = slice_skip(pattern.code, next.len);
+        start = expanded = arena_join(arena, arena_join(arena, start, user), next);
+    }
+    return expanded;
+}

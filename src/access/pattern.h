@@ -42,3 +42,6 @@ bool pattern_covers(struct pattern pattern, struct slice start, struct matcher *
 /* What comes before the first wildcard or variable. */
 struct slice pattern_fixed_start(struct pattern pattern);
 bool pattern_is_fixed(struct pattern pattern);
+/* What comes before the first wildcard, with this user's name for each variable. Absent unless
+ * there is a variable in it. */
+struct slice pattern_start_for(struct arena *arena, struct pattern pattern, struct slice user);

@@ -42,7 +42,8 @@ struct policy {
     struct slice bucket;
     struct statement *statements;
     size_t count;
-    bool is_public; /* It allows something to callers that it does not name. */
+    bool is_public;       /* It allows something to callers that it does not name. */
+    uint64_t last_serial; /* A user with a higher one was created after it was put. */
 };
 
 /* Fails with ERR_MALFORMED_POLICY, naming the cause. *out lives as long as the arena. */

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "keys/notification.h"
+#include "raft/upgrade.h"
 #include "src/base/random.h"
 #include "src/message/database.h"
+#include "src/object/serial.h"
 #include "src/object/settings.h"
 #include "src/object/user_rows.h"
 
@@ -65,9 +67,46 @@ static bool store(struct decision *decision, const struct channel *channel, stru
            claim_owner(decision, channel->record.owner, err);
 }
 
+struct rule_search {
+    const struct channel *channel;
+    struct snapshot *snapshot;
+    struct error *err;
+    bool is_unnamed;
+};
+
+static bool require_unnamed_by(const struct rule_search *search, const struct bucket *bucket) {
+    AUTO_ARENA arena = {0};
+    struct naming_document document;
+    if (!bucket_read_naming_document(search->snapshot, bucket, DOCUMENT_NOTIFICATIONS, &arena,
+                                     &document, search->err))
+        return false;
+    if (search->channel->record.serial > document.last_serial)
+        return true;
+    struct cursor rules = {.rest = document.text};
+    for (struct notification_rule rule; notification_rule_next(&rules, &rule);)
+        if (slice_equal(notification_rule_channel(&rule), search->channel->name))
+            return error_explain(search->err, ERR_CHANNEL_IN_USE,
+                                 "The bucket %.*s sends its events to this channel.",
+                                 SLICE_ARGS(bucket->name));
+    return notification_rules_end(&rules, search->err);
+}
+
+static bool visit_bucket(const struct bucket *bucket, void *context) {
+    struct rule_search *search = context;
+    search->is_unnamed = require_unnamed_by(search, bucket);
+    return search->is_unnamed;
+}
+
+static bool require_unnamed(struct snapshot *snapshot, const struct channel *channel,
+                            struct error *err) {
+    struct rule_search search = {channel, snapshot, err, .is_unnamed = true};
+    return bucket_list(snapshot, visit_bucket, &search, err) && search.is_unnamed;
+}
+
 static bool require_same(struct arena *arena, const struct channel_record *existing,
                          struct channel_record wanted, struct error *err) {
     wanted.generation = existing->generation;
+    wanted.serial = existing->serial;
     wanted.created_ms = existing->created_ms;
     wanted.webhook_url = existing->webhook_url;
     wanted.webhook_key = existing->webhook_key;
@@ -76,12 +115,25 @@ static bool require_same(struct arena *arena, const struct channel_record *exist
            error_code(err, ERR_CHANNEL_EXISTS);
 }
 
+struct creation {
+    struct cluster *cluster;
+    struct channel channel;
+};
+
+/* Without a serial, it would get the events of any rule that an earlier namesake has left. */
+static bool give_serial(struct decision *decision, struct creation *creation, struct error *err) {
+    if (cluster_format(creation->cluster) >= FORMAT_2)
+        return serial_take(decision, &creation->channel.record.serial, err);
+    return require_unnamed(decision->snapshot, &creation->channel, err);
+}
+
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
-    const struct channel *wanted = context;
+    struct creation *creation = context;
+    const struct channel *wanted = &creation->channel;
     struct channel existing;
     if (channel_require(decision, wanted->name, 0, &existing, err))
         return require_same(decision->arena, &existing.record, wanted->record, err);
-    if (err->code != ERR_NO_SUCH_CHANNEL)
+    if (err->code != ERR_NO_SUCH_CHANNEL || !give_serial(decision, creation, err))
         return false;
     struct slice scope = scope_bucket(decision->arena, wanted->name, wanted->record.generation);
     channel_write_floor(decision, scope, &(struct channel_floor){.cleared_position = 0});
@@ -92,9 +144,15 @@ bool channel_create(const struct objects *objects, struct slice name, struct cha
                     struct error *err) {
     record.generation = random_id() >> (64 - CHANNEL_GENERATION_BITS) | 1;
     record.created_ms = objects_date_ms(objects);
-    return check_name(name, err) && copies_require_room(objects->copies, err) &&
-           cluster_transact(objects->cluster, decide_create,
-                            &(struct channel){name, .record = record}, err);
+    if (!check_name(name, err) || !copies_require_room(objects->copies, err))
+        return false;
+    struct creation creation = {objects->cluster, {name, .record = record}};
+    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+        return true;
+    return err->code == ERR_CHANNEL_IN_USE &&
+           upgrade_require(objects->cluster, FORMAT_2, "Reusing a name that a bucket's rules have",
+                           err) &&
+           cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
 struct editing {
@@ -116,33 +174,6 @@ bool channel_edit(const struct objects *objects, struct slice name, channel_edit
                             err);
 }
 
-struct deletion {
-    struct slice name;
-    struct snapshot *snapshot;
-    struct error *err;
-    bool is_unnamed;
-};
-
-static bool require_unnamed_by(const struct deletion *deletion, const struct bucket *bucket) {
-    AUTO_ARENA arena = {0};
-    struct cursor rules = {0};
-    if (!bucket_read_document(deletion->snapshot, bucket, DOCUMENT_NOTIFICATIONS, &arena,
-                              &rules.rest, deletion->err))
-        return false;
-    for (struct notification_rule rule; notification_rule_next(&rules, &rule);)
-        if (slice_equal(notification_rule_channel(&rule), deletion->name))
-            return error_explain(deletion->err, ERR_CHANNEL_IN_USE,
-                                 "The bucket %.*s sends its events to this channel.",
-                                 SLICE_ARGS(bucket->name));
-    return notification_rules_end(&rules, deletion->err);
-}
-
-static bool visit_bucket(const struct bucket *bucket, void *context) {
-    struct deletion *deletion = context;
-    deletion->is_unnamed = require_unnamed_by(deletion, bucket);
-    return deletion->is_unnamed;
-}
-
 static bool require_unused(struct decision *decision, const struct channel *channel,
                            struct error *err) {
     struct row tail;
@@ -156,9 +187,7 @@ static bool require_unused(struct decision *decision, const struct channel *chan
                              "The channel still holds messages: %" PRIu64 ".", totals.messages);
     if (channel->record.is_database && !database_require_empty(decision, channel->scope, err))
         return false;
-    struct deletion deletion = {channel->name, .snapshot = decision->snapshot, .err = err,
-                                .is_unnamed = true};
-    return bucket_list(decision->snapshot, visit_bucket, &deletion, err) && deletion.is_unnamed;
+    return require_unnamed(decision->snapshot, channel, err);
 }
 
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {

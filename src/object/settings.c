@@ -1,5 +1,7 @@
 #include "src/object/settings.h"
 
+#include "src/object/serial.h"
+
 struct editing {
     const struct bucket *bucket;
     bucket_edit_fn *edit;
@@ -30,18 +32,34 @@ struct slice bucket_document_key(struct arena *arena, const struct bucket *bucke
     return arena_join(arena, key_of(arena, FAMILY_DOCUMENT, bucket->scope), slice_at(&suffix, 1));
 }
 
-void bucket_set_document(struct decision *decision, struct bucket *bucket, enum document_kind kind,
-                         struct slice text) {
-    struct slice key = bucket_document_key(decision->arena, bucket, kind);
-    if (!text.ptr) {
-        bucket->record.documents &= ~(1U << kind);
-        txn_delete(decision->txn, key);
-        return;
-    }
+static void write_document(struct decision *decision, struct bucket *bucket,
+                           enum document_kind kind, struct naming_document document) {
     bucket->record.documents |= 1U << kind;
     GString *value = value_begin();
-    codec_put_bytes(value, text);
-    txn_set(decision->txn, key, arena_take(decision->arena, value));
+    codec_put_bytes(value, document.text);
+    if (document.last_serial)
+        codec_put_varint(value, document.last_serial);
+    txn_set(decision->txn, bucket_document_key(decision->arena, bucket, kind),
+            arena_take(decision->arena, value));
+}
+
+void bucket_set_document(struct decision *decision, struct bucket *bucket, enum document_kind kind,
+                         struct slice text) {
+    if (text.ptr) {
+        write_document(decision, bucket, kind, (struct naming_document){.text = text});
+        return;
+    }
+    bucket->record.documents &= ~(1U << kind);
+    txn_delete(decision->txn, bucket_document_key(decision->arena, bucket, kind));
+}
+
+bool bucket_set_naming_document(struct decision *decision, struct bucket *bucket,
+                                enum document_kind kind, struct slice text, struct error *err) {
+    struct naming_document document = {.text = text};
+    if (!serial_read_last(decision, &document.last_serial, err))
+        return false;
+    write_document(decision, bucket, kind, document);
+    return true;
 }
 
 struct document {
@@ -64,7 +82,16 @@ bool bucket_put_document(const struct objects *objects, const struct bucket *buc
 bool bucket_read_document(struct snapshot *snapshot, const struct bucket *bucket,
                           enum document_kind kind, struct arena *arena, struct slice *out,
                           struct error *err) {
-    *out = NO_SLICE;
+    struct naming_document document;
+    bool is_read = bucket_read_naming_document(snapshot, bucket, kind, arena, &document, err);
+    *out = document.text;
+    return is_read;
+}
+
+bool bucket_read_naming_document(struct snapshot *snapshot, const struct bucket *bucket,
+                                 enum document_kind kind, struct arena *arena,
+                                 struct naming_document *out, struct error *err) {
+    *out = (struct naming_document){0};
     if (!(bucket->record.documents & 1U << kind))
         return true;
     struct row row;
@@ -72,8 +99,9 @@ bool bucket_read_document(struct snapshot *snapshot, const struct bucket *bucket
            bucket_document_decode(row.value, out, err);
 }
 
-bool bucket_document_decode(struct slice value, struct slice *out, struct error *err) {
+bool bucket_document_decode(struct slice value, struct naming_document *out, struct error *err) {
     struct cursor cursor = value_open(value);
-    *out = cursor_bytes(&cursor);
+    out->text = cursor_bytes(&cursor);
+    out->last_serial = cursor_has_more(&cursor) ? cursor_varint(&cursor) : 0;
     return value_close(&cursor, "a bucket's setting", err);
 }

@@ -21,7 +21,22 @@ MUST_USE bool bucket_put_document(const struct objects *objects, const struct bu
 MUST_USE bool bucket_read_document(struct snapshot *snapshot, const struct bucket *bucket,
                                    enum document_kind kind, struct arena *arena, struct slice *out,
                                    struct error *err);
-/* Its two halves. */
+
+/* A document that names users or channels means only those that existed when it was set. */
+struct naming_document {
+    struct slice text;
+    uint64_t last_serial; /* See serial.h. */
+};
+
+/* As the two above. The text to set must not be absent. */
+MUST_USE bool bucket_set_naming_document(struct decision *decision, struct bucket *bucket,
+                                         enum document_kind kind, struct slice text,
+                                         struct error *err);
+MUST_USE bool bucket_read_naming_document(struct snapshot *snapshot, const struct bucket *bucket,
+                                          enum document_kind kind, struct arena *arena,
+                                          struct naming_document *out, struct error *err);
+/* The two halves of reading one. */
 struct slice bucket_document_key(struct arena *arena, const struct bucket *bucket,
                                  enum document_kind kind);
-MUST_USE bool bucket_document_decode(struct slice value, struct slice *out, struct error *err);
+MUST_USE bool bucket_document_decode(struct slice value, struct naming_document *out,
+                                     struct error *err);

@@ -5,6 +5,7 @@
 #include "src/object/serial.h"
 #include "src/object/user.h"
 #include "src/object/user_names.h"
+#include "src/object/user_traces.h"
 
 static bool change_count(struct decision *decision, int change, struct error *err) {
     struct row row;
@@ -70,10 +71,18 @@ struct creation {
 
 static bool give_traits(struct decision *decision, const struct creation *creation,
                         struct user_traits *out, struct error *err) {
-    if (cluster_format(creation->objects->cluster) < FORMAT_2)
-        return error_code(err, ERR_FORMAT_HELD);
+    struct slice name = creation->wanted->name;
     out->cannot_create_buckets = !creation->wanted->can_create_buckets;
-    return serial_take(decision, &out->serial, err);
+    if (!user_name_was_used(decision, name, &out->reuses_name, err))
+        return false;
+    if (cluster_format(creation->objects->cluster) >= FORMAT_2) {
+        txn_delete(decision->txn, former_user_key(decision->arena, name));
+        return serial_take(decision, &out->serial, err);
+    }
+    bool needs_traits = out->cannot_create_buckets || out->reuses_name;
+    if (!needs_traits && !user_name_is_mentioned(decision->snapshot, name, &needs_traits, err))
+        return false;
+    return !needs_traits || error_code(err, ERR_FORMAT_HELD);
 }
 
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
@@ -103,9 +112,11 @@ bool user_create(const struct objects *objects, const struct new_user *user, str
     struct creation creation = {objects, user};
     if (cluster_transact(objects->cluster, decide_create, &creation, err))
         return true;
+    const char *feature = user->can_create_buckets ? "A name that an earlier user may have had"
+                                                   : USER_WITHOUT_BUCKETS_FEATURE;
     /* The level may be about to rise, as in a new cluster. */
     return err->code == ERR_FORMAT_HELD &&
-           upgrade_require(objects->cluster, FORMAT_2, "A new user", err) &&
+           upgrade_require(objects->cluster, FORMAT_2, feature, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
@@ -173,6 +184,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     if (user.record.email.len)
         txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
     txn_delete(decision->txn, user_record_key(decision->arena, *name));
+    txn_set(decision->txn, former_user_key(decision->arena, *name), EMPTY_VALUE);
     return change_count(decision, -1, err);
 }
 

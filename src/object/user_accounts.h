@@ -1,7 +1,8 @@
 /* user_accounts.h: creates and deletes users.
  * Invariants: Every bucket's owner exists. Creating a bucket checks its owner's record and writes
  *             the generation row, and deleting a user checks that row, so of the two one reruns.
- *             A deleted user leaves no row, and no grant on a bucket that exists. */
+ *             A deleted user leaves no grant on a bucket that exists, and one row: its name.
+ *             Format 1 has no serials, so it takes a new user only if nothing could pass to it. */
 #pragma once
 
 #include "src/object/user_keys.h"

@@ -17,6 +17,10 @@ struct slice email_record_key(struct arena *arena, struct slice email) {
     return key_of(arena, FAMILY_EMAIL, scope_name(arena, slice_of_string(lower)));
 }
 
+struct slice former_user_key(struct arena *arena, struct slice name) {
+    return key_of(arena, FAMILY_FORMER, scope_name(arena, name));
+}
+
 struct slice user_count_key(void) {
     return family_prefix(FAMILY_USER);
 }

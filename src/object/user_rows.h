@@ -17,6 +17,8 @@ struct slice user_record_key(struct arena *arena, struct slice name);
 struct slice key_record_key(struct arena *arena, struct slice access_key);
 /* The same for an address in any case. */
 struct slice email_record_key(struct arena *arena, struct slice email);
+/* Of the row that says that a deleted user had this name. */
+struct slice former_user_key(struct arena *arena, struct slice name);
 /* Of the number of users, which has no row while it is 0. It sorts before every user's. */
 struct slice user_count_key(void);
 struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user_id);

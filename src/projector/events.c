@@ -25,7 +25,8 @@ static struct slice make_message(struct arena *arena, const struct notice *notic
 }
 
 static bool send_event(struct projection *projection, const struct notice *notice,
-                       const struct notification_rule *rule, struct error *err) {
+                       const struct notification_rule *rule, uint64_t last_serial,
+                       struct error *err) {
     struct arena *arena = projection->arena;
     struct slice name = notification_rule_channel(rule);
     struct slice value;
@@ -34,7 +35,8 @@ static bool send_event(struct projection *projection, const struct notice *notic
         return false;
     if (!channel_decode(name, value, arena, &channel, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
-    return !channel_takes_events_of(&channel, notice->bucket->record.owner) ||
+    return channel.record.serial > last_serial ||
+           !channel_takes_events_of(&channel, notice->bucket->record.owner) ||
            projection_append(projection, key_of(arena, FAMILY_MESSAGE, channel.scope),
                              make_message(arena, notice, rule), err);
 }
@@ -52,12 +54,13 @@ bool events_take_notice(struct projection *projection, const struct notice *noti
     if (!notice->cause.kind || !(bucket->record.documents & 1U << DOCUMENT_NOTIFICATIONS))
         return true;
     struct slice value;
-    struct cursor rules = {0};
+    struct naming_document document;
     if (!projection_get(projection,
                         bucket_document_key(projection->arena, bucket, DOCUMENT_NOTIFICATIONS),
                         &value, err) ||
-        !bucket_document_decode(value, &rules.rest, err))
+        !bucket_document_decode(value, &document, err))
         return false;
+    struct cursor rules = {.rest = document.text};
     struct slice served[NOTIFICATION_RULES_MAX];
     size_t count = 0;
     for (struct notification_rule rule;
@@ -67,7 +70,7 @@ bool events_take_notice(struct projection *projection, const struct notice *noti
             is_among(name, served, count))
             continue;
         served[count++] = name;
-        if (!send_event(projection, notice, &rule, err))
+        if (!send_event(projection, notice, &rule, document.last_serial, err))
             return false;
     }
     return notification_rules_end(&rules, err);

@@ -1,6 +1,7 @@
 /* events.h: the synchronous projector that appends a change's event to channels.
  * Invariants: A channel gets one event, under the first of its rules that matches. One that is
- * gone, or is no longer for the bucket's owner, gets none, and the change goes ahead. */
+ *             newer than the rules, or is no longer for the bucket's owner, gets none, and the
+ *             change goes ahead. */
 #pragma once
 
 #include "src/projector/projection.h"

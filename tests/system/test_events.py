@@ -248,6 +248,11 @@ def test_a_channel_that_a_bucket_names_goes_only_by_force(node, wire, bucket, pa
     node.admin("channel", "delete", channel.name, "--force").check_returncode()
     wire.ok("PUT", path, b"unseen")
     node.admin("channel", "create", channel.name, "--public").check_returncode()
+    wire.ok("PUT", path, b"not for the namesake")
+    node.admin("channel", "delete", channel.name).check_returncode()
+    node.admin("channel", "create", channel.name, "--public").check_returncode()
+    wire.ok("PUT", path, b"nor for the next")
+    wire.ok("PUT", f"/{bucket}", rules_xml(channel.name), NOTIFICATION)
     wire.ok("DELETE", path)
     assert outline(channel) == [("ObjectRemoved:Delete", "key")]
 

@@ -56,6 +56,9 @@ TEST(format_of_a_channel) {
     };
     assert_hex(channel_record_encode(&scratch, &record),
                "01 03 ac02 016f 0174 01 02 0173 04 01 00 01 05 06 0175 016b 01");
+    record.serial = 7;
+    assert_hex(channel_record_encode(&scratch, &record),
+               "01 03 ac02 016f 0174 01 02 0173 04 01 00 01 05 06 0175 016b 01 07");
     assert_hex(channel_floor_encode(&scratch, &(struct channel_floor){mark, 8, SLICE("i")}),
                "01 0000000000000009 02 ac02 08 0169");
     assert_hex(message_record_encode(

@@ -1,4 +1,5 @@
 /* Users: their names, keys and grants, and a deletion that leaves nothing ownerless. */
+#include "src/object/settings.h"
 #include "src/object/user.h"
 #include "src/object/user_accounts.h"
 #include "src/object/user_grants.h"
@@ -174,13 +175,25 @@ static void allow_ann(void) {
     assert_ok(try_grant("ann", GRANT_READ_WRITE));
 }
 
-NODE_TEST(a_deleted_user_leaves_no_row) {
+NODE_TEST(a_deleted_user_leaves_only_its_name) {
     create_ann();
     assert_ok(try_rotate("NEW", true));
     allow_ann();
     delete_ann();
     ck_assert_uint_eq(count_rows(FAMILY_USER) + count_rows(FAMILY_ACCESS_KEY), 0);
     ck_assert_uint_eq(count_rows(FAMILY_EMAIL) + count_rows(FAMILY_GRANT), 0);
+    ck_assert_uint_eq(count_rows(FAMILY_FORMER), 1);
+    create_ann();
+    ck_assert_uint_eq(count_rows(FAMILY_FORMER), 0);
+}
+
+TEST(format_2_adds_the_last_serial_to_a_document) {
+    struct naming_document document;
+    assert_ok(bucket_document_decode(from_hex("01 0174 ac02"), &document, &problem));
+    assert_same_bytes(document.text, SLICE("t"));
+    ck_assert_uint_eq(document.last_serial, 300);
+    assert_ok(bucket_document_decode(from_hex("01 0174"), &document, &problem));
+    ck_assert_uint_eq(document.last_serial, 0);
 }
 
 NODE_TEST(users_are_limited) {

@@ -1,9 +1,0 @@
-/* policy.h: reading a bucket's stored policy. */
-#pragma once
-
-#include "src/access/policy.h"
-#include "src/object/bucket.h"
-
-/* The bucket must be from the same snapshot. *out is NULL if it has none. */
-MUST_USE bool policy_load(struct snapshot *snapshot, const struct bucket *bucket,
-                          struct arena *arena, const struct policy **out, struct error *err);

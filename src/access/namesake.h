@@ -1,0 +1,16 @@
+/* namesake.h: keeps a user from getting what a policy meant for an earlier holder of its name.
+ * Invariants: A namesake is allowed only what the policy would allow it both under its name and
+ *             under one that nobody has. So its name can count against it, and never for it. */
+#pragma once
+
+#include "keys/user_record.h"
+#include "src/access/policy.h"
+
+/* Whether a principal or a condition spells this name out. */
+bool policy_names_user(const struct policy *policy, struct slice name);
+/* Whether the user is newer than the policy, and its name is one that the policy spells out or that
+ * another user has had. */
+bool namesake_is(const struct policy *policy, struct slice name, const struct user_traits *traits);
+/* As policy_judge, for a caller that is a namesake. */
+enum ruling namesake_judge(const struct policy *policy, struct matcher *matcher, enum action action,
+                           struct slice key, const struct facts *facts);

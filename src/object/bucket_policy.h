@@ -1,0 +1,9 @@
+/* bucket_policy.h: reading a bucket's stored policy. */
+#pragma once
+
+#include "src/access/policy.h"
+#include "src/object/bucket.h"
+
+/* The bucket must be from the same snapshot. *out is NULL if it has none. */
+MUST_USE bool bucket_read_policy(struct snapshot *snapshot, const struct bucket *bucket,
+                                 struct arena *arena, const struct policy **out, struct error *err);
