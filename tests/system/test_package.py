@@ -2,9 +2,12 @@
 
 import os
 import re
+import shlex
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from node import ACCESS_KEY, MIB, ROOT, SECRET_KEY, Node, talus
@@ -69,6 +72,29 @@ def test_the_unit_is_valid_hardened_and_restarts(tree):
     unit.write_text(text.replace("/usr/bin/talus", f"{tree}/usr/bin/talus"))
     result = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True)
     assert (result.returncode, b"talus.service" in result.stderr) == (0, False), result.stderr
+
+
+def test_the_unit_waits_for_its_mounts_and_keeps_its_note_beside_them(tree):
+    lines = (tree / "lib/systemd/system/talus.service").read_text().splitlines()
+    unit = dict(line.split("=", 1) for line in lines if re.match(r"\w+=", line))
+    parts = {f"/var/lib/talus/{name}" for name in ["meta", "raft", "packs", "index"]}
+    assert set(unit["RequiresMountsFor"].split()) == parts
+    note_folder = unit["Environment"].split("XDG_STATE_HOME=%S/")[1].split()[0]
+    assert note_folder != "talus" and note_folder in unit["StateDirectory"].split()
+    # Three listeners of 2,048 connections, and 8,192 of peers.
+    assert int(unit["TasksMax"]) > 3 * 2048 + 8192
+
+
+def test_the_unit_reloads_with_no_program_but_the_shell(tree):
+    text = (tree / "lib/systemd/system/talus.service").read_text()
+    command = shlex.split(re.search("^ExecReload=(.*)", text, re.MULTILINE)[1].replace("$$", "$"))
+    assert command[0] == "/bin/sh"
+    with subprocess.Popen(["env", "--default-signal=HUP", "cat"], stdin=PIPE, stdout=PIPE) as main:
+        # Its echo shows that the signal is no longer ignored, as it is under nohup.
+        os.write(main.stdin.fileno(), b"x")
+        assert main.stdout.read(1) == b"x"
+        subprocess.run(command, env={"MAINPID": str(main.pid), "PATH": "/nowhere"}, check=True)
+        assert main.wait(60) == -signal.SIGHUP
 
 
 def test_every_line_of_the_example_config_is_an_option(tree, tmp_path):
