@@ -1,6 +1,5 @@
 #include "src/base/uncached.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,10 +25,11 @@ bool uncached_open(const char *path, int *fd, struct error *err) {
     return true;
 }
 
-/* Some file systems take the flag, and then refuse the read. */
+/* Some file systems take the flag, and then refuse the read. ext4 fails it with EIO wherever a
+ * write has failed, until it is mounted again. A bad sector fails the second read too. */
 static ssize_t read_step(int fd, char *buffer, size_t len, uint64_t offset) {
     ssize_t count = pread(fd, buffer, len, (off_t)offset);
-    if (count < 0 && errno == EINVAL && fcntl(fd, F_SETFL, 0) == 0)
+    if (count < 0 && fcntl(fd, F_SETFL, 0) == 0)
         return pread(fd, buffer, len, (off_t)offset);
     return count;
 }

@@ -9,7 +9,7 @@ from node import KIB, MIB, ROOT_KEYS, talus, wait_until
 from wire import CONNECTION_LOST
 
 # Either way to reach the disk must be enough by itself.
-KERNELS = {"usual": None, "keeps its cache": ("advise", 0), "no direct reads": ("direct", 22)}
+KERNELS = {"usual": None, "keeps its cache": ("advise", 0), "like ext4": ("direct", errno.EIO)}
 
 
 @pytest.fixture
