@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "src/base/file.h"
@@ -14,6 +16,9 @@
 enum {
     BLOCK = 4096,
     REWRITE_MIN_WASTE = 16 * KIB,
+    /* A pack is rewritten once it wastes one part in so many of its live size. */
+    WASTE_DIVISOR = 4,
+    BTRFS_WASTE_DIVISOR = 10, /* There no space comes back in any other way. */
     MOVE_BATCH_BYTES = 3 * MIB / 2,
     MOVE_BATCH_RECORDS = 4096,
     /* A rewrite frees what it has moved after each step, so it works on a nearly full disk. */
@@ -23,13 +28,17 @@ enum {
 
 struct survey {
     bool removed;
+    bool wants_rewrite;
     uint64_t live_bytes;
-    uint64_t held_bytes;
 };
 
-bool cleaner_wants_rewrite(uint64_t live_bytes, uint64_t held_bytes) {
+static bool is_wasteful(uint64_t live_bytes, uint64_t held_bytes, unsigned divisor) {
     uint64_t waste = held_bytes - MIN(live_bytes, held_bytes);
-    return live_bytes == 0 || waste >= MAX(REWRITE_MIN_WASTE, live_bytes / 4);
+    return live_bytes == 0 || waste >= MAX(REWRITE_MIN_WASTE, live_bytes / divisor);
+}
+
+bool cleaner_wants_rewrite(uint64_t live_bytes, uint64_t held_bytes) {
+    return is_wasteful(live_bytes, held_bytes, WASTE_DIVISOR);
 }
 
 static uint64_t held_bytes(const struct stat *status) {
@@ -66,6 +75,30 @@ static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t 
     return extent_walk_status(walk, err) && punch(fd, gap_begin, end, err);
 }
 
+static bool is_on_btrfs(int fd) {
+    struct statfs status;
+    return fstatfs(fd, &status) == 0 && (uint32_t)status.f_type == BTRFS_SUPER_MAGIC;
+}
+
+/* What a hole hides cannot be measured, so a pack that has one is rewritten too. */
+static bool survey_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, struct survey *out,
+                            struct error *err) {
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, cleaner->index, pack, 0);
+    uint64_t live_bytes = 0;
+    struct extent extent;
+    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);)
+        live_bytes += extent.length;
+    bool sealed = pack < walk.totals.checkpoint_pack;
+    off_t end = sealed ? lseek(fd, 0, SEEK_END) : walk.totals.checkpoint_offset;
+    if (end < 0)
+        return error_errno(err, "measure");
+    off_t hole = lseek(fd, 0, SEEK_HOLE);
+    out->wants_rewrite =
+        (hole >= 0 && hole < end) || is_wasteful(live_bytes, (uint64_t)end, BTRFS_WASTE_DIVISOR);
+    return extent_walk_status(&walk, err);
+}
+
 /* Makes it safe to destroy whatever is dead in the index as the walk sees it. */
 static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
                         struct error *err) {
@@ -88,6 +121,14 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct surve
     *out = (struct survey){.removed = fd < 0 && errno == ENOENT};
     if (fd < 0)
         return out->removed || error_errno(err, "open");
+    /* Before and during a rewrite, holes free the extents that are wholly dead, which makes room
+     * for it on a full disk. */
+    if (is_on_btrfs(fd)) {
+        if (!survey_on_btrfs(cleaner, pack, fd, out, err))
+            return false;
+        if (!out->wants_rewrite)
+            return true;
+    }
 
     AUTO_EXTENT_WALK walk = {0};
     extent_walk_open(&walk, cleaner->index, pack, 0);
@@ -107,8 +148,9 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct surve
     out->removed = sealed && out->live_bytes == 0;
     if (out->removed && !remove_pack(cleaner, pack, path, err))
         return false;
-    out->held_bytes = out->removed ? 0 : held_bytes(&after);
-    cleaner->returned_bytes += held_bytes(&before) - MIN(out->held_bytes, held_bytes(&before));
+    uint64_t kept_bytes = out->removed ? 0 : held_bytes(&after);
+    out->wants_rewrite |= cleaner_wants_rewrite(out->live_bytes, kept_bytes);
+    cleaner->returned_bytes += held_bytes(&before) - MIN(kept_bytes, held_bytes(&before));
     return true;
 }
 
@@ -201,7 +243,7 @@ static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool
     struct survey survey;
     if (!free_dead_space(cleaner, pack, &survey, err))
         return false;
-    if (survey.removed || !cleaner_wants_rewrite(survey.live_bytes, survey.held_bytes))
+    if (survey.removed || !survey.wants_rewrite)
         return true;
     appender_seal(cleaner->appender, pack);
     uint32_t offset = 0;

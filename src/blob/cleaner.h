@@ -2,6 +2,8 @@
  * Invariants: Bytes are punched, or their pack removed, only by a state of the index that is
  *             synced. A moved record keeps its stamp, and its row moves only if it still points
  *             at the old place.
+ *             On btrfs a hole frees nothing while any of the extent around it is in use, yet the
+ *             file's block count falls. There a pack has holes only while it is being rewritten.
  * Threads:    Any; passes take turns. */
 #pragma once
 
