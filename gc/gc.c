@@ -11,6 +11,7 @@
 #include "src/base/log.h"
 #include "src/base/pace.h"
 #include "src/base/worker.h"
+#include "src/blob/strays.h"
 
 enum {
     /* A pass that takes longer is falling behind, and stops making way. */
@@ -36,10 +37,18 @@ struct gc {
     struct worker *_Atomic unlinker;
     struct graves graves;
     struct worker *_Atomic compactor;
+    struct strays strays;
+    struct worker *_Atomic cleaner;
     struct demand demand;
     atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
+
+static bool clean_packs(struct gc *gc, struct error *err) {
+    struct collector *collector = &gc->collector;
+    return strays_adopt(&gc->strays, &collector->stopping, err) &&
+           blobs_clean(collector->blobs, &collector->stopping, err);
+}
 
 /* A step that fails does not keep the later ones from returning what they can. Without
  * `changes_state`, a pass only returns the space that another node's has freed. */
@@ -55,7 +64,7 @@ static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct
         succeeded = orphans_scan(collector, err);
     else if (changes_state)
         succeeded = sweeper_run(collector, &gc->reclaimed, err);
-    succeeded &= blobs_clean(collector->blobs, &collector->stopping, succeeded ? err : &later);
+    succeeded &= clean_packs(gc, succeeded ? err : &later);
     succeeded &= store_tidy(cluster_store(collector->cluster), &collector->stopping,
                             succeeded ? err : &later);
     return succeeded;
@@ -139,6 +148,14 @@ static void compact_job(void *context) {
         wake(gc->compactor);
 }
 
+/* It does not rest for clients, since their uploads are what fills the disk with duplicates. */
+static void clean_job(void *context) {
+    struct gc *gc = context;
+    struct error err;
+    if (blobs_wants_cleaning(gc->collector.blobs) && !clean_packs(gc, &err))
+        log_error("gc: %s", err.cause);
+}
+
 static bool is_work_for_releaser(struct slice key, struct row row) {
     struct marker marker;
     struct error ignored;
@@ -175,6 +192,8 @@ struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settin
     gc->settings = settings;
     gc->collector.cluster = cluster;
     gc->collector.blobs = blobs;
+    gc->strays.cluster = cluster;
+    gc->strays.blobs = blobs;
     gc->collector.grace_ms = settings.grace_ms;
     gc->collector.orphan_grace_ms = settings.orphan_grace_ms;
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
@@ -189,6 +208,7 @@ struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settin
 void gc_start(struct gc *gc) {
     gc->unlinker = worker_start("unlink", gc->settings.interval_ms, unlink_job, gc);
     gc->compactor = worker_start("compact", gc->settings.interval_ms, compact_job, gc);
+    gc->cleaner = worker_start("clean", SECOND_MS, clean_job, gc);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
         struct pass *pass = &gc->passes[kind];
         uint64_t interval_ms =
@@ -214,6 +234,7 @@ void gc_free(struct gc *gc) {
     cluster_watch(gc->collector.cluster, (struct row_watcher){0});
     worker_stop(gc->unlinker);
     worker_stop(gc->compactor);
+    worker_stop(gc->cleaner);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++)
         worker_stop(gc->passes[kind].worker);
     reclaimed_release(&gc->reclaimed);

@@ -50,11 +50,18 @@ bool body_expect_document(struct request *request, struct error *err) {
            body_expect_unsummed_document(request, err);
 }
 
+/* Root's links and forms are used by others. */
+static bool is_from_root(const struct request *request) {
+    return slice_is(request->caller.user, ROOT_USER) && request->caller.signing == SIGNED_IN_HEADER;
+}
+
 static bool take(struct request *request, struct slice data, struct error *err) {
     body_checks_update(&request->checks, data);
     if (request->attempt) {
         if (request->payload.received_bytes > ATTEMPT_BYTES_MAX)
             return error_code(err, ERR_TOO_LARGE);
+        if (request->payload.received_bytes == data.len && is_from_root(request))
+            attempt_allow_reuse(request->attempt);
         return attempt_receive(request->attempt, data, err);
     }
     if (request->payload.received_bytes > DOCUMENT_BYTES_MAX)

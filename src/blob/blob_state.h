@@ -13,6 +13,7 @@ struct blobs {
     struct cleaner cleaner;
     struct sha_set watched; /* Not anchored since blobs_watch. */
     counter_t deduplicated_bytes;
+    counter_t superseded_bytes; /* Of older copies, since the last cleaning began. */
     counter_t corrupt_reads;
     counter_t damaged_copies;
     counter_t mended_copies;

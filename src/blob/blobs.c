@@ -6,6 +6,10 @@
 #include "src/blob/losses.h"
 #include "src/blob/replay.h"
 
+enum {
+    SUPERSEDED_BYTES_MAX = 32 * MIB
+};
+
 bool blobs_open(const char *folder, bool create, struct blobs **out, struct error *err) {
     struct blobs *blobs = g_new0(struct blobs, 1);
     blobs->folder = g_build_filename(folder, "packs", NULL);
@@ -81,6 +85,7 @@ struct anchoring {
     struct sha256 *reused;
     size_t reused_count;
     uint64_t reused_bytes;
+    uint64_t superseded_bytes;
     size_t mended;
     bool last_stayed_plain;
     bool lost_one; /* A chunk to be reused was unlinked before its restamp took effect. */
@@ -89,13 +94,17 @@ struct anchoring {
 static bool publish_anchoring(struct index_edit *edit, void *context, struct error *err) {
     struct anchoring *anchoring = context;
     for (size_t i = 0; i < anchoring->parcel->count; i++) {
-        const struct blob *row = index_edit_row(edit, &anchoring->parcel->records[i].sha, err);
+        const struct record *record = &anchoring->parcel->records[i];
+        const struct blob *row = index_edit_row(edit, &record->sha, err);
         if (!row)
             return false;
         anchoring->mended += row->is_damaged;
-        if (!index_edit_record(edit, &anchoring->parcel->records[i], err))
+        anchoring->superseded_bytes += row->extent.length;
+        if (row->extent.length && !row->is_damaged)
+            anchoring->reused_bytes += record->chunk_size;
+        if (!index_edit_record(edit, record, err))
             return false;
-        sha_set_remove(&anchoring->blobs->watched, &anchoring->parcel->records[i].sha);
+        sha_set_remove(&anchoring->blobs->watched, &record->sha);
     }
     for (size_t i = 0; i < anchoring->reused_count; i++) {
         struct blob *row = index_edit_row(edit, &anchoring->reused[i], err);
@@ -149,7 +158,8 @@ static void plan_anchoring(struct anchoring *anchoring, const struct chunk *chun
         size_t first = chunk_first_position(chunks, i);
         if (first < i && anchored[first]) {
             anchoring->reused_bytes += chunks[i].bytes.len;
-        } else if (holds_intact(anchoring->blobs, &reader, &chunks[i].sha)) {
+        } else if (!chunks[i].is_written_anew &&
+                   holds_intact(anchoring->blobs, &reader, &chunks[i].sha)) {
             anchoring->reused[anchoring->reused_count++] = chunks[i].sha;
             anchoring->reused_bytes += chunks[i].bytes.len;
         } else if (chunks[i].bytes.ptr) {
@@ -178,6 +188,7 @@ bool blobs_anchor_some(struct blobs *blobs, const struct chunk *chunks, size_t c
             !appender_append(blobs->appender, &parcel, publish_anchoring, &anchoring, err))
             return false;
         blobs->mended_copies += anchoring.mended;
+        blobs->superseded_bytes += anchoring.superseded_bytes;
         if (!anchoring.lost_one) {
             blobs->deduplicated_bytes += anchoring.reused_bytes;
             return true;
@@ -312,10 +323,15 @@ bool blobs_drop_watched(struct blobs *blobs, const struct sha256 *shas, size_t c
 }
 
 bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err) {
+    blobs->superseded_bytes = 0;
     bool succeeded = cleaner_run(&blobs->cleaner, stop, err);
     struct error later;
     succeeded &= store_tidy(index_store(blobs->index), stop, succeeded ? err : &later);
     return succeeded;
+}
+
+bool blobs_wants_cleaning(struct blobs *blobs) {
+    return blobs->superseded_bytes >= SUPERSEDED_BYTES_MAX;
 }
 
 uint64_t blobs_room_bytes(struct blobs *blobs) {

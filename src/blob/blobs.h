@@ -67,6 +67,9 @@ void blobs_unwatch_all(struct blobs *blobs);
 /* Returns the space of unlinked chunks to the file system. Gives up when *stop is set. */
 MUST_USE bool blobs_clean(struct blobs *blobs, const atomic_bool *stop, struct error *err);
 
+/* Whether so many chunks have been written anew that their older copies should go now. */
+bool blobs_wants_cleaning(struct blobs *blobs);
+
 /* As store_room_bytes, for the index. */
 uint64_t blobs_room_bytes(struct blobs *blobs);
 

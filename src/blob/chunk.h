@@ -7,6 +7,9 @@ struct chunk {
     struct sha256 sha;
     struct slice bytes;
     bool is_bulk; /* It is unlikely to be read soon, so it may skip the page cache. */
+    /* It is stored again even if it is held, and the older copy is dropped. The time that this
+     * takes does not tell whether somebody else has stored it. */
+    bool is_written_anew;
 };
 
 /* Sets each one's SHA-256. Many at once take much less time. */

@@ -96,6 +96,7 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
         chunks[count].bytes = bytes.len ? bytes : NO_SLICE;
         /* A read uses one copy at most, so the cache is left to the node that took the upload. */
         chunks[count].is_bulk = true;
+        chunks[count].is_written_anew = bytes.len > 0;
         has_bytes |= bytes.len > 0;
     }
     if (has_bytes && !are_genuine(copies, chunks, count))

@@ -24,7 +24,8 @@ static inline void selection_add(struct selection *selection, size_t position) {
 MUST_USE bool holder_begin_probe(struct copies *copies, struct call *call, uint64_t id,
                                  const struct selection *selection, bool should_hold,
                                  struct error *err);
-/* Sends the bytes of those that `is_held` does not mark. The others are only restamped. */
+/* Sends the bytes of those that `is_held` does not mark, and the node writes them even if it holds
+ * them. The others are only restamped. */
 MUST_USE bool holder_begin_anchor(struct copies *copies, struct call *call, uint64_t id,
                                   const struct selection *selection, const bool *is_held,
                                   uint64_t stamp_ts, struct error *err);

@@ -48,6 +48,8 @@ static void guess_known(struct spread *spread) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(spread->copies->cluster);
     spread->is_known = arena_new(&spread->arena, bool, spread->count);
     for (size_t i = 0; i < spread->count; i++) {
+        if (spread->chunks[i].is_written_anew)
+            continue;
         struct slice key = key_count(&spread->arena, &spread->chunks[i].sha);
         struct row row;
         struct error ignored;

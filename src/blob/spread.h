@@ -1,5 +1,6 @@
 /* spread.h: anchors an upload's chunks on their owners, or on those that stand in for them.
- * Invariants: The bytes of a chunk that has a count record go only to a node that lacks them.
+ * Invariants: The bytes of a chunk that has a count record go only to a node that lacks them,
+ *             unless it is to be written anew.
  * Threads:    Any. The nodes work side by side, but the caller's thread is the only one here. */
 #pragma once
 

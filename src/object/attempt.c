@@ -37,7 +37,8 @@ bool attempt_begin(const struct objects *objects, const struct attempt_target *t
     g_autoptr(attempt_t) attempt = g_new0(struct attempt, 1);
     attempt->objects = objects;
     attempt->target = *target;
-    attempt->plan = (struct stage_plan){objects->budget, target->cipher, expected_bytes};
+    attempt->plan =
+        (struct stage_plan){objects->budget, target->cipher, .expected_bytes = expected_bytes};
     intake_init(&attempt->intake, objects->copies, &attempt->plan, commit_staged, attempt);
     if (!copies_require_room(objects->copies, err))
         return false;
@@ -51,6 +52,10 @@ bool attempt_begin(const struct objects *objects, const struct attempt_target *t
     pin_attempt(&attempt->pin, objects->pins, attempt->scope);
     *out = g_steal_pointer(&attempt);
     return true;
+}
+
+void attempt_allow_reuse(struct attempt *attempt) {
+    attempt->plan.may_reuse = true;
 }
 
 static bool confirm_upload(struct decision *decision, const struct attempt *attempt,

@@ -28,6 +28,10 @@ struct attempt_target {
 
 MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                             uint64_t expected_bytes, struct attempt **out, struct error *err);
+/* An attempt writes every chunk, stored already or not, so that its time tells nothing of other
+ * people's objects. Call this before the first byte to spare that, if its caller may read them all.
+ */
+void attempt_allow_reuse(struct attempt *attempt);
 MUST_USE bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err);
 /* Instead of attempt_write, for all the bytes of an upload: see intake.h. Only attempt_finish may
  * follow the second call. */

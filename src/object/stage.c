@@ -27,6 +27,7 @@ static size_t seal_bytes(const struct stage_plan *plan, uint64_t chunks_max) {
 static void prepare(struct stage *stage, const struct stage_plan *plan, size_t capacity,
                     size_t seals) {
     stage->cipher = plan->cipher;
+    stage->may_reuse = plan->may_reuse;
     stage->capacity = capacity;
     stage->sealed_capacity = plan->cipher->kind ? capacity + seals : 0;
     stage->sealed = g_malloc(stage->sealed_capacity);
@@ -98,7 +99,9 @@ static GArray *list_own_chunks(const struct stage *stage, size_t first) {
     GArray *own = g_array_sized_new(FALSE, FALSE, sizeof(struct chunk), stage->chunks->len);
     for (size_t i = first; i < stage->chunks->len; i++) {
         const struct staged_chunk *staged = chunk_at(stage, i);
-        struct chunk chunk = {staged->ref.sha, staged->bytes, stage->earlier_bytes >= CACHED_BYTES};
+        struct chunk chunk = {staged->ref.sha, staged->bytes,
+                              .is_bulk = stage->earlier_bytes >= CACHED_BYTES,
+                              .is_written_anew = !stage->may_reuse};
         if (chunk.bytes.ptr)
             g_array_append_val(own, chunk);
     }

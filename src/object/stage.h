@@ -20,10 +20,12 @@ struct stage_plan {
     struct budget *budget;
     const struct cipher *cipher;
     uint64_t expected_bytes; /* The most that will be written in all, or SIZE_UNKNOWN. */
+    bool may_reuse;          /* See attempt_allow_reuse. */
 };
 
 struct stage {
     const struct cipher *cipher;
+    bool may_reuse;
     struct lease lease;
     struct slab buffer;
     size_t capacity;
