@@ -50,11 +50,31 @@ size_t folder_walk_to_root(struct slice object_key, struct slice out[FOLDER_DEPT
     return depth + 1;
 }
 
+/* These numbers are stored. */
+enum listed_form {
+    LISTED_ABSENT = 0,
+    LISTED_PLAIN = 1,
+    LISTED_SEALED = 2,
+};
+
+static size_t md5_bytes(const struct listed *listed) {
+    return listed->is_sealed ? SEALED_MD5_BYTES : MD5_DIGEST_LENGTH;
+}
+
 struct listed listed_of(const struct manifest *manifest) {
-    struct listed listed = {
-        .exists = true, .size = manifest->size, .md5_parts = manifest->fingerprint.md5_parts};
-    memcpy(listed.md5, manifest->fingerprint.md5.bytes, sizeof listed.md5);
+    const struct fingerprint *fingerprint = &manifest->fingerprint;
+    struct listed listed = {.exists = true,
+                            .size = manifest->size,
+                            .md5_parts = fingerprint->md5_parts,
+                            .is_sealed = fingerprint->md5.kind == CHECKSUM_SEALED_MD5};
+    memcpy(listed.md5, fingerprint->md5.bytes, md5_bytes(&listed));
     return listed;
+}
+
+struct checksum listed_md5(const struct listed *listed) {
+    struct checksum md5 = {.kind = listed->is_sealed ? CHECKSUM_SEALED_MD5 : CHECKSUM_MD5};
+    memcpy(md5.bytes, listed->md5, sizeof listed->md5);
+    return md5;
 }
 
 bool listed_equal(const struct listed *a, const struct listed *b) {
@@ -63,20 +83,22 @@ bool listed_equal(const struct listed *a, const struct listed *b) {
 }
 
 void listed_put(GString *out, const struct listed *listed) {
-    codec_put_varint(out, listed->exists);
+    enum listed_form form = listed->is_sealed ? LISTED_SEALED : LISTED_PLAIN;
+    codec_put_varint(out, listed->exists ? form : LISTED_ABSENT);
     if (!listed->exists)
         return;
     codec_put_varint(out, listed->size);
-    slice_append(out, slice_at(listed->md5, sizeof listed->md5));
+    slice_append(out, slice_at(listed->md5, md5_bytes(listed)));
     codec_put_varint(out, listed->md5_parts);
 }
 
 struct listed listed_take(struct cursor *cursor) {
-    struct listed listed = {.exists = cursor_at_most(cursor, 1)};
+    enum listed_form form = cursor_at_most(cursor, LISTED_SEALED);
+    struct listed listed = {.exists = form != LISTED_ABSENT, .is_sealed = form == LISTED_SEALED};
     if (!listed.exists)
         return listed;
     listed.size = cursor_varint(cursor);
-    cursor_copy(cursor, listed.md5, sizeof listed.md5);
+    cursor_copy(cursor, listed.md5, md5_bytes(&listed));
     listed.md5_parts = (uint16_t)cursor_at_most(cursor, UINT16_MAX);
     return listed;
 }

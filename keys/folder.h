@@ -37,11 +37,13 @@ size_t folder_walk_to_root(struct slice object_key, struct slice out[FOLDER_DEPT
 struct listed {
     bool exists;
     uint64_t size;
-    uint8_t md5[MD5_DIGEST_LENGTH];
+    uint8_t md5[SEALED_MD5_BYTES]; /* Unless it is sealed, the MD5 and then zeros. */
     uint16_t md5_parts;
+    bool is_sealed;
 };
 
 struct listed listed_of(const struct manifest *manifest);
+struct checksum listed_md5(const struct listed *listed);
 bool listed_equal(const struct listed *a, const struct listed *b);
 void listed_put(GString *out, const struct listed *listed);
 struct listed listed_take(struct cursor *cursor);

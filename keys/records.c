@@ -10,7 +10,9 @@ static void put_digest(GString *out, const struct checksum *checksum) {
 }
 
 static void take_digest(struct cursor *cursor, struct checksum *checksum) {
-    *checksum = (struct checksum){.kind = cursor_at_most(cursor, CHECKSUM_KINDS - 1)};
+    uint64_t kind = cursor_varint(cursor);
+    cursor->failed |= kind >= CHECKSUM_KINDS && kind != CHECKSUM_SEALED_MD5;
+    *checksum = (struct checksum){.kind = cursor->failed ? CHECKSUM_NONE : kind};
     cursor_copy(cursor, checksum->bytes, checksum_size(checksum->kind));
 }
 
@@ -32,6 +34,7 @@ static void put_fingerprint(GString *out, const struct fingerprint *fingerprint)
 static void take_fingerprint(struct cursor *cursor, struct fingerprint *out) {
     take_checksum(cursor, &out->md5, &out->md5_parts);
     take_checksum(cursor, &out->checksum, &out->checksum_parts);
+    cursor->failed |= out->checksum.kind == CHECKSUM_SEALED_MD5;
 }
 
 struct slice manifest_encode(struct arena *arena, const struct manifest *manifest) {

@@ -7,7 +7,7 @@
 
 /* What a client can compare an object or a part by. */
 struct fingerprint {
-    struct checksum md5; /* With md5_parts, the MD5 of the parts' MD5s. */
+    struct checksum md5; /* With md5_parts, the MD5 of the parts' MD5s. It may be sealed. */
     uint16_t md5_parts;
     struct checksum checksum; /* With checksum_parts, the checksum of the parts' checksums. */
     uint16_t checksum_parts;

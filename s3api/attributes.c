@@ -2,6 +2,7 @@
 
 #include "s3api/acl.h"
 #include "s3api/guard.h"
+#include "s3api/labels.h"
 #include "s3api/lifecycle.h"
 #include "s3api/metadata.h"
 #include "s3api/object_lock.h"
@@ -13,7 +14,7 @@ static bool require_if(struct request *request, bool is_needed, enum action acti
 }
 
 bool attributes_read(struct request *request, struct attributes *out, struct error *err) {
-    return metadata_read(request, &out->headers, err) &&
+    return metadata_read(request, &out->headers, err) && labels_read(request, &out->headers, err) &&
            tags_parse_header(request_header(request, "x-amz-tagging"), request->arena, &out->tags,
                              err) &&
            acl_read_for_object(request, out, err) &&
@@ -41,6 +42,7 @@ void attributes_reply_read(struct request *request) {
     const struct attributes *attributes = &manifest->attributes;
     reply_version(request, "x-amz-version-id", request->bucket.record.versioning,
                   manifest->version);
+    labels_reply(request, attributes);
     if (attributes->tags.len && may_see(request, ACTION_GET_OBJECT_TAGS))
         reply_header(request->exchange, "x-amz-tagging-count",
                      arena_printf(request->arena, "%zu", tags_count(attributes->tags)));

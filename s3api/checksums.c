@@ -7,26 +7,25 @@
 #define ELEMENT_PREFIX "Checksum"
 
 static const struct {
-    const char *name;
     const char *header;
     const char *element;
 } names[CHECKSUM_KINDS] = {
-    [CHECKSUM_CRC32] = {"CRC32", "x-amz-checksum-crc32", "ChecksumCRC32"},
-    [CHECKSUM_CRC32C] = {"CRC32C", "x-amz-checksum-crc32c", "ChecksumCRC32C"},
-    [CHECKSUM_CRC64NVME] = {"CRC64NVME", "x-amz-checksum-crc64nvme", "ChecksumCRC64NVME"},
-    [CHECKSUM_SHA1] = {"SHA1", "x-amz-checksum-sha1", "ChecksumSHA1"},
-    [CHECKSUM_SHA256] = {"SHA256", "x-amz-checksum-sha256", "ChecksumSHA256"},
-    [CHECKSUM_SHA512] = {"SHA512", "x-amz-checksum-sha512", "ChecksumSHA512"},
-    [CHECKSUM_MD5] = {"MD5", "x-amz-checksum-md5", "ChecksumMD5"},
-    [CHECKSUM_XXHASH64] = {"XXHASH64", "x-amz-checksum-xxhash64", "ChecksumXXHASH64"},
-    [CHECKSUM_XXHASH3] = {"XXHASH3", "x-amz-checksum-xxhash3", "ChecksumXXHASH3"},
-    [CHECKSUM_XXHASH128] = {"XXHASH128", "x-amz-checksum-xxhash128", "ChecksumXXHASH128"},
+    [CHECKSUM_CRC32] = {"x-amz-checksum-crc32", "ChecksumCRC32"},
+    [CHECKSUM_CRC32C] = {"x-amz-checksum-crc32c", "ChecksumCRC32C"},
+    [CHECKSUM_CRC64NVME] = {"x-amz-checksum-crc64nvme", "ChecksumCRC64NVME"},
+    [CHECKSUM_SHA1] = {"x-amz-checksum-sha1", "ChecksumSHA1"},
+    [CHECKSUM_SHA256] = {"x-amz-checksum-sha256", "ChecksumSHA256"},
+    [CHECKSUM_SHA512] = {"x-amz-checksum-sha512", "ChecksumSHA512"},
+    [CHECKSUM_MD5] = {"x-amz-checksum-md5", "ChecksumMD5"},
+    [CHECKSUM_XXHASH64] = {"x-amz-checksum-xxhash64", "ChecksumXXHASH64"},
+    [CHECKSUM_XXHASH3] = {"x-amz-checksum-xxhash3", "ChecksumXXHASH3"},
+    [CHECKSUM_XXHASH128] = {"x-amz-checksum-xxhash128", "ChecksumXXHASH128"},
 };
 
 bool checksum_kind_parse(struct slice name, enum checksum_kind *out, struct error *err) {
     *out = CHECKSUM_NONE;
-    for (enum checksum_kind kind = 0; kind < CHECKSUM_KINDS; kind++)
-        if (names[kind].name && slice_is_any_case(name, names[kind].name))
+    for (enum checksum_kind kind = CHECKSUM_NONE + 1; kind < CHECKSUM_KINDS; kind++)
+        if (slice_is_any_case(name, checksum_kind_name(kind)))
             *out = kind;
     if (name.ptr && !*out)
         return error_explain(
@@ -35,10 +34,6 @@ bool checksum_kind_parse(struct slice name, enum checksum_kind *out, struct erro
             "CRC64NVME, MD5, SHA1, SHA256, SHA512, XXHASH3, XXHASH64 or XXHASH128.",
             SLICE_ARGS(name));
     return true;
-}
-
-const char *checksum_kind_name(enum checksum_kind kind) {
-    return names[kind].name;
 }
 
 const char *checksum_type_name(bool composite) {
@@ -57,7 +52,7 @@ static bool decode_named(struct slice text, struct arena *arena, struct checksum
                          struct error *err) {
     return decode(text, arena, out) ||
            error_explain(err, ERR_INVALID_REQUEST, "The value of %s is not a base64 %s.",
-                         names[out->kind].header, names[out->kind].name);
+                         names[out->kind].header, checksum_kind_name(out->kind));
 }
 
 static bool take_only_checksum(struct slice algorithm, struct slice value, struct arena *arena,

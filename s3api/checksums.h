@@ -8,7 +8,6 @@
 
 /* "CRC32" and the like. An absent name is CHECKSUM_NONE. */
 MUST_USE bool checksum_kind_parse(struct slice name, enum checksum_kind *out, struct error *err);
-const char *checksum_kind_name(enum checksum_kind kind);
 const char *checksum_type_name(bool composite);
 
 /* The one x-amz-checksum-* value of a request, or of a <Part>. It is of no kind if there is none.

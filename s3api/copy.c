@@ -1,4 +1,5 @@
 #include "src/object/copy.h"
+#include "keys/labels.h"
 #include "s3api/attributes.h"
 #include "s3api/encryption_headers.h"
 #include "s3api/guard.h"
@@ -70,7 +71,8 @@ static bool changes_nothing(const struct request *request, const struct object_c
            slice_equal(source->key, copy->key) && !source->version &&
            !copy->attributes.headers.ptr && !copy->cipher->kind &&
            !copy->source.keys->has_customer && !copy->checksum_kind &&
-           !request_header(request, "x-amz-storage-class").ptr;
+           !request_header(request, LABEL_STORAGE_CLASS).ptr &&
+           !request_header(request, LABEL_REDIRECT).ptr;
 }
 
 static GString *reply_copied(const struct source *source, const char *root, uint64_t modified_ms,
@@ -94,6 +96,7 @@ bool handle_copy_object(struct request *request, struct error *err) {
                                &request->bucket,
                                request->name.key,
                                .attributes = request->attributes,
+                               .labels = request->attributes.headers,
                                .cipher = &request->cipher,
                                .cause = request_cause(request, EVENT_COPY)};
     struct slice algorithm = request_header(request, "x-amz-checksum-algorithm");

@@ -1,4 +1,5 @@
 /* GetObjectAttributes. */
+#include "keys/labels.h"
 #include "s3api/encryption_headers.h"
 #include "s3api/handlers.h"
 #include "s3api/xml_write.h"
@@ -107,7 +108,7 @@ bool handle_get_object_attributes(struct request *request, struct error *err) {
     if (wanted & WANTS_PARTS && !write_parts(request, out, err))
         return false;
     if (wanted & WANTS_CLASS)
-        xml_text(out, "StorageClass", "STANDARD");
+        xml_slice(out, "StorageClass", label_storage_class(&manifest->attributes));
     if (wanted & WANTS_SIZE)
         xml_number(out, "ObjectSize", manifest->size);
     xml_close(out, "GetObjectAttributesResponse");

@@ -7,6 +7,7 @@
 #include "s3api/service.h"
 #include "src/base/text.h"
 #include "src/object/cipher_master.h"
+#include "src/object/etag_seal.h"
 
 #define SSE "x-amz-server-side-encryption"
 #define SOURCE_SSE "x-amz-copy-source-server-side-encryption"
@@ -175,9 +176,10 @@ bool encryption_choose(struct request *request, struct error *err) {
 
 bool encryption_unlock_object(struct request *request, struct error *err) {
     AUTO_KEYRING keys = {0};
+    struct manifest *manifest = &request->head.manifest;
     return encryption_read_keys(request, &keys, err) &&
-           cipher_unlock(&keys, &request->head.manifest.attributes.encryption, &request->cipher,
-                         err);
+           cipher_unlock(&keys, &manifest->attributes.encryption, &request->cipher, err) &&
+           etag_unseal(keys.master, &manifest->fingerprint.md5, err);
 }
 
 bool encryption_unlock_upload(struct request *request, struct error *err) {

@@ -1,3 +1,4 @@
+#include "keys/labels.h"
 #include "s3api/acl.h"
 #include "s3api/handlers.h"
 #include "s3api/list_page.h"
@@ -37,7 +38,7 @@ static bool write_upload(void *context, const struct scope *name, struct slice v
     struct slice owner = acl_owner_of(&listing->request->bucket.record, &upload.attributes);
     xml_user(out, "Initiator", upload.initiator.len ? upload.initiator : owner);
     xml_user(out, "Owner", owner);
-    xml_text(out, "StorageClass", "STANDARD");
+    xml_slice(out, "StorageClass", label_storage_class(&upload.attributes));
     xml_date(out, "Initiated", upload.initiated_ms);
     checksum_write_kind(out, upload.checksum_kind, upload.composite);
     xml_close(out, "Upload");

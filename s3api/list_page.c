@@ -1,8 +1,10 @@
 #include "s3api/list_page.h"
 
 #include "s3api/acl.h"
+#include "s3api/labels.h"
 #include "s3api/xml_write.h"
 #include "src/base/text.h"
+#include "src/object/etag_seal.h"
 
 void listing_release(struct listing *listing) {
     g_string_free(listing->entries, TRUE);
@@ -49,11 +51,15 @@ void listing_write_object(const struct listing *listing, const struct manifest *
                  acl_owner_of(&listing->request->bucket.record, &manifest->attributes));
     if (manifest->body == BODY_DELETE_MARKER)
         return;
-    xml_text(out, "ETag", etag_of(&manifest->fingerprint).text);
+    /* A node without the master key still lists every object. */
+    struct fingerprint fingerprint = manifest->fingerprint;
+    struct error ignored;
+    if (etag_unseal(listing->request->objects->master_key, &fingerprint.md5, &ignored))
+        xml_text(out, "ETag", etag_of(&fingerprint).text);
     checksum_write_kind(out, manifest->fingerprint.checksum.kind,
                         manifest->fingerprint.checksum_parts);
     xml_number(out, "Size", manifest->size);
-    xml_text(out, "StorageClass", "STANDARD");
+    labels_write_listed(listing->request, out, &manifest->attributes);
 }
 
 bool listing_read_query(struct listing *listing, const char *size_parameter, struct error *err) {

@@ -1,3 +1,4 @@
+#include "keys/labels.h"
 #include "s3api/acl.h"
 #include "s3api/attributes.h"
 #include "s3api/body.h"
@@ -218,7 +219,7 @@ bool handle_list_parts(struct request *request, struct error *err) {
     struct slice owner = acl_owner_of(&request->bucket.record, &record->attributes);
     xml_user(out, "Initiator", record->initiator.len ? record->initiator : owner);
     xml_user(out, "Owner", owner);
-    xml_text(out, "StorageClass", "STANDARD");
+    xml_slice(out, "StorageClass", label_storage_class(&record->attributes));
     checksum_write_kind(out, kind, record->composite);
     xml_number(out, "PartNumberMarker", marker);
     xml_number(out, "NextPartNumberMarker", count ? listed[count - 1].number : 0);

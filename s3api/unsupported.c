@@ -13,7 +13,6 @@ static const struct {
     {"x-amz-mfa", "MFA"},
     {"x-amz-object-if-match", "annotations"},
     {"x-amz-rename-source", "renaming"},
-    {"x-amz-website-redirect-location", "website hosting"},
     {"x-amz-write-offset-bytes", "appending"},
     {"x-minio-extract", "reading inside a zip file"},
     {"x-minio-force-create", "creating a bucket by force"},
@@ -62,9 +61,6 @@ static bool refuse_condition(const struct request *request, const char *name, st
 }
 
 bool refuse_unsupported(const struct request *request, struct error *err) {
-    struct slice storage_class = request_header(request, "x-amz-storage-class");
-    if (storage_class.ptr && !slice_is(storage_class, "STANDARD"))
-        return error_code(err, ERR_INVALID_CLASS);
     /* Ignoring it would replace the whole object with a piece of it. */
     if (!http_is_read(request->http) && request_header(request, "content-range").ptr)
         return error_explain(err, ERR_NOT_IMPLEMENTED, "A write cannot have a Content-Range.");

@@ -42,8 +42,8 @@ static void report_loss(const char *what, void *job) {
 }
 
 /* Leaves *is_readable false if the fault is the object's, and true if it is the new file's. */
-static bool write_draft(struct job *job, const struct head *head, bool *is_readable,
-                        struct error *err) {
+static bool write_draft(struct job *job, const struct head *head, struct fingerprint *shown,
+                        bool *is_readable, struct error *err) {
     AUTO_CIPHER cipher = {0};
     AUTO_FD fd = -1;
     if (head->manifest.attributes.encryption.kind == ENCRYPTION_CUSTOMER)
@@ -54,6 +54,7 @@ static bool write_draft(struct job *job, const struct head *head, bool *is_reada
     if (!*is_readable || !export_tree_draft(&job->tree, &fd, err))
         return false;
     g_autoptr(reader_t) reader = reader_new(&job->view, head, &cipher);
+    *shown = reader_fingerprint(reader);
     struct piece piece;
     for (uint64_t offset = 0; reader_remaining(reader); offset += piece.len) {
         *is_readable = reader_next(reader, true, &piece, err);
@@ -108,10 +109,12 @@ static bool export_object(const struct salvaged *found, void *context, struct er
     struct job *job = context;
     struct slice key = found->name.object;
     struct head head = {found->object_scope, .stamp = found->row.stamp, .is_current = true};
+    struct fingerprint shown;
     bool is_readable = false;
     if (!manifest_decode(found->row.value, &head.manifest, err) ||
-        !write_draft(job, &head, &is_readable, err))
+        !write_draft(job, &head, &shown, &is_readable, err))
         return !is_readable && note_failure(job, key, err->cause, err);
+    head.manifest.fingerprint = shown;
     AUTO_ARENA arena = {0};
     const char *path;
     if (!place(job, key, head.manifest.size, &arena, &path, err))

@@ -2,6 +2,7 @@
 
 #include "keys/user_id.h"
 #include "src/base/date.h"
+#include "src/base/text.h"
 #include "src/object/conditions.h"
 #include "src/object/settings.h"
 
@@ -47,6 +48,13 @@ static json_t *describe_lock(const struct lock *lock) {
                      lock->hold == HOLD_ON);
 }
 
+static json_t *describe_checksum(const struct fingerprint *fingerprint) {
+    AUTO_ARENA arena = {0};
+    return json_pack("{ss ss si}", "algorithm", checksum_kind_name(fingerprint->checksum.kind),
+                     "value", base64_encode(&arena, checksum_slice(&fingerprint->checksum)),
+                     "parts", (int)fingerprint->checksum_parts);
+}
+
 json_t *export_json_object(const struct bucket *bucket, struct slice key,
                            const struct manifest *manifest, const char *path) {
     const struct attributes *attributes = &manifest->attributes;
@@ -58,6 +66,8 @@ json_t *export_json_object(const struct bucket *bucket, struct slice key,
         "version", version_id_text(manifest->version).text, "owner",
         export_json_text(user_id_name(owner)), "headers", describe_pairs(attributes->headers),
         "tags", describe_pairs(attributes->tags));
+    if (manifest->fingerprint.checksum.kind)
+        json_object_set_new(object, "checksum", describe_checksum(&manifest->fingerprint));
     if (attributes->lock.mode || attributes->lock.hold)
         json_object_set_new(object, "lock", describe_lock(&attributes->lock));
     return object;

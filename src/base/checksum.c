@@ -6,19 +6,20 @@
 #include "src/base/text.h"
 
 static const struct {
+    const char *name;
     size_t size;
     const struct crc_shape *crc;
 } kinds[CHECKSUM_KINDS] = {
-    [CHECKSUM_MD5] = {MD5_DIGEST_LENGTH, NULL},
-    [CHECKSUM_CRC32] = {4, &CRC_32},
-    [CHECKSUM_CRC32C] = {4, &CRC_32C},
-    [CHECKSUM_CRC64NVME] = {8, &CRC_64NVME},
-    [CHECKSUM_SHA1] = {SHA_DIGEST_LENGTH, NULL},
-    [CHECKSUM_SHA256] = {SHA256_DIGEST_LENGTH, NULL},
-    [CHECKSUM_SHA512] = {SHA512_DIGEST_LENGTH, NULL},
-    [CHECKSUM_XXHASH64] = {8, NULL},
-    [CHECKSUM_XXHASH3] = {8, NULL},
-    [CHECKSUM_XXHASH128] = {16, NULL},
+    [CHECKSUM_MD5] = {"MD5", MD5_DIGEST_LENGTH, NULL},
+    [CHECKSUM_CRC32] = {"CRC32", 4, &CRC_32},
+    [CHECKSUM_CRC32C] = {"CRC32C", 4, &CRC_32C},
+    [CHECKSUM_CRC64NVME] = {"CRC64NVME", 8, &CRC_64NVME},
+    [CHECKSUM_SHA1] = {"SHA1", SHA_DIGEST_LENGTH, NULL},
+    [CHECKSUM_SHA256] = {"SHA256", SHA256_DIGEST_LENGTH, NULL},
+    [CHECKSUM_SHA512] = {"SHA512", SHA512_DIGEST_LENGTH, NULL},
+    [CHECKSUM_XXHASH64] = {"XXHASH64", 8, NULL},
+    [CHECKSUM_XXHASH3] = {"XXHASH3", 8, NULL},
+    [CHECKSUM_XXHASH128] = {"XXHASH128", 16, NULL},
 };
 
 struct sha256 sha256_of(struct slice bytes) {
@@ -36,8 +37,12 @@ struct sha256_text sha256_hex(const struct sha256 *sha) {
     return out;
 }
 
+const char *checksum_kind_name(enum checksum_kind kind) {
+    return kinds[kind].name;
+}
+
 size_t checksum_size(enum checksum_kind kind) {
-    return kinds[kind].size;
+    return kind == CHECKSUM_SEALED_MD5 ? SEALED_MD5_BYTES : kinds[kind].size;
 }
 
 struct slice checksum_slice(const struct checksum *checksum) {
@@ -49,7 +54,7 @@ bool checksum_equal(const struct checksum *a, const struct checksum *b) {
 }
 
 bool checksum_is_crc(enum checksum_kind kind) {
-    return kinds[kind].crc != NULL;
+    return kind < CHECKSUM_KINDS && kinds[kind].crc != NULL;
 }
 
 static uint64_t crc_value(const struct checksum *checksum) {

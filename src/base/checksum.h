@@ -44,7 +44,13 @@ enum checksum_kind {
     CHECKSUM_XXHASH64 = 8,
     CHECKSUM_XXHASH3 = 9,
     CHECKSUM_XXHASH128 = 10,
-    CHECKSUM_KINDS
+    CHECKSUM_KINDS,
+    /* Not an algorithm: see src/object/etag_seal.h. It takes an MD5's place alone. */
+    CHECKSUM_SEALED_MD5 = 64,
+};
+
+enum {
+    SEALED_MD5_BYTES = 40
 };
 
 /* A CRC or an xxHash is big-endian, as S3 sends it. */
@@ -53,6 +59,8 @@ struct checksum {
     uint8_t bytes[SHA512_DIGEST_LENGTH];
 };
 
+/* As S3 spells it, such as "CRC32". NULL for CHECKSUM_NONE. */
+const char *checksum_kind_name(enum checksum_kind kind);
 size_t checksum_size(enum checksum_kind kind);
 struct slice checksum_slice(const struct checksum *checksum);
 bool checksum_equal(const struct checksum *a, const struct checksum *b);

@@ -45,7 +45,8 @@
     X(ERR_INVALID_BUCKET_NAME, 400, "InvalidBucketName",        "A bucket name has 3 to 63 lower-case letters, digits, dots and hyphens.") \
     X(ERR_TOO_MANY_BUCKETS,    400, "TooManyBuckets",           "There can be at most 10000 buckets.") \
     X(ERR_INVALID_LOCATION,    400, "InvalidLocationConstraint", "A location has at most 63 printable characters.") \
-    X(ERR_INVALID_CLASS,       400, "InvalidStorageClass",      "The only storage class is STANDARD.") \
+    X(ERR_INVALID_CLASS,       400, "InvalidStorageClass",      "This storage class is not valid here.") \
+    X(ERR_INVALID_REDIRECT,    400, "InvalidRedirectLocation",  "A redirect location starts with /, http:// or https://.") \
     X(ERR_INVALID_PART,        400, "InvalidPart",              "A part is missing, or its ETag or checksum differs.") \
     X(ERR_INVALID_PART_ORDER,  400, "InvalidPartOrder",         "The parts are not in ascending order.") \
     X(ERR_MALFORMED_POLICY,    400, "MalformedPolicy",          "The policy is not valid.") \
@@ -71,6 +72,11 @@
     X(ERR_NO_SUCH_CORS,        404, "NoSuchCORSConfiguration",  "The bucket has no CORS rules.") \
     X(ERR_NO_SUCH_LIFECYCLE,   404, "NoSuchLifecycleConfiguration", "The bucket has no lifecycle rules.") \
     X(ERR_NO_SUCH_TAGS,        404, "NoSuchTagSet",             "The bucket has no tags.") \
+    X(ERR_NO_WEBSITE,          404, "NoSuchWebsiteConfiguration", "The bucket is not a website.") \
+    X(ERR_NO_REPLICATION,      404, "ReplicationConfigurationNotFoundError", "The bucket has no replication rules.") \
+    X(ERR_NO_METADATA_TABLE,   404, "MetadataConfigurationNotFound", "The bucket has no metadata tables.") \
+    X(ERR_NO_CONFIGURATION,    404, "NoSuchConfiguration",      "The bucket has no configuration with this id.") \
+    X(ERR_NO_ANNOTATION,       404, "NoSuchAnnotation",         "The object has no annotation of this name.") \
     X(ERR_NO_PUBLIC_BLOCK,     404, "NoSuchPublicAccessBlockConfiguration", "The bucket has no public access block.") \
     X(ERR_NO_OWNERSHIP,        404, "OwnershipControlsNotFoundError", "The bucket has no ownership controls.") \
     X(ERR_NO_ENCRYPTION,       404, "ServerSideEncryptionConfigurationNotFoundError", "The bucket has no default encryption.") \

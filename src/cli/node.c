@@ -65,6 +65,7 @@ static bool open_storage(struct node *node, struct error *err) {
         .creates_packs = folder->state == FOLDER_CREATING,
         .gc = settings->gc,
         .upload_memory_bytes = settings->upload_memory_bytes,
+        .master_key = settings->master_key,
     };
     if (!settings->read_only)
         storage.cluster.format = data_folder_format(folder);

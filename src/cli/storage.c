@@ -27,7 +27,8 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
                                         &gc_collector(storage->gc)->pins,
                                         &storage->budget,
                                         settings->cluster.wall_ms,
-                                        processors_take_notice};
+                                        processors_take_notice,
+                                        settings->master_key};
     holder_serve(copies);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, copies->cluster);
     return true;

@@ -9,6 +9,7 @@ struct storage_settings {
     bool creates_packs;
     struct gc_settings gc;
     uint64_t upload_memory_bytes;
+    struct slice master_key; /* Or absent. */
 };
 
 /* Zeroed, it is closed. It must not move. */

@@ -7,6 +7,7 @@
 #include "keys/feed.h"
 #include "src/base/date.h"
 #include "src/base/text.h"
+#include "src/object/etag_seal.h"
 
 /* Whom AWS names for a lifecycle rule's deeds. */
 #define SERVICE_PRINCIPAL "s3.amazonaws.com"
@@ -20,11 +21,12 @@ static json_t *describe_object(const struct event *event, uint64_t position, str
     json_t *object = json_pack("{ss}", "key", event_escape_key(arena, event->key).ptr);
     bool is_removal = event->cause.kind >= EVENT_DELETE && event->cause.kind <= EVENT_EXPIRY_MARKER;
     if (listed->exists && !is_removal) {
-        const char *md5 = hex_encode(arena, slice_at(listed->md5, sizeof listed->md5));
+        const char *md5 = hex_encode(arena, slice_at(listed->md5, MD5_DIGEST_LENGTH));
         json_object_set_new(object, "size", json_integer((json_int_t)listed->size));
-        json_object_set_new(object, "eTag",
-                            listed->md5_parts ? json_sprintf("%s-%u", md5, listed->md5_parts)
-                                              : json_string(md5));
+        if (!listed->is_sealed)
+            json_object_set_new(object, "eTag",
+                                listed->md5_parts ? json_sprintf("%s-%u", md5, listed->md5_parts)
+                                                  : json_string(md5));
     }
     if (event->version_id.len)
         json_object_set_new(object, "versionId", text_or(event->version_id, ""));
@@ -62,11 +64,19 @@ static json_t *describe(const struct event *event, uint64_t position, struct are
     return record;
 }
 
-bool event_json(struct slice stored, uint64_t position, struct arena *arena, struct slice *out,
-                struct error *err) {
+static void try_to_unseal(struct slice master_key, struct listed *listed) {
+    struct checksum md5 = listed_md5(listed);
+    struct error ignored;
+    listed->is_sealed = !etag_unseal(master_key, &md5, &ignored);
+    memcpy(listed->md5, md5.bytes, sizeof listed->md5);
+}
+
+bool event_json(struct slice stored, uint64_t position, struct slice master_key,
+                struct arena *arena, struct slice *out, struct error *err) {
     struct event event;
     if (!event_decode(stored, &event, err))
         return false;
+    try_to_unseal(master_key, &event.object);
     AUTO_ARENA scraps = {0};
     json_auto_t *document = json_pack("{s[o]}", "Records", describe(&event, position, &scraps));
     g_autofree char *text = json_dumps(document, JSON_COMPACT);

@@ -10,9 +10,10 @@ struct page_query {
     /* It starts after one of these. With neither, it starts at the oldest. */
     struct slice after_id;
     uint64_t after_position;
-    uint64_t count_max;    /* An atomic batch counts as one. */
-    size_t bytes_max;      /* The message that reaches this is the last. */
-    struct budget *budget; /* A large page leases from it. May be NULL. */
+    uint64_t count_max;      /* An atomic batch counts as one. */
+    size_t bytes_max;        /* The message that reaches this is the last. */
+    struct budget *budget;   /* A large page leases from it. May be NULL. */
+    struct slice master_key; /* For the ETags in events. May be absent. */
 };
 
 /* A message, or one part of an atomic batch. */

@@ -1,14 +1,24 @@
 #include "src/object/change.h"
 
+#include "src/object/etag_seal.h"
 #include "src/object/history.h"
 #include "src/object/lock.h"
+
+bool object_require_conditions(const struct objects *objects, const struct conditions *conditions,
+                               const struct head *version, struct error *err) {
+    if (!head_manifest(version) || !conditions_name_etag(conditions))
+        return conditions_require(conditions, head_manifest(version), err);
+    struct manifest manifest = version->manifest;
+    return etag_unseal(objects->master_key, &manifest.fingerprint.md5, err) &&
+           conditions_require(conditions, &manifest, err);
+}
 
 bool object_publish(const struct objects *objects, struct decision *decision, struct notice notice,
                     const struct conditions *conditions, struct manifest *manifest,
                     struct error *err) {
     struct head current;
     if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
-        !conditions_require(conditions, head_manifest(&current), err))
+        !object_require_conditions(objects, conditions, &current, err))
         return false;
     manifest->modified_ms = objects_date_ms(objects);
     lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
@@ -22,7 +32,7 @@ static bool judge_deletion(const struct object_deletion *deletion, const struct 
                            struct error *err) {
     if (head_is_marker(version) && deletion->conditions.if_match.ptr)
         return error_code(err, ERR_PRECONDITION);
-    return conditions_require(&deletion->conditions, head_manifest(version), err);
+    return object_require_conditions(deletion->objects, &deletion->conditions, version, err);
 }
 
 static bool add_marker(struct decision *decision, const struct bucket *bucket,

@@ -5,6 +5,11 @@
 #include "src/object/conditions.h"
 #include "src/object/head.h"
 
+/* As conditions_require, for a stored version, whose ETag may be sealed. */
+MUST_USE bool object_require_conditions(const struct objects *objects,
+                                        const struct conditions *conditions,
+                                        const struct head *version, struct error *err);
+
 /* Judges the conditions, and makes the manifest the latest version. Sets its id, its time and its
  * default retention. The notice needs its bucket, key and cause. */
 MUST_USE bool object_publish(const struct objects *objects, struct decision *decision,

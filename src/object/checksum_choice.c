@@ -12,8 +12,8 @@ bool checksum_require_storable(const struct objects *objects, enum checksum_kind
 
 enum checksum_kind checksum_default_for_object(const struct cipher *cipher) {
     struct encryption encryption = cipher_encryption(cipher);
-    return !cipher->kind || encryption_masks_checksums(&encryption) ? CHECKSUM_DEFAULT
-                                                                    : CHECKSUM_NONE;
+    return !cipher->kind || encryption_masks_digests(&encryption) ? CHECKSUM_DEFAULT
+                                                                  : CHECKSUM_NONE;
 }
 
 enum checksum_kind checksum_fallback_for_part(const struct objects *objects,

@@ -7,6 +7,7 @@
 
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/object/etag_seal.h"
 
 const struct cipher no_cipher;
 
@@ -79,7 +80,7 @@ static bool has_masking_mark(struct slice key_check) {
     return key_check.len == CIPHER_CHECK_BYTES + 1 && key_check.ptr[CIPHER_CHECK_BYTES] == 1;
 }
 
-bool encryption_masks_checksums(const struct encryption *stored) {
+bool encryption_masks_digests(const struct encryption *stored) {
     return stored->kind == ENCRYPTION_CUSTOMER || has_masking_mark(stored->key_check);
 }
 
@@ -155,14 +156,27 @@ struct fingerprint cipher_hide_md5(const struct cipher *cipher, struct fingerpri
 }
 
 /* The parts of an upload share a salt, so their ETags keep their masks apart. */
-struct fingerprint cipher_flip_checksum(const struct cipher *cipher,
+static struct fingerprint flip_checksum(const struct cipher *cipher,
                                         struct fingerprint fingerprint) {
     struct checksum *checksum = &fingerprint.checksum;
     struct encryption encryption = cipher_encryption(cipher);
-    if (!encryption_masks_checksums(&encryption) || !checksum->kind)
+    if (!encryption_masks_digests(&encryption) || !checksum->kind)
         return fingerprint;
     struct checksum mask = derive_digest(cipher, "checksum", &fingerprint.md5, checksum->kind);
     for (size_t i = 0; i < checksum_size(checksum->kind); i++)
         checksum->bytes[i] ^= mask.bytes[i];
     return fingerprint;
+}
+
+struct fingerprint cipher_mask(const struct cipher *cipher, struct fingerprint shown) {
+    struct fingerprint stored = flip_checksum(cipher, shown);
+    if (has_masking_mark(cipher_encryption(cipher).key_check))
+        stored.md5 = etag_seal(cipher, &shown.md5);
+    return stored;
+}
+
+struct fingerprint cipher_unmask(const struct cipher *cipher, struct fingerprint stored) {
+    if (cipher->kind == ENCRYPTION_MASTER && stored.md5.kind == CHECKSUM_SEALED_MD5)
+        stored.md5 = etag_unseal_with(cipher, &stored.md5);
+    return flip_checksum(cipher, stored);
 }

@@ -28,7 +28,7 @@ void keyring_wipe(struct keyring *keys);
 struct cipher {
     enum encryption_kind kind;
     uint8_t key[CIPHER_KEY_BYTES];
-    /* The last byte is 1 if a master key masks checksums, and is stored only then. */
+    /* The last byte is 1 if a master key masks digests, and is stored only then. */
     uint8_t key_check[CIPHER_CHECK_BYTES + 1];
 };
 
@@ -40,9 +40,9 @@ void cipher_wipe(struct cipher *cipher);
 /* For a new object, with a new salt. */
 MUST_USE bool cipher_create(const struct keyring *keys, enum encryption_kind kind,
                             struct cipher *out, struct error *err);
-/* Makes a new cipher of the master key mask checksums, which needs format 2. */
+/* Makes a new cipher of the master key mask digests, which needs format 2. */
 void cipher_enable_masking(struct cipher *cipher);
-bool encryption_masks_checksums(const struct encryption *stored);
+bool encryption_masks_digests(const struct encryption *stored);
 /* For a stored one. Fails with ERR_ACCESS_DENIED for a wrong customer key, and also fails for one
  * that is missing or of no use. `keys` may be NULL. */
 MUST_USE bool cipher_unlock(const struct keyring *keys, const struct encryption *stored,
@@ -57,9 +57,11 @@ struct slice cipher_salt(const struct cipher *cipher);
 void cipher_derive(const struct cipher *cipher, const char *purpose, struct slice context,
                    void *out, size_t len);
 
-/* A digest gives a short payload away, so these two hide those of an encrypted object. The first
+/* A digest gives a short payload away, so these hide those of an encrypted object. The first
  * acts under a customer's key alone, and cannot be undone: its result is the client's ETag. */
 struct fingerprint cipher_hide_md5(const struct cipher *cipher, struct fingerprint fingerprint);
-/* Masks the checksum for storing, or unmasks a stored one. The MD5 must be the hidden one. */
-struct fingerprint cipher_flip_checksum(const struct cipher *cipher,
-                                        struct fingerprint fingerprint);
+/* From what a client is shown to what is stored: it masks the checksum, and under the master key
+ * seals the MD5. */
+struct fingerprint cipher_mask(const struct cipher *cipher, struct fingerprint shown);
+/* The reverse. The MD5 may have been unsealed already. */
+struct fingerprint cipher_unmask(const struct cipher *cipher, struct fingerprint stored);

@@ -7,7 +7,7 @@
 #include "src/object/objects.h"
 
 /* As cipher_create, but a master key must also be the cluster's, or else becomes it. A snapshot
- * that has the check value spares it a transaction. It may be NULL. The cipher masks checksums
+ * that has the check value spares it a transaction. It may be NULL. The cipher masks digests
  * if the store's format allows. */
 MUST_USE bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
                                     const struct keyring *keys, enum encryption_kind kind,

@@ -154,7 +154,7 @@ static bool assemble(struct decision *decision, const struct completion *complet
 static void keep_result(struct completion *completion, const struct bucket *bucket,
                         const struct manifest *manifest, const struct cipher *cipher) {
     completion->manifest = *manifest;
-    completion->manifest.fingerprint = cipher_flip_checksum(cipher, manifest->fingerprint);
+    completion->manifest.fingerprint = cipher_unmask(cipher, manifest->fingerprint);
     completion->manifest.attributes =
         (struct attributes){.encryption.kind = manifest->attributes.encryption.kind};
     completion->versioning = bucket->record.versioning;
@@ -184,7 +184,7 @@ static bool decide_first(struct decision *decision, struct completion *completio
                          err) ||
         !check_expectations(completion, &manifest, err))
         return false;
-    manifest.fingerprint = cipher_flip_checksum(&cipher, manifest.fingerprint);
+    manifest.fingerprint = cipher_mask(&cipher, manifest.fingerprint);
 
     txn_set(decision->txn, key_of(arena, FAMILY_LAYOUT, upload->scope), layout);
     upload_close(decision, upload);
@@ -219,7 +219,7 @@ static bool decide_repeat(struct decision *decision, struct completion *completi
         return error_code(err, ERR_NO_SUCH_UPLOAD);
     struct checksum md5 = md5_of_parts(&assembly);
     keep_result(completion, &upload->bucket, &head.manifest, &cipher);
-    if (!checksum_equal(&md5, &head.manifest.fingerprint.md5))
+    if (!checksum_equal(&md5, &completion->manifest.fingerprint.md5))
         return error_code(err, ERR_NO_SUCH_UPLOAD);
     return check_expectations(completion, &completion->manifest, err);
 }

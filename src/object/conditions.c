@@ -3,6 +3,7 @@
 #include "src/base/text.h"
 
 struct etag etag_of(const struct fingerprint *fingerprint) {
+    g_assert(fingerprint->md5.kind != CHECKSUM_SEALED_MD5);
     struct etag etag = {"\""};
     hex_write(fingerprint->md5.bytes, MD5_DIGEST_LENGTH, etag.text + 1);
     size_t len = 1 + 2 * MD5_DIGEST_LENGTH;
@@ -40,10 +41,14 @@ static bool names_etag(struct slice list) {
     return list.ptr && !slice_is(list, "*");
 }
 
+bool conditions_name_etag(const struct conditions *conditions) {
+    return names_etag(conditions->if_match) || names_etag(conditions->if_none_match);
+}
+
 bool conditions_compare(const struct conditions *conditions) {
-    return names_etag(conditions->if_match) || names_etag(conditions->if_none_match) ||
-           conditions->if_modified_since.given || conditions->if_unmodified_since.given ||
-           conditions->if_modified_at.given || conditions->has_size;
+    return conditions_name_etag(conditions) || conditions->if_modified_since.given ||
+           conditions->if_unmodified_since.given || conditions->if_modified_at.given ||
+           conditions->has_size;
 }
 
 /* HTTP dates have whole seconds. */

@@ -8,6 +8,7 @@ struct etag {
 };
 
 /* With its quotes. */
+/* The MD5 must not be sealed. */
 struct etag etag_of(const struct fingerprint *fingerprint);
 /* `text` may lack the quotes. */
 bool etag_matches(const struct fingerprint *fingerprint, struct slice text);
@@ -31,6 +32,8 @@ struct conditions {
 
 /* Whether they ask for more than that there is an object, or that there is none. */
 bool conditions_compare(const struct conditions *conditions);
+/* If so, the manifest that is judged must not have a sealed MD5. */
+bool conditions_name_etag(const struct conditions *conditions);
 
 enum judgement {
     CONDITIONS_HOLD,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "keys/labels.h"
 #include "src/base/clock.h"
 #include "src/blob/chunker.h"
 #include "src/object/checksum_choice.h"
@@ -53,7 +54,7 @@ static bool open_source(const struct objects *objects, const struct copy_source 
     const struct manifest *manifest = &version->manifest;
     if (!head_require_object(version, name->version, err) ||
         !cipher_unlock(source->keys, &manifest->attributes.encryption, &transfer->cipher, err) ||
-        !conditions_require(&source->conditions, manifest, err))
+        !object_require_conditions(objects, &source->conditions, version, err))
         return false;
     transfer->reader = reader_new(view, version, &transfer->cipher);
     transfer->shares_chunks = cipher_shares_chunks(&transfer->cipher, target_cipher);
@@ -117,10 +118,6 @@ static bool should_restart(const struct error *err, uint64_t began_ms) {
            clock_monotonic_ms() - began_ms < RESTART_PATIENCE_MS;
 }
 
-static struct slice own_or_copied(struct slice own, struct slice source, struct arena *arena) {
-    return own.ptr ? own : arena_copy(arena, source);
-}
-
 static bool try_copy_object(const struct objects *objects, const struct object_copy *copy,
                             struct arena *arena, struct put *out, struct error *err) {
     AUTO(transfer_release) struct transfer transfer = {0};
@@ -131,9 +128,10 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
     const struct manifest *source = &transfer.version.manifest;
     *out = (struct put){&copy->conditions, reader_fingerprint(transfer.reader),
                         .attributes = copy->attributes, .cause = copy->cause};
-    out->attributes.headers =
-        own_or_copied(copy->attributes.headers, source->attributes.headers, arena);
-    out->attributes.tags = own_or_copied(copy->attributes.tags, source->attributes.tags, arena);
+    if (!copy->attributes.headers.ptr)
+        out->attributes.headers = labels_replace(arena, source->attributes.headers, copy->labels);
+    if (!copy->attributes.tags.ptr)
+        out->attributes.tags = arena_copy(arena, source->attributes.tags);
     struct fingerprint *fingerprint = &out->fingerprint;
     if (copy->checksum_kind != fingerprint->checksum.kind || fingerprint->checksum_parts)
         hasher_start(&transfer.checksum, copy->checksum_kind);

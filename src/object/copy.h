@@ -28,6 +28,7 @@ struct object_copy {
     struct slice key;
     struct conditions conditions;
     struct attributes attributes;     /* Absent headers or tags are the source's. */
+    struct slice labels;              /* Headers whose labels replace those among the source's. */
     enum checksum_kind checksum_kind; /* Of no kind to keep the source's. */
     const struct cipher *cipher;
     struct cause cause;

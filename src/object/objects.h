@@ -16,7 +16,8 @@ struct objects {
     struct pins *pins;
     struct budget *budget;
     uint64_t (*wall_ms)(void);
-    notice_fn *project; /* Runs the synchronous projectors. */
+    notice_fn *project;      /* Runs the synchronous projectors. */
+    struct slice master_key; /* Or absent. */
 };
 
 struct object_name {

@@ -7,7 +7,7 @@ static bool judge_early(const struct view *view, const struct bucket *bucket, st
     AUTO_ARENA arena = {0};
     struct head head;
     return head_find(view->snapshot, bucket, key, &arena, &head, err) &&
-           conditions_require(conditions, head_manifest(&head), err);
+           object_require_conditions(view->objects, conditions, &head, err);
 }
 
 bool put_begin(const struct view *view, const struct bucket *bucket, struct slice key,
@@ -25,7 +25,7 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     const struct cipher *cipher = result->target->cipher;
     put->manifest = (struct manifest){
         .size = result->size,
-        .fingerprint = cipher_flip_checksum(cipher, cipher_hide_md5(cipher, put->fingerprint)),
+        .fingerprint = cipher_mask(cipher, cipher_hide_md5(cipher, put->fingerprint)),
         .body = result->body,
         .upload = result->target->upload,
         .attributes = put->attributes,

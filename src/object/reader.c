@@ -41,7 +41,7 @@ void reader_close(struct reader *reader) {
 }
 
 struct fingerprint reader_fingerprint(const struct reader *reader) {
-    return cipher_flip_checksum(reader->cipher, reader->head->manifest.fingerprint);
+    return cipher_unmask(reader->cipher, reader->head->manifest.fingerprint);
 }
 
 static struct slice upload_scope(const struct reader *reader, struct arena *arena) {
@@ -86,7 +86,7 @@ bool reader_find_part(struct reader *reader, uint64_t position, struct part_view
         !part_record_decode(value, &record, err))
         return false;
     *out = (struct part_view){{part.start, record.size},
-                              cipher_flip_checksum(reader->cipher, record.fingerprint),
+                              cipher_unmask(reader->cipher, record.fingerprint),
                               reader->layout.count};
     return true;
 }

@@ -90,17 +90,19 @@ bool upload_unlock(const struct keyring *keys, const struct encryption *stored, 
 bool upload_unlock_checksums(const struct keyring *keys, const struct encryption *stored,
                              bool uses_checksums, struct cipher *out, struct error *err) {
     *out = no_cipher;
-    bool is_masked = encryption_masks_checksums(stored);
-    bool has_master = keys && keys->master.ptr && stored->kind == ENCRYPTION_MASTER;
-    bool is_given = (keys && keys->has_customer) || (is_masked && has_master);
-    bool is_needed = uses_checksums && is_masked;
+    bool is_needed =
+        stored->kind == ENCRYPTION_CUSTOMER ? uses_checksums : encryption_masks_digests(stored);
+    bool is_given = keys && keys->has_customer;
     return (!is_needed && !is_given) || upload_unlock(keys, stored, out, err);
 }
 
-static void flip_checksums(const struct cipher *cipher, struct part_record *record) {
+typedef struct fingerprint masking_fn(const struct cipher *cipher, struct fingerprint fingerprint);
+
+static void convert_digests(const struct cipher *cipher, masking_fn *convert,
+                            struct part_record *record) {
     struct fingerprint fallback = {record->fingerprint.md5, .checksum = record->fallback};
-    record->fallback = cipher_flip_checksum(cipher, fallback).checksum;
-    record->fingerprint = cipher_flip_checksum(cipher, record->fingerprint);
+    record->fallback = convert(cipher, fallback).checksum;
+    record->fingerprint = convert(cipher, record->fingerprint);
 }
 
 bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
@@ -116,7 +118,7 @@ bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
         struct listed_part part = {.number = scope_parse(&arena, key_scope(FAMILY_PART, key)).part};
         if (!part_record_decode(row.value, &part.record, err))
             return false;
-        flip_checksums(cipher, &part.record);
+        convert_digests(cipher, cipher_unmask, &part.record);
         g_array_append_val(out, part);
     }
     return scan_status(scan, err);
@@ -154,7 +156,7 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     record->modified_ms = objects_date_ms(result->objects);
     struct part_record stored = *record;
     stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
-    flip_checksums(target->cipher, &stored);
+    convert_digests(target->cipher, cipher_mask, &stored);
     txn_set(decision->txn, key, part_record_encode(arena, &stored));
     txn_sum(decision->txn, key_of(arena, FAMILY_TALLY, upload_scope), number_encode(arena, 1));
     return true;

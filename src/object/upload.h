@@ -38,8 +38,8 @@ MUST_USE bool upload_abort(const struct objects *objects, struct upload_name nam
 /* As cipher_unlock, but it fails as S3 does for an upload. */
 MUST_USE bool upload_unlock(const struct keyring *keys, const struct encryption *stored,
                             struct cipher *out, struct error *err);
-/* For a call that reads no bytes. It checks a key that is given, and demands one only if it
- * `uses_checksums` and those are masked. *out is then fit for cipher_flip_checksum alone. */
+/* For a call that reads no bytes. It checks a customer's key that is given, and demands one only
+ * if it `uses_checksums`. *out is then fit for cipher_mask and cipher_unmask alone. */
 MUST_USE bool upload_unlock_checksums(const struct keyring *keys, const struct encryption *stored,
                                       bool uses_checksums, struct cipher *out, struct error *err);
 
@@ -48,7 +48,7 @@ struct listed_part {
     struct part_record record;
 };
 
-/* Appends up to `limit` struct listed_part with numbers above `after`. Their checksums are
+/* Appends up to `limit` struct listed_part with numbers above `after`. Their digests are
  * unmasked with the cipher. */
 MUST_USE bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
                                 const struct cipher *cipher, uint16_t after, size_t limit,

@@ -165,7 +165,6 @@ def test_xml_is_read_as_people_save_it(wire, bucket, body):
         ("x-amz-object-lock-retain-until", "2100-01-01T00:00:00Z"),
         ("x-amz-mfa", "device 123456"),
         ("x-amz-write-offset-bytes", "3"),
-        ("x-amz-website-redirect-location", "/other"),
         ("content-range", "bytes 0-2/3"),
     ],
 )
@@ -195,7 +194,7 @@ def test_what_talus_does_anyway_is_accepted(wire, path):
         ("PUT", {}, {"if-none-match": ""}, 400),
         ("PUT", {"retention": ""}, {}, 400),
         ("PUT", {"partNumber": 1}, {}, 501),
-        ("PUT", {}, {"x-amz-storage-class": "GLACIER"}, 400),
+        ("PUT", {}, {"x-amz-storage-class": "TAPE"}, 400),
         ("POST", {"uploads": ""}, {"if-none-match": "*"}, 501),
         ("GET", {"torrent": ""}, {}, 501),
         ("PATCH", {}, {}, 405),

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from channels import CHANNEL_FLAGS, create_channel, rules_xml
 from node import FAST_GC, KIB, MIB
 from sealing import (
     MASTER,
@@ -41,7 +42,8 @@ def everything_stored(node):
 
 
 def test_no_plaintext_key_or_hidden_digest_is_stored(new_node, rng):
-    node = start(new_node)
+    node = start(new_node, *CHANNEL_FLAGS)
+    node.wire.ok("PUT", "/data", rules_xml(create_channel(node).name), {"notification": ""})
     secrets, controls = [], []
     for mode in PLAIN, MASTER, MINE:
         path = f"/data/{mode.name}"
@@ -53,9 +55,10 @@ def test_no_plaintext_key_or_hidden_digest_is_stored(new_node, rng):
             node.wire.ok("PUT", f"{path}{len(data)}-copy", headers=copied | mode.write)
         put_in_parts(node.wire, path, bodies[2:], mode, {"x-amz-checksum-algorithm": "SHA256"})
         for data in bodies:
-            found = [samples(data), [DIGESTS["sha256"](data)]]
+            found = [samples(data), [DIGESTS["sha256"](data)], forms(DIGESTS["md5"](data))]
             (controls if mode is PLAIN else secrets).extend(found)
-            (secrets if mode is MINE else controls).append([DIGESTS["md5"](data)])
+        of_parts = DIGESTS["md5"](DIGESTS["md5"](bodies[2]))
+        (controls if mode is PLAIN else secrets).append(forms(of_parts))
         unsummed = [rng.randbytes(100), rng.randbytes(100)]
         node.wire.ok("PUT", f"{path}-unsummed", unsummed[0], headers=mode.write)
         put_in_parts(node.wire, f"{path}-unsummed-parts", unsummed[1:], mode)

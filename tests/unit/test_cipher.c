@@ -3,9 +3,11 @@
  * them, so they never change. */
 #include <openssl/evp.h>
 
+#include "keys/folder.h"
 #include "src/blob/chunker.h"
 #include "src/object/cipher_master.h"
 #include "src/object/cipher_payload.h"
+#include "src/object/etag_seal.h"
 #include "tests/unit/client.h"
 
 #define KEY_HEX "000102030405060708090a0b0c0d0e0f 101112131415161718191a1b1c1d1e1f"
@@ -93,9 +95,29 @@ TEST_EACH(encrypted_data_has_its_known_bytes, answers) {
     assert_same_bytes(sealed_inline_encode(&scratch, seal(&cipher, HOME_INLINE, SLICE("abc"))),
                       from_hex(answer->inline_row));
     struct fingerprint stored =
-        cipher_flip_checksum(&cipher, cipher_hide_md5(&cipher, fingerprint_of(SLICE("abc"))));
+        cipher_mask(&cipher, cipher_hide_md5(&cipher, fingerprint_of(SLICE("abc"))));
     assert_same_bytes(checksum_slice(&stored.md5), from_hex(answer->md5));
     assert_same_bytes(checksum_slice(&stored.checksum), from_hex(answer->crc32c));
+}
+
+TEST(a_sealed_md5_has_its_known_bytes) {
+    struct cipher cipher = cipher_of(&answers[0]);
+    cipher_enable_masking(&cipher);
+    assert_same_bytes(cipher_encryption(&cipher).key_check,
+                      arena_join(&scratch, from_hex(answers[0].key_check), from_hex("01")));
+    struct fingerprint stored = cipher_mask(&cipher, fingerprint_of(SLICE("abc")));
+    ck_assert_uint_eq(stored.md5.kind, 64);
+    assert_same_bytes(checksum_slice(&stored.md5),
+                      from_hex(SALT_HEX "231f820cd13e0c2e c08208578bfa043b5f896a702eaa2e7a"));
+    assert_same_bytes(checksum_slice(&stored.checksum), from_hex("cc598fa2"));
+    struct listed listed = listed_of(&(struct manifest){.size = 3, .fingerprint = stored});
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    listed_put(bytes, &listed);
+    struct slice front = arena_join(&scratch, from_hex("02 03"), checksum_slice(&stored.md5));
+    assert_same_bytes(slice_of_string(bytes), arena_join(&scratch, front, from_hex("00")));
+    assert_fails(etag_unseal(noise(2, CIPHER_KEY_BYTES), &stored.md5, &problem), ERR_INTERNAL);
+    assert_ok(etag_unseal(from_hex(KEY_HEX), &stored.md5, &problem));
+    assert_same_bytes(checksum_slice(&stored.md5), from_hex(answers[0].md5));
 }
 
 /* Only opened, since another zstd may compress to other bytes. */

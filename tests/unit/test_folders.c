@@ -59,8 +59,8 @@ TEST(the_ranges_hold_exactly_the_children_and_the_subtree) {
 }
 
 TEST(a_summary_depends_on_what_is_there_and_not_on_how_it_came) {
-    struct listed one = {true, 5, {1}, 0};
-    struct listed other = {true, 5, {1}, 2};
+    struct listed one = {true, 5, {1}, .md5_parts = 0};
+    struct listed other = {true, 5, {1}, .md5_parts = 2};
     struct folder_summary direct = {0};
     struct folder_summary winding = {0};
     folder_summary_add(&direct, SLICE("x"), &one, 1);
