@@ -1,5 +1,6 @@
 #include "gc/gc.h"
 
+#include "gc/delays.h"
 #include "gc/backlog.h"
 #include "gc/demand.h"
 #include "gc/graves.h"
@@ -202,6 +203,7 @@ struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settin
     }
     cluster_watch(cluster, (struct row_watcher){row_changed, state_replaced, gc});
     readers_serve(&gc->collector);
+    delays_serve(&gc->collector);
     return gc;
 }
 

@@ -2,13 +2,9 @@
 
 #include "gc/hold.h"
 #include "gc/readers.h"
-#include "keys/hlc.h"
-#include "src/base/clock.h"
 #include "src/base/pace.h"
 
 enum {
-    /* One client that reads a byte a minute must not keep every deleted chunk for ever. */
-    PIN_LIMIT_MS = DAY_MS,
     STRETCH_ENTRIES = 128 * GC_PAGE,
     COMPACT_AFTER_ENTRIES = 16 * GC_PAGE,
 };
@@ -103,10 +99,8 @@ static int compare_shas(const void *first, const void *second) {
                           &((const struct queue_entry *)second)->sha);
 }
 
-/* In the order of the counts and of the index, so that each lookup is near the last. */
 static bool sweep_stretch(struct collector *collector, GArray *stretch, struct reclaimed *reclaimed,
                           struct error *err) {
-    g_array_sort(stretch, compare_shas);
     for (size_t first = 0; first < stretch->len && !collector->stopping; first += GC_PAGE) {
         const struct queue_entry *page = &g_array_index(stretch, struct queue_entry, first);
         if (!sweep_page(collector, page, MIN(stretch->len - first, GC_PAGE), err))
@@ -124,20 +118,28 @@ static bool sweep_queue(struct collector *collector, uint64_t boundary_ts,
     AUTO_ARENA arena = {0};
     g_autoptr(GArray) stretch = g_array_new(FALSE, FALSE, sizeof(struct queue_entry));
     struct slice begin = family_prefix(FAMILY_QUEUE);
-    do {
+    struct readers readers;
+    readers_find(collector, &readers);
+    bool has_spared = false;
+    for (size_t count = STRETCH_ENTRIES; count == STRETCH_ENTRIES && !collector->stopping;) {
         if (!read_stretch(collector, begin, boundary_ts, stretch, err))
             return false;
-        if (stretch->len == 0)
+        count = stretch->len;
+        if (count == 0)
             break;
         const struct queue_entry *entries = (struct queue_entry *)stretch->data;
-        if (collector->counters.sweep[SWEEP_SKIP_UNREADABLE] == 0)
+        if (!has_spared && collector->counters.sweep[SWEEP_SKIP_UNREADABLE] == 0)
             collector->queue_start_ts = entries[0].queued_ts;
         arena_release(&arena);
-        begin = key_after(&arena, key_queue(&arena, &entries[stretch->len - 1]));
+        begin = key_after(&arena, key_queue(&arena, &entries[count - 1]));
+        /* In the order of the counts and of the index, so that each lookup is near the last. */
+        g_array_sort(stretch, compare_shas);
+        readers_spare_needed(collector, &readers, stretch);
+        has_spared |= stretch->len < count;
         if (!sweep_stretch(collector, stretch, reclaimed, err))
             return false;
         *swept += stretch->len;
-    } while (stretch->len == STRETCH_ENTRIES && !collector->stopping);
+    }
     return true;
 }
 
@@ -145,9 +147,6 @@ bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed, struc
     uint64_t boundary_ts;
     if (!collector_raise_fence(collector, collector->grace_ms, &boundary_ts, err))
         return false;
-    uint64_t oldest_pin_ts = hlc_grace_boundary(boundary_ts, PIN_LIMIT_MS);
-    boundary_ts = readers_limit_boundary(collector, boundary_ts, oldest_pin_ts);
-
     uint64_t swept = 0;
     if (!hold_limit_boundary(collector->cluster, &boundary_ts, err) ||
         !sweep_queue(collector, boundary_ts, reclaimed, &swept, err) ||

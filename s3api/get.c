@@ -94,6 +94,7 @@ static bool stream_body(struct exchange *exchange, char *out, size_t room, size_
     request->unsent = NO_SLICE;
     struct error err;
     if (reader_fill(request->reader, out, room, len, &err)) {
+        pin_advance(&request->view.pin, reader_remaining(request->reader));
         traffic_count_bytes(request->service->traffic, 0, *len);
         return true;
     }
@@ -127,6 +128,7 @@ static bool reply_body(struct request *request, struct byte_range range, struct 
         g_string_set_size(reply->body, range.len);
         return reader_fill(request->reader, reply->body->str, range.len, &filled, err);
     }
+    head_narrow_view(&request->view, &request->head, range.start, range.len, request->arena);
     /* After the status is sent, a damaged chunk can only cut the connection. */
     struct piece first;
     if (!reader_next(request->reader, true, &first, err))

@@ -111,6 +111,9 @@ static bool begin(struct exchange *exchange, struct error *err) {
     /* It would hold collection back for as long as the body takes. */
     if (request->route->begin)
         view_close(&request->view);
+    else
+        head_narrow_view(&request->view, &request->head, 0, request->head.manifest.size,
+                         request->arena);
     return true;
 }
 

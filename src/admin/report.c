@@ -4,6 +4,7 @@
 #include "src/admin/cluster_report.h"
 #include "src/admin/disk_report.h"
 #include "src/admin/fields.h"
+#include "src/admin/gc_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/file.h"
@@ -173,6 +174,9 @@ bool report_gc(const struct node_parts *node, json_t **out, struct error *err) {
     struct gc_status status;
     if (!gc_read_status(node->gc, &status, err))
         return false;
-    *out = describe_gc(gc_collector(node->gc), &status);
+    json_auto_t *report = describe_gc(gc_collector(node->gc), &status);
+    if (!gc_report_add_delays(node->gc, report, err))
+        return false;
+    *out = json_incref(report);
     return true;
 }

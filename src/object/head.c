@@ -84,3 +84,14 @@ struct slice plain_body_scope(struct arena *arena, struct slice object_scope,
                               struct upload_id upload) {
     return scope_attempt(arena, scope_part(arena, scope_upload(arena, object_scope, upload), 0), 0);
 }
+
+void head_narrow_view(struct view *view, const struct head *head, uint64_t start, uint64_t len,
+                      struct arena *arena) {
+    const struct manifest *manifest = head_manifest(head);
+    struct pinned_range range = {.snapshot = view->snapshot};
+    if (manifest && manifest->body != BODY_INLINE)
+        range = (struct pinned_range){view->snapshot,
+                                      scope_upload(arena, head->scope, manifest->upload),
+                                      manifest->body == BODY_MULTIPART, start, start + len};
+    pin_narrow(&view->pin, range);
+}

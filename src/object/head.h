@@ -36,6 +36,11 @@ MUST_USE bool head_require_object(const struct head *head, const struct version_
 struct slice plain_body_scope(struct arena *arena, struct slice object_scope,
                               struct upload_id upload);
 
+/* From now on the view keeps only the chunks that hold these bytes of a version that was found in
+ * it, and none if the head is zeroed. The arena must outlive the view. */
+void head_narrow_view(struct view *view, const struct head *head, uint64_t start, uint64_t len,
+                      struct arena *arena);
+
 /* The counters of a line row. */
 enum line_field {
     LINE_ROWS,          /* In the version family. */

@@ -25,6 +25,6 @@ bool view_open(struct view *view, const struct objects *objects, struct error *e
 }
 
 void view_close(struct view *view) {
-    g_clear_pointer(&view->snapshot, snapshot_release);
     pin_release(&view->pin);
+    g_clear_pointer(&view->snapshot, snapshot_release);
 }

@@ -23,6 +23,8 @@ enum frame_kind {
     CALL_OLDEST_READ = 10,
     CALL_RUNS_ATTEMPT = 11,
     CALL_SCRUB = 12,
+    CALL_NEEDED_CHUNKS = 13,
+    CALL_LIST_READS = 14,
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,
