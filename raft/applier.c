@@ -82,7 +82,9 @@ static void publish(struct applier *applier, struct progress progress) {
     g_cond_broadcast(&applier->advanced);
 }
 
-void applier_apply(struct applier *applier, const struct committed *entries, size_t count) {
+/* Returns how many of the entries may be applied. Unless that is all, it has applied none. */
+static size_t try_batch(struct applier *applier, const struct committed *entries, size_t count,
+                        bool stops_at_doubt) {
     struct progress progress = applier_progress(applier);
     struct overlay *overlay = overlay_new(applier->store);
     g_autoptr(GArray) results = g_array_new(FALSE, FALSE, sizeof(struct result));
@@ -90,6 +92,10 @@ void applier_apply(struct applier *applier, const struct committed *entries, siz
         progress.index++;
         if (entries[i].bytes)
             apply_entry(overlay, slice_of_bytes(entries[i].bytes), &progress, results);
+        if (stops_at_doubt && overlay_has_doubt(overlay)) {
+            overlay_free(overlay);
+            return i;
+        }
     }
 
     g_autoptr(batch_t) batch = batch_new();
@@ -105,6 +111,19 @@ void applier_apply(struct applier *applier, const struct committed *entries, siz
     }
     proposals_note_term(applier->proposals, entries[count - 1].term);
     overlay_free(overlay);
+    return count;
+}
+
+void applier_apply(struct applier *applier, const struct committed *entries, size_t count) {
+    try_batch(applier, entries, count, false);
+}
+
+size_t applier_apply_certain(struct applier *applier, const struct committed *entries,
+                             size_t count) {
+    size_t certain = try_batch(applier, entries, count, true);
+    if (certain && certain < count)
+        applier_apply(applier, entries, certain);
+    return certain;
 }
 
 void applier_note_replaced(struct applier *applier) {

@@ -31,6 +31,9 @@ struct committed {
 
 /* The entries that follow the progress, as one batch. */
 void applier_apply(struct applier *applier, const struct committed *entries, size_t count);
+/* The same, but only those before the first whose outcome is in doubt. Returns how many. */
+size_t applier_apply_certain(struct applier *applier, const struct committed *entries,
+                             size_t count);
 /* Call after the store was given a peer's state. */
 void applier_note_replaced(struct applier *applier);
 /* Returns an index up to which the state would survive a power cut. */

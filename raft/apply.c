@@ -81,8 +81,18 @@ static bool is_held(struct application *app, uint64_t queued_ts) {
     struct holds holds;
     struct error ignored;
     struct slice value = overlay_get(app->overlay, HOLDS_KEY).value;
-    return !holds_decode(value, app->outcome.commit_ts, &holds, &ignored) ||
-           queued_ts >= holds_boundary(&holds);
+    if (holds_decode(value, app->outcome.commit_ts, &holds, &ignored))
+        return queued_ts >= holds_boundary(&holds);
+    overlay_note_doubt(app->overlay);
+    return true;
+}
+
+static bool count_allows_reclaim(struct application *app, struct slice key, uint64_t queued_ts) {
+    struct slice value = overlay_get(app->overlay, key).value;
+    struct error ignored;
+    if (value.ptr && !count_record_decode(value, &(struct count_record){0}, &ignored))
+        overlay_note_doubt(app->overlay);
+    return plan_allows_reclaim(value, queued_ts);
 }
 
 static void reclaim(struct application *app, const struct op *op) {
@@ -90,7 +100,7 @@ static void reclaim(struct application *app, const struct op *op) {
     struct slice count_key = key_count(app->arena, &entry.sha);
     struct slice queue_key = key_queue(app->arena, &entry);
     if (is_held(app, entry.queued_ts) || !overlay_get(app->overlay, queue_key).value.ptr ||
-        !plan_allows_reclaim(overlay_get(app->overlay, count_key).value, entry.queued_ts)) {
+        !count_allows_reclaim(app, count_key, entry.queued_ts)) {
         app->outcome.lost_races++;
         return;
     }
@@ -207,6 +217,8 @@ struct outcome apply_txn(struct overlay *overlay, struct slice txn, uint64_t sta
         overlay_keep(overlay);
     else
         overlay_undo(overlay);
+    if (verdict == TXN_UNREADABLE || verdict == TXN_UNDERFLOW)
+        overlay_note_doubt(overlay);
     if (app.chunk_ops)
         g_array_unref(app.chunk_ops);
     app.outcome.verdict = verdict;

@@ -1,8 +1,10 @@
 /* From the log on disk to a running libraft. */
 #include "raft/backfill.h"
 #include "raft/engine.h"
+#include "raft/log_check.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/store/corruption.h"
 
 enum {
     /* Below the tick, so that every tick sends one. */
@@ -32,6 +34,22 @@ static void seize_group(struct consensus *consensus) {
     journal_write(journal, NULL);
 }
 
+static bool open_fitting_journal(struct consensus *consensus, const char *folder, bool is_new,
+                                 uint64_t applied_index, struct error *err) {
+    if (!journal_open(folder, consensus->id, is_new, &consensus->journal, err)) {
+        if (!is_new)
+            log_check_report(err);
+        return false;
+    }
+    if (backfill_check_fit(consensus->journal, applied_index, consensus->settings.witnessed_index,
+                           err))
+        return true;
+    /* Whichever of the two ends too early has lost what it had synced. */
+    bool is_state_short = applied_index < journal_base(consensus->journal)->index;
+    corruption_report(is_state_short ? STORE_METADATA : STORE_LOG, err->cause);
+    return false;
+}
+
 bool boot_open_journal(struct consensus *consensus, struct error *err) {
     enum consensus_origin origin = consensus->settings.origin;
     g_autofree char *folder = g_build_filename(consensus->settings.folder, "raft", NULL);
@@ -39,9 +57,7 @@ bool boot_open_journal(struct consensus *consensus, struct error *err) {
     /* The log of a restored state begins where that ends. */
     uint64_t applied_index =
         origin == ORIGIN_RESTORE ? 0 : applier_progress(consensus->settings.applier).index;
-    if (!journal_open(folder, consensus->id, is_new, &consensus->journal, err) ||
-        !backfill_check_fit(consensus->journal, applied_index, consensus->settings.witnessed_index,
-                            err) ||
+    if (!open_fitting_journal(consensus, folder, is_new, applied_index, err) ||
         !journal_resume(consensus->journal, err))
         return error_wrap(err, "open the Raft log in %s", folder);
     consensus->synced_index = journal_base(consensus->journal)->index;

@@ -1,14 +1,17 @@
 /* The apply thread: brings the state up to the commit index, from the log or else from a peer. */
+#include "raft/doubt.h"
 #include "raft/engine.h"
 #include "raft/transfer.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/store/corruption.h"
 
 enum {
     /* Entries that wait are applied as one batch, up to about this size. */
     GROUP_BYTES = MIB,
     GROUP_ENTRIES = 256,
     TRANSFER_RETRY_MS = 500,
+    DOUBT_POLL_MS = 20,
 };
 
 static uint64_t applied_index(struct consensus *consensus) {
@@ -18,6 +21,41 @@ static uint64_t applied_index(struct consensus *consensus) {
 /* A state that was ahead of the log on disk would be refused after a power cut. */
 static uint64_t applicable_index(const struct consensus *consensus) {
     return MIN(consensus->committed_index, journal_stored_index(consensus->journal));
+}
+
+static enum doubt_verdict judge_doubt(struct consensus *consensus, uint64_t index) {
+    struct peers *peers = consensus->settings.peers;
+    peers_set_gauge(peers, GAUGE_DOUBTED_INDEX, index);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    const struct raft_configuration *group = &consensus->raft.configuration;
+    g_autofree struct doubt_view *members = g_new(struct doubt_view, group->n);
+    for (size_t i = 0; i < group->n; i++) {
+        struct peer_status peer = peers_status(peers, group->servers[i].id);
+        members[i] = (struct doubt_view){
+            .applied_index = peer.gauges[GAUGE_APPLIED_INDEX],
+            .doubted_index = peer.gauges[GAUGE_DOUBTED_INDEX],
+            .is_up = peer.is_up,
+            .is_voter = group->servers[i].role == RAFT_VOTER,
+            .is_copying = peer.gauges[GAUGE_IS_COPYING],
+        };
+    }
+    return doubt_judge(index, members, group->n);
+}
+
+/* Runs without the lock. While the doubt is open, the entry comes up again. */
+static void apply_doubted(struct consensus *consensus, const struct committed *entry) {
+    uint64_t index = applied_index(consensus) + 1;
+    enum doubt_verdict verdict = judge_doubt(consensus, index);
+    if (verdict == DOUBT_SHARED) {
+        applier_apply(consensus->settings.applier, entry, 1);
+    } else if (verdict == DOUBT_OPEN) {
+        clock_sleep(DOUBT_POLL_MS);
+    } else {
+        g_autofree char *cause = g_strdup_printf(
+            "log entry %" PRIu64 " needs a row that is wrong here, and right on a peer", index);
+        corruption_report(STORE_METADATA, cause);
+        log_fatal("%s", cause);
+    }
 }
 
 static void apply_next(struct consensus *consensus) {
@@ -34,7 +72,8 @@ static void apply_next(struct consensus *consensus) {
         bytes += slot->len;
     }
     g_mutex_unlock(&consensus->lock);
-    applier_apply(consensus->settings.applier, entries, count);
+    if (applier_apply_certain(consensus->settings.applier, entries, count) == 0)
+        apply_doubted(consensus, &entries[0]);
     for (size_t i = 0; i < count; i++)
         g_bytes_unref(entries[i].bytes);
     g_mutex_lock(&consensus->lock);

@@ -21,6 +21,7 @@ struct overlay {
     struct arena arena;
     GTree *cells;
     GArray *undos;
+    bool has_doubt;
 };
 
 struct overlay *overlay_new(struct store *store) {
@@ -85,6 +86,14 @@ void overlay_undo(struct overlay *overlay) {
         undo.cell->dirty = undo.dirty;
     }
     overlay_keep(overlay);
+}
+
+void overlay_note_doubt(struct overlay *overlay) {
+    overlay->has_doubt = true;
+}
+
+bool overlay_has_doubt(const struct overlay *overlay) {
+    return overlay->has_doubt;
 }
 
 static void write_cell(struct overlay *overlay, struct cell *cell, struct batch *batch,

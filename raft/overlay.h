@@ -20,6 +20,10 @@ void overlay_put(struct overlay *overlay, struct slice key, struct row row);
 void overlay_keep(struct overlay *overlay);
 void overlay_undo(struct overlay *overlay);
 
+/* Notes that an outcome rests on a row that makes no sense, as doubt.h says. */
+void overlay_note_doubt(struct overlay *overlay);
+bool overlay_has_doubt(const struct overlay *overlay);
+
 /* Adds the changes to the batch, and keeps the queue's depth exact. */
 void overlay_write(struct overlay *overlay, struct batch *batch, struct progress *progress);
 

@@ -1,5 +1,6 @@
 #include "raft/slots.h"
 
+#include "raft/log_check.h"
 #include "src/base/crc.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
@@ -74,8 +75,12 @@ GBytes *slot_read(const struct slot *slot) {
     size_t got;
     struct error err;
     if (!file_read_at(slot->segment->fd, bytes, slot->len, slot->offset, &got, &err))
-        log_fatal("%s: %s", slot->segment->path, err.cause);
-    if (got != slot->len || crc_32c(0, slice_at(bytes, got)) != slot->crc)
-        log_fatal("%s is damaged at byte %u", slot->segment->path, slot->offset);
-    return g_bytes_new_take(bytes, got);
+        error_prefix(&err, "%s", slot->segment->path);
+    else if (got != slot->len || crc_32c(0, slice_at(bytes, got)) != slot->crc)
+        error_fill(&err, ERR_CORRUPT, false, "%s is damaged at byte %u", slot->segment->path,
+                   slot->offset);
+    else
+        return g_bytes_new_take(bytes, got);
+    log_check_report(&err);
+    log_fatal("%s", err.cause);
 }

@@ -7,10 +7,10 @@
 #include "src/base/crc.h"
 #include "src/base/file.h"
 #include "src/peer/call.h"
+#include "src/store/corruption.h"
 #include "src/store/merge.h"
 
-#define PARTIAL_FILE "incoming.part"
-#define WHOLE_FILE "incoming"
+#define PARTIAL_FILE TRANSFER_FILE ".part"
 
 enum {
     PIECE_BYTES = 128 * KIB,
@@ -133,18 +133,30 @@ static bool merge_file(struct store *store, const char *path, struct error *err)
 bool transfer_resume(struct store *store, struct error *err) {
     const char *folder = store_path(store);
     g_autofree char *partial = g_build_filename(folder, PARTIAL_FILE, NULL);
-    g_autofree char *whole = g_build_filename(folder, WHOLE_FILE, NULL);
-    if (!g_file_test(whole, G_FILE_TEST_EXISTS))
+    g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
+    if (!transfer_is_sealed(folder))
         return file_remove(partial, err);
     /* A crash may have left its name unsynced. */
     folder_sync(folder);
-    return (merge_file(store, whole, err) && file_remove(whole, err)) ||
-           error_wrap(err, "install the state in %s", whole);
+    if (merge_file(store, whole, err))
+        return file_remove(whole, err);
+    error_prefix(err, "install the state in %s", whole);
+    if (err->code == ERR_CORRUPT || corruption_is_disk_error(err->cause))
+        corruption_report(STORE_METADATA, err->cause);
+    return false;
+}
+
+bool transfer_seal(const char *folder, struct error *err) {
+    g_autofree char *partial = g_build_filename(folder, PARTIAL_FILE, NULL);
+    g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
+    return file_rename(partial, whole, err);
+}
+
+bool transfer_is_sealed(const char *folder) {
+    g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
+    return g_file_test(whole, G_FILE_TEST_EXISTS);
 }
 
 bool transfer_install(struct store *store, struct error *err) {
-    const char *folder = store_path(store);
-    g_autofree char *partial = g_build_filename(folder, PARTIAL_FILE, NULL);
-    g_autofree char *whole = g_build_filename(folder, WHOLE_FILE, NULL);
-    return file_rename(partial, whole, err) && transfer_resume(store, err);
+    return transfer_seal(store_path(store), err) && transfer_resume(store, err);
 }

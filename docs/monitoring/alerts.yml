@@ -28,6 +28,18 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has met a damaged chunk. Check its disk."
 
+      - alert: TalusStoreDamaged
+        expr: talus_store_damaged == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.store }} of {{ $labels.instance }} is damaged. Run 'talus admin damage' there."
+
+      - alert: TalusStoreWasDamaged
+        expr: talus_store_last_damage_timestamp_seconds > 0 and time() - talus_store_last_damage_timestamp_seconds < 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The {{ $labels.store }} of {{ $labels.instance }} was found damaged. Check its disk."
+
       - alert: TalusScrubFailed
         expr: talus_scrub_failed == 1
         labels: {severity: critical}

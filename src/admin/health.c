@@ -1,11 +1,16 @@
 /* What anybody may ask: whether the node runs, whether it serves, and its metrics. */
 #include "src/admin/handlers.h"
+#include "src/admin/store_damage.h"
 
 bool admin_live(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
     return admin_reply_text(call->exchange, "text/plain", "live\n");
 }
 
 bool admin_ready(const struct admin_call *call, struct error *err) {
+    if (!store_damage_require_none(err))
+        return false;
+    if (!call->node)
+        return error_code(err, ERR_NOT_READY);
     if (call->service->draining)
         return error_explain(err, ERR_NOT_READY, "The node is shutting down.");
     struct consensus_status status;
@@ -18,6 +23,12 @@ bool admin_ready(const struct admin_call *call, struct error *err) {
 }
 
 bool admin_metrics(const struct admin_call *call, struct error *err) {
-    return admin_reply_text(call->exchange, "text/plain; version=0.0.4; charset=utf-8", "") &&
-           report_metrics(call->node, call->exchange->reply.body, err);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool is_whole = call->node && report_metrics(call->node, text, err);
+    if (call->node && !is_whole && !store_damage_is_known())
+        return false;
+    if (!is_whole)
+        g_string_truncate(text, 0);
+    store_damage_write_metrics(text);
+    return admin_reply_text(call->exchange, "text/plain; version=0.0.4; charset=utf-8", text->str);
 }

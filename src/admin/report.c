@@ -5,6 +5,7 @@
 #include "src/admin/disk_report.h"
 #include "src/admin/fields.h"
 #include "src/admin/gc_report.h"
+#include "src/admin/pause_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/file.h"
@@ -127,7 +128,8 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     traffic_write_metrics(node->traffic, out);
     kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
-    return projectors_write_metrics(node->projectors, out, err) &&
+    return pause_report_metrics(node->objects->cluster, out, err) &&
+           projectors_write_metrics(node->projectors, out, err) &&
            channel_report_metrics(node->objects, out, err);
 }
 
@@ -153,8 +155,10 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     struct reading reading;
     if (!take_reading(node, &reading, err))
         return false;
-    json_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
-                               json_id(cluster_node_id(node->objects->cluster)));
+    json_auto_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
+                                    json_id(cluster_node_id(node->objects->cluster)));
+    if (!pause_report_add(node->objects->cluster, status, err))
+        return false;
     set_number(status, "format", cluster_format(node->objects->cluster));
     set_number(status, "users", reading.users);
     set_number(status, "buckets", reading.usage.buckets);
@@ -166,7 +170,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "disk_reserve_bytes", reading.room.reserve_bytes);
     json_object_set_new(status, "disk", disk_report(node));
     json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));
-    *out = status;
+    *out = json_incref(status);
     return true;
 }
 

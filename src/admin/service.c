@@ -1,6 +1,8 @@
 #include "src/admin/service.h"
 
+#include "src/admin/handlers.h"
 #include "src/admin/routes.h"
+#include "src/admin/store_damage.h"
 #include "src/backup/state.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
@@ -76,6 +78,13 @@ static bool changes_the_node(const struct http_request *http) {
     return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/"));
 }
 
+/* These four tell of a damaged store while the node is closed for its rebuild. */
+static bool answers_without_node(const struct admin_route *route) {
+    bool tells_of_damage = route->handle == admin_ready || route->handle == admin_metrics ||
+                           route->handle == admin_status || route->handle == admin_damage;
+    return route->access == ALWAYS || (tells_of_damage && store_damage_is_known());
+}
+
 static bool admit(struct admin_call *call, const struct admin_route *route, struct error *err) {
     struct http_request *http = &call->exchange->request;
     const struct admin_state *state = call->exchange->state;
@@ -85,8 +94,8 @@ static bool admit(struct admin_call *call, const struct admin_route *route, stru
         return false;
     if (!route)
         return error_code(err, ERR_NO_SUCH_ROUTE);
-    if (!call->node && route->access != ALWAYS)
-        return error_code(err, ERR_NOT_READY);
+    if (!call->node && !answers_without_node(route))
+        return store_damage_require_none(err) && error_code(err, ERR_NOT_READY);
     if (call->service->read_only && changes_the_node(http))
         return error_code(err, ERR_READ_ONLY);
     return (!call->node || check_node(call, err)) && parse_body(route, body, &call->fields, err);

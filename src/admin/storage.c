@@ -1,11 +1,18 @@
 /* Commands on all that the node stores: its status, collection and damage. */
 #include "src/admin/damage_report.h"
 #include "src/admin/handlers.h"
+#include "src/admin/store_damage.h"
 #include "src/base/log.h"
+#include "src/base/version.h"
+#include "src/blob/verify.h"
 
 bool admin_status(const struct admin_call *call, struct error *err) {
-    json_t *status;
-    return report_status(call->node, &status, err) && call_reply(call, status);
+    json_t *status = NULL;
+    if (call->node && !report_status(call->node, &status, err) && !store_damage_is_known())
+        return false;
+    if (!status)
+        status = json_pack("{ss}", "version", TALUS_VERSION);
+    return call_reply(call, store_damage_describe(status));
 }
 
 bool admin_gc_status(const struct admin_call *call, struct error *err) {
@@ -29,10 +36,18 @@ bool admin_gc_run(const struct admin_call *call, struct error *err) {
                                       "queue_depth", (json_int_t)status.queue_depth));
 }
 
+/* The walk through the objects does not cross every block of the two stores. */
+static bool find_damage(const struct objects *objects, json_t *report, struct error *err) {
+    return store_verify(blobs_index_store(objects->copies->blobs), err) &&
+           damage_report_add(objects, report, err) &&
+           store_verify(cluster_store(objects->cluster), err);
+}
+
 bool admin_damage(const struct admin_call *call, struct error *err) {
     json_auto_t *report = json_object();
-    return damage_report_add(call->node->objects, report, err) &&
-           call_reply(call, json_incref(report));
+    if (call->node && !find_damage(call->node->objects, report, err) && !store_damage_is_known())
+        return false;
+    return call_reply(call, store_damage_describe(json_incref(report)));
 }
 
 bool admin_lifecycle_run(const struct admin_call *call, struct error *err) {

@@ -2,16 +2,17 @@
 
 #include <inttypes.h>
 
+#include "raft/log_check.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/worker.h"
 #include "src/blob/scrub_row.h"
 #include "src/peer/call.h"
+#include "src/store/corruption.h"
 
 enum {
     POLL_MS = 100,
     SAVE_INTERVAL_MS = 5 * SECOND_MS,
-    METADATA_STEP_BYTES = MIB,
     /* A small record costs the disk a whole block. */
     CHUNK_COST_BYTES = 4 * KIB,
 };
@@ -79,29 +80,26 @@ static bool check_chunks(struct pass *pass, struct error *err) {
     return true;
 }
 
-/* LevelDB checks each block that a scan crosses. Moves `next` on, and sets *bytes to 0 at the end.
- */
-static bool read_rows(struct store *store, GString *next, size_t *bytes, struct error *err) {
-    g_autoptr(snapshot_t) snapshot = store_snapshot(store);
-    g_autoptr(scan_t) scan = scan_open(snapshot, slice_of_string(next), STORE_KEYS_END);
-    struct slice key;
-    struct slice value;
-    for (*bytes = 0; scan_next(scan, &key, &value); *bytes += key.len + value.len) {
-        if (*bytes < METADATA_STEP_BYTES)
-            continue;
-        slice_append(g_string_truncate(next, 0), key);
-        return true;
-    }
-    *bytes = 0;
-    return scan_status(scan, err);
-}
-
-static bool check_metadata(struct pass *pass, struct error *err) {
+static bool check_store(struct pass *pass, struct store *store, struct error *err) {
     g_autoptr(GString) next = g_string_new(NULL);
     for (size_t bytes = 1; bytes && !is_interrupted(pass->scrub); rest_after(pass, bytes))
-        if (!read_rows(cluster_store(pass->scrub->copies->cluster), next, &bytes, err))
-            return error_wrap(err, "the metadata");
+        if (!store_verify_step(store, next, &bytes, err))
+            return error_wrap(err, "the %s", store_kind_names[store_kind_at(store_path(store))]);
     return true;
+}
+
+static bool check_log(struct pass *pass, struct error *err) {
+    uint64_t next = 0;
+    for (size_t bytes = 1; bytes && !is_interrupted(pass->scrub); rest_after(pass, bytes))
+        if (!log_check_step(pass->scrub->copies->room->folder, &next, &bytes, err))
+            return error_wrap(err, "the log");
+    return true;
+}
+
+static bool check_everything(struct pass *pass, struct error *err) {
+    struct copies *copies = pass->scrub->copies;
+    return check_chunks(pass, err) && check_store(pass, blobs_index_store(copies->blobs), err) &&
+           check_store(pass, cluster_store(copies->cluster), err) && check_log(pass, err);
 }
 
 static void end_pass(struct pass *pass, const struct error *failure) {
@@ -145,8 +143,9 @@ static void run_if_due(void *context) {
     if (!pass.row.is_running)
         return;
     struct error err;
-    bool succeeded = check_chunks(&pass, &err) && check_metadata(&pass, &err);
-    if (!is_interrupted(pass.scrub))
+    bool succeeded = check_everything(&pass, &err);
+    /* After a rebuild the pass goes on, and ends well. */
+    if (!is_interrupted(pass.scrub) && !corruption_is_rebuild_due())
         end_pass(&pass, succeeded ? NULL : &err);
     publish(&pass, true);
 }

@@ -22,6 +22,10 @@ struct step {
     struct extent extents[STEP_CHUNKS];
 };
 
+struct store *blobs_index_store(struct blobs *blobs) {
+    return index_store(blobs->index);
+}
+
 struct verification verify_begin(struct blobs *blobs) {
     return (struct verification){.last_pack = index_totals(blobs->index).checkpoint_pack};
 }

@@ -24,3 +24,5 @@ MUST_USE bool verify_all(struct blobs *blobs, struct verification *out, struct e
 /* Fails with ERR_CORRUPT unless the index's rows by SHA-256, those by place, and its totals agree.
  * Nothing may write meanwhile. */
 MUST_USE bool verify_index(struct blobs *blobs, struct error *err);
+/* For store_verify. */
+struct store *blobs_index_store(struct blobs *blobs);

@@ -9,7 +9,9 @@
 #include "src/cli/printing.h"
 
 enum {
-    SCRUB_POLL_MS = 250
+    SCRUB_POLL_MS = 250,
+    /* A node that the scrub finds damaged starts again, and answers nothing for a moment. */
+    SCRUB_POLL_TRIES = 20,
 };
 
 static bool has_text(const json_t *object, const char *name, const char *text) {
@@ -30,7 +32,8 @@ bool admin_find_damage(struct admin_link *link, const struct admin_request *requ
                        json_t **report, int *status, struct error *err) {
     if (!admin_ask(link, "GET", "/admin/damage", NULL, report, err))
         return false;
-    if (number_in(*report, "damaged_objects"))
+    if (number_in(*report, "damaged_objects") ||
+        json_array_size(json_object_get(*report, "damaged_stores")))
         *status = EXIT_DAMAGE;
     return true;
 }
@@ -87,6 +90,16 @@ static struct scrub_round read_round(const json_t *answer) {
     return round;
 }
 
+static bool poll_scrub(struct admin_link *link, json_t **report, struct error *err) {
+    for (int tries = 0; tries < SCRUB_POLL_TRIES; tries++) {
+        clock_sleep(SCRUB_POLL_MS);
+        json_decref(g_steal_pointer(report));
+        if (admin_ask(link, "GET", "/admin/scrub", NULL, report, err))
+            return true;
+    }
+    return error_wrap(err, "'talus admin scrub status' shows how far the scrub is");
+}
+
 bool admin_await_scrub(struct admin_link *link, const struct admin_request *request,
                        json_t **report, int *status, struct error *err) {
     if (!admin_send_once(link, request, report, status, err))
@@ -95,20 +108,19 @@ bool admin_await_scrub(struct admin_link *link, const struct admin_request *requ
     struct scrub_round round = first;
     for (; round.is_running; round = read_round(*report)) {
         meter_show("Scrubbing", round.least_percent, 100);
-        clock_sleep(SCRUB_POLL_MS);
-        json_decref(g_steal_pointer(report));
-        if (!admin_ask(link, "GET", "/admin/scrub", NULL, report, err))
-            return error_wrap(err, "'talus admin scrub status' shows how far the scrub is");
+        if (!poll_scrub(link, report, err))
+            return false;
     }
     json_auto_t *damage = NULL;
     if (!admin_find_damage(link, request, &damage, status, err))
         return false;
     json_object_update(*report, damage);
     if (round.has_failed) {
-        log_error("a node's metadata or index is damaged: its log says more");
+        log_error(
+            "a node's metadata, index or log is damaged: 'talus admin damage' on it says more");
         *status = EXIT_DAMAGE;
     } else if ((first.lacks_a_node || round.lacks_a_node) && *status == EXIT_SUCCESS) {
-        log_error("a node was down, so its copies are not checked");
+        log_error("a node was down or is rebuilding a store, so its copies are not checked");
         *status = EXIT_FAILURE;
     }
     return true;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/admin/pause_report.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/version.h"
@@ -12,7 +13,9 @@
 #include "src/cli/first_buckets.h"
 #include "src/cli/location.h"
 #include "src/cli/node.h"
+#include "src/cli/rebuild.h"
 #include "src/cli/root_keys.h"
+#include "src/store/corruption.h"
 
 enum {
     INTERVAL_MIN_MS = 100,
@@ -113,6 +116,7 @@ static void *await_signals(void *unused G_GNUC_UNUSED) {
     while (sigwait(&awaited_signals, &received) != 0 || received == SIGHUP)
         must_reload = true;
     log_info("stopping on SIG%s", sigabbrev_np(received));
+    rebuild_forbid_restart();
     /* A recovery can take long, and cutting it short is as safe as a crash. */
     if (!has_started)
         _exit(EXIT_SUCCESS);
@@ -178,14 +182,21 @@ static bool open_folder(const char *path, const struct node_settings *settings,
            data_folder_open(path, USE_SERVE, out, err) && location_check(out, joins, err);
 }
 
+static void announce(struct node *node, bool shows_setup) {
+    rebuild_finish();
+    pause_report_log(node->storage.objects.cluster);
+    log_info("Talus " TALUS_VERSION " is ready: S3 at %s, admin at %s", node->front_ends.s3_url,
+             node->front_ends.admin_url);
+    if (shows_setup)
+        show_setup(node, &node->settings->root);
+}
+
 static bool run(struct node *node, bool shows_setup, struct error *err) {
+    rebuild_set_cluster(node->storage.objects.cluster);
     if (!node_get_ready(node, &must_stop, err))
         return false;
     if (node->front_ends.admin.is_ready)
-        log_info("Talus " TALUS_VERSION " is ready: S3 at %s, admin at %s", node->front_ends.s3_url,
-                 node->front_ends.admin_url);
-    if (node->front_ends.admin.is_ready && shows_setup)
-        show_setup(node, &node->settings->root);
+        announce(node, shows_setup);
     while (!must_stop && !peers_was_removed(node->peers))
         clock_sleep(STOP_POLL_MS);
     if (!peers_was_removed(node->peers))
@@ -196,11 +207,11 @@ static bool run(struct node *node, bool shows_setup, struct error *err) {
 
 /* Whatever reads the log must get this line too. */
 static int fail(const struct error *err) {
-    log_line("fatal", NULL, "%s", err->cause);
+    log_line(corruption_is_rebuild_due() ? "error" : "fatal", NULL, "%s", err->cause);
     return EXIT_FAILURE;
 }
 
-int command_serve(char **argv) {
+static int serve(char **argv) {
     /* Each arena keeps its own peak, and glibc would make eight for each core. */
     mallopt(M_ARENA_MAX, (int)g_get_num_processors());
     start_signal_thread();
@@ -231,8 +242,15 @@ int command_serve(char **argv) {
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO(node_stop) struct node node = {0};
     if (!open_folder(path, &settings, &folder, &err) ||
-        !find_root_keys(&options, &settings, &err) || !node_start(&node, &settings, &folder, &err))
+        !find_root_keys(&options, &settings, &err) ||
+        (!settings.read_only && !rebuild_begin(argv, &settings, &folder, &must_stop, &err)) ||
+        !node_start(&node, &settings, &folder, &err))
         return fail(&err);
     has_started = true;
     return run(&node, shows_setup, &err) ? EXIT_SUCCESS : fail(&err);
+}
+
+int command_serve(char **argv) {
+    int status = serve(argv);
+    return rebuild_restart() ? status : EXIT_FAILURE;
 }

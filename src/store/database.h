@@ -3,6 +3,7 @@
 
 #include <leveldb/c.h>
 
+#include "src/store/corruption.h"
 #include "src/store/store.h"
 #include "src/store/wal.h"
 
@@ -26,6 +27,7 @@ struct store {
     size_t write_buffer_bytes;
     leveldb_t *db;
     leveldb_filterpolicy_t *filter;
+    leveldb_cache_t *cache; /* Of blocks. It is as large as the write buffer. */
     struct snapshot latest;
 
     GMutex snapshots_lock;    /* Guards these four. */
@@ -47,6 +49,10 @@ static inline void leveldb_free_at(char **ptr) {
     leveldb_free(*ptr);
 }
 #define AUTO_LEVELDB AUTO(leveldb_free_at) char *
+
+/* Reports a failed read as corruption, unless it is the process that lacks something. Returns the
+ * code for its error. */
+enum error_code store_note_failure(const char *path, const char *failure);
 
 /* `frozen` is NULL for the newest rows. */
 leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *frozen);

@@ -2,6 +2,10 @@
 #include "src/base/crc.h"
 #include "src/store/database.h"
 
+enum {
+    VERIFY_STEP_BYTES = MIB
+};
+
 struct kept_row {
     struct slice key;
     struct slice value;
@@ -9,6 +13,7 @@ struct kept_row {
 };
 
 struct scan {
+    struct store *store;
     leveldb_iterator_t *iterator;
     struct slice bound; /* The end, or if it is reversed, the beginning. */
     bool is_reversed;
@@ -86,7 +91,8 @@ bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *are
     AUTO_LEVELDB value =
         leveldb_get(snapshot->store->db, snapshot->reads, key.ptr, key.len, &len, &failure);
     if (failure)
-        return error_set(err, ERR_CORRUPT, "read %s: %s", snapshot->store->path, failure);
+        return error_set(err, store_note_failure(snapshot->store->path, failure), "read %s: %s",
+                         snapshot->store->path, failure);
     *out = value ? arena_copy(arena, slice_at(value, len)) : NO_SLICE;
     return true;
 }
@@ -120,6 +126,7 @@ bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct aren
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end) {
     struct scan *scan = g_new0(struct scan, 1);
     scan->iterator = leveldb_create_iterator(snapshot->store->db, snapshot->reads);
+    scan->store = snapshot->store;
     scan->bound = end;
     scan_seek(scan, begin);
     return scan;
@@ -163,11 +170,38 @@ bool scan_status(struct scan *scan, struct error *err) {
     AUTO_LEVELDB failure = NULL;
     leveldb_iter_get_error(scan->iterator, &failure);
     if (failure)
-        return error_set(err, ERR_CORRUPT, "scan: %s", failure);
+        return error_set(err, store_note_failure(scan->store->path, failure), "scan: %s", failure);
     return true;
 }
 
 void scan_close(struct scan *scan) {
     leveldb_iter_destroy(scan->iterator);
     g_free(scan);
+}
+
+bool store_verify_step(struct store *store, GString *next, size_t *bytes, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = store_snapshot(store);
+    /* The blocks that it passes would push those of clients out of the cache. */
+    struct snapshot uncached = {.store = store, .reads = store_read_options(snapshot->frozen)};
+    leveldb_readoptions_set_fill_cache(uncached.reads, false);
+    g_autoptr(scan_t) scan = scan_open(&uncached, slice_of_string(next), STORE_KEYS_END);
+    leveldb_readoptions_destroy(uncached.reads);
+    struct slice key;
+    struct slice value;
+    for (*bytes = 0; scan_next(scan, &key, &value); *bytes += key.len + value.len) {
+        if (*bytes < VERIFY_STEP_BYTES)
+            continue;
+        slice_append(g_string_truncate(next, 0), key);
+        return true;
+    }
+    *bytes = 0;
+    return scan_status(scan, err);
+}
+
+bool store_verify(struct store *store, struct error *err) {
+    g_autoptr(GString) next = g_string_new(NULL);
+    for (size_t bytes = 1; bytes;)
+        if (!store_verify_step(store, next, &bytes, err))
+            return false;
+    return true;
 }

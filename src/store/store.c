@@ -2,6 +2,7 @@
 #include "src/base/codec.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/base/uncached.h"
 #include "src/store/database.h"
 #include "src/store/torn_log.h"
 
@@ -18,6 +19,36 @@ struct batch {
     uint64_t garbage_bytes;
 };
 
+static bool is_corruption(const char *failure) {
+    return g_str_has_prefix(failure, "Corruption: ");
+}
+
+enum error_code store_note_failure(const char *path, const char *failure) {
+    enum store_kind kind = store_kind_at(path);
+    bool is_rebuild_due = (is_corruption(failure) || corruption_is_disk_error(failure)) &&
+                          corruption_report(kind, failure);
+    /* Another node has the row. Without a row of the index, its chunk is fetched from one. */
+    return is_rebuild_due && kind == STORE_METADATA ? ERR_NO_QUORUM : ERR_CORRUPT;
+}
+
+/* Opening and compacting both read and write, and LevelDB's "IO error: PATH: REASON" does not say
+ * which has failed. So the file is read again. */
+static bool names_unreadable_file(const char *failure) {
+    struct slice path = slice_of(failure);
+    if (!corruption_is_disk_error(failure) || !slice_take_prefix(&path, "IO error: "))
+        return false;
+    g_autofree char *name = g_strndup(path.ptr, (size_t)(strrchr(failure, ':') - path.ptr));
+    AUTO_ARENA arena = {0};
+    struct error err;
+    return !uncached_load(name, &arena, &(struct slice){0}, &err) &&
+           corruption_is_disk_error(err.cause);
+}
+
+static void note_write_failure(const struct store *store, const char *failure) {
+    if (is_corruption(failure) || names_unreadable_file(failure))
+        store_note_failure(store->path, failure);
+}
+
 static bool open_database(struct store *store, struct store_settings settings, struct error *err) {
     leveldb_options_t *options = leveldb_options_create();
     leveldb_options_set_create_if_missing(options, settings.create);
@@ -26,7 +57,8 @@ static bool open_database(struct store *store, struct store_settings settings, s
     leveldb_options_set_write_buffer_size(options, settings.write_buffer_bytes);
     leveldb_options_set_max_file_size(options, TABLE_BYTES);
     leveldb_options_set_max_open_files(options, OPEN_FILES);
-    /* Plain blocks are read where they are mapped, with no cache. Hashes would not shrink. */
+    leveldb_options_set_cache(options, store->cache);
+    /* Hashes would not shrink. */
     leveldb_options_set_compression(options, leveldb_no_compression);
     leveldb_options_set_filter_policy(options, store->filter);
     AUTO_LEVELDB failure = NULL;
@@ -37,8 +69,10 @@ static bool open_database(struct store *store, struct store_settings settings, s
     if (!failure)
         store->db = leveldb_open(options, store->path, &failure);
     leveldb_options_destroy(options);
-    if (failure)
+    if (failure) {
+        note_write_failure(store, failure);
         return error_set(err, ERR_INTERNAL, "open %s: %s", store->path, failure);
+    }
     wal_open(&store->wal, store->path);
     return true;
 }
@@ -54,12 +88,17 @@ static void load_garbage(struct store *store) {
 
 bool store_open(const char *path, struct store_settings settings, struct store **out,
                 struct error *err) {
-    if ((settings.create && !folder_create(path, err)) || !torn_log_cut(path, err))
+    if (settings.create && !folder_create(path, err))
         return false;
+    if (!torn_log_cut(path, err)) {
+        store_note_failure(path, err->cause);
+        return false;
+    }
     struct store *store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->write_buffer_bytes = settings.write_buffer_bytes;
     store->filter = leveldb_filterpolicy_create_bloom(BLOOM_BITS);
+    store->cache = leveldb_cache_create_lru(settings.write_buffer_bytes);
     store->latest = (struct snapshot){.store = store, .reads = store_read_options(NULL)};
     store->writes = leveldb_writeoptions_create();
     store->empty_batch = leveldb_writebatch_create();
@@ -88,6 +127,7 @@ void store_close(struct store *store) {
     leveldb_writeoptions_destroy(store->writes);
     leveldb_readoptions_destroy(store->latest.reads);
     leveldb_filterpolicy_destroy(store->filter);
+    leveldb_cache_destroy(store->cache);
     g_free(store->path);
     g_free(store);
 }
@@ -120,8 +160,11 @@ void batch_free(struct batch *batch) {
 static void write_rows(struct store *store, leveldb_writebatch_t *rows) {
     AUTO_LEVELDB failure = NULL;
     leveldb_write(store->db, store->writes, rows, &failure);
-    if (failure)
-        log_fatal("write to %s: %s", store->path, failure);
+    if (!failure)
+        return;
+    /* A compaction that has met damage fails every later write. */
+    note_write_failure(store, failure);
+    log_fatal("write to %s: %s", store->path, failure);
 }
 
 static void follow_log(struct store *store) {

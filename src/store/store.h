@@ -1,6 +1,7 @@
 /* store.h: an ordered map on disk: snapshots, ranges and batches. The only user of LevelDB.
  * Invariants: After a crash or a power cut the store holds a prefix of its batches, and that
  *             prefix includes every batch written before the last store_sync.
+ *             Damage is never taken for an absent row. It is reported, as corruption.h says.
  *             A failed write ends the process: LevelDB would accept later ones and lose them.
  * Threads:    Any. Writes may stall behind a compaction, so an event loop makes none. */
 #pragma once
@@ -63,6 +64,12 @@ MUST_USE bool scan_status(struct scan *scan, struct error *err);
 void scan_close(struct scan *scan);
 typedef struct scan scan_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scan_t, scan_close)
+
+/* Reads about a MiB of rows from `next` on, which checks the blocks that hold them, and moves that
+ * on. Sets *bytes to 0 at the end. */
+MUST_USE bool store_verify_step(struct store *store, GString *next, size_t *bytes,
+                                struct error *err);
+MUST_USE bool store_verify(struct store *store, struct error *err);
 
 struct batch *batch_new(void);
 void batch_put(struct batch *batch, struct slice key, struct slice value);

@@ -51,6 +51,30 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'talus_store_damaged{instance="a",store="log"}', values: 0 0 1}
+    alert_rule_test:
+      - {alertname: TalusStoreDamaged, eval_time: 1m}
+      - alertname: TalusStoreDamaged
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, store: log}
+            exp_annotations: {summary: "The log of a is damaged. Run 'talus admin damage' there."}
+
+  - interval: 1m
+    input_series:
+      - series: 'talus_store_last_damage_timestamp_seconds{instance="a",store="index"}'
+        values: 0 0 100x1500
+    alert_rule_test:
+      - {alertname: TalusStoreWasDamaged, eval_time: 1m}
+      - {alertname: TalusStoreWasDamaged, eval_time: 1450m}
+      - alertname: TalusStoreWasDamaged
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, store: index}
+            exp_annotations: {summary: "The index of a was found damaged. Check its disk."}
+
+  - interval: 1m
+    input_series:
       - {series: 'talus_scrub_failed{instance="a"}', values: 0 0 1}
     alert_rule_test:
       - {alertname: TalusScrubFailed, eval_time: 1m}

@@ -2,6 +2,7 @@
  * Each line of the file that FAULTS_FILE names is a rule, "KIND ERRNO TEXT", for every file whose
  * path contains TEXT:
  *   write   Writes fail.
+ *   read    Reads at an offset fail, as on a bad sector.
  *   hang    Syncs wait.
  *   sync    Syncs fail, and what is written meanwhile stays in the page cache alone, as in Linux:
  *           reads see it, and no later sync writes it. A direct read does not see it, and it is
@@ -143,7 +144,7 @@ int ftruncate(int fd, off_t length) {
 
 ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
     bool is_direct = fcntl(fd, F_GETFL) & O_DIRECT;
-    if (is_direct && has_rule("direct", fd))
+    if (has_rule("read", fd) || (is_direct && has_rule("direct", fd)))
         return -1;
     AUTO_FD disk = is_direct ? open_disk(fd) : -1;
     return REAL(pread)(disk < 0 ? fd : disk, buf, nbytes, offset);
