@@ -85,7 +85,7 @@ $(BUILD)/fuzzer: $(call objects_in,tests/fuzz tests/fuzz/driver) $(PRODUCT)
 $(BUILD)/census $(BUILD)/tamper: $(BUILD)/%: $(BUILD)/obj/tests/tools/%.o $(PRODUCT)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
 
-$(BUILD)/faults.so: tests/tools/faults.c
+$(BUILD)/faults.so $(BUILD)/threads.so: $(BUILD)/%.so: tests/tools/%.c
 	@mkdir -p $(@D)
 	$(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -shared -fPIC $< -o $@
 
@@ -150,7 +150,7 @@ bench: all $(BUILD)/s3load
 	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
 	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 
-test-tools: $(addprefix $(BUILD)/,census tamper faults.so chaos.so talus-sabotaged)
+test-tools: $(addprefix $(BUILD)/,census tamper faults.so threads.so chaos.so talus-sabotaged)
 
 compile-flags: $(GENERATED)/wire.pb-c.h
 	@echo $(COMPILE_FLAGS)

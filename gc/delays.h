@@ -10,12 +10,13 @@ enum {
 
 /* The first two are sent between nodes. */
 enum delay_kind {
-    DELAY_DOWNLOAD = 0, /* Of a version that is gone. It keeps the chunks that it has yet to read. */
-    DELAY_READ = 1,     /* Of nobody knows what. It keeps all that was queued since it began. */
-    DELAY_UPLOAD,       /* It runs or was cut short, and keeps what it has stored. */
-    DELAY_OPEN_UPLOAD,  /* A multipart upload that has been open for the orphan grace. */
-    DELAY_BACKUP,       /* It keeps all that was queued since it began. */
-    DELAY_NODE_DOWN,    /* It keeps its own copies of what is swept meanwhile. */
+    DELAY_DOWNLOAD =
+        0,             /* Of a version that is gone. It keeps the chunks that it has yet to read. */
+    DELAY_READ = 1,    /* Of nobody knows what. It keeps all that was queued since it began. */
+    DELAY_UPLOAD,      /* It runs or was cut short, and keeps what it has stored. */
+    DELAY_OPEN_UPLOAD, /* A multipart upload that has been open for the orphan grace. */
+    DELAY_BACKUP,      /* It keeps all that was queued since it began. */
+    DELAY_NODE_DOWN,   /* It keeps its own copies of what is swept meanwhile. */
     DELAY_KINDS
 };
 

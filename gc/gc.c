@@ -1,7 +1,7 @@
 #include "gc/gc.h"
 
-#include "gc/delays.h"
 #include "gc/backlog.h"
+#include "gc/delays.h"
 #include "gc/demand.h"
 #include "gc/graves.h"
 #include "gc/orphans.h"

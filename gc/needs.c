@@ -69,7 +69,8 @@ static bool mark_range(const struct marking *marking, const struct pinned_range 
         return false;
     for (size_t i = 0; i < layout.count; i++) {
         struct layout_part part = layout_at(&layout, i);
-        if (part.start < range->end && part.end > range->start && !mark_part(marking, range, part, err))
+        if (part.start < range->end && part.end > range->start &&
+            !mark_part(marking, range, part, err))
             return false;
     }
     return true;

@@ -9,7 +9,8 @@ static void hold(struct pin *pin) {
 }
 
 void pin_read(struct pin *pin, struct pins *pins, uint64_t since_ts) {
-    *pin = (struct pin){.pins = pins, .list = &pins->reads, .since_ts = since_ts, .began_ms = clock_wall_ms()};
+    *pin = (struct pin){
+        .pins = pins, .list = &pins->reads, .since_ts = since_ts, .began_ms = clock_wall_ms()};
     hold(pin);
 }
 

@@ -4,7 +4,7 @@
 
 bool backfill_check_fit(const struct journal *journal, uint64_t applied_index,
                         uint64_t witnessed_index, struct error *err) {
-    uint64_t reach = MAX(journal_last_index(journal), journal_state(journal).copied_index);
+    uint64_t reach = journal_reach(journal);
     if (applied_index < journal_base(journal)->index)
         return error_set(err, ERR_CORRUPT,
                          "the metadata ends at entry %" PRIu64

@@ -73,6 +73,11 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     return true;
 }
 
+uint64_t consensus_reach(struct consensus *consensus) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    return journal_reach(consensus->journal);
+}
+
 void consensus_start(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     boot_start_raft(consensus);

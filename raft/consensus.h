@@ -39,6 +39,8 @@ struct consensus_settings {
 MUST_USE bool consensus_open(const struct consensus_settings *settings, struct consensus **out,
                              struct error *err);
 void consensus_start(struct consensus *consensus);
+/* As journal_reach. It may be called before the start. */
+uint64_t consensus_reach(struct consensus *consensus);
 /* Makes all that waits for other nodes fail, now and later. */
 void consensus_interrupt(struct consensus *consensus);
 /* The peers must be stopped first. Accepts NULL. */

@@ -188,6 +188,10 @@ uint64_t journal_last_index(const struct journal *journal) {
     return slots_end(&journal->slots) - 1;
 }
 
+uint64_t journal_reach(const struct journal *journal) {
+    return MAX(journal_last_index(journal), journal_state(journal).copied_index);
+}
+
 uint64_t journal_stored_index(const struct journal *journal) {
     return journal->stored_index;
 }

@@ -38,6 +38,8 @@ void journal_close(struct journal *journal);
 struct journal_state journal_state(const struct journal *journal);
 const struct journal_base *journal_base(const struct journal *journal);
 uint64_t journal_last_index(const struct journal *journal);
+/* The last entry that the state may have applied, from this log or by a copy from a peer. */
+uint64_t journal_reach(const struct journal *journal);
 /* The entries up to here are durable. */
 uint64_t journal_stored_index(const struct journal *journal);
 /* NULL unless the index is above the base, and at most the last. */

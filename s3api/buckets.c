@@ -2,16 +2,13 @@
 #include "s3api/body.h"
 #include "s3api/guard.h"
 #include "s3api/handlers.h"
+#include "s3api/tags.h"
 #include "s3api/target.h"
 #include "s3api/xml_write.h"
 
 enum {
     LOCATION_BYTES_MAX = 63
 };
-
-static struct slice region_of(const struct bucket *bucket) {
-    return bucket->record.location.len ? bucket->record.location : SLICE("us-east-1");
-}
 
 struct bucket_page {
     struct request *request;
@@ -30,7 +27,7 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
     struct bucket_page *page = context;
     if (slice_compare(bucket->name, page->after) <= 0 ||
         !slice_starts_with(bucket->name, page->prefix) ||
-        (page->region.len && !slice_equal(page->region, region_of(bucket))))
+        (page->region.len && !slice_equal(page->region, bucket_region(bucket))))
         return true;
     bool is_shown = false;
     page->has_failed = !guard_shows_bucket(page->request, bucket, &is_shown, page->err);
@@ -45,7 +42,7 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
     xml_open(page->out, "Bucket");
     xml_slice(page->out, "Name", bucket->name);
     xml_date(page->out, "CreationDate", bucket->record.created_ms);
-    xml_slice(page->out, "BucketRegion", region_of(bucket));
+    xml_slice(page->out, "BucketRegion", bucket_region(bucket));
     xml_close(page->out, "Bucket");
     return true;
 }
@@ -79,8 +76,15 @@ bool handle_list_buckets(struct request *request, struct error *err) {
     return true;
 }
 
-static bool read_location(struct request *request, struct slice *out, struct error *err) {
-    *out = NO_SLICE;
+static bool read_tags(struct request *request, const struct xml_node *root, struct slice *out,
+                      struct error *err) {
+    const struct xml_node *tags = xml_find(root->first_child, "Tags");
+    return !tags || (xml_require_shape(tags, "Tag*", err) &&
+                     tags_parse_children(tags, BUCKET_TAGS_MAX, request->arena, out, err));
+}
+
+static bool read_configuration(struct request *request, struct slice *location, struct slice *tags,
+                               struct error *err) {
     if (slice_trim(slice_of_string(request->document)).len == 0)
         return true;
     const struct xml_node *root;
@@ -88,14 +92,14 @@ static bool read_location(struct request *request, struct slice *out, struct err
         !xml_require_shape(root, "LocationConstraint Location Bucket Tags", err))
         return false;
     for (const struct xml_node *child = root->first_child; child; child = child->next)
-        if (child->first_child)
+        if (child->first_child && !g_str_equal(child->name, "Tags"))
             return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support <%s>.",
                                  child->name);
-    *out = xml_value(root, "LocationConstraint");
-    for (size_t i = 0; i < out->len; i++)
-        if (!g_ascii_isprint(out->ptr[i]) || i == LOCATION_BYTES_MAX)
+    *location = xml_value(root, "LocationConstraint");
+    for (size_t i = 0; i < location->len; i++)
+        if (!g_ascii_isprint(location->ptr[i]) || i == LOCATION_BYTES_MAX)
             return error_code(err, ERR_INVALID_LOCATION);
-    return true;
+    return read_tags(request, root, tags, err);
 }
 
 static bool read_lock_switch(const struct request *request, struct bucket_record *out,
@@ -123,9 +127,10 @@ static bool is_harmless_repeat(struct request *request, const struct bucket_reco
 
 /* Clients such as rclone create a bucket before they write, and go on if they hear that it exists.
  * So a user that may create none hears that too. */
-static bool create(struct request *request, struct bucket_record record, struct error *err) {
+static bool create(struct request *request, struct bucket_record record, struct slice tags,
+                   struct error *err) {
     if (guard_require_service(request, ACTION_CREATE_BUCKET, err))
-        return bucket_create(request->objects, request->name.bucket, record, err);
+        return bucket_create(request->objects, request->name.bucket, record, tags, err);
     bool is_own = slice_equal(request->bucket.record.owner, record.owner);
     return request->bucket.name.ptr &&
            error_code(err, is_own ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
@@ -133,12 +138,13 @@ static bool create(struct request *request, struct bucket_record record, struct 
 
 bool handle_create_bucket(struct request *request, struct error *err) {
     struct bucket_record record = {.owner = request->caller.principal.id};
-    if (!read_location(request, &record.location, err) ||
+    struct slice tags = NO_SLICE;
+    if (!read_configuration(request, &record.location, &tags, err) ||
         !read_lock_switch(request, &record, err) || !target_look(request, err) ||
         !acl_read_for_bucket(request, &record, err))
         return false;
-    if (!create(request, record, err) &&
-        !(err->code == ERR_BUCKET_EXISTS && is_harmless_repeat(request, &record)))
+    if (!create(request, record, tags, err) &&
+        !(err->code == ERR_BUCKET_EXISTS && !tags.len && is_harmless_repeat(request, &record)))
         return false;
     reply_header(request->exchange, "Location",
                  arena_join(request->arena, SLICE("/"), request->name.bucket).ptr);
@@ -147,7 +153,7 @@ bool handle_create_bucket(struct request *request, struct error *err) {
 
 bool handle_head_bucket(struct request *request, struct error *err G_GNUC_UNUSED) {
     reply_header(request->exchange, "x-amz-bucket-region",
-                 arena_copy(request->arena, region_of(&request->bucket)).ptr);
+                 arena_copy(request->arena, bucket_region(&request->bucket)).ptr);
     return reply_status(request, 200);
 }
 
@@ -161,13 +167,5 @@ bool handle_get_bucket_location(struct request *request, struct error *err G_GNU
     GString *out = reply_xml(request, "LocationConstraint");
     xml_append_escaped(out, request->bucket.record.location);
     xml_close(out, "LocationConstraint");
-    return true;
-}
-
-/* s3cmd and others ask before they show a bucket. Nobody else ever pays. */
-bool handle_get_request_payment(struct request *request, struct error *err G_GNUC_UNUSED) {
-    GString *out = reply_xml(request, "RequestPaymentConfiguration");
-    xml_text(out, "Payer", "BucketOwner");
-    xml_close(out, "RequestPaymentConfiguration");
     return true;
 }

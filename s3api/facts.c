@@ -1,11 +1,13 @@
 #include "s3api/facts.h"
 
+#include <inttypes.h>
+
+#include "keys/labels.h"
 #include "s3api/routes.h"
 #include "s3api/tags.h"
 #include "src/access/pattern.h"
 #include "src/base/clock.h"
 #include "src/base/text.h"
-#include <inttypes.h>
 
 struct header_fact {
     enum fact fact;
@@ -19,7 +21,8 @@ static const struct header_fact of_attributes[] = {
     {FACT_GRANT_READ_ACP, "x-amz-grant-read-acp"},
     {FACT_GRANT_WRITE_ACP, "x-amz-grant-write-acp"},
     {FACT_GRANT_FULL_CONTROL, "x-amz-grant-full-control"},
-    {FACT_STORAGE_CLASS, "x-amz-storage-class"},
+    {FACT_STORAGE_CLASS, LABEL_STORAGE_CLASS},
+    {FACT_REDIRECT, LABEL_REDIRECT},
     {FACT_ENCRYPTION, "x-amz-server-side-encryption"},
     {FACT_CUSTOMER_ALGORITHM, "x-amz-server-side-encryption-customer-algorithm"},
     {FACT_KMS_KEY, "x-amz-server-side-encryption-aws-kms-key-id"},
@@ -57,6 +60,7 @@ static void add_signer(const struct request *request, uint64_t now_ms, struct ar
     values[FACT_PRINCIPAL_ARN] =
         slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(caller->user)));
     values[FACT_IS_SERVICE] = truth(false);
+    values[FACT_VIA_SERVICE] = truth(false);
     values[FACT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
     values[FACT_SIGNATURE_VERSION] = slice_of(caller->is_v2 ? "AWS" : SIGV4_ALGORITHM);
     /* A link or a form of version 2 does not say when it was signed, so it is as old as can be. */
@@ -76,6 +80,8 @@ void facts_of_caller(const struct request *request, const struct bucket *bucket,
     values[FACT_EPOCH_TIME] = number(arena, now_ms / 1000);
     values[FACT_SOURCE_IP] = address_of(request->exchange, arena);
     values[FACT_SECURE_TRANSPORT] = truth(request_is_secure(request));
+    values[FACT_TLS_VERSION] = slice_of(request->exchange->tls_version);
+    values[FACT_REGION] = bucket_region(bucket);
     values[FACT_REFERER] = request_header(request, "referer");
     values[FACT_USER_AGENT] = request_header(request, "user-agent");
     values[FACT_USER_ID] = user.ptr ? user : SLICE(ANONYMOUS_ID);
@@ -140,7 +146,8 @@ static void add_upload(const struct request *request, const struct attributes *a
     for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
         out->values[of_attributes[i].fact] =
             pair_list_find(acl.headers, slice_of(of_attributes[i].header));
-    out->values[FACT_STORAGE_CLASS] = SLICE("STANDARD");
+    out->values[FACT_STORAGE_CLASS] = label_storage_class(attributes);
+    out->values[FACT_REDIRECT] = label_redirect(attributes);
     if (attributes->encryption.kind == ENCRYPTION_MASTER)
         out->values[FACT_ENCRYPTION] = SLICE("AES256");
     if (attributes->encryption.kind == ENCRYPTION_CUSTOMER)

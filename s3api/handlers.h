@@ -12,7 +12,22 @@ handler_fn handle_create_bucket;
 handler_fn handle_head_bucket;
 handler_fn handle_delete_bucket;
 handler_fn handle_get_bucket_location;
+
+/* unset_settings.c */
 handler_fn handle_get_request_payment;
+handler_fn handle_get_abac;
+handler_fn handle_get_accelerate;
+handler_fn handle_get_logging;
+handler_fn handle_get_website;
+handler_fn handle_get_replication;
+handler_fn handle_get_metadata_table;
+handler_fn handle_get_configuration;
+handler_fn handle_list_analytics;
+handler_fn handle_list_tierings;
+handler_fn handle_list_inventories;
+handler_fn handle_list_metrics;
+handler_fn handle_get_annotation;
+handler_fn handle_list_annotations;
 
 /* versioning.c */
 handler_fn handle_get_versioning;

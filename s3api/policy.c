@@ -1,4 +1,5 @@
 /* A bucket's policy, as clients put and get it. */
+#include "raft/upgrade.h"
 #include "s3api/handlers.h"
 #include "s3api/xml_write.h"
 #include "src/access/access.h"
@@ -33,8 +34,13 @@ static bool set_policy(struct decision *decision, struct bucket *bucket, void *c
 
 bool handle_put_policy(struct request *request, struct error *err) {
     struct new_policy policy = {.text = slice_of_string(request->document)};
-    return policy_parse(policy.text, request->bucket.name, request->arena, &policy.parsed, err) &&
-           bucket_edit(request->objects, &request->bucket, set_policy, &policy, err) &&
+    if (!policy_parse(policy.text, request->bucket.name, request->arena, &policy.parsed, err))
+        return false;
+    if (policy.parsed->facts & FACTS_OF_FORMAT_2 &&
+        !upgrade_require(request->objects->cluster, FORMAT_2, "A condition key of this policy",
+                         err))
+        return false;
+    return bucket_edit(request->objects, &request->bucket, set_policy, &policy, err) &&
            reply_status(request, 204);
 }
 

@@ -67,6 +67,23 @@ const struct route routes[] = {
     {"CompleteMultipartUpload",         {"POST",    ON_OBJECT,  "uploadId",          false}, REACH_UPLOAD,       ACTION_PUT_OBJECT,          handle_complete_upload,       body_expect_unsummed_document, NULL, true},
     {"AbortMultipartUpload",            {"DELETE",  ON_OBJECT,  "uploadId",          false}, REACH_UPLOAD,       ACTION_ABORT_UPLOAD,        handle_abort_upload,          NULL, NULL, false},
     {"ListParts",                       {"GET",     ON_OBJECT,  "uploadId",          false}, REACH_UPLOAD,       ACTION_LIST_PARTS,          handle_list_parts,            NULL, NULL, false},
+    {"GetBucketAbac", {"GET", ON_BUCKET, "abac", false}, REACH_BUCKET, ACTION_GET_ABAC, handle_get_abac, NULL, NULL, false},
+    {"GetBucketAccelerateConfiguration", {"GET", ON_BUCKET, "accelerate", false}, REACH_BUCKET, ACTION_GET_ACCELERATE, handle_get_accelerate, NULL, NULL, false},
+    {"GetBucketLogging", {"GET", ON_BUCKET, "logging", false}, REACH_BUCKET, ACTION_GET_LOGGING, handle_get_logging, NULL, NULL, false},
+    {"GetBucketReplication", {"GET", ON_BUCKET, "replication", false}, REACH_BUCKET, ACTION_GET_REPLICATION, handle_get_replication, NULL, NULL, false},
+    {"GetBucketWebsite", {"GET", ON_BUCKET, "website", false}, REACH_BUCKET, ACTION_GET_WEBSITE, handle_get_website, NULL, NULL, false},
+    {"GetBucketMetadataConfiguration", {"GET", ON_BUCKET, "metadataConfiguration", false}, REACH_BUCKET, ACTION_GET_METADATA_TABLE, handle_get_metadata_table, NULL, NULL, false},
+    {"GetBucketMetadataTableConfiguration", {"GET", ON_BUCKET, "metadataTable", false}, REACH_BUCKET, ACTION_GET_METADATA_TABLE, handle_get_metadata_table, NULL, NULL, false},
+    {"GetBucketAnalyticsConfiguration", {"GET", ON_BUCKET, "analytics&id", false}, REACH_BUCKET, ACTION_GET_ANALYTICS, handle_get_configuration, NULL, NULL, false},
+    {"ListBucketAnalyticsConfigurations", {"GET", ON_BUCKET, "analytics", false}, REACH_BUCKET, ACTION_GET_ANALYTICS, handle_list_analytics, NULL, NULL, false},
+    {"GetBucketIntelligentTieringConfiguration", {"GET", ON_BUCKET, "intelligent-tiering&id", false}, REACH_BUCKET, ACTION_GET_TIERING, handle_get_configuration, NULL, NULL, false},
+    {"ListBucketIntelligentTieringConfigurations", {"GET", ON_BUCKET, "intelligent-tiering", false}, REACH_BUCKET, ACTION_GET_TIERING, handle_list_tierings, NULL, NULL, false},
+    {"GetBucketInventoryConfiguration", {"GET", ON_BUCKET, "inventory&id", false}, REACH_BUCKET, ACTION_GET_INVENTORY, handle_get_configuration, NULL, NULL, false},
+    {"ListBucketInventoryConfigurations", {"GET", ON_BUCKET, "inventory", false}, REACH_BUCKET, ACTION_GET_INVENTORY, handle_list_inventories, NULL, NULL, false},
+    {"GetBucketMetricsConfiguration", {"GET", ON_BUCKET, "metrics&id", false}, REACH_BUCKET, ACTION_GET_METRICS, handle_get_configuration, NULL, NULL, false},
+    {"ListBucketMetricsConfigurations", {"GET", ON_BUCKET, "metrics", false}, REACH_BUCKET, ACTION_GET_METRICS, handle_list_metrics, NULL, NULL, false},
+    {"GetObjectAnnotation", {"GET", ON_OBJECT, "annotation&annotationName", false}, REACH_OBJECT, ACTION_GET_OBJECT, handle_get_annotation, NULL, NULL, false},
+    {"ListObjectAnnotations", {"GET", ON_OBJECT, "annotation", false}, REACH_OBJECT, ACTION_GET_OBJECT, handle_list_annotations, NULL, NULL, false},
     {"Preflight",                       {"OPTIONS", ON_BUCKET,  "",                  false}, REACH_NOTHING,      ACTIONS,                    handle_preflight,             NULL, NULL, false},
 };
 const size_t route_count = G_N_ELEMENTS(routes);
@@ -98,9 +115,15 @@ static bool find_subresource(const struct http_request *request, const char **ou
     return true;
 }
 
-static bool shape_equal(struct route_shape a, struct route_shape b) {
-    return a.target == b.target && a.copies == b.copies && g_str_equal(a.method, b.method) &&
-           g_str_equal(a.subresource, b.subresource);
+static bool is_of_shape(const struct http_request *request, struct route_shape shape,
+                        struct route_shape wanted) {
+    if (shape.target != wanted.target || shape.copies != wanted.copies ||
+        !g_str_equal(shape.method, wanted.method))
+        return false;
+    struct slice second = slice_of(wanted.subresource);
+    struct slice first = slice_split(&second, '&');
+    return slice_is(first, shape.subresource) &&
+           (!second.ptr || http_query(request, second.ptr).ptr);
 }
 
 static bool is_known_parameter(const struct route *route, struct slice name) {
@@ -140,7 +163,7 @@ bool route_find(const struct http_request *request, enum target target, const st
     else if (!find_subresource(request, &shape.subresource, err))
         return false;
     for (size_t i = 0; i < route_count; i++) {
-        if (shape_equal(routes[i].shape, shape)) {
+        if (is_of_shape(request, shape, routes[i].shape)) {
             *out = &routes[i];
             return is_preflight || check_parameters(request, *out, err);
         }

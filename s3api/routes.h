@@ -15,8 +15,10 @@ enum target {
 struct route_shape {
     const char *method;
     enum target target;
-    const char *subresource; /* The query parameter that selects the operation, or "". */
-    bool copies;             /* It has x-amz-copy-source. */
+    /* The query parameter that selects the operation, or "". "a&b" needs both, and comes before "a"
+     * in the table. */
+    const char *subresource;
+    bool copies; /* It has x-amz-copy-source. */
 };
 
 /* What must be found before the guard can be asked about the route's action. */

@@ -37,6 +37,18 @@ static const struct condition_operator operators[] = {
 static const char *const fact_names[FACTS] = {FACT_LIST(AS_NAME)};
 G_STATIC_ASSERT(FACTS < 64);
 
+/* These are FACT_ABSENT too. AWS leaves them out for a user who calls with its own keys, and the
+ * last four for all but CreateBucket, which no bucket's policy judges. */
+/* clang-format off */
+static const char *const absent_names[] = {
+    "aws:MultiFactorAuthAge", "aws:TokenIssueTime", "aws:FederatedProvider", "aws:SourceIdentity",
+    "aws:PrincipalTag/", "aws:CalledVia", "aws:CalledViaFirst", "aws:CalledViaLast",
+    "aws:PrincipalServiceName", "aws:PrincipalServiceNamesList", "aws:SourceArn",
+    "aws:SourceAccount", "aws:RequestTag/", "aws:TagKeys", "s3:locationconstraint",
+    "s3:x-amz-object-ownership",
+};
+/* clang-format on */
+
 bool condition_read_operator(struct slice name, struct condition *out, struct error *err) {
     struct slice bare = name;
     if (slice_take_prefix(&bare, "ForAnyValue:"))
@@ -56,21 +68,34 @@ bool condition_read_operator(struct slice name, struct condition *out, struct er
                          "Talus does not know the condition operator %.*s.", SLICE_ARGS(name));
 }
 
+/* A name that ends with a slash is followed by the key of a tag. */
+static bool key_has_name(struct slice key, const char *name, struct slice *tag) {
+    *tag = slice_skip(key, strlen(name));
+    return slice_is_any_case(slice_head(key, strlen(name)), name) &&
+           g_str_has_suffix(name, "/") == (tag->len > 0);
+}
+
+/* FACTS if the key is unknown. */
+static enum fact find_fact(struct slice key, struct slice *tag) {
+    for (enum fact fact = 0; fact < FACTS; fact++)
+        if (key_has_name(key, fact_names[fact], tag))
+            return fact;
+    for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
+        if (key_has_name(key, absent_names[i], tag))
+            return FACT_ABSENT;
+    return FACTS;
+}
+
 bool condition_read_key(struct arena *arena, struct slice key, struct condition *out,
                         struct error *err) {
-    for (enum fact fact = 0; fact < FACTS; fact++) {
-        const char *name = fact_names[fact];
-        struct slice tag = slice_skip(key, strlen(name));
-        if (!slice_is_any_case(slice_head(key, strlen(name)), name) ||
-            g_str_has_suffix(name, "/") != (tag.len > 0))
-            continue;
-        out->fact = fact;
-        out->tag = arena_copy(arena, tag);
-        return out->op->type != OPERAND_NETWORK || fact == FACT_SOURCE_IP ||
-               error_explain(err, ERR_MALFORMED_POLICY, "%s is no IP address.", name);
-    }
-    return error_explain(err, ERR_MALFORMED_POLICY, "Talus does not know the condition key %.*s.",
-                         SLICE_ARGS(key));
+    struct slice tag;
+    out->fact = find_fact(key, &tag);
+    if (out->fact == FACTS)
+        return error_explain(err, ERR_MALFORMED_POLICY,
+                             "Talus does not know the condition key %.*s.", SLICE_ARGS(key));
+    out->tag = arena_copy(arena, tag);
+    return out->op->type != OPERAND_NETWORK || out->fact == FACT_SOURCE_IP ||
+           error_explain(err, ERR_MALFORMED_POLICY, "%.*s is no IP address.", SLICE_ARGS(key));
 }
 
 static bool parse_decimal(const char *text, double *out) {

@@ -9,6 +9,10 @@
     X(FACT_EPOCH_TIME,         "aws:EpochTime") \
     X(FACT_SOURCE_IP,          "aws:SourceIp") \
     X(FACT_SECURE_TRANSPORT,   "aws:SecureTransport") \
+    X(FACT_TLS_VERSION,        "s3:TlsVersion") \
+    X(FACT_REGION,             "aws:RequestedRegion") \
+    X(FACT_VIA_SERVICE,        "aws:ViaAWSService") \
+    X(FACT_ABSENT,             "aws:MultiFactorAuthPresent") \
     X(FACT_REFERER,            "aws:Referer") \
     X(FACT_USER_AGENT,         "aws:UserAgent") \
     X(FACT_USER_NAME,          "aws:username") \
@@ -40,6 +44,7 @@
     X(FACT_GRANT_WRITE_ACP,    "s3:x-amz-grant-write-acp") \
     X(FACT_GRANT_FULL_CONTROL, "s3:x-amz-grant-full-control") \
     X(FACT_STORAGE_CLASS,      "s3:x-amz-storage-class") \
+    X(FACT_REDIRECT,           "s3:x-amz-website-redirect-location") \
     X(FACT_ENCRYPTION,         "s3:x-amz-server-side-encryption") \
     X(FACT_CUSTOMER_ALGORITHM, "s3:x-amz-server-side-encryption-customer-algorithm") \
     X(FACT_KMS_KEY,            "s3:x-amz-server-side-encryption-aws-kms-key-id") \
@@ -57,6 +62,10 @@ enum fact { FACT_LIST(AS_FACT) FACTS };
 #define FACT_BIT(fact) ((uint64_t)1 << (fact))
 /* Those from FACT_ACL on, which say what a write asks for its object. */
 #define FACTS_OF_ATTRIBUTES (FACT_BIT(FACTS) - FACT_BIT(FACT_ACL))
+/* A policy that asks for one of these needs format 2: an older build would not understand it. */
+#define FACTS_OF_FORMAT_2 \
+    (FACT_BIT(FACT_TLS_VERSION) | FACT_BIT(FACT_REGION) | FACT_BIT(FACT_VIA_SERVICE) | \
+     FACT_BIT(FACT_ABSENT) | FACT_BIT(FACT_REDIRECT))
 
 struct facts {
     /* Text, or absent. The three that are about tags each hold a pair list. */

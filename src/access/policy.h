@@ -12,8 +12,8 @@ enum {
 enum ruling {
     RULING_UNSAID, /* Nothing allows it. */
     RULING_ALLOWED,
-    RULING_DENIED,
-    RULING_TOO_COSTLY, /* The matcher ran out of steps. */ /* By a statement. */
+    RULING_DENIED,     /* By a statement. */
+    RULING_TOO_COSTLY, /* The matcher ran out of steps. */
 };
 
 struct principals {
@@ -43,6 +43,7 @@ struct policy {
     struct statement *statements;
     size_t count;
     bool is_public;       /* It allows something to callers that it does not name. */
+    uint64_t facts;       /* Of FACT_BIT: those that its conditions ask for. */
     uint64_t last_serial; /* A user with a higher one was created after it was put. */
 };
 

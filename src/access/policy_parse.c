@@ -207,6 +207,13 @@ static bool is_public(const struct statement *statement) {
     return !statement->denies && statement->principals.has_everyone;
 }
 
+static uint64_t facts_asked(const struct statement *statement) {
+    uint64_t facts = 0;
+    for (size_t i = 0; i < statement->condition_count; i++)
+        facts |= FACT_BIT(statement->conditions[i].fact);
+    return facts;
+}
+
 static bool read_policy(struct parser *parser, json_t *root, struct policy *out) {
     if (!require_members(parser, root, "A policy",
                          (const char *[]){"Version", "Id", "Statement", NULL}))
@@ -224,6 +231,7 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
         if (!read_statement(parser, list_at(list, i), &out->statements[i]))
             return false;
         out->is_public |= is_public(&out->statements[i]);
+        out->facts |= facts_asked(&out->statements[i]);
     }
     return out->count || refuse(parser, "A policy needs a Statement.");
 }

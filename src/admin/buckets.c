@@ -71,7 +71,7 @@ static bool provide_bucket(const struct objects *objects, const char *name, cons
     AUTO_ARENA arena = {0};
     struct bucket_record record = {0};
     bool is_created = find_owner(objects, owner, &arena, &record.owner, err) &&
-                      bucket_create(objects, slice_of(name), record, err);
+                      bucket_create(objects, slice_of(name), record, NO_SLICE, err);
     if (is_created || err->code == ERR_BUCKET_EXISTS)
         return true;
     return err->code == ERR_BAD_ACCESS_KEY &&

@@ -44,7 +44,8 @@ static bool provide(const struct objects *objects, struct slice name, struct err
         return false;
     if (bucket_find(snapshot, name, &arena, &bucket, err))
         return require_roots(&bucket, err);
-    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, err)) {
+    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, NO_SLICE,
+                       err)) {
         if (err->code == ERR_BUCKET_TAKEN)
             return error_set(err, ERR_UNAVAILABLE, "a user has just taken its name");
         return err->code == ERR_BUCKET_EXISTS;

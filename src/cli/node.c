@@ -2,10 +2,12 @@
 
 #include "raft/membership.h"
 #include "raft/upgrade.h"
+#include "src/backup/origin.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/cli/admission.h"
 #include "src/cli/first_buckets.h"
+#include "src/cli/old_copy.h"
 #include "src/cli/root_keys.h"
 #include "src/cli/witness.h"
 
@@ -89,12 +91,19 @@ static bool start_writing(struct node *node, struct error *err) {
     struct cluster *cluster = node->storage.objects.cluster;
     if (!admission_check(cluster, &node->settings->peers, err))
         return false;
+    peers_set_gauge(node->peers, GAUGE_FOLDER_FINGERPRINT, origin_fingerprint(node->folder->path));
+    member_marks_open(&node->upkeep.marks, node->folder, cluster);
+    bool has_peers = node->settings->peers.listen != NULL;
+    peers_set_withdrawn(node->peers, true);
+    if (has_peers)
+        peers_listen(node->peers, node->peer_listener.fd);
+    if (has_peers && !old_copy_refuse(node->folder, cluster, err))
+        return false;
     upkeep_start(&node->upkeep);
     cluster_start(cluster);
-    if (node->settings->peers.listen) {
-        peers_listen(node->peers, node->peer_listener.fd);
+    peers_set_withdrawn(node->peers, false);
+    if (has_peers)
         node->steward = worker_start("steward", STEWARD_INTERVAL_MS, membership_tend, cluster);
-    }
     return true;
 }
 

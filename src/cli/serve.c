@@ -8,6 +8,7 @@
 #include "src/admin/pause_report.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/base/thread.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
 #include "src/cli/first_buckets.h"
@@ -133,7 +134,7 @@ static void start_signal_thread(void) {
     sigaddset(&awaited_signals, SIGINT);
     sigaddset(&awaited_signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &awaited_signals, NULL);
-    g_thread_unref(g_thread_new("signals", await_signals, NULL));
+    g_thread_unref(thread_start("signals", await_signals, NULL));
 }
 
 static void show_setup(const struct node *node, const struct credentials *root) {

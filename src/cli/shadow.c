@@ -7,6 +7,7 @@
 #include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/base/meter.h"
+#include "src/base/thread.h"
 #include "src/base/tree.h"
 
 enum {
@@ -44,7 +45,7 @@ static void remove_at_the_end(void) {
     sigaddset(&ending_signals, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &ending_signals, NULL);
     signal(SIGPIPE, SIG_IGN);
-    g_thread_unref(g_thread_new("signals", await_signal, NULL));
+    g_thread_unref(thread_start("signals", await_signal, NULL));
 }
 
 static bool mirror_file(const char *store, const char *real_store, const char *name,

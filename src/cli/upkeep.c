@@ -62,6 +62,7 @@ static void run(void *context) {
     struct error err;
     bool succeeded = reserve_update(storage, upkeep->reserve_bytes, &err);
     succeeded &= update_witness(upkeep, &err);
+    succeeded &= member_marks_save(&upkeep->marks, &err);
     succeeded &= tell_peers(storage, &err);
     update_location(upkeep);
     if (!succeeded && !upkeep->is_failing)

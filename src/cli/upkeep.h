@@ -1,16 +1,17 @@
-/* upkeep.h: keeps the disk reserve, the ballast, the witness, the note of the location and what
- * peers are told of the disk up to date, once a second. */
+/* upkeep.h: keeps the disk reserve, the ballast, the witness, the members' marks, the note of the
+ * location and what peers are told of the disk up to date, once a second. */
 #pragma once
 
 #include "src/base/worker.h"
-#include "src/cli/data_folder.h"
+#include "src/cli/member_marks.h"
 #include "src/cli/storage.h"
 
-/* The caller sets the first three fields. It must not move. */
+/* The caller sets the first three fields, and opens the marks. It must not move. */
 struct upkeep {
     const struct data_folder *folder;
     struct storage *storage;
     uint64_t reserve_bytes; /* As configured, or RESERVE_AUTO. */
+    struct member_marks marks;
 
     struct worker *worker;
     uint64_t witnessed_index;

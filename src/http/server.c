@@ -1,5 +1,6 @@
 #include "src/http/server.h"
 
+#include <gnutls/gnutls.h>
 #include <microhttpd.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -47,6 +48,13 @@ struct call {
     uint64_t discardable_bytes;
 };
 
+static const char *tls_version_of(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_PROTOCOL);
+    const char *name = info ? gnutls_protocol_get_name(info->protocol) : NULL;
+    return name && g_str_has_prefix(name, "TLS") ? name + strlen("TLS") : NULL;
+}
+
 /* libmicrohttpd's own parsing of the target loses what SigV4 needs. */
 static void *on_target(void *context, const char *target, struct MHD_Connection *connection) {
     const struct http_server *server = context;
@@ -56,6 +64,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
     call->exchange->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    call->exchange->tls_version = tls_version_of(connection);
     call->exchange->fd = call->watch.fd;
     call->front_end = &server->front_end;
     call->begun = false;

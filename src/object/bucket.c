@@ -4,6 +4,7 @@
 #include "keys/user_record.h"
 #include "src/base/date.h"
 #include "src/object/serial.h"
+#include "src/object/settings.h"
 
 static bool is_lower_alnum(char letter) {
     return g_ascii_islower(letter) || g_ascii_isdigit(letter);
@@ -27,6 +28,10 @@ bool bucket_name_is_valid(struct slice name) {
     }
     bool looks_like_address = labels == 4 && numeric_labels == 4;
     return !looks_like_address;
+}
+
+struct slice bucket_region(const struct bucket *bucket) {
+    return bucket->record.location.len ? bucket->record.location : SLICE("us-east-1");
 }
 
 struct slice bucket_record_key(struct arena *arena, struct slice name) {
@@ -91,8 +96,14 @@ static bool refuse_existing(struct row row, struct slice owner, struct error *er
            error_code(err, slice_equal(record.owner, owner) ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
 }
 
+struct creation {
+    struct bucket bucket;
+    struct slice tags;
+};
+
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
-    struct bucket *bucket = context;
+    struct creation *creation = context;
+    struct bucket *bucket = &creation->bucket;
     struct slice key = bucket_record_key(decision->arena, bucket->name);
     struct row existing;
     struct counters all;
@@ -106,6 +117,9 @@ static bool decide_create(struct decision *decision, void *context, struct error
         return error_code(err, ERR_TOO_MANY_BUCKETS);
     all.fields[BUCKET_COUNT]++;
     bucket->record.generation = ++all.fields[LAST_GENERATION];
+    bucket->scope = scope_bucket(decision->arena, bucket->name, bucket->record.generation);
+    if (creation->tags.len)
+        bucket_set_document(decision, bucket, DOCUMENT_TAGS, creation->tags);
     txn_set(decision->txn, family_prefix(FAMILY_GENERATION),
             counters_encode(decision->arena, &all));
     txn_set(decision->txn, key, bucket_record_encode(decision->arena, &bucket->record));
@@ -113,13 +127,13 @@ static bool decide_create(struct decision *decision, void *context, struct error
 }
 
 bool bucket_create(const struct objects *objects, struct slice name, struct bucket_record record,
-                   struct error *err) {
+                   struct slice tags, struct error *err) {
     if (!bucket_name_is_valid(name))
         return error_code(err, ERR_INVALID_BUCKET_NAME);
-    struct bucket bucket = {.name = name, .record = record};
-    bucket.record.created_ms = objects_date_ms(objects);
+    record.created_ms = objects_date_ms(objects);
+    struct creation creation = {{.name = name, .record = record}, tags};
     return copies_require_room(objects->copies, err) &&
-           cluster_transact(objects->cluster, decide_create, &bucket, err);
+           cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
 struct deletion {

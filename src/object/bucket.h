@@ -18,6 +18,7 @@ struct bucket {
 };
 
 bool bucket_name_is_valid(struct slice name);
+struct slice bucket_region(const struct bucket *bucket);
 struct slice bucket_record_key(struct arena *arena, struct slice name);
 
 MUST_USE bool bucket_find(struct snapshot *snapshot, struct slice name, struct arena *arena,
@@ -27,10 +28,10 @@ MUST_USE bool bucket_find(struct snapshot *snapshot, struct slice name, struct a
 MUST_USE bool bucket_require(struct decision *decision, struct slice name, uint64_t generation,
                              struct bucket *out, struct error *err);
 
-/* Sets the record's generation and time. If the name is taken, it fails with ERR_BUCKET_EXISTS or,
- * for another owner's, with ERR_BUCKET_TAKEN. */
+/* Sets the record's generation and time. The tags are a pair list, or absent. If the name is taken,
+ * it fails with ERR_BUCKET_EXISTS or, for another owner's, with ERR_BUCKET_TAKEN. */
 MUST_USE bool bucket_create(const struct objects *objects, struct slice name,
-                            struct bucket_record record, struct error *err);
+                            struct bucket_record record, struct slice tags, struct error *err);
 /* One transaction, whatever the bucket holds: the releaser clears it afterwards. Even `force`
  * does not delete one with a locked object. */
 MUST_USE bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,

@@ -2,6 +2,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/base/thread.h"
 #include "src/peer/answer.h"
 
 enum {
@@ -19,13 +20,13 @@ enum {
 struct peer {
     struct own_node *own;
     uint64_t id;
-    GThread *pinger;
     struct channel_set channels;
     struct channel_set long_channels; /* Only a stop cuts these. */
     atomic_bool is_up;
 
     GMutex lock; /* Guards all below. */
     GCond changed;
+    GThread *pinger;
     bool stopping;
     char address[ADDRESS_SIZE];
     char roster_address[ADDRESS_SIZE];
@@ -158,12 +159,19 @@ static void *keep_pinging(void *data) {
     return NULL;
 }
 
+/* Without a thread the peer counts as down. Each of its own calls brings another try. */
+static void start_pinger_locked(struct peer *peer) {
+    if (!peer->pinger && !peer->stopping)
+        peer->pinger = thread_try_start("ping", keep_pinging, peer);
+}
+
 struct peer *peer_new(struct own_node *own, uint64_t id) {
     struct peer *peer = g_new0(struct peer, 1);
     peer->own = own;
     peer->id = id;
     peer->status.since_ms = clock_monotonic_ms();
-    peer->pinger = g_thread_new("ping", keep_pinging, peer);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
+    start_pinger_locked(peer);
     return peer;
 }
 
@@ -178,7 +186,7 @@ void peer_stop(struct peer *peer) {
 
 void peer_free(struct peer *peer) {
     peer_stop(peer);
-    g_thread_join(peer->pinger);
+    g_clear_pointer(&peer->pinger, g_thread_join);
     g_queue_clear_full(&peer->idle, (GDestroyNotify)channel_close);
     g_free(peer);
 }
@@ -203,6 +211,7 @@ void peer_note_hello(struct peer *peer, const char *address) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
     g_strlcpy(peer->address, address, sizeof peer->address);
     peer->wanted_until_ms = clock_monotonic_ms() + STRANGER_MS;
+    start_pinger_locked(peer);
     if (!peer->is_up)
         g_cond_signal(&peer->changed);
 }

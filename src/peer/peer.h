@@ -18,6 +18,7 @@ struct own_node {
     struct hello hello;
     _Atomic uint64_t member_stamp; /* Of the newest roster known to list this node, or 0. */
     atomic_bool was_removed;
+    atomic_bool is_withdrawn; /* See peers_set_withdrawn. */
     _Atomic uint64_t gauges[GAUGES];
 };
 

@@ -5,6 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/file.h"
 #include "src/base/random.h"
+#include "src/peer/answer.h"
 #include "src/peer/outbox.h"
 
 enum {
@@ -139,13 +140,37 @@ void peers_set_format(struct peers *peers, enum format_level level) {
     peers->own.hello.format = level;
 }
 
-bool peers_inquire(struct peers *peers, const char *address, struct hello *out, struct error *err) {
+static bool dial_to_inquire(struct peers *peers, const char *address, struct channel **channel,
+                            struct hello *other, struct error *err) {
     struct hello own = peers->own.hello;
     own.cluster_id = 0;
-    g_autoptr(channel_t) channel = NULL;
-    return channel_dial(peers->own.tls, &peers->inquiries, address, INQUIRY_PATIENCE_MS, &channel,
+    return channel_dial(peers->own.tls, &peers->inquiries, address, INQUIRY_PATIENCE_MS, channel,
                         err) &&
-           hello_exchange(channel, &own, out, err) && hello_judge(&peers->own.hello, out, err);
+           hello_exchange(*channel, &own, other, err) && hello_judge(&peers->own.hello, other, err);
+}
+
+bool peers_inquire(struct peers *peers, const char *address, struct hello *out, struct error *err) {
+    g_autoptr(channel_t) channel = NULL;
+    return dial_to_inquire(peers, address, &channel, out, err);
+}
+
+bool peers_ask_mark(struct peers *peers, const char *address, struct arena *arena,
+                    struct slice *answer, struct error *err) {
+    g_autoptr(channel_t) channel = NULL;
+    struct hello other;
+    enum frame_kind kind;
+    struct cursor body = {0};
+    if (!dial_to_inquire(peers, address, &channel, &other, err))
+        return false;
+    if (other.newest_format > FORMAT_1 && !(channel_send(channel, CALL_MARK, NO_SLICE, err) &&
+                                            answer_receive(channel, &kind, &body, err)))
+        return false;
+    *answer = arena_copy(arena, body.rest);
+    return true;
+}
+
+void peers_set_withdrawn(struct peers *peers, bool is_withdrawn) {
+    peers->own.is_withdrawn = is_withdrawn;
 }
 
 bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller) {

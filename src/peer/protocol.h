@@ -25,6 +25,7 @@ enum frame_kind {
     CALL_SCRUB = 12,
     CALL_NEEDED_CHUNKS = 13,
     CALL_LIST_READS = 14,
+    CALL_MARK = 15, /* The one call that a node may make before it takes part. */
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,
@@ -62,5 +63,6 @@ enum gauge {
     GAUGE_FORMAT_MARKED = 20,      /* The level that its folder is marked with. */
     GAUGE_FOLDER_FINGERPRINT = 21, /* It differs for a copy of its data folder. */
     GAUGE_DOUBTED_INDEX = 22,      /* The last entry that it stopped at: see raft/doubt.h. */
+    GAUGE_STARTS = 23,             /* How often it has started as a member. */
     GAUGES
 };

@@ -56,11 +56,12 @@ static void complain(const struct connection *connection, const struct error *er
 }
 
 static bool serve_frame(const struct connection *connection, struct channel *channel, uint64_t from,
-                        struct error *err) {
+                        bool takes_part, struct error *err) {
     enum frame_kind kind;
     g_autoptr(GString) answer = g_string_new(NULL);
     struct peer_request request = {.from = from, .answer = answer, .channel = channel};
-    if (!channel_receive(channel, &kind, &request.body.rest, err))
+    if (!channel_receive(channel, &kind, &request.body.rest, err) ||
+        (!takes_part && kind != CALL_MARK))
         return false;
     struct peer_handler handler = {0};
     if (kind < FRAME_KINDS)
@@ -100,11 +101,15 @@ static void serve_connection(struct connection *connection) {
     greeted = greeted && hello_exchange(channel, &server->own->hello, &other, &err);
     if (!greeted && err.code == ERR_ACCESS_DENIED)
         complain(connection, &err);
-    if (!greeted || !other.cluster_id || other.node_id == server->own->hello.node_id)
+    if (!greeted || other.node_id == server->own->hello.node_id)
         return;
+    if (!other.cluster_id || server->own->is_withdrawn) {
+        serve_frame(connection, channel, other.node_id, false, &err);
+        return;
+    }
     server->routes->greeted(server->routes->context, &other);
     channel_set_patience(channel, 2 * (uint64_t)PEER_IDLE_MS);
-    while (!server->stopping && serve_frame(connection, channel, other.node_id, &err))
+    while (!server->stopping && serve_frame(connection, channel, other.node_id, true, &err))
         continue;
 }
 

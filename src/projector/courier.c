@@ -3,6 +3,7 @@
 #include "raft/feed_reader.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/base/thread.h"
 #include "src/projector/webhook.h"
 
 enum {
@@ -235,7 +236,10 @@ struct courier *courier_start(struct cluster *cluster, const struct channel *cha
     courier->awaited[AWAITED_TAIL] = key_of(&courier->arena, FAMILY_MESSAGE, channel->scope);
     courier->link.stop = &courier->must_stop;
     waiter_begin(&courier->waiter, cluster_waiters(cluster), courier->awaited, AWAITED_ROWS);
-    courier->thread = g_thread_new("courier", run, courier);
+    courier->thread = thread_try_start("courier", run, courier);
+    /* One that has ended is started again in the next round. */
+    if (!courier->thread)
+        courier->has_ended = true;
     return courier;
 }
 
@@ -255,7 +259,7 @@ void courier_interrupt(struct courier *courier) {
 
 void courier_free(struct courier *courier) {
     courier_interrupt(courier);
-    g_thread_join(courier->thread);
+    g_clear_pointer(&courier->thread, g_thread_join);
     waiter_end(&courier->waiter);
     arena_release(&courier->arena);
     g_free(courier);

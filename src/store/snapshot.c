@@ -66,6 +66,11 @@ struct snapshot *store_latest(struct store *store) {
     return &store->latest;
 }
 
+void snapshot_share(struct snapshot *snapshot) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
+    snapshot->holders++;
+}
+
 static bool drop_holder(struct snapshot *snapshot) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
     return --snapshot->holders == 0;

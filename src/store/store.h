@@ -38,6 +38,8 @@ struct snapshot *store_snapshot(struct store *store);
 void store_freeze(struct store *store, bool is_frozen);
 /* Reads whatever is newest at each call. It belongs to the store. */
 struct snapshot *store_latest(struct store *store);
+/* Adds a holder, which releases it too. */
+void snapshot_share(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 typedef struct snapshot snapshot_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_release)

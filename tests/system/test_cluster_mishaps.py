@@ -1,18 +1,33 @@
 """Hung disks, restored and wiped folders, and nodes that have moved."""
 
+import os
 import shutil
+import signal
 import socket
 import time
 from contextlib import suppress
 
 import pytest
+from cluster import stop_together
 from node import BUILD, KIB, wait_until
+
+
+def copy_folder(node):
+    return shutil.copytree(node.folder, node.folder.with_suffix(".backup"))
 
 
 def back_up(node):
     node.stop()
-    backup = shutil.copytree(node.folder, node.folder.with_suffix(".backup"))
+    backup = copy_folder(node)
     node.start()
+    return backup
+
+
+def back_up_running(node):
+    node.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, node.process.pid, os.WSTOPPED)
+    backup = copy_folder(node)
+    node.process.send_signal(signal.SIGCONT)
     return backup
 
 
@@ -44,15 +59,56 @@ def test_writes_go_around_a_hung_disk(cluster, rng, leads):
     hung.await_metric("talus_disk_stalled", 0)
 
 
-def test_a_restored_minority_catches_up(cluster, rng):
-    cluster.grow(3)
-    restored = cluster.follower()
-    backup = back_up(restored)
+def assert_is_refused_as_old(node):
+    assert node.launch().wait() == 1
+    assert "the data folder is an old copy" in "".join(node.lines[node.old_line_count :])
+
+
+@pytest.mark.parametrize("is_hot", [False, True])
+def test_an_old_copy_of_a_member_is_refused_until_it_is_emptied(cluster, rng, is_hot):
+    first, second, restored = cluster.grow(3)
+    first.make_bucket()
+    backup = back_up_running(restored) if is_hot else back_up(restored)
     objects = restored.fill(rng, 5, 20 * KIB)
-    cluster.await_copies(15)
+    applied = int(restored.roster()[restored.id]["applied_index"])
+    wait_until(lambda: first.roster()[restored.id]["applied_index"] >= applied, "it is seen")
     restored.kill()
+    stop_together([first, second])
+    cluster.start_together([first, second])
     restore(restored, backup)
+    if is_hot:
+        # A snapshot of the disk leaves no sign of being a copy.
+        (restored.folder / "starts").unlink()
+    for _ in range(2):
+        assert_is_refused_as_old(restored)
+    shutil.rmtree(restored.folder)
     restored.start().assert_serves(objects)
+
+
+def test_an_old_copy_forms_no_majority_with_a_member_that_lags(cluster, rng):
+    keeper, restored, behind = cluster.grow(3)
+    behind.stop()
+    backup = back_up(restored)
+    objects = keeper.fill(rng, 3, 20 * KIB)
+    restored.kill()
+    keeper.stop()
+    restore(restored, backup)
+    behind.launch().await_listening()
+    restored.launch().await_log(f"is a copy, and node {keeper.id} must say")
+    assert behind.wire.call("GET", next(iter(objects))).status == 503
+    keeper.start()
+    assert restored.wait() == 1
+    behind.await_ready().assert_serves(objects)
+
+
+def test_a_folder_that_was_moved_whole_starts(cluster, rng):
+    first, _, moved = cluster.grow(3)
+    objects = first.fill(rng, 3, 20 * KIB)
+    moved.stop()
+    restore(moved, copy_folder(moved))
+    moved.start().assert_serves(objects)
+    first.stop()
+    moved.restart()
 
 
 def test_a_node_stops_rather_than_forget_what_a_restored_majority_lacks(cluster, rng):
@@ -63,11 +119,26 @@ def test_a_node_stops_rather_than_forget_what_a_restored_majority_lacks(cluster,
     restored.kill()
     keeper.stop()
     restore(restored, backup)
+    # Neither knows better: the operator has waived the wait, and the other has lost its marks.
+    (restored.folder / "starts").unlink()
+    (behind.folder / "members").unlink()
     cluster.start_together([restored, behind])
     assert keeper.launch().wait() == 1
     assert "another node was restored from a backup" in keeper.log
     keeper.flags.append("--read-only")
     keeper.start().assert_serves(objects)
+
+
+def test_a_rolling_restart_onto_empty_volumes_loses_nothing(cluster, rng):
+    nodes = cluster.grow(3, "--repair-rate", "1MiB")
+    objects = nodes[0].fill(rng, 80, 64 * KIB)
+    for node in nodes:
+        node.stop()
+        shutil.rmtree(node.folder)
+        node.flags += ["--join", ",".join(other.peer_address for other in nodes)]
+        node.start()
+        assert node.chunks() >= len(objects)
+    nodes[0].assert_serves(objects)
 
 
 def test_a_backup_from_before_the_others_joined_does_not_split_the_cluster(cluster, rng):

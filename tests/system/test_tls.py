@@ -1,13 +1,16 @@
 import http.client
+import json
 import os
 import signal
 import ssl
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import boto3
 import pytest
+from access import statement
 from authority import Authority, Pair, openssl
 from node import ACCESS_KEY, KIB, MIB, SECRET_KEY, Node, clean_environment, refusal, wait_until
 from wire import TIMEOUT_SECONDS, Reply
@@ -74,6 +77,22 @@ def read_to_end(connection):
             return connection.makefile("rb").read()
         except ConnectionResetError:
             return b""
+
+
+def test_a_policy_sees_the_version_of_tls(secure, authority):
+    modern = {"NumericGreaterThanEquals": {"s3:TlsVersion": 1.3}}
+    policy = json.dumps({"Statement": statement("Allow", "s3:ListBucket", "modern", modern)})
+    with closing(connect(secure, authority.context())) as connection:
+        call(secure, connection, "PUT", "/modern")
+        target, headers, _ = secure.wire.sign("PUT", "/modern", {"policy": ""})
+        connection.request("PUT", target, policy, headers)
+        assert Reply(connection.getresponse()).status == 204
+    for version, status in [(ssl.TLSVersion.TLSv1_2, 403), (ssl.TLSVersion.TLSv1_3, 200)]:
+        context = authority.context()
+        context.maximum_version = version
+        with closing(connect(secure, context)) as connection:
+            connection.request("GET", "/modern")
+            assert Reply(connection.getresponse()).status == status
 
 
 def test_boto3_uploads_with_a_trailer(secure, authority, rng):

@@ -3,11 +3,13 @@
 Every change of a format adds its data to these tests.
 """
 
+import json
 import shutil
 
 import pytest
 import sample
 import tenants
+from access import statement
 from channels import Receiver
 from cluster import CLUSTER_KEYS, PatientWire
 from load import steady_load
@@ -15,6 +17,7 @@ from node import ANY_PORTS, BUILD, talus, wait_until
 from releases import FORMATS, Release
 from sealing import WITH_MASTER_KEY
 from trees import read_tree
+from wire import checksum
 
 pytestmark = pytest.mark.long
 
@@ -83,6 +86,7 @@ def test_a_backup_opens_whole(release, lone, receiver, tmp_path):
     result = talus("restore", "--from", tmp_path / "backups", "--data", lone.folder)
     assert result.returncode == 0, result.stderr
     assert format_of(install_present(lone).start()) == NEWEST_FORMAT
+    assert lone.admin("resume").returncode == 0
     check(lone, receiver)
 
 
@@ -158,6 +162,31 @@ def test_one_member_holds_the_format_and_all_roll_back_under_load(release, clust
             release.install(node).start()
             await_progress()
     check(patiently(nodes[1]), receiver)
+
+
+def test_what_needs_the_next_format_is_refused_with_the_nodes_that_hold_it_back(release, cluster):
+    nodes = start_released_cluster(release, cluster)
+    nodes[0].stop()
+    wire = install_present(nodes[0]).start().patient
+    wire.ok("PUT", "/data")
+    condition = {"NumericLessThan": {"s3:TlsVersion": 1.2}}
+    policy = json.dumps({"Statement": statement("Deny", "s3:*", "data/*", condition)})
+    writes = [
+        ("/data/key", b"x", None, {"x-amz-storage-class": "STANDARD_IA"}),
+        ("/data/key", b"x", None, {"x-amz-website-redirect-location": "/new"}),
+        ("/data/key", b"x", None, {"x-amz-checksum-sha512": checksum("sha512", b"x")}),
+        ("/data", policy.encode(), {"policy": ""}),
+    ]
+    for write in writes:
+        reply = wire.call("PUT", *write)
+        assert reply.error == (409, "FormatHeldBack")
+        assert all(node.id in reply.text("Message") for node in nodes[1:])
+    for node in nodes[1:]:
+        node.stop()
+        install_present(node).start()
+    wait_until(lambda: format_of(nodes[0]) == NEWEST_FORMAT, "the format has risen")
+    for write in writes:
+        wire.ok("PUT", *write)
 
 
 def test_a_release_cannot_join_an_upgraded_cluster(release, cluster):

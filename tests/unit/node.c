@@ -41,7 +41,7 @@ static bool open_layers(bool create) {
 
 bool create_bucket(struct slice name) {
     return bucket_create(&node.objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)},
-                         &problem);
+                         NO_SLICE, &problem);
 }
 
 void node_create(void) {

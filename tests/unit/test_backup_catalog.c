@@ -17,7 +17,7 @@ static const struct {
     {"without a number all stay", "aaa", 0, "", "aaa"},
     {"the oldest go", "aaaa", 2, "", "--aa"},
     {"another store's stay, and take no place", "ababba", 2, "", "-babba"},
-    {"those of unknown origin stay", "??aa", 1, "", "??-a"},
+    {"those of unknown origin stay", "??aa", 1, "", "?\?-a"},
     {"even if the newest is unknown too", "a??", 1, "", "a??"},
     {"unless they are named", "a???", 2, "?", "a-??"},
     {"a named origin fills the places that are left", "bbbca", 3, "b", "-bbca"},

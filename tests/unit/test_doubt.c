@@ -39,7 +39,7 @@ static const struct {
     {"standbys make no majority", "d ds ds b- b-", DOUBT_OPEN},
 };
 
-TEST(an_entry_in_doubt_is_applied_only_if_all_doubt_it, .runs = G_N_ELEMENTS(cases)) {
+TEST_EACH(an_entry_in_doubt_is_applied_only_if_all_doubt_it, cases) {
     g_auto(GStrv) words = g_strsplit(cases[_i].members, " ", -1);
     size_t count = g_strv_length(words);
     struct doubt_view *members = arena_new(&scratch, struct doubt_view, count);

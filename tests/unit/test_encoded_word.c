@@ -34,7 +34,7 @@ TEST(only_one_whole_word_of_utf_8_is_decoded) {
     static const char *const others[] = {
         "",
         "=?UTF-8?",
-        "=?UTF-8?Q??=",
+        "=?UTF-8?Q?\?=",
         "=?UTF-8?Q?a",
         "=?UTF-8?Q?a=?=",
         "=?UTF-8?Q?=4?=",

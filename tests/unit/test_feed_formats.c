@@ -9,7 +9,7 @@
 #define SCOPE "62 0001 0000000000000003"
 #define LISTED "01 ac02 01000000000000000000000000000000 02"
 
-static const struct listed listed = {true, 300, {1}, 2};
+static const struct listed listed = {true, 300, {1}, .md5_parts = 2};
 static const struct feed_mark mark = {9, 2, 300};
 
 static struct slice scope(void) {

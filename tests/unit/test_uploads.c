@@ -78,7 +78,7 @@ NODE_TEST(a_refused_batch_is_anchored_again_from_the_bytes_it_kept) {
 NODE_TEST(a_batch_that_commits_twice_adds_its_references_once) {
     AUTO(stage_close) struct stage stage = {0};
     struct chunk chunk = some_chunk(1);
-    struct stage_plan plan = {&node.storage.budget, &no_cipher, ONE_CHUNK};
+    struct stage_plan plan = {&node.storage.budget, &no_cipher, .expected_bytes = ONE_CHUNK};
     assert_ok(stage_open(&stage, &plan, &problem));
     stage_write(&stage, chunk.bytes);
     stage_cut(&stage, true);

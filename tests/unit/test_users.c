@@ -221,7 +221,7 @@ NODE_TEST(grants_are_limited) {
 
 static bool try_bucket_for_ann(void) {
     return bucket_create(&node.objects, SLICE("hers"), (struct bucket_record){.owner = ANN_ID},
-                         &problem);
+                         NO_SLICE, &problem);
 }
 
 static void make_bucket_for_ann(void) {

@@ -1,0 +1,138 @@
+#include "src/cli/old_copy.h"
+
+#include <fcntl.h>
+#include <openssl/crypto.h>
+#include <sys/stat.h>
+
+#include "keys/value.h"
+#include "src/base/clock.h"
+#include "src/base/file.h"
+#include "src/base/log.h"
+#include "src/base/thread.h"
+#include "src/cli/admission.h"
+
+enum {
+    ROUND_REST_MS = 200
+};
+
+/* The fields of the file. */
+enum {
+    NODE_ID,
+    BORN_NS,
+    STARTS,
+};
+
+/* No copy of a file keeps it. It is 0 on a file system that has none. */
+static uint64_t birth_time_ns(const char *path) {
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return (uint64_t)status.stx_btime.tv_sec * 1000 * 1000 * 1000 + status.stx_btime.tv_nsec;
+}
+
+/* All zeros unless the file is there, and is this node's. */
+static struct counters read_starts(const char *path, uint64_t node_id) {
+    AUTO_ARENA arena = {0};
+    struct slice content;
+    struct counters stored;
+    struct error ignored;
+    bool is_own = file_load(path, &arena, &content, &ignored) &&
+                  counters_decode(content, &stored, &ignored) && stored.fields[NODE_ID] == node_id;
+    return is_own ? stored : (struct counters){0};
+}
+
+/* The draft has the birth time that the file will have. */
+static bool write_starts(const char *path, uint64_t node_id, uint64_t starts, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    if (!file_remove(draft, err))
+        return false;
+    AUTO_FD fd = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_errno(err, "create %s", draft);
+    struct counters counters = {
+        {[NODE_ID] = node_id, [BORN_NS] = birth_time_ns(draft), [STARTS] = starts}};
+    return file_replace(path, counters_encode(&arena, &counters), err);
+}
+
+struct inquiry {
+    struct peers *peers;
+    const struct member *member;
+    GThread *thread;
+    bool is_answered;
+    struct member_mark mark;
+    struct error failure;
+};
+
+static void *inquire(void *data) {
+    struct inquiry *inquiry = data;
+    inquiry->is_answered = member_marks_ask(inquiry->peers, inquiry->member->address,
+                                            &inquiry->mark, &inquiry->failure);
+    OPENSSL_thread_stop();
+    return NULL;
+}
+
+/* Side by side, since a member that is cut off takes seconds to fail. */
+static void ask_the_silent(struct inquiry *inquiries, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!inquiries[i].is_answered)
+            inquiries[i].thread = thread_start("inquire", inquire, &inquiries[i]);
+    for (size_t i = 0; i < count; i++)
+        g_clear_pointer(&inquiries[i].thread, g_thread_join);
+}
+
+/* Raises own->starts to what the others have seen, in case the count was lost. */
+static bool judge_answers(const struct inquiry *inquiries, size_t count, bool knows_starts,
+                          struct member_mark *own, struct error *err) {
+    for (const struct inquiry *inquiry = inquiries; inquiry < inquiries + count; inquiry++) {
+        if (inquiry->mark.log_index > own->log_index ||
+            (knows_starts && inquiry->mark.starts > own->starts))
+            return error_set(err, ERR_CORRUPT,
+                             "the data folder is an old copy: node " ID_FORMAT " has seen this "
+                             "member later. Put the right one back, or empty it and start with "
+                             "--join",
+                             inquiry->member->id);
+        own->starts = MAX(own->starts, inquiry->mark.starts);
+    }
+    return true;
+}
+
+static bool require_all_answers(const struct inquiry *inquiries, size_t count, const char *path,
+                                struct error *err) {
+    for (const struct inquiry *inquiry = inquiries; inquiry < inquiries + count; inquiry++)
+        if (!inquiry->is_answered)
+            return error_set(err, ERR_NOT_READY,
+                             "the data folder is a copy, and node " ID_FORMAT " must say that it "
+                             "is no old one. If it is the latest, remove %s and start again",
+                             inquiry->member->id, path);
+    return true;
+}
+
+bool old_copy_refuse(const struct data_folder *folder, struct cluster *cluster, struct error *err) {
+    struct peers *peers = cluster_peers(cluster);
+    g_autofree char *path = g_build_filename(folder->path, "starts", NULL);
+    struct counters stored = read_starts(path, folder->node_id);
+    bool is_copy = stored.fields[BORN_NS] && stored.fields[BORN_NS] != birth_time_ns(path);
+    struct member_mark own = {stored.fields[STARTS], consensus_reach(cluster_consensus(cluster))};
+
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    g_autofree struct inquiry *inquiries = g_new0(struct inquiry, MEMBERS_MAX);
+    size_t count = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->members[i].id != folder->node_id)
+            inquiries[count++] = (struct inquiry){peers, .member = &roster->members[i]};
+    for (struct wait_log log = {0};; clock_sleep(ROUND_REST_MS)) {
+        ask_the_silent(inquiries, count);
+        if (!judge_answers(inquiries, count, stored.fields[STARTS] > 0, &own, err))
+            return false;
+        if (!is_copy || require_all_answers(inquiries, count, path, err))
+            break;
+        wait_log_note(&log, err);
+    }
+    /* A full disk must not keep a node from starting. Its peers then learn nothing new. */
+    if (write_starts(path, folder->node_id, own.starts + 1, err))
+        peers_set_gauge(peers, GAUGE_STARTS, own.starts + 1);
+    else
+        log_error("%s", err->cause);
+    return true;
+}
