@@ -39,6 +39,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_MESSAGE_ID] = PREFIX("!channel|id|"),
     [FAMILY_FLOOR] = PREFIX("!channel|floor|"),
     [FAMILY_DELIVERY] = PREFIX("!channel|delivery|"),
+    [FAMILY_FORMER_CHANNEL] = PREFIX("!channel|former|"),
     [FAMILY_KV_ENTRY] = PREFIX("!kv|entry|"),
     [FAMILY_KV_EXPIRY] = PREFIX("!kv|expiry|"),
     [FAMILY_KV_DELAYED] = PREFIX("!kv|delayed|"),

@@ -40,13 +40,14 @@ enum family {
     FAMILY_MESSAGE_ID, /* By channel scope, then a writer's id: the message's position. */
     FAMILY_FLOOR,      /* By channel scope, until a deleted channel is cleared. */
     FAMILY_DELIVERY,   /* By channel scope: how far its webhook has got. */
-    FAMILY_KV_ENTRY,   /* By channel scope, then the client's key. */
-    FAMILY_KV_EXPIRY,  /* By channel scope, a time, then the client's key. */
-    FAMILY_KV_DELAYED, /* By channel scope, then a time: a message that is not due yet. */
-    FAMILY_KV_TOUCHED, /* By channel scope: every write that adds something sets it. */
-    FAMILY_CHUNKBLOB,  /* In the local index, by SHA-256. */
-    FAMILY_EXTENT,     /* In the local index, by pack, then offset. */
-    FAMILY_PACK,       /* In the local index, by number. */
+    FAMILY_FORMER_CHANNEL, /* By the name of a deleted channel: its last position. */
+    FAMILY_KV_ENTRY,       /* By channel scope, then the client's key. */
+    FAMILY_KV_EXPIRY,      /* By channel scope, a time, then the client's key. */
+    FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
+    FAMILY_KV_TOUCHED,     /* By channel scope: every write that adds something sets it. */
+    FAMILY_CHUNKBLOB,      /* In the local index, by SHA-256. */
+    FAMILY_EXTENT,         /* In the local index, by pack, then offset. */
+    FAMILY_PACK,           /* In the local index, by number. */
     FAMILIES
 };
 

@@ -51,10 +51,9 @@ static bool write_identity(const struct data_folder *folder, struct error *err) 
     g_autofree char *path = path_in(folder, IDENTITY_FILE);
     g_autofree char *text = g_strdup_printf(
         "[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
-        "\nlineage=" ID_FORMAT "\nstate=%s\n%s%s",
+        "\nlineage=" ID_FORMAT "\nstate=%s\n%s",
         folder->format, folder->node_id, folder->cluster_id, folder->lineage,
-        folder_state_names[folder->state], folder->lacks_share ? "lacks-share=true\n" : "",
-        folder->is_old_copy ? "old-copy=true\n" : "");
+        folder_state_names[folder->state], folder->lacks_share ? "lacks-share=true\n" : "");
     return file_replace(path, slice_of(text), err);
 }
 
@@ -62,7 +61,6 @@ bool data_folder_set_state(struct data_folder *folder, enum folder_state state, 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&folder->identity_lock);
     bool ends_restore = folder->state == FOLDER_RESTORING && state == FOLDER_READY;
     folder->state = state;
-    folder->is_old_copy &= state == FOLDER_REMOVED;
     return write_identity(folder, err) && (!ends_restore || leftovers_unmark(folder, err));
 }
 
@@ -111,7 +109,6 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
                          format, FORMAT_NEWEST);
     folder->format = format;
     folder->lacks_share = g_key_file_get_boolean(file, GROUP, "lacks-share", NULL);
-    folder->is_old_copy = g_key_file_get_boolean(file, GROUP, "old-copy", NULL);
     if (format < FORMAT_OLDEST || !read_id(file, "node-id", &folder->node_id) ||
         !read_id(file, "cluster-id", &folder->cluster_id) ||
         !read_id(file, "lineage", &folder->lineage) || !read_state(file, &folder->state))
@@ -170,8 +167,6 @@ static bool prepare_to_serve(const struct data_folder *folder, struct error *err
     case FOLDER_READY:
         return data_folder_require_stores(folder, true, err) && require_own_packs(folder, err);
     case FOLDER_REMOVED:
-        if (folder->is_old_copy)
-            return error_set(err, ERR_MEMBERSHIP, OLD_COPY_ADVICE);
         return error_set(err, ERR_MEMBERSHIP,
                          "this node was removed from its cluster: to join again, empty the folder, "
                          "or keep its chunks with 'talus recover follow'");

@@ -32,12 +32,7 @@ struct data_folder {
     uint64_t cluster_id; /* While rejoining, one that it must not join, or 0. */
     uint64_t lineage;    /* As in a hello. */
     bool lacks_share;    /* It has joined, and has not yet held all the chunks that it owns. */
-    bool is_old_copy;    /* It is removed because a peer has seen this node further along. */
 };
-
-#define OLD_COPY_ADVICE \
-    "it is an old copy of a member's folder, and has forgotten votes and writes: put the current " \
-    "one back. If that is lost, run 'talus recover follow' or empty it, and start with --join"
 
 enum folder_use {
     USE_SERVE,   /* Creates the folder if need be. */

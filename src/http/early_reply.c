@@ -1,6 +1,7 @@
 #include "src/http/early_reply.h"
 
 #include "src/base/clock.h"
+#include "src/base/thread.h"
 
 struct early_reply {
     struct exchange *exchange;
@@ -65,7 +66,7 @@ struct early_reply *early_reply_finish(struct exchange *exchange,
     early->exchange = exchange;
     early->front_end = front_end;
     exchange->early_reply = early;
-    early->thread = g_thread_try_new("slow-request", work, early, NULL);
+    early->thread = thread_try_start("slow-request", work, early);
     /* Without a thread the request is still served, only in silence. */
     if (!early->thread)
         work(early);

@@ -355,7 +355,8 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct certific
                                       tls_options, MHD_OPTION_END);
     if (!server->daemon) {
         watchdog_stop(&server->watchdog);
-        return error_set(err, ERR_INTERNAL, "cannot start an HTTP server");
+        return error_set(err, ERR_INTERNAL,
+                         "cannot start an HTTP server, as when threads or memory run out");
     }
     *out = g_steal_pointer(&server);
     return true;

@@ -190,8 +190,14 @@ static bool require_unused(struct decision *decision, const struct channel *chan
     return require_unnamed(decision->snapshot, channel, err);
 }
 
+struct deleting {
+    struct cluster *cluster;
+    struct channel_deletion deletion;
+};
+
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
-    const struct channel_deletion *deletion = context;
+    const struct deleting *deleting = context;
+    const struct channel_deletion *deletion = &deleting->deletion;
     struct channel channel;
     bool exists = channel_require(decision, deletion->name, 0, &channel, err);
     if (deletion->is_database &&
@@ -203,10 +209,14 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return error_explain(err, ERR_INVALID_REQUEST,
                              "This channel belongs to a database, and goes only with that.");
     txn_delete(decision->txn, channel_record_key(decision->arena, channel.name));
+    if (cluster_format(deleting->cluster) >= FORMAT_2 &&
+        !channel_write_former_end(decision, &channel, err))
+        return false;
     return deletion->force || require_unused(decision, &channel, err);
 }
 
 bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
                     struct error *err) {
-    return cluster_transact(objects->cluster, decide_delete, &deletion, err);
+    struct deleting deleting = {objects->cluster, deletion};
+    return cluster_transact(objects->cluster, decide_delete, &deleting, err);
 }

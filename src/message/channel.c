@@ -109,6 +109,33 @@ void channel_write_floor(struct decision *decision, struct slice scope,
             channel_floor_encode(decision->arena, floor));
 }
 
+static struct slice former_key(struct arena *arena, struct slice name) {
+    return key_of(arena, FAMILY_FORMER_CHANNEL, scope_name(arena, name));
+}
+
+bool channel_read_former_end(struct snapshot *snapshot, struct slice name, uint64_t *out,
+                             struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    *out = 0;
+    return row_get(snapshot, former_key(&arena, name), &arena, &row, err) &&
+           (!row.value.ptr || number_decode(row.value, out, err));
+}
+
+/* The tail is not checked, or a channel that is busy could never be deleted. */
+bool channel_write_former_end(struct decision *decision, const struct channel *channel,
+                              struct error *err) {
+    struct arena *arena = decision->arena;
+    struct feed_mark tail;
+    if (!feed_read_mark(decision->snapshot, key_of(arena, FAMILY_MESSAGE, channel->scope), &tail,
+                        err))
+        return false;
+    if (tail.position)
+        txn_set(decision->txn, former_key(arena, channel->name),
+                number_encode(arena, tail.position));
+    return true;
+}
+
 bool channel_read_delivered(struct snapshot *snapshot, const struct channel *channel,
                             struct feed_mark *out, struct error *err) {
     AUTO_ARENA arena = {0};

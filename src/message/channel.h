@@ -48,6 +48,13 @@ MUST_USE bool channel_require_floor(struct decision *decision, struct slice scop
                                     struct channel_floor *out, struct error *err);
 void channel_write_floor(struct decision *decision, struct slice scope,
                          const struct channel_floor *floor);
+/* The last position in any deleted channel of that name, or 0. A cursor up to it is not for the
+ * present one. It is kept from format 2 on. */
+MUST_USE bool channel_read_former_end(struct snapshot *snapshot, struct slice name, uint64_t *out,
+                                      struct error *err);
+/* For the transaction that deletes the channel. */
+MUST_USE bool channel_write_former_end(struct decision *decision, const struct channel *channel,
+                                       struct error *err);
 /* Where its webhook goes on: never below the floor. */
 MUST_USE bool channel_read_delivered(struct snapshot *snapshot, const struct channel *channel,
                                      struct feed_mark *out, struct error *err);

@@ -24,6 +24,16 @@ const struct message *page_last(const struct page *page) {
     return page->count ? page_at(page, page->messages->len - 1) : NULL;
 }
 
+static bool refuse_former_cursor(struct snapshot *snapshot, const struct channel *channel,
+                                 uint64_t position, struct error *err) {
+    uint64_t former_end;
+    return channel_read_former_end(snapshot, channel->name, &former_end, err) &&
+           (position > former_end ||
+            error_explain(err, ERR_CURSOR_EXPIRED,
+                          "The cursor has expired: it is from an earlier channel of this name. "
+                          "'after_ts 0' starts at the oldest."));
+}
+
 static bool find_start(struct snapshot *snapshot, const struct channel *channel,
                        const struct page_query *query, uint64_t *out, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -33,6 +43,8 @@ static bool find_start(struct snapshot *snapshot, const struct channel *channel,
         (query->after_id.len && !message_id_find(snapshot, channel, query->after_id, &cursor, err)))
         return false;
     *out = MAX(cursor.position, floor.removed.position);
+    if (query->after_position && !refuse_former_cursor(snapshot, channel, cursor.position, err))
+        return false;
     /* Such a channel's messages go as soon as they can be cursors. */
     if (channel->record.is_read_once)
         return true;

@@ -25,6 +25,7 @@ enum awaited {
 
 struct courier {
     struct cluster *cluster;
+    struct slice master_key;
     struct courier_counters *counters;
     struct arena arena;
     struct slice name;
@@ -148,8 +149,10 @@ static bool read_page(const struct courier *courier, struct arena *arena, struct
         return error_code(err, ERR_NO_SUCH_CHANNEL);
     if (!channel_read_delivered(snapshot, channel, delivered, err))
         return false;
-    struct page_query query = {
-        .after_position = delivered->position, .count_max = PAGE_MESSAGES, .bytes_max = PAGE_BYTES};
+    struct page_query query = {.master_key = courier->master_key,
+                               .after_position = delivered->position,
+                               .count_max = PAGE_MESSAGES,
+                               .bytes_max = PAGE_BYTES};
     return page_read(snapshot, channel, &query, out, err);
 }
 
@@ -225,17 +228,19 @@ static void *run(void *data) {
     return NULL;
 }
 
-struct courier *courier_start(struct cluster *cluster, const struct channel *channel,
+struct courier *courier_start(const struct objects *objects, const struct channel *channel,
                               struct courier_counters *counters) {
     struct courier *courier = g_new0(struct courier, 1);
-    courier->cluster = cluster;
+    courier->cluster = objects->cluster;
+    courier->master_key = objects->master_key;
     courier->counters = counters;
     courier->name = arena_copy(&courier->arena, channel->name);
     courier->generation = channel->record.generation;
     courier->awaited[AWAITED_RECORD] = channel_record_key(&courier->arena, channel->name);
     courier->awaited[AWAITED_TAIL] = key_of(&courier->arena, FAMILY_MESSAGE, channel->scope);
     courier->link.stop = &courier->must_stop;
-    waiter_begin(&courier->waiter, cluster_waiters(cluster), courier->awaited, AWAITED_ROWS);
+    waiter_begin(&courier->waiter, cluster_waiters(objects->cluster), courier->awaited,
+                 AWAITED_ROWS);
     courier->thread = thread_try_start("courier", run, courier);
     /* One that has ended is started again in the next round. */
     if (!courier->thread)

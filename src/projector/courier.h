@@ -14,7 +14,7 @@ struct courier_counters {
     counter_t failures;
 };
 
-struct courier *courier_start(struct cluster *cluster, const struct channel *channel,
+struct courier *courier_start(const struct objects *objects, const struct channel *channel,
                               struct courier_counters *counters);
 bool courier_serves(const struct courier *courier, const struct channel *channel);
 /* It ends by itself once the webhook is gone or this node no longer leads. */

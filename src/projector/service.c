@@ -134,8 +134,8 @@ static void dispatch_job(void *context) {
         return;
     for (size_t i = 0; i < count; i++)
         if (channels[i].record.webhook_url.len && !is_served(projectors, &channels[i]))
-            g_ptr_array_add(projectors->couriers,
-                            courier_start(cluster, &channels[i], &projectors->webhooks));
+            g_ptr_array_add(projectors->couriers, courier_start(projectors->objects, &channels[i],
+                                                                &projectors->webhooks));
 }
 
 void projectors_start(struct projectors *projectors) {

@@ -24,7 +24,7 @@ FAST_GC += ["--orphan-grace", "1s", "--orphan-interval", "500ms"]
 # These rows are there for as long as the node is.
 PERMANENT_FAMILIES = {"!s3|bucket|gen|", "!s3|gc|fence", "!cluster|roster", "!raft|term"}
 PERMANENT_FAMILIES |= {"!projector|log|", "!projector|offset|", "!cluster|format"}
-PERMANENT_FAMILIES |= {"!cluster|trusted-time"}
+PERMANENT_FAMILIES |= {"!cluster|trusted-time", "!channel|former|"}
 KIB = 1024
 MIB = 1024 * KIB
 # Nodes note where their stores are, which must not be in the real home folder.

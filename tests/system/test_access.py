@@ -36,16 +36,30 @@ def grants(acl):
     return [(g["Grantee"].get("ID") or g["Grantee"]["URI"], g["Permission"]) for g in acl["Grants"]]
 
 
+# Debian's botocore does not know these.
+NEWER_READS = {
+    "GetBucketAbac": ("", {"abac": ""}),
+    "GetBucketMetadataConfiguration": ("", {"metadataConfiguration": ""}),
+    "GetBucketMetadataTableConfiguration": ("", {"metadataTable": ""}),
+    "GetObjectAnnotation": ("/key", {"annotation": "", "annotationName": "note"}),
+    "ListObjectAnnotations": ("/key", {"annotation": ""}),
+}
+
+
 def route_requests(node, model, bucket, upload):
     """The arguments of Wire.call for each route that the node has in a bucket."""
     names = set(re.findall(r'_count\{operation="(\w+)"', node.metrics_text()))
     # A form is no operation of botocore's, and has a test of its own.
-    for name in names - {"Other", "ListBuckets", "CreateBucket", "Preflight", "PostObject"}:
+    names -= {"Other", "ListBuckets", "CreateBucket", "Preflight", "PostObject"}
+    for name, (path, query) in NEWER_READS.items():
+        yield name, ("GET", f"/{bucket}{path}", b"", query, {})
+    for name in names - set(NEWER_READS):
         operation = model.operation_model(name)
         template, _, query = operation.http["requestUri"].partition("?")
         query = dict(parse_qsl(query, True))
         required = operation.input_shape.required_members
         query |= {"uploadId": upload} if "UploadId" in required else {}
+        query |= {"id": "one"} if "Id" in required else {}
         query |= {"partNumber": 1} if "PartNumber" in required else {}
         headers = {"x-amz-copy-source": f"{bucket}/key"} if "CopySource" in required else {}
         path = f"/{bucket}/key" if "{Key+}" in template else f"/{bucket}"

@@ -80,6 +80,20 @@ def test_bad_settings_are_refused(node, words, reason):
     assert listed(node, "a") is None
 
 
+def test_a_cursor_does_not_pass_to_a_later_channel_of_the_name(node):
+    channel = create_channel(node)
+    channel.write("read", "unread")
+    stale = cursors_of(channel.get("one"))
+    node.admin("channel", "delete", channel.name, "--force").check_returncode()
+    node.admin("channel", "create", channel.name, "--token", TOKEN).check_returncode()
+    channel.write("first", "second")
+    for mode in stale:
+        status, message = refusal_of(channel.get(mode))
+        assert (status, "cursor has expired" in message) == (400, True)
+    for mode in cursors_of(channel.get("one")):
+        assert channel.read(mode) == ["second"]
+
+
 def test_the_oldest_go_when_it_is_too_large_and_a_cursor_behind_them_is_told(node):
     channel = create_channel(node, "--max-size", "10KiB")
     channel.write("first")

@@ -40,7 +40,7 @@ def test_slow_requests_send_blanks_and_then_their_outcome(new_node, tmp_path):
     parts = f"<CompleteMultipartUpload>{part}</CompleteMultipartUpload>".encode()
     rival = COPY | {"if-none-match": "*", "origin": "https://example.test"}
 
-    disk.fail("hang", 0, "/log/")
+    disk.fail("hang", 0, "/raft/")
     with contextlib.ExitStack() as stack:
         length = {"content-length": str(len(parts))}
         completion = wire.begin("POST", "/data/sent", {"uploadId": sent}, length)

@@ -108,6 +108,7 @@ def test_a_namesake_inherits_no_right(new_node, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.long
 def test_a_released_user_keeps_its_rights_and_passes_none_on(new_node, kind):
     node = released(new_node)
     bob = create(node, "bob")
@@ -121,6 +122,7 @@ def test_a_released_user_keeps_its_rights_and_passes_none_on(new_node, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.long
 def test_nothing_passes_from_a_user_that_a_release_deleted(new_node, kind):
     node = released(new_node)
     request = give_right(node, create(node, "bob"), kind)
@@ -157,6 +159,7 @@ def test_a_new_user_gets_what_a_policy_says_of_all_users(new_node):
     assert create(node, "team-barred").call("GET", "/data/all").status == 403
 
 
+@pytest.mark.long
 def test_a_released_policy_still_gives_each_new_user_a_folder(new_node):
     node = released(new_node)
     give_right(node, create(node, "bob"), "home")
@@ -180,6 +183,7 @@ def test_clients_see_names_and_no_ids(new_node):
     assert event["s3"]["bucket"]["ownerIdentity"] == event["userIdentity"] == {"principalId": "ann"}
 
 
+@pytest.mark.long
 def test_a_held_store_takes_only_users_that_a_release_can_read(new_node):
     node = new_node("--hold-format").start()
     ann = create(node, "ann", can_create_buckets=True)
@@ -197,6 +201,7 @@ def test_a_held_store_takes_only_users_that_a_release_can_read(new_node):
     moved(ann, Release(1).install(node).start()).ok("PUT", "/anns")
 
 
+@pytest.mark.long
 def test_released_rules_keep_their_channel_and_send_to_no_namesake(new_node):
     node = released(new_node)
     for name in ["kept", "gone"]:

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from node import ACCESS_KEY, BUILD, KIB, ROOT, ROOT_KEYS, SECRET_KEY, clean_environment, refusal
+from node import ACCESS_KEY, BUILD, KIB, ROOT, ROOT_KEYS, SECRET_KEY, clean_environment, talus
 from tamper import Rows, flip, rot
 
 RECOVERY = (ROOT / "docs" / "recovery.md").read_text()
@@ -119,10 +119,10 @@ def test_healing(steps, used, tmp_path):
     assert used.wire.read("/data/key") == used.data
 
 
-@recipe("A damaged or lost index")
+@recipe("Rebuild the index by hand")
 def test_rebuilding(steps, used):
     flip(next((used.folder / "index").glob("MANIFEST-*")), 20)
-    assert "index" in refusal(used.folder)
+    assert talus("fsck", "--data", used.folder).returncode == 3
     steps.run(used)
     assert used.start().wire.read("/data/key") == used.data
 

@@ -25,7 +25,9 @@ def damage(node, store):
     else:
         path = largest_table(node, store)
         near = b"/needle" if store == "metadata" else name_of(node.needle)[8:]
-        offset = path.read_bytes().index(near)
+        content = path.read_bytes()
+        # A lone node cannot start without the block that has the first rows.
+        offset = content.index(near, content.index(b"obj|head|") if store == "metadata" else 0)
     flip(path, offset)
     return lambda: flip(path, offset)
 
@@ -264,6 +266,9 @@ def test_a_bad_sector_in_a_table_is_an_error_and_no_signal(cluster, rng, tmp_pat
     cluster.start_together(nodes)
     assert ".ldb" not in open(f"/proc/{victim.process.pid}/maps").read()
     rules.write_text(f"read 5 {table}\n")
+    assert victim.wire.call("GET", "/data/8/needle").status == 503
+    # The new store will have a table of the same name.
+    rules.unlink()
     read_until_served(victim, objects)
     await_rebuilt(victim, "metadata")
     assert "Input/output error" in victim.status()["rebuilt_stores"][0]["cause"]

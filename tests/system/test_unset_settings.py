@@ -4,9 +4,9 @@ import pytest
 from access import DENIED, Caller, failure, statement
 
 UNSET = {
-    "abac": (200, None),
-    "accelerate": (200, None),
-    "logging": (200, None),
+    "abac": (200,),
+    "accelerate": (200,),
+    "logging": (200,),
     "metadataConfiguration": (404, "MetadataConfigurationNotFound"),
     "metadataTable": (404, "MetadataConfigurationNotFound"),
     "replication": (404, "ReplicationConfigurationNotFoundError"),
@@ -25,7 +25,7 @@ def test_a_setting_reads_as_unset_to_those_who_may_read_it(node, name):
     owner, stranger = Caller(node, "owner"), Caller(node, "stranger")
     path = f"/{owner.new_bucket()}"
     reply = owner.wire.call("GET", path, query={name: ""})
-    assert (reply.status, reply.text("Code")) == UNSET[name]
+    assert (reply.status, *reply.texts("Code")) == UNSET[name]
     assert stranger.wire.call("GET", path, query={name: ""}).error == DENIED
     assert owner.wire.call("GET", "/missing", query={name: ""}).error == (404, "NoSuchBucket")
     assert owner.wire.call("PUT", path, b"<A/>", {name: ""}).error == (501, "NotImplemented")

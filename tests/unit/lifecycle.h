@@ -5,8 +5,8 @@
 #include "src/object/lifecycle.h"
 #include "tests/unit/versions.h"
 
-/* A pass takes one for the buckets and one for the position. */
-#define SNAPSHOTS_BEFORE_PAGE 2
+/* A pass takes one for the trusted time, one for the buckets and one for the position. */
+#define SNAPSHOTS_BEFORE_PAGE 3
 
 #define ENABLED .is_enabled = true
 #define AFTER_DAYS(number) ENABLED, .expiration = EXPIRATION_DAYS, .days = (number)

@@ -208,5 +208,5 @@ NODE_TEST(the_log_of_another_node_is_refused) {
     struct cluster_settings settings = {
         .folder = node.folder, .peers = node.peers, .wall_ms = clock_wall_ms};
     struct cluster *cluster;
-    assert_fails(cluster_open(&settings, &cluster, &problem), ERR_CORRUPT);
+    assert_fails(cluster_open(&settings, &cluster, &problem), ERR_MEMBERSHIP);
 }

@@ -41,7 +41,8 @@ TEST(format_of_the_families) {
         "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
         "!s3|chunkblob-gc-queue| !s3|gc|fence "
         "!projector|log| !projector|offset| !projector|folder| !channel|meta| !channel|log| "
-        "!channel|id| !channel|floor| !channel|delivery| !kv|entry| !kv|expiry| !kv|delayed| "
+        "!channel|id| !channel|floor| !channel|delivery| !channel|former| "
+        "!kv|entry| !kv|expiry| !kv|delayed| "
         "!kv|touched| "
         "!s3|chunkblob| !s3|extent| !s3|pack| ");
 }

@@ -212,7 +212,7 @@ static const struct {
     const char *cause;
 } missing_segments[] = {
     {1, "the entries after 0 are missing"},
-    {2, "0000000000000002.segment"},
+    {2, "segment 0000000000000002 is missing"},
 };
 
 LOG_TEST_TIMES(a_log_that_lacks_a_segment_is_refused, G_N_ELEMENTS(missing_segments)) {
@@ -231,7 +231,7 @@ LOG_TEST(a_log_that_has_lost_everything_is_not_taken_for_new) {
 LOG_TEST(a_log_of_another_node_is_refused) {
     log_close();
     assert_fails(journal_open(journal_folder, LOG_OWNER + 1, false, &journal, &problem),
-                 ERR_CORRUPT);
+                 ERR_MEMBERSHIP);
     ck_assert_ptr_nonnull(strstr(problem.cause, "another node's"));
 }
 
