@@ -21,28 +21,12 @@ static bool refuse_long_document(struct error *err) {
                          DOCUMENT_BYTES_MAX / MIB);
 }
 
-static bool lease_for_document(struct request *request, size_t size, struct error *err) {
-    size_t memory = DOCUMENT_MEMORY_PER_BYTE * size;
-    lease_release(&request->lease);
-    return budget_lease(request->objects->budget, memory, memory, &request->lease, err);
-}
-
 bool body_expect_unsummed_document(struct request *request, struct error *err) {
     uint64_t size = request->payload.size == LENGTH_UNKNOWN ? 0 : request->payload.size;
     if (size > DOCUMENT_BYTES_MAX)
         return refuse_long_document(err);
-    request->document = g_string_new(NULL);
-    return body_checks_read_md5(&request->checks, request->http, err) &&
-           lease_for_document(request, size, err);
-}
-
-static bool grow_document(struct request *request, struct slice data, struct error *err) {
-    size_t size = request->document->len + data.len;
-    if (DOCUMENT_MEMORY_PER_BYTE * size > request->lease.size &&
-        !lease_for_document(request, MIN(2 * size, DOCUMENT_BYTES_MAX), err))
-        return false;
-    slice_append(request->document, data);
-    return true;
+    request->spool = spool_new(request->objects->budget);
+    return body_checks_read_md5(&request->checks, request->http, err);
 }
 
 bool body_expect_document(struct request *request, struct error *err) {
@@ -66,7 +50,8 @@ static bool take(struct request *request, struct slice data, struct error *err) 
     }
     if (request->payload.received_bytes > DOCUMENT_BYTES_MAX)
         return refuse_long_document(err);
-    return !request->document || grow_document(request, data, err);
+    size_t size_max = MIN(request->payload.size, DOCUMENT_BYTES_MAX);
+    return !request->spool || spool_append(request->spool, data, size_max, err);
 }
 
 bool body_receive(struct request *request, struct slice bytes, struct error *err) {
@@ -84,7 +69,10 @@ bool body_check(struct request *request, const struct payload *payload, struct e
     if (!body_checks_end(&request->checks, payload, &fingerprint->checksum, err) ||
         (request->attempt && !attempt_end_receiving(request->attempt, &fingerprint->md5, err)))
         return false;
-    if (request->document) {
+    if (request->spool) {
+        size_t memory = DOCUMENT_MEMORY_PER_BYTE * spool_size(request->spool);
+        if (!spool_take_string(request->spool, memory, &request->document, &request->lease, err))
+            return false;
         struct hasher md5;
         hasher_start(&md5, CHECKSUM_MD5);
         hasher_update(&md5, slice_of_string(request->document));

@@ -12,6 +12,7 @@ void request_release(struct request *request) {
     view_close(&request->view);
     form_free(g_steal_pointer(&request->form));
     guard_free(g_steal_pointer(&request->guard));
+    g_clear_pointer(&request->spool, spool_free);
     if (request->document)
         g_string_free(g_steal_pointer(&request->document), TRUE);
     encryption_wipe(request);

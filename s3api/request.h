@@ -2,6 +2,7 @@
 #pragma once
 
 #include "s3api/checksums.h"
+#include "src/base/spool.h"
 #include "src/object/put.h"
 #include "src/object/reader.h"
 #include "src/object/upload.h"
@@ -52,6 +53,7 @@ struct request {
     struct fingerprint fingerprint; /* Of the body, once it is whole. */
     /* The body goes into one of these two, or else nowhere. */
     struct attempt *attempt;
+    struct spool *spool; /* The document, until it is whole. */
     GString *document;
     struct lease lease; /* For the document, or for a long reply. */
 

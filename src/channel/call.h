@@ -17,6 +17,7 @@ struct channel_call {
     /* Of a read. The query moves on as a stream does. */
     struct read_request read;
     struct page page;
+    struct spool *reply; /* A long one, while the client reads it. */
     GString *unsent;
     size_t unsent_start;
 };

@@ -26,7 +26,12 @@ bool channel_begin_read(struct channel_call *call, struct error *err) {
 }
 
 static bool take_page(struct channel_call *call, struct error *err) {
-    return page_take(call->objects->cluster, &call->channel, &call->read.query, &call->page, err);
+    if (!page_take(call->objects->cluster, &call->channel, &call->read.query, &call->page, err))
+        return false;
+    /* A stream's page waits for the client, and is one write larger than a block at most. */
+    if (is_stream(call))
+        lease_release(&call->page.lease);
+    return true;
 }
 
 /* A consumer that has left must not take messages with it. */
@@ -128,14 +133,44 @@ static void reply_page(struct channel_call *call) {
     }
 }
 
+static bool stream_spool(struct exchange *exchange, char *out, size_t room, size_t *len) {
+    struct channel_call *call = exchange->state;
+    struct error err;
+    if (spool_read(call->reply, out, room, len, &err))
+        return true;
+    log_request_error(exchange->id, "send a channel's messages: %s", err.cause);
+    return false;
+}
+
+/* A client that is slow to read must not keep memory from others. The messages may be consumed
+ * already, so if the spool fails, the reply stays where it is. */
+static void spool_reply(struct channel_call *call) {
+    struct http_reply *reply = &call->exchange->reply;
+    struct error ignored;
+    if (!call->page.lease.size)
+        return;
+    size_t size = reply->body->len;
+    call->reply = spool_new(call->objects->budget);
+    if (!spool_append(call->reply, slice_of_string(reply->body), size, &ignored))
+        return;
+    page_release(&call->page);
+    g_string_free(reply->body, TRUE);
+    reply->body = g_string_new(NULL);
+    reply->stream = stream_spool;
+    reply->stream_bytes = size;
+    reply->block_bytes = STREAM_PAGE_BYTES;
+}
+
 bool channel_handle_read(struct channel_call *call, struct error *err) {
     if (!await_page(call, err))
         return false;
     /* What a read gives depends on a header, which caches do not look at. */
     reply_header(call->exchange, "Cache-Control", "no-store");
-    if (is_stream(call))
+    if (is_stream(call)) {
         reply_stream(call);
-    else
+    } else {
         reply_page(call);
+        spool_reply(call);
+    }
     return true;
 }

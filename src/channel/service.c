@@ -119,7 +119,7 @@ static bool receive(struct exchange *exchange, struct slice bytes, struct error 
 
 static bool finish(struct exchange *exchange, struct error *err) {
     struct channel_call *call = exchange->state;
-    return call->route->handle(call, err);
+    return bounded_body_end(&call->body, err) && call->route->handle(call, err);
 }
 
 /* Newque has no 404 for a channel, and its health is either 200 or 500. */
@@ -145,6 +145,7 @@ static void end(struct exchange *exchange) {
         return;
     bounded_body_release(&call->body);
     page_release(&call->page);
+    spool_free(call->reply);
     if (call->unsent)
         g_string_free(call->unsent, TRUE);
 }

@@ -1,9 +1,5 @@
 #include "src/http/bounded_body.h"
 
-enum {
-    UNLEASED_BYTES = 4 * KIB
-};
-
 static bool refuse(const struct bounded_body *body, struct error *err) {
     if (!body->bytes_max)
         return error_code(err, ERR_UNEXPECTED_CONTENT);
@@ -11,33 +7,27 @@ static bool refuse(const struct bounded_body *body, struct error *err) {
                          body->bytes_max);
 }
 
-static bool lease(struct bounded_body *body, size_t bytes, struct error *err) {
-    size_t memory = body->copies * bytes;
-    return bytes <= UNLEASED_BYTES || body->lease.size ||
-           budget_lease(body->budget, memory, memory, &body->lease, err);
-}
-
 bool bounded_body_expect(struct bounded_body *body, const struct http_request *request,
                          struct error *err) {
-    size_t declared_bytes = request->declares_length ? request->body_bytes : 0;
-    if (declared_bytes > body->bytes_max)
+    if (request->declares_length && request->body_bytes > body->bytes_max)
         return refuse(body, err);
-    if (!lease(body, declared_bytes, err))
-        return false;
-    body->bytes = g_string_sized_new(declared_bytes);
+    body->spool = spool_new(body->budget);
     return true;
 }
 
 bool bounded_body_receive(struct bounded_body *body, struct slice bytes, struct error *err) {
-    if (!body->bytes || bytes.len > body->bytes_max - body->bytes->len)
+    if (!body->spool || bytes.len > body->bytes_max - spool_size(body->spool))
         return refuse(body, err);
-    if (body->bytes->len + bytes.len > UNLEASED_BYTES && !lease(body, body->bytes_max, err))
-        return false;
-    slice_append(body->bytes, bytes);
-    return true;
+    return spool_append(body->spool, bytes, body->bytes_max, err);
+}
+
+bool bounded_body_end(struct bounded_body *body, struct error *err) {
+    return !body->spool || spool_take_string(body->spool, body->copies * spool_size(body->spool),
+                                             &body->bytes, &body->lease, err);
 }
 
 void bounded_body_release(struct bounded_body *body) {
+    g_clear_pointer(&body->spool, spool_free);
     if (body->bytes)
         g_string_free(g_steal_pointer(&body->bytes), TRUE);
     lease_release(&body->lease);

@@ -117,7 +117,7 @@ static bool receive(struct exchange *exchange, struct slice bytes, struct error 
 
 static bool finish(struct exchange *exchange, struct error *err) {
     struct kv_call *call = exchange->state;
-    bool succeeded = call->route->handle(call, err);
+    bool succeeded = bounded_body_end(&call->body, err) && call->route->handle(call, err);
     bounded_body_release(&call->body);
     return succeeded;
 }

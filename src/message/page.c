@@ -108,20 +108,17 @@ static bool add_entry(struct page *page, const struct channel *channel, struct s
     return value_close(&content, "a message", err);
 }
 
-/* In doubling steps, since its size is known only at the end. */
+/* It leases for a full page at once, since readers that each held a part would wait for each other.
+ */
 static bool lease_for(struct page *page, const struct page_query *query, size_t bytes,
                       struct error *err) {
     if (bytes <= UNLEASED_BYTES || !query->budget)
         return true;
-    size_t needed = MIN(PAGE_COPIES * bytes, query->budget->limit / 2);
+    size_t needed = MIN(PAGE_COPIES * MAX(bytes, query->bytes_max), query->budget->limit / 2);
     if (needed <= page->lease.size)
         return true;
-    size_t step = MAX(needed - page->lease.size, MIN(page->lease.size, query->bytes_max));
-    struct lease more;
-    if (!budget_lease(query->budget, step, step, &more, err))
-        return false;
-    page->lease = (struct lease){query->budget, page->lease.size + more.size, .is_idle = false};
-    return true;
+    lease_release(&page->lease);
+    return budget_lease(query->budget, needed, needed, &page->lease, err);
 }
 
 bool page_read(struct snapshot *snapshot, const struct channel *channel,

@@ -5,6 +5,7 @@ import resource
 from contextlib import ExitStack, suppress
 
 import pytest
+from channels import CHANNEL_FLAGS, create_channel
 from node import BUILD, KIB, MIB, ROOT_KEYS, wait_until
 from wire import CONNECTION_LOST, reply_on, response_on
 
@@ -40,6 +41,50 @@ def test_a_thousand_slow_uploads_do_not_delay_another(many_files, used, rng):
             assert reply_on(uploads[number]).status == 200
             assert node.wire.read(f"/data/slow{number}") == start + rest
     wait_until(lambda: node.metrics()["talus_upload_memory_bytes"] == 0, "the memory is free")
+
+
+def assert_takes_uploads(node, rng):
+    assert node.metrics()["talus_upload_memory_bytes"] <= 64 * MIB
+    for size in [500, 8 * MIB]:
+        node.wire.ok("PUT", "/data/bystander", rng.randbytes(size))
+
+
+def begin_on_channel(channel, method, *lines):
+    connection = channel.wire.open_socket()
+    head = [f"{method} /v1/{channel.name} HTTP/1.1", "Host: talus", *lines, "", ""]
+    connection.sendall("\r\n".join(head).encode())
+    return connection
+
+
+def test_stalled_documents_and_messages_do_not_delay_an_upload(used, rng):
+    used.flags += CHANNEL_FLAGS
+    node = used.start()
+    channel = create_channel(node, token=None)
+    headers = {"content-length": str(8 * MIB), "expect": "100-continue"}
+    lines = [f"Content-Length: {4 * MIB}", "Expect: 100-continue"]
+    with ExitStack() as stack:
+        for _ in range(10):
+            document = stack.enter_context(node.wire.begin("POST", "/data", {"delete": ""}, headers))
+            message = stack.enter_context(begin_on_channel(channel, "POST", *lines))
+            for connection in [document, message]:
+                assert connection.recv(100).startswith(b"HTTP/1.1 100")
+                connection.sendall(b" " * 100 * KIB)
+        assert_takes_uploads(node, rng)
+
+
+def test_unread_messages_do_not_delay_an_upload(used, rng):
+    used.flags += CHANNEL_FLAGS
+    node = used.start()
+    channel = create_channel(node, token=None)
+    messages = [rng.randbytes(450 * KIB).hex() for _ in range(5)]
+    for message in messages:
+        channel.write(message)
+    with ExitStack() as stack:
+        readers = [begin_on_channel(channel, "GET", "newque-mode: many 5") for _ in range(40)]
+        responses = [response_on(stack.enter_context(reader)) for reader in readers]
+        assert_takes_uploads(node, rng)
+        for response in responses:
+            assert json.loads(response.read())["messages"] == messages
 
 
 def delays_of(node):
