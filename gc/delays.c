@@ -38,9 +38,12 @@ static void list_own_reads(struct collector *collector, uint64_t oldest_honoured
         const struct pinned_read *read = &g_array_index(reads, struct pinned_read, i);
         struct delay delay = {DELAY_READ, cluster_node_id(collector->cluster),
                               .since_ms = read->began_ms};
-        if (!read->range.snapshot && read->since_ts < sweep_boundary(collector)) {
+        /* Its snapshot also keeps deleted rows, and so small objects, from being compacted. */
+        bool is_old = read->since_ts < sweep_boundary(collector);
+        if (!read->range.snapshot && is_old) {
             add(out, delay);
-        } else if (read->range.snapshot && is_released(snapshot, read->range.upload_scope)) {
+        } else if (read->range.snapshot &&
+                   (is_old || is_released(snapshot, read->range.upload_scope))) {
             struct scope scope = scope_parse(arena, arena_copy(arena, read->range.upload_scope));
             add(out, (struct delay){DELAY_DOWNLOAD, delay.node_id, scope.bucket, scope.object,
                                     delay.since_ms});

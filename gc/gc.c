@@ -108,6 +108,7 @@ static bool must_yield(void *context) {
     struct gc *gc = pass->gc;
     struct cluster *cluster = gc->collector.cluster;
     return !gc->collector.stopping && !gc->waiting_callers &&
+           !blobs_wants_cleaning(gc->collector.blobs) &&
            clock_monotonic_ms() - pass->began_ms < PACED_MS_MAX &&
            demand_may_delay(&gc->demand, cluster);
 }

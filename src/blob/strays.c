@@ -10,6 +10,7 @@
 #include "src/base/file.h"
 #include "src/base/log.h"
 #include "src/base/pace.h"
+#include "src/base/uncached.h"
 #include "src/blob/blob_state.h"
 #include "src/blob/placement.h"
 
@@ -50,9 +51,7 @@ static bool find_is_missed(const struct strays *strays, const struct sha256 *sha
 
 static bool adopt(struct search *search, struct record *record, struct error *err) {
     struct blobs *blobs = search->strays->blobs;
-    /* Whoever has copied the pack may not have synced it. */
-    if (search->adopted++ == 0)
-        file_sync(search->fd, search->path);
+    search->adopted++;
     /* Its restamps may have been punched out. */
     record->written_at_ts = MAX(record->written_at_ts, index_totals(blobs->index).newest_ts);
     struct index_edit *edit = index_edit_begin(blobs->index);
@@ -93,7 +92,7 @@ static bool search_gap(struct search *search, uint64_t at, uint64_t end, struct 
         at = data < 0 ? at : (uint64_t)data;
         size_t got;
         /* A bad sector among dead bytes must not keep all space from coming back. */
-        if (!file_read_at(search->fd, search->window, MIN(end - at, WINDOW), at, &got, err))
+        if (!uncached_read_at(search->fd, search->window, MIN(end - at, WINDOW), at, &got, err))
             log_warning("%s: %s", search->path, err->cause);
         if (!search_window(search, slice_at(search->window, got), (uint32_t)at, err))
             return false;
@@ -104,9 +103,6 @@ static bool search_gap(struct search *search, uint64_t at, uint64_t end, struct 
 static bool search_gaps(struct search *search, uint64_t size, struct error *err) {
     AUTO_EXTENT_WALK walk = {0};
     extent_walk_open(&walk, search->strays->blobs->index, search->pack, 0);
-    /* The pack that is being written has records that are on their way into the index. */
-    if (search->pack >= walk.totals.checkpoint_pack)
-        return true;
     uint64_t gap_begin = 0;
     struct extent extent;
     for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);) {
@@ -120,15 +116,16 @@ static bool search_gaps(struct search *search, uint64_t size, struct error *err)
 static bool search_pack(const struct strays *strays, uint32_t pack, time_t searched_at,
                         struct error *err) {
     g_autofree char *path = pack_path(strays->blobs->folder, pack);
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
+    AUTO_FD fd = -1;
+    /* The pack that is being written has records that are on their way into the index. */
+    if (pack >= index_totals(strays->blobs->index).checkpoint_pack)
+        return true;
     /* The cleaner cannot destroy what cannot be opened, and it reports the error. */
-    if (fd < 0 && (errno == ENOENT || errno == EACCES || errno == EIO))
+    if (stat(path, &status) != 0 || status.st_ctime < searched_at || access(path, R_OK) != 0)
         return true;
-    if (fd < 0 || fstat(fd, &status) != 0)
-        return error_errno(err, "open %s", path);
-    if (status.st_ctime < searched_at)
-        return true;
+    if (!uncached_open(path, &fd, err))
+        return !g_file_test(path, G_FILE_TEST_EXISTS);
     g_autofree char *window = g_malloc(WINDOW);
     struct search search = {strays, pack, path, fd, .window = window};
     bool succeeded = search_gaps(&search, (uint64_t)status.st_size, err);
