@@ -43,7 +43,7 @@ bool recopy_read_log(const char *folder, uint64_t node_id, struct log_outline *o
         return false;
     g_autoptr(GBytes) bytes = journal_group_at(journal, journal_last_index(journal)).bytes;
     struct raft_configuration group = group_decode(bytes ? slice_of_bytes(bytes) : NO_SLICE);
-    *out = (struct log_outline){journal_base(journal)->index,
+    *out = (struct log_outline){journal_base(journal)->index, journal_reach(journal),
                                 group.n == 1 && group.servers[0].id == node_id};
     raft_configuration_close(&group);
     return true;

@@ -9,7 +9,8 @@
 
 struct log_outline {
     uint64_t base_index;
-    bool is_alone; /* Its last group is this node and no other. */
+    uint64_t reach; /* As journal_reach. */
+    bool is_alone;  /* Its last group is this node and no other. */
 };
 
 /* Reads all of the log, and reports the damage that it meets. */

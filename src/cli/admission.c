@@ -163,8 +163,8 @@ static void greet_hosts(struct peers *peers, const struct peer_settings *setting
     }
 }
 
-static bool plan_entrance(const struct peer_settings *settings, const char *folder,
-                          struct entrance *out, struct error *err) {
+bool admission_plan_entrance(const struct peer_settings *settings, const char *folder,
+                             struct entrance *out, struct error *err) {
     struct disk_space disk;
     g_autofree char *packs = room_path(folder, ROOM_PACKS);
     if (!disk_measure(packs, &disk, err))
@@ -181,7 +181,7 @@ static bool plan_entrance(const struct peer_settings *settings, const char *fold
 bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
                      const char *folder, struct error *err) {
     struct entrance entrance;
-    if (!plan_entrance(settings, folder, &entrance, err))
+    if (!admission_plan_entrance(settings, folder, &entrance, err))
         return false;
     if (settings->host_count && needs_to_ask(cluster) &&
         !try_each_host(settings, ask_at, &(struct request){cluster, entrance.weight}, err))
@@ -223,7 +223,8 @@ bool admission_require_shares(struct cluster *cluster, struct error *err) {
          member++) {
         struct peer_status peer = peers_status(peers, member->id);
         bool is_away = !peer.is_up && clock_monotonic_ms() - peer.since_ms >= ABSENCE_MS;
-        if (member->state == MEMBER_ACTIVE && !is_away &&
+        /* One that is full cannot fetch, and others stand in for it. */
+        if (member->state == MEMBER_ACTIVE && !is_away && !peer.gauges[GAUGE_IS_FULL] &&
             peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
             return error_set(err, ERR_NOT_READY,
                              "node " ID_FORMAT " does not hold its share of the chunks yet",

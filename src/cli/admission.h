@@ -4,6 +4,7 @@
  * cluster is calling. */
 #pragma once
 
+#include "raft/membership.h"
 #include "src/cli/data_folder.h"
 #include "src/cli/peer_options.h"
 
@@ -18,6 +19,9 @@ MUST_USE bool admission_check(struct cluster *cluster, const struct peer_setting
 
 /* True once this node's own state shows that it is a member, and past joining. */
 bool admission_is_member(struct cluster *cluster);
+/* What this node asks for when it enters the roster. */
+MUST_USE bool admission_plan_entrance(const struct peer_settings *settings, const char *folder,
+                                      struct entrance *out, struct error *err);
 /* One try, of a few seconds at most. After a failure, try again unless it is final. */
 MUST_USE bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
                               const char *folder, struct error *err);

@@ -94,11 +94,11 @@ bool member_marks_save(struct member_marks *marks, struct error *err) {
     return true;
 }
 
-bool member_marks_ask(struct peers *peers, const char *address, struct member_mark *out,
-                      struct error *err) {
+bool member_marks_ask(struct peers *peers, const char *address, uint64_t *node_id,
+                      struct member_mark *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct cursor answer = {0};
-    if (!peers_ask_mark(peers, address, &arena, &answer.rest, err))
+    if (!peers_ask_mark(peers, address, &arena, node_id, &answer.rest, err))
         return false;
     out->starts = cursor_varint(&answer);
     out->log_index = cursor_varint(&answer);

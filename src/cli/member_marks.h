@@ -32,6 +32,6 @@ void member_marks_open(struct member_marks *marks, const struct data_folder *fol
                        struct cluster *cluster);
 /* Takes in what the pings have shown, and writes the file if that is new. */
 MUST_USE bool member_marks_save(struct member_marks *marks, struct error *err);
-/* Asks the node at that address for this node's mark. */
-MUST_USE bool member_marks_ask(struct peers *peers, const char *address, struct member_mark *out,
-                               struct error *err);
+/* Asks the node at that address for its id, and for this node's mark. */
+MUST_USE bool member_marks_ask(struct peers *peers, const char *address, uint64_t *node_id,
+                               struct member_mark *out, struct error *err);

@@ -97,7 +97,7 @@ static bool start_writing(struct node *node, struct error *err) {
     peers_set_withdrawn(node->peers, true);
     if (has_peers)
         peers_listen(node->peers, node->peer_listener.fd);
-    if (has_peers && !old_copy_refuse(node->folder, cluster, err))
+    if (has_peers && !old_copy_refuse(node->folder, &node->settings->peers, cluster, err))
         return false;
     upkeep_start(&node->upkeep);
     cluster_start(cluster);
@@ -138,7 +138,9 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .certificate = settings->certificate,
     };
     ends->admin.node = &node->parts;
-    if (settings->read_only || admission_is_member(storage->objects.cluster))
+    /* A client must not write to one of --buckets before it is known to be root's. */
+    if (settings->read_only ||
+        (!settings->first_buckets && admission_is_member(storage->objects.cluster)))
         front_ends_open(ends);
     return true;
 }

@@ -57,58 +57,99 @@ static bool write_starts(const char *path, uint64_t node_id, uint64_t starts, st
 
 struct inquiry {
     struct peers *peers;
-    const struct member *member;
+    const char *address;
+    uint64_t member_id; /* 0 for a host of --join. */
     GThread *thread;
-    bool is_answered;
+    uint64_t answerer_id; /* 0 until there is an answer. */
     struct member_mark mark;
-    struct error failure;
 };
 
 static void *inquire(void *data) {
     struct inquiry *inquiry = data;
-    inquiry->is_answered = member_marks_ask(inquiry->peers, inquiry->member->address,
-                                            &inquiry->mark, &inquiry->failure);
+    struct error ignored;
+    if (!member_marks_ask(inquiry->peers, inquiry->address, &inquiry->answerer_id, &inquiry->mark,
+                          &ignored))
+        inquiry->answerer_id = 0;
     OPENSSL_thread_stop();
     return NULL;
 }
 
-/* Side by side, since a member that is cut off takes seconds to fail. */
-static void ask_the_silent(struct inquiry *inquiries, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (!inquiries[i].is_answered)
-            inquiries[i].thread = thread_start("inquire", inquire, &inquiries[i]);
-    for (size_t i = 0; i < count; i++)
-        g_clear_pointer(&inquiries[i].thread, g_thread_join);
+static struct inquiry *inquiry_at(const GArray *inquiries, size_t position) {
+    return &g_array_index(inquiries, struct inquiry, position);
+}
+
+/* The members come first. The hosts know better if they have moved, or if the roster is old. */
+static GArray *list_inquiries(struct peers *peers, const struct roster *roster,
+                              const struct peer_settings *settings) {
+    GArray *inquiries = g_array_new(FALSE, FALSE, sizeof(struct inquiry));
+    for (size_t i = 0; i < roster->count; i++) {
+        const struct member *member = &roster->members[i];
+        struct inquiry inquiry = {peers, member->address, .member_id = member->id};
+        if (member->id != peers_own_hello(peers)->node_id)
+            g_array_append_val(inquiries, inquiry);
+    }
+    for (size_t i = 0; i < settings->host_count; i++) {
+        struct inquiry inquiry = {peers, .address = settings->hosts[i]};
+        g_array_append_val(inquiries, inquiry);
+    }
+    return inquiries;
+}
+
+/* Side by side, since a node that is cut off takes seconds to fail. */
+static void ask_the_silent(const GArray *inquiries) {
+    for (size_t i = 0; i < inquiries->len; i++) {
+        struct inquiry *inquiry = inquiry_at(inquiries, i);
+        if (!inquiry->answerer_id)
+            inquiry->thread = thread_start("inquire", inquire, inquiry);
+    }
+    for (size_t i = 0; i < inquiries->len; i++)
+        g_clear_pointer(&inquiry_at(inquiries, i)->thread, g_thread_join);
+}
+
+bool old_copy_explain(uint64_t other_id, struct error *err) {
+    return error_set(err, ERR_CORRUPT,
+                     "the data folder is an old copy: node " ID_FORMAT " has seen this member "
+                     "later. Put the right one back, or empty it and start with --join",
+                     other_id);
 }
 
 /* Raises own->starts to what the others have seen, in case the count was lost. */
-static bool judge_answers(const struct inquiry *inquiries, size_t count, bool knows_starts,
-                          struct member_mark *own, struct error *err) {
-    for (const struct inquiry *inquiry = inquiries; inquiry < inquiries + count; inquiry++) {
+static bool judge_answers(const GArray *inquiries, bool knows_starts, struct member_mark *own,
+                          struct error *err) {
+    for (size_t i = 0; i < inquiries->len; i++) {
+        const struct inquiry *inquiry = inquiry_at(inquiries, i);
         if (inquiry->mark.log_index > own->log_index ||
             (knows_starts && inquiry->mark.starts > own->starts))
-            return error_set(err, ERR_CORRUPT,
-                             "the data folder is an old copy: node " ID_FORMAT " has seen this "
-                             "member later. Put the right one back, or empty it and start with "
-                             "--join",
-                             inquiry->member->id);
+            return old_copy_explain(inquiry->answerer_id, err);
         own->starts = MAX(own->starts, inquiry->mark.starts);
     }
     return true;
 }
 
-static bool require_all_answers(const struct inquiry *inquiries, size_t count, const char *path,
-                                struct error *err) {
-    for (const struct inquiry *inquiry = inquiries; inquiry < inquiries + count; inquiry++)
-        if (!inquiry->is_answered)
+static bool is_settled(const GArray *inquiries, const struct inquiry *inquiry) {
+    if (inquiry->answerer_id)
+        return true;
+    /* The hosts are waited for only by a node that knows no other member. */
+    if (!inquiry->member_id)
+        return inquiry_at(inquiries, 0)->member_id != 0;
+    for (size_t i = 0; i < inquiries->len; i++)
+        if (inquiry_at(inquiries, i)->answerer_id == inquiry->member_id)
+            return true;
+    return false;
+}
+
+static bool require_all_answers(const GArray *inquiries, const char *path, struct error *err) {
+    for (size_t i = 0; i < inquiries->len; i++)
+        if (!is_settled(inquiries, inquiry_at(inquiries, i)))
             return error_set(err, ERR_NOT_READY,
-                             "the data folder is a copy, and node " ID_FORMAT " must say that it "
-                             "is no old one. If it is the latest, remove %s and start again",
-                             inquiry->member->id, path);
+                             "the data folder is a copy, and the node at %s must say that it is no "
+                             "old one. If it is the latest, remove %s and start again",
+                             inquiry_at(inquiries, i)->address, path);
     return true;
 }
 
-bool old_copy_refuse(const struct data_folder *folder, struct cluster *cluster, struct error *err) {
+bool old_copy_refuse(const struct data_folder *folder, const struct peer_settings *settings,
+                     struct cluster *cluster, struct error *err) {
     struct peers *peers = cluster_peers(cluster);
     g_autofree char *path = g_build_filename(folder->path, "starts", NULL);
     struct counters stored = read_starts(path, folder->node_id);
@@ -116,16 +157,12 @@ bool old_copy_refuse(const struct data_folder *folder, struct cluster *cluster, 
     struct member_mark own = {stored.fields[STARTS], consensus_reach(cluster_consensus(cluster))};
 
     AUTO_ROSTER roster = cluster_roster(cluster);
-    g_autofree struct inquiry *inquiries = g_new0(struct inquiry, MEMBERS_MAX);
-    size_t count = 0;
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->members[i].id != folder->node_id)
-            inquiries[count++] = (struct inquiry){peers, .member = &roster->members[i]};
+    g_autoptr(GArray) inquiries = list_inquiries(peers, roster, settings);
     for (struct wait_log log = {0};; clock_sleep(ROUND_REST_MS)) {
-        ask_the_silent(inquiries, count);
-        if (!judge_answers(inquiries, count, stored.fields[STARTS] > 0, &own, err))
+        ask_the_silent(inquiries);
+        if (!judge_answers(inquiries, stored.fields[STARTS] > 0, &own, err))
             return false;
-        if (!is_copy || require_all_answers(inquiries, count, path, err))
+        if (!is_copy || require_all_answers(inquiries, path, err))
             break;
         wait_log_note(&log, err);
     }

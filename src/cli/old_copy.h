@@ -8,7 +8,11 @@
 #pragma once
 
 #include "src/cli/member_marks.h"
+#include "src/cli/peer_options.h"
 
 /* Counts the start if it succeeds. */
-MUST_USE bool old_copy_refuse(const struct data_folder *folder, struct cluster *cluster,
+MUST_USE bool old_copy_refuse(const struct data_folder *folder,
+                              const struct peer_settings *settings, struct cluster *cluster,
                               struct error *err);
+/* Says that the other node has seen this one further on. Is false. */
+bool old_copy_explain(uint64_t other_id, struct error *err);

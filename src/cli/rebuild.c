@@ -186,6 +186,17 @@ static bool install_metadata(struct error *err) {
     return error_wrap(err, "rebuild the metadata");
 }
 
+/* A fault of shared storage may have stopped a majority, and have passed. */
+static bool has_log_recovered(const struct finding *finding) {
+    struct log_outline log;
+    struct error ignored;
+    if (!corruption_is_disk_error(finding->cause) ||
+        !recopy_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, &ignored))
+        return false;
+    log_info("the log reads whole again");
+    return true;
+}
+
 static bool await_admission(struct peer_search *search, struct error *err) {
     struct finding finding = corruption_finding(STORE_LOG);
     /* A request that got no answer may commit all the same, so every try names the same id. */
@@ -193,7 +204,14 @@ static bool await_admission(struct peer_search *search, struct error *err) {
         finding.successor_id = random_id();
     if (!corruption_update(STORE_LOG, &finding, err))
         return false;
+    uint64_t recheck_at_ms = 0;
     while (!rebuild_admit_successor(search, &finding, err)) {
+        if (clock_monotonic_ms() >= recheck_at_ms) {
+            /* Should a request have committed unanswered, this node learns that it was removed. */
+            if (has_log_recovered(&finding))
+                return set_state(STORE_LOG, FINDING_REBUILDING, err);
+            recheck_at_ms = clock_monotonic_ms() + RECHECK_MS;
+        }
         corruption_advise(STORE_LOG,
                           "The node keeps it, and waits until the other members have a majority "
                           "without it. If they cannot, as in a cluster of two, run 'talus recover "
@@ -247,6 +265,10 @@ static bool replace_replicated_stores(struct error *err) {
     g_autofree struct peer_search *search = g_new0(struct peer_search, 1);
     search->folder = rebuild.folder;
     search->settings = &rebuild.settings->peers;
+    /* The log comes first, since it may turn out whole, and again after the metadata has read it.
+     */
+    if (is_in_state(STORE_LOG, FINDING_DAMAGED) && !find_majority(search, err))
+        return false;
     if (is_in_state(STORE_METADATA, FINDING_DAMAGED) && !log_is_lost() &&
         !find_metadata(search, err))
         return false;

@@ -3,6 +3,8 @@
 #include "src/base/clock.h"
 #include "src/base/file.h"
 #include "src/base/log.h"
+#include "src/cli/admission.h"
+#include "src/cli/old_copy.h"
 #include "src/peer/call.h"
 
 enum {
@@ -70,10 +72,24 @@ static bool reach(struct peers *peers, const char *address, uint64_t *id, struct
     return true;
 }
 
+/* A copied state would make the log of an old copy look current. */
+static bool require_current_log(const struct peer_search *search, struct peers *peers,
+                                const struct log_outline *log, struct error *err) {
+    for (size_t i = 0; i < search->count; i++) {
+        uint64_t id;
+        struct member_mark mark;
+        if (member_marks_ask(peers, search->addresses[i], &id, &mark, err) &&
+            mark.log_index > log->reach)
+            return old_copy_explain(id, err);
+    }
+    return true;
+}
+
 bool rebuild_download_state(struct peer_search *search, const struct log_outline *log,
                             struct error *err) {
     AUTO(end_round) struct round round = {.listener.fd = -1};
-    if (!begin_round(search, search->folder->node_id, &round, err))
+    if (!begin_round(search, search->folder->node_id, &round, err) ||
+        !require_current_log(search, round.peers, log, err))
         return false;
     for (size_t i = 0; i < search->count; i++) {
         uint64_t id;
@@ -89,13 +105,10 @@ bool rebuild_download_state(struct peer_search *search, const struct log_outline
 
 static bool describe_successor(const struct peer_search *search, const struct hello *own,
                                GString *out, struct error *err) {
-    struct disk_space disk;
-    if (!disk_measure(search->folder->path, &disk, err))
+    struct entrance entrance;
+    if (!admission_plan_entrance(search->settings, search->folder->path, &entrance, err))
         return false;
-    uint64_t capacity_bytes =
-        search->settings->capacity_bytes ? search->settings->capacity_bytes : disk.total_bytes;
-    struct member member = {
-        .id = own->node_id, .state = MEMBER_JOINING, .weight = MAX(capacity_bytes / GIB, 1)};
+    struct member member = {.id = own->node_id, .state = MEMBER_JOINING, .weight = entrance.weight};
     g_strlcpy(member.address, own->address, sizeof member.address);
     member_put(out, &member);
     return true;

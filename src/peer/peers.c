@@ -155,15 +155,17 @@ bool peers_inquire(struct peers *peers, const char *address, struct hello *out, 
 }
 
 bool peers_ask_mark(struct peers *peers, const char *address, struct arena *arena,
-                    struct slice *answer, struct error *err) {
+                    uint64_t *node_id, struct slice *answer, struct error *err) {
     g_autoptr(channel_t) channel = NULL;
     struct hello other;
     enum frame_kind kind;
     struct cursor body = {0};
     if (!dial_to_inquire(peers, address, &channel, &other, err))
         return false;
-    if (other.newest_format > FORMAT_1 && !(channel_send(channel, CALL_MARK, NO_SLICE, err) &&
-                                            answer_receive(channel, &kind, &body, err)))
+    *node_id = other.node_id;
+    bool has_marks = other.newest_format > FORMAT_1 && other.node_id != peers->own.hello.node_id;
+    if (has_marks && !(channel_send(channel, CALL_MARK, NO_SLICE, err) &&
+                       answer_receive(channel, &kind, &body, err)))
         return false;
     *answer = arena_copy(arena, body.rest);
     return true;

@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 from cluster import stop_together
 from node import BUILD, KIB, wait_until
+from tamper import flip
 
 
 def copy_folder(node):
@@ -59,6 +60,11 @@ def test_writes_go_around_a_hung_disk(cluster, rng, leads):
     hung.await_metric("talus_disk_stalled", 0)
 
 
+def await_seen(node, other):
+    applied = node.roster()[node.id]["applied_index"]
+    wait_until(lambda: other.roster()[node.id]["applied_index"] >= applied, "it is seen")
+
+
 def assert_is_refused_as_old(node):
     assert node.launch().wait() == 1
     assert "the data folder is an old copy" in "".join(node.lines[node.old_line_count :])
@@ -70,8 +76,7 @@ def test_an_old_copy_of_a_member_is_refused_until_it_is_emptied(cluster, rng, is
     first.make_bucket()
     backup = back_up_running(restored) if is_hot else back_up(restored)
     objects = restored.fill(rng, 5, 20 * KIB)
-    applied = int(restored.roster()[restored.id]["applied_index"])
-    wait_until(lambda: first.roster()[restored.id]["applied_index"] >= applied, "it is seen")
+    await_seen(restored, first)
     restored.kill()
     stop_together([first, second])
     cluster.start_together([first, second])
@@ -94,7 +99,7 @@ def test_an_old_copy_forms_no_majority_with_a_member_that_lags(cluster, rng):
     keeper.stop()
     restore(restored, backup)
     behind.launch().await_listening()
-    restored.launch().await_log(f"is a copy, and node {keeper.id} must say")
+    restored.launch().await_log(f"is a copy, and the node at {keeper.peer_address} must say")
     assert behind.wire.call("GET", next(iter(objects))).status == 503
     keeper.start()
     assert restored.wait() == 1
@@ -109,6 +114,51 @@ def test_a_folder_that_was_moved_whole_starts(cluster, rng):
     moved.start().assert_serves(objects)
     first.stop()
     moved.restart()
+
+
+def test_a_cluster_whose_folders_all_move_to_new_addresses_starts(cluster, rng):
+    nodes = cluster.grow(3)
+    objects = nodes[0].fill(rng, 3, 20 * KIB)
+    stop_together(nodes)
+    addresses = [cluster.new_address() for _ in nodes]
+    for node, address in zip(nodes, addresses):
+        restore(node, copy_folder(node))
+        node.flags += ["--peer-listen", address, "--join", ",".join(addresses)]
+    cluster.start_together(nodes)
+    nodes[1].assert_serves(objects)
+
+
+def test_a_copy_from_before_the_others_joined_waits_for_its_hosts(cluster):
+    first = cluster.add()
+    backup = back_up(first)
+    others = cluster.grow(2)
+    first.make_bucket()
+    stop_together(cluster.nodes)
+    restore(first, backup)
+    first.flags += ["--join", ",".join(other.peer_address for other in others)]
+    first.launch().await_log("is a copy, and the node at")
+    cluster.start_together(others)
+    assert (first.wait(), "is an old copy" in first.log) == (1, True)
+
+
+def test_a_rebuild_does_not_let_an_old_copy_in(cluster, rng):
+    first, _, restored = cluster.grow(3)
+    first.make_bucket()
+    backup = back_up_running(restored)
+    restored.fill(rng, 5, 20 * KIB)
+    await_seen(restored, first)
+    restored.stop()
+    restore(restored, backup)
+    flip(next((restored.folder / "meta").glob("MANIFEST-*")), 20)
+    restored.launch().await_log("(?s)metadata is damaged.*is an old copy")
+    assert restored.await_listening().readiness() == 503
+
+
+def test_a_full_member_keeps_no_joiner_from_being_ready(cluster, rng):
+    first, _, full = cluster.grow(3)
+    full.restart("--disk-reserve", "900000GiB")
+    objects = first.fill(rng, 20, 4 * KIB)
+    cluster.add().assert_serves(objects)
 
 
 def test_a_node_stops_rather_than_forget_what_a_restored_majority_lacks(cluster, rng):

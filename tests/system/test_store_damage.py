@@ -144,7 +144,7 @@ def test_the_scrub_finds_what_no_request_has_met(cluster, rng, store):
         # A table that is opened after the flip, so that no cache hides it.
         victim.stop()
         damage(victim, store)
-        victim.launch().await_listening()
+        victim.start()
     with suppress(*NO_ANSWER):
         cluster.others(victim)[0].admin("scrub", "run")
     await_rebuilt(victim, store)
@@ -272,6 +272,20 @@ def test_a_bad_sector_in_a_table_is_an_error_and_no_signal(cluster, rng, tmp_pat
     read_until_served(victim, objects)
     await_rebuilt(victim, "metadata")
     assert "Input/output error" in victim.status()["rebuilt_stores"][0]["cause"]
+    assert_whole(cluster, objects)
+
+
+def test_logs_that_read_whole_again_are_kept(cluster, rng, tmp_path):
+    nodes, objects = filled(cluster, rng, 3)
+    ids = [node.id for node in nodes]
+    for node in nodes[:2]:
+        rules = preload_faults(node, tmp_path)
+        rules.write_text(f"read 5 {node.folder}/raft/0\n")
+        node.launch().await_log("keeps it, and waits")
+        node.kill()
+    rules.unlink()
+    cluster.start_together(nodes)
+    assert [node.id for node in nodes] == ids
     assert_whole(cluster, objects)
 
 
