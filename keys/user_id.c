@@ -1,5 +1,7 @@
 #include "keys/user_id.h"
 
+#include "src/base/codec.h"
+
 #include <inttypes.h>
 
 struct slice user_id_make(struct arena *arena, struct slice name, uint64_t serial) {
@@ -8,4 +10,11 @@ struct slice user_id_make(struct arena *arena, struct slice name, uint64_t seria
 
 struct slice user_id_name(struct slice id) {
     return id.len ? slice_split(&id, '#') : id;
+}
+
+bool serial_is_meant(uint64_t serial, uint64_t last_serial, struct slice barred) {
+    for (struct cursor cursor = {.rest = barred}; cursor_has_more(&cursor);)
+        if (cursor_varint(&cursor) == serial)
+            return false;
+    return serial <= last_serial;
 }

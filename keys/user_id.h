@@ -6,5 +6,7 @@
 #include "src/base/arena.h"
 
 struct slice user_id_make(struct arena *arena, struct slice name, uint64_t serial);
+/* Whether a document with this last serial and these barred ones means the holder of a serial. */
+bool serial_is_meant(uint64_t serial, uint64_t last_serial, struct slice barred);
 /* It borrows from the id, and is absent if that is. */
 struct slice user_id_name(struct slice id);

@@ -146,7 +146,11 @@ static void add_upload(const struct request *request, const struct attributes *a
     for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
         out->values[of_attributes[i].fact] =
             pair_list_find(acl.headers, slice_of(of_attributes[i].header));
-    out->values[FACT_STORAGE_CLASS] = label_storage_class(attributes);
+    /* An upload does not remember whether it named the default class. */
+    struct slice storage_class = label_storage_class(attributes);
+    if (slice_is(storage_class, STANDARD_CLASS))
+        out->pending |= FACT_BIT(FACT_STORAGE_CLASS);
+    out->values[FACT_STORAGE_CLASS] = storage_class;
     out->values[FACT_REDIRECT] = label_redirect(attributes);
     if (attributes->encryption.kind == ENCRYPTION_MASTER)
         out->values[FACT_ENCRYPTION] = SLICE("AES256");
@@ -163,6 +167,15 @@ static void add_copy(const struct request *request, struct arena *arena, struct 
     out->values[FACT_COPY_SOURCE] = source;
     out->values[FACT_METADATA_DIRECTIVE] =
         upper_case_header(request, "x-amz-metadata-directive", arena);
+}
+
+bool facts_drop_source_version(struct facts *facts) {
+    struct slice *source = &facts->values[FACT_COPY_SOURCE];
+    const char *query =
+        source->ptr ? g_strrstr_len(source->ptr, (gssize)source->len, "?versionId=") : NULL;
+    if (query)
+        source->len = (size_t)(query - source->ptr);
+    return query != NULL;
 }
 
 static bool creates_object(const struct route *route) {

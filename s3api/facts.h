@@ -14,3 +14,5 @@ void facts_of_operation(const struct request *request, const struct upload_recor
 void facts_of_tags(struct slice tags, struct facts *out);
 /* Whether it is a CopyObject that keeps its source's tags. */
 bool facts_copies_tags(const struct request *request);
+/* Cuts ?versionId= off the copy source. False if it has none. */
+bool facts_drop_source_version(struct facts *facts);

@@ -96,7 +96,7 @@ static enum ruling ask(const struct request *request, const struct guard *guard,
     struct facts facts;
     if (guard->policy)
         gather(request, guard, &matter, &arena, &facts);
-    return access_decide(&(struct question){
+    struct question question = {
         .action = matter.action,
         .user = request->caller.principal.id,
         .traits = request->caller.principal.traits,
@@ -109,7 +109,12 @@ static enum ruling ask(const struct request *request, const struct guard *guard,
         .new_acl = matter.new_acl,
         .facts = guard->policy ? &facts : NULL,
         .steps_left = guard->steps_left,
-    });
+    };
+    enum ruling ruling = access_decide(&question);
+    /* A Deny of a copy source also covers its versions. */
+    bool may_be_denied =
+        ruling == RULING_ALLOWED && guard->policy && facts_drop_source_version(&facts);
+    return may_be_denied && access_decide(&question) == RULING_DENIED ? RULING_DENIED : ruling;
 }
 
 static bool require(enum ruling ruling, struct error *err) {

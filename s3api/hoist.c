@@ -32,9 +32,10 @@ static bool is_placeholder(const struct http_request *http, const char *name) {
 }
 
 enum place {
-    NOWHERE,
-    IN_QUERY,
-    IN_HEADERS,
+    NOWHERE = 0,
+    IN_QUERY = 1,
+    IN_HEADERS = 2,
+    IN_BOTH = IN_QUERY | IN_HEADERS,
 };
 
 /* The name is in lower case. */
@@ -49,8 +50,10 @@ static bool sort_out(struct http_request *http, place_fn *place_of, struct error
         const struct field *field = field_at(http->query, i);
         g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
         enum place place = place_of(http, name);
-        if (place != NOWHERE)
-            g_array_append_vals(place == IN_HEADERS ? hoisted : kept, field, 1);
+        if (place & IN_QUERY)
+            g_array_append_vals(kept, field, 1);
+        if (place & IN_HEADERS)
+            g_array_append_vals(hoisted, field, 1);
     }
     g_array_unref(http->query);
     http->query = g_steal_pointer(&kept);
@@ -81,6 +84,9 @@ bool hoist_query(struct http_request *http, struct error *err) {
 static enum place place_for_v2(const struct http_request *http G_GNUC_UNUSED, const char *name) {
     if (g_strv_contains(of_sigv2, name))
         return NOWHERE;
+    /* It is signed as it is, and hoist_query encodes it afterwards. */
+    if (g_str_has_prefix(name, "x-amz-meta-"))
+        return IN_BOTH;
     return sigv2_covers_header(name) ? IN_HEADERS : IN_QUERY;
 }
 

@@ -167,7 +167,7 @@ static bool check_root(const struct xml_node *root, struct error *err) {
 
 /* One answer for both faults, so that a user learns nothing of other people's channels. */
 static bool claim_channel(struct decision *decision, const struct bucket *bucket, struct slice name,
-                          struct error *err) {
+                          uint64_t *serial, struct error *err) {
     struct channel channel;
     bool exists = channel_require(decision, name, 0, &channel, err);
     if (!exists && err->code != ERR_NO_SUCH_CHANNEL)
@@ -177,18 +177,39 @@ static bool claim_channel(struct decision *decision, const struct bucket *bucket
                              "There is no channel '%.*s' that the bucket's owner may write.",
                              SLICE_ARGS(slice_head(name, CHANNEL_NAME_MAX)));
     channel_write(decision, &channel);
+    *serial = channel.record.serial;
     return true;
+}
+
+/* The same rules, put again, are no edit: they mean the present channels. */
+static bool is_carried_over(struct slice old_text, struct slice text,
+                            const struct notification_rule *rule) {
+    g_autoptr(GString) stored = g_string_new(NULL);
+    notification_rule_put(stored, rule);
+    return old_text.len && !slice_equal(old_text, text) &&
+           memmem(old_text.ptr, old_text.len, stored->str, stored->len);
 }
 
 static bool set_rules(struct decision *decision, struct bucket *bucket, void *context,
                       struct error *err) {
     struct slice text = slice_of_string(context);
+    struct naming_document old;
+    if (!bucket_read_naming_document(decision->snapshot, bucket, DOCUMENT_NOTIFICATIONS,
+                                     decision->arena, &old, err))
+        old = (struct naming_document){0};
+    g_autoptr(GString) barred = g_string_new(NULL);
     struct cursor rules = {.rest = text};
-    for (struct notification_rule rule; notification_rule_next(&rules, &rule);)
-        if (!claim_channel(decision, bucket, notification_rule_channel(&rule), err))
+    for (struct notification_rule rule; notification_rule_next(&rules, &rule);) {
+        uint64_t serial = 0;
+        if (!claim_channel(decision, bucket, notification_rule_channel(&rule), &serial, err))
             return false;
+        if (!serial_is_meant(serial, old.last_serial, old.barred) &&
+            is_carried_over(old.text, text, &rule))
+            codec_put_varint(barred, serial);
+    }
     if (text.len)
-        return bucket_set_naming_document(decision, bucket, DOCUMENT_NOTIFICATIONS, text, err);
+        return bucket_set_naming_document(decision, bucket, DOCUMENT_NOTIFICATIONS, text,
+                                          slice_of_string(barred), err);
     bucket_set_document(decision, bucket, DOCUMENT_NOTIFICATIONS, NO_SLICE);
     return true;
 }

@@ -29,7 +29,7 @@ static bool set_policy(struct decision *decision, struct bucket *bucket, void *c
     if (policy->parsed->is_public && bucket->record.public_block & BLOCK_PUBLIC_POLICY)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "The policy is public, and the bucket has BlockPublicPolicy.");
-    return bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, policy->text, err);
+    return bucket_set_policy(decision, bucket, policy->text, policy->parsed, err);
 }
 
 bool handle_put_policy(struct request *request, struct error *err) {

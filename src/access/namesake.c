@@ -46,8 +46,20 @@ bool policy_names_user(const struct policy *policy, struct slice name) {
 }
 
 bool namesake_is(const struct policy *policy, struct slice name, const struct user_traits *traits) {
-    return traits->serial > policy->last_serial &&
+    return !serial_is_meant(traits->serial, policy->last_serial, policy->barred) &&
            (traits->reuses_name || policy_names_user(policy, name));
+}
+
+bool namesake_stays(const struct policy *edited, const bool *is_carried, struct slice name,
+                    const struct user_traits *traits) {
+    bool inherits = false;
+    for (size_t i = 0; i < edited->count; i++) {
+        bool names_it = statement_names(&edited->statements[i], name);
+        if (names_it && !is_carried[i] && !edited->statements[i].denies)
+            return false;
+        inherits |= is_carried[i] && (names_it || traits->reuses_name);
+    }
+    return inherits;
 }
 
 enum ruling namesake_judge(const struct policy *policy, struct matcher *matcher, enum action action,

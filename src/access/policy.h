@@ -44,12 +44,16 @@ struct policy {
     size_t count;
     bool is_public;       /* It allows something to callers that it does not name. */
     uint64_t facts;       /* Of FACT_BIT: those that its conditions ask for. */
-    uint64_t last_serial; /* A user with a higher one was created after it was put. */
+    uint64_t last_serial; /* These two are as in serial_is_meant. */
+    struct slice barred;
 };
 
 /* Fails with ERR_MALFORMED_POLICY, naming the cause. *out lives as long as the arena. */
 MUST_USE bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                            const struct policy **out, struct error *err);
+/* Of two texts that parse. Sets an entry for each of the new one's statements, to whether the old
+ * one has it too. False if the two are the same policy. */
+bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried);
 /* The caller is the matcher's user. For an action on a key, an absent key asks whether some key
  * could be allowed. */
 enum ruling policy_judge(const struct policy *policy, struct matcher *matcher, enum action action,

@@ -174,7 +174,9 @@ static bool check_existing_tags(const struct parser *parser, const struct statem
     for (enum action action = 0; action < ACTIONS; action++)
         if (statement->actions & ACTION_BIT(action) && action_rules[action].subject >= SUBJECT_LOCK)
             return true;
-    for (size_t i = 0; i < statement->condition_count && statement->actions; i++)
+    /* A policy of format 1 could have such a condition on the settings that read as unset. */
+    bool has_others = statement->actions & ~ACTIONS_OF_UNSET_SETTINGS;
+    for (size_t i = 0; i < statement->condition_count && has_others; i++)
         if (statement->conditions[i].fact == FACT_EXISTING_TAG)
             return refuse(parser, "s3:ExistingObjectTag does not apply to listing, writing or "
                                   "deleting objects.");
@@ -236,14 +238,31 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
     return out->count || refuse(parser, "A policy needs a Statement.");
 }
 
+static json_t *load(struct slice text, json_error_t *fault) {
+    slice_take_prefix(&text, "\xef\xbb\xbf");
+    return json_loadb(text.ptr, text.len, JSON_REJECT_DUPLICATES, fault);
+}
+
+bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried) {
+    json_auto_t *old = load(old_text, NULL);
+    json_auto_t *new = load(new_text, NULL);
+    json_t *old_list = json_object_get(old, "Statement");
+    json_t *new_list = json_object_get(new, "Statement");
+    for (size_t i = 0; i < list_size(new_list); i++) {
+        is_carried[i] = false;
+        for (size_t j = 0; j < list_size(old_list) && !is_carried[i]; j++)
+            is_carried[i] = json_equal(list_at(new_list, i), list_at(old_list, j));
+    }
+    return !json_equal(old, new);
+}
+
 bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                   const struct policy **out, struct error *err) {
     struct parser parser = {arena, arena_copy(arena, bucket), .err = err};
     if (text.len > POLICY_BYTES_MAX)
         return refuse(&parser, "A policy has at most %d bytes.", POLICY_BYTES_MAX);
-    slice_take_prefix(&text, "\xef\xbb\xbf");
     json_error_t fault;
-    json_auto_t *root = json_loadb(text.ptr, text.len, JSON_REJECT_DUPLICATES, &fault);
+    json_auto_t *root = load(text, &fault);
     if (!root)
         return refuse(&parser, "The policy is not JSON: line %d: %s", fault.line, fault.text);
     struct policy *policy = arena_new(arena, struct policy, 1);

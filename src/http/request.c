@@ -188,3 +188,10 @@ bool http_replace_headers(struct http_request *request, const GArray *fields, st
             g_array_append_vals(request->headers, field_at(old, i), 1);
     return http_settle_headers(request, err);
 }
+
+bool http_has_plus_for_space(const struct http_request *request) {
+    AUTO_ARENA arena = {0};
+    struct slice literal;
+    return uri_unescape(&arena, request->raw_path, &literal) &&
+           !slice_equal(literal, request->path);
+}

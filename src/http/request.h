@@ -49,6 +49,8 @@ static inline const struct field *field_at(const GArray *fields, size_t position
 bool http_is_read(const struct http_request *request);
 /* x-NAME, but not x-amz-NAME. S3 leaves these to clients, which label their requests with them. */
 bool http_is_custom_parameter(const char *name);
+/* Whether a + in the path was read as a space, as only S3 does. */
+bool http_has_plus_for_space(const struct http_request *request);
 /* By name, then by value. */
 int field_compare(const void *first, const void *second);
 /* Whether the text can be sent as a header's value. */

@@ -172,7 +172,8 @@ bool sigv2_verify(const struct http_request *request, const struct sigv2_claim *
     AUTO_ARENA arena = {0};
     struct slice paths[] = {path_as_sent(&arena, request, resource),
                             canonical_path(&arena, resource)};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+    /* A client that signs a bare plus means a plus, and must not reach the key with a space. */
+    for (size_t i = http_has_plus_for_space(request) ? 1 : 0; i < G_N_ELEMENTS(paths); i++) {
         struct slice text = arena_join(&arena, slice_of_string(head), paths[i]);
         text = arena_join(&arena, text, slice_of_string(tail));
         if (is_signature_of(&arena, claim->signature, secret_key, text))

@@ -167,12 +167,6 @@ static bool verify_with_path(struct signature_chain *chain, const struct http_re
     return verify(chain, SIGV4_ALGORITHM, sha256_hex(&digest).text, signature);
 }
 
-/* Only S3 reads a path in this way. */
-static bool has_plus_for_space(const struct http_request *request, struct arena *arena) {
-    struct slice literal;
-    return uri_unescape(arena, request->raw_path, &literal) && !slice_equal(literal, request->path);
-}
-
 bool sigv4_verify_claim(const struct http_request *request, const struct claim *claim,
                         const char *secret_key, struct signature_chain *out, struct error *err) {
     g_autoptr(GString) tail = g_string_sized_new(512);
@@ -189,7 +183,7 @@ bool sigv4_verify_claim(const struct http_request *request, const struct claim *
     if (verify_with_path(out, request, canonical_path, tail, claim->signature))
         return true;
     /* A client that signs a bare plus means a plus, and must not reach the key with a space. */
-    if (has_plus_for_space(request, &arena))
+    if (http_has_plus_for_space(request))
         return error_explain(err, ERR_BAD_SIGNATURE,
                              "The signature is wrong. A + in a path is a space, and is signed as "
                              "%%20. Send a plus sign as %%2B.");

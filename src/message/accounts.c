@@ -80,7 +80,7 @@ static bool require_unnamed_by(const struct rule_search *search, const struct bu
     if (!bucket_read_naming_document(search->snapshot, bucket, DOCUMENT_NOTIFICATIONS, &arena,
                                      &document, search->err))
         return false;
-    if (search->channel->record.serial > document.last_serial)
+    if (!serial_is_meant(search->channel->record.serial, document.last_serial, document.barred))
         return true;
     struct cursor rules = {.rest = document.text};
     for (struct notification_rule rule; notification_rule_next(&rules, &rule);)

@@ -39,6 +39,8 @@ static void write_document(struct decision *decision, struct bucket *bucket,
     codec_put_bytes(value, document.text);
     if (document.last_serial)
         codec_put_varint(value, document.last_serial);
+    if (document.barred.len)
+        codec_put_bytes(value, document.barred);
     txn_set(decision->txn, bucket_document_key(decision->arena, bucket, kind),
             arena_take(decision->arena, value));
 }
@@ -54,8 +56,9 @@ void bucket_set_document(struct decision *decision, struct bucket *bucket, enum 
 }
 
 bool bucket_set_naming_document(struct decision *decision, struct bucket *bucket,
-                                enum document_kind kind, struct slice text, struct error *err) {
-    struct naming_document document = {.text = text};
+                                enum document_kind kind, struct slice text, struct slice barred,
+                                struct error *err) {
+    struct naming_document document = {.text = text, .barred = barred};
     if (!serial_read_last(decision, &document.last_serial, err))
         return false;
     write_document(decision, bucket, kind, document);
@@ -103,5 +106,6 @@ bool bucket_document_decode(struct slice value, struct naming_document *out, str
     struct cursor cursor = value_open(value);
     out->text = cursor_bytes(&cursor);
     out->last_serial = cursor_has_more(&cursor) ? cursor_varint(&cursor) : 0;
+    out->barred = cursor_has_more(&cursor) ? cursor_bytes(&cursor) : NO_SLICE;
     return value_close(&cursor, "a bucket's setting", err);
 }

@@ -26,12 +26,15 @@ MUST_USE bool bucket_read_document(struct snapshot *snapshot, const struct bucke
 struct naming_document {
     struct slice text;
     uint64_t last_serial; /* See serial.h. */
+    /* The varint serials of earlier holders that it does not mean either: what names them was
+     * carried over from a document that they had not been in. */
+    struct slice barred;
 };
 
 /* As the two above. The text to set must not be absent. */
 MUST_USE bool bucket_set_naming_document(struct decision *decision, struct bucket *bucket,
                                          enum document_kind kind, struct slice text,
-                                         struct error *err);
+                                         struct slice barred, struct error *err);
 MUST_USE bool bucket_read_naming_document(struct snapshot *snapshot, const struct bucket *bucket,
                                           enum document_kind kind, struct arena *arena,
                                           struct naming_document *out, struct error *err);

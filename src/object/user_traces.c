@@ -1,5 +1,6 @@
 #include "src/object/user_traces.h"
 
+#include "keys/format.h"
 #include "src/access/namesake.h"
 #include "src/object/bucket_policy.h"
 #include "src/object/user_rows.h"
@@ -11,14 +12,16 @@ struct search {
     bool is_found;
     bool has_failed;
     size_t rows;
+    uint64_t upgrade_stamp; /* Of the row that ended format 1, or UINT64_MAX. */
 };
 
 static bool goes_on(const struct search *search) {
     return !search->is_found && !search->has_failed;
 }
 
+/* Only rows below the stamp count. */
 static void search_folder(struct search *search, const struct bucket *bucket,
-                          struct pattern resource) {
+                          struct pattern resource, uint64_t end_stamp) {
     static const enum family families[] = {FAMILY_MANIFEST, FAMILY_VERSION};
     AUTO_ARENA arena = {0};
     struct slice folder = pattern_start_for(&arena, resource, search->name);
@@ -26,7 +29,9 @@ static void search_folder(struct search *search, const struct bucket *bucket,
     for (size_t i = 0; is_in_bucket && i < G_N_ELEMENTS(families) && goes_on(search); i++) {
         g_autoptr(scan_t) scan = rows_scan(search->snapshot, &arena, families[i],
                                            scope_object_prefix(&arena, bucket->scope, folder));
-        search->is_found = row_next(scan, &(struct slice){0}, &(struct row){0});
+        struct row row;
+        for (struct slice key; goes_on(search) && row_next(scan, &key, &row);)
+            search->is_found = row.stamp < end_stamp || ++search->rows > TRACE_ROWS_MAX;
         search->has_failed = !scan_status(scan, search->err);
     }
 }
@@ -37,10 +42,11 @@ static bool search_folders(const struct bucket *bucket, void *context) {
     const struct policy *policy;
     search->has_failed =
         !bucket_read_policy(search->snapshot, bucket, &arena, &policy, search->err);
-    for (size_t i = 0; policy && !policy->last_serial && i < policy->count; i++) {
+    for (size_t i = 0; policy && i < policy->count; i++) {
         const struct resources *resources = &policy->statements[i].resources;
+        uint64_t end_stamp = policy->last_serial ? search->upgrade_stamp : UINT64_MAX;
         for (size_t j = 0; j < resources->count; j++)
-            search_folder(search, bucket, resources->patterns[j]);
+            search_folder(search, bucket, resources->patterns[j], end_stamp);
     }
     return goes_on(search);
 }
@@ -48,9 +54,12 @@ static bool search_folders(const struct bucket *bucket, void *context) {
 bool user_name_was_used(struct decision *decision, struct slice name, bool *out,
                         struct error *err) {
     struct row former;
-    if (!decision_read(decision, former_user_key(decision->arena, name), &former, err))
+    struct row format;
+    if (!decision_read(decision, former_user_key(decision->arena, name), &former, err) ||
+        !row_get(decision->snapshot, FORMAT_KEY, decision->arena, &format, err))
         return false;
     struct search search = {decision->snapshot, name, err, .is_found = former.value.ptr != NULL};
+    search.upgrade_stamp = format.value.ptr ? format.stamp : UINT64_MAX;
     if (goes_on(&search) && !bucket_list(decision->snapshot, search_folders, &search, err))
         return false;
     *out = search.is_found;

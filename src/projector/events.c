@@ -25,7 +25,7 @@ static struct slice make_message(struct arena *arena, const struct notice *notic
 }
 
 static bool send_event(struct projection *projection, const struct notice *notice,
-                       const struct notification_rule *rule, uint64_t last_serial,
+                       const struct notification_rule *rule, const struct naming_document *document,
                        struct error *err) {
     struct arena *arena = projection->arena;
     struct slice name = notification_rule_channel(rule);
@@ -35,7 +35,7 @@ static bool send_event(struct projection *projection, const struct notice *notic
         return false;
     if (!channel_decode(name, value, arena, &channel, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
-    return channel.record.serial > last_serial ||
+    return !serial_is_meant(channel.record.serial, document->last_serial, document->barred) ||
            !channel_takes_events_of(&channel, notice->bucket->record.owner) ||
            projection_append(projection, key_of(arena, FAMILY_MESSAGE, channel.scope),
                              make_message(arena, notice, rule), err);
@@ -70,7 +70,7 @@ bool events_take_notice(struct projection *projection, const struct notice *noti
             is_among(name, served, count))
             continue;
         served[count++] = name;
-        if (!send_event(projection, notice, &rule, document.last_serial, err))
+        if (!send_event(projection, notice, &rule, &document, err))
             return false;
     }
     return notification_rules_end(&rules, err);

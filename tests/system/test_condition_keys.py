@@ -1,4 +1,4 @@
-"""Condition keys that need format 2."""
+"""Condition keys in the steps of an upload, in a copy, and where AWS leaves them out."""
 
 import pytest
 from access import Caller, statement
@@ -42,3 +42,25 @@ def test_labels_are_judged_in_every_step_of_an_upload(write_under, header, value
     assert write_under(condition) == 403
     assert write_under(condition, {header: value}) == 200
     assert write_under(condition, {header: value}, in_parts=True) == 200
+
+
+def test_parts_are_not_refused_for_a_class_that_nobody_named(write_under):
+    assert write_under({"Null": {"s3:x-amz-storage-class": "true"}}, in_parts=True) == 200
+
+
+@pytest.mark.parametrize("suffix", ["", "?versionId=null"])
+def test_a_deny_of_a_copy_source_covers_its_versions(node, suffix):
+    owner = Caller(node, "owner")
+    bucket = owner.new_bucket()
+    condition = {"StringEquals": {"s3:x-amz-copy-source": f"{bucket}/key"}}
+    owner.set_policy(bucket, statement("Deny", "s3:PutObject", "*", condition))
+    source = {"x-amz-copy-source": f"{bucket}/key{suffix}"}
+    assert owner.wire.call("PUT", f"/{bucket}/copy", headers=source).status == 403
+
+
+def test_a_policy_of_format_1_with_tags_on_an_unset_setting_still_parses(node):
+    owner = Caller(node, "owner")
+    bucket = owner.new_bucket()
+    tagged = {"StringEquals": {"s3:ExistingObjectTag/team": "a"}}
+    owner.set_policy(bucket, statement("Allow", "s3:GetBucketLogging", "*", tagged))
+    assert owner.wire.read(f"/{bucket}/key") == b"old"

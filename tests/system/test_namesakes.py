@@ -1,6 +1,7 @@
 """A name can be used again, and nothing passes to its next holder."""
 
 import json
+import re
 import uuid
 
 import pytest
@@ -141,6 +142,45 @@ def test_a_policy_that_is_put_again_means_the_present_holder(new_node):
     assert bob.call(*request).status == 403
     set_policy(node, *POLICIES["name"])
     bob.ok(*request)
+
+
+def test_an_edit_of_a_policy_passes_nothing_to_a_namesake(new_node):
+    node = new_node().start()
+    request = give_right(node, create(node, "bob"), "name")
+    command(node, "users/delete", name="bob")
+    bob, cat = create(node, "bob"), create(node, "cat")
+    statements = [*POLICIES["name"], statement("Allow", "s3:GetObject", who="cat")]
+    for more in [[], [statement("Deny", "s3:PutObject")]]:
+        set_policy(node, *statements, *more)
+        assert (bob.call(*request).status, cat.call(*request).status) == (403, 200)
+    set_policy(node, *statements, statement("Allow", "s3:ListBucket", who="bob"))
+    bob.ok(*request)
+
+
+def test_an_edit_of_event_rules_sends_nothing_to_a_namesake(new_node):
+    node = new_node(*CHANNEL_FLAGS).start()
+    node.wire.ok("PUT", "/data")
+    for name in ["gone", "other"]:
+        command(node, "channels/create", name=name, public=True)
+    node.wire.ok("PUT", "/data", rules_xml("gone"), {"notification": ""})
+    node.admin_wire.ok("DELETE", "/admin/channels/gone", query={"force": "true"})
+    command(node, "channels/create", name="gone", public=True)
+    stored = node.wire.ok("GET", "/data", query={"notification": ""}).body
+    rule = re.search(b"<QueueConfiguration>.*</QueueConfiguration>", rules_xml("other"))[0]
+    edited = stored.replace(b"</QueueConfiguration>", b"</QueueConfiguration>" + rule)
+    node.wire.ok("PUT", "/data", edited, {"notification": ""})
+    node.wire.ok("PUT", "/data/key")
+    assert [Channel(node, name, None).count() for name in ["gone", "other"]] == [0, 1]
+
+
+@pytest.mark.long
+def test_a_folder_of_a_user_that_a_release_deleted_stays_shut_under_a_later_policy(new_node):
+    node = released(new_node)
+    node.wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/home/bob/old")
+    create(upgrade(node), "cat")
+    set_policy(node, HOME)
+    assert create(node, "bob").call("PUT", "/data/home/bob/old").status == 403
 
 
 def test_a_new_user_gets_what_a_policy_says_of_all_users(new_node):

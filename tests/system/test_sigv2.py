@@ -2,6 +2,7 @@ import hashlib
 import hmac
 import json
 import time
+from email.header import decode_header
 from email.utils import formatdate
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -167,6 +168,22 @@ def test_a_user_signs_as_itself(node, wire, bucket, old):
 def test_nothing_can_be_added_to_a_url(wire, old, suffix, headers):
     target = f"{old}?{credentials('PUT', old)}{suffix}"
     assert wire.send("PUT", target, headers, b"new").error == MISMATCH
+
+
+def test_a_signature_for_a_plus_never_reaches_the_key_with_a_space(wire, bucket):
+    wire.ok("PUT", f"/{bucket}/a b", b"space")
+    path = f"/{bucket}/a+b"
+    assert wire.send("GET", f"{path}?{credentials('GET', path)}").error == MISMATCH
+    assert wire.send("GET", f"{path}?{credentials('GET', f'/{bucket}/a%20b')}").body == b"space"
+
+
+def test_metadata_in_a_url_is_utf_8(wire, path):
+    signed = signature("PUT", "", "", "99999999999", "x-amz-meta-a:\u00e9", path)
+    query = {"AWSAccessKeyId": ACCESS_KEY, "Expires": "99999999999", "Signature": signed}
+    target = f"{path}?{urlencode(query | {'x-amz-meta-a': chr(0xE9)})}"
+    assert wire.send("PUT", target, body=b"x").status == 200
+    ((text, charset),) = decode_header(wire.ok("HEAD", path).headers["x-amz-meta-a"])
+    assert text.decode(charset) == "\u00e9"
 
 
 def test_no_parameter_makes_a_url_another_operation(s3, wire, bucket, old):
