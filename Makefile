@@ -7,8 +7,7 @@
 # make SANITIZE=1   does each under ASan and UBSan, in build/sanitize
 # scripts/setup installs what this needs.
 
-LAYERS := src/base keys src/access src/store src/peer raft src/blob gc src/object src/message src/projector src/audit \
-	src/backup src/http s3api src/channel src/kv src/admin src/cli
+SOURCE_FOLDERS := $(shell find src keys raft gc s3api -type d | sort)
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
 	libnghttp2 libprotobuf-c libxxhash
 
@@ -53,8 +52,8 @@ LIBRARIES := $(LEVELDB) -lm -pthread \
 
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 MAIN := $(BUILD)/obj/src/cli/main.o
-PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(LAYERS))) $(BUILD)/obj/$(GENERATED)/wire.pb-c.o
-UNIT := $(call objects_in,tests/unit tests/fuzz)
+PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(SOURCE_FOLDERS))) $(BUILD)/obj/$(GENERATED)/wire.pb-c.o
+UNIT := $(call objects_in,$(wildcard tests/unit/*) tests/fuzz)
 TOOLS := $(call objects_in,tests/tools)
 CHAOS := $(wildcard tests/tools/chaos/*.c)
 SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync
@@ -101,7 +100,7 @@ $(BUILD)/s3load: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
 
-$(GENERATED)/wire.pb-c.c $(GENERATED)/wire.pb-c.h &: src/kv/wire.proto
+$(GENERATED)/wire.pb-c.c $(GENERATED)/wire.pb-c.h &: src/apps/kv/wire.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 

@@ -1,8 +1,8 @@
 #include "gc/backlog.h"
 
-#include "gc/classify.h"
-#include "gc/hold.h"
-#include "keys/hlc.h"
+#include "gc/pass/classify.h"
+#include "gc/pins/hold.h"
+#include "keys/schema/hlc.h"
 
 static bool count_markers(struct snapshot *snapshot, enum family family, uint64_t *staging,
                           uint64_t *others, struct error *err) {

@@ -1,9 +1,9 @@
 #include "gc/delays.h"
 
 #include "gc/gc.h"
-#include "gc/hold.h"
-#include "gc/readers.h"
-#include "keys/hlc.h"
+#include "gc/pass/cluster_pins.h"
+#include "gc/pins/hold.h"
+#include "keys/schema/hlc.h"
 #include "src/base/clock.h"
 #include "src/peer/call.h"
 

@@ -2,7 +2,7 @@
  * Threads: Any. It calls every other node. */
 #pragma once
 
-#include "gc/collector.h"
+#include "gc/pass/collector.h"
 
 enum {
     DELAYS_MAX = 100 /* Of one kind, and of reads for each node. */

@@ -1,18 +1,18 @@
 #include "gc/gc.h"
 
 #include "gc/backlog.h"
+#include "gc/client_load.h"
 #include "gc/delays.h"
-#include "gc/demand.h"
-#include "gc/graves.h"
-#include "gc/orphans.h"
-#include "gc/readers.h"
-#include "gc/releaser.h"
-#include "gc/sweeper.h"
+#include "gc/pass/cluster_pins.h"
+#include "gc/release/releaser.h"
+#include "gc/sweep/orphan_scan.h"
+#include "gc/sweep/sweeper.h"
+#include "gc/sweep/tombstone_ranges.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/pace.h"
-#include "src/base/worker.h"
-#include "src/blob/strays.h"
+#include "src/base/thread/pace.h"
+#include "src/base/thread/worker.h"
+#include "src/placement/unindexed_records.h"
 
 enum {
     /* A pass that takes longer is falling behind, and stops making way. */

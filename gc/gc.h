@@ -2,7 +2,7 @@
  * Threads: Any. Passes of one kind take turns; those of different kinds run side by side. */
 #pragma once
 
-#include "gc/collector.h"
+#include "gc/pass/collector.h"
 
 struct gc;
 

@@ -1,7 +1,7 @@
 #include "raft/cluster.h"
 
-#include "raft/backfill.h"
-#include "raft/transfer.h"
+#include "raft/state/offline_replay.h"
+#include "raft/state/state_transfer.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
 

@@ -4,9 +4,9 @@
  * Threads:    Any. */
 #pragma once
 
-#include "raft/consensus.h"
+#include "raft/consensus/consensus.h"
 #include "raft/format_state.h"
-#include "raft/waiters.h"
+#include "raft/state/waiters.h"
 
 struct cluster;
 

@@ -1,6 +1,6 @@
 #include "raft/format_state.h"
 
-#include "raft/rows.h"
+#include "raft/state/rows.h"
 
 bool format_state_mark(struct format_state *state, enum format_level level, struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&state->lock);

@@ -4,7 +4,7 @@
  * Threads:    Any. */
 #pragma once
 
-#include "keys/format.h"
+#include "keys/schema/format.h"
 #include "src/peer/peers.h"
 #include "src/store/store.h"
 

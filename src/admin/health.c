@@ -1,6 +1,6 @@
 /* What anybody may ask: whether the node runs, whether it serves, and its metrics. */
 #include "src/admin/handlers.h"
-#include "src/admin/store_damage.h"
+#include "src/admin/reports/store_damage.h"
 
 bool admin_live(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
     return admin_reply_text(call->exchange, "text/plain", "live\n");

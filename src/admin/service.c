@@ -1,8 +1,8 @@
 #include "src/admin/service.h"
 
 #include "src/admin/handlers.h"
+#include "src/admin/reports/store_damage.h"
 #include "src/admin/routes.h"
-#include "src/admin/store_damage.h"
 #include "src/backup/state.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"

@@ -5,9 +5,9 @@
  *             logged. A secret travels only in a body, and is never logged. */
 #pragma once
 
-#include "src/admin/report.h"
+#include "src/admin/reports/report.h"
 #include "src/http/exchange.h"
-#include "src/http/sigv4.h"
+#include "src/http/sign/sigv4.h"
 
 #define ADMIN_SIGNING_SERVICE "talus"
 

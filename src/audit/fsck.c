@@ -1,7 +1,7 @@
 #include "src/audit/fsck.h"
 
-#include "src/base/meter.h"
-#include "src/blob/verify.h"
+#include "src/base/progress_bar.h"
+#include "src/pack/verify.h"
 
 const char *const problem_kind_names[PROBLEM_KINDS] = {
     [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",

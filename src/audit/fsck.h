@@ -3,8 +3,8 @@
  *             still be read is looked at. Its memory does not grow with the store. */
 #pragma once
 
-#include "src/blob/sha_set.h"
-#include "src/object/damage.h"
+#include "src/chunk/sha_set.h"
+#include "src/object/read/damaged_objects.h"
 
 enum problem_kind {
     PROBLEM_LOG,

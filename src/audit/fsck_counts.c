@@ -3,10 +3,10 @@
  * by chunk. */
 #include <inttypes.h>
 
-#include "gc/classify.h"
+#include "gc/pass/classify.h"
 #include "src/audit/fsck.h"
-#include "src/base/meter.h"
-#include "src/object/holdings.h"
+#include "src/base/progress_bar.h"
+#include "src/object/read/reference_walk.h"
 
 enum {
     GROUPS = 1 << 16,

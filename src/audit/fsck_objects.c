@@ -2,12 +2,12 @@
  * theirs. */
 #include <inttypes.h>
 
-#include "keys/references.h"
+#include "keys/records/reference_record.h"
 #include "src/audit/fsck.h"
-#include "src/base/meter.h"
-#include "src/blob/placement.h"
-#include "src/object/head.h"
-#include "src/object/salvage.h"
+#include "src/base/progress_bar.h"
+#include "src/object/read/salvage.h"
+#include "src/object/version/head.h"
+#include "src/placement/placement.h"
 
 struct inspection {
     struct fsck *fsck;

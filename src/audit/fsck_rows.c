@@ -1,15 +1,15 @@
 /* Every block of the metadata can be read, and so can the rows that no other check looks at. */
-#include "keys/bucket_record.h"
-#include "keys/change_record.h"
-#include "keys/channel_record.h"
-#include "keys/holds.h"
-#include "keys/kv_record.h"
-#include "keys/references.h"
-#include "keys/user_record.h"
+#include "keys/records/bucket_record.h"
+#include "keys/records/change_record.h"
+#include "keys/records/channel_record.h"
+#include "keys/records/hold_record.h"
+#include "keys/records/kv_record.h"
+#include "keys/records/reference_record.h"
+#include "keys/records/user_record.h"
 #include "src/audit/fsck.h"
-#include "src/base/meter.h"
+#include "src/base/progress_bar.h"
 #include "src/base/text.h"
-#include "src/object/user_rows.h"
+#include "src/iam/users/user_rows.h"
 
 static bool is_channel_tail(struct slice key) {
     AUTO_ARENA arena = {0};

@@ -2,11 +2,11 @@
 
 #include <sys/file.h>
 
-#include "keys/txn.h"
-#include "keys/value.h"
-#include "src/base/file.h"
+#include "keys/schema/value.h"
+#include "keys/txn/txn.h"
+#include "src/base/io/file.h"
+#include "src/base/io/file_tree.h"
 #include "src/base/log.h"
-#include "src/base/tree.h"
 
 #define LABEL_FILE "talus-backup"
 #define LIST_FOLDER "backups"

@@ -6,11 +6,11 @@
  * Threads:    One at a time. */
 #pragma once
 
-#include "keys/references.h"
+#include "keys/records/reference_record.h"
 #include "src/backup/origin.h"
 #include "src/backup/record.h"
 #include "src/backup/state.h"
-#include "src/blob/blobs.h"
+#include "src/pack/chunk_store.h"
 
 /* Zeroed, it is closed. */
 struct archive {

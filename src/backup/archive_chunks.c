@@ -1,9 +1,9 @@
 #include "src/backup/archive_chunks.h"
 
-#include "src/base/file.h"
+#include "src/base/io/file.h"
+#include "src/base/io/file_tree.h"
 #include "src/base/log.h"
-#include "src/base/meter.h"
-#include "src/base/tree.h"
+#include "src/base/progress_bar.h"
 
 static bool open_or_rebuild(struct archive *archive, const char *folder, bool create,
                             struct error *err) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "src/backup/archive.h"
-#include "src/blob/verify.h"
+#include "src/pack/verify.h"
 
 /* Sets archive->blobs to those in `folder`, which is the archive's own or a stand-in for it. */
 MUST_USE bool archive_chunks_open(struct archive *archive, const char *folder, struct error *err);

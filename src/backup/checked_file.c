@@ -1,6 +1,6 @@
 #include "src/backup/checked_file.h"
 
-#include "src/base/crc.h"
+#include "src/base/hash/crc.h"
 
 enum {
     CRC_BYTES = 4

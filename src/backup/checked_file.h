@@ -1,7 +1,7 @@
 /* checked_file.h: the content of a small file in a folder of backups: a value and its CRC32C. */
 #pragma once
 
-#include "keys/value.h"
+#include "keys/schema/value.h"
 
 /* Ends what value_begin began, and takes it over. */
 struct slice checked_file_end(struct arena *arena, GString *value);

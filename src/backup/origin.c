@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "src/backup/checked_file.h"
-#include "src/base/checksum.h"
+#include "src/base/hash/checksum.h"
 #include "src/peer/protocol.h"
 
 #define UNKNOWN_NAME "unknown"

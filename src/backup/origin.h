@@ -5,7 +5,7 @@
  * Invariants: On doubt a store gets a new origin. That costs disk, and never a backup. */
 #pragma once
 
-#include "keys/roster.h"
+#include "keys/records/roster.h"
 
 enum {
     ORIGIN_UNKNOWN = 0,

@@ -1,6 +1,6 @@
 #include "src/backup/prune.h"
 
-#include "src/base/meter.h"
+#include "src/base/progress_bar.h"
 
 enum {
     PAGE = 1024

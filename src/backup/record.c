@@ -1,7 +1,7 @@
 #include "src/backup/record.h"
 
 #include "src/backup/checked_file.h"
-#include "src/base/checksum.h"
+#include "src/base/hash/checksum.h"
 
 void backup_release(struct backup *backup) {
     g_clear_pointer(&backup->state, g_array_unref);

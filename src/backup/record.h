@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-#include "keys/format.h"
-#include "keys/value.h"
+#include "keys/schema/format.h"
+#include "keys/schema/value.h"
 
 #define BACKUP_ID_FORMAT "%08" PRIx64
 

@@ -1,7 +1,7 @@
 #include "src/backup/restore.h"
 
-#include "raft/rows.h"
-#include "src/base/meter.h"
+#include "raft/state/rows.h"
+#include "src/base/progress_bar.h"
 #include "src/object/pause.h"
 
 enum {

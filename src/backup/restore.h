@@ -3,7 +3,7 @@
  *             The store is paused. */
 #pragma once
 
-#include "src/backup/gather.h"
+#include "src/backup/chunk_transfer.h"
 
 /* Creates meta/, packs/ and index/ in the folder, durably. *out has the result alone. */
 MUST_USE bool restore_stores(const struct archive *archive, const struct backup *backup,

@@ -1,9 +1,9 @@
 #include "src/backup/state.h"
 
-#include "keys/holds.h"
-#include "keys/roster.h"
-#include "raft/consensus.h"
-#include "src/base/crc.h"
+#include "keys/records/hold_record.h"
+#include "keys/records/roster.h"
+#include "raft/consensus/consensus.h"
+#include "src/base/hash/crc.h"
 #include "src/object/pause.h"
 
 enum {

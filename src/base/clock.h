@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-#include "src/base/attributes.h"
+#include "src/base/compiler.h"
 
 static inline uint64_t clock_wall_ms(void) {
     return (uint64_t)g_get_real_time() / 1000;

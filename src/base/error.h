@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "src/base/attributes.h"
+#include "src/base/compiler.h"
 
 /* clang-format off */
 #define ERRORS(X) \

@@ -6,7 +6,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/date.h"
-#include "src/base/meter.h"
+#include "src/base/progress_bar.h"
 
 static bool writes_json;
 static void (*fatal_cleanup)(void);

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "src/base/attributes.h"
+#include "src/base/compiler.h"
 
 #define log_info(...) log_line("info", NULL, __VA_ARGS__)
 #define log_warning(...) log_line("warning", NULL, __VA_ARGS__)

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "src/base/attributes.h"
+#include "src/base/compiler.h"
 
 struct slice {
     const char *ptr;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "src/base/meter.h"
+#include "src/base/progress_bar.h"
 #include "src/cli/printing.h"
 
 int command_fail(const struct error *err, bool as_json, int status) {

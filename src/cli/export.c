@@ -1,15 +1,15 @@
 /* talus export: writes a stopped node's objects as files, from a shadow of its folder. */
-#include "src/backup/export.h"
+#include "src/backup/export/export.h"
 
 #include <sys/stat.h>
 
-#include "src/admin/fields.h"
-#include "src/backup/export_tree.h"
+#include "src/admin/reports/fields.h"
+#include "src/backup/export/export_tree.h"
 #include "src/base/log.h"
 #include "src/cli/commands.h"
-#include "src/cli/lone_node.h"
+#include "src/cli/options/root_keys.h"
 #include "src/cli/printing.h"
-#include "src/cli/root_keys.h"
+#include "src/node/offline_node.h"
 
 static const char summary[] =
     "Writes the current objects of a stopped node as OUT/BUCKET/KEY. Arguments name the buckets\n"

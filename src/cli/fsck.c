@@ -5,16 +5,16 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "src/admin/damage_report.h"
-#include "src/admin/fields.h"
+#include "src/admin/reports/damage_report.h"
+#include "src/admin/reports/fields.h"
 #include "src/base/clock.h"
-#include "src/base/file.h"
-#include "src/base/tree.h"
+#include "src/base/io/file.h"
+#include "src/base/io/file_tree.h"
 #include "src/cli/commands.h"
-#include "src/cli/lone_node.h"
-#include "src/cli/options.h"
+#include "src/cli/options/options.h"
 #include "src/cli/printing.h"
-#include "src/cli/witness.h"
+#include "src/node/folder/log_watermark.h"
+#include "src/node/offline_node.h"
 
 enum {
     PROBLEMS_LISTED_MAX = 100, /* Of each kind. */

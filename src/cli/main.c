@@ -3,7 +3,7 @@
 
 #include "src/base/version.h"
 #include "src/cli/commands.h"
-#include "src/cli/spelling.h"
+#include "src/cli/options/spelling.h"
 
 static int command_version(char **argv G_GNUC_UNUSED) {
     puts("talus " TALUS_VERSION);

@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <stdio.h>
 
-#include "src/base/meter.h"
+#include "src/base/progress_bar.h"
 
 enum {
     LABEL_WIDTH = 32

@@ -3,16 +3,16 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "keys/hlc.h"
-#include "raft/membership.h"
-#include "src/admin/damage_report.h"
+#include "keys/schema/hlc.h"
+#include "raft/membership/membership.h"
+#include "src/admin/reports/damage_report.h"
 #include "src/base/date.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
-#include "src/cli/lone_node.h"
-#include "src/cli/options.h"
+#include "src/cli/options/options.h"
 #include "src/cli/printing.h"
-#include "src/cli/witness.h"
+#include "src/node/folder/log_watermark.h"
+#include "src/node/offline_node.h"
 
 static const char summary[] =
     "Rebuilds a cluster that has lost its majority for good. Stop every node first.\n"

@@ -5,20 +5,20 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "src/admin/fields.h"
-#include "src/admin/pause_report.h"
+#include "src/admin/reports/fields.h"
+#include "src/admin/reports/pause_report.h"
+#include "src/apps/message/channel.h"
 #include "src/backup/archive_chunks.h"
 #include "src/backup/catalog.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
-#include "src/cli/lone_node.h"
-#include "src/cli/options.h"
+#include "src/cli/options/options.h"
 #include "src/cli/printing.h"
-#include "src/cli/shadow.h"
-#include "src/message/channel.h"
+#include "src/iam/users/user_rows.h"
+#include "src/node/folder/readonly_mirror.h"
+#include "src/node/offline_node.h"
 #include "src/object/bucket.h"
-#include "src/object/user_rows.h"
 
 static const char summary[] =
     "Makes the empty folder --data the first node of a new cluster, with all that a backup holds.\n"

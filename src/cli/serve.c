@@ -5,17 +5,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/admin/pause_report.h"
+#include "src/admin/reports/pause_report.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/thread.h"
+#include "src/base/thread/thread.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
-#include "src/cli/first_buckets.h"
-#include "src/cli/location.h"
-#include "src/cli/node.h"
-#include "src/cli/rebuild.h"
-#include "src/cli/root_keys.h"
+#include "src/cli/options/root_keys.h"
+#include "src/node/first_buckets.h"
+#include "src/node/folder/location.h"
+#include "src/node/node.h"
+#include "src/node/rebuild.h"
 #include "src/store/corruption.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* bounded_body.h: a request's body, which waits in a spool and gets its memory once it is whole. */
 #pragma once
 
-#include "src/base/spool.h"
+#include "src/base/mem/spool.h"
 #include "src/http/request.h"
 
 /* The caller sets the first three. Zeroed, it takes no bytes. */

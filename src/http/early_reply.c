@@ -1,7 +1,7 @@
 #include "src/http/early_reply.h"
 
 #include "src/base/clock.h"
-#include "src/base/thread.h"
+#include "src/base/thread/thread.h"
 
 struct early_reply {
     struct exchange *exchange;

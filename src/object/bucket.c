@@ -1,10 +1,10 @@
 #include "src/object/bucket.h"
 
-#include "keys/references.h"
-#include "keys/user_record.h"
+#include "keys/records/reference_record.h"
+#include "keys/records/user_record.h"
 #include "src/base/date.h"
+#include "src/object/bucket_settings.h"
 #include "src/object/serial.h"
-#include "src/object/settings.h"
 
 static bool is_lower_alnum(char letter) {
     return g_ascii_islower(letter) || g_ascii_isdigit(letter);

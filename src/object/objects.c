@@ -1,6 +1,6 @@
 #include "src/object/objects.h"
 
-#include "keys/hlc.h"
+#include "keys/schema/hlc.h"
 #include "raft/majority_clock.h"
 #include "src/base/random.h"
 

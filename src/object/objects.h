@@ -3,12 +3,12 @@
  * Threads:    Any. Every operation may block on the disk and the log. */
 #pragma once
 
-#include "gc/pins.h"
-#include "keys/records.h"
+#include "gc/pins/pins.h"
+#include "keys/records/object_record.h"
 #include "raft/transact.h"
-#include "src/base/budget.h"
-#include "src/blob/copies.h"
-#include "src/object/notice.h"
+#include "src/base/mem/budget.h"
+#include "src/object/change_notice.h"
+#include "src/placement/replicas.h"
 
 struct objects {
     struct cluster *cluster;

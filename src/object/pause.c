@@ -1,6 +1,6 @@
 #include "src/object/pause.h"
 
-#include "raft/rows.h"
+#include "raft/state/rows.h"
 #include "raft/transact.h"
 
 bool pause_read(struct snapshot *snapshot, bool *is_paused, struct error *err) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "src/base/codec.h"
-#include "src/peer/channel.h"
+#include "src/peer/connection.h"
 
 MUST_USE bool answer_send_failure(struct channel *channel, const struct error *failure,
                                   struct error *err);

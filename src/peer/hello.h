@@ -3,9 +3,9 @@
  *             politely. */
 #pragma once
 
-#include "keys/format.h"
-#include "src/base/listener.h"
-#include "src/peer/channel.h"
+#include "keys/schema/format.h"
+#include "src/base/io/listener.h"
+#include "src/peer/connection.h"
 
 struct hello {
     _Atomic uint64_t format; /* The store's level, as far as the node has applied it. */

@@ -1,6 +1,6 @@
 #include "src/peer/outbox.h"
 
-#include "src/base/thread.h"
+#include "src/base/thread/thread.h"
 
 enum {
     QUEUE_BYTES_MAX = 32 * MIB,

@@ -2,7 +2,7 @@
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/thread.h"
+#include "src/base/thread/thread.h"
 #include "src/peer/answer.h"
 
 enum {

@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #include "src/base/clock.h"
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 #include "src/base/random.h"
 #include "src/peer/answer.h"
 #include "src/peer/outbox.h"

@@ -62,7 +62,7 @@ enum gauge {
     GAUGE_FORMAT_HELD = 19,        /* It runs with --hold-format. */
     GAUGE_FORMAT_MARKED = 20,      /* The level that its folder is marked with. */
     GAUGE_FOLDER_FINGERPRINT = 21, /* It differs for a copy of its data folder. */
-    GAUGE_DOUBTED_INDEX = 22,      /* The last entry that it stopped at: see raft/doubt.h. */
-    GAUGE_STARTS = 23,             /* How often it has started as a member. */
+    GAUGE_DOUBTED_INDEX = 22, /* The last entry that it stopped at: see raft/state/divergence.h. */
+    GAUGE_STARTS = 23,        /* How often it has started as a member. */
     GAUGES
 };

@@ -4,9 +4,9 @@
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/thread.h"
+#include "src/base/thread/thread.h"
+#include "src/peer/acceptor.h"
 #include "src/peer/answer.h"
-#include "src/peer/lobby.h"
 
 enum {
     CONNECTIONS_MAX = 8192,

@@ -1,9 +1,9 @@
 #include "src/projector/events.h"
 
-#include "keys/notification.h"
-#include "keys/user_id.h"
-#include "src/message/channel.h"
-#include "src/object/settings.h"
+#include "keys/records/notification_rules.h"
+#include "keys/schema/user_id.h"
+#include "src/apps/message/channel.h"
+#include "src/object/bucket_settings.h"
 
 static struct slice make_message(struct arena *arena, const struct notice *notice,
                                  const struct notification_rule *rule) {

@@ -1,7 +1,7 @@
 #include "src/projector/folders.h"
 
 #include "src/object/bucket.h"
-#include "src/projector/follower.h"
+#include "src/projector/log_consumer.h"
 #include "src/projector/processors.h"
 
 static bool get_summary(struct projection *projection, struct slice key, struct folder_summary *out,

@@ -4,9 +4,9 @@
  *             Gets and reads do not see the intents of the current change. Gets see the bundle. */
 #pragma once
 
-#include "keys/change_record.h"
-#include "src/object/notice.h"
-#include "src/projector/bundle.h"
+#include "keys/records/change_record.h"
+#include "src/object/change_notice.h"
+#include "src/projector/merged_writes.h"
 
 enum processor_kind {
     PROCESSOR_COMMAND,

@@ -1,15 +1,15 @@
 #include "src/projector/service.h"
 
-#include "keys/hlc.h"
+#include "keys/schema/hlc.h"
+#include "src/apps/message/database.h"
+#include "src/apps/message/retention.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/base/worker.h"
-#include "src/message/database.h"
-#include "src/message/retention.h"
+#include "src/base/thread/worker.h"
 #include "src/object/pause.h"
-#include "src/projector/courier.h"
-#include "src/projector/follower.h"
+#include "src/projector/log_consumer.h"
 #include "src/projector/processors.h"
+#include "src/projector/webhook_sender.h"
 
 enum {
     FLUSH_INTERVAL_MS = 250,

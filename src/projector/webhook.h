@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "src/message/page.h"
+#include "src/apps/message/page.h"
 
 /* Each fails with ERR_INVALID_ARGUMENT, and repeats none of the text. */
 MUST_USE bool webhook_check_url(const char *url, struct error *err);

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "src/base/clock.h"
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 #include "src/base/log.h"
 
 const char *const store_kind_names[STORE_KINDS] = {"metadata", "index", "log"};

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "src/base/crc.h"
+#include "src/base/hash/crc.h"
 
 uint32_t extend_crc(uint32_t crc, const char *bytes,
                     size_t len) __asm__("__wrap__ZN7leveldb6crc32c6ExtendEjPKcm");

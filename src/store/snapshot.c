@@ -1,6 +1,6 @@
 /* Reading a store: snapshots, single rows and scans. */
-#include "src/base/crc.h"
-#include "src/store/database.h"
+#include "src/base/hash/crc.h"
+#include "src/store/store_internal.h"
 
 enum {
     VERIFY_STEP_BYTES = MIB

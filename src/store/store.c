@@ -1,9 +1,9 @@
 /* Opening a store, and writing to it. */
 #include "src/base/codec.h"
-#include "src/base/file.h"
+#include "src/base/io/file.h"
+#include "src/base/io/uncached.h"
 #include "src/base/log.h"
-#include "src/base/uncached.h"
-#include "src/store/database.h"
+#include "src/store/store_internal.h"
 #include "src/store/torn_log.h"
 
 /* The bytes deleted since the last tidy. It is stored, so that a restart forgets no garbage. */

@@ -7,11 +7,11 @@
 
 #include "src/base/clock.h"
 #include "src/base/codec.h"
-#include "src/base/crc.h"
 #include "src/base/date.h"
-#include "src/base/file.h"
+#include "src/base/hash/crc.h"
+#include "src/base/io/file.h"
+#include "src/base/io/uncached.h"
 #include "src/base/log.h"
-#include "src/base/uncached.h"
 #include "src/store/wal.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 #include "src/base/log.h"
 
 /* LevelDB pads the numbers to six digits, so a longer name is a later one. */

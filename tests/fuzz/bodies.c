@@ -1,10 +1,10 @@
 /* The bodies that are parsed as they arrive. However one is split, the outcome must be the same. */
-#include "keys/attributes.h"
-#include "s3api/form_fields.h"
-#include "s3api/form_policy.h"
+#include "keys/records/attributes.h"
+#include "s3api/form/form_fields.h"
+#include "s3api/form/form_policy.h"
 #include "src/base/text.h"
-#include "src/http/aws_chunked.h"
-#include "src/http/multipart.h"
+#include "src/http/form_data.h"
+#include "src/http/sign/aws_chunked.h"
 #include "tests/fuzz/fuzz.h"
 
 typedef bool parse_fn(struct slice body, size_t step, struct arena *arena, GString *out,

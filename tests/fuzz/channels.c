@@ -1,7 +1,7 @@
 /* What a channel's clients send, and what a channel stores. */
-#include "keys/notification.h"
-#include "src/channel/parse.h"
-#include "src/message/event_json.h"
+#include "keys/records/notification_rules.h"
+#include "src/apps/channel/parse.h"
+#include "src/apps/message/event_json.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A line for the mode, one for the ids, and the body. */

@@ -1,8 +1,8 @@
 /* A bucket's settings. What is read back from one must be accepted again, and mean the same. */
-#include "s3api/cors_rules.h"
-#include "s3api/lifecycle_xml.h"
-#include "s3api/tags.h"
-#include "src/access/policy.h"
+#include "s3api/bucket/cors_rules.h"
+#include "s3api/bucket/lifecycle_xml.h"
+#include "s3api/object/tags.h"
+#include "src/iam/access/policy.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Appends the children of its root as Talus would write them. */

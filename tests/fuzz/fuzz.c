@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz.h"
 
-#include "s3api/xml_read.h"
-#include "s3api/xml_write.h"
+#include "s3api/xml/xml_read.h"
+#include "s3api/xml/xml_write.h"
 
 enum {
     TARGETS_MAX = 32

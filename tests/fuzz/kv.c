@@ -1,7 +1,7 @@
 /* What a database's clients send. */
-#include "src/http/greeting.h"
-#include "src/kv/combine.h"
-#include "src/kv/number.h"
+#include "src/apps/kv/combine.h"
+#include "src/apps/kv/number.h"
+#include "src/http/h2/protocol_sniff.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Each mutation meets what the one before it has left. */

@@ -1,11 +1,11 @@
 /* A request's line and headers. */
-#include "s3api/hoist.h"
-#include "s3api/range.h"
-#include "s3api/routes.h"
+#include "s3api/auth/presigned_headers.h"
+#include "s3api/core/routes.h"
+#include "s3api/object/range.h"
 #include "src/base/date.h"
 #include "src/http/parameters.h"
-#include "src/http/payload.h"
-#include "src/http/sigv2.h"
+#include "src/http/sign/payload.h"
+#include "src/http/sign/sigv2.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NOW_MS ((uint64_t)1767323045000) /* 2026-01-02T03:04:05Z */

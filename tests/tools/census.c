@@ -10,8 +10,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "keys/references.h"
-#include "raft/rows.h"
+#include "keys/records/reference_record.h"
+#include "raft/state/rows.h"
 #include "src/base/log.h"
 #include "src/store/store.h"
 

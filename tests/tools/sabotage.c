@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gc/classify.h"
-#include "keys/planner.h"
-#include "raft/consensus.h"
-#include "src/base/file.h"
+#include "gc/pass/classify.h"
+#include "keys/txn/refcount.h"
+#include "raft/consensus/consensus.h"
+#include "src/base/io/file.h"
 
 /* Declares real_NAME, the product's function, and wrap_NAME, which its callers get instead. */
 #define WRAP(name) \

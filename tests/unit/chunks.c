@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 
 struct chunk chunk_of(struct slice bytes) {
     return (struct chunk){sha256_of(bytes), .bytes = bytes};

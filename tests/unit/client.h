@@ -2,8 +2,8 @@
  * Helpers that return nothing assert success; the others leave their error in `problem`. */
 #pragma once
 
-#include "src/object/complete.h"
-#include "src/object/copy.h"
+#include "src/object/write/complete.h"
+#include "src/object/write/copy.h"
 #include "tests/unit/chunks.h"
 
 enum {

@@ -1,9 +1,9 @@
 #include "tests/unit/lifecycle.h"
 
-#include "src/object/change.h"
-#include "src/object/lifecycle_rows.h"
-#include "src/object/settings.h"
-#include "src/object/version_walk.h"
+#include "src/object/bucket_settings.h"
+#include "src/object/lifecycle/lifecycle_rows.h"
+#include "src/object/read/version_walk.h"
+#include "src/object/version/update.h"
 
 static struct bucket bucket_named(struct slice name) {
     struct bucket bucket;

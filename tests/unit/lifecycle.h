@@ -2,7 +2,7 @@
  * All of them assert success. */
 #pragma once
 
-#include "src/object/lifecycle.h"
+#include "src/object/lifecycle/lifecycle.h"
 #include "tests/unit/versions.h"
 
 /* A pass takes one for the trusted time, one for the buckets and one for the position. */

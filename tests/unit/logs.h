@@ -1,7 +1,7 @@
 /* logs.h: a Raft log by itself. Helpers that return nothing assert success. */
 #pragma once
 
-#include "raft/journal.h"
+#include "raft/log/journal.h"
 #include "tests/unit/unit.h"
 
 #define LOG_OWNER 7

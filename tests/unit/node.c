@@ -1,8 +1,8 @@
 #include "tests/unit/node.h"
 
-#include "keys/hlc.h"
-#include "raft/membership.h"
-#include "raft/upgrade.h"
+#include "keys/schema/hlc.h"
+#include "raft/membership/membership.h"
+#include "raft/membership/upgrade.h"
 #include "src/object/bucket.h"
 #include "tests/unit/chunks.h"
 

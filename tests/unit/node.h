@@ -3,7 +3,7 @@
 #pragma once
 
 #include "src/base/clock.h"
-#include "src/cli/storage.h"
+#include "src/node/storage.h"
 #include "tests/unit/unit.h"
 
 #define BUCKET SLICE("bucket")

@@ -1,6 +1,6 @@
 #include "tests/unit/nodes.h"
 
-#include "raft/membership.h"
+#include "raft/membership/membership.h"
 #include "src/object/bucket.h"
 
 enum {

@@ -2,7 +2,7 @@
  * the test says so. Node 0 is the one voter, so no election can disturb a test: commit there. */
 #pragma once
 
-#include "keys/roster.h"
+#include "keys/records/roster.h"
 #include "tests/unit/node.h"
 #include "tests/unit/wire.h"
 

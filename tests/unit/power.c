@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 
 /* It is held open, so that its inode number is never given to another. */
 struct inode {

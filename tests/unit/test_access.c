@@ -1,4 +1,4 @@
-#include "src/access/access.h"
+#include "src/iam/access/access.h"
 #include "tests/unit/unit.h"
 
 #define ALL_OF(effect, who) \

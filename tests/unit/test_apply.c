@@ -1,6 +1,6 @@
 /* Applying transactions to a store, without a log. */
-#include "keys/references.h"
-#include "raft/apply.h"
+#include "keys/records/reference_record.h"
+#include "raft/state/apply.h"
 #include "tests/unit/unit.h"
 
 #define KEY SLICE("key")

@@ -1,8 +1,8 @@
 /* The bytes of the small files in a folder of backups. See test_formats.c. */
 #include "src/backup/origin.h"
 #include "src/backup/record.h"
-#include "src/base/checksum.h"
-#include "src/base/crc.h"
+#include "src/base/hash/checksum.h"
+#include "src/base/hash/crc.h"
 #include "src/object/pause.h"
 #include "tests/unit/unit.h"
 

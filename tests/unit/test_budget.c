@@ -1,6 +1,6 @@
 /* The memory budget of uploads. */
-#include "src/base/budget.h"
 #include "src/base/clock.h"
+#include "src/base/mem/budget.h"
 #include "tests/unit/unit.h"
 
 TEST(leases_shrink_before_any_is_refused) {

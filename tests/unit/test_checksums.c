@@ -1,6 +1,6 @@
 /* Digests and CRCs. */
-#include "src/base/checksum.h"
-#include "src/base/processor.h"
+#include "src/base/hash/checksum.h"
+#include "src/base/hash/cpu_features.h"
 #include "tests/unit/unit.h"
 
 /* Of "123456789", the input by which catalogues of CRCs list them. */

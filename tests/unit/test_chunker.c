@@ -1,7 +1,7 @@
 /* Cutting by content. */
-#include "src/base/crc.h"
-#include "src/base/processor.h"
-#include "src/blob/chunker.h"
+#include "src/base/hash/cpu_features.h"
+#include "src/base/hash/crc.h"
+#include "src/chunk/chunker.h"
 #include "tests/unit/unit.h"
 
 /* The length of each chunk, as size_t, when the stream arrives in pieces of up to `piece_max`. */

@@ -3,11 +3,11 @@
  * them, so they never change. */
 #include <openssl/evp.h>
 
-#include "keys/folder.h"
-#include "src/blob/chunker.h"
-#include "src/object/cipher_master.h"
-#include "src/object/cipher_payload.h"
-#include "src/object/etag_seal.h"
+#include "keys/records/folder_record.h"
+#include "src/chunk/chunker.h"
+#include "src/object/crypto/cipher_payload.h"
+#include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/master_key.h"
 #include "tests/unit/client.h"
 
 #define KEY_HEX "000102030405060708090a0b0c0d0e0f 101112131415161718191a1b1c1d1e1f"

@@ -1,6 +1,6 @@
 /* The pure decisions of collection: the count planner and the classifiers. */
-#include "gc/classify.h"
-#include "keys/planner.h"
+#include "gc/pass/classify.h"
+#include "keys/txn/refcount.h"
 #include "tests/unit/unit.h"
 
 /* Stored count records: a version, the count, and the timestamp of the queue entry. */

@@ -1,5 +1,5 @@
 /* Returning the dead space of packs: holes, rewrites, and what races with them. */
-#include "src/blob/cleaner.h"
+#include "src/pack/cleaner.h"
 #include "tests/unit/chunks.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"

@@ -1,5 +1,5 @@
 /* When lifecycle rules may act on the clock. */
-#include "src/object/clock_guard.h"
+#include "src/object/lifecycle/clock_guard.h"
 #include "tests/unit/node.h"
 
 static bool allows_at(struct clock_guard *guard, uint64_t wall_ms, uint64_t monotonic_ms) {

@@ -1,7 +1,7 @@
 /* The replicated state as a whole: durability, handlers, the clock and the length of the log. */
 #include <glib/gstdio.h>
 
-#include "keys/hlc.h"
+#include "keys/schema/hlc.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"

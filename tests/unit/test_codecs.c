@@ -1,7 +1,7 @@
 /* Every value codec, on random values: it round-trips, and it fails closed. */
-#include "keys/records.h"
-#include "keys/references.h"
-#include "src/blob/index_rows.h"
+#include "keys/records/object_record.h"
+#include "keys/records/reference_record.h"
+#include "src/pack/index_rows.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* The sweeper and the orphan scan on a node: every verdict, the fence, pins and pages. */
-#include "keys/hlc.h"
+#include "keys/schema/hlc.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"

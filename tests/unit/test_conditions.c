@@ -1,5 +1,5 @@
 /* ETags and the conditions on them. */
-#include "src/object/conditions.h"
+#include "src/object/version/conditions.h"
 #include "tests/unit/unit.h"
 
 #define DIGITS "ab000000000000000000000000000000"

@@ -1,5 +1,5 @@
 /* Copies and ranges: references in place of bytes. */
-#include "src/blob/chunker.h"
+#include "src/chunk/chunker.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 

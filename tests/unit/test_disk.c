@@ -1,6 +1,6 @@
 /* The reserve and the ballast. */
-#include "src/base/file.h"
-#include "src/cli/ballast.h"
+#include "src/base/io/file.h"
+#include "src/node/folder/ballast.h"
 #include "tests/unit/client.h"
 
 static uint64_t free_bytes(const char *folder) {

@@ -1,5 +1,5 @@
 /* Whether a replica applies an entry that rests on a row that makes no sense. */
-#include "raft/doubt.h"
+#include "raft/state/divergence.h"
 #include "tests/unit/unit.h"
 
 enum {

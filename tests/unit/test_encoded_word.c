@@ -1,5 +1,5 @@
 /* Metadata beyond ASCII. */
-#include "s3api/encoded_word.h"
+#include "s3api/object/encoded_word.h"
 #include "tests/unit/unit.h"
 
 static const struct {

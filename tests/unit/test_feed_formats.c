@@ -1,9 +1,9 @@
 /* The bytes that feeds, projectors, channels and databases store. See test_formats.c. */
-#include "keys/change_record.h"
-#include "keys/channel_record.h"
-#include "keys/kv_record.h"
-#include "keys/notification.h"
-#include "keys/txn.h"
+#include "keys/records/change_record.h"
+#include "keys/records/channel_record.h"
+#include "keys/records/kv_record.h"
+#include "keys/records/notification_rules.h"
+#include "keys/txn/txn.h"
 #include "tests/unit/unit.h"
 
 #define SCOPE "62 0001 0000000000000003"

@@ -1,4 +1,4 @@
-#include "keys/folder.h"
+#include "keys/records/folder_record.h"
 #include "tests/unit/unit.h"
 
 static struct slice bucket(void) {

@@ -1,4 +1,4 @@
-#include "src/http/multipart.h"
+#include "src/http/form_data.h"
 #include "tests/unit/unit.h"
 
 #define TYPE "multipart/form-data; boundary=b0"

@@ -1,5 +1,5 @@
-#include "keys/attributes.h"
-#include "s3api/form_policy.h"
+#include "keys/records/attributes.h"
+#include "s3api/form/form_policy.h"
 #include "src/base/text.h"
 #include "tests/unit/unit.h"
 

@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "src/base/clock.h"
-#include "src/base/grouper.h"
+#include "src/base/thread/group_commit.h"
 #include "tests/unit/unit.h"
 
 enum {

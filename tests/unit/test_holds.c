@@ -1,5 +1,5 @@
 /* A backup's hold on collection. */
-#include "gc/hold.h"
+#include "gc/pins/hold.h"
 #include "tests/unit/chunks.h"
 
 /* Time passes, and the backup goes on. */

@@ -1,6 +1,6 @@
 /* Uploads as a connection feeds them: batches under way on other threads, and small ones together.
  */
-#include "src/blob/chunker.h"
+#include "src/chunk/chunker.h"
 #include "src/object/bucket.h"
 #include "tests/unit/client.h"
 

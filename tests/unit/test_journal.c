@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "src/base/file.h"
+#include "src/base/io/file.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/logs.h"
 #include "tests/unit/power.h"

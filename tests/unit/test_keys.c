@@ -1,6 +1,6 @@
 /* The order and nesting of keys, and the replicated clock's arithmetic. */
-#include "keys/hlc.h"
-#include "keys/key.h"
+#include "keys/schema/hlc.h"
+#include "keys/schema/key.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Hashing in vectors gives the digests of OpenSSL, on any processor. */
-#include "src/base/lanes.h"
-#include "src/base/md5_stream.h"
-#include "src/base/processor.h"
+#include "src/base/hash/cpu_features.h"
+#include "src/base/hash/md5_stream.h"
+#include "src/base/hash/multibuffer.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "src/object/expiry.h"
+#include "src/object/lifecycle/expiry.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/lifecycle.h"
 

@@ -1,4 +1,4 @@
-#include "keys/lifecycle_due.h"
+#include "keys/records/lifecycle_due.h"
 #include "src/base/clock.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,6 @@
 /* Listings, against a sorted list of names. */
 #include "src/base/text.h"
-#include "src/object/listing.h"
+#include "src/object/read/listing.h"
 #include "tests/unit/client.h"
 
 static void add_item(GPtrArray *items, const char *kind, struct slice name) {

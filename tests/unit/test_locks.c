@@ -1,6 +1,6 @@
 /* Object lock: its rules, and that no race or clock gets round them. */
 #include "src/base/date.h"
-#include "src/object/lock.h"
+#include "src/object/version/object_lock.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/versions.h"
 

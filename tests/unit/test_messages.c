@@ -1,5 +1,5 @@
 /* Raft's messages between nodes. A change of these bytes needs a new format level. */
-#include "raft/messages.h"
+#include "raft/consensus/messages.h"
 #include "tests/unit/logs.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The trace by which each losing variant of tests/model/move.pml loses data, on the real code.
  * As in the model there are two holders, and a chunk has one owner. --copies does not allow that,
  * but with more owners each trace is the same, once for every copy. */
-#include "src/blob/survey.h"
+#include "src/placement/repair_page.h"
 #include "tests/unit/chunks.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/nodes.h"

@@ -1,5 +1,5 @@
 /* A whole node, from the first write to the last byte returned. */
-#include "src/blob/chunker.h"
+#include "src/chunk/chunker.h"
 #include "tests/unit/client.h"
 
 static const size_t sizes[] = {

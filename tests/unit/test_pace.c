@@ -1,7 +1,7 @@
 /* What collection does for the speed of clients. */
-#include "gc/demand.h"
-#include "gc/graves.h"
-#include "src/base/pace.h"
+#include "gc/client_load.h"
+#include "gc/sweep/tombstone_ranges.h"
+#include "src/base/thread/pace.h"
 #include "tests/unit/node.h"
 
 static unsigned questions;

@@ -1,5 +1,5 @@
 /* Which nodes own a chunk, and the roster that says who there is. */
-#include "src/blob/placement.h"
+#include "src/placement/placement.h"
 #include "tests/unit/unit.h"
 
 enum {

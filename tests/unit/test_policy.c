@@ -1,4 +1,4 @@
-#include "src/access/policy.h"
+#include "src/iam/access/policy.h"
 #include "tests/unit/unit.h"
 
 /* Policies are written with single quotes here. */

@@ -1,6 +1,6 @@
-#include "raft/feed_reader.h"
+#include "raft/state/feed_reader.h"
 #include "src/projector/folders.h"
-#include "src/projector/follower.h"
+#include "src/projector/log_consumer.h"
 #include "src/projector/processors.h"
 #include "tests/unit/client.h"
 

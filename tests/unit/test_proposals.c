@@ -1,5 +1,5 @@
 /* A transaction between its submission and its outcome. It must never apply twice. */
-#include "raft/proposals.h"
+#include "raft/state/proposals.h"
 #include "tests/unit/unit.h"
 
 static struct proposals *proposals;

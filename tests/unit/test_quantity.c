@@ -1,5 +1,5 @@
 #include "src/base/clock.h"
-#include "src/cli/quantity.h"
+#include "src/cli/options/quantity.h"
 #include "tests/unit/unit.h"
 
 #define REFUSED UINT64_MAX

@@ -1,6 +1,6 @@
 /* Each mend of libraft, on libraft itself. No test requires the fault, which a release may fix. */
-#include "raft/group.h"
-#include "raft/quirks.h"
+#include "raft/consensus/group.h"
+#include "raft/consensus/quirks.h"
 #include "tests/unit/logs.h"
 
 enum {

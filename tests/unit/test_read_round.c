@@ -1,5 +1,5 @@
 /* Which answers prove a read index. */
-#include "raft/read_round.h"
+#include "raft/consensus/read_round.h"
 #include "tests/unit/unit.h"
 
 struct reply {

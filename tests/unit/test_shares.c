@@ -1,5 +1,5 @@
 /* Sorting the chunks on disk by what keeps them there. */
-#include "src/audit/shares.h"
+#include "src/audit/chunk_usage.h"
 #include "tests/unit/client.h"
 
 enum {

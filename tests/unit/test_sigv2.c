@@ -1,7 +1,7 @@
 /* The signatures here are the worked examples of Amazon S3's developer guide. */
 #include "src/base/clock.h"
 #include "src/base/date.h"
-#include "src/http/sigv2.h"
+#include "src/http/sign/sigv2.h"
 #include "tests/unit/request_text.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,6 @@
 /* The signatures here are the worked examples of Amazon S3's API reference. */
 #include "src/base/clock.h"
-#include "src/http/payload.h"
+#include "src/http/sign/payload.h"
 #include "tests/unit/request_text.h"
 #include "tests/unit/unit.h"
 

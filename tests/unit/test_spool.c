@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "src/base/file.h"
-#include "src/base/spool.h"
+#include "src/base/io/file.h"
+#include "src/base/mem/spool.h"
 #include "tests/unit/node.h"
 
 static struct budget *budget_of(size_t limit) {

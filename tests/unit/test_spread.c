@@ -1,5 +1,5 @@
 /* Where an upload's chunks go, among three nodes that keep two copies. */
-#include "src/blob/spread.h"
+#include "src/placement/replica_write.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/nodes.h"

@@ -1,5 +1,5 @@
 /* What the leader does next about the Raft group. */
-#include "raft/steward.h"
+#include "raft/membership/membership_plan.h"
 #include "tests/unit/unit.h"
 
 /* A member is a word: its seat (V voter, S standby, N none), and then what is special about it:

@@ -1,6 +1,6 @@
 /* A good copy of a pack, put in place of a damaged one from which the index was built. */
-#include "src/base/file.h"
-#include "src/blob/chunker.h"
+#include "src/base/io/file.h"
+#include "src/chunk/chunker.h"
 #include "tests/unit/chunks.h"
 #include "tests/unit/client.h"
 

@@ -1,7 +1,7 @@
 /* Replacing one store's rows with another's: the merge, and the copy from a peer. */
-#include "raft/rows.h"
-#include "raft/transfer.h"
-#include "src/base/file.h"
+#include "raft/state/rows.h"
+#include "raft/state/state_transfer.h"
+#include "src/base/io/file.h"
 #include "src/store/merge.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"

@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "src/base/file.h"
-#include "src/base/uncached.h"
+#include "src/base/io/file.h"
+#include "src/base/io/uncached.h"
 #include "src/store/store.h"
 #include "src/store/wal.h"
 #include "tests/unit/unit.h"

@@ -1,5 +1,5 @@
 /* The store's format level: who holds it back, and what a node does before it acts on it. */
-#include "raft/upgrade.h"
+#include "raft/membership/upgrade.h"
 #include "tests/unit/node.h"
 
 #define GAUGES_OF(newest, held, marked) \

@@ -1,6 +1,6 @@
 /* PUTs: batches, markers, conditions and releases. */
-#include "gc/release.h"
-#include "src/blob/chunker.h"
+#include "gc/release/release.h"
+#include "src/chunk/chunker.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/power.h"

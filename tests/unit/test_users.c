@@ -1,9 +1,9 @@
 /* Users: their names, keys and grants, and a deletion that leaves nothing ownerless. */
-#include "src/object/settings.h"
-#include "src/object/user.h"
-#include "src/object/user_accounts.h"
-#include "src/object/user_grants.h"
-#include "src/object/user_names.h"
+#include "src/iam/users/user.h"
+#include "src/iam/users/user_accounts.h"
+#include "src/iam/users/user_grants.h"
+#include "src/iam/users/user_names.h"
+#include "src/object/bucket_settings.h"
 #include "tests/unit/client.h"
 #include "tests/unit/interpose.h"
 

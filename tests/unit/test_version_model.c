@@ -1,5 +1,5 @@
 /* Random work on versions, against a list of them for each key. */
-#include "src/object/version_walk.h"
+#include "src/object/read/version_walk.h"
 #include "tests/unit/versions.h"
 
 /* In byte order. */

@@ -1,5 +1,5 @@
 /* Versions: races on one key, batches of deletes, and what versions share. */
-#include "src/object/damage.h"
+#include "src/object/read/damaged_objects.h"
 #include "tests/unit/interpose.h"
 #include "tests/unit/versions.h"
 

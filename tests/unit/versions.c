@@ -1,6 +1,6 @@
 #include "tests/unit/versions.h"
 
-#include "src/object/settings.h"
+#include "src/object/bucket_settings.h"
 
 static bool copy_settings(struct decision *decision G_GNUC_UNUSED, struct bucket *bucket,
                           void *context, struct error *err G_GNUC_UNUSED) {

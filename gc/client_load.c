@@ -1,0 +1,38 @@
+#include "gc/client_load.h"
+
+#include "src/base/clock.h"
+
+enum {
+    LOOK_INTERVAL_MS = 250, /* Longer than from one ping to the next. */
+    /* An average over longer says little about now. Until the next look, it is taken for high. */
+    STALE_MS = 2000,
+    HIGH_STEPS_PER_SECOND = 100,
+};
+
+void demand_count_step(struct cluster *cluster) {
+    peers_raise_gauge(cluster_peers(cluster), GAUGE_CLIENT_STEPS);
+}
+
+static uint64_t sum_gauge(struct cluster *cluster, enum gauge gauge) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        sum += peers_status(cluster_peers(cluster), roster->members[i].id).gauges[gauge];
+    return sum;
+}
+
+bool demand_may_delay(struct demand *demand, struct cluster *cluster) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&demand->lock);
+    uint64_t elapsed_ms = clock_monotonic_ms() - demand->looked_at_ms;
+    if (elapsed_ms < LOOK_INTERVAL_MS)
+        return demand->may_delay;
+    uint64_t steps = sum_gauge(cluster, GAUGE_CLIENT_STEPS);
+    /* The sum falls when a node restarts. */
+    uint64_t new_steps = steps - MIN(demand->steps, steps);
+    bool is_high =
+        elapsed_ms >= STALE_MS || new_steps * SECOND_MS >= HIGH_STEPS_PER_SECOND * elapsed_ms;
+    demand->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
+    demand->steps = steps;
+    demand->looked_at_ms += elapsed_ms;
+    return demand->may_delay;
+}

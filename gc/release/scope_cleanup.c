@@ -1,0 +1,168 @@
+#include "gc/release/scope_cleanup.h"
+
+#include "gc/release/release.h"
+#include "keys/records/object_record.h"
+#include "src/base/thread/pace.h"
+
+enum {
+    PAGE_BYTES = 128 * KIB
+};
+
+/* What each kind of scope can hold. FAMILIES ends a list. */
+static const enum family in_attempt[] = {FAMILY_CHUNKREF, FAMILIES};
+static const enum family in_upload[] = {FAMILY_CHUNKREF, FAMILY_PART, FAMILY_LAYOUT, FAMILIES};
+static const enum family in_bucket[] = {
+    FAMILY_CHUNKREF, FAMILY_INLINE,   FAMILY_MANIFEST, FAMILY_LAYOUT,  FAMILY_PART,
+    FAMILY_TALLY,    FAMILY_UPLOAD,   FAMILY_MARKER,   FAMILY_VERSION, FAMILY_LINE,
+    FAMILY_GRANT,    FAMILY_DOCUMENT, FAMILY_LOCKS,    FAMILIES,
+};
+static const enum family when_pruning[] = {FAMILY_PART, FAMILIES};
+
+struct position {
+    const enum family *family;
+    GString *next_key; /* Empty at the start of a family. */
+};
+
+struct clearing {
+    struct slice marker_key;
+    uint64_t marker_stamp;
+    struct slice scope;
+    bool prunes;
+    struct position committed;
+
+    /* Of the page being decided. */
+    struct position reached;
+    struct layout layout;
+    size_t rows;
+    uint64_t references;
+    bool finished;
+};
+
+static bool prune_part(struct decision *decision, const struct clearing *clearing, struct slice key,
+                       struct row row, struct error *err) {
+    struct slice part_scope = key_scope(FAMILY_PART, key);
+    if (layout_has_number(&clearing->layout, scope_parse(decision->arena, part_scope).part))
+        return true;
+    struct part_record part;
+    if (!part_record_decode(row.value, &part, err))
+        return false;
+    txn_check(decision->txn, key, row.stamp);
+    txn_delete(decision->txn, key);
+    release_attempt(decision, scope_attempt(decision->arena, part_scope, part.attempt), part.size);
+    return true;
+}
+
+static bool clear_row(struct decision *decision, struct clearing *clearing, struct slice key,
+                      struct row row, struct error *err) {
+    if (clearing->prunes)
+        return prune_part(decision, clearing, key, row, err);
+    if (*clearing->reached.family != FAMILY_CHUNKREF) {
+        txn_delete(decision->txn, key);
+        return true;
+    }
+    struct run run;
+    if (!run_decode(row.value, &run, err))
+        return false;
+    release_run(decision->txn, key, row.stamp, &run);
+    clearing->references += run.count;
+    return true;
+}
+
+static bool page_is_full(const struct decision *decision, const struct clearing *clearing) {
+    return clearing->rows >= GC_PAGE || txn_bytes(decision->txn).len >= PAGE_BYTES;
+}
+
+/* Goes on in the current family until that or the page is at its end. */
+static bool clear_family(struct decision *decision, struct clearing *clearing, struct error *err) {
+    struct position *position = &clearing->reached;
+    struct slice prefix = key_of(decision->arena, *position->family, clearing->scope);
+    struct slice begin = position->next_key->len ? slice_of_string(position->next_key) : prefix;
+    g_autoptr(scan_t) scan =
+        scan_open(decision->snapshot, begin, key_prefix_end(decision->arena, prefix));
+    g_string_truncate(position->next_key, 0);
+    struct slice key;
+    struct row row;
+    for (; row_next(scan, &key, &row); clearing->rows++) {
+        if (page_is_full(decision, clearing)) {
+            slice_append(position->next_key, key);
+            return true;
+        }
+        if (!clear_row(decision, clearing, key, row, err))
+            return false;
+    }
+    position->family++;
+    return scan_status(scan, err);
+}
+
+static void copy_position(struct position *to, const struct position *from) {
+    to->family = from->family;
+    g_string_truncate(to->next_key, 0);
+    slice_append(to->next_key, slice_of_string(from->next_key));
+}
+
+static bool read_layout(struct decision *decision, struct clearing *clearing, struct error *err) {
+    struct row row;
+    struct slice key = key_of(decision->arena, FAMILY_LAYOUT, clearing->scope);
+    if (!decision_read(decision, key, &row, err))
+        return false;
+    /* Then the whole bucket is being cleared, and this marker with it. */
+    clearing->finished = !row.value.ptr;
+    return clearing->finished || layout_decode(row.value, &clearing->layout, err);
+}
+
+static bool decide_page(struct decision *decision, void *context, struct error *err) {
+    struct clearing *clearing = context;
+    copy_position(&clearing->reached, &clearing->committed);
+    clearing->rows = 0;
+    clearing->references = 0;
+    struct row marker;
+    if (!decision_read(decision, clearing->marker_key, &marker, err))
+        return false;
+    clearing->finished = marker.stamp != clearing->marker_stamp;
+    if (!clearing->finished && clearing->prunes && !read_layout(decision, clearing, err))
+        return false;
+    if (clearing->finished)
+        return true;
+    while (*clearing->reached.family != FAMILIES && !page_is_full(decision, clearing))
+        if (!clear_family(decision, clearing, err))
+            return false;
+    clearing->finished = *clearing->reached.family == FAMILIES;
+    if (clearing->finished)
+        txn_delete(decision->txn, clearing->marker_key);
+    return true;
+}
+
+static const enum family *families_in(enum family family, enum scope_depth depth, bool prunes) {
+    if (family == FAMILY_CLEANUP)
+        return depth == SCOPE_BUCKET ? in_bucket : NULL;
+    if (depth == SCOPE_UPLOAD)
+        return prunes ? when_pruning : in_upload;
+    return depth == SCOPE_ATTEMPT && !prunes ? in_attempt : NULL;
+}
+
+bool clearing_run(struct collector *collector, enum family family, struct slice scope,
+                  uint64_t marker_stamp, bool prunes, struct error *err) {
+    AUTO_ARENA arena = {0};
+    const enum family *families = families_in(family, scope_parse(&arena, scope).depth, prunes);
+    /* A key that is too short would cover other people's data. */
+    if (!families)
+        return error_set(err, ERR_CORRUPT, "a marker's key is damaged");
+    g_autoptr(GString) committed_key = g_string_new(NULL);
+    g_autoptr(GString) reached_key = g_string_new(NULL);
+    struct clearing clearing = {
+        .marker_key = key_of(&arena, family, scope),
+        .marker_stamp = marker_stamp,
+        .scope = scope,
+        .prunes = prunes,
+        .committed = {families, committed_key},
+        .reached = {families, reached_key},
+    };
+    while (!clearing.finished && !collector->stopping) {
+        if (!cluster_transact(collector->cluster, decide_page, &clearing, err))
+            return false;
+        copy_position(&clearing.committed, &clearing.reached);
+        collector->counters.released_references += clearing.references;
+        pace_rest();
+    }
+    return true;
+}

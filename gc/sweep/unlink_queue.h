@@ -1,0 +1,24 @@
+/* unlink_queue.h: the local phase of a sweep. It is fed by applying reclaims, not by committing
+ * them, so it runs on every holder.
+ * Invariants: The list is bounded. What a crash loses of it, the orphan scan finds.
+ * Threads:    Any. */
+#pragma once
+
+#include "gc/pass/collector.h"
+
+/* Zeroed, it is ready. */
+struct reclaimed {
+    GMutex list_lock;
+    GArray *shas;
+    atomic_bool has_missed; /* Some reclaims are not on the list, so every chunk must be judged. */
+    GMutex drain_lock;
+};
+
+/* Never blocks on the disk. */
+void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha);
+/* On success, all that was added before the call has been judged. */
+MUST_USE bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector,
+                              struct error *err);
+void reclaimed_release(struct reclaimed *reclaimed);
+/* Whether the list is on its way to overflow, which would cost a scan of the whole index. */
+bool reclaimed_is_long(struct reclaimed *reclaimed);

@@ -1,8 +1,0 @@
-/* sweeper.h: reclaims the chunks whose count has been zero for the whole grace.
- * Invariants: Its memory is a few MiB, whatever the backlog. */
-#pragma once
-
-#include "gc/reclaimed.h"
-
-MUST_USE bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed,
-                          struct error *err);

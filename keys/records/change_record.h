@@ -1,0 +1,27 @@
+/* change_record.h: an entry of the change log, and how far a projector has got in that log.
+ * Invariants: Decoded slices borrow from the value. */
+#pragma once
+
+#include "keys/records/folder_record.h"
+#include "keys/schema/feed.h"
+
+/* What a listing of one key showed before a commit, and shows after it. */
+struct change_record {
+    struct slice bucket_scope;
+    struct slice key; /* Empty if the whole bucket was deleted. */
+    struct listed before;
+    struct listed after;
+};
+
+struct slice change_record_encode(struct arena *arena, const struct change_record *change);
+MUST_USE bool change_record_decode(struct slice value, struct change_record *out,
+                                   struct error *err);
+
+struct offset {
+    struct feed_mark done;
+    struct slice bookmark; /* Where a change that takes several commits goes on, or empty. */
+};
+
+struct slice offset_encode(struct arena *arena, const struct offset *offset);
+/* An absent value is the start of the log. */
+MUST_USE bool offset_decode(struct slice value, struct offset *out, struct error *err);

@@ -1,0 +1,45 @@
+/* kv_record.h: the rows of a KV database, whose scope is its channel's.
+ * Invariants: Decoded slices borrow from the value. The numbers of the enum are stored.
+ *             An entry that expires has a row in the expiry family. Such a row may be stale. */
+#pragma once
+
+#include "keys/schema/key.h"
+#include "keys/schema/value.h"
+
+enum kv_encoding {
+    KV_V8 = 1,
+    KV_LE64 = 2,
+    KV_BYTES = 3,
+};
+
+struct kv_record {
+    enum kv_encoding encoding;
+    uint64_t expires_ms; /* 0 for never. */
+    struct slice data;   /* Absent if there is no entry. */
+};
+
+struct slice kv_record_encode(struct arena *arena, const struct kv_record *record);
+/* Accepts an absent value. */
+MUST_USE bool kv_record_decode(struct slice value, struct kv_record *out, struct error *err);
+
+/* The client's key comes last and as it is, so no key can reach another scope. */
+struct slice kv_entry_key(struct arena *arena, struct slice scope, struct slice key);
+/* In FAMILY_KV_EXPIRY or FAMILY_KV_DELAYED, which sort by the time at which a row is due. */
+struct slice kv_due_key(struct arena *arena, enum family family, struct slice scope,
+                        uint64_t due_ms, struct slice rest);
+
+enum {
+    ENQUEUE_LIST_MAX = 10
+};
+
+/* The content of a message that a database has enqueued. */
+struct enqueued {
+    struct slice payload;
+    uint64_t back_offs_ms[ENQUEUE_LIST_MAX];
+    size_t back_off_count;
+    struct slice keys_if_undelivered[ENQUEUE_LIST_MAX];
+    size_t key_count;
+};
+
+struct slice enqueued_encode(struct arena *arena, const struct enqueued *enqueued);
+MUST_USE bool enqueued_decode(struct slice content, struct enqueued *out, struct error *err);

@@ -1,0 +1,40 @@
+/* lifecycle_due.h: when a bucket's lifecycle rules remove a version or an upload. Pure.
+ * Invariants: Of the enabled rules that match, the one that is due first decides.
+ *             A number of days ends at a midnight UTC, and never before that many whole days. */
+#pragma once
+
+#include "keys/records/lifecycle_rules.h"
+
+#define DUE_NEVER UINT64_MAX
+
+enum subject_kind {
+    SUBJECT_CURRENT,    /* The latest version, unless it is a delete marker. */
+    SUBJECT_NONCURRENT, /* Any other version or delete marker than the latest. */
+    SUBJECT_MARKER,     /* A delete marker that is all that is left of its key. */
+    SUBJECT_UPLOAD,
+    SUBJECT_KINDS
+};
+
+struct lifecycle_subject {
+    enum subject_kind kind;
+    struct slice key;
+    uint64_t size;
+    struct slice tags; /* A pair list. */
+    uint64_t since_ms; /* When it was made; for a noncurrent one, when its successor was. */
+    uint64_t newer_noncurrent;
+};
+
+struct lifecycle_due {
+    uint64_t at_ms; /* Or DUE_NEVER. */
+    struct slice rule_id;
+};
+
+struct lifecycle_due lifecycle_due(const struct lifecycle_rules *rules,
+                                   const struct lifecycle_subject *subject);
+
+/* Counting more newer versions than this changes no answer. */
+uint64_t lifecycle_most_kept(const struct lifecycle_rules *rules);
+
+/* The prefixes outside which no subject of these kinds is ever due, as a new array of struct slice.
+ * They are in order, and none starts with another. Bit k of `kinds` stands for kind k. */
+GArray *lifecycle_prefixes(const struct lifecycle_rules *rules, unsigned kinds);

@@ -1,0 +1,81 @@
+/* object_record.h: the values that describe objects and multipart uploads.
+ * Invariants: Decoded slices borrow from the value. */
+#pragma once
+
+#include "keys/records/bucket_record.h"
+#include "keys/schema/key.h"
+
+/* What a client can compare an object or a part by. */
+struct fingerprint {
+    struct checksum md5; /* With md5_parts, the MD5 of the parts' MD5s. It may be sealed. */
+    uint16_t md5_parts;
+    struct checksum checksum; /* With checksum_parts, the checksum of the parts' checksums. */
+    uint16_t checksum_parts;
+};
+
+/* These numbers are stored. */
+enum body_kind {
+    BODY_INLINE = 0,    /* One inline row, or none for an empty object. */
+    BODY_CHUNKS = 1,    /* The chunkrefs of part 0, attempt 0. */
+    BODY_MULTIPART = 2, /* The attempts that the layout row names. */
+    BODY_DELETE_MARKER = 3,
+};
+
+struct manifest {
+    uint64_t size;
+    uint64_t modified_ms;
+    struct fingerprint fingerprint;
+    enum body_kind body;
+    struct upload_id upload; /* Every row of the body is in this upload's scope. */
+    struct version_id version;
+    struct attributes attributes;
+};
+
+struct slice manifest_encode(struct arena *arena, const struct manifest *manifest);
+MUST_USE bool manifest_decode(struct slice value, struct manifest *out, struct error *err);
+
+struct upload_record {
+    uint64_t initiated_ms;
+    enum checksum_kind checksum_kind;
+    bool composite; /* Else the checksum covers the whole object's bytes. */
+    struct slice initiator;
+    struct attributes attributes;
+};
+
+struct slice upload_record_encode(struct arena *arena, const struct upload_record *record);
+MUST_USE bool upload_record_decode(struct slice value, struct upload_record *out,
+                                   struct error *err);
+
+struct part_record {
+    uint64_t attempt;
+    uint64_t size;
+    uint64_t modified_ms;
+    struct fingerprint fingerprint;
+    /* Format 2: a CRC that the client did not ask for, from which an upload that names no
+     * algorithm gets its checksum. It is masked as the fingerprint's is. */
+    struct checksum fallback;
+};
+
+struct slice part_record_encode(struct arena *arena, const struct part_record *record);
+MUST_USE bool part_record_decode(struct slice value, struct part_record *out, struct error *err);
+
+/* A layout has entries of one width, so a read searches it without decoding it. */
+struct layout {
+    struct slice entries;
+    size_t count;
+};
+
+struct layout_part {
+    uint16_t number;
+    uint64_t attempt;
+    uint64_t start; /* Offsets in the object. */
+    uint64_t end;
+};
+
+/* Each part starts where the one before it ends. */
+struct slice layout_encode(struct arena *arena, const struct layout_part *parts, size_t count);
+MUST_USE bool layout_decode(struct slice value, struct layout *out, struct error *err);
+struct layout_part layout_at(const struct layout *layout, size_t index);
+/* The part that holds a byte; the last one if none does. */
+struct layout_part layout_find_offset(const struct layout *layout, uint64_t offset);
+bool layout_has_number(const struct layout *layout, uint16_t number);

@@ -1,0 +1,71 @@
+/* reference_record.h: the values that say who holds a chunk: chunkrefs, counts and markers. */
+#pragma once
+
+#include "keys/schema/key.h"
+#include "keys/schema/value.h"
+
+enum {
+    RUN_CHUNKS_MAX = 64,
+    RUN_HOLDERS_MAX = 16,
+};
+
+/* How an object's bytes become the bytes that are hashed and stored. These numbers are stored. */
+enum chunk_encoding {
+    ENCODING_PLAIN = 0,
+    ENCODING_SIV = 1,      /* Encrypted. */
+    ENCODING_ZSTD_SIV = 2, /* Compressed, then encrypted. */
+};
+
+struct chunkref {
+    struct sha256 sha;
+    uint32_t size; /* In the object. */
+    enum chunk_encoding encoding;
+};
+
+/* One chunkref row: chunks that follow each other in an attempt. Each is one reference. */
+struct run {
+    size_t count;
+    struct chunkref chunks[RUN_CHUNKS_MAX];
+    size_t holder_count;
+    uint64_t holders[RUN_HOLDERS_MAX]; /* The nodes that acknowledged the chunks: only a hint. */
+};
+
+uint64_t run_size(const struct run *run);
+struct slice run_encode(struct arena *arena, const struct run *run);
+MUST_USE bool run_decode(struct slice value, struct run *out, struct error *err);
+
+struct slice inline_encode(struct arena *arena, struct slice payload);
+MUST_USE bool inline_decode(struct slice value, struct slice *payload, struct error *err);
+
+/* The bytes of an encrypted payload. */
+struct sealed {
+    enum chunk_encoding encoding;
+    struct slice bytes;
+};
+
+/* The inline row of an encrypted object, which inline_decode refuses. */
+struct slice sealed_inline_encode(struct arena *arena, struct sealed payload);
+MUST_USE bool sealed_inline_decode(struct slice value, struct sealed *payload, struct error *err);
+
+struct count_record {
+    uint64_t count;
+    uint64_t queued_ts; /* Names the chunk's queue entry; 0 if it has none. */
+};
+
+struct slice count_record_encode(struct arena *arena, const struct count_record *record);
+MUST_USE bool count_record_decode(struct slice value, struct count_record *out, struct error *err);
+
+/* These numbers are stored. */
+enum marker_state {
+    MARKER_STAGING = 0,   /* A writer is still adding references to this attempt. */
+    MARKER_RELEASING = 1, /* Nothing can reach this scope: all in it is to go. */
+    MARKER_PRUNING = 2,   /* This upload is complete: the parts outside its layout are to go. */
+};
+
+struct marker {
+    enum marker_state state;
+    uint64_t refreshed_ts; /* While staging: the writer's last sign of life. */
+};
+
+struct slice marker_encode(struct arena *arena, const struct marker *marker);
+MUST_USE bool marker_decode(struct slice value, struct marker *out, struct error *err);

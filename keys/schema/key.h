@@ -1,0 +1,138 @@
+/* key.h: the shape of every key: a family's prefix, then a scope.
+ * Invariants: Scopes nest: bucket, object, upload, part, attempt, offset. Each is a byte prefix
+ *             of the scopes inside it and of no other, so one range covers all that it owns.
+ *             Names sort in the byte order of their text. */
+#pragma once
+
+#include "src/base/arena.h"
+#include "src/base/hash/checksum.h"
+
+enum family {
+    FAMILY_BUCKET,     /* By name. */
+    FAMILY_GENERATION, /* One row: the last generation and serial given out, and the buckets. */
+    FAMILY_USAGE,      /* By bucket scope. */
+    FAMILY_USER,       /* By name. */
+    FAMILY_ACCESS_KEY, /* By access key. */
+    FAMILY_EMAIL,      /* By address, in lower case. */
+    FAMILY_FORMER,     /* By the name of a deleted user, until another takes it. */
+    FAMILY_GRANT,      /* By bucket scope, then user: what the operator allows that one. */
+    FAMILY_DOCUMENT,   /* By bucket scope, then kind: a policy, CORS rules and the like. */
+    FAMILY_LOCKS,      /* By bucket scope: a summary of its objects' locks. */
+    FAMILY_CLEANUP,    /* By bucket scope: a deleted generation still to be cleared. */
+    FAMILY_MANIFEST,   /* By object scope: the current version, unless that is a delete marker. */
+    FAMILY_VERSION,    /* By version scope: all other versions, the newest first. */
+    FAMILY_LINE,       /* By object scope, while it has such versions: changes with each. */
+    FAMILY_LAYOUT,     /* By upload scope: the parts of a completed upload. */
+    FAMILY_UPLOAD,     /* By upload scope, while it is open. */
+    FAMILY_TALLY,      /* By upload scope: changes with every part of an open upload. */
+    FAMILY_PART,       /* By part scope. */
+    FAMILY_CHUNKREF,   /* By offset scope. */
+    FAMILY_INLINE,     /* By attempt scope: a payload too small for a pack. */
+    FAMILY_MARKER,     /* By attempt or upload scope: references staged or to be released. */
+    FAMILY_COUNT,      /* By SHA-256. */
+    FAMILY_QUEUE,      /* By timestamp, then SHA-256. */
+    FAMILY_FENCE,      /* One row. */
+    FAMILY_CHANGE,     /* A feed: the change log. */
+    FAMILY_OFFSET,     /* By a projector's name. */
+    FAMILY_FOLDER,     /* By bucket scope, then the parent's path and a name. */
+    FAMILY_CHANNEL,    /* By name. */
+    FAMILY_MESSAGE,    /* By channel scope, which has the shape of a bucket's: a feed. */
+    FAMILY_MESSAGE_ID, /* By channel scope, then a writer's id: the message's position. */
+    FAMILY_FLOOR,      /* By channel scope, until a deleted channel is cleared. */
+    FAMILY_DELIVERY,   /* By channel scope: how far its webhook has got. */
+    FAMILY_FORMER_CHANNEL, /* By the name of a deleted channel: its last position. */
+    FAMILY_KV_ENTRY,       /* By channel scope, then the client's key. */
+    FAMILY_KV_EXPIRY,      /* By channel scope, a time, then the client's key. */
+    FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
+    FAMILY_KV_TOUCHED,     /* By channel scope: every write that adds something sets it. */
+    FAMILY_CHUNKBLOB,      /* In the local index, by SHA-256. */
+    FAMILY_EXTENT,         /* In the local index, by pack, then offset. */
+    FAMILY_PACK,           /* In the local index, by number. */
+    FAMILIES
+};
+
+struct slice family_prefix(enum family family);
+/* FAMILIES if it is of none. */
+enum family family_of(struct slice key);
+struct slice key_of(struct arena *arena, enum family family, struct slice scope);
+/* The key must be of that family. */
+struct slice key_scope(enum family family, struct slice key);
+/* The least key above all that start with `prefix`, which must not be all 0xff. */
+struct slice key_prefix_end(struct arena *arena, struct slice prefix);
+/* The least key above `key`. */
+struct slice key_after(struct arena *arena, struct slice key);
+
+/* Ids of uploads sort by the time at which they began. */
+struct upload_id {
+    uint8_t bytes[16];
+};
+
+struct upload_id upload_id_make(uint64_t unix_us, uint64_t random);
+
+/* Of one key, a later version has a higher sequence. */
+struct version_id {
+    uint64_t sequence;
+    uint64_t nonce; /* 0 for the version "null". */
+};
+
+struct version_text {
+    char text[2 * sizeof(struct version_id) + 1];
+};
+
+/* As clients see it: "null", or 32 hex digits. */
+struct version_text version_id_text(struct version_id id);
+MUST_USE bool version_id_parse(struct slice text, struct version_id *out);
+
+struct slice scope_name(struct arena *arena, struct slice name);
+struct slice scope_bucket(struct arena *arena, struct slice name, uint64_t generation);
+struct slice scope_object(struct arena *arena, struct slice bucket_scope, struct slice object);
+/* Not a scope: the bytes that the scopes of all objects with this prefix start with. */
+struct slice scope_object_prefix(struct arena *arena, struct slice bucket_scope,
+                                 struct slice prefix);
+struct slice scope_upload(struct arena *arena, struct slice object_scope, struct upload_id id);
+/* Versions sort downwards. scope_parse takes it for an upload's. */
+struct slice scope_version(struct arena *arena, struct slice object_scope, struct version_id id);
+struct slice scope_part(struct arena *arena, struct slice upload_scope, uint16_t number);
+struct slice scope_attempt(struct arena *arena, struct slice part_scope, uint64_t attempt);
+/* Offsets sort downwards, so one seek finds the run that holds a byte. */
+struct slice scope_offset(struct arena *arena, struct slice attempt_scope, uint64_t offset);
+
+enum scope_depth {
+    SCOPE_INVALID,
+    SCOPE_NAME,
+    SCOPE_BUCKET,
+    SCOPE_OBJECT,
+    SCOPE_UPLOAD,
+    SCOPE_PART,
+    SCOPE_ATTEMPT,
+    SCOPE_OFFSET,
+};
+
+struct scope {
+    enum scope_depth depth; /* The fields beyond it are zero. */
+    struct slice bucket;
+    uint64_t generation;
+    struct slice object;
+    struct upload_id upload;
+    uint16_t part;
+    uint64_t attempt;
+    uint64_t offset;
+};
+
+/* The names borrow from `bytes` or from the arena. */
+struct scope scope_parse(struct arena *arena, struct slice bytes);
+
+/* What follows the scope of that depth with which `bytes` start. */
+struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_depth depth);
+
+struct slice key_count(struct arena *arena, const struct sha256 *sha);
+
+struct queue_entry {
+    uint64_t queued_ts;
+    struct sha256 sha;
+};
+
+struct slice key_queue(struct arena *arena, const struct queue_entry *entry);
+/* Above every entry queued before `boundary_ts`, and below all others. */
+struct slice key_queue_end(struct arena *arena, uint64_t boundary_ts);
+MUST_USE bool key_parse_queue(struct slice key, struct queue_entry *out);

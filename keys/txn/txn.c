@@ -1,0 +1,112 @@
+#include "keys/txn/txn.h"
+
+struct slice row_encode(struct arena *arena, struct row row) {
+    char stamp[sizeof row.stamp];
+    codec_store(stamp, row.stamp, sizeof stamp);
+    return arena_join(arena, row.value, slice_at(stamp, sizeof stamp));
+}
+
+struct row row_decode(struct slice stored) {
+    if (!stored.ptr)
+        return (struct row){NO_SLICE, STAMP_ABSENT};
+    /* Too short for a stamp: present, with a value that no decoder accepts. */
+    if (stored.len < sizeof(uint64_t))
+        return (struct row){slice_head(stored, 0), UINT64_MAX};
+    struct cursor cursor = {.rest = stored};
+    struct slice value = cursor_raw(&cursor, stored.len - sizeof(uint64_t));
+    return (struct row){value, cursor_fixed(&cursor, sizeof(uint64_t))};
+}
+
+void txn_release(struct txn *txn) {
+    if (txn->bytes)
+        g_string_free(txn->bytes, TRUE);
+    *txn = (struct txn){0};
+}
+
+struct slice txn_bytes(const struct txn *txn) {
+    return txn->bytes ? slice_of_string(txn->bytes) : NO_SLICE;
+}
+
+static void add_op(struct txn *txn, struct op op) {
+    if (!txn->bytes)
+        txn->bytes = g_string_sized_new(1000);
+    codec_put_varint(txn->bytes, op.kind);
+    codec_put_bytes(txn->bytes, op.key);
+    codec_put_bytes(txn->bytes, op.value);
+    codec_put_varint(txn->bytes, op.number);
+    txn->writes |= op.kind != OP_CHECK;
+}
+
+void txn_check(struct txn *txn, struct slice key, uint64_t stamp) {
+    add_op(txn, (struct op){OP_CHECK, key, .number = stamp});
+}
+
+void txn_set(struct txn *txn, struct slice key, struct slice value) {
+    add_op(txn, (struct op){OP_SET, key, .value = value});
+}
+
+void txn_set_stamped(struct txn *txn, struct slice key, struct slice value) {
+    add_op(txn, (struct op){OP_SET_STAMPED, key, .value = value});
+}
+
+void txn_delete(struct txn *txn, struct slice key) {
+    add_op(txn, (struct op){OP_DELETE, .key = key});
+}
+
+void txn_sum(struct txn *txn, struct slice key, struct slice operand) {
+    add_op(txn, (struct op){OP_SUM, key, .value = operand});
+}
+
+void txn_min(struct txn *txn, struct slice key, struct slice operand) {
+    add_op(txn, (struct op){OP_MIN, key, .value = operand});
+}
+
+void txn_max(struct txn *txn, struct slice key, struct slice operand) {
+    add_op(txn, (struct op){OP_MAX, key, .value = operand});
+}
+
+void txn_append(struct txn *txn, struct slice feed_key, struct slice value) {
+    add_op(txn, (struct op){OP_APPEND, feed_key, .value = value});
+}
+
+void txn_set_position(struct txn *txn, struct slice key) {
+    add_op(txn, (struct op){OP_SET_POSITION, .key = key});
+}
+
+void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor_ts) {
+    add_op(txn, (struct op){OP_ADD_ANCHORED, sha256_slice(sha), .number = anchor_ts});
+}
+
+void txn_add_copied(struct txn *txn, const struct sha256 *sha) {
+    add_op(txn, (struct op){OP_ADD_COPIED, .key = sha256_slice(sha)});
+}
+
+void txn_remove_reference(struct txn *txn, const struct sha256 *sha) {
+    add_op(txn, (struct op){OP_REMOVE_REFERENCE, .key = sha256_slice(sha)});
+}
+
+void txn_reclaim(struct txn *txn, const struct queue_entry *entry) {
+    add_op(txn, (struct op){OP_RECLAIM, sha256_slice(&entry->sha), .number = entry->queued_ts});
+}
+
+void txn_raise_fence(struct txn *txn, uint64_t fence_ts) {
+    add_op(txn, (struct op){OP_RAISE_FENCE, .number = fence_ts});
+}
+
+bool txn_next_op(struct cursor *cursor, struct op *out) {
+    if (cursor->rest.len == 0)
+        return false;
+    out->kind = cursor_at_most(cursor, OP_SET_POSITION);
+    out->key = cursor_bytes(cursor);
+    out->value = cursor_bytes(cursor);
+    out->number = cursor_varint(cursor);
+    bool names_chunk = out->kind >= OP_ADD_ANCHORED && out->kind <= OP_RECLAIM;
+    cursor->failed |= names_chunk && out->key.len != sizeof(struct sha256);
+    return !cursor->failed;
+}
+
+struct sha256 op_sha(const struct op *op) {
+    struct sha256 sha;
+    memcpy(sha.bytes, op->key.ptr, sizeof sha.bytes);
+    return sha;
+}

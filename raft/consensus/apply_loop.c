@@ -1,0 +1,148 @@
+/* The apply thread: brings the state up to the commit index, from the log or else from a peer. */
+#include "raft/consensus/engine.h"
+#include "raft/state/divergence.h"
+#include "raft/state/state_transfer.h"
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/store/corruption.h"
+
+enum {
+    /* Entries that wait are applied as one batch, up to about this size. */
+    GROUP_BYTES = MIB,
+    GROUP_ENTRIES = 256,
+    TRANSFER_RETRY_MS = 500,
+    DOUBT_POLL_MS = 20,
+};
+
+static uint64_t applied_index(struct consensus *consensus) {
+    return applier_progress(consensus->settings.applier).index;
+}
+
+/* A state that was ahead of the log on disk would be refused after a power cut. */
+static uint64_t applicable_index(const struct consensus *consensus) {
+    return MIN(consensus->committed_index, journal_stored_index(consensus->journal));
+}
+
+static enum doubt_verdict judge_doubt(struct consensus *consensus, uint64_t index) {
+    struct peers *peers = consensus->settings.peers;
+    peers_set_gauge(peers, GAUGE_DOUBTED_INDEX, index);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    const struct raft_configuration *group = &consensus->raft.configuration;
+    g_autofree struct doubt_view *members = g_new(struct doubt_view, group->n);
+    for (size_t i = 0; i < group->n; i++) {
+        struct peer_status peer = peers_status(peers, group->servers[i].id);
+        members[i] = (struct doubt_view){
+            .applied_index = peer.gauges[GAUGE_APPLIED_INDEX],
+            .doubted_index = peer.gauges[GAUGE_DOUBTED_INDEX],
+            .is_up = peer.is_up,
+            .is_voter = group->servers[i].role == RAFT_VOTER,
+            .is_copying = peer.gauges[GAUGE_IS_COPYING],
+        };
+    }
+    return doubt_judge(index, members, group->n);
+}
+
+/* Runs without the lock. While the doubt is open, the entry comes up again. */
+static void apply_doubted(struct consensus *consensus, const struct committed *entry) {
+    uint64_t index = applied_index(consensus) + 1;
+    enum doubt_verdict verdict = judge_doubt(consensus, index);
+    if (verdict == DOUBT_SHARED) {
+        applier_apply(consensus->settings.applier, entry, 1);
+    } else if (verdict == DOUBT_OPEN) {
+        clock_sleep(DOUBT_POLL_MS);
+    } else {
+        g_autofree char *cause = g_strdup_printf(
+            "log entry %" PRIu64 " needs a row that is wrong here, and right on a peer", index);
+        corruption_report(STORE_METADATA, cause);
+        log_fatal("%s", cause);
+    }
+}
+
+static void apply_next(struct consensus *consensus) {
+    struct committed entries[GROUP_ENTRIES];
+    size_t count = 0;
+    size_t bytes = 0;
+    for (uint64_t index = applied_index(consensus) + 1;
+         index <= applicable_index(consensus) && count < GROUP_ENTRIES && bytes < GROUP_BYTES;
+         index++) {
+        const struct slot *slot = journal_slot(consensus->journal, index);
+        entries[count].term = slot->term;
+        entries[count].bytes = slot->type == RAFT_COMMAND ? slot_read(slot) : NULL;
+        count++;
+        bytes += slot->len;
+    }
+    g_mutex_unlock(&consensus->lock);
+    if (applier_apply_certain(consensus->settings.applier, entries, count) == 0)
+        apply_doubted(consensus, &entries[0]);
+    for (size_t i = 0; i < count; i++)
+        g_bytes_unref(entries[i].bytes);
+    g_mutex_lock(&consensus->lock);
+}
+
+static void note_copied_index(struct consensus *consensus, uint64_t index) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    struct journal_state state = journal_state(consensus->journal);
+    state.copied_index = MAX(state.copied_index, index);
+    journal_set_state(consensus->journal, state);
+    journal_write(consensus->journal, NULL);
+    g_cond_signal(&consensus->writer_work);
+}
+
+/* Runs without the lock. */
+static bool copy_state(struct consensus *consensus, uint64_t source, uint64_t least_index) {
+    const struct consensus_settings *settings = &consensus->settings;
+    log_info("this node is behind the log, and copies the state of node " ID_FORMAT, source);
+    peers_set_gauge(settings->peers, GAUGE_IS_COPYING, true);
+    uint64_t index;
+    struct error err;
+    const char *folder = store_path(settings->store);
+    if (!transfer_download(settings->peers, source, least_index, folder, &index, &err)) {
+        log_warning("cannot copy the state: %s", err.cause);
+        clock_sleep(TRANSFER_RETRY_MS);
+        return false;
+    }
+    note_copied_index(consensus, index);
+    if (!transfer_install(settings->store, &err))
+        log_fatal("%s", err.cause);
+    applier_note_replaced(settings->applier);
+    log_info("the state is copied, up to entry %" PRIu64, index);
+    return true;
+}
+
+/* If this fails, the leader's next marker asks for it again. */
+static void reach_marker(struct consensus *consensus) {
+    uint64_t index = consensus->wanted_index;
+    uint64_t source = consensus->wanted_source;
+    g_mutex_unlock(&consensus->lock);
+    bool has_copied = applied_index(consensus) < index && copy_state(consensus, source, index);
+    uint64_t synced_index = applier_sync(consensus->settings.applier);
+    g_mutex_lock(&consensus->lock);
+    consensus->synced_index = MAX(consensus->synced_index, synced_index);
+    consensus->transfers += has_copied;
+    consensus->wanted_index = 0;
+}
+
+static void tell_peers(struct consensus *consensus) {
+    struct peers *peers = consensus->settings.peers;
+    uint64_t index = applied_index(consensus);
+    peers_set_gauge(peers, GAUGE_APPLIED_INDEX, index);
+    if (index + INFLIGHT_ENTRIES >= consensus->rumoured_index)
+        peers_set_gauge(peers, GAUGE_IS_COPYING, false);
+}
+
+void *following_run(void *data) {
+    struct consensus *consensus = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    while (!consensus->stopping) {
+        tell_peers(consensus);
+        if (consensus->wanted_index) {
+            reach_marker(consensus);
+        } else if (applied_index(consensus) < applicable_index(consensus)) {
+            apply_next(consensus);
+            proposing_send_own(consensus);
+        } else {
+            g_cond_wait(&consensus->applier_work, &consensus->lock);
+        }
+    }
+    return NULL;
+}

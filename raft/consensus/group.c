@@ -1,0 +1,57 @@
+#include "raft/consensus/group.h"
+
+#include "src/base/log.h"
+#include "src/peer/protocol.h"
+
+enum seat group_seat(const struct raft_configuration *group, uint64_t id) {
+    for (size_t i = 0; i < group->n; i++)
+        if (group->servers[i].id == id)
+            return group->servers[i].role == RAFT_VOTER ? SEAT_VOTER : SEAT_STANDBY;
+    return SEAT_NONE;
+}
+
+size_t group_count_voters(const struct raft_configuration *group) {
+    size_t count = 0;
+    for (size_t i = 0; i < group->n; i++)
+        count += group->servers[i].role == RAFT_VOTER;
+    return count;
+}
+
+static void require_success(int status) {
+    if (status != 0)
+        log_fatal("the Raft group's entry: %s", raft_strerror(status));
+}
+
+GBytes *group_encode(const struct raft_configuration *group) {
+    struct raft_buffer buffer;
+    require_success(raft_configuration_encode(group, &buffer));
+    return g_bytes_new_with_free_func(buffer.base, buffer.len, raft_free, buffer.base);
+}
+
+static void add_seat(struct raft_configuration *group, uint64_t id, enum seat seat) {
+    /* libraft wants addresses that differ. The real ones are in the roster. */
+    g_autofree char *address = g_strdup_printf(ID_FORMAT, id);
+    if (seat != SEAT_NONE)
+        require_success(raft_configuration_add(group, id, address,
+                                               seat == SEAT_VOTER ? RAFT_VOTER : RAFT_STANDBY));
+}
+
+GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id, enum seat seat) {
+    AUTO(raft_configuration_close) struct raft_configuration changed = {0};
+    /* In the same order, since a leader keeps each server's progress by position. */
+    for (size_t i = 0; i < group->n; i++) {
+        uint64_t other = group->servers[i].id;
+        add_seat(&changed, other, other == id ? seat : group_seat(group, other));
+    }
+    if (group_seat(group, id) == SEAT_NONE)
+        add_seat(&changed, id, seat);
+    return group_encode(&changed);
+}
+
+struct raft_configuration group_decode(struct slice bytes) {
+    struct raft_configuration group = {0};
+    struct raft_buffer buffer = {(void *)bytes.ptr, bytes.len};
+    if (bytes.ptr)
+        require_success(raft_configuration_decode(&buffer, &group));
+    return group;
+}

@@ -1,0 +1,94 @@
+/* Bounds the log. Entries are dropped once the state on disk holds them, unless a member still
+ * needs them: for that one they are kept up to a limit, beyond which it copies the state. */
+#include "raft/consensus/engine.h"
+#include "src/base/clock.h"
+
+enum {
+    /* So much must be ready to go before the state is synced for it. */
+    DUE_ENTRIES = 8192,
+    DUE_BYTES = 16 * MIB,
+    /* A quiet node gives less back after a while. */
+    QUIET_BYTES = 256 * KIB,
+    QUIET_MS = 5000,
+    KEPT_BYTES_FOR_LIVE = 512 * MIB,
+    KEPT_ENTRIES_MAX = 1000000,
+    COPIER_PATIENCE_MS = 30000,
+};
+
+/* A member that copies the state must find the log that follows it, or it would start again. */
+#define KEPT_BYTES_FOR_COPIER (4 * GIB)
+
+static uint64_t bytes_kept_for(const struct peer_status *member) {
+    bool was_just_up =
+        member->is_up || clock_monotonic_ms() - member->since_ms < COPIER_PATIENCE_MS;
+    if (member->gauges[GAUGE_IS_COPYING] && was_just_up)
+        return KEPT_BYTES_FOR_COPIER;
+    return member->is_up ? KEPT_BYTES_FOR_LIVE : 0;
+}
+
+/* The lowest base that leaves no more than this in the log. */
+static uint64_t base_for(const struct journal *journal, uint64_t kept_bytes) {
+    uint64_t last_index = journal_last_index(journal);
+    uint64_t index = last_index;
+    for (const struct slot *slot; (slot = journal_slot(journal, index)); index--) {
+        if (slot->len > kept_bytes || last_index - index >= KEPT_ENTRIES_MAX)
+            break;
+        kept_bytes -= slot->len;
+    }
+    return index;
+}
+
+static uint64_t unneeded_index(struct consensus *consensus) {
+    const struct consensus_settings *settings = &consensus->settings;
+    const struct raft_configuration *group = &consensus->raft.configuration;
+    uint64_t index = MIN(consensus->raft.commit_index, consensus->raft.last_stored);
+    index = MIN(index, applier_progress(settings->applier).index);
+    for (size_t i = 0; i < group->n; i++) {
+        struct peer_status member = peers_status(settings->peers, group->servers[i].id);
+        uint64_t applied_index = member.gauges[GAUGE_APPLIED_INDEX];
+        if (group->servers[i].id == consensus->id || applied_index >= index)
+            continue;
+        uint64_t kept_bytes = MAX(settings->retention_bytes, bytes_kept_for(&member));
+        index = MIN(index, MAX(applied_index, base_for(consensus->journal, kept_bytes)));
+    }
+    return index;
+}
+
+static bool is_due(const struct consensus *consensus, uint64_t index) {
+    uint64_t base_index = journal_base(consensus->journal)->index;
+    /* A leader whose base is entry 1 would send a new member neither that entry nor a marker. */
+    if (index <= MAX(base_index, 1))
+        return false;
+    if (index - base_index >= DUE_ENTRIES)
+        return true;
+    uint64_t bytes = 0;
+    for (; index > base_index; index--)
+        bytes += journal_slot(consensus->journal, index)->len;
+    bool is_quiet = clock_monotonic_ms() - consensus->trimmed_at_ms >= QUIET_MS;
+    return bytes >= (is_quiet ? MIN(QUIET_BYTES, consensus->settings.retention_bytes) : DUE_BYTES);
+}
+
+static void move_base(struct consensus *consensus, uint64_t index) {
+    journal_trim(consensus->journal, index);
+    const struct journal_base *base = journal_base(consensus->journal);
+    struct raft_snapshot_metadata marker = {base->index, base->term,
+                                            group_decode(slice_of_bytes(base->group.bytes)),
+                                            base->group.index};
+    engine_step(consensus, (struct raft_event){.type = RAFT_SNAPSHOT, .snapshot = {marker, 0}});
+    consensus->trimmed_at_ms = clock_monotonic_ms();
+    g_cond_signal(&consensus->writer_work);
+}
+
+void trim_run(void *data) {
+    struct consensus *consensus = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    uint64_t index = unneeded_index(consensus);
+    if (!is_due(consensus, index))
+        return;
+    g_mutex_unlock(&consensus->lock);
+    uint64_t synced_index = applier_sync(consensus->settings.applier);
+    g_mutex_lock(&consensus->lock);
+    consensus->synced_index = MAX(consensus->synced_index, synced_index);
+    if (index > journal_base(consensus->journal)->index)
+        move_base(consensus, index);
+}

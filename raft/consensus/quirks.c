@@ -1,0 +1,91 @@
+#include "raft/consensus/quirks.h"
+
+#include "raft/consensus/group.h"
+#include "src/base/log.h"
+
+void *quirks_token_batch(void) {
+    void *batch = raft_malloc(1);
+    if (!batch)
+        log_fatal("out of memory");
+    return batch;
+}
+
+/* A sole voter elects itself without a new term. After a crash it would write other entries under
+ * the term and indexes of those that it had sent to a standby and not yet synced. */
+void quirks_mend_self_election(struct raft *raft, struct raft_update *update) {
+    if (raft->state != RAFT_LEADER || group_count_voters(&raft->configuration) != 1)
+        return;
+    raft->current_term++;
+    raft->voted_for = raft->id;
+    /* They are heartbeats of the old term. */
+    update->messages.n = 0;
+}
+
+/* The refusal of a pre-vote echoes the candidate's term, so that one never learns that it is
+ * behind, and two candidates can refuse each other for ever. */
+void quirks_mend_outgoing(const struct raft *raft, struct raft_message *message) {
+    struct raft_request_vote_result *vote = &message->request_vote_result;
+    if (message->type == RAFT_REQUEST_VOTE_RESULT && !vote->vote_granted)
+        vote->term = MAX(vote->term, raft->current_term);
+}
+
+void quirks_mend_append(const struct raft *raft, const struct journal *journal,
+                        struct raft_append_entries *append) {
+    /* Entries below the base are refused as unknown, and the leader then tries ever older ones.
+     * They are committed, so they match. */
+    const struct journal_base *base = journal_base(journal);
+    if (append->prev_log_index < base->index) {
+        unsigned known = (unsigned)MIN(base->index - append->prev_log_index, append->n_entries);
+        append->entries += known;
+        append->n_entries -= known;
+        append->prev_log_index = base->index;
+        append->prev_log_term = base->term;
+    }
+    /* The commit index is set to the message's last entry, even if that lowers it. */
+    if (append->prev_log_index + append->n_entries < raft->commit_index)
+        append->leader_commit = 0;
+}
+
+/* A leader never sends again what a follower has acknowledged in its term. So it is made to step
+ * down, and the next one starts afresh. */
+bool quirks_mend_forgetful(const struct raft *raft, struct raft_message *message) {
+    struct raft_append_entries_result *result = &message->append_entries_result;
+    raft_index match_index = 0;
+    if (!result->rejected || result->term != raft->current_term ||
+        raft_match_index(raft, message->server_id, &match_index) != 0 ||
+        result->last_log_index >= match_index)
+        return false;
+    result->term++;
+    return true;
+}
+
+/* A follower files a change of the group under the first index of the message that brought it, and
+ * can undo only one change. */
+void quirks_reread_group(struct raft *raft, const struct journal *journal) {
+    struct group_entry latest = journal_group_at(journal, journal_last_index(journal));
+    g_autoptr(GBytes) bytes = latest.bytes;
+    raft_configuration_close(&raft->configuration);
+    raft->configuration = group_decode(bytes ? slice_of_bytes(bytes) : NO_SLICE);
+    raft->configuration_uncommitted_index = latest.index;
+}
+
+/* A follower refuses every vote while it remembers a leader, and forgets one only by standing
+ * itself, which a standby never does. */
+void quirks_forget_leader(struct raft *raft) {
+    raft->follower_state.current_leader.id = 0;
+    g_clear_pointer(&raft->follower_state.current_leader.address, raft_free);
+}
+
+/* A standby refuses to vote. But it may have been promoted by an entry that it has not got yet,
+ * and then no leader can be elected without it. Candidates count only their own voters. */
+int quirks_swap_own_role(struct raft *raft, int role) {
+    for (size_t i = 0; i < raft->configuration.n; i++) {
+        struct raft_server *server = &raft->configuration.servers[i];
+        if (server->id != raft->id)
+            continue;
+        int old_role = server->role;
+        server->role = role;
+        return old_role;
+    }
+    return role;
+}

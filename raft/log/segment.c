@@ -1,0 +1,138 @@
+#include "raft/log/segment.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "src/base/codec.h"
+#include "src/base/hash/crc.h"
+#include "src/base/io/file.h"
+#include "src/base/io/uncached.h"
+#include "src/base/log.h"
+
+#define FRAME_MAGIC SLICE("TRL\x01")
+
+enum {
+    NAME_DIGITS = 16,
+    /* A sync that does not grow the file needs no journal commit of the file system. */
+    FILL_BYTES = 256 * KIB,
+    FILL_STEP_BYTES = 8 * KIB,
+};
+
+bool segment_list(const char *folder, GArray **out, struct error *err) {
+    return folder_list_numbered(folder, NAME_DIGITS, "segment", out, err);
+}
+
+bool segment_open(const char *folder, uint64_t number, bool create, struct segment **out,
+                  struct error *err) {
+    g_autofree char *path = g_strdup_printf("%s/%016" PRIx64 ".segment", folder, number);
+    int fd = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT | O_EXCL : 0), 0600);
+    if (fd < 0)
+        return error_errno(err, "open %s", path);
+    *out = g_new(struct segment, 1);
+    **out = (struct segment){.number = number, .path = g_steal_pointer(&path), .fd = fd};
+    return true;
+}
+
+void segment_close(struct segment *segment) {
+    close(segment->fd);
+    g_free(segment->path);
+    g_free(segment);
+}
+
+/* It covers the frame's place, so a copy of a frame inside an entry is not taken for one. */
+static uint32_t frame_crc(const struct segment *segment, uint64_t offset, struct slice body) {
+    char place[16];
+    codec_store(place, segment->number, 8);
+    codec_store(place + 8, offset, 8);
+    return crc_32c(crc_32c(0, slice_at(place, sizeof place)), body);
+}
+
+/* Absent unless an intact frame starts there. */
+static struct slice frame_at(const struct segment *segment, struct slice file, uint64_t offset) {
+    struct cursor cursor = {.rest = slice_skip(file, offset)};
+    struct slice magic = cursor_raw(&cursor, FRAME_MAGIC.len);
+    uint64_t len = cursor_fixed(&cursor, 4);
+    uint64_t crc = cursor_fixed(&cursor, 4);
+    struct slice body = cursor_raw(&cursor, len);
+    bool is_intact = !cursor.failed && slice_equal(magic, FRAME_MAGIC) &&
+                     crc == frame_crc(segment, offset, body);
+    return is_intact ? body : NO_SLICE;
+}
+
+static bool has_frame_after(const struct segment *segment, struct slice file, uint64_t offset) {
+    for (offset++; offset < file.len; offset++)
+        if (file.ptr[offset] == FRAME_MAGIC.ptr[0] && frame_at(segment, file, offset).ptr)
+            return true;
+    return false;
+}
+
+static bool is_all_zeros(struct slice bytes) {
+    return bytes.len == 0 || (!bytes.ptr[0] && !memcmp(bytes.ptr, bytes.ptr + 1, bytes.len - 1));
+}
+
+bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visit, void *context,
+                  struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice file;
+    /* The sync of the last frame may have failed. No other may be written after it then. */
+    if (!(may_be_torn ? uncached_load : file_load)(segment->path, &arena, &file, err))
+        return false;
+    for (struct slice body; (body = frame_at(segment, file, segment->size)).ptr;) {
+        if (!visit(context, segment, segment->size + SEGMENT_FRAME_HEADER, body, err))
+            return error_wrap(err, "%s", segment->path);
+        segment->size += SEGMENT_FRAME_HEADER + body.len;
+    }
+    bool ends_well = may_be_torn ? !has_frame_after(segment, file, segment->size)
+                                 : segment->size && is_all_zeros(slice_skip(file, segment->size));
+    return ends_well || error_set(err, ERR_CORRUPT, "%s is damaged at byte %" PRIu64, segment->path,
+                                  segment->size);
+}
+
+static void sync_name(const struct segment *segment) {
+    g_autofree char *folder = g_path_get_dirname(segment->path);
+    folder_sync(folder);
+}
+
+bool segment_settle(struct segment *segment, struct error *err) {
+    if (ftruncate(segment->fd, (off_t)segment->size) != 0)
+        return error_errno(err, "cut %s", segment->path);
+    segment->filled = segment->size;
+    file_sync(segment->fd, segment->path);
+    sync_name(segment);
+    return true;
+}
+
+static void write_or_die(const struct segment *segment, struct slice bytes, uint64_t offset) {
+    struct error err;
+    if (!file_write_at(segment->fd, bytes, offset, &err))
+        log_fatal("write the Raft log: %s: %s", segment->path, err.cause);
+}
+
+/* In small writes, since Linux caches a large one as one unit, which each frame would dirty. */
+static void fill_from(struct segment *segment, uint64_t offset) {
+    static const char zeros[FILL_STEP_BYTES];
+    segment->filled = offset + FILL_BYTES - offset % FILL_BYTES;
+    for (size_t len; offset < segment->filled; offset += len) {
+        len = sizeof zeros - offset % sizeof zeros;
+        write_or_die(segment, slice_at(zeros, len), offset);
+    }
+}
+
+void segment_append(struct segment *segment, GString *body) {
+    g_autoptr(GString) frame = body;
+    char header[SEGMENT_FRAME_HEADER];
+    memcpy(header, FRAME_MAGIC.ptr, FRAME_MAGIC.len);
+    codec_store(header + 4, body->len, 4);
+    codec_store(header + 8, frame_crc(segment, segment->size, slice_of_string(body)), 4);
+    g_string_prepend_len(frame, header, sizeof header);
+
+    uint64_t end = segment->size + frame->len;
+    write_or_die(segment, slice_of_string(frame), segment->size);
+    if (end > segment->filled)
+        fill_from(segment, end);
+    file_sync(segment->fd, segment->path);
+    if (segment->size == 0)
+        sync_name(segment);
+    segment->size = end;
+}

@@ -1,0 +1,39 @@
+/* membership_plan.h: what the leader does next to bring the Raft group into line with the roster.
+ * Pure. Invariants: One seat changes at a time, and never so that the voters that are up lose their
+ *             majority. A member leaves the group before it leaves the roster. */
+#pragma once
+
+#include "raft/consensus/group.h"
+
+enum {
+    VOTERS_MAX = 5,
+    /* A voter that has been down for this long gives its seat to a standby. */
+    VOTER_PATIENCE_MS = 30000,
+};
+
+struct member_view {
+    uint64_t id;
+    enum member_state state;
+    enum seat seat;
+    uint64_t down_ms;
+    bool is_leader;
+    bool is_up;
+    bool is_caught_up;
+    bool is_settled; /* Under the current roster it has all that it owns, or has handed all over. */
+};
+
+enum duty_kind {
+    DUTY_NONE,
+    DUTY_SET_SEAT,
+    DUTY_HAND_OVER,
+    DUTY_END_DRAIN, /* From draining to leaving. */
+    DUTY_DROP,      /* Out of the roster. */
+};
+
+struct duty {
+    enum duty_kind kind;
+    uint64_t id;
+    enum seat seat;
+};
+
+struct duty steward_decide(const struct member_view *members, size_t count);

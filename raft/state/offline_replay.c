@@ -1,0 +1,46 @@
+#include "raft/state/offline_replay.h"
+
+#include <inttypes.h>
+
+bool backfill_check_fit(const struct journal *journal, uint64_t applied_index,
+                        uint64_t witnessed_index, struct error *err) {
+    uint64_t reach = journal_reach(journal);
+    if (applied_index < journal_base(journal)->index)
+        return error_set(err, ERR_CORRUPT,
+                         "the metadata ends at entry %" PRIu64
+                         ", but the log starts after %" PRIu64,
+                         applied_index, journal_base(journal)->index);
+    /* New entries would get indexes that the state takes for applied, and be skipped. */
+    if (reach < applied_index)
+        return error_set(err, ERR_CORRUPT,
+                         "it ends at entry %" PRIu64
+                         ", but the metadata has applied entry %" PRIu64,
+                         reach, applied_index);
+    if (reach < witnessed_index)
+        return error_set(err, ERR_CORRUPT,
+                         "it ends at entry %" PRIu64 ", but the packs have seen entry %" PRIu64
+                         ": the metadata is older than the chunks",
+                         reach, witnessed_index);
+    return true;
+}
+
+static void apply_rest(const struct journal *journal, struct applier *applier) {
+    for (uint64_t index = applier_progress(applier).index + 1; index <= journal_last_index(journal);
+         index++) {
+        const struct slot *slot = journal_slot(journal, index);
+        g_autoptr(GBytes) bytes = slot->type == RAFT_COMMAND ? slot_read(slot) : NULL;
+        applier_apply(applier, &(struct committed){slot->term, bytes}, 1);
+    }
+}
+
+bool backfill_run(const char *folder, uint64_t node_id, uint64_t witnessed_index,
+                  struct applier *applier, struct error *err) {
+    g_autofree char *path = g_build_filename(folder, "raft", NULL);
+    struct journal *journal = NULL;
+    bool fits = journal_open(path, node_id, false, &journal, err) &&
+                backfill_check_fit(journal, applier_progress(applier).index, witnessed_index, err);
+    if (fits)
+        apply_rest(journal, applier);
+    journal_close(journal);
+    return fits || error_wrap(err, "open the Raft log in %s", path);
+}

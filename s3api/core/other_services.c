@@ -1,0 +1,103 @@
+#include "s3api/core/other_services.h"
+
+struct named {
+    const char *text;
+    const char *name;
+};
+
+/* By their names in a signature's scope. */
+static const struct named services[] = {
+    {"glacier", "Glacier"},
+    {"iam", "IAM"},
+    {"kms", "KMS"},
+    {"s3-object-lambda", "S3 Object Lambda"},
+    {"s3-outposts", "S3 on Outposts"},
+    {"s3express", "directory buckets"},
+    {"s3tables", "S3 Tables"},
+    {"s3vectors", "S3 Vectors"},
+    {"sns", "SNS"},
+    {"sqs", "SQS"},
+    {"sts", "STS"},
+};
+
+/* What follows /minio/. */
+static const struct named minio_paths[] = {
+    {"admin/", "MinIO's admin API. Use talus admin"},
+    {"health/", "MinIO's health checks. Ask the admin listener for /health/ready"},
+    {"metrics/", "MinIO's metrics. Ask the admin listener for /metrics"},
+    {"prometheus/", "MinIO's metrics. Ask the admin listener for /metrics"},
+    {"v2/metrics/", "MinIO's metrics. Ask the admin listener for /metrics"},
+    {"kms/", "MinIO's KMS API"},
+};
+
+/* A read ignores unknown parameters, so it would answer these with a listing or the object. */
+static const struct named minio_parameters[] = {
+    {"events", "MinIO's stream of events. Send the bucket's events to a channel"},
+    {"lambdaArn", "MinIO's object lambdas"},
+    {"minio-inventory", "MinIO's inventory"},
+    {"replication-check", "MinIO's replication"},
+    {"replication-metrics", "MinIO's replication"},
+    {"replication-reset", "MinIO's replication"},
+    {"replication-reset-status", "MinIO's replication"},
+};
+
+static struct slice signed_service(const struct http_request *http) {
+    struct slice header = http_header(http, "authorization");
+    const char *in_header = header.ptr ? strstr(header.ptr, "Credential=") : NULL;
+    struct slice scope = in_header ? slice_of(in_header) : http_query(http, "X-Amz-Credential");
+    /* The key, the day and the region come first. */
+    for (int i = 0; i < 3; i++)
+        slice_split(&scope, '/');
+    return slice_split(&scope, '/');
+}
+
+/* It signs as S3 does. */
+static bool is_for_s3_control(const struct request *request) {
+    return slice_starts_with(request->http->path, SLICE("/v20180820/")) &&
+           http_header(request->http, "x-amz-account-id").ptr;
+}
+
+/* NULL if the request is for S3, or for none that is known. */
+static const char *other_service(const struct request *request) {
+    struct slice service = signed_service(request->http);
+    for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
+        if (slice_is(service, services[i].text))
+            return services[i].name;
+    if (is_for_s3_control(request))
+        return "S3 Control";
+    /* S3 has no POST without a bucket, and a call with a web identity has no signature. */
+    bool is_call = slice_is(request->http->method, "POST") && !request->name.bucket.len &&
+                   (http_query(request->http, "Action").ptr ||
+                    slice_starts_with(http_header(request->http, "content-type"),
+                                      SLICE("application/x-www-form-urlencoded")));
+    return is_call ? "STS or any other service than S3" : NULL;
+}
+
+static const char *minio_feature(const struct request *request) {
+    for (size_t i = 0; i < G_N_ELEMENTS(minio_parameters); i++)
+        if (http_query(request->http, minio_parameters[i].text).ptr)
+            return minio_parameters[i].name;
+    struct slice agent = http_header(request->http, "user-agent");
+    bool is_admin_client = agent.ptr && strstr(agent.ptr, "madmin-go/");
+    if (!slice_is(request->name.bucket, "minio") || (request->bucket.name.ptr && !is_admin_client))
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(minio_paths); i++)
+        if (slice_starts_with(request->name.key, slice_of(minio_paths[i].text)))
+            return minio_paths[i].name;
+    return NULL;
+}
+
+bool foreign_refuse(const struct request *request, struct error *err) {
+    const char *lacking = other_service(request);
+    if (!lacking)
+        lacking = minio_feature(request);
+    return !lacking ||
+           error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s.", lacking);
+}
+
+bool foreign_wraps_errors(const struct request *request) {
+    struct slice service = signed_service(request->http);
+    bool speaks_s3 = slice_is(service, "s3express") || slice_is(service, "s3-object-lambda") ||
+                     slice_is(service, "s3-outposts");
+    return is_for_s3_control(request) || (other_service(request) && !speaks_s3);
+}

@@ -1,0 +1,125 @@
+#include "s3api/core/request.h"
+
+#include "s3api/auth/authorize.h"
+#include "s3api/core/service.h"
+#include "s3api/form/form.h"
+#include "s3api/object/encryption_headers.h"
+#include "s3api/xml/xml_write.h"
+
+void request_release(struct request *request) {
+    attempt_close(g_steal_pointer(&request->attempt));
+    reader_close(g_steal_pointer(&request->reader));
+    view_close(&request->view);
+    form_free(g_steal_pointer(&request->form));
+    guard_free(g_steal_pointer(&request->guard));
+    g_clear_pointer(&request->spool, spool_free);
+    if (request->document)
+        g_string_free(g_steal_pointer(&request->document), TRUE);
+    encryption_wipe(request);
+    lease_release(&request->lease);
+}
+
+struct slice request_header(const struct request *request, const char *name) {
+    struct slice value = http_header(request->http, name);
+    return value.len ? value : NO_SLICE;
+}
+
+bool request_number(const struct request *request, const char *name, uint64_t fallback,
+                    uint64_t *out, struct error *err) {
+    struct slice text = http_query(request->http, name);
+    *out = fallback;
+    if (text.len && !slice_to_number(text, 10, out))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%s is not a number of 0 or more.", name);
+    return true;
+}
+
+bool request_page_size(const struct request *request, const char *name, uint64_t *out,
+                       struct error *err) {
+    if (!request_number(request, name, PAGE_ENTRIES_MAX, out, err))
+        return false;
+    *out = MIN(*out, PAGE_ENTRIES_MAX);
+    return true;
+}
+
+bool request_part_number(const struct request *request, uint16_t *out, struct error *err) {
+    uint64_t number;
+    if (!request_number(request, "partNumber", 0, &number, err) || number < 1 || number > PARTS_MAX)
+        return error_explain(err, ERR_INVALID_ARGUMENT, "partNumber must be 1 to %d.", PARTS_MAX);
+    *out = (uint16_t)number;
+    return true;
+}
+
+struct cause request_cause(const struct request *request, enum event_kind kind) {
+    struct exchange *exchange = request->exchange;
+    return (struct cause){kind, request->caller.user, slice_of(exchange_client_address(exchange)),
+                          slice_of(exchange->id)};
+}
+
+struct upload_name request_upload_name(const struct request *request) {
+    return (struct upload_name){request->name, request->upload.id};
+}
+
+bool request_is_secure(const struct request *request) {
+    return request->service->is_secure;
+}
+
+static struct slice prefixed_header(const struct request *request, const char *prefix,
+                                    const char *name) {
+    return http_header(request->http,
+                       arena_join(request->arena, slice_of(prefix), slice_of(name)).ptr);
+}
+
+static bool read_since(const struct request *request, const char *prefix, const char *name,
+                       struct since *out, struct error *err) {
+    struct slice text = prefixed_header(request, prefix, name);
+    out->given = date_parse_http(text, &out->unix_ms);
+    if (text.ptr && !out->given && !http_is_read(request->http))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%s%s is not an HTTP date.", prefix, name);
+    return true;
+}
+
+bool request_conditions(const struct request *request, const char *prefix, struct conditions *out,
+                        struct error *err) {
+    *out = (struct conditions){.if_match = prefixed_header(request, prefix, "if-match")};
+    out->if_none_match = prefixed_header(request, prefix, "if-none-match");
+    /* It would match nothing, so the write would go ahead as if there were no condition. */
+    if (slice_is(out->if_none_match, "") && !http_is_read(request->http))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "%sif-none-match is empty.", prefix);
+    return read_since(request, prefix, "if-modified-since", &out->if_modified_since, err) &&
+           read_since(request, prefix, "if-unmodified-since", &out->if_unmodified_since, err);
+}
+
+bool check_key(struct slice key, struct error *err) {
+    return key.len <= KEY_BYTES_MAX || error_code(err, ERR_KEY_TOO_LONG);
+}
+
+bool read_version_id(struct slice text, struct version_id *room, const struct version_id **out,
+                     struct error *err) {
+    *out = text.ptr ? room : NULL;
+    return !text.ptr || version_id_parse(text, room) ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "Invalid version id specified.");
+}
+
+void reply_keep_header(struct request *request, const char *name, struct slice value) {
+    if (!request->kept_headers)
+        request->kept_headers = g_string_new(NULL);
+    pair_list_add(request->kept_headers, slice_of(name), value);
+}
+
+void reply_version(struct request *request, const char *name, enum versioning versioning,
+                   struct version_id id) {
+    if (versioning)
+        reply_header(request->exchange, name, version_id_text(id).text);
+}
+
+GString *reply_xml(struct request *request, const char *root) {
+    reply_status(request, 200);
+    reply_header(request->exchange, "Content-Type", "application/xml");
+    xml_begin(request->exchange->reply.body, root);
+    return request->exchange->reply.body;
+}
+
+bool reply_status(struct request *request, unsigned status) {
+    request->exchange->reply.status = status;
+    return true;
+}

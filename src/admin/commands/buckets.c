@@ -1,0 +1,133 @@
+/* Commands on buckets and their grants. */
+#include "src/admin/handlers.h"
+#include "src/admin/reports/fields.h"
+#include "src/iam/users/user.h"
+#include "src/iam/users/user_grants.h"
+
+static const char *const level_names[] = {
+    [GRANT_NONE] = "none",
+    [GRANT_READ_ONLY] = "read-only",
+    [GRANT_READ_WRITE] = "read-write",
+};
+
+static void add_grant(struct slice user, enum grant_level level, void *grants) {
+    json_object_setn_new(grants, user.ptr, user.len, json_string(level_names[level]));
+}
+
+static bool describe_bucket(struct snapshot *snapshot, const struct bucket *bucket, json_t *out,
+                            struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    struct counters usage;
+    json_auto_t *grants = json_object();
+    if (!row_get(snapshot, key_of(&arena, FAMILY_USAGE, bucket->scope), &arena, &row, err) ||
+        !counters_decode(row.value, &usage, err) ||
+        !user_list_grants(snapshot, bucket, add_grant, grants, err))
+        return false;
+    json_object_set_new(out, "name", json_text(bucket->name));
+    json_object_set_new(out, "owner", json_text(user_id_name(bucket->record.owner)));
+    set_number(out, "objects", usage.fields[USAGE_OBJECTS]);
+    set_number(out, "logical_bytes", usage.fields[USAGE_BYTES]);
+    json_object_set(out, "grants", grants);
+    return true;
+}
+
+struct listing {
+    struct snapshot *snapshot;
+    json_t *rows;
+    struct error *err;
+    bool is_whole;
+};
+
+static bool add_bucket(const struct bucket *bucket, void *context) {
+    struct listing *listing = context;
+    json_t *row = json_object();
+    json_array_append_new(listing->rows, row);
+    listing->is_whole = describe_bucket(listing->snapshot, bucket, row, listing->err);
+    return listing->is_whole;
+}
+
+bool admin_list_buckets(const struct admin_call *call, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = NULL;
+    if (!cluster_read(call->node->objects->cluster, &snapshot, err))
+        return false;
+    json_auto_t *rows = json_array();
+    struct listing listing = {snapshot, rows, err, .is_whole = true};
+    return bucket_list(snapshot, add_bucket, &listing, err) && listing.is_whole &&
+           call_reply(call, json_pack("{sO}", "buckets", rows));
+}
+
+static bool find_owner(const struct objects *objects, const char *name, struct arena *arena,
+                       struct slice *id, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = NULL;
+    return cluster_read(objects->cluster, &snapshot, err) &&
+           user_find_id(snapshot, slice_of(name), arena, id, err) &&
+           (id->ptr || error_code(err, ERR_BAD_ACCESS_KEY));
+}
+
+/* A script may repeat it. */
+static bool provide_bucket(const struct objects *objects, const char *name, const char *owner,
+                           struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct bucket_record record = {0};
+    bool is_created = find_owner(objects, owner, &arena, &record.owner, err) &&
+                      bucket_create(objects, slice_of(name), record, NO_SLICE, err);
+    if (is_created || err->code == ERR_BUCKET_EXISTS)
+        return true;
+    return err->code == ERR_BAD_ACCESS_KEY &&
+           error_explain(err, ERR_NO_SUCH_USER, "No user has the owner's name.");
+}
+
+bool admin_create_bucket(const struct admin_call *call, struct error *err) {
+    const char *name;
+    const char *owner = ROOT_USER;
+    if (!call_unpack(call, err, "{ss s?s}", "bucket", &name, "owner", &owner))
+        return false;
+    bool is_done = provide_bucket(call->node->objects, name, owner, err);
+    return call_log(call, is_done, err, "create the bucket '%s' for '%s'", name, owner) &&
+           call_reply(call, json_pack("{ss ss}", "name", name, "owner", owner));
+}
+
+bool admin_delete_bucket(const struct admin_call *call, struct error *err) {
+    bool force;
+    if (!call_read_force(call, &force, err))
+        return false;
+    bool is_done = bucket_delete(call->node->objects, call->name, 0, force, err);
+    return call_log(call, is_done, err, "delete the bucket '%.*s'%s", SLICE_ARGS(call->name),
+                    force ? " by force" : "") &&
+           call_reply(call, json_pack("{so}", "deleted", json_text(call->name)));
+}
+
+static bool set_grant(const struct admin_call *call, const char *bucket, const char *grantee,
+                      enum grant_level level, struct error *err) {
+    bool is_root = g_str_equal(grantee, call->service->root.access_key);
+    struct grant_change change = {slice_of(bucket), slice_of(is_root ? ROOT_USER : grantee), level};
+    /* What names no user is not logged: it may be the wrong half of a key pair. */
+    struct slice user = SLICE("?");
+    bool is_done =
+        user_set_grant(call->node->objects, change, &call->exchange->request.arena, &user, err);
+    return call_log(call, is_done, err, "set the grant of '%s' on '%s' to %s", user.ptr, bucket,
+                    level_names[level]) &&
+           call_reply(call, json_pack("{ss ss ss}", "bucket", bucket, "user", user.ptr, "access",
+                                      level_names[level]));
+}
+
+bool admin_allow(const struct admin_call *call, struct error *err) {
+    const char *bucket;
+    const char *grantee;
+    const char *access;
+    if (!call_unpack(call, err, "{ss ss ss}", "bucket", &bucket, "user", &grantee, "access",
+                     &access))
+        return false;
+    for (enum grant_level level = GRANT_READ_ONLY; level <= GRANT_READ_WRITE; level++)
+        if (g_str_equal(access, level_names[level]))
+            return set_grant(call, bucket, grantee, level, err);
+    return error_explain(err, ERR_INVALID_ARGUMENT, "The access is read-only or read-write.");
+}
+
+bool admin_disallow(const struct admin_call *call, struct error *err) {
+    const char *bucket;
+    const char *grantee;
+    return call_unpack(call, err, "{ss ss}", "bucket", &bucket, "user", &grantee) &&
+           set_grant(call, bucket, grantee, GRANT_NONE, err);
+}

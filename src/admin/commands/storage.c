@@ -1,0 +1,62 @@
+/* Commands on all that the node stores: its status, collection and damage. */
+#include "src/admin/handlers.h"
+#include "src/admin/reports/damage_report.h"
+#include "src/admin/reports/store_damage.h"
+#include "src/base/log.h"
+#include "src/base/version.h"
+#include "src/pack/verify.h"
+
+bool admin_status(const struct admin_call *call, struct error *err) {
+    json_t *status = NULL;
+    if (call->node && !report_status(call->node, &status, err) && !store_damage_is_known())
+        return false;
+    if (!status)
+        status = json_pack("{ss}", "version", TALUS_VERSION);
+    return call_reply(call, store_damage_describe(status));
+}
+
+bool admin_gc_status(const struct admin_call *call, struct error *err) {
+    json_t *status;
+    return report_gc(call->node, &status, err) && call_reply(call, status);
+}
+
+bool admin_gc_run(const struct admin_call *call, struct error *err) {
+    log_request_info(call->exchange->id, "admin: run collection");
+    struct gc *gc = call->node->gc;
+    const struct gc_counters *counters = &gc_collector(gc)->counters;
+    uint64_t chunks_before = counters->unlinked_chunks;
+    uint64_t bytes_before = counters->unlinked_bytes;
+    struct gc_status status;
+    if (!gc_run(gc, err) || !gc_read_status(gc, &status, err))
+        return false;
+    return call_reply(call, json_pack("{sI sI sI}", "reclaimed_chunks",
+                                      (json_int_t)(counters->unlinked_chunks - chunks_before),
+                                      "reclaimed_bytes",
+                                      (json_int_t)(counters->unlinked_bytes - bytes_before),
+                                      "queue_depth", (json_int_t)status.queue_depth));
+}
+
+/* The walk through the objects does not cross every block of the two stores. */
+static bool find_damage(const struct objects *objects, json_t *report, struct error *err) {
+    return store_verify(blobs_index_store(objects->copies->blobs), err) &&
+           damage_report_add(objects, report, err) &&
+           store_verify(cluster_store(objects->cluster), err);
+}
+
+bool admin_damage(const struct admin_call *call, struct error *err) {
+    json_auto_t *report = json_object();
+    if (call->node && !find_damage(call->node->objects, report, err) && !store_damage_is_known())
+        return false;
+    return call_reply(call, store_damage_describe(json_incref(report)));
+}
+
+bool admin_lifecycle_run(const struct admin_call *call, struct error *err) {
+    log_request_info(call->exchange->id, "admin: run the lifecycle rules");
+    struct lifecycle_tally tally;
+    if (!lifecycle_run(call->node->lifecycle, &tally, err))
+        return false;
+    json_t *answer = json_object();
+    for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
+        set_number(answer, lifecycle_tally_names[kind], tally.removed[kind]);
+    return call_reply(call, answer);
+}

@@ -1,0 +1,186 @@
+#include "src/admin/reports/report.h"
+
+#include "src/admin/reports/channel_report.h"
+#include "src/admin/reports/cluster_report.h"
+#include "src/admin/reports/disk_report.h"
+#include "src/admin/reports/fields.h"
+#include "src/admin/reports/gc_report.h"
+#include "src/admin/reports/pause_report.h"
+#include "src/base/clock.h"
+#include "src/base/date.h"
+#include "src/base/io/file.h"
+#include "src/base/version.h"
+#include "src/iam/users/user_rows.h"
+
+struct reading {
+    struct usage usage;
+    uint64_t users;
+    struct blob_stats blobs;
+    struct room_reading room;
+    struct gc_status gc;
+};
+
+static bool take_reading(const struct node_parts *node, struct reading *out, struct error *err) {
+    out->blobs = blobs_stats(node->objects->copies->blobs);
+    return bucket_total_usage(node->objects, &out->usage, err) &&
+           user_count(node->objects, &out->users, err) &&
+           room_measure_fullest(node->objects->copies->room, &out->room, err) &&
+           gc_read_status(node->gc, &out->gc, err);
+}
+
+static void write_storage(GString *out, const struct objects *objects,
+                          const struct reading *reading) {
+    metrics_gauge(out, "talus_users", "Users, without root.", reading->users);
+    metrics_gauge(out, "talus_buckets", "Buckets.", reading->usage.buckets);
+    metrics_gauge(out, "talus_objects", "Objects in all buckets.", reading->usage.objects);
+    metrics_gauge(out, "talus_noncurrent_versions", "Older versions and delete markers.",
+                  reading->usage.versions);
+    metrics_gauge(out, "talus_logical_bytes", "The sum of all versions' sizes.",
+                  reading->usage.bytes);
+    metrics_gauge(out, "talus_chunks", "Chunks on this node's disk.", reading->blobs.chunks);
+    metrics_gauge(out, "talus_stored_bytes", "What those chunks take, after compression.",
+                  reading->blobs.stored_bytes);
+    metrics_counter(out, "talus_deduplicated_bytes_total",
+                    "Uploaded bytes that were stored already.", reading->blobs.deduplicated_bytes);
+    metrics_counter(out, "talus_corrupt_reads_total", "Reads of a damaged or missing chunk.",
+                    reading->blobs.corrupt_reads + objects->copies->missing_reads);
+    metrics_gauge(out, "talus_disk_free_bytes",
+                  "Free space on the data folder's fullest file system.",
+                  reading->room.disk.free_bytes);
+    metrics_gauge(out, "talus_disk_size_bytes", "The size of that file system.",
+                  reading->room.disk.total_bytes);
+    metrics_gauge(out, "talus_disk_reserve_bytes", "The free space below which writes are refused.",
+                  reading->room.reserve_bytes);
+    metrics_gauge(out, "talus_upload_memory_bytes", "Memory that request bodies hold.",
+                  budget_used(objects->budget));
+}
+
+static void write_cases(GString *out, const char *name, const char *help,
+                        const struct case_labels *labels, const counter_t *counts, size_t count) {
+    metrics_family(out, name, "counter", help);
+    for (size_t i = 0; i < count; i++)
+        metrics_sample(out, name, counts[i], "verdict=\"%s\",reason=\"%s\"", labels[i].verdict,
+                       labels[i].reason);
+}
+
+static void write_by_pass(GString *out, const char *name, const char *type, const char *help,
+                          const uint64_t values[GC_PASSES], uint64_t divisor) {
+    metrics_family(out, name, type, help);
+    for (enum gc_pass pass = 0; pass < GC_PASSES; pass++)
+        metrics_sample(out, name, values[pass] / divisor, "pass=\"%s\"", gc_pass_names[pass]);
+}
+
+static void write_gc_counters(GString *out, const struct gc_counters *counters,
+                              const struct blob_stats *blobs) {
+    write_cases(out, "talus_gc_sweep_outcomes_total", "Queue entries that the sweeper judged.",
+                sweep_labels, counters->sweep, SWEEP_CASES);
+    write_cases(out, "talus_gc_orphan_outcomes_total", "Chunks that the orphan scan judged.",
+                orphan_labels, counters->orphan, ORPHAN_CASES);
+    metrics_counter(out, "talus_gc_lost_races_total", "Verdicts that a write overtook.",
+                    counters->lost_races);
+    metrics_counter(out, "talus_gc_reclaimed_chunks_total", "Chunks unlinked from this node.",
+                    counters->unlinked_chunks);
+    metrics_counter(out, "talus_gc_reclaimed_bytes_total", "The stored size of those chunks.",
+                    counters->unlinked_bytes);
+    metrics_counter(out, "talus_gc_returned_bytes_total", "Pack space given to the file system.",
+                    blobs->returned_bytes);
+    metrics_counter(out, "talus_gc_moved_bytes_total", "Live bytes moved out of sparse packs.",
+                    blobs->moved_bytes);
+    metrics_counter(out, "talus_gc_released_references_total",
+                    "References that the releaser removed.", counters->released_references);
+    metrics_counter(out, "talus_gc_abandoned_uploads_total",
+                    "Uploads that a crash cut short and the releaser gave up.",
+                    counters->abandoned_attempts);
+}
+
+static void write_gc_status(GString *out, const struct gc_status *status) {
+    metrics_gauge(out, "talus_gc_queue_depth", "Unreferenced chunks that wait for a sweep.",
+                  status->queue_depth);
+    metrics_gauge(out, "talus_gc_queue_oldest_age_seconds", "How long the oldest has waited.",
+                  status->oldest_age_ms / SECOND_MS);
+    metrics_gauge(out, "talus_gc_staging_uploads", "Uploads with references but no object yet.",
+                  status->staging_attempts);
+    metrics_gauge(out, "talus_gc_pending_releases", "Dead objects and parts still to be released.",
+                  status->pending_releases);
+    metrics_gauge(out, "talus_gc_pending_buckets", "Deleted buckets still to be cleared.",
+                  status->pending_buckets);
+    metrics_gauge(out, "talus_gc_backup_holds", "Backups that keep sweeps from newer garbage.",
+                  status->backup_holds);
+    write_by_pass(out, "talus_gc_last_success_timestamp_seconds", "gauge",
+                  "When a pass last succeeded; 0 if none has since the start.",
+                  status->last_success_ms, SECOND_MS);
+    write_by_pass(out, "talus_gc_failures_total", "counter", "Passes that failed.",
+                  status->failures, 1);
+}
+
+bool report_metrics(const struct node_parts *node, GString *out, struct error *err) {
+    struct reading reading;
+    if (!take_reading(node, &reading, err))
+        return false;
+    write_storage(out, node->objects, &reading);
+    write_gc_counters(out, &gc_collector(node->gc)->counters, &reading.blobs);
+    write_gc_status(out, &reading.gc);
+    metrics_gauge(out, "talus_gc_grace_seconds", "How long an unreferenced chunk is kept.",
+                  gc_collector(node->gc)->grace_ms / SECOND_MS);
+    scrub_write_metrics(node->scrub, out);
+    lifecycle_write_metrics(node->lifecycle, out);
+    cluster_report_metrics(node, out);
+    traffic_write_metrics(node->traffic, out);
+    kv_write_metrics(node->kv, out);
+    certificate_write_metrics(node->certificate, out);
+    return pause_report_metrics(node->objects->cluster, out, err) &&
+           projectors_write_metrics(node->projectors, out, err) &&
+           channel_report_metrics(node->objects, out, err);
+}
+
+static json_t *describe_gc(const struct collector *collector, const struct gc_status *status) {
+    json_t *gc = json_object();
+    set_number(gc, "grace_seconds", collector->grace_ms / SECOND_MS);
+    set_number(gc, "queue_depth", status->queue_depth);
+    set_number(gc, "queue_oldest_age_seconds", status->oldest_age_ms / SECOND_MS);
+    set_number(gc, "staging_uploads", status->staging_attempts);
+    set_number(gc, "pending_releases", status->pending_releases);
+    set_number(gc, "pending_buckets", status->pending_buckets);
+    set_number(gc, "backup_holds", status->backup_holds);
+    set_number(gc, "reclaimed_chunks", collector->counters.unlinked_chunks);
+    set_number(gc, "reclaimed_bytes", collector->counters.unlinked_bytes);
+    for (enum gc_pass pass = 0; pass < GC_PASSES; pass++) {
+        g_autofree char *name = g_strconcat("last_", gc_pass_names[pass], NULL);
+        json_object_set_new(gc, name, json_date(status->last_success_ms[pass]));
+    }
+    return gc;
+}
+
+bool report_status(const struct node_parts *node, json_t **out, struct error *err) {
+    struct reading reading;
+    if (!take_reading(node, &reading, err))
+        return false;
+    json_auto_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
+                                    json_id(cluster_node_id(node->objects->cluster)));
+    if (!pause_report_add(node->objects->cluster, status, err))
+        return false;
+    set_number(status, "format", cluster_format(node->objects->cluster));
+    set_number(status, "users", reading.users);
+    set_number(status, "buckets", reading.usage.buckets);
+    set_number(status, "objects", reading.usage.objects);
+    set_number(status, "logical_bytes", reading.usage.bytes);
+    set_number(status, "chunks", reading.blobs.chunks);
+    set_number(status, "stored_bytes", reading.blobs.stored_bytes);
+    set_number(status, "disk_free_bytes", reading.room.disk.free_bytes);
+    set_number(status, "disk_reserve_bytes", reading.room.reserve_bytes);
+    json_object_set_new(status, "disk", disk_report(node));
+    json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));
+    *out = json_incref(status);
+    return true;
+}
+
+bool report_gc(const struct node_parts *node, json_t **out, struct error *err) {
+    struct gc_status status;
+    if (!gc_read_status(node->gc, &status, err))
+        return false;
+    json_auto_t *report = describe_gc(gc_collector(node->gc), &status);
+    if (!gc_report_add_delays(node->gc, report, err))
+        return false;
+    *out = json_incref(report);
+    return true;
+}

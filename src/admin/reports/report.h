@@ -1,0 +1,34 @@
+/* report.h: one reading of a node's state, as Prometheus metrics and as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "gc/gc.h"
+#include "s3api/core/request_metrics.h"
+#include "src/admin/reports/timeline.h"
+#include "src/apps/kv/service.h"
+#include "src/audit/disk_usage.h"
+#include "src/http/tls/certificate.h"
+#include "src/object/lifecycle/lifecycle.h"
+#include "src/object/objects.h"
+#include "src/placement/repair.h"
+#include "src/placement/scrub.h"
+#include "src/projector/service.h"
+
+struct node_parts {
+    const struct objects *objects;
+    struct gc *gc;
+    struct repair *repair;
+    const struct traffic *traffic;
+    const struct kv_service *kv;
+    struct lifecycle *lifecycle;
+    struct scrub *scrub;
+    struct projectors *projectors;
+    struct accountant *accountant;
+    struct timeline *timeline;
+    struct certificate *certificate; /* NULL without TLS. */
+};
+
+MUST_USE bool report_metrics(const struct node_parts *node, GString *out, struct error *err);
+MUST_USE bool report_status(const struct node_parts *node, json_t **out, struct error *err);
+MUST_USE bool report_gc(const struct node_parts *node, json_t **out, struct error *err);

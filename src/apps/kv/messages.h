@@ -1,0 +1,33 @@
+/* messages.h: the protocol's messages, and its limits. It does no I/O.
+ * Invariants: A request that parses is within every limit, and all its enums and stamps are valid.
+ */
+#pragma once
+
+#include <wire.pb-c.h>
+
+#include "keys/records/kv_record.h"
+
+enum {
+    KV_VALUE_BYTES_MAX = 64 * KIB,
+    KV_WATCHED_KEYS_MAX = 10,
+    KV_STAMP_BYTES = 10,
+    KV_VERSION_MAX = 3,
+};
+
+static inline struct slice slice_of_wire(ProtobufCBinaryData bytes) {
+    return bytes.len ? slice_at(bytes.data, bytes.len) : SLICE("");
+}
+
+/* The messages are in the arena. */
+MUST_USE bool kv_parse_read(struct slice body, struct arena *arena, const Wire__Read **out,
+                            struct error *err);
+MUST_USE bool kv_parse_write(struct slice body, uint64_t now_ms, struct arena *arena,
+                             const Wire__Write **out, struct error *err);
+MUST_USE bool kv_parse_watch(struct slice body, struct arena *arena, const Wire__Watch **out,
+                             struct error *err);
+
+ProtobufCBinaryData kv_wire_stamp(struct arena *arena, uint64_t stamp);
+/* With copies, in the arena. */
+Wire__Entry *kv_wire_entry(struct arena *arena, struct slice key, const struct kv_record *record,
+                           uint64_t stamp);
+void kv_pack(const ProtobufCMessage *message, GString *out);

@@ -1,0 +1,224 @@
+/* Atomic writes. Each is one transaction. */
+#include "src/apps/kv/call.h"
+#include "src/apps/kv/combine.h"
+
+/* How a string begins in a key, and the first digits of every versionstamp. */
+#define STAMPED_INFIX \
+    SLICE("\x02" \
+          "0000")
+
+enum {
+    RESULT_BYTES_MAX = 1 * MIB,
+    UNLEASED_BYTES = 32 * KIB,
+    RESULT_COPIES = 3,
+};
+
+struct writing {
+    const struct channel *database;
+    const Wire__Write *write;
+    uint64_t now_ms;
+    struct budget *budget;
+    struct lease *lease;
+
+    /* Of the last decision. */
+    uint32_t *failed_checks;
+    size_t failed_count;
+    uint64_t seen_index;
+    size_t result_bytes;
+    GTree *written; /* From a client's key to the struct kv_record that its mutations have left. */
+};
+
+static bool run_checks(struct decision *decision, struct writing *writing, struct error *err) {
+    writing->failed_count = 0;
+    for (size_t i = 0; i < writing->write->n_checks; i++) {
+        const Wire__Check *check = writing->write->checks[i];
+        AUTO_ARENA arena = {0};
+        struct row row;
+        struct decision brief = {decision->snapshot, &arena, decision->txn};
+        if (!decision_read(
+                &brief, kv_entry_key(&arena, writing->database->scope, slice_of_wire(check->key)),
+                &row, err))
+            return false;
+        if (!slice_equal(slice_of_wire(check->stamp),
+                         slice_of_wire(kv_wire_stamp(&arena, row.stamp))))
+            writing->failed_checks[writing->failed_count++] = (uint32_t)i;
+    }
+    return true;
+}
+
+static bool combines(const Wire__Mutation *mutation) {
+    return mutation->verb == WIRE__VERB__SUM || mutation->verb == WIRE__VERB__MIN ||
+           mutation->verb == WIRE__VERB__MAX;
+}
+
+/* Only a result that depends on it is checked, so plain sets never conflict. */
+static bool read_entry(struct decision *decision, const struct writing *writing,
+                       const Wire__Mutation *mutation, struct arena *arena, struct kv_record *out,
+                       struct error *err) {
+    struct slice key = slice_of_wire(mutation->key);
+    const struct kv_record *written = g_tree_lookup(writing->written, &key);
+    if (written) {
+        *out = *written;
+        return true;
+    }
+    struct slice entry_key = kv_entry_key(arena, writing->database->scope, key);
+    struct row row;
+    if (!row_get(decision->snapshot, entry_key, arena, &row, err))
+        return false;
+    if (combines(mutation))
+        txn_check(decision->txn, entry_key, row.stamp);
+    return kv_record_decode(row.value, out, err);
+}
+
+static struct kv_record record_of(const Wire__Mutation *mutation) {
+    if (mutation->verb == WIRE__VERB__DELETE)
+        return (struct kv_record){.data = NO_SLICE};
+    return (struct kv_record){(enum kv_encoding)mutation->value->encoding,
+                              (uint64_t)MAX(mutation->expires_ms, 0),
+                              slice_of_wire(mutation->value->data)};
+}
+
+typedef void set_fn(struct txn *txn, struct slice key, struct slice value);
+
+static void put_entry(struct txn *txn, set_fn *set, struct slice scope, struct slice key,
+                      const struct kv_record *record) {
+    AUTO_ARENA arena = {0};
+    if (record->data.ptr)
+        set(txn, kv_entry_key(&arena, scope, key), kv_record_encode(&arena, record));
+    else
+        txn_delete(txn, kv_entry_key(&arena, scope, key));
+    if (record->expires_ms)
+        set(txn, kv_due_key(&arena, FAMILY_KV_EXPIRY, scope, record->expires_ms, key), EMPTY_VALUE);
+}
+
+/* Sums of huge bigints make more than the request holds. */
+static bool make_room(struct writing *writing, size_t result_bytes, struct error *err) {
+    writing->result_bytes += result_bytes;
+    if (writing->result_bytes > RESULT_BYTES_MAX)
+        return error_explain(err, ERR_INVALID_ARGUMENT,
+                             "A write's sums have at most %d bytes together.", RESULT_BYTES_MAX);
+    size_t memory = RESULT_COPIES * (size_t)RESULT_BYTES_MAX;
+    return writing->result_bytes <= UNLEASED_BYTES || writing->lease->size ||
+           budget_lease(writing->budget, memory, memory, writing->lease, err);
+}
+
+static bool run_mutation(struct decision *decision, struct writing *writing,
+                         const Wire__Mutation *mutation, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice scope = writing->database->scope;
+    struct slice *key = arena_new(decision->arena, struct slice, 1);
+    struct kv_record *record = arena_new(decision->arena, struct kv_record, 1);
+    *key = slice_of_wire(mutation->key);
+    *record = record_of(mutation);
+    if (mutation->verb == WIRE__VERB__SET_STAMPED) {
+        put_entry(decision->txn, txn_set_stamped, scope, arena_join(&arena, *key, STAMPED_INFIX),
+                  record);
+        return true;
+    }
+    struct kv_record old;
+    if (!read_entry(decision, writing, mutation, &arena, &old, err) ||
+        (combines(mutation) && !kv_combine(mutation, &old, decision->arena, record, err)))
+        return false;
+    if (old.expires_ms)
+        txn_delete(decision->txn,
+                   kv_due_key(&arena, FAMILY_KV_EXPIRY, scope, old.expires_ms, *key));
+    put_entry(decision->txn, txn_set, scope, *key, record);
+    g_tree_insert(writing->written, key, record);
+    return make_room(writing, combines(mutation) ? record->data.len : 0, err);
+}
+
+static struct slice encode_message(struct arena *arena, const Wire__Enqueue *enqueue) {
+    struct enqueued enqueued = {slice_of_wire(enqueue->payload),
+                                .back_off_count = enqueue->n_back_offs_ms,
+                                .key_count = enqueue->n_keys_if_undelivered};
+    for (size_t i = 0; i < enqueued.back_off_count; i++)
+        enqueued.back_offs_ms[i] = enqueue->back_offs_ms[i];
+    for (size_t i = 0; i < enqueued.key_count; i++)
+        enqueued.keys_if_undelivered[i] = slice_of_wire(enqueue->keys_if_undelivered[i]);
+    return message_record_encode(
+        arena,
+        &(struct message_record){MESSAGE_ENQUEUED, .content = enqueued_encode(arena, &enqueued)});
+}
+
+static void run_enqueue(struct txn *txn, const struct writing *writing, size_t index) {
+    AUTO_ARENA arena = {0};
+    const Wire__Enqueue *enqueue = writing->write->enqueues[index];
+    struct slice scope = writing->database->scope;
+    char ordinal[2];
+    codec_store(ordinal, index, sizeof ordinal);
+    if ((uint64_t)enqueue->due_ms <= writing->now_ms)
+        txn_append(txn, key_of(&arena, FAMILY_MESSAGE, scope), encode_message(&arena, enqueue));
+    else
+        txn_set_stamped(txn,
+                        kv_due_key(&arena, FAMILY_KV_DELAYED, scope, (uint64_t)enqueue->due_ms,
+                                   slice_at(ordinal, sizeof ordinal)),
+                        encode_message(&arena, enqueue));
+}
+
+static bool adds_anything(const Wire__Write *write) {
+    bool adds = write->n_enqueues > 0;
+    for (size_t i = 0; i < write->n_mutations; i++)
+        adds |= write->mutations[i]->verb != WIRE__VERB__DELETE;
+    return adds;
+}
+
+static bool decide_write(struct decision *decision, void *context, struct error *err) {
+    struct writing *writing = context;
+    struct channel current;
+    struct progress progress = {0};
+    if (!channel_require_again(decision, writing->database, &current, err) ||
+        !run_checks(decision, writing, err))
+        return false;
+    if (writing->failed_count)
+        return true;
+    g_autoptr(GTree) written = g_tree_new(slice_compare_at);
+    writing->written = written;
+    writing->result_bytes = 0;
+    for (size_t i = 0; i < writing->write->n_mutations; i++)
+        if (!run_mutation(decision, writing, writing->write->mutations[i], err))
+            return false;
+    for (size_t i = 0; i < writing->write->n_enqueues; i++)
+        run_enqueue(decision->txn, writing, i);
+    if (adds_anything(writing->write))
+        txn_set(decision->txn, key_of(decision->arena, FAMILY_KV_TOUCHED, current.scope),
+                EMPTY_VALUE);
+    if (!decision->txn->writes && !progress_read(decision->snapshot, &progress, err))
+        return false;
+    writing->seen_index = progress.index;
+    return true;
+}
+
+static bool commit(struct cluster *cluster, struct writing *writing, uint64_t *stamp,
+                   struct error *err) {
+    struct task task = {.context = writing};
+    cluster_transact_each(cluster, decide_write, &task, 1);
+    /* Checks alone commit nothing. They get a stamp above those that they have seen. */
+    *stamp =
+        writing->seen_index ? ((writing->seen_index + 1) << STAMP_POSITION_BITS) - 1 : task.stamp;
+    if (task.succeeded)
+        return true;
+    *err = task.err;
+    return err->code == ERR_UNAVAILABLE ? error_code(err, ERR_OUTCOME_UNKNOWN) : false;
+}
+
+bool kv_handle_write(struct kv_call *call, struct error *err) {
+    const struct objects *objects = call->service->objects;
+    struct writing writing = {&call->database, .now_ms = objects_date_ms(objects),
+                              .budget = objects->budget, .lease = &call->lease};
+    if (!kv_parse_write(slice_of_string(call->body.bytes), writing.now_ms, call->arena,
+                        &writing.write, err) ||
+        (adds_anything(writing.write) && !copies_require_room(objects->copies, err)))
+        return false;
+    writing.failed_checks = arena_new(call->arena, uint32_t, writing.write->n_checks);
+    uint64_t stamp;
+    if (!commit(objects->cluster, &writing, &stamp, err))
+        return false;
+    Wire__WriteReply reply = WIRE__WRITE_REPLY__INIT;
+    reply.status =
+        writing.failed_count ? WIRE__WRITE_STATUS__CHECK_FAILED : WIRE__WRITE_STATUS__COMMITTED;
+    reply.stamp = kv_wire_stamp(call->arena, writing.failed_count ? STAMP_ABSENT : stamp);
+    reply.n_failed_checks = writing.failed_count;
+    reply.failed_checks = writing.failed_checks;
+    call->service->outcomes[writing.failed_count ? KV_CHECK_FAILED : KV_COMMITTED]++;
+    return kv_call_reply(call, &reply.base);
+}

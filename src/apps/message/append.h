@@ -1,0 +1,22 @@
+/* append.h: writes a batch of messages to a channel, in one transaction. */
+#pragma once
+
+#include "src/apps/message/channel.h"
+
+enum {
+    MESSAGE_BYTES_MAX = 1 * MIB,
+    BATCH_MESSAGES_MAX = 10000,
+};
+
+struct message_batch {
+    const struct slice *texts;
+    size_t count;
+    bool is_atomic; /* They become one message. */
+    const struct slice *ids;
+    size_t id_count; /* 0, or one for each message. */
+};
+
+/* A message is left out if the channel, or the batch before it, has its id. */
+MUST_USE bool channel_append(const struct objects *objects, const struct channel *channel,
+                             const struct message_batch *batch, size_t *saved, struct error *err);
+MUST_USE bool batch_check_count(size_t count, struct error *err);

@@ -1,0 +1,222 @@
+#include "src/apps/message/channel_admin.h"
+
+#include <inttypes.h>
+
+#include "keys/records/notification_rules.h"
+#include "raft/membership/upgrade.h"
+#include "src/apps/message/database.h"
+#include "src/base/random.h"
+#include "src/iam/users/user_rows.h"
+#include "src/object/bucket_settings.h"
+#include "src/object/serial.h"
+
+static bool check_name(struct slice name, struct error *err) {
+    bool is_valid = name.len > 0 && name.len <= CHANNEL_NAME_MAX && g_ascii_isalnum(name.ptr[0]);
+    for (size_t i = 0; i < name.len && is_valid; i++)
+        is_valid = g_ascii_isalnum(name.ptr[i]) || (name.ptr[i] && strchr("-_.", name.ptr[i]));
+    if (!is_valid)
+        return error_explain(err, ERR_INVALID_ARGUMENT,
+                             "A channel's name has 1 to %d letters, digits, hyphens, underscores "
+                             "and dots, and starts with a letter or digit.",
+                             CHANNEL_NAME_MAX);
+    return !slice_is(name, "health") ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "The name 'health' is taken by a route.");
+}
+
+static bool claim_owner(struct decision *decision, struct slice owner, struct error *err) {
+    if (slice_is(owner, ROOT_USER))
+        return true;
+    struct user user;
+    if (!user_require(decision, owner, &user, err))
+        return false;
+    user_write(decision, &user);
+    return true;
+}
+
+static bool require_room_beside_others(struct decision *decision, const struct channel *channel,
+                                       struct error *err) {
+    struct channel *all;
+    size_t count;
+    if (!channel_list(decision->snapshot, decision->arena, &all, &count, err))
+        return false;
+    size_t others = 0;
+    size_t webhooks = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (slice_equal(all[i].name, channel->name))
+            continue;
+        others++;
+        webhooks += all[i].record.webhook_url.len > 0;
+    }
+    if (others >= CHANNELS_MAX)
+        return error_explain(err, ERR_INVALID_REQUEST, "There can be at most %d channels.",
+                             CHANNELS_MAX);
+    return !channel->record.webhook_url.len || webhooks < WEBHOOKS_MAX ||
+           error_explain(err, ERR_INVALID_REQUEST, "There can be at most %d webhooks.",
+                         WEBHOOKS_MAX);
+}
+
+static bool store(struct decision *decision, const struct channel *channel, struct error *err) {
+    if (channel->record.is_read_once && channel->record.webhook_url.len)
+        return error_explain(
+            err, ERR_INVALID_ARGUMENT,
+            "Reads consume this channel's messages, so a webhook would miss some.");
+    if (channel->record.is_database && !channel->record.token_hash.len)
+        return error_explain(err, ERR_INVALID_ARGUMENT, "A database cannot be public.");
+    channel_write(decision, channel);
+    return require_room_beside_others(decision, channel, err) &&
+           claim_owner(decision, channel->record.owner, err);
+}
+
+struct rule_search {
+    const struct channel *channel;
+    struct snapshot *snapshot;
+    struct error *err;
+    bool is_unnamed;
+};
+
+static bool require_unnamed_by(const struct rule_search *search, const struct bucket *bucket) {
+    AUTO_ARENA arena = {0};
+    struct naming_document document;
+    if (!bucket_read_naming_document(search->snapshot, bucket, DOCUMENT_NOTIFICATIONS, &arena,
+                                     &document, search->err))
+        return false;
+    if (!serial_is_meant(search->channel->record.serial, document.last_serial, document.barred))
+        return true;
+    struct cursor rules = {.rest = document.text};
+    for (struct notification_rule rule; notification_rule_next(&rules, &rule);)
+        if (slice_equal(notification_rule_channel(&rule), search->channel->name))
+            return error_explain(search->err, ERR_CHANNEL_IN_USE,
+                                 "The bucket %.*s sends its events to this channel.",
+                                 SLICE_ARGS(bucket->name));
+    return notification_rules_end(&rules, search->err);
+}
+
+static bool visit_bucket(const struct bucket *bucket, void *context) {
+    struct rule_search *search = context;
+    search->is_unnamed = require_unnamed_by(search, bucket);
+    return search->is_unnamed;
+}
+
+static bool require_unnamed(struct snapshot *snapshot, const struct channel *channel,
+                            struct error *err) {
+    struct rule_search search = {channel, snapshot, err, .is_unnamed = true};
+    return bucket_list(snapshot, visit_bucket, &search, err) && search.is_unnamed;
+}
+
+static bool require_same(struct arena *arena, const struct channel_record *existing,
+                         struct channel_record wanted, struct error *err) {
+    wanted.generation = existing->generation;
+    wanted.serial = existing->serial;
+    wanted.created_ms = existing->created_ms;
+    wanted.webhook_url = existing->webhook_url;
+    wanted.webhook_key = existing->webhook_key;
+    return slice_equal(channel_record_encode(arena, existing),
+                       channel_record_encode(arena, &wanted)) ||
+           error_code(err, ERR_CHANNEL_EXISTS);
+}
+
+struct creation {
+    struct cluster *cluster;
+    struct channel channel;
+};
+
+/* Without a serial, it would get the events of any rule that an earlier namesake has left. */
+static bool give_serial(struct decision *decision, struct creation *creation, struct error *err) {
+    if (cluster_format(creation->cluster) >= FORMAT_2)
+        return serial_take(decision, &creation->channel.record.serial, err);
+    return require_unnamed(decision->snapshot, &creation->channel, err);
+}
+
+static bool decide_create(struct decision *decision, void *context, struct error *err) {
+    struct creation *creation = context;
+    const struct channel *wanted = &creation->channel;
+    struct channel existing;
+    if (channel_require(decision, wanted->name, 0, &existing, err))
+        return require_same(decision->arena, &existing.record, wanted->record, err);
+    if (err->code != ERR_NO_SUCH_CHANNEL || !give_serial(decision, creation, err))
+        return false;
+    struct slice scope = scope_bucket(decision->arena, wanted->name, wanted->record.generation);
+    channel_write_floor(decision, scope, &(struct channel_floor){.cleared_position = 0});
+    return store(decision, wanted, err);
+}
+
+bool channel_create(const struct objects *objects, struct slice name, struct channel_record record,
+                    struct error *err) {
+    record.generation = random_id() >> (64 - CHANNEL_GENERATION_BITS) | 1;
+    record.created_ms = objects_date_ms(objects);
+    if (!check_name(name, err) || !copies_require_room(objects->copies, err))
+        return false;
+    struct creation creation = {objects->cluster, {name, .record = record}};
+    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+        return true;
+    return err->code == ERR_CHANNEL_IN_USE &&
+           upgrade_require(objects->cluster, FORMAT_2, "Reusing a name that a bucket's rules have",
+                           err) &&
+           cluster_transact(objects->cluster, decide_create, &creation, err);
+}
+
+struct editing {
+    struct slice name;
+    channel_edit_fn *edit;
+    void *context;
+};
+
+static bool decide_edit(struct decision *decision, void *context, struct error *err) {
+    const struct editing *editing = context;
+    struct channel channel;
+    return channel_require(decision, editing->name, 0, &channel, err) &&
+           editing->edit(&channel.record, editing->context, err) && store(decision, &channel, err);
+}
+
+bool channel_edit(const struct objects *objects, struct slice name, channel_edit_fn *edit,
+                  void *context, struct error *err) {
+    return cluster_transact(objects->cluster, decide_edit, &(struct editing){name, edit, context},
+                            err);
+}
+
+static bool require_unused(struct decision *decision, const struct channel *channel,
+                           struct error *err) {
+    struct row tail;
+    struct channel_totals totals;
+    if (!decision_read(decision, key_of(decision->arena, FAMILY_MESSAGE, channel->scope), &tail,
+                       err) ||
+        !channel_read_totals(decision->snapshot, channel, &totals, err))
+        return false;
+    if (totals.messages)
+        return error_explain(err, ERR_CHANNEL_IN_USE,
+                             "The channel still holds messages: %" PRIu64 ".", totals.messages);
+    if (channel->record.is_database && !database_require_empty(decision, channel->scope, err))
+        return false;
+    return require_unnamed(decision->snapshot, channel, err);
+}
+
+struct deleting {
+    struct cluster *cluster;
+    struct channel_deletion deletion;
+};
+
+static bool decide_delete(struct decision *decision, void *context, struct error *err) {
+    const struct deleting *deleting = context;
+    const struct channel_deletion *deletion = &deleting->deletion;
+    struct channel channel;
+    bool exists = channel_require(decision, deletion->name, 0, &channel, err);
+    if (deletion->is_database &&
+        (exists ? !channel.record.is_database : err->code == ERR_NO_SUCH_CHANNEL))
+        return error_explain(err, ERR_NO_SUCH_CHANNEL, "No database has this name.");
+    if (!exists)
+        return false;
+    if (channel.record.is_database && !deletion->is_database)
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "This channel belongs to a database, and goes only with that.");
+    txn_delete(decision->txn, channel_record_key(decision->arena, channel.name));
+    if (cluster_format(deleting->cluster) >= FORMAT_2 &&
+        !channel_write_former_end(decision, &channel, err))
+        return false;
+    return deletion->force || require_unused(decision, &channel, err);
+}
+
+bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
+                    struct error *err) {
+    struct deleting deleting = {objects->cluster, deletion};
+    return cluster_transact(objects->cluster, decide_delete, &deleting, err);
+}

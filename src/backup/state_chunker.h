@@ -1,0 +1,19 @@
+/* state_chunker.h: cuts the metadata into chunks as it arrives, and stores them in an archive. */
+#pragma once
+
+#include "src/backup/archive.h"
+
+/* An archive's chunks are not collected by age, so all get this. */
+#define ARCHIVE_STAMP_TS ((uint64_t)1)
+
+struct state_intake {
+    struct blobs *blobs;
+    GArray *shas; /* The backup's. */
+    GString *uncut;
+};
+
+struct state_intake state_intake_begin(const struct archive *archive, struct backup *backup);
+void state_intake_release(struct state_intake *intake);
+/* Its context is the intake. */
+MUST_USE bool state_intake_add(struct slice bytes, void *context, struct error *err);
+MUST_USE bool state_intake_end(struct state_intake *intake, struct error *err);

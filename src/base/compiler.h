@@ -1,0 +1,17 @@
+/* compiler.h: short names for the compiler attributes and the units that every layer uses. */
+#pragma once
+
+#include <stdint.h>
+#define MUST_USE __attribute__((warn_unused_result))
+#define PRINTF(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+/* Calls release(&variable) when the variable leaves its scope. */
+#define AUTO(release) __attribute__((cleanup(release)))
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+#define GIB (1024 * (uint64_t)MIB)
+
+#define SECOND_MS ((uint64_t)1000)
+#define MINUTE_MS (60 * SECOND_MS)
+#define HOUR_MS (60 * MINUTE_MS)
+#define DAY_MS (24 * HOUR_MS)

@@ -1,0 +1,21 @@
+/* spill_file.h: a temporary file that is written once and then read once, both in order.
+ * Invariants: It has no name, so nothing is left of it after a crash.
+ *             Its key is only in memory, so the bytes of an encrypted upload never reach the disk
+ *             as they are.
+ * Threads:    One at a time. */
+#pragma once
+
+#include "src/base/error.h"
+#include "src/base/slice.h"
+
+struct spill;
+
+MUST_USE bool spill_open(const char *folder, struct spill **out, struct error *err);
+/* Accepts NULL. */
+void spill_close(struct spill *spill);
+typedef struct spill spill_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spill_t, spill_close)
+
+MUST_USE bool spill_write(struct spill *spill, struct slice bytes, struct error *err);
+/* The read that reaches the end fails if any byte has changed. */
+MUST_USE bool spill_read(struct spill *spill, char *out, size_t len, struct error *err);

@@ -1,0 +1,11 @@
+/* progress_bar.h: a line on standard error that shows how far a long command has got.
+ * Invariants: It writes nothing unless that is a terminal.
+ * Threads:    Any. */
+#pragma once
+
+#include <stdint.h>
+
+/* `total` is 0 if it is unknown. Calls are cheap, and most draw nothing. */
+void meter_show(const char *task, uint64_t done, uint64_t total);
+/* Call before anything else is printed. */
+void meter_clear(void);

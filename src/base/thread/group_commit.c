@@ -1,0 +1,97 @@
+#include "src/base/thread/group_commit.h"
+
+#include "src/base/clock.h"
+#include "src/base/thread/wakeup.h"
+
+struct waiter {
+    GList link;
+    void *job;
+    size_t weight;
+    bool is_queued;
+    bool has_run;
+    sem_t turn; /* Posted when its job has run, or when it is to lead. */
+};
+
+static struct waiter *dequeue_locked(struct grouper *grouper, struct waiter *waiter) {
+    g_queue_unlink(&grouper->waiting, &waiter->link);
+    waiter->is_queued = false;
+    return waiter;
+}
+
+/* False if it is to lead at once. */
+static bool enqueue(struct grouper *grouper, const struct group_rules *rules,
+                    struct waiter *waiter) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+    waiter->is_queued = grouper->leaders >= rules->leaders_max;
+    if (waiter->is_queued)
+        g_queue_push_tail_link(&grouper->waiting, &waiter->link);
+    else
+        grouper->leaders++;
+    return waiter->is_queued;
+}
+
+/* False if a leader has taken it meanwhile. */
+static bool push_ahead(struct grouper *grouper, struct waiter *waiter) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+    if (!waiter->is_queued)
+        return false;
+    dequeue_locked(grouper, waiter);
+    grouper->leaders++;
+    return true;
+}
+
+static void await_turn(struct grouper *grouper, const struct group_rules *rules,
+                       struct waiter *waiter) {
+    if (rules->patience_ms &&
+        (wakeup_await_until(&waiter->turn, clock_deadline_us(rules->patience_ms)) ||
+         push_ahead(grouper, waiter)))
+        return;
+    wakeup_await(&waiter->turn);
+}
+
+static void take_followers(struct grouper *grouper, size_t room, GQueue *followers) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+    for (struct waiter *next;
+         (next = g_queue_peek_head(&grouper->waiting)) && next->weight <= room;) {
+        room -= next->weight;
+        g_queue_push_tail_link(followers, &dequeue_locked(grouper, next)->link);
+    }
+}
+
+static void hand_over_lead(struct grouper *grouper, const struct group_rules *rules) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+    struct waiter *next = g_queue_peek_head(&grouper->waiting);
+    if (next && grouper->leaders <= rules->leaders_max)
+        sem_post(&dequeue_locked(grouper, next)->turn);
+    else
+        grouper->leaders--;
+}
+
+static void lead(struct grouper *grouper, const struct group_rules *rules, void *context,
+                 const struct waiter *own) {
+    GQueue followers = G_QUEUE_INIT;
+    take_followers(grouper, rules->weight_max - MIN(own->weight, rules->weight_max), &followers);
+    g_autofree void **jobs = g_new(void *, 1 + followers.length);
+    size_t count = 0;
+    jobs[count++] = own->job;
+    for (const GList *link = followers.head; link; link = link->next)
+        jobs[count++] = ((struct waiter *)link->data)->job;
+    rules->run(context, jobs, count);
+    hand_over_lead(grouper, rules);
+    while (followers.length) {
+        struct waiter *follower = g_queue_pop_head_link(&followers)->data;
+        follower->has_run = true;
+        sem_post(&follower->turn);
+    }
+}
+
+void grouper_run(struct grouper *grouper, const struct group_rules *rules, void *context, void *job,
+                 size_t weight) {
+    struct waiter waiter = {.link.data = &waiter, .job = job, .weight = weight};
+    sem_init(&waiter.turn, 0, 0);
+    if (enqueue(grouper, rules, &waiter))
+        await_turn(grouper, rules, &waiter);
+    if (!waiter.has_run)
+        lead(grouper, rules, context, &waiter);
+    sem_destroy(&waiter.turn);
+}

@@ -1,0 +1,127 @@
+#include "src/cli/admin/admin_procedures.h"
+
+#include <stdio.h>
+
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/base/progress_bar.h"
+#include "src/cli/commands.h"
+#include "src/cli/printing.h"
+
+enum {
+    SCRUB_POLL_MS = 250,
+    /* A node that the scrub finds damaged starts again, and answers nothing for a moment. */
+    SCRUB_POLL_TRIES = 20,
+};
+
+static bool has_text(const json_t *object, const char *name, const char *text) {
+    return g_strcmp0(json_string_value(json_object_get(object, name)), text) == 0;
+}
+
+static json_int_t number_in(const json_t *object, const char *name) {
+    return json_integer_value(json_object_get(object, name));
+}
+
+bool admin_send_once(struct admin_link *link, const struct admin_request *request, json_t **report,
+                     int *status G_GNUC_UNUSED, struct error *err) {
+    g_autofree char *path = admin_request_path(request);
+    return admin_ask(link, request->method, path, request->body, report, err);
+}
+
+bool admin_find_damage(struct admin_link *link, const struct admin_request *request G_GNUC_UNUSED,
+                       json_t **report, int *status, struct error *err) {
+    if (!admin_ask(link, "GET", "/admin/damage", NULL, report, err))
+        return false;
+    if (number_in(*report, "damaged_objects") ||
+        json_array_size(json_object_get(*report, "damaged_stores")))
+        *status = EXIT_DAMAGE;
+    return true;
+}
+
+/* The node answers every few seconds, and goes on with the removal whether it is asked or not. */
+bool admin_await_removal(struct admin_link *link, const struct admin_request *request,
+                         json_t **report, int *status, struct error *err) {
+    struct admin_request again = *request;
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    while (!has_text(*report, "state", "removed")) {
+        json_auto_t *last = g_steal_pointer(report);
+        g_autofree char *state = print_value("state", json_object_get(last, "state"));
+        meter_clear();
+        fprintf(stderr, "talus: the node is %s\n", state);
+        if (number_in(last, "unrecoverable_chunks"))
+            fputs("talus: some chunks can be read on no node, and the drain waits for those that "
+                  "this one holds. Upload again or delete what 'talus admin damage' names, or stop "
+                  "the node and remove it with --force\n",
+                  stderr);
+        again.name = json_string_value(json_object_get(last, "id"));
+        if (admin_send_once(link, &again, report, status, err))
+            continue;
+        if (!has_text(link->refusal, "code", "NoSuchNode")) {
+            fputs("talus: the removal goes on: 'talus admin node list' shows how far it is\n",
+                  stderr);
+            return false;
+        }
+        *report = json_pack("{ss ss}", "id", again.name, "state", "removed");
+    }
+    return true;
+}
+
+struct scrub_round {
+    bool is_running;
+    bool has_failed;
+    bool lacks_a_node;
+    uint64_t least_percent;
+};
+
+static struct scrub_round read_round(const json_t *answer) {
+    struct scrub_round round = {.least_percent = 100};
+    size_t position;
+    const json_t *node;
+    json_array_foreach(json_object_get(answer, "nodes"), position, node) {
+        round.has_failed |= has_text(node, "state", "failed");
+        round.lacks_a_node |= has_text(node, "state", "down");
+        if (!has_text(node, "state", "running"))
+            continue;
+        round.is_running = true;
+        round.least_percent =
+            MIN(round.least_percent, (uint64_t)number_in(node, "progress_percent"));
+    }
+    return round;
+}
+
+static bool poll_scrub(struct admin_link *link, json_t **report, struct error *err) {
+    for (int tries = 0; tries < SCRUB_POLL_TRIES; tries++) {
+        clock_sleep(SCRUB_POLL_MS);
+        json_decref(g_steal_pointer(report));
+        if (admin_ask(link, "GET", "/admin/scrub", NULL, report, err))
+            return true;
+    }
+    return error_wrap(err, "'talus admin scrub status' shows how far the scrub is");
+}
+
+bool admin_await_scrub(struct admin_link *link, const struct admin_request *request,
+                       json_t **report, int *status, struct error *err) {
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    struct scrub_round first = read_round(*report);
+    struct scrub_round round = first;
+    for (; round.is_running; round = read_round(*report)) {
+        meter_show("Scrubbing", round.least_percent, 100);
+        if (!poll_scrub(link, report, err))
+            return false;
+    }
+    json_auto_t *damage = NULL;
+    if (!admin_find_damage(link, request, &damage, status, err))
+        return false;
+    json_object_update(*report, damage);
+    if (round.has_failed) {
+        log_error(
+            "a node's metadata, index or log is damaged: 'talus admin damage' on it says more");
+        *status = EXIT_DAMAGE;
+    } else if ((first.lacks_a_node || round.lacks_a_node) && *status == EXIT_SUCCESS) {
+        log_error("a node was down or is rebuilding a store, so its copies are not checked");
+        *status = EXIT_FAILURE;
+    }
+    return true;
+}

@@ -1,0 +1,242 @@
+#include "src/cli/admin/admin_request.h"
+
+#include "src/base/text.h"
+#include "src/cli/admin/admin_procedures.h"
+#include "src/cli/admin/admin_values.h"
+#include "src/cli/options/spelling.h"
+
+enum {
+    ARGUMENTS_MAX = 3,
+};
+
+enum flag {
+    FORCE = 1,
+    EMAIL = 2,
+    KEYS = 4,
+    KEEP_OLD = 8,
+    OWNER = 16,
+    RATE = 32,
+    BACKUP = 64,
+    LIMITS = 128,
+    SHAPE = 256,
+    SECRET = 512,
+    TOKEN = 1024,
+    RIGHTS = 2048,
+};
+
+/* clang-format off */
+static const struct admin_command {
+    const char *words;
+    const char *usage;
+    const char *method;
+    const char *path; /* If it ends in a slash, the one argument follows. */
+    const char *fields[ARGUMENTS_MAX + 1]; /* The arguments' names in the body. */
+    unsigned flags;
+    admin_procedure *carry_out; /* NULL for admin_send_once. */
+    const char *help;
+} commands[] = {
+    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "What the node stores, where its disk goes, and the state of collection"},
+    {"gc status",         "",                    "GET",    "/admin/gc",                 {NULL},     0,     NULL, "The state of collection alone"},
+    {"gc run",            "",                    "POST",   "/admin/gc/run",             {NULL},     0,     NULL, "Collect now what has served its grace"},
+    {"lifecycle run",     "",                    "POST",   "/admin/lifecycle/run",      {NULL},     0,     NULL, "Apply the buckets' lifecycle rules now"},
+    {"user list",         "",                    "GET",    "/admin/users",              {NULL},     0,     NULL, "The users and their access keys"},
+    {"user create",       "NAME [--can-create-buckets] [--email ADDRESS] [--access-key KEY] [--secret-key KEY]", "POST", "/admin/users/create", {"name"}, RIGHTS | EMAIL | KEYS, NULL, "Create a user, and print its keys"},
+    {"user set",          "NAME --can-create-buckets | --no-create-buckets", "POST", "/admin/users/set", {"name"}, RIGHTS, NULL, "Change whether a user may create buckets"},
+    {"user rotate",       "NAME [--keep-old] [--access-key KEY] [--secret-key KEY]", "POST", "/admin/users/rotate", {"name"}, KEEP_OLD | KEYS, NULL, "Give a user new keys, and print them"},
+    {"user drop-old-key", "NAME",                "POST",   "/admin/users/drop-old-key", {"name"},   0,     NULL, "End the keys that --keep-old kept"},
+    {"user disable",      "NAME",                "POST",   "/admin/users/disable",      {"name"},   0,     NULL, "Refuse a user's keys"},
+    {"user enable",       "NAME",                "POST",   "/admin/users/enable",       {"name"},   0,     NULL, "Accept them again"},
+    {"user delete",       "NAME",                "POST",   "/admin/users/delete",       {"name"},   0,     NULL, "Delete a user that owns no bucket"},
+    {"bucket list",       "",                    "GET",    "/admin/buckets",            {NULL},     0,     NULL, "The buckets, with their owners and grants"},
+    {"bucket create",     "NAME [--owner USER]", "POST",   "/admin/buckets/create",     {"bucket"}, OWNER, NULL, "Create a bucket"},
+    {"bucket allow",      "NAME USER_OR_ACCESS_KEY read-only|read-write", "POST", "/admin/buckets/allow", {"bucket", "user", "access"}, 0, NULL, "Let a user into a bucket"},
+    {"bucket disallow",   "NAME USER_OR_ACCESS_KEY", "POST", "/admin/buckets/disallow", {"bucket", "user"}, 0, NULL, "Take that back"},
+    {"bucket delete",     "NAME [--force]",      "DELETE", "/admin/buckets/",           {"bucket"}, FORCE, NULL, "Delete a bucket; with --force, all that it holds"},
+    {"du",                "BUCKET[/FOLDER]",     "GET",    "/admin/du/",                {"folder"}, 0,     NULL, "The objects and bytes in a folder, and in each one below it"},
+    {"channel list",      "",                    "GET",    "/admin/channels",           {NULL},     0,     NULL, "The channels, with their sizes and settings"},
+    {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, TOKEN | OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
+    {"channel set",       "NAME [--token TOKEN | --public] [--owner USER] [--max-age TIME] [--max-size SIZE] [--max-read N]", "POST", "/admin/channels/set", {"name"}, TOKEN | OWNER | LIMITS, NULL, "Change who may use a channel, or its limits"},
+    {"channel attach",    "NAME URL [--secret SECRET]", "POST", "/admin/channels/attach", {"name", "url"}, SECRET, NULL, "Post a channel's messages to a webhook, and print its secret"},
+    {"channel detach",    "NAME",                "POST",   "/admin/channels/detach",    {"name"},   0,     NULL, "Stop that"},
+    {"channel delete",    "NAME [--force]",      "DELETE", "/admin/channels/",          {"name"},   FORCE, NULL, "Delete a channel; with --force, even one in use"},
+    {"kv list",           "",                    "GET",    "/admin/kv",                 {NULL},     0,     NULL, "The KV databases"},
+    {"kv create",         "NAME [--token TOKEN]", "POST",  "/admin/kv/create",          {"name"},   TOKEN, NULL, "Create a database and its channel, and print its token"},
+    {"kv delete",         "NAME [--force]",      "DELETE", "/admin/kv/",                {"name"},   FORCE, NULL, "Delete a database; with --force, all that it holds"},
+    {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
+    {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
+    {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
+    {"scrub run",         "[--rate SIZE]",       "POST",   "/admin/scrub/run",          {NULL},     RATE,  admin_await_scrub, "Read all that every node stores, and name the damaged objects"},
+    {"scrub status",      "",                    "GET",    "/admin/scrub",              {NULL},     0,     NULL, "How far each node's scrub has got"},
+    {"backup",            "--to DIR [--keep N] [--prune-origin ORIGIN,...] [--verify]", "GET", "/admin/backup/state", {NULL},   BACKUP, admin_backup, "Add a backup of the cluster to a folder on this machine"},
+    {"resume",            "",                    "POST",   "/admin/resume",             {NULL},     0,     NULL, "After a restore, let lifecycle rules, webhooks and expiry run"},
+};
+
+static const struct flag_row {
+    enum option_id option;
+    enum flag flag;
+    const char *field; /* NULL if it is not in the body. */
+    admin_value_fn *read;
+} flags[] = {
+    {OPTION_FORCE,           FORCE,    NULL,               NULL},
+    {OPTION_EMAIL,           EMAIL,    "email",            admin_value_text},
+    {OPTION_ACCESS_KEY,      KEYS,     "access_key",       admin_value_text},
+    {OPTION_SECRET_KEY,      KEYS,     "secret_key",       admin_value_secret},
+    {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
+    {OPTION_CAN_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch},
+    {OPTION_NO_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch_off},
+    {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
+    {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
+    {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
+    {OPTION_MAX_AGE,         LIMITS,   "max_age_seconds",  admin_value_age_limit},
+    {OPTION_MAX_SIZE,        LIMITS,   "max_size_bytes",   admin_value_size_limit},
+    {OPTION_MAX_READ,        LIMITS,   "max_read",         admin_value_count},
+    {OPTION_FORMAT,          SHAPE,    "format",           admin_value_text},
+    {OPTION_READ_FORMAT,     SHAPE,    "read_format",      admin_value_text},
+    {OPTION_WRITE_FORMAT,    SHAPE,    "write_format",     admin_value_text},
+    {OPTION_SEPARATOR,       SHAPE,    "separator",        admin_value_escaped},
+    {OPTION_ACKNOWLEDGEMENT, SHAPE,    "acknowledgement",  admin_value_text},
+    {OPTION_ONLY_ONCE,       SHAPE,    "only_once",        admin_value_switch},
+    {OPTION_NO_DELETE,       SHAPE,    "no_delete",        admin_value_switch},
+    {OPTION_SECRET,          SECRET,   "secret",           admin_value_secret},
+    {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
+    {OPTION_TO,              BACKUP,   NULL,               NULL},
+    {OPTION_KEEP,            BACKUP,   NULL,               NULL},
+    {OPTION_PRUNE_ORIGIN,    BACKUP,   NULL,               NULL},
+    {OPTION_VERIFY,          BACKUP,   NULL,               NULL},
+};
+/* clang-format on */
+
+static char *make_usage(const struct admin_command *command) {
+    return g_strchomp(g_strjoin(" ", command->words, command->usage, NULL));
+}
+
+char *admin_request_help(void) {
+    enum {
+        USAGE_WIDTH = 28
+    };
+    GString *help = g_string_new("Sends a command to a running node, signed with its root keys.\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *usage = make_usage(&commands[i]);
+        g_string_append_printf(help, "\n  %-*s", USAGE_WIDTH, usage);
+        if (strlen(usage) > USAGE_WIDTH)
+            g_string_append_printf(help, "\n  %*s", USAGE_WIDTH, "");
+        g_string_append_printf(help, "  %s", commands[i].help);
+    }
+    return g_string_free(help, FALSE);
+}
+
+static bool matches(const struct admin_command *command, char **words, char ***arguments) {
+    for (struct slice rest = slice_of(command->words); rest.ptr; words++)
+        if (!*words || !slice_is(slice_split(&rest, ' '), *words))
+            return false;
+    *arguments = words;
+    return true;
+}
+
+static bool refuse_command(char **words, struct error *err) {
+    if (!words[0])
+        return error_set(err, ERR_INVALID_ARGUMENT, "'talus admin --help' lists the commands");
+    /* No command has more words, and later ones may be secrets. */
+    g_autofree char *typed = g_strjoin(" ", words[0], words[1], NULL);
+    struct suggestion suggestion = {.typed = slice_of(typed)};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        suggestion_offer(&suggestion, commands[i].words);
+    return error_set(err, ERR_INVALID_ARGUMENT, "no such command '%s'; the nearest is '%s'", typed,
+                     suggestion.nearest);
+}
+
+static bool find_command(char **words, const struct admin_command **out, char ***arguments,
+                         struct error *err) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        *out = &commands[i];
+        if (!matches(*out, words, arguments))
+            continue;
+        g_autofree char *usage = make_usage(*out);
+        return g_strv_length(*arguments) == g_strv_length((char **)(*out)->fields) ||
+               error_set(err, ERR_INVALID_ARGUMENT, "usage: talus admin %s", usage);
+    }
+    return refuse_command(words, err);
+}
+
+/* A bucket may be written as aws-cli writes it. */
+static struct slice read_argument(const char *field, const char *argument) {
+    struct slice text = slice_of(argument);
+    if (g_str_equal(field, "bucket") && slice_take_prefix(&text, "s3://") && text.len &&
+        text.ptr[text.len - 1] == '/')
+        text.len--;
+    if (g_str_equal(field, "folder"))
+        slice_take_prefix(&text, "s3://");
+    return text;
+}
+
+static bool read_origins(const struct options *options, struct retention_policy *out,
+                         struct error *err) {
+    if (!option_is_flag(options, OPTION_PRUNE_ORIGIN))
+        return true;
+    if (!out->keep)
+        return error_set(err, ERR_INVALID_ARGUMENT, "--prune-origin needs --keep");
+    for (struct slice rest = slice_of(option_text(options, OPTION_PRUNE_ORIGIN)); rest.ptr;)
+        if (out->named_count == NAMED_ORIGINS_MAX ||
+            !origin_parse_name(slice_split(&rest, ','), &out->named[out->named_count++]))
+            return error_set(
+                err, ERR_INVALID_ARGUMENT,
+                "--prune-origin takes up to %d origins, as 'talus restore --list' shows them",
+                NAMED_ORIGINS_MAX);
+    return true;
+}
+
+static bool read_backup(struct options *options, struct backup_request *out, struct error *err) {
+    out->verifies = option_is_flag(options, OPTION_VERIFY);
+    return option_folder(options, OPTION_TO, &out->folder, err) &&
+           (!option_is_flag(options, OPTION_KEEP) ||
+            option_number(options, OPTION_KEEP, 1, UINT32_MAX, &out->retention.keep, err)) &&
+           read_origins(options, &out->retention, err);
+}
+
+static bool read_flags(struct options *options, const struct admin_command *command,
+                       struct admin_request *out, struct error *err) {
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const struct flag_row *row = &flags[i];
+        if (!option_is_flag(options, row->option))
+            continue;
+        if (!(command->flags & row->flag))
+            return error_set(err, ERR_INVALID_ARGUMENT, "%s does not take %s", command->words,
+                             options->origins[row->option]);
+        if (row->field &&
+            !row->read(&(struct admin_value){options, row->option, out->body, row->field}, err))
+            return false;
+    }
+    out->force = option_is_flag(options, OPTION_FORCE);
+    return !(command->flags & BACKUP) || read_backup(options, &out->backup, err);
+}
+
+bool admin_request_read(struct options *options, struct admin_request *out, struct error *err) {
+    const struct admin_command *command;
+    char **arguments;
+    if (!find_command(options->words, &command, &arguments, err))
+        return false;
+    *out = (struct admin_request){command->carry_out ? command->carry_out : admin_send_once,
+                                  command->method, .path = command->path};
+    if (g_str_has_suffix(command->path, "/")) {
+        struct slice name = read_argument(command->fields[0], arguments[0]);
+        out->name = arena_copy(&options->arena, name).ptr;
+    } else if (arguments[0] || command->flags & RATE) {
+        out->body = json_object();
+        for (const char *const *field = command->fields; *field; field++, arguments++)
+            if (!admin_set_text(out->body, *field, read_argument(*field, *arguments), err))
+                return false;
+    }
+    return read_flags(options, command, out, err);
+}
+
+void admin_request_release(struct admin_request *request) {
+    json_decref(request->body);
+}
+
+char *admin_request_path(const struct admin_request *request) {
+    GString *path = g_string_new(request->path);
+    uri_append_escaped(path, slice_of(request->name), NULL);
+    if (request->force)
+        g_string_append(path, "?force=true");
+    return g_string_free(path, FALSE);
+}

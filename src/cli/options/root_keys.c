@@ -1,0 +1,81 @@
+#include "src/cli/options/root_keys.h"
+
+#include "src/base/io/file.h"
+#include "src/base/log.h"
+#include "src/base/text.h"
+#include "src/iam/users/user_names.h"
+#include "src/object/crypto/cipher.h"
+
+static char *keys_path(const char *folder) {
+    return g_build_filename(folder, "root-keys", NULL);
+}
+
+static bool are_given(const struct options *options) {
+    return option_text(options, OPTION_ROOT_ACCESS_KEY) ||
+           option_text(options, OPTION_ROOT_SECRET_KEY);
+}
+
+bool root_keys_make_if_absent(struct options *options, struct credentials *out) {
+    g_autofree char *path = keys_path(option_text(options, OPTION_DATA));
+    if (are_given(options) || g_file_test(path, G_FILE_TEST_EXISTS))
+        return false;
+    *out = (struct credentials){user_random_access_key(&options->arena).ptr,
+                                user_random_secret(&options->arena).ptr};
+    return true;
+}
+
+/* It is a config file, and a shell or systemd can read it too. */
+bool root_keys_save(const char *folder, const struct credentials *keys, struct error *err) {
+    g_autofree char *path = keys_path(folder);
+    g_autofree char *text = g_strdup_printf("TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",
+                                            keys->access_key, keys->secret_key);
+    if (!file_replace(path, slice_of(text), err))
+        return false;
+    log_info("no root keys are set, so a new pair is in %s", path);
+    return true;
+}
+
+static bool load_from_folder(struct options *options, struct error *err) {
+    const char *folder = option_text(options, OPTION_DATA);
+    if (!folder)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "set TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or give the node's "
+                         "--data or --config");
+    g_autofree char *path = keys_path(folder);
+    return options_load_file(options, path, err);
+}
+
+static bool check(const struct credentials *keys, struct error *err) {
+    if (!keys->access_key || !keys->secret_key)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "set both TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or neither");
+    if (!user_check_access_key(slice_of(keys->access_key), err))
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "the root access key must be %d to %d letters, digits or any of - _ . @",
+                         ACCESS_KEY_MIN, ACCESS_KEY_MAX);
+    size_t len = strlen(keys->secret_key);
+    if (len < SECRET_KEY_MIN || len > SECRET_KEY_MAX)
+        return error_set(err, ERR_INVALID_ARGUMENT, "the root secret key must be %d to %d bytes",
+                         SECRET_KEY_MIN, SECRET_KEY_MAX);
+    return true;
+}
+
+bool root_keys_find(struct options *options, struct credentials *out, struct error *err) {
+    if (!are_given(options) && !load_from_folder(options, err))
+        return false;
+    *out = (struct credentials){option_text(options, OPTION_ROOT_ACCESS_KEY),
+                                option_text(options, OPTION_ROOT_SECRET_KEY)};
+    return check(out, err);
+}
+
+bool root_keys_find_master(struct options *options, struct slice *out, struct error *err) {
+    const char *text = option_text(options, OPTION_MASTER_KEY);
+    if (!text)
+        return true;
+    void *key = arena_alloc(&options->arena, CIPHER_KEY_BYTES);
+    *out = slice_at(key, CIPHER_KEY_BYTES);
+    return hex_decode(slice_of(text), key, CIPHER_KEY_BYTES) ||
+           error_set(err, ERR_INVALID_ARGUMENT,
+                     "%s is not 64 hex digits: 'openssl rand -hex 32' makes them",
+                     options->origins[OPTION_MASTER_KEY]);
+}

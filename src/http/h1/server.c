@@ -1,0 +1,394 @@
+#include "src/http/h1/server.h"
+
+#include <gnutls/gnutls.h>
+#include <microhttpd.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/http/early_reply.h"
+#include "src/http/h1/watchdog.h"
+
+enum {
+    HEAD_BYTES_MAX = 48 * KIB, /* A request's target and headers. */
+    /* Holds the head, and half of it is the largest piece of a body. A head that overflows it gets
+     * libmicrohttpd's own page instead of the front end's error. It is zeroed after each request,
+     * so more would slow the small ones. */
+    CONNECTION_BYTES = 72 * KIB,
+    STACK_BYTES = 1 * MIB,
+};
+/* The same, for a body that was accepted and then failed. */
+#define FAILED_BODY_MAX (6 * GIB)
+
+struct http_server {
+    struct MHD_Daemon *daemon;
+    struct front_end front_end;
+    struct certificate *certificate; /* NULL for plain HTTP. */
+    struct watchdog watchdog;
+    atomic_bool draining;
+    atomic_bool is_closed; /* The drain is over, so a request that began now would get no answer. */
+    GMutex lock;
+    GCond idle;
+    size_t running;
+};
+
+/* A connection, and how far its current exchange has got. */
+struct call {
+    struct watch watch;
+    struct key_pair *key_pair; /* NULL for plain HTTP. */
+    struct exchange *exchange; /* NULL between two. */
+    const struct front_end *front_end;
+    struct early_reply *early_reply; /* NULL unless one is being sent. */
+    const char *target;
+    bool begun;
+    bool is_counted; /* Among those that a drain waits for. */
+    bool failed;
+    bool has_unread_body;
+    uint64_t discardable_bytes;
+};
+
+static const char *tls_version_of(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_PROTOCOL);
+    const char *name = info ? gnutls_protocol_get_name(info->protocol) : NULL;
+    return name && g_str_has_prefix(name, "TLS") ? name + strlen("TLS") : NULL;
+}
+
+/* libmicrohttpd's own parsing of the target loses what SigV4 needs. */
+static void *on_target(void *context, const char *target, struct MHD_Connection *connection) {
+    const struct http_server *server = context;
+    struct call *call =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    call->exchange = exchange_new(server->front_end.service);
+    call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
+    call->exchange->client =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    call->exchange->tls_version = tls_version_of(connection);
+    call->exchange->fd = call->watch.fd;
+    call->front_end = &server->front_end;
+    call->begun = false;
+    call->failed = false;
+    /* The time that the connection was idle is not taken from this request's. */
+    watch_restart(&call->watch);
+    return call;
+}
+
+static enum MHD_Result on_header(void *request, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                 const char *name, const char *value) {
+    http_add_header(request, slice_of(name), slice_of(value));
+    return MHD_YES;
+}
+
+static ssize_t on_stream(void *context, uint64_t position G_GNUC_UNUSED, char *out, size_t room) {
+    struct exchange *exchange = context;
+    size_t len = 0;
+    if (!exchange->reply.stream(exchange, out, room, &len))
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+static ssize_t on_early_stream(void *early, uint64_t position G_GNUC_UNUSED, char *out,
+                               size_t room) {
+    size_t len = early_reply_read(early, out, room);
+    return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+G_STATIC_ASSERT(LENGTH_UNKNOWN == MHD_SIZE_UNKNOWN);
+
+static struct MHD_Response *make_response(struct exchange *exchange) {
+    const struct http_reply *reply = &exchange->reply;
+    if (!reply->stream)
+        return MHD_create_response_from_buffer(reply->body->len, reply->body->str,
+                                               MHD_RESPMEM_PERSISTENT);
+    bool is_sent = reply->status != MHD_HTTP_NOT_MODIFIED &&
+                   !slice_is(exchange->request.method, MHD_HTTP_METHOD_HEAD);
+    return MHD_create_response_from_callback(reply->stream_bytes, is_sent ? reply->block_bytes : 1,
+                                             on_stream, exchange, NULL);
+}
+
+static bool add_headers(struct MHD_Response *response, const GArray *headers, const char *id) {
+    for (size_t i = 0; i < headers->len; i++) {
+        const struct field *field = field_at(headers, i);
+        /* libmicrohttpd refuses an empty value, and clients trim a space. */
+        const char *value = field->value.len ? field->value.ptr : " ";
+        if (MHD_add_response_header(response, field->name.ptr, value) != MHD_YES) {
+            log_request_error(id, "cannot send the header %s", field->name.ptr);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* libmicrohttpd's timeout would count the time that a handler takes against the client. So it runs
+ * only while a reply is sent, and the watchdog the rest of the time. */
+static void set_send_timeout(struct MHD_Connection *connection, uint64_t timeout_ms) {
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              (unsigned)(MIN(timeout_ms, DAY_MS) / SECOND_MS));
+}
+
+static bool add_own_headers(struct MHD_Response *response, const struct http_server *server) {
+    return MHD_add_response_header(response, MHD_HTTP_HEADER_SERVER, "Talus") == MHD_YES &&
+           (!server->draining ||
+            MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close") == MHD_YES);
+}
+
+static enum MHD_Result answer(struct http_server *server, struct MHD_Connection *connection,
+                              const struct call *call) {
+    struct exchange *exchange = call->exchange;
+    struct early_reply *early = call->early_reply;
+    /* The wait between two blanks is not the client's silence. */
+    set_send_timeout(connection,
+                     server->watchdog.timeout_ms + (early ? EARLY_REPLY_INTERVAL_MS : 0));
+    struct MHD_Response *response =
+        early
+            ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, KIB, on_early_stream, early, NULL)
+            : make_response(exchange);
+    if (!response)
+        return MHD_NO;
+    const GArray *headers = early ? early_reply_headers(early) : exchange->reply.headers;
+    unsigned status = early ? MHD_HTTP_OK : exchange->reply.status;
+    enum MHD_Result result = MHD_NO;
+    if (add_headers(response, headers, exchange->id) && add_own_headers(response, server))
+        result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static void fail(struct call *call, const struct error *err, uint64_t discardable_bytes) {
+    call->failed = true;
+    call->discardable_bytes = discardable_bytes;
+    exchange_refuse(call->exchange, call->front_end, err);
+}
+
+static void count_call(struct http_server *server, struct call *call, bool is_counted) {
+    if (call->is_counted == is_counted)
+        return;
+    call->is_counted = is_counted;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    server->running += is_counted ? 1 : -1;
+    if (server->running == 0 && server->draining)
+        g_cond_signal(&server->idle);
+}
+
+/* Answering before the body is read also closes the connection. */
+static bool must_answer_at_once(const struct http_request *request) {
+    if (request->body_bytes == 0)
+        return false;
+    return slice_is_any_case(http_header(request, "expect"), "100-continue") ||
+           (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
+}
+
+static const struct front_end *choose_front_end(struct call *call) {
+    const struct front_end *other =
+        call->front_end->divert ? call->front_end->divert(call->exchange) : NULL;
+    if (other) {
+        call->front_end = other;
+        call->exchange->service = other->service;
+    }
+    return call->front_end;
+}
+
+static bool require_open(const struct http_server *server, struct error *err) {
+    return !server->is_closed || error_explain(err, ERR_NOT_READY, "The node is shutting down.");
+}
+
+static bool require_short_head(const struct call *call, struct error *err) {
+    const GArray *headers = call->exchange->request.headers;
+    size_t bytes = strlen(call->target);
+    if (bytes > HEAD_BYTES_MAX)
+        return error_code(err, ERR_URI_TOO_LONG);
+    for (size_t i = 0; i < headers->len; i++)
+        bytes += field_at(headers, i)->name.len + field_at(headers, i)->value.len;
+    return bytes <= HEAD_BYTES_MAX || error_code(err, ERR_HEADERS_TOO_LARGE);
+}
+
+/* Returns whether to answer now. */
+static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
+                  const char *method) {
+    struct http_request *request = &call->exchange->request;
+    call->begun = true;
+    count_call(server, call, true);
+    request->method = arena_copy(&request->arena, slice_of(method));
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
+    struct error err;
+    bool is_framed = http_settle_headers(request, &err);
+    if (is_framed && require_short_head(call, &err) && require_open(server, &err) &&
+        http_parse_target(request, slice_of(call->target), &err) &&
+        choose_front_end(call)->begin(call->exchange, &err))
+        return call->exchange->ignores_body;
+    fail(call, &err, REFUSED_BODY_MAX);
+    count_call(server, call, false);
+    return !is_framed || call->exchange->ignores_body || must_answer_at_once(request);
+}
+
+/* False if the connection is to be dropped. */
+static bool receive(struct call *call, struct slice bytes) {
+    struct error err;
+    if (!call->failed) {
+        if (!call->front_end->receive(call->exchange, bytes, &err))
+            fail(call, &err,
+                 error_status(&err) == MHD_HTTP_FORBIDDEN ? REFUSED_BODY_MAX : FAILED_BODY_MAX);
+        return true;
+    }
+    if (bytes.len > call->discardable_bytes)
+        return false;
+    call->discardable_bytes -= bytes.len;
+    return true;
+}
+
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+                                  const char *url G_GNUC_UNUSED, const char *method,
+                                  const char *version G_GNUC_UNUSED, const char *bytes, size_t *len,
+                                  void **call_at) {
+    struct http_server *server = context;
+    struct call *call = *call_at;
+    watch_pause(&call->watch);
+    if (!call->begun) {
+        call->has_unread_body = begin(server, connection, call, method);
+        if (!call->has_unread_body) {
+            watch_restart(&call->watch);
+            return MHD_YES;
+        }
+    } else if (*len) {
+        bool goes_on = receive(call, slice_at(bytes, *len));
+        watch_resume(&call->watch, *len);
+        *len = 0;
+        return goes_on ? MHD_YES : MHD_NO;
+    }
+    if (!call->failed)
+        call->early_reply = early_reply_finish(call->exchange, call->front_end);
+    return answer(server, connection, call);
+}
+
+static void end_exchange(struct http_server *server, struct call *call) {
+    if (!call->exchange)
+        return;
+    early_reply_free(g_steal_pointer(&call->early_reply));
+    if (call->begun && call->front_end->end)
+        call->front_end->end(call->exchange);
+    count_call(server, call, false);
+    exchange_free(g_steal_pointer(&call->exchange));
+}
+
+static void on_completed(void *server, struct MHD_Connection *connection, void **call_at,
+                         enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
+    struct call *call = g_steal_pointer(call_at);
+    if (!call)
+        return;
+    end_exchange(server, call);
+    set_send_timeout(connection, 0);
+    watch_restart(&call->watch);
+}
+
+/* libmicrohttpd does not start without a source of certificates. This one is never asked, since
+ * each session gets its own before its handshake. */
+static int offer_no_certificate(void) {
+    return -1;
+}
+
+static struct key_pair *present_certificate(struct certificate *certificate,
+                                            struct MHD_Connection *connection) {
+    struct key_pair *pair = certificate_current(certificate);
+    key_pair_present(
+        pair, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+    return pair;
+}
+
+/* Closing a socket with unread bytes resets it, which drops what the client has not read yet. The
+ * end of an empty body is all that needs to go. */
+static void drop_unread(int fd) {
+    char bytes[KIB];
+    recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **call_at,
+                          enum MHD_ConnectionNotificationCode event) {
+    struct http_server *server = context;
+    int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+        struct call *call = g_new0(struct call, 1);
+        watch_begin(&call->watch, &server->watchdog, fd);
+        if (server->certificate)
+            call->key_pair = present_certificate(server->certificate, connection);
+        *call_at = call;
+        return;
+    }
+    g_autofree struct call *call = g_steal_pointer(call_at);
+    /* libmicrohttpd reports no completion for a request whose query or cookies fill its pool. */
+    end_exchange(server, call);
+    if (call->has_unread_body)
+        drop_unread(fd);
+    watch_end(&call->watch);
+    key_pair_unref(call->key_pair);
+}
+
+bool http_server_start(int listen_fd, struct http_limits limits, struct certificate *certificate,
+                       struct front_end front_end, struct http_server **out, struct error *err) {
+    g_autofree struct http_server *server = g_new0(struct http_server, 1);
+    server->front_end = front_end;
+    server->certificate = certificate;
+    struct MHD_OptionItem tls_options[] = {
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
+        {MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, offer_no_certificate},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_CONNECTION_LIMIT, limits.connections_max, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES, NULL},
+        {MHD_OPTION_STRICT_FOR_CLIENT, 1, NULL},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
+        {listen_fd == NO_LISTENER ? MHD_OPTION_END : MHD_OPTION_LISTEN_SOCKET, listen_fd, NULL},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    if (certificate)
+        flags |= MHD_USE_TLS;
+    if (listen_fd == NO_LISTENER)
+        flags |= MHD_USE_NO_LISTEN_SOCKET;
+    watchdog_start(&server->watchdog, limits.timeout_ms);
+    server->daemon = MHD_start_daemon(flags, 0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY,
+                                      options, certificate ? MHD_OPTION_ARRAY : MHD_OPTION_END,
+                                      tls_options, MHD_OPTION_END);
+    if (!server->daemon) {
+        watchdog_stop(&server->watchdog);
+        return error_set(err, ERR_INTERNAL,
+                         "cannot start an HTTP server, as when threads or memory run out");
+    }
+    *out = g_steal_pointer(&server);
+    return true;
+}
+
+void http_server_adopt(struct http_server *server, int fd, const struct sockaddr *client,
+                       socklen_t client_len) {
+    MHD_add_connection(server->daemon, fd, client, client_len);
+}
+
+static void wait_until_idle(struct http_server *server, uint64_t patience_ms) {
+    gint64 deadline_us = clock_deadline_us(patience_ms);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
+    while (server->running && g_cond_wait_until(&server->idle, &server->lock, deadline_us))
+        continue;
+    server->is_closed = true;
+    if (server->running)
+        log_warning("cutting %zu requests that have not ended", server->running);
+}
+
+void http_server_stop(struct http_server *server, uint64_t patience_ms) {
+    if (!server)
+        return;
+    server->draining = true;
+    /* The socket must stay open until the daemon has stopped, but need not go on listening. */
+    int listen_fd = MHD_quiesce_daemon(server->daemon);
+    if (listen_fd != NO_LISTENER)
+        shutdown(listen_fd, SHUT_RDWR);
+    wait_until_idle(server, patience_ms);
+    MHD_stop_daemon(server->daemon);
+    watchdog_stop(&server->watchdog);
+    if (listen_fd != NO_LISTENER)
+        close(listen_fd);
+    g_free(server);
+}

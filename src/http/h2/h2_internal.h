@@ -1,0 +1,45 @@
+/* h2_internal.h: what h2.c and h2_stream.c share. The connection's lock guards all that changes. */
+#pragma once
+
+#include <nghttp2/nghttp2.h>
+
+#include "src/http/h2/h2.h"
+
+struct h2_connection {
+    struct h2_service *service;
+    struct transport *transport;
+    const struct sockaddr *client;
+    int wake_fd;
+
+    GMutex lock;
+    GCond emptied;
+    nghttp2_session *session;
+    GQueue streams;
+    GString *unsent;
+    size_t unsent_start;
+    uint64_t active_at_ms; /* When it last had a running request. */
+    bool is_leaving;       /* Its GOAWAY may still be waiting to be sent. */
+    bool is_broken;
+};
+
+/* It is freed once it is closed and not running. */
+struct h2_stream {
+    struct h2_connection *connection;
+    GList link;
+    int32_t id;
+    bool is_running;
+    bool is_closed;
+    GCond changed;
+
+    struct exchange *exchange;
+    struct slice target;
+    size_t header_bytes;
+    GString *input;
+    bool has_input_ended;
+    struct slice output; /* Borrowed from the stream's thread, which waits until it is empty. */
+    bool is_output_last;
+};
+
+/* Sends what the socket takes at once, and leaves the rest to the connection's thread. */
+void h2_flush(struct h2_connection *connection);
+void h2_stream_free_if_over(struct h2_stream *stream);

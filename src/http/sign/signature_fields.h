@@ -1,0 +1,38 @@
+/* signature_fields.h: how a request says that it is signed, and what it says about a SigV4
+ * signature. Invariants: A claim is well-formed and in date. Whether it is true is for
+ * sigv4_verify. */
+#pragma once
+
+#include "src/http/request.h"
+
+struct claim {
+    bool is_presigned;
+    struct slice access_key;
+    struct slice scope; /* DAY/REGION/SERVICE/aws4_request */
+    struct slice signed_headers;
+    struct slice signature;
+    struct slice payload_hash;
+    uint64_t signed_at_ms;
+};
+
+/* How a request sets out to be signed, even if it leaves half of that out. */
+enum scheme {
+    SCHEME_NONE,
+    SCHEME_V2,
+    SCHEME_V4,
+};
+
+/* Refuses two signatures at once, and an Authorization header of any other kind. */
+MUST_USE bool claim_scheme(const struct http_request *request, enum scheme *out, struct error *err);
+/* From x-amz-date, or else Date. It must be within 15 minutes of now. */
+MUST_USE bool claim_header_date(const struct http_request *request, uint64_t now_ms,
+                                uint64_t *signed_at_ms, struct error *err);
+/* Fails with a message that says how to sign instead. */
+MUST_USE bool claim_demand_v4(struct error *err);
+/* An unsigned request fails with ERR_ACCESS_DENIED. Any region is accepted. */
+MUST_USE bool claim_read(const struct http_request *request, const char *service, uint64_t now_ms,
+                         struct claim *out, struct error *err);
+
+#define SIGV4_ALGORITHM "AWS4-HMAC-SHA256"
+#define UNSIGNED_PAYLOAD "UNSIGNED-PAYLOAD"
+#define EMPTY_SHA256 "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"

@@ -1,0 +1,107 @@
+/* action.h: what a caller can be allowed to do. Each is one action of a bucket policy. */
+#pragma once
+
+#include "src/iam/access/acl.h"
+
+enum action {
+    ACTION_LIST_ALL_BUCKETS,
+    ACTION_CREATE_BUCKET,
+    ACTION_DELETE_BUCKET,
+    ACTION_LIST_BUCKET,
+    ACTION_LIST_VERSIONS,
+    ACTION_LIST_UPLOADS,
+    ACTION_GET_LOCATION,
+    ACTION_GET_BUCKET_ACL,
+    ACTION_PUT_BUCKET_ACL,
+    ACTION_GET_POLICY,
+    ACTION_PUT_POLICY,
+    ACTION_DELETE_POLICY,
+    ACTION_GET_POLICY_STATUS,
+    ACTION_GET_PUBLIC_BLOCK,
+    ACTION_PUT_PUBLIC_BLOCK,
+    ACTION_GET_OWNERSHIP,
+    ACTION_PUT_OWNERSHIP,
+    ACTION_GET_VERSIONING,
+    ACTION_PUT_VERSIONING,
+    ACTION_GET_BUCKET_LOCK,
+    ACTION_PUT_BUCKET_LOCK,
+    ACTION_GET_LIFECYCLE,
+    ACTION_PUT_LIFECYCLE,
+    ACTION_GET_CORS,
+    ACTION_PUT_CORS,
+    ACTION_GET_BUCKET_TAGS,
+    ACTION_PUT_BUCKET_TAGS,
+    ACTION_GET_NOTIFICATION,
+    ACTION_PUT_NOTIFICATION,
+    ACTION_GET_ENCRYPTION,
+    ACTION_PUT_ENCRYPTION,
+    ACTION_GET_REQUEST_PAYMENT,
+    ACTION_GET_ABAC,
+    ACTION_GET_ACCELERATE,
+    ACTION_GET_ANALYTICS,
+    ACTION_GET_INVENTORY,
+    ACTION_GET_LOGGING,
+    ACTION_GET_METADATA_TABLE,
+    ACTION_GET_METRICS,
+    ACTION_GET_REPLICATION,
+    ACTION_GET_TIERING,
+    ACTION_GET_WEBSITE,
+    ACTION_GET_OBJECT,
+    ACTION_GET_VERSION,
+    ACTION_PUT_OBJECT,
+    ACTION_DELETE_OBJECT,
+    ACTION_DELETE_VERSION,
+    ACTION_GET_OBJECT_ACL,
+    ACTION_GET_VERSION_ACL,
+    ACTION_PUT_OBJECT_ACL,
+    ACTION_PUT_VERSION_ACL,
+    ACTION_GET_OBJECT_TAGS,
+    ACTION_GET_VERSION_TAGS,
+    ACTION_PUT_OBJECT_TAGS,
+    ACTION_PUT_VERSION_TAGS,
+    ACTION_DELETE_OBJECT_TAGS,
+    ACTION_DELETE_VERSION_TAGS,
+    ACTION_GET_RETENTION,
+    ACTION_PUT_RETENTION,
+    ACTION_GET_LEGAL_HOLD,
+    ACTION_PUT_LEGAL_HOLD,
+    ACTION_BYPASS_GOVERNANCE,
+    ACTION_ABORT_UPLOAD,
+    ACTION_LIST_PARTS,
+    ACTIONS
+};
+
+/* What an action is done to, which decides whose it is to allow. From the widest to the narrowest.
+ */
+enum subject {
+    SUBJECT_SERVICE,
+    SUBJECT_BUCKET,
+    SUBJECT_KEY,      /* Whatever object has it now. */
+    SUBJECT_UPLOAD,   /* Its initiator may too. */
+    SUBJECT_LOCK,     /* Of a version. */
+    SUBJECT_TAGS,     /* Of a version, whose owner may too. */
+    SUBJECT_CONTENTS, /* A version's bytes and ACL, which are its owner's alone to share. */
+};
+
+struct action_rule {
+    const char *name; /* In a policy. */
+    enum subject subject;
+    enum permission permission; /* The one that allows it in an ACL, if any does. */
+    enum grant_level grant;     /* The lowest operator's grant that allows it, if any does. */
+};
+
+extern const struct action_rule action_rules[ACTIONS];
+
+/* Bit n stands for action n. */
+typedef uint64_t action_set;
+#define ACTION_BIT(action) ((action_set)1 << (action))
+#define ACTIONS_OF_UNSET_SETTINGS (ACTION_BIT(ACTION_GET_WEBSITE + 1) - ACTION_BIT(ACTION_GET_ABAC))
+
+/* Adds those that a policy's name stands for, which may have wildcards. False if AWS has no such
+ * action either. */
+MUST_USE bool action_set_add(action_set *set, struct slice name);
+/* Some have a counterpart for a request that names a version. */
+enum action action_on_version(enum action action, bool names_version);
+/* Adds those by which a request that names a version does the same to a key, or lists the same
+ * keys. A Deny would mean little without them: every object has a version. */
+action_set action_set_with_versions(action_set set);

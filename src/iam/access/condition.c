@@ -1,0 +1,95 @@
+#include "src/iam/access/condition.h"
+
+#include "keys/records/attributes.h"
+
+enum {
+    PARSE_STEPS = 100 /* Reading a date or an address takes about as long as this many. */
+};
+
+static enum order order_of(double value, double operand) {
+    if (value == operand)
+        return ORDER_EQUAL;
+    return value < operand ? ORDER_LESS : ORDER_GREATER;
+}
+
+static bool operand_matches(const struct condition_operator *op, const union operand *operand,
+                            struct slice value, struct matcher *matcher) {
+    double number;
+    struct network address;
+    if (op->type != OPERAND_TEXT && !matcher_spend(matcher, PARSE_STEPS + value.len))
+        return false;
+    switch (op->type) {
+    case OPERAND_TEXT:
+        return pattern_matches(operand->pattern, value, matcher);
+    case OPERAND_BOOL:
+        return slice_is_any_case(value, operand->truth ? "true" : "false");
+    case OPERAND_NETWORK:
+        return network_parse(value, &address) && network_contains(&operand->network, &address);
+    case OPERAND_ABSENCE:
+        return operand->truth == !value.ptr;
+    default:
+        return condition_parse_number(op->type, value, &number) &&
+               order_of(number, operand->number) & op->manner;
+    }
+}
+
+static bool value_passes(const struct condition *condition, struct slice value,
+                         struct matcher *matcher) {
+    const struct condition_operator *op = condition->op;
+    for (size_t i = 0; i < condition->count; i++)
+        if (operand_matches(op, &condition->operands[i], value, matcher))
+            return !op->is_negated;
+    return op->is_negated;
+}
+
+/* Without a quantifier, a negated operator wants no value to match, and a plain one any. */
+static bool needs_all_values(const struct condition *condition) {
+    return condition->quantifier == FOR_THE_VALUE ? condition->op->is_negated
+                                                  : condition->quantifier == FOR_ALL_VALUES;
+}
+
+static bool tag_keys_pass(const struct condition *condition, struct slice tags,
+                          struct matcher *matcher) {
+    bool needs_all = needs_all_values(condition);
+    struct slice key;
+    struct slice value;
+    while (pair_list_next(&tags, &key, &value))
+        if (value_passes(condition, key, matcher) != needs_all)
+            return !needs_all;
+    return needs_all;
+}
+
+bool condition_holds(const struct condition *condition, const struct facts *facts,
+                     struct matcher *matcher) {
+    struct slice value = facts->values[condition->fact];
+    bool is_list = condition->fact == FACT_REQUEST_TAG_KEYS;
+    if (condition->tag.len)
+        value = pair_list_find(value, condition->tag);
+    if (is_list && !value.len)
+        value = NO_SLICE;
+    if (condition->op->type == OPERAND_ABSENCE)
+        return value_passes(condition, value, matcher);
+    if (!value.ptr)
+        return condition->if_exists || needs_all_values(condition);
+    return is_list ? tag_keys_pass(condition, value, matcher)
+                   : value_passes(condition, value, matcher);
+}
+
+static bool operand_confines(const struct condition *condition, const union operand *operand) {
+    if (condition->op->type == OPERAND_NETWORK)
+        return !network_is_wide(&operand->network);
+    enum fact fact = condition->fact;
+    return condition->op->type == OPERAND_TEXT &&
+           (fact == FACT_USER_NAME || fact == FACT_USER_ID || fact == FACT_PRINCIPAL_ACCOUNT ||
+            fact == FACT_PRINCIPAL_ARN) &&
+           pattern_is_fixed(operand->pattern) &&
+           !pattern_matches(operand->pattern, SLICE(ANONYMOUS_ID), PLAIN_MATCHER);
+}
+
+bool condition_confines(const struct condition *condition) {
+    for (size_t i = 0; i < condition->count; i++)
+        if (!operand_confines(condition, &condition->operands[i]))
+            return false;
+    return !condition->op->is_negated && !condition->if_exists &&
+           condition->quantifier != FOR_ALL_VALUES;
+}

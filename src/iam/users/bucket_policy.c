@@ -1,0 +1,60 @@
+#include "src/iam/users/bucket_policy.h"
+
+#include "src/iam/access/reused_name.h"
+#include "src/iam/users/user_rows.h"
+#include "src/object/bucket_settings.h"
+
+bool bucket_read_policy(struct snapshot *snapshot, const struct bucket *bucket, struct arena *arena,
+                        const struct policy **out, struct error *err) {
+    struct naming_document document;
+    *out = NULL;
+    if (!bucket_read_naming_document(snapshot, bucket, DOCUMENT_POLICY, arena, &document, err))
+        return false;
+    if (!document.text.ptr)
+        return true;
+    const struct policy *parsed;
+    struct error fault;
+    if (!policy_parse(document.text, bucket->name, arena, &parsed, &fault))
+        return error_set(err, ERR_CORRUPT, "read the policy of %.*s: %s", SLICE_ARGS(bucket->name),
+                         fault.cause);
+    struct policy *policy = arena_new(arena, struct policy, 1);
+    *policy = *parsed;
+    policy->last_serial = document.last_serial;
+    policy->barred = document.barred;
+    *out = policy;
+    return true;
+}
+
+struct edit {
+    const struct policy *old;
+    const struct policy *new;
+    const bool *is_carried;
+    GString *barred;
+};
+
+static void bar_if_namesake(const struct user *user, void *context) {
+    const struct edit *edit = context;
+    const struct user_traits *traits = &user->record.traits;
+    if (namesake_is(edit->old, user->name, traits) &&
+        namesake_stays(edit->new, edit->is_carried, user->name, traits))
+        codec_put_varint(edit->barred, traits->serial);
+}
+
+bool bucket_set_policy(struct decision *decision, struct bucket *bucket, struct slice text,
+                       const struct policy *parsed, struct error *err) {
+    struct arena *arena = decision->arena;
+    g_autoptr(GString) barred = g_string_new(NULL);
+    bool *is_carried = arena_new(arena, bool, parsed->count);
+    struct edit edit = {.new = parsed, .is_carried = is_carried, .barred = barred};
+    struct slice old_text;
+    struct error ignored;
+    /* A policy that cannot be read must still be replaceable. */
+    bool is_edit = bucket_read_policy(decision->snapshot, bucket, arena, &edit.old, &ignored) &&
+                   edit.old &&
+                   bucket_read_document(decision->snapshot, bucket, DOCUMENT_POLICY, arena,
+                                        &old_text, &ignored) &&
+                   policy_compare(old_text, text, is_carried);
+    return (!is_edit || user_list(decision->snapshot, bar_if_namesake, &edit, err)) &&
+           bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, text,
+                                      slice_of_string(barred), err);
+}

@@ -1,0 +1,50 @@
+#include "src/iam/users/user.h"
+
+#include "src/iam/users/user_rows.h"
+
+bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct arena *arena,
+                   struct key_holder *out, struct error *err) {
+    struct row row;
+    struct key_record record = {0};
+    if (!row_get(snapshot, key_record_key(arena, access_key), arena, &row, err) ||
+        (row.value.ptr && !key_record_decode(row.value, &record, err)))
+        return false;
+    /* One answer for both, since the caller has not shown yet that the key is its own. */
+    if (!row.value.ptr || record.is_disabled)
+        return error_code(err, ERR_BAD_ACCESS_KEY);
+    struct slice name = arena_copy(arena, record.user);
+    struct principal principal = {user_id_make(arena, name, record.traits.serial), record.traits};
+    *out = (struct key_holder){name, arena_copy(arena, record.secret), principal};
+    return true;
+}
+
+bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,
+                  struct slice *id, struct error *err) {
+    struct row row;
+    struct user_record record = {0};
+    if (!row_get(snapshot, user_record_key(arena, name), arena, &row, err) ||
+        (row.value.ptr && !user_record_decode(row.value, &record, err)))
+        return false;
+    bool exists = row.value.ptr || slice_is(name, ROOT_USER);
+    *id = exists ? user_id_make(arena, name, record.traits.serial) : NO_SLICE;
+    return true;
+}
+
+bool user_find_email(struct snapshot *snapshot, struct slice email, struct arena *arena,
+                     struct slice *id, struct error *err) {
+    struct row row;
+    struct slice name;
+    *id = NO_SLICE;
+    if (!row_get(snapshot, email_record_key(arena, email), arena, &row, err))
+        return false;
+    return !row.value.ptr || (email_record_decode(row.value, &name, err) &&
+                              user_find_id(snapshot, name, arena, id, err));
+}
+
+bool user_find_grant(struct snapshot *snapshot, const struct bucket *bucket, struct slice user_id,
+                     enum grant_level *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    return row_get(snapshot, grant_key(&arena, bucket, user_id), &arena, &row, err) &&
+           grant_decode(row.value, out, err);
+}

@@ -1,0 +1,30 @@
+/* user.h: what a request needs to know of users.
+ * Invariants: The root user has no rows: its keys are each node's own. */
+#pragma once
+
+#include "keys/records/user_record.h"
+#include "src/object/bucket.h"
+
+/* A user as access is decided for it. Zeroed, it is the anonymous caller. */
+struct principal {
+    struct slice id;
+    struct user_traits traits;
+};
+
+struct key_holder {
+    struct slice user;   /* The name. */
+    struct slice secret; /* Followed by a NUL. */
+    struct principal principal;
+};
+
+/* Fails with ERR_BAD_ACCESS_KEY if there is no such key, or its user is disabled. */
+MUST_USE bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct arena *arena,
+                            struct key_holder *out, struct error *err);
+/* *id is absent if no user has that name. */
+MUST_USE bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,
+                           struct slice *id, struct error *err);
+/* *id is absent if no user has that address, in any case. */
+MUST_USE bool user_find_email(struct snapshot *snapshot, struct slice email, struct arena *arena,
+                              struct slice *id, struct error *err);
+MUST_USE bool user_find_grant(struct snapshot *snapshot, const struct bucket *bucket,
+                              struct slice user_id, enum grant_level *out, struct error *err);

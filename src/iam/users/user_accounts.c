@@ -1,0 +1,193 @@
+#include "src/iam/users/user_accounts.h"
+
+#include "keys/records/channel_record.h"
+#include "raft/membership/upgrade.h"
+#include "src/iam/users/former_users.h"
+#include "src/iam/users/user.h"
+#include "src/iam/users/user_names.h"
+#include "src/object/serial.h"
+
+static bool change_count(struct decision *decision, int change, struct error *err) {
+    struct row row;
+    uint64_t count;
+    if (!decision_read(decision, user_count_key(), &row, err) ||
+        !number_decode(row.value, &count, err))
+        return false;
+    if (change > 0 && count >= USERS_MAX)
+        return error_explain(err, ERR_TOO_MANY_USERS, "There can be at most %d users.", USERS_MAX);
+    count += change;
+    if (count)
+        txn_set(decision->txn, user_count_key(), number_encode(decision->arena, count));
+    else
+        txn_delete(decision->txn, user_count_key());
+    return true;
+}
+
+static bool require_same(struct decision *decision, const struct new_user *wanted,
+                         struct error *err) {
+    struct user user;
+    bool has_pair;
+    if (!user_require(decision, wanted->name, &user, err) ||
+        !user_has_pair(decision, &user, wanted->pair, &has_pair, err))
+        return false;
+    if (!has_pair)
+        return error_explain(err, ERR_USER_EXISTS, "This user exists, with other keys.");
+    if (wanted->email.ptr &&
+        !slice_is_any_case(user.record.email, arena_copy(decision->arena, wanted->email).ptr))
+        return error_explain(err, ERR_USER_EXISTS, "This user exists, without that email address.");
+    if (wanted->can_create_buckets && user.record.traits.cannot_create_buckets)
+        return error_explain(err, ERR_USER_EXISTS,
+                             "This user exists, without the right to create buckets.");
+    return true;
+}
+
+static bool require_no_such_key(struct decision *decision, struct slice name, struct error *err) {
+    struct key_record key;
+    if (!user_read_key(decision, name, &key, err))
+        return false;
+    return !key.user.ptr ||
+           error_explain(err, ERR_USER_EXISTS, "This name is an access key of the user %.*s.",
+                         SLICE_ARGS(key.user));
+}
+
+static bool claim_email(struct decision *decision, const struct user *user, struct error *err) {
+    struct slice key = email_record_key(decision->arena, user->record.email);
+    struct row row;
+    struct slice holder;
+    if (!decision_read(decision, key, &row, err))
+        return false;
+    if (row.value.ptr)
+        return email_record_decode(row.value, &holder, err) &&
+               error_explain(err, ERR_USER_EXISTS, "The user %.*s has this email address.",
+                             SLICE_ARGS(holder));
+    txn_set(decision->txn, key, email_record_encode(decision->arena, user->name));
+    return true;
+}
+
+struct creation {
+    const struct objects *objects;
+    const struct new_user *wanted;
+};
+
+static bool give_traits(struct decision *decision, const struct creation *creation,
+                        struct user_traits *out, struct error *err) {
+    struct slice name = creation->wanted->name;
+    out->cannot_create_buckets = !creation->wanted->can_create_buckets;
+    if (!user_name_was_used(decision, name, &out->reuses_name, err))
+        return false;
+    if (cluster_format(creation->objects->cluster) >= FORMAT_2) {
+        txn_delete(decision->txn, former_user_key(decision->arena, name));
+        return serial_take(decision, &out->serial, err);
+    }
+    bool needs_traits = out->cannot_create_buckets || out->reuses_name;
+    if (!needs_traits && !user_name_is_mentioned(decision->snapshot, name, &needs_traits, err))
+        return false;
+    return !needs_traits || error_code(err, ERR_FORMAT_HELD);
+}
+
+static bool decide_create(struct decision *decision, void *context, struct error *err) {
+    const struct creation *creation = context;
+    const struct new_user *wanted = creation->wanted;
+    struct row existing;
+    if (!decision_read(decision, user_record_key(decision->arena, wanted->name), &existing, err))
+        return false;
+    if (existing.value.ptr)
+        return require_same(decision, wanted, err);
+    struct user user = {wanted->name,
+                        {.created_ms = creation->objects->wall_ms(), .email = wanted->email}};
+    if (!require_no_such_key(decision, user.name, err) ||
+        !give_traits(decision, creation, &user.record.traits, err) ||
+        !user_give_pair(decision, &user, wanted->pair, err) ||
+        (wanted->email.ptr && !claim_email(decision, &user, err)))
+        return false;
+    user_write(decision, &user);
+    return change_count(decision, +1, err);
+}
+
+bool user_create(const struct objects *objects, const struct new_user *user, struct error *err) {
+    if (!user_check_name(user->name, err) ||
+        (user->email.ptr && !user_check_email(user->email, err)) ||
+        !user_check_pair(user->pair, err) || !copies_require_room(objects->copies, err))
+        return false;
+    struct creation creation = {objects, user};
+    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+        return true;
+    const char *feature = user->can_create_buckets ? "A name that an earlier user may have had"
+                                                   : USER_WITHOUT_BUCKETS_FEATURE;
+    /* The level may be about to rise, as in a new cluster. */
+    return err->code == ERR_FORMAT_HELD &&
+           upgrade_require(objects->cluster, FORMAT_2, feature, err) &&
+           cluster_transact(objects->cluster, decide_create, &creation, err);
+}
+
+struct departure {
+    struct decision *decision;
+    struct slice id;
+    struct error *err;
+    bool may_go;
+};
+
+static bool leave(const struct departure *departure, const struct bucket *bucket) {
+    struct decision *decision = departure->decision;
+    if (slice_equal(bucket->record.owner, departure->id))
+        return error_explain(departure->err, ERR_USER_IN_USE,
+                             "The user still owns buckets, such as %.*s. Delete them first.",
+                             SLICE_ARGS(bucket->name));
+    enum grant_level level;
+    if (!user_find_grant(decision->snapshot, bucket, departure->id, &level, departure->err))
+        return false;
+    if (level != GRANT_NONE)
+        txn_delete(decision->txn, grant_key(decision->arena, bucket, departure->id));
+    return true;
+}
+
+static bool visit_bucket(const struct bucket *bucket, void *context) {
+    struct departure *departure = context;
+    departure->may_go = leave(departure, bucket);
+    return departure->may_go;
+}
+
+static bool leave_all_buckets(struct decision *decision, struct slice id, struct error *err) {
+    struct departure departure = {decision, id, err, .may_go = true};
+    struct row generations;
+    return decision_read(decision, family_prefix(FAMILY_GENERATION), &generations, err) &&
+           bucket_list(decision->snapshot, visit_bucket, &departure, err) && departure.may_go;
+}
+
+/* A later user of the same name could otherwise send events there. */
+static bool require_no_channel(struct decision *decision, struct slice name, struct error *err) {
+    g_autoptr(scan_t) scan =
+        rows_scan(decision->snapshot, decision->arena, FAMILY_CHANNEL, NO_SLICE);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct channel_record record;
+        if (!channel_record_decode(row.value, &record, err))
+            return false;
+        struct scope scope = scope_parse(decision->arena, key_scope(FAMILY_CHANNEL, key));
+        if (slice_equal(record.owner, name))
+            return error_explain(err, ERR_USER_IN_USE,
+                                 "The user still owns channels, such as %.*s.",
+                                 SLICE_ARGS(scope.bucket));
+    }
+    return scan_status(scan, err);
+}
+
+static bool decide_delete(struct decision *decision, void *context, struct error *err) {
+    const struct slice *name = context;
+    struct user user;
+    if (!user_require(decision, *name, &user, err) ||
+        !leave_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
+        !require_no_channel(decision, *name, err))
+        return false;
+    user_take_key(decision, &user.record.access_key);
+    user_take_key(decision, &user.record.old_access_key);
+    if (user.record.email.len)
+        txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
+    txn_delete(decision->txn, user_record_key(decision->arena, *name));
+    txn_set(decision->txn, former_user_key(decision->arena, *name), EMPTY_VALUE);
+    return change_count(decision, -1, err);
+}
+
+bool user_delete(const struct objects *objects, struct slice name, struct error *err) {
+    return cluster_transact(objects->cluster, decide_delete, &name, err);
+}

@@ -1,0 +1,234 @@
+#include "src/node/admission.h"
+
+#include "raft/membership/membership.h"
+#include "raft/membership/membership_plan.h"
+#include "src/base/clock.h"
+#include "src/base/io/file.h"
+#include "src/base/log.h"
+#include "src/base/mem/disk_reserve.h"
+#include "src/base/random.h"
+
+enum {
+    INQUIRY_REST_MS = 200,
+    /* Members dial one that is down several times in this while. */
+    OVERHEARING_MS = 700,
+    /* A member that has only missed a ping or two is still waited for. */
+    ABSENCE_MS = 5 * SECOND_MS,
+};
+
+void wait_log_note(struct wait_log *log, const struct error *reason) {
+    if (!g_str_equal(log->last.cause, reason->cause))
+        log_warning("not ready yet: %s", reason->cause);
+    log->last = *reason;
+}
+
+bool admission_is_final(const struct error *err) {
+    return err->code == ERR_ACCESS_DENIED || err->code == ERR_MEMBERSHIP;
+}
+
+static bool adopt_cluster(struct data_folder *folder, struct peers *peers, const char *address,
+                          struct error *err) {
+    struct hello host;
+    if (!peers_inquire(peers, address, &host, err))
+        return false;
+    if (folder->lineage && host.lineage != folder->lineage)
+        return error_set(err, ERR_ACCESS_DENIED,
+                         "it belongs to another cluster than the chunks in this folder");
+    if (folder->state == FOLDER_REJOINING && host.cluster_id == folder->cluster_id)
+        return error_set(
+            err, ERR_UNAVAILABLE,
+            "it is still in the cluster that this node has left: it needs 'talus "
+            "recover lead', or this folder must be emptied to join that cluster again");
+    folder->cluster_id = host.cluster_id;
+    folder->lineage = host.lineage;
+    return true;
+}
+
+/* One stray address must not keep a node out, so a refusal is final only if no host lets it in. */
+static bool try_each_host(const struct peer_settings *settings,
+                          bool (*try_host)(const char *address, void *context, struct error *err),
+                          void *context, struct error *err) {
+    for (size_t i = 0; i < settings->host_count; i++) {
+        struct error failure;
+        if (try_host(settings->hosts[i], context, &failure))
+            return true;
+        error_prefix(&failure, "cannot join %s", settings->hosts[i]);
+        if (i == 0 || (admission_is_final(&failure) && !admission_is_final(err)))
+            *err = failure;
+    }
+    return false;
+}
+
+struct search {
+    struct data_folder *folder;
+    struct peers *peers;
+};
+
+static bool search_at(const char *address, void *context, struct error *err) {
+    const struct search *search = context;
+    return adopt_cluster(search->folder, search->peers, address, err);
+}
+
+static bool find_cluster(struct search *search, const struct peer_settings *settings,
+                         struct error *err) {
+    struct wait_log log = {0};
+    while (!try_each_host(settings, search_at, search, err)) {
+        if (admission_is_final(err))
+            return false;
+        wait_log_note(&log, err);
+        clock_sleep(INQUIRY_REST_MS);
+    }
+    return true;
+}
+
+bool admission_choose_cluster(struct data_folder *folder, struct peers *peers, int listener_fd,
+                              const struct peer_settings *settings, struct error *err) {
+    /* A first start that was cut short is bound to nothing. */
+    if (folder->state == FOLDER_CREATING)
+        folder->lineage = 0;
+    if (settings->host_count)
+        return find_cluster(&(struct search){folder, peers}, settings, err);
+    if (folder->state == FOLDER_REJOINING)
+        return error_set(err, ERR_MEMBERSHIP,
+                         "after 'talus recover follow', --join must name the node that leads");
+    if (settings->wants_to_join)
+        return error_set(err, ERR_MEMBERSHIP,
+                         "--join names only this node: a cluster's first node starts without it");
+    struct hello caller;
+    if (settings->listen && peers_overhear(peers, listener_fd, OVERHEARING_MS, &caller))
+        return error_set(err, ERR_MEMBERSHIP,
+                         "this folder is empty, but a cluster expects a member at this address: "
+                         "add --join %s",
+                         caller.address);
+    folder->cluster_id = random_id();
+    folder->lineage = folder->cluster_id;
+    return true;
+}
+
+static bool inquire_at(const char *address, void *peers, struct error *err) {
+    struct hello host;
+    return peers_inquire(peers, address, &host, err);
+}
+
+bool admission_check(struct cluster *cluster, const struct peer_settings *settings,
+                     struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    if (roster->count > 1 && !settings->listen)
+        return error_set(err, ERR_MEMBERSHIP, "this node is one of %zu, and needs --peer-listen",
+                         roster->count);
+    if (roster->count != 1 || !settings->host_count || !admission_is_member(cluster))
+        return true;
+    /* Its operator would believe that it had joined, while it served its own data alone. */
+    if (try_each_host(settings, inquire_at, cluster_peers(cluster), err) ||
+        !admission_is_final(err))
+        return true;
+    return error_wrap(err, "this folder holds a cluster of its own");
+}
+
+static const struct member *own_member(const struct cluster *cluster, const struct roster *roster) {
+    return roster_find(roster, cluster_node_id(cluster));
+}
+
+bool admission_is_member(struct cluster *cluster) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    const struct member *own = own_member(cluster, roster);
+    return own && own->state != MEMBER_JOINING;
+}
+
+static bool needs_to_ask(struct cluster *cluster) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    struct consensus_status status;
+    cluster_read_status(cluster, &status);
+    return !own_member(cluster, roster) &&
+           consensus_find_seat(&status, cluster_node_id(cluster)).seat == SEAT_NONE;
+}
+
+struct request {
+    struct cluster *cluster;
+    uint64_t weight;
+};
+
+static bool ask_at(const char *address, void *context, struct error *err) {
+    const struct request *request = context;
+    return membership_ask_to_join(request->cluster, address, request->weight, err);
+}
+
+/* The roster's addresses are no use once all nodes have moved. */
+static void greet_hosts(struct peers *peers, const struct peer_settings *settings) {
+    for (size_t i = 0; i < settings->host_count; i++) {
+        struct hello host;
+        struct error ignored;
+        if (peers_inquire(peers, settings->hosts[i], &host, &ignored))
+            peers_introduce(peers, &host);
+    }
+}
+
+bool admission_plan_entrance(const struct peer_settings *settings, const char *folder,
+                             struct entrance *out, struct error *err) {
+    struct disk_space disk;
+    g_autofree char *packs = room_path(folder, ROOM_PACKS);
+    if (!disk_measure(packs, &disk, err))
+        return false;
+    uint64_t capacity_bytes =
+        settings->capacity_bytes ? settings->capacity_bytes : disk.total_bytes;
+    /* A file system's size can change from start to start, and chunks would move each time. */
+    *out = (struct entrance){.weight = MAX(capacity_bytes / GIB, 1),
+                             .keeps_old_weight = !settings->capacity_bytes,
+                             .copies = settings->copies};
+    return true;
+}
+
+bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
+                     const char *folder, struct error *err) {
+    struct entrance entrance;
+    if (!admission_plan_entrance(settings, folder, &entrance, err))
+        return false;
+    if (settings->host_count && needs_to_ask(cluster) &&
+        !try_each_host(settings, ask_at, &(struct request){cluster, entrance.weight}, err))
+        return false;
+    if (!membership_enter(cluster, entrance, err)) {
+        greet_hosts(cluster_peers(cluster), settings);
+        return false;
+    }
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    if (settings->copies && settings->copies != roster->copies)
+        log_warning("--copies is ignored: the cluster keeps %zu", roster->copies);
+    return true;
+}
+
+bool admission_is_seated(struct cluster *cluster) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    const struct member *own = own_member(cluster, roster);
+    if (!own || own->state != MEMBER_ACTIVE)
+        return true;
+    struct consensus_status status;
+    cluster_read_status(cluster, &status);
+    size_t voters = 0;
+    for (size_t i = 0; i < status.seat_count; i++)
+        voters += status.seats[i].seat == SEAT_VOTER;
+    return status.is_group_settled &&
+           (voters >= VOTERS_MAX || consensus_find_seat(&status, own->id).seat == SEAT_VOTER);
+}
+
+/* A new id shifts the placement, so other nodes too gain chunks that the replaced one held. */
+bool admission_require_shares(struct cluster *cluster, struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    const struct member *own = own_member(cluster, roster);
+    if (!own || own->state != MEMBER_ACTIVE)
+        return true;
+    struct peers *peers = cluster_peers(cluster);
+    if (peers_status(peers, own->id).gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+        return error_set(err, ERR_NOT_READY, "this node is fetching its share of the chunks");
+    for (const struct member *member = roster->members; member < roster->members + roster->count;
+         member++) {
+        struct peer_status peer = peers_status(peers, member->id);
+        bool is_away = !peer.is_up && clock_monotonic_ms() - peer.since_ms >= ABSENCE_MS;
+        /* One that is full cannot fetch, and others stand in for it. */
+        if (member->state == MEMBER_ACTIVE && !is_away && !peer.gauges[GAUGE_IS_FULL] &&
+            peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+            return error_set(err, ERR_NOT_READY,
+                             "node " ID_FORMAT " does not hold its share of the chunks yet",
+                             member->id);
+    }
+    return true;
+}

@@ -1,0 +1,68 @@
+#include "src/node/first_buckets.h"
+
+#include "keys/schema/user_id.h"
+#include "src/base/log.h"
+#include "src/object/bucket.h"
+
+enum {
+    STATUS_UNAVAILABLE = 503
+};
+
+/* Blanks around a name and spare commas do not count. Absent after the last. */
+static struct slice next_name(struct slice *rest) {
+    while (rest->ptr) {
+        struct slice name = slice_trim(slice_split(rest, ','));
+        if (name.len)
+            return name;
+    }
+    return NO_SLICE;
+}
+
+bool first_buckets_check(const struct options *options, struct error *err) {
+    struct slice rest = slice_of(option_text(options, OPTION_BUCKETS));
+    for (struct slice name = next_name(&rest); name.ptr; name = next_name(&rest))
+        if (!bucket_name_is_valid(name))
+            return error_set(err, ERR_INVALID_ARGUMENT, "%s: '%.*s' is not a bucket's name. %s",
+                             options->origins[OPTION_BUCKETS], SLICE_ARGS(name),
+                             error_message_of(ERR_INVALID_BUCKET_NAME));
+    return true;
+}
+
+static bool require_roots(const struct bucket *bucket, struct error *err) {
+    return slice_is(bucket->record.owner, ROOT_USER) ||
+           error_set(err, ERR_ACCESS_DENIED,
+                     "it belongs to the user %.*s, not to root; take it out of --buckets",
+                     SLICE_ARGS(user_id_name(bucket->record.owner)));
+}
+
+/* It looks first, since a node without room refuses to create even a bucket that exists. */
+static bool provide(const struct objects *objects, struct slice name, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = NULL;
+    struct bucket bucket;
+    if (!cluster_read(objects->cluster, &snapshot, err))
+        return false;
+    if (bucket_find(snapshot, name, &arena, &bucket, err))
+        return require_roots(&bucket, err);
+    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, NO_SLICE,
+                       err)) {
+        if (err->code == ERR_BUCKET_TAKEN)
+            return error_set(err, ERR_UNAVAILABLE, "a user has just taken its name");
+        return err->code == ERR_BUCKET_EXISTS;
+    }
+    log_info("created the bucket '%.*s'", SLICE_ARGS(name));
+    return true;
+}
+
+bool first_buckets_create(const struct objects *objects, const char *names, struct error *err) {
+    struct slice rest = slice_of(names);
+    for (struct slice name = next_name(&rest); name.ptr; name = next_name(&rest)) {
+        if (provide(objects, name, err))
+            continue;
+        error_prefix(err, "cannot create the bucket '%.*s'", SLICE_ARGS(name));
+        if (error_status(err) == STATUS_UNAVAILABLE || err->code == ERR_ACCESS_DENIED)
+            return false;
+        log_error("%s", err->cause);
+    }
+    return true;
+}

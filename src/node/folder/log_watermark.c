@@ -1,0 +1,41 @@
+#include "src/node/folder/log_watermark.h"
+
+#include "keys/schema/value.h"
+#include "src/base/io/file.h"
+
+enum {
+    NODE_ID,
+    LOG_INDEX,
+};
+
+static char *witness_path(const struct data_folder *folder) {
+    return g_build_filename(folder->path, "packs", "witness", NULL);
+}
+
+bool witness_read(const struct data_folder *folder, uint64_t *log_index, struct error *err) {
+    g_autofree char *path = witness_path(folder);
+    *log_index = 0;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    AUTO_ARENA arena = {0};
+    struct slice content;
+    struct counters witness;
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &witness, err))
+        return error_wrap(err, "read %s", path);
+    if (witness.fields[NODE_ID] != folder->node_id)
+        return error_set(err, ERR_CORRUPT, "the packs in %s are another node's", folder->path);
+    *log_index = witness.fields[LOG_INDEX];
+    return true;
+}
+
+bool witness_write(const struct data_folder *folder, uint64_t log_index, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = witness_path(folder);
+    struct counters witness = {{[NODE_ID] = folder->node_id, [LOG_INDEX] = log_index}};
+    return file_overwrite(path, counters_encode(&arena, &witness), err);
+}
+
+bool witness_remove(const struct data_folder *folder, struct error *err) {
+    g_autofree char *path = witness_path(folder);
+    return file_remove(path, err);
+}

@@ -1,0 +1,107 @@
+#include "src/node/front_ends.h"
+
+#include "src/base/log.h"
+
+enum {
+    ADMIN_CONNECTIONS_MAX = 64,
+    DRAIN_PATIENCE_MS = 30 * SECOND_MS,
+    ADMIN_DRAIN_PATIENCE_MS = 5 * SECOND_MS,
+};
+
+static bool is_loopback(const struct listener *listener) {
+    return g_str_has_prefix(listener->address, "127.") ||
+           g_str_has_prefix(listener->address, "[::1]");
+}
+
+static void set_up_services(struct front_ends *ends, const struct node_settings *settings,
+                            const struct objects *objects) {
+    ends->traffic = traffic_new();
+    ends->s3 = (struct s3_service){
+        .objects = objects,
+        .root = settings->root,
+        .read_only = settings->read_only,
+        .refuses_sigv2 = settings->refuses_sigv2,
+        .logs_requests = settings->logs_requests,
+        .master_key = settings->master_key,
+        .traffic = ends->traffic,
+    };
+    ends->console_s3 = ends->s3;
+    ends->console_s3.is_for_console = true;
+    ends->console_s3.refuses_sigv2 = true;
+    ends->console_s3.is_secure = settings->has_admin_tls;
+    ends->s3.domain = settings->domain;
+    ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
+    ends->channels.objects = objects;
+    ends->kv.objects = objects;
+    ends->kv.is_secure = ends->s3.is_secure;
+    ends->admin.root = settings->root;
+    ends->admin.read_only = settings->read_only;
+    ends->admin.s3_url = ends->s3_url;
+    ends->admin.console_s3 = s3_front_end(&ends->console_s3);
+}
+
+static bool listen_at(const char *address, bool has_tls, struct listener *out, char url[URL_SIZE],
+                      struct error *err) {
+    if (!listener_open(address, out, err))
+        return false;
+    g_snprintf(url, URL_SIZE, "%s://%s", has_tls ? "https" : "http", out->address);
+    return true;
+}
+
+static bool start_channels(struct front_ends *ends, const struct node_settings *settings,
+                           struct error *err) {
+    struct listener listener;
+    char url[URL_SIZE];
+    if (!listen_at(settings->channel_listen, settings->certificate, &listener, url, err))
+        return false;
+    log_info("listening: channels at %s", url);
+    return http_server_start(listener.fd, settings->client_limits, settings->certificate,
+                             channel_front_end(&ends->channels), &ends->channel_server, err);
+}
+
+static bool start_kv(struct front_ends *ends, const struct node_settings *settings,
+                     struct error *err) {
+    struct listener listener;
+    char url[URL_SIZE];
+    if (!listen_at(settings->kv_listen, settings->certificate, &listener, url, err))
+        return false;
+    log_info("listening: KV at %s", url);
+    return dual_server_start(listener.fd, settings->client_limits, settings->certificate,
+                             kv_front_end(&ends->kv), &ends->kv_server, err);
+}
+
+bool front_ends_start(struct front_ends *ends, const struct node_settings *settings,
+                      const struct objects *objects, struct error *err) {
+    struct listener s3;
+    struct listener admin;
+    set_up_services(ends, settings, objects);
+    if (!listen_at(settings->listen, settings->certificate, &s3, ends->s3_url, err) ||
+        !listen_at(settings->admin_listen, settings->has_admin_tls, &admin, ends->admin_url, err))
+        return false;
+    log_info("listening: S3 at %s, admin at %s", ends->s3_url, ends->admin_url);
+    if (settings->certificate && !settings->has_admin_tls && !is_loopback(&admin))
+        log_warning("the admin listener has no TLS: add --admin-tls, or use a network you trust");
+    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->client_limits.timeout_ms};
+    return http_server_start(admin.fd, admin_limits,
+                             settings->has_admin_tls ? settings->certificate : NULL,
+                             admin_front_end(&ends->admin), &ends->admin_server, err) &&
+           http_server_start(s3.fd, settings->client_limits, settings->certificate,
+                             s3_front_end(&ends->s3), &ends->s3_server, err) &&
+           (!settings->channel_listen || start_channels(ends, settings, err)) &&
+           (!settings->kv_listen || start_kv(ends, settings, err));
+}
+
+void front_ends_open(struct front_ends *ends) {
+    ends->s3.is_open = true;
+    ends->console_s3.is_open = true;
+    ends->channels.is_open = true;
+    ends->kv.is_open = true;
+}
+
+void front_ends_stop(struct front_ends *ends) {
+    /* These two come first, since their clients ask again at once when a wait is cut short. */
+    dual_server_stop(ends->kv_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
+}

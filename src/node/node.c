@@ -1,0 +1,245 @@
+#include "src/node/node.h"
+
+#include "raft/membership/membership.h"
+#include "raft/membership/upgrade.h"
+#include "src/backup/origin.h"
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/cli/options/root_keys.h"
+#include "src/node/admission.h"
+#include "src/node/first_buckets.h"
+#include "src/node/folder/log_watermark.h"
+#include "src/node/old_copy.h"
+
+enum {
+    STEWARD_INTERVAL_MS = 50,
+    READY_POLL_MS = 20,
+    /* A member that returns with little to fetch is ready only once it has all its copies. */
+    FIRST_REPAIR_PATIENCE_MS = 3 * SECOND_MS,
+};
+
+/* Enough bits to notice a mistake, and too few to test guesses against. */
+static uint64_t hash_keys(const struct credentials *keys) {
+    g_autofree char *text = g_strjoin("\n", keys->access_key, keys->secret_key, NULL);
+    struct sha256 hash = sha256_of(slice_of(text));
+    return 1 + cursor_fixed(&(struct cursor){.rest = sha256_slice(&hash)}, 2);
+}
+
+static bool open_peers(struct node *node, struct error *err) {
+    const struct peer_settings *settings = &node->settings->peers;
+    struct hello own = {
+        .format = FORMAT_OLDEST, .node_id = node->folder->node_id, .newest_format = FORMAT_NEWEST};
+    if (settings->listen) {
+        if (!listener_open(settings->listen, &node->peer_listener, err))
+            return false;
+        const char *address =
+            settings->advertise ? settings->advertise : node->peer_listener.address;
+        g_strlcpy(own.address, address, sizeof own.address);
+        log_info("node " ID_FORMAT " listens for peers at %s", own.node_id, own.address);
+    }
+    node->peers = peers_new(&own, settings->secret);
+    peers_set_gauge(node->peers, GAUGE_ROOT_KEYS, hash_keys(&node->settings->root));
+    return true;
+}
+
+/* Nothing is written before this, so a start that finds no port or no cluster leaves nothing. */
+static bool begin_folder(struct node *node, struct error *err) {
+    const struct node_settings *settings = node->settings;
+    struct data_folder *folder = node->folder;
+    /* The ballast comes first, since all that follows needs room. */
+    return reserve_make_room(folder->path, settings->disk_reserve_bytes, err) &&
+           (!settings->has_new_root_keys || root_keys_save(folder->path, &settings->root, err)) &&
+           (folder->state != FOLDER_CREATING ||
+            data_folder_set_state(folder, FOLDER_CREATING, err));
+}
+
+static bool open_storage(struct node *node, struct error *err) {
+    const struct node_settings *settings = node->settings;
+    struct data_folder *folder = node->folder;
+    bool is_new = folder->state == FOLDER_CREATING || folder->state == FOLDER_REJOINING;
+    struct storage_settings storage = {
+        .cluster = {.folder = folder->path,
+                    .peers = node->peers,
+                    .origin = ORIGIN_RESUME,
+                    .wall_ms = clock_wall_ms,
+                    .retention_bytes = settings->peers.retention_bytes,
+                    .read_only = settings->read_only},
+        .creates_packs = folder->state == FOLDER_CREATING,
+        .gc = settings->gc,
+        .upload_memory_bytes = settings->upload_memory_bytes,
+        .master_key = settings->master_key,
+    };
+    if (!settings->read_only)
+        storage.cluster.format = data_folder_format(folder);
+    storage.cluster.format.is_held = settings->holds_format;
+    if (is_new)
+        storage.cluster.origin = settings->peers.host_count ? ORIGIN_JOIN : ORIGIN_FOUND;
+    if (is_new && !admission_choose_cluster(folder, node->peers, node->peer_listener.fd,
+                                            &settings->peers, err))
+        return false;
+    peers_set_cluster(node->peers, folder->cluster_id, folder->lineage);
+    node->upkeep = (struct upkeep){
+        .folder = folder, .storage = &node->storage, .reserve_bytes = settings->disk_reserve_bytes};
+    if (is_new)
+        folder->lacks_share = storage.cluster.origin == ORIGIN_JOIN;
+    return begin_folder(node, err) && witness_read(folder, &storage.cluster.witnessed_index, err) &&
+           storage_open(&node->storage, &storage, err) &&
+           (!is_new || data_folder_set_state(folder, FOLDER_READY, err));
+}
+
+static bool start_writing(struct node *node, struct error *err) {
+    struct cluster *cluster = node->storage.objects.cluster;
+    if (!admission_check(cluster, &node->settings->peers, err))
+        return false;
+    peers_set_gauge(node->peers, GAUGE_FOLDER_FINGERPRINT, origin_fingerprint(node->folder->path));
+    member_marks_open(&node->upkeep.marks, node->folder, cluster);
+    bool has_peers = node->settings->peers.listen != NULL;
+    peers_set_withdrawn(node->peers, true);
+    if (has_peers)
+        peers_listen(node->peers, node->peer_listener.fd);
+    if (has_peers && !old_copy_refuse(node->folder, &node->settings->peers, cluster, err))
+        return false;
+    upkeep_start(&node->upkeep);
+    cluster_start(cluster);
+    peers_set_withdrawn(node->peers, false);
+    if (has_peers)
+        node->steward = worker_start("steward", STEWARD_INTERVAL_MS, membership_tend, cluster);
+    return true;
+}
+
+bool node_start(struct node *node, const struct node_settings *settings, struct data_folder *folder,
+                struct error *err) {
+    node->settings = settings;
+    node->folder = folder;
+    struct storage *storage = &node->storage;
+    struct front_ends *ends = &node->front_ends;
+    /* The listeners come before the stores, so that a long recovery does not look like a hang. */
+    if (!open_peers(node, err) || !front_ends_start(ends, settings, &storage->objects, err) ||
+        !open_storage(node, err))
+        return false;
+    node->repair = repair_new(&storage->copies, settings->peers.repair);
+    node->scrub = scrub_new(&storage->copies, settings->scrub);
+    node->projectors = projectors_new(&storage->objects);
+    node->timeline = timeline_start(ends->traffic, storage->objects.cluster);
+    node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
+    if (!settings->read_only && !start_writing(node, err))
+        return false;
+    node->parts = (struct node_parts){
+        .objects = &storage->objects,
+        .gc = storage->gc,
+        .repair = node->repair,
+        .traffic = ends->traffic,
+        .kv = &ends->kv,
+        .lifecycle = node->lifecycle,
+        .scrub = node->scrub,
+        .projectors = node->projectors,
+        .accountant = &node->accountant,
+        .timeline = node->timeline,
+        .certificate = settings->certificate,
+    };
+    ends->admin.node = &node->parts;
+    /* A client must not write to one of --buckets before it is known to be root's. */
+    if (settings->read_only ||
+        (!settings->first_buckets && admission_is_member(storage->objects.cluster)))
+        front_ends_open(ends);
+    return true;
+}
+
+/* False if the wait is over for good. */
+static bool pause_start(const struct node *node, const atomic_bool *stop) {
+    clock_sleep(READY_POLL_MS);
+    return !*stop && !peers_was_removed(node->peers);
+}
+
+static bool has_first_copies(struct node *node, uint64_t deadline_ms) {
+    AUTO_ROSTER roster = cluster_roster(node->storage.objects.cluster);
+    return roster->count == 1 || repair_status(node->repair).passes > 0 ||
+           clock_monotonic_ms() >= deadline_ms;
+}
+
+/* Readiness tells a rolling restart that it may take the next node, and that node's disk may turn
+ * out empty too. False if the wait is over for good. */
+static bool await_share(struct node *node, const atomic_bool *stop) {
+    struct wait_log log = {0};
+    struct error err;
+    while (!admission_require_shares(node->storage.objects.cluster, &err)) {
+        wait_log_note(&log, &err);
+        if (!pause_start(node, stop))
+            return false;
+    }
+    if (!data_folder_note_share(node->folder, &err))
+        log_error("%s", err.cause);
+    return true;
+}
+
+static void take_up_duties(struct node *node, const atomic_bool *stop) {
+    front_ends_open(&node->front_ends);
+    gc_start(node->storage.gc);
+    repair_start(node->repair);
+    scrub_start(node->scrub);
+    projectors_start(node->projectors);
+    lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
+    uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
+    while (!admission_is_seated(node->storage.objects.cluster) ||
+           !has_first_copies(node, deadline_ms))
+        if (!pause_start(node, stop))
+            return;
+    node->front_ends.admin.is_ready = !node->folder->lacks_share || await_share(node, stop);
+}
+
+bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err) {
+    node->front_ends.admin.is_ready = node->settings->read_only;
+    if (node->settings->read_only)
+        return true;
+    struct wait_log log = {0};
+    while (!admission_enter(node->storage.objects.cluster, &node->settings->peers,
+                            node->folder->path, err) ||
+           !first_buckets_create(&node->storage.objects, node->settings->first_buckets, err)) {
+        if (!pause_start(node, stop))
+            return true;
+        if (admission_is_final(err))
+            return false;
+        wait_log_note(&log, err);
+    }
+    /* A lone node has no steward, and is ready only at its final level. */
+    upgrade_tend(node->storage.objects.cluster);
+    take_up_duties(node, stop);
+    return true;
+}
+
+static void stop_front_ends(struct node *node, struct consensus *consensus) {
+    if (consensus)
+        consensus_hand_over(consensus);
+    front_ends_stop(&node->front_ends);
+    /* It may have been elected again meanwhile. */
+    if (consensus)
+        consensus_hand_over(consensus);
+}
+
+void node_stop(struct node *node) {
+    struct storage *storage = &node->storage;
+    struct consensus *consensus =
+        node->front_ends.admin.node ? cluster_consensus(storage->objects.cluster) : NULL;
+    node->front_ends.admin.draining = true;
+    if (node->front_ends.admin.node) {
+        peers_set_gauge(node->peers, GAUGE_IS_STOPPING, true);
+        gc_interrupt(storage->gc);
+        lifecycle_interrupt(node->lifecycle);
+        projectors_interrupt(node->projectors);
+        waiters_interrupt(cluster_waiters(storage->objects.cluster));
+    }
+    stop_front_ends(node, consensus);
+    if (consensus)
+        consensus_interrupt(consensus);
+    peers_stop(node->peers);
+    worker_stop(node->steward);
+    lifecycle_free(node->lifecycle);
+    repair_free(node->repair);
+    scrub_free(node->scrub);
+    projectors_free(node->projectors);
+    timeline_stop(node->timeline);
+    upkeep_stop(&node->upkeep);
+    storage_close(storage);
+    peers_free(node->peers);
+    g_clear_pointer(&node->front_ends.traffic, traffic_free);
+}

@@ -1,0 +1,35 @@
+/* node_settings.h: all that the options say of a node. */
+#pragma once
+
+#include "gc/gc.h"
+#include "src/cli/options/peer_options.h"
+#include "src/http/h1/server.h"
+#include "src/http/sign/sigv4.h"
+#include "src/node/reserve.h"
+#include "src/placement/scrub.h"
+
+struct node_settings {
+    const char *listen;
+    const char *admin_listen;
+    const char *channel_listen; /* Or NULL. */
+    const char *kv_listen;      /* Or NULL. */
+    const char *domain;         /* Or NULL. */
+    struct credentials root;
+    bool has_new_root_keys; /* They are made by this start, and not in the data folder yet. */
+    struct peer_settings peers;
+    struct gc_settings gc;
+    struct scrub_settings scrub;
+    uint64_t upload_memory_bytes;
+    uint64_t disk_reserve_bytes; /* Or RESERVE_AUTO. */
+    struct http_limits client_limits;
+    bool read_only;
+    bool holds_format;
+    struct certificate *certificate; /* NULL without TLS. */
+    bool has_admin_tls;
+    bool is_behind_tls_proxy;
+    bool logs_requests;
+    bool refuses_sigv2;
+    struct slice master_key;   /* Or absent. */
+    const char *first_buckets; /* With commas between them, or NULL. */
+    uint64_t lifecycle_interval_ms;
+};

@@ -1,0 +1,89 @@
+#include "src/node/reserve.h"
+
+#include <sys/stat.h>
+
+#include "src/node/folder/ballast.h"
+
+/* The part of a data folder that is the first on its file system stands for all that are. */
+struct volume {
+    const char *path; /* NULL for any other part, and for one that is not made yet. */
+    dev_t device;
+    uint64_t reserve_bytes;
+};
+
+static struct volume *find_volume(struct volume volumes[ROOM_PARTS], dev_t device) {
+    for (enum room_part part = 0; part < ROOM_PARTS; part++)
+        if (volumes[part].path && volumes[part].device == device)
+            return &volumes[part];
+    return NULL;
+}
+
+static bool choose_reserve(const char *path, enum room_part part, uint64_t configured_bytes,
+                           uint64_t *out, struct error *err) {
+    struct disk_space space;
+    if (!disk_measure(path, &space, err))
+        return false;
+    uint64_t automatic_bytes = CLAMP(space.total_bytes / 20, 64 * MIB, GIB);
+    bool is_given = part == ROOM_PACKS && configured_bytes != RESERVE_AUTO;
+    *out = is_given ? configured_bytes : MIN(configured_bytes, automatic_bytes);
+    return true;
+}
+
+static bool list_volumes(const char *folder, uint64_t configured_bytes,
+                         const uint64_t growth_bytes[ROOM_PARTS], struct arena *arena,
+                         struct volume out[ROOM_PARTS], struct error *err) {
+    for (enum room_part part = 0; part < ROOM_PARTS; part++) {
+        g_autofree char *path = room_path(folder, part);
+        struct stat status;
+        if (stat(path, &status) != 0)
+            continue;
+        struct volume *volume = find_volume(out, status.st_dev);
+        if (!volume) {
+            volume = &out[part];
+            *volume = (struct volume){arena_printf(arena, "%s", path), status.st_dev, 0};
+            if (!choose_reserve(path, part, configured_bytes, &volume->reserve_bytes, err))
+                return false;
+        }
+        volume->reserve_bytes += growth_bytes[part];
+    }
+    return true;
+}
+
+/* On the data folder's own file system, it lies in that folder. */
+static bool adjust_ballasts(const char *folder, struct volume volumes[ROOM_PARTS], bool may_create,
+                            struct error *err) {
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        return error_errno(err, "measure %s", folder);
+    const struct volume *own = find_volume(volumes, status.st_dev);
+    bool succeeded = ballast_adjust(folder, own ? own->reserve_bytes : 0, own && may_create, err);
+    for (const struct volume *volume = volumes; volume < volumes + ROOM_PARTS; volume++)
+        if (volume->path && volume != own)
+            succeeded &= ballast_adjust(volume->path, volume->reserve_bytes, may_create, err);
+    return succeeded;
+}
+
+bool reserve_make_room(const char *folder, uint64_t configured_bytes, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct volume volumes[ROOM_PARTS] = {0};
+    return list_volumes(folder, configured_bytes, (uint64_t[ROOM_PARTS]){0}, &arena, volumes,
+                        err) &&
+           adjust_ballasts(folder, volumes, false, err);
+}
+
+bool reserve_update(struct storage *storage, uint64_t configured_bytes, struct error *err) {
+    struct room *room = &storage->room;
+    /* Deleting makes LevelDB grow before it shrinks, so the reserve grows with the stores. */
+    uint64_t growth_bytes[ROOM_PARTS] = {
+        [ROOM_META] = store_room_bytes(cluster_store(storage->objects.cluster)),
+        [ROOM_INDEX] = blobs_room_bytes(storage->copies.blobs),
+    };
+    AUTO_ARENA arena = {0};
+    struct volume volumes[ROOM_PARTS] = {0};
+    if (!list_volumes(room->folder, configured_bytes, growth_bytes, &arena, volumes, err))
+        return false;
+    room->reserve_bytes = volumes[ROOM_PACKS].reserve_bytes;
+    for (enum room_part part = ROOM_PACKS + 1; part < ROOM_PARTS; part++)
+        room->other_reserve_bytes[part] = volumes[part].reserve_bytes;
+    return adjust_ballasts(room->folder, volumes, true, err);
+}

@@ -1,0 +1,63 @@
+/* As in SIV, the tag is derived from the MD5, and the mask from the tag. The parts of an upload
+ * therefore have different masks, though they share a salt. */
+#include "src/object/crypto/etag_seal.h"
+
+#include <openssl/crypto.h>
+
+enum {
+    TAG_BYTES = 8,
+    TAG_AT = CIPHER_SALT_BYTES,
+    MASKED_AT = TAG_AT + TAG_BYTES,
+};
+G_STATIC_ASSERT(MASKED_AT + MD5_DIGEST_LENGTH == SEALED_MD5_BYTES);
+
+static void derive_tag(const struct cipher *cipher, const uint8_t *salt, const struct checksum *md5,
+                       uint8_t *out) {
+    uint8_t context[CIPHER_SALT_BYTES + MD5_DIGEST_LENGTH];
+    memcpy(context, salt, CIPHER_SALT_BYTES);
+    memcpy(context + CIPHER_SALT_BYTES, md5->bytes, MD5_DIGEST_LENGTH);
+    cipher_derive(cipher, "etag-tag", slice_at(context, sizeof context), out, TAG_BYTES);
+}
+
+static void apply_mask(const struct cipher *cipher, const struct checksum *sealed,
+                       const uint8_t *in, uint8_t *out) {
+    uint8_t mask[MD5_DIGEST_LENGTH];
+    cipher_derive(cipher, "etag-mask", slice_at(sealed->bytes, MASKED_AT), mask, sizeof mask);
+    for (size_t i = 0; i < sizeof mask; i++)
+        out[i] = in[i] ^ mask[i];
+}
+
+struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5) {
+    g_assert(cipher->kind == ENCRYPTION_MASTER && md5->kind != CHECKSUM_SEALED_MD5);
+    struct checksum sealed = {.kind = CHECKSUM_SEALED_MD5};
+    memcpy(sealed.bytes, cipher_salt(cipher).ptr, CIPHER_SALT_BYTES);
+    derive_tag(cipher, sealed.bytes, md5, sealed.bytes + TAG_AT);
+    apply_mask(cipher, &sealed, md5->bytes, sealed.bytes + MASKED_AT);
+    return sealed;
+}
+
+struct checksum etag_unseal_with(const struct cipher *cipher, const struct checksum *sealed) {
+    struct checksum md5 = {.kind = CHECKSUM_MD5};
+    apply_mask(cipher, sealed, sealed->bytes + MASKED_AT, md5.bytes);
+    return md5;
+}
+
+bool etag_unseal(struct slice master_key, struct checksum *md5, struct error *err) {
+    if (md5->kind != CHECKSUM_SEALED_MD5)
+        return true;
+    if (!master_key.ptr)
+        return error_explain(err, ERR_INTERNAL,
+                             "The ETag is encrypted, and this node has no TALUS_MASTER_KEY.");
+    AUTO_CIPHER cipher = {.kind = ENCRYPTION_MASTER};
+    g_assert(master_key.len == sizeof cipher.key);
+    memcpy(cipher.key, master_key.ptr, sizeof cipher.key);
+    struct checksum opened = etag_unseal_with(&cipher, md5);
+    uint8_t tag[TAG_BYTES];
+    derive_tag(&cipher, md5->bytes, &opened, tag);
+    if (CRYPTO_memcmp(tag, md5->bytes + TAG_AT, sizeof tag) != 0)
+        return error_explain(
+            err, ERR_INTERNAL,
+            "This node's TALUS_MASTER_KEY is not the one that encrypted the ETag.");
+    *md5 = opened;
+    return true;
+}

@@ -1,0 +1,161 @@
+#include "src/object/lifecycle/expiry_removal.h"
+
+#include "gc/release/release.h"
+#include "src/object/lifecycle/expiry_subject.h"
+#include "src/object/version/update.h"
+#include "src/object/write/upload.h"
+
+enum {
+    BATCH_MAX = 128
+};
+
+struct removal {
+    struct object_deletion deletion; /* First, so that one pointer is a task's context for both. */
+    const struct expiry_page *page;
+    const struct expiry_candidate *candidate;
+};
+
+static bool decline(struct error *err) {
+    return error_set(err, ERR_PRECONDITION, "it is not due");
+}
+
+static bool was_left(const struct error *err) {
+    return err->code == ERR_PRECONDITION || err->code == ERR_ACCESS_DENIED ||
+           err->code == ERR_NO_SUCH_UPLOAD;
+}
+
+static bool read_rules(struct decision *decision, const struct bucket *bucket,
+                       const struct removal *removal, struct lifecycle_rules *out,
+                       struct error *err) {
+    *out = removal->page->rules;
+    return bucket->stamp == removal->page->bucket.stamp ||
+           lifecycle_read_rules(decision->snapshot, bucket, decision->arena, out, err);
+}
+
+static bool require_due(const struct removal *removal, const struct lifecycle_rules *rules,
+                        const struct lifecycle_subject *subject, struct error *err) {
+    return (subject->kind == removal->candidate->kind &&
+            lifecycle_due(rules, subject).at_ms <= objects_now_ms(removal->deletion.objects)) ||
+           decline(err);
+}
+
+/* Without its marker, an older version would come back. */
+static bool require_alone(struct decision *decision, const struct head *marker, struct error *err) {
+    struct row row;
+    struct counters line;
+    return decision_read(decision, key_of(decision->arena, FAMILY_LINE, marker->scope), &row,
+                         err) &&
+           counters_decode(row.value, &line, err) && (line.fields[LINE_ROWS] == 1 || decline(err));
+}
+
+static bool check_version(struct decision *decision, const struct bucket *bucket,
+                          const struct head *version, void *context, struct error *err) {
+    const struct removal *removal = context;
+    struct slice key = removal->candidate->key;
+    if (version->stamp == STAMP_ABSENT)
+        return decline(err);
+    struct lifecycle_rules rules;
+    struct head latest;
+    if (!read_rules(decision, bucket, removal, &rules, err) ||
+        !head_find_version(decision->snapshot, bucket, key, NULL, decision->arena, &latest, err))
+        return false;
+    struct lifecycle_subject subject = expiry_subject_of_latest(key, &version->manifest);
+    if (!slice_equal(version->key, latest.key) &&
+        !expiry_subject_of_noncurrent(decision->snapshot, bucket, &rules, key, &version->manifest,
+                                      &subject, err))
+        return false;
+    return require_due(removal, &rules, &subject, err) &&
+           (subject.kind != SUBJECT_MARKER || require_alone(decision, version, err));
+}
+
+static bool decide_abort(struct decision *decision, void *context, struct error *err) {
+    const struct removal *removal = context;
+    struct upload_name name = {removal->deletion.name, removal->candidate->upload};
+    struct upload upload;
+    struct lifecycle_rules rules;
+    if (!upload_require(decision, &name, &upload, err) ||
+        !read_rules(decision, &upload.bucket, removal, &rules, err))
+        return false;
+    struct lifecycle_subject subject = {SUBJECT_UPLOAD, name.object.key,
+                                        .since_ms = upload.record.initiated_ms};
+    if (!require_due(removal, &rules, &subject, err))
+        return false;
+    upload_close(decision, &upload);
+    release_later(decision, upload.scope, MARKER_RELEASING);
+    return true;
+}
+
+static void prepare(struct removal *out, const struct objects *objects,
+                    const struct expiry_page *page, const struct expiry_candidate *candidate) {
+    /* Naming no version is what makes a bucket with versioning add a marker. */
+    struct object_name name = {page->bucket.name, candidate->key, page->bucket.record.generation,
+                               candidate->kind == SUBJECT_CURRENT ? NULL : &candidate->version};
+    *out = (struct removal){
+        {objects, name, .check = check_version, .context = out, .cause = {.kind = EVENT_EXPIRY}},
+        page,
+        candidate};
+}
+
+/* They are all uploads, or all versions. */
+static bool remove_batch(const struct expiry *expiry, const struct expiry_page *page,
+                         const size_t *indexes, size_t count, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct removal *removals = arena_new(&arena, struct removal, count);
+    struct task *tasks = arena_new(&arena, struct task, count);
+    for (size_t i = 0; i < count; i++) {
+        prepare(&removals[i], expiry->objects, page, &page->candidates[indexes[i]]);
+        tasks[i].context = &removals[i];
+    }
+    if (page->candidates[indexes[0]].kind == SUBJECT_UPLOAD)
+        cluster_transact_each(expiry->objects->cluster, decide_abort, tasks, count);
+    else
+        object_delete_each(expiry->objects, tasks, count);
+    bool succeeded = true;
+    for (size_t i = 0; i < count; i++) {
+        const struct expiry_candidate *candidate = removals[i].candidate;
+        if (tasks[i].succeeded) {
+            expiry->removed[candidate->kind]++;
+        } else if (!was_left(&tasks[i].err)) {
+            *err = tasks[i].err;
+            succeeded =
+                error_wrap(err, "remove '%.*s'", SLICE_ARGS(slice_head(candidate->key, 100)));
+        }
+    }
+    return succeeded;
+}
+
+bool expiry_may_go_on(const struct expiry *expiry, struct error *err) {
+    return !expiry->must_stop(expiry->context) ||
+           error_explain(err, ERR_UNAVAILABLE, "The pass was stopped. The next one goes on.");
+}
+
+/* Deletions of one key would make each other's checks fail, so they take turns. The oldest goes
+ * first: each then still has its successor, and a marker is alone when its turn comes. */
+static bool must_wait(const struct expiry_page *page, const bool *is_done, size_t index) {
+    const struct expiry_candidate *candidate = &page->candidates[index];
+    return index + 1 < page->count && !is_done[index + 1] && candidate[1].kind != SUBJECT_UPLOAD &&
+           slice_equal(candidate->key, candidate[1].key);
+}
+
+static size_t choose_batch(const struct expiry_page *page, bool *is_done, size_t out[BATCH_MAX]) {
+    size_t count = 0;
+    for (size_t i = 0; i < page->count && count < BATCH_MAX; i++) {
+        if (is_done[i] || must_wait(page, is_done, i))
+            continue;
+        if (count && page->candidates[i].kind == SUBJECT_UPLOAD &&
+            page->candidates[out[0]].kind != SUBJECT_UPLOAD)
+            break;
+        is_done[i] = true;
+        out[count++] = i;
+    }
+    return count;
+}
+
+bool expiry_remove(const struct expiry *expiry, const struct expiry_page *page, struct error *err) {
+    g_autofree bool *is_done = g_new0(bool, page->count);
+    size_t indexes[BATCH_MAX];
+    for (size_t count; (count = choose_batch(page, is_done, indexes)) > 0;)
+        if (!expiry_may_go_on(expiry, err) || !remove_batch(expiry, page, indexes, count, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,95 @@
+#include "src/object/lifecycle/expiry_subject.h"
+
+struct lifecycle_subject expiry_subject_of_latest(struct slice key,
+                                                  const struct manifest *manifest) {
+    return (struct lifecycle_subject){
+        .kind = manifest->body == BODY_DELETE_MARKER ? SUBJECT_MARKER : SUBJECT_CURRENT,
+        .key = key,
+        .size = manifest->size,
+        .tags = manifest->attributes.tags,
+        .since_ms = manifest->modified_ms,
+    };
+}
+
+void expiry_subject_supersede(struct lifecycle_subject *subject, uint64_t successor_ms,
+                              uint64_t newer_noncurrent) {
+    subject->kind = SUBJECT_NONCURRENT;
+    /* The successor may be from a node whose clock is behind. */
+    subject->since_ms = MAX(subject->since_ms, successor_ms);
+    subject->newer_noncurrent = newer_noncurrent;
+}
+
+/* The noncurrent versions of a key that are newer than one of them. */
+struct newer {
+    struct snapshot *snapshot;
+    struct arena *arena;
+    struct slice base; /* Of the key's rows in the version family. */
+    struct version_id latest;
+    struct version_id version;
+};
+
+/* From `distance` above the version's sequence down to it, the version left out. */
+static struct scan *scan_newer(const struct newer *newer, uint64_t distance) {
+    struct version_id first = {.sequence = newer->version.sequence + distance};
+    return scan_open(newer->snapshot, scope_version(newer->arena, newer->base, first),
+                     scope_version(newer->arena, newer->base, newer->version));
+}
+
+static uint64_t farthest(const struct newer *newer) {
+    return newer->latest.sequence - newer->version.sequence - 1;
+}
+
+static bool count_newer(const struct newer *newer, uint64_t limit, uint64_t *out,
+                        struct error *err) {
+    *out = 0;
+    /* Past the newest, there may be many deleted rows to step over. */
+    if (!limit || !farthest(newer))
+        return true;
+    g_autoptr(scan_t) scan = scan_newer(newer, farthest(newer));
+    struct slice key;
+    struct row row;
+    while (*out < limit && row_next(scan, &key, &row))
+        (*out)++;
+    return scan_status(scan, err);
+}
+
+/* Scans only go from newer to older, so it starts ever further up until it meets a row. Leaves
+ * *out alone if the successor is the latest version. */
+static bool find_successor(const struct newer *newer, uint64_t *out_ms, struct error *err) {
+    bool is_found = false;
+    for (uint64_t distance = 1; !is_found && distance / 2 < farthest(newer); distance *= 2) {
+        g_autoptr(scan_t) scan = scan_newer(newer, MIN(distance, farthest(newer)));
+        struct row row;
+        for (struct slice key; row_next(scan, &key, &row); is_found = true) {
+            struct manifest manifest;
+            if (!manifest_decode(row.value, &manifest, err))
+                return false;
+            *out_ms = manifest.modified_ms;
+        }
+        if (!scan_status(scan, err))
+            return false;
+    }
+    return true;
+}
+
+bool expiry_subject_of_noncurrent(struct snapshot *snapshot, const struct bucket *bucket,
+                                  const struct lifecycle_rules *rules, struct slice key,
+                                  const struct manifest *manifest, struct lifecycle_subject *out,
+                                  struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct head latest;
+    if (!head_find_version(snapshot, bucket, key, NULL, &arena, &latest, err))
+        return false;
+    if (latest.manifest.version.sequence <= manifest->version.sequence)
+        return error_set(err, ERR_CORRUPT, "a key's versions are out of order");
+    struct newer newer = {snapshot, &arena, key_of(&arena, FAMILY_VERSION, latest.scope),
+                          latest.manifest.version, manifest->version};
+    uint64_t successor_ms = latest.manifest.modified_ms;
+    uint64_t count;
+    if (!find_successor(&newer, &successor_ms, err) ||
+        !count_newer(&newer, lifecycle_most_kept(rules), &count, err))
+        return false;
+    *out = expiry_subject_of_latest(key, manifest);
+    expiry_subject_supersede(out, successor_ms, count);
+    return true;
+}

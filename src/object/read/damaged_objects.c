@@ -1,0 +1,86 @@
+#include "src/object/read/damaged_objects.h"
+
+#include "src/object/read/reference_walk.h"
+#include "src/placement/chunk_rpc.h"
+
+struct search {
+    const struct objects *objects;
+    damage_visitor *visit;
+    void *context;
+    /* The upload whose rows are being summed up. Its names borrow from the arena. */
+    struct arena arena;
+    struct slice upload_scope;
+    struct damaged_object object;
+};
+
+/* Keeps in the selection only those that this member does not hold either. */
+static void strike_held(struct copies *copies, uint64_t id, struct selection *lacking) {
+    AUTO_CALL call = {0};
+    bool is_held[RUN_CHUNKS_MAX];
+    struct error ignored;
+    if (!holder_begin_probe(copies, &call, id, lacking, false, &ignored) ||
+        !holder_read_flags(&call, lacking->count, is_held, &ignored))
+        return;
+    size_t count = lacking->count;
+    lacking->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_held[i])
+            selection_add(lacking, lacking->positions[i]);
+}
+
+static uint64_t count_missing_bytes(struct copies *copies, const struct run *run) {
+    struct chunk chunks[RUN_CHUNKS_MAX];
+    struct selection lacking = {.chunks = chunks};
+    for (size_t i = 0; i < run->count; i++) {
+        chunks[i].sha = run->chunks[i].sha;
+        if (!blobs_holds(copies->blobs, &chunks[i].sha))
+            selection_add(&lacking, i);
+    }
+    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+    /* Twice, since a copy can move from a node that was not asked yet to one that was. */
+    for (size_t turn = 0; turn < 2 * roster->count && lacking.count; turn++)
+        strike_held(copies, roster->members[turn % roster->count].id, &lacking);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < lacking.count; i++)
+        if (!blobs_holds(copies->blobs, &chunks[lacking.positions[i]].sha))
+            bytes += run->chunks[lacking.positions[i]].size;
+    return bytes;
+}
+
+static void report_upload(struct search *search) {
+    if (search->object.missing_bytes)
+        search->visit(&search->object, search->context);
+    search->object.missing_bytes = 0;
+    search->upload_scope = NO_SLICE;
+    arena_release(&search->arena);
+}
+
+static bool search_holding(const struct holding *holding, void *context, struct error *err) {
+    struct search *search = context;
+    if (holding->holder > HELD_BY_OPEN_UPLOAD)
+        return true;
+    if (holding->is_unreadable)
+        return error_set(err, ERR_CORRUPT, "a chunkref is damaged or of a newer format");
+    uint64_t missing_bytes = count_missing_bytes(search->objects->copies, &holding->run);
+    if (missing_bytes && !slice_equal(holding->upload_scope, search->upload_scope)) {
+        report_upload(search);
+        search->upload_scope = arena_copy(&search->arena, holding->upload_scope);
+        struct scope name = scope_parse(&search->arena, search->upload_scope);
+        search->object =
+            (struct damaged_object){name.bucket, name.object, holding->version,
+                                    .is_open_upload = holding->holder == HELD_BY_OPEN_UPLOAD};
+    }
+    search->object.missing_bytes += missing_bytes;
+    return true;
+}
+
+bool damage_list(const struct objects *objects, damage_visitor *visit, void *context,
+                 struct error *err) {
+    AUTO_VIEW view;
+    if (!view_open(&view, objects, err))
+        return false;
+    struct search search = {objects, visit, .context = context};
+    bool succeeded = holdings_walk(view.snapshot, search_holding, &search, err);
+    report_upload(&search);
+    return succeeded;
+}

@@ -1,0 +1,34 @@
+/* reference_walk.h: every reference to a chunk in a snapshot, and what holds it.
+ * Invariants: It reads each family once, in order, and keeps only the versions of one key. */
+#pragma once
+
+#include "keys/records/reference_record.h"
+#include "keys/schema/key.h"
+#include "src/store/store.h"
+
+/* From the strongest claim to the weakest. */
+enum holder {
+    HELD_BY_CURRENT,
+    HELD_BY_OLD_VERSION,
+    HELD_BY_OPEN_UPLOAD,
+    HELD_BY_STAGING,  /* An attempt that runs, or that a crash has cut short. */
+    HELD_FOR_RELEASE, /* It is deleted, and waits for the releaser. */
+    HELD_BY_NOTHING,  /* Only damage leaves such a row. */
+    HOLDERS
+};
+
+/* One chunkref row. It lasts for the visitor's call. */
+struct holding {
+    struct scope name;
+    struct slice upload_scope;
+    enum holder holder;
+    struct version_id version; /* Of the first two holders. */
+    bool is_unreadable;        /* The run is then empty. */
+    struct run run;
+};
+
+typedef bool holding_visitor(const struct holding *holding, void *context, struct error *err);
+
+/* In order of bucket, key and upload. */
+MUST_USE bool holdings_walk(struct snapshot *snapshot, holding_visitor *visit, void *context,
+                            struct error *err);

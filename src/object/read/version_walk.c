@@ -1,0 +1,125 @@
+#include "src/object/read/version_walk.h"
+
+#include "src/object/version/head.h"
+
+/* One of the two families that are merged. */
+struct strand {
+    struct scan *scan;
+    struct slice base;
+    bool needs_step;
+    bool has_row;
+    struct slice key;
+    struct row row;
+};
+
+struct version_walk {
+    struct arena arena;
+    struct arena step_arena;
+    struct strand current;
+    struct strand older;
+    GString *last_object; /* The scope, less the bucket's, of the last key whose latest is past. */
+};
+
+void version_walk_close(struct version_walk *walk) {
+    g_clear_pointer(&walk->current.scan, scan_close);
+    g_clear_pointer(&walk->older.scan, scan_close);
+    g_string_free(walk->last_object, TRUE);
+    arena_release(&walk->step_arena);
+    arena_release(&walk->arena);
+    g_free(walk);
+}
+
+static void open_strand(struct strand *strand, struct snapshot *snapshot, struct slice base,
+                        const struct list_query *query, struct arena *arena) {
+    *strand = (struct strand){.base = base, .needs_step = true};
+    strand->scan = scan_open(snapshot, listing_first_key(query, base, arena),
+                             listing_past_prefix(arena, base, query->prefix));
+}
+
+/* The marker's version may be gone, and an older one have become the latest. */
+static bool resume_in_key(struct version_walk *walk, struct snapshot *snapshot,
+                          const struct bucket *bucket, struct slice key, struct version_id marker,
+                          struct error *err) {
+    struct arena *arena = &walk->arena;
+    struct head latest;
+    struct head null = {0};
+    if (!head_find_version(snapshot, bucket, key, NULL, arena, &latest, err) ||
+        (!marker.nonce && !head_find_version(snapshot, bucket, key, &marker, arena, &null, err)))
+        return false;
+    if (!marker.nonce)
+        marker.sequence = null.stamp != STAMP_ABSENT ? null.manifest.version.sequence : UINT64_MAX;
+    struct slice older = scope_object(arena, walk->older.base, key);
+    if (latest.manifest.version.sequence < marker.sequence) {
+        scan_seek(walk->current.scan, scope_object(arena, walk->current.base, key));
+        scan_seek(walk->older.scan, older);
+        return true;
+    }
+    marker.nonce = UINT64_MAX;
+    scan_seek(walk->older.scan, key_after(arena, scope_version(arena, older, marker)));
+    slice_append(walk->last_object, scope_object(arena, NO_SLICE, key));
+    return true;
+}
+
+bool version_walk_open(struct snapshot *snapshot, const struct bucket *bucket,
+                       const struct list_query *query, const struct version_id *after_version,
+                       struct version_walk **out, struct error *err) {
+    g_autoptr(version_walk_t) walk = g_new0(struct version_walk, 1);
+    struct arena *arena = &walk->arena;
+    walk->last_object = g_string_new(NULL);
+    open_strand(&walk->current, snapshot, key_of(arena, FAMILY_MANIFEST, bucket->scope), query,
+                arena);
+    open_strand(&walk->older, snapshot, key_of(arena, FAMILY_VERSION, bucket->scope), query, arena);
+    bool is_in_key = after_version && slice_starts_with(query->after, query->prefix) &&
+                     !listing_common_prefix(query, query->after).ptr;
+    if (is_in_key && !resume_in_key(walk, snapshot, bucket, query->after, *after_version, err))
+        return false;
+    *out = g_steal_pointer(&walk);
+    return true;
+}
+
+static bool step(struct strand *strand, struct error *err) {
+    if (strand->needs_step)
+        strand->has_row = row_next(strand->scan, &strand->key, &strand->row);
+    strand->needs_step = false;
+    return strand->has_row || scan_status(strand->scan, err);
+}
+
+static struct slice past_base(const struct strand *strand) {
+    return slice_skip(strand->key, strand->base.len);
+}
+
+bool version_walk_next(struct version_walk *walk, struct walked_version *out, struct error *err) {
+    *out = (struct walked_version){0};
+    arena_release(&walk->step_arena);
+    if (!step(&walk->current, err) || !step(&walk->older, err))
+        return false;
+    /* A current version's scope is a prefix of its older ones', and so sorts before them. */
+    bool takes_older = walk->older.has_row &&
+                       (!walk->current.has_row ||
+                        slice_compare(past_base(&walk->older), past_base(&walk->current)) < 0);
+    struct strand *strand = takes_older ? &walk->older : &walk->current;
+    if (!strand->has_row)
+        return true;
+    strand->needs_step = true;
+    struct scope name = scope_parse(
+        &walk->step_arena, key_scope(takes_older ? FAMILY_VERSION : FAMILY_MANIFEST, strand->key));
+    if (name.depth != (takes_older ? SCOPE_UPLOAD : SCOPE_OBJECT))
+        return error_set(err, ERR_CORRUPT, "a listed key is damaged");
+    struct slice object = past_base(strand);
+    object.len -= takes_older ? sizeof(struct version_id) : 0;
+    out->key = name.object;
+    out->is_latest = !slice_equal(object, slice_of_string(walk->last_object));
+    g_string_truncate(walk->last_object, 0);
+    slice_append(walk->last_object, object);
+    return manifest_decode(strand->row.value, &out->manifest, err);
+}
+
+void version_walk_skip(struct version_walk *walk, struct slice prefix) {
+    /* The prefix may lie in a row that the first seek gives up. */
+    struct slice current = listing_past_prefix(&walk->step_arena, walk->current.base, prefix);
+    struct slice older = listing_past_prefix(&walk->step_arena, walk->older.base, prefix);
+    scan_seek(walk->current.scan, current);
+    scan_seek(walk->older.scan, older);
+    walk->current.needs_step = true;
+    walk->older.needs_step = true;
+}

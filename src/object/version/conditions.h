@@ -1,0 +1,48 @@
+/* conditions.h: ETags, and the conditions that a client can put on an object. Pure. */
+#pragma once
+
+#include "keys/records/object_record.h"
+
+struct etag {
+    char text[sizeof "\"-65535\"" + 2 * (size_t)MD5_DIGEST_LENGTH];
+};
+
+/* With its quotes. */
+/* The MD5 must not be sealed. */
+struct etag etag_of(const struct fingerprint *fingerprint);
+/* `text` may lack the quotes. */
+bool etag_matches(const struct fingerprint *fingerprint, struct slice text);
+
+struct since {
+    bool given;
+    uint64_t unix_ms;
+};
+
+/* Zeroed, there are none. */
+struct conditions {
+    struct slice if_match; /* Each is "*" or a list of ETags. */
+    struct slice if_none_match;
+    struct since if_modified_since;
+    struct since if_unmodified_since;
+    /* These two are for deletes. */
+    struct since if_modified_at;
+    bool has_size;
+    uint64_t if_size;
+};
+
+/* Whether they ask for more than that there is an object, or that there is none. */
+bool conditions_compare(const struct conditions *conditions);
+/* If so, the manifest that is judged must not have a sealed MD5. */
+bool conditions_name_etag(const struct conditions *conditions);
+
+enum judgement {
+    CONDITIONS_HOLD,
+    CONDITIONS_NOT_MODIFIED,
+    CONDITIONS_FAIL,
+};
+
+enum judgement conditions_judge(const struct conditions *conditions,
+                                const struct manifest *manifest);
+/* For a write, or a copy's source. `manifest` is NULL if there is no object. */
+MUST_USE bool conditions_require(const struct conditions *conditions,
+                                 const struct manifest *manifest, struct error *err);

@@ -1,0 +1,186 @@
+#include "src/object/version/history.h"
+
+#include "gc/release/release.h"
+#include "src/base/random.h"
+
+struct change {
+    struct decision *decision;
+    const struct bucket *bucket;
+    struct slice scope;
+    struct counters line;
+    bool has_changed_line;
+    struct notice *notice;
+};
+
+static bool begin_change(struct change *change, const struct head *current, struct error *err) {
+    struct decision *decision = change->decision;
+    txn_check(decision->txn, current->key, current->stamp);
+    if (!change->bucket->record.versioning)
+        return true;
+    struct row row;
+    return decision_read(decision, key_of(decision->arena, FAMILY_LINE, change->scope), &row,
+                         err) &&
+           counters_decode(row.value, &change->line, err);
+}
+
+static void end_change(const struct change *change) {
+    struct txn *txn = change->decision->txn;
+    struct arena *arena = change->decision->arena;
+    if (!change->has_changed_line)
+        return;
+    struct slice key = key_of(arena, FAMILY_LINE, change->scope);
+    if (change->line.fields[LINE_ROWS])
+        txn_set(txn, key, counters_encode(arena, &change->line));
+    else
+        txn_delete(txn, key);
+}
+
+/* `sign` is 1 for a lock that comes, and -1 for one that goes. */
+static void count_lock(struct decision *decision, const struct bucket *bucket,
+                       const struct lock *lock, int sign) {
+    if (!lock->mode && lock->hold != HOLD_ON)
+        return;
+    struct arena *arena = decision->arena;
+    struct slice key = key_of(arena, FAMILY_LOCKS, bucket->scope);
+    struct counters counts = {{[LOCKS_HELD] = lock->hold == HOLD_ON ? (uint64_t)sign : 0,
+                               [LOCKS_RETAINED] = lock->mode ? (uint64_t)sign : 0}};
+    txn_sum(decision->txn, key, counters_encode(arena, &counts));
+    txn_max(decision->txn, key,
+            counters_encode(arena, &(struct counters){{[LOCKS_LATEST_MS] = lock->until_ms}}));
+}
+
+static void put_row(struct change *change, const struct manifest *manifest, bool is_current) {
+    struct arena *arena = change->decision->arena;
+    struct slice key = is_current ? key_of(arena, FAMILY_MANIFEST, change->scope)
+                                  : key_of(arena, FAMILY_VERSION,
+                                           scope_version(arena, change->scope, manifest->version));
+    txn_set(change->decision->txn, key, manifest_encode(arena, manifest));
+    change->notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
+    if (is_current) {
+        change->notice->after = listed_of(manifest);
+        return;
+    }
+    uint64_t *line = change->line.fields;
+    change->has_changed_line = true;
+    line[LINE_ROWS]++;
+    line[LINE_LAST_SEQUENCE] = MAX(line[LINE_LAST_SEQUENCE], manifest->version.sequence);
+    if (!manifest->version.nonce)
+        line[LINE_NULL_END] = manifest->version.sequence + 1;
+}
+
+static void delete_row(struct change *change, const struct head *version) {
+    txn_delete(change->decision->txn, version->key);
+    change->notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
+    if (version->is_current) {
+        change->notice->before = listed_of(&version->manifest);
+        return;
+    }
+    /* Its attributes can change without the line. */
+    txn_check(change->decision->txn, version->key, version->stamp);
+    change->has_changed_line = true;
+    change->line.fields[LINE_ROWS]--;
+    if (!version->manifest.version.nonce)
+        change->line.fields[LINE_NULL_END] = 0;
+}
+
+static void release_body(struct decision *decision, const struct head *version) {
+    struct arena *arena = decision->arena;
+    const struct manifest *manifest = &version->manifest;
+    if (manifest->body == BODY_MULTIPART) {
+        release_later(decision, scope_upload(arena, version->scope, manifest->upload),
+                      MARKER_RELEASING);
+        return;
+    }
+    struct slice scope = plain_body_scope(arena, version->scope, manifest->upload);
+    if (manifest->body == BODY_CHUNKS)
+        release_attempt(decision, scope, manifest->size);
+    else if (manifest->size > 0)
+        txn_delete(decision->txn, key_of(arena, FAMILY_INLINE, scope));
+}
+
+static void destroy(struct change *change, const struct head *version) {
+    delete_row(change, version);
+    release_body(change->decision, version);
+    count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
+    change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
+}
+
+static void move_row(struct change *change, const struct head *version) {
+    delete_row(change, version);
+    put_row(change, &version->manifest, !version->is_current);
+}
+
+static bool destroy_older_null(struct change *change, struct error *err) {
+    struct decision *decision = change->decision;
+    if (!change->line.fields[LINE_NULL_END])
+        return true;
+    struct version_id above = {change->line.fields[LINE_NULL_END], UINT64_MAX};
+    struct head null;
+    if (!head_find_older(decision->snapshot, change->scope, &above, decision->arena, &null, err))
+        return false;
+    if (null.stamp == STAMP_ABSENT || null.manifest.version.nonce)
+        return error_set(err, ERR_CORRUPT, "a key's line names a version that is not there");
+    destroy(change, &null);
+    return true;
+}
+
+bool history_add(struct decision *decision, struct notice *notice, const struct head *current,
+                 struct manifest *manifest, struct error *err) {
+    const struct bucket *bucket = notice->bucket;
+    struct change change = {decision, bucket, current->scope, .notice = notice};
+    if (!begin_change(&change, current, err))
+        return false;
+    bool is_null = bucket->record.versioning != VERSIONING_ENABLED;
+    uint64_t last_sequence =
+        MAX(change.line.fields[LINE_LAST_SEQUENCE], current->manifest.version.sequence);
+    manifest->version.sequence = bucket->record.versioning ? last_sequence + 1 : 0;
+    manifest->version.nonce = is_null ? 0 : random_id();
+    if (is_null && !destroy_older_null(&change, err))
+        return false;
+    if (current->stamp != STAMP_ABSENT && is_null && !current->manifest.version.nonce)
+        destroy(&change, current);
+    else if (current->stamp != STAMP_ABSENT)
+        move_row(&change, current);
+    put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
+    count_lock(decision, bucket, &manifest->attributes.lock, 1);
+    notice->usage.fields[USAGE_BYTES] += manifest->size;
+    end_change(&change);
+    return true;
+}
+
+/* The newest in the version family but for `version`. */
+static bool find_heir(const struct change *change, const struct head *version, struct head *out,
+                      struct error *err) {
+    struct decision *decision = change->decision;
+    if (!head_find_older(decision->snapshot, change->scope, NULL, decision->arena, out, err))
+        return false;
+    return !slice_equal(out->key, version->key) ||
+           head_find_older(decision->snapshot, change->scope, &version->manifest.version,
+                           decision->arena, out, err);
+}
+
+bool history_remove(struct decision *decision, struct notice *notice, const struct head *current,
+                    const struct head *version, struct error *err) {
+    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
+    if (!begin_change(&change, current, err))
+        return false;
+    destroy(&change, version);
+    bool has_current = current->stamp != STAMP_ABSENT && !version->is_current;
+    struct head heir = {0};
+    if (!has_current && change.line.fields[LINE_ROWS] && !find_heir(&change, version, &heir, err))
+        return false;
+    if (head_manifest(&heir))
+        move_row(&change, &heir);
+    end_change(&change);
+    return true;
+}
+
+void history_amend(struct decision *decision, const struct bucket *bucket,
+                   const struct head *version, const struct attributes *attributes) {
+    struct manifest manifest = version->manifest;
+    manifest.attributes = *attributes;
+    txn_check(decision->txn, version->key, version->stamp);
+    txn_set(decision->txn, version->key, manifest_encode(decision->arena, &manifest));
+    count_lock(decision, bucket, &version->manifest.attributes.lock, -1);
+    count_lock(decision, bucket, &attributes->lock, 1);
+}

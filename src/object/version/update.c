@@ -1,0 +1,166 @@
+#include "src/object/version/update.h"
+
+#include "src/object/crypto/etag_seal.h"
+#include "src/object/version/history.h"
+#include "src/object/version/object_lock.h"
+
+bool object_require_conditions(const struct objects *objects, const struct conditions *conditions,
+                               const struct head *version, struct error *err) {
+    if (!head_manifest(version) || !conditions_name_etag(conditions))
+        return conditions_require(conditions, head_manifest(version), err);
+    struct manifest manifest = version->manifest;
+    return etag_unseal(objects->master_key, &manifest.fingerprint.md5, err) &&
+           conditions_require(conditions, &manifest, err);
+}
+
+bool object_publish(const struct objects *objects, struct decision *decision, struct notice notice,
+                    const struct conditions *conditions, struct manifest *manifest,
+                    struct error *err) {
+    struct head current;
+    if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
+        !object_require_conditions(objects, conditions, &current, err))
+        return false;
+    manifest->modified_ms = objects_date_ms(objects);
+    lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
+                       manifest->modified_ms);
+    notice.version = manifest;
+    return history_add(decision, &notice, &current, manifest, err) &&
+           objects->project(decision, &notice, err);
+}
+
+static bool judge_deletion(const struct object_deletion *deletion, const struct head *version,
+                           struct error *err) {
+    if (head_is_marker(version) && deletion->conditions.if_match.ptr)
+        return error_code(err, ERR_PRECONDITION);
+    return object_require_conditions(deletion->objects, &deletion->conditions, version, err);
+}
+
+static bool add_marker(struct decision *decision, const struct bucket *bucket,
+                       const struct head *current, struct object_deletion *deletion,
+                       struct error *err) {
+    struct manifest marker = {.modified_ms = objects_date_ms(deletion->objects),
+                              .body = BODY_DELETE_MARKER};
+    struct notice notice = {bucket, deletion->name.key, deletion->cause, .version = &marker};
+    if (notice.cause.kind)
+        notice.cause.kind =
+            notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
+    if (!history_add(decision, &notice, current, &marker, err) ||
+        !deletion->objects->project(decision, &notice, err))
+        return false;
+    deletion->is_marker = true;
+    deletion->marker = marker.version;
+    return true;
+}
+
+static bool decide_delete(struct decision *decision, void *context, struct error *err) {
+    struct object_deletion *deletion = context;
+    const struct object_name *name = &deletion->name;
+    struct bucket bucket;
+    struct head version;
+    if (!bucket_require(decision, name->bucket, name->generation, &bucket, err) ||
+        !head_find_version(decision->snapshot, &bucket, name->key, name->version, decision->arena,
+                           &version, err) ||
+        (deletion->check &&
+         !deletion->check(decision, &bucket, &version, deletion->context, err)) ||
+        !judge_deletion(deletion, &version, err))
+        return false;
+    deletion->is_marker = head_is_marker(&version);
+    deletion->marker = version.manifest.version;
+    bool adds_marker = bucket.record.versioning && !name->version;
+    if (!adds_marker && version.stamp == STAMP_ABSENT)
+        return true;
+    struct head current = version;
+    if (!version.is_current &&
+        !head_find(decision->snapshot, &bucket, name->key, decision->arena, &current, err))
+        return false;
+    if (adds_marker)
+        return add_marker(decision, &bucket, &current, deletion, err);
+    struct notice notice = {&bucket, name->key, deletion->cause, .version = &version.manifest};
+    return lock_require_free(&version.manifest.attributes.lock, objects_now_ms(deletion->objects),
+                             deletion->bypasses_governance, err) &&
+           history_remove(decision, &notice, &current, &version, err) &&
+           deletion->objects->project(decision, &notice, err);
+}
+
+static struct slice key_of_task(const struct task *task) {
+    return ((const struct object_deletion *)task->context)->name.key;
+}
+
+/* For each task, how many before it name the same key. */
+static size_t *rank_by_key(const struct task *tasks, size_t count, struct arena *arena) {
+    size_t *ranks = arena_new(arena, size_t, count);
+    for (size_t i = 0; i < count; i++)
+        for (size_t earlier = i; earlier-- > 0 && !ranks[i];)
+            if (slice_equal(key_of_task(&tasks[earlier]), key_of_task(&tasks[i])))
+                ranks[i] = ranks[earlier] + 1;
+    return ranks;
+}
+
+static bool has_met_outage(const struct task *task) {
+    return !task->succeeded && error_status(&task->err) == 503;
+}
+
+/* Of the changes to one key that go to the log together, all but one would fail their checks. So
+ * they go in waves that name each key once. */
+void object_delete_each(const struct objects *objects, struct task *tasks, size_t count) {
+    AUTO_ARENA arena = {0};
+    const size_t *ranks = rank_by_key(tasks, count, &arena);
+    struct task *wave = arena_new(&arena, struct task, count);
+    const struct task *outage = NULL; /* Each later wave would wait for it again. */
+    for (size_t rank = 0, done = 0; done < count; rank++) {
+        size_t size = 0;
+        for (size_t i = 0; i < count; i++)
+            if (ranks[i] == rank)
+                wave[size++] = (struct task){.context = tasks[i].context};
+        for (size_t i = 0; i < size && outage; i++)
+            wave[i].err = outage->err;
+        if (!outage)
+            cluster_transact_each(objects->cluster, decide_delete, wave, size);
+        for (size_t i = 0, taken = 0; i < count; i++) {
+            if (ranks[i] != rank)
+                continue;
+            tasks[i] = wave[taken++];
+            outage = has_met_outage(&tasks[i]) ? &tasks[i] : outage;
+        }
+        done += size;
+    }
+}
+
+bool object_delete(struct object_deletion *deletion, struct error *err) {
+    return cluster_transact(deletion->objects->cluster, decide_delete, deletion, err);
+}
+
+struct amendment {
+    const struct objects *objects;
+    struct object_name name;
+    struct cause cause;
+    amend_fn *amend;
+    void *context;
+    struct version_id *id;
+};
+
+static bool decide_amend(struct decision *decision, void *context, struct error *err) {
+    const struct amendment *amendment = context;
+    const struct object_name *name = &amendment->name;
+    struct bucket bucket;
+    struct head version;
+    if (!bucket_require(decision, name->bucket, name->generation, &bucket, err) ||
+        !head_find_version(decision->snapshot, &bucket, name->key, name->version, decision->arena,
+                           &version, err) ||
+        !head_require_object(&version, name->version, err))
+        return false;
+    struct attributes attributes = version.manifest.attributes;
+    if (!amendment->amend(decision, &bucket, &version.manifest, &attributes, amendment->context,
+                          err))
+        return false;
+    history_amend(decision, &bucket, &version, &attributes);
+    *amendment->id = version.manifest.version;
+    struct notice notice = {&bucket, name->key, amendment->cause, .version = &version.manifest};
+    return amendment->objects->project(decision, &notice, err);
+}
+
+bool object_amend(const struct objects *objects, struct object_name name, struct cause cause,
+                  amend_fn *amend, void *context, struct version_id *id, struct error *err) {
+    return cluster_transact(objects->cluster, decide_amend,
+                            &(struct amendment){objects, name, cause, amend, context, id}, err);
+}

@@ -1,0 +1,26 @@
+/* put.h: storing a whole object. The bytes go through the attempt, between these two calls. */
+#pragma once
+
+#include "src/object/version/update.h"
+#include "src/object/write/attempt.h"
+
+/* Judges the conditions already, to spare the client an upload that cannot succeed. The bucket,
+ * the key and the cipher must outlive the attempt; the view need not. */
+MUST_USE bool put_begin(const struct view *view, const struct bucket *bucket, struct slice key,
+                        const struct conditions *conditions, const struct cipher *cipher,
+                        uint64_t expected_bytes, struct attempt **out, struct error *err);
+
+struct put {
+    const struct conditions *conditions;
+    struct fingerprint fingerprint; /* Of the plain bytes. */
+    struct attributes attributes;   /* The encryption is taken from the attempt. */
+    struct cause cause;
+
+    /* The result. */
+    struct manifest manifest;
+    enum versioning versioning; /* The bucket's. */
+};
+
+/* A publish_attempt_fn whose context is a struct put. */
+MUST_USE bool put_publish(struct decision *decision, const struct attempt_result *result,
+                          void *context, struct error *err);

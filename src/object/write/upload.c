@@ -1,0 +1,163 @@
+#include "src/object/write/upload.h"
+
+#include "gc/release/release.h"
+#include "src/object/write/checksum_choice.h"
+
+static struct slice scope_of(struct arena *arena, const struct bucket *bucket, struct slice key,
+                             struct upload_id id) {
+    return scope_upload(arena, scope_object(arena, bucket->scope, key), id);
+}
+
+struct creation {
+    struct upload_name name;
+    struct upload_record record;
+};
+
+static bool decide_create(struct decision *decision, void *context, struct error *err) {
+    const struct creation *creation = context;
+    struct arena *arena = decision->arena;
+    struct bucket bucket;
+    if (!bucket_require(decision, creation->name.object.bucket, creation->name.object.generation,
+                        &bucket, err))
+        return false;
+    struct slice scope = scope_of(arena, &bucket, creation->name.object.key, creation->name.id);
+    txn_set(decision->txn, key_of(arena, FAMILY_UPLOAD, scope),
+            upload_record_encode(arena, &creation->record));
+    return true;
+}
+
+bool upload_create(const struct objects *objects, struct object_name name,
+                   struct upload_record record, struct upload_id *out, struct error *err) {
+    *out = objects_new_upload_id();
+    record.initiated_ms = objects_date_ms(objects);
+    struct creation creation = {{name, *out}, record};
+    return checksum_require_storable(objects, record.checksum_kind, err) &&
+           copies_require_room(objects->copies, err) &&
+           cluster_transact(objects->cluster, decide_create, &creation, err);
+}
+
+static bool decode_upload(struct row row, struct upload *out, struct error *err) {
+    if (!row.value.ptr)
+        return error_code(err, ERR_NO_SUCH_UPLOAD);
+    return upload_record_decode(row.value, &out->record, err);
+}
+
+bool upload_find(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
+                 struct upload_id id, struct arena *arena, struct upload *out, struct error *err) {
+    *out = (struct upload){*bucket, id, .scope = scope_of(arena, bucket, key, id)};
+    struct row row;
+    return row_get(snapshot, key_of(arena, FAMILY_UPLOAD, out->scope), arena, &row, err) &&
+           decode_upload(row, out, err);
+}
+
+bool upload_require(struct decision *decision, const struct upload_name *name, struct upload *out,
+                    struct error *err) {
+    if (!bucket_require(decision, name->object.bucket, name->object.generation, &out->bucket, err))
+        return false;
+    out->id = name->id;
+    out->scope = scope_of(decision->arena, &out->bucket, name->object.key, name->id);
+    struct row row;
+    return decision_read(decision, key_of(decision->arena, FAMILY_UPLOAD, out->scope), &row, err) &&
+           decode_upload(row, out, err);
+}
+
+void upload_close(struct decision *decision, const struct upload *upload) {
+    txn_delete(decision->txn, key_of(decision->arena, FAMILY_UPLOAD, upload->scope));
+    txn_delete(decision->txn, key_of(decision->arena, FAMILY_TALLY, upload->scope));
+}
+
+static bool decide_abort(struct decision *decision, void *context, struct error *err) {
+    struct upload upload;
+    if (!upload_require(decision, context, &upload, err))
+        return false;
+    upload_close(decision, &upload);
+    release_later(decision, upload.scope, MARKER_RELEASING);
+    return true;
+}
+
+bool upload_abort(const struct objects *objects, struct upload_name name, struct error *err) {
+    return cluster_transact(objects->cluster, decide_abort, &name, err);
+}
+
+bool upload_unlock(const struct keyring *keys, const struct encryption *stored, struct cipher *out,
+                   struct error *err) {
+    return cipher_unlock(keys, stored, out, err) ||
+           (err->code == ERR_ACCESS_DENIED &&
+            error_explain(err, ERR_INVALID_REQUEST,
+                          "The customer's key (SSE-C) is not the one that began the upload."));
+}
+
+bool upload_unlock_checksums(const struct keyring *keys, const struct encryption *stored,
+                             bool uses_checksums, struct cipher *out, struct error *err) {
+    *out = no_cipher;
+    bool is_needed =
+        stored->kind == ENCRYPTION_CUSTOMER ? uses_checksums : encryption_masks_digests(stored);
+    bool is_given = keys && keys->has_customer;
+    return (!is_needed && !is_given) || upload_unlock(keys, stored, out, err);
+}
+
+typedef struct fingerprint masking_fn(const struct cipher *cipher, struct fingerprint fingerprint);
+
+static void convert_digests(const struct cipher *cipher, masking_fn *convert,
+                            struct part_record *record) {
+    struct fingerprint fallback = {record->fingerprint.md5, .checksum = record->fallback};
+    record->fallback = convert(cipher, fallback).checksum;
+    record->fingerprint = convert(cipher, record->fingerprint);
+}
+
+bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
+                       const struct cipher *cipher, uint16_t after, size_t limit, GArray *out,
+                       struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice base = key_of(&arena, FAMILY_PART, upload->scope);
+    g_autoptr(scan_t) scan = scan_open(snapshot, key_after(&arena, scope_part(&arena, base, after)),
+                                       key_prefix_end(&arena, base));
+    struct slice key;
+    struct row row;
+    for (size_t count = 0; count < limit && row_next(scan, &key, &row); count++) {
+        struct listed_part part = {.number = scope_parse(&arena, key_scope(FAMILY_PART, key)).part};
+        if (!part_record_decode(row.value, &part.record, err))
+            return false;
+        convert_digests(cipher, cipher_unmask, &part.record);
+        g_array_append_val(out, part);
+    }
+    return scan_status(scan, err);
+}
+
+bool part_begin(const struct objects *objects, const struct upload *upload, struct slice key,
+                uint16_t number, const struct cipher *cipher, uint64_t expected_bytes,
+                struct attempt **out, struct error *err) {
+    g_assert(number >= 1 && number <= PARTS_MAX);
+    g_assert(cipher->kind == upload->record.attributes.encryption.kind);
+    struct attempt_target target = {upload->bucket, key, number, upload->id, cipher};
+    return attempt_begin(objects, &target, expected_bytes, out, err);
+}
+
+bool part_publish(struct decision *decision, const struct attempt_result *result, void *context,
+                  struct error *err) {
+    struct part_record *record = context;
+    struct arena *arena = decision->arena;
+    const struct attempt_target *target = result->target;
+    struct slice upload_scope = scope_of(arena, &target->bucket, target->key, target->upload);
+    struct slice part_scope = scope_part(arena, upload_scope, target->part);
+    struct slice key = key_of(arena, FAMILY_PART, part_scope);
+    struct row row;
+    if (!decision_read(decision, key, &row, err))
+        return false;
+    if (row.value.ptr) {
+        struct part_record replaced;
+        if (!part_record_decode(row.value, &replaced, err))
+            return false;
+        release_attempt(decision, scope_attempt(arena, part_scope, replaced.attempt),
+                        replaced.size);
+    }
+    record->attempt = result->attempt;
+    record->size = result->size;
+    record->modified_ms = objects_date_ms(result->objects);
+    struct part_record stored = *record;
+    stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
+    convert_digests(target->cipher, cipher_mask, &stored);
+    txn_set(decision->txn, key, part_record_encode(arena, &stored));
+    txn_sum(decision->txn, key_of(arena, FAMILY_TALLY, upload_scope), number_encode(arena, 1));
+    return true;
+}

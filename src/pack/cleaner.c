@@ -1,0 +1,276 @@
+#include "src/pack/cleaner.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "src/base/io/file.h"
+#include "src/base/log.h"
+#include "src/base/thread/pace.h"
+#include "src/pack/lost_records.h"
+#include "src/pack/pack.h"
+
+enum {
+    BLOCK = 4096,
+    REWRITE_MIN_WASTE = 16 * KIB,
+    /* A pack is rewritten once it wastes one part in so many of its live size. */
+    WASTE_DIVISOR = 4,
+    BTRFS_WASTE_DIVISOR = 10, /* There no space comes back in any other way. */
+    MOVE_BATCH_BYTES = 3 * MIB / 2,
+    MOVE_BATCH_RECORDS = 4096,
+    /* A rewrite frees what it has moved after each step, so it works on a nearly full disk. */
+    MOVE_STEP_BYTES = 8 * MIB,
+    MOVE_ROOM_BYTES = 3 * MOVE_STEP_BYTES,
+};
+
+struct survey {
+    bool removed;
+    bool wants_rewrite;
+    uint64_t live_bytes;
+};
+
+static bool is_wasteful(uint64_t live_bytes, uint64_t held_bytes, unsigned divisor) {
+    uint64_t waste = held_bytes - MIN(live_bytes, held_bytes);
+    return live_bytes == 0 || waste >= MAX(REWRITE_MIN_WASTE, live_bytes / divisor);
+}
+
+bool cleaner_wants_rewrite(uint64_t live_bytes, uint64_t held_bytes) {
+    return is_wasteful(live_bytes, held_bytes, WASTE_DIVISOR);
+}
+
+static uint64_t held_bytes(const struct stat *status) {
+    return (uint64_t)status->st_blocks * 512;
+}
+
+static bool punch(int fd, uint64_t begin, uint64_t end, struct error *err) {
+    off_t first = (off_t)((begin + BLOCK - 1) / BLOCK * BLOCK);
+    off_t last = (off_t)(end / BLOCK * BLOCK);
+    if (first >= last)
+        return true;
+    off_t data = lseek(fd, first, SEEK_DATA);
+    if (data >= last || (data < 0 && errno == ENXIO))
+        return true;
+    /* Where the file system has no holes, the pack looks wasteful and is rewritten instead. */
+    if (fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, first, last - first) != 0 &&
+        errno != EOPNOTSUPP)
+        return error_errno(err, "punch a hole");
+    return true;
+}
+
+/* Punches the gaps between live records, and the one from the last of them to `end`. */
+static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t *live_bytes,
+                       struct error *err) {
+    uint64_t gap_begin = 0;
+    struct extent extent;
+    struct sha256 sha;
+    while (extent_walk_next(walk, &extent, &sha)) {
+        if (!punch(fd, gap_begin, extent.offset, err))
+            return false;
+        gap_begin = MAX(gap_begin, (uint64_t)extent.offset + extent.length);
+        *live_bytes += extent.length;
+    }
+    return extent_walk_status(walk, err) && punch(fd, gap_begin, end, err);
+}
+
+static bool is_on_btrfs(int fd) {
+    struct statfs status;
+    return fstatfs(fd, &status) == 0 && (uint32_t)status.f_type == BTRFS_SUPER_MAGIC;
+}
+
+/* What a hole hides cannot be measured, so a pack that has one is rewritten too. */
+static bool survey_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, struct survey *out,
+                            struct error *err) {
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, cleaner->index, pack, 0);
+    uint64_t live_bytes = 0;
+    struct extent extent;
+    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);)
+        live_bytes += extent.length;
+    bool sealed = pack < walk.totals.checkpoint_pack;
+    off_t end = sealed ? lseek(fd, 0, SEEK_END) : walk.totals.checkpoint_offset;
+    if (end < 0)
+        return error_errno(err, "measure");
+    off_t hole = lseek(fd, 0, SEEK_HOLE);
+    out->wants_rewrite =
+        (hole >= 0 && hole < end) || is_wasteful(live_bytes, (uint64_t)end, BTRFS_WASTE_DIVISOR);
+    return extent_walk_status(&walk, err);
+}
+
+/* Makes it safe to destroy whatever is dead in the index as the walk sees it. */
+static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
+                        struct error *err) {
+    store_sync(index_store(cleaner->index));
+    return floor_raise(cleaner->floor, walk->totals.newest_ts, 0, err);
+}
+
+/* The index forgets the pack first. If the file stays after all, it is only replayed. */
+static bool remove_pack(struct cleaner *cleaner, uint32_t pack, const char *path,
+                        struct error *err) {
+    index_forget_pack(cleaner->index, pack);
+    store_sync(index_store(cleaner->index));
+    return unlink(path) == 0 || error_errno(err, "remove");
+}
+
+static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct survey *out,
+                            struct error *err) {
+    g_autofree char *path = pack_path(cleaner->folder, pack);
+    AUTO_FD fd = open(path, O_RDWR | O_CLOEXEC);
+    *out = (struct survey){.removed = fd < 0 && errno == ENOENT};
+    if (fd < 0)
+        return out->removed || error_errno(err, "open");
+    /* Before and during a rewrite, holes free the extents that are wholly dead, which makes room
+     * for it on a full disk. */
+    if (is_on_btrfs(fd)) {
+        if (!survey_on_btrfs(cleaner, pack, fd, out, err))
+            return false;
+        if (!out->wants_rewrite)
+            return true;
+    }
+
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, cleaner->index, pack, 0);
+    struct stat before;
+    if (fstat(fd, &before) != 0)
+        return error_errno(err, "measure");
+    /* Beyond the checkpoint lie records that are not in the index yet. */
+    g_assert(pack <= walk.totals.checkpoint_pack);
+    bool sealed = pack < walk.totals.checkpoint_pack;
+    uint64_t end = sealed ? (uint64_t)before.st_size : walk.totals.checkpoint_offset;
+    if (!secure_walk(cleaner, &walk, err) || !punch_gaps(fd, &walk, end, &out->live_bytes, err))
+        return false;
+
+    struct stat after;
+    if (fstat(fd, &after) != 0)
+        return error_errno(err, "measure");
+    out->removed = sealed && out->live_bytes == 0;
+    if (out->removed && !remove_pack(cleaner, pack, path, err))
+        return false;
+    uint64_t kept_bytes = out->removed ? 0 : held_bytes(&after);
+    out->wants_rewrite |= cleaner_wants_rewrite(out->live_bytes, kept_bytes);
+    cleaner->returned_bytes += held_bytes(&before) - MIN(kept_bytes, held_bytes(&before));
+    return true;
+}
+
+struct move {
+    struct parcel parcel;
+    GArray *sources; /* The extent that each record had. */
+};
+
+static void move_release(struct move *move) {
+    g_array_unref(move->sources);
+    parcel_release(&move->parcel);
+}
+
+static bool publish_move(struct index_edit *edit, void *context, struct error *err) {
+    const struct move *move = context;
+    for (size_t i = 0; i < move->parcel.count; i++) {
+        const struct record *record = &move->parcel.records[i];
+        struct blob *row = index_edit_row(edit, &record->sha, err);
+        if (!row)
+            return false;
+        if (extent_equal(row->extent, g_array_index(move->sources, struct extent, i)))
+            row->extent = record->extent;
+        else
+            index_edit_mark_dirty(edit, record->extent.pack);
+    }
+    return true;
+}
+
+static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_reader *reader,
+                        struct extent extent, const struct sha256 *sha, struct error *err) {
+    struct blob row;
+    struct record record;
+    if (!index_get(cleaner->index, sha, &row, err))
+        return false;
+    if (!pack_read(reader, cleaner->folder, extent, sha, &record, err)) {
+        /* It stays where it is: part of it may still be of use to somebody. */
+        log_error("chunk %s cannot be moved: %s", sha256_hex(sha).text, err->cause);
+        bool is_new;
+        return err->code == ERR_CORRUPT && losses_mark(cleaner->index, sha, extent, &is_new, err);
+    }
+    record.written_at_ts = MAX(record.written_at_ts, row.written_at_ts);
+    parcel_add(&move->parcel, &record);
+    g_array_append_val(move->sources, extent);
+    return true;
+}
+
+/* Moves the next live records from *offset on, and adds their size to *bytes. */
+static bool move_batch(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, size_t *bytes,
+                       struct error *err) {
+    AUTO(move_release)
+    struct move move = {.parcel =
+                            parcel_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
+                        .sources = g_array_new(FALSE, FALSE, sizeof(struct extent))};
+    move.parcel.skips_cache = true;
+    AUTO_PACK_READER reader = {0};
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, cleaner->index, pack, *offset);
+    struct extent extent;
+    struct sha256 sha;
+    size_t taken = 0;
+    while (taken < MOVE_BATCH_BYTES && move.parcel.count < MOVE_BATCH_RECORDS &&
+           extent_walk_next(&walk, &extent, &sha)) {
+        if (!add_to_move(cleaner, &move, &reader, extent, &sha, err))
+            return false;
+        taken += extent.length;
+        *offset = extent.offset + 1;
+    }
+    if (!extent_walk_status(&walk, err))
+        return false;
+    *bytes += taken;
+    cleaner->moved_bytes += taken;
+    return move.parcel.count == 0 ||
+           appender_append(cleaner->appender, &move.parcel, publish_move, &move, err);
+}
+
+/* Sets *finished when nothing is left to move. */
+static bool move_step(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, bool *finished,
+                      struct error *err) {
+    for (size_t bytes = 0; bytes < MOVE_STEP_BYTES && !*finished;) {
+        size_t bytes_before = bytes;
+        if (!move_batch(cleaner, pack, offset, &bytes, err))
+            return false;
+        *finished = bytes == bytes_before;
+    }
+    return true;
+}
+
+static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
+                       struct error *err) {
+    struct survey survey;
+    if (!free_dead_space(cleaner, pack, &survey, err))
+        return false;
+    if (survey.removed || !survey.wants_rewrite)
+        return true;
+    appender_seal(cleaner->appender, pack);
+    uint32_t offset = 0;
+    for (bool finished = false; !finished && !*stop;) {
+        pace_rest();
+        if (survey.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
+            return false;
+        if (!move_step(cleaner, pack, &offset, &finished, err) ||
+            !free_dead_space(cleaner, pack, &survey, err))
+            return false;
+    }
+    return true;
+}
+
+bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cleaner->lock);
+    g_autoptr(GArray) packs = index_take_dirty(cleaner->index);
+    bool succeeded = true;
+    for (size_t i = 0; i < packs->len && !*stop; i++) {
+        uint32_t pack = g_array_index(packs, uint32_t, i);
+        pace_rest();
+        struct error failure;
+        if (clean_pack(cleaner, pack, stop, &failure))
+            continue;
+        index_mark_dirty(cleaner->index, pack);
+        *err = failure;
+        succeeded = error_wrap(err, "clean pack %08x", pack);
+    }
+    return succeeded;
+}

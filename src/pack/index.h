@@ -1,0 +1,87 @@
+/* index.h: which chunks this node holds, and where.
+ * Invariants: The packs are its log. It knows how much of each it has seen, and the rest is
+ *             replayed at a start. In what it has seen, what no row points to is dead.
+ *             A row points only at bytes that are synced.
+ * Threads:    Any. An edit holds the writers' lock from its beginning to its end. */
+#pragma once
+
+#include "src/pack/record.h"
+#include "src/store/store.h"
+
+struct index;
+struct index_edit;
+
+struct blob {
+    struct sha256 sha;
+    struct extent extent; /* Nowhere, if this node does not hold the chunk. */
+    uint64_t written_at_ts;
+    bool is_damaged; /* Its record was found missing, or to fail its checksum. */
+};
+
+struct index_totals {
+    uint32_t checkpoint_pack; /* Where the next record goes. */
+    uint32_t checkpoint_offset;
+    uint64_t chunks;
+    uint64_t stored_bytes;
+    uint64_t newest_ts; /* No row ever had a higher written_at. */
+    uint64_t packs_id;
+};
+
+/* Refuses an index that was built from other packs. */
+MUST_USE bool index_open(const char *folder, uint64_t packs_id, struct index **out,
+                         struct error *err);
+/* Accepts NULL. */
+void index_close(struct index *index);
+struct store *index_store(struct index *index);
+struct index_totals index_totals(struct index *index);
+
+MUST_USE bool index_get(struct index *index, const struct sha256 *sha, struct blob *out,
+                        struct error *err);
+/* Appends up to `limit` struct blob, in order of SHA-256. `after` is NULL for the first page. */
+MUST_USE bool index_list(struct index *index, const struct sha256 *after, size_t limit, GArray *out,
+                         struct error *err);
+
+struct index_edit *index_edit_begin(struct index *index);
+/* The row as the edit has it so far, to be changed in place. NULL on an error. */
+struct blob *index_edit_row(struct index_edit *edit, const struct sha256 *sha, struct error *err);
+/* Does what a record in a pack says. A restamp of a chunk that is not held does nothing. */
+MUST_USE bool index_edit_record(struct index_edit *edit, const struct record *record,
+                                struct error *err);
+/* Notes that the pack is seen up to there. One pack in an edit. */
+void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset);
+/* Both end the edit. A commit is not synced. */
+void index_edit_commit(struct index_edit *edit);
+void index_edit_abort(struct index_edit *edit);
+
+/* 0 for a pack that it does not know. */
+MUST_USE bool index_seen_bytes(struct index *index, uint32_t pack, uint64_t *out,
+                               struct error *err);
+/* The numbers of the packs that it knows, as uint32_t. */
+MUST_USE bool index_list_packs(struct index *index, GArray *out, struct error *err);
+void index_forget_pack(struct index *index, uint32_t pack);
+
+/* A pack is dirty while it may hold dead bytes that the cleaner has not seen. */
+void index_mark_dirty(struct index *index, uint32_t pack);
+void index_edit_mark_dirty(struct index_edit *edit, uint32_t pack);
+/* Their numbers, as uint32_t. They are clean from then on. */
+GArray *index_take_dirty(struct index *index);
+
+/* The live records of one pack, in order, as one snapshot shows them. */
+struct extent_walk {
+    struct arena arena;
+    struct snapshot *snapshot;
+    struct scan *scan;
+    struct index_totals totals;
+    bool damaged;
+};
+
+void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pack,
+                      uint32_t from_offset);
+/* The same, and then those of the later packs. */
+void extent_walk_open_through(struct extent_walk *walk, struct index *index, uint32_t pack,
+                              uint32_t from_offset, uint32_t last_pack);
+bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha);
+/* After a false from extent_walk_next: whether the walk really saw every record. */
+MUST_USE bool extent_walk_status(struct extent_walk *walk, struct error *err);
+void extent_walk_close(struct extent_walk *walk);
+#define AUTO_EXTENT_WALK AUTO(extent_walk_close) struct extent_walk

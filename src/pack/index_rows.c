@@ -1,0 +1,78 @@
+#include "src/pack/index_rows.h"
+
+struct slice totals_encode(struct arena *arena, const struct index_totals *totals) {
+    struct counters counters = {{totals->checkpoint_pack, totals->checkpoint_offset, totals->chunks,
+                                 totals->stored_bytes, totals->newest_ts, totals->packs_id}};
+    return counters_encode(arena, &counters);
+}
+
+bool totals_decode(struct slice value, struct index_totals *out, struct error *err) {
+    struct counters counters;
+    if (!counters_decode(value, &counters, err))
+        return false;
+    const uint64_t *fields = counters.fields;
+    *out = (struct index_totals){(uint32_t)fields[0], (uint32_t)fields[1], fields[2],
+                                 fields[3],           fields[4],           fields[5]};
+    return true;
+}
+
+struct slice seen_key(struct arena *arena, uint32_t pack) {
+    char number[4];
+    codec_store(number, pack, sizeof number);
+    return key_of(arena, FAMILY_PACK, slice_at(number, sizeof number));
+}
+
+struct slice blob_key(struct arena *arena, const struct sha256 *sha) {
+    return key_of(arena, FAMILY_CHUNKBLOB, sha256_slice(sha));
+}
+
+struct slice blob_encode(struct arena *arena, const struct blob *blob) {
+    GString *out = value_begin();
+    codec_put_varint(out, blob->extent.pack);
+    codec_put_varint(out, blob->extent.offset);
+    codec_put_varint(out, blob->extent.length);
+    codec_put_fixed(out, blob->written_at_ts, 8);
+    codec_put_varint(out, blob->is_damaged);
+    return arena_take(arena, out);
+}
+
+bool blob_decode(struct slice key, struct slice value, struct blob *out, struct error *err) {
+    *out = (struct blob){0};
+    struct cursor name = {.rest = key_scope(FAMILY_CHUNKBLOB, key)};
+    cursor_copy(&name, out->sha.bytes, sizeof out->sha.bytes);
+    if (!value.ptr)
+        return true;
+    struct cursor cursor = value_open(value);
+    out->extent.pack = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
+    out->extent.offset = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
+    out->extent.length = (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
+    out->written_at_ts = cursor_fixed(&cursor, 8);
+    out->is_damaged = cursor_at_most(&cursor, 1);
+    cursor.failed |= !cursor_done(&name);
+    return value_close(&cursor, "a row of the chunk index", err);
+}
+
+struct slice extent_key(struct arena *arena, uint32_t pack, uint32_t offset) {
+    char place[8];
+    codec_store(place, pack, 4);
+    codec_store(place + 4, offset, 4);
+    return key_of(arena, FAMILY_EXTENT, slice_at(place, sizeof place));
+}
+
+struct slice extent_encode(struct arena *arena, const struct blob *blob) {
+    GString *out = value_begin();
+    codec_put_varint(out, blob->extent.length);
+    slice_append(out, sha256_slice(&blob->sha));
+    return arena_take(arena, out);
+}
+
+bool extent_decode(struct slice key, struct slice value, struct extent *extent,
+                   struct sha256 *sha) {
+    struct cursor place = {.rest = key_scope(FAMILY_EXTENT, key)};
+    extent->pack = (uint32_t)cursor_fixed(&place, 4);
+    extent->offset = (uint32_t)cursor_fixed(&place, 4);
+    struct cursor cursor = value_open(value);
+    extent->length = (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
+    cursor_copy(&cursor, sha->bytes, sizeof sha->bytes);
+    return cursor_done(&place) && cursor_done(&cursor);
+}

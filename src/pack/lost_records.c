@@ -1,0 +1,69 @@
+#include "src/pack/lost_records.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "src/base/log.h"
+#include "src/pack/pack.h"
+
+static bool set_mark(struct index *index, const struct sha256 *sha, struct extent extent,
+                     bool is_damaged, bool *has_changed, struct error *err) {
+    struct index_edit *edit = index_edit_begin(index);
+    struct blob *row = index_edit_row(edit, sha, err);
+    bool has_row = row != NULL;
+    *has_changed = has_row && extent_equal(row->extent, extent) && row->is_damaged != is_damaged;
+    if (!*has_changed) {
+        index_edit_abort(edit);
+        return has_row;
+    }
+    row->is_damaged = is_damaged;
+    index_edit_commit(edit);
+    return true;
+}
+
+bool losses_mark(struct index *index, const struct sha256 *sha, struct extent extent, bool *is_new,
+                 struct error *err) {
+    return set_mark(index, sha, extent, true, is_new, err);
+}
+
+bool losses_unmark(struct index *index, const struct sha256 *sha, struct extent extent,
+                   struct error *err) {
+    bool has_changed;
+    return set_mark(index, sha, extent, false, &has_changed, err);
+}
+
+static bool check_pack(struct index *index, const char *folder, uint32_t pack, struct error *err) {
+    g_autofree char *path = pack_path(folder, pack);
+    struct stat status = {0};
+    uint64_t seen_bytes;
+    if (stat(path, &status) != 0 && errno != ENOENT)
+        return error_errno(err, "measure %s", path);
+    if (!index_seen_bytes(index, pack, &seen_bytes, err))
+        return false;
+    if ((uint64_t)status.st_size >= seen_bytes)
+        return true;
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, index, pack, 0);
+    size_t lost = 0;
+    struct extent extent;
+    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);) {
+        bool is_lost = (off_t)extent.offset + extent.length > status.st_size;
+        bool is_new;
+        if (is_lost && !losses_mark(index, &sha, extent, &is_new, err))
+            return false;
+        lost += is_lost;
+    }
+    if (lost)
+        log_error("%s is missing or cut short: this node lacks %zu of its chunks", path, lost);
+    return extent_walk_status(&walk, err);
+}
+
+bool losses_find(struct index *index, const char *folder, struct error *err) {
+    g_autoptr(GArray) packs = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (!index_list_packs(index, packs, err))
+        return false;
+    for (size_t i = 0; i < packs->len; i++)
+        if (!check_pack(index, folder, g_array_index(packs, uint32_t, i), err))
+            return false;
+    return true;
+}

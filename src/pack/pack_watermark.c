@@ -1,0 +1,77 @@
+#include "src/pack/pack_watermark.h"
+
+#include "keys/schema/hlc.h"
+#include "keys/schema/value.h"
+#include "src/base/clock.h"
+#include "src/base/io/file.h"
+#include "src/base/log.h"
+#include "src/base/random.h"
+#include "src/pack/pack.h"
+
+/* The id is never 0 and comes last, so the file keeps its length. */
+enum {
+    TS,
+    PACK,
+    PACKS_ID,
+};
+
+static char *floor_path(const char *folder) {
+    return g_build_filename(folder, "floor", NULL);
+}
+
+static bool save(struct floor *floor, uint64_t ts, uint32_t pack, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = floor_path(floor->folder);
+    struct counters counters = {{[TS] = ts, [PACK] = pack, [PACKS_ID] = floor->packs_id}};
+    if (!file_overwrite(path, counters_encode(&arena, &counters), err))
+        return false;
+    floor->ts = ts;
+    floor->pack = pack;
+    return true;
+}
+
+bool floor_create(struct floor *floor, const char *folder, struct error *err) {
+    *floor = (struct floor){.folder = folder, .packs_id = random_id()};
+    return folder_create(folder, err) && save(floor, 0, 0, err);
+}
+
+/* The loss of these few bytes must not lock the packs away. A folder without packs is more likely
+ * a disk that is not mounted. */
+static bool replace_lost(struct floor *floor, const char *folder, struct error *err) {
+    g_autoptr(GArray) packs = NULL;
+    if (!pack_list(folder, &packs, err))
+        return false;
+    if (packs->len == 0)
+        return error_set(err, ERR_CORRUPT, "%s has neither packs nor a floor file", folder);
+    log_warning("%s has lost its floor file, and gets a new one", folder);
+    *floor = (struct floor){.folder = folder, .packs_id = random_id()};
+    uint32_t last_pack = (uint32_t)g_array_index(packs, uint64_t, packs->len - 1);
+    return save(floor, hlc_of_ms(clock_wall_ms()), last_pack, err);
+}
+
+bool floor_open(struct floor *floor, const char *folder, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autofree char *path = floor_path(folder);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return replace_lost(floor, folder, err);
+    struct slice content;
+    struct counters counters;
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &counters, err))
+        return error_wrap(err, "read %s", path);
+    /* A process that was killed may have left it unsynced, and this one relies on it. */
+    if (!file_overwrite(path, content, err))
+        return false;
+    *floor = (struct floor){
+        .folder = folder,
+        .packs_id = counters.fields[PACKS_ID],
+        .ts = counters.fields[TS],
+        .pack = (uint32_t)counters.fields[PACK],
+    };
+    return true;
+}
+
+bool floor_raise(struct floor *floor, uint64_t ts, uint32_t pack, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&floor->lock);
+    return (ts <= floor->ts && pack <= floor->pack) ||
+           save(floor, MAX(ts, floor->ts), MAX(pack, floor->pack), err);
+}

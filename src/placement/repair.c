@@ -1,0 +1,231 @@
+#include "src/placement/repair.h"
+
+#include "src/base/clock.h"
+#include "src/base/log.h"
+#include "src/base/thread/worker.h"
+#include "src/placement/repair_page.h"
+
+enum {
+    POLL_MS = 100,
+    /* After a pass it rests this many times as long as the scan took, unless the roster changes. */
+    REST_FACTOR = 4,
+    REST_MIN_MS = 500,
+    RETRY_MAX_MS = 30 * SECOND_MS,
+    /* Nothing tells it when lost chunks are uploaded again, or their objects deleted. */
+    LOSS_RECOUNT_MS = 5 * MINUTE_MS,
+};
+
+struct repair {
+    struct copies *copies;
+    struct repair_settings settings;
+    struct worker *worker;
+    atomic_bool stopping;
+
+    /* The worker's. */
+    uint64_t roster_stamp;
+    uint64_t rested_at_ms;
+    uint64_t due_at_ms;
+    uint64_t retry_ms;
+    uint64_t pulling_ms; /* These three are of the running pass. */
+    bool has_counted;
+    uint64_t lacking; /* What it has still to try to get. */
+    uint64_t last_backlog;
+
+    GMutex lock; /* Guards these two. */
+    uint64_t seen_events;
+    struct repair_status status;
+};
+
+/* A sum that changes with every event that calls for a pass. */
+static uint64_t count_events(struct repair *repair) {
+    struct copies *copies = repair->copies;
+    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+    struct blob_stats blobs = blobs_stats(copies->blobs);
+    uint64_t events = copies->repair_requests + blobs.damaged_copies + blobs.mended_copies;
+    /* Far from the small counts, so that they cannot cancel it. */
+    events += roster->stamp << 16;
+    for (size_t i = 0; i < roster->count; i++) {
+        struct peer_status peer =
+            peers_status(cluster_peers(copies->cluster), roster->members[i].id);
+        events += peer.changes + peer.gauges[GAUGE_RUN] + peer.gauges[GAUGE_DEGRADED_WRITES];
+    }
+    return events;
+}
+
+static void publish_locked(struct repair *repair) {
+    struct peers *peers = cluster_peers(repair->copies->cluster);
+    peers_set_gauge(peers, GAUGE_UNDER_REPLICATED, repair->status.under_replicated);
+    peers_set_gauge(peers, GAUGE_UNRECOVERABLE, repair->status.unrecoverable);
+    peers_set_gauge(peers, GAUGE_REPAIR_PENDING, repair->status.is_pending);
+}
+
+static void report_page(struct repair *repair, struct survey *survey) {
+    struct survey_totals *totals = &survey->totals;
+    struct repair_status *status = &repair->status;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
+    status->progress_percent = survey->reached.bytes[0] * 100 / 256;
+    /* Until it meets a chunk that it lacks, the last pass knew more. */
+    uint64_t least = repair->has_counted ? 0 : status->under_replicated;
+    status->under_replicated = MAX(least, totals->under_replicated + repair->lacking);
+    status->unrecoverable = MAX(status->unrecoverable, totals->unrecoverable);
+    status->pulled_chunks += totals->pulled_chunks;
+    status->pulled_bytes += totals->pulled_bytes;
+    status->dropped_chunks += totals->dropped_chunks;
+    totals->pulled_chunks = totals->pulled_bytes = totals->dropped_chunks = 0;
+    publish_locked(repair);
+}
+
+static bool may_go_on(struct repair *repair, const struct survey *survey, struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(repair->copies->cluster);
+    return (!repair->stopping && roster->stamp == survey->roster->stamp) ||
+           error_set(err, ERR_UNAVAILABLE, "it was cut short");
+}
+
+static bool pull_page(struct repair *repair, struct survey *survey, struct error *err) {
+    if (!repair->has_counted && survey_lacking(survey)) {
+        if (!survey_count_lacking(survey, &repair->lacking, err))
+            return false;
+        repair->has_counted = true;
+    }
+    while (survey->pulled_up_to < survey->count) {
+        uint64_t began_ms = clock_monotonic_ms();
+        size_t lacking_before = survey_lacking(survey);
+        if (!may_go_on(repair, survey, err) || !survey_pull_some(survey, err))
+            return false;
+        repair->lacking -= MIN(repair->lacking, lacking_before - survey_lacking(survey));
+        uint64_t bytes = survey->totals.pulled_bytes;
+        uint64_t end_ms = began_ms + bytes * SECOND_MS / repair->settings.bytes_per_second;
+        report_page(repair, survey);
+        for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < end_ms && !repair->stopping;)
+            clock_sleep(MIN(end_ms - now_ms, POLL_MS));
+        repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
+    }
+    return true;
+}
+
+static bool run_pass(struct repair *repair, struct survey *survey, struct error *err) {
+    /* It must see the references of the write that asked for it. */
+    uint64_t index;
+    if (!cluster_catch_up(repair->copies->cluster, &index, err))
+        return false;
+    while (!survey->is_last) {
+        if (!may_go_on(repair, survey, err) || !survey_read_page(survey, err) ||
+            !pull_page(repair, survey, err) || !survey_check_owners(survey, err))
+            return false;
+        report_page(repair, survey);
+    }
+    return true;
+}
+
+/* Returns whether something is left that another pass may get done. */
+static bool schedule(struct repair *repair, const struct survey_totals *totals, bool succeeded,
+                     uint64_t scan_ms) {
+    uint64_t backlog = totals->unfetched + totals->awaited + totals->unclaimed + !succeeded;
+    bool is_stuck = backlog && backlog == repair->last_backlog;
+    repair->last_backlog = backlog;
+    repair->retry_ms = is_stuck ? MIN(2 * repair->retry_ms, RETRY_MAX_MS) : REST_MIN_MS;
+    repair->rested_at_ms = clock_monotonic_ms() + MAX(REST_FACTOR * scan_ms, REST_MIN_MS);
+    uint64_t interval_ms = repair->settings.interval_ms;
+    if (totals->unrecoverable)
+        interval_ms = MIN(interval_ms, LOSS_RECOUNT_MS);
+    repair->due_at_ms = clock_monotonic_ms() + (backlog ? repair->retry_ms : interval_ms);
+    return backlog > 0;
+}
+
+static void pass_and_report(struct repair *repair, const struct roster *roster) {
+    g_autofree struct survey *survey = g_new0(struct survey, 1);
+    survey->copies = repair->copies;
+    survey->roster = roster;
+    repair->roster_stamp = roster->stamp;
+    repair->pulling_ms = 0;
+    repair->has_counted = false;
+    repair->lacking = 0;
+    uint64_t began_ms = clock_monotonic_ms();
+    struct error err;
+    bool succeeded = run_pass(repair, survey, &err);
+    if (!succeeded && err.code != ERR_UNAVAILABLE && err.code != ERR_NO_QUORUM)
+        log_error("repair: %s", err.cause);
+    uint64_t scan_ms = succeeded ? clock_monotonic_ms() - began_ms - repair->pulling_ms : 0;
+    const struct survey_totals *totals = &survey->totals;
+    bool has_backlog = schedule(repair, totals, succeeded, scan_ms);
+    if (succeeded && totals->unrecoverable)
+        log_error("%" PRIu64 " chunks are on no node: 'talus admin damage' names their objects",
+                  totals->unrecoverable);
+    if (succeeded && !totals->unfetched && !totals->unclaimed)
+        peers_set_gauge(cluster_peers(repair->copies->cluster), GAUGE_SETTLED_STAMP, roster->stamp);
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
+    repair->status.is_pending = has_backlog;
+    repair->status.progress_percent = 100;
+    if (succeeded) {
+        repair->status.passes++;
+        repair->status.under_replicated = totals->under_replicated;
+        repair->status.unrecoverable = totals->unrecoverable;
+    }
+    publish_locked(repair);
+}
+
+/* A draining node's pass makes the owners read all that it holds, so it waits until they have got
+ * what they lacked. */
+static bool may_pass(const struct copies *copies, const struct roster *roster) {
+    const struct member *own = roster_find(roster, cluster_node_id(copies->cluster));
+    if (!own || own->state != MEMBER_DRAINING)
+        return own && own->state == MEMBER_ACTIVE;
+    for (size_t i = 0; i < roster->count; i++) {
+        struct peer_status peer =
+            peers_status(cluster_peers(copies->cluster), roster->members[i].id);
+        if (roster->members[i].state == MEMBER_ACTIVE &&
+            (!peer.is_up || peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp))
+            return false;
+    }
+    return true;
+}
+
+static void run_if_due(void *context) {
+    struct repair *repair = context;
+    AUTO_ROSTER roster = cluster_roster(repair->copies->cluster);
+    uint64_t now_ms = clock_monotonic_ms();
+    uint64_t events = count_events(repair);
+    g_mutex_lock(&repair->lock);
+    if (events != repair->seen_events)
+        repair->due_at_ms = 0;
+    repair->seen_events = events;
+    bool is_due = now_ms >= repair->due_at_ms;
+    repair->status.is_pending |= is_due;
+    publish_locked(repair);
+    g_mutex_unlock(&repair->lock);
+    if (!may_pass(repair->copies, roster))
+        return;
+    if (roster->stamp != repair->roster_stamp || (is_due && now_ms >= repair->rested_at_ms))
+        pass_and_report(repair, roster);
+}
+
+struct repair *repair_new(struct copies *copies, struct repair_settings settings) {
+    struct repair *repair = g_new0(struct repair, 1);
+    repair->copies = copies;
+    repair->settings = settings;
+    repair->status = (struct repair_status){.is_pending = true, .progress_percent = 100};
+    publish_locked(repair);
+    return repair;
+}
+
+void repair_start(struct repair *repair) {
+    repair->worker = worker_start("repair", POLL_MS, run_if_due, repair);
+    worker_wake(repair->worker);
+}
+
+void repair_free(struct repair *repair) {
+    if (!repair)
+        return;
+    repair->stopping = true;
+    worker_stop(repair->worker);
+    g_free(repair);
+}
+
+struct repair_status repair_status(struct repair *repair) {
+    uint64_t events = count_events(repair);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
+    struct repair_status status = repair->status;
+    status.is_pending |= events != repair->seen_events;
+    return status;
+}

@@ -1,0 +1,35 @@
+/* replicas.h: the chunks of the whole cluster, as one node reaches them. What spread.h, fetch.h and
+ * repair.h share.
+ * Threads: Any. */
+#pragma once
+
+#include "raft/cluster.h"
+#include "src/base/mem/disk_reserve.h"
+#include "src/base/metrics.h"
+#include "src/base/thread/group_commit.h"
+#include "src/pack/chunk_store.h"
+#include "src/placement/placement.h"
+
+/* The caller sets the first three fields. It must not move. */
+struct copies {
+    struct cluster *cluster;
+    struct blobs *blobs;
+    const struct room *room;
+
+    struct grouper convoys;
+    counter_t degraded_writes;
+    counter_t sent_bytes;
+    counter_t fetched_bytes;
+    counter_t wrong_arrivals; /* Bytes from a peer that did not have their SHA-256. */
+    counter_t missing_reads;
+    counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
+};
+
+/* Refuses new data once too few nodes have room for it. */
+MUST_USE bool copies_require_room(const struct copies *copies, struct error *err);
+/* The members that are down. */
+member_mask copies_find_down(const struct copies *copies, const struct roster *roster);
+/* The members whose disks hang. */
+member_mask copies_find_stalled(const struct copies *copies, const struct roster *roster);
+/* 0 if this node is not on the roster. */
+member_mask copies_own_bit(const struct copies *copies, const struct roster *roster);

@@ -1,0 +1,165 @@
+#include "src/placement/unindexed_records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "keys/records/reference_record.h"
+#include "raft/state/rows.h"
+#include "src/base/io/file.h"
+#include "src/base/io/uncached.h"
+#include "src/base/log.h"
+#include "src/base/thread/pace.h"
+#include "src/pack/chunk_store_internal.h"
+#include "src/placement/placement.h"
+
+enum {
+    /* A window takes the records that start in its first STRIDE bytes, so each fits whole. */
+    STRIDE = 128 * KIB,
+    WINDOW = STRIDE + RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX,
+};
+
+struct search {
+    const struct strays *strays;
+    uint32_t pack;
+    const char *path;
+    int fd;
+    char *window;
+    size_t adopted;
+};
+
+static bool is_owner(struct cluster *cluster, const struct sha256 *sha) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    const struct member *own = roster_find(roster, cluster_node_id(cluster));
+    return own && placement_owners(roster, sha) & MEMBER_BIT(own - roster->members);
+}
+
+static bool find_is_missed(const struct strays *strays, const struct sha256 *sha, bool *is_missed,
+                           struct error *err) {
+    *is_missed = false;
+    if (blobs_holds(strays->blobs, sha) || !is_owner(strays->cluster, sha))
+        return true;
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(strays->cluster);
+    struct row count;
+    if (!row_get(snapshot, key_count(&arena, sha), &arena, &count, err))
+        return false;
+    *is_missed = count.value.ptr != NULL;
+    return true;
+}
+
+static bool adopt(struct search *search, struct record *record, struct error *err) {
+    struct blobs *blobs = search->strays->blobs;
+    search->adopted++;
+    /* Its restamps may have been punched out. */
+    record->written_at_ts = MAX(record->written_at_ts, index_totals(blobs->index).newest_ts);
+    struct index_edit *edit = index_edit_begin(blobs->index);
+    bool succeeded = index_edit_record(edit, record, err);
+    (succeeded ? index_edit_commit : index_edit_abort)(edit);
+    return succeeded;
+}
+
+static bool consider(struct search *search, struct slice rest, uint32_t offset, struct error *err) {
+    struct record record;
+    bool is_missed;
+    if (!record_parse_header(rest, search->pack, offset, &record) || record.kind == RECORD_RESTAMP)
+        return true;
+    if (!find_is_missed(search->strays, &record.sha, &is_missed, err))
+        return false;
+    bool is_stray = is_missed && record_parse(rest, search->pack, offset, &record) &&
+                    record_is_genuine(&record);
+    return !is_stray || adopt(search, &record, err);
+}
+
+static bool search_window(struct search *search, struct slice window, uint32_t offset,
+                          struct error *err) {
+    for (size_t at = 0; at < MIN(window.len, STRIDE); at++) {
+        const char *magic =
+            memmem(window.ptr + at, window.len - at, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
+        at = magic ? (size_t)(magic - window.ptr) : STRIDE;
+        if (at < STRIDE && !consider(search, slice_skip(window, at), offset + (uint32_t)at, err))
+            return false;
+    }
+    return true;
+}
+
+static bool search_gap(struct search *search, uint64_t at, uint64_t end, struct error *err) {
+    for (; at + RECORD_HEADER_SIZE < end; at += STRIDE) {
+        off_t data = lseek(search->fd, (off_t)at, SEEK_DATA);
+        if (data >= (off_t)end || (data < 0 && errno == ENXIO))
+            break;
+        at = data < 0 ? at : (uint64_t)data;
+        size_t got;
+        /* A bad sector among dead bytes must not keep all space from coming back. */
+        if (!uncached_read_at(search->fd, search->window, MIN(end - at, WINDOW), at, &got, err))
+            log_warning("%s: %s", search->path, err->cause);
+        if (!search_window(search, slice_at(search->window, got), (uint32_t)at, err))
+            return false;
+    }
+    return true;
+}
+
+static bool search_gaps(struct search *search, uint64_t size, struct error *err) {
+    AUTO_EXTENT_WALK walk = {0};
+    extent_walk_open(&walk, search->strays->blobs->index, search->pack, 0);
+    uint64_t gap_begin = 0;
+    struct extent extent;
+    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);) {
+        if (!search_gap(search, gap_begin, extent.offset, err))
+            return false;
+        gap_begin = MAX(gap_begin, (uint64_t)extent.offset + extent.length);
+    }
+    return extent_walk_status(&walk, err) && search_gap(search, gap_begin, size, err);
+}
+
+static bool search_pack(const struct strays *strays, uint32_t pack, time_t searched_at,
+                        struct error *err) {
+    g_autofree char *path = pack_path(strays->blobs->folder, pack);
+    struct stat status;
+    AUTO_FD fd = -1;
+    /* The pack that is being written has records that are on their way into the index. */
+    if (pack >= index_totals(strays->blobs->index).checkpoint_pack)
+        return true;
+    /* The cleaner cannot destroy what cannot be opened, and it reports the error. */
+    if (stat(path, &status) != 0 || status.st_ctime < searched_at || access(path, R_OK) != 0)
+        return true;
+    if (!uncached_open(path, &fd, err))
+        return !g_file_test(path, G_FILE_TEST_EXISTS);
+    g_autofree char *window = g_malloc(WINDOW);
+    struct search search = {strays, pack, path, fd, .window = window};
+    bool succeeded = search_gaps(&search, (uint64_t)status.st_size, err);
+    if (search.adopted) {
+        store_sync(index_store(strays->blobs->index));
+        log_info("%s holds %zu chunks that the index had left out", path, search.adopted);
+    }
+    pace_rest();
+    return succeeded;
+}
+
+/* A failure, as on a full disk, only makes the next start search more. */
+static void touch(const char *path) {
+    AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        futimens(fd, NULL);
+}
+
+bool strays_adopt(struct strays *strays, const atomic_bool *stop, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&strays->lock);
+    if (strays->is_done)
+        return true;
+    g_autofree char *mark =
+        g_build_filename(store_path(index_store(strays->blobs->index)), "SEARCHED", NULL);
+    struct stat status;
+    time_t searched_at = stat(mark, &status) == 0 ? status.st_mtime : 0;
+    g_autoptr(GArray) packs = NULL;
+    if (!pack_list(strays->blobs->folder, &packs, err))
+        return false;
+    for (size_t i = 0; i < packs->len && !*stop; i++)
+        if (!search_pack(strays, (uint32_t)g_array_index(packs, uint64_t, i), searched_at, err))
+            return error_wrap(err, "search the packs for records that the index has left out");
+    strays->is_done = !*stop;
+    if (strays->is_done)
+        touch(mark);
+    return true;
+}

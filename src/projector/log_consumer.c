@@ -1,0 +1,183 @@
+#include "src/projector/log_consumer.h"
+
+#include "raft/state/feed_reader.h"
+#include "src/base/clock.h"
+
+enum {
+    CATCH_UP_PATIENCE_MS = 10 * SECOND_MS
+};
+
+#define CHANGE_LOG family_prefix(FAMILY_CHANGE)
+/* Of the mark up to which the log is trimmed. It sorts before every projector's offset. */
+#define TRIMMED_KEY family_prefix(FAMILY_OFFSET)
+
+static struct slice offset_key(struct arena *arena, const struct processor *projector) {
+    return key_of(arena, FAMILY_OFFSET, slice_of(projector->name));
+}
+
+static bool read_done(struct snapshot *snapshot, const struct processor *projector,
+                      struct feed_mark *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    struct offset offset;
+    if (!row_get(snapshot, offset_key(&arena, projector), &arena, &row, err) ||
+        !offset_decode(row.value, &offset, err))
+        return false;
+    *out = offset.done;
+    return true;
+}
+
+struct step {
+    const struct processor *projector;
+    bool has_more;
+};
+
+/* Sets step->has_more if the bundle must end here. */
+static bool take_entry(struct decision *decision, struct step *step, const struct feed_entry *entry,
+                       struct bundle *bundle, struct offset *offset, struct error *err) {
+    AUTO_ARENA arena = {0};
+    AUTO_TXN intents = {0};
+    struct projection projection = {step->projector, decision->snapshot,          &arena, &intents,
+                                    bundle,          .bookmark = offset->bookmark};
+    struct change_record change;
+    if (!change_record_decode(entry->value, &change, err))
+        return false;
+    if (!step->projector->take_change(&projection, &change, err)) {
+        step->has_more = true;
+        return projection.needs_flush;
+    }
+    bundle_merge(bundle, &intents);
+    offset->bookmark =
+        projection.bookmark.len ? arena_copy(decision->arena, projection.bookmark) : NO_SLICE;
+    if (!offset->bookmark.len)
+        offset->done = feed_pass(offset->done, entry->position, entry->value.len);
+    step->has_more = offset->bookmark.len || bundle->bytes >= BUNDLE_BYTES_FULL;
+    return true;
+}
+
+static bool decide_bundle(struct decision *decision, void *context, struct error *err) {
+    struct step *step = context;
+    step->has_more = false;
+    struct slice key = offset_key(decision->arena, step->projector);
+    struct row row;
+    struct offset offset;
+    if (!decision_read(decision, key, &row, err) || !offset_decode(row.value, &offset, err))
+        return false;
+    AUTO_BUNDLE bundle = {0};
+    g_autoptr(scan_t) scan =
+        feed_scan(decision->snapshot, decision->arena, CHANGE_LOG, offset.done.position);
+    size_t taken = 0;
+    for (struct feed_entry entry; !step->has_more && feed_next(scan, &entry);) {
+        if (!take_entry(decision, step, &entry, &bundle, &offset, err))
+            return false;
+        step->has_more |= ++taken == BUNDLE_CHANGES_MAX;
+    }
+    if (taken) {
+        bundle_write(&bundle, decision->txn);
+        txn_set(decision->txn, key, offset_encode(decision->arena, &offset));
+    }
+    return scan_status(scan, err);
+}
+
+bool follower_step(struct cluster *cluster, const struct processor *projector, bool *has_more,
+                   struct error *err) {
+    struct step step = {projector, false};
+    if (!cluster_transact_as_is(cluster, decide_bundle, &step, err))
+        return error_wrap(err, "project %s", projector->name);
+    *has_more = step.has_more;
+    return true;
+}
+
+bool follower_catch_up(struct cluster *cluster, const struct processor *projector,
+                       struct error *err) {
+    uint64_t deadline_ms = clock_monotonic_ms() + CATCH_UP_PATIENCE_MS;
+    struct snapshot *latest = store_latest(cluster_store(cluster));
+    uint64_t index;
+    struct feed_mark tail;
+    if (!cluster_catch_up(cluster, &index, err) || !feed_read_mark(latest, CHANGE_LOG, &tail, err))
+        return false;
+    for (struct feed_mark done; read_done(latest, projector, &done, err);) {
+        bool has_more;
+        if (done.position >= tail.position)
+            return true;
+        if (clock_monotonic_ms() >= deadline_ms)
+            return error_explain(err, ERR_UNAVAILABLE,
+                                 "The projector '%s' is still catching up. Try again.",
+                                 projector->name);
+        if (!follower_step(cluster, projector, &has_more, err))
+            return false;
+    }
+    return false;
+}
+
+struct trim {
+    const struct processor *all;
+    size_t count;
+    bool has_more;
+};
+
+/* Offsets only rise, so an old reading of one needs no check. */
+static bool find_slowest(struct snapshot *snapshot, const struct trim *trim, uint64_t *position,
+                         struct error *err) {
+    *position = UINT64_MAX;
+    for (size_t i = 0; i < trim->count; i++) {
+        struct feed_mark done;
+        if (trim->all[i].kind != PROCESSOR_ASYNC)
+            continue;
+        if (!read_done(snapshot, &trim->all[i], &done, err))
+            return false;
+        *position = MIN(*position, done.position);
+    }
+    return true;
+}
+
+static bool decide_trim(struct decision *decision, void *context, struct error *err) {
+    struct trim *trim = context;
+    trim->has_more = false;
+    uint64_t slowest;
+    struct row row;
+    struct feed_mark trimmed;
+    if (!find_slowest(decision->snapshot, trim, &slowest, err) ||
+        !decision_read(decision, TRIMMED_KEY, &row, err) ||
+        !feed_mark_decode(row.value, &trimmed, err))
+        return false;
+    g_autoptr(scan_t) scan =
+        feed_scan(decision->snapshot, decision->arena, CHANGE_LOG, trimmed.position);
+    size_t rows = 0;
+    for (struct feed_entry entry;
+         !trim->has_more && feed_next(scan, &entry) && entry.position <= slowest;) {
+        txn_delete(decision->txn, entry.key);
+        trimmed = feed_pass(trimmed, entry.position, entry.value.len);
+        trim->has_more = ++rows == BUNDLE_CHANGES_MAX;
+    }
+    if (rows)
+        txn_set(decision->txn, TRIMMED_KEY, feed_mark_encode(decision->arena, &trimmed));
+    return scan_status(scan, err);
+}
+
+bool follower_trim(struct cluster *cluster, const struct processor *all, size_t count,
+                   bool *has_more, struct error *err) {
+    struct trim trim = {all, count, false};
+    if (!cluster_transact_as_is(cluster, decide_trim, &trim, err))
+        return error_wrap(err, "trim the change log");
+    *has_more = trim.has_more;
+    return true;
+}
+
+bool follower_read_lag(struct snapshot *snapshot, const struct processor *projector,
+                       struct lag *out, struct error *err) {
+    struct feed_mark tail;
+    struct feed_mark done;
+    struct feed_mark trimmed;
+    if (!feed_read_mark(snapshot, CHANGE_LOG, &tail, err) ||
+        !feed_read_mark(snapshot, TRIMMED_KEY, &trimmed, err) ||
+        !read_done(snapshot, projector, &done, err))
+        return false;
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = feed_scan(snapshot, &arena, CHANGE_LOG, done.position);
+    struct feed_entry first;
+    *out = (struct lag){tail.count - done.count,
+                        feed_next(scan, &first) ? feed_position_ms(first.position) : 0,
+                        tail.count - trimmed.count};
+    return scan_status(scan, err);
+}

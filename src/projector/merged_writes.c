@@ -1,0 +1,66 @@
+#include "src/projector/merged_writes.h"
+
+struct intent {
+    struct slice key;
+    struct slice value;
+    char bytes[];
+};
+
+static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
+    return slice_compare_at(a, b);
+}
+
+void bundle_release(struct bundle *bundle) {
+    g_clear_pointer(&bundle->rows, g_tree_unref);
+    bundle->bytes = 0;
+}
+
+static struct intent *intent_new(const struct op *op) {
+    struct intent *intent = g_malloc(sizeof *intent + op->key.len + op->value.len);
+    char *value = mempcpy(intent->bytes, op->key.ptr, op->key.len);
+    intent->key = slice_at(intent->bytes, op->key.len);
+    intent->value = op->kind == OP_SET
+                        ? slice_at(memcpy(value, op->value.ptr, op->value.len), op->value.len)
+                        : NO_SLICE;
+    return intent;
+}
+
+void bundle_merge(struct bundle *bundle, const struct txn *intents) {
+    if (!bundle->rows)
+        bundle->rows = g_tree_new_full(compare_keys, NULL, NULL, g_free);
+    struct cursor cursor = {.rest = txn_bytes(intents)};
+    for (struct op op; txn_next_op(&cursor, &op);) {
+        g_assert(op.kind == OP_SET || op.kind == OP_DELETE);
+        struct intent *intent = intent_new(&op);
+        int rows_before = g_tree_nnodes(bundle->rows);
+        g_tree_replace(bundle->rows, &intent->key, intent);
+        if (g_tree_nnodes(bundle->rows) > rows_before)
+            bundle->bytes += op.key.len + op.value.len;
+    }
+}
+
+bool bundle_get(const struct bundle *bundle, struct slice key, struct slice *value) {
+    const struct intent *intent = bundle->rows ? g_tree_lookup(bundle->rows, &key) : NULL;
+    if (intent)
+        *value = intent->value;
+    return intent != NULL;
+}
+
+bool bundle_touches(const struct bundle *bundle, struct key_range range) {
+    GTreeNode *node = bundle->rows ? g_tree_lower_bound(bundle->rows, &range.begin) : NULL;
+    return node && slice_compare_at(g_tree_node_key(node), &range.end) < 0;
+}
+
+static gboolean write_intent(void *key G_GNUC_UNUSED, void *value, void *txn) {
+    const struct intent *intent = value;
+    if (intent->value.ptr)
+        txn_set(txn, intent->key, intent->value);
+    else
+        txn_delete(txn, intent->key);
+    return FALSE;
+}
+
+void bundle_write(const struct bundle *bundle, struct txn *txn) {
+    if (bundle->rows)
+        g_tree_foreach(bundle->rows, write_intent, txn);
+}

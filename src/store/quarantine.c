@@ -1,0 +1,55 @@
+#include "src/store/quarantine.h"
+
+#include <stdio.h>
+
+#include "src/base/clock.h"
+#include "src/base/date.h"
+#include "src/base/io/file.h"
+#include "src/base/io/file_tree.h"
+
+#define ASIDE_PREFIX "damaged-"
+
+static bool list_names(const char *path, GPtrArray **out, struct error *err) {
+    *out = g_ptr_array_new_with_free_func(g_free);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    GError *failure = NULL;
+    g_autoptr(GDir) listing = g_dir_open(path, 0, &failure);
+    if (!listing)
+        return error_from_glib(err, failure);
+    for (const char *name; (name = g_dir_read_name(listing));)
+        g_ptr_array_add(*out, g_strdup(name));
+    return true;
+}
+
+bool aside_move(const char *path, const char *kept, struct error *err) {
+    g_autoptr(GPtrArray) names = NULL;
+    g_autofree char *aside =
+        g_strconcat(path, "/" ASIDE_PREFIX, date_iso(clock_wall_ms()).text, NULL);
+    if (!list_names(path, &names, err) || !folder_create(aside, err))
+        return false;
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        g_autofree char *from = g_build_filename(path, name, NULL);
+        g_autofree char *to = g_build_filename(aside, name, NULL);
+        bool stays = g_strcmp0(name, kept) == 0 || g_str_equal(name, "ballast") ||
+                     g_file_test(from, G_FILE_TEST_IS_DIR);
+        if (!stays && rename(from, to) != 0)
+            return error_errno(err, "move %s", from);
+    }
+    folder_sync(aside);
+    folder_sync(path);
+    return true;
+}
+
+bool aside_delete(const char *path, struct error *err) {
+    g_autoptr(GPtrArray) names = NULL;
+    if (!list_names(path, &names, err))
+        return false;
+    for (size_t i = 0; i < names->len; i++) {
+        g_autofree char *aside = g_build_filename(path, names->pdata[i], NULL);
+        if (g_str_has_prefix(names->pdata[i], ASIDE_PREFIX) && !tree_delete(aside, err))
+            return false;
+    }
+    return true;
+}
