@@ -140,7 +140,7 @@ unit: $(BUILD)/unit
 	$(BUILD)/unit
 
 torture: all test-tools
-	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support python3 -B -m torture \
+	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) $(TORTURE_FLAGS)
 
 bench: all $(BUILD)/s3load

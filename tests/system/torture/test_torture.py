@@ -1,0 +1,67 @@
+"""Short runs of the torture test: Talus must pass, and must fail with a safety rule off."""
+
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from node import ROOT
+
+SEED = os.environ.get("TEST_SEED", "1")
+PYTHON_PATH = "tests:tests/support:tests/support/clients"
+pytestmark = [pytest.mark.plain, pytest.mark.long]
+
+
+def torture(folder, *flags):
+    result = subprocess.run(
+        [sys.executable, "-B", "-m", "torture", "--seed", SEED, *flags],
+        env=os.environ | {"PYTHONPATH": PYTHON_PATH, "TMPDIR": str(folder)},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    print(result.stdout, result.stderr)
+    return result
+
+
+def figure(result, name):
+    return int(re.search(rf"^ *{name}:? +(\d+)$", result.stdout, re.MULTILINE)[1])
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("nodes", ["1", "3"])
+def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
+    """The clients rest longer than usual, to leave the processor to the tests that run beside."""
+    result = torture(tmp_path, "--nodes", nodes, "--seconds", "0", "--pause", "0.4")
+    assert result.returncode == 0
+    assert figure(result, "operations checked") > 500
+    assert figure(result, "objects read from every node") > 0
+    assert figure(result, "versions read back") > 0
+    assert figure(result, "versions deleted") > 0
+    assert figure(result, "removed by lifecycle under faults") > 0
+    assert figure(result, "spared by lifecycle") > 0
+    assert figure(result, "events compared") > 200
+    assert figure(result, "transfers committed") > 20
+    assert figure(result, "folders compared") > 4
+    assert figure(result, "replies that confirm SSE-S3") > 0
+    assert figure(result, "replies that confirm SSE-C") > 0
+    assert figure(result, "talus_gc_reclaimed_chunks_total") > 0
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize(
+    "sabotage, fault, violations",
+    [
+        ("fence", "stall-requests", ["lost"]),
+        ("read-index", "partition", ["not linearizable"]),
+        ("sync-packs", "power-all", ["lost"]),
+        ("sync-raft", "power-all", ["exit", "not linearizable", "lost"]),
+    ],
+)
+def test_it_fails_with_a_safety_rule_off(tmp_path, sabotage, fault, violations):
+    """A run ends at its first violation, long before these seconds are over."""
+    flags = ["--sabotage", sabotage, "--faults", fault, "--seconds", "400"]
+    result = torture(tmp_path, *flags)
+    assert result.returncode == 1
+    assert re.search(r"^FAILED, ([a-z ]+):", result.stdout, re.MULTILINE)[1] in violations

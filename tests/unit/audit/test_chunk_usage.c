@@ -1,0 +1,52 @@
+/* Sorting the chunks on disk by what keeps them there. */
+#include "src/audit/chunk_usage.h"
+#include "tests/unit/support/client.h"
+
+enum {
+    OBJECTS = 1200,
+    OBJECT_BYTES = 2 * KIB,
+    STORED_BYTES = OBJECT_BYTES + RECORD_HEADER_SIZE,
+};
+
+static struct shares measure(size_t exact_chunks_max) {
+    struct shares shares;
+    assert_ok(shares_measure(&node.storage.copies, exact_chunks_max, &shares, &problem));
+    return shares;
+}
+
+NODE_TEST(a_sample_is_near_the_exact_shares) {
+    for (uint32_t i = 0; i < OBJECTS; i++) {
+        const char *key = arena_printf(&scratch, "%u", i);
+        put(key, noise(i, OBJECT_BYTES));
+        if (i % 3 == 0)
+            delete_key(key);
+        else
+            put(arena_printf(&scratch, "copy of %u", i), noise(i, OBJECT_BYTES));
+    }
+    size_t live = OBJECTS * 2 / 3;
+    struct shares exact = measure(OBJECTS);
+    ck_assert(!exact.is_sampled);
+    ck_assert_uint_eq(exact.stored_bytes[SHARE_LIVE], live * STORED_BYTES);
+    ck_assert_uint_eq(exact.stored_bytes[SHARE_GRACE], live / 2 * STORED_BYTES);
+    ck_assert_uint_eq(exact.deduplicated_bytes, live * OBJECT_BYTES);
+
+    struct shares sampled = measure(OBJECTS / 2);
+    ck_assert(sampled.is_sampled);
+    ck_assert_double_eq_tol((double)sampled.stored_bytes[SHARE_LIVE] /
+                                (double)sampled.stored_bytes[SHARE_GRACE],
+                            2, 0.3);
+    ck_assert_double_eq_tol((double)sampled.deduplicated_bytes / (double)exact.deduplicated_bytes,
+                            1, 0.1);
+}
+
+NODE_TEST(what_is_on_its_way_in_or_out_has_its_own_share) {
+    put("released", noise(1, SEVERAL_BATCHES));
+    delete_key("released");
+    anchor(some_chunk(2));
+    g_autoptr(attempt_t) attempt = begin_put("running", noise(3, SEVERAL_BATCHES));
+    struct shares shares = measure(SHARES_EXACT_CHUNKS_MAX);
+    ck_assert_uint_ge(shares.stored_bytes[SHARE_RELEASING], SEVERAL_BATCHES);
+    ck_assert_uint_ge(shares.stored_bytes[SHARE_UPLOADS], MIB);
+    ck_assert_uint_eq(shares.stored_bytes[SHARE_ORPHANS], ONE_CHUNK + RECORD_HEADER_SIZE);
+    ck_assert_uint_eq(shares.stored_bytes[SHARE_LIVE], 0);
+}
