@@ -9,7 +9,7 @@ enum {
     HIGH_STEPS_PER_SECOND = 100,
 };
 
-void demand_count_step(struct cluster *cluster) {
+void client_load_count_step(struct cluster *cluster) {
     peers_raise_gauge(cluster_peers(cluster), GAUGE_CLIENT_STEPS);
 }
 
@@ -21,18 +21,18 @@ static uint64_t sum_gauge(struct cluster *cluster, enum gauge gauge) {
     return sum;
 }
 
-bool demand_may_delay(struct demand *demand, struct cluster *cluster) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&demand->lock);
-    uint64_t elapsed_ms = clock_monotonic_ms() - demand->looked_at_ms;
+bool client_load_may_delay(struct client_load *client_load, struct cluster *cluster) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&client_load->lock);
+    uint64_t elapsed_ms = clock_monotonic_ms() - client_load->looked_at_ms;
     if (elapsed_ms < LOOK_INTERVAL_MS)
-        return demand->may_delay;
+        return client_load->may_delay;
     uint64_t steps = sum_gauge(cluster, GAUGE_CLIENT_STEPS);
     /* The sum falls when a node restarts. */
-    uint64_t new_steps = steps - MIN(demand->steps, steps);
+    uint64_t new_steps = steps - MIN(client_load->steps, steps);
     bool is_high =
         elapsed_ms >= STALE_MS || new_steps * SECOND_MS >= HIGH_STEPS_PER_SECOND * elapsed_ms;
-    demand->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
-    demand->steps = steps;
-    demand->looked_at_ms += elapsed_ms;
-    return demand->may_delay;
+    client_load->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
+    client_load->steps = steps;
+    client_load->looked_at_ms += elapsed_ms;
+    return client_load->may_delay;
 }

@@ -5,7 +5,7 @@
 #include "raft/cluster.h"
 
 /* Zeroed, it is ready. */
-struct demand {
+struct client_load {
     GMutex lock;
     uint64_t looked_at_ms;
     uint64_t steps; /* Of all nodes, at that time. */
@@ -13,6 +13,6 @@ struct demand {
 };
 
 /* A request has begun, or a piece of its body has moved. */
-void demand_count_step(struct cluster *cluster);
+void client_load_count_step(struct cluster *cluster);
 /* False also while a node's disk is nearly full, since clients would soon wait for collection. */
-bool demand_may_delay(struct demand *demand, struct cluster *cluster);
+bool client_load_may_delay(struct client_load *client_load, struct cluster *cluster);

@@ -78,7 +78,7 @@ static bool ask_for_reads(struct collector *collector, uint64_t id, uint64_t old
     AUTO_CALL call = {0};
     struct cursor answer;
     struct error ignored;
-    if (!readers_are_named(collector, id) ||
+    if (!cluster_pins_are_named(collector, id) ||
         !call_begin(&call, cluster_peers(collector->cluster), id, CALL_LIST_READS,
                     slice_of_string(request), &ignored) ||
         !call_next(&call, &answer, &ignored))
@@ -95,13 +95,13 @@ static bool ask_for_reads(struct collector *collector, uint64_t id, uint64_t old
 }
 
 static void list_reads(struct collector *collector, struct arena *arena, GArray *out) {
-    struct readers readers;
-    readers_find(collector, &readers);
-    list_own_reads(collector, readers.oldest_honoured_ts, arena, out);
-    for (size_t i = 0; i < readers.count; i++) {
-        uint64_t id = readers.nodes[i].id;
-        uint64_t since_ts = readers.nodes[i].since_ts;
-        if (!ask_for_reads(collector, id, readers.oldest_honoured_ts, arena, out) &&
+    struct cluster_pins cluster_pins;
+    cluster_pins_find(collector, &cluster_pins);
+    list_own_reads(collector, cluster_pins.oldest_honoured_ts, arena, out);
+    for (size_t i = 0; i < cluster_pins.count; i++) {
+        uint64_t id = cluster_pins.nodes[i].id;
+        uint64_t since_ts = cluster_pins.nodes[i].since_ts;
+        if (!ask_for_reads(collector, id, cluster_pins.oldest_honoured_ts, arena, out) &&
             since_ts < sweep_boundary(collector))
             add(out, (struct delay){DELAY_READ, id, .since_ms = hlc_to_ms(since_ts)});
     }

@@ -34,21 +34,21 @@ struct pass {
 struct gc {
     struct collector collector;
     struct gc_settings settings;
-    struct reclaimed reclaimed;
+    struct unlink_queue unlink_queue;
     struct worker *_Atomic unlinker;
-    struct graves graves;
+    struct tombstone_ranges tombstone_ranges;
     struct worker *_Atomic compactor;
-    struct strays strays;
+    struct unindexed_records unindexed_records;
     struct worker *_Atomic cleaner;
-    struct demand demand;
+    struct client_load client_load;
     atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
 
 static bool clean_packs(struct gc *gc, struct error *err) {
     struct collector *collector = &gc->collector;
-    return strays_adopt(&gc->strays, &collector->stopping, err) &&
-           blobs_clean(collector->blobs, &collector->stopping, err);
+    return unindexed_records_adopt(&gc->unindexed_records, &collector->stopping, err) &&
+           chunk_store_clean(collector->chunk_store, &collector->stopping, err);
 }
 
 /* A step that fails does not keep the later ones from returning what they can. Without
@@ -64,10 +64,10 @@ static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct
     if (kind == PASS_ORPHAN)
         succeeded = orphans_scan(collector, err);
     else if (changes_state)
-        succeeded = sweeper_run(collector, &gc->reclaimed, err);
+        succeeded = sweeper_run(collector, &gc->unlink_queue, err);
     succeeded &= clean_packs(gc, succeeded ? err : &later);
-    succeeded &= store_tidy(cluster_store(collector->cluster), &collector->stopping,
-                            succeeded ? err : &later);
+    succeeded &= store_compact_if_due(cluster_store(collector->cluster), &collector->stopping,
+                                      succeeded ? err : &later);
     return succeeded;
 }
 
@@ -108,9 +108,9 @@ static bool must_yield(void *context) {
     struct gc *gc = pass->gc;
     struct cluster *cluster = gc->collector.cluster;
     return !gc->collector.stopping && !gc->waiting_callers &&
-           !blobs_wants_cleaning(gc->collector.blobs) &&
+           !chunk_store_wants_cleaning(gc->collector.chunk_store) &&
            clock_monotonic_ms() - pass->began_ms < PACED_MS_MAX &&
-           demand_may_delay(&gc->demand, cluster);
+           client_load_may_delay(&gc->client_load, cluster);
 }
 
 /* A failed pass costs a delay only: its work is durable, and the next one finds it. Any node could
@@ -136,7 +136,7 @@ static void unlink_job(void *context) {
     struct gc *gc = context;
     uint64_t unlinked_before = gc->collector.counters.unlinked_chunks;
     struct error err;
-    if (!reclaimed_drain(&gc->reclaimed, &gc->collector, &err))
+    if (!unlink_queue_drain(&gc->unlink_queue, &gc->collector, &err))
         log_error("gc: %s", err.cause);
     /* The leader's sweep ends by returning the space. Here there is no such sweep to wait for. */
     if (gc->collector.counters.unlinked_chunks != unlinked_before &&
@@ -146,7 +146,8 @@ static void unlink_job(void *context) {
 
 static void compact_job(void *context) {
     struct gc *gc = context;
-    if (graves_compact(&gc->graves, cluster_store(gc->collector.cluster), &gc->collector.stopping))
+    if (tombstone_ranges_compact(&gc->tombstone_ranges, cluster_store(gc->collector.cluster),
+                                 &gc->collector.stopping))
         wake(gc->compactor);
 }
 
@@ -154,7 +155,7 @@ static void compact_job(void *context) {
 static void clean_job(void *context) {
     struct gc *gc = context;
     struct error err;
-    if (blobs_wants_cleaning(gc->collector.blobs) && !clean_packs(gc, &err))
+    if (chunk_store_wants_cleaning(gc->collector.chunk_store) && !clean_packs(gc, &err))
         log_error("gc: %s", err.cause);
 }
 
@@ -169,14 +170,14 @@ static bool is_work_for_releaser(struct slice key, struct row row) {
 
 static void row_changed(void *context, struct slice key, struct row row) {
     struct gc *gc = context;
-    if (!row.value.ptr && graves_note(&gc->graves, key))
+    if (!row.value.ptr && tombstone_ranges_note(&gc->tombstone_ranges, key))
         wake(gc->compactor);
     /* Only a reclaim deletes a count record. */
     if (!row.value.ptr && slice_starts_with(key, family_prefix(FAMILY_COUNT))) {
         struct cursor cursor = {.rest = key_scope(FAMILY_COUNT, key)};
         struct sha256 sha;
         cursor_copy(&cursor, sha.bytes, sizeof sha.bytes);
-        reclaimed_add(&gc->reclaimed, &sha);
+        unlink_queue_add(&gc->unlink_queue, &sha);
         wake(gc->unlinker);
     } else if (is_work_for_releaser(key, row) || slice_equal(key, TERM_KEY)) {
         wake(gc->passes[PASS_RELEASE].worker);
@@ -185,17 +186,18 @@ static void row_changed(void *context, struct slice key, struct row row) {
 
 static void state_replaced(void *context) {
     struct gc *gc = context;
-    gc->reclaimed.has_missed = true;
+    gc->unlink_queue.has_missed = true;
     wake(gc->unlinker);
 }
 
-struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settings settings) {
+struct gc *gc_new(struct cluster *cluster, struct chunk_store *chunk_store,
+                  struct gc_settings settings) {
     struct gc *gc = g_new0(struct gc, 1);
     gc->settings = settings;
     gc->collector.cluster = cluster;
-    gc->collector.blobs = blobs;
-    gc->strays.cluster = cluster;
-    gc->strays.blobs = blobs;
+    gc->collector.chunk_store = chunk_store;
+    gc->unindexed_records.cluster = cluster;
+    gc->unindexed_records.chunk_store = chunk_store;
     gc->collector.grace_ms = settings.grace_ms;
     gc->collector.orphan_grace_ms = settings.orphan_grace_ms;
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
@@ -203,7 +205,7 @@ struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settin
         gc->passes[kind].kind = kind;
     }
     cluster_watch(cluster, (struct row_watcher){row_changed, state_replaced, gc});
-    readers_serve(&gc->collector);
+    cluster_pins_serve(&gc->collector);
     delays_serve(&gc->collector);
     return gc;
 }
@@ -240,8 +242,8 @@ void gc_free(struct gc *gc) {
     worker_stop(gc->cleaner);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++)
         worker_stop(gc->passes[kind].worker);
-    reclaimed_release(&gc->reclaimed);
-    graves_release(&gc->graves);
+    unlink_queue_release(&gc->unlink_queue);
+    tombstone_ranges_release(&gc->tombstone_ranges);
     g_free(gc);
 }
 

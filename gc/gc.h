@@ -14,7 +14,8 @@ struct gc_settings {
     uint64_t pace_percent; /* The share of the time that a pass works while clients are busy. */
 };
 
-struct gc *gc_new(struct cluster *cluster, struct blobs *blobs, struct gc_settings settings);
+struct gc *gc_new(struct cluster *cluster, struct chunk_store *chunk_store,
+                  struct gc_settings settings);
 /* Until this call, passes run only on demand. */
 void gc_start(struct gc *gc);
 /* Makes running passes end soon, and later ones do nothing. */

@@ -96,11 +96,11 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
     applier_watch(cluster->applier, WATCHER_WAITERS, waiters_watcher(cluster->waiters));
     uint64_t applied_index = cluster_progress(cluster).index;
     if (settings->read_only && !cluster->damage.cause[0] &&
-        applied_index < settings->witnessed_index)
+        applied_index < settings->watermark_index)
         log_error(
             "the metadata lacks at least its last %" PRIu64
             " log entries: newer objects are missing, and deleted or overwritten ones are back",
-            settings->witnessed_index - applied_index);
+            settings->watermark_index - applied_index);
     return true;
 }
 
@@ -110,7 +110,7 @@ static bool open_log(struct cluster *cluster, const struct cluster_settings *set
         .folder = settings->folder,
         .origin = settings->origin,
         .wall_ms = settings->wall_ms,
-        .witnessed_index = settings->witnessed_index,
+        .watermark_index = settings->watermark_index,
         .retention_bytes = settings->retention_bytes,
         .store = cluster->store,
         .peers = cluster->peers,
@@ -144,12 +144,12 @@ void cluster_start(struct cluster *cluster) {
         consensus_start(cluster->consensus);
 }
 
-bool cluster_backfill(struct cluster *cluster, const char *folder, uint64_t witnessed_index,
-                      struct error *err) {
+bool cluster_replay_offline(struct cluster *cluster, const char *folder, uint64_t watermark_index,
+                            struct error *err) {
     g_assert(!cluster->consensus);
     *err = cluster->damage;
-    return !cluster->damage.cause[0] &&
-           backfill_run(folder, cluster_node_id(cluster), witnessed_index, cluster->applier, err);
+    return !cluster->damage.cause[0] && offline_replay_run(folder, cluster_node_id(cluster),
+                                                           watermark_index, cluster->applier, err);
 }
 
 void cluster_close(struct cluster *cluster) {

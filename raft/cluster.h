@@ -15,7 +15,7 @@ struct cluster_settings {
     struct peers *peers; /* It names this node, and must outlive the cluster. */
     enum consensus_origin origin;
     uint64_t (*wall_ms)(void);
-    uint64_t witnessed_index; /* A log that ends before this entry is refused. */
+    uint64_t watermark_index; /* A log that ends before this entry is refused. */
     uint64_t retention_bytes; /* The log that is kept for a member that is down. */
     struct format_settings format;
     bool read_only; /* The log is not opened: every commit fails, and reads may be stale. */
@@ -25,9 +25,9 @@ struct cluster_settings {
 MUST_USE bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
                            struct error *err);
 void cluster_start(struct cluster *cluster);
-/* As backfill_run, on a cluster that is read-only. */
-MUST_USE bool cluster_backfill(struct cluster *cluster, const char *folder,
-                               uint64_t witnessed_index, struct error *err);
+/* As offline_replay_run, on a cluster that is read-only. */
+MUST_USE bool cluster_replay_offline(struct cluster *cluster, const char *folder,
+                                     uint64_t watermark_index, struct error *err);
 /* No commit may be running, and the peers must be stopped. Accepts NULL. */
 void cluster_close(struct cluster *cluster);
 

@@ -36,8 +36,8 @@ static void close_log_at(struct journal **journal) {
     journal_close(*journal);
 }
 
-bool recopy_read_log(const char *folder, uint64_t node_id, struct log_outline *out,
-                     struct error *err) {
+bool state_rebuild_read_log(const char *folder, uint64_t node_id, struct log_outline *out,
+                            struct error *err) {
     AUTO(close_log_at) struct journal *journal = NULL;
     if (!open_log(folder, node_id, &journal, err))
         return false;
@@ -49,7 +49,8 @@ bool recopy_read_log(const char *folder, uint64_t node_id, struct log_outline *o
     return true;
 }
 
-bool recopy_check_state(const char *folder, const struct log_outline *log, struct error *err) {
+bool state_rebuild_check_state(const char *folder, const struct log_outline *log,
+                               struct error *err) {
     AUTO(close_state_at) struct store *store = NULL;
     struct progress progress;
     return open_state(folder, false, &store, err) && store_verify(store, err) &&
@@ -58,7 +59,7 @@ bool recopy_check_state(const char *folder, const struct log_outline *log, struc
             error_set(err, ERR_CORRUPT, "the metadata ends before the log starts"));
 }
 
-bool recopy_is_roster_alone(const char *folder) {
+bool state_rebuild_is_roster_alone(const char *folder) {
     AUTO(close_state_at) struct store *store = NULL;
     AUTO_ARENA arena = {0};
     struct roster *roster = arena_new(&arena, struct roster, 1);
@@ -81,8 +82,8 @@ static bool note_copied_index(const char *folder, uint64_t node_id, uint64_t ind
     return true;
 }
 
-bool recopy_download(const char *folder, const struct log_outline *log, struct peers *peers,
-                     uint64_t source, struct error *err) {
+bool state_rebuild_download(const char *folder, const struct log_outline *log, struct peers *peers,
+                            uint64_t source, struct error *err) {
     g_autofree char *path = state_path(folder);
     uint64_t index;
     return transfer_download(peers, source, MAX(log->base_index, 1), path, &index, err) &&
@@ -90,12 +91,12 @@ bool recopy_download(const char *folder, const struct log_outline *log, struct p
            transfer_seal(path, err);
 }
 
-bool recopy_install(const char *folder, struct error *err) {
+bool state_rebuild_install(const char *folder, struct error *err) {
     g_autofree char *path = state_path(folder);
     /* The file goes last, so without it an earlier call has done everything. */
     if (!transfer_is_sealed(path))
         return true;
     AUTO(close_state_at) struct store *store = NULL;
-    return aside_move(path, TRANSFER_FILE, err) && open_state(folder, true, &store, err) &&
+    return quarantine_move(path, TRANSFER_FILE, err) && open_state(folder, true, &store, err) &&
            transfer_resume(store, err);
 }

@@ -14,16 +14,16 @@ struct log_outline {
 };
 
 /* Reads all of the log, and reports the damage that it meets. */
-MUST_USE bool recopy_read_log(const char *folder, uint64_t node_id, struct log_outline *out,
-                              struct error *err);
+MUST_USE bool state_rebuild_read_log(const char *folder, uint64_t node_id, struct log_outline *out,
+                                     struct error *err);
 /* Reads all of the metadata. It succeeds if the fault has passed, or was mended by hand. */
-MUST_USE bool recopy_check_state(const char *folder, const struct log_outline *log,
-                                 struct error *err);
+MUST_USE bool state_rebuild_check_state(const char *folder, const struct log_outline *log,
+                                        struct error *err);
 /* Whether the metadata can be read so far as to show a roster of one. */
-bool recopy_is_roster_alone(const char *folder);
+bool state_rebuild_is_roster_alone(const char *folder);
 
 /* Leaves the state of `source` in a file in meta/, and tells the log how far that reaches. */
-MUST_USE bool recopy_download(const char *folder, const struct log_outline *log,
-                              struct peers *peers, uint64_t source, struct error *err);
+MUST_USE bool state_rebuild_download(const char *folder, const struct log_outline *log,
+                                     struct peers *peers, uint64_t source, struct error *err);
 /* Sets the old metadata aside, and makes new of that file. After a crash, call it again. */
-MUST_USE bool recopy_install(const char *folder, struct error *err);
+MUST_USE bool state_rebuild_install(const char *folder, struct error *err);

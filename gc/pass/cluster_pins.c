@@ -39,12 +39,12 @@ static bool handle_needed_chunks(void *context, struct peer_request *request, st
         return false;
     uint8_t *is_needed = (uint8_t *)g_string_set_size(request->answer, entries->len)->str;
     memset(is_needed, 0, entries->len);
-    needs_mark(&collector->pins, oldest_honoured_ts, (struct queue_entry *)entries->data,
-               entries->len, is_needed);
+    pinned_chunks_mark(&collector->pins, oldest_honoured_ts, (struct queue_entry *)entries->data,
+                       entries->len, is_needed);
     return true;
 }
 
-void readers_serve(struct collector *collector) {
+void cluster_pins_serve(struct collector *collector) {
     struct peers *peers = cluster_peers(collector->cluster);
     peers_handle(peers, CALL_OLDEST_READ, handle_oldest_read, collector);
     peers_handle(peers, CALL_RUNS_ATTEMPT, handle_runs_attempt, collector);
@@ -64,7 +64,7 @@ static uint64_t ask_number(struct collector *collector, uint64_t id, enum frame_
     return cursor_varint(&answer);
 }
 
-void readers_find(struct collector *collector, struct readers *out) {
+void cluster_pins_find(struct collector *collector, struct cluster_pins *out) {
     uint64_t now_ts = cluster_now(collector->cluster);
     out->oldest_honoured_ts = hlc_grace_boundary(now_ts, collector->grace_ms + PIN_LIMIT_MS);
     out->count = 0;
@@ -81,20 +81,20 @@ void readers_find(struct collector *collector, struct readers *out) {
     }
 }
 
-bool readers_are_named(struct collector *collector, uint64_t node_id) {
+bool cluster_pins_are_named(struct collector *collector, uint64_t node_id) {
     struct peer_status status = peers_status(cluster_peers(collector->cluster), node_id);
     return status.gauges[GAUGE_FORMAT_NEWEST] >= FORMAT_2;
 }
 
 /* It asks only about what was queued after the node's oldest read began. */
-static bool ask_needs(struct collector *collector, const struct readers *readers, size_t position,
-                      const GArray *entries, uint8_t *is_needed) {
+static bool ask_pinned_chunks(struct collector *collector, const struct cluster_pins *cluster_pins,
+                              size_t position, const GArray *entries, uint8_t *is_needed) {
     g_autoptr(GString) request = g_string_new(NULL);
     g_autoptr(GArray) asked = g_array_new(FALSE, FALSE, sizeof(guint));
-    codec_put_varint(request, readers->oldest_honoured_ts);
+    codec_put_varint(request, cluster_pins->oldest_honoured_ts);
     for (guint i = 0; i < entries->len; i++) {
         const struct queue_entry *entry = &g_array_index(entries, struct queue_entry, i);
-        if (entry->queued_ts < readers->nodes[position].since_ts)
+        if (entry->queued_ts < cluster_pins->nodes[position].since_ts)
             continue;
         codec_put_fixed(request, entry->queued_ts, 8);
         slice_append(request, slice_at(entry->sha.bytes, sizeof entry->sha.bytes));
@@ -102,11 +102,11 @@ static bool ask_needs(struct collector *collector, const struct readers *readers
     }
     if (asked->len == 0)
         return true;
-    uint64_t id = readers->nodes[position].id;
+    uint64_t id = cluster_pins->nodes[position].id;
     AUTO_CALL call = {0};
     struct cursor answer;
     struct error ignored;
-    if (!readers_are_named(collector, id) ||
+    if (!cluster_pins_are_named(collector, id) ||
         !call_begin(&call, cluster_peers(collector->cluster), id, CALL_NEEDED_CHUNKS,
                     slice_of_string(request), &ignored) ||
         !call_next(&call, &answer, &ignored) || answer.rest.len != asked->len)
@@ -116,14 +116,16 @@ static bool ask_needs(struct collector *collector, const struct readers *readers
     return true;
 }
 
-void readers_spare_needed(struct collector *collector, const struct readers *readers,
-                          GArray *entries) {
+void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *cluster_pins,
+                               GArray *entries) {
     struct queue_entry *list = (struct queue_entry *)entries->data;
     g_autofree uint8_t *is_needed = g_new0(uint8_t, entries->len);
-    needs_mark(&collector->pins, readers->oldest_honoured_ts, list, entries->len, is_needed);
-    for (size_t i = 0; i < readers->count; i++)
-        if (!ask_needs(collector, readers, i, entries, is_needed))
-            needs_mark_since(readers->nodes[i].since_ts, list, entries->len, is_needed);
+    pinned_chunks_mark(&collector->pins, cluster_pins->oldest_honoured_ts, list, entries->len,
+                       is_needed);
+    for (size_t i = 0; i < cluster_pins->count; i++)
+        if (!ask_pinned_chunks(collector, cluster_pins, i, entries, is_needed))
+            pinned_chunks_mark_since(cluster_pins->nodes[i].since_ts, list, entries->len,
+                                     is_needed);
     guint kept = 0;
     for (guint i = 0; i < entries->len; i++)
         if (!is_needed[i])
@@ -131,7 +133,7 @@ void readers_spare_needed(struct collector *collector, const struct readers *rea
     g_array_set_size(entries, kept);
 }
 
-bool readers_have_attempt(struct collector *collector, struct slice attempt_scope) {
+bool cluster_pins_have_attempt(struct collector *collector, struct slice attempt_scope) {
     bool is_running = pins_have_attempt(&collector->pins, attempt_scope);
     AUTO_ROSTER roster = cluster_roster(collector->cluster);
     for (size_t i = 0; i < roster->count && !is_running; i++)

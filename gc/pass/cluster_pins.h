@@ -8,10 +8,10 @@
 #include "keys/records/roster.h"
 
 /* Registers the handlers that answer from this node's pins. */
-void readers_serve(struct collector *collector);
+void cluster_pins_serve(struct collector *collector);
 
 /* The other members on which reads run. */
-struct readers {
+struct cluster_pins {
     uint64_t oldest_honoured_ts;
     size_t count;
     struct {
@@ -21,13 +21,13 @@ struct readers {
 };
 
 /* Ask after a sweep's boundary is set: a later read needs nothing that was queued before that. */
-void readers_find(struct collector *collector, struct readers *out);
+void cluster_pins_find(struct collector *collector, struct cluster_pins *out);
 /* False for a version of Talus that can tell only when its oldest read began. */
-bool readers_are_named(struct collector *collector, uint64_t node_id);
+bool cluster_pins_are_named(struct collector *collector, uint64_t node_id);
 /* Takes out of `entries`, which are struct queue_entry in the order of their SHA-256, those that a
  * read on any node may still need. */
-void readers_spare_needed(struct collector *collector, const struct readers *readers,
-                          GArray *entries);
+void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *cluster_pins,
+                               GArray *entries);
 
 /* As pins_have_attempt, over every member. */
-bool readers_have_attempt(struct collector *collector, struct slice attempt_scope);
+bool cluster_pins_have_attempt(struct collector *collector, struct slice attempt_scope);

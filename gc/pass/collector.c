@@ -25,14 +25,14 @@ struct evidence {
 
 /* The snapshot may be old by now. That is safe: a reference that committed since then carried an
  * anchor at or above this fence, and the anchor had raised written_at first. */
-static bool judge(size_t position, const struct blob *blob, void *context) {
+static bool judge(size_t position, const struct indexed_chunk *indexed_chunk, void *context) {
     struct evidence *evidence = context;
     struct unlink_view view = {evidence->has_count_record[position], evidence->fence_ts,
-                               blob->written_at_ts};
+                               indexed_chunk->written_at_ts};
     if (!gc_may_unlink(view))
         return false;
     evidence->unlinked_chunks++;
-    evidence->unlinked_bytes += blob->extent.length;
+    evidence->unlinked_bytes += indexed_chunk->pack_range.length;
     return true;
 }
 
@@ -56,7 +56,7 @@ bool collector_unlink(struct collector *collector, const struct sha256 *shas, si
         size_t taken = MIN(count - first, UNLINKS_PER_LOCK);
         struct evidence evidence = {0};
         if (!gather_evidence(collector, shas + first, taken, &evidence, err) ||
-            !blobs_unlink(collector->blobs, shas + first, taken, judge, &evidence, err))
+            !chunk_store_unlink(collector->chunk_store, shas + first, taken, judge, &evidence, err))
             return error_wrap(err, "unlink chunks");
         *unlinked += evidence.unlinked_chunks;
         collector->counters.unlinked_chunks += evidence.unlinked_chunks;

@@ -23,7 +23,7 @@ struct gc_counters {
 
 struct collector {
     struct cluster *cluster;
-    struct blobs *blobs;
+    struct chunk_store *chunk_store;
     uint64_t grace_ms;
     uint64_t orphan_grace_ms;
     struct pins pins;

@@ -76,14 +76,14 @@ static bool mark_range(const struct marking *marking, const struct pinned_range 
     return true;
 }
 
-void needs_mark_since(uint64_t since_ts, const struct queue_entry *entries, size_t count,
-                      uint8_t *is_needed) {
+void pinned_chunks_mark_since(uint64_t since_ts, const struct queue_entry *entries, size_t count,
+                              uint8_t *is_needed) {
     for (size_t i = 0; i < count; i++)
         is_needed[i] |= entries[i].queued_ts >= since_ts;
 }
 
-void needs_mark(struct pins *pins, uint64_t oldest_honoured_ts, const struct queue_entry *entries,
-                size_t count, uint8_t *is_needed) {
+void pinned_chunks_mark(struct pins *pins, uint64_t oldest_honoured_ts,
+                        const struct queue_entry *entries, size_t count, uint8_t *is_needed) {
     uint64_t newest_ts = 0;
     for (size_t i = 0; i < count; i++)
         newest_ts = MAX(newest_ts, entries[i].queued_ts);
@@ -93,6 +93,6 @@ void needs_mark(struct pins *pins, uint64_t oldest_honoured_ts, const struct que
         const struct pinned_read *read = &g_array_index(reads, struct pinned_read, i);
         struct error ignored;
         if (!read->range.snapshot || !mark_range(&marking, &read->range, &ignored))
-            needs_mark_since(read->since_ts, entries, count, is_needed);
+            pinned_chunks_mark_since(read->since_ts, entries, count, is_needed);
     }
 }

@@ -42,13 +42,13 @@ static bool settle_marker(struct collector *collector, enum family family,
         uint64_t now_ts = cluster_now(collector->cluster);
         uint64_t boundary_ts = hlc_grace_boundary(now_ts, collector->orphan_grace_ms);
         /* The other nodes are asked only about one that is old enough. */
-        if (!gc_is_abandoned(&marker, boundary_ts) || readers_have_attempt(collector, scope))
+        if (!gc_is_abandoned(&marker, boundary_ts) || cluster_pins_have_attempt(collector, scope))
             return true;
         if (!flip(collector, found, &stamp, err))
             return false;
     }
     return stamp == STAMP_ABSENT ||
-           clearing_run(collector, family, scope, stamp, marker.state == MARKER_PRUNING, err);
+           scope_cleanup_run(collector, family, scope, stamp, marker.state == MARKER_PRUNING, err);
 }
 
 static bool read_page(struct collector *collector, enum family family, struct slice begin,

@@ -23,7 +23,7 @@ struct position {
     GString *next_key; /* Empty at the start of a family. */
 };
 
-struct clearing {
+struct scope_cleanup {
     struct slice marker_key;
     uint64_t marker_stamp;
     struct slice scope;
@@ -38,10 +38,10 @@ struct clearing {
     bool finished;
 };
 
-static bool prune_part(struct decision *decision, const struct clearing *clearing, struct slice key,
-                       struct row row, struct error *err) {
+static bool prune_part(struct decision *decision, const struct scope_cleanup *scope_cleanup,
+                       struct slice key, struct row row, struct error *err) {
     struct slice part_scope = key_scope(FAMILY_PART, key);
-    if (layout_has_number(&clearing->layout, scope_parse(decision->arena, part_scope).part))
+    if (layout_has_number(&scope_cleanup->layout, scope_parse(decision->arena, part_scope).part))
         return true;
     struct part_record part;
     if (!part_record_decode(row.value, &part, err))
@@ -52,11 +52,11 @@ static bool prune_part(struct decision *decision, const struct clearing *clearin
     return true;
 }
 
-static bool clear_row(struct decision *decision, struct clearing *clearing, struct slice key,
-                      struct row row, struct error *err) {
-    if (clearing->prunes)
-        return prune_part(decision, clearing, key, row, err);
-    if (*clearing->reached.family != FAMILY_CHUNKREF) {
+static bool clear_row(struct decision *decision, struct scope_cleanup *scope_cleanup,
+                      struct slice key, struct row row, struct error *err) {
+    if (scope_cleanup->prunes)
+        return prune_part(decision, scope_cleanup, key, row, err);
+    if (*scope_cleanup->reached.family != FAMILY_CHUNKREF) {
         txn_delete(decision->txn, key);
         return true;
     }
@@ -64,30 +64,32 @@ static bool clear_row(struct decision *decision, struct clearing *clearing, stru
     if (!run_decode(row.value, &run, err))
         return false;
     release_run(decision->txn, key, row.stamp, &run);
-    clearing->references += run.count;
+    scope_cleanup->references += run.count;
     return true;
 }
 
-static bool page_is_full(const struct decision *decision, const struct clearing *clearing) {
-    return clearing->rows >= GC_PAGE || txn_bytes(decision->txn).len >= PAGE_BYTES;
+static bool page_is_full(const struct decision *decision,
+                         const struct scope_cleanup *scope_cleanup) {
+    return scope_cleanup->rows >= GC_PAGE || txn_bytes(decision->txn).len >= PAGE_BYTES;
 }
 
 /* Goes on in the current family until that or the page is at its end. */
-static bool clear_family(struct decision *decision, struct clearing *clearing, struct error *err) {
-    struct position *position = &clearing->reached;
-    struct slice prefix = key_of(decision->arena, *position->family, clearing->scope);
+static bool clear_family(struct decision *decision, struct scope_cleanup *scope_cleanup,
+                         struct error *err) {
+    struct position *position = &scope_cleanup->reached;
+    struct slice prefix = key_of(decision->arena, *position->family, scope_cleanup->scope);
     struct slice begin = position->next_key->len ? slice_of_string(position->next_key) : prefix;
     g_autoptr(scan_t) scan =
         scan_open(decision->snapshot, begin, key_prefix_end(decision->arena, prefix));
     g_string_truncate(position->next_key, 0);
     struct slice key;
     struct row row;
-    for (; row_next(scan, &key, &row); clearing->rows++) {
-        if (page_is_full(decision, clearing)) {
+    for (; row_next(scan, &key, &row); scope_cleanup->rows++) {
+        if (page_is_full(decision, scope_cleanup)) {
             slice_append(position->next_key, key);
             return true;
         }
-        if (!clear_row(decision, clearing, key, row, err))
+        if (!clear_row(decision, scope_cleanup, key, row, err))
             return false;
     }
     position->family++;
@@ -100,35 +102,37 @@ static void copy_position(struct position *to, const struct position *from) {
     slice_append(to->next_key, slice_of_string(from->next_key));
 }
 
-static bool read_layout(struct decision *decision, struct clearing *clearing, struct error *err) {
+static bool read_layout(struct decision *decision, struct scope_cleanup *scope_cleanup,
+                        struct error *err) {
     struct row row;
-    struct slice key = key_of(decision->arena, FAMILY_LAYOUT, clearing->scope);
+    struct slice key = key_of(decision->arena, FAMILY_LAYOUT, scope_cleanup->scope);
     if (!decision_read(decision, key, &row, err))
         return false;
     /* Then the whole bucket is being cleared, and this marker with it. */
-    clearing->finished = !row.value.ptr;
-    return clearing->finished || layout_decode(row.value, &clearing->layout, err);
+    scope_cleanup->finished = !row.value.ptr;
+    return scope_cleanup->finished || layout_decode(row.value, &scope_cleanup->layout, err);
 }
 
 static bool decide_page(struct decision *decision, void *context, struct error *err) {
-    struct clearing *clearing = context;
-    copy_position(&clearing->reached, &clearing->committed);
-    clearing->rows = 0;
-    clearing->references = 0;
+    struct scope_cleanup *scope_cleanup = context;
+    copy_position(&scope_cleanup->reached, &scope_cleanup->committed);
+    scope_cleanup->rows = 0;
+    scope_cleanup->references = 0;
     struct row marker;
-    if (!decision_read(decision, clearing->marker_key, &marker, err))
+    if (!decision_read(decision, scope_cleanup->marker_key, &marker, err))
         return false;
-    clearing->finished = marker.stamp != clearing->marker_stamp;
-    if (!clearing->finished && clearing->prunes && !read_layout(decision, clearing, err))
+    scope_cleanup->finished = marker.stamp != scope_cleanup->marker_stamp;
+    if (!scope_cleanup->finished && scope_cleanup->prunes &&
+        !read_layout(decision, scope_cleanup, err))
         return false;
-    if (clearing->finished)
+    if (scope_cleanup->finished)
         return true;
-    while (*clearing->reached.family != FAMILIES && !page_is_full(decision, clearing))
-        if (!clear_family(decision, clearing, err))
+    while (*scope_cleanup->reached.family != FAMILIES && !page_is_full(decision, scope_cleanup))
+        if (!clear_family(decision, scope_cleanup, err))
             return false;
-    clearing->finished = *clearing->reached.family == FAMILIES;
-    if (clearing->finished)
-        txn_delete(decision->txn, clearing->marker_key);
+    scope_cleanup->finished = *scope_cleanup->reached.family == FAMILIES;
+    if (scope_cleanup->finished)
+        txn_delete(decision->txn, scope_cleanup->marker_key);
     return true;
 }
 
@@ -140,8 +144,8 @@ static const enum family *families_in(enum family family, enum scope_depth depth
     return depth == SCOPE_ATTEMPT && !prunes ? in_attempt : NULL;
 }
 
-bool clearing_run(struct collector *collector, enum family family, struct slice scope,
-                  uint64_t marker_stamp, bool prunes, struct error *err) {
+bool scope_cleanup_run(struct collector *collector, enum family family, struct slice scope,
+                       uint64_t marker_stamp, bool prunes, struct error *err) {
     AUTO_ARENA arena = {0};
     const enum family *families = families_in(family, scope_parse(&arena, scope).depth, prunes);
     /* A key that is too short would cover other people's data. */
@@ -149,7 +153,7 @@ bool clearing_run(struct collector *collector, enum family family, struct slice 
         return error_set(err, ERR_CORRUPT, "a marker's key is damaged");
     g_autoptr(GString) committed_key = g_string_new(NULL);
     g_autoptr(GString) reached_key = g_string_new(NULL);
-    struct clearing clearing = {
+    struct scope_cleanup scope_cleanup = {
         .marker_key = key_of(&arena, family, scope),
         .marker_stamp = marker_stamp,
         .scope = scope,
@@ -157,11 +161,11 @@ bool clearing_run(struct collector *collector, enum family family, struct slice 
         .committed = {families, committed_key},
         .reached = {families, reached_key},
     };
-    while (!clearing.finished && !collector->stopping) {
-        if (!cluster_transact(collector->cluster, decide_page, &clearing, err))
+    while (!scope_cleanup.finished && !collector->stopping) {
+        if (!cluster_transact(collector->cluster, decide_page, &scope_cleanup, err))
             return false;
-        copy_position(&clearing.committed, &clearing.reached);
-        collector->counters.released_references += clearing.references;
+        copy_position(&scope_cleanup.committed, &scope_cleanup.reached);
+        collector->counters.released_references += scope_cleanup.references;
         pace_rest();
     }
     return true;

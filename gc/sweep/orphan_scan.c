@@ -2,23 +2,24 @@
 
 #include "src/base/thread/pace.h"
 
-static bool classify_blob(struct snapshot *snapshot, const struct blob *blob, uint64_t boundary_ts,
-                          enum orphan_case *out, uint64_t *count_stamp, struct error *err) {
+static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk *indexed_chunk,
+                           uint64_t boundary_ts, enum orphan_case *out, uint64_t *count_stamp,
+                           struct error *err) {
     AUTO_ARENA arena = {0};
     struct row count;
-    if (!row_get(snapshot, key_count(&arena, &blob->sha), &arena, &count, err))
+    if (!row_get(snapshot, key_count(&arena, &indexed_chunk->sha), &arena, &count, err))
         return false;
     struct row queued = {0};
     struct count_record record;
     struct error ignored;
     if (count.value.ptr && count_record_decode(count.value, &record, &ignored) &&
         record.queued_ts) {
-        struct queue_entry entry = {record.queued_ts, blob->sha};
+        struct queue_entry entry = {record.queued_ts, indexed_chunk->sha};
         if (!row_get(snapshot, key_queue(&arena, &entry), &arena, &queued, err))
             return false;
     }
-    *out = classify_orphan(
-        (struct orphan_view){blob->written_at_ts, boundary_ts, count.value, queued.value.ptr});
+    *out = classify_orphan((struct orphan_view){indexed_chunk->written_at_ts, boundary_ts,
+                                                count.value, queued.value.ptr});
     *count_stamp = count.stamp;
     return true;
 }
@@ -49,16 +50,16 @@ static bool scan_page(struct collector *collector, const GArray *page, uint64_t 
     g_autofree struct sha256 *orphans = g_new(struct sha256, page->len);
     size_t orphan_count = 0;
     for (size_t i = 0; i < page->len; i++) {
-        const struct blob *blob = &g_array_index(page, struct blob, i);
+        const struct indexed_chunk *indexed_chunk = &g_array_index(page, struct indexed_chunk, i);
         enum orphan_case found;
         uint64_t count_stamp;
-        if (!classify_blob(snapshot, blob, boundary_ts, &found, &count_stamp, err))
+        if (!classify_chunk(snapshot, indexed_chunk, boundary_ts, &found, &count_stamp, err))
             return false;
         if (found == ORPHAN_RECLAIM)
-            orphans[orphan_count++] = blob->sha;
+            orphans[orphan_count++] = indexed_chunk->sha;
         else if (found != ORPHAN_REQUEUE)
             collector->counters.orphan[found]++;
-        else if (!requeue(collector, &blob->sha, count_stamp, err))
+        else if (!requeue(collector, &indexed_chunk->sha, count_stamp, err))
             return false;
     }
     size_t unlinked;
@@ -75,13 +76,13 @@ bool orphans_scan(struct collector *collector, struct error *err) {
         return false;
     struct sha256 last;
     for (const struct sha256 *after = NULL; !collector->stopping; after = &last) {
-        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
-        if (!blobs_list(collector->blobs, after, GC_PAGE, page, err) ||
+        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
+        if (!chunk_store_list(collector->chunk_store, after, GC_PAGE, page, err) ||
             !scan_page(collector, page, boundary_ts, err))
             return false;
         if (page->len < GC_PAGE)
             break;
-        last = g_array_index(page, struct blob, page->len - 1).sha;
+        last = g_array_index(page, struct indexed_chunk, page->len - 1).sha;
         pace_rest();
     }
     return true;

@@ -99,14 +99,14 @@ static int compare_shas(const void *first, const void *second) {
                           &((const struct queue_entry *)second)->sha);
 }
 
-static bool sweep_stretch(struct collector *collector, GArray *stretch, struct reclaimed *reclaimed,
-                          struct error *err) {
+static bool sweep_stretch(struct collector *collector, GArray *stretch,
+                          struct unlink_queue *unlink_queue, struct error *err) {
     for (size_t first = 0; first < stretch->len && !collector->stopping; first += GC_PAGE) {
         const struct queue_entry *page = &g_array_index(stretch, struct queue_entry, first);
         if (!sweep_page(collector, page, MIN(stretch->len - first, GC_PAGE), err))
             return false;
         /* The unlinker's thread works beside this one, unless it falls behind. */
-        if (reclaimed_is_long(reclaimed) && !reclaimed_drain(reclaimed, collector, err))
+        if (unlink_queue_is_long(unlink_queue) && !unlink_queue_drain(unlink_queue, collector, err))
             return false;
         pace_rest();
     }
@@ -114,12 +114,12 @@ static bool sweep_stretch(struct collector *collector, GArray *stretch, struct r
 }
 
 static bool sweep_queue(struct collector *collector, uint64_t boundary_ts,
-                        struct reclaimed *reclaimed, uint64_t *swept, struct error *err) {
+                        struct unlink_queue *unlink_queue, uint64_t *swept, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(GArray) stretch = g_array_new(FALSE, FALSE, sizeof(struct queue_entry));
     struct slice begin = family_prefix(FAMILY_QUEUE);
-    struct readers readers;
-    readers_find(collector, &readers);
+    struct cluster_pins cluster_pins;
+    cluster_pins_find(collector, &cluster_pins);
     bool has_spared = false;
     for (size_t count = STRETCH_ENTRIES; count == STRETCH_ENTRIES && !collector->stopping;) {
         if (!read_stretch(collector, begin, boundary_ts, stretch, err))
@@ -134,23 +134,24 @@ static bool sweep_queue(struct collector *collector, uint64_t boundary_ts,
         begin = key_after(&arena, key_queue(&arena, &entries[count - 1]));
         /* In the order of the counts and of the index, so that each lookup is near the last. */
         g_array_sort(stretch, compare_shas);
-        readers_spare_needed(collector, &readers, stretch);
+        cluster_pins_spare_needed(collector, &cluster_pins, stretch);
         has_spared |= stretch->len < count;
-        if (!sweep_stretch(collector, stretch, reclaimed, err))
+        if (!sweep_stretch(collector, stretch, unlink_queue, err))
             return false;
         *swept += stretch->len;
     }
     return true;
 }
 
-bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed, struct error *err) {
+bool sweeper_run(struct collector *collector, struct unlink_queue *unlink_queue,
+                 struct error *err) {
     uint64_t boundary_ts;
     if (!collector_raise_fence(collector, collector->grace_ms, &boundary_ts, err))
         return false;
     uint64_t swept = 0;
     if (!hold_limit_boundary(collector->cluster, &boundary_ts, err) ||
-        !sweep_queue(collector, boundary_ts, reclaimed, &swept, err) ||
-        !reclaimed_drain(reclaimed, collector, err))
+        !sweep_queue(collector, boundary_ts, unlink_queue, &swept, err) ||
+        !unlink_queue_drain(unlink_queue, collector, err))
         return false;
     /* Every later look at the queue's head would step over what was just deleted. */
     AUTO_ARENA arena = {0};

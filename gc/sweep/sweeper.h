@@ -4,5 +4,5 @@
 
 #include "gc/sweep/unlink_queue.h"
 
-MUST_USE bool sweeper_run(struct collector *collector, struct reclaimed *reclaimed,
+MUST_USE bool sweeper_run(struct collector *collector, struct unlink_queue *unlink_queue,
                           struct error *err);

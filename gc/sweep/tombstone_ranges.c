@@ -32,8 +32,8 @@ static void range_free(void *data) {
     g_free(range);
 }
 
-void graves_release(struct graves *graves) {
-    g_clear_pointer(&graves->ranges, g_ptr_array_unref);
+void tombstone_ranges_release(struct tombstone_ranges *tombstone_ranges) {
+    g_clear_pointer(&tombstone_ranges->ranges, g_ptr_array_unref);
 }
 
 /* FAMILIES unless it is one that is listed. */
@@ -59,22 +59,22 @@ static GString *copy_of(struct slice slice) {
     return g_string_new_len(slice.ptr, (gssize)slice.len);
 }
 
-static struct range *find_range(struct graves *graves, struct slice key) {
-    if (!graves->ranges)
-        graves->ranges = g_ptr_array_new_with_free_func(range_free);
-    for (size_t i = 0; i < graves->ranges->len; i++) {
-        struct range *range = graves->ranges->pdata[i];
+static struct range *find_range(struct tombstone_ranges *tombstone_ranges, struct slice key) {
+    if (!tombstone_ranges->ranges)
+        tombstone_ranges->ranges = g_ptr_array_new_with_free_func(range_free);
+    for (size_t i = 0; i < tombstone_ranges->ranges->len; i++) {
+        struct range *range = tombstone_ranges->ranges->pdata[i];
         if (slice_starts_with(key, slice_of_string(range->prefix)))
             return range;
     }
-    if (graves->ranges->len == RANGES_MAX)
-        forget_smallest(graves->ranges);
+    if (tombstone_ranges->ranges->len == RANGES_MAX)
+        forget_smallest(tombstone_ranges->ranges);
     AUTO_ARENA arena = {0};
     struct slice rest = scope_rest(&arena, key_scope(listed_family_of(key), key), SCOPE_BUCKET);
     struct slice prefix = slice_head(key, key.len - rest.len);
     struct range *range = g_new(struct range, 1);
     *range = (struct range){copy_of(prefix), copy_of(key), copy_of(key), .count = 0};
-    g_ptr_array_add(graves->ranges, range);
+    g_ptr_array_add(tombstone_ranges->ranges, range);
     return range;
 }
 
@@ -89,11 +89,11 @@ static bool has_enough(const struct range *range) {
     return range->count >= MAX(PAUSED_COUNT_MIN, range->due_count);
 }
 
-bool graves_note(struct graves *graves, struct slice deleted_key) {
+bool tombstone_ranges_note(struct tombstone_ranges *tombstone_ranges, struct slice deleted_key) {
     if (listed_family_of(deleted_key) == FAMILIES)
         return false;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graves->lock);
-    struct range *range = find_range(graves, deleted_key);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tombstone_ranges->lock);
+    struct range *range = find_range(tombstone_ranges, deleted_key);
     widen(range, deleted_key);
     range->noted_at_ms = clock_monotonic_ms();
     range->count++;
@@ -101,38 +101,41 @@ bool graves_note(struct graves *graves, struct slice deleted_key) {
 }
 
 /* NULL if none has enough. It is measured outside the lock, which the log's applier needs. */
-static struct range *take_candidate(struct graves *graves, bool *is_one_running) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graves->lock);
-    for (guint i = 0; graves->ranges && i < graves->ranges->len; i++) {
-        struct range *range = graves->ranges->pdata[i];
+static struct range *take_candidate(struct tombstone_ranges *tombstone_ranges,
+                                    bool *is_one_running) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tombstone_ranges->lock);
+    for (guint i = 0; tombstone_ranges->ranges && i < tombstone_ranges->ranges->len; i++) {
+        struct range *range = tombstone_ranges->ranges->pdata[i];
         if (!has_enough(range))
             continue;
         if (range->count >= RUNNING_COUNT_MIN ||
             clock_monotonic_ms() - range->noted_at_ms >= PAUSE_MS)
-            return g_ptr_array_steal_index_fast(graves->ranges, i);
+            return g_ptr_array_steal_index_fast(tombstone_ranges->ranges, i);
         *is_one_running = true;
     }
     return NULL;
 }
 
-static void put_back(struct graves *graves, const struct range *taken) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&graves->lock);
-    struct range *range = find_range(graves, slice_of_string(taken->lowest));
+static void put_back(struct tombstone_ranges *tombstone_ranges, const struct range *taken) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tombstone_ranges->lock);
+    struct range *range = find_range(tombstone_ranges, slice_of_string(taken->lowest));
     widen(range, slice_of_string(taken->lowest));
     widen(range, slice_of_string(taken->highest));
     range->count += taken->count;
     range->due_count = taken->due_count;
 }
 
-bool graves_compact(struct graves *graves, struct store *store, const atomic_bool *stop) {
+bool tombstone_ranges_compact(struct tombstone_ranges *tombstone_ranges, struct store *store,
+                              const atomic_bool *stop) {
     bool is_one_running = false;
-    for (struct range *range; !*stop && (range = take_candidate(graves, &is_one_running));) {
+    for (struct range *range;
+         !*stop && (range = take_candidate(tombstone_ranges, &is_one_running));) {
         struct slice lowest = slice_of_string(range->lowest);
         struct slice highest = slice_of_string(range->highest);
         range->due_count = store_range_bytes(store, lowest, highest) / BYTES_PER_GRAVE;
         struct error err;
         if (!has_enough(range))
-            put_back(graves, range);
+            put_back(tombstone_ranges, range);
         else if (!store_purge(store, lowest, highest, stop, &err))
             log_warning("%s", err.cause);
         range_free(range);

@@ -4,29 +4,29 @@ enum {
     LIST_MAX = 64 * GC_PAGE
 };
 
-void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->list_lock);
-    if (!reclaimed->shas)
-        reclaimed->shas = g_array_new(FALSE, FALSE, sizeof *sha);
-    if (reclaimed->shas->len < LIST_MAX)
-        g_array_append_vals(reclaimed->shas, sha, 1);
+void unlink_queue_add(struct unlink_queue *unlink_queue, const struct sha256 *sha) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unlink_queue->list_lock);
+    if (!unlink_queue->shas)
+        unlink_queue->shas = g_array_new(FALSE, FALSE, sizeof *sha);
+    if (unlink_queue->shas->len < LIST_MAX)
+        g_array_append_vals(unlink_queue->shas, sha, 1);
     else
-        reclaimed->has_missed = true;
+        unlink_queue->has_missed = true;
 }
 
-bool reclaimed_is_long(struct reclaimed *reclaimed) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->list_lock);
-    return reclaimed->shas && reclaimed->shas->len >= LIST_MAX / 2;
+bool unlink_queue_is_long(struct unlink_queue *unlink_queue) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unlink_queue->list_lock);
+    return unlink_queue->shas && unlink_queue->shas->len >= LIST_MAX / 2;
 }
 
 static bool judge_every_chunk(struct collector *collector, struct error *err) {
     g_autofree struct sha256 *shas = g_new(struct sha256, GC_PAGE);
     for (const struct sha256 *after = NULL; !collector->stopping; after = &shas[GC_PAGE - 1]) {
-        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
-        if (!blobs_list(collector->blobs, after, GC_PAGE, page, err))
+        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
+        if (!chunk_store_list(collector->chunk_store, after, GC_PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++)
-            shas[i] = g_array_index(page, struct blob, i).sha;
+            shas[i] = g_array_index(page, struct indexed_chunk, i).sha;
         size_t unlinked;
         if (!collector_unlink(collector, shas, page->len, &unlinked, err))
             return false;
@@ -36,15 +36,16 @@ static bool judge_every_chunk(struct collector *collector, struct error *err) {
     return true;
 }
 
-static GArray *take_list(struct reclaimed *reclaimed) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->list_lock);
-    return g_steal_pointer(&reclaimed->shas);
+static GArray *take_list(struct unlink_queue *unlink_queue) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unlink_queue->list_lock);
+    return g_steal_pointer(&unlink_queue->shas);
 }
 
-bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&reclaimed->drain_lock);
-    g_autoptr(GArray) shas = take_list(reclaimed);
-    if (atomic_exchange(&reclaimed->has_missed, false))
+bool unlink_queue_drain(struct unlink_queue *unlink_queue, struct collector *collector,
+                        struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unlink_queue->drain_lock);
+    g_autoptr(GArray) shas = take_list(unlink_queue);
+    if (atomic_exchange(&unlink_queue->has_missed, false))
         return judge_every_chunk(collector, err);
     if (!shas)
         return true;
@@ -54,6 +55,6 @@ bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector, s
     return collector_unlink(collector, (struct sha256 *)shas->data, shas->len, &unlinked, err);
 }
 
-void reclaimed_release(struct reclaimed *reclaimed) {
-    g_clear_pointer(&reclaimed->shas, g_array_unref);
+void unlink_queue_release(struct unlink_queue *unlink_queue) {
+    g_clear_pointer(&unlink_queue->shas, g_array_unref);
 }

@@ -7,7 +7,7 @@
 #include "gc/pass/collector.h"
 
 /* Zeroed, it is ready. */
-struct reclaimed {
+struct unlink_queue {
     GMutex list_lock;
     GArray *shas;
     atomic_bool has_missed; /* Some reclaims are not on the list, so every chunk must be judged. */
@@ -15,10 +15,10 @@ struct reclaimed {
 };
 
 /* Never blocks on the disk. */
-void reclaimed_add(struct reclaimed *reclaimed, const struct sha256 *sha);
+void unlink_queue_add(struct unlink_queue *unlink_queue, const struct sha256 *sha);
 /* On success, all that was added before the call has been judged. */
-MUST_USE bool reclaimed_drain(struct reclaimed *reclaimed, struct collector *collector,
-                              struct error *err);
-void reclaimed_release(struct reclaimed *reclaimed);
+MUST_USE bool unlink_queue_drain(struct unlink_queue *unlink_queue, struct collector *collector,
+                                 struct error *err);
+void unlink_queue_release(struct unlink_queue *unlink_queue);
 /* Whether the list is on its way to overflow, which would cost a scan of the whole index. */
-bool reclaimed_is_long(struct reclaimed *reclaimed);
+bool unlink_queue_is_long(struct unlink_queue *unlink_queue);

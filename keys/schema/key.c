@@ -45,7 +45,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_KV_DELAYED] = PREFIX("!kv|delayed|"),
     [FAMILY_KV_TOUCHED] = PREFIX("!kv|touched|"),
     [FAMILY_CHUNKBLOB] = PREFIX("!s3|chunkblob|"),
-    [FAMILY_EXTENT] = PREFIX("!s3|extent|"),
+    [FAMILY_PACK_RANGE] = PREFIX("!s3|extent|"),
     [FAMILY_PACK] = PREFIX("!s3|pack|"),
 };
 /* clang-format on */

@@ -46,7 +46,7 @@ enum family {
     FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
     FAMILY_KV_TOUCHED,     /* By channel scope: every write that adds something sets it. */
     FAMILY_CHUNKBLOB,      /* In the local index, by SHA-256. */
-    FAMILY_EXTENT,         /* In the local index, by pack, then offset. */
+    FAMILY_PACK_RANGE,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,           /* In the local index, by number. */
     FAMILIES
 };

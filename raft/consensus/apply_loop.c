@@ -11,7 +11,7 @@ enum {
     GROUP_BYTES = MIB,
     GROUP_ENTRIES = 256,
     TRANSFER_RETRY_MS = 500,
-    DOUBT_POLL_MS = 20,
+    DIVERGENCE_POLL_MS = 20,
 };
 
 static uint64_t applied_index(struct consensus *consensus) {
@@ -23,15 +23,15 @@ static uint64_t applicable_index(const struct consensus *consensus) {
     return MIN(consensus->committed_index, journal_stored_index(consensus->journal));
 }
 
-static enum doubt_verdict judge_doubt(struct consensus *consensus, uint64_t index) {
+static enum divergence_verdict judge_divergence(struct consensus *consensus, uint64_t index) {
     struct peers *peers = consensus->settings.peers;
     peers_set_gauge(peers, GAUGE_DOUBTED_INDEX, index);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     const struct raft_configuration *group = &consensus->raft.configuration;
-    g_autofree struct doubt_view *members = g_new(struct doubt_view, group->n);
+    g_autofree struct divergence_view *members = g_new(struct divergence_view, group->n);
     for (size_t i = 0; i < group->n; i++) {
         struct peer_status peer = peers_status(peers, group->servers[i].id);
-        members[i] = (struct doubt_view){
+        members[i] = (struct divergence_view){
             .applied_index = peer.gauges[GAUGE_APPLIED_INDEX],
             .doubted_index = peer.gauges[GAUGE_DOUBTED_INDEX],
             .is_up = peer.is_up,
@@ -39,17 +39,17 @@ static enum doubt_verdict judge_doubt(struct consensus *consensus, uint64_t inde
             .is_copying = peer.gauges[GAUGE_IS_COPYING],
         };
     }
-    return doubt_judge(index, members, group->n);
+    return divergence_judge(index, members, group->n);
 }
 
 /* Runs without the lock. While the doubt is open, the entry comes up again. */
 static void apply_doubted(struct consensus *consensus, const struct committed *entry) {
     uint64_t index = applied_index(consensus) + 1;
-    enum doubt_verdict verdict = judge_doubt(consensus, index);
-    if (verdict == DOUBT_SHARED) {
+    enum divergence_verdict verdict = judge_divergence(consensus, index);
+    if (verdict == DIVERGENCE_SHARED) {
         applier_apply(consensus->settings.applier, entry, 1);
-    } else if (verdict == DOUBT_OPEN) {
-        clock_sleep(DOUBT_POLL_MS);
+    } else if (verdict == DIVERGENCE_OPEN) {
+        clock_sleep(DIVERGENCE_POLL_MS);
     } else {
         g_autofree char *cause = g_strdup_printf(
             "log entry %" PRIu64 " needs a row that is wrong here, and right on a peer", index);
@@ -65,11 +65,11 @@ static void apply_next(struct consensus *consensus) {
     for (uint64_t index = applied_index(consensus) + 1;
          index <= applicable_index(consensus) && count < GROUP_ENTRIES && bytes < GROUP_BYTES;
          index++) {
-        const struct slot *slot = journal_slot(consensus->journal, index);
-        entries[count].term = slot->term;
-        entries[count].bytes = slot->type == RAFT_COMMAND ? slot_read(slot) : NULL;
+        const struct log_slot *log_slot = journal_slot(consensus->journal, index);
+        entries[count].term = log_slot->term;
+        entries[count].bytes = log_slot->type == RAFT_COMMAND ? log_slot_read(log_slot) : NULL;
         count++;
-        bytes += slot->len;
+        bytes += log_slot->len;
     }
     g_mutex_unlock(&consensus->lock);
     if (applier_apply_certain(consensus->settings.applier, entries, count) == 0)
@@ -130,7 +130,7 @@ static void tell_peers(struct consensus *consensus) {
         peers_set_gauge(peers, GAUGE_IS_COPYING, false);
 }
 
-void *following_run(void *data) {
+void *apply_loop_run(void *data) {
     struct consensus *consensus = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     while (!consensus->stopping) {
@@ -139,7 +139,7 @@ void *following_run(void *data) {
             reach_marker(consensus);
         } else if (applied_index(consensus) < applicable_index(consensus)) {
             apply_next(consensus);
-            proposing_send_own(consensus);
+            leader_append_send_own(consensus);
         } else {
             g_cond_wait(&consensus->applier_work, &consensus->lock);
         }

@@ -17,7 +17,7 @@ static void seize_group(struct consensus *consensus) {
     struct journal *journal = consensus->journal;
     struct journal_state state = journal_state(journal);
     g_autoptr(GBytes) group =
-        group_encode_with(&(struct raft_configuration){0}, consensus->id, SEAT_VOTER);
+        group_encode_with(&(struct raft_configuration){0}, consensus->id, VOTER_ROLE_VOTER);
     /* The state may have been copied from further on than this log reaches. */
     uint64_t applied_index = applier_progress(consensus->settings.applier).index;
     if (applied_index > journal_last_index(journal)) {
@@ -41,8 +41,8 @@ static bool open_fitting_journal(struct consensus *consensus, const char *folder
             log_check_report(err);
         return false;
     }
-    if (backfill_check_fit(consensus->journal, applied_index, consensus->settings.witnessed_index,
-                           err))
+    if (offline_replay_check_fit(consensus->journal, applied_index,
+                                 consensus->settings.watermark_index, err))
         return true;
     /* Whichever of the two ends too early has lost what it had synced. */
     bool is_state_short = applied_index < journal_base(consensus->journal)->index;
@@ -50,7 +50,7 @@ static bool open_fitting_journal(struct consensus *consensus, const char *folder
     return false;
 }
 
-bool boot_open_journal(struct consensus *consensus, struct error *err) {
+bool bootstrap_open_journal(struct consensus *consensus, struct error *err) {
     enum consensus_origin origin = consensus->settings.origin;
     g_autofree char *folder = g_build_filename(consensus->settings.folder, "raft", NULL);
     bool is_new = origin != ORIGIN_RESUME && origin != ORIGIN_RECOVER;
@@ -81,22 +81,22 @@ static void init_raft(struct consensus *consensus) {
     raft_set_pre_vote(raft, true);
 }
 
-void boot_start_raft(struct consensus *consensus) {
+void bootstrap_start_raft(struct consensus *consensus) {
     const struct journal *journal = consensus->journal;
     const struct journal_base *base = journal_base(journal);
     size_t count = journal_last_index(journal) - base->index;
     g_autofree struct raft_entry *entries = g_new0(struct raft_entry, count);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < count; i++) {
-        const struct slot *slot = journal_slot(journal, base->index + 1 + i);
-        entries[i].term = slot->term;
-        entries[i].type = slot->type;
+        const struct log_slot *log_slot = journal_slot(journal, base->index + 1 + i);
+        entries[i].term = log_slot->term;
+        entries[i].type = log_slot->type;
         /* libraft looks into no others. */
-        if (slot->type != RAFT_CHANGE)
+        if (log_slot->type != RAFT_CHANGE)
             continue;
-        GBytes *bytes = slot_read(slot);
+        GBytes *bytes = log_slot_read(log_slot);
         g_ptr_array_add(groups, bytes);
-        entries[i].buf = (struct raft_buffer){(void *)g_bytes_get_data(bytes, NULL), slot->len};
+        entries[i].buf = (struct raft_buffer){(void *)g_bytes_get_data(bytes, NULL), log_slot->len};
     }
     struct raft_snapshot_metadata marker = {base->index, base->term, {0}, base->group.index};
     if (base->index)

@@ -21,7 +21,7 @@ static void *keep_writing(void *data) {
                                                        .persisted_entries = {stored_index}});
             g_cond_signal(&consensus->applier_work);
         }
-        proposing_fill_log(consensus);
+        leader_append_fill_log(consensus);
         if (journal_has_changes(consensus->journal))
             journal_write(consensus->journal, &consensus->lock);
         else
@@ -33,8 +33,8 @@ static void *keep_writing(void *data) {
 static void tick(struct consensus *consensus) {
     engine_step(consensus, (struct raft_event){.type = RAFT_TIMEOUT});
     consensus->leaderless_ms = engine_leader(consensus) ? 0 : consensus->leaderless_ms + TICK_MS;
-    proposing_send_own(consensus);
-    reading_retry(consensus);
+    leader_append_send_own(consensus);
+    read_index_retry(consensus);
     if (consensus->inbox.length)
         g_cond_signal(&consensus->writer_work);
 }
@@ -59,15 +59,15 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     consensus->last_ts_at_ms = clock_monotonic_ms();
     /* An answer to a question of this node's last run must not count. */
     consensus->round.number = random_id() / 2;
-    if (!boot_open_journal(consensus, err)) {
+    if (!bootstrap_open_journal(consensus, err)) {
         consensus_close(consensus);
         return false;
     }
     peers_handle(peers, NOTICE_RAFT, inbound_handle_raft, consensus);
     peers_handle(peers, NOTICE_COMMIT, inbound_handle_commit, consensus);
-    peers_handle(peers, NOTICE_PROPOSE, proposing_handle_batch, consensus);
-    peers_handle(peers, NOTICE_ASK_TERM, reading_handle_question, consensus);
-    peers_handle(peers, NOTICE_TERM, reading_handle_answer, consensus);
+    peers_handle(peers, NOTICE_PROPOSE, leader_append_handle_batch, consensus);
+    peers_handle(peers, NOTICE_ASK_TERM, read_index_handle_question, consensus);
+    peers_handle(peers, NOTICE_TERM, read_index_handle_answer, consensus);
     peers_handle(peers, CALL_STATE, transfer_handle, settings->store);
     *out = consensus;
     return true;
@@ -80,9 +80,9 @@ uint64_t consensus_reach(struct consensus *consensus) {
 
 void consensus_start(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    boot_start_raft(consensus);
+    bootstrap_start_raft(consensus);
     consensus->writer = thread_start("log", keep_writing, consensus);
-    consensus->applier = thread_start("apply", following_run, consensus);
+    consensus->applier = thread_start("apply", apply_loop_run, consensus);
     consensus->ticker = thread_start("tick", keep_ticking, consensus);
     consensus->trimmer = worker_start("trim", TRIM_INTERVAL_MS, trim_run, consensus);
 }
@@ -91,7 +91,7 @@ void consensus_interrupt(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     consensus->is_interrupted = true;
     applier_interrupt(consensus->settings.applier);
-    proposing_send_own(consensus);
+    leader_append_send_own(consensus);
     g_cond_broadcast(&consensus->round_ended);
 }
 
@@ -115,7 +115,7 @@ void consensus_close(struct consensus *consensus) {
         stop_threads(consensus);
         raft_close(&consensus->raft, NULL);
     }
-    proposing_drop_inbox(consensus);
+    leader_append_drop_inbox(consensus);
     journal_close(consensus->journal);
     g_hash_table_unref(consensus->sent_indexes);
     g_free(consensus);

@@ -27,7 +27,7 @@ struct consensus_settings {
     const char *folder; /* The node's. */
     enum consensus_origin origin;
     uint64_t (*wall_ms)(void);
-    uint64_t witnessed_index; /* A log that ends before this entry is refused. */
+    uint64_t watermark_index; /* A log that ends before this entry is refused. */
     uint64_t retention_bytes; /* The log that is kept for a member that is down. */
     struct store *store;
     struct peers *peers;
@@ -64,9 +64,9 @@ enum consensus_role {
 
 extern const char *const consensus_role_names[ROLES];
 
-struct seat_status {
+struct voter_role_status {
     uint64_t id;
-    enum seat seat;
+    enum voter_role voter_role;
     bool is_caught_up; /* Known on the leader only. */
 };
 
@@ -81,15 +81,17 @@ struct consensus_status {
     bool is_group_settled; /* No change of the group is still to be committed. */
     bool may_change_group; /* It leads, has applied an entry of its term, and the group is settled.
                             */
-    size_t seat_count;
-    struct seat_status seats[MEMBERS_MAX];
+    size_t voter_role_count;
+    struct voter_role_status seats[MEMBERS_MAX];
 };
 
 void consensus_read_status(struct consensus *consensus, struct consensus_status *out);
-/* With SEAT_NONE if it has none. */
-struct seat_status consensus_find_seat(const struct consensus_status *status, uint64_t id);
+/* With VOTER_ROLE_NONE if it has none. */
+struct voter_role_status consensus_find_voter_role(const struct consensus_status *status,
+                                                   uint64_t id);
 
 /* Changes another node's seat. False unless the group may change, and the term is still this. */
-bool consensus_set_seat(struct consensus *consensus, uint64_t term, uint64_t id, enum seat seat);
+bool consensus_set_voter_role(struct consensus *consensus, uint64_t term, uint64_t id,
+                              enum voter_role voter_role);
 /* If this node leads, passes that on to a voter that is up. Waits for two seconds at most. */
 void consensus_hand_over(struct consensus *consensus);

@@ -94,7 +94,7 @@ static void send_append(struct consensus *consensus, struct raft_message message
 }
 
 static void send_message(struct consensus *consensus, struct raft_message message) {
-    quirks_mend_outgoing(&consensus->raft, &message);
+    quirks_fix_outgoing(&consensus->raft, &message);
     if (message.type == RAFT_APPEND_ENTRIES)
         send_append(consensus, message);
     else
@@ -120,7 +120,7 @@ static void install_marker(struct consensus *consensus, struct raft_snapshot_met
 }
 
 static void note_role(struct consensus *consensus) {
-    proposing_drop_inbox(consensus);
+    leader_append_drop_inbox(consensus);
     if (consensus->raft.state != RAFT_LEADER)
         return;
     consensus->leader_id = consensus->id;
@@ -128,7 +128,7 @@ static void note_role(struct consensus *consensus) {
     consensus->leaderless_ms = 0;
     if (consensus->raft.configuration.n > 1)
         log_info("this node leads in term %" PRIu64, consensus->leader_term);
-    proposing_begin_term(consensus);
+    leader_append_begin_term(consensus);
 }
 
 static void raise_commit(struct consensus *consensus, uint64_t index) {
@@ -160,7 +160,7 @@ static void announce_commit(struct consensus *consensus) {
                    slice_of_string(body));
     g_cond_signal(&consensus->writer_work);
     if (!consensus->round.leader.term)
-        reading_retry(consensus);
+        read_index_retry(consensus);
 }
 
 static void settle_group(struct consensus *consensus) {
@@ -191,7 +191,7 @@ void engine_step(struct consensus *consensus, struct raft_event event) {
     if (status != 0)
         log_fatal("Raft has stopped at an event of type %d: %s", event.type, raft_strerror(status));
     if (has_flag(&update, RAFT_UPDATE_STATE))
-        quirks_mend_self_election(raft, &update);
+        quirks_fix_self_election(raft, &update);
     store_vote(consensus);
     if (has_flag(&update, RAFT_UPDATE_ENTRIES))
         store_entries(consensus, &update);

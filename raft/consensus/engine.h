@@ -82,25 +82,25 @@ peer_handle_fn inbound_handle_raft;
 peer_handle_fn inbound_handle_commit;
 
 /* proposing.c */
-peer_handle_fn proposing_handle_batch;
-void proposing_begin_term(struct consensus *consensus);
-void proposing_drop_inbox(struct consensus *consensus);
-void proposing_send_own(struct consensus *consensus);
+peer_handle_fn leader_append_handle_batch;
+void leader_append_begin_term(struct consensus *consensus);
+void leader_append_drop_inbox(struct consensus *consensus);
+void leader_append_send_own(struct consensus *consensus);
 /* As leader, makes entries of what waits. */
-void proposing_fill_log(struct consensus *consensus);
+void leader_append_fill_log(struct consensus *consensus);
 
 /* reading.c */
-peer_handle_fn reading_handle_question;
-peer_handle_fn reading_handle_answer;
+peer_handle_fn read_index_handle_question;
+peer_handle_fn read_index_handle_answer;
 /* Asks again, if a round is running. */
-void reading_retry(struct consensus *consensus);
+void read_index_retry(struct consensus *consensus);
 
 /* following.c: the body of the apply thread. */
-void *following_run(void *data);
+void *apply_loop_run(void *data);
 
 /* trim.c: the trimmer's job. */
 void trim_run(void *data);
 
 /* boot.c: opens the log, and later hands it to libraft. */
-MUST_USE bool boot_open_journal(struct consensus *consensus, struct error *err);
-void boot_start_raft(struct consensus *consensus);
+MUST_USE bool bootstrap_open_journal(struct consensus *consensus, struct error *err);
+void bootstrap_start_raft(struct consensus *consensus);

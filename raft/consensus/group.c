@@ -3,11 +3,11 @@
 #include "src/base/log.h"
 #include "src/peer/protocol.h"
 
-enum seat group_seat(const struct raft_configuration *group, uint64_t id) {
+enum voter_role group_voter_role(const struct raft_configuration *group, uint64_t id) {
     for (size_t i = 0; i < group->n; i++)
         if (group->servers[i].id == id)
-            return group->servers[i].role == RAFT_VOTER ? SEAT_VOTER : SEAT_STANDBY;
-    return SEAT_NONE;
+            return group->servers[i].role == RAFT_VOTER ? VOTER_ROLE_VOTER : VOTER_ROLE_STANDBY;
+    return VOTER_ROLE_NONE;
 }
 
 size_t group_count_voters(const struct raft_configuration *group) {
@@ -28,23 +28,25 @@ GBytes *group_encode(const struct raft_configuration *group) {
     return g_bytes_new_with_free_func(buffer.base, buffer.len, raft_free, buffer.base);
 }
 
-static void add_seat(struct raft_configuration *group, uint64_t id, enum seat seat) {
+static void add_voter_role(struct raft_configuration *group, uint64_t id,
+                           enum voter_role voter_role) {
     /* libraft wants addresses that differ. The real ones are in the roster. */
     g_autofree char *address = g_strdup_printf(ID_FORMAT, id);
-    if (seat != SEAT_NONE)
-        require_success(raft_configuration_add(group, id, address,
-                                               seat == SEAT_VOTER ? RAFT_VOTER : RAFT_STANDBY));
+    if (voter_role != VOTER_ROLE_NONE)
+        require_success(raft_configuration_add(
+            group, id, address, voter_role == VOTER_ROLE_VOTER ? RAFT_VOTER : RAFT_STANDBY));
 }
 
-GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id, enum seat seat) {
+GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id,
+                          enum voter_role voter_role) {
     AUTO(raft_configuration_close) struct raft_configuration changed = {0};
     /* In the same order, since a leader keeps each server's progress by position. */
     for (size_t i = 0; i < group->n; i++) {
         uint64_t other = group->servers[i].id;
-        add_seat(&changed, other, other == id ? seat : group_seat(group, other));
+        add_voter_role(&changed, other, other == id ? voter_role : group_voter_role(group, other));
     }
-    if (group_seat(group, id) == SEAT_NONE)
-        add_seat(&changed, id, seat);
+    if (group_voter_role(group, id) == VOTER_ROLE_NONE)
+        add_voter_role(&changed, id, voter_role);
     return group_encode(&changed);
 }
 

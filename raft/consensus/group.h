@@ -5,17 +5,18 @@
 
 #include "keys/records/roster.h"
 
-enum seat {
-    SEAT_NONE,
-    SEAT_STANDBY, /* It gets the log. */
-    SEAT_VOTER,
+enum voter_role {
+    VOTER_ROLE_NONE,
+    VOTER_ROLE_STANDBY, /* It gets the log. */
+    VOTER_ROLE_VOTER,
 };
 
-enum seat group_seat(const struct raft_configuration *group, uint64_t id);
+enum voter_role group_voter_role(const struct raft_configuration *group, uint64_t id);
 size_t group_count_voters(const struct raft_configuration *group);
 
 /* The entry for a group that differs from this one in one seat. */
-GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id, enum seat seat);
+GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id,
+                          enum voter_role voter_role);
 GBytes *group_encode(const struct raft_configuration *group);
 /* Absent bytes are an empty group. The caller closes it. Damage ends the process. */
 struct raft_configuration group_decode(struct slice bytes);

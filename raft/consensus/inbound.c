@@ -21,7 +21,7 @@ static void note_leader(struct consensus *consensus, uint64_t id, uint64_t term)
     if (!is_new)
         return;
     log_info("node " ID_FORMAT " leads in term %" PRIu64, id, term);
-    proposing_send_own(consensus);
+    leader_append_send_own(consensus);
 }
 
 static void refuse_split(const struct consensus *consensus, uint64_t id, uint64_t term) {
@@ -35,7 +35,7 @@ static void receive_append(struct consensus *consensus, struct raft_message *mes
     struct raft_append_entries *append = &message->append_entries;
     refuse_split(consensus, message->server_id, append->term);
     consensus->rumoured_index = MAX(consensus->rumoured_index, append->leader_commit);
-    quirks_mend_append(&consensus->raft, consensus->journal, append);
+    quirks_fix_append(&consensus->raft, consensus->journal, append);
     void *batch = append->n_entries ? quirks_token_batch() : NULL;
     for (size_t i = 0; i < append->n_entries; i++)
         append->entries[i].batch = batch;
@@ -64,7 +64,7 @@ static void receive_result(struct consensus *consensus, struct raft_message *mes
     struct raft_append_entries_result *result = &message->append_entries_result;
     if (result->rejected)
         g_hash_table_remove(consensus->sent_indexes, GSIZE_TO_POINTER(message->server_id));
-    if (quirks_mend_forgetful(&consensus->raft, message))
+    if (quirks_fix_forgetful(&consensus->raft, message))
         log_error("node " ID_FORMAT " has lost log entries that it had stored: its disk does not "
                   "honour syncs, or it was restored from a backup",
                   (uint64_t)message->server_id);

@@ -46,7 +46,7 @@ static bool forward_batch(void *context, struct slice bytes) {
                       slice_of_string(body));
 }
 
-void proposing_send_own(struct consensus *consensus) {
+void leader_append_send_own(struct consensus *consensus) {
     uint64_t leader = engine_leader(consensus);
     struct proposals *proposals = consensus->settings.proposals;
     if (engine_is_cut_off(consensus))
@@ -58,11 +58,11 @@ void proposing_send_own(struct consensus *consensus) {
 
 void consensus_propose(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    proposing_send_own(consensus);
+    leader_append_send_own(consensus);
 }
 
-bool proposing_handle_batch(void *context, struct peer_request *request,
-                            struct error *err G_GNUC_UNUSED) {
+bool leader_append_handle_batch(void *context, struct peer_request *request,
+                                struct error *err G_GNUC_UNUSED) {
     struct consensus *consensus = context;
     uint64_t term = cursor_varint(&request->body);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
@@ -79,7 +79,7 @@ static void add_sentinels(struct txn *txn, struct arena *arena) {
 }
 
 /* Reads wait for an entry of the new term, and origins learn from it what the last one dropped. */
-void proposing_begin_term(struct consensus *consensus) {
+void leader_append_begin_term(struct consensus *consensus) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
     add_sentinels(&txn, &arena);
@@ -87,10 +87,10 @@ void proposing_begin_term(struct consensus *consensus) {
     g_autoptr(GString) batch = g_string_new(NULL);
     entry_add(batch, (struct txn_id){0}, txn_bytes(&txn));
     accept_batch(consensus, slice_of_string(batch));
-    proposing_send_own(consensus);
+    leader_append_send_own(consensus);
 }
 
-void proposing_drop_inbox(struct consensus *consensus) {
+void leader_append_drop_inbox(struct consensus *consensus) {
     g_queue_clear_full(&consensus->inbox, g_free);
     consensus->inbox_bytes = 0;
 }
@@ -127,7 +127,7 @@ static bool may_submit(struct consensus *consensus) {
            !raft_transferee(raft);
 }
 
-void proposing_fill_log(struct consensus *consensus) {
+void leader_append_fill_log(struct consensus *consensus) {
     for (int i = 0; i < ENTRIES_PER_SYNC && consensus->inbox.length && may_submit(consensus); i++)
         submit_entry(consensus);
 }

@@ -30,10 +30,10 @@ static uint64_t bytes_kept_for(const struct peer_status *member) {
 static uint64_t base_for(const struct journal *journal, uint64_t kept_bytes) {
     uint64_t last_index = journal_last_index(journal);
     uint64_t index = last_index;
-    for (const struct slot *slot; (slot = journal_slot(journal, index)); index--) {
-        if (slot->len > kept_bytes || last_index - index >= KEPT_ENTRIES_MAX)
+    for (const struct log_slot *log_slot; (log_slot = journal_slot(journal, index)); index--) {
+        if (log_slot->len > kept_bytes || last_index - index >= KEPT_ENTRIES_MAX)
             break;
-        kept_bytes -= slot->len;
+        kept_bytes -= log_slot->len;
     }
     return index;
 }

@@ -22,9 +22,9 @@ static void put_append(GString *out, const struct raft_append_entries *append,
     PUT(out, append->term, append->prev_log_index, append->prev_log_term, append->leader_commit,
         append->n_entries);
     for (size_t i = 1; i <= append->n_entries; i++) {
-        const struct slot *slot = journal_slot(journal, append->prev_log_index + i);
-        g_autoptr(GBytes) bytes = slot_read(slot);
-        PUT(out, slot->term, slot->type);
+        const struct log_slot *log_slot = journal_slot(journal, append->prev_log_index + i);
+        g_autoptr(GBytes) bytes = log_slot_read(log_slot);
+        PUT(out, log_slot->term, log_slot->type);
         codec_put_bytes(out, slice_of_bytes(bytes));
     }
 }

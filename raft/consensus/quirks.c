@@ -12,7 +12,7 @@ void *quirks_token_batch(void) {
 
 /* A sole voter elects itself without a new term. After a crash it would write other entries under
  * the term and indexes of those that it had sent to a standby and not yet synced. */
-void quirks_mend_self_election(struct raft *raft, struct raft_update *update) {
+void quirks_fix_self_election(struct raft *raft, struct raft_update *update) {
     if (raft->state != RAFT_LEADER || group_count_voters(&raft->configuration) != 1)
         return;
     raft->current_term++;
@@ -23,14 +23,14 @@ void quirks_mend_self_election(struct raft *raft, struct raft_update *update) {
 
 /* The refusal of a pre-vote echoes the candidate's term, so that one never learns that it is
  * behind, and two candidates can refuse each other for ever. */
-void quirks_mend_outgoing(const struct raft *raft, struct raft_message *message) {
+void quirks_fix_outgoing(const struct raft *raft, struct raft_message *message) {
     struct raft_request_vote_result *vote = &message->request_vote_result;
     if (message->type == RAFT_REQUEST_VOTE_RESULT && !vote->vote_granted)
         vote->term = MAX(vote->term, raft->current_term);
 }
 
-void quirks_mend_append(const struct raft *raft, const struct journal *journal,
-                        struct raft_append_entries *append) {
+void quirks_fix_append(const struct raft *raft, const struct journal *journal,
+                       struct raft_append_entries *append) {
     /* Entries below the base are refused as unknown, and the leader then tries ever older ones.
      * They are committed, so they match. */
     const struct journal_base *base = journal_base(journal);
@@ -48,7 +48,7 @@ void quirks_mend_append(const struct raft *raft, const struct journal *journal,
 
 /* A leader never sends again what a follower has acknowledged in its term. So it is made to step
  * down, and the next one starts afresh. */
-bool quirks_mend_forgetful(const struct raft *raft, struct raft_message *message) {
+bool quirks_fix_forgetful(const struct raft *raft, struct raft_message *message) {
     struct raft_append_entries_result *result = &message->append_entries_result;
     raft_index match_index = 0;
     if (!result->rejected || result->term != raft->current_term ||

@@ -8,12 +8,12 @@
 void *quirks_token_batch(void);
 
 /* Call after a step that changed the role, before anything is stored or sent. */
-void quirks_mend_self_election(struct raft *raft, struct raft_update *update);
-void quirks_mend_outgoing(const struct raft *raft, struct raft_message *message);
-void quirks_mend_append(const struct raft *raft, const struct journal *journal,
-                        struct raft_append_entries *append);
+void quirks_fix_self_election(struct raft *raft, struct raft_update *update);
+void quirks_fix_outgoing(const struct raft *raft, struct raft_message *message);
+void quirks_fix_append(const struct raft *raft, const struct journal *journal,
+                       struct raft_append_entries *append);
 /* Call before the result of an append is delivered. True if its sender has lost entries. */
-bool quirks_mend_forgetful(const struct raft *raft, struct raft_message *message);
+bool quirks_fix_forgetful(const struct raft *raft, struct raft_message *message);
 /* Call on a follower whose log has gained or lost an entry that changes the group. */
 void quirks_reread_group(struct raft *raft, const struct journal *journal);
 /* Call on a follower that has no current leader, before it is asked for a vote. */

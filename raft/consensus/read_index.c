@@ -27,10 +27,10 @@ static void ask_others(struct consensus *consensus) {
         if (group->servers[i].role == RAFT_VOTER)
             peers_post(peers, group->servers[i].id, NOTICE_ASK_TERM, body);
     /* This node's idea of the group may be old. */
-    if (group_seat(group, consensus->leader_id) != SEAT_VOTER)
+    if (group_voter_role(group, consensus->leader_id) != VOTER_ROLE_VOTER)
         peers_post(peers, consensus->leader_id, NOTICE_ASK_TERM, body);
     for (size_t i = 0; i < leader->voter_count; i++)
-        if (group_seat(group, leader->voters[i]) != SEAT_VOTER)
+        if (group_voter_role(group, leader->voters[i]) != VOTER_ROLE_VOTER)
             peers_post(peers, leader->voters[i], NOTICE_ASK_TERM, body);
 }
 
@@ -40,7 +40,7 @@ static void start_round_if_wanted(struct consensus *consensus) {
     consensus->is_round_wanted = false;
     consensus->is_round_running = true;
     read_round_begin(&consensus->round, consensus->round.number + 1);
-    reading_retry(consensus);
+    read_index_retry(consensus);
 }
 
 static void take_answer(struct consensus *consensus, const struct term_answer *answer) {
@@ -56,7 +56,7 @@ static void take_answer(struct consensus *consensus, const struct term_answer *a
     start_round_if_wanted(consensus);
 }
 
-void reading_retry(struct consensus *consensus) {
+void read_index_retry(struct consensus *consensus) {
     if (!consensus->is_round_running)
         return;
     if (engine_is_cut_off(consensus))
@@ -67,7 +67,7 @@ void reading_retry(struct consensus *consensus) {
     take_answer(consensus, &own);
 }
 
-bool reading_handle_question(void *context, struct peer_request *request, struct error *err) {
+bool read_index_handle_question(void *context, struct peer_request *request, struct error *err) {
     struct consensus *consensus = context;
     g_autoptr(GString) body = g_string_new(NULL);
     codec_put_fixed(body, cursor_fixed(&request->body, 8), 8);
@@ -82,7 +82,7 @@ bool reading_handle_question(void *context, struct peer_request *request, struct
     return true;
 }
 
-bool reading_handle_answer(void *context, struct peer_request *request, struct error *err) {
+bool read_index_handle_answer(void *context, struct peer_request *request, struct error *err) {
     struct consensus *consensus = context;
     uint64_t number = cursor_fixed(&request->body, 8);
     struct term_answer answer = {.id = request->from};

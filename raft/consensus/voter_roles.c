@@ -29,7 +29,8 @@ static bool may_change_group(struct consensus *consensus) {
 static enum consensus_role own_role(const struct raft *raft) {
     if (raft->state != RAFT_FOLLOWER)
         return raft->state == RAFT_LEADER ? ROLE_LEADER : ROLE_CANDIDATE;
-    return group_seat(&raft->configuration, raft->id) == SEAT_VOTER ? ROLE_FOLLOWER : ROLE_STANDBY;
+    return group_voter_role(&raft->configuration, raft->id) == VOTER_ROLE_VOTER ? ROLE_FOLLOWER
+                                                                                : ROLE_STANDBY;
 }
 
 void consensus_read_status(struct consensus *consensus, struct consensus_status *out) {
@@ -44,29 +45,31 @@ void consensus_read_status(struct consensus *consensus, struct consensus_status 
     out->transfers = consensus->transfers;
     out->is_group_settled = !raft->configuration_uncommitted_index;
     out->may_change_group = may_change_group(consensus);
-    out->seat_count = MIN(raft->configuration.n, MEMBERS_MAX);
-    for (size_t i = 0; i < out->seat_count; i++) {
+    out->voter_role_count = MIN(raft->configuration.n, MEMBERS_MAX);
+    for (size_t i = 0; i < out->voter_role_count; i++) {
         uint64_t id = raft->configuration.servers[i].id;
         uint64_t match = match_index(consensus, id);
         bool is_caught_up = match && match + INFLIGHT_ENTRIES >= raft->commit_index;
-        out->seats[i] =
-            (struct seat_status){id, group_seat(&raft->configuration, id), is_caught_up};
+        out->seats[i] = (struct voter_role_status){id, group_voter_role(&raft->configuration, id),
+                                                   is_caught_up};
     }
 }
 
-struct seat_status consensus_find_seat(const struct consensus_status *status, uint64_t id) {
-    for (size_t i = 0; i < status->seat_count; i++)
+struct voter_role_status consensus_find_voter_role(const struct consensus_status *status,
+                                                   uint64_t id) {
+    for (size_t i = 0; i < status->voter_role_count; i++)
         if (status->seats[i].id == id)
             return status->seats[i];
-    return (struct seat_status){.id = id, .seat = SEAT_NONE};
+    return (struct voter_role_status){.id = id, .voter_role = VOTER_ROLE_NONE};
 }
 
-bool consensus_set_seat(struct consensus *consensus, uint64_t term, uint64_t id, enum seat seat) {
+bool consensus_set_voter_role(struct consensus *consensus, uint64_t term, uint64_t id,
+                              enum voter_role voter_role) {
     g_assert(id != consensus->id);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     if (term != consensus->raft.current_term || !may_change_group(consensus))
         return false;
-    g_autoptr(GBytes) group = group_encode_with(&consensus->raft.configuration, id, seat);
+    g_autoptr(GBytes) group = group_encode_with(&consensus->raft.configuration, id, voter_role);
     engine_submit(consensus, RAFT_CHANGE, slice_of_bytes(group));
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include "raft/log/segment.h"
 
-struct slot {
+struct log_slot {
     uint64_t term;
     enum raft_entry_type type;
     uint32_t len;
@@ -16,26 +16,26 @@ struct slot {
     GBytes *cached;          /* NULL only if it is on disk. */
 };
 
-struct slots {
+struct entry_index {
     GArray *array;
     uint64_t first_index;
     uint64_t cached_bytes;
     uint64_t cached_from; /* No slot below this index has its bytes. */
 };
 
-void slots_init(struct slots *slots);
-void slots_release(struct slots *slots);
+void entry_index_init(struct entry_index *entry_index);
+void entry_index_release(struct entry_index *entry_index);
 
 /* One past the last index. */
-uint64_t slots_end(const struct slots *slots);
+uint64_t entry_index_end(const struct entry_index *entry_index);
 /* NULL if it holds none with this index. */
-struct slot *slots_at(const struct slots *slots, uint64_t index);
+struct log_slot *entry_index_at(const struct entry_index *entry_index, uint64_t index);
 /* Makes it the last. If the index does not follow one that is held, it is then the only one. */
-void slots_put(struct slots *slots, uint64_t index, struct slot slot);
+void entry_index_put(struct entry_index *entry_index, uint64_t index, struct log_slot log_slot);
 /* Afterwards first_index is above `index`. */
-void slots_drop_through(struct slots *slots, uint64_t index);
-void slots_clear(struct slots *slots, uint64_t first_index);
+void entry_index_drop_through(struct entry_index *entry_index, uint64_t index);
+void entry_index_clear(struct entry_index *entry_index, uint64_t first_index);
 /* Forgets the oldest bytes beyond the cache's size, of entries up to `stored_index`. */
-void slots_shrink_cache(struct slots *slots, uint64_t stored_index);
+void entry_index_shrink_cache(struct entry_index *entry_index, uint64_t stored_index);
 /* A new reference. A failed read ends the process. */
-GBytes *slot_read(const struct slot *slot);
+GBytes *log_slot_read(const struct log_slot *log_slot);

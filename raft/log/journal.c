@@ -25,7 +25,7 @@ struct journal {
     uint64_t node_id;
     struct journal_state state;
     struct journal_base base;
-    struct slots slots;
+    struct entry_index entry_index;
     GString *changes;     /* The records of the next frame. */
     uint64_t taken_index; /* The entries up to here are in frames, written or being written. */
     uint64_t stored_index;
@@ -54,9 +54,9 @@ static void move_base(struct journal *journal, enum record_tag tag, struct journ
     g_bytes_unref(journal->base.group.bytes);
     journal->base = base;
     if (tag == TAG_RESET)
-        slots_clear(&journal->slots, base.index + 1);
+        entry_index_clear(&journal->entry_index, base.index + 1);
     else
-        slots_drop_through(&journal->slots, base.index);
+        entry_index_drop_through(&journal->entry_index, base.index);
 }
 
 static void replay_base(struct journal *journal, enum record_tag tag, struct cursor *cursor) {
@@ -73,15 +73,15 @@ static void replay_base(struct journal *journal, enum record_tag tag, struct cur
 /* `end` is the offset in the segment at which the cursor's bytes end. */
 static void replay_entry(struct journal *journal, struct segment *segment, uint64_t end,
                          struct cursor *cursor) {
-    struct slot slot = {.segment = segment};
+    struct log_slot log_slot = {.segment = segment};
     uint64_t index = cursor_varint(cursor);
-    slot.term = cursor_varint(cursor);
-    slot.type = cursor_at_most(cursor, RAFT_CHANGE);
+    log_slot.term = cursor_varint(cursor);
+    log_slot.type = cursor_at_most(cursor, RAFT_CHANGE);
     struct slice bytes = cursor_bytes(cursor);
-    slot.len = (uint32_t)bytes.len;
-    slot.crc = crc_32c(0, bytes);
-    slot.offset = (uint32_t)(end - cursor->rest.len - bytes.len);
-    slots_put(&journal->slots, index, slot);
+    log_slot.len = (uint32_t)bytes.len;
+    log_slot.crc = crc_32c(0, bytes);
+    log_slot.offset = (uint32_t)(end - cursor->rest.len - bytes.len);
+    entry_index_put(&journal->entry_index, index, log_slot);
 }
 
 static bool replay_frame(void *context, struct segment *segment, uint64_t offset, struct slice body,
@@ -127,7 +127,7 @@ static bool load(struct journal *journal, struct error *err) {
     const struct segment *first = g_queue_peek_head(&journal->segments);
     if (first->size == 0)
         return error_set(err, ERR_CORRUPT, "it is empty");
-    if (journal->slots.first_index != journal->base.index + 1)
+    if (journal->entry_index.first_index != journal->base.index + 1)
         return error_set(err, ERR_CORRUPT, "the entries after %" PRIu64 " are missing",
                          journal->base.index);
     journal->stored_index = journal->taken_index = journal_last_index(journal);
@@ -148,7 +148,7 @@ bool journal_open(const char *folder, uint64_t node_id, bool create, struct jour
     journal->folder = g_strdup(folder);
     journal->node_id = node_id;
     journal->changes = g_string_new(NULL);
-    slots_init(&journal->slots);
+    entry_index_init(&journal->entry_index);
     bool opened =
         create ? folder_create(folder, err) && add_segment(journal, 1, err) : load(journal, err);
     if (!opened) {
@@ -168,7 +168,7 @@ bool journal_resume(struct journal *journal, struct error *err) {
 void journal_close(struct journal *journal) {
     if (!journal)
         return;
-    slots_release(&journal->slots);
+    entry_index_release(&journal->entry_index);
     g_queue_clear_full(&journal->segments, (GDestroyNotify)segment_close);
     g_bytes_unref(journal->base.group.bytes);
     g_string_free(journal->changes, TRUE);
@@ -185,7 +185,7 @@ const struct journal_base *journal_base(const struct journal *journal) {
 }
 
 uint64_t journal_last_index(const struct journal *journal) {
-    return slots_end(&journal->slots) - 1;
+    return entry_index_end(&journal->entry_index) - 1;
 }
 
 uint64_t journal_reach(const struct journal *journal) {
@@ -196,21 +196,21 @@ uint64_t journal_stored_index(const struct journal *journal) {
     return journal->stored_index;
 }
 
-const struct slot *journal_slot(const struct journal *journal, uint64_t index) {
-    return slots_at(&journal->slots, index);
+const struct log_slot *journal_slot(const struct journal *journal, uint64_t index) {
+    return entry_index_at(&journal->entry_index, index);
 }
 
 uint64_t journal_term_at(const struct journal *journal, uint64_t index) {
-    const struct slot *slot = journal_slot(journal, index);
-    if (slot)
-        return slot->term;
+    const struct log_slot *log_slot = journal_slot(journal, index);
+    if (log_slot)
+        return log_slot->term;
     return index == journal->base.index ? journal->base.term : 0;
 }
 
 struct group_entry journal_group_at(const struct journal *journal, uint64_t index) {
-    for (const struct slot *slot; (slot = journal_slot(journal, index)); index--)
-        if (slot->type == RAFT_CHANGE)
-            return (struct group_entry){index, slot_read(slot)};
+    for (const struct log_slot *log_slot; (log_slot = journal_slot(journal, index)); index--)
+        if (log_slot->type == RAFT_CHANGE)
+            return (struct group_entry){index, log_slot_read(log_slot)};
     struct group_entry group = journal->base.group;
     if (group.bytes)
         g_bytes_ref(group.bytes);
@@ -223,14 +223,14 @@ void journal_set_state(struct journal *journal, struct journal_state state) {
 }
 
 void journal_append(struct journal *journal, uint64_t index, const struct raft_entry *entry) {
-    g_assert(index > journal->base.index && index <= slots_end(&journal->slots));
+    g_assert(index > journal->base.index && index <= entry_index_end(&journal->entry_index));
     struct slice bytes = slice_at(entry->buf.base, entry->buf.len);
     codec_put_varint(journal->changes, TAG_ENTRY);
     codec_put_varint(journal->changes, index);
     codec_put_varint(journal->changes, entry->term);
     codec_put_varint(journal->changes, entry->type);
     codec_put_bytes(journal->changes, bytes);
-    struct slot slot = {
+    struct log_slot log_slot = {
         .term = entry->term,
         .type = entry->type,
         .len = (uint32_t)bytes.len,
@@ -238,7 +238,7 @@ void journal_append(struct journal *journal, uint64_t index, const struct raft_e
         .offset = (uint32_t)(journal->changes->len - bytes.len),
         .cached = g_bytes_new(bytes.ptr, bytes.len),
     };
-    slots_put(&journal->slots, index, slot);
+    entry_index_put(&journal->entry_index, index, log_slot);
     journal->taken_index = MIN(journal->taken_index, index - 1);
     journal->stored_index = MIN(journal->stored_index, index - 1);
 }
@@ -281,11 +281,11 @@ static GString *take_frame(struct journal *journal, struct segment *segment) {
         put_base(head, TAG_TRIM, &journal->base);
     }
     journal->taken_index = journal_last_index(journal);
-    struct slot *slot;
+    struct log_slot *log_slot;
     for (uint64_t index = journal->taken_index;
-         (slot = slots_at(&journal->slots, index)) && !slot->segment; index--) {
-        slot->segment = segment;
-        slot->offset += (uint32_t)(segment->size + SEGMENT_FRAME_HEADER + head->len);
+         (log_slot = entry_index_at(&journal->entry_index, index)) && !log_slot->segment; index--) {
+        log_slot->segment = segment;
+        log_slot->offset += (uint32_t)(segment->size + SEGMENT_FRAME_HEADER + head->len);
     }
     GString *body = g_string_prepend_len(journal->changes, head->str, (gssize)head->len);
     journal->changes = g_string_new(NULL);
@@ -307,7 +307,7 @@ void journal_write(struct journal *journal, GMutex *released) {
     g_mutex_lock(&journal->write_lock);
     struct segment *segment = segment_with_room(journal);
     GString *body = take_frame(journal, segment);
-    const struct slot *oldest = journal_slot(journal, journal->base.index + 1);
+    const struct log_slot *oldest = journal_slot(journal, journal->base.index + 1);
     const struct segment *kept = oldest ? oldest->segment : segment;
     if (released)
         g_mutex_unlock(released);
@@ -317,5 +317,5 @@ void journal_write(struct journal *journal, GMutex *released) {
     if (released)
         g_mutex_lock(released);
     journal->stored_index = journal->taken_index;
-    slots_shrink_cache(&journal->slots, journal->stored_index);
+    entry_index_shrink_cache(&journal->entry_index, journal->stored_index);
 }

@@ -43,7 +43,7 @@ uint64_t journal_reach(const struct journal *journal);
 /* The entries up to here are durable. */
 uint64_t journal_stored_index(const struct journal *journal);
 /* NULL unless the index is above the base, and at most the last. */
-const struct slot *journal_slot(const struct journal *journal, uint64_t index);
+const struct log_slot *journal_slot(const struct journal *journal, uint64_t index);
 /* 0 if it is unknown. The base's is known. */
 uint64_t journal_term_at(const struct journal *journal, uint64_t index);
 /* The last at or before `index`. The caller unrefs its bytes. */

@@ -132,7 +132,7 @@ bool membership_ask_to_join(struct cluster *cluster, const char *address, uint64
 }
 
 struct entering {
-    struct entrance entrance;
+    struct join_request join_request;
     struct member own;
 };
 
@@ -140,13 +140,13 @@ static bool enter(struct roster *roster, void *context, struct error *err) {
     const struct entering *entering = context;
     struct member own = entering->own;
     const struct member *old = roster_find(roster, own.id);
-    if (old && entering->entrance.keeps_old_weight)
+    if (old && entering->join_request.keeps_old_weight)
         own.weight = old->weight;
     if (roster->count == 0)
         roster->copies = COPIES_DEFAULT;
-    if (roster->count <= 1 && entering->entrance.copies)
-        roster->copies = entering->entrance.copies;
-    if (roster->count == 0 || entering->entrance.drops_the_rest) {
+    if (roster->count <= 1 && entering->join_request.copies)
+        roster->copies = entering->join_request.copies;
+    if (roster->count == 0 || entering->join_request.drops_the_rest) {
         roster->count = 1;
         roster->members[0] = own;
         return true;
@@ -158,8 +158,10 @@ static bool enter(struct roster *roster, void *context, struct error *err) {
     return true;
 }
 
-bool membership_enter(struct cluster *cluster, struct entrance entrance, struct error *err) {
-    struct entering entering = {entrance, own_member(cluster, MEMBER_ACTIVE, entrance.weight)};
+bool membership_enter(struct cluster *cluster, struct join_request join_request,
+                      struct error *err) {
+    struct entering entering = {join_request,
+                                own_member(cluster, MEMBER_ACTIVE, join_request.weight)};
     uint64_t index;
     return cluster_catch_up(cluster, &index, err) && change_roster(cluster, enter, &entering, err);
 }
@@ -244,22 +246,22 @@ static struct member_view view_member(struct cluster *cluster, const struct rost
                                       const struct consensus_status *status,
                                       const struct member *member) {
     struct peer_status peer = peers_status(cluster_peers(cluster), member->id);
-    struct seat_status seat = consensus_find_seat(status, member->id);
+    struct voter_role_status voter_role = consensus_find_voter_role(status, member->id);
     return (struct member_view){
         .id = member->id,
         .state = member->state,
-        .seat = seat.seat,
+        .voter_role = voter_role.voter_role,
         .is_leader = member->id == status->leader_id,
         .is_up = peer.is_up,
         .down_ms = peer.is_up ? 0 : clock_monotonic_ms() - peer.since_ms,
-        .is_caught_up = seat.is_caught_up,
+        .is_caught_up = voter_role.is_caught_up,
         .is_settled = peer.gauges[GAUGE_SETTLED_STAMP] == roster->stamp,
     };
 }
 
 /* What fails here is decided again at the next turn. */
 void membership_tend(void *context) {
-    static const char *const seat_names[] = {"out of the Raft group", "a standby", "a voter"};
+    static const char *const voter_role_names[] = {"out of the Raft group", "a standby", "a voter"};
     struct cluster *cluster = context;
     struct consensus_status status;
     cluster_read_status(cluster, &status);
@@ -275,13 +277,14 @@ void membership_tend(void *context) {
     struct member_view views[MEMBERS_MAX];
     for (size_t i = 0; i < roster->count; i++)
         views[i] = view_member(cluster, roster, &status, &roster->members[i]);
-    struct duty duty = steward_decide(views, roster->count);
+    struct duty duty = membership_plan_next(views, roster->count);
     struct error ignored;
     if (duty.kind == DUTY_HAND_OVER) {
         consensus_hand_over(cluster_consensus(cluster));
-    } else if (duty.kind == DUTY_SET_SEAT) {
-        if (consensus_set_seat(cluster_consensus(cluster), status.term, duty.id, duty.seat))
-            log_info("node " ID_FORMAT " is now %s", duty.id, seat_names[duty.seat]);
+    } else if (duty.kind == DUTY_SET_ROLE) {
+        if (consensus_set_voter_role(cluster_consensus(cluster), status.term, duty.id,
+                                     duty.voter_role))
+            log_info("node " ID_FORMAT " is now %s", duty.id, voter_role_names[duty.voter_role]);
     } else if (duty.kind != DUTY_NONE) {
         if (change_roster(cluster, advance_member, &(struct advance){roster->stamp, duty},
                           &ignored))

@@ -11,7 +11,7 @@ peer_handle_fn membership_handle_join;
 MUST_USE bool membership_ask_to_join(struct cluster *cluster, const char *address, uint64_t weight,
                                      struct error *err);
 
-struct entrance {
+struct join_request {
     uint64_t weight;
     bool keeps_old_weight;
     size_t copies;       /* 0 for no change. It counts only while this node is the whole cluster. */
@@ -20,7 +20,7 @@ struct entrance {
 
 /* Catches up, and makes this node an active member at its present address, unless it is on its way
  * out. Fails with ERR_MEMBERSHIP if the roster has no place for it. */
-MUST_USE bool membership_enter(struct cluster *cluster, struct entrance entrance,
+MUST_USE bool membership_enter(struct cluster *cluster, struct join_request join_request,
                                struct error *err);
 
 /* `name` is an id or an address. It only starts the removal, and sets *id. */

@@ -13,29 +13,31 @@ static struct tally count_members(const struct member_view *members, size_t coun
     struct tally tally = {0};
     for (const struct member_view *member = members; member < members + count; member++) {
         bool is_active = member->state == MEMBER_ACTIVE;
-        bool votes = member->seat == SEAT_VOTER;
+        bool votes = member->voter_role == VOTER_ROLE_VOTER;
         tally.voters += votes;
         tally.voters_up += votes && member->is_up;
         tally.staying_voters += votes && member->state != MEMBER_LEAVING;
         tally.owners += is_active;
         tally.settled_owners += is_active && member->is_up && member->is_settled;
-        if (is_active && member->seat == SEAT_STANDBY && member->is_up && member->is_caught_up)
+        if (is_active && member->voter_role == VOTER_ROLE_STANDBY && member->is_up &&
+            member->is_caught_up)
             tally.successor = member;
     }
     return tally;
 }
 
 static bool can_spare(const struct tally *tally, const struct member_view *member) {
-    return member->seat != SEAT_VOTER || tally->voters_up - member->is_up > (tally->voters - 1) / 2;
+    return member->voter_role != VOTER_ROLE_VOTER ||
+           tally->voters_up - member->is_up > (tally->voters - 1) / 2;
 }
 
 static struct duty see_out(const struct tally *tally, const struct member_view *member) {
-    if (member->seat == SEAT_NONE)
+    if (member->voter_role == VOTER_ROLE_NONE)
         return (struct duty){.kind = DUTY_DROP, .id = member->id};
     if (!can_spare(tally, member))
         return (struct duty){DUTY_NONE};
     if (!member->is_leader)
-        return (struct duty){DUTY_SET_SEAT, member->id, SEAT_NONE};
+        return (struct duty){DUTY_SET_ROLE, member->id, VOTER_ROLE_NONE};
     return (struct duty){.kind = tally->staying_voters ? DUTY_HAND_OVER : DUTY_NONE};
 }
 
@@ -48,17 +50,17 @@ static bool is_drained(const struct tally *tally, const struct member_view *memb
 static struct duty look_after(const struct tally *tally, const struct member_view *member) {
     if (member->state == MEMBER_LEAVING)
         return see_out(tally, member);
-    if (member->seat == SEAT_NONE)
-        return (struct duty){DUTY_SET_SEAT, member->id, SEAT_STANDBY};
+    if (member->voter_role == VOTER_ROLE_NONE)
+        return (struct duty){DUTY_SET_ROLE, member->id, VOTER_ROLE_STANDBY};
     if (member->state == MEMBER_DRAINING && is_drained(tally, member))
         return (struct duty){.kind = DUTY_END_DRAIN, .id = member->id};
-    if (member->seat == SEAT_VOTER && member->down_ms >= VOTER_PATIENCE_MS && tally->successor &&
-        tally->voters >= VOTERS_MAX)
-        return (struct duty){DUTY_SET_SEAT, member->id, SEAT_STANDBY};
+    if (member->voter_role == VOTER_ROLE_VOTER && member->down_ms >= VOTER_PATIENCE_MS &&
+        tally->successor && tally->voters >= VOTERS_MAX)
+        return (struct duty){DUTY_SET_ROLE, member->id, VOTER_ROLE_STANDBY};
     return (struct duty){DUTY_NONE};
 }
 
-struct duty steward_decide(const struct member_view *members, size_t count) {
+struct duty membership_plan_next(const struct member_view *members, size_t count) {
     struct tally tally = count_members(members, count);
     for (size_t i = 0; i < count; i++) {
         struct duty duty = look_after(&tally, &members[i]);
@@ -66,6 +68,6 @@ struct duty steward_decide(const struct member_view *members, size_t count) {
             return duty;
     }
     if (tally.successor && tally.staying_voters < VOTERS_MAX)
-        return (struct duty){DUTY_SET_SEAT, tally.successor->id, SEAT_VOTER};
+        return (struct duty){DUTY_SET_ROLE, tally.successor->id, VOTER_ROLE_VOTER};
     return (struct duty){DUTY_NONE};
 }

@@ -14,7 +14,7 @@ enum {
 struct member_view {
     uint64_t id;
     enum member_state state;
-    enum seat seat;
+    enum voter_role voter_role;
     uint64_t down_ms;
     bool is_leader;
     bool is_up;
@@ -24,7 +24,7 @@ struct member_view {
 
 enum duty_kind {
     DUTY_NONE,
-    DUTY_SET_SEAT,
+    DUTY_SET_ROLE,
     DUTY_HAND_OVER,
     DUTY_END_DRAIN, /* From draining to leaving. */
     DUTY_DROP,      /* Out of the roster. */
@@ -33,7 +33,7 @@ enum duty_kind {
 struct duty {
     enum duty_kind kind;
     uint64_t id;
-    enum seat seat;
+    enum voter_role voter_role;
 };
 
-struct duty steward_decide(const struct member_view *members, size_t count);
+struct duty membership_plan_next(const struct member_view *members, size_t count);

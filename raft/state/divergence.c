@@ -1,16 +1,17 @@
 #include "raft/state/divergence.h"
 
-enum doubt_verdict doubt_judge(uint64_t index, const struct doubt_view *members, size_t count) {
+enum divergence_verdict divergence_judge(uint64_t index, const struct divergence_view *members,
+                                         size_t count) {
     size_t voters = 0;
     size_t doubting_voters = 0;
     bool awaits_one = false;
-    for (const struct doubt_view *member = members; member < members + count; member++) {
+    for (const struct divergence_view *member = members; member < members + count; member++) {
         bool doubts = member->doubted_index >= index;
         if (!doubts && member->applied_index >= index)
-            return DOUBT_OWN;
+            return DIVERGENCE_OWN;
         voters += member->is_voter;
         doubting_voters += member->is_voter && doubts;
         awaits_one |= !doubts && member->is_up && !member->is_copying;
     }
-    return !awaits_one && doubting_voters > voters / 2 ? DOUBT_SHARED : DOUBT_OPEN;
+    return !awaits_one && doubting_voters > voters / 2 ? DIVERGENCE_SHARED : DIVERGENCE_OPEN;
 }

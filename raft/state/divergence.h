@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 /* A member of the Raft group, as it last described itself. */
-struct doubt_view {
+struct divergence_view {
     uint64_t applied_index;
     uint64_t doubted_index; /* The last entry that it has stopped at. */
     bool is_up;
@@ -17,11 +17,12 @@ struct doubt_view {
     bool is_copying;
 };
 
-enum doubt_verdict {
-    DOUBT_OPEN,   /* Ask again. */
-    DOUBT_SHARED, /* Apply the entry. */
-    DOUBT_OWN,    /* This replica is damaged. */
+enum divergence_verdict {
+    DIVERGENCE_OPEN,   /* Ask again. */
+    DIVERGENCE_SHARED, /* Apply the entry. */
+    DIVERGENCE_OWN,    /* This replica is damaged. */
 };
 
 /* `members` includes this node. */
-enum doubt_verdict doubt_judge(uint64_t index, const struct doubt_view *members, size_t count);
+enum divergence_verdict divergence_judge(uint64_t index, const struct divergence_view *members,
+                                         size_t count);

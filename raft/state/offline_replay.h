@@ -7,9 +7,9 @@
 #include "raft/log/journal.h"
 #include "raft/state/applier.h"
 
-/* Fails unless the log goes on from that state, and reaches `witnessed_index`. */
-MUST_USE bool backfill_check_fit(const struct journal *journal, uint64_t applied_index,
-                                 uint64_t witnessed_index, struct error *err);
+/* Fails unless the log goes on from that state, and reaches `watermark_index`. */
+MUST_USE bool offline_replay_check_fit(const struct journal *journal, uint64_t applied_index,
+                                       uint64_t watermark_index, struct error *err);
 /* Fails, and applies nothing, if the log is damaged or does not fit. */
-MUST_USE bool backfill_run(const char *folder, uint64_t node_id, uint64_t witnessed_index,
-                           struct applier *applier, struct error *err);
+MUST_USE bool offline_replay_run(const char *folder, uint64_t node_id, uint64_t watermark_index,
+                                 struct applier *applier, struct error *err);

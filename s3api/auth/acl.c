@@ -30,8 +30,8 @@ static struct slice writer_as_owner(const struct request *request, enum canned_a
     bool hands_over =
         !access_trusts_writer(bucket, user) ||
         (bucket->ownership == OWNERSHIP_PREFERRED && canned == CANNED_BUCKET_OWNER_FULL_CONTROL);
-    bool acts_for_owner =
-        slice_equal(user, bucket->owner) || slice_is(user, ROOT_USER) || guard_has_grant(request);
+    bool acts_for_owner = slice_equal(user, bucket->owner) || slice_is(user, ROOT_USER) ||
+                          authorizer_has_grant(request);
     return hands_over || acts_for_owner ? NO_SLICE : user;
 }
 
@@ -74,7 +74,7 @@ bool acl_read_for_object(struct request *request, struct attributes *out, struct
                       stated.canned == CANNED_BUCKET_OWNER_READ ||
                       gives_all_to_owner(&stated, bucket->owner);
     return is_private || (acl_require_not_blocked(bucket, out->acl, err) &&
-                          guard_require_acl(request, out->acl, NULL, err));
+                          authorize_acl(request, out->acl, NULL, err));
 }
 
 bool acl_read_for_bucket(struct request *request, struct bucket_record *out, struct error *err) {
@@ -148,7 +148,7 @@ static bool set_object_acl(struct decision *decision, const struct bucket *bucke
     /* It may be another version by now, with another owner. */
     return replace(decision->arena, &change->stated, &bucket->record, owner, &attributes->acl,
                    err) &&
-           guard_require_acl(change->request, attributes->acl, &version->attributes, err);
+           authorize_acl(change->request, attributes->acl, &version->attributes, err);
 }
 
 bool handle_put_object_acl(struct request *request, struct error *err) {

@@ -81,7 +81,7 @@ static bool verify_v2(struct request *request, struct error *err) {
     struct key_holder holder;
     if (!sigv2_read(request->http, clock_wall_ms(), &claim, err) ||
         !authenticate_find_key(request, claim.access_key, &holder, err) ||
-        !hoist_for_v2(request->http, err))
+        !presigned_headers_move_v2(request->http, err))
         return false;
     /* The query may have replaced the date, and the one that is signed must be the recent one. */
     if (!claim.is_presigned && !sigv2_read(request->http, clock_wall_ms(), &claim, err))
@@ -131,6 +131,6 @@ bool authenticate(struct request *request, enum target target, struct error *err
     struct signature_chain chain = {.payload_hash = SLICE(UNSIGNED_PAYLOAD)};
     /* A browser asks with the query of the request that is to follow. */
     bool is_preflight = slice_is(http->method, "OPTIONS");
-    return (is_preflight || identify(request, target, &chain, err)) && hoist_query(http, err) &&
-           payload_begin(&request->payload, http, &chain, err);
+    return (is_preflight || identify(request, target, &chain, err)) &&
+           presigned_headers_move(http, err) && payload_begin(&request->payload, http, &chain, err);
 }

@@ -11,7 +11,7 @@ enum {
     MATCH_STEPS_MAX = 100 * 1000 * 1000
 };
 
-struct guard {
+struct authorizer {
     struct arena arena;
     uint64_t *steps_left;
     const struct bucket *bucket;
@@ -20,7 +20,7 @@ struct guard {
 };
 
 /* What one question is about, beside the request. */
-struct matter {
+struct access_target {
     enum action action;
     struct slice key;
     const struct version_id *version;
@@ -41,220 +41,227 @@ static bool needs_grant(const struct request *request, const struct bucket *buck
     return !is_root(request) && !slice_equal(request->caller.principal.id, bucket->record.owner);
 }
 
-static bool load(struct guard *guard, const struct request *request, struct snapshot *snapshot,
-                 const char *owner_header, struct error *err) {
-    const struct bucket *bucket = guard->bucket;
+static bool load(struct authorizer *authorizer, const struct request *request,
+                 struct snapshot *snapshot, const char *owner_header, struct error *err) {
+    const struct bucket *bucket = authorizer->bucket;
     struct slice user = request->caller.principal.id;
     struct slice expected_owner = request_header(request, owner_header);
     if (expected_owner.ptr && !slice_equal(expected_owner, user_id_name(bucket->record.owner)))
         return error_code(err, ERR_ACCESS_DENIED);
     if (is_root(request))
         return true;
-    guard->steps_left = arena_new(&guard->arena, uint64_t, 1);
-    *guard->steps_left = MATCH_STEPS_MAX;
-    return bucket_read_policy(snapshot, bucket, &guard->arena, &guard->policy, err) &&
+    authorizer->steps_left = arena_new(&authorizer->arena, uint64_t, 1);
+    *authorizer->steps_left = MATCH_STEPS_MAX;
+    return bucket_read_policy(snapshot, bucket, &authorizer->arena, &authorizer->policy, err) &&
            (!user.ptr || !needs_grant(request, bucket) ||
-            user_find_grant(snapshot, bucket, user, &guard->grant, err));
+            user_find_grant(snapshot, bucket, user, &authorizer->grant, err));
 }
 
-bool guard_open(struct request *request, struct error *err) {
-    guard_free(request->guard);
-    request->guard = g_new0(struct guard, 1);
-    request->guard->bucket = &request->bucket;
+bool authorizer_open(struct request *request, struct error *err) {
+    authorizer_free(request->authorizer);
+    request->authorizer = g_new0(struct authorizer, 1);
+    request->authorizer->bucket = &request->bucket;
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
-    return load(request->guard, request, request->view.snapshot, "x-amz-expected-bucket-owner",
+    return load(request->authorizer, request, request->view.snapshot, "x-amz-expected-bucket-owner",
                 err);
 }
 
-void guard_free(struct guard *guard) {
-    if (guard)
-        arena_release(&guard->arena);
-    g_free(guard);
+void authorizer_free(struct authorizer *authorizer) {
+    if (authorizer)
+        arena_release(&authorizer->arena);
+    g_free(authorizer);
 }
 
-static void gather(const struct request *request, const struct guard *guard,
-                   const struct matter *matter, struct arena *arena, struct facts *out) {
-    *out = (struct facts){.pending = matter->pending};
-    facts_of_caller(request, guard->bucket, arena, out);
-    if (matter->is_aside)
-        out->values[FACT_PREFIX] = matter->listed_prefix;
+static void gather(const struct request *request, const struct authorizer *authorizer,
+                   const struct access_target *access_target, struct arena *arena,
+                   struct request_context *out) {
+    *out = (struct request_context){.pending = access_target->pending};
+    context_add_caller(request, authorizer->bucket, arena, out);
+    if (access_target->is_aside)
+        out->values[CONTEXT_PREFIX] = access_target->listed_prefix;
     else
-        facts_of_operation(request, matter->upload, arena, out);
-    if (matter->copied_tags.len)
-        facts_of_tags(matter->copied_tags, out);
-    if (matter->object)
-        out->values[FACT_EXISTING_TAG] = matter->object->tags;
-    if (matter->version)
-        out->values[FACT_VERSION_ID] =
-            arena_copy(arena, slice_of(version_id_text(*matter->version).text));
+        context_add_operation(request, access_target->upload, arena, out);
+    if (access_target->copied_tags.len)
+        context_add_tags(access_target->copied_tags, out);
+    if (access_target->object)
+        out->values[CONTEXT_EXISTING_TAG] = access_target->object->tags;
+    if (access_target->version)
+        out->values[CONTEXT_VERSION_ID] =
+            arena_copy(arena, slice_of(version_id_text(*access_target->version).text));
 }
 
-static enum ruling ask(const struct request *request, const struct guard *guard,
-                       struct matter matter) {
+static enum access_decision ask(const struct request *request, const struct authorizer *authorizer,
+                                struct access_target access_target) {
     AUTO_ARENA arena = {0};
-    struct facts facts;
-    if (guard->policy)
-        gather(request, guard, &matter, &arena, &facts);
-    struct question question = {
-        .action = matter.action,
+    struct request_context request_context;
+    if (authorizer->policy)
+        gather(request, authorizer, &access_target, &arena, &request_context);
+    struct access_request access_request = {
+        .action = access_target.action,
         .user = request->caller.principal.id,
         .traits = request->caller.principal.traits,
-        .bucket = &guard->bucket->record,
-        .policy = guard->policy,
-        .grant = guard->grant,
-        .key = matter.key,
-        .object = matter.object,
-        .initiator = matter.upload ? matter.upload->initiator : NO_SLICE,
-        .new_acl = matter.new_acl,
-        .facts = guard->policy ? &facts : NULL,
-        .steps_left = guard->steps_left,
+        .bucket = &authorizer->bucket->record,
+        .policy = authorizer->policy,
+        .grant = authorizer->grant,
+        .key = access_target.key,
+        .object = access_target.object,
+        .initiator = access_target.upload ? access_target.upload->initiator : NO_SLICE,
+        .new_acl = access_target.new_acl,
+        .request_context = authorizer->policy ? &request_context : NULL,
+        .steps_left = authorizer->steps_left,
     };
-    enum ruling ruling = access_decide(&question);
+    enum access_decision access_decision = access_decide(&access_request);
     /* A Deny of a copy source also covers its versions. */
-    bool may_be_denied =
-        ruling == RULING_ALLOWED && guard->policy && facts_drop_source_version(&facts);
-    return may_be_denied && access_decide(&question) == RULING_DENIED ? RULING_DENIED : ruling;
+    bool may_be_denied = access_decision == ACCESS_ALLOW && authorizer->policy &&
+                         context_drop_source_version(&request_context);
+    return may_be_denied && access_decide(&access_request) == ACCESS_EXPLICIT_DENY
+               ? ACCESS_EXPLICIT_DENY
+               : access_decision;
 }
 
-static bool require(enum ruling ruling, struct error *err) {
-    if (ruling == RULING_TOO_COSTLY)
+static bool require(enum access_decision access_decision, struct error *err) {
+    if (access_decision == ACCESS_TOO_COSTLY)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "Matching the bucket's policy to this request takes over %d steps.",
                              MATCH_STEPS_MAX);
-    if (ruling == RULING_DENIED)
+    if (access_decision == ACCESS_EXPLICIT_DENY)
         return error_explain(err, ERR_ACCESS_DENIED, "Access denied by the bucket's policy.");
-    return ruling == RULING_ALLOWED || error_code(err, ERR_ACCESS_DENIED);
+    return access_decision == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
-static struct matter matter_of(enum action action, const struct object_name *name) {
-    return (struct matter){action, name->key, .version = name->version};
+static struct access_target access_target_of(enum action action, const struct object_name *name) {
+    return (struct access_target){action, name->key, .version = name->version};
 }
 
-bool guard_require_service(struct request *request, enum action action, struct error *err) {
+bool authorize_service(struct request *request, enum action action, struct error *err) {
     const struct principal *principal = &request->caller.principal;
-    enum ruling ruling =
-        access_decide(&(struct question){action, principal->id, .traits = principal->traits});
-    if (ruling != RULING_ALLOWED && action == ACTION_CREATE_BUCKET && principal->id.ptr)
+    enum access_decision access_decision =
+        access_decide(&(struct access_request){action, principal->id, .traits = principal->traits});
+    if (access_decision != ACCESS_ALLOW && action == ACTION_CREATE_BUCKET && principal->id.ptr)
         return error_explain(err, ERR_ACCESS_DENIED, "This user may not create buckets.");
-    return require(ruling, err);
+    return require(access_decision, err);
 }
 
-bool guard_require(struct request *request, enum action action, struct slice key,
-                   const struct attributes *object, struct error *err) {
+bool authorize(struct request *request, enum action action, struct slice key,
+               const struct attributes *object, struct error *err) {
     /* An absent key would ask about any. */
-    struct matter matter = {action, key.ptr ? key : SLICE(""), request->name.version,
-                            .object = object};
-    return require(ask(request, request->guard, matter), err);
+    struct access_target access_target = {action, key.ptr ? key : SLICE(""), request->name.version,
+                                          .object = object};
+    return require(ask(request, request->authorizer, access_target), err);
 }
 
-bool guard_require_named(struct request *request, enum action action,
-                         const struct object_name *name, struct error *err) {
-    return require(ask(request, request->guard, matter_of(action, name)), err);
+bool authorize_named(struct request *request, enum action action, const struct object_name *name,
+                     struct error *err) {
+    return require(ask(request, request->authorizer, access_target_of(action, name)), err);
 }
 
-bool guard_require_comparison(struct request *request, const struct object_name *name,
-                              const struct head *version, struct error *err) {
+bool authorize_comparison(struct request *request, const struct object_name *name,
+                          const struct head *version, struct error *err) {
     const struct manifest *manifest = head_manifest(version);
-    struct matter read =
-        matter_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
+    struct access_target read =
+        access_target_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
     read.object = manifest ? &manifest->attributes : NULL;
     read.is_aside = true;
-    return ask(request, request->guard, read) == RULING_ALLOWED ||
+    return ask(request, request->authorizer, read) == ACCESS_ALLOW ||
            error_explain(err, ERR_ACCESS_DENIED,
                          "A condition on an object's ETag, size or date needs s3:GetObject.");
 }
 
-bool guard_require_some_deletion(struct request *request, struct error *err) {
-    struct matter of_version = {ACTION_DELETE_VERSION, .pending = FACT_BIT(FACT_VERSION_ID)};
-    return ask(request, request->guard, of_version) == RULING_ALLOWED ||
-           require(ask(request, request->guard, (struct matter){.action = ACTION_DELETE_OBJECT}),
+bool authorize_some_deletion(struct request *request, struct error *err) {
+    struct access_target of_version = {ACTION_DELETE_VERSION,
+                                       .pending = CONTEXT_BIT(CONTEXT_VERSION_ID)};
+    return ask(request, request->authorizer, of_version) == ACCESS_ALLOW ||
+           require(ask(request, request->authorizer,
+                       (struct access_target){.action = ACTION_DELETE_OBJECT}),
                    err);
 }
 
-bool guard_require_acl(struct request *request, struct slice acl, const struct attributes *object,
-                       struct error *err) {
+bool authorize_acl(struct request *request, struct slice acl, const struct attributes *object,
+                   struct error *err) {
     const struct object_name *name = &request->name;
-    struct matter matter =
-        matter_of(action_on_version(ACTION_PUT_OBJECT_ACL, name->version != NULL), name);
-    matter.object = object;
-    matter.new_acl = acl;
-    enum ruling ruling = ask(request, request->guard, matter);
-    if (object || ruling != RULING_UNSAID)
-        return require(ruling, err);
-    if (!access_trusts_writer(&request->guard->bucket->record, request->caller.principal.id))
+    struct access_target access_target =
+        access_target_of(action_on_version(ACTION_PUT_OBJECT_ACL, name->version != NULL), name);
+    access_target.object = object;
+    access_target.new_acl = acl;
+    enum access_decision access_decision = ask(request, request->authorizer, access_target);
+    if (object || access_decision != ACCESS_IMPLICIT_DENY)
+        return require(access_decision, err);
+    if (!access_trusts_writer(&request->authorizer->bucket->record, request->caller.principal.id))
         return error_explain(err, ERR_ACCESS_DENIED, "This ACL needs s3:PutObjectAcl.");
-    matter.action = ACTION_PUT_OBJECT;
-    return require(ask(request, request->guard, matter), err);
+    access_target.action = ACTION_PUT_OBJECT;
+    return require(ask(request, request->authorizer, access_target), err);
 }
 
 /* Refusals all read alike here: their wording would tell whether the key exists. */
-static bool require_version(const struct request *request, const struct guard *guard,
-                            struct matter matter, const struct head *version, struct error *err) {
+static bool require_version(const struct request *request, const struct authorizer *authorizer,
+                            struct access_target access_target, const struct head *version,
+                            struct error *err) {
     const struct manifest *manifest = head_manifest(version);
-    matter.object = manifest ? &manifest->attributes : NULL;
-    enum ruling ruling = ask(request, guard, matter);
-    if (!manifest && ruling != RULING_DENIED)
-        ruling =
-            ask(request, guard,
-                (struct matter){ACTION_LIST_BUCKET, .listed_prefix = matter.key, .is_aside = true});
-    return ruling == RULING_ALLOWED || error_code(err, ERR_ACCESS_DENIED);
+    access_target.object = manifest ? &manifest->attributes : NULL;
+    enum access_decision access_decision = ask(request, authorizer, access_target);
+    if (!manifest && access_decision != ACCESS_EXPLICIT_DENY)
+        access_decision =
+            ask(request, authorizer,
+                (struct access_target){ACTION_LIST_BUCKET, .listed_prefix = access_target.key,
+                                       .is_aside = true});
+    return access_decision == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
-bool guard_require_version(struct request *request, enum action action, const struct head *version,
-                           struct error *err) {
-    struct matter matter = matter_of(action, &request->name);
-    matter.pending = request->route->begin ? FACTS_OF_ATTRIBUTES : 0;
-    return require_version(request, request->guard, matter, version, err);
+bool authorize_version(struct request *request, enum action action, const struct head *version,
+                       struct error *err) {
+    struct access_target access_target = access_target_of(action, &request->name);
+    access_target.pending = request->route->begin ? CONTEXT_KEYS_OF_ATTRIBUTES : 0;
+    return require_version(request, request->authorizer, access_target, version, err);
 }
 
-bool guard_require_upload(struct request *request, enum action action,
-                          const struct upload_record *upload, struct error *err) {
-    struct matter matter = {action, request->name.key, .upload = upload};
+bool authorize_upload(struct request *request, enum action action,
+                      const struct upload_record *upload, struct error *err) {
+    struct access_target access_target = {action, request->name.key, .upload = upload};
     /* What a closed upload was created with is gone, and nothing can be added to it. */
-    matter.pending = upload ? 0 : FACTS_OF_ATTRIBUTES;
-    enum ruling ruling = ask(request, request->guard, matter);
+    access_target.pending = upload ? 0 : CONTEXT_KEYS_OF_ATTRIBUTES;
+    enum access_decision access_decision = ask(request, request->authorizer, access_target);
     /* Whoever could have started it may learn that it is closed. */
-    if (!upload && ruling == RULING_UNSAID) {
-        matter.action = ACTION_PUT_OBJECT;
-        ruling = ask(request, request->guard, matter);
+    if (!upload && access_decision == ACCESS_IMPLICIT_DENY) {
+        access_target.action = ACTION_PUT_OBJECT;
+        access_decision = ask(request, request->authorizer, access_target);
     }
-    return require(ruling, err);
+    return require(access_decision, err);
 }
 
 /* Tags can decide access, so a copy neither reads nor sets them more freely than its caller. */
-static bool require_copied_tags(const struct request *request, const struct guard *source,
-                                struct matter read, struct error *err) {
+static bool require_copied_tags(const struct request *request, const struct authorizer *source,
+                                struct access_target read, struct error *err) {
     read.action = action_on_version(ACTION_GET_OBJECT_TAGS, read.version != NULL);
-    struct matter write = {ACTION_PUT_OBJECT_TAGS, request->name.key,
-                           .copied_tags = read.object->tags};
-    struct matter put = write;
+    struct access_target write = {ACTION_PUT_OBJECT_TAGS, request->name.key,
+                                  .copied_tags = read.object->tags};
+    struct access_target put = write;
     put.action = ACTION_PUT_OBJECT;
-    return (ask(request, source, read) == RULING_ALLOWED &&
-            ask(request, request->guard, write) == RULING_ALLOWED &&
-            ask(request, request->guard, put) == RULING_ALLOWED) ||
+    return (ask(request, source, read) == ACCESS_ALLOW &&
+            ask(request, request->authorizer, write) == ACCESS_ALLOW &&
+            ask(request, request->authorizer, put) == ACCESS_ALLOW) ||
            error_explain(
                err, ERR_ACCESS_DENIED,
                "The source's tags may not be copied. Set x-amz-tagging-directive to REPLACE.");
 }
 
-static bool require_source(const struct request *request, const struct guard *source,
+static bool require_source(const struct request *request, const struct authorizer *source,
                            const struct object_name *name, const struct head *version,
                            struct error *err) {
-    struct matter read =
-        matter_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
+    struct access_target read =
+        access_target_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
     read.is_aside = true;
     if (!require_version(request, source, read, version, err))
         return false;
     read.object = &version->manifest.attributes;
-    return !head_manifest(version) || !read.object->tags.len || !facts_copies_tags(request) ||
+    return !head_manifest(version) || !read.object->tags.len || !context_copies_tags(request) ||
            require_copied_tags(request, source, read, err);
 }
 
-bool guard_require_source(struct request *request, const struct view *view,
-                          const struct bucket *bucket, const struct object_name *name,
-                          const struct head *version, struct error *err) {
-    struct guard source = {.bucket = bucket};
+bool authorize_source(struct request *request, const struct view *view, const struct bucket *bucket,
+                      const struct object_name *name, const struct head *version,
+                      struct error *err) {
+    struct authorizer source = {.bucket = bucket};
     bool is_allowed =
         load(&source, request, view->snapshot, "x-amz-source-expected-bucket-owner", err) &&
         require_source(request, &source, name, version, err);
@@ -262,12 +269,12 @@ bool guard_require_source(struct request *request, const struct view *view,
     return is_allowed;
 }
 
-bool guard_has_grant(const struct request *request) {
-    return request->guard->grant != GRANT_NONE;
+bool authorizer_has_grant(const struct request *request) {
+    return request->authorizer->grant != GRANT_NONE;
 }
 
-bool guard_shows_bucket(struct request *request, const struct bucket *bucket, bool *out,
-                        struct error *err) {
+bool authorizer_shows_bucket(struct request *request, const struct bucket *bucket, bool *out,
+                             struct error *err) {
     enum grant_level grant = GRANT_NONE;
     *out = !needs_grant(request, bucket);
     if (!*out &&

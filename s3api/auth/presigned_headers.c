@@ -76,7 +76,7 @@ static void encode_metadata(struct http_request *http) {
     }
 }
 
-bool hoist_query(struct http_request *http, struct error *err) {
+bool presigned_headers_move(struct http_request *http, struct error *err) {
     encode_metadata(http);
     return sort_out(http, place_for_handler, err);
 }
@@ -84,12 +84,12 @@ bool hoist_query(struct http_request *http, struct error *err) {
 static enum place place_for_v2(const struct http_request *http G_GNUC_UNUSED, const char *name) {
     if (g_strv_contains(of_sigv2, name))
         return NOWHERE;
-    /* It is signed as it is, and hoist_query encodes it afterwards. */
+    /* It is signed as it is, and presigned_headers_move encodes it afterwards. */
     if (g_str_has_prefix(name, "x-amz-meta-"))
         return IN_BOTH;
     return sigv2_covers_header(name) ? IN_HEADERS : IN_QUERY;
 }
 
-bool hoist_for_v2(struct http_request *http, struct error *err) {
+bool presigned_headers_move_v2(struct http_request *http, struct error *err) {
     return sort_out(http, place_for_v2, err);
 }

@@ -6,7 +6,7 @@
 #include "src/http/request.h"
 
 /* After the signature is checked. Leaves in the query only the operation's own parameters. */
-MUST_USE bool hoist_query(struct http_request *http, struct error *err);
+MUST_USE bool presigned_headers_move(struct http_request *http, struct error *err);
 /* Before a SigV2 signature is checked, since that covers these as headers and not as parameters.
  * Drops the signature's own parameters. */
-MUST_USE bool hoist_for_v2(struct http_request *http, struct error *err);
+MUST_USE bool presigned_headers_move_v2(struct http_request *http, struct error *err);

@@ -9,23 +9,23 @@
 #include "src/base/text.h"
 #include "src/iam/access/pattern.h"
 
-struct header_fact {
-    enum fact fact;
+struct header_key {
+    enum context_key context_key;
     const char *header;
 };
 
-static const struct header_fact of_attributes[] = {
-    {FACT_ACL, "x-amz-acl"},
-    {FACT_GRANT_READ, "x-amz-grant-read"},
-    {FACT_GRANT_WRITE, "x-amz-grant-write"},
-    {FACT_GRANT_READ_ACP, "x-amz-grant-read-acp"},
-    {FACT_GRANT_WRITE_ACP, "x-amz-grant-write-acp"},
-    {FACT_GRANT_FULL_CONTROL, "x-amz-grant-full-control"},
-    {FACT_STORAGE_CLASS, LABEL_STORAGE_CLASS},
-    {FACT_REDIRECT, LABEL_REDIRECT},
-    {FACT_ENCRYPTION, "x-amz-server-side-encryption"},
-    {FACT_CUSTOMER_ALGORITHM, "x-amz-server-side-encryption-customer-algorithm"},
-    {FACT_KMS_KEY, "x-amz-server-side-encryption-aws-kms-key-id"},
+static const struct header_key of_attributes[] = {
+    {CONTEXT_ACL, "x-amz-acl"},
+    {CONTEXT_GRANT_READ, "x-amz-grant-read"},
+    {CONTEXT_GRANT_WRITE, "x-amz-grant-write"},
+    {CONTEXT_GRANT_READ_ACP, "x-amz-grant-read-acp"},
+    {CONTEXT_GRANT_WRITE_ACP, "x-amz-grant-write-acp"},
+    {CONTEXT_GRANT_FULL_CONTROL, "x-amz-grant-full-control"},
+    {CONTEXT_STORAGE_CLASS, LABEL_STORAGE_CLASS},
+    {CONTEXT_REDIRECT, LABEL_REDIRECT},
+    {CONTEXT_ENCRYPTION, "x-amz-server-side-encryption"},
+    {CONTEXT_CUSTOMER_ALGORITHM, "x-amz-server-side-encryption-customer-algorithm"},
+    {CONTEXT_KMS_KEY, "x-amz-server-side-encryption-aws-kms-key-id"},
 };
 
 static struct slice truth(bool value) {
@@ -56,83 +56,84 @@ static void add_signer(const struct request *request, uint64_t now_ms, struct ar
                                              [SIGNED_IN_QUERY] = "REST-QUERY-STRING",
                                              [SIGNED_IN_FORM] = "POST"};
     const struct caller *caller = &request->caller;
-    values[FACT_USER_NAME] = caller->user;
-    values[FACT_PRINCIPAL_ARN] =
+    values[CONTEXT_USER_NAME] = caller->user;
+    values[CONTEXT_PRINCIPAL_ARN] =
         slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(caller->user)));
-    values[FACT_IS_SERVICE] = truth(false);
-    values[FACT_VIA_SERVICE] = truth(false);
-    values[FACT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
-    values[FACT_SIGNATURE_VERSION] = slice_of(caller->is_v2 ? "AWS" : SIGV4_ALGORITHM);
+    values[CONTEXT_IS_SERVICE] = truth(false);
+    values[CONTEXT_VIA_SERVICE] = truth(false);
+    values[CONTEXT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
+    values[CONTEXT_SIGNATURE_VERSION] = slice_of(caller->is_v2 ? "AWS" : SIGV4_ALGORITHM);
     /* A link or a form of version 2 does not say when it was signed, so it is as old as can be. */
     if (caller->signing != SIGNED_IN_HEADER)
-        values[FACT_SIGNATURE_AGE] = number(arena, now_ms - MIN(now_ms, caller->signed_at_ms));
+        values[CONTEXT_SIGNATURE_AGE] = number(arena, now_ms - MIN(now_ms, caller->signed_at_ms));
     struct slice hash = request_header(request, "x-amz-content-sha256");
     bool is_hash_signed = caller->signing == SIGNED_IN_HEADER && hash.ptr;
-    values[FACT_CONTENT_SHA256] = is_hash_signed ? hash : SLICE(UNSIGNED_PAYLOAD);
+    values[CONTEXT_CONTENT_SHA256] = is_hash_signed ? hash : SLICE(UNSIGNED_PAYLOAD);
 }
 
-void facts_of_caller(const struct request *request, const struct bucket *bucket,
-                     struct arena *arena, struct facts *out) {
+void context_add_caller(const struct request *request, const struct bucket *bucket,
+                        struct arena *arena, struct request_context *out) {
     struct slice *values = out->values;
     struct slice user = request->caller.user;
     uint64_t now_ms = request->objects->wall_ms();
-    values[FACT_CURRENT_TIME] = arena_copy(arena, slice_of(date_iso(now_ms).text));
-    values[FACT_EPOCH_TIME] = number(arena, now_ms / 1000);
-    values[FACT_SOURCE_IP] = address_of(request->exchange, arena);
-    values[FACT_SECURE_TRANSPORT] = truth(request_is_secure(request));
-    values[FACT_TLS_VERSION] = slice_of(request->exchange->tls_version);
-    values[FACT_REGION] = bucket_region(bucket);
-    values[FACT_REFERER] = request_header(request, "referer");
-    values[FACT_USER_AGENT] = request_header(request, "user-agent");
-    values[FACT_USER_ID] = user.ptr ? user : SLICE(ANONYMOUS_ID);
-    values[FACT_PRINCIPAL_ACCOUNT] = values[FACT_USER_ID];
-    values[FACT_PRINCIPAL_TYPE] = slice_of(user.ptr ? "Account" : "Anonymous");
-    values[FACT_OWNER] = user_id_name(bucket->record.owner);
-    values[FACT_S3_OWNER] = values[FACT_OWNER];
+    values[CONTEXT_CURRENT_TIME] = arena_copy(arena, slice_of(date_iso(now_ms).text));
+    values[CONTEXT_EPOCH_TIME] = number(arena, now_ms / 1000);
+    values[CONTEXT_SOURCE_IP] = address_of(request->exchange, arena);
+    values[CONTEXT_SECURE_TRANSPORT] = truth(request_is_secure(request));
+    values[CONTEXT_TLS_VERSION] = slice_of(request->exchange->tls_version);
+    values[CONTEXT_REGION] = bucket_region(bucket);
+    values[CONTEXT_REFERER] = request_header(request, "referer");
+    values[CONTEXT_USER_AGENT] = request_header(request, "user-agent");
+    values[CONTEXT_USER_ID] = user.ptr ? user : SLICE(ANONYMOUS_ID);
+    values[CONTEXT_PRINCIPAL_ACCOUNT] = values[CONTEXT_USER_ID];
+    values[CONTEXT_PRINCIPAL_TYPE] = slice_of(user.ptr ? "Account" : "Anonymous");
+    values[CONTEXT_OWNER] = user_id_name(bucket->record.owner);
+    values[CONTEXT_S3_OWNER] = values[CONTEXT_OWNER];
     if (user.ptr)
         add_signer(request, now_ms, arena, values);
 }
 
-void facts_of_tags(struct slice tags, struct facts *out) {
-    out->values[FACT_REQUEST_TAG] = tags;
-    out->values[FACT_REQUEST_TAG_KEYS] = tags;
+void context_add_tags(struct slice tags, struct request_context *out) {
+    out->values[CONTEXT_REQUEST_TAG] = tags;
+    out->values[CONTEXT_REQUEST_TAG_KEYS] = tags;
 }
 
-bool facts_copies_tags(const struct request *request) {
+bool context_copies_tags(const struct request *request) {
     return request->route->handle == handle_copy_object &&
            !slice_is_any_case(request_header(request, "x-amz-tagging-directive"), "REPLACE");
 }
 
 static void add_until(const struct request *request, uint64_t until_ms, struct arena *arena,
-                      struct facts *out) {
+                      struct request_context *out) {
     uint64_t left_ms = until_ms - MIN(until_ms, request->objects->wall_ms());
-    out->values[FACT_LOCK_UNTIL] = arena_copy(arena, slice_of(date_iso(until_ms).text));
-    out->values[FACT_LOCK_DAYS] = number(arena, (left_ms + DAY_MS - 1) / DAY_MS);
+    out->values[CONTEXT_LOCK_UNTIL] = arena_copy(arena, slice_of(date_iso(until_ms).text));
+    out->values[CONTEXT_LOCK_DAYS] = number(arena, (left_ms + DAY_MS - 1) / DAY_MS);
 }
 
 static void add_tags_and_lock(const struct request *request, const struct attributes *attributes,
-                              struct arena *arena, struct facts *out) {
+                              struct arena *arena, struct request_context *out) {
     const struct lock *lock = &attributes->lock;
-    facts_of_tags(attributes->tags, out);
+    context_add_tags(attributes->tags, out);
     if (lock->hold)
-        out->values[FACT_LEGAL_HOLD] = slice_of(lock->hold == HOLD_ON ? "ON" : "OFF");
+        out->values[CONTEXT_LEGAL_HOLD] = slice_of(lock->hold == HOLD_ON ? "ON" : "OFF");
     if (!lock->mode)
         return;
-    out->values[FACT_LOCK_MODE] =
+    out->values[CONTEXT_LOCK_MODE] =
         slice_of(lock->mode == LOCK_GOVERNANCE ? "GOVERNANCE" : "COMPLIANCE");
     add_until(request, lock->until_ms, arena, out);
 }
 
 /* The first question comes before these headers are checked. A malformed one is refused then. */
-static void add_new_object(const struct request *request, struct arena *arena, struct facts *out) {
+static void add_new_object(const struct request *request, struct arena *arena,
+                           struct request_context *out) {
     struct slice tags = request->attributes.tags;
     struct error ignored;
-    if (!facts_copies_tags(request) &&
+    if (!context_copies_tags(request) &&
         (tags.len ||
          tags_parse_header(request_header(request, "x-amz-tagging"), arena, &tags, &ignored)))
-        facts_of_tags(tags, out);
-    out->values[FACT_LOCK_MODE] = upper_case_header(request, "x-amz-object-lock-mode", arena);
-    out->values[FACT_LEGAL_HOLD] =
+        context_add_tags(tags, out);
+    out->values[CONTEXT_LOCK_MODE] = upper_case_header(request, "x-amz-object-lock-mode", arena);
+    out->values[CONTEXT_LEGAL_HOLD] =
         upper_case_header(request, "x-amz-object-lock-legal-hold", arena);
     uint64_t until_ms;
     if (date_parse_iso(request_header(request, "x-amz-object-lock-retain-until-date"), &until_ms))
@@ -140,37 +141,38 @@ static void add_new_object(const struct request *request, struct arena *arena, s
 }
 
 static void add_upload(const struct request *request, const struct attributes *attributes,
-                       struct arena *arena, struct facts *out) {
+                       struct arena *arena, struct request_context *out) {
     struct acl acl;
     acl_decode(attributes->acl, NO_SLICE, &acl);
     for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
-        out->values[of_attributes[i].fact] =
+        out->values[of_attributes[i].context_key] =
             pair_list_find(acl.headers, slice_of(of_attributes[i].header));
     /* An upload does not remember whether it named the default class. */
     struct slice storage_class = label_storage_class(attributes);
     if (slice_is(storage_class, STANDARD_CLASS))
-        out->pending |= FACT_BIT(FACT_STORAGE_CLASS);
-    out->values[FACT_STORAGE_CLASS] = storage_class;
-    out->values[FACT_REDIRECT] = label_redirect(attributes);
+        out->pending |= CONTEXT_BIT(CONTEXT_STORAGE_CLASS);
+    out->values[CONTEXT_STORAGE_CLASS] = storage_class;
+    out->values[CONTEXT_REDIRECT] = label_redirect(attributes);
     if (attributes->encryption.kind == ENCRYPTION_MASTER)
-        out->values[FACT_ENCRYPTION] = SLICE("AES256");
+        out->values[CONTEXT_ENCRYPTION] = SLICE("AES256");
     if (attributes->encryption.kind == ENCRYPTION_CUSTOMER)
-        out->values[FACT_CUSTOMER_ALGORITHM] = SLICE("AES256");
+        out->values[CONTEXT_CUSTOMER_ALGORITHM] = SLICE("AES256");
     add_tags_and_lock(request, attributes, arena, out);
 }
 
-static void add_copy(const struct request *request, struct arena *arena, struct facts *out) {
+static void add_copy(const struct request *request, struct arena *arena,
+                     struct request_context *out) {
     struct slice source;
     if (!uri_unescape_plus(arena, http_header(request->http, "x-amz-copy-source"), &source))
         return;
     slice_take_prefix(&source, "/");
-    out->values[FACT_COPY_SOURCE] = source;
-    out->values[FACT_METADATA_DIRECTIVE] =
+    out->values[CONTEXT_COPY_SOURCE] = source;
+    out->values[CONTEXT_METADATA_DIRECTIVE] =
         upper_case_header(request, "x-amz-metadata-directive", arena);
 }
 
-bool facts_drop_source_version(struct facts *facts) {
-    struct slice *source = &facts->values[FACT_COPY_SOURCE];
+bool context_drop_source_version(struct request_context *request_context) {
+    struct slice *source = &request_context->values[CONTEXT_COPY_SOURCE];
     const char *query =
         source->ptr ? g_strrstr_len(source->ptr, (gssize)source->len, "?versionId=") : NULL;
     if (query)
@@ -182,24 +184,24 @@ static bool creates_object(const struct route *route) {
     return route->handle == handle_complete_upload || !route->shape.subresource[0];
 }
 
-void facts_of_operation(const struct request *request, const struct upload_record *upload,
-                        struct arena *arena, struct facts *out) {
+void context_add_operation(const struct request *request, const struct upload_record *upload,
+                           struct arena *arena, struct request_context *out) {
     const struct route *route = request->route;
     if (route->shape.target == ON_BUCKET && http_is_read(request->http)) {
-        out->values[FACT_PREFIX] = http_query(request->http, "prefix");
-        out->values[FACT_DELIMITER] = http_query(request->http, "delimiter");
-        out->values[FACT_MAX_KEYS] = http_query(request->http, "max-keys");
+        out->values[CONTEXT_PREFIX] = http_query(request->http, "prefix");
+        out->values[CONTEXT_DELIMITER] = http_query(request->http, "delimiter");
+        out->values[CONTEXT_MAX_KEYS] = http_query(request->http, "max-keys");
     }
     /* Policies require these against blind overwrites, which the other forms still are. */
     struct slice if_match = request_header(request, "if-match");
     struct slice if_none_match = request_header(request, "if-none-match");
     bool is_write = route->action == ACTION_PUT_OBJECT;
     if (!is_write || !if_match.ptr || !memchr(if_match.ptr, '*', if_match.len))
-        out->values[FACT_IF_MATCH] = if_match;
+        out->values[CONTEXT_IF_MATCH] = if_match;
     if (!is_write || slice_is(if_none_match, "*"))
-        out->values[FACT_IF_NONE_MATCH] = if_none_match;
+        out->values[CONTEXT_IF_NONE_MATCH] = if_none_match;
     if (is_write)
-        out->values[FACT_CREATES_OBJECT] = truth(creates_object(route));
+        out->values[CONTEXT_CREATES_OBJECT] = truth(creates_object(route));
     if (route->shape.copies)
         add_copy(request, arena, out);
     if (upload) {
@@ -207,7 +209,8 @@ void facts_of_operation(const struct request *request, const struct upload_recor
         return;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
-        out->values[of_attributes[i].fact] = request_header(request, of_attributes[i].header);
+        out->values[of_attributes[i].context_key] =
+            request_header(request, of_attributes[i].header);
     if (is_write)
         add_new_object(request, arena, out);
     else

@@ -36,7 +36,7 @@ static bool admit_to_object(struct request *request, struct error *err) {
     struct head *head = &request->head;
     if (!head_find_version(request->view.snapshot, &request->bucket, name->key, name->version,
                            request->arena, head, err) ||
-        !guard_require_version(request, target_action(request), head, err) ||
+        !authorize_version(request, target_action(request), head, err) ||
         !refuse_anonymous_overrides(request, err))
         return false;
     if (head_is_marker(head)) {
@@ -60,8 +60,7 @@ static bool admit_to_upload(struct request *request, struct error *err) {
                                request->arena, upload, err);
     if (!is_open && err->code != ERR_NO_SUCH_UPLOAD)
         return false;
-    if (!guard_require_upload(request, request->route->action, is_open ? &upload->record : NULL,
-                              err))
+    if (!authorize_upload(request, request->route->action, is_open ? &upload->record : NULL, err))
         return false;
     /* A completion may be the repeat of one that has closed the upload. */
     bool may_be_closed = slice_is(request->http->method, "POST");
@@ -79,7 +78,7 @@ static bool admit_conditions(struct request *request, struct error *err) {
     return !conditions_compare(&conditions) ||
            (head_find(request->view.snapshot, &request->bucket, request->name.key, request->arena,
                       &current, err) &&
-            guard_require_comparison(request, &request->name, &current, err));
+            authorize_comparison(request, &request->name, &current, err));
 }
 
 /* Version 2 signs no prefix or marker, so a link for one folder cannot be told from a link for the
@@ -106,13 +105,13 @@ bool target_admit(struct request *request, struct error *err) {
     if (reach == REACH_SERVICE && request->bucket.name.ptr && request->caller.user.ptr)
         return true;
     if (reach == REACH_SERVICE)
-        return guard_require_service(request, request->route->action, err);
+        return authorize_service(request, request->route->action, err);
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
     if (!check_key(name->key, err) ||
         (name->key.len && !read_version_id(http_query(request->http, "versionId"),
                                            &request->version, &name->version, err)) ||
-        !guard_open(request, err))
+        !authorizer_open(request, err))
         return false;
     if (reach == REACH_OBJECT)
         return admit_to_object(request, err);
@@ -121,7 +120,7 @@ bool target_admit(struct request *request, struct error *err) {
     /* A form's caller is in its body too. */
     if (reach == REACH_KEYS_IN_BODY)
         return request->route->action != ACTION_DELETE_OBJECT ||
-               guard_require_some_deletion(request, err);
-    return guard_require(request, target_action(request), name->key, NULL, err) &&
+               authorize_some_deletion(request, err);
+    return authorize(request, target_action(request), name->key, NULL, err) &&
            admit_conditions(request, err);
 }

@@ -30,7 +30,7 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
         (page->region.len && !slice_equal(page->region, bucket_region(bucket))))
         return true;
     bool is_shown = false;
-    page->has_failed = !guard_shows_bucket(page->request, bucket, &is_shown, page->err);
+    page->has_failed = !authorizer_shows_bucket(page->request, bucket, &is_shown, page->err);
     if (!is_shown)
         return !page->has_failed;
     page->truncated = page->room == 0;
@@ -129,7 +129,7 @@ static bool is_harmless_repeat(struct request *request, const struct bucket_reco
  * So a user that may create none hears that too. */
 static bool create(struct request *request, struct bucket_record record, struct slice tags,
                    struct error *err) {
-    if (guard_require_service(request, ACTION_CREATE_BUCKET, err))
+    if (authorize_service(request, ACTION_CREATE_BUCKET, err))
         return bucket_create(request->objects, request->name.bucket, record, tags, err);
     bool is_own = slice_equal(request->bucket.record.owner, record.owner);
     return request->bucket.name.ptr &&

@@ -24,16 +24,17 @@ static void keep_list(struct request *request, const char *name, struct slice ru
 
 /* False, and no headers, if no rule allows it. */
 static bool allow(struct request *request, struct slice rules,
-                  const struct cors_question *question) {
+                  const struct cors_request *access_request) {
     struct cors_match match;
-    if (question->origin.len > ECHO_BYTES_MAX || !cors_rules_match(rules, question, &match))
+    if (access_request->origin.len > ECHO_BYTES_MAX ||
+        !cors_rules_match(rules, access_request, &match))
         return false;
     reply_keep_header(request, "Access-Control-Allow-Origin",
-                      match.is_for_any_origin ? SLICE("*") : question->origin);
+                      match.is_for_any_origin ? SLICE("*") : access_request->origin);
     if (!match.is_for_any_origin)
         reply_keep_header(request, "Access-Control-Allow-Credentials", SLICE("true"));
-    if (question->headers.ptr)
-        reply_keep_header(request, "Access-Control-Allow-Headers", question->headers);
+    if (access_request->headers.ptr)
+        reply_keep_header(request, "Access-Control-Allow-Headers", access_request->headers);
     keep_list(request, "Access-Control-Allow-Methods", match.rule, CORS_METHOD);
     keep_list(request, "Access-Control-Expose-Headers", match.rule, CORS_EXPOSE);
     keep_list(request, "Access-Control-Max-Age", match.rule, CORS_MAX_AGE);
@@ -47,32 +48,32 @@ bool cors_keep_headers(struct request *request, struct error *err) {
     reply_keep_header(
         request, "Vary",
         SLICE("Origin, Access-Control-Request-Headers, Access-Control-Request-Method"));
-    struct cors_question question = {
+    struct cors_request access_request = {
         .origin = request_header(request, "origin"),
         /* AWS heeds it outside a preflight too. No page can set it. */
         .method = request_header(request, "access-control-request-method"),
     };
-    if (!question.origin.ptr || slice_is(request->http->method, "OPTIONS"))
+    if (!access_request.origin.ptr || slice_is(request->http->method, "OPTIONS"))
         return true;
-    if (!question.method.ptr)
-        question.method = request->http->method;
+    if (!access_request.method.ptr)
+        access_request.method = request->http->method;
     struct slice rules;
     if (!read_rules(request, &rules, err))
         return false;
-    allow(request, rules, &question);
+    allow(request, rules, &access_request);
     return true;
 }
 
 bool handle_preflight(struct request *request, struct error *err) {
-    struct cors_question question = {
+    struct cors_request access_request = {
         .origin = request_header(request, "origin"),
         .method = request_header(request, "access-control-request-method"),
         .headers = request_header(request, "access-control-request-headers"),
     };
-    if (!question.origin.ptr || !question.method.ptr)
+    if (!access_request.origin.ptr || !access_request.method.ptr)
         return error_explain(err, ERR_BAD_REQUEST,
                              "OPTIONS needs the headers Origin and Access-Control-Request-Method.");
-    if (question.headers.len > ECHO_BYTES_MAX)
+    if (access_request.headers.len > ECHO_BYTES_MAX)
         return error_explain(err, ERR_BAD_REQUEST,
                              "Access-Control-Request-Headers has at most %d bytes.",
                              ECHO_BYTES_MAX);
@@ -83,8 +84,8 @@ bool handle_preflight(struct request *request, struct error *err) {
         return false;
     if (!rules.ptr)
         return error_explain(err, ERR_CORS_FORBIDDEN, "The bucket has no CORS rules.");
-    return allow(request, rules, &question) ? reply_status(request, 200)
-                                            : error_code(err, ERR_CORS_FORBIDDEN);
+    return allow(request, rules, &access_request) ? reply_status(request, 200)
+                                                  : error_code(err, ERR_CORS_FORBIDDEN);
 }
 
 bool handle_get_cors(struct request *request, struct error *err) {

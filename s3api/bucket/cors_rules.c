@@ -174,13 +174,13 @@ static bool allows_headers(struct slice rule, struct slice names) {
     return true;
 }
 
-bool cors_rules_match(struct slice rules, const struct cors_question *question,
+bool cors_rules_match(struct slice rules, const struct cors_request *access_request,
                       struct cors_match *out) {
     struct slice rule;
     while (next_rule(&rules, &rule)) {
-        struct slice origin = find_pattern(rule, CORS_ORIGIN, question->origin);
-        if (origin.ptr && find_pattern(rule, CORS_METHOD, question->method).ptr &&
-            allows_headers(rule, question->headers)) {
+        struct slice origin = find_pattern(rule, CORS_ORIGIN, access_request->origin);
+        if (origin.ptr && find_pattern(rule, CORS_METHOD, access_request->method).ptr &&
+            allows_headers(rule, access_request->headers)) {
             *out = (struct cors_match){rule, slice_is(origin, "*")};
             return true;
         }

@@ -30,7 +30,7 @@ MUST_USE bool cors_rules_parse(struct slice text, struct arena *arena, struct sl
                                struct error *err);
 void cors_rules_write(GString *out, struct slice rules);
 
-struct cors_question {
+struct cors_request {
     struct slice origin;
     struct slice method;
     struct slice headers; /* Names between commas. May be absent. */
@@ -42,7 +42,7 @@ struct cors_match {
 };
 
 /* Finds the first rule that allows all of it. */
-bool cors_rules_match(struct slice rules, const struct cors_question *question,
+bool cors_rules_match(struct slice rules, const struct cors_request *access_request,
                       struct cors_match *out);
 /* The values of one kind, between commas. Empty if there is none. */
 struct slice cors_rule_list(struct slice rule, enum cors_element element, struct arena *arena);

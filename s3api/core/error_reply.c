@@ -223,7 +223,7 @@ void error_reply(struct exchange *exchange, const struct request *request,
     exchange->reply.status = error_status(err);
     reply_header(exchange, "x-amz-request-id", exchange->id);
     reply_header(exchange, "Content-Type", "application/xml");
-    if (request && err->code == ERR_NOT_IMPLEMENTED && foreign_wraps_errors(request)) {
+    if (request && err->code == ERR_NOT_IMPLEMENTED && other_services_wrap_errors(request)) {
         /* The clients of services that speak JSON find the code here. */
         reply_header(exchange, "x-amzn-ErrorType", error_name(err));
         write_wrapped_error(exchange, err, exchange->reply.body);

@@ -87,7 +87,7 @@ static const char *minio_feature(const struct request *request) {
     return NULL;
 }
 
-bool foreign_refuse(const struct request *request, struct error *err) {
+bool other_services_refuse(const struct request *request, struct error *err) {
     const char *lacking = other_service(request);
     if (!lacking)
         lacking = minio_feature(request);
@@ -95,7 +95,7 @@ bool foreign_refuse(const struct request *request, struct error *err) {
            error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s.", lacking);
 }
 
-bool foreign_wraps_errors(const struct request *request) {
+bool other_services_wrap_errors(const struct request *request) {
     struct slice service = signed_service(request->http);
     bool speaks_s3 = slice_is(service, "s3express") || slice_is(service, "s3-object-lambda") ||
                      slice_is(service, "s3-outposts");

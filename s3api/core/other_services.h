@@ -7,6 +7,6 @@
 
 /* Call once the bucket has been looked for, and before the signature is checked: it may be made
  * for the other service. */
-MUST_USE bool foreign_refuse(const struct request *request, struct error *err);
+MUST_USE bool other_services_refuse(const struct request *request, struct error *err);
 /* Whether the client expects <Error> inside <ErrorResponse>, as AWS's other services send it. */
-bool foreign_wraps_errors(const struct request *request);
+bool other_services_wrap_errors(const struct request *request);

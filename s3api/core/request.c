@@ -11,7 +11,7 @@ void request_release(struct request *request) {
     reader_close(g_steal_pointer(&request->reader));
     view_close(&request->view);
     form_free(g_steal_pointer(&request->form));
-    guard_free(g_steal_pointer(&request->guard));
+    authorizer_free(g_steal_pointer(&request->authorizer));
     g_clear_pointer(&request->spool, spool_free);
     if (request->document)
         g_string_free(g_steal_pointer(&request->document), TRUE);

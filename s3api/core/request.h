@@ -42,11 +42,11 @@ struct request {
 
     /* The view is closed while a body arrives. What was found in it stays. */
     struct view view;
-    struct bucket bucket; /* Its name is absent if there is no such bucket. */
-    struct head head;     /* For a route that reaches an object. */
-    struct upload upload; /* For a route that reaches an upload. */
-    struct guard *guard;  /* See guard.h. */
-    struct form *form;    /* See form.h. */
+    struct bucket bucket;          /* Its name is absent if there is no such bucket. */
+    struct head head;              /* For a route that reaches an object. */
+    struct upload upload;          /* For a route that reaches an upload. */
+    struct authorizer *authorizer; /* See guard.h. */
+    struct form *form;             /* See form.h. */
 
     struct payload payload;
     struct body_checks checks;

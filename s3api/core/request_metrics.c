@@ -15,45 +15,47 @@ struct operation {
     struct histogram durations;
 };
 
-struct traffic {
+struct request_metrics {
     struct operation *operations; /* One for each route, and one for all other requests. */
     counter_t received_bytes;
     counter_t sent_bytes;
 };
 
-struct traffic *traffic_new(void) {
-    struct traffic *traffic = g_new0(struct traffic, 1);
-    traffic->operations = g_new0(struct operation, route_count + 1);
-    return traffic;
+struct request_metrics *request_metrics_new(void) {
+    struct request_metrics *request_metrics = g_new0(struct request_metrics, 1);
+    request_metrics->operations = g_new0(struct operation, route_count + 1);
+    return request_metrics;
 }
 
-void traffic_free(struct traffic *traffic) {
-    g_free(traffic->operations);
-    g_free(traffic);
+void request_metrics_free(struct request_metrics *request_metrics) {
+    g_free(request_metrics->operations);
+    g_free(request_metrics);
 }
 
-void traffic_count(struct traffic *traffic, const struct route *route, unsigned status,
-                   uint64_t duration_us) {
+void request_metrics_count(struct request_metrics *request_metrics, const struct route *route,
+                           unsigned status, uint64_t duration_us) {
     g_assert(status < STATUS_END);
     struct operation *operation =
-        &traffic->operations[route ? (size_t)(route - routes) : route_count];
+        &request_metrics->operations[route ? (size_t)(route - routes) : route_count];
     operation->by_status[status ? status : STATUS_CLIENT_LEFT]++;
     histogram_observe(&operation->durations, duration_us);
 }
 
-void traffic_count_bytes(struct traffic *traffic, size_t received, size_t sent) {
+void request_metrics_count_bytes(struct request_metrics *request_metrics, size_t received,
+                                 size_t sent) {
     if (received)
-        traffic->received_bytes += received;
+        request_metrics->received_bytes += received;
     if (sent)
-        traffic->sent_bytes += sent;
+        request_metrics->sent_bytes += sent;
 }
 
-struct traffic_totals traffic_totals(const struct traffic *traffic) {
-    struct traffic_totals totals = {.received_bytes = traffic->received_bytes,
-                                    .sent_bytes = traffic->sent_bytes};
+struct request_metrics_totals
+request_metrics_totals(const struct request_metrics *request_metrics) {
+    struct request_metrics_totals totals = {.received_bytes = request_metrics->received_bytes,
+                                            .sent_bytes = request_metrics->sent_bytes};
     for (size_t i = 0; i <= route_count; i++) {
         for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
-            uint64_t count = traffic->operations[i].by_status[status];
+            uint64_t count = request_metrics->operations[i].by_status[status];
             totals.requests += count;
             totals.failures += status >= STATUS_FAILURE ? count : 0;
         }
@@ -65,16 +67,16 @@ static const char *operation_name(size_t position) {
     return position < route_count ? routes[position].name : "Other";
 }
 
-void traffic_write_metrics(const struct traffic *traffic, GString *out) {
+void request_metrics_write(const struct request_metrics *request_metrics, GString *out) {
     metrics_counter(out, "talus_s3_received_bytes_total", "Bytes of request bodies.",
-                    traffic->received_bytes);
+                    request_metrics->received_bytes);
     metrics_counter(out, "talus_s3_sent_bytes_total", "Bytes of reply bodies.",
-                    traffic->sent_bytes);
+                    request_metrics->sent_bytes);
     const char *name = "talus_s3_requests_total";
     metrics_family(out, name, "counter", "S3 requests that have ended, by HTTP status.");
     for (size_t i = 0; i <= route_count; i++) {
         for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
-            uint64_t count = traffic->operations[i].by_status[status];
+            uint64_t count = request_metrics->operations[i].by_status[status];
             if (count)
                 metrics_sample(out, name, count, "operation=\"%s\",status=\"%u\"",
                                operation_name(i), status);
@@ -84,6 +86,6 @@ void traffic_write_metrics(const struct traffic *traffic, GString *out) {
     metrics_family(out, name, "histogram", "From a request's first line to its reply's last byte.");
     for (size_t i = 0; i <= route_count; i++) {
         g_autofree char *labels = g_strdup_printf("operation=\"%s\"", operation_name(i));
-        histogram_write(out, name, labels, &traffic->operations[i].durations);
+        histogram_write(out, name, labels, &request_metrics->operations[i].durations);
     }
 }

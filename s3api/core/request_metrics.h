@@ -5,23 +5,24 @@
 #include "src/base/slice.h"
 
 struct route;
-struct traffic;
+struct request_metrics;
 
-struct traffic *traffic_new(void);
-void traffic_free(struct traffic *traffic);
+struct request_metrics *request_metrics_new(void);
+void request_metrics_free(struct request_metrics *request_metrics);
 
 /* `route` may be NULL, and `status` is 0 if the client left before an answer. */
-void traffic_count(struct traffic *traffic, const struct route *route, unsigned status,
-                   uint64_t duration_us);
+void request_metrics_count(struct request_metrics *request_metrics, const struct route *route,
+                           unsigned status, uint64_t duration_us);
 /* Of bodies. */
-void traffic_count_bytes(struct traffic *traffic, size_t received, size_t sent);
+void request_metrics_count_bytes(struct request_metrics *request_metrics, size_t received,
+                                 size_t sent);
 
-struct traffic_totals {
+struct request_metrics_totals {
     uint64_t requests;
     uint64_t failures; /* Those with a status from 500 on. */
     uint64_t received_bytes;
     uint64_t sent_bytes;
 };
 
-struct traffic_totals traffic_totals(const struct traffic *traffic);
-void traffic_write_metrics(const struct traffic *traffic, GString *out);
+struct request_metrics_totals request_metrics_totals(const struct request_metrics *request_metrics);
+void request_metrics_write(const struct request_metrics *request_metrics, GString *out);

@@ -89,9 +89,9 @@ static bool begin(struct exchange *exchange, struct error *err) {
         return false;
     enum target target = read_name(request, service->domain);
     if (!await_opening(service, err) || !target_look(request, err) ||
-        !cors_keep_headers(request, err) || !foreign_refuse(request, err))
+        !cors_keep_headers(request, err) || !other_services_refuse(request, err))
         return false;
-    demand_count_step(request->objects->cluster);
+    client_load_count_step(request->objects->cluster);
     bool is_authentic = authenticate(request, target, err);
     /* Even without a signature, so that the refusal is counted under its operation. */
     struct error ignored;
@@ -119,8 +119,8 @@ static bool begin(struct exchange *exchange, struct error *err) {
 
 static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
     struct request *request = exchange->state;
-    demand_count_step(request->objects->cluster);
-    traffic_count_bytes(request->service->traffic, bytes.len, 0);
+    client_load_count_step(request->objects->cluster);
+    request_metrics_count_bytes(request->service->request_metrics, bytes.len, 0);
     return request->form ? form_receive(request, bytes, err) : body_receive(request, bytes, err);
 }
 
@@ -210,9 +210,9 @@ static void end(struct exchange *exchange) {
     }
     if (request && request->kept_headers)
         g_string_free(request->kept_headers, TRUE);
-    traffic_count(service->traffic, request ? request->route : NULL, exchange->reply.status,
-                  duration_us);
-    traffic_count_bytes(service->traffic, 0, exchange->reply.body->len);
+    request_metrics_count(service->request_metrics, request ? request->route : NULL,
+                          exchange->reply.status, duration_us);
+    request_metrics_count_bytes(service->request_metrics, 0, exchange->reply.body->len);
 }
 
 struct front_end s3_front_end(struct s3_service *service) {

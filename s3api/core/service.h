@@ -22,7 +22,7 @@ struct s3_service {
      * change, and lets no browser show an object. */
     bool is_for_console;
     struct slice master_key; /* 32 bytes, or absent. */
-    struct traffic *traffic;
+    struct request_metrics *request_metrics;
     atomic_bool is_open;   /* Until it is set, `objects` is not touched, and the answer is 503. */
     struct budget replies; /* Left zeroed by the caller. */
 };

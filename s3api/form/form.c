@@ -65,9 +65,9 @@ static bool require_policy(struct request *request, struct form *form, struct er
 static bool require_leave(struct request *request, struct error *err) {
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
-    guard_free(g_steal_pointer(&request->guard));
-    return guard_open(request, err) &&
-           guard_require(request, ACTION_PUT_OBJECT, request->name.key, NULL, err);
+    authorizer_free(g_steal_pointer(&request->authorizer));
+    return authorizer_open(request, err) &&
+           authorize(request, ACTION_PUT_OBJECT, request->name.key, NULL, err);
 }
 
 static bool open_file(struct request *request, struct form *form, struct error *err) {

@@ -10,7 +10,7 @@
 
 static bool require_if(struct request *request, bool is_needed, enum action action,
                        struct error *err) {
-    return !is_needed || guard_require(request, action, request->name.key, NULL, err);
+    return !is_needed || authorize(request, action, request->name.key, NULL, err);
 }
 
 bool attributes_read(struct request *request, struct attributes *out, struct error *err) {
@@ -33,8 +33,8 @@ void attributes_reply_written(struct request *request, enum versioning versionin
 
 static bool may_see(struct request *request, enum action action) {
     struct error ignored;
-    return guard_require(request, action_on_version(action, request->name.version != NULL),
-                         request->name.key, &request->head.manifest.attributes, &ignored);
+    return authorize(request, action_on_version(action, request->name.version != NULL),
+                     request->name.key, &request->head.manifest.attributes, &ignored);
 }
 
 void attributes_reply_read(struct request *request) {

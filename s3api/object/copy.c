@@ -28,7 +28,7 @@ static bool check_source(const struct view *view, const struct bucket *bucket,
     struct source *source = context;
     source->versioning = bucket->record.versioning;
     source->found = version->manifest.version;
-    return guard_require_source(source->request, view, bucket, &source->copy.name, version, err);
+    return authorize_source(source->request, view, bucket, &source->copy.name, version, err);
 }
 
 static bool read_source(struct request *request, struct source *source, struct error *err) {

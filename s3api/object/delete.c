@@ -36,7 +36,7 @@ static bool check_entry(struct decision *decision G_GNUC_UNUSED,
                         void *context, struct error *err) {
     const struct entry *entry = context;
     return !conditions_compare(&entry->deletion.conditions) ||
-           guard_require_comparison(entry->request, &entry->deletion.name, version, err);
+           authorize_comparison(entry->request, &entry->deletion.name, version, err);
 }
 
 static void begin_entry(struct request *request, struct entry *out) {
@@ -75,7 +75,7 @@ static bool admit_entry(struct request *request, const struct xml_node *node, st
     enum action action = action_on_version(ACTION_DELETE_OBJECT, name->version != NULL);
     deletion->bypasses_governance = object_lock_is_bypassed(request, name);
     deletion->conditions.if_match = xml_value(node, "ETag");
-    return guard_require_named(request, action, name, err) &&
+    return authorize_named(request, action, name, err) &&
            read_exact_conditions(xml_value(node, "Size"), xml_value(node, "LastModifiedTime"),
                                  &deletion->conditions, err);
 }

@@ -86,7 +86,7 @@ static void reply_selection(struct request *request, const struct manifest *mani
 
 static bool stream_body(struct exchange *exchange, char *out, size_t room, size_t *len) {
     struct request *request = exchange->state;
-    demand_count_step(request->objects->cluster);
+    client_load_count_step(request->objects->cluster);
     *len = request->unsent.len;
     g_assert(*len <= room);
     if (*len)
@@ -95,7 +95,7 @@ static bool stream_body(struct exchange *exchange, char *out, size_t room, size_
     struct error err;
     if (reader_fill(request->reader, out, room, len, &err)) {
         pin_advance(&request->view.pin, reader_remaining(request->reader));
-        traffic_count_bytes(request->service->traffic, 0, *len);
+        request_metrics_count_bytes(request->service->request_metrics, 0, *len);
         return true;
     }
     log_request_error(exchange->id, "GET %s is cut short: %s", request->http->raw_path.ptr,

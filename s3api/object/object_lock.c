@@ -73,7 +73,7 @@ bool object_lock_is_bypassed(struct request *request, const struct object_name *
     struct error ignored;
     return slice_is_any_case(request_header(request, "x-amz-bypass-governance-retention"),
                              "true") &&
-           guard_require_named(request, ACTION_BYPASS_GOVERNANCE, name, &ignored);
+           authorize_named(request, ACTION_BYPASS_GOVERNANCE, name, &ignored);
 }
 
 bool handle_get_bucket_lock(struct request *request, struct error *err) {
@@ -157,7 +157,7 @@ static bool set_retention(struct decision *decision G_GNUC_UNUSED,
     struct slice key = request->name.key;
     attributes->lock.mode = request->attributes.lock.mode;
     attributes->lock.until_ms = request->attributes.lock.until_ms;
-    return guard_require(request, ACTION_PUT_RETENTION, key, &version->attributes, err) &&
+    return authorize(request, ACTION_PUT_RETENTION, key, &version->attributes, err) &&
            lock_require_change(&version->attributes.lock, &attributes->lock,
                                objects_now_ms(request->objects),
                                object_lock_is_bypassed(request, &request->name), err);
@@ -197,8 +197,7 @@ static bool set_hold(struct decision *decision G_GNUC_UNUSED,
                      struct attributes *attributes, void *context, struct error *err) {
     struct request *request = context;
     attributes->lock.hold = request->attributes.lock.hold;
-    return guard_require(request, ACTION_PUT_LEGAL_HOLD, request->name.key, &version->attributes,
-                         err);
+    return authorize(request, ACTION_PUT_LEGAL_HOLD, request->name.key, &version->attributes, err);
 }
 
 bool handle_put_legal_hold(struct request *request, struct error *err) {

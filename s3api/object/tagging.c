@@ -48,8 +48,7 @@ static bool set_tags(struct decision *decision G_GNUC_UNUSED,
     struct request *request = context;
     attributes->tags = request->attributes.tags;
     /* It may be another version by now, and the new tags are known. */
-    return guard_require(request, target_action(request), request->name.key, &version->attributes,
-                         err);
+    return authorize(request, target_action(request), request->name.key, &version->attributes, err);
 }
 
 static bool amend_tags(struct request *request, enum event_kind kind, struct error *err) {

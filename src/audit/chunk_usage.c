@@ -6,16 +6,16 @@ enum {
     INDEX_PAGE = 1024
 };
 
-static const enum share shares_by_holder[HOLDERS] = {
-    [HELD_BY_CURRENT] = SHARE_LIVE,        [HELD_BY_OLD_VERSION] = SHARE_OLD_VERSIONS,
-    [HELD_BY_OPEN_UPLOAD] = SHARE_UPLOADS, [HELD_BY_STAGING] = SHARE_UPLOADS,
-    [HELD_FOR_RELEASE] = SHARE_RELEASING,  [HELD_BY_NOTHING] = SHARE_ORPHANS,
+static const enum chunk_use uses_by_holder[HOLDERS] = {
+    [HELD_BY_CURRENT] = CHUNK_USE_LIVE,        [HELD_BY_OLD_VERSION] = CHUNK_USE_OLD_VERSIONS,
+    [HELD_BY_OPEN_UPLOAD] = CHUNK_USE_UPLOADS, [HELD_BY_STAGING] = CHUNK_USE_UPLOADS,
+    [HELD_FOR_RELEASE] = CHUNK_USE_RELEASING,  [HELD_BY_NOTHING] = CHUNK_USE_ORPHANS,
 };
 
 struct sampled {
     uint64_t name; /* The start of its SHA-256. First, so that a name can be compared with it. */
     uint32_t size;
-    enum share share;
+    enum chunk_use chunk_use;
 };
 
 /* The referenced chunks whose names begin with `skipped_bits` zeros. */
@@ -36,8 +36,8 @@ static bool is_in_sample(const struct sample *sample, uint64_t name) {
     return name <= UINT64_MAX >> sample->skipped_bits;
 }
 
-static bool is_of_a_version(enum share share) {
-    return share <= SHARE_OLD_VERSIONS;
+static bool is_of_a_version(enum chunk_use chunk_use) {
+    return chunk_use <= CHUNK_USE_OLD_VERSIONS;
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -53,7 +53,7 @@ static void settle(struct sample *sample) {
     size_t count = 0;
     for (size_t i = 0; i < sample->chunks->len; i++) {
         if (count && chunks[count - 1].name == chunks[i].name)
-            chunks[count - 1].share = MIN(chunks[count - 1].share, chunks[i].share);
+            chunks[count - 1].chunk_use = MIN(chunks[count - 1].chunk_use, chunks[i].chunk_use);
         else
             chunks[count++] = chunks[i];
     }
@@ -65,33 +65,34 @@ static void settle(struct sample *sample) {
     g_array_set_size(sample->chunks, (guint)count);
 }
 
-static bool add_holding(const struct holding *holding, void *context,
-                        struct error *err G_GNUC_UNUSED) {
+static bool add_reference(const struct chunk_reference *chunk_reference, void *context,
+                          struct error *err G_GNUC_UNUSED) {
     struct sample *sample = context;
-    enum share share = shares_by_holder[holding->holder];
-    for (size_t i = 0; i < holding->run.count; i++) {
-        const struct chunkref *ref = &holding->run.chunks[i];
-        struct sampled chunk = {name_of(&ref->sha), ref->size, share};
+    enum chunk_use chunk_use = uses_by_holder[chunk_reference->holder];
+    for (size_t i = 0; i < chunk_reference->run.count; i++) {
+        const struct chunkref *ref = &chunk_reference->run.chunks[i];
+        struct sampled chunk = {name_of(&ref->sha), ref->size, chunk_use};
         if (is_in_sample(sample, chunk.name))
             g_array_append_val(sample->chunks, chunk);
     }
-    if (is_of_a_version(share))
-        sample->referenced_bytes += run_size(&holding->run);
+    if (is_of_a_version(chunk_use))
+        sample->referenced_bytes += run_size(&chunk_reference->run);
     if (sample->chunks->len >= 2 * sample->chunks_max)
         settle(sample);
     return true;
 }
 
-static bool add_unreferenced(struct snapshot *snapshot, const struct blob *blob, struct shares *out,
-                             struct error *err) {
+static bool add_unreferenced(struct snapshot *snapshot, const struct indexed_chunk *indexed_chunk,
+                             struct chunk_usage *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row row;
     struct count_record record;
-    if (!row_get(snapshot, key_count(&arena, &blob->sha), &arena, &row, err))
+    if (!row_get(snapshot, key_count(&arena, &indexed_chunk->sha), &arena, &row, err))
         return false;
     bool is_queued =
         row.value.ptr && count_record_decode(row.value, &record, err) && record.queued_ts;
-    out->stored_bytes[is_queued ? SHARE_GRACE : SHARE_ORPHANS] += blob->extent.length;
+    out->stored_bytes[is_queued ? CHUNK_USE_GRACE : CHUNK_USE_ORPHANS] +=
+        indexed_chunk->pack_range.length;
     if (!is_queued)
         return true;
     if (!out->first_queued_ts || record.queued_ts < out->first_queued_ts)
@@ -100,47 +101,49 @@ static bool add_unreferenced(struct snapshot *snapshot, const struct blob *blob,
     return true;
 }
 
-static bool add_blob(struct snapshot *snapshot, struct sample *sample, const struct blob *blob,
-                     struct shares *out, struct error *err) {
+static bool add_indexed_chunk(struct snapshot *snapshot, struct sample *sample,
+                              const struct indexed_chunk *indexed_chunk, struct chunk_usage *out,
+                              struct error *err) {
     guint at;
-    if (!g_array_binary_search(sample->chunks, &(uint64_t){name_of(&blob->sha)}, compare_names,
-                               &at))
-        return add_unreferenced(snapshot, blob, out, err);
+    if (!g_array_binary_search(sample->chunks, &(uint64_t){name_of(&indexed_chunk->sha)},
+                               compare_names, &at))
+        return add_unreferenced(snapshot, indexed_chunk, out, err);
     const struct sampled *chunk = &g_array_index(sample->chunks, struct sampled, at);
-    out->stored_bytes[chunk->share] += blob->extent.length;
-    if (is_of_a_version(chunk->share)) {
+    out->stored_bytes[chunk->chunk_use] += indexed_chunk->pack_range.length;
+    if (is_of_a_version(chunk->chunk_use)) {
         sample->held_bytes += chunk->size;
         sample->held_saving +=
-            chunk->size - MIN(blob->extent.length - RECORD_HEADER_SIZE, chunk->size);
+            chunk->size - MIN(indexed_chunk->pack_range.length - RECORD_HEADER_SIZE, chunk->size);
     }
     return true;
 }
 
-static bool add_blobs(struct blobs *blobs, struct snapshot *snapshot, struct sample *sample,
-                      struct shares *out, struct error *err) {
+static bool add_indexed_chunks(struct chunk_store *chunk_store, struct snapshot *snapshot,
+                               struct sample *sample, struct chunk_usage *out, struct error *err) {
     struct sha256 last;
     for (const struct sha256 *after = NULL;; after = &last) {
-        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
-        if (!blobs_list(blobs, after, INDEX_PAGE, page, err))
+        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
+        if (!chunk_store_list(chunk_store, after, INDEX_PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++) {
-            const struct blob *blob = &g_array_index(page, struct blob, i);
-            if (!is_in_sample(sample, name_of(&blob->sha)))
+            const struct indexed_chunk *indexed_chunk =
+                &g_array_index(page, struct indexed_chunk, i);
+            if (!is_in_sample(sample, name_of(&indexed_chunk->sha)))
                 return true;
-            if (!add_blob(snapshot, sample, blob, out, err))
+            if (!add_indexed_chunk(snapshot, sample, indexed_chunk, out, err))
                 return false;
-            last = blob->sha;
+            last = indexed_chunk->sha;
         }
         if (page->len < INDEX_PAGE)
             return true;
     }
 }
 
-static void add_savings(const struct sample *sample, struct shares *out) {
+static void add_savings(const struct sample *sample, struct chunk_usage *out) {
     uint64_t distinct_bytes = 0;
     for (size_t i = 0; i < sample->chunks->len; i++) {
         const struct sampled *chunk = &g_array_index(sample->chunks, struct sampled, i);
-        distinct_bytes += is_of_a_version(chunk->share) ? chunk->size : 0;
+        distinct_bytes += is_of_a_version(chunk->chunk_use) ? chunk->size : 0;
     }
     distinct_bytes = MIN(distinct_bytes << sample->skipped_bits, sample->referenced_bytes);
     out->deduplicated_bytes = sample->referenced_bytes - distinct_bytes;
@@ -148,18 +151,19 @@ static void add_savings(const struct sample *sample, struct shares *out) {
     out->compressed_bytes = (uint64_t)(scale * (double)sample->held_saving);
 }
 
-bool shares_measure(const struct copies *copies, size_t exact_chunks_max, struct shares *out,
-                    struct error *err) {
-    *out = (struct shares){0};
+bool chunk_usage_measure(const struct replicas *replicas, size_t exact_chunks_max,
+                         struct chunk_usage *out, struct error *err) {
+    *out = (struct chunk_usage){0};
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(struct sampled));
     struct sample sample = {chunks, .chunks_max = exact_chunks_max};
-    while (blobs_stats(copies->blobs).chunks >> sample.skipped_bits > exact_chunks_max)
+    while (chunk_store_stats(replicas->chunk_store).chunks >> sample.skipped_bits >
+           exact_chunks_max)
         sample.skipped_bits++;
-    g_autoptr(snapshot_t) snapshot = cluster_peek(copies->cluster);
-    if (!holdings_walk(snapshot, add_holding, &sample, err))
+    g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
+    if (!reference_walk(snapshot, add_reference, &sample, err))
         return false;
     settle(&sample);
-    if (!add_blobs(copies->blobs, snapshot, &sample, out, err))
+    if (!add_indexed_chunks(replicas->chunk_store, snapshot, &sample, out, err))
         return false;
     add_savings(&sample, out);
     out->is_sampled = sample.skipped_bits > 0;

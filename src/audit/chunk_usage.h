@@ -6,29 +6,29 @@
 
 #include "src/placement/replicas.h"
 
-enum share {
-    SHARE_LIVE,
-    SHARE_OLD_VERSIONS,
-    SHARE_UPLOADS,
-    SHARE_RELEASING,
-    SHARE_GRACE,
-    SHARE_ORPHANS,
-    SHARES
+enum chunk_use {
+    CHUNK_USE_LIVE,
+    CHUNK_USE_OLD_VERSIONS,
+    CHUNK_USE_UPLOADS,
+    CHUNK_USE_RELEASING,
+    CHUNK_USE_GRACE,
+    CHUNK_USE_ORPHANS,
+    CHUNK_USES
 };
 
 enum {
-    SHARES_EXACT_CHUNKS_MAX = 250000
+    CHUNK_USAGE_EXACT_MAX = 250000
 };
 
-struct shares {
+struct chunk_usage {
     bool is_sampled;
-    uint64_t stored_bytes[SHARES]; /* Of the sample, so only their proportions count. */
-    uint64_t first_queued_ts;      /* Of those that wait out the grace; 0 if none does. */
+    uint64_t stored_bytes[CHUNK_USES]; /* Of the sample, so only their proportions count. */
+    uint64_t first_queued_ts;          /* Of those that wait out the grace; 0 if none does. */
     uint64_t last_queued_ts;
     /* What one copy of all versions would take more without each. */
     uint64_t deduplicated_bytes;
     uint64_t compressed_bytes;
 };
 
-MUST_USE bool shares_measure(const struct copies *copies, size_t exact_chunks_max,
-                             struct shares *out, struct error *err);
+MUST_USE bool chunk_usage_measure(const struct replicas *replicas, size_t exact_chunks_max,
+                                  struct chunk_usage *out, struct error *err);

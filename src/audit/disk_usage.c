@@ -13,12 +13,12 @@ enum {
 };
 
 const char *const disk_part_names[DISK_PARTS] = {
-    [SHARE_LIVE] = "live",
-    [SHARE_OLD_VERSIONS] = "old_versions",
-    [SHARE_UPLOADS] = "unfinished_uploads",
-    [SHARE_RELEASING] = "being_released",
-    [SHARE_GRACE] = "waiting_out_grace",
-    [SHARE_ORPHANS] = "orphan",
+    [CHUNK_USE_LIVE] = "live",
+    [CHUNK_USE_OLD_VERSIONS] = "old_versions",
+    [CHUNK_USE_UPLOADS] = "unfinished_uploads",
+    [CHUNK_USE_RELEASING] = "being_released",
+    [CHUNK_USE_GRACE] = "waiting_out_grace",
+    [CHUNK_USE_ORPHANS] = "orphan",
     [PART_DEAD] = "dead_in_packs",
     [PART_METADATA] = "metadata",
     [PART_INDEX] = "index",
@@ -38,7 +38,7 @@ static size_t find_part(const char *name) {
 }
 
 /* All of the packs counts as dead at first. */
-static bool measure_folder(const char *folder, struct account *out, struct error *err) {
+static bool measure_folder(const char *folder, struct disk_usage *out, struct error *err) {
     struct stat status;
     GError *failure = NULL;
     if (stat(folder, &status) != 0)
@@ -50,7 +50,7 @@ static bool measure_folder(const char *folder, struct account *out, struct error
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (!g_str_equal(name, "packs"))
-            out->part_bytes[find_part(name)] += tree_disk_bytes(path);
+            out->part_bytes[find_part(name)] += file_tree_disk_bytes(path);
         else if (!measure_folder(path, out, err))
             return false;
     }
@@ -58,46 +58,48 @@ static bool measure_folder(const char *folder, struct account *out, struct error
 }
 
 /* The chunks take less than their sizes on a file system that compresses. */
-static void divide_packs(uint64_t stored_bytes, struct account *account) {
-    const uint64_t *sampled = account->shares.stored_bytes;
+static void divide_packs(uint64_t stored_bytes, struct disk_usage *disk_usage) {
+    const uint64_t *sampled = disk_usage->chunk_usage.stored_bytes;
     uint64_t sampled_left = 0;
-    for (enum share share = 0; share < SHARES; share++)
-        sampled_left += sampled[share];
-    uint64_t left = MIN(stored_bytes, account->part_bytes[PART_DEAD]);
-    account->part_bytes[PART_DEAD] -= left;
-    for (enum share share = 0; share < SHARES && sampled_left; share++) {
-        account->part_bytes[share] =
-            (uint64_t)((unsigned __int128)left * sampled[share] / sampled_left);
-        left -= account->part_bytes[share];
-        sampled_left -= sampled[share];
+    for (enum chunk_use chunk_use = 0; chunk_use < CHUNK_USES; chunk_use++)
+        sampled_left += sampled[chunk_use];
+    uint64_t left = MIN(stored_bytes, disk_usage->part_bytes[PART_DEAD]);
+    disk_usage->part_bytes[PART_DEAD] -= left;
+    for (enum chunk_use chunk_use = 0; chunk_use < CHUNK_USES && sampled_left; chunk_use++) {
+        disk_usage->part_bytes[chunk_use] =
+            (uint64_t)((unsigned __int128)left * sampled[chunk_use] / sampled_left);
+        left -= disk_usage->part_bytes[chunk_use];
+        sampled_left -= sampled[chunk_use];
     }
     /* Only if the first chunks have come since the shares were measured. */
-    account->part_bytes[SHARE_UPLOADS] += left;
+    disk_usage->part_bytes[CHUNK_USE_UPLOADS] += left;
 }
 
-static bool refresh(struct accountant *accountant, const struct copies *copies, struct error *err) {
+static bool refresh(struct disk_usage_cache *disk_usage_cache, const struct replicas *replicas,
+                    struct error *err) {
     uint64_t began_ms = clock_monotonic_ms();
-    if (began_ms < accountant->fresh_until_ms)
+    if (began_ms < disk_usage_cache->fresh_until_ms)
         return true;
-    accountant->last.sorted_ms = clock_wall_ms();
-    if (!shares_measure(copies, SHARES_EXACT_CHUNKS_MAX, &accountant->last.shares, err))
+    disk_usage_cache->last.sorted_ms = clock_wall_ms();
+    if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, &disk_usage_cache->last.chunk_usage,
+                             err))
         return false;
     uint64_t took_ms = clock_monotonic_ms() - began_ms;
     if (took_ms > QUICK_MS)
-        accountant->fresh_until_ms = began_ms + REUSE_FACTOR * took_ms;
+        disk_usage_cache->fresh_until_ms = began_ms + REUSE_FACTOR * took_ms;
     return true;
 }
 
-bool account_take(struct accountant *accountant, const struct copies *copies, struct account *out,
-                  struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&accountant->lock);
-    if (!refresh(accountant, copies, err))
+bool disk_usage_measure(struct disk_usage_cache *disk_usage_cache, const struct replicas *replicas,
+                        struct disk_usage *out, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&disk_usage_cache->lock);
+    if (!refresh(disk_usage_cache, replicas, err))
         return error_wrap(err, "sort the chunks");
-    *out = accountant->last;
-    if (!measure_folder(copies->room->folder, out, err))
+    *out = disk_usage_cache->last;
+    if (!measure_folder(replicas->reserve->folder, out, err))
         return false;
     for (size_t part = 0; part < DISK_PARTS; part++)
         out->total_bytes += out->part_bytes[part];
-    divide_packs(blobs_stats(copies->blobs).stored_bytes, out);
+    divide_packs(chunk_store_stats(replicas->chunk_store).stored_bytes, out);
     return true;
 }

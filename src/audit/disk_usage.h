@@ -7,7 +7,7 @@
 
 /* They follow those of enum share. */
 enum disk_part {
-    PART_DEAD = SHARES,
+    PART_DEAD = CHUNK_USES,
     PART_METADATA,
     PART_INDEX,
     PART_LOG,
@@ -17,20 +17,21 @@ enum disk_part {
 
 extern const char *const disk_part_names[DISK_PARTS];
 
-struct account {
+struct disk_usage {
     uint64_t total_bytes;
     uint64_t part_bytes[DISK_PARTS];
-    struct shares shares;
+    struct chunk_usage chunk_usage;
     uint64_t sorted_ms; /* When the shares were measured, in Unix time. */
 };
 
 /* Remembers shares that took long to measure, so that asking often costs little. Zeroed, it is
  * ready. */
-struct accountant {
+struct disk_usage_cache {
     GMutex lock;
-    struct account last;
+    struct disk_usage last;
     uint64_t fresh_until_ms;
 };
 
-MUST_USE bool account_take(struct accountant *accountant, const struct copies *copies,
-                           struct account *out, struct error *err);
+MUST_USE bool disk_usage_measure(struct disk_usage_cache *disk_usage_cache,
+                                 const struct replicas *replicas, struct disk_usage *out,
+                                 struct error *err);

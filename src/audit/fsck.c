@@ -18,12 +18,12 @@ void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *f
 }
 
 static void check_chunks(struct fsck *fsck) {
-    struct blobs *blobs = fsck->copies->blobs;
+    struct chunk_store *chunk_store = fsck->replicas->chunk_store;
     struct verification verification;
     struct error err;
     struct error later;
-    bool is_whole = verify_index(blobs, &err);
-    if (!verify_all(blobs, &verification, is_whole ? &err : &later) || !is_whole)
+    bool is_whole = verify_index(chunk_store, &err);
+    if (!verify_all(chunk_store, &verification, is_whole ? &err : &later) || !is_whole)
         fsck_problem(fsck, PROBLEM_INDEX, "%s", err.cause);
     fsck->chunks = verification.chunks;
     fsck->chunk_bytes = verification.bytes;
@@ -31,13 +31,13 @@ static void check_chunks(struct fsck *fsck) {
 }
 
 void fsck_run(struct fsck *fsck) {
-    fsck->snapshot = cluster_peek(fsck->copies->cluster);
+    fsck->snapshot = cluster_peek(fsck->replicas->cluster);
     /* The objects come last, since they are judged by what the others find. */
     check_chunks(fsck);
     fsck_check_rows(fsck);
     fsck_check_counts(fsck);
     fsck_check_objects(fsck);
-    meter_clear();
+    progress_bar_clear();
     sha_set_clear(&fsck->undercounted);
     g_clear_pointer(&fsck->snapshot, snapshot_release);
 }

@@ -44,27 +44,31 @@ static uint64_t weight_of(const struct sha256 *sha) {
     return cursor_fixed(&(struct cursor){.rest = slice_skip(sha256_slice(sha), 2)}, 8) | 1;
 }
 
-static void report_if_unowned(struct recount *recount, const struct holding *holding) {
-    if (holding->holder != HELD_BY_NOTHING ||
-        (holding->upload_scope.len && slice_equal(holding->upload_scope, recount->unowned_scope)))
+static void report_if_unowned(struct recount *recount,
+                              const struct chunk_reference *chunk_reference) {
+    if (chunk_reference->holder != HELD_BY_NOTHING ||
+        (chunk_reference->upload_scope.len &&
+         slice_equal(chunk_reference->upload_scope, recount->unowned_scope)))
         return;
     arena_release(&recount->arena);
-    recount->unowned_scope = arena_copy(&recount->arena, holding->upload_scope);
+    recount->unowned_scope = arena_copy(&recount->arena, chunk_reference->upload_scope);
     fsck_problem(recount->fsck, PROBLEM_UNOWNED,
                  "%.*s/%.*s has chunks, but its manifest or its bucket is lost",
-                 SLICE_ARGS(holding->name.bucket), SLICE_ARGS(holding->name.object));
+                 SLICE_ARGS(chunk_reference->name.bucket),
+                 SLICE_ARGS(chunk_reference->name.object));
 }
 
-static bool weigh_references(const struct holding *holding, void *context,
+static bool weigh_references(const struct chunk_reference *chunk_reference, void *context,
                              struct error *err G_GNUC_UNUSED) {
     struct recount *recount = context;
-    meter_show("Counting references", 0, 0);
-    report_if_unowned(recount, holding);
-    if (holding->is_unreadable)
+    progress_bar_show("Counting references", 0, 0);
+    report_if_unowned(recount, chunk_reference);
+    if (chunk_reference->is_unreadable)
         fsck_problem(recount->fsck, PROBLEM_ROW, "a chunkref of %.*s/%.*s cannot be read",
-                     SLICE_ARGS(holding->name.bucket), SLICE_ARGS(holding->name.object));
-    for (size_t i = 0; i < holding->run.count; i++) {
-        const struct sha256 *sha = &holding->run.chunks[i].sha;
+                     SLICE_ARGS(chunk_reference->name.bucket),
+                     SLICE_ARGS(chunk_reference->name.object));
+    for (size_t i = 0; i < chunk_reference->run.count; i++) {
+        const struct sha256 *sha = &chunk_reference->run.chunks[i].sha;
         group_of(recount, sha)->balance += weight_of(sha);
         group_of(recount, sha)->references++;
     }
@@ -83,7 +87,7 @@ static bool walk_counts(struct recount *recount, count_visitor *visit, struct er
         struct cursor name = {.rest = key_scope(FAMILY_COUNT, key)};
         struct sha256 sha;
         cursor_copy(&name, sha.bytes, sizeof sha.bytes);
-        meter_show("Checking counts", sha.bytes[0], 256);
+        progress_bar_show("Checking counts", sha.bytes[0], 256);
         struct count_record record;
         bool is_readable = cursor_done(&name) && count_record_decode(row.value, &record, err);
         if (!visit(recount, &sha, is_readable ? &record : NULL, err))
@@ -133,11 +137,11 @@ static struct tally *find_tally(struct recount *recount, const struct sha256 *sh
     return tally;
 }
 
-static bool tally_references(const struct holding *holding, void *recount,
+static bool tally_references(const struct chunk_reference *chunk_reference, void *recount,
                              struct error *err G_GNUC_UNUSED) {
-    meter_show("Counting references again", 0, 0);
-    for (size_t i = 0; i < holding->run.count; i++) {
-        struct tally *tally = find_tally(recount, &holding->run.chunks[i].sha);
+    progress_bar_show("Counting references again", 0, 0);
+    for (size_t i = 0; i < chunk_reference->run.count; i++) {
+        struct tally *tally = find_tally(recount, &chunk_reference->run.chunks[i].sha);
         if (tally)
             tally->references++;
     }
@@ -180,7 +184,7 @@ static bool recount_groups(struct recount *recount, struct error *err) {
     }
     if (references == 0)
         return true;
-    if (!holdings_walk(recount->fsck->snapshot, tally_references, recount, err) ||
+    if (!reference_walk(recount->fsck->snapshot, tally_references, recount, err) ||
         !walk_counts(recount, tally_count, err))
         return false;
     g_tree_foreach(recount->tallies, report_tally, recount->fsck);
@@ -207,11 +211,11 @@ static bool check_entry(const struct fsck *fsck, struct slice key, struct error 
 static bool check_queue(const struct fsck *fsck, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(scan_t) scan = rows_scan(fsck->snapshot, &arena, FAMILY_QUEUE, NO_SLICE);
-    uint64_t depth = cluster_progress(fsck->copies->cluster).queue_depth;
+    uint64_t depth = cluster_progress(fsck->replicas->cluster).queue_depth;
     uint64_t entries = 0;
     struct row row;
     for (struct slice key; row_next(scan, &key, &row); entries++) {
-        meter_show("Checking the queue", entries, depth);
+        progress_bar_show("Checking the queue", entries, depth);
         if (!check_entry(fsck, key, err))
             return false;
     }
@@ -226,7 +230,7 @@ void fsck_check_counts(struct fsck *fsck) {
     g_autoptr(GTree) tallies = g_tree_new(sha256_compare);
     struct recount recount = {fsck, groups, .tallies = tallies};
     struct error err;
-    if (!holdings_walk(fsck->snapshot, weigh_references, &recount, &err) ||
+    if (!reference_walk(fsck->snapshot, weigh_references, &recount, &err) ||
         !walk_counts(&recount, weigh_count, &err) || !recount_groups(&recount, &err))
         fsck_problem(fsck, PROBLEM_COUNT, "the counts cannot be checked: %s", err.cause);
     arena_release(&recount.arena);

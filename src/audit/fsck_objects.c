@@ -38,16 +38,16 @@ static struct slice read_value(const struct inspection *inspection, enum family 
 static bool is_owned(const struct inspection *inspection, const struct sha256 *sha) {
     const struct roster *roster = inspection->roster;
     return roster->count <= 1 ||
-           placement_owners(roster, sha) & copies_own_bit(inspection->fsck->copies, roster);
+           placement_owners(roster, sha) & replicas_own_bit(inspection->fsck->replicas, roster);
 }
 
 static void check_chunk(struct inspection *inspection, const struct chunkref *ref) {
-    struct blobs *blobs = inspection->fsck->copies->blobs;
+    struct chunk_store *chunk_store = inspection->fsck->replicas->chunk_store;
     if (sha_set_has(&inspection->fsck->undercounted, &ref->sha))
         note_fault(inspection, "a chunk's count is too low", 0);
-    if (blobs_holds(blobs, &ref->sha))
+    if (chunk_store_holds(chunk_store, &ref->sha))
         return;
-    if (blobs_holds_damaged(blobs, &ref->sha))
+    if (chunk_store_holds_damaged(chunk_store, &ref->sha))
         note_fault(inspection, "a chunk is damaged", ref->size);
     else if (is_owned(inspection, &ref->sha))
         note_fault(inspection, "a chunk is missing", ref->size);
@@ -120,8 +120,8 @@ static void check_version(struct inspection *inspection, const struct salvaged *
                           struct arena *arena) {
     struct manifest manifest;
     struct error ignored;
-    meter_show("Checking objects", inspection->fsck->versions++,
-               inspection->all.objects + inspection->all.versions);
+    progress_bar_show("Checking objects", inspection->fsck->versions++,
+                      inspection->all.objects + inspection->all.versions);
     inspection->usage.fields[found->family == FAMILY_MANIFEST ? USAGE_OBJECTS : USAGE_VERSIONS]++;
     if (!manifest_decode(found->row.value, &manifest, &ignored)) {
         note_fault(inspection, "its manifest cannot be read", 0);
@@ -200,10 +200,10 @@ static void report_loss(const char *what, void *context) {
 }
 
 void fsck_check_objects(struct fsck *fsck) {
-    AUTO_ROSTER roster = cluster_roster(fsck->copies->cluster);
+    AUTO_ROSTER roster = cluster_roster(fsck->replicas->cluster);
     struct inspection inspection = {fsck, .roster = roster};
     struct salvage salvage = {fsck->snapshot, report_loss, &inspection};
-    struct objects objects = {.cluster = fsck->copies->cluster};
+    struct objects objects = {.cluster = fsck->replicas->cluster};
     struct error err;
     struct error later;
     bool has_totals = bucket_total_usage(&objects, &inspection.all, &err);

@@ -77,7 +77,7 @@ void fsck_check_rows(struct fsck *fsck) {
     struct error err;
     struct row row;
     for (struct slice key; row_next(scan, &key, &row);) {
-        meter_show("Reading the metadata", 0, 0);
+        progress_bar_show("Reading the metadata", 0, 0);
         if (decode_row(family_of(key), key, row.value, &err))
             continue;
         g_autoptr(GString) name = g_string_new(NULL);

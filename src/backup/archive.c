@@ -65,14 +65,14 @@ static bool label_if_empty(const struct archive *archive, uint64_t lineage, stru
     if (holds(archive, LABEL_FILE) || holds(archive, ORIGIN_FOLDER))
         return true;
     g_autofree char *draft = path_in(archive, LABEL_FILE ".new");
-    if (!file_remove(draft, err) || !tree_is_empty(archive->path, &is_empty, err))
+    if (!file_remove(draft, err) || !file_tree_is_empty(archive->path, &is_empty, err))
         return false;
     if (!is_empty)
         return error_set(err, ERR_INVALID_ARGUMENT, "it is neither empty nor a folder of backups");
     return write_label(archive, lineage, err);
 }
 
-static bool mend_label(const struct archive *archive, struct error *err) {
+static bool repair_label(const struct archive *archive, struct error *err) {
     uint64_t labelled;
     if (read_label(archive, &labelled, err) && labelled == archive->lineage)
         return true;
@@ -89,7 +89,7 @@ static bool prepare(struct archive *archive, uint64_t lineage, struct error *err
         return error_set(err, ERR_INVALID_ARGUMENT, "it holds the backups of another cluster");
     g_autofree char *list = path_in(archive, LIST_FOLDER);
     g_autofree char *origins = path_in(archive, ORIGIN_FOLDER);
-    return mend_label(archive, err) && folder_create(list, err) && folder_create(origins, err);
+    return repair_label(archive, err) && folder_create(list, err) && folder_create(origins, err);
 }
 
 bool archive_open_to_write(struct archive *archive, const char *path, uint64_t lineage,
@@ -117,7 +117,7 @@ bool archive_open(struct archive *archive, const char *path, struct error *err) 
 }
 
 void archive_close(struct archive *archive) {
-    g_clear_pointer(&archive->blobs, blobs_close);
+    g_clear_pointer(&archive->chunk_store, chunk_store_close);
     if (archive->path)
         file_close_at(&archive->lock_fd);
 }
@@ -172,11 +172,11 @@ bool archive_forget(const struct archive *archive, uint64_t id, struct error *er
 bool archive_read_rows(const struct archive *archive, const struct backup *backup,
                        state_row_fn *visit, void *context, struct error *err) {
     AUTO(state_reader_release) struct state_reader rows = {visit, .context = context};
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     for (size_t i = 0; i < backup->state->len; i++) {
         struct slice bytes;
-        if (!blobs_read(archive->blobs, &reader, &g_array_index(backup->state, struct sha256, i),
-                        &bytes, err))
+        if (!chunk_store_read(archive->chunk_store, &reader,
+                              &g_array_index(backup->state, struct sha256, i), &bytes, err))
             return error_wrap(err, "read the backup's metadata");
         if (!bytes.ptr)
             return error_set(err, ERR_CORRUPT, "a chunk of the backup's metadata is missing");

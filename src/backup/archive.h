@@ -16,8 +16,9 @@
 struct archive {
     const char *path;
     int lock_fd;
-    uint64_t lineage;    /* After archive_open it is 0 if damage has hidden it. */
-    struct blobs *blobs; /* Opened by the caller, which may want a copy: see archive_chunks.h. */
+    uint64_t lineage; /* After archive_open it is 0 if damage has hidden it. */
+    struct chunk_store
+        *chunk_store; /* Opened by the caller, which may want a copy: see archive_chunks.h. */
 };
 
 /* After a failure too, end with archive_close. This one makes an archive of an empty folder, and

@@ -3,8 +3,8 @@
 #include "src/base/log.h"
 
 /* Fails with ERR_CORRUPT if the backup is at fault, and not the node or the disk's space. */
-static bool mend_backup(const struct archive *archive, uint64_t id, struct gathering *source,
-                        struct error *err) {
+static bool repair_backup(const struct archive *archive, uint64_t id, struct gathering *source,
+                          struct error *err) {
     AUTO_BACKUP backup = {0};
     if (!archive_load(archive, id, &backup, err)) {
         err->code = ERR_CORRUPT;
@@ -22,11 +22,11 @@ static bool mend_backup(const struct archive *archive, uint64_t id, struct gathe
                                                      id, gathering.missing_bytes);
 }
 
-bool mend_older_backups(const struct archive *archive, const struct catalog *catalog,
-                        struct gathering *source, GArray *broken, struct error *err) {
+bool archive_repair(const struct archive *archive, const struct catalog *catalog,
+                    struct gathering *source, GArray *broken, struct error *err) {
     for (size_t i = 0; i + 1 < catalog->count; i++) {
         const struct catalog_entry *entry = &catalog->entries[i];
-        if (entry->is_surplus || mend_backup(archive, entry->id, source, err))
+        if (entry->is_surplus || repair_backup(archive, entry->id, source, err))
             continue;
         if (err->code != ERR_CORRUPT)
             return false;

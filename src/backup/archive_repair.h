@@ -7,5 +7,5 @@
 
 /* Covers all but the surplus and the newest, which was just gathered. `source` says where chunks
  * come from. Appends the id of each that is still not whole to `broken`, as uint64_t. */
-MUST_USE bool mend_older_backups(const struct archive *archive, const struct catalog *catalog,
-                                 struct gathering *source, GArray *broken, struct error *err);
+MUST_USE bool archive_repair(const struct archive *archive, const struct catalog *catalog,
+                             struct gathering *source, GArray *broken, struct error *err);

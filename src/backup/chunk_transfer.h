@@ -6,7 +6,7 @@
 #include "src/backup/archive.h"
 
 enum {
-    GATHER_CHUNKS_MAX = 64
+    TRANSFER_CHUNKS_MAX = 64
 };
 
 /* Sets the bytes, in the arena, of those that it has. */
@@ -14,7 +14,7 @@ typedef bool chunk_source_fn(struct chunk *chunks, size_t count, struct arena *a
                              struct error *err);
 
 struct gathering {
-    struct blobs *target;
+    struct chunk_store *target;
     uint64_t stamp_ts;
     chunk_source_fn *fetch;
     void *context;
@@ -24,8 +24,8 @@ struct gathering {
     uint64_t missing_bytes;
 };
 
-MUST_USE bool gather(const struct archive *archive, const struct backup *backup,
-                     struct gathering *gathering, struct error *err);
+MUST_USE bool chunk_transfer(const struct archive *archive, const struct backup *backup,
+                             struct gathering *gathering, struct error *err);
 /* The same in one pass, for a backup that lacks little. It does not count referenced_bytes. */
 MUST_USE bool gather_again(const struct archive *archive, const struct backup *backup,
                            struct gathering *gathering, struct error *err);

@@ -59,13 +59,13 @@ uint64_t origin_fingerprint(const char *data_folder) {
     if (!path || statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0)
         return 0;
     /* No program can set a birth time. The device's number is left out: a reboot may change it. */
-    g_autoptr(GString) facts = g_string_new(path);
-    codec_put_varint(facts, status.stx_ino);
+    g_autoptr(GString) request_context = g_string_new(path);
+    codec_put_varint(request_context, status.stx_ino);
     if (status.stx_mask & STATX_BTIME) {
-        codec_put_varint(facts, (uint64_t)status.stx_btime.tv_sec);
-        codec_put_varint(facts, status.stx_btime.tv_nsec);
+        codec_put_varint(request_context, (uint64_t)status.stx_btime.tv_sec);
+        codec_put_varint(request_context, status.stx_btime.tv_nsec);
     }
-    struct sha256 hash = sha256_of(slice_of_string(facts));
+    struct sha256 hash = sha256_of(slice_of_string(request_context));
     return cursor_fixed(&(struct cursor){.rest = sha256_slice(&hash)}, sizeof(uint64_t)) | 1;
 }
 

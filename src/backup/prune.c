@@ -8,21 +8,21 @@ enum {
 
 /* A chunk is marked by a written_at that none has had before. */
 struct marking {
-    struct blobs *blobs;
+    struct chunk_store *chunk_store;
     uint64_t stamp_ts;
 };
 
 static bool mark_run(const struct run *run, void *context, struct error *err) {
     const struct marking *marking = context;
-    meter_show("Finding what the other backups need", 0, 0);
+    progress_bar_show("Finding what the other backups need", 0, 0);
     struct sha256 shas[RUN_CHUNKS_MAX];
     for (size_t i = 0; i < run->count; i++) {
         shas[i] = run->chunks[i].sha;
         /* Then a backup that was to go may be the last whole one of that time. */
-        if (!blobs_holds(marking->blobs, &shas[i]))
+        if (!chunk_store_holds(marking->chunk_store, &shas[i]))
             return error_set(err, ERR_CORRUPT, "it lacks chunks, and is among those to keep");
     }
-    return blobs_touch(marking->blobs, shas, run->count, marking->stamp_ts, err);
+    return chunk_store_touch(marking->chunk_store, shas, run->count, marking->stamp_ts, err);
 }
 
 static bool mark_backup(const struct archive *archive, uint64_t id, struct marking *marking,
@@ -30,27 +30,28 @@ static bool mark_backup(const struct archive *archive, uint64_t id, struct marki
     AUTO_BACKUP backup = {0};
     if (!archive_load(archive, id, &backup, err))
         return false;
-    return (blobs_touch(marking->blobs, (struct sha256 *)backup.state->data, backup.state->len,
-                        marking->stamp_ts, err) &&
+    return (chunk_store_touch(marking->chunk_store, (struct sha256 *)backup.state->data,
+                              backup.state->len, marking->stamp_ts, err) &&
             archive_read_runs(archive, &backup, mark_run, marking, err)) ||
            error_wrap(err, "backup " BACKUP_ID_FORMAT, id);
 }
 
-static bool is_unmarked(size_t position G_GNUC_UNUSED, const struct blob *blob, void *context) {
+static bool is_unmarked(size_t position G_GNUC_UNUSED, const struct indexed_chunk *indexed_chunk,
+                        void *context) {
     const struct marking *marking = context;
-    return blob->written_at_ts < marking->stamp_ts;
+    return indexed_chunk->written_at_ts < marking->stamp_ts;
 }
 
 static bool unlink_unmarked(struct marking *marking, struct error *err) {
     g_autofree struct sha256 *shas = g_new(struct sha256, PAGE);
     for (const struct sha256 *after = NULL;; after = &shas[PAGE - 1]) {
-        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
-        meter_show("Deleting the rest", after ? after->bytes[0] : 0, 256);
-        if (!blobs_list(marking->blobs, after, PAGE, page, err))
+        g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
+        progress_bar_show("Deleting the rest", after ? after->bytes[0] : 0, 256);
+        if (!chunk_store_list(marking->chunk_store, after, PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++)
-            shas[i] = g_array_index(page, struct blob, i).sha;
-        if (!blobs_unlink(marking->blobs, shas, page->len, is_unmarked, marking, err))
+            shas[i] = g_array_index(page, struct indexed_chunk, i).sha;
+        if (!chunk_store_unlink(marking->chunk_store, shas, page->len, is_unmarked, marking, err))
             return false;
         if (page->len < PAGE)
             return true;
@@ -62,7 +63,8 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
     *deleted = 0;
     if (!catalog_has_surplus(catalog))
         return true;
-    struct marking marking = {archive->blobs, blobs_stats(archive->blobs).newest_ts + 1};
+    struct marking marking = {archive->chunk_store,
+                              chunk_store_stats(archive->chunk_store).newest_ts + 1};
     for (size_t i = 0; i < catalog->count; i++)
         if (!catalog->entries[i].is_surplus &&
             !mark_backup(archive, catalog->entries[i].id, &marking, err))
@@ -75,5 +77,6 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
         (*deleted)++;
     }
     atomic_bool is_stopping = false;
-    return unlink_unmarked(&marking, err) && blobs_clean(archive->blobs, &is_stopping, err);
+    return unlink_unmarked(&marking, err) &&
+           chunk_store_clean(archive->chunk_store, &is_stopping, err);
 }

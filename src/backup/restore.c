@@ -34,7 +34,7 @@ static void write_batch(struct restoring *restoring) {
 static bool add_row(struct slice key, struct slice stored, void *context,
                     struct error *err G_GNUC_UNUSED) {
     struct restoring *restoring = context;
-    meter_show("Writing the metadata", 0, 0);
+    progress_bar_show("Writing the metadata", 0, 0);
     batch_put(restoring->batch, key, stored);
     restoring->batch_bytes += key.len + stored.len;
     if (restoring->batch_bytes >= BATCH_BYTES)
@@ -74,7 +74,7 @@ static bool count_references(struct restoring *restoring, struct error *err) {
 
 static bool add_run(const struct run *run, void *context, struct error *err) {
     struct restoring *restoring = context;
-    meter_show("Counting references", 0, 0);
+    progress_bar_show("Counting references", 0, 0);
     for (size_t i = 0; i < run->count; i++)
         g_array_append_val(restoring->references, run->chunks[i].sha);
     return restoring->references->len < BATCH_REFERENCES || count_references(restoring, err);
@@ -103,12 +103,13 @@ static bool restore_metadata(const struct archive *archive, const struct backup 
            count_references(&restoring, err);
 }
 
-static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena, void *blobs,
+static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena, void *chunk_store,
                         struct error *err) {
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     for (size_t i = 0; i < count; i++) {
         struct slice bytes;
-        if (!blobs_read(blobs, &reader, &chunks[i].sha, &bytes, err) && err->code != ERR_CORRUPT)
+        if (!chunk_store_read(chunk_store, &reader, &chunks[i].sha, &bytes, err) &&
+            err->code != ERR_CORRUPT)
             return false;
         if (bytes.ptr)
             chunks[i].bytes = arena_copy(arena, bytes);
@@ -118,10 +119,10 @@ static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena,
 
 bool restore_stores(const struct archive *archive, const struct backup *backup, const char *folder,
                     struct gathering *out, struct error *err) {
-    *out = (struct gathering){.fetch = read_chunks, .context = archive->blobs};
+    *out = (struct gathering){.fetch = read_chunks, .context = archive->chunk_store};
     bool succeeded = restore_metadata(archive, backup, folder, &out->stamp_ts, err) &&
-                     blobs_open(folder, true, &out->target, err) &&
-                     gather(archive, backup, out, err);
-    g_clear_pointer(&out->target, blobs_close);
+                     chunk_store_open(folder, true, &out->target, err) &&
+                     chunk_transfer(archive, backup, out, err);
+    g_clear_pointer(&out->target, chunk_store_close);
     return succeeded;
 }

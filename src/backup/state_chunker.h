@@ -6,14 +6,14 @@
 /* An archive's chunks are not collected by age, so all get this. */
 #define ARCHIVE_STAMP_TS ((uint64_t)1)
 
-struct state_intake {
-    struct blobs *blobs;
+struct state_chunker {
+    struct chunk_store *chunk_store;
     GArray *shas; /* The backup's. */
     GString *uncut;
 };
 
-struct state_intake state_intake_begin(const struct archive *archive, struct backup *backup);
-void state_intake_release(struct state_intake *intake);
+struct state_chunker state_chunker_begin(const struct archive *archive, struct backup *backup);
+void state_chunker_release(struct state_chunker *pipeline);
 /* Its context is the intake. */
-MUST_USE bool state_intake_add(struct slice bytes, void *context, struct error *err);
-MUST_USE bool state_intake_end(struct state_intake *intake, struct error *err);
+MUST_USE bool state_chunker_add(struct slice bytes, void *context, struct error *err);
+MUST_USE bool state_chunker_end(struct state_chunker *pipeline, struct error *err);

@@ -38,7 +38,7 @@ static void write_line(const char *level, const char *request_id, const char *fo
                        va_list arguments) {
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     g_autofree char *line = (writes_json ? format_json : format_text)(level, request_id, text);
-    meter_clear();
+    progress_bar_clear();
     fprintf(stderr, "%s\n", line);
 }
 

@@ -19,7 +19,7 @@ static atomic_bool is_shown;
 static _Atomic uint64_t began_ms;
 static _Atomic uint64_t drawn_ms;
 
-void meter_show(const char *task, uint64_t done, uint64_t total) {
+void progress_bar_show(const char *task, uint64_t done, uint64_t total) {
     uint64_t now_ms = clock_monotonic_ms();
     if (now_ms - drawn_ms < REDRAW_MS)
         return;
@@ -38,7 +38,7 @@ void meter_show(const char *task, uint64_t done, uint64_t total) {
     is_shown = true;
 }
 
-void meter_clear(void) {
+void progress_bar_clear(void) {
     if (atomic_exchange(&is_shown, false))
         fputs(ERASE_LINE, stderr);
 }

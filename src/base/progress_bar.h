@@ -6,6 +6,6 @@
 #include <stdint.h>
 
 /* `total` is 0 if it is unknown. Calls are cheap, and most draw nothing. */
-void meter_show(const char *task, uint64_t done, uint64_t total);
+void progress_bar_show(const char *task, uint64_t done, uint64_t total);
 /* Call before anything else is printed. */
-void meter_clear(void);
+void progress_bar_clear(void);

@@ -9,7 +9,7 @@ void chunks_name(struct chunk *chunks, size_t count) {
         hasher_start(&hashers[i], CHECKSUM_SHA256);
         list[i] = (struct hashing){&hashers[i], chunks[i].bytes};
     }
-    lanes_update(list, count);
+    multibuffer_update(list, count);
     for (size_t i = 0; i < count; i++)
         memcpy(chunks[i].sha.bytes, hasher_finish(&hashers[i]).bytes, sizeof chunks[i].sha.bytes);
 }

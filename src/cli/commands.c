@@ -8,7 +8,7 @@
 int command_fail(const struct error *err, bool as_json, int status) {
     g_autofree char *message = g_utf8_make_valid(err->cause, -1);
     g_autofree char *line = print_text(slice_of(message));
-    meter_clear();
+    progress_bar_clear();
     fprintf(stderr, "talus: %s\n", line);
     json_auto_t *report = json_pack("{ss ss}", "code", error_name(err), "message", message);
     if (as_json)

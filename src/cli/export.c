@@ -29,10 +29,11 @@ static json_t *describe(const struct export *export, const struct lacks *lacks, 
     return report;
 }
 
-static bool open_node(struct lone_node *node, const struct data_folder *folder, bool applies_log,
+static bool open_node(struct offline_node *node, const struct data_folder *folder, bool applies_log,
                       struct lacks *lacks, struct error *err) {
-    if (!lone_node_open_shadow(
-            node, folder, (struct shadow_use){applies_log, .needs_sound_index = true}, lacks, err))
+    if (!offline_node_open_mirror(
+            node, folder, (struct readonly_mirror_use){applies_log, .needs_sound_index = true},
+            lacks, err))
         return false;
     if (lacks->log.cause[0])
         log_error("the last writes may be missing: %s", lacks->log.cause);
@@ -54,7 +55,7 @@ int command_export(char **argv) {
         return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
-    AUTO_LONE_NODE node = {0};
+    AUTO_OFFLINE_NODE node = {0};
     struct lacks lacks;
     struct export export = {&node.storage.objects, &keys, .buckets = options.words};
     if (!data_folder_open(path, USE_READ, &folder, &err) ||

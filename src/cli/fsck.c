@@ -57,17 +57,17 @@ static json_t *describe(const struct fsck *fsck, const struct findings *findings
 
 static bool check(const struct data_folder *folder, bool applies_log, json_t **report,
                   struct error *err) {
-    AUTO_LONE_NODE node = {0};
+    AUTO_OFFLINE_NODE node = {0};
     struct lacks lacks;
-    if (!lone_node_open_shadow(&node, folder, (struct shadow_use){.applies_log = applies_log},
-                               &lacks, err))
+    if (!offline_node_open_mirror(
+            &node, folder, (struct readonly_mirror_use){.applies_log = applies_log}, &lacks, err))
         return false;
     struct findings findings = {damage_rows_begin(OBJECTS_LISTED_MAX), .problems = json_array()};
     if (lacks.log.cause[0])
         add_problem(PROBLEM_LOG, lacks.log.cause, &findings);
     if (lacks.index.cause[0])
         add_problem(PROBLEM_INDEX, lacks.index.cause, &findings);
-    struct fsck fsck = {&node.storage.copies, add_problem, damage_rows_add, .context = &findings};
+    struct fsck fsck = {&node.storage.replicas, add_problem, damage_rows_add, .context = &findings};
     fsck_run(&fsck);
     *report = describe(&fsck, &findings);
     return true;
@@ -77,14 +77,15 @@ static bool check(const struct data_folder *folder, bool applies_log, json_t **r
 static bool rebuild_index(const struct data_folder *folder, const char *kept, struct error *err) {
     g_autofree char *index = g_build_filename(folder->path, "index", NULL);
     bool had_index = g_file_test(index, G_FILE_TEST_EXISTS);
-    if (!witness_read(folder, &(uint64_t){0}, err) || (had_index && !file_rename(index, kept, err)))
+    if (!log_watermark_read(folder, &(uint64_t){0}, err) ||
+        (had_index && !file_rename(index, kept, err)))
         return false;
-    struct blobs *blobs = NULL;
-    bool is_rebuilt = blobs_open(folder->path, false, &blobs, err);
-    blobs_close(blobs);
+    struct chunk_store *chunk_store = NULL;
+    bool is_rebuilt = chunk_store_open(folder->path, false, &chunk_store, err);
+    chunk_store_close(chunk_store);
     struct error later;
     if (!is_rebuilt && had_index &&
-        !(tree_delete(index, &later) && file_rename(kept, index, &later)))
+        !(file_tree_delete(index, &later) && file_rename(kept, index, &later)))
         return error_wrap(err, "the old index is in %s", kept);
     return is_rebuilt || error_wrap(err, "rebuild the index");
 }
@@ -96,7 +97,7 @@ static bool repair_and_check(const struct data_folder *folder, bool applies_log,
     if (!rebuild_index(folder, kept, err) || !check(folder, applies_log, report, err))
         return false;
     if (json_is_true(json_object_get(*report, "clean")))
-        return tree_delete(kept, err);
+        return file_tree_delete(kept, err);
     if (g_file_test(kept, G_FILE_TEST_EXISTS))
         json_object_set_new(*report, "old_index", json_path(kept));
     return true;

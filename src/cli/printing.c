@@ -112,7 +112,7 @@ static void print_fields(json_t *object, int indent) {
 }
 
 void print_report(json_t *report, bool as_json) {
-    meter_clear();
+    progress_bar_clear();
     if (as_json) {
         json_dumpf(report, stdout, JSON_INDENT(2));
         putchar('\n');

@@ -34,8 +34,8 @@ static bool read_last_term(struct cluster *cluster, uint64_t log_term, uint64_t 
 }
 
 static bool inspect(struct data_folder *folder, json_t **report, struct error *err) {
-    AUTO_LONE_NODE node = {0};
-    if (!lone_node_open(&node, folder, ORIGIN_RESUME, err))
+    AUTO_OFFLINE_NODE node = {0};
+    if (!offline_node_open(&node, folder, ORIGIN_RESUME, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
     struct consensus_status status;
@@ -64,8 +64,8 @@ static json_t *list_others(struct cluster *cluster) {
 }
 
 static bool seize(struct data_folder *folder, json_t *report, struct error *err) {
-    AUTO_LONE_NODE node = {0};
-    if (!lone_node_open(&node, folder, ORIGIN_RECOVER, err))
+    AUTO_OFFLINE_NODE node = {0};
+    if (!offline_node_open(&node, folder, ORIGIN_RECOVER, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
     cluster_start(cluster);
@@ -73,8 +73,9 @@ static bool seize(struct data_folder *folder, json_t *report, struct error *err)
     if (!cluster_catch_up(cluster, &index, err))
         return false;
     json_object_set_new(report, "left_out", list_others(cluster));
-    struct entrance entrance = {.weight = 1, .keeps_old_weight = true, .drops_the_rest = true};
-    return membership_enter(cluster, entrance, err) &&
+    struct join_request join_request = {
+        .weight = 1, .keeps_old_weight = true, .drops_the_rest = true};
+    return membership_enter(cluster, join_request, err) &&
            damage_report_add(&node.storage.objects, report, err);
 }
 
@@ -95,9 +96,9 @@ static bool follow(struct data_folder *folder, json_t **report, struct error *er
         folder->cluster_id = 0;
     g_autofree char *path = NULL;
     /* Another node's packs must not lose the witness that keeps them from collection. */
-    if (!witness_read(folder, &(uint64_t){0}, err) ||
+    if (!log_watermark_read(folder, &(uint64_t){0}, err) ||
         !data_folder_set_state(folder, FOLDER_RECOVERING, err) ||
-        !data_folder_set_aside(folder, &path, err) || !witness_remove(folder, err))
+        !data_folder_set_aside(folder, &path, err) || !log_watermark_remove(folder, err))
         return false;
     folder->node_id = random_id();
     *report =

@@ -102,9 +102,9 @@ static bool list_credentials(struct cluster *cluster, json_t *report, struct err
 }
 
 static bool begin_log(struct data_folder *folder, json_t *report, struct error *err) {
-    AUTO_LONE_NODE node = {0};
+    AUTO_OFFLINE_NODE node = {0};
     struct usage usage;
-    if (!lone_node_open(&node, folder, ORIGIN_RESTORE, err) ||
+    if (!offline_node_open(&node, folder, ORIGIN_RESTORE, err) ||
         !bucket_total_usage(&node.storage.objects, &usage, err))
         return false;
     set_number(report, "buckets", usage.buckets);
@@ -128,8 +128,9 @@ static bool restore(struct archive *archive, const struct catalog *catalog, cons
         warn_of_other_origins(catalog, entry);
     AUTO(data_folder_close) struct data_folder folder = {0};
     struct gathering gathering;
-    if (!data_folder_open(path, USE_RESTORE, &folder, err) || !shadow_enter(archive->path, err) ||
-        !archive_chunks_open(archive, SHADOW_PATH, err) ||
+    if (!data_folder_open(path, USE_RESTORE, &folder, err) ||
+        !readonly_mirror_enter(archive->path, err) ||
+        !archive_chunks_open(archive, MIRROR_PATH, err) ||
         !restore_stores(archive, &backup, path, &gathering, err))
         return false;
     *report = describe_backup(entry);

@@ -140,7 +140,8 @@ static bool needs_to_ask(struct cluster *cluster) {
     struct consensus_status status;
     cluster_read_status(cluster, &status);
     return !own_member(cluster, roster) &&
-           consensus_find_seat(&status, cluster_node_id(cluster)).seat == SEAT_NONE;
+           consensus_find_voter_role(&status, cluster_node_id(cluster)).voter_role ==
+               VOTER_ROLE_NONE;
 }
 
 struct request {
@@ -163,30 +164,30 @@ static void greet_hosts(struct peers *peers, const struct peer_settings *setting
     }
 }
 
-bool admission_plan_entrance(const struct peer_settings *settings, const char *folder,
-                             struct entrance *out, struct error *err) {
+bool admission_plan_join(const struct peer_settings *settings, const char *folder,
+                         struct join_request *out, struct error *err) {
     struct disk_space disk;
-    g_autofree char *packs = room_path(folder, ROOM_PACKS);
+    g_autofree char *packs = folder_part_path(folder, FOLDER_PART_PACKS);
     if (!disk_measure(packs, &disk, err))
         return false;
     uint64_t capacity_bytes =
         settings->capacity_bytes ? settings->capacity_bytes : disk.total_bytes;
     /* A file system's size can change from start to start, and chunks would move each time. */
-    *out = (struct entrance){.weight = MAX(capacity_bytes / GIB, 1),
-                             .keeps_old_weight = !settings->capacity_bytes,
-                             .copies = settings->copies};
+    *out = (struct join_request){.weight = MAX(capacity_bytes / GIB, 1),
+                                 .keeps_old_weight = !settings->capacity_bytes,
+                                 .copies = settings->copies};
     return true;
 }
 
 bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
                      const char *folder, struct error *err) {
-    struct entrance entrance;
-    if (!admission_plan_entrance(settings, folder, &entrance, err))
+    struct join_request join_request;
+    if (!admission_plan_join(settings, folder, &join_request, err))
         return false;
     if (settings->host_count && needs_to_ask(cluster) &&
-        !try_each_host(settings, ask_at, &(struct request){cluster, entrance.weight}, err))
+        !try_each_host(settings, ask_at, &(struct request){cluster, join_request.weight}, err))
         return false;
-    if (!membership_enter(cluster, entrance, err)) {
+    if (!membership_enter(cluster, join_request, err)) {
         greet_hosts(cluster_peers(cluster), settings);
         return false;
     }
@@ -204,10 +205,11 @@ bool admission_is_seated(struct cluster *cluster) {
     struct consensus_status status;
     cluster_read_status(cluster, &status);
     size_t voters = 0;
-    for (size_t i = 0; i < status.seat_count; i++)
-        voters += status.seats[i].seat == SEAT_VOTER;
+    for (size_t i = 0; i < status.voter_role_count; i++)
+        voters += status.seats[i].voter_role == VOTER_ROLE_VOTER;
     return status.is_group_settled &&
-           (voters >= VOTERS_MAX || consensus_find_seat(&status, own->id).seat == SEAT_VOTER);
+           (voters >= VOTERS_MAX ||
+            consensus_find_voter_role(&status, own->id).voter_role == VOTER_ROLE_VOTER);
 }
 
 /* A new id shifts the placement, so other nodes too gain chunks that the replaced one held. */

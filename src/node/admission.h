@@ -20,8 +20,8 @@ MUST_USE bool admission_check(struct cluster *cluster, const struct peer_setting
 /* True once this node's own state shows that it is a member, and past joining. */
 bool admission_is_member(struct cluster *cluster);
 /* What this node asks for when it enters the roster. */
-MUST_USE bool admission_plan_entrance(const struct peer_settings *settings, const char *folder,
-                                      struct entrance *out, struct error *err);
+MUST_USE bool admission_plan_join(const struct peer_settings *settings, const char *folder,
+                                  struct join_request *out, struct error *err);
 /* One try, of a few seconds at most. After a failure, try again unless it is final. */
 MUST_USE bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
                               const char *folder, struct error *err);

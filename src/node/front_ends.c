@@ -15,7 +15,7 @@ static bool is_loopback(const struct listener *listener) {
 
 static void set_up_services(struct front_ends *ends, const struct node_settings *settings,
                             const struct objects *objects) {
-    ends->traffic = traffic_new();
+    ends->request_metrics = request_metrics_new();
     ends->s3 = (struct s3_service){
         .objects = objects,
         .root = settings->root,
@@ -23,7 +23,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
         .refuses_sigv2 = settings->refuses_sigv2,
         .logs_requests = settings->logs_requests,
         .master_key = settings->master_key,
-        .traffic = ends->traffic,
+        .request_metrics = ends->request_metrics,
     };
     ends->console_s3 = ends->s3;
     ends->console_s3.is_for_console = true;

@@ -16,7 +16,7 @@ enum {
 struct front_ends {
     char s3_url[URL_SIZE];
     char admin_url[URL_SIZE];
-    struct traffic *traffic;
+    struct request_metrics *request_metrics;
     struct s3_service s3;
     struct s3_service console_s3;
     struct admin_service admin;

@@ -11,43 +11,46 @@ enum {
     LOCATION_INTERVAL_MS = MINUTE_MS
 };
 
-static bool update_witness(struct upkeep *upkeep, struct error *err) {
-    uint64_t index = cluster_progress(upkeep->storage->objects.cluster).index;
-    if (index != upkeep->witnessed_index && !witness_write(upkeep->folder, index, err))
+static bool update_log_watermark(struct housekeeping *housekeeping, struct error *err) {
+    uint64_t index = cluster_progress(housekeeping->storage->objects.cluster).index;
+    if (index != housekeeping->watermark_index &&
+        !log_watermark_write(housekeeping->folder, index, err))
         return false;
-    upkeep->witnessed_index = index;
+    housekeeping->watermark_index = index;
     return true;
 }
 
 /* A home folder that is full or missing must not keep a node from serving. */
-static void update_location(struct upkeep *upkeep) {
-    uint64_t index = upkeep->witnessed_index;
-    bool is_first = !upkeep->has_location;
-    if (!is_first &&
-        (index == upkeep->located_index || clock_monotonic_ms() < upkeep->locates_at_ms))
+static void update_location(struct housekeeping *housekeeping) {
+    uint64_t index = housekeeping->watermark_index;
+    bool is_first = !housekeeping->has_location;
+    if (!is_first && (index == housekeeping->located_index ||
+                      clock_monotonic_ms() < housekeeping->locates_at_ms))
         return;
     struct error err;
-    if (!location_write(upkeep->folder, index, &err) && is_first)
+    if (!location_write(housekeeping->folder, index, &err) && is_first)
         log_warning("an unmounted disk will not be noticed: %s. Set XDG_STATE_HOME to a folder on "
                     "the root file system",
                     err.cause);
-    upkeep->has_location = true;
-    upkeep->located_index = index;
+    housekeeping->has_location = true;
+    housekeeping->located_index = index;
     /* The first change is noted at once: it tells this store from the one that it was copied from.
      */
-    upkeep->locates_at_ms = is_first ? 0 : clock_monotonic_ms() + LOCATION_INTERVAL_MS;
+    housekeeping->locates_at_ms = is_first ? 0 : clock_monotonic_ms() + LOCATION_INTERVAL_MS;
 }
 
 static bool tell_peers(const struct storage *storage, struct error *err) {
     struct error ignored;
-    peers_set_gauge(storage->peers, GAUGE_IS_FULL, !room_require(&storage->room, &ignored));
-    struct blob_stats blobs = blobs_stats(storage->copies.blobs);
-    peers_set_gauge(storage->peers, GAUGE_CHUNKS, blobs.chunks);
-    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, blobs.stored_bytes);
-    g_autofree char *packs = room_path(storage->room.folder, ROOM_PACKS);
+    peers_set_gauge(storage->peers, GAUGE_IS_FULL,
+                    !disk_reserve_require(&storage->reserve, &ignored));
+    struct chunk_stats chunk_store = chunk_store_stats(storage->replicas.chunk_store);
+    peers_set_gauge(storage->peers, GAUGE_CHUNKS, chunk_store.chunks);
+    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, chunk_store.stored_bytes);
+    g_autofree char *packs = folder_part_path(storage->reserve.folder, FOLDER_PART_PACKS);
     struct disk_space disk;
-    struct room_reading fullest;
-    if (!disk_measure(packs, &disk, err) || !room_measure_fullest(&storage->room, &fullest, err))
+    struct disk_reserve_reading fullest;
+    if (!disk_measure(packs, &disk, err) ||
+        !disk_reserve_measure_fullest(&storage->reserve, &fullest, err))
         return false;
     peers_set_gauge(storage->peers, GAUGE_FREE_BYTES, disk.free_bytes);
     peers_set_gauge(storage->peers, GAUGE_IS_NEARLY_FULL,
@@ -57,28 +60,28 @@ static bool tell_peers(const struct storage *storage, struct error *err) {
 }
 
 static void run(void *context) {
-    struct upkeep *upkeep = context;
-    struct storage *storage = upkeep->storage;
+    struct housekeeping *housekeeping = context;
+    struct storage *storage = housekeeping->storage;
     struct error err;
-    bool succeeded = reserve_update(storage, upkeep->reserve_bytes, &err);
-    succeeded &= update_witness(upkeep, &err);
-    succeeded &= member_marks_save(&upkeep->marks, &err);
+    bool succeeded = reserve_update(storage, housekeeping->reserve_bytes, &err);
+    succeeded &= update_log_watermark(housekeeping, &err);
+    succeeded &= member_progress_save(&housekeeping->marks, &err);
     succeeded &= tell_peers(storage, &err);
-    update_location(upkeep);
-    if (!succeeded && !upkeep->is_failing)
+    update_location(housekeeping);
+    if (!succeeded && !housekeeping->is_failing)
         log_error("%s", err.cause);
-    upkeep->is_failing = !succeeded;
+    housekeeping->is_failing = !succeeded;
 }
 
-void upkeep_start(struct upkeep *upkeep) {
-    run(upkeep);
-    upkeep->worker = worker_start("upkeep", SECOND_MS, run, upkeep);
+void housekeeping_start(struct housekeeping *housekeeping) {
+    run(housekeeping);
+    housekeeping->worker = worker_start("upkeep", SECOND_MS, run, housekeeping);
 }
 
-void upkeep_stop(struct upkeep *upkeep) {
-    if (!upkeep->worker)
+void housekeeping_stop(struct housekeeping *housekeeping) {
+    if (!housekeeping->worker)
         return;
-    worker_stop(g_steal_pointer(&upkeep->worker));
-    upkeep->locates_at_ms = 0;
-    run(upkeep);
+    worker_stop(g_steal_pointer(&housekeeping->worker));
+    housekeeping->locates_at_ms = 0;
+    run(housekeeping);
 }

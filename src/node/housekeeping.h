@@ -7,20 +7,20 @@
 #include "src/node/storage.h"
 
 /* The caller sets the first three fields, and opens the marks. It must not move. */
-struct upkeep {
+struct housekeeping {
     const struct data_folder *folder;
     struct storage *storage;
     uint64_t reserve_bytes; /* As configured, or RESERVE_AUTO. */
-    struct member_marks marks;
+    struct member_progress marks;
 
     struct worker *worker;
-    uint64_t witnessed_index;
+    uint64_t watermark_index;
     uint64_t located_index;
     uint64_t locates_at_ms;
     bool has_location;
     bool is_failing;
 };
 
-void upkeep_start(struct upkeep *upkeep);
+void housekeeping_start(struct housekeeping *housekeeping);
 /* Accepts one that was never started. */
-void upkeep_stop(struct upkeep *upkeep);
+void housekeeping_stop(struct housekeeping *housekeeping);

@@ -3,12 +3,12 @@
 #include "keys/schema/value.h"
 #include "src/base/io/file.h"
 
-static char *marks_path(const struct member_marks *marks) {
+static char *marks_path(const struct member_progress *marks) {
     return g_build_filename(marks->folder->path, "members", NULL);
 }
 
 /* The file holds the cluster's id, and then each member's id and mark. */
-static void load(struct member_marks *marks) {
+static void load(struct member_progress *marks) {
     g_autofree char *path = marks_path(marks);
     AUTO_ARENA arena = {0};
     struct slice content;
@@ -27,42 +27,42 @@ static void load(struct member_marks *marks) {
     marks->count = cursor_done(&cursor) ? count : 0;
 }
 
-static struct member_mark stored_mark(const struct member_marks *marks, uint64_t id) {
+static struct progress_mark stored_mark(const struct member_progress *marks, uint64_t id) {
     for (size_t i = 0; i < marks->count; i++)
         if (marks->list[i].id == id)
             return marks->list[i].mark;
-    return (struct member_mark){0};
+    return (struct progress_mark){0};
 }
 
-static struct member_mark current_mark(const struct member_marks *marks, uint64_t id) {
-    struct member_mark stored = stored_mark(marks, id);
+static struct progress_mark current_mark(const struct member_progress *marks, uint64_t id) {
+    struct progress_mark stored = stored_mark(marks, id);
     struct peer_status status = peers_status(cluster_peers(marks->cluster), id);
-    return (struct member_mark){MAX(stored.starts, status.gauges[GAUGE_STARTS]),
-                                MAX(stored.log_index, status.gauges[GAUGE_APPLIED_INDEX])};
+    return (struct progress_mark){MAX(stored.starts, status.gauges[GAUGE_STARTS]),
+                                  MAX(stored.log_index, status.gauges[GAUGE_APPLIED_INDEX])};
 }
 
 static bool handle_mark(void *context, struct peer_request *request, struct error *err) {
-    struct member_marks *marks = context;
+    struct member_progress *marks = context;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&marks->lock);
-    struct member_mark mark = current_mark(marks, request->from);
+    struct progress_mark mark = current_mark(marks, request->from);
     codec_put_varint(request->answer, mark.starts);
     codec_put_varint(request->answer, mark.log_index);
     return peer_request_check(request, err);
 }
 
-void member_marks_open(struct member_marks *marks, const struct data_folder *folder,
-                       struct cluster *cluster) {
+void member_progress_open(struct member_progress *marks, const struct data_folder *folder,
+                          struct cluster *cluster) {
     marks->folder = folder;
     marks->cluster = cluster;
     load(marks);
-    peers_handle(cluster_peers(cluster), CALL_MARK, handle_mark, marks);
+    peers_handle(cluster_peers(cluster), CALL_PROGRESS, handle_mark, marks);
 }
 
 /* Returns the file's new content, or an absent slice if the file is current. */
-static struct slice update(struct member_marks *marks, struct arena *arena) {
+static struct slice update(struct member_progress *marks, struct arena *arena) {
     AUTO_ROSTER roster = cluster_roster(marks->cluster);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&marks->lock);
-    struct member_marks before = *marks;
+    struct member_progress before = *marks;
     GString *value = value_begin();
     codec_put_varint(value, marks->folder->cluster_id);
     marks->count = 0;
@@ -70,8 +70,8 @@ static struct slice update(struct member_marks *marks, struct arena *arena) {
         uint64_t id = roster->members[i].id;
         if (id == marks->folder->node_id)
             continue;
-        struct member_mark old = stored_mark(&before, id);
-        struct member_mark mark = current_mark(&before, id);
+        struct progress_mark old = stored_mark(&before, id);
+        struct progress_mark mark = current_mark(&before, id);
         marks->is_unsaved |= mark.starts > old.starts || mark.log_index > old.log_index;
         marks->list[marks->count].id = id;
         marks->list[marks->count++].mark = mark;
@@ -83,7 +83,7 @@ static struct slice update(struct member_marks *marks, struct arena *arena) {
     return marks->is_unsaved ? content : NO_SLICE;
 }
 
-bool member_marks_save(struct member_marks *marks, struct error *err) {
+bool member_progress_save(struct member_progress *marks, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autofree char *path = marks_path(marks);
     struct slice content = update(marks, &arena);
@@ -94,11 +94,11 @@ bool member_marks_save(struct member_marks *marks, struct error *err) {
     return true;
 }
 
-bool member_marks_ask(struct peers *peers, const char *address, uint64_t *node_id,
-                      struct member_mark *out, struct error *err) {
+bool member_progress_ask(struct peers *peers, const char *address, uint64_t *node_id,
+                         struct progress_mark *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct cursor answer = {0};
-    if (!peers_ask_mark(peers, address, &arena, node_id, &answer.rest, err))
+    if (!peers_ask_progress(peers, address, &arena, node_id, &answer.rest, err))
         return false;
     out->starts = cursor_varint(&answer);
     out->log_index = cursor_varint(&answer);

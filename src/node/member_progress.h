@@ -8,29 +8,29 @@
 #include "raft/cluster.h"
 #include "src/node/folder/data_folder.h"
 
-struct member_mark {
+struct progress_mark {
     uint64_t starts;    /* How often it has started as a member. */
     uint64_t log_index; /* An entry that it has applied. */
 };
 
 /* It must not move. */
-struct member_marks {
+struct member_progress {
     const struct data_folder *folder;
     struct cluster *cluster;
     GMutex lock; /* Guards all below. */
     size_t count;
     struct {
         uint64_t id;
-        struct member_mark mark;
+        struct progress_mark mark;
     } list[MEMBERS_MAX];
     bool is_unsaved;
 };
 
 /* Loads them, and registers the handler that tells a starting member its mark. */
-void member_marks_open(struct member_marks *marks, const struct data_folder *folder,
-                       struct cluster *cluster);
+void member_progress_open(struct member_progress *marks, const struct data_folder *folder,
+                          struct cluster *cluster);
 /* Takes in what the pings have shown, and writes the file if that is new. */
-MUST_USE bool member_marks_save(struct member_marks *marks, struct error *err);
+MUST_USE bool member_progress_save(struct member_progress *marks, struct error *err);
 /* Asks the node at that address for its id, and for this node's mark. */
-MUST_USE bool member_marks_ask(struct peers *peers, const char *address, uint64_t *node_id,
-                               struct member_mark *out, struct error *err);
+MUST_USE bool member_progress_ask(struct peers *peers, const char *address, uint64_t *node_id,
+                                  struct progress_mark *out, struct error *err);

@@ -12,7 +12,7 @@
 #include "src/node/old_copy.h"
 
 enum {
-    STEWARD_INTERVAL_MS = 50,
+    MEMBERSHIP_INTERVAL_MS = 50,
     READY_POLL_MS = 20,
     /* A member that returns with little to fetch is ready only once it has all its copies. */
     FIRST_REPAIR_PATIENCE_MS = 3 * SECOND_MS,
@@ -78,11 +78,12 @@ static bool open_storage(struct node *node, struct error *err) {
                                             &settings->peers, err))
         return false;
     peers_set_cluster(node->peers, folder->cluster_id, folder->lineage);
-    node->upkeep = (struct upkeep){
+    node->housekeeping = (struct housekeeping){
         .folder = folder, .storage = &node->storage, .reserve_bytes = settings->disk_reserve_bytes};
     if (is_new)
         folder->lacks_share = storage.cluster.origin == ORIGIN_JOIN;
-    return begin_folder(node, err) && witness_read(folder, &storage.cluster.witnessed_index, err) &&
+    return begin_folder(node, err) &&
+           log_watermark_read(folder, &storage.cluster.watermark_index, err) &&
            storage_open(&node->storage, &storage, err) &&
            (!is_new || data_folder_set_state(folder, FOLDER_READY, err));
 }
@@ -92,18 +93,19 @@ static bool start_writing(struct node *node, struct error *err) {
     if (!admission_check(cluster, &node->settings->peers, err))
         return false;
     peers_set_gauge(node->peers, GAUGE_FOLDER_FINGERPRINT, origin_fingerprint(node->folder->path));
-    member_marks_open(&node->upkeep.marks, node->folder, cluster);
+    member_progress_open(&node->housekeeping.marks, node->folder, cluster);
     bool has_peers = node->settings->peers.listen != NULL;
     peers_set_withdrawn(node->peers, true);
     if (has_peers)
         peers_listen(node->peers, node->peer_listener.fd);
     if (has_peers && !old_copy_refuse(node->folder, &node->settings->peers, cluster, err))
         return false;
-    upkeep_start(&node->upkeep);
+    housekeeping_start(&node->housekeeping);
     cluster_start(cluster);
     peers_set_withdrawn(node->peers, false);
     if (has_peers)
-        node->steward = worker_start("steward", STEWARD_INTERVAL_MS, membership_tend, cluster);
+        node->membership_worker =
+            worker_start("steward", MEMBERSHIP_INTERVAL_MS, membership_tend, cluster);
     return true;
 }
 
@@ -117,10 +119,10 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     if (!open_peers(node, err) || !front_ends_start(ends, settings, &storage->objects, err) ||
         !open_storage(node, err))
         return false;
-    node->repair = repair_new(&storage->copies, settings->peers.repair);
-    node->scrub = scrub_new(&storage->copies, settings->scrub);
+    node->repair = repair_new(&storage->replicas, settings->peers.repair);
+    node->scrub = scrub_new(&storage->replicas, settings->scrub);
     node->projectors = projectors_new(&storage->objects);
-    node->timeline = timeline_start(ends->traffic, storage->objects.cluster);
+    node->timeline = timeline_start(ends->request_metrics, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
         return false;
@@ -128,12 +130,12 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .objects = &storage->objects,
         .gc = storage->gc,
         .repair = node->repair,
-        .traffic = ends->traffic,
+        .request_metrics = ends->request_metrics,
         .kv = &ends->kv,
         .lifecycle = node->lifecycle,
         .scrub = node->scrub,
         .projectors = node->projectors,
-        .accountant = &node->accountant,
+        .disk_usage_cache = &node->disk_usage_cache,
         .timeline = node->timeline,
         .certificate = settings->certificate,
     };
@@ -232,14 +234,14 @@ void node_stop(struct node *node) {
     if (consensus)
         consensus_interrupt(consensus);
     peers_stop(node->peers);
-    worker_stop(node->steward);
+    worker_stop(node->membership_worker);
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);
     projectors_free(node->projectors);
     timeline_stop(node->timeline);
-    upkeep_stop(&node->upkeep);
+    housekeeping_stop(&node->housekeeping);
     storage_close(storage);
     peers_free(node->peers);
-    g_clear_pointer(&node->front_ends.traffic, traffic_free);
+    g_clear_pointer(&node->front_ends.request_metrics, request_metrics_free);
 }

@@ -12,13 +12,13 @@ struct node {
     struct listener peer_listener;
     struct peers *peers;
     struct storage storage;
-    struct upkeep upkeep;
-    struct worker *steward;
+    struct housekeeping housekeeping;
+    struct worker *membership_worker;
     struct repair *repair;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
     struct projectors *projectors;
-    struct accountant accountant;
+    struct disk_usage_cache disk_usage_cache;
     struct timeline *timeline;
     struct node_parts parts;
 };

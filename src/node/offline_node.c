@@ -6,53 +6,56 @@
 #include "src/node/folder/readonly_mirror.h"
 #include "src/pack/verify.h"
 
-void lone_node_close(struct lone_node *node) {
+void offline_node_close(struct offline_node *node) {
     storage_close(&node->storage);
     g_clear_pointer(&node->peers, peers_free);
 }
 
-static bool open_stores(struct lone_node *node, uint64_t node_id, struct cluster_settings cluster,
-                        struct error *err) {
+static bool open_stores(struct offline_node *node, uint64_t node_id,
+                        struct cluster_settings cluster, struct error *err) {
     node->peers = peers_new(&(struct hello){.node_id = node_id}, NULL);
     cluster.peers = node->peers;
     cluster.wall_ms = clock_wall_ms;
     return storage_open(&node->storage, &(struct storage_settings){.cluster = cluster}, err);
 }
 
-bool lone_node_open(struct lone_node *node, struct data_folder *folder,
-                    enum consensus_origin origin, struct error *err) {
+bool offline_node_open(struct offline_node *node, struct data_folder *folder,
+                       enum consensus_origin origin, struct error *err) {
     struct cluster_settings cluster = {
         .folder = folder->path, .origin = origin, .format = data_folder_format(folder)};
     return data_folder_require_stores(folder, origin != ORIGIN_RESTORE, err) &&
-           witness_read(folder, &cluster.witnessed_index, err) &&
+           log_watermark_read(folder, &cluster.watermark_index, err) &&
            open_stores(node, folder->node_id, cluster, err);
 }
 
-static bool open_shadow_stores(struct lone_node *node, uint64_t node_id, struct shadow_use use,
-                               struct error *lacks_index, struct error *err) {
-    struct cluster_settings cluster = {.folder = SHADOW_PATH, .read_only = true};
-    if (!g_file_test(SHADOW_PATH "/index/CURRENT", G_FILE_TEST_EXISTS))
+static bool open_mirrored_stores(struct offline_node *node, uint64_t node_id,
+                                 struct readonly_mirror_use use, struct error *lacks_index,
+                                 struct error *err) {
+    struct cluster_settings cluster = {.folder = MIRROR_PATH, .read_only = true};
+    if (!g_file_test(MIRROR_PATH "/index/CURRENT", G_FILE_TEST_EXISTS))
         error_fill(lacks_index, ERR_CORRUPT, false, "the index is missing");
     if (open_stores(node, node_id, cluster, err) &&
-        (!use.needs_sound_index || verify_index(node->storage.copies.blobs, err)))
+        (!use.needs_sound_index || verify_index(node->storage.replicas.chunk_store, err)))
         return true;
-    if (!node->storage.copies.cluster || lacks_index->cause[0])
+    if (!node->storage.replicas.cluster || lacks_index->cause[0])
         return false;
     *lacks_index = *err;
-    lone_node_close(node);
-    return tree_delete(SHADOW_PATH "/index", err) && open_stores(node, node_id, cluster, err);
+    offline_node_close(node);
+    return file_tree_delete(MIRROR_PATH "/index", err) && open_stores(node, node_id, cluster, err);
 }
 
-bool lone_node_open_shadow(struct lone_node *node, const struct data_folder *folder,
-                           struct shadow_use use, struct lacks *lacks, struct error *err) {
+bool offline_node_open_mirror(struct offline_node *node, const struct data_folder *folder,
+                              struct readonly_mirror_use use, struct lacks *lacks,
+                              struct error *err) {
     *lacks = (struct lacks){0};
-    uint64_t witnessed_index;
-    if (!witness_read(folder, &witnessed_index, err) || !shadow_enter(folder->path, err) ||
-        !open_shadow_stores(node, folder->node_id, use, &lacks->index, err))
+    uint64_t watermark_index;
+    if (!log_watermark_read(folder, &watermark_index, err) ||
+        !readonly_mirror_enter(folder->path, err) ||
+        !open_mirrored_stores(node, folder->node_id, use, &lacks->index, err))
         return false;
-    if ((use.applies_log &&
-         !cluster_backfill(node->storage.objects.cluster, SHADOW_PATH, witnessed_index, err)) ||
-        !shadow_require_whole(err))
+    if ((use.applies_log && !cluster_replay_offline(node->storage.objects.cluster, MIRROR_PATH,
+                                                    watermark_index, err)) ||
+        !readonly_mirror_require_whole(err))
         lacks->log = *err;
     return true;
 }

@@ -61,14 +61,14 @@ struct inquiry {
     uint64_t member_id; /* 0 for a host of --join. */
     GThread *thread;
     uint64_t answerer_id; /* 0 until there is an answer. */
-    struct member_mark mark;
+    struct progress_mark mark;
 };
 
 static void *inquire(void *data) {
     struct inquiry *inquiry = data;
     struct error ignored;
-    if (!member_marks_ask(inquiry->peers, inquiry->address, &inquiry->answerer_id, &inquiry->mark,
-                          &ignored))
+    if (!member_progress_ask(inquiry->peers, inquiry->address, &inquiry->answerer_id,
+                             &inquiry->mark, &ignored))
         inquiry->answerer_id = 0;
     OPENSSL_thread_stop();
     return NULL;
@@ -114,7 +114,7 @@ bool old_copy_explain(uint64_t other_id, struct error *err) {
 }
 
 /* Raises own->starts to what the others have seen, in case the count was lost. */
-static bool judge_answers(const GArray *inquiries, bool knows_starts, struct member_mark *own,
+static bool judge_answers(const GArray *inquiries, bool knows_starts, struct progress_mark *own,
                           struct error *err) {
     for (size_t i = 0; i < inquiries->len; i++) {
         const struct inquiry *inquiry = inquiry_at(inquiries, i);
@@ -154,7 +154,7 @@ bool old_copy_refuse(const struct data_folder *folder, const struct peer_setting
     g_autofree char *path = g_build_filename(folder->path, "starts", NULL);
     struct counters stored = read_starts(path, folder->node_id);
     bool is_copy = stored.fields[BORN_NS] && stored.fields[BORN_NS] != birth_time_ns(path);
-    struct member_mark own = {stored.fields[STARTS], consensus_reach(cluster_consensus(cluster))};
+    struct progress_mark own = {stored.fields[STARTS], consensus_reach(cluster_consensus(cluster))};
 
     AUTO_ROSTER roster = cluster_roster(cluster);
     g_autoptr(GArray) inquiries = list_inquiries(peers, roster, settings);

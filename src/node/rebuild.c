@@ -124,7 +124,7 @@ static bool set_state(enum store_kind kind, enum finding_state state, struct err
 
 static bool set_aside(enum store_kind kind, struct error *err) {
     g_autofree char *path = store_folder(kind);
-    return aside_move(path, NULL, err);
+    return quarantine_move(path, NULL, err);
 }
 
 /* The node is opened as it is, and serves what it can. */
@@ -136,7 +136,7 @@ static bool leave_to_operator(enum store_kind kind) {
 
 static bool has_recovered(const struct log_outline *log) {
     struct error ignored;
-    if (!recopy_check_state(rebuild.folder->path, log, &ignored))
+    if (!state_rebuild_check_state(rebuild.folder->path, log, &ignored))
         return false;
     log_info("the metadata reads whole again");
     return true;
@@ -167,7 +167,7 @@ static bool await_state(struct peer_search *search, const struct log_outline *lo
 static bool find_metadata(struct peer_search *search, struct error *err) {
     struct log_outline log;
     /* If the log is damaged too, its rebuild replaces both. */
-    if (!recopy_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, err))
+    if (!state_rebuild_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, err))
         return is_in_state(STORE_LOG, FINDING_DAMAGED);
     if (rebuild.settings->peers.listen && !log.is_alone)
         return await_state(search, &log, err);
@@ -177,7 +177,7 @@ static bool find_metadata(struct peer_search *search, struct error *err) {
 }
 
 static bool install_metadata(struct error *err) {
-    if (recopy_install(rebuild.folder->path, err))
+    if (state_rebuild_install(rebuild.folder->path, err))
         return set_state(STORE_METADATA, FINDING_REBUILDING, err);
     struct error later;
     /* The copy itself may be what cannot be read, so the next start fetches another. */
@@ -191,7 +191,7 @@ static bool has_log_recovered(const struct finding *finding) {
     struct log_outline log;
     struct error ignored;
     if (!corruption_is_disk_error(finding->cause) ||
-        !recopy_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, &ignored))
+        !state_rebuild_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, &ignored))
         return false;
     log_info("the log reads whole again");
     return true;
@@ -226,7 +226,7 @@ static bool await_admission(struct peer_search *search, struct error *err) {
 
 static bool find_majority(struct peer_search *search, struct error *err) {
     const struct data_folder *folder = rebuild.folder;
-    if (rebuild.settings->peers.listen && !recopy_is_roster_alone(folder->path))
+    if (rebuild.settings->peers.listen && !state_rebuild_is_roster_alone(folder->path))
         return await_admission(search, err);
     /* The start reads all of the log, and reports it again unless it was mended by hand. */
     rebuild.is_alone = true;
@@ -243,8 +243,8 @@ static bool become_successor(struct error *err) {
     if (folder->node_id != successor_id) {
         log_info("node " ID_FORMAT " is now node " ID_FORMAT, folder->node_id, successor_id);
         /* Another node's packs must not lose the witness that keeps them from collection. */
-        if (!witness_read(folder, &(uint64_t){0}, err) || !set_aside(STORE_METADATA, err) ||
-            !set_aside(STORE_LOG, err) || !witness_remove(folder, err))
+        if (!log_watermark_read(folder, &(uint64_t){0}, err) || !set_aside(STORE_METADATA, err) ||
+            !set_aside(STORE_LOG, err) || !log_watermark_remove(folder, err))
             return false;
         folder->node_id = successor_id;
         folder->cluster_id = 0;
@@ -289,7 +289,7 @@ static bool replace_while_listening(struct error *err) {
         front_ends_start(ends, rebuild.settings, NULL, err) && replace_replicated_stores(err);
     rebuild.is_mending = false;
     front_ends_stop(ends);
-    g_clear_pointer(&ends->traffic, traffic_free);
+    g_clear_pointer(&ends->request_metrics, request_metrics_free);
     return succeeded;
 }
 
@@ -347,7 +347,7 @@ bool rebuild_begin(char **argv, struct node_settings *settings, struct data_fold
 
 static bool delete_aside(enum store_kind kind, struct error *err) {
     g_autofree char *path = store_folder(kind);
-    return aside_delete(path, err);
+    return quarantine_delete(path, err);
 }
 
 static bool finish(enum store_kind kind, struct error *err) {

@@ -77,8 +77,8 @@ static bool require_current_log(const struct peer_search *search, struct peers *
                                 const struct log_outline *log, struct error *err) {
     for (size_t i = 0; i < search->count; i++) {
         uint64_t id;
-        struct member_mark mark;
-        if (member_marks_ask(peers, search->addresses[i], &id, &mark, err) &&
+        struct progress_mark mark;
+        if (member_progress_ask(peers, search->addresses[i], &id, &mark, err) &&
             mark.log_index > log->reach)
             return old_copy_explain(id, err);
     }
@@ -94,7 +94,7 @@ bool rebuild_download_state(struct peer_search *search, const struct log_outline
     for (size_t i = 0; i < search->count; i++) {
         uint64_t id;
         if (reach(round.peers, search->addresses[i], &id, err) &&
-            recopy_download(search->folder->path, log, round.peers, id, err)) {
+            state_rebuild_download(search->folder->path, log, round.peers, id, err)) {
             log_info("the metadata of node " ID_FORMAT " is copied", id);
             return true;
         }
@@ -105,10 +105,11 @@ bool rebuild_download_state(struct peer_search *search, const struct log_outline
 
 static bool describe_successor(const struct peer_search *search, const struct hello *own,
                                GString *out, struct error *err) {
-    struct entrance entrance;
-    if (!admission_plan_entrance(search->settings, search->folder->path, &entrance, err))
+    struct join_request join_request;
+    if (!admission_plan_join(search->settings, search->folder->path, &join_request, err))
         return false;
-    struct member member = {.id = own->node_id, .state = MEMBER_JOINING, .weight = entrance.weight};
+    struct member member = {
+        .id = own->node_id, .state = MEMBER_JOINING, .weight = join_request.weight};
     g_strlcpy(member.address, own->address, sizeof member.address);
     member_put(out, &member);
     return true;

@@ -19,7 +19,7 @@ struct peer_search {
 
 /* Each makes one round of the members, which takes a second at least. */
 
-/* As recopy_download, from the first that can. */
+/* As state_rebuild_download, from the first that can. */
 MUST_USE bool rebuild_download_state(struct peer_search *search, const struct log_outline *log,
                                      struct error *err);
 /* Has the finding's successor put on the roster in this node's place, and sets its sponsor. That

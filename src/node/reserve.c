@@ -11,29 +11,29 @@ struct volume {
     uint64_t reserve_bytes;
 };
 
-static struct volume *find_volume(struct volume volumes[ROOM_PARTS], dev_t device) {
-    for (enum room_part part = 0; part < ROOM_PARTS; part++)
+static struct volume *find_volume(struct volume volumes[FOLDER_PARTS], dev_t device) {
+    for (enum folder_part part = 0; part < FOLDER_PARTS; part++)
         if (volumes[part].path && volumes[part].device == device)
             return &volumes[part];
     return NULL;
 }
 
-static bool choose_reserve(const char *path, enum room_part part, uint64_t configured_bytes,
+static bool choose_reserve(const char *path, enum folder_part part, uint64_t configured_bytes,
                            uint64_t *out, struct error *err) {
     struct disk_space space;
     if (!disk_measure(path, &space, err))
         return false;
     uint64_t automatic_bytes = CLAMP(space.total_bytes / 20, 64 * MIB, GIB);
-    bool is_given = part == ROOM_PACKS && configured_bytes != RESERVE_AUTO;
+    bool is_given = part == FOLDER_PART_PACKS && configured_bytes != RESERVE_AUTO;
     *out = is_given ? configured_bytes : MIN(configured_bytes, automatic_bytes);
     return true;
 }
 
 static bool list_volumes(const char *folder, uint64_t configured_bytes,
-                         const uint64_t growth_bytes[ROOM_PARTS], struct arena *arena,
-                         struct volume out[ROOM_PARTS], struct error *err) {
-    for (enum room_part part = 0; part < ROOM_PARTS; part++) {
-        g_autofree char *path = room_path(folder, part);
+                         const uint64_t growth_bytes[FOLDER_PARTS], struct arena *arena,
+                         struct volume out[FOLDER_PARTS], struct error *err) {
+    for (enum folder_part part = 0; part < FOLDER_PARTS; part++) {
+        g_autofree char *path = folder_part_path(folder, part);
         struct stat status;
         if (stat(path, &status) != 0)
             continue;
@@ -50,14 +50,14 @@ static bool list_volumes(const char *folder, uint64_t configured_bytes,
 }
 
 /* On the data folder's own file system, it lies in that folder. */
-static bool adjust_ballasts(const char *folder, struct volume volumes[ROOM_PARTS], bool may_create,
-                            struct error *err) {
+static bool adjust_ballasts(const char *folder, struct volume volumes[FOLDER_PARTS],
+                            bool may_create, struct error *err) {
     struct stat status;
     if (stat(folder, &status) != 0)
         return error_errno(err, "measure %s", folder);
     const struct volume *own = find_volume(volumes, status.st_dev);
     bool succeeded = ballast_adjust(folder, own ? own->reserve_bytes : 0, own && may_create, err);
-    for (const struct volume *volume = volumes; volume < volumes + ROOM_PARTS; volume++)
+    for (const struct volume *volume = volumes; volume < volumes + FOLDER_PARTS; volume++)
         if (volume->path && volume != own)
             succeeded &= ballast_adjust(volume->path, volume->reserve_bytes, may_create, err);
     return succeeded;
@@ -65,25 +65,25 @@ static bool adjust_ballasts(const char *folder, struct volume volumes[ROOM_PARTS
 
 bool reserve_make_room(const char *folder, uint64_t configured_bytes, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct volume volumes[ROOM_PARTS] = {0};
-    return list_volumes(folder, configured_bytes, (uint64_t[ROOM_PARTS]){0}, &arena, volumes,
+    struct volume volumes[FOLDER_PARTS] = {0};
+    return list_volumes(folder, configured_bytes, (uint64_t[FOLDER_PARTS]){0}, &arena, volumes,
                         err) &&
            adjust_ballasts(folder, volumes, false, err);
 }
 
 bool reserve_update(struct storage *storage, uint64_t configured_bytes, struct error *err) {
-    struct room *room = &storage->room;
+    struct disk_reserve *reserve = &storage->reserve;
     /* Deleting makes LevelDB grow before it shrinks, so the reserve grows with the stores. */
-    uint64_t growth_bytes[ROOM_PARTS] = {
-        [ROOM_META] = store_room_bytes(cluster_store(storage->objects.cluster)),
-        [ROOM_INDEX] = blobs_room_bytes(storage->copies.blobs),
+    uint64_t growth_bytes[FOLDER_PARTS] = {
+        [FOLDER_PART_META] = store_room_bytes(cluster_store(storage->objects.cluster)),
+        [FOLDER_PART_INDEX] = chunk_store_room_bytes(storage->replicas.chunk_store),
     };
     AUTO_ARENA arena = {0};
-    struct volume volumes[ROOM_PARTS] = {0};
-    if (!list_volumes(room->folder, configured_bytes, growth_bytes, &arena, volumes, err))
+    struct volume volumes[FOLDER_PARTS] = {0};
+    if (!list_volumes(reserve->folder, configured_bytes, growth_bytes, &arena, volumes, err))
         return false;
-    room->reserve_bytes = volumes[ROOM_PACKS].reserve_bytes;
-    for (enum room_part part = ROOM_PACKS + 1; part < ROOM_PARTS; part++)
-        room->other_reserve_bytes[part] = volumes[part].reserve_bytes;
-    return adjust_ballasts(room->folder, volumes, true, err);
+    reserve->reserve_bytes = volumes[FOLDER_PART_PACKS].reserve_bytes;
+    for (enum folder_part part = FOLDER_PART_PACKS + 1; part < FOLDER_PARTS; part++)
+        reserve->other_reserve_bytes[part] = volumes[part].reserve_bytes;
+    return adjust_ballasts(reserve->folder, volumes, true, err);
 }

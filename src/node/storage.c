@@ -10,34 +10,35 @@ enum {
 
 bool storage_open(struct storage *storage, const struct storage_settings *settings,
                   struct error *err) {
-    struct copies *copies = &storage->copies;
+    struct replicas *replicas = &storage->replicas;
     storage->peers = settings->cluster.peers;
     storage->budget.limit = settings->upload_memory_bytes;
     storage->budget.patience_ms = MEMORY_PATIENCE_MS;
-    storage->budget.room = &storage->room;
-    storage->room.folder = settings->cluster.folder;
-    storage->room.uploads = &storage->budget;
-    copies->room = &storage->room;
-    if (!cluster_open(&settings->cluster, &copies->cluster, err) ||
-        !blobs_open(storage->room.folder, settings->creates_packs, &copies->blobs, err))
+    storage->budget.reserve = &storage->reserve;
+    storage->reserve.folder = settings->cluster.folder;
+    storage->reserve.uploads = &storage->budget;
+    replicas->reserve = &storage->reserve;
+    if (!cluster_open(&settings->cluster, &replicas->cluster, err) ||
+        !chunk_store_open(storage->reserve.folder, settings->creates_packs, &replicas->chunk_store,
+                          err))
         return false;
-    storage->gc = gc_new(copies->cluster, copies->blobs, settings->gc);
-    storage->objects = (struct objects){copies->cluster,
-                                        copies,
+    storage->gc = gc_new(replicas->cluster, replicas->chunk_store, settings->gc);
+    storage->objects = (struct objects){replicas->cluster,
+                                        replicas,
                                         &gc_collector(storage->gc)->pins,
                                         &storage->budget,
                                         settings->cluster.wall_ms,
-                                        processors_take_notice,
+                                        processors_on_change,
                                         settings->master_key};
-    holder_serve(copies);
-    peers_handle(storage->peers, CALL_JOIN, membership_handle_join, copies->cluster);
+    chunk_rpc_serve(replicas);
+    peers_handle(storage->peers, CALL_JOIN, membership_handle_join, replicas->cluster);
     return true;
 }
 
 void storage_close(struct storage *storage) {
     peers_stop(storage->peers);
     gc_free(storage->gc);
-    blobs_close(storage->copies.blobs);
-    cluster_close(storage->copies.cluster);
+    chunk_store_close(storage->replicas.chunk_store);
+    cluster_close(storage->replicas.cluster);
     *storage = (struct storage){0};
 }

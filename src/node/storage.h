@@ -16,8 +16,8 @@ struct storage_settings {
 struct storage {
     struct peers *peers;
     struct budget budget;
-    struct room room;
-    struct copies copies;
+    struct disk_reserve reserve;
+    struct replicas replicas;
     struct objects objects;
     struct gc *gc;
 };

@@ -132,7 +132,7 @@ bool bucket_create(const struct objects *objects, struct slice name, struct buck
         return error_code(err, ERR_INVALID_BUCKET_NAME);
     record.created_ms = objects_date_ms(objects);
     struct creation creation = {{.name = name, .record = record}, tags};
-    return copies_require_room(objects->copies, err) &&
+    return replicas_require_room(objects->replicas, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
@@ -185,7 +185,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     /* Even an empty bucket may hold open uploads. */
     txn_set(decision->txn, key_of(arena, FAMILY_CLEANUP, bucket.scope),
             marker_encode(arena, &(struct marker){.state = MARKER_RELEASING}));
-    return deletion->objects->project(decision, &(struct notice){.bucket = &bucket}, err);
+    return deletion->objects->project(decision, &(struct change_notice){.bucket = &bucket}, err);
 }
 
 bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,

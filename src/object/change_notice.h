@@ -8,7 +8,7 @@
 
 struct bucket;
 
-struct notice {
+struct change_notice {
     const struct bucket *bucket; /* From bucket_require in this decision. */
     struct slice key;            /* Empty if the whole bucket is deleted. */
     struct cause cause;
@@ -18,4 +18,5 @@ struct notice {
     struct listed after;
 };
 
-typedef bool notice_fn(struct decision *decision, const struct notice *notice, struct error *err);
+typedef bool change_notice_fn(struct decision *decision, const struct change_notice *change_notice,
+                              struct error *err);

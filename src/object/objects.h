@@ -12,12 +12,12 @@
 
 struct objects {
     struct cluster *cluster;
-    struct copies *copies;
+    struct replicas *replicas;
     struct pins *pins;
     struct budget *budget;
     uint64_t (*wall_ms)(void);
-    notice_fn *project;      /* Runs the synchronous projectors. */
-    struct slice master_key; /* Or absent. */
+    change_notice_fn *project; /* Runs the synchronous projectors. */
+    struct slice master_key;   /* Or absent. */
 };
 
 struct object_name {

@@ -27,10 +27,10 @@ struct append {
 /* The locks are taken in this order. */
 struct appender {
     char *folder;
-    struct floor *floor;
+    struct pack_watermark *pack_watermark;
     struct index *index;
     atomic_size_t backlog_bytes;
-    struct grouper syncs;
+    struct group_commit syncs;
 
     GMutex pack_lock; /* Guards these three. The first two change only while nothing is unsynced. */
     uint32_t pack;
@@ -42,10 +42,11 @@ struct appender {
     GQueue unsynced; /* In the order of the pack. */
 };
 
-struct appender *appender_new(const char *folder, struct floor *floor, struct index *index) {
+struct appender *appender_new(const char *folder, struct pack_watermark *pack_watermark,
+                              struct index *index) {
     struct appender *appender = g_new0(struct appender, 1);
     appender->folder = g_strdup(folder);
-    appender->floor = floor;
+    appender->pack_watermark = pack_watermark;
     appender->index = index;
     appender->pack = index_totals(index).checkpoint_pack;
     appender->fd = -1;
@@ -114,17 +115,19 @@ void appender_seal(struct appender *appender, uint32_t pack) {
         seal_locked(appender);
 }
 
-static bool write_parcel(struct appender *appender, struct parcel *parcel, struct append *append) {
-    appender->backlog_bytes += parcel->len;
+static bool write_record_batch(struct appender *appender, struct record_batch *record_batch,
+                               struct append *append) {
+    appender->backlog_bytes += record_batch->len;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->pack_lock);
-    appender->backlog_bytes -= parcel->len;
+    appender->backlog_bytes -= record_batch->len;
     uint32_t pack = appender->pack;
-    if (appender->fd < 0 && !(floor_raise(appender->floor, 0, pack, append->err) &&
-                              pack_create(appender->folder, pack, &appender->fd, append->err)))
+    if (appender->fd < 0 &&
+        !(pack_watermark_raise(appender->pack_watermark, 0, pack, append->err) &&
+          pack_create(appender->folder, pack, &appender->fd, append->err)))
         return false;
-    parcel->skips_cache |= appender->backlog_bytes >= DIRECT_BACKLOG_BYTES;
+    record_batch->skips_cache |= appender->backlog_bytes >= DIRECT_BACKLOG_BYTES;
     append->pack = pack;
-    if (!pack_write(appender->fd, pack, &appender->size, parcel, append->err)) {
+    if (!pack_write(appender->fd, pack, &appender->size, record_batch, append->err)) {
         seal_locked(appender);
         return false;
     }
@@ -142,12 +145,12 @@ static void settle_for_group(void *appender, void *const *jobs G_GNUC_UNUSED,
     settle(appender);
 }
 
-bool appender_append(struct appender *appender, struct parcel *parcel, publish_fn *publish,
-                     void *context, struct error *err) {
+bool appender_append(struct appender *appender, struct record_batch *record_batch,
+                     publish_fn *publish, void *context, struct error *err) {
     static const struct group_rules rules = {settle_for_group, .leaders_max = 1};
     struct append append = {{.data = &append}, publish, context, .err = err};
-    if (write_parcel(appender, parcel, &append))
-        grouper_run(&appender->syncs, &rules, appender, &append, 0);
+    if (write_record_batch(appender, record_batch, &append))
+        group_commit_run(&appender->syncs, &rules, appender, &append, 0);
     /* What it left in the pack is dead, and the cleaner looks only below the checkpoint. */
     if (!append.succeeded && append.pack) {
         appender_seal(appender, append.pack);

@@ -14,12 +14,13 @@ struct appender;
 typedef bool publish_fn(struct index_edit *edit, void *context, struct error *err);
 
 /* Starts a new pack at the index's checkpoint. */
-struct appender *appender_new(const char *folder, struct floor *floor, struct index *index);
+struct appender *appender_new(const char *folder, struct pack_watermark *pack_watermark,
+                              struct index *index);
 /* Accepts NULL. */
 void appender_free(struct appender *appender);
 
 /* The parcel must have a record. */
-MUST_USE bool appender_append(struct appender *appender, struct parcel *parcel, publish_fn *publish,
-                              void *context, struct error *err);
+MUST_USE bool appender_append(struct appender *appender, struct record_batch *record_batch,
+                              publish_fn *publish, void *context, struct error *err);
 /* Afterwards this pack gets no more records, and lies wholly below the checkpoint. */
 void appender_seal(struct appender *appender, uint32_t pack);

@@ -5,13 +5,13 @@
 #include "src/pack/chunk_store.h"
 #include "src/pack/cleaner.h"
 
-struct blobs {
+struct chunk_store {
     char *folder;
-    struct floor floor;
+    struct pack_watermark pack_watermark;
     struct index *index;
     struct appender *appender;
     struct cleaner cleaner;
-    struct sha_set watched; /* Not anchored since blobs_watch. */
+    struct sha_set watched; /* Not anchored since chunk_store_watch. */
     counter_t deduplicated_bytes;
     counter_t superseded_bytes; /* Of older copies, since the last cleaning began. */
     counter_t corrupt_reads;
@@ -21,6 +21,8 @@ struct blobs {
 
 /* Leaves out->extent nowhere if the chunk is not held. Fails with ERR_CORRUPT if it is damaged,
  * and marks it. */
-MUST_USE bool blobs_find_record(struct blobs *blobs, struct pack_reader *reader,
-                                const struct sha256 *sha, struct record *out, struct error *err);
-void blobs_note_damage(struct blobs *blobs, const struct sha256 *sha, struct extent extent);
+MUST_USE bool chunk_store_find_record(struct chunk_store *chunk_store, struct pack_reader *reader,
+                                      const struct sha256 *sha, struct record *out,
+                                      struct error *err);
+void chunk_store_note_damage(struct chunk_store *chunk_store, const struct sha256 *sha,
+                             struct pack_range pack_range);

@@ -26,7 +26,7 @@ enum {
     MOVE_ROOM_BYTES = 3 * MOVE_STEP_BYTES,
 };
 
-struct survey {
+struct pack_usage {
     bool removed;
     bool wants_rewrite;
     uint64_t live_bytes;
@@ -61,18 +61,18 @@ static bool punch(int fd, uint64_t begin, uint64_t end, struct error *err) {
 }
 
 /* Punches the gaps between live records, and the one from the last of them to `end`. */
-static bool punch_gaps(int fd, struct extent_walk *walk, uint64_t end, uint64_t *live_bytes,
+static bool punch_gaps(int fd, struct pack_range_walk *walk, uint64_t end, uint64_t *live_bytes,
                        struct error *err) {
     uint64_t gap_begin = 0;
-    struct extent extent;
+    struct pack_range pack_range;
     struct sha256 sha;
-    while (extent_walk_next(walk, &extent, &sha)) {
-        if (!punch(fd, gap_begin, extent.offset, err))
+    while (pack_range_walk_next(walk, &pack_range, &sha)) {
+        if (!punch(fd, gap_begin, pack_range.offset, err))
             return false;
-        gap_begin = MAX(gap_begin, (uint64_t)extent.offset + extent.length);
-        *live_bytes += extent.length;
+        gap_begin = MAX(gap_begin, (uint64_t)pack_range.offset + pack_range.length);
+        *live_bytes += pack_range.length;
     }
-    return extent_walk_status(walk, err) && punch(fd, gap_begin, end, err);
+    return pack_range_walk_status(walk, err) && punch(fd, gap_begin, end, err);
 }
 
 static bool is_on_btrfs(int fd) {
@@ -81,14 +81,14 @@ static bool is_on_btrfs(int fd) {
 }
 
 /* What a hole hides cannot be measured, so a pack that has one is rewritten too. */
-static bool survey_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, struct survey *out,
-                            struct error *err) {
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, cleaner->index, pack, 0);
+static bool measure_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, struct pack_usage *out,
+                             struct error *err) {
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, cleaner->index, pack, 0);
     uint64_t live_bytes = 0;
-    struct extent extent;
-    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);)
-        live_bytes += extent.length;
+    struct pack_range pack_range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);)
+        live_bytes += pack_range.length;
     bool sealed = pack < walk.totals.checkpoint_pack;
     off_t end = sealed ? lseek(fd, 0, SEEK_END) : walk.totals.checkpoint_offset;
     if (end < 0)
@@ -96,14 +96,14 @@ static bool survey_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, stru
     off_t hole = lseek(fd, 0, SEEK_HOLE);
     out->wants_rewrite =
         (hole >= 0 && hole < end) || is_wasteful(live_bytes, (uint64_t)end, BTRFS_WASTE_DIVISOR);
-    return extent_walk_status(&walk, err);
+    return pack_range_walk_status(&walk, err);
 }
 
 /* Makes it safe to destroy whatever is dead in the index as the walk sees it. */
-static bool secure_walk(struct cleaner *cleaner, const struct extent_walk *walk,
+static bool secure_walk(struct cleaner *cleaner, const struct pack_range_walk *walk,
                         struct error *err) {
     store_sync(index_store(cleaner->index));
-    return floor_raise(cleaner->floor, walk->totals.newest_ts, 0, err);
+    return pack_watermark_raise(cleaner->pack_watermark, walk->totals.newest_ts, 0, err);
 }
 
 /* The index forgets the pack first. If the file stays after all, it is only replayed. */
@@ -114,24 +114,24 @@ static bool remove_pack(struct cleaner *cleaner, uint32_t pack, const char *path
     return unlink(path) == 0 || error_errno(err, "remove");
 }
 
-static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct survey *out,
+static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_usage *out,
                             struct error *err) {
     g_autofree char *path = pack_path(cleaner->folder, pack);
     AUTO_FD fd = open(path, O_RDWR | O_CLOEXEC);
-    *out = (struct survey){.removed = fd < 0 && errno == ENOENT};
+    *out = (struct pack_usage){.removed = fd < 0 && errno == ENOENT};
     if (fd < 0)
         return out->removed || error_errno(err, "open");
     /* Before and during a rewrite, holes free the extents that are wholly dead, which makes room
      * for it on a full disk. */
     if (is_on_btrfs(fd)) {
-        if (!survey_on_btrfs(cleaner, pack, fd, out, err))
+        if (!measure_on_btrfs(cleaner, pack, fd, out, err))
             return false;
         if (!out->wants_rewrite)
             return true;
     }
 
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, cleaner->index, pack, 0);
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, cleaner->index, pack, 0);
     struct stat before;
     if (fstat(fd, &before) != 0)
         return error_errno(err, "measure");
@@ -155,45 +155,46 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct surve
 }
 
 struct move {
-    struct parcel parcel;
+    struct record_batch record_batch;
     GArray *sources; /* The extent that each record had. */
 };
 
 static void move_release(struct move *move) {
     g_array_unref(move->sources);
-    parcel_release(&move->parcel);
+    record_batch_release(&move->record_batch);
 }
 
 static bool publish_move(struct index_edit *edit, void *context, struct error *err) {
     const struct move *move = context;
-    for (size_t i = 0; i < move->parcel.count; i++) {
-        const struct record *record = &move->parcel.records[i];
-        struct blob *row = index_edit_row(edit, &record->sha, err);
+    for (size_t i = 0; i < move->record_batch.count; i++) {
+        const struct record *record = &move->record_batch.records[i];
+        struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
         if (!row)
             return false;
-        if (extent_equal(row->extent, g_array_index(move->sources, struct extent, i)))
-            row->extent = record->extent;
+        if (pack_range_equal(row->pack_range, g_array_index(move->sources, struct pack_range, i)))
+            row->pack_range = record->pack_range;
         else
-            index_edit_mark_dirty(edit, record->extent.pack);
+            index_edit_mark_dirty(edit, record->pack_range.pack);
     }
     return true;
 }
 
 static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_reader *reader,
-                        struct extent extent, const struct sha256 *sha, struct error *err) {
-    struct blob row;
+                        struct pack_range pack_range, const struct sha256 *sha, struct error *err) {
+    struct indexed_chunk row;
     struct record record;
     if (!index_get(cleaner->index, sha, &row, err))
         return false;
-    if (!pack_read(reader, cleaner->folder, extent, sha, &record, err)) {
+    if (!pack_read(reader, cleaner->folder, pack_range, sha, &record, err)) {
         /* It stays where it is: part of it may still be of use to somebody. */
         log_error("chunk %s cannot be moved: %s", sha256_hex(sha).text, err->cause);
         bool is_new;
-        return err->code == ERR_CORRUPT && losses_mark(cleaner->index, sha, extent, &is_new, err);
+        return err->code == ERR_CORRUPT &&
+               lost_records_mark(cleaner->index, sha, pack_range, &is_new, err);
     }
     record.written_at_ts = MAX(record.written_at_ts, row.written_at_ts);
-    parcel_add(&move->parcel, &record);
-    g_array_append_val(move->sources, extent);
+    record_batch_add(&move->record_batch, &record);
+    g_array_append_val(move->sources, pack_range);
     return true;
 }
 
@@ -201,29 +202,29 @@ static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_
 static bool move_batch(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, size_t *bytes,
                        struct error *err) {
     AUTO(move_release)
-    struct move move = {.parcel =
-                            parcel_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
-                        .sources = g_array_new(FALSE, FALSE, sizeof(struct extent))};
-    move.parcel.skips_cache = true;
+    struct move move = {
+        .record_batch = record_batch_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
+        .sources = g_array_new(FALSE, FALSE, sizeof(struct pack_range))};
+    move.record_batch.skips_cache = true;
     AUTO_PACK_READER reader = {0};
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, cleaner->index, pack, *offset);
-    struct extent extent;
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, cleaner->index, pack, *offset);
+    struct pack_range pack_range;
     struct sha256 sha;
     size_t taken = 0;
-    while (taken < MOVE_BATCH_BYTES && move.parcel.count < MOVE_BATCH_RECORDS &&
-           extent_walk_next(&walk, &extent, &sha)) {
-        if (!add_to_move(cleaner, &move, &reader, extent, &sha, err))
+    while (taken < MOVE_BATCH_BYTES && move.record_batch.count < MOVE_BATCH_RECORDS &&
+           pack_range_walk_next(&walk, &pack_range, &sha)) {
+        if (!add_to_move(cleaner, &move, &reader, pack_range, &sha, err))
             return false;
-        taken += extent.length;
-        *offset = extent.offset + 1;
+        taken += pack_range.length;
+        *offset = pack_range.offset + 1;
     }
-    if (!extent_walk_status(&walk, err))
+    if (!pack_range_walk_status(&walk, err))
         return false;
     *bytes += taken;
     cleaner->moved_bytes += taken;
-    return move.parcel.count == 0 ||
-           appender_append(cleaner->appender, &move.parcel, publish_move, &move, err);
+    return move.record_batch.count == 0 ||
+           appender_append(cleaner->appender, &move.record_batch, publish_move, &move, err);
 }
 
 /* Sets *finished when nothing is left to move. */
@@ -240,19 +241,19 @@ static bool move_step(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, 
 
 static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
                        struct error *err) {
-    struct survey survey;
-    if (!free_dead_space(cleaner, pack, &survey, err))
+    struct pack_usage pack_usage;
+    if (!free_dead_space(cleaner, pack, &pack_usage, err))
         return false;
-    if (survey.removed || !survey.wants_rewrite)
+    if (pack_usage.removed || !pack_usage.wants_rewrite)
         return true;
     appender_seal(cleaner->appender, pack);
     uint32_t offset = 0;
     for (bool finished = false; !finished && !*stop;) {
         pace_rest();
-        if (survey.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
+        if (pack_usage.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
             return false;
         if (!move_step(cleaner, pack, &offset, &finished, err) ||
-            !free_dead_space(cleaner, pack, &survey, err))
+            !free_dead_space(cleaner, pack, &pack_usage, err))
             return false;
     }
     return true;

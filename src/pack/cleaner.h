@@ -12,7 +12,7 @@
 
 struct cleaner {
     const char *folder;
-    struct floor *floor;
+    struct pack_watermark *pack_watermark;
     struct index *index;
     struct appender *appender;
     counter_t returned_bytes;

@@ -14,8 +14,8 @@ struct index {
 };
 
 struct edited_row {
-    struct blob before;
-    struct blob after;
+    struct indexed_chunk before;
+    struct indexed_chunk after;
 };
 
 struct index_edit {
@@ -68,28 +68,29 @@ struct index_totals index_totals(struct index *index) {
     return index->totals;
 }
 
-bool index_get(struct index *index, const struct sha256 *sha, struct blob *out, struct error *err) {
+bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chunk *out,
+               struct error *err) {
     AUTO_ARENA arena = {0};
-    struct slice key = blob_key(&arena, sha);
+    struct slice key = indexed_chunk_key(&arena, sha);
     struct slice value;
     return snapshot_get(store_latest(index->store), key, &arena, &value, err) &&
-           blob_decode(key, value, out, err);
+           indexed_chunk_decode(key, value, out, err);
 }
 
 bool index_list(struct index *index, const struct sha256 *after, size_t limit, GArray *out,
                 struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice prefix = family_prefix(FAMILY_CHUNKBLOB);
-    struct slice begin = after ? key_after(&arena, blob_key(&arena, after)) : prefix;
+    struct slice begin = after ? key_after(&arena, indexed_chunk_key(&arena, after)) : prefix;
     g_autoptr(scan_t) scan =
         scan_open(store_latest(index->store), begin, key_prefix_end(&arena, prefix));
     struct slice key;
     struct slice value;
     for (size_t count = 0; count < limit && scan_next(scan, &key, &value); count++) {
-        struct blob blob;
-        if (!blob_decode(key, value, &blob, err))
+        struct indexed_chunk indexed_chunk;
+        if (!indexed_chunk_decode(key, value, &indexed_chunk, err))
             return false;
-        g_array_append_val(out, blob);
+        g_array_append_val(out, indexed_chunk);
     }
     return scan_status(scan, err);
 }
@@ -103,7 +104,8 @@ struct index_edit *index_edit_begin(struct index *index) {
     return edit;
 }
 
-struct blob *index_edit_row(struct index_edit *edit, const struct sha256 *sha, struct error *err) {
+struct indexed_chunk *index_edit_row(struct index_edit *edit, const struct sha256 *sha,
+                                     struct error *err) {
     struct edited_row *row = g_tree_lookup(edit->rows, sha);
     if (row)
         return &row->after;
@@ -124,27 +126,27 @@ static bool edit_restamps(struct index_edit *edit, const struct record *record, 
     while (shas.rest.len >= sizeof(struct sha256)) {
         struct sha256 sha;
         cursor_copy(&shas, sha.bytes, sizeof sha.bytes);
-        struct blob *row = index_edit_row(edit, &sha, err);
+        struct indexed_chunk *row = index_edit_row(edit, &sha, err);
         if (!row)
             return false;
-        if (row->extent.length)
+        if (row->pack_range.length)
             row->written_at_ts = MAX(row->written_at_ts, record->written_at_ts);
     }
     /* No row points at a restamp, so it is dead from the start. */
-    index_edit_mark_dirty(edit, record->extent.pack);
+    index_edit_mark_dirty(edit, record->pack_range.pack);
     return true;
 }
 
 bool index_edit_record(struct index_edit *edit, const struct record *record, struct error *err) {
     if (record->kind == RECORD_RESTAMP)
         return edit_restamps(edit, record, err);
-    struct blob *row = index_edit_row(edit, &record->sha, err);
+    struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
     if (!row)
         return false;
     /* The newest copy wins, since the older one may be the damaged reason for it. */
-    if (row->extent.length)
-        index_edit_mark_dirty(edit, row->extent.pack);
-    row->extent = record->extent;
+    if (row->pack_range.length)
+        index_edit_mark_dirty(edit, row->pack_range.pack);
+    row->pack_range = record->pack_range;
     row->is_damaged = false;
     row->written_at_ts = MAX(row->written_at_ts, record->written_at_ts);
     return true;
@@ -158,26 +160,27 @@ void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offs
 
 static void write_row(struct index_edit *edit, const struct edited_row *row, struct batch *batch) {
     struct arena *arena = &edit->arena;
-    struct extent old = row->before.extent;
-    struct extent new = row->after.extent;
-    bool moved = !extent_equal(old, new);
+    struct pack_range old = row->before.pack_range;
+    struct pack_range new = row->after.pack_range;
+    bool moved = !pack_range_equal(old, new);
     if (moved && old.length) {
-        batch_delete(batch, extent_key(arena, old.pack, old.offset), sizeof(struct sha256));
+        batch_delete(batch, pack_range_key(arena, old.pack, old.offset), sizeof(struct sha256));
         index_edit_mark_dirty(edit, old.pack);
         edit->totals.chunks--;
         edit->totals.stored_bytes -= old.length;
     }
     if (moved && new.length) {
-        batch_put(batch, extent_key(arena, new.pack, new.offset),
-                  extent_encode(arena, &row->after));
+        batch_put(batch, pack_range_key(arena, new.pack, new.offset),
+                  pack_range_encode(arena, &row->after));
         edit->totals.chunks++;
         edit->totals.stored_bytes += new.length;
     }
     if (moved && !new.length)
-        batch_delete(batch, blob_key(arena, &row->before.sha), sizeof(struct extent));
+        batch_delete(batch, indexed_chunk_key(arena, &row->before.sha), sizeof(struct pack_range));
     else if (moved || row->before.written_at_ts != row->after.written_at_ts ||
              row->before.is_damaged != row->after.is_damaged)
-        batch_put(batch, blob_key(arena, &row->after.sha), blob_encode(arena, &row->after));
+        batch_put(batch, indexed_chunk_key(arena, &row->after.sha),
+                  indexed_chunk_encode(arena, &row->after));
     edit->totals.newest_ts = MAX(edit->totals.newest_ts, row->after.written_at_ts);
 }
 
@@ -245,38 +248,39 @@ GArray *index_take_dirty(struct index *index) {
     return packs;
 }
 
-void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pack,
-                      uint32_t from_offset) {
-    extent_walk_open_through(walk, index, pack, from_offset, pack);
+void pack_range_walk_open(struct pack_range_walk *walk, struct index *index, uint32_t pack,
+                          uint32_t from_offset) {
+    pack_range_walk_open_through(walk, index, pack, from_offset, pack);
 }
 
-void extent_walk_open_through(struct extent_walk *walk, struct index *index, uint32_t pack,
-                              uint32_t from_offset, uint32_t last_pack) {
-    *walk = (struct extent_walk){0};
+void pack_range_walk_open_through(struct pack_range_walk *walk, struct index *index, uint32_t pack,
+                                  uint32_t from_offset, uint32_t last_pack) {
+    *walk = (struct pack_range_walk){0};
     g_mutex_lock(&index->writers_lock);
     walk->snapshot = store_snapshot(index->store);
     walk->totals = index->totals;
     g_mutex_unlock(&index->writers_lock);
-    walk->scan = scan_open(walk->snapshot, extent_key(&walk->arena, pack, from_offset),
-                           extent_key(&walk->arena, last_pack, UINT32_MAX));
+    walk->scan = scan_open(walk->snapshot, pack_range_key(&walk->arena, pack, from_offset),
+                           pack_range_key(&walk->arena, last_pack, UINT32_MAX));
 }
 
-bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha) {
+bool pack_range_walk_next(struct pack_range_walk *walk, struct pack_range *pack_range,
+                          struct sha256 *sha) {
     struct slice key;
     struct slice value;
     if (!scan_next(walk->scan, &key, &value))
         return false;
-    walk->damaged = !extent_decode(key, value, extent, sha);
+    walk->damaged = !pack_range_decode(key, value, pack_range, sha);
     return !walk->damaged;
 }
 
-bool extent_walk_status(struct extent_walk *walk, struct error *err) {
+bool pack_range_walk_status(struct pack_range_walk *walk, struct error *err) {
     if (walk->damaged)
         return error_set(err, ERR_CORRUPT, "an extent's row is damaged or of a newer format");
     return scan_status(walk->scan, err);
 }
 
-void extent_walk_close(struct extent_walk *walk) {
+void pack_range_walk_close(struct pack_range_walk *walk) {
     g_clear_pointer(&walk->scan, scan_close);
     g_clear_pointer(&walk->snapshot, snapshot_release);
     arena_release(&walk->arena);

@@ -11,9 +11,9 @@
 struct index;
 struct index_edit;
 
-struct blob {
+struct indexed_chunk {
     struct sha256 sha;
-    struct extent extent; /* Nowhere, if this node does not hold the chunk. */
+    struct pack_range pack_range; /* Nowhere, if this node does not hold the chunk. */
     uint64_t written_at_ts;
     bool is_damaged; /* Its record was found missing, or to fail its checksum. */
 };
@@ -35,7 +35,7 @@ void index_close(struct index *index);
 struct store *index_store(struct index *index);
 struct index_totals index_totals(struct index *index);
 
-MUST_USE bool index_get(struct index *index, const struct sha256 *sha, struct blob *out,
+MUST_USE bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chunk *out,
                         struct error *err);
 /* Appends up to `limit` struct blob, in order of SHA-256. `after` is NULL for the first page. */
 MUST_USE bool index_list(struct index *index, const struct sha256 *after, size_t limit, GArray *out,
@@ -43,7 +43,8 @@ MUST_USE bool index_list(struct index *index, const struct sha256 *after, size_t
 
 struct index_edit *index_edit_begin(struct index *index);
 /* The row as the edit has it so far, to be changed in place. NULL on an error. */
-struct blob *index_edit_row(struct index_edit *edit, const struct sha256 *sha, struct error *err);
+struct indexed_chunk *index_edit_row(struct index_edit *edit, const struct sha256 *sha,
+                                     struct error *err);
 /* Does what a record in a pack says. A restamp of a chunk that is not held does nothing. */
 MUST_USE bool index_edit_record(struct index_edit *edit, const struct record *record,
                                 struct error *err);
@@ -67,7 +68,7 @@ void index_edit_mark_dirty(struct index_edit *edit, uint32_t pack);
 GArray *index_take_dirty(struct index *index);
 
 /* The live records of one pack, in order, as one snapshot shows them. */
-struct extent_walk {
+struct pack_range_walk {
     struct arena arena;
     struct snapshot *snapshot;
     struct scan *scan;
@@ -75,13 +76,14 @@ struct extent_walk {
     bool damaged;
 };
 
-void extent_walk_open(struct extent_walk *walk, struct index *index, uint32_t pack,
-                      uint32_t from_offset);
+void pack_range_walk_open(struct pack_range_walk *walk, struct index *index, uint32_t pack,
+                          uint32_t from_offset);
 /* The same, and then those of the later packs. */
-void extent_walk_open_through(struct extent_walk *walk, struct index *index, uint32_t pack,
-                              uint32_t from_offset, uint32_t last_pack);
-bool extent_walk_next(struct extent_walk *walk, struct extent *extent, struct sha256 *sha);
-/* After a false from extent_walk_next: whether the walk really saw every record. */
-MUST_USE bool extent_walk_status(struct extent_walk *walk, struct error *err);
-void extent_walk_close(struct extent_walk *walk);
-#define AUTO_EXTENT_WALK AUTO(extent_walk_close) struct extent_walk
+void pack_range_walk_open_through(struct pack_range_walk *walk, struct index *index, uint32_t pack,
+                                  uint32_t from_offset, uint32_t last_pack);
+bool pack_range_walk_next(struct pack_range_walk *walk, struct pack_range *pack_range,
+                          struct sha256 *sha);
+/* After a false from pack_range_walk_next: whether the walk really saw every record. */
+MUST_USE bool pack_range_walk_status(struct pack_range_walk *walk, struct error *err);
+void pack_range_walk_close(struct pack_range_walk *walk);
+#define AUTO_PACK_RANGE_WALK AUTO(pack_range_walk_close) struct pack_range_walk

@@ -22,57 +22,59 @@ struct slice seen_key(struct arena *arena, uint32_t pack) {
     return key_of(arena, FAMILY_PACK, slice_at(number, sizeof number));
 }
 
-struct slice blob_key(struct arena *arena, const struct sha256 *sha) {
+struct slice indexed_chunk_key(struct arena *arena, const struct sha256 *sha) {
     return key_of(arena, FAMILY_CHUNKBLOB, sha256_slice(sha));
 }
 
-struct slice blob_encode(struct arena *arena, const struct blob *blob) {
+struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk) {
     GString *out = value_begin();
-    codec_put_varint(out, blob->extent.pack);
-    codec_put_varint(out, blob->extent.offset);
-    codec_put_varint(out, blob->extent.length);
-    codec_put_fixed(out, blob->written_at_ts, 8);
-    codec_put_varint(out, blob->is_damaged);
+    codec_put_varint(out, indexed_chunk->pack_range.pack);
+    codec_put_varint(out, indexed_chunk->pack_range.offset);
+    codec_put_varint(out, indexed_chunk->pack_range.length);
+    codec_put_fixed(out, indexed_chunk->written_at_ts, 8);
+    codec_put_varint(out, indexed_chunk->is_damaged);
     return arena_take(arena, out);
 }
 
-bool blob_decode(struct slice key, struct slice value, struct blob *out, struct error *err) {
-    *out = (struct blob){0};
+bool indexed_chunk_decode(struct slice key, struct slice value, struct indexed_chunk *out,
+                          struct error *err) {
+    *out = (struct indexed_chunk){0};
     struct cursor name = {.rest = key_scope(FAMILY_CHUNKBLOB, key)};
     cursor_copy(&name, out->sha.bytes, sizeof out->sha.bytes);
     if (!value.ptr)
         return true;
     struct cursor cursor = value_open(value);
-    out->extent.pack = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
-    out->extent.offset = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
-    out->extent.length = (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
+    out->pack_range.pack = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
+    out->pack_range.offset = (uint32_t)cursor_at_most(&cursor, UINT32_MAX);
+    out->pack_range.length =
+        (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
     out->written_at_ts = cursor_fixed(&cursor, 8);
     out->is_damaged = cursor_at_most(&cursor, 1);
     cursor.failed |= !cursor_done(&name);
     return value_close(&cursor, "a row of the chunk index", err);
 }
 
-struct slice extent_key(struct arena *arena, uint32_t pack, uint32_t offset) {
+struct slice pack_range_key(struct arena *arena, uint32_t pack, uint32_t offset) {
     char place[8];
     codec_store(place, pack, 4);
     codec_store(place + 4, offset, 4);
-    return key_of(arena, FAMILY_EXTENT, slice_at(place, sizeof place));
+    return key_of(arena, FAMILY_PACK_RANGE, slice_at(place, sizeof place));
 }
 
-struct slice extent_encode(struct arena *arena, const struct blob *blob) {
+struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk) {
     GString *out = value_begin();
-    codec_put_varint(out, blob->extent.length);
-    slice_append(out, sha256_slice(&blob->sha));
+    codec_put_varint(out, indexed_chunk->pack_range.length);
+    slice_append(out, sha256_slice(&indexed_chunk->sha));
     return arena_take(arena, out);
 }
 
-bool extent_decode(struct slice key, struct slice value, struct extent *extent,
-                   struct sha256 *sha) {
-    struct cursor place = {.rest = key_scope(FAMILY_EXTENT, key)};
-    extent->pack = (uint32_t)cursor_fixed(&place, 4);
-    extent->offset = (uint32_t)cursor_fixed(&place, 4);
+bool pack_range_decode(struct slice key, struct slice value, struct pack_range *pack_range,
+                       struct sha256 *sha) {
+    struct cursor place = {.rest = key_scope(FAMILY_PACK_RANGE, key)};
+    pack_range->pack = (uint32_t)cursor_fixed(&place, 4);
+    pack_range->offset = (uint32_t)cursor_fixed(&place, 4);
     struct cursor cursor = value_open(value);
-    extent->length = (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
+    pack_range->length = (uint32_t)cursor_at_most(&cursor, RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX);
     cursor_copy(&cursor, sha->bytes, sizeof sha->bytes);
     return cursor_done(&place) && cursor_done(&cursor);
 }

@@ -13,13 +13,13 @@ MUST_USE bool totals_decode(struct slice value, struct index_totals *out, struct
 /* Its value is a number: the bytes of the pack that the index has seen. */
 struct slice seen_key(struct arena *arena, uint32_t pack);
 
-struct slice blob_key(struct arena *arena, const struct sha256 *sha);
-struct slice blob_encode(struct arena *arena, const struct blob *blob);
+struct slice indexed_chunk_key(struct arena *arena, const struct sha256 *sha);
+struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk);
 /* An absent value is a blob that is nowhere. */
-MUST_USE bool blob_decode(struct slice key, struct slice value, struct blob *out,
-                          struct error *err);
+MUST_USE bool indexed_chunk_decode(struct slice key, struct slice value, struct indexed_chunk *out,
+                                   struct error *err);
 
-struct slice extent_key(struct arena *arena, uint32_t pack, uint32_t offset);
-struct slice extent_encode(struct arena *arena, const struct blob *blob);
-MUST_USE bool extent_decode(struct slice key, struct slice value, struct extent *extent,
-                            struct sha256 *sha);
+struct slice pack_range_key(struct arena *arena, uint32_t pack, uint32_t offset);
+struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk);
+MUST_USE bool pack_range_decode(struct slice key, struct slice value, struct pack_range *pack_range,
+                                struct sha256 *sha);

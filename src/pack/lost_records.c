@@ -6,12 +6,13 @@
 #include "src/base/log.h"
 #include "src/pack/pack.h"
 
-static bool set_mark(struct index *index, const struct sha256 *sha, struct extent extent,
+static bool set_mark(struct index *index, const struct sha256 *sha, struct pack_range pack_range,
                      bool is_damaged, bool *has_changed, struct error *err) {
     struct index_edit *edit = index_edit_begin(index);
-    struct blob *row = index_edit_row(edit, sha, err);
+    struct indexed_chunk *row = index_edit_row(edit, sha, err);
     bool has_row = row != NULL;
-    *has_changed = has_row && extent_equal(row->extent, extent) && row->is_damaged != is_damaged;
+    *has_changed =
+        has_row && pack_range_equal(row->pack_range, pack_range) && row->is_damaged != is_damaged;
     if (!*has_changed) {
         index_edit_abort(edit);
         return has_row;
@@ -21,15 +22,15 @@ static bool set_mark(struct index *index, const struct sha256 *sha, struct exten
     return true;
 }
 
-bool losses_mark(struct index *index, const struct sha256 *sha, struct extent extent, bool *is_new,
-                 struct error *err) {
-    return set_mark(index, sha, extent, true, is_new, err);
+bool lost_records_mark(struct index *index, const struct sha256 *sha, struct pack_range pack_range,
+                       bool *is_new, struct error *err) {
+    return set_mark(index, sha, pack_range, true, is_new, err);
 }
 
-bool losses_unmark(struct index *index, const struct sha256 *sha, struct extent extent,
-                   struct error *err) {
+bool lost_records_unmark(struct index *index, const struct sha256 *sha,
+                         struct pack_range pack_range, struct error *err) {
     bool has_changed;
-    return set_mark(index, sha, extent, false, &has_changed, err);
+    return set_mark(index, sha, pack_range, false, &has_changed, err);
 }
 
 static bool check_pack(struct index *index, const char *folder, uint32_t pack, struct error *err) {
@@ -42,23 +43,23 @@ static bool check_pack(struct index *index, const char *folder, uint32_t pack, s
         return false;
     if ((uint64_t)status.st_size >= seen_bytes)
         return true;
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, index, pack, 0);
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, index, pack, 0);
     size_t lost = 0;
-    struct extent extent;
-    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);) {
-        bool is_lost = (off_t)extent.offset + extent.length > status.st_size;
+    struct pack_range pack_range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);) {
+        bool is_lost = (off_t)pack_range.offset + pack_range.length > status.st_size;
         bool is_new;
-        if (is_lost && !losses_mark(index, &sha, extent, &is_new, err))
+        if (is_lost && !lost_records_mark(index, &sha, pack_range, &is_new, err))
             return false;
         lost += is_lost;
     }
     if (lost)
         log_error("%s is missing or cut short: this node lacks %zu of its chunks", path, lost);
-    return extent_walk_status(&walk, err);
+    return pack_range_walk_status(&walk, err);
 }
 
-bool losses_find(struct index *index, const char *folder, struct error *err) {
+bool lost_records_find(struct index *index, const char *folder, struct error *err) {
     g_autoptr(GArray) packs = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (!index_list_packs(index, packs, err))
         return false;

@@ -6,9 +6,9 @@
 #include "src/pack/index.h"
 
 /* Marks the row if it still points there. Sets *is_new if it had no mark. */
-MUST_USE bool losses_mark(struct index *index, const struct sha256 *sha, struct extent extent,
-                          bool *is_new, struct error *err);
-MUST_USE bool losses_unmark(struct index *index, const struct sha256 *sha, struct extent extent,
-                            struct error *err);
+MUST_USE bool lost_records_mark(struct index *index, const struct sha256 *sha,
+                                struct pack_range pack_range, bool *is_new, struct error *err);
+MUST_USE bool lost_records_unmark(struct index *index, const struct sha256 *sha,
+                                  struct pack_range pack_range, struct error *err);
 /* At a start: marks the rows of the packs that are missing or cut short. It reads no pack. */
-MUST_USE bool losses_find(struct index *index, const char *folder, struct error *err);
+MUST_USE bool lost_records_find(struct index *index, const char *folder, struct error *err);

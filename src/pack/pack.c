@@ -41,10 +41,11 @@ static bool write_directly(int fd, struct slice bytes, uint32_t offset) {
     return written;
 }
 
-bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct parcel *parcel, struct error *err) {
-    bool is_direct = parcel->skips_cache && parcel->len >= DIRECT_BYTES_MIN;
-    struct slice bytes = parcel_place(parcel, pack, offset, is_direct);
-    uint32_t start = parcel->records[0].extent.offset;
+bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *record_batch,
+                struct error *err) {
+    bool is_direct = record_batch->skips_cache && record_batch->len >= DIRECT_BYTES_MIN;
+    struct slice bytes = record_batch_place(record_batch, pack, offset, is_direct);
+    uint32_t start = record_batch->records[0].pack_range.offset;
     return (is_direct && write_directly(fd, bytes, start)) ||
            file_write_at(fd, bytes, start, err) || error_wrap(err, "a pack");
 }
@@ -110,25 +111,25 @@ static bool read_pieces(int fd, const struct iovec pieces[2], uint32_t offset, s
     return true;
 }
 
-bool pack_read(struct pack_reader *reader, const char *folder, struct extent extent,
+bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range pack_range,
                const struct sha256 *sha, struct record *out, struct error *err) {
-    if (!open_pack(reader, folder, extent.pack, err))
+    if (!open_pack(reader, folder, pack_range.pack, err))
         return false;
     char header[RECORD_HEADER_SIZE];
-    size_t payload_size = extent.length - MIN(extent.length, sizeof header);
+    size_t payload_size = pack_range.length - MIN(pack_range.length, sizeof header);
     char *payload = find_payload_room(reader, payload_size);
     const struct iovec pieces[] = {{header, sizeof header}, {payload, payload_size}};
     size_t got;
-    if (!read_pieces(reader->fd, pieces, extent.offset, &got, err)) {
+    if (!read_pieces(reader->fd, pieces, pack_range.offset, &got, err)) {
         /* A bad sector is damage like any other: the chunk can be written again. */
         err->code = ERR_CORRUPT;
-        return error_wrap(err, "pack %08x", extent.pack);
+        return error_wrap(err, "pack %08x", pack_range.pack);
     }
-    if (got != extent.length ||
+    if (got != pack_range.length ||
         !record_parse_apart(slice_at(header, sizeof header), slice_at(payload, payload_size),
-                            extent.pack, extent.offset, out) ||
+                            pack_range.pack, pack_range.offset, out) ||
         out->kind == RECORD_RESTAMP || !sha256_equal(&out->sha, sha))
         return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged",
-                         extent.offset, extent.pack);
+                         pack_range.offset, pack_range.pack);
     return true;
 }

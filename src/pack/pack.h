@@ -12,7 +12,7 @@ MUST_USE bool pack_list(const char *folder, GArray **out, struct error *err);
 /* Creates the file durably. */
 MUST_USE bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err);
 /* Places the parcel at *offset, and moves that past it. It does not sync. */
-MUST_USE bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct parcel *parcel,
+MUST_USE bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *record_batch,
                          struct error *err);
 
 /* Keeps the last pack open and owns the bytes of the last record. Zeroed, it is ready. */
@@ -31,5 +31,6 @@ void pack_reader_trim(struct pack_reader *reader);
 void pack_reader_release(struct pack_reader *reader);
 #define AUTO_PACK_READER AUTO(pack_reader_release) struct pack_reader
 /* Fails with ERR_CORRUPT unless an intact record of that chunk is there. */
-MUST_USE bool pack_read(struct pack_reader *reader, const char *folder, struct extent extent,
-                        const struct sha256 *sha, struct record *out, struct error *err);
+MUST_USE bool pack_read(struct pack_reader *reader, const char *folder,
+                        struct pack_range pack_range, const struct sha256 *sha, struct record *out,
+                        struct error *err);

@@ -15,45 +15,49 @@ enum {
     PACKS_ID,
 };
 
-static char *floor_path(const char *folder) {
+static char *watermark_path(const char *folder) {
     return g_build_filename(folder, "floor", NULL);
 }
 
-static bool save(struct floor *floor, uint64_t ts, uint32_t pack, struct error *err) {
+static bool save(struct pack_watermark *pack_watermark, uint64_t ts, uint32_t pack,
+                 struct error *err) {
     AUTO_ARENA arena = {0};
-    g_autofree char *path = floor_path(floor->folder);
-    struct counters counters = {{[TS] = ts, [PACK] = pack, [PACKS_ID] = floor->packs_id}};
+    g_autofree char *path = watermark_path(pack_watermark->folder);
+    struct counters counters = {{[TS] = ts, [PACK] = pack, [PACKS_ID] = pack_watermark->packs_id}};
     if (!file_overwrite(path, counters_encode(&arena, &counters), err))
         return false;
-    floor->ts = ts;
-    floor->pack = pack;
+    pack_watermark->ts = ts;
+    pack_watermark->pack = pack;
     return true;
 }
 
-bool floor_create(struct floor *floor, const char *folder, struct error *err) {
-    *floor = (struct floor){.folder = folder, .packs_id = random_id()};
-    return folder_create(folder, err) && save(floor, 0, 0, err);
+bool pack_watermark_create(struct pack_watermark *pack_watermark, const char *folder,
+                           struct error *err) {
+    *pack_watermark = (struct pack_watermark){.folder = folder, .packs_id = random_id()};
+    return folder_create(folder, err) && save(pack_watermark, 0, 0, err);
 }
 
 /* The loss of these few bytes must not lock the packs away. A folder without packs is more likely
  * a disk that is not mounted. */
-static bool replace_lost(struct floor *floor, const char *folder, struct error *err) {
+static bool replace_lost(struct pack_watermark *pack_watermark, const char *folder,
+                         struct error *err) {
     g_autoptr(GArray) packs = NULL;
     if (!pack_list(folder, &packs, err))
         return false;
     if (packs->len == 0)
         return error_set(err, ERR_CORRUPT, "%s has neither packs nor a floor file", folder);
     log_warning("%s has lost its floor file, and gets a new one", folder);
-    *floor = (struct floor){.folder = folder, .packs_id = random_id()};
+    *pack_watermark = (struct pack_watermark){.folder = folder, .packs_id = random_id()};
     uint32_t last_pack = (uint32_t)g_array_index(packs, uint64_t, packs->len - 1);
-    return save(floor, hlc_of_ms(clock_wall_ms()), last_pack, err);
+    return save(pack_watermark, hlc_of_ms(clock_wall_ms()), last_pack, err);
 }
 
-bool floor_open(struct floor *floor, const char *folder, struct error *err) {
+bool pack_watermark_open(struct pack_watermark *pack_watermark, const char *folder,
+                         struct error *err) {
     AUTO_ARENA arena = {0};
-    g_autofree char *path = floor_path(folder);
+    g_autofree char *path = watermark_path(folder);
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return replace_lost(floor, folder, err);
+        return replace_lost(pack_watermark, folder, err);
     struct slice content;
     struct counters counters;
     if (!file_load(path, &arena, &content, err) || !counters_decode(content, &counters, err))
@@ -61,7 +65,7 @@ bool floor_open(struct floor *floor, const char *folder, struct error *err) {
     /* A process that was killed may have left it unsynced, and this one relies on it. */
     if (!file_overwrite(path, content, err))
         return false;
-    *floor = (struct floor){
+    *pack_watermark = (struct pack_watermark){
         .folder = folder,
         .packs_id = counters.fields[PACKS_ID],
         .ts = counters.fields[TS],
@@ -70,8 +74,9 @@ bool floor_open(struct floor *floor, const char *folder, struct error *err) {
     return true;
 }
 
-bool floor_raise(struct floor *floor, uint64_t ts, uint32_t pack, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&floor->lock);
-    return (ts <= floor->ts && pack <= floor->pack) ||
-           save(floor, MAX(ts, floor->ts), MAX(pack, floor->pack), err);
+bool pack_watermark_raise(struct pack_watermark *pack_watermark, uint64_t ts, uint32_t pack,
+                          struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pack_watermark->lock);
+    return (ts <= pack_watermark->ts && pack <= pack_watermark->pack) ||
+           save(pack_watermark, MAX(ts, pack_watermark->ts), MAX(pack, pack_watermark->pack), err);
 }

@@ -7,7 +7,7 @@
 #include "src/base/error.h"
 #include "src/base/slice.h"
 
-struct floor {
+struct pack_watermark {
     const char *folder;
     uint64_t packs_id; /* Random. An index holds that of the packs that it was built from. */
     GMutex lock;       /* Guards these two. */
@@ -16,7 +16,10 @@ struct floor {
 };
 
 /* Borrows the folder. */
-MUST_USE bool floor_create(struct floor *floor, const char *folder, struct error *err);
-MUST_USE bool floor_open(struct floor *floor, const char *folder, struct error *err);
+MUST_USE bool pack_watermark_create(struct pack_watermark *pack_watermark, const char *folder,
+                                    struct error *err);
+MUST_USE bool pack_watermark_open(struct pack_watermark *pack_watermark, const char *folder,
+                                  struct error *err);
 /* Durably. A lower value leaves its field as it is. */
-MUST_USE bool floor_raise(struct floor *floor, uint64_t ts, uint32_t pack, struct error *err);
+MUST_USE bool pack_watermark_raise(struct pack_watermark *pack_watermark, uint64_t ts,
+                                   uint32_t pack, struct error *err);

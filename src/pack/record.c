@@ -29,8 +29,8 @@ void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZ
     codec_store(out + 16, record->written_at_ts, 8);
     memcpy(out + 24, record->sha.bytes, sizeof record->sha.bytes);
     codec_store(out + 56, record->payload_crc, 4);
-    codec_store(out + HEADER_CRC_AT, header_crc(out, record->extent.pack, record->extent.offset),
-                4);
+    codec_store(out + HEADER_CRC_AT,
+                header_crc(out, record->pack_range.pack, record->pack_range.offset), 4);
 }
 
 bool record_parse_header(struct slice header, uint32_t pack, uint32_t offset, struct record *out) {
@@ -48,7 +48,8 @@ bool record_parse_header(struct slice header, uint32_t pack, uint32_t offset, st
         stored_crc != header_crc(header.ptr, pack, offset))
         return false;
     out->kind = kind;
-    out->extent = (struct extent){pack, offset, (uint32_t)(RECORD_HEADER_SIZE + payload_len)};
+    out->pack_range =
+        (struct pack_range){pack, offset, (uint32_t)(RECORD_HEADER_SIZE + payload_len)};
     return true;
 }
 
@@ -56,7 +57,7 @@ bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack, u
                         struct record *out) {
     if (!record_parse_header(header, pack, offset, out))
         return false;
-    size_t payload_len = out->extent.length - RECORD_HEADER_SIZE;
+    size_t payload_len = out->pack_range.length - RECORD_HEADER_SIZE;
     out->payload = slice_head(rest, payload_len);
     return out->payload.len == payload_len && out->payload_crc == crc_32c(0, out->payload);
 }

@@ -14,13 +14,13 @@ enum {
 };
 
 /* Where a record is, header included. A length of 0 means nowhere. */
-struct extent {
+struct pack_range {
     uint32_t pack;
     uint32_t offset;
     uint32_t length;
 };
 
-static inline bool extent_equal(struct extent a, struct extent b) {
+static inline bool pack_range_equal(struct pack_range a, struct pack_range b) {
     return a.pack == b.pack && a.offset == b.offset && a.length == b.length;
 }
 
@@ -38,7 +38,7 @@ struct record {
     struct sha256 sha;
     uint32_t payload_crc;
     struct slice payload;
-    struct extent extent;
+    struct pack_range pack_range;
 };
 
 /* Sets the payload and its CRC. */

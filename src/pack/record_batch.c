@@ -4,47 +4,48 @@ static size_t round_to_block(size_t len) {
     return (len + SLAB_ALIGNMENT - 1) / SLAB_ALIGNMENT * SLAB_ALIGNMENT;
 }
 
-struct parcel parcel_new(size_t count, size_t payload_bytes) {
+struct record_batch record_batch_new(size_t count, size_t payload_bytes) {
     size_t capacity = round_to_block(count * RECORD_HEADER_SIZE + payload_bytes);
-    return (struct parcel){
+    return (struct record_batch){
         .slab = slab_take(capacity), .capacity = capacity, .records = g_new(struct record, count)};
 }
 
-void parcel_release(struct parcel *parcel) {
-    slab_release(&parcel->slab);
-    g_clear_pointer(&parcel->records, g_free);
+void record_batch_release(struct record_batch *record_batch) {
+    slab_release(&record_batch->slab);
+    g_clear_pointer(&record_batch->records, g_free);
 }
 
-char *parcel_room(const struct parcel *parcel) {
-    return parcel->slab.bytes + parcel->len + RECORD_HEADER_SIZE;
+char *record_batch_room(const struct record_batch *record_batch) {
+    return record_batch->slab.bytes + record_batch->len + RECORD_HEADER_SIZE;
 }
 
-void parcel_add(struct parcel *parcel, const struct record *record) {
-    char *room = parcel_room(parcel);
-    parcel->len += RECORD_HEADER_SIZE + record->payload.len;
-    g_assert(parcel->len <= parcel->capacity);
+void record_batch_add(struct record_batch *record_batch, const struct record *record) {
+    char *room = record_batch_room(record_batch);
+    record_batch->len += RECORD_HEADER_SIZE + record->payload.len;
+    g_assert(record_batch->len <= record_batch->capacity);
     if (record->payload.len && record->payload.ptr != room)
         memcpy(room, record->payload.ptr, record->payload.len);
-    struct record *copy = &parcel->records[parcel->count++];
+    struct record *copy = &record_batch->records[record_batch->count++];
     *copy = *record;
     copy->payload.ptr = room;
 }
 
-struct slice parcel_place(struct parcel *parcel, uint32_t pack, uint32_t *offset, bool is_padded) {
-    size_t len = parcel->len;
+struct slice record_batch_place(struct record_batch *record_batch, uint32_t pack, uint32_t *offset,
+                                bool is_padded) {
+    size_t len = record_batch->len;
     if (is_padded) {
         *offset = (uint32_t)round_to_block(*offset);
         len = round_to_block(len);
-        memset(parcel->slab.bytes + parcel->len, 0, len - parcel->len);
+        memset(record_batch->slab.bytes + record_batch->len, 0, len - record_batch->len);
     }
     uint32_t at = 0;
-    for (struct record *record = parcel->records; record < parcel->records + parcel->count;
-         record++) {
+    for (struct record *record = record_batch->records;
+         record < record_batch->records + record_batch->count; record++) {
         uint32_t length = (uint32_t)(RECORD_HEADER_SIZE + record->payload.len);
-        record->extent = (struct extent){pack, *offset + at, length};
-        record_write_header(record, parcel->slab.bytes + at);
+        record->pack_range = (struct pack_range){pack, *offset + at, length};
+        record_write_header(record, record_batch->slab.bytes + at);
         at += length;
     }
     *offset += (uint32_t)len;
-    return slice_at(parcel->slab.bytes, len);
+    return slice_at(record_batch->slab.bytes, len);
 }

@@ -7,10 +7,10 @@
 
 enum {
     /* Chunks of this many bytes fit in one slab, headers and all, unless most are tiny. */
-    PARCEL_FULL_BYTES = SLAB_BYTES - 16 * KIB,
+    RECORD_BATCH_FULL_BYTES = SLAB_BYTES - 16 * KIB,
 };
 
-struct parcel {
+struct record_batch {
     struct slab slab;
     size_t len;
     size_t capacity;
@@ -20,15 +20,16 @@ struct parcel {
 };
 
 /* For at most that many records, and that many bytes in their payloads. */
-struct parcel parcel_new(size_t count, size_t payload_bytes);
-void parcel_release(struct parcel *parcel);
-#define AUTO_PARCEL AUTO(parcel_release) struct parcel
+struct record_batch record_batch_new(size_t count, size_t payload_bytes);
+void record_batch_release(struct record_batch *record_batch);
+#define AUTO_RECORD_BATCH AUTO(record_batch_release) struct record_batch
 
 /* Where the next record's payload goes. */
-char *parcel_room(const struct parcel *parcel);
+char *record_batch_room(const struct record_batch *record_batch);
 /* Copies the record, and its payload unless that lies in the room. */
-void parcel_add(struct parcel *parcel, const struct record *record);
+void record_batch_add(struct record_batch *record_batch, const struct record *record);
 
 /* Gives the records their extents and their headers from *offset on, and moves that past them.
  * Returns the bytes to write at the first. With `is_padded`, those are whole blocks. */
-struct slice parcel_place(struct parcel *parcel, uint32_t pack, uint32_t *offset, bool is_padded);
+struct slice record_batch_place(struct record_batch *record_batch, uint32_t pack, uint32_t *offset,
+                                bool is_padded);

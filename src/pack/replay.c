@@ -18,7 +18,7 @@ enum {
 struct replay {
     const char *folder;
     struct index *index;
-    uint64_t floor_ts;
+    uint64_t watermark_ts;
     uint32_t open_pack;
     bool is_rebuild;
     char window[WINDOW];
@@ -28,22 +28,23 @@ struct replay {
  * crash leaves such records too, but those were never acknowledged. */
 static bool keep_damaged(const struct replay *replay, struct index_edit *edit,
                          const struct record *record, struct error *err) {
-    struct blob *row = index_edit_row(edit, &record->sha, err);
-    if (row && !row->extent.length)
-        *row = (struct blob){record->sha, record->extent,
-                             MAX(record->written_at_ts, replay->floor_ts), .is_damaged = true};
+    struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
+    if (row && !row->pack_range.length)
+        *row = (struct indexed_chunk){record->sha, record->pack_range,
+                                      MAX(record->written_at_ts, replay->watermark_ts),
+                                      .is_damaged = true};
     return row != NULL;
 }
 
 /* Holes, dead fragments and torn writes lie between records, so it searches for each. *len is
  * how far the next may be. */
 static bool replay_record(const struct replay *replay, struct index_edit *edit, struct slice rest,
-                          struct extent place, size_t *len, struct error *err) {
+                          struct pack_range place, size_t *len, struct error *err) {
     struct record record;
     if (record_parse(rest, place.pack, place.offset, &record) &&
         (record.kind == RECORD_RESTAMP || record_is_genuine(&record))) {
-        *len = record.extent.length;
-        record.written_at_ts = MAX(record.written_at_ts, replay->floor_ts);
+        *len = record.pack_range.length;
+        record.written_at_ts = MAX(record.written_at_ts, replay->watermark_ts);
         return index_edit_record(edit, &record, err);
     }
     const char *next = memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
@@ -59,7 +60,7 @@ static bool replay_window(struct replay *replay, struct slice window, uint32_t p
     size_t stride = MIN(window.len, STRIDE);
     size_t at = 0;
     while (at < stride) {
-        struct extent place = {pack, .offset = *offset + (uint32_t)at};
+        struct pack_range place = {pack, .offset = *offset + (uint32_t)at};
         size_t len = stride - at;
         if (!replay_record(replay, edit, slice_skip(window, at), place, &len, err)) {
             index_edit_abort(edit);
@@ -104,15 +105,16 @@ static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err)
     }
 }
 
-bool replay_packs(const struct floor *floor, struct index *index, struct error *err) {
+bool replay_packs(const struct pack_watermark *pack_watermark, struct index *index,
+                  struct error *err) {
     g_autoptr(GArray) packs = NULL;
-    if (!pack_list(floor->folder, &packs, err))
+    if (!pack_list(pack_watermark->folder, &packs, err))
         return false;
-    folder_sync(floor->folder);
+    folder_sync(pack_watermark->folder);
     g_autofree struct replay *replay = g_new(struct replay, 1);
-    replay->folder = floor->folder;
+    replay->folder = pack_watermark->folder;
     replay->index = index;
-    replay->floor_ts = floor->ts;
+    replay->watermark_ts = pack_watermark->ts;
     replay->open_pack = index_totals(index).checkpoint_pack;
 
     /* A rebuild that is cut short must go on as one. */
@@ -120,11 +122,11 @@ bool replay_packs(const struct floor *floor, struct index *index, struct error *
     if (replay->open_pack == 0 && packs->len && !file_replace(flag, SLICE(""), err))
         return false;
     replay->is_rebuild = g_file_test(flag, G_FILE_TEST_EXISTS);
-    uint32_t last_pack = MAX(replay->open_pack, floor->pack);
+    uint32_t last_pack = MAX(replay->open_pack, pack_watermark->pack);
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = (uint32_t)g_array_index(packs, uint64_t, i);
         if (replay->is_rebuild)
-            meter_show("Rebuilding the index", i, packs->len);
+            progress_bar_show("Rebuilding the index", i, packs->len);
         if (!replay_pack(replay, pack, err))
             return false;
         index_mark_dirty(index, pack);

@@ -7,4 +7,5 @@
 #include "src/pack/pack_watermark.h"
 
 /* Leaves the checkpoint at the start of a pack that has never existed, and every pack dirty. */
-MUST_USE bool replay_packs(const struct floor *floor, struct index *index, struct error *err);
+MUST_USE bool replay_packs(const struct pack_watermark *pack_watermark, struct index *index,
+                           struct error *err);

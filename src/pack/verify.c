@@ -19,36 +19,36 @@ enum {
 struct step {
     size_t count;
     struct sha256 shas[STEP_CHUNKS];
-    struct extent extents[STEP_CHUNKS];
+    struct pack_range pack_ranges[STEP_CHUNKS];
 };
 
-struct store *blobs_index_store(struct blobs *blobs) {
-    return index_store(blobs->index);
+struct store *chunk_store_index_store(struct chunk_store *chunk_store) {
+    return index_store(chunk_store->index);
 }
 
-struct verification verify_begin(struct blobs *blobs) {
-    return (struct verification){.last_pack = index_totals(blobs->index).checkpoint_pack};
+struct verification verify_begin(struct chunk_store *chunk_store) {
+    return (struct verification){.last_pack = index_totals(chunk_store->index).checkpoint_pack};
 }
 
-static bool list_step(struct blobs *blobs, const struct verification *verification,
+static bool list_step(struct chunk_store *chunk_store, const struct verification *verification,
                       struct step *out, struct error *err) {
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open_through(&walk, blobs->index, verification->pack, verification->offset,
-                             verification->last_pack);
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open_through(&walk, chunk_store->index, verification->pack,
+                                 verification->offset, verification->last_pack);
     for (size_t bytes = 0; bytes < STEP_BYTES && out->count < STEP_CHUNKS; out->count++) {
-        struct extent *extent = &out->extents[out->count];
-        if (!extent_walk_next(&walk, extent, &out->shas[out->count]) ||
-            extent->pack != out->extents[0].pack)
+        struct pack_range *pack_range = &out->pack_ranges[out->count];
+        if (!pack_range_walk_next(&walk, pack_range, &out->shas[out->count]) ||
+            pack_range->pack != out->pack_ranges[0].pack)
             break;
-        bytes += extent->length;
+        bytes += pack_range->length;
     }
-    return extent_walk_status(&walk, err);
+    return pack_range_walk_status(&walk, err);
 }
 
-static void drop_from_cache(const struct blobs *blobs, const struct step *step) {
-    struct extent first = step->extents[0];
-    struct extent last = step->extents[step->count - 1];
-    g_autofree char *path = pack_path(blobs->folder, first.pack);
+static void drop_from_cache(const struct chunk_store *chunk_store, const struct step *step) {
+    struct pack_range first = step->pack_ranges[0];
+    struct pack_range last = step->pack_ranges[step->count - 1];
+    g_autofree char *path = pack_path(chunk_store->folder, first.pack);
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0)
         posix_fadvise(fd, first.offset, last.offset + last.length - first.offset,
@@ -57,128 +57,135 @@ static void drop_from_cache(const struct blobs *blobs, const struct step *step) 
 
 /* The cleaner may have moved it since it was listed, so *extent is set anew. It is nowhere if the
  * chunk has been unlinked. *out is absent for damage. */
-static bool load_chunk(struct blobs *blobs, struct pack_reader *reader, const struct sha256 *sha,
-                       struct arena *arena, struct extent *extent, struct slice *out,
-                       struct error *err) {
-    struct record record = {.extent = *extent};
-    bool is_found = blobs_find_record(blobs, reader, sha, &record, err);
-    *extent = record.extent;
+static bool load_chunk(struct chunk_store *chunk_store, struct pack_reader *reader,
+                       const struct sha256 *sha, struct arena *arena, struct pack_range *pack_range,
+                       struct slice *out, struct error *err) {
+    struct record record = {.pack_range = *pack_range};
+    bool is_found = chunk_store_find_record(chunk_store, reader, sha, &record, err);
+    *pack_range = record.pack_range;
     /* An unreadable row gives the same error, and is no fault of the chunk. */
     if (!is_found)
-        return err->code == ERR_CORRUPT && index_get(blobs->index, sha, &(struct blob){0}, err);
-    if (!extent->length)
+        return err->code == ERR_CORRUPT &&
+               index_get(chunk_store->index, sha, &(struct indexed_chunk){0}, err);
+    if (!pack_range->length)
         return true;
     record.payload = arena_copy(arena, record.payload);
     *out = record_chunk(&record, arena_alloc(arena, record.chunk_size));
     return true;
 }
 
-static bool check_step(struct blobs *blobs, struct step *step, struct verification *verification,
-                       struct error *err) {
+static bool check_step(struct chunk_store *chunk_store, struct step *step,
+                       struct verification *verification, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_PACK_READER reader = {0};
     struct chunk chunks[STEP_CHUNKS] = {0};
     for (size_t i = 0; i < step->count; i++)
-        if (!load_chunk(blobs, &reader, &step->shas[i], &arena, &step->extents[i], &chunks[i].bytes,
-                        err))
+        if (!load_chunk(chunk_store, &reader, &step->shas[i], &arena, &step->pack_ranges[i],
+                        &chunks[i].bytes, err))
             return false;
     chunks_name(chunks, step->count);
     for (size_t i = 0; i < step->count; i++) {
         const struct sha256 *sha = &step->shas[i];
-        if (!step->extents[i].length)
+        if (!step->pack_ranges[i].length)
             continue;
         verification->chunks++;
-        verification->bytes += step->extents[i].length;
+        verification->bytes += step->pack_ranges[i].length;
         if (!chunks[i].bytes.ptr || !sha256_equal(&chunks[i].sha, sha)) {
             verification->damaged_chunks++;
-            blobs_note_damage(blobs, sha, step->extents[i]);
-        } else if (!blobs_holds(blobs, sha) &&
-                   !losses_unmark(blobs->index, sha, step->extents[i], err)) {
+            chunk_store_note_damage(chunk_store, sha, step->pack_ranges[i]);
+        } else if (!chunk_store_holds(chunk_store, sha) &&
+                   !lost_records_unmark(chunk_store->index, sha, step->pack_ranges[i], err)) {
             return false;
         }
     }
     return true;
 }
 
-bool verify_step(struct blobs *blobs, struct verification *verification, struct error *err) {
+bool verify_step(struct chunk_store *chunk_store, struct verification *verification,
+                 struct error *err) {
     struct step listed = {0};
-    if (!list_step(blobs, verification, &listed, err))
+    if (!list_step(chunk_store, verification, &listed, err))
         return false;
     verification->is_done = listed.count == 0;
     if (verification->is_done)
         return true;
     struct step read = listed;
-    drop_from_cache(blobs, &listed);
-    if (!check_step(blobs, &read, verification, err))
+    drop_from_cache(chunk_store, &listed);
+    if (!check_step(chunk_store, &read, verification, err))
         return false;
     /* Or a pass would push out all that clients read. */
-    drop_from_cache(blobs, &listed);
-    verification->pack = listed.extents[listed.count - 1].pack;
-    verification->offset = listed.extents[listed.count - 1].offset + 1;
+    drop_from_cache(chunk_store, &listed);
+    verification->pack = listed.pack_ranges[listed.count - 1].pack;
+    verification->offset = listed.pack_ranges[listed.count - 1].offset + 1;
     return true;
 }
 
-bool verify_all(struct blobs *blobs, struct verification *out, struct error *err) {
-    for (*out = verify_begin(blobs); !out->is_done;) {
-        meter_show("Reading chunks", out->bytes, index_totals(blobs->index).stored_bytes);
-        if (!verify_step(blobs, out, err))
+bool verify_all(struct chunk_store *chunk_store, struct verification *out, struct error *err) {
+    for (*out = verify_begin(chunk_store); !out->is_done;) {
+        progress_bar_show("Reading chunks", out->bytes,
+                          index_totals(chunk_store->index).stored_bytes);
+        if (!verify_step(chunk_store, out, err))
             return false;
     }
     return true;
 }
 
 /* Without its row by place, the cleaner would take a chunk's bytes for dead. */
-static bool require_extent(struct index *index, const struct blob *blob, struct error *err) {
+static bool require_pack_range(struct index *index, const struct indexed_chunk *indexed_chunk,
+                               struct error *err) {
     AUTO_ARENA arena = {0};
-    struct slice key = extent_key(&arena, blob->extent.pack, blob->extent.offset);
+    struct slice key =
+        pack_range_key(&arena, indexed_chunk->pack_range.pack, indexed_chunk->pack_range.offset);
     struct slice value;
     if (!snapshot_get(store_latest(index_store(index)), key, &arena, &value, err))
         return false;
-    return slice_equal(value, extent_encode(&arena, blob)) ||
+    return slice_equal(value, pack_range_encode(&arena, indexed_chunk)) ||
            error_set(err, ERR_CORRUPT, "chunk %s is not listed in its pack",
-                     sha256_hex(&blob->sha).text);
+                     sha256_hex(&indexed_chunk->sha).text);
 }
 
-static bool sum_blobs(struct index *index, struct index_totals *sum, struct error *err) {
-    g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct blob));
+static bool sum_chunks(struct index *index, struct index_totals *sum, struct error *err) {
+    g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
     struct sha256 last;
     do {
-        meter_show("Checking the index", sum->chunks, index_totals(index).chunks);
+        progress_bar_show("Checking the index", sum->chunks, index_totals(index).chunks);
         g_array_set_size(page, 0);
         if (!index_list(index, sum->chunks ? &last : NULL, INDEX_PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++) {
-            const struct blob *blob = &g_array_index(page, struct blob, i);
-            if (!require_extent(index, blob, err))
+            const struct indexed_chunk *indexed_chunk =
+                &g_array_index(page, struct indexed_chunk, i);
+            if (!require_pack_range(index, indexed_chunk, err))
                 return false;
-            last = blob->sha;
+            last = indexed_chunk->sha;
             sum->chunks++;
-            sum->stored_bytes += blob->extent.length;
+            sum->stored_bytes += indexed_chunk->pack_range.length;
         }
     } while (page->len == INDEX_PAGE);
     return true;
 }
 
 static bool count_extents(struct index *index, uint64_t *count, struct error *err) {
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open_through(&walk, index, 0, 0, UINT32_MAX);
-    struct extent extent;
-    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);)
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open_through(&walk, index, 0, 0, UINT32_MAX);
+    struct pack_range pack_range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);)
         (*count)++;
-    return extent_walk_status(&walk, err);
+    return pack_range_walk_status(&walk, err);
 }
 
-bool verify_index(struct blobs *blobs, struct error *err) {
-    struct index_totals totals = index_totals(blobs->index);
+bool verify_index(struct chunk_store *chunk_store, struct error *err) {
+    struct index_totals totals = index_totals(chunk_store->index);
     struct index_totals sum = {0};
-    uint64_t extents = 0;
-    if (!sum_blobs(blobs->index, &sum, err) || !count_extents(blobs->index, &extents, err))
+    uint64_t pack_ranges = 0;
+    if (!sum_chunks(chunk_store->index, &sum, err) ||
+        !count_extents(chunk_store->index, &pack_ranges, err))
         return false;
-    if (sum.chunks == extents && sum.chunks == totals.chunks &&
+    if (sum.chunks == pack_ranges && sum.chunks == totals.chunks &&
         sum.stored_bytes == totals.stored_bytes)
         return true;
     return error_set(err, ERR_CORRUPT,
                      "it lists %" PRIu64 " chunks by name, %" PRIu64 " by place and %" PRIu64
                      " in its totals, or their sizes differ",
-                     sum.chunks, extents, totals.chunks);
+                     sum.chunks, pack_ranges, totals.chunks);
 }

@@ -15,14 +15,15 @@ struct verification {
     uint64_t damaged_chunks;
 };
 
-struct verification verify_begin(struct blobs *blobs);
+struct verification verify_begin(struct chunk_store *chunk_store);
 /* Checks the next few MiB, from the disk and not from the page cache. Damage is no failure. */
-MUST_USE bool verify_step(struct blobs *blobs, struct verification *verification,
+MUST_USE bool verify_step(struct chunk_store *chunk_store, struct verification *verification,
                           struct error *err);
 /* Every step, with a meter. */
-MUST_USE bool verify_all(struct blobs *blobs, struct verification *out, struct error *err);
+MUST_USE bool verify_all(struct chunk_store *chunk_store, struct verification *out,
+                         struct error *err);
 /* Fails with ERR_CORRUPT unless the index's rows by SHA-256, those by place, and its totals agree.
  * Nothing may write meanwhile. */
-MUST_USE bool verify_index(struct blobs *blobs, struct error *err);
+MUST_USE bool verify_index(struct chunk_store *chunk_store, struct error *err);
 /* For store_verify. */
-struct store *blobs_index_store(struct blobs *blobs);
+struct store *chunk_store_index_store(struct chunk_store *chunk_store);

@@ -13,23 +13,23 @@ enum {
     ACCEPT_RETRY_MS = 50,
 };
 
-static struct arrival take_out(struct lobby *lobby, size_t position) {
-    struct arrival *place = &lobby->silent[position];
+static struct arrival take_out(struct acceptor *acceptor, size_t position) {
+    struct arrival *place = &acceptor->silent[position];
     struct arrival taken = *place;
-    memmove(place, place + 1, (--lobby->count - position) * sizeof *place);
+    memmove(place, place + 1, (--acceptor->count - position) * sizeof *place);
     return taken;
 }
 
-static void close_oldest(struct lobby *lobby) {
-    close(take_out(lobby, 0).fd);
+static void close_oldest(struct acceptor *acceptor) {
+    close(take_out(acceptor, 0).fd);
 }
 
-static void accept_one(struct lobby *lobby) {
+static void accept_one(struct acceptor *acceptor) {
     struct sockaddr_storage from;
     socklen_t len = sizeof from;
     struct arrival arrival = {.accepted_ms = clock_monotonic_ms()};
     arrival.fd =
-        accept4(lobby->listen_fd, (struct sockaddr *)&from, &len, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        accept4(acceptor->listen_fd, (struct sockaddr *)&from, &len, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (arrival.fd < 0) {
         if (errno == EMFILE || errno == ENFILE)
             clock_sleep(ACCEPT_RETRY_MS);
@@ -37,32 +37,33 @@ static void accept_one(struct lobby *lobby) {
     }
     getnameinfo((struct sockaddr *)&from, len, arrival.host, sizeof arrival.host, NULL, 0,
                 NI_NUMERICHOST);
-    if (lobby->count == LOBBY_CONNECTIONS_MAX)
-        close_oldest(lobby);
-    lobby->silent[lobby->count++] = arrival;
+    if (acceptor->count == ACCEPTOR_CONNECTIONS_MAX)
+        close_oldest(acceptor);
+    acceptor->silent[acceptor->count++] = arrival;
 }
 
-bool lobby_next(struct lobby *lobby, struct arrival *out) {
-    struct pollfd watched[LOBBY_CONNECTIONS_MAX + 1];
-    size_t count = lobby->count;
+bool acceptor_next(struct acceptor *acceptor, struct arrival *out) {
+    struct pollfd watched[ACCEPTOR_CONNECTIONS_MAX + 1];
+    size_t count = acceptor->count;
     for (size_t i = 0; i <= count; i++)
-        watched[i] =
-            (struct pollfd){i < count ? lobby->silent[i].fd : lobby->listen_fd, .events = POLLIN};
+        watched[i] = (struct pollfd){i < count ? acceptor->silent[i].fd : acceptor->listen_fd,
+                                     .events = POLLIN};
     poll(watched, count + 1, count ? POLL_MS : -1);
     for (size_t i = 0; i < count; i++) {
         if (watched[i].revents) {
-            *out = take_out(lobby, i);
+            *out = take_out(acceptor, i);
             return true;
         }
     }
-    while (lobby->count && clock_monotonic_ms() - lobby->silent[0].accepted_ms > LOBBY_PATIENCE_MS)
-        close_oldest(lobby);
+    while (acceptor->count &&
+           clock_monotonic_ms() - acceptor->silent[0].accepted_ms > ACCEPTOR_PATIENCE_MS)
+        close_oldest(acceptor);
     if (watched[count].revents)
-        accept_one(lobby);
+        accept_one(acceptor);
     return false;
 }
 
-void lobby_release(struct lobby *lobby) {
-    while (lobby->count)
-        close_oldest(lobby);
+void acceptor_release(struct acceptor *acceptor) {
+    while (acceptor->count)
+        close_oldest(acceptor);
 }

@@ -9,8 +9,8 @@
 #include <stdint.h>
 
 enum {
-    LOBBY_CONNECTIONS_MAX = 256,
-    LOBBY_PATIENCE_MS = 5000,
+    ACCEPTOR_CONNECTIONS_MAX = 256,
+    ACCEPTOR_PATIENCE_MS = 5000,
 };
 
 struct arrival {
@@ -20,13 +20,13 @@ struct arrival {
 };
 
 /* The caller sets the listening socket, and zeroes the rest. */
-struct lobby {
+struct acceptor {
     int listen_fd;
     size_t count;
-    struct arrival silent[LOBBY_CONNECTIONS_MAX]; /* The oldest first. */
+    struct arrival silent[ACCEPTOR_CONNECTIONS_MAX]; /* The oldest first. */
 };
 
 /* Waits until something happens. If a connection has spoken, it is true and hands that over. */
-bool lobby_next(struct lobby *lobby, struct arrival *out);
+bool acceptor_next(struct acceptor *acceptor, struct arrival *out);
 /* Closes all but the listening socket. */
-void lobby_release(struct lobby *lobby);
+void acceptor_release(struct acceptor *acceptor);

@@ -5,22 +5,23 @@ static const enum error_code sent_codes[] = {
     ERR_INTERNAL, ERR_NO_QUORUM, ERR_DISK_FULL, ERR_CORRUPT, ERR_MEMBERSHIP, ERR_UNAVAILABLE,
 };
 
-bool answer_send_failure(struct channel *channel, const struct error *failure, struct error *err) {
+bool answer_send_failure(struct connection *connection, const struct error *failure,
+                         struct error *err) {
     size_t position = G_N_ELEMENTS(sent_codes) - 1;
     while (position && sent_codes[position] != failure->code)
         position--;
     g_autoptr(GString) body = g_string_new(NULL);
     codec_put_varint(body, position);
     g_string_append(body, failure->cause);
-    return channel_send(channel, FRAME_FAILED, slice_of_string(body), err);
+    return connection_send(connection, FRAME_FAILED, slice_of_string(body), err);
 }
 
-bool answer_receive(struct channel *channel, enum frame_kind *kind, struct cursor *body,
+bool answer_receive(struct connection *connection, enum frame_kind *kind, struct cursor *body,
                     struct error *err) {
     enum frame_kind received;
     *kind = FRAME_HELLO;
     *body = (struct cursor){0};
-    if (!channel_receive(channel, &received, &body->rest, err))
+    if (!connection_receive(connection, &received, &body->rest, err))
         return false;
     if (received < FRAME_PIECE || received > FRAME_FAILED)
         return error_set(err, ERR_NO_QUORUM, "its answer is malformed");

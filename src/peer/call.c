@@ -7,10 +7,10 @@ static bool fail(struct call *call, struct error *err) {
     return error_wrap(err, "node " ID_FORMAT, call->id);
 }
 
-static enum channel_use use_of(enum frame_kind kind) {
+static enum connection_use use_of(enum frame_kind kind) {
     if (kind == CALL_STATE)
-        return CHANNEL_LONG;
-    return kind == CALL_FETCH ? CHANNEL_FETCH : CHANNEL_CALL;
+        return CONNECTION_LONG;
+    return kind == CALL_FETCH ? CONNECTION_FETCH : CONNECTION_CALL;
 }
 
 bool call_begin(struct call *call, struct peers *peers, uint64_t id, enum frame_kind kind,
@@ -24,25 +24,25 @@ bool call_begin_pieces(struct call *call, struct peers *peers, uint64_t id, enum
     *call = (struct call){.id = id, .peer = peers_find(peers, id)};
     if (!call->peer)
         return error_set(err, ERR_NO_QUORUM, "node " ID_FORMAT " cannot be reached", id);
-    if (!peer_take_channel(call->peer, use_of(kind), &call->channel, err))
+    if (!peer_take_connection(call->peer, use_of(kind), &call->connection, err))
         return fail(call, err);
-    channel_set_patience(call->channel, CALL_PATIENCE_MS);
-    return channel_send_pieces(call->channel, kind, pieces, count, err) || fail(call, err);
+    connection_set_patience(call->connection, CALL_PATIENCE_MS);
+    return connection_send_pieces(call->connection, kind, pieces, count, err) || fail(call, err);
 }
 
 bool call_await(struct call *call, uint64_t patience_ms) {
-    return channel_await_input(call->channel, patience_ms);
+    return connection_await_input(call->connection, patience_ms);
 }
 
 bool call_next(struct call *call, struct cursor *body, struct error *err) {
-    g_assert(call->channel && !call->is_answered);
+    g_assert(call->connection && !call->is_answered);
     enum frame_kind kind;
-    bool received = answer_receive(call->channel, &kind, body, err);
+    bool received = answer_receive(call->connection, &kind, body, err);
     call->is_answered = kind == FRAME_DONE || kind == FRAME_FAILED;
     return received || fail(call, err);
 }
 
 void call_end(struct call *call) {
-    if (call->channel)
-        peer_give_back(call->peer, g_steal_pointer(&call->channel), call->is_answered);
+    if (call->connection)
+        peer_give_back(call->peer, g_steal_pointer(&call->connection), call->is_answered);
 }

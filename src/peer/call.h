@@ -15,7 +15,7 @@ enum {
 struct call {
     uint64_t id;
     struct peer *peer;
-    struct channel *channel; /* NULL unless it is under way. */
+    struct connection *connection; /* NULL unless it is under way. */
     bool is_answered;
 };
 

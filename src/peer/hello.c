@@ -24,10 +24,10 @@ bool hello_judge(const struct hello *own, const struct hello *other, struct erro
                      other->cluster_id, own->cluster_id);
 }
 
-bool hello_receive(struct channel *channel, struct hello *other, struct error *err) {
+bool hello_receive(struct connection *connection, struct hello *other, struct error *err) {
     enum frame_kind kind;
     struct cursor cursor = {0};
-    if (!channel_receive(channel, &kind, &cursor.rest, err))
+    if (!connection_receive(connection, &kind, &cursor.rest, err))
         return false;
     other->format = cursor_varint(&cursor);
     other->cluster_id = cursor_fixed(&cursor, 8);
@@ -41,7 +41,7 @@ bool hello_receive(struct channel *channel, struct hello *other, struct error *e
     return true;
 }
 
-bool hello_exchange(struct channel *channel, const struct hello *own, struct hello *other,
+bool hello_exchange(struct connection *connection, const struct hello *own, struct hello *other,
                     struct error *err) {
     g_autoptr(GString) out = g_string_new(NULL);
     codec_put_varint(out, own->format);
@@ -50,6 +50,6 @@ bool hello_exchange(struct channel *channel, const struct hello *own, struct hel
     codec_put_fixed(out, own->node_id, 8);
     codec_put_bytes(out, slice_of(own->address));
     codec_put_varint(out, own->newest_format);
-    return channel_send(channel, FRAME_HELLO, slice_of_string(out), err) &&
-           hello_receive(channel, other, err) && hello_judge(own, other, err);
+    return connection_send(connection, FRAME_HELLO, slice_of_string(out), err) &&
+           hello_receive(connection, other, err) && hello_judge(own, other, err);
 }

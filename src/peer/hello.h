@@ -19,7 +19,7 @@ struct hello {
 /* Pure. Fails with ERR_ACCESS_DENIED, and a cause that says why the two must not talk. */
 MUST_USE bool hello_judge(const struct hello *own, const struct hello *other, struct error *err);
 /* Only listens. */
-MUST_USE bool hello_receive(struct channel *channel, struct hello *other, struct error *err);
+MUST_USE bool hello_receive(struct connection *connection, struct hello *other, struct error *err);
 /* Both sides send theirs, and then judge the other's. */
-MUST_USE bool hello_exchange(struct channel *channel, const struct hello *own, struct hello *other,
-                             struct error *err);
+MUST_USE bool hello_exchange(struct connection *connection, const struct hello *own,
+                             struct hello *other, struct error *err);

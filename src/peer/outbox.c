@@ -15,7 +15,7 @@ struct notice {
 
 struct outbox {
     struct peer *peer;
-    struct channel *channel; /* The sender's. */
+    struct connection *connection; /* The sender's. */
 
     GMutex lock;     /* Guards all below. */
     GThread *sender; /* NULL until the first notice that finds a thread for it. */
@@ -37,23 +37,24 @@ static GQueue take_all(struct outbox *outbox) {
 }
 
 static void hang_up(struct outbox *outbox) {
-    if (outbox->channel)
-        peer_give_back(outbox->peer, g_steal_pointer(&outbox->channel), false);
+    if (outbox->connection)
+        peer_give_back(outbox->peer, g_steal_pointer(&outbox->connection), false);
 }
 
 static bool send_all(struct outbox *outbox, const GQueue *notices, struct error *err) {
-    if (outbox->channel && !channel_is_fresh(outbox->channel, PEER_IDLE_MS))
+    if (outbox->connection && !connection_is_fresh(outbox->connection, PEER_IDLE_MS))
         hang_up(outbox);
-    if (!outbox->channel &&
-        !peer_take_channel(outbox->peer, CHANNEL_NOTICES, &outbox->channel, err))
+    if (!outbox->connection &&
+        !peer_take_connection(outbox->peer, CONNECTION_NOTICES, &outbox->connection, err))
         return false;
-    channel_set_patience(outbox->channel, SEND_PATIENCE_MS);
+    connection_set_patience(outbox->connection, SEND_PATIENCE_MS);
     for (const GList *link = notices->head; link; link = link->next) {
         const struct notice *notice = link->data;
-        if (!channel_put(outbox->channel, notice->kind, slice_at(notice->body, notice->len), err))
+        if (!connection_put(outbox->connection, notice->kind, slice_at(notice->body, notice->len),
+                            err))
             return false;
     }
-    return channel_flush(outbox->channel, err);
+    return connection_flush(outbox->connection, err);
 }
 
 static void *keep_sending(void *data) {

@@ -11,17 +11,17 @@ enum {
     REDIAL_MS = 20,
     DIAL_PATIENCE_MS = 5000,
     STRANGER_MS = 30000,
-    IDLE_CHANNELS_MAX = 64,
+    IDLE_CONNECTIONS_MAX = 64,
     /* S3 has at most 2,048 connections, and each can wait for one fetch from this peer. */
-    FETCH_CHANNELS_MAX = 2304,
-    BUSY_CHANNELS_MAX = 3072,
+    FETCH_CONNECTIONS_MAX = 2304,
+    BUSY_CONNECTIONS_MAX = 3072,
 };
 
 struct peer {
     struct own_node *own;
     uint64_t id;
-    struct channel_set channels;
-    struct channel_set long_channels; /* Only a stop cuts these. */
+    struct connection_set connections;
+    struct connection_set long_connections; /* Only a stop cuts these. */
     atomic_bool is_up;
 
     GMutex lock; /* Guards all below. */
@@ -38,19 +38,21 @@ struct peer {
     size_t busy;
 };
 
-static bool dial(struct peer *peer, uint64_t patience_ms, struct channel **out, struct error *err) {
+static bool dial(struct peer *peer, uint64_t patience_ms, struct connection **out,
+                 struct error *err) {
     char address[ADDRESS_SIZE];
     g_mutex_lock(&peer->lock);
     g_strlcpy(address, peer->address, sizeof address);
     g_mutex_unlock(&peer->lock);
-    g_autoptr(channel_t) channel = NULL;
+    g_autoptr(connection_t) connection = NULL;
     struct hello other;
-    if (!channel_dial(peer->own->tls, &peer->channels, address, patience_ms, &channel, err) ||
-        !hello_exchange(channel, &peer->own->hello, &other, err))
+    if (!connection_dial(peer->own->tls, &peer->connections, address, patience_ms, &connection,
+                         err) ||
+        !hello_exchange(connection, &peer->own->hello, &other, err))
         return false;
     if (other.node_id != peer->id)
         return error_set(err, ERR_NO_QUORUM, "node " ID_FORMAT " answers there", other.node_id);
-    *out = g_steal_pointer(&channel);
+    *out = g_steal_pointer(&connection);
     return true;
 }
 
@@ -61,15 +63,15 @@ void peer_write_ping_answer(const struct own_node *own, bool lists_caller, GStri
         codec_put_varint(out, own->gauges[gauge]);
 }
 
-static bool ping(struct peer *peer, struct channel *channel, struct peer_status *out,
+static bool ping(struct peer *peer, struct connection *connection, struct peer_status *out,
                  struct error *err) {
     /* Read first: the answer may be older than a later admission. */
     uint64_t member_stamp = peer->own->member_stamp;
     uint64_t sent_ms = clock_wall_ms();
     enum frame_kind kind;
     struct cursor body;
-    if (!channel_send(channel, CALL_PING, NO_SLICE, err) ||
-        !answer_receive(channel, &kind, &body, err))
+    if (!connection_send(connection, CALL_PING, NO_SLICE, err) ||
+        !answer_receive(connection, &kind, &body, err))
         return false;
     out->clock_offset_ms = (int64_t)(cursor_varint(&body) - (sent_ms + clock_wall_ms()) / 2);
     bool lists_this_node = cursor_varint(&body);
@@ -122,8 +124,8 @@ static void note_ping(struct peer *peer, struct peer_status status, const struct
         peer->last_failure = *failure;
     peer->status = status;
     peer->is_up = status.is_up;
-    while (peer->idle.length && !channel_is_fresh(g_queue_peek_tail(&peer->idle), PEER_IDLE_MS))
-        channel_close(g_queue_pop_tail(&peer->idle));
+    while (peer->idle.length && !connection_is_fresh(g_queue_peek_tail(&peer->idle), PEER_IDLE_MS))
+        connection_close(g_queue_pop_tail(&peer->idle));
 }
 
 static bool is_wanted(const struct peer *peer) {
@@ -142,16 +144,16 @@ static bool wait_for_turn(struct peer *peer) {
 
 static void *keep_pinging(void *data) {
     struct peer *peer = data;
-    g_autoptr(channel_t) channel = NULL;
+    g_autoptr(connection_t) connection = NULL;
     while (wait_for_turn(peer)) {
         struct peer_status status = peer_status(peer);
         struct error err;
-        bool answered = (channel || dial(peer, PING_PATIENCE_MS, &channel, &err)) &&
-                        ping(peer, channel, &status, &err);
+        bool answered = (connection || dial(peer, PING_PATIENCE_MS, &connection, &err)) &&
+                        ping(peer, connection, &status, &err);
         note_ping(peer, status, answered ? NULL : &err);
         if (!answered) {
-            g_clear_pointer(&channel, channel_close);
-            channel_set_cut(&peer->channels, false);
+            g_clear_pointer(&connection, connection_close);
+            connection_set_cut(&peer->connections, false);
             /* Two nodes whose pings fail after the hello would wake each other without end. */
             clock_sleep(REDIAL_MS);
         }
@@ -180,14 +182,14 @@ void peer_stop(struct peer *peer) {
     peer->stopping = true;
     g_cond_signal(&peer->changed);
     g_mutex_unlock(&peer->lock);
-    channel_set_cut(&peer->channels, true);
-    channel_set_cut(&peer->long_channels, true);
+    connection_set_cut(&peer->connections, true);
+    connection_set_cut(&peer->long_connections, true);
 }
 
 void peer_free(struct peer *peer) {
     peer_stop(peer);
     g_clear_pointer(&peer->pinger, g_thread_join);
-    g_queue_clear_full(&peer->idle, (GDestroyNotify)channel_close);
+    g_queue_clear_full(&peer->idle, (GDestroyNotify)connection_close);
     g_free(peer);
 }
 
@@ -226,26 +228,27 @@ bool peer_is_up(const struct peer *peer) {
 }
 
 /* Leaves *out NULL if none is idle. */
-static bool reserve_channel(struct peer *peer, enum channel_use use, struct channel **out,
-                            struct error *err) {
+static bool reserve_connection(struct peer *peer, enum connection_use use, struct connection **out,
+                               struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
     if (!peer->is_up)
         return error_set(err, ERR_NO_QUORUM, "it is down");
-    if (use != CHANNEL_NOTICES &&
-        peer->busy >= (use == CHANNEL_FETCH ? FETCH_CHANNELS_MAX : BUSY_CHANNELS_MAX))
+    if (use != CONNECTION_NOTICES &&
+        peer->busy >= (use == CONNECTION_FETCH ? FETCH_CONNECTIONS_MAX : BUSY_CONNECTIONS_MAX))
         return error_set(err, ERR_SLOW_DOWN, "%zu calls to it are running", peer->busy);
     peer->busy++;
-    while ((*out = g_queue_pop_head(&peer->idle)) && !channel_is_fresh(*out, PEER_IDLE_MS))
-        channel_close(*out);
+    while ((*out = g_queue_pop_head(&peer->idle)) && !connection_is_fresh(*out, PEER_IDLE_MS))
+        connection_close(*out);
     return true;
 }
 
-bool peer_take_channel(struct peer *peer, enum channel_use use, struct channel **out,
-                       struct error *err) {
-    if (!reserve_channel(peer, use, out, err))
+bool peer_take_connection(struct peer *peer, enum connection_use use, struct connection **out,
+                          struct error *err) {
+    if (!reserve_connection(peer, use, out, err))
         return false;
     if (*out || dial(peer, DIAL_PATIENCE_MS, out, err)) {
-        channel_move(*out, use == CHANNEL_LONG ? &peer->long_channels : &peer->channels);
+        connection_move(*out,
+                        use == CONNECTION_LONG ? &peer->long_connections : &peer->connections);
         return true;
     }
     peer_give_back(peer, NULL, false);
@@ -254,13 +257,13 @@ bool peer_take_channel(struct peer *peer, enum channel_use use, struct channel *
     return false;
 }
 
-void peer_give_back(struct peer *peer, struct channel *channel, bool is_reusable) {
-    if (channel)
-        channel_move(channel, &peer->channels);
+void peer_give_back(struct peer *peer, struct connection *connection, bool is_reusable) {
+    if (connection)
+        connection_move(connection, &peer->connections);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
     peer->busy--;
-    if (is_reusable && peer->idle.length < IDLE_CHANNELS_MAX)
-        g_queue_push_head(&peer->idle, channel);
+    if (is_reusable && peer->idle.length < IDLE_CONNECTIONS_MAX)
+        g_queue_push_head(&peer->idle, connection);
     else
-        channel_close(channel);
+        connection_close(connection);
 }

@@ -48,15 +48,15 @@ bool peer_is_up(const struct peer *peer);
 /* The body of an answer to CALL_PING. */
 void peer_write_ping_answer(const struct own_node *own, bool lists_caller, GString *out);
 
-enum channel_use {
-    CHANNEL_NOTICES, /* It is never refused for the number of others. */
-    CHANNEL_CALL,
-    CHANNEL_FETCH, /* A slow client can hold one for long, so these leave room for calls. */
-    CHANNEL_LONG,  /* Its work is too much to lose to one late ping. */
+enum connection_use {
+    CONNECTION_NOTICES, /* It is never refused for the number of others. */
+    CONNECTION_CALL,
+    CONNECTION_FETCH, /* A slow client can hold one for long, so these leave room for calls. */
+    CONNECTION_LONG,  /* Its work is too much to lose to one late ping. */
 };
 
 /* Fails at once unless it is up. Every channel that is taken must be given back. */
-MUST_USE bool peer_take_channel(struct peer *peer, enum channel_use use, struct channel **out,
-                                struct error *err);
+MUST_USE bool peer_take_connection(struct peer *peer, enum connection_use use,
+                                   struct connection **out, struct error *err);
 /* `is_reusable` says that no answer is outstanding and nothing has failed. */
-void peer_give_back(struct peer *peer, struct channel *channel, bool is_reusable);
+void peer_give_back(struct peer *peer, struct connection *connection, bool is_reusable);

@@ -22,7 +22,7 @@ struct peers {
     struct own_node own;
     struct peer_routes routes;
     struct peer_server *server;
-    struct channel_set inquiries;
+    struct connection_set inquiries;
 
     GMutex lock; /* Guards these two. It keeps the members and the roster's stamp in step. */
     GArray *contacts;
@@ -110,7 +110,7 @@ void peers_stop(struct peers *peers) {
     for (size_t i = 0; i < peers->contacts->len; i++)
         peer_stop(contact_at(peers, i)->peer);
     g_mutex_unlock(&peers->lock);
-    channel_set_cut(&peers->inquiries, true);
+    connection_set_cut(&peers->inquiries, true);
     peer_server_stop(g_steal_pointer(&peers->server));
 }
 
@@ -140,32 +140,34 @@ void peers_set_format(struct peers *peers, enum format_level level) {
     peers->own.hello.format = level;
 }
 
-static bool dial_to_inquire(struct peers *peers, const char *address, struct channel **channel,
-                            struct hello *other, struct error *err) {
+static bool dial_to_inquire(struct peers *peers, const char *address,
+                            struct connection **connection, struct hello *other,
+                            struct error *err) {
     struct hello own = peers->own.hello;
     own.cluster_id = 0;
-    return channel_dial(peers->own.tls, &peers->inquiries, address, INQUIRY_PATIENCE_MS, channel,
-                        err) &&
-           hello_exchange(*channel, &own, other, err) && hello_judge(&peers->own.hello, other, err);
+    return connection_dial(peers->own.tls, &peers->inquiries, address, INQUIRY_PATIENCE_MS,
+                           connection, err) &&
+           hello_exchange(*connection, &own, other, err) &&
+           hello_judge(&peers->own.hello, other, err);
 }
 
 bool peers_inquire(struct peers *peers, const char *address, struct hello *out, struct error *err) {
-    g_autoptr(channel_t) channel = NULL;
-    return dial_to_inquire(peers, address, &channel, out, err);
+    g_autoptr(connection_t) connection = NULL;
+    return dial_to_inquire(peers, address, &connection, out, err);
 }
 
-bool peers_ask_mark(struct peers *peers, const char *address, struct arena *arena,
-                    uint64_t *node_id, struct slice *answer, struct error *err) {
-    g_autoptr(channel_t) channel = NULL;
+bool peers_ask_progress(struct peers *peers, const char *address, struct arena *arena,
+                        uint64_t *node_id, struct slice *answer, struct error *err) {
+    g_autoptr(connection_t) connection = NULL;
     struct hello other;
     enum frame_kind kind;
     struct cursor body = {0};
-    if (!dial_to_inquire(peers, address, &channel, &other, err))
+    if (!dial_to_inquire(peers, address, &connection, &other, err))
         return false;
     *node_id = other.node_id;
     bool has_marks = other.newest_format > FORMAT_1 && other.node_id != peers->own.hello.node_id;
-    if (has_marks && !(channel_send(channel, CALL_MARK, NO_SLICE, err) &&
-                       answer_receive(channel, &kind, &body, err)))
+    if (has_marks && !(connection_send(connection, CALL_PROGRESS, NO_SLICE, err) &&
+                       answer_receive(connection, &kind, &body, err)))
         return false;
     *answer = arena_copy(arena, body.rest);
     return true;
@@ -180,12 +182,12 @@ bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct he
     for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < deadline_ms;) {
         poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms));
         int accepted = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        g_autoptr(channel_t) channel = NULL;
+        g_autoptr(connection_t) connection = NULL;
         struct error ignored;
         if (accepted >= 0 &&
-            channel_accept(peers->own.tls, &peers->inquiries, accepted, duration_ms, &channel,
-                           &ignored) &&
-            hello_receive(channel, caller, &ignored) && caller->cluster_id)
+            connection_accept(peers->own.tls, &peers->inquiries, accepted, duration_ms, &connection,
+                              &ignored) &&
+            hello_receive(connection, caller, &ignored) && caller->cluster_id)
             return true;
     }
     return false;

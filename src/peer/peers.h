@@ -26,10 +26,10 @@ void peers_set_format(struct peers *peers, enum format_level level);
 /* Asks whoever listens there who it is. Fails with ERR_ACCESS_DENIED if the two must not talk. */
 MUST_USE bool peers_inquire(struct peers *peers, const char *address, struct hello *out,
                             struct error *err);
-/* Makes a CALL_MARK in the same way. The answer is empty from this node itself, and from a build
- * that reads only format 1. */
-MUST_USE bool peers_ask_mark(struct peers *peers, const char *address, struct arena *arena,
-                             uint64_t *node_id, struct slice *answer, struct error *err);
+/* Makes a CALL_PROGRESS in the same way. The answer is empty from this node itself, and from a
+ * build that reads only format 1. */
+MUST_USE bool peers_ask_progress(struct peers *peers, const char *address, struct arena *arena,
+                                 uint64_t *node_id, struct slice *answer, struct error *err);
 /* While it is set, this node answers nothing but that call, and the others take it for down. */
 void peers_set_withdrawn(struct peers *peers, bool is_withdrawn);
 /* Before peers_listen: answers nobody for that long, and is true if a member of a cluster calls. */

@@ -25,7 +25,7 @@ enum frame_kind {
     CALL_SCRUB = 12,
     CALL_NEEDED_CHUNKS = 13,
     CALL_LIST_READS = 14,
-    CALL_MARK = 15, /* The one call that a node may make before it takes part. */
+    CALL_PROGRESS = 15, /* The one call that a node may make before it takes part. */
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,

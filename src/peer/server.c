@@ -20,26 +20,26 @@ struct peer_server {
     struct own_node *own;
     const struct peer_routes *routes;
     int fd;
-    GThread *acceptor;
+    GThread *accept_thread;
     atomic_bool stopping;
-    struct channel_set channels;
+    struct connection_set connections;
     _Atomic uint64_t quiet_until_ms;
 
     GMutex lock; /* Guards all below. */
     GCond ended;
-    size_t connections;
+    size_t session_count;
     GQueue greetings; /* The oldest first. */
 };
 
-struct connection {
+struct session {
     struct peer_server *server;
     struct arrival arrival;
-    struct channel_set greeting; /* Has its channel until that has shown the secret. */
-    GList link;                  /* Its data is NULL unless it is among the greetings. */
+    struct connection_set greeting; /* Has its channel until that has shown the secret. */
+    GList link;                     /* Its data is NULL unless it is among the greetings. */
 };
 
 bool peer_request_send_piece(struct peer_request *request, struct slice piece, struct error *err) {
-    return channel_put(request->channel, FRAME_PIECE, piece, err);
+    return connection_put(request->connection, FRAME_PIECE, piece, err);
 }
 
 bool peer_request_check(const struct peer_request *request, struct error *err) {
@@ -47,127 +47,127 @@ bool peer_request_check(const struct peer_request *request, struct error *err) {
 }
 
 /* A node that is refused tries again several times a second. */
-static void complain(const struct connection *connection, const struct error *err) {
-    struct peer_server *server = connection->server;
+static void complain(const struct session *session, const struct error *err) {
+    struct peer_server *server = session->server;
     if (clock_monotonic_ms() < server->quiet_until_ms)
         return;
     server->quiet_until_ms = clock_monotonic_ms() + COMPLAINT_INTERVAL_MS;
-    log_warning("a node at %s is refused: %s", connection->arrival.host, err->cause);
+    log_warning("a node at %s is refused: %s", session->arrival.host, err->cause);
 }
 
-static bool serve_frame(const struct connection *connection, struct channel *channel, uint64_t from,
+static bool serve_frame(const struct session *session, struct connection *connection, uint64_t from,
                         bool takes_part, struct error *err) {
     enum frame_kind kind;
     g_autoptr(GString) answer = g_string_new(NULL);
-    struct peer_request request = {.from = from, .answer = answer, .channel = channel};
-    if (!channel_receive(channel, &kind, &request.body.rest, err) ||
-        (!takes_part && kind != CALL_MARK))
+    struct peer_request request = {.from = from, .answer = answer, .connection = connection};
+    if (!connection_receive(connection, &kind, &request.body.rest, err) ||
+        (!takes_part && kind != CALL_PROGRESS))
         return false;
     struct peer_handler handler = {0};
     if (kind < FRAME_KINDS)
-        handler = connection->server->routes->handlers[kind];
+        handler = session->server->routes->handlers[kind];
     struct error failure;
     bool handled = handler.handle ? handler.handle(handler.context, &request, &failure)
                                   : error_set(&failure, ERR_INTERNAL, "frame %d is unknown", kind);
     if (kind >= FIRST_NOTICE && !handled)
-        complain(connection, &failure);
+        complain(session, &failure);
     if (kind >= FIRST_NOTICE)
         return handled;
-    return handled ? channel_send(channel, FRAME_DONE, slice_of_string(answer), err)
-                   : answer_send_failure(channel, &failure, err);
+    return handled ? connection_send(connection, FRAME_DONE, slice_of_string(answer), err)
+                   : answer_send_failure(connection, &failure, err);
 }
 
-static void end_greeting(struct connection *connection) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&connection->server->lock);
-    if (g_steal_pointer(&connection->link.data))
-        g_queue_unlink(&connection->server->greetings, &connection->link);
+static void end_greeting(struct session *session) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&session->server->lock);
+    if (g_steal_pointer(&session->link.data))
+        g_queue_unlink(&session->server->greetings, &session->link);
 }
 
 static void cut_oldest_greeting_locked(struct peer_server *server) {
-    struct connection *oldest = g_steal_pointer(&g_queue_pop_head_link(&server->greetings)->data);
-    channel_set_cut(&oldest->greeting, true);
+    struct session *oldest = g_steal_pointer(&g_queue_pop_head_link(&server->greetings)->data);
+    connection_set_cut(&oldest->greeting, true);
 }
 
-static void serve_connection(struct connection *connection) {
-    struct peer_server *server = connection->server;
-    g_autoptr(channel_t) channel = NULL;
+static void serve_session(struct session *session) {
+    struct peer_server *server = session->server;
+    g_autoptr(connection_t) connection = NULL;
     struct hello other;
     struct error err;
-    bool greeted = channel_accept(server->own->tls, &connection->greeting, connection->arrival.fd,
-                                  GREETING_PATIENCE_MS, &channel, &err);
-    end_greeting(connection);
+    bool greeted = connection_accept(server->own->tls, &session->greeting, session->arrival.fd,
+                                     GREETING_PATIENCE_MS, &connection, &err);
+    end_greeting(session);
     if (greeted)
-        channel_move(channel, &server->channels);
-    greeted = greeted && hello_exchange(channel, &server->own->hello, &other, &err);
+        connection_move(connection, &server->connections);
+    greeted = greeted && hello_exchange(connection, &server->own->hello, &other, &err);
     if (!greeted && err.code == ERR_ACCESS_DENIED)
-        complain(connection, &err);
+        complain(session, &err);
     if (!greeted || other.node_id == server->own->hello.node_id)
         return;
     if (!other.cluster_id || server->own->is_withdrawn) {
-        serve_frame(connection, channel, other.node_id, false, &err);
+        serve_frame(session, connection, other.node_id, false, &err);
         return;
     }
     server->routes->greeted(server->routes->context, &other);
-    channel_set_patience(channel, 2 * (uint64_t)PEER_IDLE_MS);
-    while (!server->stopping && serve_frame(connection, channel, other.node_id, true, &err))
+    connection_set_patience(connection, 2 * (uint64_t)PEER_IDLE_MS);
+    while (!server->stopping && serve_frame(session, connection, other.node_id, true, &err))
         continue;
 }
 
 static void count_out(struct peer_server *server) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    server->connections--;
+    server->session_count--;
     g_cond_signal(&server->ended);
 }
 
-static void *run_connection(void *data) {
-    struct connection *connection = data;
-    struct peer_server *server = connection->server;
-    serve_connection(connection);
-    g_free(connection);
+static void *run_session(void *data) {
+    struct session *session = data;
+    struct peer_server *server = session->server;
+    serve_session(session);
+    g_free(session);
     /* Or the thread's end could race with OpenSSL's own, at the exit. */
     OPENSSL_thread_stop();
     count_out(server);
     return NULL;
 }
 
-static bool count_in(struct peer_server *server, struct connection *connection) {
+static bool count_in(struct peer_server *server, struct session *session) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    if (server->connections >= CONNECTIONS_MAX)
+    if (server->session_count >= CONNECTIONS_MAX)
         return false;
     if (server->greetings.length >= GREETINGS_MAX)
         cut_oldest_greeting_locked(server);
-    server->connections++;
-    connection->link.data = connection;
-    g_queue_push_tail_link(&server->greetings, &connection->link);
+    server->session_count++;
+    session->link.data = session;
+    g_queue_push_tail_link(&server->greetings, &session->link);
     return true;
 }
 
 /* False if it is turned away. A node then dials again. */
 static bool admit(struct peer_server *server, const struct arrival *arrival) {
-    g_autofree struct connection *connection = g_new(struct connection, 1);
-    *connection = (struct connection){server, .arrival = *arrival};
-    if (!count_in(server, connection))
+    g_autofree struct session *session = g_new(struct session, 1);
+    *session = (struct session){server, .arrival = *arrival};
+    if (!count_in(server, session))
         return false;
-    GThread *thread = thread_try_start("peer", run_connection, connection);
+    GThread *thread = thread_try_start("peer", run_session, session);
     if (!thread) {
-        end_greeting(connection);
+        end_greeting(session);
         count_out(server);
         return false;
     }
-    connection = NULL;
+    session = NULL;
     g_thread_unref(thread);
     return true;
 }
 
 static void *keep_accepting(void *data) {
     struct peer_server *server = data;
-    struct lobby lobby = {.listen_fd = server->fd};
+    struct acceptor acceptor = {.listen_fd = server->fd};
     while (!server->stopping) {
         struct arrival arrival;
-        if (lobby_next(&lobby, &arrival) && !admit(server, &arrival))
+        if (acceptor_next(&acceptor, &arrival) && !admit(server, &arrival))
             close(arrival.fd);
     }
-    lobby_release(&lobby);
+    acceptor_release(&acceptor);
     return NULL;
 }
 
@@ -177,7 +177,7 @@ struct peer_server *peer_server_start(struct own_node *own, int fd,
     server->own = own;
     server->routes = routes;
     server->fd = fd;
-    server->acceptor = thread_start("peers", keep_accepting, server);
+    server->accept_thread = thread_start("peers", keep_accepting, server);
     return server;
 }
 
@@ -186,13 +186,13 @@ void peer_server_stop(struct peer_server *server) {
         return;
     server->stopping = true;
     shutdown(server->fd, SHUT_RDWR);
-    g_thread_join(server->acceptor);
+    g_thread_join(server->accept_thread);
     close(server->fd);
-    channel_set_cut(&server->channels, true);
+    connection_set_cut(&server->connections, true);
     g_mutex_lock(&server->lock);
     while (server->greetings.length)
         cut_oldest_greeting_locked(server);
-    while (server->connections)
+    while (server->session_count)
         g_cond_wait(&server->ended, &server->lock);
     g_mutex_unlock(&server->lock);
     g_free(server);

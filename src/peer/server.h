@@ -10,7 +10,7 @@ struct peer_request {
     uint64_t from;
     struct cursor body;
     GString *answer; /* Sent when the handler of a call succeeds. */
-    struct channel *channel;
+    struct connection *connection;
 };
 
 /* The failure of a notice's handler ends the connection. */

@@ -6,10 +6,11 @@ static const struct chunk *selected(const struct selection *selection, size_t i)
     return &selection->chunks[selection->positions[i]];
 }
 
-static bool begin(struct copies *copies, struct call *call, uint64_t id, enum frame_kind kind,
+static bool begin(struct replicas *replicas, struct call *call, uint64_t id, enum frame_kind kind,
                   GString *body, struct error *err) {
     g_autoptr(GString) owned = body;
-    return call_begin(call, cluster_peers(copies->cluster), id, kind, slice_of_string(owned), err);
+    return call_begin(call, cluster_peers(replicas->cluster), id, kind, slice_of_string(owned),
+                      err);
 }
 
 static GString *put_shas(GString *body, const struct selection *selection) {
@@ -25,36 +26,36 @@ static bool take_sha(struct cursor *cursor, struct sha256 *sha) {
     return !cursor->failed;
 }
 
-static bool is_genuine(struct copies *copies, const struct sha256 *sha, struct slice bytes) {
+static bool is_genuine(struct replicas *replicas, const struct sha256 *sha, struct slice bytes) {
     struct sha256 actual = sha256_of(bytes);
     bool matches = sha256_equal(&actual, sha);
-    copies->wrong_arrivals += !matches;
+    replicas->wrong_arrivals += !matches;
     return matches;
 }
 
-bool holder_begin_probe(struct copies *copies, struct call *call, uint64_t id,
-                        const struct selection *selection, bool should_hold, struct error *err) {
+bool chunk_rpc_begin_probe(struct replicas *replicas, struct call *call, uint64_t id,
+                           const struct selection *selection, bool should_hold, struct error *err) {
     GString *body = g_string_new(NULL);
     codec_put_varint(body, should_hold);
-    return begin(copies, call, id, CALL_PROBE, put_shas(body, selection), err);
+    return begin(replicas, call, id, CALL_PROBE, put_shas(body, selection), err);
 }
 
 static bool handle_probe(void *context, struct peer_request *request, struct error *err) {
-    struct copies *copies = context;
+    struct replicas *replicas = context;
     bool should_hold = cursor_varint(&request->body);
     bool lacks_one = false;
     for (struct sha256 sha; take_sha(&request->body, &sha);) {
-        bool is_held = blobs_holds(copies->blobs, &sha);
+        bool is_held = chunk_store_holds(replicas->chunk_store, &sha);
         codec_put_varint(request->answer, is_held);
         lacks_one |= !is_held;
     }
-    copies->repair_requests += should_hold && lacks_one;
+    replicas->repair_requests += should_hold && lacks_one;
     return peer_request_check(request, err);
 }
 
-bool holder_begin_anchor(struct copies *copies, struct call *call, uint64_t id,
-                         const struct selection *selection, const bool *is_held, uint64_t stamp_ts,
-                         struct error *err) {
+bool chunk_rpc_begin_anchor(struct replicas *replicas, struct call *call, uint64_t id,
+                            const struct selection *selection, const bool *is_held,
+                            uint64_t stamp_ts, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice *pieces = arena_new(&arena, struct slice, 1 + 2 * selection->count);
     g_autoptr(GString) head = g_string_new(NULL);
@@ -68,25 +69,25 @@ bool holder_begin_anchor(struct copies *copies, struct call *call, uint64_t id,
         codec_put_varint(head, bytes.len);
         pieces[count++] = arena_copy(&arena, slice_of_string(head));
         pieces[count++] = bytes;
-        copies->sent_bytes += bytes.len;
+        replicas->sent_bytes += bytes.len;
     }
-    return call_begin_pieces(call, cluster_peers(copies->cluster), id, CALL_ANCHOR, pieces, count,
+    return call_begin_pieces(call, cluster_peers(replicas->cluster), id, CALL_ANCHOR, pieces, count,
                              err);
 }
 
-static bool are_genuine(struct copies *copies, const struct chunk *chunks, size_t count) {
+static bool are_genuine(struct replicas *replicas, const struct chunk *chunks, size_t count) {
     g_autofree struct chunk *named = g_memdup2(chunks, count * sizeof *chunks);
     chunks_name(named, count);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
         wrong += chunks[i].bytes.len > RECORD_PAYLOAD_MAX ||
                  (chunks[i].bytes.ptr && !sha256_equal(&named[i].sha, &chunks[i].sha));
-    copies->wrong_arrivals += wrong;
+    replicas->wrong_arrivals += wrong;
     return wrong == 0;
 }
 
 static bool handle_anchor(void *context, struct peer_request *request, struct error *err) {
-    struct copies *copies = context;
+    struct replicas *replicas = context;
     uint64_t stamp_ts = cursor_fixed(&request->body, 8);
     g_autofree struct chunk *chunks = g_new(struct chunk, ANCHOR_CHUNKS_MAX);
     size_t count = 0;
@@ -99,18 +100,19 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
         chunks[count].is_written_anew = bytes.len > 0;
         has_bytes |= bytes.len > 0;
     }
-    if (has_bytes && !are_genuine(copies, chunks, count))
+    if (has_bytes && !are_genuine(replicas, chunks, count))
         return error_set(err, ERR_CORRUPT, "a chunk arrived damaged");
     bool anchored[ANCHOR_CHUNKS_MAX];
-    if (!peer_request_check(request, err) || (has_bytes && !room_require(copies->room, err)) ||
-        !blobs_anchor_some(copies->blobs, chunks, count, stamp_ts, anchored, err))
+    if (!peer_request_check(request, err) ||
+        (has_bytes && !disk_reserve_require(replicas->reserve, err)) ||
+        !chunk_store_anchor_some(replicas->chunk_store, chunks, count, stamp_ts, anchored, err))
         return false;
     for (size_t i = 0; i < count; i++)
         codec_put_varint(request->answer, anchored[i]);
     return true;
 }
 
-bool holder_read_flags(struct call *call, size_t count, bool *flags, struct error *err) {
+bool chunk_rpc_read_flags(struct call *call, size_t count, bool *flags, struct error *err) {
     struct cursor answer;
     if (!call_next(call, &answer, err))
         return false;
@@ -119,18 +121,18 @@ bool holder_read_flags(struct call *call, size_t count, bool *flags, struct erro
     return cursor_done(&answer) || error_set(err, ERR_INTERNAL, "a peer's answer is malformed");
 }
 
-bool holder_begin_fetch(struct copies *copies, struct call *call, uint64_t id,
-                        const struct selection *selection, struct error *err) {
-    return begin(copies, call, id, CALL_FETCH, put_shas(g_string_new(NULL), selection), err);
+bool chunk_rpc_begin_fetch(struct replicas *replicas, struct call *call, uint64_t id,
+                           const struct selection *selection, struct error *err) {
+    return begin(replicas, call, id, CALL_FETCH, put_shas(g_string_new(NULL), selection), err);
 }
 
 /* A piece for each chunk. None is empty, so an empty piece says that there is no good copy. */
 static bool handle_fetch(void *context, struct peer_request *request, struct error *err) {
-    struct copies *copies = context;
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    struct replicas *replicas = context;
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     for (struct sha256 sha; take_sha(&request->body, &sha);) {
         struct slice bytes = NO_SLICE;
-        if (!blobs_read(copies->blobs, &reader, &sha, &bytes, err)) {
+        if (!chunk_store_read(replicas->chunk_store, &reader, &sha, &bytes, err)) {
             if (err->code != ERR_CORRUPT)
                 return false;
             log_error("%s", err->cause);
@@ -141,8 +143,8 @@ static bool handle_fetch(void *context, struct peer_request *request, struct err
     return peer_request_check(request, err);
 }
 
-bool holder_read_chunk(struct copies *copies, struct call *call, const struct sha256 *sha,
-                       struct slice *out, struct error *err) {
+bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call, const struct sha256 *sha,
+                          struct slice *out, struct error *err) {
     struct cursor piece;
     if (!call_next(call, &piece, err))
         return false;
@@ -150,21 +152,21 @@ bool holder_read_chunk(struct copies *copies, struct call *call, const struct sh
         call_end(call);
         return error_set(err, ERR_INTERNAL, "a peer's answer is cut short");
     }
-    *out = piece.rest.len && is_genuine(copies, sha, piece.rest) ? piece.rest : NO_SLICE;
-    copies->fetched_bytes += out->len;
+    *out = piece.rest.len && is_genuine(replicas, sha, piece.rest) ? piece.rest : NO_SLICE;
+    replicas->fetched_bytes += out->len;
     return true;
 }
 
-void holder_end_fetch(struct call *call) {
+void chunk_rpc_end_fetch(struct call *call) {
     struct cursor last;
     struct error ignored;
-    if (call->channel && call_next(call, &last, &ignored))
+    if (call->connection && call_next(call, &last, &ignored))
         call_end(call);
 }
 
-void holder_serve(struct copies *copies) {
-    struct peers *peers = cluster_peers(copies->cluster);
-    peers_handle(peers, CALL_PROBE, handle_probe, copies);
-    peers_handle(peers, CALL_ANCHOR, handle_anchor, copies);
-    peers_handle(peers, CALL_FETCH, handle_fetch, copies);
+void chunk_rpc_serve(struct replicas *replicas) {
+    struct peers *peers = cluster_peers(replicas->cluster);
+    peers_handle(peers, CALL_PROBE, handle_probe, replicas);
+    peers_handle(peers, CALL_ANCHOR, handle_anchor, replicas);
+    peers_handle(peers, CALL_FETCH, handle_fetch, replicas);
 }

@@ -7,7 +7,7 @@
 #include "src/placement/replicas.h"
 
 /* Registers the handlers. */
-void holder_serve(struct copies *copies);
+void chunk_rpc_serve(struct replicas *replicas);
 
 /* Some of a list of chunks: at most ANCHOR_CHUNKS_MAX. */
 struct selection {
@@ -21,21 +21,21 @@ static inline void selection_add(struct selection *selection, size_t position) {
 }
 
 /* With `should_hold`, a node that lacks one starts its repair. */
-MUST_USE bool holder_begin_probe(struct copies *copies, struct call *call, uint64_t id,
-                                 const struct selection *selection, bool should_hold,
-                                 struct error *err);
+MUST_USE bool chunk_rpc_begin_probe(struct replicas *replicas, struct call *call, uint64_t id,
+                                    const struct selection *selection, bool should_hold,
+                                    struct error *err);
 /* Sends the bytes of those that `is_held` does not mark, and the node writes them even if it holds
  * them. The others are only restamped. */
-MUST_USE bool holder_begin_anchor(struct copies *copies, struct call *call, uint64_t id,
-                                  const struct selection *selection, const bool *is_held,
-                                  uint64_t stamp_ts, struct error *err);
+MUST_USE bool chunk_rpc_begin_anchor(struct replicas *replicas, struct call *call, uint64_t id,
+                                     const struct selection *selection, const bool *is_held,
+                                     uint64_t stamp_ts, struct error *err);
 /* The answer to either: for each of the selection, whether it is held, or is anchored. */
-MUST_USE bool holder_read_flags(struct call *call, size_t count, bool *flags, struct error *err);
+MUST_USE bool chunk_rpc_read_flags(struct call *call, size_t count, bool *flags, struct error *err);
 
-MUST_USE bool holder_begin_fetch(struct copies *copies, struct call *call, uint64_t id,
-                                 const struct selection *selection, struct error *err);
+MUST_USE bool chunk_rpc_begin_fetch(struct replicas *replicas, struct call *call, uint64_t id,
+                                    const struct selection *selection, struct error *err);
 /* Call once for each of the selection, in order. *out is absent if that node has no good copy. */
-MUST_USE bool holder_read_chunk(struct copies *copies, struct call *call, const struct sha256 *sha,
-                                struct slice *out, struct error *err);
+MUST_USE bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call,
+                                   const struct sha256 *sha, struct slice *out, struct error *err);
 /* Call after the last chunk, to keep the connection for another call. */
-void holder_end_fetch(struct call *call);
+void chunk_rpc_end_fetch(struct call *call);

@@ -16,7 +16,7 @@ enum {
 };
 
 struct repair {
-    struct copies *copies;
+    struct replicas *replicas;
     struct repair_settings settings;
     struct worker *worker;
     atomic_bool stopping;
@@ -38,32 +38,33 @@ struct repair {
 
 /* A sum that changes with every event that calls for a pass. */
 static uint64_t count_events(struct repair *repair) {
-    struct copies *copies = repair->copies;
-    AUTO_ROSTER roster = cluster_roster(copies->cluster);
-    struct blob_stats blobs = blobs_stats(copies->blobs);
-    uint64_t events = copies->repair_requests + blobs.damaged_copies + blobs.mended_copies;
+    struct replicas *replicas = repair->replicas;
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    struct chunk_stats chunk_store = chunk_store_stats(replicas->chunk_store);
+    uint64_t events =
+        replicas->repair_requests + chunk_store.damaged_copies + chunk_store.mended_copies;
     /* Far from the small counts, so that they cannot cancel it. */
     events += roster->stamp << 16;
     for (size_t i = 0; i < roster->count; i++) {
         struct peer_status peer =
-            peers_status(cluster_peers(copies->cluster), roster->members[i].id);
+            peers_status(cluster_peers(replicas->cluster), roster->members[i].id);
         events += peer.changes + peer.gauges[GAUGE_RUN] + peer.gauges[GAUGE_DEGRADED_WRITES];
     }
     return events;
 }
 
 static void publish_locked(struct repair *repair) {
-    struct peers *peers = cluster_peers(repair->copies->cluster);
+    struct peers *peers = cluster_peers(repair->replicas->cluster);
     peers_set_gauge(peers, GAUGE_UNDER_REPLICATED, repair->status.under_replicated);
     peers_set_gauge(peers, GAUGE_UNRECOVERABLE, repair->status.unrecoverable);
     peers_set_gauge(peers, GAUGE_REPAIR_PENDING, repair->status.is_pending);
 }
 
-static void report_page(struct repair *repair, struct survey *survey) {
-    struct survey_totals *totals = &survey->totals;
+static void report_page(struct repair *repair, struct repair_page *repair_page) {
+    struct repair_page_totals *totals = &repair_page->totals;
     struct repair_status *status = &repair->status;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
-    status->progress_percent = survey->reached.bytes[0] * 100 / 256;
+    status->progress_percent = repair_page->reached.bytes[0] * 100 / 256;
     /* Until it meets a chunk that it lacks, the last pass knew more. */
     uint64_t least = repair->has_counted ? 0 : status->under_replicated;
     status->under_replicated = MAX(least, totals->under_replicated + repair->lacking);
@@ -75,27 +76,28 @@ static void report_page(struct repair *repair, struct survey *survey) {
     publish_locked(repair);
 }
 
-static bool may_go_on(struct repair *repair, const struct survey *survey, struct error *err) {
-    AUTO_ROSTER roster = cluster_roster(repair->copies->cluster);
-    return (!repair->stopping && roster->stamp == survey->roster->stamp) ||
+static bool may_go_on(struct repair *repair, const struct repair_page *repair_page,
+                      struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(repair->replicas->cluster);
+    return (!repair->stopping && roster->stamp == repair_page->roster->stamp) ||
            error_set(err, ERR_UNAVAILABLE, "it was cut short");
 }
 
-static bool pull_page(struct repair *repair, struct survey *survey, struct error *err) {
-    if (!repair->has_counted && survey_lacking(survey)) {
-        if (!survey_count_lacking(survey, &repair->lacking, err))
+static bool pull_page(struct repair *repair, struct repair_page *repair_page, struct error *err) {
+    if (!repair->has_counted && repair_page_lacking(repair_page)) {
+        if (!repair_page_count_lacking(repair_page, &repair->lacking, err))
             return false;
         repair->has_counted = true;
     }
-    while (survey->pulled_up_to < survey->count) {
+    while (repair_page->pulled_up_to < repair_page->count) {
         uint64_t began_ms = clock_monotonic_ms();
-        size_t lacking_before = survey_lacking(survey);
-        if (!may_go_on(repair, survey, err) || !survey_pull_some(survey, err))
+        size_t lacking_before = repair_page_lacking(repair_page);
+        if (!may_go_on(repair, repair_page, err) || !repair_page_pull_some(repair_page, err))
             return false;
-        repair->lacking -= MIN(repair->lacking, lacking_before - survey_lacking(survey));
-        uint64_t bytes = survey->totals.pulled_bytes;
+        repair->lacking -= MIN(repair->lacking, lacking_before - repair_page_lacking(repair_page));
+        uint64_t bytes = repair_page->totals.pulled_bytes;
         uint64_t end_ms = began_ms + bytes * SECOND_MS / repair->settings.bytes_per_second;
-        report_page(repair, survey);
+        report_page(repair, repair_page);
         for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < end_ms && !repair->stopping;)
             clock_sleep(MIN(end_ms - now_ms, POLL_MS));
         repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
@@ -103,22 +105,22 @@ static bool pull_page(struct repair *repair, struct survey *survey, struct error
     return true;
 }
 
-static bool run_pass(struct repair *repair, struct survey *survey, struct error *err) {
+static bool run_pass(struct repair *repair, struct repair_page *repair_page, struct error *err) {
     /* It must see the references of the write that asked for it. */
     uint64_t index;
-    if (!cluster_catch_up(repair->copies->cluster, &index, err))
+    if (!cluster_catch_up(repair->replicas->cluster, &index, err))
         return false;
-    while (!survey->is_last) {
-        if (!may_go_on(repair, survey, err) || !survey_read_page(survey, err) ||
-            !pull_page(repair, survey, err) || !survey_check_owners(survey, err))
+    while (!repair_page->is_last) {
+        if (!may_go_on(repair, repair_page, err) || !repair_page_read(repair_page, err) ||
+            !pull_page(repair, repair_page, err) || !repair_page_check_owners(repair_page, err))
             return false;
-        report_page(repair, survey);
+        report_page(repair, repair_page);
     }
     return true;
 }
 
 /* Returns whether something is left that another pass may get done. */
-static bool schedule(struct repair *repair, const struct survey_totals *totals, bool succeeded,
+static bool schedule(struct repair *repair, const struct repair_page_totals *totals, bool succeeded,
                      uint64_t scan_ms) {
     uint64_t backlog = totals->unfetched + totals->awaited + totals->unclaimed + !succeeded;
     bool is_stuck = backlog && backlog == repair->last_backlog;
@@ -133,26 +135,27 @@ static bool schedule(struct repair *repair, const struct survey_totals *totals, 
 }
 
 static void pass_and_report(struct repair *repair, const struct roster *roster) {
-    g_autofree struct survey *survey = g_new0(struct survey, 1);
-    survey->copies = repair->copies;
-    survey->roster = roster;
+    g_autofree struct repair_page *repair_page = g_new0(struct repair_page, 1);
+    repair_page->replicas = repair->replicas;
+    repair_page->roster = roster;
     repair->roster_stamp = roster->stamp;
     repair->pulling_ms = 0;
     repair->has_counted = false;
     repair->lacking = 0;
     uint64_t began_ms = clock_monotonic_ms();
     struct error err;
-    bool succeeded = run_pass(repair, survey, &err);
+    bool succeeded = run_pass(repair, repair_page, &err);
     if (!succeeded && err.code != ERR_UNAVAILABLE && err.code != ERR_NO_QUORUM)
         log_error("repair: %s", err.cause);
     uint64_t scan_ms = succeeded ? clock_monotonic_ms() - began_ms - repair->pulling_ms : 0;
-    const struct survey_totals *totals = &survey->totals;
+    const struct repair_page_totals *totals = &repair_page->totals;
     bool has_backlog = schedule(repair, totals, succeeded, scan_ms);
     if (succeeded && totals->unrecoverable)
         log_error("%" PRIu64 " chunks are on no node: 'talus admin damage' names their objects",
                   totals->unrecoverable);
     if (succeeded && !totals->unfetched && !totals->unclaimed)
-        peers_set_gauge(cluster_peers(repair->copies->cluster), GAUGE_SETTLED_STAMP, roster->stamp);
+        peers_set_gauge(cluster_peers(repair->replicas->cluster), GAUGE_SETTLED_STAMP,
+                        roster->stamp);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
     repair->status.is_pending = has_backlog;
@@ -167,13 +170,13 @@ static void pass_and_report(struct repair *repair, const struct roster *roster) 
 
 /* A draining node's pass makes the owners read all that it holds, so it waits until they have got
  * what they lacked. */
-static bool may_pass(const struct copies *copies, const struct roster *roster) {
-    const struct member *own = roster_find(roster, cluster_node_id(copies->cluster));
+static bool may_pass(const struct replicas *replicas, const struct roster *roster) {
+    const struct member *own = roster_find(roster, cluster_node_id(replicas->cluster));
     if (!own || own->state != MEMBER_DRAINING)
         return own && own->state == MEMBER_ACTIVE;
     for (size_t i = 0; i < roster->count; i++) {
         struct peer_status peer =
-            peers_status(cluster_peers(copies->cluster), roster->members[i].id);
+            peers_status(cluster_peers(replicas->cluster), roster->members[i].id);
         if (roster->members[i].state == MEMBER_ACTIVE &&
             (!peer.is_up || peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp))
             return false;
@@ -183,7 +186,7 @@ static bool may_pass(const struct copies *copies, const struct roster *roster) {
 
 static void run_if_due(void *context) {
     struct repair *repair = context;
-    AUTO_ROSTER roster = cluster_roster(repair->copies->cluster);
+    AUTO_ROSTER roster = cluster_roster(repair->replicas->cluster);
     uint64_t now_ms = clock_monotonic_ms();
     uint64_t events = count_events(repair);
     g_mutex_lock(&repair->lock);
@@ -194,15 +197,15 @@ static void run_if_due(void *context) {
     repair->status.is_pending |= is_due;
     publish_locked(repair);
     g_mutex_unlock(&repair->lock);
-    if (!may_pass(repair->copies, roster))
+    if (!may_pass(repair->replicas, roster))
         return;
     if (roster->stamp != repair->roster_stamp || (is_due && now_ms >= repair->rested_at_ms))
         pass_and_report(repair, roster);
 }
 
-struct repair *repair_new(struct copies *copies, struct repair_settings settings) {
+struct repair *repair_new(struct replicas *replicas, struct repair_settings settings) {
     struct repair *repair = g_new0(struct repair, 1);
-    repair->copies = copies;
+    repair->replicas = replicas;
     repair->settings = settings;
     repair->status = (struct repair_status){.is_pending = true, .progress_percent = 100};
     publish_locked(repair);

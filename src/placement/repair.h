@@ -14,7 +14,7 @@ struct repair_settings {
     uint64_t interval_ms; /* Between passes that nothing asks for. */
 };
 
-struct repair *repair_new(struct copies *copies, struct repair_settings settings);
+struct repair *repair_new(struct replicas *replicas, struct repair_settings settings);
 void repair_start(struct repair *repair);
 /* Accepts NULL. */
 void repair_free(struct repair *repair);

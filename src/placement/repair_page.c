@@ -19,125 +19,128 @@ static bool is_referenced(struct row row) {
            (!count_record_decode(row.value, &record, &ignored) || record.count > 0);
 }
 
-static void add_to_page(struct survey *survey, member_mask own) {
-    size_t i = survey->count++;
-    survey->chunks[i] = (struct chunk){.sha = survey->reached};
-    survey->owners[i] = placement_owners(survey->roster, &survey->reached);
-    bool is_held =
-        (survey->owners[i] & own) && blobs_holds(survey->copies->blobs, &survey->reached);
-    survey->holders[i] = is_held ? own : 0;
+static void add_to_page(struct repair_page *repair_page, member_mask own) {
+    size_t i = repair_page->count++;
+    repair_page->chunks[i] = (struct chunk){.sha = repair_page->reached};
+    repair_page->owners[i] = placement_owners(repair_page->roster, &repair_page->reached);
+    bool is_held = (repair_page->owners[i] & own) &&
+                   chunk_store_holds(repair_page->replicas->chunk_store, &repair_page->reached);
+    repair_page->holders[i] = is_held ? own : 0;
 }
 
-bool survey_read_page(struct survey *survey, struct error *err) {
+bool repair_page_read(struct repair_page *repair_page, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice prefix = family_prefix(FAMILY_COUNT);
-    struct slice begin =
-        survey->has_begun ? key_after(&arena, key_count(&arena, &survey->reached)) : prefix;
-    g_autoptr(snapshot_t) snapshot = cluster_peek(survey->copies->cluster);
+    struct slice begin = repair_page->has_begun
+                             ? key_after(&arena, key_count(&arena, &repair_page->reached))
+                             : prefix;
+    g_autoptr(snapshot_t) snapshot = cluster_peek(repair_page->replicas->cluster);
     g_autoptr(scan_t) scan = scan_open(snapshot, begin, key_prefix_end(&arena, prefix));
-    member_mask own = copies_own_bit(survey->copies, survey->roster);
-    survey->has_begun = true;
-    survey->count = 0;
-    survey->pulled_up_to = 0;
+    member_mask own = replicas_own_bit(repair_page->replicas, repair_page->roster);
+    repair_page->has_begun = true;
+    repair_page->count = 0;
+    repair_page->pulled_up_to = 0;
     struct slice key;
     struct row row;
     size_t rows = 0;
-    for (; rows < SURVEY_PAGE && row_next(scan, &key, &row); rows++) {
+    for (; rows < REPAIR_PAGE_CHUNKS && row_next(scan, &key, &row); rows++) {
         struct cursor name = {.rest = key_scope(FAMILY_COUNT, key)};
-        cursor_copy(&name, survey->reached.bytes, sizeof survey->reached.bytes);
+        cursor_copy(&name, repair_page->reached.bytes, sizeof repair_page->reached.bytes);
         if (!cursor_done(&name))
             return error_set(err, ERR_CORRUPT, "a count's key is damaged");
         if (is_referenced(row))
-            add_to_page(survey, own);
+            add_to_page(repair_page, own);
     }
-    survey->is_last = rows < SURVEY_PAGE;
-    return scan_status(scan, err) && rows_read_fence(snapshot, &survey->fence_ts, err);
+    repair_page->is_last = rows < REPAIR_PAGE_CHUNKS;
+    return scan_status(scan, err) && rows_read_fence(snapshot, &repair_page->fence_ts, err);
 }
 
-size_t survey_lacking(const struct survey *survey) {
-    member_mask own = copies_own_bit(survey->copies, survey->roster);
+size_t repair_page_lacking(const struct repair_page *repair_page) {
+    member_mask own = replicas_own_bit(repair_page->replicas, repair_page->roster);
     size_t lacking = 0;
-    for (size_t i = survey->pulled_up_to; i < survey->count; i++)
-        lacking += (survey->owners[i] & ~survey->holders[i] & own) != 0;
+    for (size_t i = repair_page->pulled_up_to; i < repair_page->count; i++)
+        lacking += (repair_page->owners[i] & ~repair_page->holders[i] & own) != 0;
     return lacking;
 }
 
 /* No other node has it. But it may have been deleted, or uploaded here, since the page was read. */
-static bool judge_absence(struct survey *survey, size_t position, struct error *err) {
-    const struct sha256 *sha = &survey->chunks[position].sha;
+static bool judge_absence(struct repair_page *repair_page, size_t position, struct error *err) {
+    const struct sha256 *sha = &repair_page->chunks[position].sha;
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = NULL;
     struct row row;
-    if (!cluster_read(survey->copies->cluster, &snapshot, err) ||
+    if (!cluster_read(repair_page->replicas->cluster, &snapshot, err) ||
         !row_get(snapshot, key_count(&arena, sha), &arena, &row, err))
         return false;
-    if (is_referenced(row) && !blobs_holds(survey->copies->blobs, sha))
-        survey->totals.unrecoverable++;
+    if (is_referenced(row) && !chunk_store_holds(repair_page->replicas->chunk_store, sha))
+        repair_page->totals.unrecoverable++;
     return true;
 }
 
-bool survey_pull_some(struct survey *survey, struct error *err) {
-    struct copies *copies = survey->copies;
-    member_mask own = copies_own_bit(copies, survey->roster);
+bool repair_page_pull_some(struct repair_page *repair_page, struct error *err) {
+    struct replicas *replicas = repair_page->replicas;
+    member_mask own = replicas_own_bit(replicas, repair_page->roster);
     struct chunk chunks[PULL_CHUNKS];
     size_t positions[PULL_CHUNKS];
     size_t count = 0;
-    for (size_t *i = &survey->pulled_up_to; *i < survey->count && count < PULL_CHUNKS; (*i)++) {
-        if (survey->owners[*i] & ~survey->holders[*i] & own) {
+    for (size_t *i = &repair_page->pulled_up_to; *i < repair_page->count && count < PULL_CHUNKS;
+         (*i)++) {
+        if (repair_page->owners[*i] & ~repair_page->holders[*i] & own) {
             positions[count] = *i;
-            chunks[count++] = survey->chunks[*i];
+            chunks[count++] = repair_page->chunks[*i];
         }
     }
     if (count == 0)
         return true;
-    if (!room_require(copies->room, err)) {
-        survey->totals.unfetched += count;
-        survey->totals.under_replicated += count;
+    if (!disk_reserve_require(replicas->reserve, err)) {
+        repair_page->totals.unfetched += count;
+        repair_page->totals.under_replicated += count;
         return err->code == ERR_DISK_FULL;
     }
     AUTO_ARENA arena = {0};
-    bool all_answered = fetch_from_any(copies, survey->roster, chunks, count, &arena);
+    bool all_answered = fetch_from_any(replicas, repair_page->roster, chunks, count, &arena);
     bool anchored[PULL_CHUNKS];
     /* Its source keeps its own copy, so the fence is stamp enough. */
-    if (!blobs_anchor_some(copies->blobs, chunks, count, survey->fence_ts, anchored, err))
+    if (!chunk_store_anchor_some(replicas->chunk_store, chunks, count, repair_page->fence_ts,
+                                 anchored, err))
         return false;
     for (size_t i = 0; i < count; i++) {
-        survey->holders[positions[i]] |= anchored[i] ? own : 0;
-        survey->totals.pulled_chunks += chunks[i].bytes.ptr != NULL;
-        survey->totals.pulled_bytes += chunks[i].bytes.len;
-        survey->totals.unfetched += !anchored[i] && !all_answered;
-        survey->totals.under_replicated += !anchored[i] && !all_answered;
-        if (!anchored[i] && all_answered && !judge_absence(survey, positions[i], err))
+        repair_page->holders[positions[i]] |= anchored[i] ? own : 0;
+        repair_page->totals.pulled_chunks += chunks[i].bytes.ptr != NULL;
+        repair_page->totals.pulled_bytes += chunks[i].bytes.len;
+        repair_page->totals.unfetched += !anchored[i] && !all_answered;
+        repair_page->totals.under_replicated += !anchored[i] && !all_answered;
+        if (!anchored[i] && all_answered && !judge_absence(repair_page, positions[i], err))
             return false;
     }
     return true;
 }
 
-static bool ask_owner(struct survey *survey, size_t owner, const struct selection *owned,
+static bool ask_owner(struct repair_page *repair_page, size_t owner, const struct selection *owned,
                       const uint64_t *stamp_ts) {
-    bool flags[SURVEY_PAGE];
+    bool flags[REPAIR_PAGE_CHUNKS];
     memset(flags, true, sizeof flags);
     AUTO_CALL call = {0};
-    struct copies *copies = survey->copies;
-    uint64_t id = survey->roster->members[owner].id;
+    struct replicas *replicas = repair_page->replicas;
+    uint64_t id = repair_page->roster->members[owner].id;
     struct error ignored;
-    bool asked = stamp_ts
-                     ? holder_begin_anchor(copies, &call, id, owned, flags, *stamp_ts, &ignored)
-                     : holder_begin_probe(copies, &call, id, owned, true, &ignored);
-    if (!asked || !holder_read_flags(&call, owned->count, flags, &ignored))
+    bool asked =
+        stamp_ts ? chunk_rpc_begin_anchor(replicas, &call, id, owned, flags, *stamp_ts, &ignored)
+                 : chunk_rpc_begin_probe(replicas, &call, id, owned, true, &ignored);
+    if (!asked || !chunk_rpc_read_flags(&call, owned->count, flags, &ignored))
         return false;
     for (size_t i = 0; i < owned->count; i++)
-        survey->holders[owned->positions[i]] |= flags[i] ? MEMBER_BIT(owner) : 0;
+        repair_page->holders[owned->positions[i]] |= flags[i] ? MEMBER_BIT(owner) : 0;
     return true;
 }
 
-static void anchor_on_owner(struct survey *survey, size_t owner, const struct selection *owned,
-                            uint64_t stamp_ts) {
+static void anchor_on_owner(struct repair_page *repair_page, size_t owner,
+                            const struct selection *owned, uint64_t stamp_ts) {
     for (size_t done = 0, failures = 0; done < owned->count && failures < ANCHOR_TRIES;) {
-        struct selection some = {.chunks = survey->chunks};
+        struct selection some = {.chunks = repair_page->chunks};
         while (some.count < MIN(ANCHOR_CHUNKS, owned->count - done))
             selection_add(&some, owned->positions[done + some.count]);
-        if (ask_owner(survey, owner, &some, &stamp_ts))
+        if (ask_owner(repair_page, owner, &some, &stamp_ts))
             done += some.count;
         else
             failures++;
@@ -146,124 +149,130 @@ static void anchor_on_owner(struct survey *survey, size_t owner, const struct se
 
 /* Sets each owner's bit in `holders` for those of the chunks that it holds, by a probe or, with a
  * stamp, by an anchor. An owner that fails holds none. */
-static void ask_owners(struct survey *survey, const struct selection *chunks,
+static void ask_owners(struct repair_page *repair_page, const struct selection *chunks,
                        const uint64_t *stamp_ts) {
-    member_mask own = copies_own_bit(survey->copies, survey->roster);
+    member_mask own = replicas_own_bit(repair_page->replicas, repair_page->roster);
     for (size_t i = 0; i < chunks->count; i++)
-        survey->holders[chunks->positions[i]] &= own;
-    for (size_t owner = 0; owner < survey->roster->count; owner++) {
-        struct selection owned = {.chunks = survey->chunks};
+        repair_page->holders[chunks->positions[i]] &= own;
+    for (size_t owner = 0; owner < repair_page->roster->count; owner++) {
+        struct selection owned = {.chunks = repair_page->chunks};
         for (size_t i = 0; i < chunks->count; i++)
-            if (survey->owners[chunks->positions[i]] & MEMBER_BIT(owner) & ~own)
+            if (repair_page->owners[chunks->positions[i]] & MEMBER_BIT(owner) & ~own)
                 selection_add(&owned, chunks->positions[i]);
         if (stamp_ts)
-            anchor_on_owner(survey, owner, &owned, *stamp_ts);
+            anchor_on_owner(repair_page, owner, &owned, *stamp_ts);
         else if (owned.count)
-            ask_owner(survey, owner, &owned, NULL);
+            ask_owner(repair_page, owner, &owned, NULL);
     }
 }
 
 /* Keeps in the selection only those that every owner holds. Returns how many it took out. */
-static size_t keep_complete(struct survey *survey, struct selection *chunks) {
-    member_mask down = copies_find_down(survey->copies, survey->roster);
+static size_t keep_complete(struct repair_page *repair_page, struct selection *chunks) {
+    member_mask down = replicas_find_down(repair_page->replicas, repair_page->roster);
     size_t count = chunks->count;
     chunks->count = 0;
     for (size_t i = 0; i < count; i++) {
         size_t position = chunks->positions[i];
-        member_mask lacking = survey->owners[position] & ~survey->holders[position];
-        survey->totals.awaited += (lacking & ~down) != 0;
-        if (survey->owners[position] && !lacking)
+        member_mask lacking = repair_page->owners[position] & ~repair_page->holders[position];
+        repair_page->totals.awaited += (lacking & ~down) != 0;
+        if (repair_page->owners[position] && !lacking)
             selection_add(chunks, position);
     }
     return count - chunks->count;
 }
 
 /* The first owner that is up answers for a chunk, so that it is counted once. */
-static void audit(struct survey *survey) {
-    member_mask own = copies_own_bit(survey->copies, survey->roster);
-    member_mask down = copies_find_down(survey->copies, survey->roster);
-    struct selection audited = {.chunks = survey->chunks};
-    for (size_t i = 0; i < survey->count; i++) {
-        if (!(survey->holders[i] & own))
+static void audit(struct repair_page *repair_page) {
+    member_mask own = replicas_own_bit(repair_page->replicas, repair_page->roster);
+    member_mask down = replicas_find_down(repair_page->replicas, repair_page->roster);
+    struct selection audited = {.chunks = repair_page->chunks};
+    for (size_t i = 0; i < repair_page->count; i++) {
+        if (!(repair_page->holders[i] & own))
             continue;
         struct ranking ranking;
-        placement_rank(survey->roster, &survey->chunks[i].sha, &ranking);
+        placement_rank(repair_page->roster, &repair_page->chunks[i].sha, &ranking);
         if (ranking_first(&ranking, 1, down) == own)
             selection_add(&audited, i);
     }
-    ask_owners(survey, &audited, NULL);
-    survey->totals.under_replicated += keep_complete(survey, &audited);
+    ask_owners(repair_page, &audited, NULL);
+    repair_page->totals.under_replicated += keep_complete(repair_page, &audited);
 }
 
-static bool is_draining(const struct survey *survey) {
+static bool is_draining(const struct repair_page *repair_page) {
     const struct member *own =
-        roster_find(survey->roster, cluster_node_id(survey->copies->cluster));
+        roster_find(repair_page->roster, cluster_node_id(repair_page->replicas->cluster));
     return own && own->state == MEMBER_DRAINING;
 }
 
-bool survey_hand_over(struct survey *survey, struct hand_over *hand_over, struct error *err) {
-    struct blobs *blobs = survey->copies->blobs;
-    member_mask own = copies_own_bit(survey->copies, survey->roster);
+bool repair_page_hand_over(struct repair_page *repair_page, struct hand_over *hand_over,
+                           struct error *err) {
+    struct chunk_store *chunk_store = repair_page->replicas->chunk_store;
+    member_mask own = replicas_own_bit(repair_page->replicas, repair_page->roster);
     struct selection *surplus = &hand_over->surplus;
-    *hand_over = (struct hand_over){.surplus.chunks = survey->chunks, .stamp_ts = survey->fence_ts};
-    blobs_unwatch_all(blobs);
-    for (size_t i = 0; i < survey->count; i++) {
-        if (survey->owners[i] & own)
+    *hand_over = (struct hand_over){.surplus.chunks = repair_page->chunks,
+                                    .stamp_ts = repair_page->fence_ts};
+    chunk_store_unwatch_all(chunk_store);
+    for (size_t i = 0; i < repair_page->count; i++) {
+        if (repair_page->owners[i] & own)
             continue;
-        struct blob blob;
-        if (!blobs_watch(blobs, &survey->chunks[i].sha, &blob, err))
+        struct indexed_chunk indexed_chunk;
+        if (!chunk_store_watch(chunk_store, &repair_page->chunks[i].sha, &indexed_chunk, err))
             return false;
         /* A damaged copy counts too: it may be the last, and the fault may pass. */
-        if (!blob.extent.length)
+        if (!indexed_chunk.pack_range.length)
             continue;
         selection_add(surplus, i);
-        hand_over->stamp_ts = MAX(hand_over->stamp_ts, blob.written_at_ts);
+        hand_over->stamp_ts = MAX(hand_over->stamp_ts, indexed_chunk.written_at_ts);
     }
     hand_over->held = surplus->count;
     /* The probe only spares the owners a write for what cannot be dropped yet. */
-    ask_owners(survey, surplus, NULL);
-    keep_complete(survey, surplus);
-    ask_owners(survey, surplus, &hand_over->stamp_ts);
-    keep_complete(survey, surplus);
+    ask_owners(repair_page, surplus, NULL);
+    keep_complete(repair_page, surplus);
+    ask_owners(repair_page, surplus, &hand_over->stamp_ts);
+    keep_complete(repair_page, surplus);
     return true;
 }
 
-bool survey_drop(struct survey *survey, const struct hand_over *hand_over, struct error *err) {
+bool repair_page_drop(struct repair_page *repair_page, const struct hand_over *hand_over,
+                      struct error *err) {
     const struct selection *surplus = &hand_over->surplus;
     g_autofree struct sha256 *shas = g_new(struct sha256, surplus->count);
     for (size_t i = 0; i < surplus->count; i++)
-        shas[i] = survey->chunks[surplus->positions[i]].sha;
+        shas[i] = repair_page->chunks[surplus->positions[i]].sha;
     size_t dropped = 0;
-    bool succeeded = surplus->count == 0 ||
-                     blobs_drop_watched(survey->copies->blobs, shas, surplus->count, &dropped, err);
-    blobs_unwatch_all(survey->copies->blobs);
-    survey->totals.dropped_chunks += dropped;
-    survey->totals.awaited += surplus->count - dropped;
+    bool succeeded =
+        surplus->count == 0 || chunk_store_drop_watched(repair_page->replicas->chunk_store, shas,
+                                                        surplus->count, &dropped, err);
+    chunk_store_unwatch_all(repair_page->replicas->chunk_store);
+    repair_page->totals.dropped_chunks += dropped;
+    repair_page->totals.awaited += surplus->count - dropped;
     return succeeded;
 }
 
-bool survey_check_owners(struct survey *survey, struct error *err) {
-    audit(survey);
+bool repair_page_check_owners(struct repair_page *repair_page, struct error *err) {
+    audit(repair_page);
     struct hand_over hand_over;
-    if (!survey_hand_over(survey, &hand_over, err))
+    if (!repair_page_hand_over(repair_page, &hand_over, err))
         return false;
-    if (!is_draining(survey))
-        return survey_drop(survey, &hand_over, err);
+    if (!is_draining(repair_page))
+        return repair_page_drop(repair_page, &hand_over, err);
     /* A node on its way out keeps what it has: nobody waits for its space. */
-    blobs_unwatch_all(survey->copies->blobs);
-    survey->totals.unclaimed += hand_over.held - hand_over.surplus.count;
+    chunk_store_unwatch_all(repair_page->replicas->chunk_store);
+    repair_page->totals.unclaimed += hand_over.held - hand_over.surplus.count;
     return true;
 }
 
-bool survey_count_lacking(const struct survey *survey, uint64_t *out, struct error *err) {
-    g_autofree struct survey *count = g_new0(struct survey, 1);
-    count->copies = survey->copies;
-    count->roster = survey->roster;
+bool repair_page_count_lacking(const struct repair_page *repair_page, uint64_t *out,
+                               struct error *err) {
+    g_autofree struct repair_page *count = g_new0(struct repair_page, 1);
+    count->replicas = repair_page->replicas;
+    count->roster = repair_page->roster;
     count->has_begun = true;
-    count->is_last = survey->is_last;
-    count->reached = survey->reached;
-    for (*out = survey_lacking(survey); !count->is_last; *out += survey_lacking(count))
-        if (!survey_read_page(count, err))
+    count->is_last = repair_page->is_last;
+    count->reached = repair_page->reached;
+    for (*out = repair_page_lacking(repair_page); !count->is_last;
+         *out += repair_page_lacking(count))
+        if (!repair_page_read(count, err))
             return false;
     return true;
 }

@@ -10,10 +10,10 @@
 #include "src/placement/chunk_rpc.h"
 
 enum {
-    SURVEY_PAGE = ANCHOR_CHUNKS_MAX
+    REPAIR_PAGE_CHUNKS = ANCHOR_CHUNKS_MAX
 };
 
-struct survey_totals {
+struct repair_page_totals {
     uint64_t under_replicated;
     uint64_t unrecoverable;
     uint64_t unfetched; /* Owned and lacking here, though some node may have it. */
@@ -24,10 +24,10 @@ struct survey_totals {
     uint64_t dropped_chunks;
 };
 
-struct survey {
-    struct copies *copies;
+struct repair_page {
+    struct replicas *replicas;
     const struct roster *roster;
-    struct survey_totals totals; /* Over all pages. */
+    struct repair_page_totals totals; /* Over all pages. */
 
     /* The page. */
     bool has_begun;
@@ -35,21 +35,22 @@ struct survey {
     struct sha256 reached;
     uint64_t fence_ts; /* From the snapshot that showed these chunks' counts. */
     size_t count;
-    struct chunk chunks[SURVEY_PAGE]; /* Without bytes. */
-    member_mask owners[SURVEY_PAGE];
-    member_mask holders[SURVEY_PAGE]; /* The owners known to hold it. */
+    struct chunk chunks[REPAIR_PAGE_CHUNKS]; /* Without bytes. */
+    member_mask owners[REPAIR_PAGE_CHUNKS];
+    member_mask holders[REPAIR_PAGE_CHUNKS]; /* The owners known to hold it. */
     size_t pulled_up_to;
 };
 
 /* Replaces the page with the next. Start with all but the first two fields zeroed. */
-MUST_USE bool survey_read_page(struct survey *survey, struct error *err);
+MUST_USE bool repair_page_read(struct repair_page *repair_page, struct error *err);
 /* What this node owns and lacks, and has not tried to get: in this page, and from here to the end.
  */
-size_t survey_lacking(const struct survey *survey);
-MUST_USE bool survey_count_lacking(const struct survey *survey, uint64_t *out, struct error *err);
+size_t repair_page_lacking(const struct repair_page *repair_page);
+MUST_USE bool repair_page_count_lacking(const struct repair_page *repair_page, uint64_t *out,
+                                        struct error *err);
 /* Gets the next few that this node lacks. Call until pulled_up_to has reached the count. */
-MUST_USE bool survey_pull_some(struct survey *survey, struct error *err);
-MUST_USE bool survey_check_owners(struct survey *survey, struct error *err);
+MUST_USE bool repair_page_pull_some(struct repair_page *repair_page, struct error *err);
+MUST_USE bool repair_page_check_owners(struct repair_page *repair_page, struct error *err);
 
 /* The halves of the last step of that, between which anything may happen. */
 struct hand_over {
@@ -58,7 +59,7 @@ struct hand_over {
     uint64_t stamp_ts;
 };
 
-MUST_USE bool survey_hand_over(struct survey *survey, struct hand_over *hand_over,
+MUST_USE bool repair_page_hand_over(struct repair_page *repair_page, struct hand_over *hand_over,
+                                    struct error *err);
+MUST_USE bool repair_page_drop(struct repair_page *repair_page, const struct hand_over *hand_over,
                                struct error *err);
-MUST_USE bool survey_drop(struct survey *survey, const struct hand_over *hand_over,
-                          struct error *err);

@@ -18,7 +18,7 @@ struct pipeline {
     struct call calls[MEMBERS_MAX];
 };
 
-static bool fetch_from(struct copies *copies, uint64_t id, struct chunk *chunks, size_t count,
+static bool fetch_from(struct replicas *replicas, uint64_t id, struct chunk *chunks, size_t count,
                        struct arena *arena) {
     struct selection lacking = {.chunks = chunks};
     for (size_t i = 0; i < count; i++)
@@ -28,21 +28,21 @@ static bool fetch_from(struct copies *copies, uint64_t id, struct chunk *chunks,
         return true;
     AUTO_CALL call = {0};
     struct error ignored;
-    if (!holder_begin_fetch(copies, &call, id, &lacking, &ignored))
+    if (!chunk_rpc_begin_fetch(replicas, &call, id, &lacking, &ignored))
         return false;
     for (size_t i = 0; i < lacking.count; i++) {
         struct chunk *chunk = &chunks[lacking.positions[i]];
         struct slice bytes;
-        if (!holder_read_chunk(copies, &call, &chunk->sha, &bytes, &ignored))
+        if (!chunk_rpc_read_chunk(replicas, &call, &chunk->sha, &bytes, &ignored))
             return false;
         if (bytes.ptr)
             chunk->bytes = arena_copy(arena, bytes);
     }
-    holder_end_fetch(&call);
+    chunk_rpc_end_fetch(&call);
     return true;
 }
 
-bool fetch_from_any(struct copies *copies, const struct roster *roster, struct chunk *chunks,
+bool fetch_from_any(struct replicas *replicas, const struct roster *roster, struct chunk *chunks,
                     size_t count, struct arena *arena) {
     /* From a random member on, to share the load. */
     size_t first = g_random_int();
@@ -50,10 +50,10 @@ bool fetch_from_any(struct copies *copies, const struct roster *roster, struct c
     size_t members = roster->count;
     for (size_t turn = 0; members && turn < SEARCH_ROUNDS * members; turn++) {
         const struct member *member = &roster->members[(first + turn) % members];
-        if (member->id == cluster_node_id(copies->cluster))
+        if (member->id == cluster_node_id(replicas->cluster))
             continue;
         bool must_answer = member->state == MEMBER_ACTIVE || member->state == MEMBER_DRAINING;
-        all_answered &= fetch_from(copies, member->id, chunks, count, arena) || !must_answer;
+        all_answered &= fetch_from(replicas, member->id, chunks, count, arena) || !must_answer;
     }
     return all_answered;
 }
@@ -63,13 +63,13 @@ static void end_calls(struct pipeline *pipeline) {
         if (pipeline->sources[i] != NO_SOURCE)
             call_end(&pipeline->calls[pipeline->sources[i]]);
     for (size_t position = 0; position < MEMBERS_MAX; position++)
-        holder_end_fetch(&pipeline->calls[position]);
+        chunk_rpc_end_fetch(&pipeline->calls[position]);
     pipeline->count = 0;
     pipeline->next = 0;
 }
 
 void chunk_reader_release(struct chunk_reader *reader) {
-    blob_reader_release(&reader->local);
+    stored_chunk_reader_release(&reader->local);
     if (reader->pipeline)
         end_calls(reader->pipeline);
     g_clear_pointer(&reader->pipeline, g_free);
@@ -98,16 +98,17 @@ static uint8_t choose_source(const struct roster *roster, const struct sha256 *s
     return (uint8_t)member_first(source);
 }
 
-static void start_pipeline(struct copies *copies, const struct roster *roster,
+static void start_pipeline(struct replicas *replicas, const struct roster *roster,
                            struct pipeline *pipeline, const struct run *run, size_t position,
                            size_t end) {
     end_calls(pipeline);
     member_mask hinted = find_hinted(roster, run);
-    member_mask unusable = copies_find_down(copies, roster) | copies_find_stalled(copies, roster) |
-                           copies_own_bit(copies, roster);
+    member_mask unusable = replicas_find_down(replicas, roster) |
+                           replicas_find_stalled(replicas, roster) |
+                           replicas_own_bit(replicas, roster);
     for (size_t i = position; i < end; i++) {
         const struct sha256 *sha = &run->chunks[i].sha;
-        if (i > position && blobs_holds(copies->blobs, sha))
+        if (i > position && chunk_store_holds(replicas->chunk_store, sha))
             continue;
         pipeline->chunks[pipeline->count].sha = *sha;
         pipeline->sources[pipeline->count++] = choose_source(roster, sha, hinted, unusable);
@@ -119,14 +120,14 @@ static void start_pipeline(struct copies *copies, const struct roster *roster,
                 selection_add(&asked, i);
         /* If this fails, each of its chunks is searched for when its turn comes. */
         struct error ignored;
-        if (asked.count && !holder_begin_fetch(copies, &pipeline->calls[source],
-                                               roster->members[source].id, &asked, &ignored))
+        if (asked.count && !chunk_rpc_begin_fetch(replicas, &pipeline->calls[source],
+                                                  roster->members[source].id, &asked, &ignored))
             call_end(&pipeline->calls[source]);
     }
 }
 
 /* Absent if the one member that was asked did not deliver. */
-static struct slice read_pipelined(struct copies *copies, const struct roster *roster,
+static struct slice read_pipelined(struct replicas *replicas, const struct roster *roster,
                                    struct chunk_reader *reader, const struct run *run,
                                    size_t position, size_t end) {
     const struct sha256 *sha = &run->chunks[position].sha;
@@ -135,49 +136,53 @@ static struct slice read_pipelined(struct copies *copies, const struct roster *r
     struct pipeline *pipeline = reader->pipeline;
     if (pipeline->next == pipeline->count ||
         !sha256_equal(&pipeline->chunks[pipeline->next].sha, sha))
-        start_pipeline(copies, roster, pipeline, run, position, end);
+        start_pipeline(replicas, roster, pipeline, run, position, end);
     size_t source = pipeline->sources[pipeline->next++];
     struct slice bytes;
     struct error ignored;
-    bool delivered = source != NO_SOURCE && pipeline->calls[source].channel &&
-                     holder_read_chunk(copies, &pipeline->calls[source], sha, &bytes, &ignored);
+    bool delivered =
+        source != NO_SOURCE && pipeline->calls[source].connection &&
+        chunk_rpc_read_chunk(replicas, &pipeline->calls[source], sha, &bytes, &ignored);
     return delivered ? bytes : NO_SLICE;
 }
 
-static void heal(struct copies *copies, const struct chunk *chunk, const struct error *damage) {
+static void heal(struct replicas *replicas, const struct chunk *chunk, const struct error *damage) {
     struct error err;
-    if (blobs_anchor(copies->blobs, chunk, 1, cluster_now(copies->cluster), &err))
+    if (chunk_store_anchor(replicas->chunk_store, chunk, 1, cluster_now(replicas->cluster), &err))
         log_warning("%s; it is restored from another node", damage->cause);
     else
         log_error("%s; it cannot be written again: %s", damage->cause, err.cause);
 }
 
-bool chunk_reader_read(struct copies *copies, struct chunk_reader *reader, const struct run *run,
-                       size_t position, size_t end, struct slice *out, struct error *err) {
+bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
+                       const struct run *run, size_t position, size_t end, struct slice *out,
+                       struct error *err) {
     struct chunk chunk = {.sha = run->chunks[position].sha};
-    bool is_damaged = !blobs_read(copies->blobs, &reader->local, &chunk.sha, out, err);
+    bool is_damaged =
+        !chunk_store_read(replicas->chunk_store, &reader->local, &chunk.sha, out, err);
     if (out->ptr)
         return true;
-    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     arena_release(&reader->rescued);
     if (roster->count > 1)
-        chunk.bytes = read_pipelined(copies, roster, reader, run, position, end);
+        chunk.bytes = read_pipelined(replicas, roster, reader, run, position, end);
     bool all_answered =
-        chunk.bytes.ptr || fetch_from_any(copies, roster, &chunk, 1, &reader->rescued);
+        chunk.bytes.ptr || fetch_from_any(replicas, roster, &chunk, 1, &reader->rescued);
     if (chunk.bytes.ptr && is_damaged)
-        heal(copies, &chunk, err);
+        heal(replicas, &chunk, err);
     *out = chunk.bytes;
     if (out->ptr)
         return true;
     /* It may have moved here during the search. */
     if (!is_damaged &&
-        (!blobs_read(copies->blobs, &reader->local, &chunk.sha, out, err) || out->ptr))
+        (!chunk_store_read(replicas->chunk_store, &reader->local, &chunk.sha, out, err) ||
+         out->ptr))
         return out->ptr != NULL;
     if (!all_answered)
         return error_set(err, ERR_NO_QUORUM, "chunk %s is on no node that is up",
                          sha256_hex(&chunk.sha).text);
     if (is_damaged)
         return false;
-    copies->missing_reads++;
+    replicas->missing_reads++;
     return error_set(err, ERR_CORRUPT, "chunk %s is missing", sha256_hex(&chunk.sha).text);
 }

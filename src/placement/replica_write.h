@@ -16,7 +16,7 @@ struct anchorage {
 };
 
 /* On success each chunk is durable on a quorum of active members. */
-MUST_USE bool spread_anchor(struct copies *copies, const struct chunk *chunks, size_t count,
-                            struct anchorage *anchorage, struct error *err);
+MUST_USE bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks,
+                                   size_t count, struct anchorage *anchorage, struct error *err);
 /* Call after the commit, so that the repair which this starts sees its references. */
-void spread_finish(struct copies *copies, const struct anchorage *anchorage);
+void replica_write_finish(struct replicas *replicas, const struct anchorage *anchorage);

@@ -1,13 +1,13 @@
 #include "src/placement/replicas.h"
 
-bool copies_require_room(const struct copies *copies, struct error *err) {
-    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+bool replicas_require_room(const struct replicas *replicas, struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     if (roster->count <= 1)
-        return room_require(copies->room, err);
+        return disk_reserve_require(replicas->reserve, err);
     size_t full = 0;
     for (size_t i = 0; i < roster->count; i++) {
         const struct member *member = &roster->members[i];
-        struct peer_status status = peers_status(cluster_peers(copies->cluster), member->id);
+        struct peer_status status = peers_status(cluster_peers(replicas->cluster), member->id);
         full += member->state == MEMBER_ACTIVE && status.is_up && status.gauges[GAUGE_IS_FULL];
     }
     /* Every node stores the metadata, and a majority must keep room to commit deletes. */
@@ -16,24 +16,24 @@ bool copies_require_room(const struct copies *copies, struct error *err) {
            error_set(err, ERR_DISK_FULL, "%zu of %zu nodes are full", full, active);
 }
 
-member_mask copies_find_down(const struct copies *copies, const struct roster *roster) {
+member_mask replicas_find_down(const struct replicas *replicas, const struct roster *roster) {
     member_mask down = 0;
     for (size_t i = 0; i < roster->count; i++)
-        if (!peers_is_up(cluster_peers(copies->cluster), roster->members[i].id))
+        if (!peers_is_up(cluster_peers(replicas->cluster), roster->members[i].id))
             down |= MEMBER_BIT(i);
     return down;
 }
 
-member_mask copies_find_stalled(const struct copies *copies, const struct roster *roster) {
+member_mask replicas_find_stalled(const struct replicas *replicas, const struct roster *roster) {
     member_mask stalled = 0;
     for (size_t i = 0; i < roster->count; i++)
-        if (peers_status(cluster_peers(copies->cluster), roster->members[i].id)
+        if (peers_status(cluster_peers(replicas->cluster), roster->members[i].id)
                 .gauges[GAUGE_IS_STALLED])
             stalled |= MEMBER_BIT(i);
     return stalled;
 }
 
-member_mask copies_own_bit(const struct copies *copies, const struct roster *roster) {
-    const struct member *own = roster_find(roster, cluster_node_id(copies->cluster));
+member_mask replicas_own_bit(const struct replicas *replicas, const struct roster *roster) {
+    const struct member *own = roster_find(roster, cluster_node_id(replicas->cluster));
     return own ? MEMBER_BIT(own - roster->members) : 0;
 }

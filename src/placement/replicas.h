@@ -11,12 +11,12 @@
 #include "src/placement/placement.h"
 
 /* The caller sets the first three fields. It must not move. */
-struct copies {
+struct replicas {
     struct cluster *cluster;
-    struct blobs *blobs;
-    const struct room *room;
+    struct chunk_store *chunk_store;
+    const struct disk_reserve *reserve;
 
-    struct grouper convoys;
+    struct group_commit convoys;
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;
@@ -26,10 +26,10 @@ struct copies {
 };
 
 /* Refuses new data once too few nodes have room for it. */
-MUST_USE bool copies_require_room(const struct copies *copies, struct error *err);
+MUST_USE bool replicas_require_room(const struct replicas *replicas, struct error *err);
 /* The members that are down. */
-member_mask copies_find_down(const struct copies *copies, const struct roster *roster);
+member_mask replicas_find_down(const struct replicas *replicas, const struct roster *roster);
 /* The members whose disks hang. */
-member_mask copies_find_stalled(const struct copies *copies, const struct roster *roster);
+member_mask replicas_find_stalled(const struct replicas *replicas, const struct roster *roster);
 /* 0 if this node is not on the roster. */
-member_mask copies_own_bit(const struct copies *copies, const struct roster *roster);
+member_mask replicas_own_bit(const struct replicas *replicas, const struct roster *roster);

@@ -18,7 +18,7 @@ enum {
 };
 
 struct scrub {
-    struct copies *copies;
+    struct replicas *replicas;
     struct scrub_settings settings;
     bool is_new; /* The index had no row of it. */
     struct worker *_Atomic worker;
@@ -48,7 +48,7 @@ static bool is_interrupted(struct scrub *scrub) {
 static void publish(struct pass *pass, bool must_save) {
     struct scrub *scrub = pass->scrub;
     if (must_save || clock_monotonic_ms() - pass->saved_ms >= SAVE_INTERVAL_MS) {
-        scrub_row_save(scrub->copies->blobs, &pass->row);
+        scrub_row_save(scrub->replicas->chunk_store, &pass->row);
         pass->saved_ms = clock_monotonic_ms();
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scrub->lock);
@@ -69,7 +69,7 @@ static bool check_chunks(struct pass *pass, struct error *err) {
     struct verification *chunks = &pass->row.chunks;
     while (!chunks->is_done && !is_interrupted(scrub)) {
         struct verification before = *chunks;
-        if (!verify_step(scrub->copies->blobs, chunks, err))
+        if (!verify_step(scrub->replicas->chunk_store, chunks, err))
             return false;
         scrub->checked_bytes += chunks->bytes - before.bytes;
         scrub->damaged_chunks += chunks->damaged_chunks - before.damaged_chunks;
@@ -91,15 +91,16 @@ static bool check_store(struct pass *pass, struct store *store, struct error *er
 static bool check_log(struct pass *pass, struct error *err) {
     uint64_t next = 0;
     for (size_t bytes = 1; bytes && !is_interrupted(pass->scrub); rest_after(pass, bytes))
-        if (!log_check_step(pass->scrub->copies->room->folder, &next, &bytes, err))
+        if (!log_check_step(pass->scrub->replicas->reserve->folder, &next, &bytes, err))
             return error_wrap(err, "the log");
     return true;
 }
 
 static bool check_everything(struct pass *pass, struct error *err) {
-    struct copies *copies = pass->scrub->copies;
-    return check_chunks(pass, err) && check_store(pass, blobs_index_store(copies->blobs), err) &&
-           check_store(pass, cluster_store(copies->cluster), err) && check_log(pass, err);
+    struct replicas *replicas = pass->scrub->replicas;
+    return check_chunks(pass, err) &&
+           check_store(pass, chunk_store_index_store(replicas->chunk_store), err) &&
+           check_store(pass, cluster_store(replicas->cluster), err) && check_log(pass, err);
 }
 
 static void end_pass(struct pass *pass, const struct error *failure) {
@@ -130,7 +131,7 @@ static struct pass take_pass(struct scrub *scrub) {
         scrub->row = (struct scrub_row){.is_running = true,
                                         .began_ms = clock_wall_ms(),
                                         .last_ended_ms = scrub->row.last_ended_ms,
-                                        .chunks = verify_begin(scrub->copies->blobs)};
+                                        .chunks = verify_begin(scrub->replicas->chunk_store)};
     uint64_t ordered_rate = scrub->order.bytes_per_second;
     scrub->order = (struct scrub_order){0};
     return (struct pass){scrub, scrub->row,
@@ -151,7 +152,7 @@ static void run_if_due(void *context) {
 }
 
 static struct scrub_status obey(struct scrub *scrub, struct scrub_order order) {
-    uint64_t stored_bytes = blobs_stats(scrub->copies->blobs).stored_bytes;
+    uint64_t stored_bytes = chunk_store_stats(scrub->replicas->chunk_store).stored_bytes;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scrub->lock);
     if (order.begins)
         scrub->order = order;
@@ -188,7 +189,7 @@ static bool handle_call(void *scrub, struct peer_request *request, struct error 
 
 bool scrub_ask(struct scrub *scrub, uint64_t id, struct scrub_order order, struct scrub_status *out,
                struct error *err) {
-    struct cluster *cluster = scrub->copies->cluster;
+    struct cluster *cluster = scrub->replicas->cluster;
     if (id == cluster_node_id(cluster)) {
         *out = obey(scrub, order);
         return true;
@@ -226,21 +227,21 @@ void scrub_write_metrics(struct scrub *scrub, GString *out) {
                   status.last_ended_ms / SECOND_MS);
 }
 
-struct scrub *scrub_new(struct copies *copies, struct scrub_settings settings) {
+struct scrub *scrub_new(struct replicas *replicas, struct scrub_settings settings) {
     struct scrub *scrub = g_new0(struct scrub, 1);
-    scrub->copies = copies;
+    scrub->replicas = replicas;
     scrub->settings = settings;
     /* A new index has just seen every chunk, when it was written or read. */
-    scrub->is_new = !scrub_row_load(copies->blobs, &scrub->row);
+    scrub->is_new = !scrub_row_load(replicas->chunk_store, &scrub->row);
     if (scrub->is_new)
         scrub->row = (struct scrub_row){.began_ms = clock_wall_ms()};
-    peers_handle(cluster_peers(copies->cluster), CALL_SCRUB, handle_call, scrub);
+    peers_handle(cluster_peers(replicas->cluster), CALL_SCRUB, handle_call, scrub);
     return scrub;
 }
 
 void scrub_start(struct scrub *scrub) {
     if (scrub->is_new)
-        scrub_row_save(scrub->copies->blobs, &scrub->row);
+        scrub_row_save(scrub->replicas->chunk_store, &scrub->row);
     scrub->worker = worker_start("scrub", SECOND_MS, run_if_due, scrub);
 }
 

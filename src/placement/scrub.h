@@ -14,7 +14,7 @@ struct scrub_settings {
 };
 
 /* Registers its handler with the peers. */
-struct scrub *scrub_new(struct copies *copies, struct scrub_settings settings);
+struct scrub *scrub_new(struct replicas *replicas, struct scrub_settings settings);
 void scrub_start(struct scrub *scrub);
 /* The peers must be stopped first. Accepts NULL. */
 void scrub_free(struct scrub *scrub);

@@ -5,11 +5,12 @@
 
 #define SCRUB_KEY SLICE("!local|scrub")
 
-bool scrub_row_load(struct blobs *blobs, struct scrub_row *out) {
+bool scrub_row_load(struct chunk_store *chunk_store, struct scrub_row *out) {
     AUTO_ARENA arena = {0};
     struct slice value;
     struct error ignored;
-    if (!snapshot_get(store_latest(index_store(blobs->index)), SCRUB_KEY, &arena, &value, &ignored))
+    if (!snapshot_get(store_latest(index_store(chunk_store->index)), SCRUB_KEY, &arena, &value,
+                      &ignored))
         return false;
     struct cursor cursor = value_open(value);
     *out = (struct scrub_row){0};
@@ -26,7 +27,7 @@ bool scrub_row_load(struct blobs *blobs, struct scrub_row *out) {
     return cursor_done(&cursor);
 }
 
-void scrub_row_save(struct blobs *blobs, const struct scrub_row *row) {
+void scrub_row_save(struct chunk_store *chunk_store, const struct scrub_row *row) {
     const struct verification *chunks = &row->chunks;
     const uint64_t fields[] = {row->is_running,       row->has_failed, row->began_ms,
                                row->last_ended_ms,    chunks->pack,    chunks->offset,
@@ -37,5 +38,5 @@ void scrub_row_save(struct blobs *blobs, const struct scrub_row *row) {
         codec_put_varint(value, fields[i]);
     g_autoptr(batch_t) batch = batch_new();
     batch_put(batch, SCRUB_KEY, slice_of_string(value));
-    store_write(index_store(blobs->index), batch);
+    store_write(index_store(chunk_store->index), batch);
 }

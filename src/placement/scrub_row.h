@@ -13,5 +13,5 @@ struct scrub_row {
 };
 
 /* False if there is none that can be read. */
-MUST_USE bool scrub_row_load(struct blobs *blobs, struct scrub_row *out);
-void scrub_row_save(struct blobs *blobs, const struct scrub_row *row);
+MUST_USE bool scrub_row_load(struct chunk_store *chunk_store, struct scrub_row *out);
+void scrub_row_save(struct chunk_store *chunk_store, const struct scrub_row *row);

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 enum {
-    CONVOY_BYTES_MAX = PARCEL_FULL_BYTES,
-    CHUNK_WEIGHT_MIN = CONVOY_BYTES_MAX / ANCHOR_CHUNKS_MAX + 1,
+    SMALL_PUT_BATCH_BYTES_MAX = RECORD_BATCH_FULL_BYTES,
+    CHUNK_WEIGHT_MIN = SMALL_PUT_BATCH_BYTES_MAX / ANCHOR_CHUNKS_MAX + 1,
     /* Those behind must not hang with one that waits for a stalled disk or peer. */
     PATIENCE_MS = 100,
 };
@@ -17,7 +17,7 @@ struct rider {
     bool succeeded;
 };
 
-static void run_convoy(void *copies, void *const *jobs, size_t job_count) {
+static void run_small_puts(void *replicas, void *const *jobs, size_t job_count) {
     struct rider *const *riders = (struct rider *const *)jobs;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct chunk));
     for (size_t i = 0; i < job_count; i++)
@@ -26,7 +26,7 @@ static void run_convoy(void *copies, void *const *jobs, size_t job_count) {
     chunks_name(chunks, all->len);
     struct anchorage anchorage;
     struct error err;
-    bool succeeded = spread_anchor(copies, chunks, all->len, &anchorage, &err);
+    bool succeeded = replica_write_anchor(replicas, chunks, all->len, &anchorage, &err);
     for (size_t i = 0; i < job_count; i++) {
         struct rider *rider = riders[i];
         for (size_t position = 0; position < rider->count; position++)
@@ -38,21 +38,21 @@ static void run_convoy(void *copies, void *const *jobs, size_t job_count) {
     }
 }
 
-static struct group_rules rules = {run_convoy, 0, CONVOY_BYTES_MAX, PATIENCE_MS};
+static struct group_rules rules = {run_small_puts, 0, SMALL_PUT_BATCH_BYTES_MAX, PATIENCE_MS};
 
 /* Two at least, so that one is hashed while the other waits for the disk. */
 static void count_leaders(void) {
     rules.leaders_max = MAX(2, g_get_num_processors());
 }
 
-bool convoy_anchor(struct copies *copies, struct chunk *chunks, size_t count, struct anchorage *out,
-                   struct error *err) {
+bool small_put_anchor(struct replicas *replicas, struct chunk *chunks, size_t count,
+                      struct anchorage *out, struct error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, count_leaders);
     size_t weight = 0;
     for (size_t i = 0; i < count; i++)
         weight += MAX(chunks[i].bytes.len, CHUNK_WEIGHT_MIN);
     struct rider rider = {chunks, count, out, err, false};
-    grouper_run(&copies->convoys, &rules, copies, &rider, weight);
+    group_commit_run(&replicas->convoys, &rules, replicas, &rider, weight);
     return rider.succeeded;
 }

@@ -6,9 +6,9 @@
 #include "src/placement/replica_write.h"
 
 enum {
-    CONVOY_UPLOAD_BYTES_MAX = 512 * KIB
+    SMALL_PUT_BYTES_MAX = 512 * KIB
 };
 
-/* As spread_anchor, but it sets each chunk's SHA-256 first. */
-MUST_USE bool convoy_anchor(struct copies *copies, struct chunk *chunks, size_t count,
-                            struct anchorage *out, struct error *err);
+/* As replica_write_anchor, but it sets each chunk's SHA-256 first. */
+MUST_USE bool small_put_anchor(struct replicas *replicas, struct chunk *chunks, size_t count,
+                               struct anchorage *out, struct error *err);

@@ -21,7 +21,7 @@ enum {
 };
 
 struct search {
-    const struct strays *strays;
+    const struct unindexed_records *unindexed_records;
     uint32_t pack;
     const char *path;
     int fd;
@@ -35,13 +35,14 @@ static bool is_owner(struct cluster *cluster, const struct sha256 *sha) {
     return own && placement_owners(roster, sha) & MEMBER_BIT(own - roster->members);
 }
 
-static bool find_is_missed(const struct strays *strays, const struct sha256 *sha, bool *is_missed,
-                           struct error *err) {
+static bool find_is_missed(const struct unindexed_records *unindexed_records,
+                           const struct sha256 *sha, bool *is_missed, struct error *err) {
     *is_missed = false;
-    if (blobs_holds(strays->blobs, sha) || !is_owner(strays->cluster, sha))
+    if (chunk_store_holds(unindexed_records->chunk_store, sha) ||
+        !is_owner(unindexed_records->cluster, sha))
         return true;
     AUTO_ARENA arena = {0};
-    g_autoptr(snapshot_t) snapshot = cluster_peek(strays->cluster);
+    g_autoptr(snapshot_t) snapshot = cluster_peek(unindexed_records->cluster);
     struct row count;
     if (!row_get(snapshot, key_count(&arena, sha), &arena, &count, err))
         return false;
@@ -50,11 +51,11 @@ static bool find_is_missed(const struct strays *strays, const struct sha256 *sha
 }
 
 static bool adopt(struct search *search, struct record *record, struct error *err) {
-    struct blobs *blobs = search->strays->blobs;
+    struct chunk_store *chunk_store = search->unindexed_records->chunk_store;
     search->adopted++;
     /* Its restamps may have been punched out. */
-    record->written_at_ts = MAX(record->written_at_ts, index_totals(blobs->index).newest_ts);
-    struct index_edit *edit = index_edit_begin(blobs->index);
+    record->written_at_ts = MAX(record->written_at_ts, index_totals(chunk_store->index).newest_ts);
+    struct index_edit *edit = index_edit_begin(chunk_store->index);
     bool succeeded = index_edit_record(edit, record, err);
     (succeeded ? index_edit_commit : index_edit_abort)(edit);
     return succeeded;
@@ -65,7 +66,7 @@ static bool consider(struct search *search, struct slice rest, uint32_t offset, 
     bool is_missed;
     if (!record_parse_header(rest, search->pack, offset, &record) || record.kind == RECORD_RESTAMP)
         return true;
-    if (!find_is_missed(search->strays, &record.sha, &is_missed, err))
+    if (!find_is_missed(search->unindexed_records, &record.sha, &is_missed, err))
         return false;
     bool is_stray = is_missed && record_parse(rest, search->pack, offset, &record) &&
                     record_is_genuine(&record);
@@ -101,25 +102,25 @@ static bool search_gap(struct search *search, uint64_t at, uint64_t end, struct 
 }
 
 static bool search_gaps(struct search *search, uint64_t size, struct error *err) {
-    AUTO_EXTENT_WALK walk = {0};
-    extent_walk_open(&walk, search->strays->blobs->index, search->pack, 0);
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, search->unindexed_records->chunk_store->index, search->pack, 0);
     uint64_t gap_begin = 0;
-    struct extent extent;
-    for (struct sha256 sha; extent_walk_next(&walk, &extent, &sha);) {
-        if (!search_gap(search, gap_begin, extent.offset, err))
+    struct pack_range pack_range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);) {
+        if (!search_gap(search, gap_begin, pack_range.offset, err))
             return false;
-        gap_begin = MAX(gap_begin, (uint64_t)extent.offset + extent.length);
+        gap_begin = MAX(gap_begin, (uint64_t)pack_range.offset + pack_range.length);
     }
-    return extent_walk_status(&walk, err) && search_gap(search, gap_begin, size, err);
+    return pack_range_walk_status(&walk, err) && search_gap(search, gap_begin, size, err);
 }
 
-static bool search_pack(const struct strays *strays, uint32_t pack, time_t searched_at,
-                        struct error *err) {
-    g_autofree char *path = pack_path(strays->blobs->folder, pack);
+static bool search_pack(const struct unindexed_records *unindexed_records, uint32_t pack,
+                        time_t searched_at, struct error *err) {
+    g_autofree char *path = pack_path(unindexed_records->chunk_store->folder, pack);
     struct stat status;
     AUTO_FD fd = -1;
     /* The pack that is being written has records that are on their way into the index. */
-    if (pack >= index_totals(strays->blobs->index).checkpoint_pack)
+    if (pack >= index_totals(unindexed_records->chunk_store->index).checkpoint_pack)
         return true;
     /* The cleaner cannot destroy what cannot be opened, and it reports the error. */
     if (stat(path, &status) != 0 || status.st_ctime < searched_at || access(path, R_OK) != 0)
@@ -127,10 +128,10 @@ static bool search_pack(const struct strays *strays, uint32_t pack, time_t searc
     if (!uncached_open(path, &fd, err))
         return !g_file_test(path, G_FILE_TEST_EXISTS);
     g_autofree char *window = g_malloc(WINDOW);
-    struct search search = {strays, pack, path, fd, .window = window};
+    struct search search = {unindexed_records, pack, path, fd, .window = window};
     bool succeeded = search_gaps(&search, (uint64_t)status.st_size, err);
     if (search.adopted) {
-        store_sync(index_store(strays->blobs->index));
+        store_sync(index_store(unindexed_records->chunk_store->index));
         log_info("%s holds %zu chunks that the index had left out", path, search.adopted);
     }
     pace_rest();
@@ -144,22 +145,24 @@ static void touch(const char *path) {
         futimens(fd, NULL);
 }
 
-bool strays_adopt(struct strays *strays, const atomic_bool *stop, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&strays->lock);
-    if (strays->is_done)
+bool unindexed_records_adopt(struct unindexed_records *unindexed_records, const atomic_bool *stop,
+                             struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unindexed_records->lock);
+    if (unindexed_records->is_done)
         return true;
-    g_autofree char *mark =
-        g_build_filename(store_path(index_store(strays->blobs->index)), "SEARCHED", NULL);
+    g_autofree char *mark = g_build_filename(
+        store_path(index_store(unindexed_records->chunk_store->index)), "SEARCHED", NULL);
     struct stat status;
     time_t searched_at = stat(mark, &status) == 0 ? status.st_mtime : 0;
     g_autoptr(GArray) packs = NULL;
-    if (!pack_list(strays->blobs->folder, &packs, err))
+    if (!pack_list(unindexed_records->chunk_store->folder, &packs, err))
         return false;
     for (size_t i = 0; i < packs->len && !*stop; i++)
-        if (!search_pack(strays, (uint32_t)g_array_index(packs, uint64_t, i), searched_at, err))
+        if (!search_pack(unindexed_records, (uint32_t)g_array_index(packs, uint64_t, i),
+                         searched_at, err))
             return error_wrap(err, "search the packs for records that the index has left out");
-    strays->is_done = !*stop;
-    if (strays->is_done)
+    unindexed_records->is_done = !*stop;
+    if (unindexed_records->is_done)
         touch(mark);
     return true;
 }

@@ -9,12 +9,13 @@
 #include "src/pack/chunk_store.h"
 
 /* The caller sets the first two fields. */
-struct strays {
+struct unindexed_records {
     struct cluster *cluster;
-    struct blobs *blobs;
+    struct chunk_store *chunk_store;
     GMutex lock;
     bool is_done;
 };
 
 /* Nothing may be cleaned unless it has succeeded, and *stop is still clear. */
-MUST_USE bool strays_adopt(struct strays *strays, const atomic_bool *stop, struct error *err);
+MUST_USE bool unindexed_records_adopt(struct unindexed_records *unindexed_records,
+                                      const atomic_bool *stop, struct error *err);

@@ -5,26 +5,26 @@
 #include "src/apps/message/channel.h"
 #include "src/object/bucket_settings.h"
 
-static struct slice make_message(struct arena *arena, const struct notice *notice,
+static struct slice make_message(struct arena *arena, const struct change_notice *change_notice,
                                  const struct notification_rule *rule) {
-    const struct bucket *bucket = notice->bucket;
-    struct version_text version = version_id_text(notice->version->version);
+    const struct bucket *bucket = change_notice->bucket;
+    struct version_text version = version_id_text(change_notice->version->version);
     struct event event = {
-        .cause = notice->cause,
+        .cause = change_notice->cause,
         .rule_id = rule->id,
         .bucket = bucket->name,
         .bucket_owner = user_id_name(bucket->record.owner),
         .location = bucket->record.location,
-        .key = notice->key,
+        .key = change_notice->key,
         .version_id = bucket->record.versioning ? slice_of(version.text) : NO_SLICE,
     };
-    if (notice->version->body != BODY_DELETE_MARKER)
-        event.object = listed_of(notice->version);
+    if (change_notice->version->body != BODY_DELETE_MARKER)
+        event.object = listed_of(change_notice->version);
     return message_record_encode(
         arena, &(struct message_record){MESSAGE_EVENT, .content = event_encode(arena, &event)});
 }
 
-static bool send_event(struct projection *projection, const struct notice *notice,
+static bool send_event(struct projection *projection, const struct change_notice *change_notice,
                        const struct notification_rule *rule, const struct naming_document *document,
                        struct error *err) {
     struct arena *arena = projection->arena;
@@ -36,9 +36,9 @@ static bool send_event(struct projection *projection, const struct notice *notic
     if (!channel_decode(name, value, arena, &channel, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
     return !serial_is_meant(channel.record.serial, document->last_serial, document->barred) ||
-           !channel_takes_events_of(&channel, notice->bucket->record.owner) ||
+           !channel_takes_events_of(&channel, change_notice->bucket->record.owner) ||
            projection_append(projection, key_of(arena, FAMILY_MESSAGE, channel.scope),
-                             make_message(arena, notice, rule), err);
+                             make_message(arena, change_notice, rule), err);
 }
 
 static bool is_among(struct slice name, const struct slice *names, size_t count) {
@@ -48,10 +48,10 @@ static bool is_among(struct slice name, const struct slice *names, size_t count)
     return false;
 }
 
-bool events_take_notice(struct projection *projection, const struct notice *notice,
-                        struct error *err) {
-    const struct bucket *bucket = notice->bucket;
-    if (!notice->cause.kind || !(bucket->record.documents & 1U << DOCUMENT_NOTIFICATIONS))
+bool events_on_change(struct projection *projection, const struct change_notice *change_notice,
+                      struct error *err) {
+    const struct bucket *bucket = change_notice->bucket;
+    if (!change_notice->cause.kind || !(bucket->record.documents & 1U << DOCUMENT_NOTIFICATIONS))
         return true;
     struct slice value;
     struct naming_document document;
@@ -66,11 +66,11 @@ bool events_take_notice(struct projection *projection, const struct notice *noti
     for (struct notification_rule rule;
          count < NOTIFICATION_RULES_MAX && notification_rule_next(&rules, &rule);) {
         struct slice name = notification_rule_channel(&rule);
-        if (!notification_rule_matches(&rule, notice->cause.kind, notice->key) ||
+        if (!notification_rule_matches(&rule, change_notice->cause.kind, change_notice->key) ||
             is_among(name, served, count))
             continue;
         served[count++] = name;
-        if (!send_event(projection, notice, &rule, &document, err))
+        if (!send_event(projection, change_notice, &rule, &document, err))
             return false;
     }
     return notification_rules_end(&rules, err);

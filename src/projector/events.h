@@ -6,5 +6,5 @@
 
 #include "src/projector/projection.h"
 
-MUST_USE bool events_take_notice(struct projection *projection, const struct notice *notice,
-                                 struct error *err);
+MUST_USE bool events_on_change(struct projection *projection,
+                               const struct change_notice *change_notice, struct error *err);

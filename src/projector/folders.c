@@ -34,7 +34,7 @@ static bool forget_bucket(struct projection *projection, struct slice bucket_sco
         return false;
     struct row row;
     for (struct slice key; row_next(scan, &key, &row);) {
-        if (txn_bytes(projection->intents).len >= BUNDLE_BYTES_FULL) {
+        if (txn_bytes(projection->intents).len >= MERGED_BYTES_FULL) {
             projection->bookmark = arena_copy(projection->arena, key);
             return true;
         }
@@ -88,14 +88,14 @@ bool folders_report(const struct objects *objects, const struct folder_query *qu
         return error_explain(err, ERR_INVALID_ARGUMENT, "Folders are summed up to a depth of %d.",
                              FOLDER_DEPTH_MAX);
     const struct processor *projector = &processors[PROJECTOR_FOLDERS];
-    bool is_current = follower_catch_up(objects->cluster, projector, err);
+    bool is_current = log_consumer_catch_up(objects->cluster, projector, err);
     if (!is_current && err->code != ERR_READ_ONLY)
         return false;
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
     struct projection projection = {&processors[QUERY_FOLDERS], snapshot, .arena = arena};
     struct bucket bucket;
     struct lag lag = {0};
-    if (!is_current && !follower_read_lag(snapshot, projector, &lag, err))
+    if (!is_current && !log_consumer_read_lag(snapshot, projector, &lag, err))
         return false;
     *out = (struct folder_report){.missing_changes = lag.changes};
     return bucket_find(snapshot, query->bucket, arena, &bucket, err) &&

@@ -34,11 +34,12 @@ struct step {
 
 /* Sets step->has_more if the bundle must end here. */
 static bool take_entry(struct decision *decision, struct step *step, const struct feed_entry *entry,
-                       struct bundle *bundle, struct offset *offset, struct error *err) {
+                       struct merged_writes *merged_writes, struct offset *offset,
+                       struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN intents = {0};
     struct projection projection = {step->projector, decision->snapshot,          &arena, &intents,
-                                    bundle,          .bookmark = offset->bookmark};
+                                    merged_writes,   .bookmark = offset->bookmark};
     struct change_record change;
     if (!change_record_decode(entry->value, &change, err))
         return false;
@@ -46,16 +47,16 @@ static bool take_entry(struct decision *decision, struct step *step, const struc
         step->has_more = true;
         return projection.needs_flush;
     }
-    bundle_merge(bundle, &intents);
+    merged_writes_merge(merged_writes, &intents);
     offset->bookmark =
         projection.bookmark.len ? arena_copy(decision->arena, projection.bookmark) : NO_SLICE;
     if (!offset->bookmark.len)
         offset->done = feed_pass(offset->done, entry->position, entry->value.len);
-    step->has_more = offset->bookmark.len || bundle->bytes >= BUNDLE_BYTES_FULL;
+    step->has_more = offset->bookmark.len || merged_writes->bytes >= MERGED_BYTES_FULL;
     return true;
 }
 
-static bool decide_bundle(struct decision *decision, void *context, struct error *err) {
+static bool decide_merged_writes(struct decision *decision, void *context, struct error *err) {
     struct step *step = context;
     step->has_more = false;
     struct slice key = offset_key(decision->arena, step->projector);
@@ -63,33 +64,33 @@ static bool decide_bundle(struct decision *decision, void *context, struct error
     struct offset offset;
     if (!decision_read(decision, key, &row, err) || !offset_decode(row.value, &offset, err))
         return false;
-    AUTO_BUNDLE bundle = {0};
+    AUTO_MERGED_WRITES merged_writes = {0};
     g_autoptr(scan_t) scan =
         feed_scan(decision->snapshot, decision->arena, CHANGE_LOG, offset.done.position);
     size_t taken = 0;
     for (struct feed_entry entry; !step->has_more && feed_next(scan, &entry);) {
-        if (!take_entry(decision, step, &entry, &bundle, &offset, err))
+        if (!take_entry(decision, step, &entry, &merged_writes, &offset, err))
             return false;
-        step->has_more |= ++taken == BUNDLE_CHANGES_MAX;
+        step->has_more |= ++taken == MERGED_CHANGES_MAX;
     }
     if (taken) {
-        bundle_write(&bundle, decision->txn);
+        merged_writes_write(&merged_writes, decision->txn);
         txn_set(decision->txn, key, offset_encode(decision->arena, &offset));
     }
     return scan_status(scan, err);
 }
 
-bool follower_step(struct cluster *cluster, const struct processor *projector, bool *has_more,
-                   struct error *err) {
+bool log_consumer_step(struct cluster *cluster, const struct processor *projector, bool *has_more,
+                       struct error *err) {
     struct step step = {projector, false};
-    if (!cluster_transact_as_is(cluster, decide_bundle, &step, err))
+    if (!cluster_transact_as_is(cluster, decide_merged_writes, &step, err))
         return error_wrap(err, "project %s", projector->name);
     *has_more = step.has_more;
     return true;
 }
 
-bool follower_catch_up(struct cluster *cluster, const struct processor *projector,
-                       struct error *err) {
+bool log_consumer_catch_up(struct cluster *cluster, const struct processor *projector,
+                           struct error *err) {
     uint64_t deadline_ms = clock_monotonic_ms() + CATCH_UP_PATIENCE_MS;
     struct snapshot *latest = store_latest(cluster_store(cluster));
     uint64_t index;
@@ -104,7 +105,7 @@ bool follower_catch_up(struct cluster *cluster, const struct processor *projecto
             return error_explain(err, ERR_UNAVAILABLE,
                                  "The projector '%s' is still catching up. Try again.",
                                  projector->name);
-        if (!follower_step(cluster, projector, &has_more, err))
+        if (!log_consumer_step(cluster, projector, &has_more, err))
             return false;
     }
     return false;
@@ -148,15 +149,15 @@ static bool decide_trim(struct decision *decision, void *context, struct error *
          !trim->has_more && feed_next(scan, &entry) && entry.position <= slowest;) {
         txn_delete(decision->txn, entry.key);
         trimmed = feed_pass(trimmed, entry.position, entry.value.len);
-        trim->has_more = ++rows == BUNDLE_CHANGES_MAX;
+        trim->has_more = ++rows == MERGED_CHANGES_MAX;
     }
     if (rows)
         txn_set(decision->txn, TRIMMED_KEY, feed_mark_encode(decision->arena, &trimmed));
     return scan_status(scan, err);
 }
 
-bool follower_trim(struct cluster *cluster, const struct processor *all, size_t count,
-                   bool *has_more, struct error *err) {
+bool log_consumer_trim(struct cluster *cluster, const struct processor *all, size_t count,
+                       bool *has_more, struct error *err) {
     struct trim trim = {all, count, false};
     if (!cluster_transact_as_is(cluster, decide_trim, &trim, err))
         return error_wrap(err, "trim the change log");
@@ -164,8 +165,8 @@ bool follower_trim(struct cluster *cluster, const struct processor *all, size_t 
     return true;
 }
 
-bool follower_read_lag(struct snapshot *snapshot, const struct processor *projector,
-                       struct lag *out, struct error *err) {
+bool log_consumer_read_lag(struct snapshot *snapshot, const struct processor *projector,
+                           struct lag *out, struct error *err) {
     struct feed_mark tail;
     struct feed_mark done;
     struct feed_mark trimmed;

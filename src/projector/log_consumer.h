@@ -8,20 +8,20 @@
 #include "src/projector/projection.h"
 
 enum {
-    BUNDLE_BYTES_FULL = 128 * KIB,
-    BUNDLE_CHANGES_MAX = 4096,
+    MERGED_BYTES_FULL = 128 * KIB,
+    MERGED_CHANGES_MAX = 4096,
 };
 
 /* Flushes one bundle, if this node sees any change. It ends when it is full, at the end of the log,
  * or before a read of a range that it touches. */
-MUST_USE bool follower_step(struct cluster *cluster, const struct processor *projector,
-                            bool *has_more, struct error *err);
+MUST_USE bool log_consumer_step(struct cluster *cluster, const struct processor *projector,
+                                bool *has_more, struct error *err);
 /* Until it has taken in every change that was acknowledged before the call. */
-MUST_USE bool follower_catch_up(struct cluster *cluster, const struct processor *projector,
-                                struct error *err);
+MUST_USE bool log_consumer_catch_up(struct cluster *cluster, const struct processor *projector,
+                                    struct error *err);
 /* Deletes a page of the changes that all of these projectors have taken in. */
-MUST_USE bool follower_trim(struct cluster *cluster, const struct processor *all, size_t count,
-                            bool *has_more, struct error *err);
+MUST_USE bool log_consumer_trim(struct cluster *cluster, const struct processor *all, size_t count,
+                                bool *has_more, struct error *err);
 
 struct lag {
     uint64_t changes;
@@ -29,5 +29,5 @@ struct lag {
     uint64_t kept_changes; /* In the log, for any projector. */
 };
 
-MUST_USE bool follower_read_lag(struct snapshot *snapshot, const struct processor *projector,
-                                struct lag *out, struct error *err);
+MUST_USE bool log_consumer_read_lag(struct snapshot *snapshot, const struct processor *projector,
+                                    struct lag *out, struct error *err);

@@ -10,9 +10,9 @@ static int compare_keys(const void *a, const void *b, void *unused G_GNUC_UNUSED
     return slice_compare_at(a, b);
 }
 
-void bundle_release(struct bundle *bundle) {
-    g_clear_pointer(&bundle->rows, g_tree_unref);
-    bundle->bytes = 0;
+void merged_writes_release(struct merged_writes *merged_writes) {
+    g_clear_pointer(&merged_writes->rows, g_tree_unref);
+    merged_writes->bytes = 0;
 }
 
 static struct intent *intent_new(const struct op *op) {
@@ -25,29 +25,32 @@ static struct intent *intent_new(const struct op *op) {
     return intent;
 }
 
-void bundle_merge(struct bundle *bundle, const struct txn *intents) {
-    if (!bundle->rows)
-        bundle->rows = g_tree_new_full(compare_keys, NULL, NULL, g_free);
+void merged_writes_merge(struct merged_writes *merged_writes, const struct txn *intents) {
+    if (!merged_writes->rows)
+        merged_writes->rows = g_tree_new_full(compare_keys, NULL, NULL, g_free);
     struct cursor cursor = {.rest = txn_bytes(intents)};
     for (struct op op; txn_next_op(&cursor, &op);) {
         g_assert(op.kind == OP_SET || op.kind == OP_DELETE);
         struct intent *intent = intent_new(&op);
-        int rows_before = g_tree_nnodes(bundle->rows);
-        g_tree_replace(bundle->rows, &intent->key, intent);
-        if (g_tree_nnodes(bundle->rows) > rows_before)
-            bundle->bytes += op.key.len + op.value.len;
+        int rows_before = g_tree_nnodes(merged_writes->rows);
+        g_tree_replace(merged_writes->rows, &intent->key, intent);
+        if (g_tree_nnodes(merged_writes->rows) > rows_before)
+            merged_writes->bytes += op.key.len + op.value.len;
     }
 }
 
-bool bundle_get(const struct bundle *bundle, struct slice key, struct slice *value) {
-    const struct intent *intent = bundle->rows ? g_tree_lookup(bundle->rows, &key) : NULL;
+bool merged_writes_get(const struct merged_writes *merged_writes, struct slice key,
+                       struct slice *value) {
+    const struct intent *intent =
+        merged_writes->rows ? g_tree_lookup(merged_writes->rows, &key) : NULL;
     if (intent)
         *value = intent->value;
     return intent != NULL;
 }
 
-bool bundle_touches(const struct bundle *bundle, struct key_range range) {
-    GTreeNode *node = bundle->rows ? g_tree_lower_bound(bundle->rows, &range.begin) : NULL;
+bool merged_writes_touches(const struct merged_writes *merged_writes, struct key_range range) {
+    GTreeNode *node =
+        merged_writes->rows ? g_tree_lower_bound(merged_writes->rows, &range.begin) : NULL;
     return node && slice_compare_at(g_tree_node_key(node), &range.end) < 0;
 }
 
@@ -60,7 +63,7 @@ static gboolean write_intent(void *key G_GNUC_UNUSED, void *value, void *txn) {
     return FALSE;
 }
 
-void bundle_write(const struct bundle *bundle, struct txn *txn) {
-    if (bundle->rows)
-        g_tree_foreach(bundle->rows, write_intent, txn);
+void merged_writes_write(const struct merged_writes *merged_writes, struct txn *txn) {
+    if (merged_writes->rows)
+        g_tree_foreach(merged_writes->rows, write_intent, txn);
 }

@@ -5,17 +5,18 @@
 #include "keys/txn/txn.h"
 
 /* Zeroed, it is empty. */
-struct bundle {
+struct merged_writes {
     GTree *rows;
     size_t bytes;
 };
 
-void bundle_release(struct bundle *bundle);
-#define AUTO_BUNDLE AUTO(bundle_release) struct bundle
+void merged_writes_release(struct merged_writes *merged_writes);
+#define AUTO_MERGED_WRITES AUTO(merged_writes_release) struct merged_writes
 
 /* The intents are sets and deletes. The last for each key wins. */
-void bundle_merge(struct bundle *bundle, const struct txn *intents);
+void merged_writes_merge(struct merged_writes *merged_writes, const struct txn *intents);
 /* False if it has no intent for the key. *value is absent for a delete, and lasts until a merge. */
-bool bundle_get(const struct bundle *bundle, struct slice key, struct slice *value);
-bool bundle_touches(const struct bundle *bundle, struct key_range range);
-void bundle_write(const struct bundle *bundle, struct txn *txn);
+bool merged_writes_get(const struct merged_writes *merged_writes, struct slice key,
+                       struct slice *value);
+bool merged_writes_touches(const struct merged_writes *merged_writes, struct key_range range);
+void merged_writes_write(const struct merged_writes *merged_writes, struct txn *txn);

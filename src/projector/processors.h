@@ -16,4 +16,4 @@ enum processor_id {
 extern const struct processor processors[PROCESSORS];
 
 /* Runs the synchronous ones. */
-notice_fn processors_take_notice;
+change_notice_fn processors_on_change;

@@ -44,7 +44,7 @@ bool projection_get(struct projection *projection, struct slice key, struct slic
                     struct error *err) {
     if (!is_in(rights_of(projection)->gets, key))
         return refuse(projection->processor->name, "get", key, err);
-    if (projection->bundle && bundle_get(projection->bundle, key, value))
+    if (projection->merged_writes && merged_writes_get(projection->merged_writes, key, value))
         return true;
     struct row row;
     if (!row_get(projection->snapshot, key, projection->arena, &row, err))
@@ -60,7 +60,8 @@ bool projection_read(struct projection *projection, struct key_range range, stru
     if (!is_in(rights_of(projection)->reads, range.begin) ||
         family_of(range.end) != family_of(range.begin))
         return refuse(projection->processor->name, "read", range.begin, err);
-    projection->needs_flush = projection->bundle && bundle_touches(projection->bundle, range);
+    projection->needs_flush =
+        projection->merged_writes && merged_writes_touches(projection->merged_writes, range);
     if (projection->needs_flush)
         return error_set(err, ERR_INTERNAL, "the bundle must be flushed first");
     *out = scan_open(projection->snapshot, range.begin, range.end);
@@ -75,7 +76,7 @@ static bool may_write(const struct projection *projection, struct slice key, str
 static bool may_write_blindly(const struct projection *projection, struct slice key,
                               struct error *err) {
     return may_write(projection, key, err) &&
-           (!projection->bundle ||
+           (!projection->merged_writes ||
             refuse(projection->processor->name, "sum or append to", key, err));
 }
 

@@ -35,8 +35,8 @@ struct processor {
     enum processor_kind kind;
     family_set views; /* It writes these alone, and only if its kind may. */
     /* A projector has one of these, by its kind. */
-    bool (*take_notice)(struct projection *projection, const struct notice *notice,
-                        struct error *err);
+    bool (*on_change)(struct projection *projection, const struct change_notice *change_notice,
+                      struct error *err);
     bool (*take_change)(struct projection *projection, const struct change_record *change,
                         struct error *err);
 };
@@ -48,7 +48,7 @@ struct projection {
     struct txn *intents; /* NULL for a query. */
 
     /* For an asynchronous projector. */
-    const struct bundle *bundle;
+    const struct merged_writes *merged_writes;
     bool needs_flush; /* A read has failed for this reason alone. The change is run again. */
     /* It is empty at first. While the projector leaves one, the change is run again with it. */
     struct slice bookmark;

@@ -21,21 +21,21 @@ enum {
 struct projectors {
     const struct objects *objects;
     atomic_bool stopping;
-    struct worker *follower;
+    struct worker *consumer;
     struct worker *trimmer;
     struct worker *expirer;
     struct worker *dispatcher;
-    GPtrArray *couriers;  /* The dispatcher's. */
+    GPtrArray *senders;   /* The dispatcher's. */
     uint64_t retry_at_ms; /* The follower's. */
     counter_t failures[PROCESSORS];
     counter_t retention_failures;
-    struct courier_counters webhooks;
+    struct webhook_sender_counters webhooks;
 };
 
 struct projectors *projectors_new(const struct objects *objects) {
     struct projectors *projectors = g_new0(struct projectors, 1);
     projectors->objects = objects;
-    projectors->couriers = g_ptr_array_new_with_free_func((GDestroyNotify)courier_free);
+    projectors->senders = g_ptr_array_new_with_free_func((GDestroyNotify)webhook_sender_free);
     return projectors;
 }
 
@@ -46,14 +46,14 @@ static bool follow_once(struct projectors *projectors, bool *has_more, struct er
     for (enum processor_id id = 0; id < PROCESSORS; id++) {
         bool is_behind = false;
         if (processors[id].kind == PROCESSOR_ASYNC &&
-            !follower_step(cluster, &processors[id], &is_behind, err)) {
+            !log_consumer_step(cluster, &processors[id], &is_behind, err)) {
             projectors->failures[id]++;
             succeeded = false;
         }
         *has_more |= is_behind;
     }
     bool has_more_to_trim = false;
-    succeeded &= follower_trim(cluster, processors, PROCESSORS, &has_more_to_trim, err);
+    succeeded &= log_consumer_trim(cluster, processors, PROCESSORS, &has_more_to_trim, err);
     *has_more |= has_more_to_trim;
     return succeeded;
 }
@@ -105,17 +105,17 @@ static void expire_job(void *projectors) {
 }
 
 static bool is_served(const struct projectors *projectors, const struct channel *channel) {
-    for (size_t i = 0; i < projectors->couriers->len; i++)
-        if (courier_serves(projectors->couriers->pdata[i], channel))
+    for (size_t i = 0; i < projectors->senders->len; i++)
+        if (webhook_sender_serves(projectors->senders->pdata[i], channel))
             return true;
     return false;
 }
 
 static void dispatch_job(void *context) {
     struct projectors *projectors = context;
-    for (guint i = projectors->couriers->len; i-- > 0;)
-        if (courier_has_ended(projectors->couriers->pdata[i]))
-            g_ptr_array_remove_index_fast(projectors->couriers, i);
+    for (guint i = projectors->senders->len; i-- > 0;)
+        if (webhook_sender_has_ended(projectors->senders->pdata[i]))
+            g_ptr_array_remove_index_fast(projectors->senders, i);
     if (!has_turn(projectors))
         return;
     struct cluster *cluster = projectors->objects->cluster;
@@ -134,12 +134,13 @@ static void dispatch_job(void *context) {
         return;
     for (size_t i = 0; i < count; i++)
         if (channels[i].record.webhook_url.len && !is_served(projectors, &channels[i]))
-            g_ptr_array_add(projectors->couriers, courier_start(projectors->objects, &channels[i],
-                                                                &projectors->webhooks));
+            g_ptr_array_add(
+                projectors->senders,
+                webhook_sender_start(projectors->objects, &channels[i], &projectors->webhooks));
 }
 
 void projectors_start(struct projectors *projectors) {
-    projectors->follower = worker_start("project", FLUSH_INTERVAL_MS, follow_job, projectors);
+    projectors->consumer = worker_start("project", FLUSH_INTERVAL_MS, follow_job, projectors);
     projectors->trimmer = worker_start("retain", CHANNEL_INTERVAL_MS, trim_job, projectors);
     projectors->expirer = worker_start("expire", EXPIRY_INTERVAL_MS, expire_job, projectors);
     projectors->dispatcher =
@@ -151,18 +152,18 @@ void projectors_interrupt(struct projectors *projectors) {
         return;
     projectors->stopping = true;
     worker_stop(g_steal_pointer(&projectors->dispatcher));
-    for (size_t i = 0; i < projectors->couriers->len; i++)
-        courier_interrupt(projectors->couriers->pdata[i]);
+    for (size_t i = 0; i < projectors->senders->len; i++)
+        webhook_sender_interrupt(projectors->senders->pdata[i]);
 }
 
 void projectors_free(struct projectors *projectors) {
     if (!projectors)
         return;
     projectors_interrupt(projectors);
-    worker_stop(projectors->follower);
+    worker_stop(projectors->consumer);
     worker_stop(projectors->trimmer);
     worker_stop(projectors->expirer);
-    g_ptr_array_unref(projectors->couriers);
+    g_ptr_array_unref(projectors->senders);
     g_free(projectors);
 }
 
@@ -184,7 +185,7 @@ static bool write_lags(struct projectors *projectors, struct snapshot *snapshot,
     for (enum processor_id id = 0; id < PROCESSORS; id++) {
         if (processors[id].kind != PROCESSOR_ASYNC)
             continue;
-        if (!follower_read_lag(snapshot, &processors[id], &lag, err))
+        if (!log_consumer_read_lag(snapshot, &processors[id], &lag, err))
             return false;
         changes[id] = lag.changes;
         seconds[id] = lag.changes ? (now_ms - MIN(lag.oldest_ms, now_ms)) / SECOND_MS : 0;

@@ -23,10 +23,10 @@ enum awaited {
     AWAITED_ROWS
 };
 
-struct courier {
+struct sender {
     struct cluster *cluster;
     struct slice master_key;
-    struct courier_counters *counters;
+    struct webhook_sender_counters *counters;
     struct arena arena;
     struct slice name;
     uint64_t generation;
@@ -50,7 +50,7 @@ struct courier {
 
 /* What one round has delivered. */
 struct round {
-    const struct courier *courier;
+    const struct sender *sender;
     struct feed_mark reached;
     const struct enqueued *given_up; /* The last message, if its schedule has run out. */
 };
@@ -67,7 +67,7 @@ static void keep_undelivered(struct decision *decision, struct slice scope,
 static bool decide_commit(struct decision *decision, void *context, struct error *err) {
     const struct round *round = context;
     struct channel channel;
-    if (!channel_require(decision, round->courier->name, round->courier->generation, &channel, err))
+    if (!channel_require(decision, round->sender->name, round->sender->generation, &channel, err))
         return false;
     struct slice key = key_of(decision->arena, FAMILY_DELIVERY, channel.scope);
     struct row row;
@@ -82,54 +82,53 @@ static bool decide_commit(struct decision *decision, void *context, struct error
     return true;
 }
 
-static bool post(struct courier *courier, const struct channel *channel,
+static bool post(struct sender *sender, const struct channel *channel,
                  const struct message *message, struct error *err) {
-    if (message->position < courier->partial_position ||
-        (message->position == courier->partial_position && message->part < courier->partial_count))
+    if (message->position < sender->partial_position ||
+        (message->position == sender->partial_position && message->part < sender->partial_count))
         return true;
-    if (!webhook_post(&courier->link, channel, message, err))
+    if (!webhook_post(&sender->link, channel, message, err))
         return false;
-    courier->partial_position = message->position;
-    courier->partial_count = message->part + 1;
-    courier->counters->deliveries++;
-    if (courier->back_off_ms)
-        log_info("the webhook of the channel %s takes messages again", courier->name.ptr);
-    courier->back_off_ms = 0;
+    sender->partial_position = message->position;
+    sender->partial_count = message->part + 1;
+    sender->counters->deliveries++;
+    if (sender->back_off_ms)
+        log_info("the webhook of the channel %s takes messages again", sender->name.ptr);
+    sender->back_off_ms = 0;
     return true;
 }
 
 /* Returns whether the message is given up. */
-static bool follow_schedule(struct courier *courier, const struct message *message,
+static bool follow_schedule(struct sender *sender, const struct message *message,
                             struct round *round) {
     /* What Deno's own server takes an empty schedule for. */
     static const uint64_t usual_ms[] = {100, 1000, 5000, 30000, 60000};
     const struct enqueued *enqueued = message->enqueued;
-    if (!enqueued || courier->must_stop)
+    if (!enqueued || sender->must_stop)
         return false;
-    size_t earlier_tries =
-        courier->failed_position == message->position ? courier->failed_tries : 0;
-    courier->failed_position = message->position;
-    courier->failed_tries = earlier_tries + 1;
+    size_t earlier_tries = sender->failed_position == message->position ? sender->failed_tries : 0;
+    sender->failed_position = message->position;
+    sender->failed_tries = earlier_tries + 1;
     if (earlier_tries <
         (enqueued->back_off_count ? enqueued->back_off_count : G_N_ELEMENTS(usual_ms))) {
-        courier->pause_ms =
+        sender->pause_ms =
             (enqueued->back_off_count ? enqueued->back_offs_ms : usual_ms)[earlier_tries];
         return false;
     }
     log_warning(
         "the webhook of the database %s has not taken the message %s, whose schedule has run out",
-        courier->name.ptr, message->id.ptr);
-    courier->counters->failures++;
+        sender->name.ptr, message->id.ptr);
+    sender->counters->failures++;
     round->given_up = enqueued;
     return true;
 }
 
-static bool post_page(struct courier *courier, const struct channel *channel,
-                      const struct page *page, struct round *round, struct error *err) {
+static bool post_page(struct sender *sender, const struct channel *channel, const struct page *page,
+                      struct round *round, struct error *err) {
     uint64_t deadline_ms = clock_monotonic_ms() + COMMIT_INTERVAL_MS;
-    for (size_t i = 0; i < page->messages->len && !courier->must_stop && !round->given_up; i++) {
+    for (size_t i = 0; i < page->messages->len && !sender->must_stop && !round->given_up; i++) {
         const struct message *message = page_at(page, i);
-        if (!post(courier, channel, message, err) && !follow_schedule(courier, message, round))
+        if (!post(sender, channel, message, err) && !follow_schedule(sender, message, round))
             return false;
         if (message != page_last(page) && page_at(page, i + 1)->part)
             continue;
@@ -140,132 +139,129 @@ static bool post_page(struct courier *courier, const struct channel *channel,
     return true;
 }
 
-static bool read_page(const struct courier *courier, struct arena *arena, struct channel *channel,
+static bool read_page(const struct sender *sender, struct arena *arena, struct channel *channel,
                       struct feed_mark *delivered, struct page *out, struct error *err) {
-    g_autoptr(snapshot_t) snapshot = cluster_peek(courier->cluster);
-    if (!channel_find(snapshot, courier->name, courier->generation, arena, channel, err))
+    g_autoptr(snapshot_t) snapshot = cluster_peek(sender->cluster);
+    if (!channel_find(snapshot, sender->name, sender->generation, arena, channel, err))
         return false;
     if (!channel->record.webhook_url.len)
         return error_code(err, ERR_NO_SUCH_CHANNEL);
     if (!channel_read_delivered(snapshot, channel, delivered, err))
         return false;
-    struct page_query query = {.master_key = courier->master_key,
+    struct page_query query = {.master_key = sender->master_key,
                                .after_position = delivered->position,
                                .count_max = PAGE_MESSAGES,
                                .bytes_max = PAGE_BYTES};
     return page_read(snapshot, channel, &query, out, err);
 }
 
-static bool run_round(struct courier *courier, bool *is_idle, struct error *err) {
+static bool run_round(struct sender *sender, bool *is_idle, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_PAGE page = {0};
     struct channel channel;
-    struct round round = {.courier = courier};
+    struct round round = {.sender = sender};
     uint64_t index;
-    courier->has_caught_up =
-        courier->has_caught_up || cluster_catch_up(courier->cluster, &index, err);
-    if (!courier->has_caught_up ||
-        !read_page(courier, &arena, &channel, &round.reached, &page, err))
+    sender->has_caught_up = sender->has_caught_up || cluster_catch_up(sender->cluster, &index, err);
+    if (!sender->has_caught_up || !read_page(sender, &arena, &channel, &round.reached, &page, err))
         return false;
     *is_idle = page.count == 0;
     uint64_t start_position = round.reached.position;
-    bool is_posted = post_page(courier, &channel, &page, &round, err);
+    bool is_posted = post_page(sender, &channel, &page, &round, err);
     if (round.reached.position != start_position &&
-        !cluster_transact(courier->cluster, decide_commit, &round, err))
+        !cluster_transact(sender->cluster, decide_commit, &round, err))
         return false;
     return is_posted;
 }
 
-static uint64_t read_record_stamp(const struct courier *courier) {
+static uint64_t read_record_stamp(const struct sender *sender) {
     AUTO_ARENA arena = {0};
     struct row row;
     struct error ignored;
-    return row_get(store_latest(cluster_store(courier->cluster)), courier->awaited[AWAITED_RECORD],
+    return row_get(store_latest(cluster_store(sender->cluster)), sender->awaited[AWAITED_RECORD],
                    &arena, &row, &ignored)
                ? row.stamp
                : STAMP_ABSENT;
 }
 
-static bool has_turn(const struct courier *courier) {
-    return !courier->must_stop && cluster_is_leader(courier->cluster);
+static bool has_turn(const struct sender *sender) {
+    return !sender->must_stop && cluster_is_leader(sender->cluster);
 }
 
 /* New settings end the pause, and new messages do not. */
-static void back_off(struct courier *courier, uint64_t record_stamp, const struct error *err) {
-    courier->counters->failures++;
-    if (courier->back_off_ms == 0 || courier->back_off_ms == BACK_OFF_MS_MAX)
-        log_warning("the webhook of the channel %s fails, and is tried again: %s",
-                    courier->name.ptr, err->cause);
-    courier->back_off_ms = CLAMP(2 * courier->back_off_ms, BACK_OFF_MS_MIN, BACK_OFF_MS_MAX);
-    gint64 deadline_us = clock_deadline_us(courier->pause_ms == UNSCHEDULED ? courier->back_off_ms
-                                                                            : courier->pause_ms);
-    while (has_turn(courier) && read_record_stamp(courier) == record_stamp &&
+static void back_off(struct sender *sender, uint64_t record_stamp, const struct error *err) {
+    sender->counters->failures++;
+    if (sender->back_off_ms == 0 || sender->back_off_ms == BACK_OFF_MS_MAX)
+        log_warning("the webhook of the channel %s fails, and is tried again: %s", sender->name.ptr,
+                    err->cause);
+    sender->back_off_ms = CLAMP(2 * sender->back_off_ms, BACK_OFF_MS_MIN, BACK_OFF_MS_MAX);
+    gint64 deadline_us =
+        clock_deadline_us(sender->pause_ms == UNSCHEDULED ? sender->back_off_ms : sender->pause_ms);
+    while (has_turn(sender) && read_record_stamp(sender) == record_stamp &&
            g_get_monotonic_time() < deadline_us)
-        if (waiter_wait(&courier->waiter, MIN(deadline_us, clock_deadline_us(IDLE_MS))) ==
+        if (waiter_wait(&sender->waiter, MIN(deadline_us, clock_deadline_us(IDLE_MS))) ==
             WAIT_INTERRUPTED)
-            courier->must_stop = true;
+            sender->must_stop = true;
 }
 
 static void *run(void *data) {
-    struct courier *courier = data;
-    while (has_turn(courier)) {
-        uint64_t record_stamp = read_record_stamp(courier);
-        courier->pause_ms = UNSCHEDULED;
+    struct sender *sender = data;
+    while (has_turn(sender)) {
+        uint64_t record_stamp = read_record_stamp(sender);
+        sender->pause_ms = UNSCHEDULED;
         bool is_idle = false;
         struct error err;
-        if (run_round(courier, &is_idle, &err)) {
+        if (run_round(sender, &is_idle, &err)) {
             if (is_idle &&
-                waiter_wait(&courier->waiter, clock_deadline_us(IDLE_MS)) == WAIT_INTERRUPTED)
+                waiter_wait(&sender->waiter, clock_deadline_us(IDLE_MS)) == WAIT_INTERRUPTED)
                 break;
-        } else if (err.code == ERR_NO_SUCH_CHANNEL || courier->must_stop) {
+        } else if (err.code == ERR_NO_SUCH_CHANNEL || sender->must_stop) {
             break;
         } else {
-            back_off(courier, record_stamp, &err);
+            back_off(sender, record_stamp, &err);
         }
     }
-    webhook_link_close(&courier->link);
-    courier->has_ended = true;
+    webhook_link_close(&sender->link);
+    sender->has_ended = true;
     return NULL;
 }
 
-struct courier *courier_start(const struct objects *objects, const struct channel *channel,
-                              struct courier_counters *counters) {
-    struct courier *courier = g_new0(struct courier, 1);
-    courier->cluster = objects->cluster;
-    courier->master_key = objects->master_key;
-    courier->counters = counters;
-    courier->name = arena_copy(&courier->arena, channel->name);
-    courier->generation = channel->record.generation;
-    courier->awaited[AWAITED_RECORD] = channel_record_key(&courier->arena, channel->name);
-    courier->awaited[AWAITED_TAIL] = key_of(&courier->arena, FAMILY_MESSAGE, channel->scope);
-    courier->link.stop = &courier->must_stop;
-    waiter_begin(&courier->waiter, cluster_waiters(objects->cluster), courier->awaited,
-                 AWAITED_ROWS);
-    courier->thread = thread_try_start("courier", run, courier);
+struct sender *webhook_sender_start(const struct objects *objects, const struct channel *channel,
+                                    struct webhook_sender_counters *counters) {
+    struct sender *sender = g_new0(struct sender, 1);
+    sender->cluster = objects->cluster;
+    sender->master_key = objects->master_key;
+    sender->counters = counters;
+    sender->name = arena_copy(&sender->arena, channel->name);
+    sender->generation = channel->record.generation;
+    sender->awaited[AWAITED_RECORD] = channel_record_key(&sender->arena, channel->name);
+    sender->awaited[AWAITED_TAIL] = key_of(&sender->arena, FAMILY_MESSAGE, channel->scope);
+    sender->link.stop = &sender->must_stop;
+    waiter_begin(&sender->waiter, cluster_waiters(objects->cluster), sender->awaited, AWAITED_ROWS);
+    sender->thread = thread_try_start("courier", run, sender);
     /* One that has ended is started again in the next round. */
-    if (!courier->thread)
-        courier->has_ended = true;
-    return courier;
+    if (!sender->thread)
+        sender->has_ended = true;
+    return sender;
 }
 
-bool courier_serves(const struct courier *courier, const struct channel *channel) {
-    return courier->generation == channel->record.generation &&
-           slice_equal(courier->name, channel->name);
+bool webhook_sender_serves(const struct sender *sender, const struct channel *channel) {
+    return sender->generation == channel->record.generation &&
+           slice_equal(sender->name, channel->name);
 }
 
-bool courier_has_ended(const struct courier *courier) {
-    return courier->has_ended;
+bool webhook_sender_has_ended(const struct sender *sender) {
+    return sender->has_ended;
 }
 
-void courier_interrupt(struct courier *courier) {
-    courier->must_stop = true;
-    waiter_wake(&courier->waiter);
+void webhook_sender_interrupt(struct sender *sender) {
+    sender->must_stop = true;
+    waiter_wake(&sender->waiter);
 }
 
-void courier_free(struct courier *courier) {
-    courier_interrupt(courier);
-    g_clear_pointer(&courier->thread, g_thread_join);
-    waiter_end(&courier->waiter);
-    arena_release(&courier->arena);
-    g_free(courier);
+void webhook_sender_free(struct sender *sender) {
+    webhook_sender_interrupt(sender);
+    g_clear_pointer(&sender->thread, g_thread_join);
+    waiter_end(&sender->waiter);
+    arena_release(&sender->arena);
+    g_free(sender);
 }

@@ -7,18 +7,18 @@
 #include "src/apps/message/channel.h"
 #include "src/base/metrics.h"
 
-struct courier;
+struct sender;
 
-struct courier_counters {
+struct webhook_sender_counters {
     counter_t deliveries;
     counter_t failures;
 };
 
-struct courier *courier_start(const struct objects *objects, const struct channel *channel,
-                              struct courier_counters *counters);
-bool courier_serves(const struct courier *courier, const struct channel *channel);
+struct sender *webhook_sender_start(const struct objects *objects, const struct channel *channel,
+                                    struct webhook_sender_counters *counters);
+bool webhook_sender_serves(const struct sender *sender, const struct channel *channel);
 /* It ends by itself once the webhook is gone or this node no longer leads. */
-bool courier_has_ended(const struct courier *courier);
-void courier_interrupt(struct courier *courier);
+bool webhook_sender_has_ended(const struct sender *sender);
+void webhook_sender_interrupt(struct sender *sender);
 /* Interrupts it, and waits. */
-void courier_free(struct courier *courier);
+void webhook_sender_free(struct sender *sender);

@@ -4,7 +4,7 @@
 #include "src/store/store_internal.h"
 
 enum {
-    TIDY_MIN_BYTES = 128 * KIB,
+    COMPACTION_MIN_BYTES = 128 * KIB,
     STEP_BYTES = 64 * MIB,
     /* LevelDB lets one compaction grow to 25 tables. */
     COMPACTION_BYTES_MAX = 25 * TABLE_BYTES,
@@ -74,9 +74,9 @@ bool store_purge(struct store *store, struct slice begin, struct slice limit,
     return true;
 }
 
-bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err) {
+bool store_compact_if_due(struct store *store, const atomic_bool *stop, struct error *err) {
     uint64_t garbage_bytes = droppable_garbage(store);
-    if (garbage_bytes < MAX(TIDY_MIN_BYTES, table_bytes(store) / 2))
+    if (garbage_bytes < MAX(COMPACTION_MIN_BYTES, table_bytes(store) / 2))
         return true;
     if (!store_purge(store, SLICE(""), STORE_KEYS_END, stop, err))
         return false;

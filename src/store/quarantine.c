@@ -7,7 +7,7 @@
 #include "src/base/io/file.h"
 #include "src/base/io/file_tree.h"
 
-#define ASIDE_PREFIX "damaged-"
+#define QUARANTINE_PREFIX "damaged-"
 
 static bool list_names(const char *path, GPtrArray **out, struct error *err) {
     *out = g_ptr_array_new_with_free_func(g_free);
@@ -22,10 +22,10 @@ static bool list_names(const char *path, GPtrArray **out, struct error *err) {
     return true;
 }
 
-bool aside_move(const char *path, const char *kept, struct error *err) {
+bool quarantine_move(const char *path, const char *kept, struct error *err) {
     g_autoptr(GPtrArray) names = NULL;
     g_autofree char *aside =
-        g_strconcat(path, "/" ASIDE_PREFIX, date_iso(clock_wall_ms()).text, NULL);
+        g_strconcat(path, "/" QUARANTINE_PREFIX, date_iso(clock_wall_ms()).text, NULL);
     if (!list_names(path, &names, err) || !folder_create(aside, err))
         return false;
     for (size_t i = 0; i < names->len; i++) {
@@ -42,13 +42,13 @@ bool aside_move(const char *path, const char *kept, struct error *err) {
     return true;
 }
 
-bool aside_delete(const char *path, struct error *err) {
+bool quarantine_delete(const char *path, struct error *err) {
     g_autoptr(GPtrArray) names = NULL;
     if (!list_names(path, &names, err))
         return false;
     for (size_t i = 0; i < names->len; i++) {
         g_autofree char *aside = g_build_filename(path, names->pdata[i], NULL);
-        if (g_str_has_prefix(names->pdata[i], ASIDE_PREFIX) && !tree_delete(aside, err))
+        if (g_str_has_prefix(names->pdata[i], QUARANTINE_PREFIX) && !file_tree_delete(aside, err))
             return false;
     }
     return true;

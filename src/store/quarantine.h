@@ -6,6 +6,6 @@
 #include "src/base/error.h"
 
 /* Durably. Folders stay, and so do the ballast and the file named `kept`, which may be NULL. */
-MUST_USE bool aside_move(const char *path, const char *kept, struct error *err);
+MUST_USE bool quarantine_move(const char *path, const char *kept, struct error *err);
 /* Deletes all that was set aside there. The store may be open. */
-MUST_USE bool aside_delete(const char *path, struct error *err);
+MUST_USE bool quarantine_delete(const char *path, struct error *err);

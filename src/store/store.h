@@ -75,7 +75,7 @@ MUST_USE bool store_verify(struct store *store, struct error *err);
 
 struct batch *batch_new(void);
 void batch_put(struct batch *batch, struct slice key, struct slice value);
-/* `value_len` is the size of what goes, as far as it is known: store_tidy goes by it. */
+/* `value_len` is the size of what goes, as far as it is known: store_compact_if_due goes by it. */
 void batch_delete(struct batch *batch, struct slice key, size_t value_len);
 void batch_free(struct batch *batch);
 typedef struct batch batch_t;
@@ -97,4 +97,4 @@ uint64_t store_range_bytes(struct store *store, struct slice begin, struct slice
 uint64_t store_room_bytes(struct store *store);
 /* Purges everything once deleted rows are a good part of the store, so the cost stays in
  * proportion to the deletes. */
-MUST_USE bool store_tidy(struct store *store, const atomic_bool *stop, struct error *err);
+MUST_USE bool store_compact_if_due(struct store *store, const atomic_bool *stop, struct error *err);

@@ -103,21 +103,22 @@ FUZZ_TARGET(policy,
         fuzz_check_error(&err);
         return;
     }
-    struct facts facts = {{[FACT_USER_NAME] = SLICE("ann"),
-                           [FACT_SOURCE_IP] = SLICE("10.1.2.3"),
-                           [FACT_MAX_KEYS] = SLICE("3"),
-                           [FACT_CURRENT_TIME] = SLICE("2026-01-02T03:04:05Z"),
-                           [FACT_REQUEST_TAG_KEYS] = SLICE("\x01"
-                                                           "a\0")},
-                          .pending = 0};
+    struct request_context request_context = {
+        {[CONTEXT_USER_NAME] = SLICE("ann"),
+         [CONTEXT_SOURCE_IP] = SLICE("10.1.2.3"),
+         [CONTEXT_MAX_KEYS] = SLICE("3"),
+         [CONTEXT_CURRENT_TIME] = SLICE("2026-01-02T03:04:05Z"),
+         [CONTEXT_REQUEST_TAG_KEYS] = SLICE("\x01"
+                                            "a\0")},
+        .pending = 0};
     policy_judge(policy, &(struct matcher){SLICE("ann"), UINT64_MAX}, ACTION_GET_OBJECT,
-                 SLICE("ann/key"), &facts);
+                 SLICE("ann/key"), &request_context);
     /* Only a statement for everyone, or for all but some, can let an anonymous caller in. */
     bool names_everyone = false;
     for (size_t i = 0; i < policy->count; i++)
         names_everyone |= policy->statements[i].principals.has_everyone ||
                           policy->statements[i].principals.is_negated;
-    enum ruling ruling =
-        policy_judge(policy, PLAIN_MATCHER, ACTION_GET_OBJECT, SLICE("ann/key"), &facts);
-    g_assert(names_everyone || ruling == RULING_UNSAID);
+    enum access_decision access_decision =
+        policy_judge(policy, PLAIN_MATCHER, ACTION_GET_OBJECT, SLICE("ann/key"), &request_context);
+    g_assert(names_everyone || access_decision == ACCESS_IMPLICIT_DENY);
 }

@@ -51,8 +51,8 @@ FUZZ_TARGET(
         "\x16\x03\x01\0\x38\x01\0\0\x34\x03\x03"
         "0123456789abcdef0123456789abcdef\0\0\x02\x13\x01\x01\0\0\x09\0\x10\0\x05\0\x03\x02h2")) {
     for (int has_tls = false; has_tls <= true; has_tls++) {
-        struct greeting greeting = greeting_read(input, has_tls);
-        g_assert(greeting.needed_bytes <= GREETING_BYTES_MAX);
-        g_assert(!greeting.is_http2 || greeting.needed_bytes <= input.len);
+        struct sniffed_protocol sniffed_protocol = protocol_sniff(input, has_tls);
+        g_assert(sniffed_protocol.needed_bytes <= SNIFF_BYTES_MAX);
+        g_assert(!sniffed_protocol.is_http2 || sniffed_protocol.needed_bytes <= input.len);
     }
 }

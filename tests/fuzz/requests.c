@@ -31,7 +31,7 @@ FUZZ_TARGET(target, SAMPLE("/b/k%2F%00+?uploadId=1&partNumber=2&x-amz-meta-a=%C3
     http_request_init(&request);
     struct error err;
     const struct route *route;
-    if (!read_request(input, &request, &err) || !hoist_query(&request, &err) ||
+    if (!read_request(input, &request, &err) || !presigned_headers_move(&request, &err) ||
         !route_find(&request, ON_OBJECT, &route, &err)) {
         fuzz_check_error(&err);
         return;
@@ -56,7 +56,7 @@ static bool verify(struct http_request *request, struct error *err) {
     }
     struct sigv2_claim claim;
     struct sigv2_resource resource = {SLICE("b"), SLICE("k"), false, is_subresource};
-    return sigv2_read(request, NOW_MS, &claim, err) && hoist_for_v2(request, err) &&
+    return sigv2_read(request, NOW_MS, &claim, err) && presigned_headers_move_v2(request, err) &&
            sigv2_verify(request, &claim, &resource, SLICE("secret"), err);
 }
 

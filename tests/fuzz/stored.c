@@ -110,9 +110,9 @@ FUZZ_TARGET(pack_records,
                    "abc"),
             SAMPLE("\x01\0\0\x03\x28\xb5\x2f\xfd\x20\x03\x19\0\0"
                    "abc")) {
-    struct record record = {.extent.pack = 1};
+    struct record record = {.pack_range.pack = 1};
     struct record parsed;
-    g_assert(!record_parse(input, 1, 0, &parsed) || parsed.extent.length <= input.len);
+    g_assert(!record_parse(input, 1, 0, &parsed) || parsed.pack_range.length <= input.len);
     struct cursor cursor = {.rest = input};
     record.kind = cursor_fixed(&cursor, 1);
     record.chunk_size = (uint32_t)cursor_fixed(&cursor, 3);

@@ -34,11 +34,11 @@ static json_t *list_folders(struct cluster *cluster, const char *own_folder) {
 static json_t *describe_hold(const struct admin_call *call, uint64_t id) {
     const struct objects *objects = call->node->objects;
     const struct hello *own = peers_own_hello(cluster_peers(objects->cluster));
-    g_autofree char *folder = g_canonicalize_filename(objects->copies->room->folder, NULL);
+    g_autofree char *folder = g_canonicalize_filename(objects->replicas->reserve->folder, NULL);
     g_autofree char *source = g_strjoin(":", g_get_host_name(), folder, NULL);
     return json_pack("{so so so so so sb}", "id", json_id(id), "lineage", json_id(own->lineage),
                      "cluster_id", json_id(own->cluster_id), "folders",
-                     list_folders(objects->cluster, objects->copies->room->folder), "source",
+                     list_folders(objects->cluster, objects->replicas->reserve->folder), "source",
                      json_path(source), "read_only", call->service->read_only);
 }
 
@@ -108,17 +108,18 @@ bool admin_send_state(const struct admin_call *call, struct error *err) {
     return admin_reply_text(exchange, "application/octet-stream", "");
 }
 
-static void load_chunks(struct copies *copies, struct chunk *chunks, size_t count,
+static void load_chunks(struct replicas *replicas, struct chunk *chunks, size_t count,
                         struct arena *arena) {
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     for (size_t i = 0; i < count; i++) {
         struct slice bytes;
         struct error ignored;
-        if (blobs_read(copies->blobs, &reader, &chunks[i].sha, &bytes, &ignored) && bytes.ptr)
+        if (chunk_store_read(replicas->chunk_store, &reader, &chunks[i].sha, &bytes, &ignored) &&
+            bytes.ptr)
             chunks[i].bytes = arena_copy(arena, bytes);
     }
-    AUTO_ROSTER roster = cluster_roster(copies->cluster);
-    fetch_from_any(copies, roster, chunks, count, arena);
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    fetch_from_any(replicas, roster, chunks, count, arena);
 }
 
 /* Answers with each chunk's length and bytes. One that no node gives is empty. */
@@ -130,14 +131,14 @@ bool admin_send_chunks(const struct admin_call *call, struct error *err) {
         return false;
     if (!base64_decode(&arena, slice_of(text), &shas.rest) ||
         shas.rest.len % sizeof(struct sha256) ||
-        shas.rest.len > GATHER_CHUNKS_MAX * sizeof(struct sha256))
+        shas.rest.len > TRANSFER_CHUNKS_MAX * sizeof(struct sha256))
         return error_explain(err, ERR_INVALID_ARGUMENT, "sha256s is up to %d of them, in base64.",
-                             GATHER_CHUNKS_MAX);
-    struct chunk chunks[GATHER_CHUNKS_MAX] = {0};
+                             TRANSFER_CHUNKS_MAX);
+    struct chunk chunks[TRANSFER_CHUNKS_MAX] = {0};
     size_t count = 0;
     for (; shas.rest.len; count++)
         cursor_copy(&shas, chunks[count].sha.bytes, sizeof(struct sha256));
-    load_chunks(call->node->objects->copies, chunks, count, &arena);
+    load_chunks(call->node->objects->replicas, chunks, count, &arena);
     for (size_t i = 0; i < count; i++)
         codec_put_bytes(call->exchange->reply.body, chunks[i].bytes);
     return admin_reply_text(call->exchange, "application/octet-stream", "");

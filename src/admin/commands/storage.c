@@ -38,7 +38,7 @@ bool admin_gc_run(const struct admin_call *call, struct error *err) {
 
 /* The walk through the objects does not cross every block of the two stores. */
 static bool find_damage(const struct objects *objects, json_t *report, struct error *err) {
-    return store_verify(blobs_index_store(objects->copies->blobs), err) &&
+    return store_verify(chunk_store_index_store(objects->replicas->chunk_store), err) &&
            damage_report_add(objects, report, err) &&
            store_verify(cluster_store(objects->cluster), err);
 }

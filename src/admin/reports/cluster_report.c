@@ -41,18 +41,19 @@ static void write_peers(GString *out, struct cluster *cluster) {
     slice_append(out, slice_of_string(offsets));
 }
 
-static void write_copies(GString *out, const struct copies *copies) {
+static void write_copies(GString *out, const struct replicas *replicas) {
     metrics_counter(out, "talus_degraded_writes_total",
                     "Batches of chunks that committed while an owner lacked one.",
-                    copies->degraded_writes);
+                    replicas->degraded_writes);
     metrics_counter(out, "talus_checksum_mismatches_total",
                     "Copies that failed their checksum, on this disk or from a peer.",
-                    blobs_stats(copies->blobs).damaged_copies + copies->wrong_arrivals);
+                    chunk_store_stats(replicas->chunk_store).damaged_copies +
+                        replicas->wrong_arrivals);
     metrics_counter(out, "talus_peer_sent_bytes_total", "Bytes of uploads sent to other nodes.",
-                    copies->sent_bytes);
+                    replicas->sent_bytes);
     metrics_counter(out, "talus_peer_fetched_bytes_total",
                     "Bytes of chunks fetched from other nodes, for reads and repair.",
-                    copies->fetched_bytes);
+                    replicas->fetched_bytes);
 }
 
 static void write_repair(GString *out, const struct repair_status *repair) {
@@ -80,13 +81,15 @@ void cluster_report_metrics(const struct node_parts *node, GString *out) {
     write_peers(out, node->objects->cluster);
     metrics_gauge(out, "talus_disk_stalled", "1 while a sync has been running for over 2 s.",
                   disk_is_stalled());
-    write_copies(out, node->objects->copies);
+    write_copies(out, node->objects->replicas);
     write_repair(out, &repair);
 }
 
 static const char *name_role(const struct consensus_status *status, uint64_t id) {
-    static const char *const seat_names[] = {"none", "standby", "voter"};
-    return id == status->leader_id ? "leader" : seat_names[consensus_find_seat(status, id).seat];
+    static const char *const voter_role_names[] = {"none", "standby", "voter"};
+    return id == status->leader_id
+               ? "leader"
+               : voter_role_names[consensus_find_voter_role(status, id).voter_role];
 }
 
 static json_t *describe_member(const struct node_parts *node, const struct roster *roster,

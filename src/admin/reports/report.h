@@ -19,12 +19,12 @@ struct node_parts {
     const struct objects *objects;
     struct gc *gc;
     struct repair *repair;
-    const struct traffic *traffic;
+    const struct request_metrics *request_metrics;
     const struct kv_service *kv;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
     struct projectors *projectors;
-    struct accountant *accountant;
+    struct disk_usage_cache *disk_usage_cache;
     struct timeline *timeline;
     struct certificate *certificate; /* NULL without TLS. */
 };

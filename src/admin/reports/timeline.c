@@ -11,12 +11,12 @@ enum {
 
 struct moment {
     uint64_t unix_ms;
-    struct traffic_totals traffic;
+    struct request_metrics_totals request_metrics;
     uint64_t queue_depth;
 };
 
 struct timeline {
-    const struct traffic *traffic;
+    const struct request_metrics *request_metrics;
     struct cluster *cluster;
     struct worker *worker;
     GMutex lock; /* Guards these two. */
@@ -25,7 +25,7 @@ struct timeline {
 };
 
 static struct moment read_moment(const struct timeline *timeline) {
-    return (struct moment){clock_wall_ms(), traffic_totals(timeline->traffic),
+    return (struct moment){clock_wall_ms(), request_metrics_totals(timeline->request_metrics),
                            cluster_progress(timeline->cluster).queue_depth};
 }
 
@@ -35,9 +35,10 @@ static void keep_moment(void *context) {
     timeline->moments[timeline->taken++ % READINGS_MAX] = read_moment(timeline);
 }
 
-struct timeline *timeline_start(const struct traffic *traffic, struct cluster *cluster) {
+struct timeline *timeline_start(const struct request_metrics *request_metrics,
+                                struct cluster *cluster) {
     struct timeline *timeline = g_new0(struct timeline, 1);
-    timeline->traffic = traffic;
+    timeline->request_metrics = request_metrics;
     timeline->cluster = cluster;
     keep_moment(timeline);
     timeline->worker = worker_start("timeline", INTERVAL_MS, keep_moment, timeline);
@@ -54,10 +55,10 @@ void timeline_stop(struct timeline *timeline) {
 static json_t *describe_moment(struct moment moment) {
     json_t *row = json_object();
     set_number(row, "unix_ms", moment.unix_ms);
-    set_number(row, "requests", moment.traffic.requests);
-    set_number(row, "failures", moment.traffic.failures);
-    set_number(row, "received_bytes", moment.traffic.received_bytes);
-    set_number(row, "sent_bytes", moment.traffic.sent_bytes);
+    set_number(row, "requests", moment.request_metrics.requests);
+    set_number(row, "failures", moment.request_metrics.failures);
+    set_number(row, "received_bytes", moment.request_metrics.received_bytes);
+    set_number(row, "sent_bytes", moment.request_metrics.sent_bytes);
     set_number(row, "queue_depth", moment.queue_depth);
     return row;
 }

@@ -9,7 +9,8 @@
 
 struct timeline;
 
-struct timeline *timeline_start(const struct traffic *traffic, struct cluster *cluster);
+struct timeline *timeline_start(const struct request_metrics *request_metrics,
+                                struct cluster *cluster);
 /* Accepts NULL. */
 void timeline_stop(struct timeline *timeline);
 /* A list of readings, the oldest first. The last is of this moment. */

@@ -47,7 +47,7 @@ static bool handle_count(struct channel_call *call, struct error *err) {
 
 /* The request has had a current read already. */
 static bool handle_health(struct channel_call *call, struct error *err) {
-    return copies_require_room(call->objects->copies, err) &&
+    return replicas_require_room(call->objects->replicas, err) &&
            channel_reply(call->exchange, 200, NULL, NULL, NULL);
 }
 

@@ -207,7 +207,7 @@ bool kv_handle_write(struct kv_call *call, struct error *err) {
                               .budget = objects->budget, .lease = &call->lease};
     if (!kv_parse_write(slice_of_string(call->body.bytes), writing.now_ms, call->arena,
                         &writing.write, err) ||
-        (adds_anything(writing.write) && !copies_require_room(objects->copies, err)))
+        (adds_anything(writing.write) && !replicas_require_room(objects->replicas, err)))
         return false;
     writing.failed_checks = arena_new(call->arena, uint32_t, writing.write->n_checks);
     uint64_t stamp;

@@ -108,7 +108,7 @@ static bool decide_append(struct decision *decision, void *context, struct error
 bool channel_append(const struct objects *objects, const struct channel *channel,
                     const struct message_batch *batch, size_t *saved, struct error *err) {
     struct appending appending = {channel, batch, 0};
-    if (!check_batch(channel, batch, err) || !copies_require_room(objects->copies, err) ||
+    if (!check_batch(channel, batch, err) || !replicas_require_room(objects->replicas, err) ||
         !cluster_transact(objects->cluster, decide_append, &appending, err))
         return false;
     *saved = appending.saved;

@@ -144,7 +144,7 @@ bool channel_create(const struct objects *objects, struct slice name, struct cha
                     struct error *err) {
     record.generation = random_id() >> (64 - CHANNEL_GENERATION_BITS) | 1;
     record.created_ms = objects_date_ms(objects);
-    if (!check_name(name, err) || !copies_require_room(objects->copies, err))
+    if (!check_name(name, err) || !replicas_require_room(objects->replicas, err))
         return false;
     struct creation creation = {objects->cluster, {name, .record = record}};
     if (cluster_transact(objects->cluster, decide_create, &creation, err))

@@ -11,7 +11,7 @@ enum {
 static const enum family families[] = {FAMILY_KV_ENTRY, FAMILY_KV_EXPIRY, FAMILY_KV_DELAYED,
                                        FAMILY_KV_TOUCHED};
 
-struct upkeep {
+struct housekeeping {
     const struct channel *database;
     uint64_t now_ms;
     /* Later rows wait for the next step, or a key that is set all the time would fail each one. */
@@ -41,17 +41,18 @@ static bool expire(struct decision *decision, struct slice scope, struct slice d
     return true;
 }
 
-static bool take_due(struct decision *decision, struct upkeep *upkeep, enum family family,
-                     struct error *err) {
+static bool take_due(struct decision *decision, struct housekeeping *housekeeping,
+                     enum family family, struct error *err) {
     struct arena *arena = decision->arena;
-    struct slice scope = upkeep->database->scope;
-    g_autoptr(scan_t) scan = scan_open(decision->snapshot, key_of(arena, family, scope),
-                                       kv_due_key(arena, family, scope, upkeep->now_ms, NO_SLICE));
+    struct slice scope = housekeeping->database->scope;
+    g_autoptr(scan_t) scan =
+        scan_open(decision->snapshot, key_of(arena, family, scope),
+                  kv_due_key(arena, family, scope, housekeeping->now_ms, NO_SLICE));
     struct slice key;
     struct row row;
     size_t rows = 0;
     for (; !is_full(decision, rows) && row_next(scan, &key, &row); rows++) {
-        if (row.stamp >> STAMP_POSITION_BITS > upkeep->last_index)
+        if (row.stamp >> STAMP_POSITION_BITS > housekeeping->last_index)
             continue;
         txn_check(decision->txn, key, row.stamp);
         txn_delete(decision->txn, key);
@@ -60,19 +61,19 @@ static bool take_due(struct decision *decision, struct upkeep *upkeep, enum fami
         else if (!expire(decision, scope, key, err))
             return false;
     }
-    upkeep->has_more |= is_full(decision, rows);
+    housekeeping->has_more |= is_full(decision, rows);
     return scan_status(scan, err);
 }
 
 static bool decide_upkeep(struct decision *decision, void *context, struct error *err) {
-    struct upkeep *upkeep = context;
+    struct housekeeping *housekeeping = context;
     struct channel current;
-    upkeep->has_more = false;
-    if (!channel_require(decision, upkeep->database->name, upkeep->database->record.generation,
-                         &current, err))
+    housekeeping->has_more = false;
+    if (!channel_require(decision, housekeeping->database->name,
+                         housekeeping->database->record.generation, &current, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
-    return take_due(decision, upkeep, FAMILY_KV_DELAYED, err) &&
-           take_due(decision, upkeep, FAMILY_KV_EXPIRY, err);
+    return take_due(decision, housekeeping, FAMILY_KV_DELAYED, err) &&
+           take_due(decision, housekeeping, FAMILY_KV_EXPIRY, err);
 }
 
 bool database_step(const struct objects *objects, bool *has_more, struct error *err) {
@@ -91,10 +92,10 @@ bool database_step(const struct objects *objects, bool *has_more, struct error *
     for (size_t i = 0; i < count && (succeeded || err->code != ERR_UNAVAILABLE); i++) {
         if (!channels[i].record.is_database)
             continue;
-        struct upkeep upkeep = {&channels[i], objects_now_ms(objects),
-                                cluster_progress(objects->cluster).index, false};
-        succeeded &= cluster_transact_as_is(objects->cluster, decide_upkeep, &upkeep, err);
-        *has_more |= upkeep.has_more;
+        struct housekeeping housekeeping = {&channels[i], objects_now_ms(objects),
+                                            cluster_progress(objects->cluster).index, false};
+        succeeded &= cluster_transact_as_is(objects->cluster, decide_upkeep, &housekeeping, err);
+        *has_more |= housekeeping.has_more;
     }
     return succeeded;
 }

@@ -61,7 +61,7 @@ static bool write_draft(struct job *job, const struct head *head, struct fingerp
         if (!*is_readable || !file_write_at(fd, piece.bytes, offset, err))
             return false;
         job->written_bytes += piece.len;
-        meter_show("Writing files", job->written_bytes, job->total_bytes);
+        progress_bar_show("Writing files", job->written_bytes, job->total_bytes);
     }
     uint64_t modified_ms = head->manifest.modified_ms;
     struct timespec modified = {(time_t)(modified_ms / 1000), (long)(modified_ms % 1000) * 1000000};

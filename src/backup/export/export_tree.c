@@ -15,7 +15,7 @@ bool export_tree_open(struct export_tree *tree, const char *path, struct error *
     g_autofree char *notes = g_build_filename(path, EXPORT_NOTES, NULL);
     *tree = (struct export_tree){path, .draft_path = g_build_filename(notes, "unfinished", NULL)};
     bool is_empty;
-    if (!folder_create(path, err) || !tree_is_empty(path, &is_empty, err))
+    if (!folder_create(path, err) || !file_tree_is_empty(path, &is_empty, err))
         return false;
     if (!is_empty)
         return error_set(err, ERR_INVALID_ARGUMENT, "%s is not empty: export to a new folder",

@@ -24,7 +24,7 @@ static void hash_waiting_locked(void) {
         list[count] = (struct hashing){&streams[count]->hasher, streams[count]->unhashed};
     }
     g_mutex_unlock(&lock);
-    lanes_update(list, count);
+    multibuffer_update(list, count);
     g_mutex_lock(&lock);
     for (size_t i = 0; i < count; i++) {
         streams[i]->is_taken = false;

@@ -78,7 +78,7 @@ static void count_hashed(struct hashing *work, size_t bytes) {
 }
 
 /* Until the shortest has no whole block left. */
-static void run_lanes(struct lanes *lanes, lane_blocks_fn *run_blocks) {
+static void run_lanes(struct lanes *lanes, multibuffer_blocks_fn *run_blocks) {
     struct slice shortest = {NULL, SIZE_MAX};
     for (size_t lane = 0; lane < LANES; lane++)
         if (lanes->work[lane] && lanes->work[lane]->bytes.len < shortest.len)
@@ -103,7 +103,7 @@ static int compare_longest_first(const void *first, const void *second) {
     return (a < b) - (a > b);
 }
 
-void lanes_update(struct hashing *list, size_t count) {
+void multibuffer_update(struct hashing *list, size_t count) {
     if (count == 0 || !processor.has_avx512 || count < paying_lanes(list[0].hasher->kind)) {
         for (size_t i = 0; i < count; i++)
             hasher_update(list[i].hasher, list[i].bytes);
@@ -120,7 +120,7 @@ void lanes_update(struct hashing *list, size_t count) {
                 enter_lane(&lanes, lane, &list[next++]);
         if (lanes.busy < paying)
             break;
-        run_lanes(&lanes, is_md5 ? lane_blocks_md5 : lane_blocks_sha256);
+        run_lanes(&lanes, is_md5 ? multibuffer_blocks_md5 : multibuffer_blocks_sha256);
     }
     for (size_t lane = 0; lane < LANES; lane++)
         if (lanes.work[lane])

@@ -15,4 +15,4 @@ struct hashing {
 };
 
 /* As hasher_update for each. All are of MD5, or all of SHA-256. It reorders the list. */
-void lanes_update(struct hashing *list, size_t count);
+void multibuffer_update(struct hashing *list, size_t count);

@@ -59,8 +59,8 @@ INLINE void load_blocks(const char *const messages[LANES], size_t offset, lane_w
     }
 }
 
-AVX512_CODE void lane_blocks_md5(lane_words *state, const char *const messages[LANES],
-                                 size_t blocks) {
+AVX512_CODE void multibuffer_blocks_md5(lane_words *state, const char *const messages[LANES],
+                                        size_t blocks) {
     for (size_t block = 0; block < blocks; block++) {
         lane_words words[BLOCK_WORDS];
         load_blocks(messages, block * BLOCK_BYTES, words);
@@ -111,8 +111,8 @@ INLINE void run_sha256_step(lane_words *working, int step, const lane_words *wor
 #undef NAMED
 }
 
-AVX512_CODE void lane_blocks_sha256(lane_words *state, const char *const messages[LANES],
-                                    size_t blocks) {
+AVX512_CODE void multibuffer_blocks_sha256(lane_words *state, const char *const messages[LANES],
+                                           size_t blocks) {
     for (size_t block = 0; block < blocks; block++) {
         lane_words words[BLOCK_WORDS];
         load_blocks(messages, block * BLOCK_BYTES, words);

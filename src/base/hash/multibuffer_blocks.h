@@ -12,6 +12,7 @@ enum {
 typedef uint32_t lane_words __attribute__((vector_size(4 * LANES)));
 
 /* state[i] holds word i of every message's state. Each message has that many blocks. */
-typedef void lane_blocks_fn(lane_words *state, const char *const messages[LANES], size_t blocks);
-lane_blocks_fn lane_blocks_md5;
-lane_blocks_fn lane_blocks_sha256;
+typedef void multibuffer_blocks_fn(lane_words *state, const char *const messages[LANES],
+                                   size_t blocks);
+multibuffer_blocks_fn multibuffer_blocks_md5;
+multibuffer_blocks_fn multibuffer_blocks_sha256;

@@ -14,12 +14,12 @@ static int delete_entry(const char *path, const struct stat *status G_GNUC_UNUSE
     return remove(path) == 0 || errno == ENOENT ? 0 : -1;
 }
 
-bool tree_delete(const char *path, struct error *err) {
+bool file_tree_delete(const char *path, struct error *err) {
     return nftw(path, delete_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
            error_errno(err, "remove %s", path);
 }
 
-uint64_t tree_disk_bytes(const char *path) {
+uint64_t file_tree_disk_bytes(const char *path) {
     g_autoptr(FTS) walk =
         fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     uint64_t blocks = 0;
@@ -29,7 +29,7 @@ uint64_t tree_disk_bytes(const char *path) {
     return blocks * S_BLKSIZE;
 }
 
-bool tree_is_empty(const char *path, bool *out, struct error *err) {
+bool file_tree_is_empty(const char *path, bool *out, struct error *err) {
     GError *failure = NULL;
     g_autoptr(GDir) listing = g_dir_open(path, 0, &failure);
     if (!listing)

@@ -10,8 +10,8 @@
 
 struct budget {
     size_t limit;
-    uint64_t patience_ms;    /* How long a request waits in a queue that does not move. */
-    const struct room *room; /* Where spools go that get no memory. May be NULL. */
+    uint64_t patience_ms; /* How long a request waits in a queue that does not move. */
+    const struct disk_reserve *reserve; /* Where spools go that get no memory. May be NULL. */
     size_t used;
     size_t idle; /* Part of `used`. */
     GMutex lock;

@@ -42,7 +42,7 @@ static int open_nameless(const char *folder) {
     return fd;
 }
 
-bool spill_open(const char *folder, struct spill **out, struct error *err) {
+bool spill_file_open(const char *folder, struct spill **out, struct error *err) {
     int fd = open_nameless(folder);
     if (fd < 0)
         return error_errno(err, "create a temporary file in %s", folder);
@@ -55,7 +55,7 @@ bool spill_open(const char *folder, struct spill **out, struct error *err) {
     return true;
 }
 
-void spill_close(struct spill *spill) {
+void spill_file_close(struct spill *spill) {
     if (!spill)
         return;
     close(spill->fd);
@@ -70,7 +70,7 @@ static void transform(struct spill *spill, struct slice bytes, char *out) {
                                     (int)bytes.len));
 }
 
-bool spill_write(struct spill *spill, struct slice bytes, struct error *err) {
+bool spill_file_write(struct spill *spill, struct slice bytes, struct error *err) {
     g_autofree char *sealed = g_malloc(MIN(bytes.len, PIECE_BYTES));
     for (struct slice piece; bytes.len; bytes = slice_skip(bytes, piece.len)) {
         piece = slice_head(bytes, PIECE_BYTES);
@@ -96,7 +96,7 @@ static void turn_to_reading(struct spill *spill) {
                    EVP_CIPHER_CTX_ctrl(spill->cipher, EVP_CTRL_AEAD_SET_TAG, sizeof tag, tag) > 0);
 }
 
-bool spill_read(struct spill *spill, char *out, size_t len, struct error *err) {
+bool spill_file_read(struct spill *spill, char *out, size_t len, struct error *err) {
     if (len == 0)
         return true;
     if (spill->read_bytes == 0)

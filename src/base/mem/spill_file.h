@@ -10,12 +10,12 @@
 
 struct spill;
 
-MUST_USE bool spill_open(const char *folder, struct spill **out, struct error *err);
+MUST_USE bool spill_file_open(const char *folder, struct spill **out, struct error *err);
 /* Accepts NULL. */
-void spill_close(struct spill *spill);
-typedef struct spill spill_t;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(spill_t, spill_close)
+void spill_file_close(struct spill *spill);
+typedef struct spill spill_file_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spill_file_t, spill_file_close)
 
-MUST_USE bool spill_write(struct spill *spill, struct slice bytes, struct error *err);
+MUST_USE bool spill_file_write(struct spill *spill, struct slice bytes, struct error *err);
 /* The read that reaches the end fails if any byte has changed. */
-MUST_USE bool spill_read(struct spill *spill, char *out, size_t len, struct error *err);
+MUST_USE bool spill_file_read(struct spill *spill, char *out, size_t len, struct error *err);

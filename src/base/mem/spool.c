@@ -65,7 +65,7 @@ void spool_free(struct spool *spool) {
         return;
     g_mutex_lock(&spool->lock);
     drop_memory(spool);
-    spill_close(spool->spill);
+    spill_file_close(spool->spill);
     g_mutex_unlock(&spool->lock);
     g_free(spool);
 }
@@ -75,16 +75,17 @@ static struct slice bytes_in_memory(const struct spool *spool) {
 }
 
 static bool require_room(const struct spool *spool, struct error *err) {
-    if (!spool->budget->room)
+    if (!spool->budget->reserve)
         return error_code(err, ERR_SLOW_DOWN);
-    return room_require(spool->budget->room, err);
+    return disk_reserve_require(spool->budget->reserve, err);
 }
 
 /* A failure leaves the bytes where they are. */
 static bool move_to_disk(struct spool *spool, struct error *err) {
-    g_autoptr(spill_t) spill = NULL;
-    if (!require_room(spool, err) || !spill_open(spool->budget->room->folder, &spill, err) ||
-        !spill_write(spill, bytes_in_memory(spool), err))
+    g_autoptr(spill_file_t) spill = NULL;
+    if (!require_room(spool, err) ||
+        !spill_file_open(spool->budget->reserve->folder, &spill, err) ||
+        !spill_file_write(spill, bytes_in_memory(spool), err))
         return false;
     spool->spill = g_steal_pointer(&spill);
     drop_memory(spool);
@@ -165,7 +166,7 @@ bool spool_append(struct spool *spool, struct slice bytes, size_t size_max, stru
     if (bytes.len == 0)
         return true;
     if (!make_room(spool, spool->size + bytes.len, size_max, err) ||
-        (spool->spill && !spill_write(spool->spill, bytes, err)))
+        (spool->spill && !spill_file_write(spool->spill, bytes, err)))
         return error_wrap(err, "spool");
     if (!spool->spill)
         memcpy(spool->memory.bytes + spool->size, bytes.ptr, bytes.len);
@@ -183,9 +184,10 @@ bool spool_is_on_disk(struct spool *spool) {
 }
 
 static bool load(struct spool *spool, struct error *err) {
-    g_autoptr(spill_t) spill = g_steal_pointer(&spool->spill);
+    g_autoptr(spill_file_t) spill = g_steal_pointer(&spool->spill);
     spool->memory = slab_take(spool->size);
-    return spill_read(spill, spool->memory.bytes, spool->size, err) || error_wrap(err, "spool");
+    return spill_file_read(spill, spool->memory.bytes, spool->size, err) ||
+           error_wrap(err, "spool");
 }
 
 bool spool_take(struct spool *spool, size_t memory, struct slab *out, struct lease *lease,
@@ -225,7 +227,7 @@ bool spool_read(struct spool *spool, char *out, size_t room, size_t *len, struct
     if (!spool->spill) {
         memcpy(out, bytes_in_memory(spool).ptr, *len);
         spool->start += *len;
-    } else if (!spill_read(spool->spill, out, *len, err)) {
+    } else if (!spill_file_read(spool->spill, out, *len, err)) {
         return error_wrap(err, "spool");
     }
     spool->size -= *len;

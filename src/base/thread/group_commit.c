@@ -12,72 +12,73 @@ struct waiter {
     sem_t turn; /* Posted when its job has run, or when it is to lead. */
 };
 
-static struct waiter *dequeue_locked(struct grouper *grouper, struct waiter *waiter) {
-    g_queue_unlink(&grouper->waiting, &waiter->link);
+static struct waiter *dequeue_locked(struct group_commit *group_commit, struct waiter *waiter) {
+    g_queue_unlink(&group_commit->waiting, &waiter->link);
     waiter->is_queued = false;
     return waiter;
 }
 
 /* False if it is to lead at once. */
-static bool enqueue(struct grouper *grouper, const struct group_rules *rules,
+static bool enqueue(struct group_commit *group_commit, const struct group_rules *rules,
                     struct waiter *waiter) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
-    waiter->is_queued = grouper->leaders >= rules->leaders_max;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
+    waiter->is_queued = group_commit->leaders >= rules->leaders_max;
     if (waiter->is_queued)
-        g_queue_push_tail_link(&grouper->waiting, &waiter->link);
+        g_queue_push_tail_link(&group_commit->waiting, &waiter->link);
     else
-        grouper->leaders++;
+        group_commit->leaders++;
     return waiter->is_queued;
 }
 
 /* False if a leader has taken it meanwhile. */
-static bool push_ahead(struct grouper *grouper, struct waiter *waiter) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+static bool push_ahead(struct group_commit *group_commit, struct waiter *waiter) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
     if (!waiter->is_queued)
         return false;
-    dequeue_locked(grouper, waiter);
-    grouper->leaders++;
+    dequeue_locked(group_commit, waiter);
+    group_commit->leaders++;
     return true;
 }
 
-static void await_turn(struct grouper *grouper, const struct group_rules *rules,
+static void await_turn(struct group_commit *group_commit, const struct group_rules *rules,
                        struct waiter *waiter) {
     if (rules->patience_ms &&
         (wakeup_await_until(&waiter->turn, clock_deadline_us(rules->patience_ms)) ||
-         push_ahead(grouper, waiter)))
+         push_ahead(group_commit, waiter)))
         return;
     wakeup_await(&waiter->turn);
 }
 
-static void take_followers(struct grouper *grouper, size_t room, GQueue *followers) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
+static void take_followers(struct group_commit *group_commit, size_t room, GQueue *followers) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
     for (struct waiter *next;
-         (next = g_queue_peek_head(&grouper->waiting)) && next->weight <= room;) {
+         (next = g_queue_peek_head(&group_commit->waiting)) && next->weight <= room;) {
         room -= next->weight;
-        g_queue_push_tail_link(followers, &dequeue_locked(grouper, next)->link);
+        g_queue_push_tail_link(followers, &dequeue_locked(group_commit, next)->link);
     }
 }
 
-static void hand_over_lead(struct grouper *grouper, const struct group_rules *rules) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper->lock);
-    struct waiter *next = g_queue_peek_head(&grouper->waiting);
-    if (next && grouper->leaders <= rules->leaders_max)
-        sem_post(&dequeue_locked(grouper, next)->turn);
+static void hand_over_lead(struct group_commit *group_commit, const struct group_rules *rules) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
+    struct waiter *next = g_queue_peek_head(&group_commit->waiting);
+    if (next && group_commit->leaders <= rules->leaders_max)
+        sem_post(&dequeue_locked(group_commit, next)->turn);
     else
-        grouper->leaders--;
+        group_commit->leaders--;
 }
 
-static void lead(struct grouper *grouper, const struct group_rules *rules, void *context,
+static void lead(struct group_commit *group_commit, const struct group_rules *rules, void *context,
                  const struct waiter *own) {
     GQueue followers = G_QUEUE_INIT;
-    take_followers(grouper, rules->weight_max - MIN(own->weight, rules->weight_max), &followers);
+    take_followers(group_commit, rules->weight_max - MIN(own->weight, rules->weight_max),
+                   &followers);
     g_autofree void **jobs = g_new(void *, 1 + followers.length);
     size_t count = 0;
     jobs[count++] = own->job;
     for (const GList *link = followers.head; link; link = link->next)
         jobs[count++] = ((struct waiter *)link->data)->job;
     rules->run(context, jobs, count);
-    hand_over_lead(grouper, rules);
+    hand_over_lead(group_commit, rules);
     while (followers.length) {
         struct waiter *follower = g_queue_pop_head_link(&followers)->data;
         follower->has_run = true;
@@ -85,13 +86,13 @@ static void lead(struct grouper *grouper, const struct group_rules *rules, void 
     }
 }
 
-void grouper_run(struct grouper *grouper, const struct group_rules *rules, void *context, void *job,
-                 size_t weight) {
+void group_commit_run(struct group_commit *group_commit, const struct group_rules *rules,
+                      void *context, void *job, size_t weight) {
     struct waiter waiter = {.link.data = &waiter, .job = job, .weight = weight};
     sem_init(&waiter.turn, 0, 0);
-    if (enqueue(grouper, rules, &waiter))
-        await_turn(grouper, rules, &waiter);
+    if (enqueue(group_commit, rules, &waiter))
+        await_turn(group_commit, rules, &waiter);
     if (!waiter.has_run)
-        lead(grouper, rules, context, &waiter);
+        lead(group_commit, rules, context, &waiter);
     sem_destroy(&waiter.turn);
 }

@@ -10,7 +10,7 @@
 typedef void run_group_fn(void *context, void *const *jobs, size_t count);
 
 /* Zeroed, it is ready. It must not move. */
-struct grouper {
+struct group_commit {
     GMutex lock;
     GQueue waiting;
     size_t leaders;
@@ -26,5 +26,5 @@ struct group_rules {
 };
 
 /* Returns when the job has run. */
-void grouper_run(struct grouper *grouper, const struct group_rules *rules, void *context, void *job,
-                 size_t weight);
+void group_commit_run(struct group_commit *group_commit, const struct group_rules *rules,
+                      void *context, void *job, size_t weight);

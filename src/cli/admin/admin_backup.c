@@ -73,14 +73,14 @@ static bool note_row(struct slice key, struct slice stored, void *context, struc
 }
 
 static bool copy_state(struct backup_job *job, struct error *err) {
-    AUTO(state_intake_release)
-    struct state_intake intake = state_intake_begin(&job->archive, &job->backup);
+    AUTO(state_chunker_release)
+    struct state_chunker pipeline = state_chunker_begin(&job->archive, &job->backup);
     g_autofree char *path = g_strdup_printf("/admin/backup/state?format=%d", FORMAT_NEWEST);
     job->backup.taken_ms = clock_wall_ms();
     job->backup.format = FORMAT_OLDEST;
-    return admin_download(job->link, "GET", path, NULL, (struct sink){state_intake_add, &intake},
+    return admin_download(job->link, "GET", path, NULL, (struct sink){state_chunker_add, &pipeline},
                           err) &&
-           state_intake_end(&intake, err) &&
+           state_chunker_end(&pipeline, err) &&
            archive_read_rows(&job->archive, &job->backup, note_row, job, err);
 }
 
@@ -125,9 +125,10 @@ static void choose_origin(struct backup_job *job) {
 }
 
 static bool add_backup(struct backup_job *job, struct error *err) {
-    job->gathering = (struct gathering){job->archive.blobs, ARCHIVE_STAMP_TS, fetch_chunks,
+    job->gathering = (struct gathering){job->archive.chunk_store, ARCHIVE_STAMP_TS, fetch_chunks,
                                         .context = job->link};
-    if (!copy_state(job, err) || !gather(&job->archive, &job->backup, &job->gathering, err) ||
+    if (!copy_state(job, err) ||
+        !chunk_transfer(&job->archive, &job->backup, &job->gathering, err) ||
         !archive_chunks_read_back(&job->archive, &job->verification, err))
         return false;
     job->backup.missing_bytes = job->gathering.missing_bytes;
@@ -151,7 +152,7 @@ static bool check_older_backups(struct backup_job *job, struct error *err) {
         catalog_mark_surplus(&job->catalog, &job->request->retention);
     if (!vouches_for_all(job->request) && !job->verification.damaged_chunks)
         return true;
-    return (mend_older_backups(&job->archive, &job->catalog, &job->gathering, job->broken, err) &&
+    return (archive_repair(&job->archive, &job->catalog, &job->gathering, job->broken, err) &&
             archive_chunks_read_back(&job->archive, &job->verification, err)) ||
            error_wrap(err, "the backup is made, but the older ones are not checked");
 }
@@ -166,7 +167,7 @@ static json_t *list_broken(const GArray *ids) {
 }
 
 static void describe(const struct backup_job *job, uint64_t stored_before, json_t *report) {
-    uint64_t stored_bytes = blobs_stats(job->archive.blobs).stored_bytes;
+    uint64_t stored_bytes = chunk_store_stats(job->archive.chunk_store).stored_bytes;
     json_object_set_new(report, "backup", json_sprintf(BACKUP_ID_FORMAT, job->backup.id));
     json_object_set_new(report, "taken", json_date(job->backup.taken_ms));
     json_object_set_new(report, "origin", json_string(origin_name(job->origin.id).text));
@@ -186,7 +187,7 @@ static bool take_backup(struct backup_job *job, json_t *report, struct error *er
     if (!backup_hold_take(&hold, &job->origin, err) || !open_folder(job, err))
         return false;
     job->is_read_only = hold.is_read_only;
-    uint64_t stored_before = blobs_stats(job->archive.blobs).stored_bytes;
+    uint64_t stored_before = chunk_store_stats(job->archive.chunk_store).stored_bytes;
     if (!add_backup(job, err) || !check_older_backups(job, err))
         return false;
     describe(job, stored_before, report);

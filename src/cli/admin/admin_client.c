@@ -59,7 +59,7 @@ static int on_progress(void *context, curl_off_t expected G_GNUC_UNUSED, curl_of
                        curl_off_t to_send G_GNUC_UNUSED, curl_off_t sent G_GNUC_UNUSED) {
     const struct transfer *transfer = context;
     if (!received && clock_monotonic_ms() - transfer->began_ms > QUICK_ANSWER_MS)
-        meter_show("Waiting for the node", 0, 0);
+        progress_bar_show("Waiting for the node", 0, 0);
     return 0;
 }
 

@@ -47,7 +47,7 @@ bool admin_await_removal(struct admin_link *link, const struct admin_request *re
     while (!has_text(*report, "state", "removed")) {
         json_auto_t *last = g_steal_pointer(report);
         g_autofree char *state = print_value("state", json_object_get(last, "state"));
-        meter_clear();
+        progress_bar_clear();
         fprintf(stderr, "talus: the node is %s\n", state);
         if (number_in(last, "unrecoverable_chunks"))
             fputs("talus: some chunks can be read on no node, and the drain waits for those that "
@@ -107,7 +107,7 @@ bool admin_await_scrub(struct admin_link *link, const struct admin_request *requ
     struct scrub_round first = read_round(*report);
     struct scrub_round round = first;
     for (; round.is_running; round = read_round(*report)) {
-        meter_show("Scrubbing", round.least_percent, 100);
+        progress_bar_show("Scrubbing", round.least_percent, 100);
         if (!poll_scrub(link, report, err))
             return false;
     }

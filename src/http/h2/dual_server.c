@@ -43,21 +43,22 @@ static void set_option(int fd, int level, int name, int value) {
 }
 
 /* False if the client leaves, or takes too long. */
-static bool await_greeting(const struct dual_server *server, int fd, bool *is_http2) {
-    g_autofree char *bytes = g_malloc(GREETING_BYTES_MAX);
+static bool await_protocol(const struct dual_server *server, int fd, bool *is_http2) {
+    g_autofree char *bytes = g_malloc(SNIFF_BYTES_MAX);
     uint64_t deadline_ms = clock_monotonic_ms() + server->http2.limits.timeout_ms;
     struct pollfd socket = {fd, .events = POLLIN | POLLRDHUP};
     while (!server->http2.draining && clock_monotonic_ms() < deadline_ms) {
-        size_t len = (size_t)MAX(0, poll(&socket, 1, POLL_MS) ? recv(fd, bytes, GREETING_BYTES_MAX,
-                                                                     MSG_PEEK | MSG_DONTWAIT)
-                                                              : 0);
-        struct greeting greeting = greeting_read(slice_at(bytes, len), server->certificate);
+        size_t len = (size_t)MAX(0, poll(&socket, 1, POLL_MS)
+                                        ? recv(fd, bytes, SNIFF_BYTES_MAX, MSG_PEEK | MSG_DONTWAIT)
+                                        : 0);
+        struct sniffed_protocol sniffed_protocol =
+            protocol_sniff(slice_at(bytes, len), server->certificate);
         /* Or the bytes that are there already would end each poll at once. */
         set_option(fd, SOL_SOCKET, SO_RCVLOWAT,
-                   len >= greeting.needed_bytes ? 1 : (int)greeting.needed_bytes);
-        *is_http2 = greeting.is_http2;
-        if (len >= greeting.needed_bytes || socket.revents & ~POLLIN)
-            return len >= greeting.needed_bytes;
+                   len >= sniffed_protocol.needed_bytes ? 1 : (int)sniffed_protocol.needed_bytes);
+        *is_http2 = sniffed_protocol.is_http2;
+        if (len >= sniffed_protocol.needed_bytes || socket.revents & ~POLLIN)
+            return len >= sniffed_protocol.needed_bytes;
     }
     return false;
 }
@@ -93,7 +94,7 @@ static void run_visit(void *data) {
     g_autofree struct visit *visit = data;
     struct dual_server *server = visit->server;
     bool is_http2 = false;
-    bool has_greeted = await_greeting(server, visit->fd, &is_http2);
+    bool has_greeted = await_protocol(server, visit->fd, &is_http2);
     if (has_greeted && is_http2)
         serve_http2(server, visit);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);

@@ -21,24 +21,25 @@ static int read_extension(void *context, unsigned id, const unsigned char *data,
     return 0;
 }
 
-static struct greeting read_client_hello(struct slice bytes) {
+static struct sniffed_protocol read_client_hello(struct slice bytes) {
     struct cursor record = {.rest = bytes};
     if (bytes.len && cursor_fixed(&record, 1) != RECORD_HANDSHAKE)
-        return (struct greeting){.needed_bytes = 1};
+        return (struct sniffed_protocol){.needed_bytes = 1};
     cursor_fixed(&record, 2);
     size_t len = cursor_fixed(&record, 2);
-    struct greeting greeting = {.needed_bytes = MIN(RECORD_HEADER_BYTES + len, GREETING_BYTES_MAX)};
+    struct sniffed_protocol sniffed_protocol = {
+        .needed_bytes = MIN(RECORD_HEADER_BYTES + len, SNIFF_BYTES_MAX)};
     struct slice hello = slice_skip(cursor_raw(&record, len), HANDSHAKE_HEADER_BYTES);
     /* One that it cannot parse is left to the handshake, which fails or settles on HTTP/1.1. */
     if (!record.failed && hello.len)
-        gnutls_ext_raw_parse(&greeting.is_http2, read_extension,
+        gnutls_ext_raw_parse(&sniffed_protocol.is_http2, read_extension,
                              &(gnutls_datum_t){(unsigned char *)hello.ptr, (unsigned)hello.len},
                              GNUTLS_EXT_RAW_FLAG_TLS_CLIENT_HELLO);
-    return greeting;
+    return sniffed_protocol;
 }
 
-struct greeting greeting_read(struct slice bytes, bool has_tls) {
+struct sniffed_protocol protocol_sniff(struct slice bytes, bool has_tls) {
     if (has_tls)
         return read_client_hello(bytes);
-    return (struct greeting){PREFACE_START.len, slice_starts_with(bytes, PREFACE_START)};
+    return (struct sniffed_protocol){PREFACE_START.len, slice_starts_with(bytes, PREFACE_START)};
 }

@@ -4,14 +4,14 @@
 #include "src/base/slice.h"
 
 enum {
-    GREETING_BYTES_MAX = 5 + 16 * KIB /* A TLS record. */
+    SNIFF_BYTES_MAX = 5 + 16 * KIB /* A TLS record. */
 };
 
 /* With more bytes needed than there are, the question is open. */
-struct greeting {
+struct sniffed_protocol {
     size_t needed_bytes;
     bool is_http2;
 };
 
 /* Plain HTTP/2 opens with a preface. With TLS, it is among the protocols that the client offers. */
-struct greeting greeting_read(struct slice bytes, bool has_tls);
+struct sniffed_protocol protocol_sniff(struct slice bytes, bool has_tls);

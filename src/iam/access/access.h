@@ -6,7 +6,7 @@
 #include "keys/records/user_record.h"
 #include "src/iam/access/policy.h"
 
-struct question {
+struct access_request {
     enum action action;
     struct slice user;                  /* The caller's id, or absent if it is anonymous. */
     struct user_traits traits;          /* That user's. */
@@ -17,12 +17,12 @@ struct question {
     const struct attributes *object;    /* NULL unless it is about a version that exists. */
     struct slice initiator;             /* Of the upload that it is about. */
     struct slice new_acl;               /* The one that it would store. */
-    const struct facts *facts;          /* Only a policy needs these two. */
-    uint64_t *steps_left;               /* For matching. It is lowered. */
+    const struct request_context *request_context; /* Only a policy needs these two. */
+    uint64_t *steps_left;                          /* For matching. It is lowered. */
 };
 
-/* Only RULING_ALLOWED allows. */
-enum ruling access_decide(const struct question *question);
+/* Only ACCESS_ALLOW allows. */
+enum access_decision access_decide(const struct access_request *access_request);
 /* Whether the bucket has handed to this writer the choice of its objects' ACLs: by ObjectWriter, or
  * by WRITE in its own ACL. A policy that allows writing does not. */
 bool access_trusts_writer(const struct bucket_record *bucket, struct slice user);

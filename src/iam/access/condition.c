@@ -59,10 +59,10 @@ static bool tag_keys_pass(const struct condition *condition, struct slice tags,
     return needs_all;
 }
 
-bool condition_holds(const struct condition *condition, const struct facts *facts,
-                     struct matcher *matcher) {
-    struct slice value = facts->values[condition->fact];
-    bool is_list = condition->fact == FACT_REQUEST_TAG_KEYS;
+bool condition_holds(const struct condition *condition,
+                     const struct request_context *request_context, struct matcher *matcher) {
+    struct slice value = request_context->values[condition->context_key];
+    bool is_list = condition->context_key == CONTEXT_REQUEST_TAG_KEYS;
     if (condition->tag.len)
         value = pair_list_find(value, condition->tag);
     if (is_list && !value.len)
@@ -78,10 +78,10 @@ bool condition_holds(const struct condition *condition, const struct facts *fact
 static bool operand_confines(const struct condition *condition, const union operand *operand) {
     if (condition->op->type == OPERAND_NETWORK)
         return !network_is_wide(&operand->network);
-    enum fact fact = condition->fact;
+    enum context_key context_key = condition->context_key;
     return condition->op->type == OPERAND_TEXT &&
-           (fact == FACT_USER_NAME || fact == FACT_USER_ID || fact == FACT_PRINCIPAL_ACCOUNT ||
-            fact == FACT_PRINCIPAL_ARN) &&
+           (context_key == CONTEXT_USER_NAME || context_key == CONTEXT_USER_ID ||
+            context_key == CONTEXT_PRINCIPAL_ACCOUNT || context_key == CONTEXT_PRINCIPAL_ARN) &&
            pattern_is_fixed(operand->pattern) &&
            !pattern_matches(operand->pattern, SLICE(ANONYMOUS_ID), PLAIN_MATCHER);
 }

@@ -44,7 +44,7 @@ struct condition {
     const struct condition_operator *op;
     enum quantifier quantifier;
     bool if_exists;
-    enum fact fact;
+    enum context_key context_key;
     struct slice tag; /* The key, for a fact about one tag. */
     union operand *operands;
     size_t count;
@@ -60,7 +60,7 @@ MUST_USE bool condition_read_operand(struct arena *arena, struct slice text, uns
 /* For a type that is a number or a date. */
 MUST_USE bool condition_parse_number(enum operand_type type, struct slice text, double *out);
 
-bool condition_holds(const struct condition *condition, const struct facts *facts,
-                     struct matcher *matcher);
+bool condition_holds(const struct condition *condition,
+                     const struct request_context *request_context, struct matcher *matcher);
 /* Whether it holds only for named users or networks, so that what it allows is not public. */
 bool condition_confines(const struct condition *condition);

@@ -34,10 +34,10 @@ static const struct condition_operator operators[] = {
 };
 
 #define AS_NAME(id, name) name,
-static const char *const fact_names[FACTS] = {FACT_LIST(AS_NAME)};
-G_STATIC_ASSERT(FACTS < 64);
+static const char *const context_key_names[CONTEXT_KEYS] = {CONTEXT_LIST(AS_NAME)};
+G_STATIC_ASSERT(CONTEXT_KEYS < 64);
 
-/* These are FACT_ABSENT too. AWS leaves them out for a user who calls with its own keys, and the
+/* These are CONTEXT_ABSENT too. AWS leaves them out for a user who calls with its own keys, and the
  * last four for all but CreateBucket, which no bucket's policy judges. */
 /* clang-format off */
 static const char *const absent_names[] = {
@@ -76,25 +76,25 @@ static bool key_has_name(struct slice key, const char *name, struct slice *tag) 
 }
 
 /* FACTS if the key is unknown. */
-static enum fact find_fact(struct slice key, struct slice *tag) {
-    for (enum fact fact = 0; fact < FACTS; fact++)
-        if (key_has_name(key, fact_names[fact], tag))
-            return fact;
+static enum context_key find_context_key(struct slice key, struct slice *tag) {
+    for (enum context_key context_key = 0; context_key < CONTEXT_KEYS; context_key++)
+        if (key_has_name(key, context_key_names[context_key], tag))
+            return context_key;
     for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
         if (key_has_name(key, absent_names[i], tag))
-            return FACT_ABSENT;
-    return FACTS;
+            return CONTEXT_ABSENT;
+    return CONTEXT_KEYS;
 }
 
 bool condition_read_key(struct arena *arena, struct slice key, struct condition *out,
                         struct error *err) {
     struct slice tag;
-    out->fact = find_fact(key, &tag);
-    if (out->fact == FACTS)
+    out->context_key = find_context_key(key, &tag);
+    if (out->context_key == CONTEXT_KEYS)
         return error_explain(err, ERR_MALFORMED_POLICY,
                              "Talus does not know the condition key %.*s.", SLICE_ARGS(key));
     out->tag = arena_copy(arena, tag);
-    return out->op->type != OPERAND_NETWORK || out->fact == FACT_SOURCE_IP ||
+    return out->op->type != OPERAND_NETWORK || out->context_key == CONTEXT_SOURCE_IP ||
            error_explain(err, ERR_MALFORMED_POLICY, "%.*s is no IP address.", SLICE_ARGS(key));
 }
 
@@ -138,10 +138,10 @@ bool condition_read_operand(struct arena *arena, struct slice text, unsigned fla
     enum operand_type type = out->op->type;
     switch (type) {
     case OPERAND_TEXT:
-        if (out->fact == FACT_PRINCIPAL_ARN)
+        if (out->context_key == CONTEXT_PRINCIPAL_ARN)
             text = as_account_arn(arena, text);
         /* The fact has no leading slash, however the client wrote it. */
-        if (out->fact == FACT_COPY_SOURCE)
+        if (out->context_key == CONTEXT_COPY_SOURCE)
             slice_take_prefix(&text, "/");
         return pattern_parse(arena, text, flags | out->op->manner, &operand->pattern, err);
     case OPERAND_NUMBER:

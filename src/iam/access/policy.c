@@ -33,19 +33,21 @@ static bool names_resource(const struct statement *statement, const struct resou
     return is_named != resources->is_negated;
 }
 
-static bool conditions_hold(const struct statement *statement, const struct facts *facts,
+static bool conditions_hold(const struct statement *statement,
+                            const struct request_context *request_context,
                             struct matcher *matcher) {
     for (size_t i = 0; i < statement->condition_count; i++) {
         const struct condition *condition = &statement->conditions[i];
-        bool is_pending = facts->pending & FACT_BIT(condition->fact);
-        if (is_pending ? statement->denies : !condition_holds(condition, facts, matcher))
+        bool is_pending = request_context->pending & CONTEXT_BIT(condition->context_key);
+        if (is_pending ? statement->denies : !condition_holds(condition, request_context, matcher))
             return false;
     }
     return true;
 }
 
-enum ruling policy_judge(const struct policy *policy, struct matcher *matcher, enum action action,
-                         struct slice key, const struct facts *facts) {
+enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
+                                  enum action action, struct slice key,
+                                  const struct request_context *request_context) {
     bool has_key = action_rules[action].subject > SUBJECT_BUCKET;
     g_autoptr(GString) path = g_string_new(NULL);
     slice_append(path, policy->bucket);
@@ -54,14 +56,14 @@ enum ruling policy_judge(const struct policy *policy, struct matcher *matcher, e
         slice_append(path, key);
     }
     struct resource resource = {policy->bucket, slice_of_string(path), has_key && !key.ptr};
-    enum ruling ruling = RULING_UNSAID;
-    for (size_t i = 0; i < policy->count && ruling != RULING_DENIED; i++) {
+    enum access_decision access_decision = ACCESS_IMPLICIT_DENY;
+    for (size_t i = 0; i < policy->count && access_decision != ACCESS_EXPLICIT_DENY; i++) {
         const struct statement *statement = &policy->statements[i];
         if (statement->actions & ACTION_BIT(action) &&
             names_user(&statement->principals, matcher->user) &&
             names_resource(statement, &resource, matcher) &&
-            conditions_hold(statement, facts, matcher))
-            ruling = statement->denies ? RULING_DENIED : RULING_ALLOWED;
+            conditions_hold(statement, request_context, matcher))
+            access_decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
     }
-    return matcher->steps_left ? ruling : RULING_TOO_COSTLY;
+    return matcher->steps_left ? access_decision : ACCESS_TOO_COSTLY;
 }

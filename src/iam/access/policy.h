@@ -9,11 +9,11 @@ enum {
     POLICY_BYTES_MAX = 20 * 1024
 };
 
-enum ruling {
-    RULING_UNSAID, /* Nothing allows it. */
-    RULING_ALLOWED,
-    RULING_DENIED,     /* By a statement. */
-    RULING_TOO_COSTLY, /* The matcher ran out of steps. */
+enum access_decision {
+    ACCESS_IMPLICIT_DENY, /* Nothing allows it. */
+    ACCESS_ALLOW,
+    ACCESS_EXPLICIT_DENY, /* By a statement. */
+    ACCESS_TOO_COSTLY,    /* The matcher ran out of steps. */
 };
 
 struct principals {
@@ -42,9 +42,9 @@ struct policy {
     struct slice bucket;
     struct statement *statements;
     size_t count;
-    bool is_public;       /* It allows something to callers that it does not name. */
-    uint64_t facts;       /* Of FACT_BIT: those that its conditions ask for. */
-    uint64_t last_serial; /* These two are as in serial_is_meant. */
+    bool is_public;           /* It allows something to callers that it does not name. */
+    uint64_t request_context; /* Of CONTEXT_BIT: those that its conditions ask for. */
+    uint64_t last_serial;     /* These two are as in serial_is_meant. */
     struct slice barred;
 };
 
@@ -56,5 +56,6 @@ MUST_USE bool policy_parse(struct slice text, struct slice bucket, struct arena 
 bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried);
 /* The caller is the matcher's user. For an action on a key, an absent key asks whether some key
  * could be allowed. */
-enum ruling policy_judge(const struct policy *policy, struct matcher *matcher, enum action action,
-                         struct slice key, const struct facts *facts);
+enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
+                                  enum action action, struct slice key,
+                                  const struct request_context *request_context);

@@ -177,7 +177,7 @@ static bool check_existing_tags(const struct parser *parser, const struct statem
     /* A policy of format 1 could have such a condition on the settings that read as unset. */
     bool has_others = statement->actions & ~ACTIONS_OF_UNSET_SETTINGS;
     for (size_t i = 0; i < statement->condition_count && has_others; i++)
-        if (statement->conditions[i].fact == FACT_EXISTING_TAG)
+        if (statement->conditions[i].context_key == CONTEXT_EXISTING_TAG)
             return refuse(parser, "s3:ExistingObjectTag does not apply to listing, writing or "
                                   "deleting objects.");
     return true;
@@ -209,11 +209,11 @@ static bool is_public(const struct statement *statement) {
     return !statement->denies && statement->principals.has_everyone;
 }
 
-static uint64_t facts_asked(const struct statement *statement) {
-    uint64_t facts = 0;
+static uint64_t context_keys_asked(const struct statement *statement) {
+    uint64_t request_context = 0;
     for (size_t i = 0; i < statement->condition_count; i++)
-        facts |= FACT_BIT(statement->conditions[i].fact);
-    return facts;
+        request_context |= CONTEXT_BIT(statement->conditions[i].context_key);
+    return request_context;
 }
 
 static bool read_policy(struct parser *parser, json_t *root, struct policy *out) {
@@ -233,7 +233,7 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
         if (!read_statement(parser, list_at(list, i), &out->statements[i]))
             return false;
         out->is_public |= is_public(&out->statements[i]);
-        out->facts |= facts_asked(&out->statements[i]);
+        out->request_context |= context_keys_asked(&out->statements[i]);
     }
     return out->count || refuse(parser, "A policy needs a Statement.");
 }

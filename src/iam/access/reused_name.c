@@ -3,23 +3,24 @@
 /* No user can have it. */
 #define NOBODYS_NAME "#"
 
-static const enum fact facts_of_name[] = {FACT_USER_NAME, FACT_USER_ID, FACT_PRINCIPAL_ACCOUNT,
-                                          FACT_PRINCIPAL_ARN};
+static const enum context_key keys_of_name[] = {CONTEXT_USER_NAME, CONTEXT_USER_ID,
+                                                CONTEXT_PRINCIPAL_ACCOUNT, CONTEXT_PRINCIPAL_ARN};
 
-static struct slice fact_for(struct arena *arena, enum fact fact, struct slice name) {
-    if (fact != FACT_PRINCIPAL_ARN)
+static struct slice context_value_for(struct arena *arena, enum context_key context_key,
+                                      struct slice name) {
+    if (context_key != CONTEXT_PRINCIPAL_ARN)
         return name;
     return slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(name)));
 }
 
 static bool condition_names(const struct condition *condition, struct slice name) {
     bool is_of_name = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(facts_of_name); i++)
-        is_of_name = is_of_name || condition->fact == facts_of_name[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(keys_of_name); i++)
+        is_of_name = is_of_name || condition->context_key == keys_of_name[i];
     if (!is_of_name || condition->op->type != OPERAND_TEXT)
         return false;
     AUTO_ARENA arena = {0};
-    struct slice value = fact_for(&arena, condition->fact, name);
+    struct slice value = context_value_for(&arena, condition->context_key, name);
     for (size_t i = 0; i < condition->count; i++) {
         struct pattern pattern = condition->operands[i].pattern;
         if (pattern_is_fixed(pattern) && pattern_matches(pattern, value, PLAIN_MATCHER))
@@ -45,13 +46,14 @@ bool policy_names_user(const struct policy *policy, struct slice name) {
     return false;
 }
 
-bool namesake_is(const struct policy *policy, struct slice name, const struct user_traits *traits) {
+bool reused_name_applies(const struct policy *policy, struct slice name,
+                         const struct user_traits *traits) {
     return !serial_is_meant(traits->serial, policy->last_serial, policy->barred) &&
            (traits->reuses_name || policy_names_user(policy, name));
 }
 
-bool namesake_stays(const struct policy *edited, const bool *is_carried, struct slice name,
-                    const struct user_traits *traits) {
+bool reused_name_survives_edit(const struct policy *edited, const bool *is_carried,
+                               struct slice name, const struct user_traits *traits) {
     bool inherits = false;
     for (size_t i = 0; i < edited->count; i++) {
         bool names_it = statement_names(&edited->statements[i], name);
@@ -62,18 +64,20 @@ bool namesake_stays(const struct policy *edited, const bool *is_carried, struct 
     return inherits;
 }
 
-enum ruling namesake_judge(const struct policy *policy, struct matcher *matcher, enum action action,
-                           struct slice key, const struct facts *facts) {
-    enum ruling by_name = policy_judge(policy, matcher, action, key, facts);
-    if (by_name == RULING_DENIED || by_name == RULING_TOO_COSTLY)
+enum access_decision reused_name_judge(const struct policy *policy, struct matcher *matcher,
+                                       enum action action, struct slice key,
+                                       const struct request_context *request_context) {
+    enum access_decision by_name = policy_judge(policy, matcher, action, key, request_context);
+    if (by_name == ACCESS_EXPLICIT_DENY || by_name == ACCESS_TOO_COSTLY)
         return by_name;
     AUTO_ARENA arena = {0};
-    struct facts masked = *facts;
-    for (size_t i = 0; i < G_N_ELEMENTS(facts_of_name); i++)
-        masked.values[facts_of_name[i]] = fact_for(&arena, facts_of_name[i], SLICE(NOBODYS_NAME));
+    struct request_context masked = *request_context;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys_of_name); i++)
+        masked.values[keys_of_name[i]] =
+            context_value_for(&arena, keys_of_name[i], SLICE(NOBODYS_NAME));
     struct matcher stranger = *matcher;
     stranger.user = SLICE(NOBODYS_NAME);
-    enum ruling as_stranger = policy_judge(policy, &stranger, action, key, &masked);
+    enum access_decision as_stranger = policy_judge(policy, &stranger, action, key, &masked);
     matcher->steps_left = stranger.steps_left;
-    return as_stranger == RULING_ALLOWED ? by_name : as_stranger;
+    return as_stranger == ACCESS_ALLOW ? by_name : as_stranger;
 }

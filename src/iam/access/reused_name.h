@@ -10,11 +10,13 @@
 bool policy_names_user(const struct policy *policy, struct slice name);
 /* Whether the user is newer than the policy, and its name is one that the policy spells out or that
  * another user has had. */
-bool namesake_is(const struct policy *policy, struct slice name, const struct user_traits *traits);
+bool reused_name_applies(const struct policy *policy, struct slice name,
+                         const struct user_traits *traits);
 /* Whether a namesake of a policy is one of its edit too: it is, if a statement that was carried
  * over may concern it, and no new Allow names it. `is_carried` has an entry for each statement. */
-bool namesake_stays(const struct policy *edited, const bool *is_carried, struct slice name,
-                    const struct user_traits *traits);
+bool reused_name_survives_edit(const struct policy *edited, const bool *is_carried,
+                               struct slice name, const struct user_traits *traits);
 /* As policy_judge, for a caller that is a namesake. */
-enum ruling namesake_judge(const struct policy *policy, struct matcher *matcher, enum action action,
-                           struct slice key, const struct facts *facts);
+enum access_decision reused_name_judge(const struct policy *policy, struct matcher *matcher,
+                                       enum action action, struct slice key,
+                                       const struct request_context *request_context);

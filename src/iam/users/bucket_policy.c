@@ -32,11 +32,11 @@ struct edit {
     GString *barred;
 };
 
-static void bar_if_namesake(const struct user *user, void *context) {
+static void bar_if_name_is_reused(const struct user *user, void *context) {
     const struct edit *edit = context;
     const struct user_traits *traits = &user->record.traits;
-    if (namesake_is(edit->old, user->name, traits) &&
-        namesake_stays(edit->new, edit->is_carried, user->name, traits))
+    if (reused_name_applies(edit->old, user->name, traits) &&
+        reused_name_survives_edit(edit->new, edit->is_carried, user->name, traits))
         codec_put_varint(edit->barred, traits->serial);
 }
 
@@ -54,7 +54,7 @@ bool bucket_set_policy(struct decision *decision, struct bucket *bucket, struct 
                    bucket_read_document(decision->snapshot, bucket, DOCUMENT_POLICY, arena,
                                         &old_text, &ignored) &&
                    policy_compare(old_text, text, is_carried);
-    return (!is_edit || user_list(decision->snapshot, bar_if_namesake, &edit, err)) &&
+    return (!is_edit || user_list(decision->snapshot, bar_if_name_is_reused, &edit, err)) &&
            bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, text,
                                       slice_of_string(barred), err);
 }

@@ -107,7 +107,7 @@ static bool decide_create(struct decision *decision, void *context, struct error
 bool user_create(const struct objects *objects, const struct new_user *user, struct error *err) {
     if (!user_check_name(user->name, err) ||
         (user->email.ptr && !user_check_email(user->email, err)) ||
-        !user_check_pair(user->pair, err) || !copies_require_room(objects->copies, err))
+        !user_check_pair(user->pair, err) || !replicas_require_room(objects->replicas, err))
         return false;
     struct creation creation = {objects, user};
     if (cluster_transact(objects->cluster, decide_create, &creation, err))

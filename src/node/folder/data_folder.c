@@ -121,7 +121,7 @@ static bool begin_new(struct data_folder *folder, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         g_autofree char *path = path_in(folder, stores[i].name);
         bool is_empty = true;
-        if (holds(folder, stores[i].name) && !tree_is_empty(path, &is_empty, err))
+        if (holds(folder, stores[i].name) && !file_tree_is_empty(path, &is_empty, err))
             return false;
         if (!is_empty)
             return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
@@ -151,10 +151,11 @@ static bool require_own_packs(const struct data_folder *folder, struct error *er
         return true;
     g_autofree char *path = path_in(folder, "packs");
     g_autoptr(GArray) packs = NULL;
-    struct floor floor;
-    if (!floor_open(&floor, path, err) || !pack_list(path, &packs, err))
+    struct pack_watermark pack_watermark;
+    if (!pack_watermark_open(&pack_watermark, path, err) || !pack_list(path, &packs, err))
         return false;
-    return packs->len == 0 || g_array_index(packs, uint64_t, packs->len - 1) <= floor.pack ||
+    return packs->len == 0 ||
+           g_array_index(packs, uint64_t, packs->len - 1) <= pack_watermark.pack ||
            error_set(err, ERR_CORRUPT,
                      "its packs/ has packs that this store never made, as if another was copied "
                      "over it: copy that store again, into an empty folder");

@@ -121,7 +121,8 @@ bool location_check(const struct data_folder *folder, bool joins, struct error *
     struct note note = find_note(folder->path, &arena);
     struct place place;
     uint64_t log_index;
-    if (!mount_locate(folder->path, &arena, &place, err) || !witness_read(folder, &log_index, err))
+    if (!mount_locate(folder->path, &arena, &place, err) ||
+        !log_watermark_read(folder, &log_index, err))
         return false;
     /* Without a witness, an operator has just restored or recovered it. */
     if (!note.path || !log_index || is_same_place(&note.place, &place))

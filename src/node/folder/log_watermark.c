@@ -8,34 +8,34 @@ enum {
     LOG_INDEX,
 };
 
-static char *witness_path(const struct data_folder *folder) {
+static char *log_watermark_path(const struct data_folder *folder) {
     return g_build_filename(folder->path, "packs", "witness", NULL);
 }
 
-bool witness_read(const struct data_folder *folder, uint64_t *log_index, struct error *err) {
-    g_autofree char *path = witness_path(folder);
+bool log_watermark_read(const struct data_folder *folder, uint64_t *log_index, struct error *err) {
+    g_autofree char *path = log_watermark_path(folder);
     *log_index = 0;
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     AUTO_ARENA arena = {0};
     struct slice content;
-    struct counters witness;
-    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &witness, err))
+    struct counters log_watermark;
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &log_watermark, err))
         return error_wrap(err, "read %s", path);
-    if (witness.fields[NODE_ID] != folder->node_id)
+    if (log_watermark.fields[NODE_ID] != folder->node_id)
         return error_set(err, ERR_CORRUPT, "the packs in %s are another node's", folder->path);
-    *log_index = witness.fields[LOG_INDEX];
+    *log_index = log_watermark.fields[LOG_INDEX];
     return true;
 }
 
-bool witness_write(const struct data_folder *folder, uint64_t log_index, struct error *err) {
+bool log_watermark_write(const struct data_folder *folder, uint64_t log_index, struct error *err) {
     AUTO_ARENA arena = {0};
-    g_autofree char *path = witness_path(folder);
-    struct counters witness = {{[NODE_ID] = folder->node_id, [LOG_INDEX] = log_index}};
-    return file_overwrite(path, counters_encode(&arena, &witness), err);
+    g_autofree char *path = log_watermark_path(folder);
+    struct counters log_watermark = {{[NODE_ID] = folder->node_id, [LOG_INDEX] = log_index}};
+    return file_overwrite(path, counters_encode(&arena, &log_watermark), err);
 }
 
-bool witness_remove(const struct data_folder *folder, struct error *err) {
-    g_autofree char *path = witness_path(folder);
+bool log_watermark_remove(const struct data_folder *folder, struct error *err) {
+    g_autofree char *path = log_watermark_path(folder);
     return file_remove(path, err);
 }

@@ -7,8 +7,8 @@
 #include "src/node/folder/data_folder.h"
 
 /* Sets *log_index to 0 if there is none. Fails if it is another node's. */
-MUST_USE bool witness_read(const struct data_folder *folder, uint64_t *log_index,
-                           struct error *err);
-MUST_USE bool witness_write(const struct data_folder *folder, uint64_t log_index,
-                            struct error *err);
-MUST_USE bool witness_remove(const struct data_folder *folder, struct error *err);
+MUST_USE bool log_watermark_read(const struct data_folder *folder, uint64_t *log_index,
+                                 struct error *err);
+MUST_USE bool log_watermark_write(const struct data_folder *folder, uint64_t log_index,
+                                  struct error *err);
+MUST_USE bool log_watermark_remove(const struct data_folder *folder, struct error *err);

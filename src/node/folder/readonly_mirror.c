@@ -16,14 +16,14 @@ enum {
 
 static const char *const stores[] = {"meta", "raft", "packs", "index"};
 
-static char *shadow_path;
+static char *readonly_mirror_path;
 static sigset_t ending_signals;
 static struct error left_out;
 
-static void remove_shadow(void) {
+static void remove_mirror(void) {
     struct error ignored;
     /* A store's thread may have added a file meanwhile. */
-    for (int tries = 0; tries < 3 && !tree_delete(shadow_path, &ignored); tries++)
+    for (int tries = 0; tries < 3 && !file_tree_delete(readonly_mirror_path, &ignored); tries++)
         continue;
 }
 
@@ -31,14 +31,14 @@ static void *await_signal(void *unused G_GNUC_UNUSED) {
     int received;
     while (sigwait(&ending_signals, &received) != 0)
         continue;
-    meter_clear();
-    remove_shadow();
+    progress_bar_clear();
+    remove_mirror();
     _exit(EXIT_BY_SIGNAL + received);
 }
 
 static void remove_at_the_end(void) {
-    atexit(remove_shadow);
-    log_set_fatal_cleanup(remove_shadow);
+    atexit(remove_mirror);
+    log_set_fatal_cleanup(remove_mirror);
     sigemptyset(&ending_signals);
     sigaddset(&ending_signals, SIGINT);
     sigaddset(&ending_signals, SIGTERM);
@@ -87,24 +87,24 @@ static bool mirror_store(const char *folder, const char *store, struct error *er
     return true;
 }
 
-bool shadow_enter(const char *folder, struct error *err) {
+bool readonly_mirror_enter(const char *folder, struct error *err) {
     g_autofree char *real_folder = realpath(folder, NULL);
     g_autofree char *temporary = g_canonicalize_filename(g_get_tmp_dir(), NULL);
     if (!real_folder)
         return error_errno(err, "find %s", folder);
-    shadow_path = g_build_filename(temporary, "talus-XXXXXX", NULL);
-    if (!g_mkdtemp(shadow_path))
+    readonly_mirror_path = g_build_filename(temporary, "talus-XXXXXX", NULL);
+    if (!g_mkdtemp(readonly_mirror_path))
         return error_errno(err, "create a folder in %s, which TMPDIR can replace", temporary);
     remove_at_the_end();
-    if (chdir(shadow_path) != 0)
-        return error_errno(err, "enter %s", shadow_path);
+    if (chdir(readonly_mirror_path) != 0)
+        return error_errno(err, "enter %s", readonly_mirror_path);
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
         if (!mirror_store(real_folder, stores[i], err))
             return error_wrap(err, "make a working copy in %s", temporary);
     return true;
 }
 
-bool shadow_require_whole(struct error *err) {
+bool readonly_mirror_require_whole(struct error *err) {
     *err = left_out;
     return !left_out.cause[0];
 }

@@ -8,9 +8,9 @@
 #include "src/base/error.h"
 
 /* Messages then name files as the real folder has them. */
-#define SHADOW_PATH "."
+#define MIRROR_PATH "."
 
 /* Makes it the working directory. */
-MUST_USE bool shadow_enter(const char *folder, struct error *err);
+MUST_USE bool readonly_mirror_enter(const char *folder, struct error *err);
 /* Fails if it lacks a file that could not be read. */
-MUST_USE bool shadow_require_whole(struct error *err);
+MUST_USE bool readonly_mirror_require_whole(struct error *err);

@@ -20,8 +20,9 @@ struct clock_guard {
 
 /* Moves the trusted time along with the clock, unless that has jumped within the last
  * CLOCK_JUMP_WAIT_MS. `monotonic_ms` is above 0. */
-MUST_USE bool clock_guard_tend(struct clock_guard *guard, uint64_t monotonic_ms, struct error *err);
+MUST_USE bool clock_guard_tend(struct clock_guard *authorizer, uint64_t monotonic_ms,
+                               struct error *err);
 /* The operator vouches for the present time. */
-MUST_USE bool clock_guard_trust(struct clock_guard *guard, struct error *err);
+MUST_USE bool clock_guard_trust(struct clock_guard *authorizer, struct error *err);
 /* Whether the rules may act on the present time. */
-bool clock_guard_allows(const struct clock_guard *guard);
+bool clock_guard_allows(const struct clock_guard *authorizer);

@@ -14,12 +14,12 @@ struct search {
 };
 
 /* Keeps in the selection only those that this member does not hold either. */
-static void strike_held(struct copies *copies, uint64_t id, struct selection *lacking) {
+static void strike_held(struct replicas *replicas, uint64_t id, struct selection *lacking) {
     AUTO_CALL call = {0};
     bool is_held[RUN_CHUNKS_MAX];
     struct error ignored;
-    if (!holder_begin_probe(copies, &call, id, lacking, false, &ignored) ||
-        !holder_read_flags(&call, lacking->count, is_held, &ignored))
+    if (!chunk_rpc_begin_probe(replicas, &call, id, lacking, false, &ignored) ||
+        !chunk_rpc_read_flags(&call, lacking->count, is_held, &ignored))
         return;
     size_t count = lacking->count;
     lacking->count = 0;
@@ -28,21 +28,21 @@ static void strike_held(struct copies *copies, uint64_t id, struct selection *la
             selection_add(lacking, lacking->positions[i]);
 }
 
-static uint64_t count_missing_bytes(struct copies *copies, const struct run *run) {
+static uint64_t count_missing_bytes(struct replicas *replicas, const struct run *run) {
     struct chunk chunks[RUN_CHUNKS_MAX];
     struct selection lacking = {.chunks = chunks};
     for (size_t i = 0; i < run->count; i++) {
         chunks[i].sha = run->chunks[i].sha;
-        if (!blobs_holds(copies->blobs, &chunks[i].sha))
+        if (!chunk_store_holds(replicas->chunk_store, &chunks[i].sha))
             selection_add(&lacking, i);
     }
-    AUTO_ROSTER roster = cluster_roster(copies->cluster);
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     /* Twice, since a copy can move from a node that was not asked yet to one that was. */
     for (size_t turn = 0; turn < 2 * roster->count && lacking.count; turn++)
-        strike_held(copies, roster->members[turn % roster->count].id, &lacking);
+        strike_held(replicas, roster->members[turn % roster->count].id, &lacking);
     uint64_t bytes = 0;
     for (size_t i = 0; i < lacking.count; i++)
-        if (!blobs_holds(copies->blobs, &chunks[lacking.positions[i]].sha))
+        if (!chunk_store_holds(replicas->chunk_store, &chunks[lacking.positions[i]].sha))
             bytes += run->chunks[lacking.positions[i]].size;
     return bytes;
 }
@@ -55,20 +55,21 @@ static void report_upload(struct search *search) {
     arena_release(&search->arena);
 }
 
-static bool search_holding(const struct holding *holding, void *context, struct error *err) {
+static bool search_reference(const struct chunk_reference *chunk_reference, void *context,
+                             struct error *err) {
     struct search *search = context;
-    if (holding->holder > HELD_BY_OPEN_UPLOAD)
+    if (chunk_reference->holder > HELD_BY_OPEN_UPLOAD)
         return true;
-    if (holding->is_unreadable)
+    if (chunk_reference->is_unreadable)
         return error_set(err, ERR_CORRUPT, "a chunkref is damaged or of a newer format");
-    uint64_t missing_bytes = count_missing_bytes(search->objects->copies, &holding->run);
-    if (missing_bytes && !slice_equal(holding->upload_scope, search->upload_scope)) {
+    uint64_t missing_bytes = count_missing_bytes(search->objects->replicas, &chunk_reference->run);
+    if (missing_bytes && !slice_equal(chunk_reference->upload_scope, search->upload_scope)) {
         report_upload(search);
-        search->upload_scope = arena_copy(&search->arena, holding->upload_scope);
+        search->upload_scope = arena_copy(&search->arena, chunk_reference->upload_scope);
         struct scope name = scope_parse(&search->arena, search->upload_scope);
-        search->object =
-            (struct damaged_object){name.bucket, name.object, holding->version,
-                                    .is_open_upload = holding->holder == HELD_BY_OPEN_UPLOAD};
+        search->object = (struct damaged_object){name.bucket, name.object, chunk_reference->version,
+                                                 .is_open_upload = chunk_reference->holder ==
+                                                                   HELD_BY_OPEN_UPLOAD};
     }
     search->object.missing_bytes += missing_bytes;
     return true;
@@ -80,7 +81,7 @@ bool damage_list(const struct objects *objects, damage_visitor *visit, void *con
     if (!view_open(&view, objects, err))
         return false;
     struct search search = {objects, visit, .context = context};
-    bool succeeded = holdings_walk(view.snapshot, search_holding, &search, err);
+    bool succeeded = reference_walk(view.snapshot, search_reference, &search, err);
     report_upload(&search);
     return succeeded;
 }

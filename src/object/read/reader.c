@@ -220,7 +220,7 @@ static bool next_chunk(struct reader *reader, bool load, struct piece *out, stru
     struct slice bytes;
     size_t position = (size_t)(chunk - reader->run.chunks);
     size_t end = load ? count_chunks_in_range(reader) : position + 1;
-    if (!chunk_reader_read(reader->view->objects->copies, &reader->chunks, &reader->run, position,
+    if (!chunk_reader_read(reader->view->objects->replicas, &reader->chunks, &reader->run, position,
                            end, &bytes, err) ||
         !open_chunk(reader, chunk, &bytes, err))
         return false;
@@ -273,7 +273,7 @@ bool reader_fill(struct reader *reader, char *out, size_t room, size_t *filled, 
         if (!read_piece_into(reader, out + *filled, len, err))
             return false;
     }
-    blob_reader_trim(&reader->chunks.local);
+    stored_chunk_reader_trim(&reader->chunks.local);
     opener_release(&reader->opener);
     return true;
 }

@@ -111,39 +111,41 @@ static bool is_bucket_alive(struct walk *walk, struct slice name_scope, uint64_t
 }
 
 static void find_holder(struct walk *walk, struct slice scope, struct arena *arena,
-                        struct holding *holding) {
+                        struct chunk_reference *chunk_reference) {
     struct slice attempt_scope = slice_head(scope, scope.len - OFFSET_BYTES);
-    struct slice name_scope = scope_name(arena, holding->name.bucket);
-    holding->upload_scope = slice_head(scope, attempt_scope.len - PART_AND_ATTEMPT_BYTES);
-    if (!is_bucket_alive(walk, name_scope, holding->name.generation)) {
+    struct slice name_scope = scope_name(arena, chunk_reference->name.bucket);
+    chunk_reference->upload_scope = slice_head(scope, attempt_scope.len - PART_AND_ATTEMPT_BYTES);
+    if (!is_bucket_alive(walk, name_scope, chunk_reference->name.generation)) {
         struct slice bucket_scope = slice_head(scope, name_scope.len + GENERATION_BYTES);
         if (reach(walk, FAMILY_CLEANUP, bucket_scope))
-            holding->holder = HELD_FOR_RELEASE;
+            chunk_reference->holder = HELD_FOR_RELEASE;
         return;
     }
-    enter_upload(walk, holding->upload_scope, holding->name.upload);
-    holding->holder = walk->body.holder;
-    holding->version = walk->body.version;
+    enter_upload(walk, chunk_reference->upload_scope, chunk_reference->name.upload);
+    chunk_reference->holder = walk->body.holder;
+    chunk_reference->version = walk->body.version;
     struct marker marker;
     if (find_marker(walk, attempt_scope, &marker))
-        holding->holder = marker.state == MARKER_STAGING ? HELD_BY_STAGING : HELD_FOR_RELEASE;
+        chunk_reference->holder =
+            marker.state == MARKER_STAGING ? HELD_BY_STAGING : HELD_FOR_RELEASE;
 }
 
-static bool visit_row(struct walk *walk, struct slice scope, struct row row, holding_visitor *visit,
-                      void *context, struct error *err) {
+static bool visit_row(struct walk *walk, struct slice scope, struct row row,
+                      reference_visitor *visit, void *context, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct holding holding = {.name = scope_parse(&arena, scope), .holder = HELD_BY_NOTHING};
+    struct chunk_reference chunk_reference = {.name = scope_parse(&arena, scope),
+                                              .holder = HELD_BY_NOTHING};
     struct error ignored;
-    holding.is_unreadable = !run_decode(row.value, &holding.run, &ignored);
-    if (holding.is_unreadable)
-        holding.run.count = 0;
-    if (holding.name.depth == SCOPE_OFFSET)
-        find_holder(walk, scope, &arena, &holding);
+    chunk_reference.is_unreadable = !run_decode(row.value, &chunk_reference.run, &ignored);
+    if (chunk_reference.is_unreadable)
+        chunk_reference.run.count = 0;
+    if (chunk_reference.name.depth == SCOPE_OFFSET)
+        find_holder(walk, scope, &arena, &chunk_reference);
     /* A scan that has failed would make every later row look unheld. */
-    for (size_t i = 0; i < G_N_ELEMENTS(followed) && holding.holder == HELD_BY_NOTHING; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(followed) && chunk_reference.holder == HELD_BY_NOTHING; i++)
         if (!scan_status(walk->followers[followed[i]].scan, err))
             return false;
-    return visit(&holding, context, err);
+    return visit(&chunk_reference, context, err);
 }
 
 static void walk_close(struct walk *walk) {
@@ -155,8 +157,8 @@ static void walk_close(struct walk *walk) {
     arena_release(&walk->arena);
 }
 
-bool holdings_walk(struct snapshot *snapshot, holding_visitor *visit, void *context,
-                   struct error *err) {
+bool reference_walk(struct snapshot *snapshot, reference_visitor *visit, void *context,
+                    struct error *err) {
     AUTO(walk_close)
     struct walk walk = {.object_scope = g_string_new(NULL),
                         .bodies = g_array_new(FALSE, FALSE, sizeof(struct body)),

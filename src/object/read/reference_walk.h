@@ -18,7 +18,7 @@ enum holder {
 };
 
 /* One chunkref row. It lasts for the visitor's call. */
-struct holding {
+struct chunk_reference {
     struct scope name;
     struct slice upload_scope;
     enum holder holder;
@@ -27,8 +27,9 @@ struct holding {
     struct run run;
 };
 
-typedef bool holding_visitor(const struct holding *holding, void *context, struct error *err);
+typedef bool reference_visitor(const struct chunk_reference *chunk_reference, void *context,
+                               struct error *err);
 
 /* In order of bucket, key and upload. */
-MUST_USE bool holdings_walk(struct snapshot *snapshot, holding_visitor *visit, void *context,
-                            struct error *err);
+MUST_USE bool reference_walk(struct snapshot *snapshot, reference_visitor *visit, void *context,
+                             struct error *err);

@@ -9,7 +9,7 @@ struct change {
     struct slice scope;
     struct counters line;
     bool has_changed_line;
-    struct notice *notice;
+    struct change_notice *change_notice;
 };
 
 static bool begin_change(struct change *change, const struct head *current, struct error *err) {
@@ -55,9 +55,9 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
                                   : key_of(arena, FAMILY_VERSION,
                                            scope_version(arena, change->scope, manifest->version));
     txn_set(change->decision->txn, key, manifest_encode(arena, manifest));
-    change->notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
+    change->change_notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
     if (is_current) {
-        change->notice->after = listed_of(manifest);
+        change->change_notice->after = listed_of(manifest);
         return;
     }
     uint64_t *line = change->line.fields;
@@ -70,9 +70,9 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
 
 static void delete_row(struct change *change, const struct head *version) {
     txn_delete(change->decision->txn, version->key);
-    change->notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
+    change->change_notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
     if (version->is_current) {
-        change->notice->before = listed_of(&version->manifest);
+        change->change_notice->before = listed_of(&version->manifest);
         return;
     }
     /* Its attributes can change without the line. */
@@ -102,7 +102,7 @@ static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
-    change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
+    change->change_notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }
 
 static void move_row(struct change *change, const struct head *version) {
@@ -124,10 +124,10 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     return true;
 }
 
-bool history_add(struct decision *decision, struct notice *notice, const struct head *current,
-                 struct manifest *manifest, struct error *err) {
-    const struct bucket *bucket = notice->bucket;
-    struct change change = {decision, bucket, current->scope, .notice = notice};
+bool history_add(struct decision *decision, struct change_notice *change_notice,
+                 const struct head *current, struct manifest *manifest, struct error *err) {
+    const struct bucket *bucket = change_notice->bucket;
+    struct change change = {decision, bucket, current->scope, .change_notice = change_notice};
     if (!begin_change(&change, current, err))
         return false;
     bool is_null = bucket->record.versioning != VERSIONING_ENABLED;
@@ -143,7 +143,7 @@ bool history_add(struct decision *decision, struct notice *notice, const struct 
         move_row(&change, current);
     put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
     count_lock(decision, bucket, &manifest->attributes.lock, 1);
-    notice->usage.fields[USAGE_BYTES] += manifest->size;
+    change_notice->usage.fields[USAGE_BYTES] += manifest->size;
     end_change(&change);
     return true;
 }
@@ -159,9 +159,10 @@ static bool find_heir(const struct change *change, const struct head *version, s
                            decision->arena, out, err);
 }
 
-bool history_remove(struct decision *decision, struct notice *notice, const struct head *current,
-                    const struct head *version, struct error *err) {
-    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
+bool history_remove(struct decision *decision, struct change_notice *change_notice,
+                    const struct head *current, const struct head *version, struct error *err) {
+    struct change change = {decision, change_notice->bucket, current->scope,
+                            .change_notice = change_notice};
     if (!begin_change(&change, current, err))
         return false;
     destroy(&change, version);

@@ -12,10 +12,10 @@
  * they change of its usage and its listing. */
 
 /* Makes the manifest, which may be a delete marker, the latest version, and sets its id. */
-MUST_USE bool history_add(struct decision *decision, struct notice *notice,
+MUST_USE bool history_add(struct decision *decision, struct change_notice *change_notice,
                           const struct head *current, struct manifest *manifest, struct error *err);
 /* Deletes a version for good. If it was the latest, the one before it takes its place. */
-MUST_USE bool history_remove(struct decision *decision, struct notice *notice,
+MUST_USE bool history_remove(struct decision *decision, struct change_notice *change_notice,
                              const struct head *current, const struct head *version,
                              struct error *err);
 /* Gives a version other attributes. */

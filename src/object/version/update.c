@@ -13,19 +13,20 @@ bool object_require_conditions(const struct objects *objects, const struct condi
            conditions_require(conditions, &manifest, err);
 }
 
-bool object_publish(const struct objects *objects, struct decision *decision, struct notice notice,
-                    const struct conditions *conditions, struct manifest *manifest,
-                    struct error *err) {
+bool object_publish(const struct objects *objects, struct decision *decision,
+                    struct change_notice change_notice, const struct conditions *conditions,
+                    struct manifest *manifest, struct error *err) {
     struct head current;
-    if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
+    if (!head_find(decision->snapshot, change_notice.bucket, change_notice.key, decision->arena,
+                   &current, err) ||
         !object_require_conditions(objects, conditions, &current, err))
         return false;
     manifest->modified_ms = objects_date_ms(objects);
-    lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
+    lock_apply_default(&manifest->attributes.lock, &change_notice.bucket->record.retention,
                        manifest->modified_ms);
-    notice.version = manifest;
-    return history_add(decision, &notice, &current, manifest, err) &&
-           objects->project(decision, &notice, err);
+    change_notice.version = manifest;
+    return history_add(decision, &change_notice, &current, manifest, err) &&
+           objects->project(decision, &change_notice, err);
 }
 
 static bool judge_deletion(const struct object_deletion *deletion, const struct head *version,
@@ -40,12 +41,13 @@ static bool add_marker(struct decision *decision, const struct bucket *bucket,
                        struct error *err) {
     struct manifest marker = {.modified_ms = objects_date_ms(deletion->objects),
                               .body = BODY_DELETE_MARKER};
-    struct notice notice = {bucket, deletion->name.key, deletion->cause, .version = &marker};
-    if (notice.cause.kind)
-        notice.cause.kind =
-            notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
-    if (!history_add(decision, &notice, current, &marker, err) ||
-        !deletion->objects->project(decision, &notice, err))
+    struct change_notice change_notice = {bucket, deletion->name.key, deletion->cause,
+                                          .version = &marker};
+    if (change_notice.cause.kind)
+        change_notice.cause.kind =
+            change_notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
+    if (!history_add(decision, &change_notice, current, &marker, err) ||
+        !deletion->objects->project(decision, &change_notice, err))
         return false;
     deletion->is_marker = true;
     deletion->marker = marker.version;
@@ -75,11 +77,12 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return false;
     if (adds_marker)
         return add_marker(decision, &bucket, &current, deletion, err);
-    struct notice notice = {&bucket, name->key, deletion->cause, .version = &version.manifest};
+    struct change_notice change_notice = {&bucket, name->key, deletion->cause,
+                                          .version = &version.manifest};
     return lock_require_free(&version.manifest.attributes.lock, objects_now_ms(deletion->objects),
                              deletion->bypasses_governance, err) &&
-           history_remove(decision, &notice, &current, &version, err) &&
-           deletion->objects->project(decision, &notice, err);
+           history_remove(decision, &change_notice, &current, &version, err) &&
+           deletion->objects->project(decision, &change_notice, err);
 }
 
 static struct slice key_of_task(const struct task *task) {
@@ -155,8 +158,9 @@ static bool decide_amend(struct decision *decision, void *context, struct error 
         return false;
     history_amend(decision, &bucket, &version, &attributes);
     *amendment->id = version.manifest.version;
-    struct notice notice = {&bucket, name->key, amendment->cause, .version = &version.manifest};
-    return amendment->objects->project(decision, &notice, err);
+    struct change_notice change_notice = {&bucket, name->key, amendment->cause,
+                                          .version = &version.manifest};
+    return amendment->objects->project(decision, &change_notice, err);
 }
 
 bool object_amend(const struct objects *objects, struct object_name name, struct cause cause,

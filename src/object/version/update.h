@@ -13,8 +13,9 @@ MUST_USE bool object_require_conditions(const struct objects *objects,
 /* Judges the conditions, and makes the manifest the latest version. Sets its id, its time and its
  * default retention. The notice needs its bucket, key and cause. */
 MUST_USE bool object_publish(const struct objects *objects, struct decision *decision,
-                             struct notice notice, const struct conditions *conditions,
-                             struct manifest *manifest, struct error *err);
+                             struct change_notice change_notice,
+                             const struct conditions *conditions, struct manifest *manifest,
+                             struct error *err);
 
 /* Is asked in the deciding transaction, which depends on the bucket and on the key's versions.
  * `version` is the one that is named, or else the latest; it may be absent. */

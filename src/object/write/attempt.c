@@ -17,30 +17,31 @@ struct attempt {
     struct slice upload_scope;
     struct slice scope;
     struct pin pin;
-    struct stage_plan plan;
-    struct intake intake;
+    struct chunk_batch_plan plan;
+    struct upload_pipeline pipeline;
     uint64_t committed_bytes;
     bool has_marker;
     bool may_have_marker; /* Also where the outcome of a commit is unknown. */
 
     /* Of the batch being committed. */
-    const struct stage *stage;
+    const struct chunk_batch *chunk_batch;
     bool is_inline;
     publish_attempt_fn *publish; /* Set for the last batch. */
     void *publish_context;
 };
 
-static commit_stage_fn commit_staged;
+static commit_batch_fn commit_staged;
 
 bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                    uint64_t expected_bytes, struct attempt **out, struct error *err) {
     g_autoptr(attempt_t) attempt = g_new0(struct attempt, 1);
     attempt->objects = objects;
     attempt->target = *target;
-    attempt->plan =
-        (struct stage_plan){objects->budget, target->cipher, .expected_bytes = expected_bytes};
-    intake_init(&attempt->intake, objects->copies, &attempt->plan, commit_staged, attempt);
-    if (!copies_require_room(objects->copies, err))
+    attempt->plan = (struct chunk_batch_plan){objects->budget, target->cipher,
+                                              .expected_bytes = expected_bytes};
+    upload_pipeline_init(&attempt->pipeline, objects->replicas, &attempt->plan, commit_staged,
+                         attempt);
+    if (!replicas_require_room(objects->replicas, err))
         return false;
     struct arena *arena = &attempt->arena;
     /* A whole object's upload id is new already. Tries at a part share theirs. */
@@ -88,7 +89,7 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
         return error_explain(err, ERR_UNAVAILABLE,
                              "The upload stalled and was given up. Try again.");
     struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
-    struct marker refreshed = {MARKER_STAGING, attempt->stage->anchorage.anchor_ts};
+    struct marker refreshed = {MARKER_STAGING, attempt->chunk_batch->anchorage.anchor_ts};
     if (!attempt->publish)
         txn_set(decision->txn, key, marker_encode(decision->arena, &refreshed));
     else if (attempt->has_marker)
@@ -110,103 +111,109 @@ static bool confirm_holders(struct decision *decision, const struct anchorage *a
 
 static bool decide_batch(struct decision *decision, void *context, struct error *err) {
     const struct attempt *attempt = context;
-    const struct stage *stage = attempt->stage;
+    const struct chunk_batch *chunk_batch = attempt->chunk_batch;
     const struct bucket *target = &attempt->target.bucket;
     struct bucket bucket;
     if (!bucket_require(decision, target->name, target->record.generation, &bucket, err) ||
         (attempt->target.part && !confirm_upload(decision, attempt, err)) ||
-        !confirm_holders(decision, &stage->anchorage, err) ||
+        !confirm_holders(decision, &chunk_batch->anchorage, err) ||
         !declare_marker(decision, attempt, err))
         return false;
-    struct attempt_result result = {attempt->objects, &attempt->target, &bucket,
-                                    attempt->id,      stage->filled,    BODY_INLINE};
+    struct attempt_result result = {attempt->objects, &attempt->target,    &bucket,
+                                    attempt->id,      chunk_batch->filled, BODY_INLINE};
     if (!attempt->is_inline) {
-        stage_declare(stage, decision, attempt->scope, attempt->committed_bytes);
-        result.size = attempt->committed_bytes + stage_size(stage);
+        chunk_batch_declare(chunk_batch, decision, attempt->scope, attempt->committed_bytes);
+        result.size = attempt->committed_bytes + chunk_batch_size(chunk_batch);
         result.body = BODY_CHUNKS;
-    } else if (stage->filled) {
+    } else if (chunk_batch->filled) {
         txn_set(decision->txn, key_of(decision->arena, FAMILY_INLINE, attempt->scope),
-                stage_inline(stage, decision->arena));
+                chunk_batch_inline(chunk_batch, decision->arena));
     }
     return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
 }
 
-static bool commit_batch(struct attempt *attempt, struct stage *stage, struct error *err) {
+static bool commit_batch(struct attempt *attempt, struct chunk_batch *chunk_batch,
+                         struct error *err) {
     const struct objects *objects = attempt->objects;
-    attempt->stage = stage;
+    attempt->chunk_batch = chunk_batch;
     for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
-        if (!stage->is_anchored && !stage_anchor(stage, objects->copies, err))
+        if (!chunk_batch->is_anchored && !chunk_batch_anchor(chunk_batch, objects->replicas, err))
             return false;
         bool committed = cluster_transact(objects->cluster, decide_batch, attempt, err);
-        spread_finish(objects->copies, &stage->anchorage);
+        replica_write_finish(objects->replicas, &chunk_batch->anchorage);
         if (committed)
             return true;
         /* The chunks may be gone, or on the wrong nodes. The bytes are still here. */
         if (err->code != ERR_STALE_ANCHOR)
             break;
-        stage->is_anchored = false;
+        chunk_batch->is_anchored = false;
     }
     return false;
 }
 
-static bool commit_staged(void *context, struct stage *stage, struct error *err) {
+static bool commit_staged(void *context, struct chunk_batch *chunk_batch, struct error *err) {
     struct attempt *attempt = context;
     attempt->may_have_marker = true;
-    if (!commit_batch(attempt, stage, err))
+    if (!commit_batch(attempt, chunk_batch, err))
         return false;
     attempt->has_marker = true;
-    attempt->committed_bytes += stage_size(stage);
+    attempt->committed_bytes += chunk_batch_size(chunk_batch);
     return true;
 }
 
 /* NULL on failure. A copy opens its one stage here, and an upload has its last one open. */
-static struct stage *open_stage(struct attempt *attempt, struct error *err) {
-    struct stage *stage = intake_last_stage(&attempt->intake);
-    return stage_is_open(stage) || stage_open(stage, &attempt->plan, err) ? stage : NULL;
+static struct chunk_batch *open_batch(struct attempt *attempt, struct error *err) {
+    struct chunk_batch *chunk_batch = upload_pipeline_last_batch(&attempt->pipeline);
+    return chunk_batch_is_open(chunk_batch) || chunk_batch_open(chunk_batch, &attempt->plan, err)
+               ? chunk_batch
+               : NULL;
 }
 
-static bool commit_and_restart(struct attempt *attempt, struct stage *stage, struct error *err) {
-    if (!commit_staged(attempt, stage, err))
+static bool commit_and_restart(struct attempt *attempt, struct chunk_batch *chunk_batch,
+                               struct error *err) {
+    if (!commit_staged(attempt, chunk_batch, err))
         return false;
-    stage_restart(stage);
+    chunk_batch_restart(chunk_batch);
     return true;
 }
 
 bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err) {
-    struct stage *stage = open_stage(attempt, err);
-    if (!stage)
+    struct chunk_batch *chunk_batch = open_batch(attempt, err);
+    if (!chunk_batch)
         return false;
-    while ((bytes = stage_write(stage, bytes)).len)
-        if (!stage_cut_full(stage, err) || !commit_and_restart(attempt, stage, err))
+    while ((bytes = chunk_batch_write(chunk_batch, bytes)).len)
+        if (!chunk_batch_cut_full(chunk_batch, err) ||
+            !commit_and_restart(attempt, chunk_batch, err))
             return false;
     return true;
 }
 
 bool attempt_receive(struct attempt *attempt, struct slice bytes, struct error *err) {
-    return intake_receive(&attempt->intake, bytes, err);
+    return upload_pipeline_receive(&attempt->pipeline, bytes, err);
 }
 
 bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5, struct error *err) {
-    return intake_end(&attempt->intake, md5, err);
+    return upload_pipeline_end(&attempt->pipeline, md5, err);
 }
 
 bool attempt_reference(struct attempt *attempt, const struct chunkref *ref, struct error *err) {
-    struct stage *stage = open_stage(attempt, err);
-    return stage && (stage_reference(stage, ref) || commit_and_restart(attempt, stage, err));
+    struct chunk_batch *chunk_batch = open_batch(attempt, err);
+    return chunk_batch && (chunk_batch_reference(chunk_batch, ref) ||
+                           commit_and_restart(attempt, chunk_batch, err));
 }
 
 bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
                     struct error *err) {
-    struct stage *stage = open_stage(attempt, err);
-    if (!stage)
+    struct chunk_batch *chunk_batch = open_batch(attempt, err);
+    if (!chunk_batch)
         return false;
     attempt->publish = publish;
     attempt->publish_context = context;
-    attempt->is_inline = !attempt->target.part && !attempt->has_marker && !stage->chunks->len &&
-                         stage->filled <= INLINE_BYTES_MAX;
+    attempt->is_inline = !attempt->target.part && !attempt->has_marker &&
+                         !chunk_batch->chunks->len && chunk_batch->filled <= INLINE_BYTES_MAX;
     if (!attempt->is_inline)
-        stage_cut(stage, true);
-    if (!commit_batch(attempt, stage, err))
+        chunk_batch_cut(chunk_batch, true);
+    if (!commit_batch(attempt, chunk_batch, err))
         return false;
     attempt->may_have_marker = false;
     return true;
@@ -227,7 +234,7 @@ static bool decide_abandon(struct decision *decision, void *context, struct erro
 void attempt_close(struct attempt *attempt) {
     if (!attempt)
         return;
-    intake_close(&attempt->intake);
+    upload_pipeline_close(&attempt->pipeline);
     struct error err;
     if (attempt->may_have_marker &&
         !cluster_transact(attempt->objects->cluster, decide_abandon, attempt, &err))

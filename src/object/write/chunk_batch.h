@@ -16,14 +16,14 @@ enum {
 };
 
 /* What all stages of an attempt share. The cipher must outlive them. */
-struct stage_plan {
+struct chunk_batch_plan {
     struct budget *budget;
     const struct cipher *cipher;
     uint64_t expected_bytes; /* The most that will be written in all, or SIZE_UNKNOWN. */
     bool may_reuse;          /* See attempt_allow_reuse. */
 };
 
-struct stage {
+struct chunk_batch {
     const struct cipher *cipher;
     bool may_reuse;
     struct lease lease;
@@ -47,37 +47,40 @@ struct staged_chunk {
 };
 
 /* Empty, for bytes that the node has at hand. */
-MUST_USE bool stage_open(struct stage *stage, const struct stage_plan *plan, struct error *err);
+MUST_USE bool chunk_batch_open(struct chunk_batch *chunk_batch, const struct chunk_batch_plan *plan,
+                               struct error *err);
 /* With all that the spool holds, which `earlier_bytes` have gone before. */
-MUST_USE bool stage_open_full(struct stage *stage, const struct stage_plan *plan,
-                              struct spool *spool, uint64_t earlier_bytes, struct error *err);
+MUST_USE bool chunk_batch_open_full(struct chunk_batch *chunk_batch,
+                                    const struct chunk_batch_plan *plan, struct spool *spool,
+                                    uint64_t earlier_bytes, struct error *err);
 /* Accepts a zeroed stage, and leaves one. */
-void stage_close(struct stage *stage);
+void chunk_batch_close(struct chunk_batch *chunk_batch);
 
-static inline bool stage_is_open(const struct stage *stage) {
-    return stage->chunks != NULL;
+static inline bool chunk_batch_is_open(const struct chunk_batch *chunk_batch) {
+    return chunk_batch->chunks != NULL;
 }
 
-static inline struct slice stage_bytes(const struct stage *stage) {
-    return slice_at(stage->buffer.bytes, stage->filled);
+static inline struct slice chunk_batch_bytes(const struct chunk_batch *chunk_batch) {
+    return slice_at(chunk_batch->buffer.bytes, chunk_batch->filled);
 }
 
 /* Takes what fits, and returns the rest. */
-struct slice stage_write(struct stage *stage, struct slice bytes);
+struct slice chunk_batch_write(struct chunk_batch *chunk_batch, struct slice bytes);
 /* Makes chunks of the bytes written: of all with `at_end`, else of those whose cut is known. */
-void stage_cut(struct stage *stage, bool at_end);
+void chunk_batch_cut(struct chunk_batch *chunk_batch, bool at_end);
 /* Cuts and names what it can, once a write has not fitted. */
-MUST_USE bool stage_cut_full(struct stage *stage, struct error *err);
+MUST_USE bool chunk_batch_cut_full(struct chunk_batch *chunk_batch, struct error *err);
 /* Returns whether there is room for more. */
-bool stage_reference(struct stage *stage, const struct chunkref *ref);
+bool chunk_batch_reference(struct chunk_batch *chunk_batch, const struct chunkref *ref);
 
-MUST_USE bool stage_anchor(struct stage *stage, struct copies *copies, struct error *err);
+MUST_USE bool chunk_batch_anchor(struct chunk_batch *chunk_batch, struct replicas *replicas,
+                                 struct error *err);
 /* After the anchor: adds the chunkref rows from `offset` on, and their references. */
-void stage_declare(const struct stage *stage, struct decision *decision, struct slice attempt_scope,
-                   uint64_t offset);
+void chunk_batch_declare(const struct chunk_batch *chunk_batch, struct decision *decision,
+                         struct slice attempt_scope, uint64_t offset);
 /* The value of an inline row that holds all the bytes written. There must be some, and no chunk. */
-struct slice stage_inline(const struct stage *stage, struct arena *arena);
+struct slice chunk_batch_inline(const struct chunk_batch *chunk_batch, struct arena *arena);
 /* Of the chunks. */
-uint64_t stage_size(const struct stage *stage);
+uint64_t chunk_batch_size(const struct chunk_batch *chunk_batch);
 /* Forgets all but the bytes that are not cut. */
-void stage_restart(struct stage *stage);
+void chunk_batch_restart(struct chunk_batch *chunk_batch);

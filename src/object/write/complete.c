@@ -190,10 +190,10 @@ static bool decide_first(struct decision *decision, struct completion *completio
     upload_close(decision, upload);
     if (assembly.leaves_parts_out)
         release_later(decision, upload->scope, MARKER_PRUNING);
-    struct notice notice = {&upload->bucket, completion->name.object.key,
-                            .cause = completion->cause};
-    if (!object_publish(completion->objects, decision, notice, &completion->conditions, &manifest,
-                        err))
+    struct change_notice change_notice = {&upload->bucket, completion->name.object.key,
+                                          .cause = completion->cause};
+    if (!object_publish(completion->objects, decision, change_notice, &completion->conditions,
+                        &manifest, err))
         return false;
     keep_result(completion, &upload->bucket, &manifest, &cipher);
     return true;

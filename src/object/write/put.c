@@ -32,6 +32,7 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     };
     put->manifest.attributes.encryption = cipher_encryption(cipher);
     put->versioning = result->bucket->record.versioning;
-    struct notice notice = {result->bucket, result->target->key, .cause = put->cause};
-    return object_publish(result->objects, decision, notice, put->conditions, &put->manifest, err);
+    struct change_notice change_notice = {result->bucket, result->target->key, .cause = put->cause};
+    return object_publish(result->objects, decision, change_notice, put->conditions, &put->manifest,
+                          err);
 }

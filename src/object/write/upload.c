@@ -32,7 +32,7 @@ bool upload_create(const struct objects *objects, struct object_name name,
     record.initiated_ms = objects_date_ms(objects);
     struct creation creation = {{name, *out}, record};
     return checksum_require_storable(objects, record.checksum_kind, err) &&
-           copies_require_room(objects->copies, err) &&
+           replicas_require_room(objects->replicas, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 

@@ -8,31 +8,31 @@
 #include "src/object/write/chunk_batch.h"
 
 enum {
-    INTAKE_STAGES = 3
+    PIPELINE_BATCHES = 3
 };
 
 /* Commits the stage's chunks. It may run on any thread. */
-typedef bool commit_stage_fn(void *context, struct stage *stage, struct error *err);
+typedef bool commit_batch_fn(void *context, struct chunk_batch *chunk_batch, struct error *err);
 
-struct intake_slot {
-    struct intake *intake;
-    struct stage stage;
+struct pipeline_slot {
+    struct upload_pipeline *pipeline;
+    struct chunk_batch chunk_batch;
     uint64_t batch;
     struct slice digested; /* What the MD5 stream has been given of the stage. */
     GThread *thread;       /* NULL unless the stage has been passed on. */
 };
 
-struct intake {
-    struct copies *copies;
-    const struct stage_plan *plan;
-    commit_stage_fn *commit;
+struct upload_pipeline {
+    struct replicas *replicas;
+    const struct chunk_batch_plan *plan;
+    commit_batch_fn *commit;
     void *context;
 
     struct spool *spool;
     size_t batch_bytes;   /* Of the batch in the spool, or 0 if that is still to be chosen. */
     size_t carried_bytes; /* It begins with this many from the last, which are in the MD5. */
     uint64_t cut_bytes;   /* Of all batches before it. */
-    struct intake_slot slots[INTAKE_STAGES];
+    struct pipeline_slot slots[PIPELINE_BATCHES];
     uint64_t passed_batches;
     struct md5_stream md5;
 
@@ -44,14 +44,17 @@ struct intake {
 };
 
 /* The plan must outlive it. */
-void intake_init(struct intake *intake, struct copies *copies, const struct stage_plan *plan,
-                 commit_stage_fn *commit, void *context);
+void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *replicas,
+                          const struct chunk_batch_plan *plan, commit_batch_fn *commit,
+                          void *context);
 /* Waits for the batches that are under way. */
-void intake_close(struct intake *intake);
-/* It is not open before intake_end. */
-struct stage *intake_last_stage(struct intake *intake);
+void upload_pipeline_close(struct upload_pipeline *pipeline);
+/* It is not open before upload_pipeline_end. */
+struct chunk_batch *upload_pipeline_last_batch(struct upload_pipeline *pipeline);
 
 /* A batch's failure may be that of a later call. */
-MUST_USE bool intake_receive(struct intake *intake, struct slice bytes, struct error *err);
+MUST_USE bool upload_pipeline_receive(struct upload_pipeline *pipeline, struct slice bytes,
+                                      struct error *err);
 /* Afterwards all has committed but what the last stage holds, which may be anchored. */
-MUST_USE bool intake_end(struct intake *intake, struct checksum *md5, struct error *err);
+MUST_USE bool upload_pipeline_end(struct upload_pipeline *pipeline, struct checksum *md5,
+                                  struct error *err);

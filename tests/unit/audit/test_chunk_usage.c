@@ -8,10 +8,11 @@ enum {
     STORED_BYTES = OBJECT_BYTES + RECORD_HEADER_SIZE,
 };
 
-static struct shares measure(size_t exact_chunks_max) {
-    struct shares shares;
-    assert_ok(shares_measure(&node.storage.copies, exact_chunks_max, &shares, &problem));
-    return shares;
+static struct chunk_usage measure(size_t exact_chunks_max) {
+    struct chunk_usage chunk_usage;
+    assert_ok(
+        chunk_usage_measure(&node.storage.replicas, exact_chunks_max, &chunk_usage, &problem));
+    return chunk_usage;
 }
 
 NODE_TEST(a_sample_is_near_the_exact_shares) {
@@ -24,16 +25,16 @@ NODE_TEST(a_sample_is_near_the_exact_shares) {
             put(arena_printf(&scratch, "copy of %u", i), noise(i, OBJECT_BYTES));
     }
     size_t live = OBJECTS * 2 / 3;
-    struct shares exact = measure(OBJECTS);
+    struct chunk_usage exact = measure(OBJECTS);
     ck_assert(!exact.is_sampled);
-    ck_assert_uint_eq(exact.stored_bytes[SHARE_LIVE], live * STORED_BYTES);
-    ck_assert_uint_eq(exact.stored_bytes[SHARE_GRACE], live / 2 * STORED_BYTES);
+    ck_assert_uint_eq(exact.stored_bytes[CHUNK_USE_LIVE], live * STORED_BYTES);
+    ck_assert_uint_eq(exact.stored_bytes[CHUNK_USE_GRACE], live / 2 * STORED_BYTES);
     ck_assert_uint_eq(exact.deduplicated_bytes, live * OBJECT_BYTES);
 
-    struct shares sampled = measure(OBJECTS / 2);
+    struct chunk_usage sampled = measure(OBJECTS / 2);
     ck_assert(sampled.is_sampled);
-    ck_assert_double_eq_tol((double)sampled.stored_bytes[SHARE_LIVE] /
-                                (double)sampled.stored_bytes[SHARE_GRACE],
+    ck_assert_double_eq_tol((double)sampled.stored_bytes[CHUNK_USE_LIVE] /
+                                (double)sampled.stored_bytes[CHUNK_USE_GRACE],
                             2, 0.3);
     ck_assert_double_eq_tol((double)sampled.deduplicated_bytes / (double)exact.deduplicated_bytes,
                             1, 0.1);
@@ -44,9 +45,9 @@ NODE_TEST(what_is_on_its_way_in_or_out_has_its_own_share) {
     delete_key("released");
     anchor(some_chunk(2));
     g_autoptr(attempt_t) attempt = begin_put("running", noise(3, SEVERAL_BATCHES));
-    struct shares shares = measure(SHARES_EXACT_CHUNKS_MAX);
-    ck_assert_uint_ge(shares.stored_bytes[SHARE_RELEASING], SEVERAL_BATCHES);
-    ck_assert_uint_ge(shares.stored_bytes[SHARE_UPLOADS], MIB);
-    ck_assert_uint_eq(shares.stored_bytes[SHARE_ORPHANS], ONE_CHUNK + RECORD_HEADER_SIZE);
-    ck_assert_uint_eq(shares.stored_bytes[SHARE_LIVE], 0);
+    struct chunk_usage chunk_usage = measure(CHUNK_USAGE_EXACT_MAX);
+    ck_assert_uint_ge(chunk_usage.stored_bytes[CHUNK_USE_RELEASING], SEVERAL_BATCHES);
+    ck_assert_uint_ge(chunk_usage.stored_bytes[CHUNK_USE_UPLOADS], MIB);
+    ck_assert_uint_eq(chunk_usage.stored_bytes[CHUNK_USE_ORPHANS], ONE_CHUNK + RECORD_HEADER_SIZE);
+    ck_assert_uint_eq(chunk_usage.stored_bytes[CHUNK_USE_LIVE], 0);
 }

@@ -12,7 +12,7 @@ static uint64_t free_bytes(const char *folder) {
 NODE_TEST(the_last_batch_of_an_upload_respects_the_reserve) {
     struct slice bytes = noise(1, ONE_CHUNK);
     struct attempt *attempt = begin_put("key", bytes);
-    node.storage.room.reserve_bytes = 2 * free_bytes(node.folder);
+    node.storage.reserve.reserve_bytes = 2 * free_bytes(node.folder);
     assert_fails(finish_put(attempt, bytes, (struct conditions){0}), ERR_DISK_FULL);
     ck_assert_uint_eq(pack_disk_bytes(), 0);
 }
@@ -22,9 +22,9 @@ NODE_TEST(what_other_uploads_hold_counts_against_the_reserve) {
     node.storage.budget.limit = 2 * held_bytes;
     struct lease others;
     assert_ok(budget_lease(&node.storage.budget, held_bytes, held_bytes, &others, &problem));
-    assert_fails(copies_require_room(node.objects.copies, &problem), ERR_DISK_FULL);
+    assert_fails(replicas_require_room(node.objects.replicas, &problem), ERR_DISK_FULL);
     lease_release(&others);
-    assert_ok(copies_require_room(node.objects.copies, &problem));
+    assert_ok(replicas_require_room(node.objects.replicas, &problem));
 }
 
 static const struct {

@@ -9,7 +9,7 @@ enum {
     WAITERS = 7
 };
 
-static struct grouper grouper;
+static struct group_commit group_commit;
 static struct group_rules rules;
 static atomic_bool first_may_end;
 static atomic_size_t runs;
@@ -27,7 +27,7 @@ static void run(void *context G_GNUC_UNUSED, void *const *jobs, size_t count) {
 /* Returns how often its job ran. */
 static void *submit(void *data G_GNUC_UNUSED) {
     int times_run = 0;
-    grouper_run(&grouper, &rules, NULL, &times_run, 10);
+    group_commit_run(&group_commit, &rules, NULL, &times_run, 10);
     return GSIZE_TO_POINTER(times_run);
 }
 
@@ -40,8 +40,8 @@ static GThread *start_first(uint64_t patience_ms) {
 }
 
 static size_t count_waiting(void) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&grouper.lock);
-    return grouper.waiting.length;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit.lock);
+    return group_commit.waiting.length;
 }
 
 TEST(jobs_that_come_during_a_run_share_the_next_up_to_its_weight) {
@@ -55,7 +55,7 @@ TEST(jobs_that_come_during_a_run_share_the_next_up_to_its_weight) {
         ck_assert_uint_eq(GPOINTER_TO_SIZE(g_thread_join(threads[i])), 1);
     static const size_t wanted[WAITERS + 1] = {1, 3, 3, 1};
     ck_assert_mem_eq(group_sizes, wanted, sizeof wanted);
-    ck_assert_uint_eq(grouper.leaders, 0);
+    ck_assert_uint_eq(group_commit.leaders, 0);
 }
 
 TEST(a_job_out_of_patience_passes_a_run_that_hangs) {
@@ -63,5 +63,5 @@ TEST(a_job_out_of_patience_passes_a_run_that_hangs) {
     ck_assert_uint_eq(GPOINTER_TO_SIZE(submit(NULL)), 1);
     first_may_end = true;
     ck_assert_uint_eq(GPOINTER_TO_SIZE(g_thread_join(first)), 1);
-    ck_assert_uint_eq(grouper.leaders, 0);
+    ck_assert_uint_eq(group_commit.leaders, 0);
 }

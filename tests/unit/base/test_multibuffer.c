@@ -37,7 +37,7 @@ static void hash_in_three_pieces(enum checksum_kind kind, size_t count) {
             list[i] = (struct hashing){&hashers[i], slice_head(rests[i], len)};
             rests[i] = slice_skip(rests[i], len);
         }
-        lanes_update(list, count);
+        multibuffer_update(list, count);
     }
     for (size_t i = 0; i < count; i++)
         assert_digest(hasher_finish(&hashers[i]), kind, messages[i]);
@@ -60,7 +60,7 @@ TEST_EACH(a_length_carries_over_512_mib, variants) {
     }
     for (size_t i = 0; i < LANES; i++)
         list[i] = (struct hashing){&hashers[i], bytes};
-    lanes_update(list, LANES);
+    multibuffer_update(list, LANES);
     hasher_update(&hashers[LANES], bytes);
     struct checksum got = hasher_finish(&hashers[0]);
     struct checksum wanted = hasher_finish(&hashers[LANES]);

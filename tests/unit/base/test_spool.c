@@ -98,7 +98,7 @@ NODE_TEST(the_disk_can_neither_read_nor_change_a_spool) {
 
 NODE_TEST(on_a_full_disk_only_what_gets_no_memory_is_refused) {
     struct budget *budget = budget_of(2 * MIB);
-    node.storage.room.reserve_bytes = UINT64_MAX / 2;
+    node.storage.reserve.reserve_bytes = UINT64_MAX / 2;
     g_autoptr(spool_t) first = spool_new(budget);
     assert_ok(spool_append(first, noise(1, MIB), MIB, &problem));
     g_autoptr(spool_t) small = spool_with(budget, noise(2, SPOOL_FREE_BYTES));

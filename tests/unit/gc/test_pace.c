@@ -29,15 +29,15 @@ TEST(work_rests_only_within_a_pace_and_while_it_must_yield) {
 }
 
 static bool may_delay_after(unsigned steps) {
-    static struct demand demand;
+    static struct client_load client_load;
     for (unsigned i = 0; i < steps; i++)
-        demand_count_step(node.cluster);
-    demand.looked_at_ms = clock_monotonic_ms() - SECOND_MS;
-    return demand_may_delay(&demand, node.cluster);
+        client_load_count_step(node.cluster);
+    client_load.looked_at_ms = clock_monotonic_ms() - SECOND_MS;
+    return client_load_may_delay(&client_load, node.cluster);
 }
 
 NODE_TEST(collection_makes_way_for_busy_clients_unless_a_disk_is_nearly_full) {
-    ck_assert(demand_may_delay(&(struct demand){0}, node.cluster));
+    ck_assert(client_load_may_delay(&(struct client_load){0}, node.cluster));
     ck_assert(!may_delay_after(10));
     ck_assert(may_delay_after(10000));
     ck_assert(!may_delay_after(0));
@@ -74,19 +74,19 @@ TEST_EACH(deleted_rows_are_compacted_once_they_are_a_good_part_of_their_range, b
     store_compact(store, SLICE(""), STORE_KEYS_END);
     uint64_t bytes_before = store_range_bytes(store, SLICE(""), STORE_KEYS_END);
 
-    struct graves graves = {0};
+    struct tombstone_ranges tombstone_ranges = {0};
     g_autoptr(batch_t) deletes = batch_new();
     for (size_t i = 0; i < burials[_i].deleted_count; i++) {
         struct slice key = manifest_key(i * burials[_i].deleted_every);
         batch_delete(deletes, key, value.len);
-        graves_note(&graves, key);
+        tombstone_ranges_note(&tombstone_ranges, key);
     }
     store_write(store, deletes);
     static const atomic_bool never;
-    while (graves_compact(&graves, store, &never))
+    while (tombstone_ranges_compact(&tombstone_ranges, store, &never))
         clock_sleep(10);
     bool has_shrunk = store_range_bytes(store, SLICE(""), STORE_KEYS_END) < bytes_before;
     ck_assert_msg(has_shrunk == burials[_i].is_compacted, "%s", burials[_i].why);
-    graves_release(&graves);
+    tombstone_ranges_release(&tombstone_ranges);
     store_close(store);
 }

@@ -18,7 +18,7 @@ static const struct row {
     const char *why;
     const char *user;
     enum action action;
-    enum ruling want;
+    enum access_decision want;
     const char *policy;
     const char *writer;
     const char *initiator;
@@ -29,47 +29,47 @@ static const struct row {
     struct acl_entry object_acl;
     struct acl_entry new_acl;
 } rows[] = {
-    {"no Deny stops root", "root", ACTION_GET_OBJECT, RULING_ALLOWED, DENY_ALL, .writer = "bob"},
-    {"any user makes buckets", "bob", ACTION_CREATE_BUCKET, .want = RULING_ALLOWED},
-    {"anonymous makes none", NULL, ACTION_CREATE_BUCKET, .want = RULING_UNSAID},
-    {"Deny stops the owner", "ann", ACTION_LIST_BUCKET, RULING_DENIED, .policy = DENY_ALL},
-    {"the owner can undo it", "ann", ACTION_DELETE_POLICY, RULING_ALLOWED, .policy = DENY_ALL},
-    {"nobody else can", "bob", ACTION_PUT_POLICY, RULING_DENIED, .policy = DENY_ALL},
-    {"Deny beats a grant", "bob", ACTION_LIST_BUCKET, RULING_DENIED, DENY_ALL, .grant = GRANT_READ_WRITE},
-    {"Deny beats an ACL", "bob", ACTION_LIST_BUCKET, RULING_DENIED, DENY_ALL, .bucket_acl = BOB(READ)},
-    {"a policy names one user", "bob", ACTION_GET_OBJECT, RULING_ALLOWED, ALLOW_BOB, .writer = "ann"},
-    {"and not another", "cat", ACTION_GET_OBJECT, RULING_UNSAID, ALLOW_BOB, .writer = "ann"},
-    {"a policy cannot share another's object", "bob", ACTION_GET_OBJECT, RULING_UNSAID, ALLOW_BOB, .writer = "cat"},
-    {"nor can the owner read it", "ann", ACTION_GET_OBJECT, RULING_UNSAID, .writer = "cat"},
-    {"but may delete it", "ann", ACTION_DELETE_VERSION, RULING_ALLOWED, .writer = "cat"},
-    {"its writer reads it", "cat", ACTION_GET_OBJECT, RULING_ALLOWED, .writer = "cat"},
-    {"but cannot lock it", "cat", ACTION_PUT_RETENTION, RULING_UNSAID, .writer = "cat"},
-    {"enforcement hands it over", "ann", ACTION_GET_OBJECT, RULING_ALLOWED, .writer = "cat", .ownership = OWNERSHIP_ENFORCED},
-    {"and takes it away", "cat", ACTION_GET_OBJECT, RULING_UNSAID, .writer = "cat", .ownership = OWNERSHIP_ENFORCED},
-    {"a public object", NULL, ACTION_GET_OBJECT, RULING_ALLOWED, .writer = "ann", .object_acl = EVERYONE(READ)},
-    {"READ is not READ_ACP", NULL, ACTION_GET_OBJECT_ACL, RULING_UNSAID, .writer = "ann", .object_acl = EVERYONE(READ)},
-    {"enforcement ends ACLs", NULL, ACTION_GET_OBJECT, RULING_UNSAID, .writer = "ann", .object_acl = EVERYONE(READ), .ownership = OWNERSHIP_ENFORCED},
-    {"a public bucket lists", NULL, ACTION_LIST_BUCKET, RULING_ALLOWED, .bucket_acl = EVERYONE(READ)},
-    {"but opens no object", NULL, ACTION_GET_OBJECT, RULING_UNSAID, .writer = "ann", .bucket_acl = EVERYONE(READ)},
-    {"anonymous is no user", NULL, ACTION_LIST_BUCKET, RULING_UNSAID, .bucket_acl = ANY_USER(READ)},
-    {"FULL_CONTROL has no settings", "bob", ACTION_PUT_POLICY, RULING_UNSAID, .bucket_acl = BOB(FULL_CONTROL)},
-    {"WRITE deletes", "bob", ACTION_DELETE_OBJECT, RULING_ALLOWED, .bucket_acl = BOB(WRITE)},
-    {"but no version", "bob", ACTION_DELETE_VERSION, RULING_UNSAID, .bucket_acl = BOB(WRITE)},
-    {"WRITE tags a new object", "bob", ACTION_PUT_OBJECT_TAGS, RULING_ALLOWED, .bucket_acl = BOB(WRITE)},
-    {"but no old one", "bob", ACTION_PUT_OBJECT_TAGS, RULING_UNSAID, .writer = "ann", .bucket_acl = BOB(WRITE)},
-    {"groups can be ignored", "bob", ACTION_LIST_BUCKET, RULING_UNSAID, .block = IGNORE_PUBLIC_ACLS, .bucket_acl = ANY_USER(READ)},
-    {"users are not", "bob", ACTION_LIST_BUCKET, RULING_ALLOWED, .block = IGNORE_PUBLIC_ACLS, .bucket_acl = BOB(READ)},
-    {"a public policy can be restricted", "bob", ACTION_LIST_BUCKET, RULING_UNSAID, ALLOW_ALL, .block = RESTRICT_PUBLIC_BUCKETS},
-    {"another is not", "bob", ACTION_LIST_BUCKET, RULING_ALLOWED, ALLOW_BOB, .block = RESTRICT_PUBLIC_BUCKETS},
-    {"an initiator aborts", "bob", ACTION_ABORT_UPLOAD, RULING_ALLOWED, .initiator = "bob"},
-    {"anonymous initiated nothing", NULL, ACTION_ABORT_UPLOAD, RULING_UNSAID, .initiator = ""},
-    {"a grant reads any writer's object", "bob", ACTION_GET_VERSION, RULING_ALLOWED, .writer = "cat", .grant = GRANT_READ_ONLY},
-    {"read-only does not write", "bob", ACTION_PUT_OBJECT, RULING_UNSAID, .grant = GRANT_READ_ONLY},
-    {"read-write does", "bob", ACTION_PUT_OBJECT, RULING_ALLOWED, .grant = GRANT_READ_WRITE},
-    {"but publishes nothing", "bob", ACTION_PUT_OBJECT, RULING_UNSAID, .grant = GRANT_READ_WRITE, .new_acl = EVERYONE(READ)},
-    {"nor keeps a way in", "bob", ACTION_PUT_OBJECT_ACL, RULING_UNSAID, .writer = "ann", .grant = GRANT_READ_WRITE, .new_acl = BOB(READ)},
-    {"nor bypasses a lock", "bob", ACTION_BYPASS_GOVERNANCE, RULING_UNSAID, .grant = GRANT_READ_WRITE},
-    {"nor changes a setting", "bob", ACTION_PUT_LIFECYCLE, RULING_UNSAID, .grant = GRANT_READ_WRITE},
+    {"no Deny stops root", "root", ACTION_GET_OBJECT, ACCESS_ALLOW, DENY_ALL, .writer = "bob"},
+    {"any user makes buckets", "bob", ACTION_CREATE_BUCKET, .want = ACCESS_ALLOW},
+    {"anonymous makes none", NULL, ACTION_CREATE_BUCKET, .want = ACCESS_IMPLICIT_DENY},
+    {"Deny stops the owner", "ann", ACTION_LIST_BUCKET, ACCESS_EXPLICIT_DENY, .policy = DENY_ALL},
+    {"the owner can undo it", "ann", ACTION_DELETE_POLICY, ACCESS_ALLOW, .policy = DENY_ALL},
+    {"nobody else can", "bob", ACTION_PUT_POLICY, ACCESS_EXPLICIT_DENY, .policy = DENY_ALL},
+    {"Deny beats a grant", "bob", ACTION_LIST_BUCKET, ACCESS_EXPLICIT_DENY, DENY_ALL, .grant = GRANT_READ_WRITE},
+    {"Deny beats an ACL", "bob", ACTION_LIST_BUCKET, ACCESS_EXPLICIT_DENY, DENY_ALL, .bucket_acl = BOB(READ)},
+    {"a policy names one user", "bob", ACTION_GET_OBJECT, ACCESS_ALLOW, ALLOW_BOB, .writer = "ann"},
+    {"and not another", "cat", ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, ALLOW_BOB, .writer = "ann"},
+    {"a policy cannot share another's object", "bob", ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, ALLOW_BOB, .writer = "cat"},
+    {"nor can the owner read it", "ann", ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, .writer = "cat"},
+    {"but may delete it", "ann", ACTION_DELETE_VERSION, ACCESS_ALLOW, .writer = "cat"},
+    {"its writer reads it", "cat", ACTION_GET_OBJECT, ACCESS_ALLOW, .writer = "cat"},
+    {"but cannot lock it", "cat", ACTION_PUT_RETENTION, ACCESS_IMPLICIT_DENY, .writer = "cat"},
+    {"enforcement hands it over", "ann", ACTION_GET_OBJECT, ACCESS_ALLOW, .writer = "cat", .ownership = OWNERSHIP_ENFORCED},
+    {"and takes it away", "cat", ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, .writer = "cat", .ownership = OWNERSHIP_ENFORCED},
+    {"a public object", NULL, ACTION_GET_OBJECT, ACCESS_ALLOW, .writer = "ann", .object_acl = EVERYONE(READ)},
+    {"READ is not READ_ACP", NULL, ACTION_GET_OBJECT_ACL, ACCESS_IMPLICIT_DENY, .writer = "ann", .object_acl = EVERYONE(READ)},
+    {"enforcement ends ACLs", NULL, ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, .writer = "ann", .object_acl = EVERYONE(READ), .ownership = OWNERSHIP_ENFORCED},
+    {"a public bucket lists", NULL, ACTION_LIST_BUCKET, ACCESS_ALLOW, .bucket_acl = EVERYONE(READ)},
+    {"but opens no object", NULL, ACTION_GET_OBJECT, ACCESS_IMPLICIT_DENY, .writer = "ann", .bucket_acl = EVERYONE(READ)},
+    {"anonymous is no user", NULL, ACTION_LIST_BUCKET, ACCESS_IMPLICIT_DENY, .bucket_acl = ANY_USER(READ)},
+    {"FULL_CONTROL has no settings", "bob", ACTION_PUT_POLICY, ACCESS_IMPLICIT_DENY, .bucket_acl = BOB(FULL_CONTROL)},
+    {"WRITE deletes", "bob", ACTION_DELETE_OBJECT, ACCESS_ALLOW, .bucket_acl = BOB(WRITE)},
+    {"but no version", "bob", ACTION_DELETE_VERSION, ACCESS_IMPLICIT_DENY, .bucket_acl = BOB(WRITE)},
+    {"WRITE tags a new object", "bob", ACTION_PUT_OBJECT_TAGS, ACCESS_ALLOW, .bucket_acl = BOB(WRITE)},
+    {"but no old one", "bob", ACTION_PUT_OBJECT_TAGS, ACCESS_IMPLICIT_DENY, .writer = "ann", .bucket_acl = BOB(WRITE)},
+    {"groups can be ignored", "bob", ACTION_LIST_BUCKET, ACCESS_IMPLICIT_DENY, .block = IGNORE_PUBLIC_ACLS, .bucket_acl = ANY_USER(READ)},
+    {"users are not", "bob", ACTION_LIST_BUCKET, ACCESS_ALLOW, .block = IGNORE_PUBLIC_ACLS, .bucket_acl = BOB(READ)},
+    {"a public policy can be restricted", "bob", ACTION_LIST_BUCKET, ACCESS_IMPLICIT_DENY, ALLOW_ALL, .block = RESTRICT_PUBLIC_BUCKETS},
+    {"another is not", "bob", ACTION_LIST_BUCKET, ACCESS_ALLOW, ALLOW_BOB, .block = RESTRICT_PUBLIC_BUCKETS},
+    {"an initiator aborts", "bob", ACTION_ABORT_UPLOAD, ACCESS_ALLOW, .initiator = "bob"},
+    {"anonymous initiated nothing", NULL, ACTION_ABORT_UPLOAD, ACCESS_IMPLICIT_DENY, .initiator = ""},
+    {"a grant reads any writer's object", "bob", ACTION_GET_VERSION, ACCESS_ALLOW, .writer = "cat", .grant = GRANT_READ_ONLY},
+    {"read-only does not write", "bob", ACTION_PUT_OBJECT, ACCESS_IMPLICIT_DENY, .grant = GRANT_READ_ONLY},
+    {"read-write does", "bob", ACTION_PUT_OBJECT, ACCESS_ALLOW, .grant = GRANT_READ_WRITE},
+    {"but publishes nothing", "bob", ACTION_PUT_OBJECT, ACCESS_IMPLICIT_DENY, .grant = GRANT_READ_WRITE, .new_acl = EVERYONE(READ)},
+    {"nor keeps a way in", "bob", ACTION_PUT_OBJECT_ACL, ACCESS_IMPLICIT_DENY, .writer = "ann", .grant = GRANT_READ_WRITE, .new_acl = BOB(READ)},
+    {"nor bypasses a lock", "bob", ACTION_BYPASS_GOVERNANCE, ACCESS_IMPLICIT_DENY, .grant = GRANT_READ_WRITE},
+    {"nor changes a setting", "bob", ACTION_PUT_LIFECYCLE, ACCESS_IMPLICIT_DENY, .grant = GRANT_READ_WRITE},
 };
 /* clang-format on */
 
@@ -85,7 +85,7 @@ TEST_EACH(the_rules_decide, rows) {
                                    .ownership = row->ownership,
                                    .public_block = row->block};
     struct attributes object = {.owner = slice_of(row->writer), .acl = acl_of(row->object_acl)};
-    struct question question = {
+    struct access_request access_request = {
         .action = row->action,
         .user = slice_of(row->user),
         .bucket = &bucket,
@@ -94,29 +94,29 @@ TEST_EACH(the_rules_decide, rows) {
         .object = row->writer ? &object : NULL,
         .initiator = slice_of(row->initiator),
         .new_acl = acl_of(row->new_acl),
-        .facts = &(struct facts){.pending = 0},
+        .request_context = &(struct request_context){.pending = 0},
         .steps_left = &(uint64_t){UINT64_MAX},
     };
     if (row->policy) {
         struct slice json = arena_copy(&scratch, slice_of(row->policy));
         g_strdelimit((char *)json.ptr, "'", '"');
-        assert_ok(policy_parse(json, SLICE("b"), &scratch, &question.policy, &problem));
+        assert_ok(policy_parse(json, SLICE("b"), &scratch, &access_request.policy, &problem));
     }
-    ck_assert_msg(access_decide(&question) == row->want, "%s", row->why);
+    ck_assert_msg(access_decide(&access_request) == row->want, "%s", row->why);
 }
 
 TEST(a_private_bucket_is_its_owners_alone) {
     struct bucket_record bucket = {.owner = SLICE("ann")};
     for (enum action action = 0; action < ACTIONS; action++) {
-        struct question question = {action, .bucket = &bucket,
-                                    .object = &(struct attributes){.owner = NO_SLICE}};
+        struct access_request access_request = {action, .bucket = &bucket,
+                                                .object = &(struct attributes){.owner = NO_SLICE}};
         ck_assert_ptr_nonnull(action_rules[action].name);
-        ck_assert_int_eq(access_decide(&question), RULING_UNSAID);
-        question.user = SLICE("bob");
-        ck_assert_int_eq(access_decide(&question) == RULING_ALLOWED,
+        ck_assert_int_eq(access_decide(&access_request), ACCESS_IMPLICIT_DENY);
+        access_request.user = SLICE("bob");
+        ck_assert_int_eq(access_decide(&access_request) == ACCESS_ALLOW,
                          action == ACTION_CREATE_BUCKET || action == ACTION_LIST_ALL_BUCKETS);
-        question.user = SLICE("ann");
-        ck_assert_int_eq(access_decide(&question), RULING_ALLOWED);
+        access_request.user = SLICE("ann");
+        ck_assert_int_eq(access_decide(&access_request), ACCESS_ALLOW);
     }
 }
 

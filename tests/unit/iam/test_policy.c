@@ -59,16 +59,18 @@ static const struct {
     {ALLOW_BUT("'Principal':'*','NotResource':'arn:aws:s3:::b/a'"), "bob", NULL, true},
 };
 
-static bool allows(const char *text, const char *user, const char *key, const struct facts *facts) {
+static bool allows(const char *text, const char *user, const char *key,
+                   const struct request_context *request_context) {
     const struct policy *policy;
     assert_ok(parse(text, &policy));
     struct matcher matcher = {slice_of(user), UINT64_MAX};
-    return policy_judge(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), facts) ==
-           RULING_ALLOWED;
+    return policy_judge(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), request_context) ==
+           ACCESS_ALLOW;
 }
 
 TEST_EACH(principals_actions_and_resources_match, reads) {
-    bool is_allowed = allows(reads[_i].policy, reads[_i].user, reads[_i].key, &(struct facts){0});
+    bool is_allowed =
+        allows(reads[_i].policy, reads[_i].user, reads[_i].key, &(struct request_context){0});
     ck_assert_msg(is_allowed == reads[_i].is_allowed, "%s", reads[_i].policy);
 }
 
@@ -76,63 +78,65 @@ TEST_EACH(principals_actions_and_resources_match, reads) {
 static const struct {
     const char *policy;
     const char *value;
-    enum fact fact;
+    enum context_key context_key;
     bool holds;
 } tests[] = {
-    {WHEN("'StringEquals':{'S3:Prefix':['a','b']}"), "b", FACT_PREFIX, true},
-    {WHEN("'StringEquals':{'s3:prefix':'*'}"), "b", FACT_PREFIX, false},
-    {WHEN("'StringEquals':{'s3:prefix':''}"), "", FACT_PREFIX, true},
-    {WHEN("'StringEquals':{'s3:prefix':'a','s3:delimiter':'/'}"), "a", FACT_PREFIX, false},
-    {WHEN("'StringEqualsIgnoreCase':{'s3:prefix':'a'}"), "A", FACT_PREFIX, true},
-    {WHEN("'StringNotEquals':{'s3:prefix':['a','b']}"), "b", FACT_PREFIX, false},
-    {WHEN("'StringNotEquals':{'s3:prefix':'a'}"), NULL, FACT_PREFIX, true},
-    {WHEN("'StringLike':{'s3:prefix':'*'}"), NULL, FACT_PREFIX, false},
-    {WHEN("'StringLikeIfExists':{'s3:prefix':'a*'}"), NULL, FACT_PREFIX, true},
-    {WHEN("'StringLikeIfExists':{'s3:prefix':'a*'}"), "b", FACT_PREFIX, false},
-    {WHEN("'NumericLessThanEquals':{'s3:max-keys':10}"), "010", FACT_MAX_KEYS, true},
-    {WHEN("'NumericLessThan':{'s3:max-keys':'10'}"), "10", FACT_MAX_KEYS, false},
-    {WHEN("'NumericLessThan':{'s3:max-keys':'10'}"), "", FACT_MAX_KEYS, false},
+    {WHEN("'StringEquals':{'S3:Prefix':['a','b']}"), "b", CONTEXT_PREFIX, true},
+    {WHEN("'StringEquals':{'s3:prefix':'*'}"), "b", CONTEXT_PREFIX, false},
+    {WHEN("'StringEquals':{'s3:prefix':''}"), "", CONTEXT_PREFIX, true},
+    {WHEN("'StringEquals':{'s3:prefix':'a','s3:delimiter':'/'}"), "a", CONTEXT_PREFIX, false},
+    {WHEN("'StringEqualsIgnoreCase':{'s3:prefix':'a'}"), "A", CONTEXT_PREFIX, true},
+    {WHEN("'StringNotEquals':{'s3:prefix':['a','b']}"), "b", CONTEXT_PREFIX, false},
+    {WHEN("'StringNotEquals':{'s3:prefix':'a'}"), NULL, CONTEXT_PREFIX, true},
+    {WHEN("'StringLike':{'s3:prefix':'*'}"), NULL, CONTEXT_PREFIX, false},
+    {WHEN("'StringLikeIfExists':{'s3:prefix':'a*'}"), NULL, CONTEXT_PREFIX, true},
+    {WHEN("'StringLikeIfExists':{'s3:prefix':'a*'}"), "b", CONTEXT_PREFIX, false},
+    {WHEN("'NumericLessThanEquals':{'s3:max-keys':10}"), "010", CONTEXT_MAX_KEYS, true},
+    {WHEN("'NumericLessThan':{'s3:max-keys':'10'}"), "10", CONTEXT_MAX_KEYS, false},
+    {WHEN("'NumericLessThan':{'s3:max-keys':'10'}"), "", CONTEXT_MAX_KEYS, false},
     {WHEN("'DateLessThan':{'aws:CurrentTime':'2030-01-02'}"), "2030-01-01T23:59:59Z",
-     FACT_CURRENT_TIME, true},
-    {WHEN("'DateEquals':{'aws:EpochTime':'1970-01-01T01:01:00+01:00'}"), "60", FACT_EPOCH_TIME,
+     CONTEXT_CURRENT_TIME, true},
+    {WHEN("'DateEquals':{'aws:EpochTime':'1970-01-01T01:01:00+01:00'}"), "60", CONTEXT_EPOCH_TIME,
      true},
-    {WHEN("'Bool':{'aws:SecureTransport':false}"), "false", FACT_SECURE_TRANSPORT, true},
-    {WHEN("'Bool':{'aws:SecureTransport':'true'}"), "false", FACT_SECURE_TRANSPORT, false},
-    {WHEN("'IpAddress':{'aws:SourceIp':'10.1.0.0/17'}"), "::ffff:10.1.127.1", FACT_SOURCE_IP, true},
-    {WHEN("'IpAddress':{'aws:SourceIp':'10.1.0.0/17'}"), "10.1.128.1", FACT_SOURCE_IP, false},
-    {WHEN("'IpAddress':{'aws:SourceIp':'::/0'}"), "10.1.1.1", FACT_SOURCE_IP, false},
-    {WHEN("'NotIpAddress':{'aws:SourceIp':'2001:db8::/32'}"), "2001:db8::1", FACT_SOURCE_IP, false},
+    {WHEN("'Bool':{'aws:SecureTransport':false}"), "false", CONTEXT_SECURE_TRANSPORT, true},
+    {WHEN("'Bool':{'aws:SecureTransport':'true'}"), "false", CONTEXT_SECURE_TRANSPORT, false},
+    {WHEN("'IpAddress':{'aws:SourceIp':'10.1.0.0/17'}"), "::ffff:10.1.127.1", CONTEXT_SOURCE_IP,
+     true},
+    {WHEN("'IpAddress':{'aws:SourceIp':'10.1.0.0/17'}"), "10.1.128.1", CONTEXT_SOURCE_IP, false},
+    {WHEN("'IpAddress':{'aws:SourceIp':'::/0'}"), "10.1.1.1", CONTEXT_SOURCE_IP, false},
+    {WHEN("'NotIpAddress':{'aws:SourceIp':'2001:db8::/32'}"), "2001:db8::1", CONTEXT_SOURCE_IP,
+     false},
     {WHEN("'ArnLike':{'aws:PrincipalArn':'arn:aws:iam:::user/b*'}"), "arn:aws:iam::bob:root",
-     FACT_PRINCIPAL_ARN, true},
-    {WHEN("'Null':{'s3:x-amz-acl':true}"), NULL, FACT_ACL, true},
-    {WHEN("'Null':{'s3:x-amz-acl':true}"), "private", FACT_ACL, false},
-    {WHEN("'Null':{'s3:RequestObjectTagKeys':false}"), "", FACT_REQUEST_TAG_KEYS, false},
-    {WHEN("'StringEquals':{'s3:ExistingObjectTag/b':'y'}"), TAGS, FACT_EXISTING_TAG, true},
-    {WHEN("'StringEquals':{'s3:ExistingObjectTag/a':'y'}"), TAGS, FACT_EXISTING_TAG, false},
+     CONTEXT_PRINCIPAL_ARN, true},
+    {WHEN("'Null':{'s3:x-amz-acl':true}"), NULL, CONTEXT_ACL, true},
+    {WHEN("'Null':{'s3:x-amz-acl':true}"), "private", CONTEXT_ACL, false},
+    {WHEN("'Null':{'s3:RequestObjectTagKeys':false}"), "", CONTEXT_REQUEST_TAG_KEYS, false},
+    {WHEN("'StringEquals':{'s3:ExistingObjectTag/b':'y'}"), TAGS, CONTEXT_EXISTING_TAG, true},
+    {WHEN("'StringEquals':{'s3:ExistingObjectTag/a':'y'}"), TAGS, CONTEXT_EXISTING_TAG, false},
     {WHEN("'ForAnyValue:StringEquals':{'s3:RequestObjectTagKeys':'b'}"), TAGS,
-     FACT_REQUEST_TAG_KEYS, true},
+     CONTEXT_REQUEST_TAG_KEYS, true},
     {WHEN("'ForAnyValue:StringNotEquals':{'s3:RequestObjectTagKeys':'b'}"), NULL,
-     FACT_REQUEST_TAG_KEYS, false},
+     CONTEXT_REQUEST_TAG_KEYS, false},
     {WHEN("'ForAllValues:StringEquals':{'s3:RequestObjectTagKeys':'b'}"), TAGS,
-     FACT_REQUEST_TAG_KEYS, false},
+     CONTEXT_REQUEST_TAG_KEYS, false},
     {WHEN("'ForAllValues:StringEquals':{'s3:RequestObjectTagKeys':'b'}"), NULL,
-     FACT_REQUEST_TAG_KEYS, true},
+     CONTEXT_REQUEST_TAG_KEYS, true},
 };
 
 TEST_EACH(a_condition_holds_or_not, tests) {
-    struct facts facts = {0};
-    facts.values[tests[_i].fact] = slice_of(tests[_i].value);
-    ck_assert_msg(allows(tests[_i].policy, "bob", "k", &facts) == tests[_i].holds, "%s",
+    struct request_context request_context = {0};
+    request_context.values[tests[_i].context_key] = slice_of(tests[_i].value);
+    ck_assert_msg(allows(tests[_i].policy, "bob", "k", &request_context) == tests[_i].holds, "%s",
                   tests[_i].policy);
 }
 
 TEST(a_pending_fact_favours_the_caller) {
-    struct facts facts = {.pending = FACTS_OF_ATTRIBUTES};
+    struct request_context request_context = {.pending = CONTEXT_KEYS_OF_ATTRIBUTES};
     const char *denial =
         ALLOW_BUT("'Principal':'*','Resource':'*','Condition':{'Null':{'s3:x-amz-acl':true}}");
-    ck_assert(allows(WHEN("'Null':{'s3:x-amz-acl':false}"), "bob", "k", &facts));
-    ck_assert(allows(denial, "bob", "k", &facts));
-    ck_assert(!allows(denial, "bob", "k", &(struct facts){0}));
+    ck_assert(allows(WHEN("'Null':{'s3:x-amz-acl':false}"), "bob", "k", &request_context));
+    ck_assert(allows(denial, "bob", "k", &request_context));
+    ck_assert(!allows(denial, "bob", "k", &(struct request_context){0}));
 }
 
 static const struct {

@@ -106,10 +106,10 @@ static struct slice any_layout(void) {
 }
 
 static struct slice any_blob(void) {
-    struct blob blob = {.written_at_ts = any_number()};
-    blob.extent = (struct extent){(uint32_t)any_number(), (uint32_t)any_number(),
-                                  (uint32_t)any_below(RECORD_PAYLOAD_MAX)};
-    return blob_encode(&scratch, &blob);
+    struct indexed_chunk indexed_chunk = {.written_at_ts = any_number()};
+    indexed_chunk.pack_range = (struct pack_range){(uint32_t)any_number(), (uint32_t)any_number(),
+                                                   (uint32_t)any_below(RECORD_PAYLOAD_MAX)};
+    return indexed_chunk_encode(&scratch, &indexed_chunk);
 }
 
 /* Each recode_ function decodes and encodes again. Its result is absent if the decoder refuses. */
@@ -146,10 +146,11 @@ static struct slice recode_layout(struct slice value) {
 }
 
 static struct slice recode_blob(struct slice value) {
-    struct blob blob = {0};
-    if (!blob_decode(blob_key(&scratch, &blob.sha), value, &blob, &problem))
+    struct indexed_chunk indexed_chunk = {0};
+    if (!indexed_chunk_decode(indexed_chunk_key(&scratch, &indexed_chunk.sha), value,
+                              &indexed_chunk, &problem))
         return NO_SLICE;
-    return blob_encode(&scratch, &blob);
+    return indexed_chunk_encode(&scratch, &indexed_chunk);
 }
 
 typedef struct slice recode_fn(struct slice value);

@@ -215,16 +215,17 @@ TEST(format_of_the_roster) {
 }
 
 TEST(format_of_the_local_index) {
-    struct blob blob = {sha_of_abc(), {1, 300, 67}, 9, true};
-    assert_key(blob_key(&scratch, &blob.sha), "!s3|chunkblob|", SHA);
-    assert_hex(blob_encode(&scratch, &blob), "01 01 ac02 43 0000000000000009 01");
-    struct slice key = extent_key(&scratch, 1, 300);
+    struct indexed_chunk indexed_chunk = {sha_of_abc(), {1, 300, 67}, 9, true};
+    assert_key(indexed_chunk_key(&scratch, &indexed_chunk.sha), "!s3|chunkblob|", SHA);
+    assert_hex(indexed_chunk_encode(&scratch, &indexed_chunk), "01 01 ac02 43 0000000000000009 01");
+    struct slice key = pack_range_key(&scratch, 1, 300);
     assert_key(key, "!s3|extent|", "00000001 0000012c");
-    assert_hex(extent_encode(&scratch, &blob), "01 43" SHA);
-    struct blob decoded;
-    ck_assert(extent_decode(key, from_hex("01 43" SHA), &decoded.extent, &decoded.sha));
-    ck_assert(extent_equal(decoded.extent, blob.extent) && sha256_equal(&decoded.sha, &blob.sha));
-    ck_assert(!extent_decode(key, from_hex("02 43" SHA), &decoded.extent, &decoded.sha));
+    assert_hex(pack_range_encode(&scratch, &indexed_chunk), "01 43" SHA);
+    struct indexed_chunk decoded;
+    ck_assert(pack_range_decode(key, from_hex("01 43" SHA), &decoded.pack_range, &decoded.sha));
+    ck_assert(pack_range_equal(decoded.pack_range, indexed_chunk.pack_range) &&
+              sha256_equal(&decoded.sha, &indexed_chunk.sha));
+    ck_assert(!pack_range_decode(key, from_hex("02 43" SHA), &decoded.pack_range, &decoded.sha));
     assert_key(TOTALS_KEY, "!local|totals", "");
     assert_hex(totals_encode(&scratch, &(struct index_totals){1, 2, 3, 4, 5, 6}),
                "01 0000000000000001 0000000000000002 0000000000000003"
@@ -235,7 +236,8 @@ TEST(format_of_the_local_index) {
 #define RECORD_HEADER "54504b01 00000000 00000003 00000003 0102030405060708" SHA "364b3fb7 ce24682d"
 
 TEST(format_of_a_pack_record) {
-    struct record record = {RECORD_PLAIN, 3, 0x0102030405060708, sha_of_abc(), .extent = {1, 300}};
+    struct record record = {RECORD_PLAIN, 3, 0x0102030405060708, sha_of_abc(),
+                            .pack_range = {1, 300}};
     record_set_payload(&record, SLICE("abc"));
     char header[RECORD_HEADER_SIZE];
     record_write_header(&record, header);
@@ -259,8 +261,8 @@ TEST(a_pack_record_is_valid_only_whole_and_in_its_place) {
 }
 
 TEST(format_of_the_floor_file) {
-    struct floor floor = {.folder = temp_path("."), .packs_id = 9};
-    assert_ok(floor_raise(&floor, 300, 2, &problem));
+    struct pack_watermark pack_watermark = {.folder = temp_path("."), .packs_id = 9};
+    assert_ok(pack_watermark_raise(&pack_watermark, 300, 2, &problem));
     g_autofree char *content = NULL;
     size_t len;
     ck_assert(g_file_get_contents(temp_path("floor"), &content, &len, NULL));
@@ -306,15 +308,16 @@ TEST(format_of_a_hello) {
     struct endpoint endpoint = endpoint_open((struct hello){300, 1, 2, 3, "a:1", 301}, WIRE_SECRET);
     endpoint_listen(&endpoint);
     struct tls *tls = tls_new(WIRE_SECRET);
-    struct channel_set set = {0};
-    struct channel *channel;
-    assert_ok(channel_dial(tls, &set, endpoint.listener.address, MINUTE_MS, &channel, &problem));
+    struct connection_set set = {0};
+    struct connection *connection;
+    assert_ok(
+        connection_dial(tls, &set, endpoint.listener.address, MINUTE_MS, &connection, &problem));
     enum frame_kind kind;
     struct slice body;
-    assert_ok(channel_receive(channel, &kind, &body, &problem));
+    assert_ok(connection_receive(connection, &kind, &body, &problem));
     ck_assert_int_eq(kind, 0);
     assert_hex(body, "ac02 0000000000000001 0000000000000002 0000000000000003 03 613a31 ad02");
-    channel_close(channel);
+    connection_close(connection);
     tls_free(tls);
     endpoint_close(&endpoint);
 }

@@ -10,7 +10,7 @@ NODE_TEST_TIMES(an_object_is_stored_reopened_and_given_back, G_N_ELEMENTS(sizes)
     struct slice bytes = any_bytes(sizes[_i]);
     put("key", bytes);
     assert_object("key", bytes);
-    ck_assert_int_eq(blobs_stats(node.blobs).chunks > 0, bytes.len > INLINE_BYTES_MAX);
+    ck_assert_int_eq(chunk_store_stats(node.chunk_store).chunks > 0, bytes.len > INLINE_BYTES_MAX);
     node_restart();
     collect_all();
     assert_object("key", bytes);
@@ -27,10 +27,10 @@ NODE_TEST_TIMES(an_object_is_stored_reopened_and_given_back, G_N_ELEMENTS(sizes)
 NODE_TEST(repeated_bytes_are_stored_once) {
     struct slice bytes = noise(1, SEVERAL_BATCHES);
     put("first", bytes);
-    uint64_t stored_bytes = blobs_stats(node.blobs).stored_bytes;
+    uint64_t stored_bytes = chunk_store_stats(node.chunk_store).stored_bytes;
     put("second", bytes);
-    ck_assert_uint_eq(blobs_stats(node.blobs).stored_bytes, stored_bytes);
-    ck_assert_uint_eq(blobs_stats(node.blobs).deduplicated_bytes, bytes.len);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).stored_bytes, stored_bytes);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).deduplicated_bytes, bytes.len);
     delete_key("first");
     collect_all();
     assert_object("second", bytes);
@@ -43,6 +43,6 @@ NODE_TEST(the_threads_of_collection_start_and_stop) {
     delete_key("deleted");
     collect_all();
     node_restart();
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 1);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 1);
     assert_object("kept", noise(1, ONE_CHUNK));
 }

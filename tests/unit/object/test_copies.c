@@ -16,7 +16,7 @@ NODE_TEST_TIMES(a_copy_moves_no_bytes_and_outlives_its_source, G_N_ELEMENTS(copy
     assert_ok(try_copy("source", "target"));
     assert_ok(try_copy("target", "target"));
     ck_assert_uint_eq(pack_disk_bytes(), disk_bytes);
-    ck_assert_uint_eq(blobs_stats(node.blobs).deduplicated_bytes, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).deduplicated_bytes, 0);
     delete_key("source");
     collect_all();
     assert_object("target", bytes);
@@ -50,13 +50,13 @@ NODE_TEST_TIMES(a_copy_of_many_chunks_commits_in_batches, G_N_ELEMENTS(reference
 NODE_TEST(a_copy_of_a_range_stores_only_the_chunks_that_its_edges_cut) {
     struct slice bytes = noise(1, 3 * MIB);
     put("source", bytes);
-    struct blob_stats before = blobs_stats(node.blobs);
+    struct chunk_stats before = chunk_store_stats(node.chunk_store);
     struct upload_name upload = create_upload("target");
     struct byte_range range = {1000, 2 * MIB};
     struct copy_source source = {name_of("source"), .range = &range};
     struct part_record record;
     assert_ok(try_copy_part(&source, &upload, 1, &record));
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, before.chunks + 2);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, before.chunks + 2);
 
     struct chosen_part part = choose_part(1, cut_out(bytes, range));
     assert_ok(try_complete(upload, &part, 1));

@@ -113,7 +113,7 @@ NODE_TEST_TIMES(a_replaced_part_is_released, G_N_ELEMENTS(part_sizes)) {
     only_part = put_part(&upload, 1, body(1));
     ck_assert_uint_eq(node_status().pending_releases, part_sizes[_i] == SEVERAL_BATCHES);
     collect_all();
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 1);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 1);
     complete();
     assert_only_the_object_is_left(body(1));
 }
@@ -123,7 +123,7 @@ NODE_TEST_TIMES(a_part_left_out_of_complete_is_released, G_N_ELEMENTS(part_sizes
     put_part(&upload, 2, noise(2, part_sizes[_i]));
     complete();
     collect_all();
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 1);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 1);
     ck_assert_uint_eq(count_rows(FAMILY_PART), 1);
     assert_only_the_object_is_left(body(1));
 }

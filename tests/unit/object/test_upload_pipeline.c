@@ -35,10 +35,10 @@ static const size_t budgets[] = {512 * KIB, 8 * MIB, 16 * MIB, 128 * MIB};
 NODE_TEST_TIMES(an_upload_is_the_same_with_any_number_of_stages, G_N_ELEMENTS(budgets)) {
     struct slice bytes = noise(1, 9 * MIB);
     put("written", bytes);
-    uint64_t chunks = blobs_stats(node.blobs).chunks;
+    uint64_t chunks = chunk_store_stats(node.chunk_store).chunks;
     node.storage.budget.limit = budgets[_i];
     upload("received", bytes);
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, chunks);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, chunks);
     ck_assert_uint_eq(budget_used(&node.storage.budget), 0);
     assert_object("received", bytes);
     assert_counts_match();
@@ -116,9 +116,9 @@ NODE_TEST(records_that_skip_the_cache_lie_between_others_and_are_replayed) {
         bulk[i].is_bulk = true;
     }
     anchor(some_chunk(1));
-    assert_ok(blobs_anchor(node.blobs, bulk, G_N_ELEMENTS(bulk), 1, &problem));
+    assert_ok(chunk_store_anchor(node.chunk_store, bulk, G_N_ELEMENTS(bulk), 1, &problem));
     anchor(some_chunk(2));
-    ck_assert_uint_eq(find_blob(bulk[0]).extent.offset % SLAB_ALIGNMENT, 0);
+    ck_assert_uint_eq(find_blob(bulk[0]).pack_range.offset % SLAB_ALIGNMENT, 0);
     lose_index();
     for (size_t i = 0; i < G_N_ELEMENTS(bulk); i++)
         ck_assert(chunk_is_readable(&bulk[i].sha));
@@ -133,5 +133,5 @@ NODE_TEST(text_after_random_bytes_is_still_compressed) {
     for (int line = 0; text->len < MIB; line++)
         g_string_append_printf(text, "line %d of a long report\n", line);
     put("key", arena_join(&scratch, noise(1, MIB / 2), arena_take(&scratch, text)));
-    ck_assert_uint_lt(blobs_stats(node.blobs).stored_bytes, 3 * MIB / 4);
+    ck_assert_uint_lt(chunk_store_stats(node.chunk_store).stored_bytes, 3 * MIB / 4);
 }

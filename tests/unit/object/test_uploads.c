@@ -22,7 +22,7 @@ NODE_TEST(a_large_put_streams_under_one_marker_and_appears_at_its_end) {
     struct slice bytes = noise(1, 9 * MIB);
     struct attempt *attempt = begin_put("key", bytes);
     ck_assert_uint_eq(budget_used(&node.storage.budget), 4 * MIB);
-    ck_assert_uint_ge(blobs_stats(node.blobs).stored_bytes, 7 * MIB);
+    ck_assert_uint_ge(chunk_store_stats(node.chunk_store).stored_bytes, 7 * MIB);
     ck_assert_uint_eq(count_rows(FAMILY_MARKER), 1);
     ck_assert_uint_eq(node_status().staging_attempts, 1);
     assert_counts_match();
@@ -38,7 +38,7 @@ NODE_TEST(a_large_put_streams_under_one_marker_and_appears_at_its_end) {
 NODE_TEST(cuts_do_not_depend_on_writes_or_batches) {
     struct slice bytes = any_bytes(3 * MIB);
     put("whole", bytes);
-    uint64_t chunks = blobs_stats(node.blobs).chunks;
+    uint64_t chunks = chunk_store_stats(node.chunk_store).chunks;
     node.storage.budget.limit = MIB;
     struct attempt *attempt = begin_put("pieces", SLICE(""));
     for (struct slice rest = bytes; rest.len;) {
@@ -47,7 +47,7 @@ NODE_TEST(cuts_do_not_depend_on_writes_or_batches) {
         rest = slice_skip(rest, piece.len);
     }
     assert_ok(finish_put(attempt, bytes, none));
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, chunks);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, chunks);
     assert_object("pieces", bytes);
 }
 
@@ -76,16 +76,16 @@ NODE_TEST(a_refused_batch_is_anchored_again_from_the_bytes_it_kept) {
 }
 
 NODE_TEST(a_batch_that_commits_twice_adds_its_references_once) {
-    AUTO(stage_close) struct stage stage = {0};
+    AUTO(chunk_batch_close) struct chunk_batch chunk_batch = {0};
     struct chunk chunk = some_chunk(1);
-    struct stage_plan plan = {&node.storage.budget, &no_cipher, .expected_bytes = ONE_CHUNK};
-    assert_ok(stage_open(&stage, &plan, &problem));
-    stage_write(&stage, chunk.bytes);
-    stage_cut(&stage, true);
+    struct chunk_batch_plan plan = {&node.storage.budget, &no_cipher, .expected_bytes = ONE_CHUNK};
+    assert_ok(chunk_batch_open(&chunk_batch, &plan, &problem));
+    chunk_batch_write(&chunk_batch, chunk.bytes);
+    chunk_batch_cut(&chunk_batch, true);
     AUTO_TXN txn = {0};
     struct decision decision = {.arena = &scratch, .txn = &txn};
-    assert_ok(stage_anchor(&stage, node.objects.copies, &problem));
-    stage_declare(&stage, &decision, SLICE("attempt"), 0);
+    assert_ok(chunk_batch_anchor(&chunk_batch, node.objects.replicas, &problem));
+    chunk_batch_declare(&chunk_batch, &decision, SLICE("attempt"), 0);
     ck_assert_int_eq(commit(&txn).verdict, TXN_COMMITTED);
     ck_assert_int_eq(commit(&txn).verdict, TXN_CHECK_FAILED);
     assert_counts_match();
@@ -277,7 +277,7 @@ NODE_TEST(a_conditional_delete_is_judged_again_after_a_race) {
 
 NODE_TEST(below_the_reserve_only_writes_are_refused) {
     put("key", noise(1, ONE_CHUNK));
-    node.storage.room.reserve_bytes = UINT64_MAX;
+    node.storage.reserve.reserve_bytes = UINT64_MAX;
     assert_fails(try_put(name_of("other"), SLICE("x"), none), ERR_DISK_FULL);
     assert_object("key", noise(1, ONE_CHUNK));
     delete_key("key");

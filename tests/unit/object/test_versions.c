@@ -165,12 +165,12 @@ NODE_TEST(versions_share_their_chunks) {
     enable_versioning();
     struct slice bytes = noise(1, MIB);
     struct version_id first = put_version("key", bytes);
-    uint64_t stored_bytes = blobs_stats(node.blobs).stored_bytes;
+    uint64_t stored_bytes = chunk_store_stats(node.chunk_store).stored_bytes;
     put("key", bytes);
-    ck_assert_uint_eq(blobs_stats(node.blobs).stored_bytes, stored_bytes);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).stored_bytes, stored_bytes);
     struct slice edited = arena_join(&scratch, SLICE("a new first line\n"), bytes);
     put("key", edited);
-    ck_assert_uint_lt(blobs_stats(node.blobs).stored_bytes, stored_bytes * 3 / 2);
+    ck_assert_uint_lt(chunk_store_stats(node.chunk_store).stored_bytes, stored_bytes * 3 / 2);
     ck_assert_uint_eq(bucket_counters(FAMILY_USAGE).fields[USAGE_BYTES], 2 * MIB + edited.len);
     delete_version("key", first);
     collect_all();

@@ -33,8 +33,9 @@ NODE_TEST(a_hole_returns_a_large_chunk_and_spares_its_neighbours) {
     force_unlink(chunks[7]);
     clean_packs();
     ck_assert_uint_le(pack_disk_bytes(), before - 92 * KIB);
-    ck_assert_uint_eq(blobs_stats(node.blobs).returned_bytes, before - pack_disk_bytes());
-    ck_assert_uint_eq(blobs_stats(node.blobs).moved_bytes, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).returned_bytes,
+                      before - pack_disk_bytes());
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).moved_bytes, 0);
     for (size_t i = 0; i < 20; i++)
         ck_assert_int_eq(chunk_is_readable(&chunks[i].sha), i != 7);
 }
@@ -57,13 +58,14 @@ static void assert_even_chunks_read(const struct chunk *chunks) {
 }
 
 static void assert_packs_are_tight(void) {
-    ck_assert_uint_le(pack_disk_bytes(), blobs_stats(node.blobs).stored_bytes + 8 * KIB);
+    ck_assert_uint_le(pack_disk_bytes(),
+                      chunk_store_stats(node.chunk_store).stored_bytes + 8 * KIB);
 }
 
 NODE_TEST(a_rewrite_returns_small_chunks) {
     struct chunk *chunks = make_sparse_pack();
     clean_packs();
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, SMALL_COUNT / 2);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, SMALL_COUNT / 2);
     assert_packs_are_tight();
     assert_even_chunks_read(chunks);
 }
@@ -83,7 +85,7 @@ POWER_TEST(an_unlink_is_durable_before_its_hole_is_punched) {
     clean_packs();
     cut_power(ONLY_SYNCED);
     ck_assert(!is_held(chunks[7]));
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 19);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 19);
 }
 
 static GPtrArray *images;
@@ -101,7 +103,7 @@ POWER_TEST(a_power_cut_at_any_step_of_a_rewrite_loses_nothing) {
     clean_packs();
     take_image_at_every_sync();
     interrupt_at(BEFORE_SYNC, 0, NULL);
-    ck_assert_uint_gt(blobs_stats(node.blobs).moved_bytes, 0);
+    ck_assert_uint_gt(chunk_store_stats(node.chunk_store).moved_bytes, 0);
     for (size_t i = 0; i < taken->len; i++) {
         node_boot_image(taken->pdata[i]);
         assert_even_chunks_read(chunks);
@@ -115,16 +117,16 @@ NODE_TEST(a_moved_record_carries_the_stamp_of_its_row) {
     struct chunk chunk = first_small_chunk();
     uint64_t stamp_ts = find_blob(chunk).written_at_ts + 1000;
     anchor_at(chunk, stamp_ts);
-    struct extent before = find_blob(chunk).extent;
+    struct pack_range before = find_blob(chunk).pack_range;
     clean_packs();
-    struct blob moved = find_blob(chunk);
-    ck_assert_uint_ne(moved.extent.pack, before.pack);
+    struct indexed_chunk moved = find_blob(chunk);
+    ck_assert_uint_ne(moved.pack_range.pack, before.pack);
     ck_assert_uint_eq(moved.written_at_ts, stamp_ts);
 
     AUTO_PACK_READER reader = {0};
     struct record record;
     const char *packs = node_path("packs");
-    assert_ok(pack_read(&reader, packs, moved.extent, &chunk.sha, &record, &problem));
+    assert_ok(pack_read(&reader, packs, moved.pack_range, &chunk.sha, &record, &problem));
     ck_assert_uint_eq(record.written_at_ts, stamp_ts);
 }
 
@@ -139,7 +141,7 @@ NODE_TEST(a_move_does_not_revive_a_chunk_unlinked_meanwhile) {
     clean_packs();
     assert_interrupted();
     ck_assert(!is_held(first_small_chunk()));
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, SMALL_COUNT / 2 - 1);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, SMALL_COUNT / 2 - 1);
 }
 
 static void restamp_first_small_chunk(void) {
@@ -161,16 +163,16 @@ NODE_TEST(a_read_looks_a_moved_chunk_up_again) {
     interrupt_at(AFTER_LOOKUP, 0, clean_packs);
     assert_ok(chunk_is_readable(&chunk.sha));
     assert_interrupted();
-    ck_assert_uint_gt(blobs_stats(node.blobs).moved_bytes, 0);
-    ck_assert_uint_eq(blobs_stats(node.blobs).corrupt_reads, 0);
+    ck_assert_uint_gt(chunk_store_stats(node.chunk_store).moved_bytes, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).corrupt_reads, 0);
 }
 
 NODE_TEST(a_damaged_record_stays_while_the_others_move) {
     struct chunk *chunks = make_sparse_pack();
     damage_record(chunks[0], RECORD_HEADER_SIZE);
-    struct extent damaged = find_blob(chunks[0]).extent;
+    struct pack_range damaged = find_blob(chunks[0]).pack_range;
     clean_packs();
-    ck_assert(extent_equal(find_blob(chunks[0]).extent, damaged));
+    ck_assert(pack_range_equal(find_blob(chunks[0]).pack_range, damaged));
     assert_packs_are_tight();
     anchor(chunks[0]);
     assert_even_chunks_read(chunks);
@@ -186,9 +188,9 @@ NODE_TEST(a_dead_chunk_leaves_no_key_in_the_index) {
     node_close();
 
     struct index *index;
-    struct floor floor;
-    assert_ok(floor_open(&floor, node_path("packs"), &problem));
-    assert_ok(index_open(node_path("index"), floor.packs_id, &index, &problem));
+    struct pack_watermark pack_watermark;
+    assert_ok(pack_watermark_open(&pack_watermark, node_path("packs"), &problem));
+    assert_ok(index_open(node_path("index"), pack_watermark.packs_id, &index, &problem));
     struct scan *scan = scan_open(store_latest(index_store(index)), SLICE(""), SLICE("\xff"));
     for (struct slice key, value; scan_next(scan, &key, &value);)
         ck_assert_msg(slice_starts_with(key, SLICE("!local|")), "%.*s", SLICE_ARGS(key));

@@ -12,8 +12,8 @@ NODE_TEST(a_chunk_is_compressed_only_where_that_pays) {
     struct chunk dense = some_chunk(1);
     anchor(zeros);
     anchor(dense);
-    ck_assert_uint_lt(find_blob(zeros).extent.length, 200);
-    ck_assert_uint_eq(find_blob(dense).extent.length, RECORD_HEADER_SIZE + ONE_CHUNK);
+    ck_assert_uint_lt(find_blob(zeros).pack_range.length, 200);
+    ck_assert_uint_eq(find_blob(dense).pack_range.length, RECORD_HEADER_SIZE + ONE_CHUNK);
     lose_index();
     assert_ok(chunk_is_readable(&zeros.sha));
     assert_ok(chunk_is_readable(&dense.sha));
@@ -21,7 +21,7 @@ NODE_TEST(a_chunk_is_compressed_only_where_that_pays) {
 
 NODE_TEST(a_chunk_that_repeats_in_one_batch_is_written_once) {
     struct chunk chunks[] = {some_chunk(1), some_chunk(1)};
-    assert_ok(blobs_anchor(node.blobs, chunks, 2, 1, &problem));
+    assert_ok(chunk_store_anchor(node.chunk_store, chunks, 2, 1, &problem));
     ck_assert_uint_lt(pack_disk_bytes(), 2 * (uint64_t)ONE_CHUNK);
     assert_ok(chunk_is_readable(&chunks[0].sha));
 }
@@ -39,14 +39,15 @@ POWER_TEST(a_put_syncs_the_pack_once_and_not_the_index) {
 NODE_TEST(a_restamp_is_a_small_record_and_only_raises_the_stamp) {
     struct chunk chunk = some_chunk(1);
     anchor_at(chunk, 5);
-    struct extent extent = find_blob(chunk).extent;
+    struct pack_range pack_range = find_blob(chunk).pack_range;
     anchor_at(chunk, 9);
     anchor_at(chunk, 7);
     ck_assert_uint_eq(find_blob(chunk).written_at_ts, 9);
-    ck_assert(extent_equal(find_blob(chunk).extent, extent));
+    ck_assert(pack_range_equal(find_blob(chunk).pack_range, pack_range));
     anchor(some_chunk(2));
     size_t restamp_bytes = RECORD_HEADER_SIZE + sizeof chunk.sha;
-    ck_assert_uint_eq(find_blob(some_chunk(2)).extent.offset, extent.length + 2 * restamp_bytes);
+    ck_assert_uint_eq(find_blob(some_chunk(2)).pack_range.offset,
+                      pack_range.length + 2 * restamp_bytes);
 }
 
 NODE_TEST(a_rebuilt_index_replays_restamps) {
@@ -56,7 +57,7 @@ NODE_TEST(a_rebuilt_index_replays_restamps) {
     lose_index();
     ck_assert_uint_eq(find_blob(some_chunk(1)).written_at_ts, 9);
     ck_assert_uint_eq(find_blob(some_chunk(2)).written_at_ts, 6);
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 2);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 2);
 }
 
 POWER_TEST(a_rebuilt_index_lowers_no_stamp_whose_restamp_was_cleaned_away) {
@@ -65,7 +66,7 @@ POWER_TEST(a_rebuilt_index_lowers_no_stamp_whose_restamp_was_cleaned_away) {
     node_restart();
     anchor_at(chunk, 9);
     clean_packs();
-    ck_assert_int_ne(access(path_of_pack(find_blob(chunk).extent.pack + 1), F_OK), 0);
+    ck_assert_int_ne(access(path_of_pack(find_blob(chunk).pack_range.pack + 1), F_OK), 0);
     cut_power(ONLY_SYNCED);
     lose_index();
     ck_assert_uint_ge(find_blob(chunk).written_at_ts, 9);
@@ -89,21 +90,22 @@ NODE_TEST(a_rebuild_ignores_a_pack_that_is_stored_as_a_chunk) {
     anchor(inner);
     g_autofree char *pack = NULL;
     size_t len;
-    ck_assert(g_file_get_contents(path_of_pack(find_blob(inner).extent.pack), &pack, &len, NULL));
+    ck_assert(
+        g_file_get_contents(path_of_pack(find_blob(inner).pack_range.pack), &pack, &len, NULL));
     force_unlink(inner);
     clean_packs();
     struct chunk outer = chunk_of(slice_at(pack, len));
     anchor(outer);
     damage_record(outer, 0);
     lose_index();
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 0);
 }
 
 NODE_TEST(a_full_pack_is_followed_by_a_new_one) {
     size_t count = 1100;
     struct chunk *chunks = anchor_many(count, 128 * KIB);
     struct chunk *last = &chunks[count - 1];
-    ck_assert_uint_eq(find_blob(*last).extent.pack, find_blob(chunks[0]).extent.pack + 1);
+    ck_assert_uint_eq(find_blob(*last).pack_range.pack, find_blob(chunks[0]).pack_range.pack + 1);
     assert_ok(chunk_is_readable(&chunks[0].sha));
     assert_ok(chunk_is_readable(&last->sha));
 }
@@ -116,35 +118,36 @@ static void take_image_of_torn_write(void) {
 }
 
 /* Leaves chunk 2 written to the pack, but neither synced nor in the index. */
-static struct extent kill_before_sync(void) {
+static struct pack_range kill_before_sync(void) {
     anchor(some_chunk(1));
     interrupt_at(BEFORE_SYNC, 0, take_image_of_torn_write);
     anchor(some_chunk(2));
     assert_interrupted();
-    struct extent extent = find_blob(some_chunk(2)).extent;
+    struct pack_range pack_range = find_blob(some_chunk(2)).pack_range;
     node_close();
     node.folder = image_before_sync;
-    return extent;
+    return pack_range;
 }
 
 POWER_TEST(a_record_found_after_a_kill_is_synced_before_it_is_reused) {
     struct chunk chunk = some_chunk(2);
-    struct extent extent = kill_before_sync();
+    struct pack_range pack_range = kill_before_sync();
     assert_ok(node_open());
     anchor(chunk);
-    ck_assert(extent_equal(find_blob(chunk).extent, extent));
+    ck_assert(pack_range_equal(find_blob(chunk).pack_range, pack_range));
     cut_power(ONLY_SYNCED);
     assert_ok(chunk_is_readable(&chunk.sha));
 }
 
 POWER_TEST(a_torn_record_is_neither_indexed_nor_appended_to) {
     struct chunk chunk = some_chunk(2);
-    struct extent extent = kill_before_sync();
-    ck_assert_int_eq(truncate(path_of_pack(extent.pack), extent.offset + extent.length / 2), 0);
+    struct pack_range pack_range = kill_before_sync();
+    ck_assert_int_eq(
+        truncate(path_of_pack(pack_range.pack), pack_range.offset + pack_range.length / 2), 0);
     assert_ok(node_open());
     ck_assert(!is_held(chunk));
     anchor(chunk);
-    ck_assert_uint_gt(find_blob(chunk).extent.pack, extent.pack);
+    ck_assert_uint_gt(find_blob(chunk).pack_range.pack, pack_range.pack);
     assert_ok(chunk_is_readable(&chunk.sha));
 }
 
@@ -159,7 +162,7 @@ NODE_TEST_TIMES(damage_is_an_error_until_an_upload_heals_it, G_N_ELEMENTS(damage
     damage_record(chunk, damaged_offsets[_i]);
     struct slice found;
     assert_fails(try_get("old", &found), ERR_CORRUPT);
-    ck_assert_uint_eq(blobs_stats(node.blobs).corrupt_reads, 1);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).corrupt_reads, 1);
     put("new", chunk.bytes);
     assert_object("old", chunk.bytes);
 }
@@ -167,10 +170,10 @@ NODE_TEST_TIMES(damage_is_an_error_until_an_upload_heals_it, G_N_ELEMENTS(damage
 NODE_TEST(an_intact_record_of_another_chunk_is_not_served) {
     anchor(some_chunk(1));
     struct chunk other = some_chunk(2);
-    struct extent extent = find_blob(some_chunk(1)).extent;
+    struct pack_range pack_range = find_blob(some_chunk(1)).pack_range;
     AUTO_PACK_READER reader = {0};
     struct record record;
-    assert_fails(pack_read(&reader, node_path("packs"), extent, &other.sha, &record, &problem),
+    assert_fails(pack_read(&reader, node_path("packs"), pack_range, &other.sha, &record, &problem),
                  ERR_CORRUPT);
 }
 
@@ -178,7 +181,7 @@ NODE_TEST(a_lost_pack_is_an_error_until_an_upload_heals_it) {
     struct chunk chunk = some_chunk(1);
     put("key", chunk.bytes);
     node_restart();
-    ck_assert_int_eq(unlink(path_of_pack(find_blob(chunk).extent.pack)), 0);
+    ck_assert_int_eq(unlink(path_of_pack(find_blob(chunk).pack_range.pack)), 0);
     assert_fails(chunk_is_readable(&chunk.sha), ERR_CORRUPT);
     put("again", chunk.bytes);
     assert_object("key", chunk.bytes);
@@ -217,8 +220,8 @@ NODE_TEST(a_failed_write_loses_nothing_else_and_leaks_nothing) {
     uint64_t disk_bytes = pack_disk_bytes();
     struct chunk refused = some_chunk(1000);
     signal(SIGXFSZ, SIG_IGN);
-    limit_file_size(blobs_stats(node.blobs).stored_bytes + ONE_CHUNK - 1);
-    assert_fails(blobs_anchor(node.blobs, &refused, 1, 1, &problem), ERR_INTERNAL);
+    limit_file_size(chunk_store_stats(node.chunk_store).stored_bytes + ONE_CHUNK - 1);
+    assert_fails(chunk_store_anchor(node.chunk_store, &refused, 1, 1, &problem), ERR_INTERNAL);
     limit_file_size(RLIM_INFINITY);
     ck_assert(!is_held(refused));
     clean_packs();

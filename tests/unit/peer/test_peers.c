@@ -230,17 +230,17 @@ TEST(a_frame_over_the_limit_is_refused_before_its_body) {
     struct tls *tls = tls_new(WIRE_SECRET);
     SSL *session = tls_session(tls, ends[1], true);
     GThread *sender = g_thread_new("sender", announce_oversized_frame, session);
-    struct channel_set set = {0};
-    struct channel *channel;
-    assert_ok(channel_accept(tls, &set, ends[0], PATIENCE_MS, &channel, &problem));
+    struct connection_set set = {0};
+    struct connection *connection;
+    assert_ok(connection_accept(tls, &set, ends[0], PATIENCE_MS, &connection, &problem));
     g_thread_join(sender);
     SSL_free(session);
     close(ends[1]);
 
     enum frame_kind kind;
     struct slice body;
-    assert_fails(channel_receive(channel, &kind, &body, &problem), ERR_NO_QUORUM);
+    assert_fails(connection_receive(connection, &kind, &body, &problem), ERR_NO_QUORUM);
     assert_cause("a frame of 67108865 bytes");
-    channel_close(channel);
+    connection_close(connection);
     tls_free(tls);
 }

@@ -12,7 +12,7 @@ enum {
 };
 
 struct move {
-    struct survey survey;
+    struct repair_page repair_page;
     struct hand_over hand_over;
 };
 
@@ -38,7 +38,7 @@ static void create_holders(void) {
 /* The first half of an upload. Returns its stamp. */
 static uint64_t anchor_on(size_t position) {
     uint64_t now_ts = cluster_now(node.cluster);
-    assert_ok(blobs_anchor(copies_of(position)->blobs, &chunk, 1, now_ts, &problem));
+    assert_ok(chunk_store_anchor(replicas_of(position)->chunk_store, &chunk, 1, now_ts, &problem));
     return now_ts;
 }
 
@@ -49,16 +49,16 @@ static void upload_to(size_t position) {
 static struct move *read_page_on(size_t position) {
     nodes_catch_up();
     struct move *move = arena_new(&scratch, struct move, 1);
-    move->survey.copies = copies_of(position);
-    move->survey.roster = read_roster();
-    assert_ok(survey_read_page(&move->survey, &problem));
-    ck_assert_uint_eq(move->survey.count, 1);
+    move->repair_page.replicas = replicas_of(position);
+    move->repair_page.roster = read_roster();
+    assert_ok(repair_page_read(&move->repair_page, &problem));
+    ck_assert_uint_eq(move->repair_page.count, 1);
     return move;
 }
 
 /* Returns whether the owner has acknowledged the chunk. */
 static bool try_hand_over(struct move *move) {
-    assert_ok(survey_hand_over(&move->survey, &move->hand_over, &problem));
+    assert_ok(repair_page_hand_over(&move->repair_page, &move->hand_over, &problem));
     return move->hand_over.surplus.count == 1;
 }
 
@@ -69,7 +69,7 @@ static struct move *hand_over_from(size_t position) {
 }
 
 static void drop(struct move *move) {
-    assert_ok(survey_drop(&move->survey, &move->hand_over, &problem));
+    assert_ok(repair_page_drop(&move->repair_page, &move->hand_over, &problem));
 }
 
 static void move_to_owner(void) {
@@ -129,9 +129,9 @@ MOVE_TEST(probe_a_copy_that_is_damaged_unnoticed_does_not_count) {
     upload_to(SOURCE);
     anchor_on(OWNER);
     damage_record(chunk, RECORD_HEADER_SIZE);
-    ck_assert(blobs_holds(node.blobs, &chunk.sha));
+    ck_assert(chunk_store_holds(node.chunk_store, &chunk.sha));
     struct move *move = read_page_on(SOURCE);
-    assert_ok(survey_check_owners(&move->survey, &problem));
+    assert_ok(repair_page_check_owners(&move->repair_page, &problem));
     assert_not_lost();
 }
 
@@ -190,22 +190,22 @@ MOVE_TEST(a_surplus_copy_stays_while_its_owner_is_down) {
     make_owner(SOURCE);
     stop_node(SOURCE);
     struct move *move = read_page_on(OWNER);
-    assert_ok(survey_check_owners(&move->survey, &problem));
+    assert_ok(repair_page_check_owners(&move->repair_page, &problem));
     ck_assert(is_held(chunk));
 }
 
 static bool try_pull(struct move *move) {
-    move->survey.pulled_up_to = 0;
-    assert_ok(survey_pull_some(&move->survey, &problem));
-    return move->survey.totals.pulled_chunks == 1;
+    move->repair_page.pulled_up_to = 0;
+    assert_ok(repair_page_pull_some(&move->repair_page, &problem));
+    return move->repair_page.totals.pulled_chunks == 1;
 }
 
 MOVE_TEST(a_surplus_copy_goes_only_once_the_owner_has_pulled_it) {
     upload_to(SOURCE);
     struct move *early = read_page_on(SOURCE);
-    assert_ok(survey_check_owners(&early->survey, &problem));
+    assert_ok(repair_page_check_owners(&early->repair_page, &problem));
     ck_assert(node_holds(SOURCE, chunk));
-    ck_assert_uint_eq(early->survey.totals.dropped_chunks, 0);
+    ck_assert_uint_eq(early->repair_page.totals.dropped_chunks, 0);
 
     struct move *pull = read_page_on(OWNER);
     eventually(try_pull(pull));

@@ -26,7 +26,7 @@ static void create_three(void) {
 #define SPREAD_TEST(name) SPREAD_TEST_TIMES(name, 1)
 
 static bool try_spread(struct anchorage *out) {
-    return spread_anchor(copies_of(WRITER), &chunk, 1, out, &problem);
+    return replica_write_anchor(replicas_of(WRITER), &chunk, 1, out, &problem);
 }
 
 static void assert_holders(const struct anchorage *anchorage, size_t first, size_t second) {
@@ -42,16 +42,16 @@ SPREAD_TEST(a_write_goes_to_the_owners_and_its_bytes_travel_once) {
     struct anchorage anchorage;
     eventually(try_spread(&anchorage) && !anchorage.is_degraded);
     assert_holders(&anchorage, WRITER, OTHER_OWNER);
-    ck_assert_uint_ge(copies_of(WRITER)->sent_bytes, ONE_CHUNK);
+    ck_assert_uint_ge(replicas_of(WRITER)->sent_bytes, ONE_CHUNK);
 
     ck_assert_int_eq(add_anchored(chunk, anchorage.anchor_ts), TXN_COMMITTED);
 
     /* With nobody to stand in, all that is sent goes to the owner. */
     stop_node(STAND_IN);
-    uint64_t sent_bytes = copies_of(WRITER)->sent_bytes;
+    uint64_t sent_bytes = replicas_of(WRITER)->sent_bytes;
     pass_time(GRACE_MS);
     eventually(try_spread(&anchorage));
-    ck_assert_uint_eq(copies_of(WRITER)->sent_bytes, sent_bytes);
+    ck_assert_uint_eq(replicas_of(WRITER)->sent_bytes, sent_bytes);
     use_node(OTHER_OWNER);
     ck_assert_uint_eq(find_blob(chunk).written_at_ts, anchorage.anchor_ts);
 }
@@ -69,8 +69,8 @@ SPREAD_TEST(a_write_with_an_owner_down_uses_a_stand_in) {
     eventually(try_spread(&anchorage));
     assert_holders(&anchorage, WRITER, STAND_IN);
     ck_assert(anchorage.is_degraded);
-    spread_finish(copies_of(WRITER), &anchorage);
-    ck_assert_uint_eq(copies_of(WRITER)->degraded_writes, 1);
+    replica_write_finish(replicas_of(WRITER), &anchorage);
+    ck_assert_uint_eq(replicas_of(WRITER)->degraded_writes, 1);
 }
 
 /* It is up, so the writer learns this only from its answer. */

@@ -18,7 +18,7 @@ NODE_TEST_TIMES(a_record_that_a_rebuild_left_out_is_taken_from_a_good_copy,
     put("key", bytes);
     put("after", noise(3, ONE_CHUNK));
     struct chunk first = chunk_of(slice_head(bytes, chunker_cut(bytes, true)));
-    const char *path = path_of_pack(find_blob(first).extent.pack);
+    const char *path = path_of_pack(find_blob(first).pack_range.pack);
     struct slice good;
     assert_ok(file_load(path, &scratch, &good, &problem));
     damage_record(first, 9);

@@ -72,11 +72,11 @@ NODE_TEST(a_breach_fails_and_leaves_no_intent) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
     for (size_t i = 0; i < G_N_ELEMENTS(accesses); i++) {
         AUTO_TXN intents = {0};
-        AUTO_BUNDLE bundle = {0};
+        AUTO_MERGED_WRITES merged_writes = {0};
         const struct processor *processor = &processors[accesses[i].processor];
-        struct projection projection = {processor, snapshot, &scratch, &intents,
-                                        .bundle =
-                                            processor->kind == PROCESSOR_ASYNC ? &bundle : NULL};
+        struct projection projection = {
+            processor, snapshot, &scratch, &intents,
+            .merged_writes = processor->kind == PROCESSOR_ASYNC ? &merged_writes : NULL};
         bool is_done = try_access(&projection, accesses[i].access,
                                   key_of(&scratch, accesses[i].family, SLICE("x")));
         ck_assert_msg(is_done == accesses[i].is_allowed, "%s", accesses[i].why);
@@ -112,14 +112,14 @@ NODE_TEST(a_command_that_writes_a_view_fails_whole) {
 static struct lag lag_of(const struct processor *projector) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
     struct lag lag;
-    assert_ok(follower_read_lag(snapshot, projector, &lag, &problem));
+    assert_ok(log_consumer_read_lag(snapshot, projector, &lag, &problem));
     return lag;
 }
 
 /* Returns whether it has more to do. */
 static bool step(const struct processor *projector) {
     bool has_more;
-    assert_ok(follower_step(node.cluster, projector, &has_more, &problem));
+    assert_ok(log_consumer_step(node.cluster, projector, &has_more, &problem));
     return has_more;
 }
 
@@ -161,7 +161,7 @@ NODE_TEST(a_full_bundle_is_flushed_and_a_restart_goes_on_from_it) {
     ck_assert(step(FOLDERS));
     ck_assert_uint_eq(lag_of(FOLDERS).changes, 1);
     node_restart();
-    assert_ok(follower_catch_up(node.cluster, FOLDERS, &problem));
+    assert_ok(log_consumer_catch_up(node.cluster, FOLDERS, &problem));
     ck_assert_uint_eq(count_rows(FAMILY_FOLDER), 0);
 }
 
@@ -206,8 +206,8 @@ NODE_TEST(the_log_is_trimmed_behind_the_slowest_and_a_failure_is_not_skipped) {
     put("next", SLICE("x"));
     step(&all[0]);
     bool has_more;
-    assert_fails(follower_step(node.cluster, &all[1], &has_more, &problem), ERR_CORRUPT);
-    assert_ok(follower_trim(node.cluster, all, 2, &has_more, &problem));
+    assert_fails(log_consumer_step(node.cluster, &all[1], &has_more, &problem), ERR_CORRUPT);
+    assert_ok(log_consumer_trim(node.cluster, all, 2, &has_more, &problem));
     ck_assert_uint_eq(lag_of(&all[1]).changes, 2);
     ck_assert_uint_eq(lag_of(&all[0]).kept_changes, 2);
     ck_assert_uint_eq(count_rows(FAMILY_CHANGE), 1 + 2);

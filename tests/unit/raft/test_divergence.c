@@ -9,8 +9,8 @@ enum {
 /* A member is a word: d it has stopped at the entry, p it stopped there and has gone on, a it has
  * applied it without stopping, b it is before it. Then: - down, c copying the state, s a standby.
  */
-static struct doubt_view view_of(const char *word) {
-    return (struct doubt_view){
+static struct divergence_view view_of(const char *word) {
+    return (struct divergence_view){
         .applied_index = strpbrk(word, "pa") ? INDEX : INDEX - 1,
         .doubted_index = strpbrk(word, "dp") ? INDEX : INDEX - 5,
         .is_up = !strchr(word, '-'),
@@ -22,28 +22,28 @@ static struct doubt_view view_of(const char *word) {
 static const struct {
     const char *why;
     const char *members;
-    enum doubt_verdict want;
+    enum divergence_verdict want;
 } cases[] = {
-    {"a lone node has nobody to differ from", "d", DOUBT_SHARED},
-    {"all have the same row", "d d d", DOUBT_SHARED},
-    {"the others have agreed already", "d p p", DOUBT_SHARED},
-    {"a peer could read the row", "d a b", DOUBT_OWN},
-    {"one sound replica outweighs a majority", "d d a", DOUBT_OWN},
-    {"even if it has gone down since", "d d a-", DOUBT_OWN},
-    {"a standby's word counts too", "d as", DOUBT_OWN},
-    {"a slow peer may yet read it", "d d b", DOUBT_OPEN},
-    {"one that is down is not waited for", "d d b-", DOUBT_SHARED},
-    {"nor is one that copies the state", "d d bc", DOUBT_SHARED},
-    {"a minority does not decide", "d b- b-", DOUBT_OPEN},
-    {"nor does one of two", "d b-", DOUBT_OPEN},
-    {"standbys make no majority", "d ds ds b- b-", DOUBT_OPEN},
+    {"a lone node has nobody to differ from", "d", DIVERGENCE_SHARED},
+    {"all have the same row", "d d d", DIVERGENCE_SHARED},
+    {"the others have agreed already", "d p p", DIVERGENCE_SHARED},
+    {"a peer could read the row", "d a b", DIVERGENCE_OWN},
+    {"one sound replica outweighs a majority", "d d a", DIVERGENCE_OWN},
+    {"even if it has gone down since", "d d a-", DIVERGENCE_OWN},
+    {"a standby's word counts too", "d as", DIVERGENCE_OWN},
+    {"a slow peer may yet read it", "d d b", DIVERGENCE_OPEN},
+    {"one that is down is not waited for", "d d b-", DIVERGENCE_SHARED},
+    {"nor is one that copies the state", "d d bc", DIVERGENCE_SHARED},
+    {"a minority does not decide", "d b- b-", DIVERGENCE_OPEN},
+    {"nor does one of two", "d b-", DIVERGENCE_OPEN},
+    {"standbys make no majority", "d ds ds b- b-", DIVERGENCE_OPEN},
 };
 
 TEST_EACH(an_entry_in_doubt_is_applied_only_if_all_doubt_it, cases) {
     g_auto(GStrv) words = g_strsplit(cases[_i].members, " ", -1);
     size_t count = g_strv_length(words);
-    struct doubt_view *members = arena_new(&scratch, struct doubt_view, count);
+    struct divergence_view *members = arena_new(&scratch, struct divergence_view, count);
     for (size_t i = 0; i < count; i++)
         members[i] = view_of(words[i]);
-    ck_assert_msg(doubt_judge(INDEX, members, count) == cases[_i].want, "%s", cases[_i].why);
+    ck_assert_msg(divergence_judge(INDEX, members, count) == cases[_i].want, "%s", cases[_i].why);
 }

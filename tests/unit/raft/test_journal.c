@@ -246,5 +246,5 @@ TEST_WITH(an_entry_that_was_damaged_since_the_start_ends_the_process, .runs = 1,
     add_and_write(1, SLICE("one"));
     log_reopen();
     flip_byte(1, end_of_entry(1) - 1);
-    g_bytes_unref(slot_read(journal_slot(journal, 1)));
+    g_bytes_unref(log_slot_read(journal_slot(journal, 1)));
 }

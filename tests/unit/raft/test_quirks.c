@@ -25,8 +25,8 @@ static struct slice group_of(const char *seats) {
     struct slice bytes = NO_SLICE;
     for (size_t i = 0; seats[i]; i++) {
         AUTO(raft_configuration_close) struct raft_configuration group = group_decode(bytes);
-        enum seat seat = seats[i] == 'V' ? SEAT_VOTER : SEAT_STANDBY;
-        g_autoptr(GBytes) grown = group_encode_with(&group, SELF + i, seat);
+        enum voter_role voter_role = seats[i] == 'V' ? VOTER_ROLE_VOTER : VOTER_ROLE_STANDBY;
+        g_autoptr(GBytes) grown = group_encode_with(&group, SELF + i, voter_role);
         bytes = arena_copy(&scratch, slice_of_bytes(grown));
     }
     return bytes;
@@ -61,7 +61,7 @@ static struct raft_message *ask_for_vote(uint64_t term, bool is_pre_vote) {
 
 RAFT_TEST(a_sole_voter_elects_itself_in_a_new_term) {
     start("VS");
-    quirks_mend_self_election(&raft, &update);
+    quirks_fix_self_election(&raft, &update);
     ck_assert_int_eq(raft.state, RAFT_LEADER);
     ck_assert_uint_gt(raft.current_term, TERM);
     ck_assert_uint_eq(raft.voted_for, SELF);
@@ -70,7 +70,7 @@ RAFT_TEST(a_sole_voter_elects_itself_in_a_new_term) {
 
 RAFT_TEST(one_of_several_voters_keeps_its_term_at_the_start) {
     start("VVV");
-    quirks_mend_self_election(&raft, &update);
+    quirks_fix_self_election(&raft, &update);
     ck_assert_uint_eq(raft.current_term, TERM);
     ck_assert_uint_eq(raft.voted_for, 0);
 }
@@ -78,7 +78,7 @@ RAFT_TEST(one_of_several_voters_keeps_its_term_at_the_start) {
 RAFT_TEST(the_refusal_of_a_pre_vote_tells_the_candidate_the_term) {
     start("VVV");
     struct raft_message *answer = ask_for_vote(TERM - 2, true);
-    quirks_mend_outgoing(&raft, answer);
+    quirks_fix_outgoing(&raft, answer);
     ck_assert(!answer->request_vote_result.vote_granted);
     ck_assert_uint_eq(answer->request_vote_result.term, TERM);
 }
@@ -97,7 +97,7 @@ RAFT_TEST(a_standby_votes_when_asked_and_stays_a_standby) {
     int role = quirks_swap_own_role(&raft, RAFT_VOTER);
     ck_assert(ask_for_vote(TERM + 1, false)->request_vote_result.vote_granted);
     quirks_swap_own_role(&raft, role);
-    ck_assert_int_eq(group_seat(&raft.configuration, SELF), SEAT_STANDBY);
+    ck_assert_int_eq(group_voter_role(&raft.configuration, SELF), VOTER_ROLE_STANDBY);
 }
 
 RAFT_TEST(a_follower_takes_the_group_from_its_log_after_two_changes_are_undone) {
@@ -146,7 +146,7 @@ LOG_TEST_TIMES(an_append_is_fitted_to_the_base_and_the_commit_index, G_N_ELEMENT
                                          .leader_commit = sent.commit_index,
                                          .entries = entries,
                                          .n_entries = sent.count};
-    quirks_mend_append(&raft, journal, &append);
+    quirks_fix_append(&raft, journal, &append);
     ck_assert_msg(append.prev_log_index == mended.previous_index &&
                       append.prev_log_term == mended.previous_term &&
                       append.n_entries == mended.count &&

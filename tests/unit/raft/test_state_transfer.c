@@ -126,7 +126,7 @@ static struct merge *merge_new_rows(void) {
     return merge;
 }
 
-static void boot_image(const char *image) {
+static void bootstrap_image(const char *image) {
     store_close(target);
     target = open_store(image);
     assert_ok(transfer_resume(target, &problem));
@@ -143,7 +143,7 @@ static uint64_t written_index(void) {
     return progress.index;
 }
 
-MERGE_TEST(readers_see_the_old_rows_until_a_merge_finishes_and_then_the_new) {
+MERGE_TEST(cluster_pins_see_the_old_rows_until_a_merge_finishes_and_then_the_new) {
     g_autoptr(merge_t) merge = merge_new_rows();
     ck_assert_uint_eq(written_index(), NEW);
     ck_assert_int_eq(version_of(target), OLD);
@@ -154,7 +154,7 @@ MERGE_TEST(readers_see_the_old_rows_until_a_merge_finishes_and_then_the_new) {
 MERGE_TEST(a_merge_that_was_cut_short_is_mended_by_the_same_merge) {
     merge_free(merge_new_rows());
     ck_assert_int_eq(version_of(target), OLD);
-    boot_image(power_image(store_path(target), ALL_WRITTEN));
+    bootstrap_image(power_image(store_path(target), ALL_WRITTEN));
     ck_assert_uint_eq(written_index(), NEW);
     g_autoptr(merge_t) merge = merge_new_rows();
     assert_ok(merge_finish(merge, &problem));
@@ -219,7 +219,7 @@ TRANSFER_TEST_TIMES(a_crash_at_any_sync_leaves_the_old_state_or_the_new, ALL_WRI
 
     enum version reached = OLD;
     for (size_t i = 0; i < images->len; i++) {
-        boot_image(images->pdata[i]);
+        bootstrap_image(images->pdata[i]);
         enum version found = version_of(target);
         ck_assert(i == 0 ? found == OLD : found >= reached);
         ck_assert(!has_file("incoming") && !has_file("incoming.part"));

@@ -197,7 +197,7 @@ static void delete_all_but_one(void) {
 
 static void tidy(void) {
     atomic_bool stop = false;
-    assert_ok(store_tidy(store, &stop, &problem));
+    assert_ok(store_compact_if_due(store, &stop, &problem));
 }
 
 static void assert_one_row_takes_little_space(void) {

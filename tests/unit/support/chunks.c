@@ -19,13 +19,14 @@ struct chunk *anchor_many(size_t count, size_t len) {
     for (size_t i = 0; i < count; i++)
         chunks[i] = chunk_of(noise((uint32_t)i, len));
     for (size_t first = 0; first < count; first += ANCHOR_CHUNKS_MAX)
-        assert_ok(blobs_anchor(node.blobs, chunks + first, MIN(count - first, ANCHOR_CHUNKS_MAX),
-                               cluster_now(node.cluster), &problem));
+        assert_ok(chunk_store_anchor(node.chunk_store, chunks + first,
+                                     MIN(count - first, ANCHOR_CHUNKS_MAX),
+                                     cluster_now(node.cluster), &problem));
     return chunks;
 }
 
 void anchor_at(struct chunk chunk, uint64_t stamp_ts) {
-    assert_ok(blobs_anchor(node.blobs, &chunk, 1, stamp_ts, &problem));
+    assert_ok(chunk_store_anchor(node.chunk_store, &chunk, 1, stamp_ts, &problem));
 }
 
 uint64_t anchor(struct chunk chunk) {
@@ -58,38 +59,41 @@ struct queue_entry queue_chunk(struct chunk chunk) {
     return (struct queue_entry){read_count(&chunk.sha).queued_ts, chunk.sha};
 }
 
-static bool always(size_t position G_GNUC_UNUSED, const struct blob *blob G_GNUC_UNUSED,
+static bool always(size_t position G_GNUC_UNUSED,
+                   const struct indexed_chunk *indexed_chunk G_GNUC_UNUSED,
                    void *context G_GNUC_UNUSED) {
     return true;
 }
 
 void force_unlink(struct chunk chunk) {
-    assert_ok(blobs_unlink(node.blobs, &chunk.sha, 1, always, NULL, &problem));
+    assert_ok(chunk_store_unlink(node.chunk_store, &chunk.sha, 1, always, NULL, &problem));
 }
 
 void clean_packs(void) {
-    assert_ok(blobs_clean(node.blobs, &node.collector->stopping, &problem));
+    assert_ok(chunk_store_clean(node.chunk_store, &node.collector->stopping, &problem));
 }
 
-static bool copy_row(size_t position G_GNUC_UNUSED, const struct blob *blob, void *context) {
-    *(struct blob *)context = *blob;
+static bool copy_row(size_t position G_GNUC_UNUSED, const struct indexed_chunk *indexed_chunk,
+                     void *context) {
+    *(struct indexed_chunk *)context = *indexed_chunk;
     return false;
 }
 
-struct blob find_blob(struct chunk chunk) {
-    struct blob blob = {0};
-    assert_ok(blobs_unlink(node.blobs, &chunk.sha, 1, copy_row, &blob, &problem));
-    return blob;
+struct indexed_chunk find_blob(struct chunk chunk) {
+    struct indexed_chunk indexed_chunk = {0};
+    assert_ok(
+        chunk_store_unlink(node.chunk_store, &chunk.sha, 1, copy_row, &indexed_chunk, &problem));
+    return indexed_chunk;
 }
 
 bool is_held(struct chunk chunk) {
-    return find_blob(chunk).extent.length > 0;
+    return find_blob(chunk).pack_range.length > 0;
 }
 
 bool chunk_is_readable(const struct sha256 *sha) {
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     struct slice bytes;
-    if (!blobs_read(node.blobs, &reader, sha, &bytes, &problem) || !bytes.ptr)
+    if (!chunk_store_read(node.chunk_store, &reader, sha, &bytes, &problem) || !bytes.ptr)
         return false;
     struct sha256 found = sha256_of(bytes);
     ck_assert(sha256_equal(&found, sha));
@@ -102,10 +106,10 @@ const char *path_of_pack(uint32_t pack) {
 }
 
 void damage_record(struct chunk chunk, size_t offset) {
-    struct extent extent = find_blob(chunk).extent;
-    ck_assert_uint_lt(offset, extent.length);
-    AUTO_FD fd = open(path_of_pack(extent.pack), O_RDWR | O_CLOEXEC);
-    off_t place = (off_t)(extent.offset + offset);
+    struct pack_range pack_range = find_blob(chunk).pack_range;
+    ck_assert_uint_lt(offset, pack_range.length);
+    AUTO_FD fd = open(path_of_pack(pack_range.pack), O_RDWR | O_CLOEXEC);
+    off_t place = (off_t)(pack_range.offset + offset);
     uint8_t byte;
     ck_assert_int_eq(pread(fd, &byte, 1, place), 1);
     byte ^= 0xff;

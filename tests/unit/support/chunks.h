@@ -28,7 +28,7 @@ void force_unlink(struct chunk chunk);
 void clean_packs(void);
 
 /* Its extent is nowhere if the node does not hold it. */
-struct blob find_blob(struct chunk chunk);
+struct indexed_chunk find_blob(struct chunk chunk);
 bool is_held(struct chunk chunk);
 /* Asserts that what it can read has that SHA-256. */
 bool chunk_is_readable(const struct sha256 *sha);

@@ -43,10 +43,10 @@ void log_reset(uint64_t index, uint64_t term, struct slice group) {
 }
 
 void assert_entry(uint64_t index, uint64_t term, struct slice bytes) {
-    const struct slot *slot = journal_slot(journal, index);
-    ck_assert_msg(slot, "entry %" PRIu64 " is missing", index);
+    const struct log_slot *log_slot = journal_slot(journal, index);
+    ck_assert_msg(log_slot, "entry %" PRIu64 " is missing", index);
     ck_assert_uint_eq(journal_term_at(journal, index), term);
-    g_autoptr(GBytes) found = slot_read(slot);
+    g_autoptr(GBytes) found = log_slot_read(log_slot);
     assert_same_bytes(slice_of_bytes(found), bytes);
 }
 

@@ -28,12 +28,12 @@ static bool open_layers(bool create) {
         return false;
     node.objects = node.storage.objects;
     node.cluster = node.objects.cluster;
-    node.blobs = node.storage.copies.blobs;
+    node.chunk_store = node.storage.replicas.chunk_store;
     node.gc = node.storage.gc;
     node.collector = gc_collector(node.gc);
     node.counters = &node.collector->counters;
     cluster_start(node.cluster);
-    if (!membership_enter(node.cluster, (struct entrance){.weight = 1}, &problem))
+    if (!membership_enter(node.cluster, (struct join_request){.weight = 1}, &problem))
         return false;
     upgrade_tend(node.cluster);
     return true;
@@ -192,7 +192,7 @@ void assert_nothing_left(void) {
     ck_assert_uint_eq(usage.bytes, 0);
     ck_assert_uint_eq(usage.versions, 0);
     ck_assert_uint_eq(node_status().queue_depth, 0);
-    ck_assert_uint_eq(blobs_stats(node.blobs).chunks, 0);
-    ck_assert_uint_eq(blobs_stats(node.blobs).stored_bytes, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).chunks, 0);
+    ck_assert_uint_eq(chunk_store_stats(node.chunk_store).stored_bytes, 0);
     ck_assert_uint_eq(pack_disk_bytes(), 0);
 }

@@ -21,7 +21,7 @@ struct test_node {
     /* These are the storage's. */
     struct objects objects;
     struct cluster *cluster;
-    struct blobs *blobs;
+    struct chunk_store *chunk_store;
     struct gc *gc;
     struct collector *collector;
     struct gc_counters *counters; /* They start again with each open. */

@@ -44,17 +44,18 @@ static void start_node(size_t position) {
     endpoint_listen(&started->endpoint);
 }
 
-static bool seat_as_standby(uint64_t id) {
+static bool voter_role_as_standby(uint64_t id) {
     struct consensus_status status;
     cluster_read_status(cluster_of(0), &status);
-    return consensus_set_seat(cluster_consensus(cluster_of(0)), status.term, id, SEAT_STANDBY);
+    return consensus_set_voter_role(cluster_consensus(cluster_of(0)), status.term, id,
+                                    VOTER_ROLE_STANDBY);
 }
 
 static void join(size_t position) {
     struct cluster *cluster = cluster_of(position);
     eventually(membership_ask_to_join(cluster, nodes[0].endpoint.listener.address, 1, &problem));
-    eventually(seat_as_standby(id_of(position)));
-    eventually(membership_enter(cluster, (struct entrance){.weight = 1}, &problem));
+    eventually(voter_role_as_standby(id_of(position)));
+    eventually(membership_enter(cluster, (struct join_request){.weight = 1}, &problem));
 }
 
 void nodes_create(size_t count, size_t copies) {
@@ -62,7 +63,7 @@ void nodes_create(size_t count, size_t copies) {
     node.wall_ms = START_MS;
     start_node(0);
     use_node(0);
-    struct entrance founding = {.weight = 1, .copies = copies};
+    struct join_request founding = {.weight = 1, .copies = copies};
     assert_ok(membership_enter(node.cluster, founding, &problem));
     assert_ok(create_bucket(BUCKET));
     for (size_t i = 1; i < count; i++) {
@@ -91,20 +92,21 @@ void use_node(size_t position) {
     node.peers = storage->peers;
     node.objects = storage->objects;
     node.cluster = storage->objects.cluster;
-    node.blobs = storage->copies.blobs;
+    node.chunk_store = storage->replicas.chunk_store;
     node.gc = storage->gc;
     node.collector = gc_collector(storage->gc);
     node.counters = &node.collector->counters;
 }
 
-struct copies *copies_of(size_t position) {
-    return &nodes[position].storage.copies;
+struct replicas *replicas_of(size_t position) {
+    return &nodes[position].storage.replicas;
 }
 
 bool node_holds(size_t position, struct chunk chunk) {
-    AUTO(blob_reader_release) struct blob_reader reader = {0};
+    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
     struct slice bytes;
-    return blobs_read(copies_of(position)->blobs, &reader, &chunk.sha, &bytes, &problem) &&
+    return chunk_store_read(replicas_of(position)->chunk_store, &reader, &chunk.sha, &bytes,
+                            &problem) &&
            slice_equal(bytes, chunk.bytes);
 }
 
@@ -116,7 +118,7 @@ void stop_node(size_t position) {
 }
 
 void fill_disk_of(size_t position) {
-    nodes[position].storage.room.reserve_bytes = UINT64_MAX / 2;
+    nodes[position].storage.reserve.reserve_bytes = UINT64_MAX / 2;
 }
 
 static uint64_t roster_stamp_of(size_t position) {

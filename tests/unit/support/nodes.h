@@ -13,7 +13,7 @@ void nodes_close(void);
 
 /* Points `node`, and so every helper of chunks.h and client.h, at this one. */
 void use_node(size_t position);
-struct copies *copies_of(size_t position);
+struct replicas *replicas_of(size_t position);
 bool node_holds(size_t position, struct chunk chunk);
 /* Returns once the others have it down. */
 void stop_node(size_t position);
