@@ -3,7 +3,8 @@
  *             were active when it applied. A member that has left never comes back. */
 #pragma once
 
-#include "keys/txn/txn.h"
+#include "keys/schema/key.h"
+#include "keys/schema/row.h"
 
 #define ROSTER_KEY SLICE("!cluster|roster")
 

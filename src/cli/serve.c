@@ -11,6 +11,7 @@
 #include "src/base/thread/thread.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
+#include "src/cli/options/peer_options.h"
 #include "src/cli/options/root_keys.h"
 #include "src/node/first_buckets.h"
 #include "src/node/folder/location.h"
@@ -75,7 +76,9 @@ static bool read_settings(struct options *options, struct node_settings *out, st
     return read_domain(options, &out->domain, err) && read_tls_options(options, out, err) &&
            read_scrub(options, &out->scrub, err) &&
            option_switch(options, OPTION_LOG_REQUESTS, &out->logs_requests, err) &&
-           peer_options_read(options, &out->peers, err) && first_buckets_check(options, err) &&
+           peer_options_read(options, &out->peers, err) &&
+           first_buckets_check(option_text(options, OPTION_BUCKETS),
+                               options->origins[OPTION_BUCKETS], err) &&
            root_keys_find_master(options, &out->master_key, err) &&
            option_switch(options, OPTION_BEHIND_TLS_PROXY, &out->is_behind_tls_proxy, err) &&
            option_switch(options, OPTION_NO_SIGV2, &out->refuses_sigv2, err) &&

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "raft/membership/membership.h"
-#include "src/cli/options/peer_options.h"
 #include "src/node/folder/data_folder.h"
+#include "src/node/peer_settings.h"
 
 /* Gives a folder without metadata the ids of the cluster that it founds or joins, without writing
  * them. Tries until a host answers. Call before the peers listen. */

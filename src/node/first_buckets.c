@@ -18,13 +18,12 @@ static struct slice next_name(struct slice *rest) {
     return NO_SLICE;
 }
 
-bool first_buckets_check(const struct options *options, struct error *err) {
-    struct slice rest = slice_of(option_text(options, OPTION_BUCKETS));
+bool first_buckets_check(const char *names, const char *origin, struct error *err) {
+    struct slice rest = slice_of(names);
     for (struct slice name = next_name(&rest); name.ptr; name = next_name(&rest))
         if (!bucket_name_is_valid(name))
             return error_set(err, ERR_INVALID_ARGUMENT, "%s: '%.*s' is not a bucket's name. %s",
-                             options->origins[OPTION_BUCKETS], SLICE_ARGS(name),
-                             error_message_of(ERR_INVALID_BUCKET_NAME));
+                             origin, SLICE_ARGS(name), error_message_of(ERR_INVALID_BUCKET_NAME));
     return true;
 }
 

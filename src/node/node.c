@@ -5,10 +5,10 @@
 #include "src/backup/origin.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/cli/options/root_keys.h"
 #include "src/node/admission.h"
 #include "src/node/first_buckets.h"
 #include "src/node/folder/log_watermark.h"
+#include "src/node/folder/root_keys_file.h"
 #include "src/node/old_copy.h"
 
 enum {
@@ -48,7 +48,8 @@ static bool begin_folder(struct node *node, struct error *err) {
     struct data_folder *folder = node->folder;
     /* The ballast comes first, since all that follows needs room. */
     return reserve_make_room(folder->path, settings->disk_reserve_bytes, err) &&
-           (!settings->has_new_root_keys || root_keys_save(folder->path, &settings->root, err)) &&
+           (!settings->has_new_root_keys ||
+            root_keys_file_save(folder->path, &settings->root, err)) &&
            (folder->state != FOLDER_CREATING ||
             data_folder_set_state(folder, FOLDER_CREATING, err));
 }

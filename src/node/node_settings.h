@@ -2,9 +2,9 @@
 #pragma once
 
 #include "gc/gc.h"
-#include "src/cli/options/peer_options.h"
 #include "src/http/h1/server.h"
 #include "src/http/sign/sigv4.h"
+#include "src/node/peer_settings.h"
 #include "src/node/reserve.h"
 #include "src/placement/scrub.h"
 

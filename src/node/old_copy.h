@@ -7,8 +7,8 @@
  * Threads:    One. The peers listen, so that members that start together can ask each other. */
 #pragma once
 
-#include "src/cli/options/peer_options.h"
 #include "src/node/member_progress.h"
+#include "src/node/peer_settings.h"
 
 /* Counts the start if it succeeds. */
 MUST_USE bool old_copy_refuse(const struct data_folder *folder,

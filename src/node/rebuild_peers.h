@@ -5,8 +5,8 @@
 #pragma once
 
 #include "raft/state_rebuild.h"
-#include "src/cli/options/peer_options.h"
 #include "src/node/folder/data_folder.h"
+#include "src/node/peer_settings.h"
 #include "src/store/corruption.h"
 
 /* Set the first two fields, and zero the rest. */

@@ -1,23 +1,8 @@
 /* peer_options.h: reads and checks the options that concern other nodes. */
 #pragma once
 
-#include "keys/records/roster.h"
 #include "src/cli/options/options.h"
-#include "src/placement/repair.h"
-
-/* Its text lasts as long as the options. */
-struct peer_settings {
-    const char *listen;    /* NULL on a node that stays alone. */
-    const char *advertise; /* NULL if it is the listener's own, whose port is not known yet. */
-    const char *secret;
-    const char *hosts[MEMBERS_MAX]; /* Those of --join, but for this node. */
-    size_t host_count;
-    bool wants_to_join;
-    uint64_t copies;         /* 0 if it is not given. */
-    uint64_t capacity_bytes; /* 0 if it is not given. */
-    uint64_t retention_bytes;
-    struct repair_settings repair;
-};
+#include "src/node/peer_settings.h"
 
 MUST_USE bool peer_options_read(struct options *options, struct peer_settings *out,
                                 struct error *err);

@@ -1,14 +1,9 @@
 #include "src/cli/options/root_keys.h"
 
-#include "src/base/io/file.h"
-#include "src/base/log.h"
 #include "src/base/text.h"
 #include "src/iam/users/user_names.h"
+#include "src/node/folder/root_keys_file.h"
 #include "src/object/crypto/cipher.h"
-
-static char *keys_path(const char *folder) {
-    return g_build_filename(folder, "root-keys", NULL);
-}
 
 static bool are_given(const struct options *options) {
     return option_text(options, OPTION_ROOT_ACCESS_KEY) ||
@@ -16,22 +11,11 @@ static bool are_given(const struct options *options) {
 }
 
 bool root_keys_make_if_absent(struct options *options, struct credentials *out) {
-    g_autofree char *path = keys_path(option_text(options, OPTION_DATA));
+    g_autofree char *path = root_keys_file_path(option_text(options, OPTION_DATA));
     if (are_given(options) || g_file_test(path, G_FILE_TEST_EXISTS))
         return false;
     *out = (struct credentials){user_random_access_key(&options->arena).ptr,
                                 user_random_secret(&options->arena).ptr};
-    return true;
-}
-
-/* It is a config file, and a shell or systemd can read it too. */
-bool root_keys_save(const char *folder, const struct credentials *keys, struct error *err) {
-    g_autofree char *path = keys_path(folder);
-    g_autofree char *text = g_strdup_printf("TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",
-                                            keys->access_key, keys->secret_key);
-    if (!file_replace(path, slice_of(text), err))
-        return false;
-    log_info("no root keys are set, so a new pair is in %s", path);
     return true;
 }
 
@@ -41,7 +25,7 @@ static bool load_from_folder(struct options *options, struct error *err) {
         return error_set(err, ERR_INVALID_ARGUMENT,
                          "set TALUS_ROOT_ACCESS_KEY and TALUS_ROOT_SECRET_KEY, or give the node's "
                          "--data or --config");
-    g_autofree char *path = keys_path(folder);
+    g_autofree char *path = root_keys_file_path(folder);
     return options_load_file(options, path, err);
 }
 

@@ -9,6 +9,5 @@
 MUST_USE bool root_keys_find(struct options *options, struct credentials *out, struct error *err);
 /* False if there are keys to find. The caller holds the folder's lock, and saves the new ones. */
 bool root_keys_make_if_absent(struct options *options, struct credentials *out);
-MUST_USE bool root_keys_save(const char *folder, const struct credentials *keys, struct error *err);
 /* Leaves *out as it is if none is set. */
 MUST_USE bool root_keys_find_master(struct options *options, struct slice *out, struct error *err);
