@@ -7,6 +7,7 @@ import uuid
 
 import boto3
 import pytest
+from access import Caller
 from botocore.config import Config
 from channels import CHANNEL_FLAGS
 from cluster import Cluster
@@ -70,6 +71,21 @@ def node(tmp_path_factory):
     yield shared
     shared.stop()
     shutil.rmtree(shared.folder)
+
+
+@pytest.fixture(scope="module")
+def ann(node):
+    return Caller(node, "ann")
+
+
+@pytest.fixture(scope="module")
+def bob(node):
+    return Caller(node, "bob")
+
+
+@pytest.fixture(scope="module")
+def nobody(node):
+    return Caller(node)
 
 
 @pytest.fixture

@@ -40,10 +40,6 @@ void txn_sum(struct txn *txn, struct slice key, struct slice operand) {
     add_op(txn, (struct op){OP_SUM, key, .value = operand});
 }
 
-void txn_min(struct txn *txn, struct slice key, struct slice operand) {
-    add_op(txn, (struct op){OP_MIN, key, .value = operand});
-}
-
 void txn_max(struct txn *txn, struct slice key, struct slice operand) {
     add_op(txn, (struct op){OP_MAX, key, .value = operand});
 }
@@ -80,6 +76,7 @@ bool txn_next_op(struct cursor *cursor, struct op *out) {
     if (cursor->rest.len == 0)
         return false;
     out->kind = cursor_at_most(cursor, OP_SET_POSITION);
+    cursor->failed |= out->kind == OP_UNUSED;
     out->key = cursor_bytes(cursor);
     out->value = cursor_bytes(cursor);
     out->number = cursor_varint(cursor);

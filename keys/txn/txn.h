@@ -25,7 +25,6 @@ void txn_delete(struct txn *txn, struct slice key);
 /* The operand is encoded counters, and is stored as it is on an absent key. A sum wraps around,
  * so adding a negated number subtracts. */
 void txn_sum(struct txn *txn, struct slice key, struct slice operand);
-void txn_min(struct txn *txn, struct slice key, struct slice operand);
 void txn_max(struct txn *txn, struct slice key, struct slice operand);
 /* Adds an entry to a feed: see feed.h. */
 void txn_append(struct txn *txn, struct slice feed_key, struct slice value);
@@ -51,7 +50,7 @@ enum op_kind {
     OP_SET_STAMPED = 2,
     OP_DELETE = 3,
     OP_SUM = 4,
-    OP_MIN = 5,
+    OP_UNUSED = 5, /* No release has written it. */
     OP_MAX = 6,
     OP_ADD_ANCHORED = 7,
     OP_ADD_COPIED = 8,

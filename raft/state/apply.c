@@ -40,9 +40,7 @@ static enum verdict run_checks(struct application *app, struct slice txn) {
 }
 
 static uint64_t combine_field(enum op_kind kind, uint64_t stored, uint64_t operand) {
-    if (kind == OP_SUM)
-        return stored + operand;
-    return kind == OP_MIN ? MIN(stored, operand) : MAX(stored, operand);
+    return kind == OP_SUM ? stored + operand : MAX(stored, operand);
 }
 
 static enum verdict combine(struct application *app, enum op_kind kind, struct slice key,
@@ -117,6 +115,7 @@ static void defer_chunk_op(struct application *app, const struct op *op) {
 static enum verdict run_mutation(struct application *app, const struct op *op) {
     switch (op->kind) {
     case OP_CHECK:
+    case OP_UNUSED:
         break;
     case OP_SET:
         put_value(app, op->key, op->value);
@@ -128,7 +127,6 @@ static enum verdict run_mutation(struct application *app, const struct op *op) {
         delete_row(app, op->key);
         break;
     case OP_SUM:
-    case OP_MIN:
     case OP_MAX:
         return combine(app, op->kind, op->key, op->value);
     case OP_APPEND:

@@ -39,8 +39,6 @@ admin_handler admin_set_channel;
 admin_handler admin_delete_channel;
 admin_handler admin_attach_webhook;
 admin_handler admin_detach_webhook;
-
-/* databases.c */
 admin_handler admin_list_databases;
 admin_handler admin_create_database;
 admin_handler admin_delete_database;

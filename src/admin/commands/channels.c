@@ -1,4 +1,4 @@
-/* Commands on channels and their webhooks. */
+/* Commands on channels, on their webhooks, and on KV databases, each of which is a channel. */
 #include "src/admin/commands/channel_settings.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
@@ -7,20 +7,12 @@
 #include "src/iam/users/user_names.h"
 #include "src/projector/webhook.h"
 
-static bool describe(struct snapshot *snapshot, const struct channel *channel, json_t *out,
-                     struct error *err) {
-    struct channel_totals totals;
-    if (!channel_read_totals(snapshot, channel, &totals, err))
-        return false;
-    json_object_set_new(out, "name", json_text(channel->name));
-    set_number(out, "messages", totals.messages);
-    set_number(out, "stored_bytes", totals.bytes);
-    set_number(out, "undelivered", totals.undelivered);
-    channel_settings_describe(&channel->record, out);
-    return true;
-}
+/* Appends the channel's row to a list, if it belongs there. */
+typedef bool add_row_fn(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
+                        struct error *err);
 
-bool admin_list_channels(const struct admin_call *call, struct error *err) {
+static bool reply_list(const struct admin_call *call, const char *name, add_row_fn *add_row,
+                       struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = NULL;
     struct channel *channels;
@@ -29,13 +21,40 @@ bool admin_list_channels(const struct admin_call *call, struct error *err) {
         !channel_list(snapshot, &arena, &channels, &count, err))
         return false;
     json_auto_t *rows = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *row = json_object();
-        json_array_append_new(rows, row);
-        if (!describe(snapshot, &channels[i], row, err))
+    for (size_t i = 0; i < count; i++)
+        if (!add_row(snapshot, &channels[i], rows, err))
             return false;
-    }
-    return call_reply(call, json_pack("{sO}", "channels", rows));
+    return call_reply(call, json_pack("{sO}", name, rows));
+}
+
+static bool add_channel(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
+                        struct error *err) {
+    struct channel_totals totals;
+    if (!channel_read_totals(snapshot, channel, &totals, err))
+        return false;
+    json_t *row = json_pack("{so}", "name", json_text(channel->name));
+    set_number(row, "messages", totals.messages);
+    set_number(row, "stored_bytes", totals.bytes);
+    set_number(row, "undelivered", totals.undelivered);
+    channel_settings_describe(&channel->record, row);
+    json_array_append_new(rows, row);
+    return true;
+}
+
+bool admin_list_channels(const struct admin_call *call, struct error *err) {
+    return reply_list(call, "channels", add_channel, err);
+}
+
+static bool add_database(struct snapshot *snapshot G_GNUC_UNUSED, const struct channel *channel,
+                         json_t *rows, struct error *err G_GNUC_UNUSED) {
+    if (channel->record.is_database)
+        json_array_append_new(rows, json_pack("{so so}", "name", json_text(channel->name),
+                                              "created", json_date(channel->record.created_ms)));
+    return true;
+}
+
+bool admin_list_databases(const struct admin_call *call, struct error *err) {
+    return reply_list(call, "databases", add_database, err);
 }
 
 struct change {
@@ -150,4 +169,29 @@ bool admin_detach_webhook(const struct admin_call *call, struct error *err) {
                                 &(struct webhook){.url = NO_SLICE}, err);
     return call_log(call, is_done, err, "detach the webhook of the channel '%s'", name) &&
            call_reply(call, json_pack("{ss sn}", "name", name, "webhook"));
+}
+
+bool admin_create_database(const struct admin_call *call, struct error *err) {
+    struct arena *arena = &call->exchange->request.arena;
+    const char *name;
+    const char *token = user_random_secret(arena).ptr;
+    if (!call_unpack(call, err, "{ss s?s}", "name", &name, "token", &token))
+        return false;
+    struct channel_record record = channel_settings_default();
+    record.is_database = true;
+    record.write_format = FORMAT_NONE;
+    bool is_done = bearer_hash(slice_of(token), arena, &record.token_hash, err) &&
+                   channel_create(call->node->objects, slice_of(name), record, err);
+    return call_log(call, is_done, err, "create the database '%s'", name) &&
+           call_reply(call, json_pack("{ss ss ss}", "name", name, "token", token, "channel", name));
+}
+
+bool admin_delete_database(const struct admin_call *call, struct error *err) {
+    struct channel_deletion deletion = {call->name, .is_database = true};
+    if (!call_read_force(call, &deletion.force, err))
+        return false;
+    bool is_done = channel_delete(call->node->objects, deletion, err);
+    return call_log(call, is_done, err, "delete the database '%.*s'%s", SLICE_ARGS(call->name),
+                    deletion.force ? " by force" : "") &&
+           call_reply(call, json_pack("{so}", "deleted", json_text(call->name)));
 }

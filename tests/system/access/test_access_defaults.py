@@ -7,21 +7,6 @@ PUBLIC = {"x-amz-acl": "public-read"}
 TAGS = b"<Tagging><TagSet><Tag><Key>a</Key><Value>b</Value></Tag></TagSet></Tagging>"
 
 
-@pytest.fixture(scope="module")
-def ann(node):
-    return Caller(node, "ann")
-
-
-@pytest.fixture(scope="module")
-def bob(node):
-    return Caller(node, "bob")
-
-
-@pytest.fixture(scope="module")
-def nobody(node):
-    return Caller(node)
-
-
 @pytest.fixture
 def bucket(ann):
     return ann.new_bucket()

@@ -5,16 +5,6 @@ from access import DENIED, Caller, statement
 from wire import etag_of
 
 
-@pytest.fixture(scope="module")
-def ann(node):
-    return Caller(node, "ann")
-
-
-@pytest.fixture(scope="module")
-def bob(node):
-    return Caller(node, "bob")
-
-
 @pytest.fixture
 def bucket(ann):
     return ann.new_bucket()

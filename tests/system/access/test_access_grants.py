@@ -4,11 +4,6 @@ import pytest
 from access import DENIED, Caller
 
 
-@pytest.fixture(scope="module")
-def ann(node):
-    return Caller(node, "ann")
-
-
 def grantee(node, bucket, level):
     caller = Caller(node, "bob")
     result = node.admin("bucket", "allow", bucket, caller.name, level)

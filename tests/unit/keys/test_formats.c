@@ -179,7 +179,6 @@ TEST(format_of_a_transaction) {
     txn_set_stamped(&txn, key, SLICE("v"));
     txn_delete(&txn, key);
     txn_sum(&txn, key, EMPTY_VALUE);
-    txn_min(&txn, key, EMPTY_VALUE);
     txn_max(&txn, key, EMPTY_VALUE);
     txn_add_anchored(&txn, &entry.sha, 5);
     txn_add_copied(&txn, &entry.sha);
@@ -187,7 +186,7 @@ TEST(format_of_a_transaction) {
     txn_reclaim(&txn, &entry);
     txn_raise_fence(&txn, 7);
     assert_hex(txn_bytes(&txn), "00 016b 00 ac02  01 016b 0176 00  02 016b 0176 00  03 016b 00 00"
-                                "04 016b 0101 00  05 016b 0101 00  06 016b 0101 00"
+                                "04 016b 0101 00  06 016b 0101 00"
                                 "07 20" SHA "00 05  08 20" SHA "00 00  09 20" SHA "00 00"
                                 "0a 20" SHA "00 06  0b 00 00 07");
 }

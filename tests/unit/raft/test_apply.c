@@ -65,12 +65,10 @@ static const struct {
     uint64_t operand;
     uint64_t want;
 } combinations[] = {
-    {txn_min, 7, 7}, {txn_sum, 3, 10}, {txn_sum, (uint64_t)-4, 6},
-    {txn_max, 5, 6}, {txn_max, 9, 9},  {txn_min, 12, 9},
-    {txn_min, 0, 0},
+    {txn_max, 7, 7}, {txn_sum, 3, 10}, {txn_sum, (uint64_t)-4, 6}, {txn_max, 5, 6}, {txn_max, 9, 9},
 };
 
-APPLY_TEST(sum_min_and_max_combine_with_what_is_stored) {
+APPLY_TEST(sum_and_max_combine_with_what_is_stored) {
     for (size_t i = 0; i < G_N_ELEMENTS(combinations); i++) {
         struct txn txn = {0};
         combinations[i].mutate(&txn, KEY, number_encode(&scratch, combinations[i].operand));
