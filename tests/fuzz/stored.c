@@ -4,6 +4,7 @@
 #include "keys/records/reference_record.h"
 #include "keys/records/roster.h"
 #include "keys/records/user_record.h"
+#include "keys/txn/txn.h"
 #include "raft/consensus/messages.h"
 #include "raft/consensus/read_round.h"
 #include "raft/log/entry.h"

@@ -27,18 +27,24 @@ static bool reply_list(const struct admin_call *call, const char *name, add_row_
     return call_reply(call, json_pack("{sO}", name, rows));
 }
 
-static bool add_channel(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
-                        struct error *err) {
+static bool describe(struct snapshot *snapshot, const struct channel *channel, json_t *out,
+                     struct error *err) {
     struct channel_totals totals;
     if (!channel_read_totals(snapshot, channel, &totals, err))
         return false;
-    json_t *row = json_pack("{so}", "name", json_text(channel->name));
-    set_number(row, "messages", totals.messages);
-    set_number(row, "stored_bytes", totals.bytes);
-    set_number(row, "undelivered", totals.undelivered);
-    channel_settings_describe(&channel->record, row);
-    json_array_append_new(rows, row);
+    json_object_set_new(out, "name", json_text(channel->name));
+    set_number(out, "messages", totals.messages);
+    set_number(out, "stored_bytes", totals.bytes);
+    set_number(out, "undelivered", totals.undelivered);
+    channel_settings_describe(&channel->record, out);
     return true;
+}
+
+static bool add_channel(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
+                        struct error *err) {
+    json_t *row = json_object();
+    json_array_append_new(rows, row);
+    return describe(snapshot, channel, row, err);
 }
 
 bool admin_list_channels(const struct admin_call *call, struct error *err) {

@@ -5,7 +5,7 @@ import re
 from urllib.parse import parse_qsl
 
 import pytest
-from access import DENIED, Caller, failure, statement
+from access import DENIED, failure, statement
 
 EVERYONE = "http://acs.amazonaws.com/groups/global/AllUsers"
 PUBLIC = {"x-amz-acl": "public-read"}

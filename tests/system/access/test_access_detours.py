@@ -1,7 +1,7 @@
 """No other form of a request gets what a policy or a block refuses."""
 
 import pytest
-from access import DENIED, Caller, statement
+from access import DENIED, statement
 from wire import etag_of
 
 

@@ -1,6 +1,5 @@
 """What the operator's grants allow, and that a form is guarded like any other write."""
 
-import pytest
 from access import DENIED, Caller
 
 

@@ -23,7 +23,8 @@ def test_a_range_outside_the_object_is_told_its_size(wire, path, data):
     wanted = f"bytes={len(data)}-8388607"
     reply = wire.call("GET", path, headers={"range": wanted})
     size = str(len(data))
-    assert particulars(reply, "InvalidRange") == {"RangeRequested": wanted, "ActualObjectSize": size}
+    expected = {"RangeRequested": wanted, "ActualObjectSize": size}
+    assert particulars(reply, "InvalidRange") == expected
     for answer in (reply, wire.call("HEAD", path, headers={"range": wanted})):
         assert (answer.status, answer.headers["content-range"]) == (416, f"bytes */{size}")
 
@@ -96,7 +97,8 @@ def test_a_limit_is_stated(wire, bucket, path):
 
 
 def test_a_conflict_and_a_wrong_method_name_their_subject(wire, bucket, old):
-    assert particulars(wire.call("DELETE", f"/{bucket}"), "BucketNotEmpty") == {"BucketName": bucket}
+    refused = wire.call("DELETE", f"/{bucket}")
+    assert particulars(refused, "BucketNotEmpty") == {"BucketName": bucket}
     wanted = {"Method": "POST", "ResourceType": "OBJECT"}
     assert particulars(wire.call("POST", old, b""), "MethodNotAllowed") == wanted
 

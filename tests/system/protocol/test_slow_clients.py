@@ -64,9 +64,9 @@ def test_stalled_documents_and_messages_do_not_delay_an_upload(used, rng):
     lines = [f"Content-Length: {4 * MIB}", "Expect: 100-continue"]
     with ExitStack() as stack:
         for _ in range(10):
-            document = stack.enter_context(node.wire.begin("POST", "/data", {"delete": ""}, headers))
-            message = stack.enter_context(begin_on_channel(channel, "POST", *lines))
-            for connection in [document, message]:
+            document = node.wire.begin("POST", "/data", {"delete": ""}, headers)
+            message = begin_on_channel(channel, "POST", *lines)
+            for connection in map(stack.enter_context, [document, message]):
                 assert connection.recv(100).startswith(b"HTTP/1.1 100")
                 connection.sendall(b" " * 100 * KIB)
         assert_takes_uploads(node, rng)
