@@ -1,11 +1,4 @@
-# make              builds build/talus
-# make install      installs it below PREFIX (/usr/local) and DESTDIR
-# make deb          builds build/talus_VERSION_ARCH.deb
-# make unit         builds and runs the Check tests
-# make torture      runs the torture test: see docs/torture.md
-# make bench        compares speed with other servers: see docs/performance.md
-# make SANITIZE=1   does each under ASan and UBSan, in build/sanitize
-# scripts/setup installs what this needs.
+# `make help` lists the targets, and scripts/setup installs what they need.
 
 SOURCE_FOLDERS := $(shell find src keys raft gc s3api -type d | sort)
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
@@ -27,7 +20,8 @@ BUILD := build
 CFLAGS ?= -O2 -g -fno-plt -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 endif
 
-ifneq ($(MAKECMDGOALS),clean)
+# These goals need no library, or install what they need.
+ifneq ($(filter-out clean help test test-all lint,$(or $(MAKECMDGOALS),all)),)
 ifneq ($(shell pkg-config --exists $(PACKAGES) && echo found),found)
 $(error libraries are missing: run scripts/setup)
 endif
@@ -37,15 +31,17 @@ endif
 endif
 
 GENERATED := build/generated
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-	-Wredundant-decls
+# Only CI sets WERROR, so that a newer compiler's warning does not break a user's build.
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+	-Wredundant-decls $(if $(WERROR),-Werror)
 SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) 2>/dev/null))
 # -iquote, so that the folder raft/ does not hide libraft's own headers.
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS) \
 	-isystem $(GENERATED)
 # src/store/overrides.c says why.
-LEVELDB := -l:libleveldb.a -lsnappy -lstdc++ -Wl,--wrap=_ZN7leveldb6crc32c6ExtendEjPKcm \
-	-Wl,--wrap=_ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE -Wl,--wrap=open
+OVERRIDDEN := _ZN7leveldb6crc32c6ExtendEjPKcm _ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE open
+LEVELDB_ARCHIVE := $(shell $(CC) $(LDFLAGS) -print-file-name=libleveldb.a 2>/dev/null)
+LEVELDB := $(LEVELDB_ARCHIVE) -lsnappy -lstdc++ $(OVERRIDDEN:%=-Wl,--wrap=%)
 # libraft is static too, so that no machine can run Talus with an older one.
 LIBRARIES := $(LEVELDB) -lm -pthread \
 	$(patsubst -lraft,-l:libraft.a,$(shell pkg-config --libs $(PACKAGES) 2>/dev/null))
@@ -55,6 +51,7 @@ MAIN := $(BUILD)/obj/src/cli/main.o
 PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(SOURCE_FOLDERS))) $(BUILD)/obj/$(GENERATED)/wire.pb-c.o
 UNIT := $(call objects_in,$(wildcard tests/unit/*) tests/fuzz)
 TOOLS := $(call objects_in,tests/tools)
+SOURCES := $(wildcard $(addsuffix /*.c,$(SOURCE_FOLDERS) tests/unit/* tests/fuzz tests/tools))
 CHAOS := $(wildcard tests/tools/chaos/*.c)
 SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync
 
@@ -68,45 +65,79 @@ DURATION := 60
 NODES := 3
 PEERS_BIN ?= $(CURDIR)/build/peers/bin
 
-.PHONY: all install deb unit torture bench test-tools compile-flags clean
-all: $(BUILD)/talus
+# A terminal gets one line that is written over. A log gets only the first file and the link.
+PROGRESS = if [ -t 1 ]; then printf '\r\033[K[%d/%d] %s' $(words $(COMPILED)) $(STALE) $<; \
+	elif [ $(words $(COMPILED)) = 1 ]; then echo "Compiling $(STALE) files"; fi
+# A dry run counts the files, once, and only if there is any to compile.
+STALE = $(eval STALE := $(if $(IS_DRY_RUN),0,$(shell $(MAKE) --dry-run IS_DRY_RUN=1 $(MAKEOVERRIDES) \
+	$(or $(filter all unit test-tools build/%,$(MAKECMDGOALS)),all) | grep -c -e ' -MMD ')))$(STALE)
+LINK = @if [ -t 1 ]; then printf '\r\033[K'; fi; echo "Linking $@"; $(CC) $(CFLAGS) $(LDFLAGS)
+
+.PHONY: all help test test-all lint install deb unit torture bench test-tools compile-flags clean
+all: $(BUILD)/talus ## Builds build/talus
+
+help: ## Shows this list
+	@sed -n 's/^\([a-z_.-]*\):.* ## /make \1|/p' Makefile | awk -F '|' '{ printf "%-28s %s\n", $$1, $$2 }'
+	@echo
+	@echo "SANITIZE=1 builds under ASan and UBSan, in build/sanitize. WERROR=1 makes warnings errors."
+
+test: ## Runs the unit and system tests: see docs/testing.md
+	@scripts/test
+
+test-all: ## Also runs the long tests and those of current clients, under the sanitizers
+	@scripts/test --all
+
+lint: ## Runs the formatters' checks, the layer check and the linters
+	@scripts/lint
+
+compile_commands.json: Makefile $(SOURCES) $(GENERATED)/wire.pb-c.h ## Writes that file, for clangd and editors
+	@scripts/compile_commands.py $(CC) $(COMPILE_FLAGS) $(WARNINGS) -- $(SOURCES) >$@
+
+# --wrap replaces only the calls that the library leaves for the linker to resolve.
+$(GENERATED)/overrides.checked: $(LEVELDB_ARCHIVE) Makefile
+	@mkdir -p $(@D)
+	@for name in $(OVERRIDDEN); do nm --undefined-only $< 2>/dev/null | grep -q " $$name$$" || \
+		{ echo "This LevelDB does not call $$name: see src/store/overrides.c" >&2; exit 1; }; done
+	@touch $@
+
+$(BUILD)/obj/src/store/overrides.o: $(GENERATED)/overrides.checked
 
 $(BUILD)/talus: $(MAIN) $(PRODUCT)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+	$(LINK) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/unit: $(UNIT) $(PRODUCT)
-	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--wrap=snapshot_release,--wrap=leveldb_get $^ -o $@ $(LIBRARIES) \
+	$(LINK) -Wl,--wrap=snapshot_release,--wrap=leveldb_get $^ -o $@ $(LIBRARIES) \
 		$(shell pkg-config --libs check)
 
 $(BUILD)/fuzzer: $(call objects_in,tests/fuzz tests/fuzz/driver) $(PRODUCT)
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+	$(LINK) -fsanitize=fuzzer $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/census $(BUILD)/tamper: $(BUILD)/%: $(BUILD)/obj/tests/tools/%.o $(PRODUCT)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LIBRARIES)
+	$(LINK) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/faults.so $(BUILD)/threads.so: $(BUILD)/%.so: tests/tools/%.c
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -shared -fPIC $< -o $@
+	@$(CC) -D_GNU_SOURCE $(WARNINGS) -O1 -shared -fPIC $< -o $@
 
 $(BUILD)/chaos.so: $(CHAOS) $(wildcard tests/tools/chaos/*.h)
 	@mkdir -p $(@D)
-	$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -iquote . $(WARNINGS) -O1 -g -shared -fPIC \
+	@$(CC) -D_GNU_SOURCE -U_FORTIFY_SOURCE -iquote . $(WARNINGS) -O1 -g -shared -fPIC \
 		-fvisibility=hidden $(CHAOS) -o $@
 
 $(BUILD)/talus-sabotaged: $(BUILD)/obj/tests/tools/sabotage.o $(MAIN) $(PRODUCT)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(SABOTAGED:%=-Wl,--wrap=%) $^ -o $@ $(LIBRARIES)
+	$(LINK) $(SABOTAGED:%=-Wl,--wrap=%) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/s3load: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
+	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
 
 $(GENERATED)/wire.pb-c.c $(GENERATED)/wire.pb-c.h &: src/apps/kv/wire.proto
 	@mkdir -p $(@D)
-	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 $(BUILD)/obj/%.o: %.c Makefile $(GENERATED)/wire.pb-c.h
 	@mkdir -p $(@D)
-	@echo "CC $<"
+	@$(eval COMPILED += $@)$(PROGRESS)
 	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/obj/src/admin/console.o: $(wildcard src/admin/console/*)
@@ -116,7 +147,7 @@ $(BUILD)/talus.1: $(BUILD)/talus scripts/package/man-page scripts/package/talus.
 	mv $@.new $@
 
 # A config file that is there is kept.
-install: $(BUILD)/talus $(BUILD)/talus.1
+install: $(BUILD)/talus $(BUILD)/talus.1 ## Installs below PREFIX (/usr/local) and DESTDIR
 	install -D -m 755 $(BUILD)/talus "$(DESTDIR)$(PREFIX)/bin/talus"
 	install -D -m 644 $(BUILD)/talus.1 "$(SHARE)/man/man1/talus.1"
 	install -D -m 644 scripts/package/completion.bash "$(SHARE)/bash-completion/completions/talus"
@@ -129,21 +160,21 @@ install: $(BUILD)/talus $(BUILD)/talus.1
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs" $(wildcard docs/*.*)
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs/monitoring" $(wildcard docs/monitoring/*)
 
-deb: $(BUILD)/talus $(BUILD)/talus.1
+deb: $(BUILD)/talus $(BUILD)/talus.1 ## Builds build/talus_VERSION_ARCH.deb
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr SYSCONFDIR=/etc UNITDIR=/lib/systemd/system
 	@# It has no secret yet, and postinst narrows it once the group exists.
 	chmod 644 $(BUILD)/deb/etc/talus/talus.conf
 	scripts/package/build-deb $(BUILD)/deb $(BUILD)
 
-unit: $(BUILD)/unit
+unit: $(BUILD)/unit ## Runs the unit tests alone
 	$(BUILD)/unit
 
-torture: all test-tools
+torture: all test-tools ## Runs the torture test: see docs/torture.md
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) $(TORTURE_FLAGS)
 
-bench: all $(BUILD)/s3load
+bench: all $(BUILD)/s3load ## Compares speed with other servers: see docs/performance.md
 	test -d $(PEERS_BIN) || micromamba create --yes --prefix $(dir $(PEERS_BIN)) \
 		--channel conda-forge minio-server seaweedfs garage
 	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
@@ -154,7 +185,7 @@ test-tools: $(addprefix $(BUILD)/,census tamper faults.so threads.so chaos.so ta
 compile-flags: $(GENERATED)/wire.pb-c.h
 	@echo $(COMPILE_FLAGS)
 
-clean:
+clean: ## Removes build/
 	rm -rf build
 
 -include $(patsubst %.o,%.d,$(MAIN) $(PRODUCT) $(UNIT) $(TOOLS))

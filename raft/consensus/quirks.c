@@ -3,6 +3,10 @@
 #include "raft/consensus/group.h"
 #include "src/base/log.h"
 
+/* Earlier releases lose committed entries. A later one may have changed the fields that this file
+ * writes to, so check each fix against its source before allowing it. */
+_Static_assert(RAFT_VERSION_MAJOR == 0 && RAFT_VERSION_MINOR == 22, "Talus needs libraft 0.22");
+
 void *quirks_token_batch(void) {
     void *batch = raft_malloc(1);
     if (!batch)

@@ -1,6 +1,5 @@
 /* What LevelDB does, and has no option for. The Makefile links its static library with
- * --wrap for each function. Should a release rename one, it runs as it was written: slower, but
- * right. */
+ * --wrap for each function. It also fails the build if the library no longer calls one of them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
