@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .cluster import Cluster
+from .nodes.cluster import Cluster
 from .run import Run
 from .violation import Violation
 

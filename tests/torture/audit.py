@@ -5,10 +5,10 @@ from collections.abc import Callable
 from . import versions
 from .checker import find_unexplained
 from .client import Client
-from .cluster import Cluster, now
+from .nodes.cluster import Cluster, now
 from .group import KEYS_PER_GROUP, Group
 from .history import UNKNOWN
-from .member import Member
+from .nodes.member import Member
 from .violation import Violation
 
 # A node may still be finding its peers after a fault.

@@ -13,8 +13,8 @@ import kv
 from wire import CONNECTION_LOST, Reply
 
 from .calls import insist
-from .cluster import Cluster
-from .member import KV_PORT, Member
+from .nodes.cluster import Cluster
+from .nodes.member import KV_PORT, Member
 from .violation import Violation
 
 NAME = "bank"

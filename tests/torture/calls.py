@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 from wire import CONNECTION_LOST, Reply
 
-from .cluster import Cluster, now
-from .member import Member
+from .nodes.cluster import Cluster, now
+from .nodes.member import Member
 from .violation import Violation
 
 # A node may be paused or slowed for some of this time, and a request has several steps.

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from wire import Reply
 
 from .calls import exchange, require_success
-from .cluster import now
+from .nodes.cluster import now
 from .content import md5_hex
 from .encryption import CUSTOMER_KEY, CUSTOMER_KEY_OF_SOURCE, MASTER_KEY, Headers
 from .group import KEYS_PER_GROUP, Group, Version
 from .history import DONE, MARKER, NOT_FOUND, REFUSED, UNKNOWN, Operation, State
-from .member import Member
+from .nodes.member import Member
 from .violation import Violation
 
 

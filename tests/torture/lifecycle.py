@@ -12,9 +12,9 @@ from itertools import count
 from wire import Reply
 
 from .calls import create_bucket, exchange, insist, listed_versions, require_success
-from .cluster import CLOCK_ERROR_S_MAX, HOUR_S, Cluster, now
+from .nodes.cluster import CLOCK_ERROR_S_MAX, HOUR_S, Cluster, now
 from .content import Content, md5_hex
-from .member import Member
+from .nodes.member import Member
 from .violation import Violation
 
 PLAIN = "/torture-rules"

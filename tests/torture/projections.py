@@ -10,10 +10,10 @@ from folders import expected_summaries, list_all, reported_summaries
 from wire import Reply
 
 from .calls import insist, listed_versions
-from .cluster import Cluster
+from .nodes.cluster import Cluster
 from .group import Group
 from .history import NOT_FOUND, REFUSED, UNKNOWN, Operation
-from .member import CHANNEL_PORT, Member
+from .nodes.member import CHANNEL_PORT, Member
 from .violation import Violation
 
 Event = dict[str, Any]

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from . import lifecycle, projections
 from .audit import audit, read_versions
 from .calls import create_bucket
-from .cluster import COPIES, Cluster, now
+from .nodes.cluster import COPIES, Cluster, now
 from .encryption import require_confirmed
-from .faults import Faults
+from .nodes.faults import Faults
 from .group import KEYS_PER_GROUP, PLAIN_BUCKET, VERSIONED_BUCKET
 from .history import NOT_FOUND, REFUSED, UNKNOWN, Operation
-from .membership import Membership
-from .replicas import require_agreement, require_empty_end
+from .nodes.membership import Membership
+from .nodes.replicas import require_agreement, require_empty_end
 from .workload import Workload
 
 WRITES_BETWEEN_FAULTS = 30

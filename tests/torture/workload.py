@@ -15,7 +15,7 @@ from functools import partial
 from . import versions
 from .bank import Bank
 from .client import Client
-from .cluster import Cluster
+from .nodes.cluster import Cluster
 from .content import Content
 from .group import Group
 from .history import DONE, UNKNOWN

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cluster import PatientWire
 from node import BUILD, wait_until
-from torture.control import create_control
+from torture.nodes.control import create_control
 
 DAY = 24 * 3600
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from torture.checker import find_unexplained
 from torture.history import DONE, MARKER, NOT_FOUND, OPAQUE, REFUSED, UNKNOWN, Operation, perform
-from torture.replicas import Replica, compare
+from torture.nodes.replicas import Replica, compare
 from torture.violation import Violation
 
 KEYS = 2

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 from node import BUILD
-from torture.control import create_control
-from torture.power import Disk
+from torture.nodes.control import create_control
+from torture.nodes.power import Disk
 
 # Python's own file calls have other names than those that Talus and LevelDB use.
 PRELUDE = """

@@ -1,6 +1,6 @@
 /* control.h: what the torture test tells chaos.so, a library for LD_PRELOAD, to do to one node.
  * The test maps the file CHAOS_FOLDER/control too, and changes it while the node runs.
- * tests/torture/control.py has the same layout. */
+ * tests/torture/nodes/control.py has the same layout. */
 #pragma once
 
 #include <dlfcn.h>

@@ -14,7 +14,7 @@
 
 #include "tests/tools/chaos/control.h"
 
-/* tests/torture/power.py has the same numbers and layout. */
+/* tests/torture/nodes/power.py has the same numbers and layout. */
 enum record_kind {
     RECORD_CHANGE,  /* The payload is what the range held. It stops at the file's old end. */
     RECORD_SHRINK,  /* The same, for a range that is cut off. */

@@ -1,4 +1,4 @@
-/* undo.h: the undo log, from which tests/torture/power.py takes back what was not synced.
+/* undo.h: the undo log, from which tests/torture/nodes/power.py takes back what was not synced.
  * Invariants: A change to a file is logged before it is made, with the bytes that it replaces.
  *             A folder is listed after each change to it. Every file that was ever listed has a
  *             hard link in CHAOS_FOLDER/kept, so it can come back and its inode is not reused.

@@ -16,7 +16,7 @@ from typing import Any
 from node import FAST_GC
 
 from .member import PEER_PORT, Member
-from .violation import Violation
+from ..violation import Violation
 
 PATIENCE_S = 90
 COPIES = 3

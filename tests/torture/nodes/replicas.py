@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 from node import BUILD, FAST_GC, PERMANENT_FAMILIES, has_no_backlog
 
-from .calls import insist, listed_versions
+from ..calls import insist, listed_versions
 from .cluster import COPIES, Cluster
-from .group import PLAIN_BUCKET, VERSIONED_BUCKET
-from .lifecycle import Lifecycle
+from ..group import PLAIN_BUCKET, VERSIONED_BUCKET
+from ..lifecycle import Lifecycle
 from .member import Member
-from .violation import Violation
+from ..violation import Violation
 
 # No pass writes to the log, so all replicas come to rest at one index.
 RESTING_GC = ["--gc-interval", "1h", "--orphan-interval", "1h"]

@@ -5,7 +5,7 @@ from wire import CONNECTION_LOST
 from .cluster import COPIES
 from .faults import Faults
 from .member import Member
-from .violation import Violation
+from ..violation import Violation
 
 MOST_MEMBERS = 6
 

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import control
-from .client import Client
+from ..client import Client
 from .cluster import CLOCK_ERROR_S_MAX, HOUR_S, Cluster, now
-from .group import Group
-from .history import Operation
+from ..group import Group
+from ..history import Operation
 from .member import Member
-from .violation import Violation
-from .workload import Workload
+from ..violation import Violation
+from ..workload import Workload
 
 # The node gives up after 10 s. The rest is for a busy machine.
 REFUSAL_S = 15

@@ -1,0 +1,1 @@
+"""The nodes of a run, and the faults that strike them."""
