@@ -47,7 +47,7 @@ static bool load_roster(struct cluster *cluster, struct error *err) {
     struct peer_name names[MEMBERS_MAX];
     for (size_t i = 0; i < roster->count; i++)
         names[i] = (struct peer_name){roster->members[i].id, roster->members[i].address};
-    peers_set_members(cluster->peers, names, roster->count, roster->stamp);
+    peers_set_members(cluster->peers, names, roster->count, roster->versionstamp);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cluster->roster_lock);
     roster_unref(cluster->roster);
     cluster->roster = g_steal_pointer(&roster);

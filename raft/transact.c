@@ -86,7 +86,7 @@ static void commit_round(struct cluster *cluster, struct round *round) {
         struct task *task = round->tasks[i];
         txn_release(&round->txns[i]);
         task->succeeded = known && outcome_require(&round->outcomes[i], &task->err);
-        task->stamp = round->outcomes[i].stamp;
+        task->versionstamp = round->outcomes[i].versionstamp;
         if (!known) {
             task->err = err;
         } else if (round->outcomes[i].verdict == TXN_CHECK_FAILED) {
@@ -151,6 +151,6 @@ bool decision_read(struct decision *decision, struct slice key, struct row *out,
                    struct error *err) {
     if (!row_get(decision->snapshot, key, decision->arena, out, err))
         return false;
-    txn_check(decision->txn, key, out->stamp);
+    txn_check(decision->txn, key, out->versionstamp);
     return true;
 }

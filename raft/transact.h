@@ -26,7 +26,7 @@ MUST_USE bool cluster_transact_as_is(struct cluster *cluster, decide_fn *decide,
 
 struct task {
     void *context;
-    uint64_t stamp; /* Of its commit, if it has made one. */
+    uint64_t versionstamp; /* Of its commit, if it has made one. */
     struct error err;
     bool succeeded;
 };

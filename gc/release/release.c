@@ -4,8 +4,8 @@ enum {
     SPOT_BYTES_MAX = 4 * MIB
 };
 
-void release_run(struct txn *txn, struct slice key, uint64_t stamp, const struct run *run) {
-    txn_check(txn, key, stamp);
+void release_run(struct txn *txn, struct slice key, uint64_t versionstamp, const struct run *run) {
+    txn_check(txn, key, versionstamp);
     txn_delete(txn, key);
     for (size_t i = 0; i < run->count; i++)
         txn_remove_reference(txn, &run->chunks[i].sha);
@@ -27,7 +27,7 @@ static uint64_t release_run_at(struct decision *decision, struct slice attempt_s
     if (!row_get(decision->snapshot, key, arena, &row, &ignored) ||
         !run_decode(row.value, &run, &ignored))
         return 0;
-    release_run(decision->txn, key, row.stamp, &run);
+    release_run(decision->txn, key, row.versionstamp, &run);
     return run_size(&run);
 }
 

@@ -7,7 +7,7 @@
 #include "raft/transact.h"
 
 /* Deletes a chunkref row and removes its references. */
-void release_run(struct txn *txn, struct slice key, uint64_t stamp, const struct run *run);
+void release_run(struct txn *txn, struct slice key, uint64_t versionstamp, const struct run *run);
 /* Leaves the scope to the releaser. */
 void release_later(struct decision *decision, struct slice scope, enum marker_state state);
 /* Releases a finished attempt of `size` bytes: on the spot if it is small, and else later. */

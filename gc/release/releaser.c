@@ -14,12 +14,13 @@ struct found_marker {
     struct row row;
 };
 
-/* Sets *stamp to that of the flipped marker, or to STAMP_ABSENT if the writer moved first. */
-static bool flip(struct collector *collector, const struct found_marker *found, uint64_t *stamp,
-                 struct error *err) {
+/* Sets *stamp to that of the flipped marker, or to VERSIONSTAMP_ABSENT if the writer moved first.
+ */
+static bool flip(struct collector *collector, const struct found_marker *found,
+                 uint64_t *versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
-    txn_check(&txn, found->key, found->row.stamp);
+    txn_check(&txn, found->key, found->row.versionstamp);
     release_later(&(struct decision){.arena = &arena, .txn = &txn},
                   key_scope(FAMILY_MARKER, found->key), MARKER_RELEASING);
     struct outcome outcome;
@@ -27,7 +28,7 @@ static bool flip(struct collector *collector, const struct found_marker *found, 
         return false;
     bool flipped = outcome.verdict == TXN_COMMITTED;
     collector->counters.abandoned_attempts += flipped;
-    *stamp = flipped ? outcome.stamp : STAMP_ABSENT;
+    *versionstamp = flipped ? outcome.versionstamp : VERSIONSTAMP_ABSENT;
     return true;
 }
 
@@ -37,18 +38,19 @@ static bool settle_marker(struct collector *collector, enum family family,
     struct marker marker;
     if (!marker_decode(found->row.value, &marker, err))
         return false;
-    uint64_t stamp = found->row.stamp;
+    uint64_t versionstamp = found->row.versionstamp;
     if (marker.state == MARKER_STAGING) {
         uint64_t now_ts = cluster_now(collector->cluster);
         uint64_t boundary_ts = hlc_grace_boundary(now_ts, collector->orphan_grace_ms);
         /* The other nodes are asked only about one that is old enough. */
         if (!gc_is_abandoned(&marker, boundary_ts) || cluster_pins_have_attempt(collector, scope))
             return true;
-        if (!flip(collector, found, &stamp, err))
+        if (!flip(collector, found, &versionstamp, err))
             return false;
     }
-    return stamp == STAMP_ABSENT ||
-           scope_cleanup_run(collector, family, scope, stamp, marker.state == MARKER_PRUNING, err);
+    return versionstamp == VERSIONSTAMP_ABSENT ||
+           scope_cleanup_run(collector, family, scope, versionstamp, marker.state == MARKER_PRUNING,
+                             err);
 }
 
 static bool read_page(struct collector *collector, enum family family, struct slice begin,

@@ -25,7 +25,7 @@ struct position {
 
 struct scope_cleanup {
     struct slice marker_key;
-    uint64_t marker_stamp;
+    uint64_t marker_versionstamp;
     struct slice scope;
     bool prunes;
     struct position committed;
@@ -46,7 +46,7 @@ static bool prune_part(struct decision *decision, const struct scope_cleanup *sc
     struct part_record part;
     if (!part_record_decode(row.value, &part, err))
         return false;
-    txn_check(decision->txn, key, row.stamp);
+    txn_check(decision->txn, key, row.versionstamp);
     txn_delete(decision->txn, key);
     release_attempt(decision, scope_attempt(decision->arena, part_scope, part.attempt), part.size);
     return true;
@@ -63,7 +63,7 @@ static bool clear_row(struct decision *decision, struct scope_cleanup *scope_cle
     struct run run;
     if (!run_decode(row.value, &run, err))
         return false;
-    release_run(decision->txn, key, row.stamp, &run);
+    release_run(decision->txn, key, row.versionstamp, &run);
     scope_cleanup->references += run.count;
     return true;
 }
@@ -121,7 +121,7 @@ static bool decide_page(struct decision *decision, void *context, struct error *
     struct row marker;
     if (!decision_read(decision, scope_cleanup->marker_key, &marker, err))
         return false;
-    scope_cleanup->finished = marker.stamp != scope_cleanup->marker_stamp;
+    scope_cleanup->finished = marker.versionstamp != scope_cleanup->marker_versionstamp;
     if (!scope_cleanup->finished && scope_cleanup->prunes &&
         !read_layout(decision, scope_cleanup, err))
         return false;
@@ -145,7 +145,7 @@ static const enum family *families_in(enum family family, enum scope_depth depth
 }
 
 bool scope_cleanup_run(struct collector *collector, enum family family, struct slice scope,
-                       uint64_t marker_stamp, bool prunes, struct error *err) {
+                       uint64_t marker_versionstamp, bool prunes, struct error *err) {
     AUTO_ARENA arena = {0};
     const enum family *families = families_in(family, scope_parse(&arena, scope).depth, prunes);
     /* A key that is too short would cover other people's data. */
@@ -155,7 +155,7 @@ bool scope_cleanup_run(struct collector *collector, enum family family, struct s
     g_autoptr(GString) reached_key = g_string_new(NULL);
     struct scope_cleanup scope_cleanup = {
         .marker_key = key_of(&arena, family, scope),
-        .marker_stamp = marker_stamp,
+        .marker_versionstamp = marker_versionstamp,
         .scope = scope,
         .prunes = prunes,
         .committed = {families, committed_key},

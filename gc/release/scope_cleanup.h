@@ -7,4 +7,4 @@
 
 /* `family` is FAMILY_MARKER or FAMILY_CLEANUP. Does nothing if the marker has changed. */
 MUST_USE bool scope_cleanup_run(struct collector *collector, enum family family, struct slice scope,
-                                uint64_t marker_stamp, bool prunes, struct error *err);
+                                uint64_t marker_versionstamp, bool prunes, struct error *err);

@@ -3,8 +3,8 @@
 #include "src/base/thread/pace.h"
 
 static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk *indexed_chunk,
-                           uint64_t boundary_ts, enum orphan_case *out, uint64_t *count_stamp,
-                           struct error *err) {
+                           uint64_t boundary_ts, enum orphan_case *out,
+                           uint64_t *count_versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row count;
     if (!row_get(snapshot, key_count(&arena, &indexed_chunk->sha), &arena, &count, err))
@@ -20,17 +20,17 @@ static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk
     }
     *out = classify_orphan((struct orphan_view){indexed_chunk->written_at_ts, boundary_ts,
                                                 count.value, queued.value.ptr});
-    *count_stamp = count.stamp;
+    *count_versionstamp = count.versionstamp;
     return true;
 }
 
-static bool requeue(struct collector *collector, const struct sha256 *sha, uint64_t count_stamp,
-                    struct error *err) {
+static bool requeue(struct collector *collector, const struct sha256 *sha,
+                    uint64_t count_versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
     struct queue_entry entry = {cluster_now(collector->cluster), *sha};
     struct slice count_key = key_count(&arena, sha);
-    txn_check(&txn, count_key, count_stamp);
+    txn_check(&txn, count_key, count_versionstamp);
     txn_set(&txn, count_key,
             count_record_encode(&arena, &(struct count_record){0, entry.queued_ts}));
     txn_set(&txn, key_queue(&arena, &entry), EMPTY_VALUE);
@@ -52,14 +52,14 @@ static bool scan_page(struct collector *collector, const GArray *page, uint64_t 
     for (size_t i = 0; i < page->len; i++) {
         const struct indexed_chunk *indexed_chunk = &g_array_index(page, struct indexed_chunk, i);
         enum orphan_case found;
-        uint64_t count_stamp;
-        if (!classify_chunk(snapshot, indexed_chunk, boundary_ts, &found, &count_stamp, err))
+        uint64_t count_versionstamp;
+        if (!classify_chunk(snapshot, indexed_chunk, boundary_ts, &found, &count_versionstamp, err))
             return false;
         if (found == ORPHAN_RECLAIM)
             orphans[orphan_count++] = indexed_chunk->sha;
         else if (found != ORPHAN_REQUEUE)
             collector->counters.orphan[found]++;
-        else if (!requeue(collector, &indexed_chunk->sha, count_stamp, err))
+        else if (!requeue(collector, &indexed_chunk->sha, count_versionstamp, err))
             return false;
     }
     size_t unlinked;

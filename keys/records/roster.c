@@ -27,7 +27,7 @@ struct slice roster_encode(struct arena *arena, const struct roster *roster) {
 }
 
 bool roster_decode(struct row row, struct roster *out, struct error *err) {
-    out->stamp = row.stamp;
+    out->versionstamp = row.versionstamp;
     out->copies = 0;
     out->count = 0;
     if (!row.value.ptr)

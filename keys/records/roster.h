@@ -34,7 +34,8 @@ struct member {
 };
 
 struct roster {
-    uint64_t stamp; /* The row's. STAMP_ABSENT before the founder has entered itself. */
+    uint64_t
+        versionstamp; /* The row's. VERSIONSTAMP_ABSENT before the founder has entered itself. */
     size_t copies;
     size_t count;
     struct member members[MEMBERS_MAX];

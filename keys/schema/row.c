@@ -1,14 +1,14 @@
 #include "keys/schema/row.h"
 
 struct slice row_encode(struct arena *arena, struct row row) {
-    char stamp[sizeof row.stamp];
-    codec_store(stamp, row.stamp, sizeof stamp);
-    return arena_join(arena, row.value, slice_at(stamp, sizeof stamp));
+    char versionstamp[sizeof row.versionstamp];
+    codec_store(versionstamp, row.versionstamp, sizeof versionstamp);
+    return arena_join(arena, row.value, slice_at(versionstamp, sizeof versionstamp));
 }
 
 struct row row_decode(struct slice stored) {
     if (!stored.ptr)
-        return (struct row){NO_SLICE, STAMP_ABSENT};
+        return (struct row){NO_SLICE, VERSIONSTAMP_ABSENT};
     /* Too short for a stamp: present, with a value that no decoder accepts. */
     if (stored.len < sizeof(uint64_t))
         return (struct row){slice_head(stored, 0), UINT64_MAX};

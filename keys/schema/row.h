@@ -5,14 +5,14 @@
 
 /* A versionstamp is the Raft index << 16 | the transaction's position in that entry. */
 enum {
-    STAMP_POSITION_BITS = 16
+    VERSIONSTAMP_POSITION_BITS = 16
 };
-#define STAMP_ABSENT ((uint64_t)0)
+#define VERSIONSTAMP_ABSENT ((uint64_t)0)
 
 /* A replicated value, and the versionstamp of the transaction that wrote it. */
 struct row {
-    struct slice value; /* Absent with STAMP_ABSENT. */
-    uint64_t stamp;
+    struct slice value; /* Absent with VERSIONSTAMP_ABSENT. */
+    uint64_t versionstamp;
 };
 
 /* The form in the database: the value, then the stamp. An absent slice is an absent row. */

@@ -20,16 +20,16 @@ static void add_op(struct txn *txn, struct op op) {
     txn->writes |= op.kind != OP_CHECK;
 }
 
-void txn_check(struct txn *txn, struct slice key, uint64_t stamp) {
-    add_op(txn, (struct op){OP_CHECK, key, .number = stamp});
+void txn_check(struct txn *txn, struct slice key, uint64_t versionstamp) {
+    add_op(txn, (struct op){OP_CHECK, key, .number = versionstamp});
 }
 
 void txn_set(struct txn *txn, struct slice key, struct slice value) {
     add_op(txn, (struct op){OP_SET, key, .value = value});
 }
 
-void txn_set_stamped(struct txn *txn, struct slice key, struct slice value) {
-    add_op(txn, (struct op){OP_SET_STAMPED, key, .value = value});
+void txn_set_versionstamped(struct txn *txn, struct slice key, struct slice value) {
+    add_op(txn, (struct op){OP_SET_VERSIONSTAMPED, key, .value = value});
 }
 
 void txn_delete(struct txn *txn, struct slice key) {

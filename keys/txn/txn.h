@@ -17,10 +17,10 @@ void txn_release(struct txn *txn);
 #define AUTO_TXN AUTO(txn_release) struct txn
 struct slice txn_bytes(const struct txn *txn);
 
-void txn_check(struct txn *txn, struct slice key, uint64_t stamp);
+void txn_check(struct txn *txn, struct slice key, uint64_t versionstamp);
 void txn_set(struct txn *txn, struct slice key, struct slice value);
 /* Stores under the key followed by this transaction's versionstamp: 16 hex digits and a NUL. */
-void txn_set_stamped(struct txn *txn, struct slice key, struct slice value);
+void txn_set_versionstamped(struct txn *txn, struct slice key, struct slice value);
 void txn_delete(struct txn *txn, struct slice key);
 /* The operand is encoded counters, and is stored as it is on an absent key. A sum wraps around,
  * so adding a negated number subtracts. */
@@ -47,7 +47,7 @@ void txn_raise_fence(struct txn *txn, uint64_t fence_ts);
 enum op_kind {
     OP_CHECK = 0,
     OP_SET = 1,
-    OP_SET_STAMPED = 2,
+    OP_SET_VERSIONSTAMPED = 2,
     OP_DELETE = 3,
     OP_SUM = 4,
     OP_UNUSED = 5, /* No release has written it. */
@@ -84,7 +84,7 @@ enum verdict {
 struct outcome {
     enum verdict verdict;
     uint64_t commit_ts; /* Also after a refusal, so that an upload can anchor again. */
-    uint64_t stamp;
+    uint64_t versionstamp;
     uint32_t lost_races;
     uint32_t conflict; /* With TXN_CHECK_FAILED, a hash of the key. */
 };

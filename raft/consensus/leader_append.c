@@ -8,7 +8,7 @@ enum {
     INBOX_BYTES_MAX = 256 * MIB,
     ENTRIES_PER_SYNC = 8,
 };
-G_STATIC_ASSERT(2 * BATCH_TXNS_MAX <= 1 << STAMP_POSITION_BITS);
+G_STATIC_ASSERT(2 * BATCH_TXNS_MAX <= 1 << VERSIONSTAMP_POSITION_BITS);
 
 struct waiting_batch {
     size_t txns;

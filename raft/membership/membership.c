@@ -100,7 +100,7 @@ bool membership_handle_join(void *context, struct peer_request *request, struct 
         return false;
     log_info("node " ID_FORMAT " at %s is admitted", newcomer.id, newcomer.address);
     AUTO_ROSTER roster = cluster_roster(cluster);
-    codec_put_varint(request->answer, roster_find(roster, newcomer.id) ? roster->stamp : 0);
+    codec_put_varint(request->answer, roster_find(roster, newcomer.id) ? roster->versionstamp : 0);
     return true;
 }
 
@@ -226,13 +226,13 @@ bool membership_remove(struct cluster *cluster, struct slice name, bool force, u
 }
 
 struct advance {
-    uint64_t roster_stamp; /* Of the roster that the duty was decided on. */
+    uint64_t roster_version; /* Of the roster that the duty was decided on. */
     struct duty duty;
 };
 
 static bool advance_member(struct roster *roster, void *context, struct error *err) {
     const struct advance *advance = context;
-    if (roster->stamp != advance->roster_stamp)
+    if (roster->versionstamp != advance->roster_version)
         return error_set(err, ERR_UNAVAILABLE, "the roster has changed");
     struct member *member = roster_find(roster, advance->duty.id);
     if (advance->duty.kind == DUTY_DROP)
@@ -255,7 +255,7 @@ static struct member_view view_member(struct cluster *cluster, const struct rost
         .is_up = peer.is_up,
         .down_ms = peer.is_up ? 0 : clock_monotonic_ms() - peer.since_ms,
         .is_caught_up = voter_role.is_caught_up,
-        .is_settled = peer.gauges[GAUGE_SETTLED_STAMP] == roster->stamp,
+        .is_settled = peer.gauges[GAUGE_SETTLED_VERSION] == roster->versionstamp,
     };
 }
 
@@ -286,7 +286,7 @@ void membership_tend(void *context) {
                                      duty.voter_role))
             log_info("node " ID_FORMAT " is now %s", duty.id, voter_role_names[duty.voter_role]);
     } else if (duty.kind != DUTY_NONE) {
-        if (change_roster(cluster, advance_member, &(struct advance){roster->stamp, duty},
+        if (change_roster(cluster, advance_member, &(struct advance){roster->versionstamp, duty},
                           &ignored))
             log_info("node " ID_FORMAT " is %s", duty.id,
                      duty.kind == DUTY_DROP ? "removed" : "drained");

@@ -48,7 +48,7 @@ static enum upgrade_standing lowest_standing(struct cluster *cluster, const stru
 }
 
 struct raise {
-    uint64_t roster_stamp; /* Of the roster whose members have all marked their folders. */
+    uint64_t roster_version; /* Of the roster whose members have all marked their folders. */
     enum format_level next;
 };
 
@@ -57,7 +57,7 @@ static bool decide_raise(struct decision *decision, void *context, struct error 
     struct row roster;
     if (!decision_read(decision, ROSTER_KEY, &roster, err))
         return false;
-    if (roster.stamp != raise->roster_stamp)
+    if (roster.versionstamp != raise->roster_version)
         return error_set(err, ERR_UNAVAILABLE, "the roster has changed");
     txn_max(decision->txn, FORMAT_KEY, number_encode(decision->arena, raise->next));
     return true;
@@ -74,7 +74,8 @@ static bool take_step(struct cluster *cluster, enum format_level next) {
         return false;
     return cluster_is_leader(cluster) &&
            lowest_standing(cluster, roster, next) == STANDING_MARKED &&
-           cluster_transact(cluster, decide_raise, &(struct raise){roster->stamp, next}, &err);
+           cluster_transact(cluster, decide_raise, &(struct raise){roster->versionstamp, next},
+                            &err);
 }
 
 void upgrade_tend(struct cluster *cluster) {

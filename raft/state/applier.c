@@ -53,9 +53,9 @@ static void apply_entry(struct overlay *overlay, struct slice entry, struct prog
     progress->commit_ts = MAX(stamped_ts, progress->commit_ts + 1);
     struct result result;
     struct slice txn;
-    uint64_t stamp = progress->index << STAMP_POSITION_BITS;
-    for (; entry_next(&cursor, &result.id, &txn); stamp++) {
-        result.outcome = apply_txn(overlay, txn, stamp, progress->commit_ts);
+    uint64_t versionstamp = progress->index << VERSIONSTAMP_POSITION_BITS;
+    for (; entry_next(&cursor, &result.id, &txn); versionstamp++) {
+        result.outcome = apply_txn(overlay, txn, versionstamp, progress->commit_ts);
         g_array_append_val(results, result);
     }
     if (!cursor_done(&cursor))

@@ -18,18 +18,18 @@ struct application {
 };
 
 static void put_value(struct application *app, struct slice key, struct slice value) {
-    overlay_put(app->overlay, key, (struct row){value, app->outcome.stamp});
+    overlay_put(app->overlay, key, (struct row){value, app->outcome.versionstamp});
 }
 
 static void delete_row(struct application *app, struct slice key) {
-    overlay_put(app->overlay, key, (struct row){NO_SLICE, STAMP_ABSENT});
+    overlay_put(app->overlay, key, (struct row){NO_SLICE, VERSIONSTAMP_ABSENT});
 }
 
 static enum verdict run_checks(struct application *app, struct slice txn) {
     struct cursor cursor = {.rest = txn};
     struct op op;
     while (txn_next_op(&cursor, &op)) {
-        if (op.kind == OP_CHECK && overlay_get(app->overlay, op.key).stamp != op.number) {
+        if (op.kind == OP_CHECK && overlay_get(app->overlay, op.key).versionstamp != op.number) {
             app->outcome.conflict = crc_32c(0, op.key);
             return TXN_CHECK_FAILED;
         }
@@ -57,10 +57,11 @@ static enum verdict combine(struct application *app, enum op_kind kind, struct s
     return TXN_COMMITTED;
 }
 
-static void set_stamped(struct application *app, const struct op *op) {
-    char stamp[sizeof "0123456789abcdef"];
-    g_snprintf(stamp, sizeof stamp, "%016" PRIx64, app->outcome.stamp);
-    put_value(app, arena_join(app->arena, op->key, slice_at(stamp, sizeof stamp)), op->value);
+static void set_versionstamped(struct application *app, const struct op *op) {
+    char versionstamp[sizeof "0123456789abcdef"];
+    g_snprintf(versionstamp, sizeof versionstamp, "%016" PRIx64, app->outcome.versionstamp);
+    put_value(app, arena_join(app->arena, op->key, slice_at(versionstamp, sizeof versionstamp)),
+              op->value);
 }
 
 static enum verdict append(struct application *app, const struct op *op) {
@@ -120,8 +121,8 @@ static enum verdict run_mutation(struct application *app, const struct op *op) {
     case OP_SET:
         put_value(app, op->key, op->value);
         break;
-    case OP_SET_STAMPED:
-        set_stamped(app, op);
+    case OP_SET_VERSIONSTAMPED:
+        set_versionstamped(app, op);
         break;
     case OP_DELETE:
         delete_row(app, op->key);
@@ -199,12 +200,12 @@ static enum verdict run_deltas(struct application *app) {
     return verdict;
 }
 
-struct outcome apply_txn(struct overlay *overlay, struct slice txn, uint64_t stamp,
+struct outcome apply_txn(struct overlay *overlay, struct slice txn, uint64_t versionstamp,
                          uint64_t commit_ts) {
     struct application app = {
         .overlay = overlay,
         .arena = overlay_arena(overlay),
-        .outcome = {.stamp = stamp, .commit_ts = commit_ts},
+        .outcome = {.versionstamp = versionstamp, .commit_ts = commit_ts},
     };
     enum verdict verdict = run_checks(&app, txn);
     if (verdict == TXN_COMMITTED)

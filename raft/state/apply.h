@@ -6,5 +6,5 @@
 #include "raft/state/overlay.h"
 
 /* `txn` is borrowed until the overlay is freed. */
-struct outcome apply_txn(struct overlay *overlay, struct slice txn, uint64_t stamp,
+struct outcome apply_txn(struct overlay *overlay, struct slice txn, uint64_t versionstamp,
                          uint64_t commit_ts);

@@ -53,7 +53,7 @@ static bool raise_count(struct restoring *restoring, const struct sha256 *sha, u
         return false;
     record.count += references;
     row = (struct row){count_record_encode(&arena, &record),
-                       restoring->progress.index << STAMP_POSITION_BITS};
+                       restoring->progress.index << VERSIONSTAMP_POSITION_BITS};
     batch_put(restoring->batch, key, row_encode(&arena, row));
     return true;
 }
@@ -96,7 +96,7 @@ static bool restore_metadata(const struct archive *archive, const struct backup 
     AUTO_ARENA arena = {0};
     restoring.progress.queue_depth = 0;
     batch_put(restoring.batch, PROGRESS_KEY, progress_encode(&arena, &restoring.progress));
-    struct row pause = {EMPTY_VALUE, restoring.progress.index << STAMP_POSITION_BITS};
+    struct row pause = {EMPTY_VALUE, restoring.progress.index << VERSIONSTAMP_POSITION_BITS};
     batch_put(restoring.batch, PAUSE_KEY, row_encode(&arena, pause));
     *commit_ts = restoring.progress.commit_ts;
     return archive_read_runs(archive, backup, add_run, &restoring, err) &&

@@ -219,7 +219,7 @@ bool admission_require_shares(struct cluster *cluster, struct error *err) {
     if (!own || own->state != MEMBER_ACTIVE)
         return true;
     struct peers *peers = cluster_peers(cluster);
-    if (peers_status(peers, own->id).gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+    if (peers_status(peers, own->id).gauges[GAUGE_SETTLED_VERSION] != roster->versionstamp)
         return error_set(err, ERR_NOT_READY, "this node is fetching its share of the chunks");
     for (const struct member *member = roster->members; member < roster->members + roster->count;
          member++) {
@@ -227,7 +227,7 @@ bool admission_require_shares(struct cluster *cluster, struct error *err) {
         bool is_away = !peer.is_up && clock_monotonic_ms() - peer.since_ms >= ABSENCE_MS;
         /* One that is full cannot fetch, and others stand in for it. */
         if (member->state == MEMBER_ACTIVE && !is_away && !peer.gauges[GAUGE_IS_FULL] &&
-            peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp)
+            peer.gauges[GAUGE_SETTLED_VERSION] != roster->versionstamp)
             return error_set(err, ERR_NOT_READY,
                              "node " ID_FORMAT " does not hold its share of the chunks yet",
                              member->id);

@@ -75,7 +75,7 @@ static void run(void *context) {
 
 void housekeeping_start(struct housekeeping *housekeeping) {
     run(housekeeping);
-    housekeeping->worker = worker_start("upkeep", SECOND_MS, run, housekeeping);
+    housekeeping->worker = worker_start("housekeeping", SECOND_MS, run, housekeeping);
 }
 
 void housekeeping_stop(struct housekeeping *housekeeping) {

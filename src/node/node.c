@@ -106,7 +106,7 @@ static bool start_writing(struct node *node, struct error *err) {
     peers_set_withdrawn(node->peers, false);
     if (has_peers)
         node->membership_worker =
-            worker_start("steward", MEMBERSHIP_INTERVAL_MS, membership_tend, cluster);
+            worker_start("membership", MEMBERSHIP_INTERVAL_MS, membership_tend, cluster);
     return true;
 }
 

@@ -45,7 +45,7 @@ static bool decode_bucket(struct slice name, struct row row, struct arena *arena
     if (!bucket_record_decode(row.value, &out->record, err))
         return false;
     out->name = name;
-    out->stamp = row.stamp;
+    out->versionstamp = row.versionstamp;
     out->scope = scope_bucket(arena, name, out->record.generation);
     return true;
 }

@@ -14,7 +14,7 @@ struct bucket {
     struct slice name;
     struct bucket_record record;
     struct slice scope;
-    uint64_t stamp; /* Of its record, which every change of a setting writes. */
+    uint64_t versionstamp; /* Of its record, which every change of a setting writes. */
 };
 
 bool bucket_name_is_valid(struct slice name);

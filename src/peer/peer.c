@@ -66,7 +66,7 @@ void peer_write_ping_answer(const struct own_node *own, bool lists_caller, GStri
 static bool ping(struct peer *peer, struct connection *connection, struct peer_status *out,
                  struct error *err) {
     /* Read first: the answer may be older than a later admission. */
-    uint64_t member_stamp = peer->own->member_stamp;
+    uint64_t member_since_version = peer->own->member_since_version;
     uint64_t sent_ms = clock_wall_ms();
     enum frame_kind kind;
     struct cursor body;
@@ -77,7 +77,8 @@ static bool ping(struct peer *peer, struct connection *connection, struct peer_s
     bool lists_this_node = cursor_varint(&body);
     for (enum gauge gauge = 0; gauge < GAUGES; gauge++)
         out->gauges[gauge] = cursor_varint(&body);
-    if (member_stamp && out->gauges[GAUGE_ROSTER_STAMP] > member_stamp && !lists_this_node)
+    if (member_since_version && out->gauges[GAUGE_ROSTER_VERSION] > member_since_version &&
+        !lists_this_node)
         peer->own->was_removed = true;
     return true;
 }

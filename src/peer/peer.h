@@ -16,7 +16,7 @@ enum {
 struct own_node {
     struct tls *tls;
     struct hello hello;
-    _Atomic uint64_t member_stamp; /* Of the newest roster known to list this node, or 0. */
+    _Atomic uint64_t member_since_version; /* Of the newest roster known to list this node, or 0. */
     atomic_bool was_removed;
     atomic_bool is_withdrawn; /* See peers_set_withdrawn. */
     _Atomic uint64_t gauges[GAUGES];

@@ -201,7 +201,7 @@ static const char *address_among(const struct peer_name *members, size_t count, 
 }
 
 void peers_set_members(struct peers *peers, const struct peer_name *members, size_t count,
-                       uint64_t stamp) {
+                       uint64_t versionstamp) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peers->lock);
     for (size_t i = 0; i < count; i++)
         add_locked(peers, members[i].id);
@@ -210,16 +210,16 @@ void peers_set_members(struct peers *peers, const struct peer_name *members, siz
         peer_set_member(contact->peer, address_among(members, count, contact->id));
     }
     struct own_node *own = &peers->own;
-    own->gauges[GAUGE_ROSTER_STAMP] = stamp;
+    own->gauges[GAUGE_ROSTER_VERSION] = versionstamp;
     if (address_among(members, count, own->hello.node_id))
-        own->member_stamp = MAX(own->member_stamp, stamp);
-    else if (own->member_stamp && stamp > own->member_stamp)
+        own->member_since_version = MAX(own->member_since_version, versionstamp);
+    else if (own->member_since_version && versionstamp > own->member_since_version)
         own->was_removed = true;
 }
 
-void peers_note_admission(struct peers *peers, uint64_t stamp) {
+void peers_note_admission(struct peers *peers, uint64_t versionstamp) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peers->lock);
-    peers->own.member_stamp = MAX(peers->own.member_stamp, stamp);
+    peers->own.member_since_version = MAX(peers->own.member_since_version, versionstamp);
 }
 
 bool peers_was_removed(const struct peers *peers) {

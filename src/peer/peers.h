@@ -44,9 +44,9 @@ struct peer_name {
 
 /* `stamp` is the roster's, and must rise from call to call. */
 void peers_set_members(struct peers *peers, const struct peer_name *members, size_t count,
-                       uint64_t stamp);
+                       uint64_t versionstamp);
 /* A roster with this stamp lists this node. */
-void peers_note_admission(struct peers *peers, uint64_t stamp);
+void peers_note_admission(struct peers *peers, uint64_t versionstamp);
 /* True once a later roster, here or on a peer, lacks this node. */
 bool peers_was_removed(const struct peers *peers);
 

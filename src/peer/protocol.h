@@ -40,7 +40,7 @@ enum frame_kind {
 /* What a node says of itself in answer to a ping. One that it does not know reads as 0. */
 enum gauge {
     GAUGE_RUN = 0, /* Random for each start. */
-    GAUGE_ROSTER_STAMP = 1,
+    GAUGE_ROSTER_VERSION = 1,
     GAUGE_APPLIED_INDEX = 2,
     GAUGE_IS_STOPPING = 3,
     GAUGE_IS_FULL = 4,
@@ -52,7 +52,7 @@ enum gauge {
     GAUGE_UNRECOVERABLE = 10,
     GAUGE_REPAIR_PENDING = 11,
     /* Of the last roster under which it got all that it owns, or handed all over to be drained. */
-    GAUGE_SETTLED_STAMP = 12,
+    GAUGE_SETTLED_VERSION = 12,
     GAUGE_IS_STALLED = 13,   /* A sync of its disk does not end. */
     GAUGE_ROOT_KEYS = 14,    /* A few bits of their hash. */
     GAUGE_IS_COPYING = 15,   /* From the start of a copy of the state until it has caught up. */

@@ -22,7 +22,7 @@ struct repair {
     atomic_bool stopping;
 
     /* The worker's. */
-    uint64_t roster_stamp;
+    uint64_t roster_version;
     uint64_t rested_at_ms;
     uint64_t due_at_ms;
     uint64_t retry_ms;
@@ -44,7 +44,7 @@ static uint64_t count_events(struct repair *repair) {
     uint64_t events =
         replicas->repair_requests + chunk_store.damaged_copies + chunk_store.mended_copies;
     /* Far from the small counts, so that they cannot cancel it. */
-    events += roster->stamp << 16;
+    events += roster->versionstamp << 16;
     for (size_t i = 0; i < roster->count; i++) {
         struct peer_status peer =
             peers_status(cluster_peers(replicas->cluster), roster->members[i].id);
@@ -79,7 +79,7 @@ static void report_page(struct repair *repair, struct repair_page *repair_page) 
 static bool may_go_on(struct repair *repair, const struct repair_page *repair_page,
                       struct error *err) {
     AUTO_ROSTER roster = cluster_roster(repair->replicas->cluster);
-    return (!repair->stopping && roster->stamp == repair_page->roster->stamp) ||
+    return (!repair->stopping && roster->versionstamp == repair_page->roster->versionstamp) ||
            error_set(err, ERR_UNAVAILABLE, "it was cut short");
 }
 
@@ -138,7 +138,7 @@ static void pass_and_report(struct repair *repair, const struct roster *roster) 
     g_autofree struct repair_page *repair_page = g_new0(struct repair_page, 1);
     repair_page->replicas = repair->replicas;
     repair_page->roster = roster;
-    repair->roster_stamp = roster->stamp;
+    repair->roster_version = roster->versionstamp;
     repair->pulling_ms = 0;
     repair->has_counted = false;
     repair->lacking = 0;
@@ -154,8 +154,8 @@ static void pass_and_report(struct repair *repair, const struct roster *roster) 
         log_error("%" PRIu64 " chunks are on no node: 'talus admin damage' names their objects",
                   totals->unrecoverable);
     if (succeeded && !totals->unfetched && !totals->unclaimed)
-        peers_set_gauge(cluster_peers(repair->replicas->cluster), GAUGE_SETTLED_STAMP,
-                        roster->stamp);
+        peers_set_gauge(cluster_peers(repair->replicas->cluster), GAUGE_SETTLED_VERSION,
+                        roster->versionstamp);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
     repair->status.is_pending = has_backlog;
@@ -178,7 +178,7 @@ static bool may_pass(const struct replicas *replicas, const struct roster *roste
         struct peer_status peer =
             peers_status(cluster_peers(replicas->cluster), roster->members[i].id);
         if (roster->members[i].state == MEMBER_ACTIVE &&
-            (!peer.is_up || peer.gauges[GAUGE_SETTLED_STAMP] != roster->stamp))
+            (!peer.is_up || peer.gauges[GAUGE_SETTLED_VERSION] != roster->versionstamp))
             return false;
     }
     return true;
@@ -199,7 +199,8 @@ static void run_if_due(void *context) {
     g_mutex_unlock(&repair->lock);
     if (!may_pass(repair->replicas, roster))
         return;
-    if (roster->stamp != repair->roster_stamp || (is_due && now_ms >= repair->rested_at_ms))
+    if (roster->versionstamp != repair->roster_version ||
+        (is_due && now_ms >= repair->rested_at_ms))
         pass_and_report(repair, roster);
 }
 

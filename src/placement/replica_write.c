@@ -159,7 +159,7 @@ static void run_round(struct replica_write *replica_write, member_mask busy) {
     replica_write->served |= busy;
 }
 
-static bool sum_up(const struct replica_write *replica_write, struct anchorage *out,
+static bool sum_up(const struct replica_write *replica_write, struct anchor_result *out,
                    struct error *err) {
     member_mask all_holders = 0;
     for (size_t i = 0; i < replica_write->count; i++) {
@@ -180,20 +180,22 @@ static bool sum_up(const struct replica_write *replica_write, struct anchorage *
 }
 
 bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks, size_t count,
-                          struct anchorage *anchorage, struct error *err) {
+                          struct anchor_result *anchor_result, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    *anchorage = (struct anchorage){cluster_now(replicas->cluster), .roster_stamp = roster->stamp};
+    *anchor_result = (struct anchor_result){cluster_now(replicas->cluster),
+                                            .roster_version = roster->versionstamp};
     if (count == 0)
         return true;
     member_mask own = replicas_own_bit(replicas, roster);
     if (roster->count == 1 && own) {
-        anchorage->holders[anchorage->holder_count++] = roster->members[0].id;
-        return chunk_store_anchor(replicas->chunk_store, chunks, count, anchorage->anchor_ts, err);
+        anchor_result->holders[anchor_result->holder_count++] = roster->members[0].id;
+        return chunk_store_anchor(replicas->chunk_store, chunks, count, anchor_result->anchor_ts,
+                                  err);
     }
     struct replica_write replica_write = {
         .replicas = replicas,
         .roster = roster,
-        .anchor_ts = anchorage->anchor_ts,
+        .anchor_ts = anchor_result->anchor_ts,
         .own = own,
         .failed = replicas_find_down(replicas, roster),
         .failure = {.code = ERR_NO_QUORUM, .cause = "the others are down"},
@@ -204,13 +206,13 @@ bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks,
     for (member_mask busy;
          can_reach_quorum(&replica_write, 0) && (busy = plan_round(&replica_write));)
         run_round(&replica_write, busy);
-    bool succeeded = sum_up(&replica_write, anchorage, err);
+    bool succeeded = sum_up(&replica_write, anchor_result, err);
     arena_release(&replica_write.arena);
     return succeeded;
 }
 
-void replica_write_finish(struct replicas *replicas, const struct anchorage *anchorage) {
-    if (anchorage->is_degraded)
+void replica_write_finish(struct replicas *replicas, const struct anchor_result *anchor_result) {
+    if (anchor_result->is_degraded)
         peers_set_gauge(cluster_peers(replicas->cluster), GAUGE_DEGRADED_WRITES,
                         ++replicas->degraded_writes);
 }

@@ -7,16 +7,17 @@
 #include "keys/records/reference_record.h"
 #include "src/placement/replicas.h"
 
-struct anchorage {
+struct anchor_result {
     uint64_t anchor_ts;
-    uint64_t roster_stamp; /* The commit must check that the roster is still this one. */
-    bool is_degraded;      /* An owner lacks a chunk. */
+    uint64_t roster_version; /* The commit must check that the roster is still this one. */
+    bool is_degraded;        /* An owner lacks a chunk. */
     size_t holder_count;
     uint64_t holders[RUN_HOLDERS_MAX];
 };
 
 /* On success each chunk is durable on a quorum of active members. */
 MUST_USE bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks,
-                                   size_t count, struct anchorage *anchorage, struct error *err);
+                                   size_t count, struct anchor_result *anchor_result,
+                                   struct error *err);
 /* Call after the commit, so that the repair which this starts sees its references. */
-void replica_write_finish(struct replicas *replicas, const struct anchorage *anchorage);
+void replica_write_finish(struct replicas *replicas, const struct anchor_result *anchor_result);

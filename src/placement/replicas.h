@@ -16,7 +16,7 @@ struct replicas {
     struct chunk_store *chunk_store;
     const struct disk_reserve *reserve;
 
-    struct group_commit convoys;
+    struct group_commit small_puts;
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;

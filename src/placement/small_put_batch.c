@@ -9,32 +9,32 @@ enum {
     PATIENCE_MS = 100,
 };
 
-struct rider {
+struct small_put {
     struct chunk *chunks;
     size_t count;
-    struct anchorage *out;
+    struct anchor_result *out;
     struct error *err;
     bool succeeded;
 };
 
 static void run_small_puts(void *replicas, void *const *jobs, size_t job_count) {
-    struct rider *const *riders = (struct rider *const *)jobs;
+    struct small_put *const *small_puts = (struct small_put *const *)jobs;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct chunk));
     for (size_t i = 0; i < job_count; i++)
-        g_array_append_vals(all, riders[i]->chunks, (guint)riders[i]->count);
+        g_array_append_vals(all, small_puts[i]->chunks, (guint)small_puts[i]->count);
     struct chunk *chunks = (struct chunk *)all->data;
     chunks_name(chunks, all->len);
-    struct anchorage anchorage;
+    struct anchor_result anchor_result;
     struct error err;
-    bool succeeded = replica_write_anchor(replicas, chunks, all->len, &anchorage, &err);
+    bool succeeded = replica_write_anchor(replicas, chunks, all->len, &anchor_result, &err);
     for (size_t i = 0; i < job_count; i++) {
-        struct rider *rider = riders[i];
-        for (size_t position = 0; position < rider->count; position++)
-            rider->chunks[position] = *chunks++;
-        *rider->out = anchorage;
-        rider->succeeded = succeeded;
+        struct small_put *small_put = small_puts[i];
+        for (size_t position = 0; position < small_put->count; position++)
+            small_put->chunks[position] = *chunks++;
+        *small_put->out = anchor_result;
+        small_put->succeeded = succeeded;
         if (!succeeded)
-            *rider->err = err;
+            *small_put->err = err;
     }
 }
 
@@ -46,13 +46,13 @@ static void count_leaders(void) {
 }
 
 bool small_put_anchor(struct replicas *replicas, struct chunk *chunks, size_t count,
-                      struct anchorage *out, struct error *err) {
+                      struct anchor_result *out, struct error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, count_leaders);
     size_t weight = 0;
     for (size_t i = 0; i < count; i++)
         weight += MAX(chunks[i].bytes.len, CHUNK_WEIGHT_MIN);
-    struct rider rider = {chunks, count, out, err, false};
-    group_commit_run(&replicas->convoys, &rules, replicas, &rider, weight);
-    return rider.succeeded;
+    struct small_put small_put = {chunks, count, out, err, false};
+    group_commit_run(&replicas->small_puts, &rules, replicas, &small_put, weight);
+    return small_put.succeeded;
 }

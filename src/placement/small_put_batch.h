@@ -11,4 +11,4 @@ enum {
 
 /* As replica_write_anchor, but it sets each chunk's SHA-256 first. */
 MUST_USE bool small_put_anchor(struct replicas *replicas, struct chunk *chunks, size_t count,
-                               struct anchorage *out, struct error *err);
+                               struct anchor_result *out, struct error *err);

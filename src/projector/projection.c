@@ -50,7 +50,7 @@ bool projection_get(struct projection *projection, struct slice key, struct slic
     if (!row_get(projection->snapshot, key, projection->arena, &row, err))
         return false;
     if (projection->processor->kind == PROCESSOR_SYNC)
-        txn_check(projection->intents, key, row.stamp);
+        txn_check(projection->intents, key, row.versionstamp);
     *value = row.value;
     return true;
 }

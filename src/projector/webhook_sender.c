@@ -173,14 +173,14 @@ static bool run_round(struct sender *sender, bool *is_idle, struct error *err) {
     return is_posted;
 }
 
-static uint64_t read_record_stamp(const struct sender *sender) {
+static uint64_t read_record_versionstamp(const struct sender *sender) {
     AUTO_ARENA arena = {0};
     struct row row;
     struct error ignored;
     return row_get(store_latest(cluster_store(sender->cluster)), sender->awaited[AWAITED_RECORD],
                    &arena, &row, &ignored)
-               ? row.stamp
-               : STAMP_ABSENT;
+               ? row.versionstamp
+               : VERSIONSTAMP_ABSENT;
 }
 
 static bool has_turn(const struct sender *sender) {
@@ -188,7 +188,7 @@ static bool has_turn(const struct sender *sender) {
 }
 
 /* New settings end the pause, and new messages do not. */
-static void back_off(struct sender *sender, uint64_t record_stamp, const struct error *err) {
+static void back_off(struct sender *sender, uint64_t record_versionstamp, const struct error *err) {
     sender->counters->failures++;
     if (sender->back_off_ms == 0 || sender->back_off_ms == BACK_OFF_MS_MAX)
         log_warning("the webhook of the channel %s fails, and is tried again: %s", sender->name.ptr,
@@ -196,7 +196,7 @@ static void back_off(struct sender *sender, uint64_t record_stamp, const struct 
     sender->back_off_ms = CLAMP(2 * sender->back_off_ms, BACK_OFF_MS_MIN, BACK_OFF_MS_MAX);
     gint64 deadline_us =
         clock_deadline_us(sender->pause_ms == UNSCHEDULED ? sender->back_off_ms : sender->pause_ms);
-    while (has_turn(sender) && read_record_stamp(sender) == record_stamp &&
+    while (has_turn(sender) && read_record_versionstamp(sender) == record_versionstamp &&
            g_get_monotonic_time() < deadline_us)
         if (waiter_wait(&sender->waiter, MIN(deadline_us, clock_deadline_us(IDLE_MS))) ==
             WAIT_INTERRUPTED)
@@ -206,7 +206,7 @@ static void back_off(struct sender *sender, uint64_t record_stamp, const struct 
 static void *run(void *data) {
     struct sender *sender = data;
     while (has_turn(sender)) {
-        uint64_t record_stamp = read_record_stamp(sender);
+        uint64_t record_versionstamp = read_record_versionstamp(sender);
         sender->pause_ms = UNSCHEDULED;
         bool is_idle = false;
         struct error err;
@@ -217,7 +217,7 @@ static void *run(void *data) {
         } else if (err.code == ERR_NO_SUCH_CHANNEL || sender->must_stop) {
             break;
         } else {
-            back_off(sender, record_stamp, &err);
+            back_off(sender, record_versionstamp, &err);
         }
     }
     webhook_link_close(&sender->link);
@@ -237,7 +237,7 @@ struct sender *webhook_sender_start(const struct objects *objects, const struct 
     sender->awaited[AWAITED_TAIL] = key_of(&sender->arena, FAMILY_MESSAGE, channel->scope);
     sender->link.stop = &sender->must_stop;
     waiter_begin(&sender->waiter, cluster_waiters(objects->cluster), sender->awaited, AWAITED_ROWS);
-    sender->thread = thread_try_start("courier", run, sender);
+    sender->thread = thread_try_start("webhook", run, sender);
     /* One that has ended is started again in the next round. */
     if (!sender->thread)
         sender->has_ended = true;

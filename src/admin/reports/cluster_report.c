@@ -97,7 +97,8 @@ static json_t *describe_member(const struct node_parts *node, const struct roste
     struct cluster *cluster = node->objects->cluster;
     struct peer_status peer = peers_status(cluster_peers(cluster), member->id);
     const uint64_t *gauges = peer.gauges;
-    bool is_pending = gauges[GAUGE_REPAIR_PENDING] || gauges[GAUGE_SETTLED_STAMP] != roster->stamp;
+    bool is_pending =
+        gauges[GAUGE_REPAIR_PENDING] || gauges[GAUGE_SETTLED_VERSION] != roster->versionstamp;
     json_t *row = json_pack("{so ss ss ss sb}", "id", json_id(member->id), "address",
                             member->address, "state", member_state_names[member->state], "role",
                             name_role(status, member->id), "up", peer.is_up);

@@ -5,7 +5,7 @@ enum {
     /* A get's range ends one byte after its key. */
     BOUND_BYTES_MAX = KEY_BYTES_MAX + 1,
     /* A versionstamp as the last part of a key. */
-    STAMP_PART_BYTES = 2 * KV_STAMP_BYTES + 2,
+    VERSIONSTAMP_PART_BYTES = 2 * KV_VERSIONSTAMP_BYTES + 2,
     RANGES_MAX = 10,
     READ_ENTRIES_MAX = 1000,
     CHECKS_MAX = 100,
@@ -91,9 +91,9 @@ bool kv_parse_read(struct slice body, struct arena *arena, const Wire__Read **ou
 /* Each of these three adds its size to *bytes. */
 static bool check_check(const Wire__Check *check, size_t *bytes, struct error *err) {
     *bytes += check->key.len;
-    if (check->stamp.len != 0 && check->stamp.len != KV_STAMP_BYTES)
+    if (check->versionstamp.len != 0 && check->versionstamp.len != KV_VERSIONSTAMP_BYTES)
         return error_explain(err, ERR_INVALID_ARGUMENT, "A versionstamp has %d bytes, or none.",
-                             KV_STAMP_BYTES);
+                             KV_VERSIONSTAMP_BYTES);
     return check_bound(check->key, err);
 }
 
@@ -115,8 +115,8 @@ static bool check_mutation(const Wire__Mutation *mutation, size_t *bytes, struct
     if (mutation->expires_ms < -1)
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "An expiry is a time in Unix milliseconds, or 0 or -1 for never.");
-    size_t key_bytes =
-        mutation->key.len + (mutation->verb == WIRE__VERB__SET_STAMPED ? STAMP_PART_BYTES : 0);
+    size_t key_bytes = mutation->key.len +
+                       (mutation->verb == WIRE__VERB__SET_STAMPED ? VERSIONSTAMP_PART_BYTES : 0);
     return check_key(key_bytes, err) &&
            at_most(MAX(mutation->lowest.len, mutation->highest.len), KV_VALUE_BYTES_MAX,
                    "A sum's bound", "bytes", err) &&
@@ -181,20 +181,20 @@ static ProtobufCBinaryData copy_for_wire(struct arena *arena, struct slice bytes
     return (ProtobufCBinaryData){bytes.len, (uint8_t *)arena_copy(arena, bytes).ptr};
 }
 
-ProtobufCBinaryData kv_wire_stamp(struct arena *arena, uint64_t stamp) {
-    char bytes[KV_STAMP_BYTES] = {0};
-    codec_store(bytes + sizeof bytes - sizeof stamp, stamp, sizeof stamp);
-    return copy_for_wire(arena, slice_at(bytes, stamp ? sizeof bytes : 0));
+ProtobufCBinaryData kv_wire_versionstamp(struct arena *arena, uint64_t versionstamp) {
+    char bytes[KV_VERSIONSTAMP_BYTES] = {0};
+    codec_store(bytes + sizeof bytes - sizeof versionstamp, versionstamp, sizeof versionstamp);
+    return copy_for_wire(arena, slice_at(bytes, versionstamp ? sizeof bytes : 0));
 }
 
 Wire__Entry *kv_wire_entry(struct arena *arena, struct slice key, const struct kv_record *record,
-                           uint64_t stamp) {
+                           uint64_t versionstamp) {
     Wire__Entry *entry = arena_new(arena, Wire__Entry, 1);
     wire__entry__init(entry);
     entry->key = copy_for_wire(arena, key);
     entry->data = copy_for_wire(arena, record->data);
     entry->encoding = (Wire__Encoding)record->encoding;
-    entry->stamp = kv_wire_stamp(arena, stamp);
+    entry->versionstamp = kv_wire_versionstamp(arena, versionstamp);
     return entry;
 }
 

@@ -10,7 +10,7 @@
 enum {
     KV_VALUE_BYTES_MAX = 64 * KIB,
     KV_WATCHED_KEYS_MAX = 10,
-    KV_STAMP_BYTES = 10,
+    KV_VERSIONSTAMP_BYTES = 10,
     KV_VERSION_MAX = 3,
 };
 
@@ -26,8 +26,8 @@ MUST_USE bool kv_parse_write(struct slice body, uint64_t now_ms, struct arena *a
 MUST_USE bool kv_parse_watch(struct slice body, struct arena *arena, const Wire__Watch **out,
                              struct error *err);
 
-ProtobufCBinaryData kv_wire_stamp(struct arena *arena, uint64_t stamp);
+ProtobufCBinaryData kv_wire_versionstamp(struct arena *arena, uint64_t versionstamp);
 /* With copies, in the arena. */
 Wire__Entry *kv_wire_entry(struct arena *arena, struct slice key, const struct kv_record *record,
-                           uint64_t stamp);
+                           uint64_t versionstamp);
 void kv_pack(const ProtobufCMessage *message, GString *out);

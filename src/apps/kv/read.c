@@ -37,7 +37,7 @@ static bool add_entry(struct reading *reading, struct slice key, struct row row,
     reading->bytes += sizeof(Wire__Entry) + own_key.len + record.data.len;
     if (record.data.ptr && reading->bytes <= reading->room_bytes)
         page->entries[page->n_entries++] =
-            kv_wire_entry(&reading->arena, own_key, &record, row.stamp);
+            kv_wire_entry(&reading->arena, own_key, &record, row.versionstamp);
     return true;
 }
 

@@ -10,7 +10,7 @@ enum {
 struct kv_watch {
     const Wire__Watch *request;
     struct slice rows[KV_WATCHED_KEYS_MAX + 1]; /* The entries' keys, and then the database's. */
-    uint64_t stamps[KV_WATCHED_KEYS_MAX];
+    uint64_t versionstamps[KV_WATCHED_KEYS_MAX];
     bool has_news;
     struct waiter waiter;
     GString *frame;
@@ -37,11 +37,11 @@ static bool read_slot(struct kv_watch *watch, struct snapshot *snapshot, size_t 
     wire__slot__init(out);
     /* Deno takes a slot that is not marked so for an absent key. */
     out->has_changed = true;
-    watch->has_news |= row.stamp != watch->stamps[index];
+    watch->has_news |= row.versionstamp != watch->versionstamps[index];
     if (record.data.ptr)
         out->entry = kv_wire_entry(arena, slice_of_wire(watch->request->keys[index]->key), &record,
-                                   row.stamp);
-    watch->stamps[index] = row.stamp;
+                                   row.versionstamp);
+    watch->versionstamps[index] = row.versionstamp;
     return true;
 }
 

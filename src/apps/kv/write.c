@@ -39,8 +39,8 @@ static bool run_checks(struct decision *decision, struct writing *writing, struc
                 &brief, kv_entry_key(&arena, writing->database->scope, slice_of_wire(check->key)),
                 &row, err))
             return false;
-        if (!slice_equal(slice_of_wire(check->stamp),
-                         slice_of_wire(kv_wire_stamp(&arena, row.stamp))))
+        if (!slice_equal(slice_of_wire(check->versionstamp),
+                         slice_of_wire(kv_wire_versionstamp(&arena, row.versionstamp))))
             writing->failed_checks[writing->failed_count++] = (uint32_t)i;
     }
     return true;
@@ -66,7 +66,7 @@ static bool read_entry(struct decision *decision, const struct writing *writing,
     if (!row_get(decision->snapshot, entry_key, arena, &row, err))
         return false;
     if (combines(mutation))
-        txn_check(decision->txn, entry_key, row.stamp);
+        txn_check(decision->txn, entry_key, row.versionstamp);
     return kv_record_decode(row.value, out, err);
 }
 
@@ -111,8 +111,8 @@ static bool run_mutation(struct decision *decision, struct writing *writing,
     *key = slice_of_wire(mutation->key);
     *record = record_of(mutation);
     if (mutation->verb == WIRE__VERB__SET_STAMPED) {
-        put_entry(decision->txn, txn_set_stamped, scope, arena_join(&arena, *key, STAMPED_INFIX),
-                  record);
+        put_entry(decision->txn, txn_set_versionstamped, scope,
+                  arena_join(&arena, *key, STAMPED_INFIX), record);
         return true;
     }
     struct kv_record old;
@@ -149,10 +149,11 @@ static void run_enqueue(struct txn *txn, const struct writing *writing, size_t i
     if ((uint64_t)enqueue->due_ms <= writing->now_ms)
         txn_append(txn, key_of(&arena, FAMILY_MESSAGE, scope), encode_message(&arena, enqueue));
     else
-        txn_set_stamped(txn,
-                        kv_due_key(&arena, FAMILY_KV_DELAYED, scope, (uint64_t)enqueue->due_ms,
-                                   slice_at(ordinal, sizeof ordinal)),
-                        encode_message(&arena, enqueue));
+        txn_set_versionstamped(txn,
+                               kv_due_key(&arena, FAMILY_KV_DELAYED, scope,
+                                          (uint64_t)enqueue->due_ms,
+                                          slice_at(ordinal, sizeof ordinal)),
+                               encode_message(&arena, enqueue));
 }
 
 static bool adds_anything(const Wire__Write *write) {
@@ -188,13 +189,14 @@ static bool decide_write(struct decision *decision, void *context, struct error 
     return true;
 }
 
-static bool commit(struct cluster *cluster, struct writing *writing, uint64_t *stamp,
+static bool commit(struct cluster *cluster, struct writing *writing, uint64_t *versionstamp,
                    struct error *err) {
     struct task task = {.context = writing};
     cluster_transact_each(cluster, decide_write, &task, 1);
     /* Checks alone commit nothing. They get a stamp above those that they have seen. */
-    *stamp =
-        writing->seen_index ? ((writing->seen_index + 1) << STAMP_POSITION_BITS) - 1 : task.stamp;
+    *versionstamp = writing->seen_index
+                        ? ((writing->seen_index + 1) << VERSIONSTAMP_POSITION_BITS) - 1
+                        : task.versionstamp;
     if (task.succeeded)
         return true;
     *err = task.err;
@@ -210,13 +212,14 @@ bool kv_handle_write(struct kv_call *call, struct error *err) {
         (adds_anything(writing.write) && !replicas_require_room(objects->replicas, err)))
         return false;
     writing.failed_checks = arena_new(call->arena, uint32_t, writing.write->n_checks);
-    uint64_t stamp;
-    if (!commit(objects->cluster, &writing, &stamp, err))
+    uint64_t versionstamp;
+    if (!commit(objects->cluster, &writing, &versionstamp, err))
         return false;
     Wire__WriteReply reply = WIRE__WRITE_REPLY__INIT;
     reply.status =
         writing.failed_count ? WIRE__WRITE_STATUS__CHECK_FAILED : WIRE__WRITE_STATUS__COMMITTED;
-    reply.stamp = kv_wire_stamp(call->arena, writing.failed_count ? STAMP_ABSENT : stamp);
+    reply.versionstamp = kv_wire_versionstamp(
+        call->arena, writing.failed_count ? VERSIONSTAMP_ABSENT : versionstamp);
     reply.n_failed_checks = writing.failed_count;
     reply.failed_checks = writing.failed_checks;
     call->service->outcomes[writing.failed_count ? KV_CHECK_FAILED : KV_COMMITTED]++;

@@ -54,9 +54,9 @@ static bool judge_id(struct decision *decision, const struct channel *channel,
     struct id_lookup found;
     if (!message_id_find(decision->snapshot, channel, id, &found, err))
         return false;
-    txn_check(decision->txn, message_id_key(&arena, channel->scope, id), found.stamp);
+    txn_check(decision->txn, message_id_key(&arena, channel->scope, id), found.versionstamp);
     *is_free = found.position <= floor->removed.position;
-    if (*is_free || found.stamp != STAMP_ABSENT)
+    if (*is_free || found.versionstamp != VERSIONSTAMP_ABSENT)
         return true;
     struct slice feed_key = key_of(&arena, FAMILY_MESSAGE, channel->scope);
     struct row row;

@@ -52,9 +52,9 @@ static bool take_due(struct decision *decision, struct housekeeping *housekeepin
     struct row row;
     size_t rows = 0;
     for (; !is_full(decision, rows) && row_next(scan, &key, &row); rows++) {
-        if (row.stamp >> STAMP_POSITION_BITS > housekeeping->last_index)
+        if (row.versionstamp >> VERSIONSTAMP_POSITION_BITS > housekeeping->last_index)
             continue;
-        txn_check(decision->txn, key, row.stamp);
+        txn_check(decision->txn, key, row.versionstamp);
         txn_delete(decision->txn, key);
         if (family == FAMILY_KV_DELAYED)
             txn_append(decision->txn, key_of(arena, FAMILY_MESSAGE, scope), row.value);

@@ -21,7 +21,7 @@ static bool read_row(struct snapshot *snapshot, struct slice scope, struct slice
     struct row row;
     if (!row_get(snapshot, message_id_key(&arena, scope, id), &arena, &row, err))
         return false;
-    out->stamp = row.stamp;
+    out->versionstamp = row.versionstamp;
     return number_decode(row.value, &out->position, err);
 }
 
@@ -42,7 +42,7 @@ bool message_id_release(struct decision *decision, struct slice channel_scope, s
         return false;
     if (found.position == position) {
         struct slice key = message_id_key(decision->arena, channel_scope, id);
-        txn_check(decision->txn, key, found.stamp);
+        txn_check(decision->txn, key, found.versionstamp);
         txn_delete(decision->txn, key);
     }
     return true;

@@ -14,8 +14,8 @@ MUST_USE bool message_id_check(struct slice id, struct error *err);
 struct slice message_id_key(struct arena *arena, struct slice channel_scope, struct slice id);
 
 struct id_lookup {
-    uint64_t position; /* Of a message that may be gone, or 0. */
-    uint64_t stamp;    /* Of the id's row. */
+    uint64_t position;     /* Of a message that may be gone, or 0. */
+    uint64_t versionstamp; /* Of the id's row. */
 };
 
 MUST_USE bool message_id_find(struct snapshot *snapshot, const struct channel *channel,

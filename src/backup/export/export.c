@@ -108,7 +108,8 @@ static bool place(struct job *job, struct slice key, uint64_t size, struct arena
 static bool export_object(const struct salvaged *found, void *context, struct error *err) {
     struct job *job = context;
     struct slice key = found->name.object;
-    struct head head = {found->object_scope, .stamp = found->row.stamp, .is_current = true};
+    struct head head = {found->object_scope, .versionstamp = found->row.versionstamp,
+                        .is_current = true};
     struct fingerprint shown;
     bool is_readable = false;
     if (!manifest_decode(found->row.value, &head.manifest, err) ||

@@ -12,7 +12,7 @@ struct search {
     bool is_found;
     bool has_failed;
     size_t rows;
-    uint64_t upgrade_stamp; /* Of the row that ended format 1, or UINT64_MAX. */
+    uint64_t upgrade_versionstamp; /* Of the row that ended format 1, or UINT64_MAX. */
 };
 
 static bool goes_on(const struct search *search) {
@@ -21,7 +21,7 @@ static bool goes_on(const struct search *search) {
 
 /* Only rows below the stamp count. */
 static void search_folder(struct search *search, const struct bucket *bucket,
-                          struct pattern resource, uint64_t end_stamp) {
+                          struct pattern resource, uint64_t end_versionstamp) {
     static const enum family families[] = {FAMILY_MANIFEST, FAMILY_VERSION};
     AUTO_ARENA arena = {0};
     struct slice folder = pattern_start_for(&arena, resource, search->name);
@@ -31,7 +31,8 @@ static void search_folder(struct search *search, const struct bucket *bucket,
                                            scope_object_prefix(&arena, bucket->scope, folder));
         struct row row;
         for (struct slice key; goes_on(search) && row_next(scan, &key, &row);)
-            search->is_found = row.stamp < end_stamp || ++search->rows > TRACE_ROWS_MAX;
+            search->is_found =
+                row.versionstamp < end_versionstamp || ++search->rows > TRACE_ROWS_MAX;
         search->has_failed = !scan_status(scan, search->err);
     }
 }
@@ -44,9 +45,9 @@ static bool search_folders(const struct bucket *bucket, void *context) {
         !bucket_read_policy(search->snapshot, bucket, &arena, &policy, search->err);
     for (size_t i = 0; policy && i < policy->count; i++) {
         const struct resources *resources = &policy->statements[i].resources;
-        uint64_t end_stamp = policy->last_serial ? search->upgrade_stamp : UINT64_MAX;
+        uint64_t end_versionstamp = policy->last_serial ? search->upgrade_versionstamp : UINT64_MAX;
         for (size_t j = 0; j < resources->count; j++)
-            search_folder(search, bucket, resources->patterns[j], end_stamp);
+            search_folder(search, bucket, resources->patterns[j], end_versionstamp);
     }
     return goes_on(search);
 }
@@ -59,7 +60,7 @@ bool user_name_was_used(struct decision *decision, struct slice name, bool *out,
         !row_get(decision->snapshot, FORMAT_KEY, decision->arena, &format, err))
         return false;
     struct search search = {decision->snapshot, name, err, .is_found = former.value.ptr != NULL};
-    search.upgrade_stamp = format.value.ptr ? format.stamp : UINT64_MAX;
+    search.upgrade_versionstamp = format.value.ptr ? format.versionstamp : UINT64_MAX;
     if (goes_on(&search) && !bucket_list(decision->snapshot, search_folders, &search, err))
         return false;
     *out = search.is_found;

@@ -28,7 +28,7 @@ static bool read_rules(struct decision *decision, const struct bucket *bucket,
                        const struct removal *removal, struct lifecycle_rules *out,
                        struct error *err) {
     *out = removal->page->rules;
-    return bucket->stamp == removal->page->bucket.stamp ||
+    return bucket->versionstamp == removal->page->bucket.versionstamp ||
            lifecycle_read_rules(decision->snapshot, bucket, decision->arena, out, err);
 }
 
@@ -52,7 +52,7 @@ static bool check_version(struct decision *decision, const struct bucket *bucket
                           const struct head *version, void *context, struct error *err) {
     const struct removal *removal = context;
     struct slice key = removal->candidate->key;
-    if (version->stamp == STAMP_ABSENT)
+    if (version->versionstamp == VERSIONSTAMP_ABSENT)
         return decline(err);
     struct lifecycle_rules rules;
     struct head latest;

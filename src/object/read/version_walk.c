@@ -47,7 +47,8 @@ static bool resume_in_key(struct version_walk *walk, struct snapshot *snapshot,
         (!marker.nonce && !head_find_version(snapshot, bucket, key, &marker, arena, &null, err)))
         return false;
     if (!marker.nonce)
-        marker.sequence = null.stamp != STAMP_ABSENT ? null.manifest.version.sequence : UINT64_MAX;
+        marker.sequence =
+            null.versionstamp != VERSIONSTAMP_ABSENT ? null.manifest.version.sequence : UINT64_MAX;
     struct slice older = scope_object(arena, walk->older.base, key);
     if (latest.manifest.version.sequence < marker.sequence) {
         scan_seek(walk->current.scan, scope_object(arena, walk->current.base, key));

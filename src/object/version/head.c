@@ -1,7 +1,7 @@
 #include "src/object/version/head.h"
 
 static bool decode_row(struct row row, struct head *out, struct error *err) {
-    out->stamp = row.stamp;
+    out->versionstamp = row.versionstamp;
     return !row.value.ptr || manifest_decode(row.value, &out->manifest, err);
 }
 
@@ -44,7 +44,7 @@ bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket, s
                        struct error *err) {
     if (!head_find(snapshot, bucket, key, arena, out, err))
         return false;
-    if (out->stamp != STAMP_ABSENT && (!id || is_version(&out->manifest.version, id)))
+    if (out->versionstamp != VERSIONSTAMP_ABSENT && (!id || is_version(&out->manifest.version, id)))
         return true;
     *out = (struct head){.scope = out->scope};
     if (!bucket->record.versioning)
@@ -69,7 +69,8 @@ bool head_is_marker(const struct head *head) {
 }
 
 const struct manifest *head_manifest(const struct head *head) {
-    return head->stamp == STAMP_ABSENT || head_is_marker(head) ? NULL : &head->manifest;
+    return head->versionstamp == VERSIONSTAMP_ABSENT || head_is_marker(head) ? NULL
+                                                                             : &head->manifest;
 }
 
 bool head_require_object(const struct head *head, const struct version_id *id, struct error *err) {

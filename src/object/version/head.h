@@ -7,10 +7,10 @@
 #include "src/object/bucket.h"
 
 struct head {
-    struct slice scope; /* The object's. */
-    struct slice key;   /* Of the version's row. */
-    uint64_t stamp;     /* STAMP_ABSENT if there is no such version. */
-    bool is_current;    /* Its row is in the manifest family. */
+    struct slice scope;    /* The object's. */
+    struct slice key;      /* Of the version's row. */
+    uint64_t versionstamp; /* VERSIONSTAMP_ABSENT if there is no such version. */
+    bool is_current;       /* Its row is in the manifest family. */
     struct manifest manifest;
 };
 

@@ -14,7 +14,7 @@ struct change {
 
 static bool begin_change(struct change *change, const struct head *current, struct error *err) {
     struct decision *decision = change->decision;
-    txn_check(decision->txn, current->key, current->stamp);
+    txn_check(decision->txn, current->key, current->versionstamp);
     if (!change->bucket->record.versioning)
         return true;
     struct row row;
@@ -76,7 +76,7 @@ static void delete_row(struct change *change, const struct head *version) {
         return;
     }
     /* Its attributes can change without the line. */
-    txn_check(change->decision->txn, version->key, version->stamp);
+    txn_check(change->decision->txn, version->key, version->versionstamp);
     change->has_changed_line = true;
     change->line.fields[LINE_ROWS]--;
     if (!version->manifest.version.nonce)
@@ -118,7 +118,7 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     struct head null;
     if (!head_find_older(decision->snapshot, change->scope, &above, decision->arena, &null, err))
         return false;
-    if (null.stamp == STAMP_ABSENT || null.manifest.version.nonce)
+    if (null.versionstamp == VERSIONSTAMP_ABSENT || null.manifest.version.nonce)
         return error_set(err, ERR_CORRUPT, "a key's line names a version that is not there");
     destroy(change, &null);
     return true;
@@ -137,9 +137,9 @@ bool history_add(struct decision *decision, struct change_notice *change_notice,
     manifest->version.nonce = is_null ? 0 : random_id();
     if (is_null && !destroy_older_null(&change, err))
         return false;
-    if (current->stamp != STAMP_ABSENT && is_null && !current->manifest.version.nonce)
+    if (current->versionstamp != VERSIONSTAMP_ABSENT && is_null && !current->manifest.version.nonce)
         destroy(&change, current);
-    else if (current->stamp != STAMP_ABSENT)
+    else if (current->versionstamp != VERSIONSTAMP_ABSENT)
         move_row(&change, current);
     put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
     count_lock(decision, bucket, &manifest->attributes.lock, 1);
@@ -166,7 +166,7 @@ bool history_remove(struct decision *decision, struct change_notice *change_noti
     if (!begin_change(&change, current, err))
         return false;
     destroy(&change, version);
-    bool has_current = current->stamp != STAMP_ABSENT && !version->is_current;
+    bool has_current = current->versionstamp != VERSIONSTAMP_ABSENT && !version->is_current;
     struct head heir = {0};
     if (!has_current && change.line.fields[LINE_ROWS] && !find_heir(&change, version, &heir, err))
         return false;
@@ -180,7 +180,7 @@ void history_amend(struct decision *decision, const struct bucket *bucket,
                    const struct head *version, const struct attributes *attributes) {
     struct manifest manifest = version->manifest;
     manifest.attributes = *attributes;
-    txn_check(decision->txn, version->key, version->stamp);
+    txn_check(decision->txn, version->key, version->versionstamp);
     txn_set(decision->txn, version->key, manifest_encode(decision->arena, &manifest));
     count_lock(decision, bucket, &version->manifest.attributes.lock, -1);
     count_lock(decision, bucket, &attributes->lock, 1);

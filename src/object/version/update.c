@@ -69,7 +69,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     deletion->is_marker = head_is_marker(&version);
     deletion->marker = version.manifest.version;
     bool adds_marker = bucket.record.versioning && !name->version;
-    if (!adds_marker && version.stamp == STAMP_ABSENT)
+    if (!adds_marker && version.versionstamp == VERSIONSTAMP_ABSENT)
         return true;
     struct head current = version;
     if (!version.is_current &&

@@ -89,7 +89,7 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
         return error_explain(err, ERR_UNAVAILABLE,
                              "The upload stalled and was given up. Try again.");
     struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
-    struct marker refreshed = {MARKER_STAGING, attempt->chunk_batch->anchorage.anchor_ts};
+    struct marker refreshed = {MARKER_STAGING, attempt->chunk_batch->anchor_result.anchor_ts};
     if (!attempt->publish)
         txn_set(decision->txn, key, marker_encode(decision->arena, &refreshed));
     else if (attempt->has_marker)
@@ -98,14 +98,14 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
 }
 
 /* A node that was drained meanwhile may hold a copy that nobody has taken over. */
-static bool confirm_holders(struct decision *decision, const struct anchorage *anchorage,
+static bool confirm_holders(struct decision *decision, const struct anchor_result *anchor_result,
                             struct error *err) {
     struct row roster;
-    if (anchorage->holder_count == 0)
+    if (anchor_result->holder_count == 0)
         return true;
     if (!decision_read(decision, ROSTER_KEY, &roster, err))
         return false;
-    return roster.stamp == anchorage->roster_stamp ||
+    return roster.versionstamp == anchor_result->roster_version ||
            error_set(err, ERR_STALE_ANCHOR, "the roster has changed since the anchor");
 }
 
@@ -116,7 +116,7 @@ static bool decide_batch(struct decision *decision, void *context, struct error 
     struct bucket bucket;
     if (!bucket_require(decision, target->name, target->record.generation, &bucket, err) ||
         (attempt->target.part && !confirm_upload(decision, attempt, err)) ||
-        !confirm_holders(decision, &chunk_batch->anchorage, err) ||
+        !confirm_holders(decision, &chunk_batch->anchor_result, err) ||
         !declare_marker(decision, attempt, err))
         return false;
     struct attempt_result result = {attempt->objects, &attempt->target,    &bucket,
@@ -140,7 +140,7 @@ static bool commit_batch(struct attempt *attempt, struct chunk_batch *chunk_batc
         if (!chunk_batch->is_anchored && !chunk_batch_anchor(chunk_batch, objects->replicas, err))
             return false;
         bool committed = cluster_transact(objects->cluster, decide_batch, attempt, err);
-        replica_write_finish(objects->replicas, &chunk_batch->anchorage);
+        replica_write_finish(objects->replicas, &chunk_batch->anchor_result);
         if (committed)
             return true;
         /* The chunks may be gone, or on the wrong nodes. The bytes are still here. */

@@ -160,8 +160,8 @@ bool chunk_batch_anchor(struct chunk_batch *chunk_batch, struct replicas *replic
     struct chunk *chunks = (struct chunk *)own->data;
     chunk_batch->is_anchored =
         is_small_put
-            ? small_put_anchor(replicas, chunks, own->len, &chunk_batch->anchorage, err)
-            : replica_write_anchor(replicas, chunks, own->len, &chunk_batch->anchorage, err);
+            ? small_put_anchor(replicas, chunks, own->len, &chunk_batch->anchor_result, err)
+            : replica_write_anchor(replicas, chunks, own->len, &chunk_batch->anchor_result, err);
     if (is_small_put)
         take_names(chunk_batch, chunks);
     return chunk_batch->is_anchored;
@@ -169,23 +169,23 @@ bool chunk_batch_anchor(struct chunk_batch *chunk_batch, struct replicas *replic
 
 void chunk_batch_declare(const struct chunk_batch *chunk_batch, struct decision *decision,
                          struct slice attempt_scope, uint64_t offset) {
-    const struct anchorage *anchorage = &chunk_batch->anchorage;
+    const struct anchor_result *anchor_result = &chunk_batch->anchor_result;
     struct arena *arena = decision->arena;
     for (size_t first = 0; first < chunk_batch->chunks->len; first += RUN_CHUNKS_MAX) {
         struct run run = {.count = MIN(chunk_batch->chunks->len - first, RUN_CHUNKS_MAX),
-                          .holder_count = anchorage->holder_count};
-        memcpy(run.holders, anchorage->holders, sizeof run.holders);
+                          .holder_count = anchor_result->holder_count};
+        memcpy(run.holders, anchor_result->holders, sizeof run.holders);
         for (size_t i = 0; i < run.count; i++) {
             const struct staged_chunk *chunk = chunk_at(chunk_batch, first + i);
             run.chunks[i] = chunk->ref;
             if (chunk->bytes.ptr)
-                txn_add_anchored(decision->txn, &chunk->ref.sha, anchorage->anchor_ts);
+                txn_add_anchored(decision->txn, &chunk->ref.sha, anchor_result->anchor_ts);
             else
                 txn_add_copied(decision->txn, &chunk->ref.sha);
         }
         struct slice key =
             key_of(arena, FAMILY_CHUNKREF, scope_offset(arena, attempt_scope, offset));
-        txn_check(decision->txn, key, STAMP_ABSENT);
+        txn_check(decision->txn, key, VERSIONSTAMP_ABSENT);
         txn_set(decision->txn, key, run_encode(arena, &run));
         offset += run_size(&run);
     }

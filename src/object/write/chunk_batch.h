@@ -37,7 +37,7 @@ struct chunk_batch {
     size_t sealed_filled;
     size_t named;           /* The chunks before this have their SHA-256. */
     uint64_t earlier_bytes; /* Those that were cut in earlier batches. */
-    struct anchorage anchorage;
+    struct anchor_result anchor_result;
     bool is_anchored; /* Since the last chunk was added. */
 };
 

@@ -101,7 +101,7 @@ static bool publish_if_source_stands(struct decision *decision, const struct att
                         &bucket, err) ||
         !decision_read(decision, source->key, &row, err))
         return false;
-    if (row.stamp != source->stamp)
+    if (row.versionstamp != source->versionstamp)
         return error_code(err, ERR_SOURCE_CHANGED);
     return transfer->publish(decision, result, transfer->publish_context, err);
 }

@@ -159,9 +159,9 @@ TEST(format_of_a_marker) {
 TEST(format_of_a_row) {
     struct slice stored = row_encode(&scratch, (struct row){SLICE("v"), 300});
     assert_hex(stored, "76 000000000000012c");
-    ck_assert_uint_eq(row_decode(stored).stamp, 300);
+    ck_assert_uint_eq(row_decode(stored).versionstamp, 300);
     assert_hex(row_decode(stored).value, "76");
-    ck_assert_uint_ne(row_decode(slice_head(stored, 7)).stamp, STAMP_ABSENT);
+    ck_assert_uint_ne(row_decode(slice_head(stored, 7)).versionstamp, VERSIONSTAMP_ABSENT);
 }
 
 TEST(format_of_the_progress) {
@@ -176,7 +176,7 @@ TEST(format_of_a_transaction) {
     AUTO_TXN txn = {0};
     txn_check(&txn, key, 300);
     txn_set(&txn, key, SLICE("v"));
-    txn_set_stamped(&txn, key, SLICE("v"));
+    txn_set_versionstamped(&txn, key, SLICE("v"));
     txn_delete(&txn, key);
     txn_sum(&txn, key, EMPTY_VALUE);
     txn_max(&txn, key, EMPTY_VALUE);

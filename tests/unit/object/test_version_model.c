@@ -90,7 +90,7 @@ static void remove_version(size_t key, size_t at) {
         assert_ok(try_set_lock(keys[key], version->id, version->lock));
     }
     delete_version(keys[key], version->id);
-    ck_assert(find_version(keys[key], &version->id).stamp == STAMP_ABSENT);
+    ck_assert(find_version(keys[key], &version->id).versionstamp == VERSIONSTAMP_ABSENT);
     forget(&lines[key], at);
 }
 

@@ -44,7 +44,7 @@ static void assert_usage(uint64_t objects, uint64_t versions) {
 
 static void assert_all_can_go(void) {
     assert_counts_match();
-    while (find_version("key", NULL).stamp != STAMP_ABSENT)
+    while (find_version("key", NULL).versionstamp != VERSIONSTAMP_ABSENT)
         delete_version("key", latest_id("key"));
     collect_all();
     assert_nothing_left();

@@ -145,14 +145,14 @@ TEST(the_largest_roster_decodes_as_it_was_encoded) {
     struct slice value = roster_encode(&scratch, roster);
     struct roster *decoded = roster_of(0, 0);
     assert_ok(try_decode(value, decoded));
-    ck_assert_uint_eq(decoded->stamp, 300);
+    ck_assert_uint_eq(decoded->versionstamp, 300);
     assert_same_bytes(roster_encode(&scratch, decoded), value);
 }
 
 TEST(an_absent_roster_is_empty) {
     struct roster *roster = roster_of(2, 3);
     assert_ok(roster_decode((struct row){0}, roster, &problem));
-    ck_assert(roster->count == 0 && roster->stamp == STAMP_ABSENT);
+    ck_assert(roster->count == 0 && roster->versionstamp == VERSIONSTAMP_ABSENT);
 }
 
 static const struct {

@@ -25,61 +25,61 @@ static void create_three(void) {
     TEST_WITH(name, .runs = (times), .set_up = create_three, .tear_down = nodes_close)
 #define SPREAD_TEST(name) SPREAD_TEST_TIMES(name, 1)
 
-static bool try_spread(struct anchorage *out) {
+static bool try_spread(struct anchor_result *out) {
     return replica_write_anchor(replicas_of(WRITER), &chunk, 1, out, &problem);
 }
 
-static void assert_holders(const struct anchorage *anchorage, size_t first, size_t second) {
+static void assert_holders(const struct anchor_result *anchor_result, size_t first, size_t second) {
     const struct roster *roster = read_roster();
-    ck_assert_uint_eq(anchorage->holder_count, 2);
-    ck_assert_uint_eq(anchorage->holders[0], roster->members[first].id);
-    ck_assert_uint_eq(anchorage->holders[1], roster->members[second].id);
+    ck_assert_uint_eq(anchor_result->holder_count, 2);
+    ck_assert_uint_eq(anchor_result->holders[0], roster->members[first].id);
+    ck_assert_uint_eq(anchor_result->holders[1], roster->members[second].id);
     ck_assert(node_holds(first, chunk) && node_holds(second, chunk));
-    ck_assert_uint_eq(anchorage->roster_stamp, roster->stamp);
+    ck_assert_uint_eq(anchor_result->roster_version, roster->versionstamp);
 }
 
 SPREAD_TEST(a_write_goes_to_the_owners_and_its_bytes_travel_once) {
-    struct anchorage anchorage;
-    eventually(try_spread(&anchorage) && !anchorage.is_degraded);
-    assert_holders(&anchorage, WRITER, OTHER_OWNER);
+    struct anchor_result anchor_result;
+    eventually(try_spread(&anchor_result) && !anchor_result.is_degraded);
+    assert_holders(&anchor_result, WRITER, OTHER_OWNER);
     ck_assert_uint_ge(replicas_of(WRITER)->sent_bytes, ONE_CHUNK);
 
-    ck_assert_int_eq(add_anchored(chunk, anchorage.anchor_ts), TXN_COMMITTED);
+    ck_assert_int_eq(add_anchored(chunk, anchor_result.anchor_ts), TXN_COMMITTED);
 
     /* With nobody to stand in, all that is sent goes to the owner. */
     stop_node(STAND_IN);
     uint64_t sent_bytes = replicas_of(WRITER)->sent_bytes;
     pass_time(GRACE_MS);
-    eventually(try_spread(&anchorage));
+    eventually(try_spread(&anchor_result));
     ck_assert_uint_eq(replicas_of(WRITER)->sent_bytes, sent_bytes);
     use_node(OTHER_OWNER);
-    ck_assert_uint_eq(find_blob(chunk).written_at_ts, anchorage.anchor_ts);
+    ck_assert_uint_eq(find_blob(chunk).written_at_ts, anchor_result.anchor_ts);
 }
 
 SPREAD_TEST(an_owner_that_lacks_a_counted_chunk_gets_its_bytes) {
     ck_assert_int_eq(add_anchored(chunk, anchor(chunk)), TXN_COMMITTED);
-    struct anchorage anchorage;
-    eventually(try_spread(&anchorage) && !anchorage.is_degraded);
-    assert_holders(&anchorage, WRITER, OTHER_OWNER);
+    struct anchor_result anchor_result;
+    eventually(try_spread(&anchor_result) && !anchor_result.is_degraded);
+    assert_holders(&anchor_result, WRITER, OTHER_OWNER);
 }
 
 SPREAD_TEST(a_write_with_an_owner_down_uses_a_stand_in) {
     stop_node(OTHER_OWNER);
-    struct anchorage anchorage;
-    eventually(try_spread(&anchorage));
-    assert_holders(&anchorage, WRITER, STAND_IN);
-    ck_assert(anchorage.is_degraded);
-    replica_write_finish(replicas_of(WRITER), &anchorage);
+    struct anchor_result anchor_result;
+    eventually(try_spread(&anchor_result));
+    assert_holders(&anchor_result, WRITER, STAND_IN);
+    ck_assert(anchor_result.is_degraded);
+    replica_write_finish(replicas_of(WRITER), &anchor_result);
     ck_assert_uint_eq(replicas_of(WRITER)->degraded_writes, 1);
 }
 
 /* It is up, so the writer learns this only from its answer. */
 SPREAD_TEST(a_write_that_an_owner_refuses_uses_a_stand_in) {
     fill_disk_of(OTHER_OWNER);
-    struct anchorage anchorage;
-    eventually(try_spread(&anchorage));
-    assert_holders(&anchorage, WRITER, STAND_IN);
-    ck_assert(anchorage.is_degraded && !node_holds(OTHER_OWNER, chunk));
+    struct anchor_result anchor_result;
+    eventually(try_spread(&anchor_result));
+    assert_holders(&anchor_result, WRITER, STAND_IN);
+    ck_assert(anchor_result.is_degraded && !node_holds(OTHER_OWNER, chunk));
 }
 
 SPREAD_TEST(a_write_with_too_few_holders_commits_nothing) {

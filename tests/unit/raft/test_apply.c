@@ -46,15 +46,15 @@ static uint64_t number_at(struct slice key) {
 APPLY_TEST(checks_see_the_state_before_the_mutations) {
     struct txn txn = {0};
     txn_set(&txn, KEY, SLICE("first"));
-    txn_check(&txn, KEY, STAMP_ABSENT);
+    txn_check(&txn, KEY, VERSIONSTAMP_ABSENT);
     struct outcome first = apply(&txn);
     ck_assert_int_eq(first.verdict, TXN_COMMITTED);
     txn_delete(&txn, KEY);
-    txn_check(&txn, KEY, STAMP_ABSENT);
+    txn_check(&txn, KEY, VERSIONSTAMP_ABSENT);
     ck_assert_int_eq(apply(&txn).verdict, TXN_CHECK_FAILED);
     end_group();
-    txn_check(&txn, KEY, first.stamp);
-    txn_set_stamped(&txn, KEY, SLICE("third"));
+    txn_check(&txn, KEY, first.versionstamp);
+    txn_set_versionstamped(&txn, KEY, SLICE("third"));
     ck_assert_int_eq(apply(&txn).verdict, TXN_COMMITTED);
     assert_same_bytes(overlay_get(overlay, SLICE("key0000000000000003\0")).value, SLICE("third"));
     assert_same_bytes(overlay_get(overlay, KEY).value, SLICE("first"));

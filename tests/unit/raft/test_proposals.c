@@ -60,9 +60,9 @@ PROPOSAL_TEST(each_transaction_gets_its_own_outcome) {
     struct proposal *list = submit(2, SLICE("txn"));
     ck_assert_uint_eq(send_in(5), 2);
     proposals_resolve(proposals, leader.ids[1], (struct outcome){.verdict = TXN_CHECK_FAILED});
-    proposals_resolve(proposals, leader.ids[0], (struct outcome){.stamp = 300});
+    proposals_resolve(proposals, leader.ids[0], (struct outcome){.versionstamp = 300});
     ck_assert(is_known(&list[0]) && is_known(&list[1]));
-    ck_assert_uint_eq(list[0].outcome.stamp, 300);
+    ck_assert_uint_eq(list[0].outcome.versionstamp, 300);
     ck_assert_int_eq(list[1].outcome.verdict, TXN_CHECK_FAILED);
 }
 

@@ -121,9 +121,9 @@ void fill_disk_of(size_t position) {
     nodes[position].storage.reserve.reserve_bytes = UINT64_MAX / 2;
 }
 
-static uint64_t roster_stamp_of(size_t position) {
+static uint64_t roster_version_of(size_t position) {
     AUTO_ROSTER roster = cluster_roster(cluster_of(position));
-    return roster->stamp;
+    return roster->versionstamp;
 }
 
 void nodes_catch_up(void) {
@@ -134,7 +134,7 @@ void nodes_catch_up(void) {
         if (!cluster_of(i))
             continue;
         eventually(cluster_progress(cluster_of(i)).index >= index);
-        eventually(roster_stamp_of(i) == roster_stamp_of(0));
+        eventually(roster_version_of(i) == roster_version_of(0));
     }
 }
 

@@ -41,7 +41,7 @@ struct head find_version(const char *key, const struct version_id *id) {
 
 struct version_id latest_id(const char *key) {
     struct head head = find_version(key, NULL);
-    ck_assert(head.stamp != STAMP_ABSENT);
+    ck_assert(head.versionstamp != VERSIONSTAMP_ABSENT);
     return head.manifest.version;
 }
 
