@@ -13,7 +13,7 @@ enum {
     ACCEPT_RETRY_MS = 50,
 };
 
-static struct arrival take_out(struct acceptor *acceptor, size_t position) {
+static struct arrival remove_at(struct acceptor *acceptor, size_t position) {
     struct arrival *place = &acceptor->silent[position];
     struct arrival taken = *place;
     memmove(place, place + 1, (--acceptor->count - position) * sizeof *place);
@@ -21,7 +21,7 @@ static struct arrival take_out(struct acceptor *acceptor, size_t position) {
 }
 
 static void close_oldest(struct acceptor *acceptor) {
-    close(take_out(acceptor, 0).fd);
+    close(remove_at(acceptor, 0).fd);
 }
 
 static void accept_one(struct acceptor *acceptor) {
@@ -51,7 +51,7 @@ bool acceptor_next(struct acceptor *acceptor, struct arrival *out) {
     poll(watched, count + 1, count ? POLL_MS : -1);
     for (size_t i = 0; i < count; i++) {
         if (watched[i].revents) {
-            *out = take_out(acceptor, i);
+            *out = remove_at(acceptor, i);
             return true;
         }
     }

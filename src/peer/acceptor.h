@@ -1,7 +1,10 @@
-/* acceptor.h: accepts connections, and keeps each without a thread until it sends its first byte.
- * Invariants: When it is full, the one that has been silent for longest is closed. A node speaks
- *             as soon as it is connected, so no number of silent connections keeps it out.
- * Threads:    One at a time. */
+/* acceptor.h accepts connections for the peer server, and holds each one without a thread until its
+ * first byte arrives.
+ *
+ * Invariants: When the acceptor is full, it closes the connection that has been silent for longest.
+ * A real node sends as soon as it is connected, so no number of silent connections can keep it out.
+ *
+ * Threads: One thread at a time may use an acceptor. */
 #pragma once
 
 #include <netinet/in.h>
@@ -14,7 +17,7 @@ enum {
 };
 
 struct arrival {
-    int fd; /* It does not block. */
+    int fd; /* Non-blocking. */
     char host[INET6_ADDRSTRLEN];
     uint64_t accepted_ms;
 };
@@ -26,7 +29,8 @@ struct acceptor {
     struct arrival silent[ACCEPTOR_CONNECTIONS_MAX]; /* The oldest first. */
 };
 
-/* Waits until something happens. If a connection has spoken, it is true and hands that over. */
+/* Waits for one event. Returns true if a connection has become readable, and hands that connection
+ * over in *out. After any other event it returns false, and the caller calls again. */
 bool acceptor_next(struct acceptor *acceptor, struct arrival *out);
-/* Closes all but the listening socket. */
+/* Closes the connections that are still silent. The listening socket stays open. */
 void acceptor_release(struct acceptor *acceptor);

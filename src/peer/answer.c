@@ -1,6 +1,7 @@
 #include "src/peer/answer.h"
 
-/* The positions in this list are sent, since enum error_code may be reordered. */
+/* An error code is sent as its position in this list, since enum error_code may be reordered. Any
+ * other code is sent as ERR_INTERNAL. */
 static const enum error_code sent_codes[] = {
     ERR_INTERNAL, ERR_NO_QUORUM, ERR_DISK_FULL, ERR_CORRUPT, ERR_MEMBERSHIP, ERR_UNAVAILABLE,
 };

@@ -1,4 +1,7 @@
-/* answer.h: the frames that answer a call, for both sides. */
+/* answer.h writes and reads the frames that answer a call. The peer server sends failures through
+ * it, and callers receive every answer through it.
+ *
+ * Threads: These functions keep no state. The rules of the connection apply. */
 #pragma once
 
 #include "src/base/codec.h"
@@ -7,7 +10,8 @@
 MUST_USE bool answer_send_failure(struct connection *connection, const struct error *failure,
                                   struct error *err);
 
-/* Sets *kind to FRAME_PIECE or FRAME_DONE on success. With FRAME_FAILED the error is the other
- * side's, and the channel is still good; with FRAME_HELLO it is not. */
+/* On success, sets *kind to FRAME_PIECE or FRAME_DONE. On failure, FRAME_FAILED means that the
+ * other node sent the error and the connection is still usable, and FRAME_HELLO means that the
+ * connection is broken. */
 MUST_USE bool answer_receive(struct connection *connection, enum frame_kind *kind,
                              struct cursor *body, struct error *err);

@@ -1,8 +1,10 @@
-/* call.h: one request to another node, and its answer. Several can be under way at once: begin
- * them all, and then read each.
- * Invariants: It fails at once if the node is down or goes down, and after 20 s of silence. A copy
- *             of the state outlasts lost pings.
- * Threads:    One at a time. */
+/* call.h sends one request to another node and reads the answer. To ask several nodes at once,
+ * begin all the calls and then read each answer.
+ *
+ * Invariants: A call fails at once if the node is down or goes down, and also after 20 s of
+ * silence. The exception is CALL_STATE: a copy of the state that is under way survives lost pings.
+ *
+ * Threads: One thread at a time may use a call. */
 #pragma once
 
 #include "src/peer/peers.h"
@@ -11,25 +13,25 @@ enum {
     CALL_PATIENCE_MS = 20000
 };
 
-/* Zeroed, it is ready. */
+/* A zeroed call is ready for use. */
 struct call {
     uint64_t id;
     struct peer *peer;
-    struct connection *connection; /* NULL unless it is under way. */
+    struct connection *connection; /* NULL unless the call is under way. */
     bool is_answered;
 };
 
-/* Ends the one before it first. */
+/* Sends a request to node `id`. If `call` still holds an earlier call, that one is ended first. */
 MUST_USE bool call_begin(struct call *call, struct peers *peers, uint64_t id, enum frame_kind kind,
                          struct slice body, struct error *err);
 MUST_USE bool call_begin_pieces(struct call *call, struct peers *peers, uint64_t id,
                                 enum frame_kind kind, const struct slice *pieces, size_t count,
                                 struct error *err);
-/* False if nothing has come, and nothing has failed, within that time. */
+/* Waits until call_next has a frame or a failure to report. Returns false on a timeout. */
 bool call_await(struct call *call, uint64_t patience_ms);
-/* Reads a piece, or else the last frame, and then sets is_answered. The body lasts until the next
- * function of this call. */
+/* Reads the next frame of the answer, and sets is_answered if it is the last. The body is valid
+ * until the next operation on this call. */
 MUST_USE bool call_next(struct call *call, struct cursor *body, struct error *err);
-/* The answer need not have been read. */
+/* Gives the connection back. The answer need not have been read. */
 void call_end(struct call *call);
 #define AUTO_CALL AUTO(call_end) struct call

@@ -15,7 +15,7 @@ enum {
     HEADER_BYTES = 5,
     GATHER_BYTES = 16 * KIB, /* One TLS record. */
     CORKED_BYTES_MIN = 3 * GATHER_BYTES,
-    KEPT_BODY_BYTES = 160 * KIB, /* An idle channel keeps no larger buffer. */
+    KEPT_BODY_BYTES = 160 * KIB, /* An idle connection keeps no larger buffer. */
 };
 
 struct connection {
@@ -25,7 +25,7 @@ struct connection {
     GList link;
     atomic_bool is_cut;
     uint64_t patience_ms;
-    uint64_t deadline_ms; /* While a stranger shakes hands; else 0. */
+    uint64_t deadline_ms; /* Ends the handshake of an accepted connection; otherwise 0. */
     uint64_t used_at_ms;
     GString *unsent;
     struct slab body;
@@ -106,7 +106,8 @@ static bool await(struct connection *connection, short events, struct error *err
     return true;
 }
 
-/* `result` is that of an OpenSSL call that did not succeed. True if it may be tried again. */
+/* `result` comes from an OpenSSL call that did not succeed. Waits for the socket, and returns true
+ * if the call may be repeated. */
 static bool await_retry(struct connection *connection, int result, struct error *err) {
     int wanted = SSL_get_error(connection->ssl, result);
     if (wanted == SSL_ERROR_WANT_READ || wanted == SSL_ERROR_WANT_WRITE)
@@ -123,7 +124,7 @@ static bool shake_hands(struct connection *connection, struct tls *tls, bool is_
     for (int result; (result = SSL_do_handshake(connection->ssl)) != 1;)
         if (!await_retry(connection, result, err))
             return false;
-    /* OpenSSL's name for a handshake by a pre-shared key. */
+    /* OpenSSL reports a handshake with a pre-shared key as a reused session. */
     if (!SSL_session_reused(connection->ssl))
         return error_set(err, ERR_ACCESS_DENIED, "it did not use the cluster secret");
     return true;
@@ -227,7 +228,8 @@ bool connection_send(struct connection *connection, enum frame_kind kind, struct
     return connection_send_pieces(connection, kind, &body, 1, err);
 }
 
-/* Corked, the kernel sends whole segments, and does not wake the reader for each TLS record. */
+/* While the socket is corked the kernel sends only full segments, so the reader is not woken for
+ * each TLS record. */
 static void set_cork(struct connection *connection, int is_corked) {
     setsockopt(connection->fd, IPPROTO_TCP, TCP_CORK, &is_corked, sizeof is_corked);
 }
@@ -273,7 +275,7 @@ bool connection_receive(struct connection *connection, enum frame_kind *kind, st
     *kind = cursor_fixed(&cursor, 1);
     if (len > FRAME_BYTES_MAX)
         return error_set(err, ERR_NO_QUORUM, "it sent a frame of %zu bytes", len);
-    /* An empty body is still present. */
+    /* The extra byte gives an empty body a pointer, since a slice without one means "absent". */
     if (len >= connection->body_room)
         resize_body(connection, len + 1);
     *body = slice_at(connection->body.bytes, len);

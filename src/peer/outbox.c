@@ -15,17 +15,17 @@ struct notice {
 
 struct outbox {
     struct peer *peer;
-    struct connection *connection; /* The sender's. */
+    struct connection *connection; /* Used only by the sender thread. */
 
     GMutex lock;     /* Guards all below. */
-    GThread *sender; /* NULL until the first notice that finds a thread for it. */
+    GThread *sender; /* Started by the first post, or by a later one if that fails. */
     GCond posted;
     GQueue notices;
     size_t bytes;
     bool stopping;
 };
 
-/* Empty once the thread must stop. */
+/* Waits for notices and takes them all. An empty result tells the thread to stop. */
 static GQueue take_all(struct outbox *outbox) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outbox->lock);
     while (!outbox->notices.length && !outbox->stopping)
@@ -57,10 +57,10 @@ static bool send_all(struct outbox *outbox, const GQueue *notices, struct error 
     return connection_flush(outbox->connection, err);
 }
 
-static void *keep_sending(void *data) {
+static void *send_loop(void *data) {
     struct outbox *outbox = data;
     for (GQueue notices; (notices = take_all(outbox)).length;) {
-        /* The pings report a peer that is down. */
+        /* The error is not logged, because the ping thread reports a peer that is down. */
         struct error ignored;
         if (!send_all(outbox, &notices, &ignored))
             hang_up(outbox);
@@ -90,7 +90,7 @@ bool outbox_post(struct outbox *outbox, enum frame_kind kind, struct slice body)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&outbox->lock);
     if (!peer_is_up(outbox->peer) || outbox->bytes >= QUEUE_BYTES_MAX)
         return false;
-    if (!outbox->sender && !(outbox->sender = thread_try_start("notices", keep_sending, outbox)))
+    if (!outbox->sender && !(outbox->sender = thread_try_start("notices", send_loop, outbox)))
         return false;
     struct notice *notice = g_malloc(sizeof *notice + body.len);
     notice->kind = kind;

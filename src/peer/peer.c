@@ -10,7 +10,7 @@ enum {
     PING_PATIENCE_MS = 1000,
     REDIAL_MS = 20,
     DIAL_PATIENCE_MS = 5000,
-    STRANGER_MS = 30000,
+    NON_MEMBER_PING_MS = 30000,
     IDLE_CONNECTIONS_MAX = 64,
     /* S3 has at most 2,048 connections, and each can wait for one fetch from this peer. */
     FETCH_CONNECTIONS_MAX = 2304,
@@ -21,7 +21,7 @@ struct peer {
     struct own_node *own;
     uint64_t id;
     struct connection_set connections;
-    struct connection_set long_connections; /* Only a stop cuts these. */
+    struct connection_set long_connections; /* Only peer_stop cuts these. */
     atomic_bool is_up;
 
     GMutex lock; /* Guards all below. */
@@ -31,7 +31,7 @@ struct peer {
     char address[ADDRESS_SIZE];
     char roster_address[ADDRESS_SIZE];
     bool is_member;
-    uint64_t wanted_until_ms;
+    uint64_t ping_until_ms;
     struct peer_status status;
     struct error last_failure;
     GQueue idle; /* The most recently used first. */
@@ -65,7 +65,8 @@ void peer_write_ping_answer(const struct own_node *own, bool lists_caller, GStri
 
 static bool ping(struct peer *peer, struct connection *connection, struct peer_status *out,
                  struct error *err) {
-    /* Read first: the answer may be older than a later admission. */
+    /* Read this before the ping is sent. If this node were admitted while the ping is under way, an
+     * answer from before the admission could be taken for a removal. */
     uint64_t member_since_version = peer->own->member_since_version;
     uint64_t sent_ms = clock_wall_ms();
     enum frame_kind kind;
@@ -94,12 +95,12 @@ static void log_change(struct peer *peer, const struct error *failure) {
                     failure->cause);
 }
 
-static void log_oddities(const struct peer *peer, const struct peer_status *status) {
+static void log_gauge_warnings(const struct peer *peer, const struct peer_status *status) {
     const uint64_t *old = peer->status.gauges;
     const uint64_t *new = status->gauges;
     if (new[GAUGE_IS_STALLED] && !old[GAUGE_IS_STALLED])
         log_warning("the disk of node " ID_FORMAT " at %s is stalled", peer->id, peer->address);
-    /* A node that only rebuilds a store shows no keys. */
+    /* A node that is only rebuilding a store reports 0 for its root keys. */
     uint64_t own_keys = peer->own->gauges[GAUGE_ROOT_KEYS];
     if (own_keys && new[GAUGE_ROOT_KEYS] && new[GAUGE_ROOT_KEYS] != old[GAUGE_ROOT_KEYS] &&
         new[GAUGE_ROOT_KEYS] != own_keys)
@@ -120,7 +121,7 @@ static void note_ping(struct peer *peer, struct peer_status status, const struct
     if ((has_changed || has_new_cause) && peer->is_member && !peer->stopping)
         log_change(peer, failure);
     if (!failure)
-        log_oddities(peer, &status);
+        log_gauge_warnings(peer, &status);
     if (failure)
         peer->last_failure = *failure;
     peer->status = status;
@@ -129,24 +130,24 @@ static void note_ping(struct peer *peer, struct peer_status status, const struct
         connection_close(g_queue_pop_tail(&peer->idle));
 }
 
-static bool is_wanted(const struct peer *peer) {
-    return peer->is_member || peer->is_up || clock_monotonic_ms() < peer->wanted_until_ms;
+static bool should_ping(const struct peer *peer) {
+    return peer->is_member || peer->is_up || clock_monotonic_ms() < peer->ping_until_ms;
 }
 
 /* False once the thread must stop. */
-static bool wait_for_turn(struct peer *peer) {
+static bool wait_for_next_ping(struct peer *peer) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
     if (peer->status.changes && !peer->stopping)
         g_cond_wait_until(&peer->changed, &peer->lock, clock_deadline_us(PING_INTERVAL_MS));
-    while (!is_wanted(peer) && !peer->stopping)
+    while (!should_ping(peer) && !peer->stopping)
         g_cond_wait(&peer->changed, &peer->lock);
     return !peer->stopping;
 }
 
-static void *keep_pinging(void *data) {
+static void *ping_loop(void *data) {
     struct peer *peer = data;
     g_autoptr(connection_t) connection = NULL;
-    while (wait_for_turn(peer)) {
+    while (wait_for_next_ping(peer)) {
         struct peer_status status = peer_status(peer);
         struct error err;
         bool answered = (connection || dial(peer, PING_PATIENCE_MS, &connection, &err)) &&
@@ -155,17 +156,19 @@ static void *keep_pinging(void *data) {
         if (!answered) {
             g_clear_pointer(&connection, connection_close);
             connection_set_cut(&peer->connections, false);
-            /* Two nodes whose pings fail after the hello would wake each other without end. */
+            /* A hello wakes the other node's ping thread. Without this pause, two nodes whose pings
+             * fail after the hello would wake each other in a busy loop. */
             clock_sleep(REDIAL_MS);
         }
     }
     return NULL;
 }
 
-/* Without a thread the peer counts as down. Each of its own calls brings another try. */
+/* If no thread can be started, the peer counts as down. Each connection that the peer makes to this
+ * node brings another try. */
 static void start_pinger_locked(struct peer *peer) {
     if (!peer->pinger && !peer->stopping)
-        peer->pinger = thread_try_start("ping", keep_pinging, peer);
+        peer->pinger = thread_try_start("ping", ping_loop, peer);
 }
 
 struct peer *peer_new(struct own_node *own, uint64_t id) {
@@ -213,7 +216,7 @@ bool peer_is_member(struct peer *peer) {
 void peer_note_hello(struct peer *peer, const char *address) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
     g_strlcpy(peer->address, address, sizeof peer->address);
-    peer->wanted_until_ms = clock_monotonic_ms() + STRANGER_MS;
+    peer->ping_until_ms = clock_monotonic_ms() + NON_MEMBER_PING_MS;
     start_pinger_locked(peer);
     if (!peer->is_up)
         g_cond_signal(&peer->changed);
@@ -228,7 +231,7 @@ bool peer_is_up(const struct peer *peer) {
     return peer->is_up;
 }
 
-/* Leaves *out NULL if none is idle. */
+/* Counts one more busy connection, and takes an idle one. Leaves *out NULL if none is idle. */
 static bool reserve_connection(struct peer *peer, enum connection_use use, struct connection **out,
                                struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peer->lock);
@@ -253,7 +256,8 @@ bool peer_take_connection(struct peer *peer, enum connection_use use, struct con
         return true;
     }
     peer_give_back(peer, NULL, false);
-    /* A client must not read this as a refusal of its own keys. */
+    /* The dial may have failed with ERR_ACCESS_DENIED, which an S3 client would take for a refusal
+     * of its own keys. */
     err->code = ERR_NO_QUORUM;
     return false;
 }

@@ -24,7 +24,8 @@ struct peers {
     struct peer_server *server;
     struct connection_set inquiries;
 
-    GMutex lock; /* Guards these two. It keeps the members and the roster's stamp in step. */
+    /* Guards the two fields below, and keeps the members in step with GAUGE_ROSTER_VERSION. */
+    GMutex lock;
     GArray *contacts;
     bool is_stopped;
 };
@@ -33,7 +34,7 @@ static struct contact *contact_at(const struct peers *peers, size_t position) {
     return &g_array_index(peers->contacts, struct contact, position);
 }
 
-/* Zeroed if there is none. */
+/* Returns a zeroed contact if the id is unknown. */
 static struct contact find_locked(const struct peers *peers, uint64_t id) {
     for (size_t i = 0; i < peers->contacts->len; i++)
         if (contact_at(peers, i)->id == id)
@@ -63,18 +64,20 @@ void peers_introduce(struct peers *peers, const struct hello *hello) {
         peer_note_hello(peer, hello->address);
 }
 
-static void greeted(void *context, const struct hello *hello) {
+static void on_hello(void *context, const struct hello *hello) {
     peers_introduce(context, hello);
 }
 
 static bool handle_ping(void *context, struct peer_request *request,
                         struct error *err G_GNUC_UNUSED) {
     struct peers *peers = context;
-    /* Here, since any thread that touches the disk may be the one that hangs. */
+    /* The gauge is refreshed here, since any thread that touches the disk may be the one that
+     * hangs. */
     peers->own.gauges[GAUGE_IS_STALLED] = disk_is_stalled();
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peers->lock);
     struct peer *caller = find_locked(peers, request->from).peer;
-    /* A node that is stopping adds no contacts, and must not disown the caller for that. */
+    /* A node that is stopping adds no contacts. It reports an unknown caller as listed, or the
+     * caller would conclude that it has been removed. */
     bool lists_caller = !caller || peer_is_member(caller);
     peer_write_ping_answer(&peers->own, lists_caller, request->answer);
     return true;
@@ -85,7 +88,7 @@ struct peers *peers_new(const struct hello *own, const char *secret) {
     peers->own.tls = secret ? tls_new(secret) : NULL;
     peers->own.hello = *own;
     peers->own.gauges[GAUGE_RUN] = random_id();
-    peers->routes.greeted = greeted;
+    peers->routes.on_hello = on_hello;
     peers->routes.context = peers;
     peers->contacts = g_array_new(FALSE, FALSE, sizeof(struct contact));
     peers_handle(peers, CALL_PING, handle_ping, peers);
@@ -165,9 +168,9 @@ bool peers_ask_progress(struct peers *peers, const char *address, struct arena *
     if (!dial_to_inquire(peers, address, &connection, &other, err))
         return false;
     *node_id = other.node_id;
-    bool has_marks = other.newest_format > FORMAT_1 && other.node_id != peers->own.hello.node_id;
-    if (has_marks && !(connection_send(connection, CALL_PROGRESS, NO_SLICE, err) &&
-                       answer_receive(connection, &kind, &body, err)))
+    bool can_answer = other.newest_format > FORMAT_1 && other.node_id != peers->own.hello.node_id;
+    if (can_answer && !(connection_send(connection, CALL_PROGRESS, NO_SLICE, err) &&
+                        answer_receive(connection, &kind, &body, err)))
         return false;
     *answer = arena_copy(arena, body.rest);
     return true;

@@ -1,6 +1,9 @@
-/* peers.h: this node among the others: who they are, and how to reach them by id.
- * Invariants: Without a secret there are no peers: every other id is down.
- * Threads:    Any. Register the handlers before peers_listen. */
+/* peers.h is this node's view of all the other nodes: which exist, which are up, and how to reach
+ * each by its id. Raft, placement and collection register their handlers here, and send through it.
+ *
+ * Invariants: A node without a cluster secret has no peers, so every id but its own is down.
+ *
+ * Threads: Any thread may call these functions. Register all handlers before peers_listen. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -11,7 +14,7 @@ struct peers;
 /* `secret` may be NULL. */
 struct peers *peers_new(const struct hello *own, const char *secret);
 void peers_handle(struct peers *peers, enum frame_kind kind, peer_handle_fn *handle, void *context);
-/* Takes the listening socket over. */
+/* Starts serving other nodes. Takes ownership of the listening socket. */
 void peers_listen(struct peers *peers, int fd);
 /* Afterwards no handler runs, and every call fails. Accepts NULL. */
 void peers_stop(struct peers *peers);
@@ -19,22 +22,24 @@ void peers_stop(struct peers *peers);
 void peers_free(struct peers *peers);
 
 const struct hello *peers_own_hello(const struct peers *peers);
-/* Only before peers_listen. */
+/* Call this only before peers_listen. */
 void peers_set_cluster(struct peers *peers, uint64_t cluster_id, uint64_t lineage);
 /* From now on, a node that cannot read this level is refused. */
 void peers_set_format(struct peers *peers, enum format_level level);
-/* Asks whoever listens there who it is. Fails with ERR_ACCESS_DENIED if the two must not talk. */
+/* Returns the hello of the node that listens at `address`. Fails with ERR_ACCESS_DENIED if the two
+ * nodes must not talk. */
 MUST_USE bool peers_inquire(struct peers *peers, const char *address, struct hello *out,
                             struct error *err);
-/* Makes a CALL_PROGRESS in the same way. The answer is empty from this node itself, and from a
- * build that reads only format 1. */
+/* Connects as peers_inquire does, and makes a CALL_PROGRESS. The answer is empty if the address is
+ * this node's own, or if the other node's build reads only format 1. */
 MUST_USE bool peers_ask_progress(struct peers *peers, const char *address, struct arena *arena,
                                  uint64_t *node_id, struct slice *answer, struct error *err);
-/* While it is set, this node answers nothing but that call, and the others take it for down. */
+/* While a node is withdrawn it answers only CALL_PROGRESS, so other nodes consider it down. */
 void peers_set_withdrawn(struct peers *peers, bool is_withdrawn);
-/* Before peers_listen: answers nobody for that long, and is true if a member of a cluster calls. */
+/* Listens on `fd` for up to `duration_ms` without sending a hello. Returns true, and fills *caller,
+ * if a member of some cluster connects. Call this before peers_listen. */
 bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller);
-/* Makes the node known, as its own connection would. */
+/* Registers the node that sent this hello, as if it had connected to this one. */
 void peers_introduce(struct peers *peers, const struct hello *hello);
 
 struct peer_name {
@@ -42,12 +47,14 @@ struct peer_name {
     const char *address;
 };
 
-/* `stamp` is the roster's, and must rise from call to call. */
+/* Sets the members from the roster. `versionstamp` is the roster's, and must rise from call to
+ * call. */
 void peers_set_members(struct peers *peers, const struct peer_name *members, size_t count,
                        uint64_t versionstamp);
-/* A roster with this stamp lists this node. */
+/* Records that the roster with this versionstamp lists this node. */
 void peers_note_admission(struct peers *peers, uint64_t versionstamp);
-/* True once a later roster, here or on a peer, lacks this node. */
+/* Returns true once a roster that is newer than one which listed this node, here or on a peer, no
+ * longer lists it. */
 bool peers_was_removed(const struct peers *peers);
 
 void peers_set_gauge(struct peers *peers, enum gauge gauge, uint64_t value);
@@ -55,7 +62,7 @@ void peers_raise_gauge(struct peers *peers, enum gauge gauge);
 /* This node's own id is always up. */
 struct peer_status peers_status(struct peers *peers, uint64_t id);
 bool peers_is_up(struct peers *peers, uint64_t id);
-/* NULL if it is unknown. It lasts until peers_free. */
+/* Returns NULL if the id is unknown. The peer is valid until peers_free. */
 struct peer *peers_find(struct peers *peers, uint64_t id);
-/* As outbox_post. */
+/* Queues a notice for node `id` without waiting. Returns false if it will certainly not arrive. */
 bool peers_post(struct peers *peers, uint64_t id, enum frame_kind kind, struct slice body);

@@ -1,5 +1,10 @@
-/* protocol.h: the numbers that nodes exchange. Each body is described where it is written.
- * Invariants: What an older node would misread is sent only at a format level that it lacks. */
+/* protocol.h lists the numbers that nodes exchange: the kinds of frame, and the gauges. The body of
+ * each frame is described by the code that writes it.
+ *
+ * Invariants: Anything that an older node would misread is sent only at a format level that the
+ * older node cannot read, so it has been refused by then.
+ *
+ * Threads: This header holds only constants. */
 #pragma once
 
 #include <inttypes.h>
@@ -9,7 +14,7 @@
 
 enum frame_kind {
     FRAME_HELLO = 0,
-    /* A call is answered by any number of pieces, and then by one of the other two. */
+    /* A call is answered by any number of FRAME_PIECE, and then by FRAME_DONE or FRAME_FAILED. */
     FRAME_PIECE = 1,
     FRAME_DONE = 2,
     FRAME_FAILED = 3,
@@ -25,7 +30,7 @@ enum frame_kind {
     CALL_SCRUB = 12,
     CALL_NEEDED_CHUNKS = 13,
     CALL_LIST_READS = 14,
-    CALL_PROGRESS = 15, /* The one call that a node may make before it takes part. */
+    CALL_PROGRESS = 15, /* The only call allowed before a node takes part in the cluster. */
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,
@@ -37,9 +42,10 @@ enum frame_kind {
     FRAME_KINDS
 };
 
-/* What a node says of itself in answer to a ping. One that it does not know reads as 0. */
+/* The numbers that a node reports in its answer to a ping. A gauge that the node's build does not
+ * know reads as 0. */
 enum gauge {
-    GAUGE_RUN = 0, /* Random for each start. */
+    GAUGE_RUN = 0, /* A random number, drawn anew at each start. */
     GAUGE_ROSTER_VERSION = 1,
     GAUGE_APPLIED_INDEX = 2,
     GAUGE_IS_STOPPING = 3,
@@ -51,18 +57,20 @@ enum gauge {
     GAUGE_UNDER_REPLICATED = 9,
     GAUGE_UNRECOVERABLE = 10,
     GAUGE_REPAIR_PENDING = 11,
-    /* Of the last roster under which it got all that it owns, or handed all over to be drained. */
+    /* The versionstamp of the last roster under which the node had fetched every chunk that it owns
+     * or, if it is draining, had handed all its chunks over. */
     GAUGE_SETTLED_VERSION = 12,
-    GAUGE_IS_STALLED = 13,   /* A sync of its disk does not end. */
-    GAUGE_ROOT_KEYS = 14,    /* A few bits of their hash. */
+    GAUGE_IS_STALLED = 13,   /* A sync of its disk is hanging. */
+    GAUGE_ROOT_KEYS = 14,    /* A few bits of the hash of its root keys. */
     GAUGE_IS_COPYING = 15,   /* From the start of a copy of the state until it has caught up. */
     GAUGE_CLIENT_STEPS = 16, /* Requests and pieces of their bodies, since the start. */
     GAUGE_IS_NEARLY_FULL = 17,
-    GAUGE_FORMAT_NEWEST = 18,      /* The last level that its build reads. */
+    GAUGE_FORMAT_NEWEST = 18,      /* The highest format level that its build reads. */
     GAUGE_FORMAT_HELD = 19,        /* It runs with --hold-format. */
     GAUGE_FORMAT_MARKED = 20,      /* The level that its folder is marked with. */
     GAUGE_FOLDER_FINGERPRINT = 21, /* It differs for a copy of its data folder. */
-    GAUGE_DOUBTED_INDEX = 22, /* The last entry that it stopped at: see raft/state/divergence.h. */
-    GAUGE_STARTS = 23,        /* How often it has started as a member. */
+    /* The last entry that it hesitated to apply: see raft/state/divergence.h. */
+    GAUGE_DOUBTED_INDEX = 22,
+    GAUGE_STARTS = 23, /* How often it has started as a member. */
     GAUGES
 };

@@ -10,7 +10,7 @@
 
 enum {
     KEY_BYTES = 32,
-    /* A recorded handshake lets anybody try secrets, so each try is made slow. */
+    /* Anyone who records a handshake can test guesses at the secret, so each guess is made slow. */
     KEY_ROUNDS = 100000,
 };
 

@@ -1,6 +1,9 @@
-/* tls.h: TLS 1.3 with a pre-shared key, which is derived from the cluster secret.
+/* tls.h sets up TLS 1.3 for connections between nodes, with a pre-shared key that is derived from
+ * the cluster secret.
+ *
  * Invariants: A handshake succeeds only if both sides have the secret. There are no certificates.
- * Threads:    Any. */
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include <openssl/ssl.h>
@@ -14,5 +17,6 @@ struct tls *tls_new(const char *secret);
 void tls_free(struct tls *tls);
 
 SSL *tls_session(struct tls *tls, int fd, bool is_dialer);
-/* Why this thread's last call failed. The code is ERR_ACCESS_DENIED if the secrets differ. */
+/* Fills `err` with the reason why this thread's last OpenSSL call failed. The code is
+ * ERR_ACCESS_DENIED if the two nodes' secrets differ. */
 void tls_explain(struct error *err);
