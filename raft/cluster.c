@@ -8,7 +8,8 @@
 enum {
     READ_PATIENCE_MS = 5 * SECOND_MS,
     COMMIT_PATIENCE_MS = 8 * SECOND_MS,
-    /* Alone, only a slow disk can hold a commit up, and no other node could do better. */
+    /* On a single node only a slow disk can delay a commit, and no other node could do better, so
+     * the wait is longer. */
     LONE_PATIENCE_MS = 20 * SECOND_MS,
     WRITE_BUFFER_BYTES = 16 * MIB,
 };
@@ -23,7 +24,7 @@ struct cluster {
     GMutex roster_lock;
     const struct roster *roster;
     struct format_state format;
-    struct error damage; /* What a node that is read-only could not read at its start. */
+    struct error damage; /* Why a read-only node could not read some rows at its start. */
 };
 
 void roster_unref(const struct roster *roster) {
@@ -69,7 +70,8 @@ static void row_changed(void *context, struct slice key, struct row row G_GNUC_U
     struct cluster *cluster = context;
     if (!slice_equal(key, ROSTER_KEY) && !slice_equal(key, FORMAT_KEY))
         return;
-    /* After a power cut the log names the voters, but only the roster says where they are. */
+    /* Sync now. After a power cut the log names the voters, but only the stored roster has their
+     * addresses. */
     store_sync(cluster->store);
     reload_cached_rows(cluster);
 }
@@ -86,7 +88,7 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
         !progress_read(store_latest(cluster->store), &progress, err)) {
         if (!settings->read_only || err->code == ERR_NEWER_FORMAT)
             return false;
-        /* A rescue can do without these rows. */
+        /* A read-only node can still rescue objects without these rows. */
         cluster->damage = *err;
         log_error("%s", err->cause);
     }

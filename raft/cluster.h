@@ -1,7 +1,11 @@
-/* cluster.h: the replicated state: linearizable reads, transactions, the roster and the one clock.
+/* cluster.h is how the rest of Talus uses the replicated metadata, which is called the state. It
+ * offers linearizable reads, transactions, the roster and the replicated clock. A single node is a
+ * cluster of one. Most writers go through transact.h, which retries after a conflict.
+ *
  * Invariants: A committed transaction survives power loss, and every later read on any node sees
- *             it. Without a quorum, reads and commits fail within seconds.
- * Threads:    Any. */
+ * it. Without a quorum, reads and commits fail within seconds.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "raft/consensus/consensus.h"
@@ -12,11 +16,11 @@ struct cluster;
 
 struct cluster_settings {
     const char *folder;  /* Holds meta/ and raft/. */
-    struct peers *peers; /* It names this node, and must outlive the cluster. */
+    struct peers *peers; /* Supplies this node's id, and must outlive the cluster. */
     enum consensus_origin origin;
     uint64_t (*wall_ms)(void);
     uint64_t watermark_index; /* A log that ends before this entry is refused. */
-    uint64_t retention_bytes; /* The log that is kept for a member that is down. */
+    uint64_t retention_bytes; /* How much log is kept for a member that is down. */
     struct format_settings format;
     bool read_only; /* The log is not opened: every commit fails, and reads may be stale. */
 };
@@ -25,7 +29,7 @@ struct cluster_settings {
 MUST_USE bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
                            struct error *err);
 void cluster_start(struct cluster *cluster);
-/* As offline_replay_run, on a cluster that is read-only. */
+/* Applies the rest of the log to a read-only cluster, as offline_replay_run does. */
 MUST_USE bool cluster_replay_offline(struct cluster *cluster, const char *folder,
                                      uint64_t watermark_index, struct error *err);
 /* No commit may be running, and the peers must be stopped. Accepts NULL. */
@@ -34,17 +38,18 @@ void cluster_close(struct cluster *cluster);
 /* On success this node has applied every transaction that was acknowledged before the call, and
  * *index is at or above the last of them. */
 MUST_USE bool cluster_catch_up(struct cluster *cluster, uint64_t *index, struct error *err);
-/* A snapshot with every transaction that was acknowledged before the call. */
+/* Takes a snapshot that includes every transaction that was acknowledged before the call. */
 MUST_USE bool cluster_read(struct cluster *cluster, struct snapshot **out, struct error *err);
-/* A snapshot of what this node has applied, which may be old. It needs no quorum. */
+/* Takes a snapshot of what this node has applied, which may be stale. It needs no quorum. */
 struct snapshot *cluster_peek(struct cluster *cluster);
-/* True once every outcome is known, whatever it is. After a false, any may still commit. */
+/* Returns true once every outcome is known, whether or not the transactions committed. After a
+ * failure, any of them may still commit. */
 MUST_USE bool cluster_commit(struct cluster *cluster, const struct txn *txns, size_t count,
                              struct outcome *outcomes, struct error *err);
 /* Turns any verdict but TXN_COMMITTED into an error. */
 MUST_USE bool outcome_require(const struct outcome *outcome, struct error *err);
 
-/* The roster as this node has applied it. It is shared: give it up with roster_unref. */
+/* Returns the roster as this node has applied it. It is shared, so drop it with roster_unref. */
 const struct roster *cluster_roster(struct cluster *cluster);
 void roster_unref(const struct roster *roster);
 typedef const struct roster roster_t;
@@ -53,7 +58,8 @@ static inline void roster_unref_at(roster_t **roster) {
 }
 #define AUTO_ROSTER AUTO(roster_unref_at) roster_t *
 
-/* What this node may write and send. It only rises, so a transaction need not check it. */
+/* Returns the format level at which this node may write and send. The level only rises, so a
+ * transaction need not check it. */
 enum format_level cluster_format(const struct cluster *cluster);
 struct format_state *cluster_format_state(struct cluster *cluster);
 
@@ -62,13 +68,15 @@ uint64_t cluster_now(struct cluster *cluster);
 uint64_t cluster_node_id(const struct cluster *cluster);
 struct progress cluster_progress(struct cluster *cluster);
 bool cluster_is_leader(struct cluster *cluster);
-/* Zeroed, with ROLE_STANDBY, on a node that is read-only. */
+/* On a read-only node the status is zeroed, with ROLE_STANDBY. */
 void cluster_read_status(struct cluster *cluster, struct consensus_status *out);
-/* The watcher runs on the apply thread and must not block. A zeroed one ends the watching. */
+/* Sets the one watcher of changed rows, which is collection's. It runs on the apply thread and must
+ * not block. A zeroed watcher ends the watching. */
 void cluster_watch(struct cluster *cluster, struct row_watcher watcher);
 struct waiters *cluster_waiters(const struct cluster *cluster);
 struct peers *cluster_peers(const struct cluster *cluster);
 /* NULL on a node that is read-only. */
 struct consensus *cluster_consensus(const struct cluster *cluster);
-/* For compaction only: the state changes by transactions alone. */
+/* Do not write through this store: the state changes only by transactions. It is for compaction,
+ * verification and local reads. */
 struct store *cluster_store(struct cluster *cluster);

@@ -1,7 +1,10 @@
-/* format_state.h: the format level as one node knows it, and what it tells its peers of that.
- * Invariants: The node's folder is marked with a level before the node acts on it, so an older
- *             binary refuses the folder.
- * Threads:    Any. */
+/* format_state.h tracks the format level as this node knows it, marks the data folder with that
+ * level, and reports both to the peers.
+ *
+ * Invariants: The node's folder is marked with a level before the node acts on that level, so an
+ * older binary refuses the folder.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "keys/schema/format.h"
@@ -23,7 +26,8 @@ struct format_state {
     _Atomic enum format_level level;
 };
 
-/* Takes the level from the state. Fails if this build cannot read that level. */
+/* Reads the level from the snapshot, and marks the folder with it. Fails if this build cannot read
+ * that level. */
 MUST_USE bool format_state_load(struct format_state *state, struct snapshot *snapshot,
                                 struct error *err);
 /* Does nothing if the folder is marked with that level or a later one. */

@@ -3,7 +3,8 @@
 #include "src/base/clock.h"
 
 enum {
-    /* A measured offset wobbles, and dates should not. */
+    /* Smaller offsets count as zero, so that the jitter of their measurement does not show in
+     * dates. */
     TOLERANCE_MS = MINUTE_MS
 };
 

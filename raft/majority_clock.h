@@ -1,11 +1,16 @@
-/* majority_clock.h: how far this node's wall clock is from those of the members that are up.
- * Invariants: While fewer than half of those clocks are wrong, both offsets lead to a right one.
- * Threads:    Any. */
+/* majority_clock.h estimates how far this node's wall clock is from the median clock of the members
+ * that are up. src/object/ corrects its dates with it.
+ *
+ * Invariants: While fewer than half of those clocks are wrong, adding either offset gives the time
+ * of a correct clock.
+ *
+ * Threads: Any thread may call this function. */
 #pragma once
 
 #include "raft/cluster.h"
 
-/* To be added to this node's wall clock: the medians, which differ for an even number of clocks. */
+/* The lower and the upper median, to be added to this node's wall clock. They can differ only for
+ * an even number of clocks. */
 struct clock_offsets {
     int64_t earlier_ms;
     int64_t later_ms;

@@ -93,7 +93,7 @@ bool state_rebuild_download(const char *folder, const struct log_outline *log, s
 
 bool state_rebuild_install(const char *folder, struct error *err) {
     g_autofree char *path = state_path(folder);
-    /* The file goes last, so without it an earlier call has done everything. */
+    /* The downloaded file is removed last, so if it is gone an earlier call has done everything. */
     if (!transfer_is_sealed(path))
         return true;
     AUTO(close_state_at) struct store *store = NULL;

@@ -13,15 +13,17 @@ struct round {
     struct task **tasks;
     struct txn *txns;
     struct outcome *outcomes;
-    GMutex *turn; /* NULL at the first try. */
-    bool trusts_state;
+    GMutex *retry_lock; /* NULL at the first try. */
+    bool allows_stale;
 };
 
-/* Those who lost a race for one row try again in turn. All at once, one would win each round, and
- * the others would fill the log with their failures. */
-static GMutex turns[256];
+/* Callers whose check failed on the same row retry one at a time, under the lock that the key
+ * hashes to. If all retried at once, one would win each round and the rest would fill the log with
+ * failed transactions. */
+static GMutex retry_locks[256];
 
-/* Leaves each task a transaction that writes, or an empty one. Returns how many are empty. */
+/* Runs the handler for each task, which leaves it either a transaction that writes or an empty one.
+ * Returns how many are empty. */
 static size_t decide_all(struct cluster *cluster, decide_fn *decide, struct round *round) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
     size_t reads = 0;
@@ -48,12 +50,12 @@ static void fail_all(struct round *round, const struct error *err) {
     }
 }
 
-/* A write's checks catch an old snapshot. An answer without a commit has none, so it stands only
- * if the snapshot was current. That of a later round is, since it follows this call's own commit.
- */
+/* A write's checks catch a stale snapshot. A decision that commits nothing is never checked, so it
+ * is valid only if the snapshot was current. The snapshot of a retry is current, since it follows
+ * this call's own failed commit. */
 static void decide_round(struct cluster *cluster, decide_fn *decide, struct round *round) {
     uint64_t seen_index = cluster_progress(cluster).index;
-    if (decide_all(cluster, decide, round) == 0 || round->turn || round->trusts_state)
+    if (decide_all(cluster, decide, round) == 0 || round->retry_lock || round->allows_stale)
         return;
     uint64_t read_index;
     struct error err;
@@ -91,17 +93,18 @@ static void commit_round(struct cluster *cluster, struct round *round) {
             task->err = err;
         } else if (round->outcomes[i].verdict == TXN_CHECK_FAILED) {
             round->tasks[kept++] = task;
-            round->turn = &turns[round->outcomes[i].conflict % G_N_ELEMENTS(turns)];
+            round->retry_lock =
+                &retry_locks[round->outcomes[i].conflict % G_N_ELEMENTS(retry_locks)];
         }
     }
     round->count = kept;
 }
 
 static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *tasks, size_t count,
-                       bool trusts_state) {
+                       bool allows_stale) {
     AUTO_ARENA arena = {0};
     struct round round = {
-        .trusts_state = trusts_state,
+        .allows_stale = allows_stale,
         .count = count,
         .tasks = arena_new(&arena, struct task *, count),
         .txns = arena_new(&arena, struct txn, count),
@@ -111,9 +114,10 @@ static void run_rounds(struct cluster *cluster, decide_fn *decide, struct task *
         round.tasks[i] = &tasks[i];
     uint64_t deadline_ms = clock_monotonic_ms() + RERUN_PATIENCE_MS;
     while (round.count) {
-        g_autoptr(GMutexLocker) locker = round.turn ? g_mutex_locker_new(round.turn) : NULL;
+        g_autoptr(GMutexLocker) locker =
+            round.retry_lock ? g_mutex_locker_new(round.retry_lock) : NULL;
         /* The tasks keep the error of their last try. */
-        if (round.turn && clock_monotonic_ms() >= deadline_ms)
+        if (round.retry_lock && clock_monotonic_ms() >= deadline_ms)
             return;
         decide_round(cluster, decide, &round);
         keep_writers(&round);
@@ -128,10 +132,10 @@ void cluster_transact_each(struct cluster *cluster, decide_fn *decide, struct ta
         run_rounds(cluster, decide, tasks + first, MIN(count - first, ROUND_TASKS), false);
 }
 
-static bool run_one(struct cluster *cluster, decide_fn *decide, void *context, bool trusts_state,
+static bool run_one(struct cluster *cluster, decide_fn *decide, void *context, bool allows_stale,
                     struct error *err) {
     struct task task = {.context = context};
-    run_rounds(cluster, decide, &task, 1, trusts_state);
+    run_rounds(cluster, decide, &task, 1, allows_stale);
     if (!task.succeeded)
         *err = task.err;
     return task.succeeded;

@@ -1,4 +1,5 @@
-/* The apply thread: brings the state up to the commit index, from the log or else from a peer. */
+/* This file holds the apply thread, which brings the state up to the commit index. It applies
+ * entries from the log, or copies a peer's state if the leader no longer has the entries. */
 #include "raft/consensus/engine.h"
 #include "raft/state/divergence.h"
 #include "raft/state/state_transfer.h"
@@ -8,8 +9,8 @@
 
 enum {
     /* Entries that wait are applied as one batch, up to about this size. */
-    GROUP_BYTES = MIB,
-    GROUP_ENTRIES = 256,
+    APPLY_BATCH_BYTES = MIB,
+    APPLY_BATCH_ENTRIES = 256,
     TRANSFER_RETRY_MS = 500,
     DIVERGENCE_POLL_MS = 20,
 };
@@ -18,7 +19,8 @@ static uint64_t applied_index(struct consensus *consensus) {
     return applier_progress(consensus->settings.applier).index;
 }
 
-/* A state that was ahead of the log on disk would be refused after a power cut. */
+/* Only entries that are on this node's disk are applied. After a power cut, the node would refuse
+ * to start with a state that is ahead of its log. */
 static uint64_t applicable_index(const struct consensus *consensus) {
     return MIN(consensus->committed_index, journal_stored_index(consensus->journal));
 }
@@ -42,7 +44,8 @@ static enum divergence_verdict judge_divergence(struct consensus *consensus, uin
     return divergence_judge(index, members, group->n);
 }
 
-/* Runs without the lock. While the doubt is open, the entry comes up again. */
+/* Runs without the lock. While the verdict is DIVERGENCE_OPEN the entry stays unapplied, so the
+ * loop comes back to it. */
 static void apply_doubted(struct consensus *consensus, const struct committed *entry) {
     uint64_t index = applied_index(consensus) + 1;
     enum divergence_verdict verdict = judge_divergence(consensus, index);
@@ -59,17 +62,18 @@ static void apply_doubted(struct consensus *consensus, const struct committed *e
 }
 
 static void apply_next(struct consensus *consensus) {
-    struct committed entries[GROUP_ENTRIES];
+    struct committed entries[APPLY_BATCH_ENTRIES];
     size_t count = 0;
     size_t bytes = 0;
     for (uint64_t index = applied_index(consensus) + 1;
-         index <= applicable_index(consensus) && count < GROUP_ENTRIES && bytes < GROUP_BYTES;
+         index <= applicable_index(consensus) && count < APPLY_BATCH_ENTRIES &&
+         bytes < APPLY_BATCH_BYTES;
          index++) {
-        const struct log_slot *log_slot = journal_slot(consensus->journal, index);
-        entries[count].term = log_slot->term;
-        entries[count].bytes = log_slot->type == RAFT_COMMAND ? log_slot_read(log_slot) : NULL;
+        const struct log_slot *slot = journal_slot(consensus->journal, index);
+        entries[count].term = slot->term;
+        entries[count].bytes = slot->type == RAFT_COMMAND ? log_slot_read(slot) : NULL;
         count++;
-        bytes += log_slot->len;
+        bytes += slot->len;
     }
     g_mutex_unlock(&consensus->lock);
     if (applier_apply_certain(consensus->settings.applier, entries, count) == 0)
@@ -109,24 +113,25 @@ static bool copy_state(struct consensus *consensus, uint64_t source, uint64_t le
     return true;
 }
 
-/* If this fails, the leader's next marker asks for it again. */
-static void reach_marker(struct consensus *consensus) {
-    uint64_t index = consensus->wanted_index;
-    uint64_t source = consensus->wanted_source;
+/* Makes the state on disk reach the leader's snapshot, by a copy if necessary. If the copy fails,
+ * the leader's next InstallSnapshot message starts another. */
+static void catch_up_to_snapshot(struct consensus *consensus) {
+    uint64_t index = consensus->snapshot_index;
+    uint64_t source = consensus->snapshot_source;
     g_mutex_unlock(&consensus->lock);
     bool has_copied = applied_index(consensus) < index && copy_state(consensus, source, index);
     uint64_t synced_index = applier_sync(consensus->settings.applier);
     g_mutex_lock(&consensus->lock);
     consensus->synced_index = MAX(consensus->synced_index, synced_index);
     consensus->transfers += has_copied;
-    consensus->wanted_index = 0;
+    consensus->snapshot_index = 0;
 }
 
-static void tell_peers(struct consensus *consensus) {
+static void update_gauges(struct consensus *consensus) {
     struct peers *peers = consensus->settings.peers;
     uint64_t index = applied_index(consensus);
     peers_set_gauge(peers, GAUGE_APPLIED_INDEX, index);
-    if (index + INFLIGHT_ENTRIES >= consensus->rumoured_index)
+    if (index + INFLIGHT_ENTRIES >= consensus->heard_commit_index)
         peers_set_gauge(peers, GAUGE_IS_COPYING, false);
 }
 
@@ -134,9 +139,9 @@ void *apply_loop_run(void *data) {
     struct consensus *consensus = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     while (!consensus->stopping) {
-        tell_peers(consensus);
-        if (consensus->wanted_index) {
-            reach_marker(consensus);
+        update_gauges(consensus);
+        if (consensus->snapshot_index) {
+            catch_up_to_snapshot(consensus);
         } else if (applied_index(consensus) < applicable_index(consensus)) {
             apply_next(consensus);
             leader_append_send_own(consensus);

@@ -11,7 +11,7 @@ enum {
     TRIM_INTERVAL_MS = 200
 };
 
-static void *keep_writing(void *data) {
+static void *write_loop(void *data) {
     struct consensus *consensus = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     while (!consensus->stopping) {
@@ -39,7 +39,7 @@ static void tick(struct consensus *consensus) {
         g_cond_signal(&consensus->writer_work);
 }
 
-static void *keep_ticking(void *data) {
+static void *tick_loop(void *data) {
     struct consensus *consensus = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     while (!consensus->stopping)
@@ -57,7 +57,8 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     consensus->id = peers_own_hello(peers)->node_id;
     consensus->sent_indexes = g_hash_table_new(NULL, NULL);
     consensus->last_ts_at_ms = clock_monotonic_ms();
-    /* An answer to a question of this node's last run must not count. */
+    /* Rounds start at a random number, so that an answer to a request from before a restart is not
+     * counted. */
     consensus->round.number = random_id() / 2;
     if (!bootstrap_open_journal(consensus, err)) {
         consensus_close(consensus);
@@ -66,7 +67,7 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     peers_handle(peers, NOTICE_RAFT, inbound_handle_raft, consensus);
     peers_handle(peers, NOTICE_COMMIT, inbound_handle_commit, consensus);
     peers_handle(peers, NOTICE_PROPOSE, leader_append_handle_batch, consensus);
-    peers_handle(peers, NOTICE_ASK_TERM, read_index_handle_question, consensus);
+    peers_handle(peers, NOTICE_ASK_TERM, read_index_handle_request, consensus);
     peers_handle(peers, NOTICE_TERM, read_index_handle_answer, consensus);
     peers_handle(peers, CALL_STATE, transfer_handle, settings->store);
     *out = consensus;
@@ -81,10 +82,10 @@ uint64_t consensus_reach(struct consensus *consensus) {
 void consensus_start(struct consensus *consensus) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     bootstrap_start_raft(consensus);
-    consensus->writer = thread_start("log", keep_writing, consensus);
+    consensus->writer = thread_start("log", write_loop, consensus);
     consensus->applier = thread_start("apply", apply_loop_run, consensus);
-    consensus->ticker = thread_start("tick", keep_ticking, consensus);
-    consensus->trimmer = worker_start("trim", TRIM_INTERVAL_MS, trim_run, consensus);
+    consensus->ticker = thread_start("tick", tick_loop, consensus);
+    consensus->trimmer = worker_start("trim", TRIM_INTERVAL_MS, log_trim_run, consensus);
 }
 
 void consensus_interrupt(struct consensus *consensus) {

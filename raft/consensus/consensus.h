@@ -1,20 +1,23 @@
-/* consensus.h: this node's part in the Raft group. libraft decides; the log, the network, the
- * timers and the threads are here.
- * Invariants: An entry is applied only once it is committed and in this node's log on disk.
- *             No answer rests on a clock: time only decides when to give up.
- * Threads:    Any. It has four of its own: the log's writer, the applier, a ticker and a trimmer.
- */
+/* consensus.h runs this node's part in the Raft group, for raft/cluster.h. libraft decides
+ * elections and commits, and this module supplies the log, the network, the timers and the threads.
+ *
+ * Invariants: An entry is applied only once it is committed and in this node's log on disk. No
+ * answer depends on a clock: time only decides when to give up.
+ *
+ * Threads: Any thread may call these functions. The module runs four threads of its own, which
+ * write the log, apply it, tick libraft and trim the log. */
 #pragma once
 
 #include "raft/consensus/group.h"
 #include "raft/state/applier.h"
 #include "src/peer/peers.h"
 
-/* Each leader's first entry writes it. */
+/* The first entry of each leader writes its term under this key. */
 #define TERM_KEY SLICE("!raft|term")
 
 struct consensus;
 
+/* How the node gets its log at this start. ORIGIN_RESUME continues with the existing one. */
 enum consensus_origin {
     ORIGIN_RESUME,
     ORIGIN_FOUND,   /* A new log, with this node as its one voter. */
@@ -24,31 +27,32 @@ enum consensus_origin {
 };
 
 struct consensus_settings {
-    const char *folder; /* The node's. */
+    const char *folder; /* The node's data folder. */
     enum consensus_origin origin;
     uint64_t (*wall_ms)(void);
     uint64_t watermark_index; /* A log that ends before this entry is refused. */
-    uint64_t retention_bytes; /* The log that is kept for a member that is down. */
+    uint64_t retention_bytes; /* How much log is kept for a member that is down. */
     struct store *store;
     struct peers *peers;
     struct proposals *proposals;
     struct applier *applier;
 };
 
-/* Checks the log against the state, and registers its handlers with the peers. */
+/* Opens the log, checks it against the state, and registers Raft's handlers with the peers. */
 MUST_USE bool consensus_open(const struct consensus_settings *settings, struct consensus **out,
                              struct error *err);
 void consensus_start(struct consensus *consensus);
-/* As journal_reach. It may be called before the start. */
+/* Returns the last entry that the state may have applied, as journal_reach does. It may be called
+ * before consensus_start. */
 uint64_t consensus_reach(struct consensus *consensus);
-/* Makes all that waits for other nodes fail, now and later. */
+/* Makes every operation that waits for other nodes fail, now and later. */
 void consensus_interrupt(struct consensus *consensus);
 /* The peers must be stopped first. Accepts NULL. */
 void consensus_close(struct consensus *consensus);
 
-/* Call after submitting proposals. */
+/* Sends the unsent proposals to the leader. Call it after proposals_submit. */
 void consensus_propose(struct consensus *consensus);
-/* An index at or above that of every transaction that was acknowledged before the call. */
+/* Sets *index at or above the index of every transaction that was acknowledged before the call. */
 MUST_USE bool consensus_read_index(struct consensus *consensus, gint64 deadline_us, uint64_t *index,
                                    struct error *err);
 /* True while this node is the whole group, and has committed in its term. */
@@ -76,22 +80,25 @@ struct consensus_status {
     uint64_t leader_id;    /* 0 if none is known and reachable. */
     uint64_t commit_index; /* The highest that this node has heard of. */
     uint64_t last_index;
-    uint64_t last_term; /* Of that entry. */
+    uint64_t last_term; /* The term of the entry at last_index. */
+    /* How often this process has copied a peer's state. */
     uint64_t transfers;
     bool is_group_settled; /* No change of the group is still to be committed. */
-    bool may_change_group; /* It leads, has applied an entry of its term, and the group is settled.
-                            */
+    /* This node leads, has applied an entry of its term, and the group is settled. */
+    bool may_change_group;
     size_t voter_role_count;
     struct voter_role_status seats[MEMBERS_MAX];
 };
 
 void consensus_read_status(struct consensus *consensus, struct consensus_status *out);
-/* With VOTER_ROLE_NONE if it has none. */
+/* The result has VOTER_ROLE_NONE if the node is not in the group. */
 struct voter_role_status consensus_find_voter_role(const struct consensus_status *status,
                                                    uint64_t id);
 
-/* Changes another node's seat. False unless the group may change, and the term is still this. */
+/* Submits a change of another node's role. Returns false unless the group may change and `term` is
+ * still the current term. */
 bool consensus_set_voter_role(struct consensus *consensus, uint64_t term, uint64_t id,
                               enum voter_role voter_role);
-/* If this node leads, passes that on to a voter that is up. Waits for two seconds at most. */
+/* If this node leads, transfers the leadership to a voter that is up. Waits for two seconds at
+ * most. */
 void consensus_hand_over(struct consensus *consensus);

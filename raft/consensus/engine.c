@@ -11,9 +11,9 @@ static bool has_flag(const struct raft_update *update, unsigned flag) {
     return update->flags & flag;
 }
 
-/* Only a majority that has forgotten what it stored can elect a leader without a committed entry.
- */
-static void refuse_rewriting(const struct consensus *consensus, uint64_t index) {
+/* Raft never overwrites an applied entry. A leader can lack a committed entry only if a majority
+ * has forgotten what it stored. */
+static void die_if_overwriting_applied(const struct consensus *consensus, uint64_t index) {
     const struct journal *journal = consensus->journal;
     if (index <= journal_last_index(journal) && index > journal_state(journal).copied_index &&
         index <= applier_progress(consensus->settings.applier).index)
@@ -23,7 +23,7 @@ static void refuse_rewriting(const struct consensus *consensus, uint64_t index) 
 }
 
 static void store_entries(struct consensus *consensus, const struct raft_update *update) {
-    refuse_rewriting(consensus, update->entries.index);
+    die_if_overwriting_applied(consensus, update->entries.index);
     const struct raft_entry *entries = update->entries.batch;
     bool touches_group = update->entries.index <= journal_last_index(consensus->journal);
     for (size_t i = 0; i < update->entries.n; i++) {
@@ -48,8 +48,9 @@ static void store_vote(struct consensus *consensus) {
     g_cond_signal(&consensus->writer_work);
 }
 
-/* libraft sends all that is not acknowledged again at every tick, which would choke a slow link.
- * If they were lost after all, the follower refuses what follows them. */
+/* libraft resends every unacknowledged entry at every tick, which would saturate a slow link, so
+ * entries that were sent already are left out. If they were lost after all, the follower rejects
+ * the next append, and they are sent again. */
 static void skip_sent(const struct consensus *consensus, uint64_t id,
                       struct raft_append_entries *append) {
     uint64_t sent_index =
@@ -70,7 +71,8 @@ static bool post(struct consensus *consensus, const struct raft_message *message
                       slice_of_string(body));
 }
 
-/* libraft limits a message by its entries alone, and a frame cannot hold many large ones. */
+/* libraft limits a message only by its number of entries, and a frame cannot hold many large
+ * ones. */
 static unsigned count_fitting(const struct consensus *consensus,
                               const struct raft_append_entries *append) {
     unsigned count = 0;
@@ -109,17 +111,19 @@ static void send_messages(struct consensus *consensus, const struct raft_update 
             send_message(consensus, update->messages.batch[i]);
 }
 
-/* The state is there already: inbound.c holds a snapshot back until it is. */
-static void install_marker(struct consensus *consensus, struct raft_snapshot_metadata marker) {
-    g_autoptr(GBytes) group = group_encode(&marker.configuration);
-    struct journal_base base = {marker.index, marker.term, {marker.configuration_index, group}};
+/* Only the log has to change, because inbound.c withholds a snapshot from libraft until the state
+ * has reached it. */
+static void install_snapshot(struct consensus *consensus, struct raft_snapshot_metadata snapshot) {
+    g_autoptr(GBytes) group = group_encode(&snapshot.configuration);
+    struct journal_base base = {
+        snapshot.index, snapshot.term, {snapshot.configuration_index, group}};
     journal_reset(consensus->journal, &base);
     journal_write(consensus->journal, NULL);
     engine_step(consensus, (struct raft_event){.type = RAFT_PERSISTED_SNAPSHOT,
-                                               .persisted_snapshot = {marker, 0, true}});
+                                               .persisted_snapshot = {snapshot, 0, true}});
 }
 
-static void note_role(struct consensus *consensus) {
+static void handle_role_change(struct consensus *consensus) {
     leader_append_drop_inbox(consensus);
     if (consensus->raft.state != RAFT_LEADER)
         return;
@@ -132,7 +136,7 @@ static void note_role(struct consensus *consensus) {
 }
 
 static void raise_commit(struct consensus *consensus, uint64_t index) {
-    consensus->rumoured_index = MAX(consensus->rumoured_index, index);
+    consensus->heard_commit_index = MAX(consensus->heard_commit_index, index);
     if (index <= consensus->committed_index)
         return;
     consensus->committed_index = index;
@@ -140,13 +144,14 @@ static void raise_commit(struct consensus *consensus, uint64_t index) {
 }
 
 void engine_note_commit(struct consensus *consensus, uint64_t index, uint64_t term) {
-    consensus->rumoured_index = MAX(consensus->rumoured_index, index);
+    consensus->heard_commit_index = MAX(consensus->heard_commit_index, index);
     /* Two logs that share an entry share all before it. */
     if (term && journal_term_at(consensus->journal, index) == term)
         raise_commit(consensus, index);
 }
 
-/* libraft would tell them only with the next entry or heartbeat, and their clients wait. */
+/* Sends the new commit index to the followers at once, since their clients are waiting. libraft
+ * would send it only with the next entry or heartbeat. */
 static void announce_commit(struct consensus *consensus) {
     const struct raft *raft = &consensus->raft;
     if (consensus->announced_index == raft->commit_index)
@@ -163,7 +168,7 @@ static void announce_commit(struct consensus *consensus) {
         read_index_retry(consensus);
 }
 
-static void settle_group(struct consensus *consensus) {
+static void commit_group_change(struct consensus *consensus) {
     struct raft *raft = &consensus->raft;
     uint64_t index = raft->configuration_uncommitted_index;
     if (!index || index > raft->commit_index)
@@ -174,7 +179,7 @@ static void settle_group(struct consensus *consensus) {
                 (struct raft_event){.type = RAFT_CONFIGURATION, .configuration = {index, copy}});
 }
 
-static void note_solitude(struct consensus *consensus) {
+static void update_alone_index(struct consensus *consensus) {
     const struct raft *raft = &consensus->raft;
     if (raft->configuration.n != 1 || raft->configuration_uncommitted_index ||
         !engine_is_established(consensus))
@@ -195,17 +200,18 @@ void engine_step(struct consensus *consensus, struct raft_event event) {
     store_vote(consensus);
     if (has_flag(&update, RAFT_UPDATE_ENTRIES))
         store_entries(consensus, &update);
-    note_solitude(consensus);
-    /* The next step reuses their memory. */
+    update_alone_index(consensus);
+    /* Send the messages now, because the calls below may step libraft, which reuses their
+     * memory. */
     send_messages(consensus, &update);
     if (has_flag(&update, RAFT_UPDATE_SNAPSHOT))
-        install_marker(consensus, update.snapshot.metadata);
+        install_snapshot(consensus, update.snapshot.metadata);
     if (has_flag(&update, RAFT_UPDATE_STATE))
-        note_role(consensus);
+        handle_role_change(consensus);
     raise_commit(consensus, raft->commit_index);
     if (engine_is_established(consensus))
         announce_commit(consensus);
-    settle_group(consensus);
+    commit_group_change(consensus);
 }
 
 void engine_submit(struct consensus *consensus, enum raft_entry_type type, struct slice bytes) {

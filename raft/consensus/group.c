@@ -30,7 +30,8 @@ GBytes *group_encode(const struct raft_configuration *group) {
 
 static void add_voter_role(struct raft_configuration *group, uint64_t id,
                            enum voter_role voter_role) {
-    /* libraft wants addresses that differ. The real ones are in the roster. */
+    /* libraft needs a distinct address for each server, so it gets the id. The real addresses are
+     * in the roster. */
     g_autofree char *address = g_strdup_printf(ID_FORMAT, id);
     if (voter_role != VOTER_ROLE_NONE)
         require_success(raft_configuration_add(
@@ -40,7 +41,7 @@ static void add_voter_role(struct raft_configuration *group, uint64_t id,
 GBytes *group_encode_with(const struct raft_configuration *group, uint64_t id,
                           enum voter_role voter_role) {
     AUTO(raft_configuration_close) struct raft_configuration changed = {0};
-    /* In the same order, since a leader keeps each server's progress by position. */
+    /* Keep the servers in the same order, since a leader tracks each one's progress by position. */
     for (size_t i = 0; i < group->n; i++) {
         uint64_t other = group->servers[i].id;
         add_voter_role(&changed, other, other == id ? voter_role : group_voter_role(group, other));

@@ -1,4 +1,5 @@
-/* What other nodes' Raft sends. */
+/* This file handles the Raft messages and commit notices that arrive from other nodes. It corrects
+ * or withholds some of the messages before libraft sees them. */
 #include "raft/consensus/engine.h"
 #include "raft/consensus/messages.h"
 #include "raft/consensus/quirks.h"
@@ -24,7 +25,7 @@ static void note_leader(struct consensus *consensus, uint64_t id, uint64_t term)
     leader_append_send_own(consensus);
 }
 
-static void refuse_split(const struct consensus *consensus, uint64_t id, uint64_t term) {
+static void die_if_split_brain(const struct consensus *consensus, uint64_t id, uint64_t term) {
     if (consensus->alone_index && term >= consensus->raft.current_term)
         log_fatal("node " ID_FORMAT " leads the cluster that this node takes for its own alone: "
                   "the data folder is from a backup, and must be emptied to join again",
@@ -33,8 +34,8 @@ static void refuse_split(const struct consensus *consensus, uint64_t id, uint64_
 
 static void receive_append(struct consensus *consensus, struct raft_message *message) {
     struct raft_append_entries *append = &message->append_entries;
-    refuse_split(consensus, message->server_id, append->term);
-    consensus->rumoured_index = MAX(consensus->rumoured_index, append->leader_commit);
+    die_if_split_brain(consensus, message->server_id, append->term);
+    consensus->heard_commit_index = MAX(consensus->heard_commit_index, append->leader_commit);
     quirks_fix_append(&consensus->raft, consensus->journal, append);
     void *batch = append->n_entries ? quirks_token_batch() : NULL;
     for (size_t i = 0; i < append->n_entries; i++)
@@ -43,19 +44,22 @@ static void receive_append(struct consensus *consensus, struct raft_message *mes
     note_leader(consensus, message->server_id, append->term);
 }
 
-/* A snapshot is only a marker. libraft hears of it once the state on disk has got that far, so a
- * node never vouches for what it does not hold. The leader keeps sending it meanwhile. */
+/* A snapshot message carries no data. libraft gets it only once the state on disk has reached the
+ * snapshot, so a node never acknowledges what it does not hold. The leader keeps resending the
+ * message meanwhile. */
 static void receive_snapshot(struct consensus *consensus, struct incoming *incoming) {
-    struct raft_install_snapshot *marker = &incoming->message.install_snapshot;
-    refuse_split(consensus, incoming->message.server_id, marker->term);
-    bool has_entry = journal_term_at(consensus->journal, marker->last_index) == marker->last_term;
-    /* Its refusal tells the leader of this node's term, and so brings the split to light. */
-    if (has_entry || marker->last_index <= consensus->synced_index || consensus->alone_index) {
-        marker->conf = group_decode(incoming->group);
+    struct raft_install_snapshot *snapshot = &incoming->message.install_snapshot;
+    die_if_split_brain(consensus, incoming->message.server_id, snapshot->term);
+    bool has_entry =
+        journal_term_at(consensus->journal, snapshot->last_index) == snapshot->last_term;
+    /* A node that believes itself alone delivers the message too. libraft's rejection tells the
+     * leader this node's term, which exposes the split brain. */
+    if (has_entry || snapshot->last_index <= consensus->synced_index || consensus->alone_index) {
+        snapshot->conf = group_decode(incoming->group);
         deliver(consensus, &incoming->message);
-    } else if (marker->term >= consensus->raft.current_term) {
-        consensus->wanted_index = marker->last_index;
-        consensus->wanted_source = incoming->message.server_id;
+    } else if (snapshot->term >= consensus->raft.current_term) {
+        consensus->snapshot_index = snapshot->last_index;
+        consensus->snapshot_source = incoming->message.server_id;
         g_cond_signal(&consensus->applier_work);
     }
 }
@@ -98,7 +102,8 @@ bool inbound_handle_raft(void *context, struct peer_request *request, struct err
         receive_result(consensus, message);
     else if (message->type == RAFT_REQUEST_VOTE)
         receive_vote_request(consensus, message);
-    /* With a vote, libraft reads a candidate's fields before it looks whether it is one. */
+    /* Only a candidate may be given a vote's result, because libraft reads the candidate's fields
+     * before it checks that this node is one. */
     else if (message->type != RAFT_REQUEST_VOTE_RESULT || consensus->raft.state == RAFT_CANDIDATE)
         deliver(consensus, message);
     return true;

@@ -1,5 +1,6 @@
-/* From a transaction on any node to an entry in the leader's log. Entries are made when the log's
- * writer is free, so all that arrives during one sync shares the next. */
+/* This file carries a transaction from any node into an entry of the leader's log. The leader makes
+ * entries only when the thread that writes the log is free, so all transactions that arrive during
+ * one sync share the next. */
 #include "keys/schema/hlc.h"
 #include "raft/consensus/engine.h"
 #include "src/base/clock.h"
@@ -71,14 +72,15 @@ bool leader_append_handle_batch(void *context, struct peer_request *request,
     return true;
 }
 
-/* A scan stops only at a live key, so without one after each family it would step over all the
- * deleted rows of the next. */
+/* Writes a live key after each family. A scan stops only at a live key, so without these it would
+ * step over all the deleted rows of the next family. */
 static void add_sentinels(struct txn *txn, struct arena *arena) {
     for (enum family family = 0; family < FAMILIES; family++)
         txn_set(txn, key_prefix_end(arena, family_prefix(family)), EMPTY_VALUE);
 }
 
-/* Reads wait for an entry of the new term, and origins learn from it what the last one dropped. */
+/* Queues the first entry of a new term. Reads wait for that entry, and each node learns from it
+ * which of its transactions the previous leader dropped. */
 void leader_append_begin_term(struct consensus *consensus) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
@@ -118,8 +120,9 @@ static void submit_entry(struct consensus *consensus) {
 
 static bool may_submit(struct consensus *consensus) {
     struct raft *raft = &consensus->raft;
-    /* While followers are slow, batches grow rather than the log. A new leader may have inherited
-     * any number of uncommitted entries, which commit only with one of its own. */
+    /* Few entries may be uncommitted, so that slow followers lead to larger entries rather than to
+     * more. A new leader's first entry is exempt: the leader may have inherited any number of
+     * uncommitted entries, and they commit only with an entry of its own term. */
     uint64_t last_index = journal_last_index(consensus->journal);
     bool has_room = last_index - raft->commit_index < INFLIGHT_ENTRIES / 2 ||
                     journal_term_at(consensus->journal, last_index) != raft->current_term;

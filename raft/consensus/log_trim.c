@@ -1,13 +1,14 @@
-/* Bounds the log. Entries are dropped once the state on disk holds them, unless a member still
- * needs them: for that one they are kept up to a limit, beyond which it copies the state. */
+/* This file bounds the size of the log. Entries are dropped once the state on disk has applied
+ * them, unless a member still needs them. For such a member they are kept up to a limit, beyond
+ * which it has to copy the state. */
 #include "raft/consensus/engine.h"
 #include "src/base/clock.h"
 
 enum {
-    /* So much must be ready to go before the state is synced for it. */
+    /* A trim costs a sync of the state, so it waits until this much can be dropped. */
     DUE_ENTRIES = 8192,
     DUE_BYTES = 16 * MIB,
-    /* A quiet node gives less back after a while. */
+    /* After QUIET_MS without a trim, this smaller amount is enough. */
     QUIET_BYTES = 256 * KIB,
     QUIET_MS = 5000,
     KEPT_BYTES_FOR_LIVE = 512 * MIB,
@@ -15,7 +16,8 @@ enum {
     COPIER_PATIENCE_MS = 30000,
 };
 
-/* A member that copies the state must find the log that follows it, or it would start again. */
+/* A member that is copying the state needs the entries that follow the copy, or it would have to
+ * copy again. */
 #define KEPT_BYTES_FOR_COPIER (4 * GIB)
 
 static uint64_t bytes_kept_for(const struct peer_status *member) {
@@ -26,14 +28,14 @@ static uint64_t bytes_kept_for(const struct peer_status *member) {
     return member->is_up ? KEPT_BYTES_FOR_LIVE : 0;
 }
 
-/* The lowest base that leaves no more than this in the log. */
+/* Returns the lowest base that leaves at most `kept_bytes` in the log. */
 static uint64_t base_for(const struct journal *journal, uint64_t kept_bytes) {
     uint64_t last_index = journal_last_index(journal);
     uint64_t index = last_index;
-    for (const struct log_slot *log_slot; (log_slot = journal_slot(journal, index)); index--) {
-        if (log_slot->len > kept_bytes || last_index - index >= KEPT_ENTRIES_MAX)
+    for (const struct log_slot *slot; (slot = journal_slot(journal, index)); index--) {
+        if (slot->len > kept_bytes || last_index - index >= KEPT_ENTRIES_MAX)
             break;
-        kept_bytes -= log_slot->len;
+        kept_bytes -= slot->len;
     }
     return index;
 }
@@ -56,7 +58,8 @@ static uint64_t unneeded_index(struct consensus *consensus) {
 
 static bool is_due(const struct consensus *consensus, uint64_t index) {
     uint64_t base_index = journal_base(consensus->journal)->index;
-    /* A leader whose base is entry 1 would send a new member neither that entry nor a marker. */
+    /* The base is never entry 1, because the leader would then send a new member neither that entry
+     * nor a snapshot. */
     if (index <= MAX(base_index, 1))
         return false;
     if (index - base_index >= DUE_ENTRIES)
@@ -71,15 +74,15 @@ static bool is_due(const struct consensus *consensus, uint64_t index) {
 static void move_base(struct consensus *consensus, uint64_t index) {
     journal_trim(consensus->journal, index);
     const struct journal_base *base = journal_base(consensus->journal);
-    struct raft_snapshot_metadata marker = {base->index, base->term,
-                                            group_decode(slice_of_bytes(base->group.bytes)),
-                                            base->group.index};
-    engine_step(consensus, (struct raft_event){.type = RAFT_SNAPSHOT, .snapshot = {marker, 0}});
+    struct raft_snapshot_metadata snapshot = {base->index, base->term,
+                                              group_decode(slice_of_bytes(base->group.bytes)),
+                                              base->group.index};
+    engine_step(consensus, (struct raft_event){.type = RAFT_SNAPSHOT, .snapshot = {snapshot, 0}});
     consensus->trimmed_at_ms = clock_monotonic_ms();
     g_cond_signal(&consensus->writer_work);
 }
 
-void trim_run(void *data) {
+void log_trim_run(void *data) {
     struct consensus *consensus = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     uint64_t index = unneeded_index(consensus);

@@ -22,9 +22,9 @@ static void put_append(GString *out, const struct raft_append_entries *append,
     PUT(out, append->term, append->prev_log_index, append->prev_log_term, append->leader_commit,
         append->n_entries);
     for (size_t i = 1; i <= append->n_entries; i++) {
-        const struct log_slot *log_slot = journal_slot(journal, append->prev_log_index + i);
-        g_autoptr(GBytes) bytes = log_slot_read(log_slot);
-        PUT(out, log_slot->term, log_slot->type);
+        const struct log_slot *slot = journal_slot(journal, append->prev_log_index + i);
+        g_autoptr(GBytes) bytes = log_slot_read(slot);
+        PUT(out, slot->term, slot->type);
         codec_put_bytes(out, slice_of_bytes(bytes));
     }
 }
@@ -73,7 +73,7 @@ static void take_append(struct cursor *cursor, struct arena *arena,
         entry->term = cursor_varint(cursor);
         entry->type = cursor_at_most(cursor, RAFT_CHANGE);
         struct slice bytes = cursor_bytes(cursor);
-        /* libraft reads a group's entry in aligned words. */
+        /* libraft reads a change of the group in aligned words, so it needs an aligned copy. */
         if (entry->type == RAFT_CHANGE)
             bytes = arena_copy(arena, bytes);
         entry->buf = (struct raft_buffer){(void *)bytes.ptr, bytes.len};

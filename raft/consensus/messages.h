@@ -1,4 +1,7 @@
-/* messages.h: libraft's messages as the body of a NOTICE_RAFT. */
+/* messages.h encodes libraft's messages as the body of a NOTICE_RAFT, and decodes them.
+ *
+ * Threads: These functions keep no state. Encoding reads the journal, so it needs the lock that
+ * guards the journal. */
 #pragma once
 
 #include "raft/log/journal.h"
@@ -10,7 +13,8 @@ void message_encode(const struct raft_message *message, const struct journal *jo
 
 struct incoming {
     struct raft_message message; /* Its entries borrow from the body and from the arena. */
-    struct slice group;          /* Of a snapshot, whose `conf` is left empty. */
+    /* A snapshot's encoded group. The message's `conf` is left empty. */
+    struct slice group;
 };
 
 MUST_USE bool message_decode(uint64_t from, struct slice body, struct arena *arena,

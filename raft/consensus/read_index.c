@@ -1,5 +1,7 @@
-/* The read index: one round of questions at a time, shared by all the reads that wait for it. The
- * reader asks the voters itself, so a read on any node costs one round trip and no disk. */
+/* This file finds the read index, which a node must apply before it answers a linearizable read. It
+ * asks the voters for their terms in one round at a time, and all waiting reads share a round. The
+ * reading node asks the voters itself, so a read on any node costs one round trip and no disk
+ * access. read_round.h says why this is correct. */
 #include "raft/consensus/engine.h"
 
 static void fill_own_answer(struct consensus *consensus, struct term_answer *out) {
@@ -26,7 +28,8 @@ static void ask_others(struct consensus *consensus) {
     for (size_t i = 0; i < group->n; i++)
         if (group->servers[i].role == RAFT_VOTER)
             peers_post(peers, group->servers[i].id, NOTICE_ASK_TERM, body);
-    /* This node's idea of the group may be old. */
+    /* This node's view of the group may be out of date, so also ask the leader and the voters that
+     * the leader has named. */
     if (group_voter_role(group, consensus->leader_id) != VOTER_ROLE_VOTER)
         peers_post(peers, consensus->leader_id, NOTICE_ASK_TERM, body);
     for (size_t i = 0; i < leader->voter_count; i++)
@@ -67,7 +70,7 @@ void read_index_retry(struct consensus *consensus) {
     take_answer(consensus, &own);
 }
 
-bool read_index_handle_question(void *context, struct peer_request *request, struct error *err) {
+bool read_index_handle_request(void *context, struct peer_request *request, struct error *err) {
     struct consensus *consensus = context;
     g_autoptr(GString) body = g_string_new(NULL);
     codec_put_fixed(body, cursor_fixed(&request->body, 8), 8);
@@ -101,12 +104,13 @@ bool consensus_is_alone(const struct consensus *consensus) {
 
 bool consensus_read_index(struct consensus *consensus, gint64 deadline_us, uint64_t *index,
                           struct error *err) {
-    /* A node applies a write before it acknowledges it, so alone it has nobody to ask. */
+    /* A node applies a write before it acknowledges it, so a node that is the whole group need not
+     * ask anybody. */
     *index = consensus->alone_index;
     if (*index)
         return true;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    /* A round that is running began too early for this read. */
+    /* A round that is already running began before this read arrived, so wait for the next. */
     uint64_t needed_round = consensus->round.number + 1;
     consensus->is_round_wanted = true;
     start_round_if_wanted(consensus);

@@ -22,7 +22,7 @@ void read_round_begin(struct read_round *round, uint64_t number) {
     round->count = 0;
 }
 
-/* round->count if it has not answered. */
+/* Returns round->count if the node has not answered. */
 static size_t position_of(const struct read_round *round, uint64_t id) {
     size_t position = 0;
     while (position < round->count && round->ids[position] != id)
@@ -33,7 +33,7 @@ static size_t position_of(const struct read_round *round, uint64_t id) {
 void read_round_add(struct read_round *round, const struct term_answer *answer) {
     if (answer->voter_count && answer->term >= round->leader.term)
         round->leader = *answer;
-    /* A node's first answer has its lowest term, which proves the most. */
+    /* Keep only a node's first answer. It has the lowest term, and so supports the most leaders. */
     if (position_of(round, answer->id) < round->count || round->count == G_N_ELEMENTS(round->ids))
         return;
     round->ids[round->count] = answer->id;

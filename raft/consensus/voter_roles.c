@@ -1,4 +1,5 @@
-/* Looking at the Raft group, and changing it. */
+/* This file reports the status of the Raft group, changes the roles of its members, and transfers
+ * the leadership. */
 #include "raft/consensus/engine.h"
 #include "src/base/clock.h"
 
@@ -9,15 +10,16 @@ enum {
 
 const char *const consensus_role_names[ROLES] = {"leader", "follower", "candidate", "standby"};
 
-/* 0 unless this node leads. */
+/* Returns 0 unless this node leads. */
 static uint64_t match_index(const struct consensus *consensus, uint64_t id) {
     raft_index index = 0;
     raft_match_index(&consensus->raft, id, &index);
     return index;
 }
 
-/* Before an entry of its own term has committed, a leader's change could undo its predecessor's
- * with a majority that does not overlap. Once that entry is applied, its roster is current too. */
+/* A leader must first commit an entry of its own term. Otherwise its change could undo its
+ * predecessor's, with a majority that does not overlap. Once that entry is also applied, the
+ * leader's roster is current. */
 static bool may_change_group(struct consensus *consensus) {
     const struct raft *raft = &consensus->raft;
     uint64_t applied_index = applier_progress(consensus->settings.applier).index;
@@ -39,7 +41,7 @@ void consensus_read_status(struct consensus *consensus, struct consensus_status 
     out->role = own_role(raft);
     out->term = raft->current_term;
     out->leader_id = engine_leader(consensus);
-    out->commit_index = consensus->rumoured_index;
+    out->commit_index = consensus->heard_commit_index;
     out->last_index = journal_last_index(consensus->journal);
     out->last_term = journal_term_at(consensus->journal, out->last_index);
     out->transfers = consensus->transfers;
@@ -74,21 +76,23 @@ bool consensus_set_voter_role(struct consensus *consensus, uint64_t term, uint64
     return true;
 }
 
-/* The voter that is furthest along, of those that are up and stay so; 0 if there is none. */
-static uint64_t choose_heir(struct consensus *consensus) {
+/* Returns the voter with the most of the log, among those that are up and neither stopping nor
+ * stalled. Returns 0 if there is none. */
+static uint64_t choose_successor(struct consensus *consensus) {
     const struct raft_configuration *group = &consensus->raft.configuration;
-    uint64_t heir = 0;
-    /* From a random place, or two nodes that both want out could pass the lead back and forth. */
+    uint64_t successor = 0;
+    /* Break ties at random, or two nodes that both want to give up the leadership could pass it
+     * back and forth. */
     size_t first = g_random_int();
     for (size_t i = 0; i < group->n; i++) {
         const struct raft_server *server = &group->servers[(first + i) % group->n];
         struct peer_status status = peers_status(consensus->settings.peers, server->id);
         if (server->id != consensus->id && server->role == RAFT_VOTER && status.is_up &&
             !status.gauges[GAUGE_IS_STOPPING] && !status.gauges[GAUGE_IS_STALLED] &&
-            match_index(consensus, server->id) > match_index(consensus, heir))
-            heir = server->id;
+            match_index(consensus, server->id) > match_index(consensus, successor))
+            successor = server->id;
     }
-    return heir;
+    return successor;
 }
 
 static void pause_unlocked(struct consensus *consensus) {
@@ -101,17 +105,20 @@ void consensus_hand_over(struct consensus *consensus) {
     uint64_t deadline_ms = clock_monotonic_ms() + HAND_OVER_PATIENCE_MS;
     struct raft *raft = &consensus->raft;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    if (raft->state != RAFT_LEADER || !choose_heir(consensus))
+    if (raft->state != RAFT_LEADER || !choose_successor(consensus))
         return;
     consensus->is_handing_over = true;
-    /* Until the heir is heard from, since it may need this node's vote. */
+    /* Wait until the new leader is heard from, since it may need this node's vote. */
     while (consensus->leader_id == consensus->id && clock_monotonic_ms() < deadline_ms) {
-        uint64_t heir = choose_heir(consensus);
-        if (!heir && raft->state == RAFT_LEADER && !raft_transferee(raft))
+        uint64_t successor = choose_successor(consensus);
+        if (!successor && raft->state == RAFT_LEADER && !raft_transferee(raft))
             break;
-        /* libraft would send the heir off at its next acknowledgement, level or not. */
-        if (heir && !raft_transferee(raft) && match_index(consensus, heir) == raft_last_index(raft))
-            engine_step(consensus, (struct raft_event){.type = RAFT_TRANSFER, .transfer = {heir}});
+        /* Transfer only once the successor has the whole log. libraft would tell it to start an
+         * election at its next acknowledgement, whether or not it has caught up. */
+        if (successor && !raft_transferee(raft) &&
+            match_index(consensus, successor) == raft_last_index(raft))
+            engine_step(consensus,
+                        (struct raft_event){.type = RAFT_TRANSFER, .transfer = {successor}});
         pause_unlocked(consensus);
     }
     consensus->is_handing_over = false;

@@ -25,9 +25,9 @@ struct journal {
     uint64_t node_id;
     struct journal_state state;
     struct journal_base base;
-    struct entry_index entry_index;
-    GString *changes;     /* The records of the next frame. */
-    uint64_t taken_index; /* The entries up to here are in frames, written or being written. */
+    struct entry_index entries;
+    GString *changes;      /* The records of the next frame. */
+    uint64_t framed_index; /* The entries up to here are in frames, written or being written. */
     uint64_t stored_index;
 
     GMutex write_lock; /* Held while a frame is written. Guards the segments. */
@@ -54,9 +54,9 @@ static void move_base(struct journal *journal, enum record_tag tag, struct journ
     g_bytes_unref(journal->base.group.bytes);
     journal->base = base;
     if (tag == TAG_RESET)
-        entry_index_clear(&journal->entry_index, base.index + 1);
+        entry_index_clear(&journal->entries, base.index + 1);
     else
-        entry_index_drop_through(&journal->entry_index, base.index);
+        entry_index_drop_through(&journal->entries, base.index);
 }
 
 static void replay_base(struct journal *journal, enum record_tag tag, struct cursor *cursor) {
@@ -73,15 +73,15 @@ static void replay_base(struct journal *journal, enum record_tag tag, struct cur
 /* `end` is the offset in the segment at which the cursor's bytes end. */
 static void replay_entry(struct journal *journal, struct segment *segment, uint64_t end,
                          struct cursor *cursor) {
-    struct log_slot log_slot = {.segment = segment};
+    struct log_slot slot = {.segment = segment};
     uint64_t index = cursor_varint(cursor);
-    log_slot.term = cursor_varint(cursor);
-    log_slot.type = cursor_at_most(cursor, RAFT_CHANGE);
+    slot.term = cursor_varint(cursor);
+    slot.type = cursor_at_most(cursor, RAFT_CHANGE);
     struct slice bytes = cursor_bytes(cursor);
-    log_slot.len = (uint32_t)bytes.len;
-    log_slot.crc = crc_32c(0, bytes);
-    log_slot.offset = (uint32_t)(end - cursor->rest.len - bytes.len);
-    entry_index_put(&journal->entry_index, index, log_slot);
+    slot.len = (uint32_t)bytes.len;
+    slot.crc = crc_32c(0, bytes);
+    slot.offset = (uint32_t)(end - cursor->rest.len - bytes.len);
+    entry_index_put(&journal->entries, index, slot);
 }
 
 static bool replay_frame(void *context, struct segment *segment, uint64_t offset, struct slice body,
@@ -109,7 +109,7 @@ static bool load(struct journal *journal, struct error *err) {
     g_autoptr(GArray) numbers = NULL;
     if (!segment_list(journal->folder, &numbers, err))
         return false;
-    /* This is no sign of damage, since its disk may not be mounted. */
+    /* An empty folder is not reported as damage, since its disk may just not be mounted. */
     if (numbers->len == 0)
         return error_set(err, ERR_INTERNAL, "it is empty");
     for (size_t i = 0; i < numbers->len; i++) {
@@ -127,10 +127,10 @@ static bool load(struct journal *journal, struct error *err) {
     const struct segment *first = g_queue_peek_head(&journal->segments);
     if (first->size == 0)
         return error_set(err, ERR_CORRUPT, "it is empty");
-    if (journal->entry_index.first_index != journal->base.index + 1)
+    if (journal->entries.first_index != journal->base.index + 1)
         return error_set(err, ERR_CORRUPT, "the entries after %" PRIu64 " are missing",
                          journal->base.index);
-    journal->stored_index = journal->taken_index = journal_last_index(journal);
+    journal->stored_index = journal->framed_index = journal_last_index(journal);
     return true;
 }
 
@@ -148,7 +148,7 @@ bool journal_open(const char *folder, uint64_t node_id, bool create, struct jour
     journal->folder = g_strdup(folder);
     journal->node_id = node_id;
     journal->changes = g_string_new(NULL);
-    entry_index_init(&journal->entry_index);
+    entry_index_init(&journal->entries);
     bool opened =
         create ? folder_create(folder, err) && add_segment(journal, 1, err) : load(journal, err);
     if (!opened) {
@@ -168,7 +168,7 @@ bool journal_resume(struct journal *journal, struct error *err) {
 void journal_close(struct journal *journal) {
     if (!journal)
         return;
-    entry_index_release(&journal->entry_index);
+    entry_index_release(&journal->entries);
     g_queue_clear_full(&journal->segments, (GDestroyNotify)segment_close);
     g_bytes_unref(journal->base.group.bytes);
     g_string_free(journal->changes, TRUE);
@@ -185,7 +185,7 @@ const struct journal_base *journal_base(const struct journal *journal) {
 }
 
 uint64_t journal_last_index(const struct journal *journal) {
-    return entry_index_end(&journal->entry_index) - 1;
+    return entry_index_end(&journal->entries) - 1;
 }
 
 uint64_t journal_reach(const struct journal *journal) {
@@ -197,20 +197,20 @@ uint64_t journal_stored_index(const struct journal *journal) {
 }
 
 const struct log_slot *journal_slot(const struct journal *journal, uint64_t index) {
-    return entry_index_at(&journal->entry_index, index);
+    return entry_index_at(&journal->entries, index);
 }
 
 uint64_t journal_term_at(const struct journal *journal, uint64_t index) {
-    const struct log_slot *log_slot = journal_slot(journal, index);
-    if (log_slot)
-        return log_slot->term;
+    const struct log_slot *slot = journal_slot(journal, index);
+    if (slot)
+        return slot->term;
     return index == journal->base.index ? journal->base.term : 0;
 }
 
 struct group_entry journal_group_at(const struct journal *journal, uint64_t index) {
-    for (const struct log_slot *log_slot; (log_slot = journal_slot(journal, index)); index--)
-        if (log_slot->type == RAFT_CHANGE)
-            return (struct group_entry){index, log_slot_read(log_slot)};
+    for (const struct log_slot *slot; (slot = journal_slot(journal, index)); index--)
+        if (slot->type == RAFT_CHANGE)
+            return (struct group_entry){index, log_slot_read(slot)};
     struct group_entry group = journal->base.group;
     if (group.bytes)
         g_bytes_ref(group.bytes);
@@ -223,14 +223,14 @@ void journal_set_state(struct journal *journal, struct journal_state state) {
 }
 
 void journal_append(struct journal *journal, uint64_t index, const struct raft_entry *entry) {
-    g_assert(index > journal->base.index && index <= entry_index_end(&journal->entry_index));
+    g_assert(index > journal->base.index && index <= entry_index_end(&journal->entries));
     struct slice bytes = slice_at(entry->buf.base, entry->buf.len);
     codec_put_varint(journal->changes, TAG_ENTRY);
     codec_put_varint(journal->changes, index);
     codec_put_varint(journal->changes, entry->term);
     codec_put_varint(journal->changes, entry->type);
     codec_put_bytes(journal->changes, bytes);
-    struct log_slot log_slot = {
+    struct log_slot slot = {
         .term = entry->term,
         .type = entry->type,
         .len = (uint32_t)bytes.len,
@@ -238,8 +238,8 @@ void journal_append(struct journal *journal, uint64_t index, const struct raft_e
         .offset = (uint32_t)(journal->changes->len - bytes.len),
         .cached = g_bytes_new(bytes.ptr, bytes.len),
     };
-    entry_index_put(&journal->entry_index, index, log_slot);
-    journal->taken_index = MIN(journal->taken_index, index - 1);
+    entry_index_put(&journal->entries, index, slot);
+    journal->framed_index = MIN(journal->framed_index, index - 1);
     journal->stored_index = MIN(journal->stored_index, index - 1);
 }
 
@@ -255,7 +255,7 @@ void journal_reset(struct journal *journal, const struct journal_base *base) {
     g_bytes_ref(base->group.bytes);
     put_base(journal->changes, TAG_RESET, base);
     move_base(journal, TAG_RESET, *base);
-    journal->taken_index = 0;
+    journal->framed_index = 0;
     journal->stored_index = 0;
 }
 
@@ -271,7 +271,8 @@ static struct segment *segment_with_room(struct journal *journal) {
     return g_queue_peek_tail(&journal->segments);
 }
 
-/* Gives the waiting entries their places in the segment's next frame, and returns its body. */
+/* Assigns the pending entries their offsets in the segment's next frame, and returns that frame's
+ * body. */
 static GString *take_frame(struct journal *journal, struct segment *segment) {
     g_autoptr(GString) head = g_string_new(NULL);
     if (segment->size == 0) {
@@ -280,19 +281,19 @@ static GString *take_frame(struct journal *journal, struct segment *segment) {
         put_state(head, &journal->state);
         put_base(head, TAG_TRIM, &journal->base);
     }
-    journal->taken_index = journal_last_index(journal);
-    struct log_slot *log_slot;
-    for (uint64_t index = journal->taken_index;
-         (log_slot = entry_index_at(&journal->entry_index, index)) && !log_slot->segment; index--) {
-        log_slot->segment = segment;
-        log_slot->offset += (uint32_t)(segment->size + SEGMENT_FRAME_HEADER + head->len);
+    journal->framed_index = journal_last_index(journal);
+    struct log_slot *slot;
+    for (uint64_t index = journal->framed_index;
+         (slot = entry_index_at(&journal->entries, index)) && !slot->segment; index--) {
+        slot->segment = segment;
+        slot->offset += (uint32_t)(segment->size + SEGMENT_FRAME_HEADER + head->len);
     }
     GString *body = g_string_prepend_len(journal->changes, head->str, (gssize)head->len);
     journal->changes = g_string_new(NULL);
     return body;
 }
 
-/* Oldest first, and each durably, so that a power cut leaves no gap. */
+/* Removes the oldest segment first, and each one durably, so that a power cut leaves no gap. */
 static void remove_segments_before(struct journal *journal, const struct segment *kept) {
     while (g_queue_peek_head(&journal->segments) != kept) {
         struct segment *segment = g_queue_pop_head(&journal->segments);
@@ -316,6 +317,6 @@ void journal_write(struct journal *journal, GMutex *released) {
     g_mutex_unlock(&journal->write_lock);
     if (released)
         g_mutex_lock(released);
-    journal->stored_index = journal->taken_index;
-    entry_index_shrink_cache(&journal->entry_index, journal->stored_index);
+    journal->stored_index = journal->framed_index;
+    entry_index_shrink_cache(&journal->entries, journal->stored_index);
 }

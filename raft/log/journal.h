@@ -1,8 +1,11 @@
-/* journal.h: what Raft must not forget: the term, the vote and the log. It is a sequence of
- * records, in segments that each begin by saying all but the entries again.
- * Invariants: A change is visible at once, and durable after the next journal_write.
- *             Entries up to the base are gone: the state on disk holds them.
- * Threads:    One at a time, under a lock of the caller's. */
+/* journal.h stores what Raft must not forget: the term, the vote and the log. On disk it is a
+ * sequence of records in segment files. Each segment begins by repeating everything but the
+ * entries, so that older segments can be deleted.
+ *
+ * Invariants: A change is visible at once, and durable after the next journal_write. The entries up
+ * to the base are gone from the log, and the state on disk has applied them.
+ *
+ * Threads: One thread at a time may use a journal, under a lock that the caller holds. */
 #pragma once
 
 #include "raft/log/entry_index.h"
@@ -12,8 +15,8 @@ struct journal;
 struct journal_state {
     uint64_t term;
     uint64_t vote;
-    uint64_t
-        copied_index; /* How far a state that was copied from a peer may be ahead of the log. */
+    /* The last entry applied by a state that was copied from a peer. It may be ahead of the log. */
+    uint64_t copied_index;
 };
 
 /* The entry that last changed the Raft group. Zeroed if there is none. */
@@ -22,17 +25,19 @@ struct group_entry {
     GBytes *bytes;
 };
 
+/* The last entry that was dropped from the log, and the Raft group as of that entry. */
 struct journal_base {
     uint64_t index;
     uint64_t term;
     struct group_entry group;
 };
 
-/* Opening an existing one changes nothing on disk. Call journal_resume before the first write. */
+/* Opening an existing journal changes nothing on disk. Call journal_resume before the first
+ * write. */
 MUST_USE bool journal_open(const char *folder, uint64_t node_id, bool create, struct journal **out,
                            struct error *err);
 MUST_USE bool journal_resume(struct journal *journal, struct error *err);
-/* What is not written is dropped. Accepts NULL. */
+/* Drops any changes that have not been written. Accepts NULL. */
 void journal_close(struct journal *journal);
 
 struct journal_state journal_state(const struct journal *journal);
@@ -44,20 +49,21 @@ uint64_t journal_reach(const struct journal *journal);
 uint64_t journal_stored_index(const struct journal *journal);
 /* NULL unless the index is above the base, and at most the last. */
 const struct log_slot *journal_slot(const struct journal *journal, uint64_t index);
-/* 0 if it is unknown. The base's is known. */
+/* Returns 0 unless the index is that of the base or of an entry in the log. */
 uint64_t journal_term_at(const struct journal *journal, uint64_t index);
-/* The last at or before `index`. The caller unrefs its bytes. */
+/* Returns the last change of the group at or before `index`. The caller unrefs its bytes. */
 struct group_entry journal_group_at(const struct journal *journal, uint64_t index);
 
 void journal_set_state(struct journal *journal, struct journal_state state);
 /* Replaces the entries from `index` on. */
 void journal_append(struct journal *journal, uint64_t index, const struct raft_entry *entry);
-/* Moves the base up to an entry that is stored. */
+/* Moves the base up to `index`, which must be durable already. */
 void journal_trim(struct journal *journal, uint64_t index);
-/* Drops every entry. */
+/* Drops every entry, and starts the log again after `base`. */
 void journal_reset(struct journal *journal, const struct journal_base *base);
 
 bool journal_has_changes(const struct journal *journal);
-/* Unlocks `released`, the caller's lock, while it waits for the disk. One thread at most may pass
- * a lock; the others pass NULL. */
+/* Writes and syncs all pending changes. If `released` is not NULL it is the caller's lock, and is
+ * unlocked during the wait for the disk. At most one thread may pass a lock; all other threads pass
+ * NULL. */
 void journal_write(struct journal *journal, GMutex *released);

@@ -15,8 +15,8 @@ static bool accept_frame(void *context G_GNUC_UNUSED, struct segment *segment G_
     return true;
 }
 
-/* A frame that was being written as it was read is whole by the time that a later one is seen. So
- * only a second failure at the same place is damage. */
+/* This may read a frame while it is being written, and take it for damage. Such a frame is complete
+ * by the time that a later one is visible, so only a second failure at the same offset counts. */
 static bool check_segment(struct segment *segment, bool is_last, struct error *err) {
     posix_fadvise(segment->fd, 0, 0, POSIX_FADV_DONTNEED);
     for (uint64_t failed_at = UINT64_MAX;; failed_at = segment->size) {
@@ -61,7 +61,7 @@ bool log_check_step(const char *folder, uint64_t *next, size_t *bytes, struct er
     }
     if (is_whole)
         return true;
-    /* It may have been trimmed meanwhile. */
+    /* The segment may have been trimmed away meanwhile, which is not damage. */
     uint64_t first;
     struct error ignored;
     if (find_segment(path, 0, &first, &is_last, &ignored) && first > number)

@@ -14,7 +14,8 @@
 
 enum {
     NAME_DIGITS = 16,
-    /* A sync that does not grow the file needs no journal commit of the file system. */
+    /* The file is extended with zeros in steps of this size, because a sync that does not grow the
+     * file needs no commit of the file system's journal. */
     FILL_BYTES = 256 * KIB,
     FILL_STEP_BYTES = 8 * KIB,
 };
@@ -40,7 +41,8 @@ void segment_close(struct segment *segment) {
     g_free(segment);
 }
 
-/* It covers the frame's place, so a copy of a frame inside an entry is not taken for one. */
+/* The CRC covers the segment's number and the frame's offset, so a copy of a frame inside an entry
+ * is not mistaken for a real frame. */
 static uint32_t frame_crc(const struct segment *segment, uint64_t offset, struct slice body) {
     char place[16];
     codec_store(place, segment->number, 8);
@@ -48,7 +50,7 @@ static uint32_t frame_crc(const struct segment *segment, uint64_t offset, struct
     return crc_32c(crc_32c(0, slice_at(place, sizeof place)), body);
 }
 
-/* Absent unless an intact frame starts there. */
+/* Returns the frame's body, or NO_SLICE unless an intact frame starts at `offset`. */
 static struct slice frame_at(const struct segment *segment, struct slice file, uint64_t offset) {
     struct cursor cursor = {.rest = slice_skip(file, offset)};
     struct slice magic = cursor_raw(&cursor, FRAME_MAGIC.len);
@@ -75,7 +77,8 @@ bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visi
                   struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice file;
-    /* The sync of the last frame may have failed. No other may be written after it then. */
+    /* The sync of the last frame may have failed, which leaves the frame in the page cache only. No
+     * frame may be written after such a one, so the last segment is read from the disk itself. */
     if (!(may_be_torn ? uncached_load : file_load)(segment->path, &arena, &file, err))
         return false;
     for (struct slice body; (body = frame_at(segment, file, segment->size)).ptr;) {
@@ -109,7 +112,8 @@ static void write_or_die(const struct segment *segment, struct slice bytes, uint
         log_fatal("write the Raft log: %s: %s", segment->path, err.cause);
 }
 
-/* In small writes, since Linux caches a large one as one unit, which each frame would dirty. */
+/* Writes the zeros in small steps. Linux caches a large write as one unit, and each later frame
+ * would make the whole unit dirty. */
 static void fill_from(struct segment *segment, uint64_t offset) {
     static const char zeros[FILL_STEP_BYTES];
     segment->filled = offset + FILL_BYTES - offset % FILL_BYTES;

@@ -1,8 +1,11 @@
-/* segment.h: one file of the Raft log: checksummed frames, one for each sync.
- * Invariants: A frame is written only after the one before it is synced. So a bad frame with a
- *             good one after it is damage, and only the last can have been torn by a power cut.
- *             A failed write ends the process.
- * Threads:    One writer. Any thread may read what is written. */
+/* segment.h reads and writes one file of the Raft log, for the journal. A segment is a sequence of
+ * checksummed frames, one for each sync.
+ *
+ * Invariants: A frame is written only after the one before it is synced. So only the last frame can
+ * have been torn by a power cut, and a bad frame that is followed by a good one is damage. A failed
+ * write ends the process.
+ *
+ * Threads: One thread at a time may write. Any thread may read what has been written. */
 #pragma once
 
 #include "src/base/error.h"
@@ -17,10 +20,10 @@ struct segment {
     char *path;
     int fd;
     uint64_t size;   /* The end of the last frame. */
-    uint64_t filled; /* The end of the zeros after it. */
+    uint64_t filled; /* The end of the zeros that are written ahead of the frames. */
 };
 
-/* Their numbers, as uint64_t, in ascending order. */
+/* Lists the numbers of the folder's segments, as uint64_t, in ascending order. */
 MUST_USE bool segment_list(const char *folder, GArray **out, struct error *err);
 MUST_USE bool segment_open(const char *folder, uint64_t number, bool create, struct segment **out,
                            struct error *err);
@@ -29,11 +32,13 @@ void segment_close(struct segment *segment);
 /* `offset` is that of the body in the file. */
 typedef bool frame_visitor(void *context, struct segment *segment, uint64_t offset,
                            struct slice body, struct error *err);
-/* Visits every frame that the disk itself holds, and sets the size. It writes nothing. */
+/* Visits every frame that the disk itself holds, and sets segment->size. It writes nothing. Pass
+ * `may_be_torn` for the last segment, which may end in an incomplete frame. */
 MUST_USE bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visit,
                            void *context, struct error *err);
 /* Durably drops what follows the last frame. */
 MUST_USE bool segment_settle(struct segment *segment, struct error *err);
 
-/* Takes the body over. It lands at size + SEGMENT_FRAME_HEADER, and is durable on return. */
+/* Appends a frame, and frees `body`. The body is written at size + SEGMENT_FRAME_HEADER, and is
+ * durable on return. */
 void segment_append(struct segment *segment, GString *body);

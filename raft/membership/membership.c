@@ -51,7 +51,7 @@ static bool admit(struct roster *roster, void *context, struct error *err) {
         return error_set(err, ERR_UNAVAILABLE, "it is still starting");
     if (roster->count == MEMBERS_MAX)
         return error_set(err, ERR_MEMBERSHIP, "a cluster has at most %d members", MEMBERS_MAX);
-    /* The newcomer answers there, so the member that did has lost its disk. */
+    /* The newcomer now answers at this address, so the member that used to has lost its disk. */
     for (struct member *old = roster->members; old < roster->members + roster->count; old++)
         if (g_str_equal(old->address, newcomer->address))
             old->state = MEMBER_LEAVING;
@@ -59,22 +59,22 @@ static bool admit(struct roster *roster, void *context, struct error *err) {
     return true;
 }
 
-struct application {
+struct admission {
     struct member newcomer;
     struct hello hello;
 };
 
-/* The level may have risen since the newcomer's hello was judged. */
+/* Checks the format level again, since it may have risen after the newcomer's hello was checked. */
 static bool decide_admission(struct decision *decision, void *context, struct error *err) {
-    struct application *application = context;
+    struct admission *admission = context;
     struct row row;
     uint64_t level;
     if (!decision_read(decision, FORMAT_KEY, &row, err) || !number_decode(row.value, &level, err))
         return false;
-    if (level > application->hello.newest_format)
+    if (level > admission->hello.newest_format)
         return error_set(err, ERR_MEMBERSHIP,
                          "the store has the newer format %" PRIu64 ": upgrade this node", level);
-    return decide_change(decision, &(struct roster_change){admit, &application->newcomer}, err);
+    return decide_change(decision, &(struct roster_change){admit, &admission->newcomer}, err);
 }
 
 static bool dial_back(struct peers *peers, const struct member *newcomer, struct hello *answer,
@@ -93,10 +93,10 @@ bool membership_handle_join(void *context, struct peer_request *request, struct 
     member_take(&request->body, &newcomer);
     newcomer.id = request->from;
     newcomer.state = MEMBER_JOINING;
-    struct application application = {.newcomer = newcomer};
+    struct admission admission = {.newcomer = newcomer};
     if (!peer_request_check(request, err) ||
-        !dial_back(cluster_peers(cluster), &newcomer, &application.hello, err) ||
-        !cluster_transact(cluster, decide_admission, &application, err))
+        !dial_back(cluster_peers(cluster), &newcomer, &admission.hello, err) ||
+        !cluster_transact(cluster, decide_admission, &admission, err))
         return false;
     log_info("node " ID_FORMAT " at %s is admitted", newcomer.id, newcomer.address);
     AUTO_ROSTER roster = cluster_roster(cluster);
@@ -131,22 +131,22 @@ bool membership_ask_to_join(struct cluster *cluster, const char *address, uint64
     return true;
 }
 
-struct entering {
-    struct join_request join_request;
+struct own_entry {
+    struct join_request request;
     struct member own;
 };
 
-static bool enter(struct roster *roster, void *context, struct error *err) {
-    const struct entering *entering = context;
-    struct member own = entering->own;
+static bool enter_own_member(struct roster *roster, void *context, struct error *err) {
+    const struct own_entry *entry = context;
+    struct member own = entry->own;
     const struct member *old = roster_find(roster, own.id);
-    if (old && entering->join_request.keeps_old_weight)
+    if (old && entry->request.keeps_old_weight)
         own.weight = old->weight;
     if (roster->count == 0)
         roster->copies = COPIES_DEFAULT;
-    if (roster->count <= 1 && entering->join_request.copies)
-        roster->copies = entering->join_request.copies;
-    if (roster->count == 0 || entering->join_request.drops_the_rest) {
+    if (roster->count <= 1 && entry->request.copies)
+        roster->copies = entry->request.copies;
+    if (roster->count == 0 || entry->request.drops_the_rest) {
         roster->count = 1;
         roster->members[0] = own;
         return true;
@@ -158,12 +158,11 @@ static bool enter(struct roster *roster, void *context, struct error *err) {
     return true;
 }
 
-bool membership_enter(struct cluster *cluster, struct join_request join_request,
-                      struct error *err) {
-    struct entering entering = {join_request,
-                                own_member(cluster, MEMBER_ACTIVE, join_request.weight)};
+bool membership_enter(struct cluster *cluster, struct join_request request, struct error *err) {
+    struct own_entry entry = {request, own_member(cluster, MEMBER_ACTIVE, request.weight)};
     uint64_t index;
-    return cluster_catch_up(cluster, &index, err) && change_roster(cluster, enter, &entering, err);
+    return cluster_catch_up(cluster, &index, err) &&
+           change_roster(cluster, enter_own_member, &entry, err);
 }
 
 struct removal {
@@ -177,7 +176,8 @@ static struct member *find_named(struct roster *roster, struct slice name) {
     uint64_t id = 0;
     if (slice_to_number(name, 16, &id))
         return roster_find(roster, id);
-    /* A node that has replaced another at its address comes after it. */
+    /* Search backwards, since a node that has replaced another at the same address is later in the
+     * roster. */
     for (size_t i = roster->count; i > 0; i--)
         if (slice_is_any_case(name, roster->members[i - 1].address))
             return &roster->members[i - 1];
@@ -202,7 +202,7 @@ static bool start_removal(struct roster *roster, void *context, struct error *er
         return error_code(err, ERR_NO_SUCH_NODE);
     removal->id = member->id;
     bool is_up = peers_is_up(removal->peers, member->id);
-    /* One that never became active holds no chunks. */
+    /* A node that never became active holds no chunks, so it needs no drain. */
     if (member->state == MEMBER_JOINING || member->state == MEMBER_LEAVING) {
         member->state = MEMBER_LEAVING;
         return true;
@@ -226,7 +226,7 @@ bool membership_remove(struct cluster *cluster, struct slice name, bool force, u
 }
 
 struct advance {
-    uint64_t roster_version; /* Of the roster that the duty was decided on. */
+    uint64_t roster_version; /* The versionstamp of the roster that the duty was decided on. */
     struct duty duty;
 };
 
@@ -259,13 +259,14 @@ static struct member_view view_member(struct cluster *cluster, const struct rost
     };
 }
 
-/* What fails here is decided again at the next turn. */
+/* Failures are ignored, because the next run decides afresh. */
 void membership_tend(void *context) {
     static const char *const voter_role_names[] = {"out of the Raft group", "a standby", "a voter"};
     struct cluster *cluster = context;
     struct consensus_status status;
     cluster_read_status(cluster, &status);
-    /* Entries are made between the leader's syncs, so its disk would hold up every write. */
+    /* A leader makes entries only between its own syncs, so its stalled disk would hold up every
+     * write in the cluster. */
     if (status.role == ROLE_LEADER && disk_is_stalled()) {
         consensus_hand_over(cluster_consensus(cluster));
         return;

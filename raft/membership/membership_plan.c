@@ -31,7 +31,7 @@ static bool can_spare(const struct tally *tally, const struct member_view *membe
            tally->voters_up - member->is_up > (tally->voters - 1) / 2;
 }
 
-static struct duty see_out(const struct tally *tally, const struct member_view *member) {
+static struct duty plan_removal(const struct tally *tally, const struct member_view *member) {
     if (member->voter_role == VOTER_ROLE_NONE)
         return (struct duty){.kind = DUTY_DROP, .id = member->id};
     if (!can_spare(tally, member))
@@ -41,15 +41,16 @@ static struct duty see_out(const struct tally *tally, const struct member_view *
     return (struct duty){.kind = tally->staying_voters ? DUTY_HAND_OVER : DUTY_NONE};
 }
 
-/* The last owner can be lost during a drain, and then the draining node holds all there is. */
+/* A drain cannot end without an active member. The last one can be lost during the drain, and then
+ * the draining node holds the only copies. */
 static bool is_drained(const struct tally *tally, const struct member_view *member) {
     return member->is_up && member->is_settled && tally->owners &&
            tally->settled_owners == tally->owners;
 }
 
-static struct duty look_after(const struct tally *tally, const struct member_view *member) {
+static struct duty plan_member(const struct tally *tally, const struct member_view *member) {
     if (member->state == MEMBER_LEAVING)
-        return see_out(tally, member);
+        return plan_removal(tally, member);
     if (member->voter_role == VOTER_ROLE_NONE)
         return (struct duty){DUTY_SET_ROLE, member->id, VOTER_ROLE_STANDBY};
     if (member->state == MEMBER_DRAINING && is_drained(tally, member))
@@ -63,7 +64,7 @@ static struct duty look_after(const struct tally *tally, const struct member_vie
 struct duty membership_plan_next(const struct member_view *members, size_t count) {
     struct tally tally = count_members(members, count);
     for (size_t i = 0; i < count; i++) {
-        struct duty duty = look_after(&tally, &members[i]);
+        struct duty duty = plan_member(&tally, &members[i]);
         if (duty.kind != DUTY_NONE)
             return duty;
     }

@@ -1,13 +1,17 @@
-/* membership_plan.h: what the leader does next to bring the Raft group into line with the roster.
- * Pure. Invariants: One seat changes at a time, and never so that the voters that are up lose their
- *             majority. A member leaves the group before it leaves the roster. */
+/* membership_plan.h decides what the leader does next to bring the Raft group into line with the
+ * roster. membership.c carries the decision out.
+ *
+ * Invariants: One member's role changes at a time, and never so that the voters that are up lose
+ * their majority. A member leaves the group before it leaves the roster.
+ *
+ * Threads: This function keeps no state and does no I/O, so any thread may call it. */
 #pragma once
 
 #include "raft/consensus/group.h"
 
 enum {
     VOTERS_MAX = 5,
-    /* A voter that has been down for this long gives its seat to a standby. */
+    /* A voter that has been down for this long gives its vote to a standby. */
     VOTER_PATIENCE_MS = 30000,
 };
 
@@ -19,17 +23,20 @@ struct member_view {
     bool is_leader;
     bool is_up;
     bool is_caught_up;
-    bool is_settled; /* Under the current roster it has all that it owns, or has handed all over. */
+    /* Under the current roster, it has every chunk that it owns, or has handed all its chunks
+     * over. */
+    bool is_settled;
 };
 
 enum duty_kind {
     DUTY_NONE,
     DUTY_SET_ROLE,
     DUTY_HAND_OVER,
-    DUTY_END_DRAIN, /* From draining to leaving. */
-    DUTY_DROP,      /* Out of the roster. */
+    DUTY_END_DRAIN, /* Changes the member from draining to leaving. */
+    DUTY_DROP,      /* Removes the member from the roster. */
 };
 
+/* One step for the leader to take, on the member `id`. */
 struct duty {
     enum duty_kind kind;
     uint64_t id;

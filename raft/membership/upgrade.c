@@ -48,7 +48,8 @@ static enum upgrade_standing lowest_standing(struct cluster *cluster, const stru
 }
 
 struct raise {
-    uint64_t roster_version; /* Of the roster whose members have all marked their folders. */
+    /* The versionstamp of the roster whose members have all marked their folders. */
+    uint64_t roster_version;
     enum format_level next;
 };
 

@@ -16,7 +16,7 @@ struct applier {
     struct store *store;
     struct proposals *proposals;
 
-    GMutex lock; /* Guards these four. */
+    GMutex lock; /* Guards the four fields below. */
     GCond advanced;
     bool is_interrupted;
     struct progress progress;
@@ -47,10 +47,11 @@ void applier_watch(struct applier *applier, enum watcher_place place, struct row
 
 static void apply_entry(struct overlay *overlay, struct slice entry, struct progress *progress,
                         GArray *results) {
-    uint64_t stamped_ts;
-    struct cursor cursor = entry_open(entry, &stamped_ts);
-    /* A new leader stamps entries before it has applied all of the last one's. */
-    progress->commit_ts = MAX(stamped_ts, progress->commit_ts + 1);
+    uint64_t entry_ts;
+    struct cursor cursor = entry_open(entry, &entry_ts);
+    /* Timestamps in the log can fall, because a new leader timestamps its entries before it has
+     * applied all of its predecessor's. */
+    progress->commit_ts = MAX(entry_ts, progress->commit_ts + 1);
     struct result result;
     struct slice txn;
     uint64_t versionstamp = progress->index << VERSIONSTAMP_POSITION_BITS;
@@ -63,7 +64,7 @@ static void apply_entry(struct overlay *overlay, struct slice entry, struct prog
 }
 
 /* Without an overlay, any row may have changed. */
-static void announce(struct applier *applier, struct overlay *overlay) {
+static void notify_watchers(struct applier *applier, struct overlay *overlay) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&applier->watch_lock);
     for (enum watcher_place place = 0; place < WATCHER_PLACES; place++) {
         struct row_watcher watcher = applier->watchers[place];
@@ -82,7 +83,9 @@ static void publish(struct applier *applier, struct progress progress) {
     g_cond_broadcast(&applier->advanced);
 }
 
-/* Returns how many of the entries may be applied. Unless that is all, it has applied none. */
+/* Applies all the entries or none, and returns `count` if it has applied them. With
+ * `stops_at_doubt`, an entry that is in doubt makes it apply none and return that entry's
+ * position. */
 static size_t try_batch(struct applier *applier, const struct committed *entries, size_t count,
                         bool stops_at_doubt) {
     struct progress progress = applier_progress(applier);
@@ -103,7 +106,7 @@ static size_t try_batch(struct applier *applier, const struct committed *entries
     batch_put(batch, PROGRESS_KEY, progress_encode(overlay_arena(overlay), &progress));
     store_write(applier->store, batch);
 
-    announce(applier, overlay);
+    notify_watchers(applier, overlay);
     publish(applier, progress);
     for (size_t i = 0; i < results->len; i++) {
         struct result result = g_array_index(results, struct result, i);
@@ -131,9 +134,10 @@ void applier_note_replaced(struct applier *applier) {
     struct error err;
     if (!progress_read(store_latest(applier->store), &progress, &err))
         log_fatal("read the copied state: %s", err.cause);
-    /* The copy may hold them, and does not say. */
+    /* The copied state may include transactions that this node has sent, but does not record their
+     * outcomes. */
     proposals_abandon(applier->proposals, false);
-    announce(applier, NULL);
+    notify_watchers(applier, NULL);
     publish(applier, progress);
 }
 

@@ -1,7 +1,10 @@
-/* applier.h: applies committed entries to the state, and says how far that has got.
- * Invariants: A transaction's changes are visible before its outcome is told.
- *             Its batches are not synced: the Raft log holds them until applier_sync.
- * Threads:    One thread applies. Any may ask, wait or sync. */
+/* applier.h applies committed Raft entries to the state, which is this node's copy of the
+ * replicated metadata. It reports how far it has got, and tells watchers which rows have changed.
+ *
+ * Invariants: A transaction's changes are visible before its proposer learns the outcome. Writes to
+ * the store are not synced until applier_sync; until then the Raft log makes them durable.
+ *
+ * Threads: One thread applies entries. Any thread may read the progress, wait or sync. */
 #pragma once
 
 #include "raft/state/overlay.h"
@@ -26,17 +29,18 @@ void applier_watch(struct applier *applier, enum watcher_place place, struct row
 
 struct committed {
     uint64_t term;
-    GBytes *bytes; /* NULL for an entry that is Raft's own. */
+    GBytes *bytes; /* NULL for an entry of Raft's own, such as a change of the group. */
 };
 
-/* The entries that follow the progress, as one batch. */
+/* Applies the entries as one batch. The first must directly follow the last applied entry. */
 void applier_apply(struct applier *applier, const struct committed *entries, size_t count);
-/* The same, but only those before the first whose outcome is in doubt. Returns how many. */
+/* Like applier_apply, but stops before the first entry whose outcome is in doubt (see
+ * divergence.h). Returns how many entries it applied. */
 size_t applier_apply_certain(struct applier *applier, const struct committed *entries,
                              size_t count);
 /* Call after the store was given a peer's state. */
 void applier_note_replaced(struct applier *applier);
-/* Returns an index up to which the state would survive a power cut. */
+/* Syncs the store, and returns an index up to which the state would survive a power cut. */
 uint64_t applier_sync(struct applier *applier);
 
 struct progress applier_progress(struct applier *applier);

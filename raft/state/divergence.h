@@ -1,7 +1,13 @@
-/* divergence.h: what a replica does with an entry whose outcome rests on a row that makes no sense,
- * though its checksum holds. Bad memory does that to one replica, and a bug to all. Pure.
- * Invariants: The entry is applied only if the others stop at it too. So a replica never refuses a
- *             transaction that its peers commit, and a row that all share stops no cluster. */
+/* divergence.h decides what a replica does with an entry whose outcome is in doubt. That is an
+ * outcome which depends on a row that makes no sense although its checksum is good, such as a count
+ * that would fall below zero. Bad memory causes such a row on one replica, and a bug causes it on
+ * all.
+ *
+ * Invariants: The entry is applied only if the other replicas stop at it too. So a replica never
+ * refuses a transaction that its peers commit, and a bad row that all replicas share does not stop
+ * the cluster.
+ *
+ * Threads: This function keeps no state and does no I/O, so any thread may call it. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,16 +17,16 @@
 /* A member of the Raft group, as it last described itself. */
 struct divergence_view {
     uint64_t applied_index;
-    uint64_t doubted_index; /* The last entry that it has stopped at. */
+    uint64_t doubted_index; /* The last entry whose outcome it found to be in doubt. */
     bool is_up;
     bool is_voter;
     bool is_copying;
 };
 
 enum divergence_verdict {
-    DIVERGENCE_OPEN,   /* Ask again. */
-    DIVERGENCE_SHARED, /* Apply the entry. */
-    DIVERGENCE_OWN,    /* This replica is damaged. */
+    DIVERGENCE_OPEN,   /* It is too early to tell: ask again. */
+    DIVERGENCE_SHARED, /* The other replicas have the same doubt: apply the entry. */
+    DIVERGENCE_OWN,    /* A peer applied the entry without doubt, so this replica is damaged. */
 };
 
 /* `members` includes this node. */

@@ -1,13 +1,16 @@
-/* feed_reader.h: reads a feed's tail and entries from a snapshot of the state. */
+/* feed_reader.h reads a feed's tail and entries from a snapshot of the state. Channels and the
+ * consumers of the change log use it. keys/schema/feed.h describes the rows.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/feed.h"
 #include "raft/state/rows.h"
 
-/* Of any row that holds a mark, such as the tail at the feed's own key. */
+/* Reads any row that holds a feed_mark, such as the tail, which is at the feed's own key. */
 MUST_USE bool feed_read_mark(struct snapshot *snapshot, struct slice key, struct feed_mark *out,
                              struct error *err);
-/* Covers the entries above a position. */
+/* Opens a scan of the entries above `after_position`. */
 struct scan *feed_scan(struct snapshot *snapshot, struct arena *arena, struct slice feed_key,
                        uint64_t after_position);
 
@@ -17,5 +20,5 @@ struct feed_entry {
     struct slice value;
 };
 
-/* As scan_next. */
+/* Like scan_next, but decodes the entry. */
 bool feed_next(struct scan *scan, struct feed_entry *out);

@@ -10,7 +10,8 @@ bool offline_replay_check_fit(const struct journal *journal, uint64_t applied_in
                          "the metadata ends at entry %" PRIu64
                          ", but the log starts after %" PRIu64,
                          applied_index, journal_base(journal)->index);
-    /* New entries would get indexes that the state takes for applied, and be skipped. */
+    /* With so short a log, new entries would get indexes that the state has applied already, and
+     * would be skipped. */
     if (reach < applied_index)
         return error_set(err, ERR_CORRUPT,
                          "it ends at entry %" PRIu64
@@ -27,9 +28,9 @@ bool offline_replay_check_fit(const struct journal *journal, uint64_t applied_in
 static void apply_rest(const struct journal *journal, struct applier *applier) {
     for (uint64_t index = applier_progress(applier).index + 1; index <= journal_last_index(journal);
          index++) {
-        const struct log_slot *log_slot = journal_slot(journal, index);
-        g_autoptr(GBytes) bytes = log_slot->type == RAFT_COMMAND ? log_slot_read(log_slot) : NULL;
-        applier_apply(applier, &(struct committed){log_slot->term, bytes}, 1);
+        const struct log_slot *slot = journal_slot(journal, index);
+        g_autoptr(GBytes) bytes = slot->type == RAFT_COMMAND ? log_slot_read(slot) : NULL;
+        applier_apply(applier, &(struct committed){slot->term, bytes}, 1);
     }
 }
 

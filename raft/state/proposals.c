@@ -9,7 +9,7 @@ struct proposals {
     uint64_t last_sequence;
     GQueue unsent;
     GQueue sent;            /* In order of term. */
-    GHashTable *unresolved; /* Both kinds, by sequence. */
+    GHashTable *unresolved; /* The sent and the unsent, by sequence. */
 };
 
 struct proposals *proposals_new(void) {
@@ -37,7 +37,7 @@ void proposals_submit(struct proposals *proposals, struct proposal *list, size_t
     }
 }
 
-/* Afterwards the proposal may be gone. */
+/* Wakes the waiting thread, which may then free the proposal at once. */
 static void end_locked(struct proposals *proposals, struct proposal *proposal) {
     if (!g_hash_table_remove(proposals->unresolved, &proposal->sequence))
         return;
@@ -54,7 +54,7 @@ bool proposals_wait(struct proposals *proposals, struct proposal *proposal, gint
     return proposal->is_known;
 }
 
-/* Returns how many of the unsent it took. */
+/* Encodes the oldest unsent proposals into `batch`, and returns how many. */
 static size_t pack_batch(const struct proposals *proposals, GString *batch) {
     size_t count = 0;
     for (const GList *link = proposals->unsent.head;

@@ -1,4 +1,7 @@
-/* rows.h: reads replicated rows, with their versionstamps, from a snapshot of the state. */
+/* rows.h reads replicated rows, with their versionstamps, from a snapshot of the state. It also
+ * encodes the record of how much of the log the state has applied.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/txn/txn.h"
@@ -6,19 +9,21 @@
 
 MUST_USE bool row_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
                       struct row *out, struct error *err);
-/* As scan_next. */
+/* Like scan_next, but decodes the row. */
 bool row_next(struct scan *scan, struct slice *key, struct row *out);
-/* Covers the keys of a family that start with `scope`. */
+/* Opens a scan of the keys of a family that start with `scope`. */
 struct scan *rows_scan(struct snapshot *snapshot, struct arena *arena, enum family family,
                        struct slice scope);
 MUST_USE bool rows_read_fence(struct snapshot *snapshot, uint64_t *fence_ts, struct error *err);
 
-/* How far the state has got. It is written with every batch, under this key. */
+/* The key of the struct progress, which the applier writes with every batch. */
 #define PROGRESS_KEY SLICE("!raft|progress")
 
 struct progress {
+    /* The last applied entry, and the replicated clock as of that entry. */
     uint64_t index;
     uint64_t commit_ts;
+    /* How many chunks are queued for a sweep. */
     uint64_t queue_depth;
 };
 

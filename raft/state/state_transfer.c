@@ -14,7 +14,7 @@
 
 enum {
     PIECE_BYTES = 128 * KIB,
-    PIECE_HEADER = 8, /* In the file: a length and a CRC. An empty piece ends it. */
+    PIECE_HEADER = 8, /* A length and a CRC. An empty piece ends the file. */
 };
 
 static bool send_rows(struct snapshot *snapshot, struct peer_request *request, struct error *err) {
@@ -101,7 +101,8 @@ static bool read_piece(int fd, uint64_t *offset, GString *piece, struct error *e
         return false;
     struct cursor header = {.rest = slice_of_string(piece)};
     size_t len = cursor_fixed(&header, 4);
-    /* Inverted, so that zeros are not the end. */
+    /* The CRC is stored inverted, so that zeros are not read as the empty piece that ends the
+     * file. */
     uint32_t crc = ~(uint32_t)cursor_fixed(&header, 4);
     if (!read_exactly(fd, offset, piece, MIN(len, FRAME_BYTES_MAX), err))
         return false;
@@ -136,7 +137,7 @@ bool transfer_resume(struct store *store, struct error *err) {
     g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
     if (!transfer_is_sealed(folder))
         return file_remove(partial, err);
-    /* A crash may have left its name unsynced. */
+    /* A crash may have come between the rename and the sync of the folder. */
     folder_sync(folder);
     if (merge_file(store, whole, err))
         return file_remove(whole, err);

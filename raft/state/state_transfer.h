@@ -1,26 +1,32 @@
-/* state_transfer.h: gives a node that is behind the log a peer's whole state, through a file in the
- * store's folder.
- * Invariants: Memory holds one piece at a time, on both sides.
- *             The store is not touched until the file is whole and synced. From then on, a start
- *             finishes the job, so a crash leaves the old state or the new one. */
+/* state_transfer.h copies a peer's whole state to a node that cannot catch up from the log. The
+ * state is downloaded to a file in the store's folder, and then merged into the store.
+ *
+ * Invariants: Both sides hold only one piece in memory at a time. The store is not touched until
+ * the file is complete and synced. From then on the next start finishes the job, so a crash leaves
+ * either the old state or the new one.
+ *
+ * Threads: Any thread may serve a copy. One thread at a time may download or install in a
+ * folder. */
 #pragma once
 
 #include "src/peer/peers.h"
 #include "src/store/store.h"
 
-/* The name of a download that is whole. */
+/* The name of the downloaded file once it is complete and sealed. */
 #define TRANSFER_FILE "incoming"
 
 /* The handler of CALL_STATE. Its context is the store. */
 MUST_USE bool transfer_handle(void *context, struct peer_request *request, struct error *err);
 
-/* Gets a state that has applied at least `least_index`, and sets *index to how far it has. */
+/* Downloads a state that has applied at least `least_index`, and sets *index to its last applied
+ * entry. */
 MUST_USE bool transfer_download(struct peers *peers, uint64_t source, uint64_t least_index,
                                 const char *folder, uint64_t *index, struct error *err);
 /* Replaces the state with the download, durably. After a failure the store must not be used. */
 MUST_USE bool transfer_install(struct store *store, struct error *err);
-/* The first half of that: from here on, transfer_resume installs the download. */
+/* The first half of transfer_install: durably renames the download, so that transfer_resume will
+ * install it. */
 MUST_USE bool transfer_seal(const char *folder, struct error *err);
 bool transfer_is_sealed(const char *folder);
-/* At a start: drops a partial download, or finishes an installation. */
+/* Call at a start. Deletes a partial download, or finishes installing a sealed one. */
 MUST_USE bool transfer_resume(struct store *store, struct error *err);

@@ -3,7 +3,7 @@
 struct waiters {
     GMutex lock;
     GTree *rows;          /* From a key to its struct awaited_row. */
-    atomic_bool is_empty; /* Spares the applier the lock. */
+    atomic_bool is_empty; /* Lets the applier skip the lock while nobody waits. */
     bool is_interrupted;
 };
 

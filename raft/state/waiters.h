@@ -1,6 +1,10 @@
-/* waiters.h: lets threads sleep until this node applies a change to one of some rows.
- * Invariants: A waiter that begins before it reads misses no change. It may be woken in vain.
- * Threads:    Any. A waiter belongs to one thread, but any may wake it. */
+/* waiters.h lets a thread sleep until this node applies a change to any of a given set of rows.
+ * Reads of channels, KV watches and webhook senders wait with it.
+ *
+ * Invariants: A thread that calls waiter_begin before it reads the rows misses no change. Wakeups
+ * may be spurious.
+ *
+ * Threads: Any thread may wait. A waiter belongs to one thread, but any thread may wake it. */
 #pragma once
 
 #include "raft/state/overlay.h"
@@ -14,7 +18,7 @@ struct row_watcher waiters_watcher(struct waiters *waiters);
 /* Makes every wait give up, now and later. */
 void waiters_interrupt(struct waiters *waiters);
 
-/* Zeroed, it has not begun. It must not move. */
+/* A zeroed waiter has not begun. Once begun, it must not move in memory. */
 struct waiter {
     struct waiters *waiters;
     const struct slice *keys;
@@ -23,14 +27,14 @@ struct waiter {
     bool is_woken;
 };
 
-/* The keys must outlive it. */
+/* The keys must outlive the waiter. */
 void waiter_begin(struct waiter *waiter, struct waiters *waiters, const struct slice *keys,
                   size_t count);
 void waiter_end(struct waiter *waiter);
 #define AUTO_WAITER AUTO(waiter_end) struct waiter
 
 enum wait_end {
-    WAIT_WOKEN, /* Since it began, or since the last wait. */
+    WAIT_WOKEN, /* It was woken since waiter_begin, or since the last wait. */
     WAIT_TIMED_OUT,
     WAIT_INTERRUPTED,
 };
