@@ -1,10 +1,14 @@
-/* bounded_body.h: a request's body, which waits in a spool and gets its memory once it is whole. */
+/* bounded_body.h collects a request body of limited size, for a handler that needs all of it in
+ * memory. The bytes wait in a spool while they arrive, and memory is leased from the budget only
+ * once the body is complete.
+ *
+ * Threads: One thread at a time may use a body. */
 #pragma once
 
 #include "src/base/mem/spool.h"
 #include "src/http/request.h"
 
-/* The caller sets the first three. Zeroed, it takes no bytes. */
+/* The caller sets the first three fields. A zeroed struct accepts only an empty body. */
 struct bounded_body {
     size_t bytes_max;
     struct budget *budget;
@@ -14,6 +18,7 @@ struct bounded_body {
     struct lease lease;
 };
 
+/* A front end calls these four from its `begin`, `receive`, `finish` and `end`, in that order. */
 MUST_USE bool bounded_body_expect(struct bounded_body *body, const struct http_request *request,
                                   struct error *err);
 MUST_USE bool bounded_body_receive(struct bounded_body *body, struct slice bytes,

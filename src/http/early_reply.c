@@ -16,7 +16,7 @@ struct early_reply {
     gint64 due_us;
     struct slice opening;
 
-    size_t sent_bytes; /* Of the real body, whose opening is sent ahead. */
+    size_t sent_bytes; /* How much of the real body is sent, counting the opening. */
 };
 
 static void finish_or_refuse(struct exchange *exchange, const struct front_end *front_end) {
@@ -25,7 +25,7 @@ static void finish_or_refuse(struct exchange *exchange, const struct front_end *
         exchange_refuse(exchange, front_end, &err);
 }
 
-static void *work(void *data) {
+static void *run_finish(void *data) {
     struct early_reply *early = data;
     finish_or_refuse(early->exchange, early->front_end);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&early->lock);
@@ -46,7 +46,7 @@ void early_reply_allow(struct exchange *exchange, uint64_t after_ms, const char 
     g_cond_signal(&early->changed);
 }
 
-/* False if the work ends first. */
+/* Waits until the early reply is due. Returns false if `finish` returns first. */
 static bool wait_until_due(struct early_reply *early) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&early->lock);
     while (!early->is_done && !early->headers)
@@ -66,10 +66,10 @@ struct early_reply *early_reply_finish(struct exchange *exchange,
     early->exchange = exchange;
     early->front_end = front_end;
     exchange->early_reply = early;
-    early->thread = thread_try_start("slow-request", work, early);
-    /* Without a thread the request is still served, only in silence. */
+    early->thread = thread_try_start("slow-request", run_finish, early);
+    /* If no thread can be started, the request is still served, but gets no early reply. */
     if (!early->thread)
-        work(early);
+        run_finish(early);
     if (wait_until_due(early))
         return early;
     early_reply_free(early);

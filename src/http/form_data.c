@@ -3,7 +3,7 @@
 #include "src/base/text.h"
 #include "src/http/parameters.h"
 
-enum place {
+enum parser_state {
     IN_SKIPPED, /* The preamble, or a part after the file. */
     IN_FIELD,
     IN_FILE,
@@ -17,9 +17,12 @@ struct multipart {
     /* CRLF, two hyphens and the boundary. Its only CR is the first byte, so a match that fails
      * cannot hide the start of another. */
     struct slice delimiter;
-    size_t matched; /* So much of it ended the input so far, and is held back. */
-    size_t assumed; /* So much of that is no content even if the match fails. */
-    enum place place;
+    /* The input so far ends with this many bytes of the delimiter, which are held back. */
+    size_t matched;
+    /* This many of the matched bytes are a CRLF that start_content only assumed, so they are not
+     * content even if the match fails. */
+    size_t assumed;
+    enum parser_state state;
     size_t allowance; /* The bytes that may still come outside the file. */
     GString *text;    /* The line or the field that is being read. */
     GString *disposition;
@@ -31,15 +34,16 @@ struct multipart {
 
 #define malformed(err, ...) error_explain(err, ERR_MALFORMED_FORM, __VA_ARGS__)
 
-/* A boundary may follow at once, without a line break of its own. */
-static void start_content(struct multipart *parser, enum place place) {
-    parser->place = place;
+/* Starts as if a CRLF had been matched, since a boundary may follow at once, without a line break
+ * of its own. */
+static void start_content(struct multipart *parser, enum parser_state state) {
+    parser->state = state;
     parser->matched = parser->assumed = strlen("\r\n");
 }
 
 bool multipart_open(struct slice content_type, struct arena *arena, struct multipart **out,
                     struct error *err) {
-    if (!slice_is_any_case(parameters_subject(content_type), "multipart/form-data"))
+    if (!slice_is_any_case(parameters_main_value(content_type), "multipart/form-data"))
         return error_explain(err, ERR_PRECONDITION,
                              "A POST to a bucket needs the Content-Type multipart/form-data.");
     struct slice boundary;
@@ -69,7 +73,8 @@ void multipart_free(struct multipart *parser) {
     g_free(parser);
 }
 
-/* Where the delimiter starts, or may start once more has come. */
+/* Returns the offset at which the delimiter starts, or may turn out to start once more input has
+ * arrived. Returns the input's length if there is no such offset. */
 static size_t find_delimiter(struct slice input, struct slice delimiter) {
     const char *whole = memmem(input.ptr, input.len, delimiter.ptr, delimiter.len);
     if (whole)
@@ -100,19 +105,19 @@ static struct slice take_content(struct multipart *parser, struct slice *input) 
 
 static void read_content(struct multipart *parser, struct slice *input, struct slice *data) {
     struct slice content = take_content(parser, input);
-    if (parser->place == IN_FILE)
+    if (parser->state == IN_FILE)
         *data = content;
-    if (parser->place == IN_FIELD)
+    if (parser->state == IN_FIELD)
         slice_append(parser->text, content);
     if (parser->matched < parser->delimiter.len)
         return;
-    if (parser->place == IN_FIELD) {
+    if (parser->state == IN_FIELD) {
         struct field field = {parser->name,
                               arena_copy(parser->arena, slice_of_string(parser->text))};
         g_array_append_val(parser->fields, field);
     }
     g_string_truncate(parser->text, 0);
-    parser->place = AFTER_BOUNDARY;
+    parser->state = AFTER_BOUNDARY;
 }
 
 /* Some libraries send a name that is not ASCII as filename*=UTF-8''ESCAPED. */
@@ -128,7 +133,7 @@ static bool read_filename(struct multipart *parser, struct slice disposition) {
 }
 
 static bool start_file(struct multipart *parser, struct slice disposition, struct error *err) {
-    /* To skip it would be to answer that it is stored. */
+    /* Skipping a second file would let the client believe that it was stored. */
     if (parser->has_file)
         return error_explain(err, ERR_INVALID_ARGUMENT, "A form can upload only one file.");
     if (!read_filename(parser, disposition))
@@ -142,7 +147,7 @@ static bool start_part(struct multipart *parser, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice disposition = slice_of_string(parser->disposition);
     struct slice name;
-    bool is_named = slice_is_any_case(parameters_subject(disposition), "form-data") &&
+    bool is_named = slice_is_any_case(parameters_main_value(disposition), "form-data") &&
                     parameters_find(disposition, "name", &arena, &name) && name.len;
     if (is_named && slice_is_any_case(name, "file"))
         return start_file(parser, disposition, err);
@@ -181,14 +186,15 @@ static bool end_line(struct multipart *parser, struct slice line, struct error *
     if (line.len < 2 || line.ptr[line.len - 2] != '\r')
         return malformed(err, "A form's boundaries and headers end with CRLF, not LF.");
     line.len -= 2;
-    if (parser->place == IN_HEADERS)
+    if (parser->state == IN_HEADERS)
         return line.len ? read_header(parser, line, err) : start_part(parser, err);
-    parser->place = IN_HEADERS;
+    parser->state = IN_HEADERS;
     g_string_truncate(parser->disposition, 0);
     return slice_trim(line).len == 0 || malformed(err, "The boundary occurs inside a part.");
 }
 
-/* Lines are few and short, and a byte at a time is the same for every split. */
+/* Reading a byte at a time gives the same result however the body is split. It is fast enough,
+ * since lines are few and short. */
 static bool read_line_byte(struct multipart *parser, struct slice *input, struct error *err) {
     char byte = input->ptr[0];
     *input = slice_skip(*input, 1);
@@ -198,8 +204,8 @@ static bool read_line_byte(struct multipart *parser, struct slice *input, struct
     if (byte != '\n')
         return true;
     struct slice line = slice_of_string(parser->text);
-    if (parser->place == AFTER_BOUNDARY && slice_is(slice_trim(line), "--"))
-        parser->place = IN_EPILOGUE;
+    if (parser->state == AFTER_BOUNDARY && slice_is(slice_trim(line), "--"))
+        parser->state = IN_EPILOGUE;
     else if (!end_line(parser, line, err))
         return false;
     g_string_truncate(parser->text, 0);
@@ -215,16 +221,17 @@ static bool refuse_long_form(const struct multipart *parser, struct error *err) 
                          MULTIPART_BYTES_BEFORE_FILE_MAX);
 }
 
-/* It sees no byte beyond the allowance, so the limit is met at the same byte in every split. */
+/* Looks at no byte beyond the allowance, so the limit is hit at the same byte however the body is
+ * split. */
 static bool read_outside_file(struct multipart *parser, struct slice *input, struct error *err) {
     struct slice allowed = slice_head(*input, parser->allowance);
     struct slice rest = allowed;
     struct slice unused;
     if (allowed.len == 0)
         return refuse_long_form(parser, err);
-    if (parser->place == IN_EPILOGUE)
+    if (parser->state == IN_EPILOGUE)
         rest = NO_SLICE;
-    else if (parser->place == IN_SKIPPED || parser->place == IN_FIELD)
+    else if (parser->state == IN_SKIPPED || parser->state == IN_FIELD)
         read_content(parser, &rest, &unused);
     else if (!read_line_byte(parser, &rest, err))
         return false;
@@ -237,11 +244,11 @@ bool multipart_read(struct multipart *parser, struct slice *input, struct slice 
                     struct error *err) {
     *data = NO_SLICE;
     while (input->len && !data->len) {
-        if (parser->place == IN_FILE) {
+        if (parser->state == IN_FILE) {
             read_content(parser, input, data);
         } else if (!read_outside_file(parser, input, err)) {
             return false;
-        } else if (parser->place == IN_FILE) {
+        } else if (parser->state == IN_FILE) {
             parser->allowance = MULTIPART_BYTES_AFTER_FILE_MAX;
             break;
         }
@@ -251,9 +258,9 @@ bool multipart_read(struct multipart *parser, struct slice *input, struct slice 
 
 bool multipart_end(const struct multipart *parser, struct error *err) {
     /* The last line needs no line break. */
-    bool is_closing = parser->place == AFTER_BOUNDARY &&
+    bool is_closing = parser->state == AFTER_BOUNDARY &&
                       slice_is(slice_trim(slice_of_string(parser->text)), "--");
-    if (parser->place != IN_EPILOGUE && !is_closing)
+    if (parser->state != IN_EPILOGUE && !is_closing)
         return malformed(err, "The form ends before its closing boundary.");
     return parser->has_file ||
            error_explain(err, ERR_INVALID_ARGUMENT, "The form has no field named 'file'.");

@@ -1,10 +1,11 @@
 #include "src/http/parameters.h"
 
-struct slice parameters_subject(struct slice value) {
+struct slice parameters_main_value(struct slice value) {
     return slice_trim(slice_split(&value, ';'));
 }
 
-/* Browsers leave a backslash as it is, so it escapes only a quote that cannot be the last. */
+/* Browsers do not escape a backslash. One before a quote therefore counts as an escape only if
+ * another quote follows that can close the value. */
 static bool is_escaped_quote(struct slice rest) {
     return slice_take_prefix(&rest, "\\\"") && rest.len && memchr(rest.ptr, '"', rest.len);
 }

@@ -90,7 +90,7 @@ static bool parse_query(struct http_request *request, struct slice query, struct
 }
 
 bool http_parse_target(struct http_request *request, struct slice target, struct error *err) {
-    /* The form in which requests are sent to proxies. */
+    /* A request that is meant for a proxy has the scheme and the host before its path. */
     if (slice_take_prefix(&target, "http://") || slice_take_prefix(&target, "https://"))
         while (target.len && target.ptr[0] != '/')
             target = slice_skip(target, 1);
@@ -102,7 +102,8 @@ bool http_parse_target(struct http_request *request, struct slice target, struct
 }
 
 void http_add_header(struct http_request *request, struct slice name, struct slice value) {
-    /* libmicrohttpd frames by the value with its trailing blanks, so that is the one to check. */
+    /* libmicrohttpd does not trim Transfer-Encoding before it decides how the body is framed, so
+     * read_framing must check the untrimmed value too. */
     if (!slice_is_any_case(name, "transfer-encoding"))
         value = slice_trim(value);
     struct field field = {arena_copy(&request->arena, name), arena_copy(&request->arena, value)};

@@ -12,13 +12,15 @@
 
 enum {
     HEAD_BYTES_MAX = 48 * KIB, /* A request's target and headers. */
-    /* Holds the head, and half of it is the largest piece of a body. A head that overflows it gets
-     * libmicrohttpd's own page instead of the front end's error. It is zeroed after each request,
-     * so more would slow the small ones. */
+    /* The buffer that libmicrohttpd gives each connection. It holds the head, and a body arrives in
+     * pieces of up to half its size. A head that overflows it gets libmicrohttpd's own error page
+     * instead of the front end's. It is zeroed after each request, so a larger buffer would slow
+     * small requests. */
     CONNECTION_BYTES = 72 * KIB,
     STACK_BYTES = 1 * MIB,
 };
-/* The same, for a body that was accepted and then failed. */
+/* Like REFUSED_BODY_MAX, but for a body that the front end accepted at first and failed on
+ * later. */
 #define FAILED_BODY_MAX (6 * GIB)
 
 struct http_server {
@@ -34,15 +36,15 @@ struct http_server {
 };
 
 /* A connection, and how far its current exchange has got. */
-struct call {
+struct connection_state {
     struct watch watch;
     struct key_pair *key_pair; /* NULL for plain HTTP. */
-    struct exchange *exchange; /* NULL between two. */
+    struct exchange *exchange; /* NULL between two requests. */
     const struct front_end *front_end;
     struct early_reply *early_reply; /* NULL unless one is being sent. */
     const char *target;
     bool begun;
-    bool is_counted; /* Among those that a drain waits for. */
+    bool is_counted; /* It counts in server->running, so a drain waits for it. */
     bool failed;
     bool has_unread_body;
     uint64_t discardable_bytes;
@@ -55,23 +57,24 @@ static const char *tls_version_of(struct MHD_Connection *connection) {
     return name && g_str_has_prefix(name, "TLS") ? name + strlen("TLS") : NULL;
 }
 
-/* libmicrohttpd's own parsing of the target loses what SigV4 needs. */
+/* Starts an exchange, and keeps the raw target, since libmicrohttpd's own parsing of it loses what
+ * SigV4 needs. */
 static void *on_target(void *context, const char *target, struct MHD_Connection *connection) {
     const struct http_server *server = context;
-    struct call *call =
+    struct connection_state *state =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-    call->exchange = exchange_new(server->front_end.service);
-    call->target = arena_copy(&call->exchange->request.arena, slice_of(target)).ptr;
-    call->exchange->client =
+    state->exchange = exchange_new(server->front_end.service);
+    state->target = arena_copy(&state->exchange->request.arena, slice_of(target)).ptr;
+    state->exchange->client =
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-    call->exchange->tls_version = tls_version_of(connection);
-    call->exchange->fd = call->watch.fd;
-    call->front_end = &server->front_end;
-    call->begun = false;
-    call->failed = false;
-    /* The time that the connection was idle is not taken from this request's. */
-    watch_restart(&call->watch);
-    return call;
+    state->exchange->tls_version = tls_version_of(connection);
+    state->exchange->fd = state->watch.fd;
+    state->front_end = &server->front_end;
+    state->begun = false;
+    state->failed = false;
+    /* The time that the connection was idle does not count against this request. */
+    watch_restart(&state->watch);
+    return state;
 }
 
 static enum MHD_Result on_header(void *request, enum MHD_ValueKind kind G_GNUC_UNUSED,
@@ -110,7 +113,7 @@ static struct MHD_Response *make_response(struct exchange *exchange) {
 static bool add_headers(struct MHD_Response *response, const GArray *headers, const char *id) {
     for (size_t i = 0; i < headers->len; i++) {
         const struct field *field = field_at(headers, i);
-        /* libmicrohttpd refuses an empty value, and clients trim a space. */
+        /* libmicrohttpd refuses an empty value, so a space is sent, which clients trim. */
         const char *value = field->value.len ? field->value.ptr : " ";
         if (MHD_add_response_header(response, field->name.ptr, value) != MHD_YES) {
             log_request_error(id, "cannot send the header %s", field->name.ptr);
@@ -120,8 +123,8 @@ static bool add_headers(struct MHD_Response *response, const GArray *headers, co
     return true;
 }
 
-/* libmicrohttpd's timeout would count the time that a handler takes against the client. So it runs
- * only while a reply is sent, and the watchdog the rest of the time. */
+/* libmicrohttpd's timeout would count the time that a handler takes against the client. It is
+ * therefore set only while a reply is sent, and the watchdog covers the rest of the time. */
 static void set_send_timeout(struct MHD_Connection *connection, uint64_t timeout_ms) {
     MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               (unsigned)(MIN(timeout_ms, DAY_MS) / SECOND_MS));
@@ -133,11 +136,11 @@ static bool add_own_headers(struct MHD_Response *response, const struct http_ser
             MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close") == MHD_YES);
 }
 
-static enum MHD_Result answer(struct http_server *server, struct MHD_Connection *connection,
-                              const struct call *call) {
-    struct exchange *exchange = call->exchange;
-    struct early_reply *early = call->early_reply;
-    /* The wait between two blanks is not the client's silence. */
+static enum MHD_Result queue_reply(struct http_server *server, struct MHD_Connection *connection,
+                                   const struct connection_state *state) {
+    struct exchange *exchange = state->exchange;
+    struct early_reply *early = state->early_reply;
+    /* The wait between two spaces of an early reply must not count against the client. */
     set_send_timeout(connection,
                      server->watchdog.timeout_ms + (early ? EARLY_REPLY_INTERVAL_MS : 0));
     struct MHD_Response *response =
@@ -155,23 +158,26 @@ static enum MHD_Result answer(struct http_server *server, struct MHD_Connection 
     return result;
 }
 
-static void fail(struct call *call, const struct error *err, uint64_t discardable_bytes) {
-    call->failed = true;
-    call->discardable_bytes = discardable_bytes;
-    exchange_refuse(call->exchange, call->front_end, err);
+static void fail(struct connection_state *state, const struct error *err,
+                 uint64_t discardable_bytes) {
+    state->failed = true;
+    state->discardable_bytes = discardable_bytes;
+    exchange_refuse(state->exchange, state->front_end, err);
 }
 
-static void count_call(struct http_server *server, struct call *call, bool is_counted) {
-    if (call->is_counted == is_counted)
+static void set_counted(struct http_server *server, struct connection_state *state,
+                        bool is_counted) {
+    if (state->is_counted == is_counted)
         return;
-    call->is_counted = is_counted;
+    state->is_counted = is_counted;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
     server->running += is_counted ? 1 : -1;
     if (server->running == 0 && server->draining)
         g_cond_signal(&server->idle);
 }
 
-/* Answering before the body is read also closes the connection. */
+/* Whether to refuse the request without reading its body first: the client is waiting for "100
+ * Continue", or the body is too long to discard. Such an answer also closes the connection. */
 static bool must_answer_at_once(const struct http_request *request) {
     if (request->body_bytes == 0)
         return false;
@@ -179,23 +185,23 @@ static bool must_answer_at_once(const struct http_request *request) {
            (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
 }
 
-static const struct front_end *choose_front_end(struct call *call) {
+static const struct front_end *choose_front_end(struct connection_state *state) {
     const struct front_end *other =
-        call->front_end->divert ? call->front_end->divert(call->exchange) : NULL;
+        state->front_end->divert ? state->front_end->divert(state->exchange) : NULL;
     if (other) {
-        call->front_end = other;
-        call->exchange->service = other->service;
+        state->front_end = other;
+        state->exchange->service = other->service;
     }
-    return call->front_end;
+    return state->front_end;
 }
 
 static bool require_open(const struct http_server *server, struct error *err) {
     return !server->is_closed || error_explain(err, ERR_NOT_READY, "The node is shutting down.");
 }
 
-static bool require_short_head(const struct call *call, struct error *err) {
-    const GArray *headers = call->exchange->request.headers;
-    size_t bytes = strlen(call->target);
+static bool require_short_head(const struct connection_state *state, struct error *err) {
+    const GArray *headers = state->exchange->request.headers;
+    size_t bytes = strlen(state->target);
     if (bytes > HEAD_BYTES_MAX)
         return error_code(err, ERR_URI_TOO_LONG);
     for (size_t i = 0; i < headers->len; i++)
@@ -204,85 +210,85 @@ static bool require_short_head(const struct call *call, struct error *err) {
 }
 
 /* Returns whether to answer now. */
-static bool begin(struct http_server *server, struct MHD_Connection *connection, struct call *call,
-                  const char *method) {
-    struct http_request *request = &call->exchange->request;
-    call->begun = true;
-    count_call(server, call, true);
+static bool begin(struct http_server *server, struct MHD_Connection *connection,
+                  struct connection_state *state, const char *method) {
+    struct http_request *request = &state->exchange->request;
+    state->begun = true;
+    set_counted(server, state, true);
     request->method = arena_copy(&request->arena, slice_of(method));
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
     bool is_framed = http_settle_headers(request, &err);
-    if (is_framed && require_short_head(call, &err) && require_open(server, &err) &&
-        http_parse_target(request, slice_of(call->target), &err) &&
-        choose_front_end(call)->begin(call->exchange, &err))
-        return call->exchange->ignores_body;
-    fail(call, &err, REFUSED_BODY_MAX);
-    count_call(server, call, false);
-    return !is_framed || call->exchange->ignores_body || must_answer_at_once(request);
+    if (is_framed && require_short_head(state, &err) && require_open(server, &err) &&
+        http_parse_target(request, slice_of(state->target), &err) &&
+        choose_front_end(state)->begin(state->exchange, &err))
+        return state->exchange->ignores_body;
+    fail(state, &err, REFUSED_BODY_MAX);
+    set_counted(server, state, false);
+    return !is_framed || state->exchange->ignores_body || must_answer_at_once(request);
 }
 
-/* False if the connection is to be dropped. */
-static bool receive(struct call *call, struct slice bytes) {
+/* Returns false if the connection is to be dropped. */
+static bool receive(struct connection_state *state, struct slice bytes) {
     struct error err;
-    if (!call->failed) {
-        if (!call->front_end->receive(call->exchange, bytes, &err))
-            fail(call, &err,
+    if (!state->failed) {
+        if (!state->front_end->receive(state->exchange, bytes, &err))
+            fail(state, &err,
                  error_status(&err) == MHD_HTTP_FORBIDDEN ? REFUSED_BODY_MAX : FAILED_BODY_MAX);
         return true;
     }
-    if (bytes.len > call->discardable_bytes)
+    if (bytes.len > state->discardable_bytes)
         return false;
-    call->discardable_bytes -= bytes.len;
+    state->discardable_bytes -= bytes.len;
     return true;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *url G_GNUC_UNUSED, const char *method,
                                   const char *version G_GNUC_UNUSED, const char *bytes, size_t *len,
-                                  void **call_at) {
+                                  void **state_at) {
     struct http_server *server = context;
-    struct call *call = *call_at;
-    watch_pause(&call->watch);
-    if (!call->begun) {
-        call->has_unread_body = begin(server, connection, call, method);
-        if (!call->has_unread_body) {
-            watch_restart(&call->watch);
+    struct connection_state *state = *state_at;
+    watch_pause(&state->watch);
+    if (!state->begun) {
+        state->has_unread_body = begin(server, connection, state, method);
+        if (!state->has_unread_body) {
+            watch_restart(&state->watch);
             return MHD_YES;
         }
     } else if (*len) {
-        bool goes_on = receive(call, slice_at(bytes, *len));
-        watch_resume(&call->watch, *len);
+        bool goes_on = receive(state, slice_at(bytes, *len));
+        watch_resume(&state->watch, *len);
         *len = 0;
         return goes_on ? MHD_YES : MHD_NO;
     }
-    if (!call->failed)
-        call->early_reply = early_reply_finish(call->exchange, call->front_end);
-    return answer(server, connection, call);
+    if (!state->failed)
+        state->early_reply = early_reply_finish(state->exchange, state->front_end);
+    return queue_reply(server, connection, state);
 }
 
-static void end_exchange(struct http_server *server, struct call *call) {
-    if (!call->exchange)
+static void end_exchange(struct http_server *server, struct connection_state *state) {
+    if (!state->exchange)
         return;
-    early_reply_free(g_steal_pointer(&call->early_reply));
-    if (call->begun && call->front_end->end)
-        call->front_end->end(call->exchange);
-    count_call(server, call, false);
-    exchange_free(g_steal_pointer(&call->exchange));
+    early_reply_free(g_steal_pointer(&state->early_reply));
+    if (state->begun && state->front_end->end)
+        state->front_end->end(state->exchange);
+    set_counted(server, state, false);
+    exchange_free(g_steal_pointer(&state->exchange));
 }
 
-static void on_completed(void *server, struct MHD_Connection *connection, void **call_at,
+static void on_completed(void *server, struct MHD_Connection *connection, void **state_at,
                          enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
-    struct call *call = g_steal_pointer(call_at);
-    if (!call)
+    struct connection_state *state = g_steal_pointer(state_at);
+    if (!state)
         return;
-    end_exchange(server, call);
+    end_exchange(server, state);
     set_send_timeout(connection, 0);
-    watch_restart(&call->watch);
+    watch_restart(&state->watch);
 }
 
-/* libmicrohttpd does not start without a source of certificates. This one is never asked, since
- * each session gets its own before its handshake. */
+/* libmicrohttpd does not start without a certificate callback. This one is never called, since each
+ * session is given its certificate before its handshake. */
 static int offer_no_certificate(void) {
     return -1;
 }
@@ -295,32 +301,33 @@ static struct key_pair *present_certificate(struct certificate *certificate,
     return pair;
 }
 
-/* Closing a socket with unread bytes resets it, which drops what the client has not read yet. The
- * end of an empty body is all that needs to go. */
+/* Closing a socket with unread bytes resets the connection, which drops the part of the reply that
+ * the client has not read yet. One read is enough, since only the end of an empty chunked body
+ * needs to be discarded. */
 static void drop_unread(int fd) {
     char bytes[KIB];
     recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection, void **call_at,
+static void on_connection(void *context, struct MHD_Connection *connection, void **state_at,
                           enum MHD_ConnectionNotificationCode event) {
     struct http_server *server = context;
     int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
     if (event == MHD_CONNECTION_NOTIFY_STARTED) {
-        struct call *call = g_new0(struct call, 1);
-        watch_begin(&call->watch, &server->watchdog, fd);
+        struct connection_state *state = g_new0(struct connection_state, 1);
+        watch_begin(&state->watch, &server->watchdog, fd);
         if (server->certificate)
-            call->key_pair = present_certificate(server->certificate, connection);
-        *call_at = call;
+            state->key_pair = present_certificate(server->certificate, connection);
+        *state_at = state;
         return;
     }
-    g_autofree struct call *call = g_steal_pointer(call_at);
+    g_autofree struct connection_state *state = g_steal_pointer(state_at);
     /* libmicrohttpd reports no completion for a request whose query or cookies fill its pool. */
-    end_exchange(server, call);
-    if (call->has_unread_body)
+    end_exchange(server, state);
+    if (state->has_unread_body)
         drop_unread(fd);
-    watch_end(&call->watch);
-    key_pair_unref(call->key_pair);
+    watch_end(&state->watch);
+    key_pair_unref(state->key_pair);
 }
 
 bool http_server_start(int listen_fd, struct http_limits limits, struct certificate *certificate,

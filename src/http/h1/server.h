@@ -1,5 +1,7 @@
-/* server.h: runs a front end on a listening socket. The only user of libmicrohttpd.
- * Threads: One for each connection. */
+/* server.h is the HTTP/1.1 server. It runs a front end on a listening socket, and is the only user
+ * of libmicrohttpd.
+ *
+ * Threads: Each connection has a thread of its own, which calls the front end. */
 #pragma once
 
 #include <sys/socket.h>
@@ -10,25 +12,27 @@
 struct http_server;
 
 enum {
-    NO_LISTENER = -1, /* For a socket: the server then only adopts connections. */
-    /* A client that is still sending does not see an answer, so this much of a refused body is
-     * read first. */
+    NO_LISTENER = -1, /* As `listen_fd`: the server then only adopts connections. */
+    /* A client that is still sending does not see an answer, so up to this much of a refused body
+     * is read and discarded first. */
     REFUSED_BODY_MAX = 16 * MIB,
 };
 
 struct http_limits {
     unsigned connections_max; /* Further ones are closed at once. */
-    /* How long a client may be silent, take for its headers, or lag behind the least rate. */
+    /* How long a client may stay silent, take to send its headers, or lag behind the minimum rate
+     * for a body (see watchdog.h). */
     uint64_t timeout_ms;
 };
 
-/* Takes the socket over. It speaks TLS unless the certificate, which must outlive it, is NULL. */
+/* Takes ownership of the socket. The server speaks TLS unless the certificate is NULL. The
+ * certificate must outlive the server. */
 MUST_USE bool http_server_start(int listen_fd, struct http_limits limits,
                                 struct certificate *certificate, struct front_end front_end,
                                 struct http_server **out, struct error *err);
-/* Takes a connection over. */
+/* Takes ownership of a connection that the caller has accepted, and serves it. */
 void http_server_adopt(struct http_server *server, int fd, const struct sockaddr *client,
                        socklen_t client_len);
-/* Refuses new connections, gives running requests the time to end, and then cuts what is left.
- * Accepts NULL. */
+/* Refuses new connections, waits up to `patience_ms` for running requests to end, and then closes
+ * the connections that are left. Accepts NULL. */
 void http_server_stop(struct http_server *server, uint64_t patience_ms);

@@ -26,11 +26,11 @@ struct dual_server {
     GThread *acceptor;
     GMutex lock;
     GCond emptied;
-    GQueue visits;
+    GQueue connections;
 };
 
 /* A connection that speaks HTTP/2, or has not shown yet what it speaks. */
-struct visit {
+struct connection {
     struct dual_server *server;
     GList link;
     int fd;
@@ -42,7 +42,8 @@ static void set_option(int fd, int level, int name, int value) {
     setsockopt(fd, level, name, &value, sizeof value);
 }
 
-/* False if the client leaves, or takes too long. */
+/* Peeks until the protocol is known. Returns false if the client hangs up or takes too long, or the
+ * server is stopping. */
 static bool await_protocol(const struct dual_server *server, int fd, bool *is_http2) {
     g_autofree char *bytes = g_malloc(SNIFF_BYTES_MAX);
     uint64_t deadline_ms = clock_monotonic_ms() + server->http2.limits.timeout_ms;
@@ -51,14 +52,14 @@ static bool await_protocol(const struct dual_server *server, int fd, bool *is_ht
         size_t len = (size_t)MAX(0, poll(&socket, 1, POLL_MS)
                                         ? recv(fd, bytes, SNIFF_BYTES_MAX, MSG_PEEK | MSG_DONTWAIT)
                                         : 0);
-        struct sniffed_protocol sniffed_protocol =
-            protocol_sniff(slice_at(bytes, len), server->certificate);
-        /* Or the bytes that are there already would end each poll at once. */
+        struct sniffed_protocol sniffed = protocol_sniff(slice_at(bytes, len), server->certificate);
+        /* Without a low-water mark, the bytes that were only peeked at would end each poll at
+         * once. */
         set_option(fd, SOL_SOCKET, SO_RCVLOWAT,
-                   len >= sniffed_protocol.needed_bytes ? 1 : (int)sniffed_protocol.needed_bytes);
-        *is_http2 = sniffed_protocol.is_http2;
-        if (len >= sniffed_protocol.needed_bytes || socket.revents & ~POLLIN)
-            return len >= sniffed_protocol.needed_bytes;
+                   len >= sniffed.needed_bytes ? 1 : (int)sniffed.needed_bytes);
+        *is_http2 = sniffed.is_http2;
+        if (len >= sniffed.needed_bytes || socket.revents & ~POLLIN)
+            return len >= sniffed.needed_bytes;
     }
     return false;
 }
@@ -68,7 +69,8 @@ static bool has_unacknowledged(int fd) {
     return ioctl(fd, TIOCOUTQ, &bytes) == 0 && bytes > 0;
 }
 
-/* Bytes that reach a closed socket reset it, which would drop the last answers on their way. */
+/* Discards input for a while before the socket is closed. Bytes that reach a closed socket reset
+ * the connection, which would drop the replies that are still on their way. */
 static void linger(int fd) {
     char bytes[4 * KIB];
     shutdown(fd, SHUT_WR);
@@ -80,54 +82,54 @@ static void linger(int fd) {
     }
 }
 
-static void serve_http2(struct dual_server *server, const struct visit *visit) {
-    struct transport transport = {.fd = visit->fd};
-    set_option(visit->fd, IPPROTO_TCP, TCP_NODELAY, true);
+static void serve_http2(struct dual_server *server, const struct connection *connection) {
+    struct transport transport = {.fd = connection->fd};
+    set_option(connection->fd, IPPROTO_TCP, TCP_NODELAY, true);
     if (!server->certificate ||
         transport_start_tls(&transport, server->certificate, server->http2.limits.timeout_ms))
-        h2_serve(&server->http2, &transport, (const struct sockaddr *)&visit->client);
+        h2_serve(&server->http2, &transport, (const struct sockaddr *)&connection->client);
     transport_close(&transport);
-    linger(visit->fd);
+    linger(connection->fd);
 }
 
-static void run_visit(void *data) {
-    g_autofree struct visit *visit = data;
-    struct dual_server *server = visit->server;
+static void serve_connection(void *data) {
+    g_autofree struct connection *connection = data;
+    struct dual_server *server = connection->server;
     bool is_http2 = false;
-    bool has_greeted = await_protocol(server, visit->fd, &is_http2);
-    if (has_greeted && is_http2)
-        serve_http2(server, visit);
+    bool is_known = await_protocol(server, connection->fd, &is_http2);
+    if (is_known && is_http2)
+        serve_http2(server, connection);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    if (has_greeted && !is_http2 && !server->http2.draining)
-        http_server_adopt(server->http1, visit->fd, (const struct sockaddr *)&visit->client,
-                          visit->client_len);
+    if (is_known && !is_http2 && !server->http2.draining)
+        http_server_adopt(server->http1, connection->fd,
+                          (const struct sockaddr *)&connection->client, connection->client_len);
     else
-        close(visit->fd);
-    g_queue_unlink(&server->visits, &visit->link);
+        close(connection->fd);
+    g_queue_unlink(&server->connections, &connection->link);
     g_cond_signal(&server->emptied);
 }
 
 static void *accept_all(void *context) {
     struct dual_server *server = context;
     while (!server->http2.draining) {
-        g_autofree struct visit *visit = g_new0(struct visit, 1);
-        visit->server = server;
-        visit->link.data = visit;
-        visit->client_len = sizeof visit->client;
+        g_autofree struct connection *connection = g_new0(struct connection, 1);
+        connection->server = server;
+        connection->link.data = connection;
+        connection->client_len = sizeof connection->client;
         poll(&(struct pollfd){server->listen_fd, .events = POLLIN}, 1, -1);
-        visit->fd = accept4(server->listen_fd, (struct sockaddr *)&visit->client,
-                            &visit->client_len, SOCK_CLOEXEC | SOCK_NONBLOCK);
-        if (visit->fd < 0) {
+        connection->fd = accept4(server->listen_fd, (struct sockaddr *)&connection->client,
+                                 &connection->client_len, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        if (connection->fd < 0) {
             clock_sleep(ACCEPT_RETRY_MS);
             continue;
         }
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-        if (server->visits.length >= server->http2.limits.connections_max ||
-            !pool_run(run_visit, visit)) {
-            close(visit->fd);
+        if (server->connections.length >= server->http2.limits.connections_max ||
+            !pool_run(serve_connection, connection)) {
+            close(connection->fd);
             continue;
         }
-        g_queue_push_tail_link(&server->visits, &g_steal_pointer(&visit)->link);
+        g_queue_push_tail_link(&server->connections, &g_steal_pointer(&connection)->link);
     }
     return NULL;
 }
@@ -146,13 +148,14 @@ bool dual_server_start(int listen_fd, struct http_limits limits, struct certific
     return true;
 }
 
-static void end_visits(struct dual_server *server, gint64 deadline_us) {
+static void end_connections(struct dual_server *server, gint64 deadline_us) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
-    while (server->visits.length && g_cond_wait_until(&server->emptied, &server->lock, deadline_us))
+    while (server->connections.length &&
+           g_cond_wait_until(&server->emptied, &server->lock, deadline_us))
         continue;
-    for (GList *link = server->visits.head; link; link = link->next)
-        shutdown(((struct visit *)link->data)->fd, SHUT_RDWR);
-    while (server->visits.length)
+    for (GList *link = server->connections.head; link; link = link->next)
+        shutdown(((struct connection *)link->data)->fd, SHUT_RDWR);
+    while (server->connections.length)
         g_cond_wait(&server->emptied, &server->lock);
 }
 
@@ -166,7 +169,7 @@ void dual_server_stop(struct dual_server *server, uint64_t patience_ms) {
     shutdown(server->listen_fd, SHUT_RDWR);
     g_thread_join(server->acceptor);
     http_server_stop(server->http1, patience_ms);
-    end_visits(server, deadline_us);
+    end_connections(server, deadline_us);
     close(server->listen_fd);
     g_free(server);
 }

@@ -15,7 +15,7 @@ enum {
     POLL_MS = 200,
 };
 
-void h2_stream_free_if_over(struct h2_stream *stream) {
+void h2_stream_free_if_done(struct h2_stream *stream) {
     struct h2_connection *connection = stream->connection;
     if (stream->is_running || !stream->is_closed)
         return;
@@ -33,20 +33,21 @@ static void close_stream(void *data, void *unused G_GNUC_UNUSED) {
     struct h2_stream *stream = data;
     stream->is_closed = true;
     g_cond_signal(&stream->changed);
-    h2_stream_free_if_over(stream);
+    h2_stream_free_if_done(stream);
 }
 
 static bool opens_request(const nghttp2_frame *frame) {
     return frame->hd.type == NGHTTP2_HEADERS && frame->headers.cat == NGHTTP2_HCAT_REQUEST;
 }
 
-/* A stream that its client has reset counts until its handler ends. */
+/* Opens a stream, or refuses it if there are too many. A stream that its client has reset still
+ * counts until its handler ends. */
 static int on_begin_headers(nghttp2_session *session, const nghttp2_frame *frame, void *context) {
     struct h2_connection *connection = context;
     struct h2_service *service = connection->service;
     if (!opens_request(frame))
         return 0;
-    if (connection->is_leaving || connection->streams.length >= 2 * STREAMS_MAX ||
+    if (connection->is_going_away || connection->streams.length >= 2 * STREAMS_MAX ||
         service->streams >= service->limits.connections_max)
         return nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, frame->hd.stream_id,
                                          NGHTTP2_REFUSED_STREAM);
@@ -187,7 +188,8 @@ static void receive_frames(struct h2_connection *connection) {
             !transport_read(connection->transport, bytes, sizeof bytes, &len) ||
             nghttp2_session_mem_recv(connection->session, (const uint8_t *)bytes, len) < 0;
     } while (!connection->is_broken && transport_has_unread(connection->transport));
-    /* A client that sends and never reads would pile refusals up. */
+    /* A client that sends and never reads would make the queue of outgoing refusals grow without
+     * limit. */
     connection->is_broken |=
         nghttp2_session_get_outbound_queue_size(connection->session) > QUEUED_FRAMES_MAX;
 }
@@ -204,7 +206,8 @@ static void wait_for_socket(struct h2_connection *connection) {
     g_mutex_lock(&connection->lock);
 }
 
-/* A running handler has its own limits of time. */
+/* The connection does not count as idle while its oldest stream's handler runs, since a handler has
+ * timeouts of its own. */
 static uint64_t idle_ms(struct h2_connection *connection) {
     const struct h2_stream *oldest = g_queue_peek_head(&connection->streams);
     if (oldest && oldest->is_running && !oldest->is_closed)
@@ -218,16 +221,17 @@ static bool is_alive(struct h2_connection *connection) {
            (nghttp2_session_want_read(connection->session) || has_unsent(connection));
 }
 
-/* It ends with a GOAWAY, so the client knows which of its requests were never begun. */
-static void converse(struct h2_connection *connection) {
+/* Exchanges frames until the connection is over. On a drain or an idle timeout it sends a GOAWAY,
+ * so the client knows which of its requests were never begun. */
+static void run_session(struct h2_connection *connection) {
     nghttp2_session *session = connection->session;
     for (send_frames(connection); is_alive(connection); send_frames(connection)) {
         wait_for_socket(connection);
         receive_frames(connection);
-        if (!connection->is_leaving &&
+        if (!connection->is_going_away &&
             (connection->service->draining ||
              idle_ms(connection) >= connection->service->limits.timeout_ms)) {
-            connection->is_leaving = true;
+            connection->is_going_away = true;
             nghttp2_submit_goaway(session, NGHTTP2_FLAG_NONE,
                                   nghttp2_session_get_last_proc_stream_id(session),
                                   NGHTTP2_NO_ERROR, NULL, 0);
@@ -244,7 +248,7 @@ void h2_serve(struct h2_service *service, struct transport *transport,
                                        .unsent = unsent, .active_at_ms = clock_monotonic_ms()};
     g_mutex_lock(&connection.lock);
     if (wake_fd >= 0 && open_session(&connection))
-        converse(&connection);
+        run_session(&connection);
     connection.is_broken = true;
     g_queue_foreach(&connection.streams, close_stream, NULL);
     while (connection.streams.length)

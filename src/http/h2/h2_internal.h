@@ -1,4 +1,8 @@
-/* h2_internal.h: what h2.c and h2_stream.c share. The connection's lock guards all that changes. */
+/* h2_internal.h holds the state of an HTTP/2 connection and its streams, which h2.c and h2_stream.c
+ * share.
+ *
+ * Threads: The connection's lock protects every field that changes. The caller of either function
+ * holds it. */
 #pragma once
 
 #include <nghttp2/nghttp2.h>
@@ -9,7 +13,7 @@ struct h2_connection {
     struct h2_service *service;
     struct transport *transport;
     const struct sockaddr *client;
-    int wake_fd;
+    int wake_fd; /* An eventfd that interrupts the poll of the connection's thread. */
 
     GMutex lock;
     GCond emptied;
@@ -18,11 +22,11 @@ struct h2_connection {
     GString *unsent;
     size_t unsent_start;
     uint64_t active_at_ms; /* When it last had a running request. */
-    bool is_leaving;       /* Its GOAWAY may still be waiting to be sent. */
+    bool is_going_away;    /* A GOAWAY is submitted, though perhaps not sent yet. */
     bool is_broken;
 };
 
-/* It is freed once it is closed and not running. */
+/* A stream is freed once it is closed and its thread is no longer running. */
 struct h2_stream {
     struct h2_connection *connection;
     GList link;
@@ -42,4 +46,4 @@ struct h2_stream {
 
 /* Sends what the socket takes at once, and leaves the rest to the connection's thread. */
 void h2_flush(struct h2_connection *connection);
-void h2_stream_free_if_over(struct h2_stream *stream);
+void h2_stream_free_if_done(struct h2_stream *stream);

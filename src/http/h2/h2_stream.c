@@ -1,4 +1,5 @@
-/* The thread of one HTTP/2 stream, which takes its exchange through the front end. */
+/* h2_stream.c is the thread of one HTTP/2 stream. It passes the request to the front end, and sends
+ * the reply. */
 #include <inttypes.h>
 
 #include "src/base/clock.h"
@@ -12,7 +13,8 @@ static gint64 deadline_of(const struct h2_stream *stream) {
     return clock_deadline_us(stream->connection->service->limits.timeout_ms);
 }
 
-/* False if the client is gone or too slow. The piece is empty at the end. */
+/* Waits for the next piece of the body, which is empty at the end. Returns false if the client is
+ * gone or too slow. */
 static bool take_input(struct h2_stream *stream, gint64 deadline_us, GString *piece) {
     LOCK_CONNECTION(stream);
     while (!stream->input->len && !stream->has_input_ended && !stream->is_closed)
@@ -38,11 +40,12 @@ static bool begin(struct h2_stream *stream, struct error *err) {
     return stream->connection->service->front_end.begin(stream->exchange, err);
 }
 
-/* Sets the reply, unless it is false. */
+/* Runs the front end, which sets the reply. Returns false, with no reply set, if the client is gone
+ * or too slow. */
 static bool handle(struct h2_stream *stream) {
     const struct front_end *front_end = &stream->connection->service->front_end;
     struct error err;
-    bool is_fine = begin(stream, &err);
+    bool ok = begin(stream, &err);
     gint64 deadline_us = deadline_of(stream);
     g_autoptr(GString) piece = g_string_new(NULL);
     for (size_t discarded_bytes = 0; discarded_bytes <= REFUSED_BODY_MAX;) {
@@ -50,17 +53,17 @@ static bool handle(struct h2_stream *stream) {
             return false;
         if (!piece->len)
             break;
-        is_fine = is_fine && front_end->receive(stream->exchange, slice_of_string(piece), &err);
-        discarded_bytes += is_fine ? 0 : piece->len;
+        ok = ok && front_end->receive(stream->exchange, slice_of_string(piece), &err);
+        discarded_bytes += ok ? 0 : piece->len;
     }
-    if (!is_fine || !front_end->finish(stream->exchange, &err))
+    if (!ok || !front_end->finish(stream->exchange, &err))
         exchange_refuse(stream->exchange, front_end, &err);
     return true;
 }
 
-static ssize_t give_output(nghttp2_session *session G_GNUC_UNUSED, int32_t id G_GNUC_UNUSED,
-                           uint8_t *out, size_t room, uint32_t *flags, nghttp2_data_source *source,
-                           void *context G_GNUC_UNUSED) {
+static ssize_t on_read_output(nghttp2_session *session G_GNUC_UNUSED, int32_t id G_GNUC_UNUSED,
+                              uint8_t *out, size_t room, uint32_t *flags,
+                              nghttp2_data_source *source, void *context G_GNUC_UNUSED) {
     struct h2_stream *stream = source->ptr;
     struct slice piece = slice_head(stream->output, room);
     if (!piece.len && !stream->is_output_last)
@@ -83,7 +86,7 @@ static bool has_body(const struct exchange *exchange) {
     return !slice_is(exchange->request.method, "HEAD");
 }
 
-/* They go out with the first piece of the body. */
+/* Only queues the headers. They go out with the first piece of the body. */
 static bool submit_headers(struct h2_stream *stream) {
     struct exchange *exchange = stream->exchange;
     struct arena *arena = &exchange->request.arena;
@@ -98,7 +101,7 @@ static bool submit_headers(struct h2_stream *stream) {
     for (size_t i = 0; i < reply->headers->len; i++)
         pairs[1 + i] =
             pair_of(field_at(reply->headers, i)->name, field_at(reply->headers, i)->value);
-    nghttp2_data_provider provider = {{.ptr = stream}, give_output};
+    nghttp2_data_provider provider = {{.ptr = stream}, on_read_output};
     LOCK_CONNECTION(stream);
     return !stream->is_closed &&
            nghttp2_submit_response(stream->connection->session, stream->id, pairs,
@@ -152,5 +155,5 @@ void h2_stream_run(void *data) {
         h2_flush(connection);
     }
     stream->is_running = false;
-    h2_stream_free_if_over(stream);
+    h2_stream_free_if_done(stream);
 }

@@ -27,15 +27,16 @@ static struct sniffed_protocol read_client_hello(struct slice bytes) {
         return (struct sniffed_protocol){.needed_bytes = 1};
     cursor_fixed(&record, 2);
     size_t len = cursor_fixed(&record, 2);
-    struct sniffed_protocol sniffed_protocol = {
-        .needed_bytes = MIN(RECORD_HEADER_BYTES + len, SNIFF_BYTES_MAX)};
+    struct sniffed_protocol sniffed = {.needed_bytes =
+                                           MIN(RECORD_HEADER_BYTES + len, SNIFF_BYTES_MAX)};
     struct slice hello = slice_skip(cursor_raw(&record, len), HANDSHAKE_HEADER_BYTES);
-    /* One that it cannot parse is left to the handshake, which fails or settles on HTTP/1.1. */
+    /* A ClientHello that cannot be parsed here is left to the handshake, which fails or settles on
+     * HTTP/1.1. */
     if (!record.failed && hello.len)
-        gnutls_ext_raw_parse(&sniffed_protocol.is_http2, read_extension,
+        gnutls_ext_raw_parse(&sniffed.is_http2, read_extension,
                              &(gnutls_datum_t){(unsigned char *)hello.ptr, (unsigned)hello.len},
                              GNUTLS_EXT_RAW_FLAG_TLS_CLIENT_HELLO);
-    return sniffed_protocol;
+    return sniffed;
 }
 
 struct sniffed_protocol protocol_sniff(struct slice bytes, bool has_tls) {

@@ -40,7 +40,7 @@ void transport_close(struct transport *transport) {
     key_pair_unref(transport->key_pair);
 }
 
-static bool judge(const struct transport *transport, ssize_t result, size_t *len) {
+static bool check_io_result(const struct transport *transport, ssize_t result, size_t *len) {
     *len = (size_t)MAX(result, 0);
     if (result >= 0)
         return result > 0;
@@ -49,18 +49,18 @@ static bool judge(const struct transport *transport, ssize_t result, size_t *len
 }
 
 bool transport_read(struct transport *transport, char *out, size_t room, size_t *len) {
-    return judge(transport,
-                 transport->tls ? gnutls_record_recv(transport->tls, out, room)
-                                : recv(transport->fd, out, room, MSG_DONTWAIT),
-                 len);
+    return check_io_result(transport,
+                           transport->tls ? gnutls_record_recv(transport->tls, out, room)
+                                          : recv(transport->fd, out, room, MSG_DONTWAIT),
+                           len);
 }
 
 bool transport_write(struct transport *transport, struct slice bytes, size_t *len) {
-    return judge(transport,
-                 transport->tls
-                     ? gnutls_record_send(transport->tls, bytes.ptr, bytes.len)
-                     : send(transport->fd, bytes.ptr, bytes.len, MSG_DONTWAIT | MSG_NOSIGNAL),
-                 len);
+    return check_io_result(
+        transport,
+        transport->tls ? gnutls_record_send(transport->tls, bytes.ptr, bytes.len)
+                       : send(transport->fd, bytes.ptr, bytes.len, MSG_DONTWAIT | MSG_NOSIGNAL),
+        len);
 }
 
 bool transport_has_unread(struct transport *transport) {

@@ -1,6 +1,10 @@
-/* aws_chunked.h: decodes the aws-chunked framing of a body, however the network splits it.
- * Invariants: It holds one line and no data, so a chunk is handed on before its signature is
- *             checked. Nothing may be published before aws_chunked_end succeeds. */
+/* aws_chunked.h decodes the aws-chunked framing of a request body, however the network splits it,
+ * and checks the signatures in it. A chunk here is a piece of that framing, not a stored chunk.
+ *
+ * Invariants: The decoder buffers one line and no data, so it returns a chunk's bytes before it has
+ * checked their signature. The caller must publish nothing until aws_chunked_end succeeds.
+ *
+ * Threads: One thread at a time may use a decoder. */
 #pragma once
 
 #include "src/http/sign/sigv4.h"
@@ -17,7 +21,7 @@ enum chunked_state {
     CHUNKED_IN_TRAILERS,
 };
 
-/* The caller zeroes it and sets the first two fields. It holds no resources. */
+/* The caller zeroes the struct and sets the first two fields. It holds no resources. */
 struct aws_chunked {
     struct signature_chain *chain; /* NULL if the chunks are not signed. */
     struct slice trailer_name;     /* The one trailer that must come, or absent. */
@@ -34,7 +38,7 @@ struct aws_chunked {
     char trailer_value[CHUNK_LINE_MAX];
 };
 
-/* Takes from *input until that is empty or *data is not. */
+/* Consumes *input until it is empty or *data holds some decoded bytes. */
 MUST_USE bool aws_chunked_decode(struct aws_chunked *decoder, struct slice *input,
                                  struct slice *data, struct error *err);
 MUST_USE bool aws_chunked_end(struct aws_chunked *decoder, struct error *err);

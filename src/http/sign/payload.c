@@ -30,7 +30,8 @@ static void begin_chunked(struct payload *payload, struct http_request *request,
     }
 }
 
-/* A plain body is held to the decoded length too, so framing is never taken for data. */
+/* A body that is not declared as aws-chunked must match x-amz-decoded-content-length too, so that
+ * undeclared framing is never stored as data. */
 static bool read_size(struct payload *payload, const struct http_request *request,
                       struct error *err) {
     payload->size = payload->is_chunked ? LENGTH_UNKNOWN : request->body_bytes;
@@ -44,7 +45,8 @@ static bool read_size(struct payload *payload, const struct http_request *reques
 bool payload_begin(struct payload *payload, struct http_request *request,
                    const struct signature_chain *chain, struct error *err) {
     *payload = (struct payload){.chain = *chain};
-    /* A presigned request signs no body, but its sender may still say what that is. */
+    /* A presigned URL does not sign the body, but the header may still give the body's hash or
+     * form. */
     struct slice hash = http_header(request, "x-amz-content-sha256");
     if (!hash.ptr || !slice_is(chain->payload_hash, UNSIGNED_PAYLOAD))
         hash = chain->payload_hash;

@@ -1,10 +1,15 @@
-/* payload.h: the bytes of a signed request's body, in any of the forms that SigV4 allows.
- * Invariants: It hands on no more bytes than `size`. They are genuine once payload_end succeeds. */
+/* payload.h decodes and verifies the body of a request, in any of the forms that SigV4 allows:
+ * unsigned, covered by one SHA-256, or aws-chunked.
+ *
+ * Invariants: It returns no more bytes than `size`. The bytes are verified only once payload_end
+ * has succeeded.
+ *
+ * Threads: One thread at a time may use a payload. */
 #pragma once
 
 #include "src/http/sign/aws_chunked.h"
 
-/* It holds no resources, and must not move. */
+/* A payload holds no resources. It must not move, since its decoder points to its chain. */
 struct payload {
     uint64_t size; /* Without framing, or LENGTH_UNKNOWN. */
     uint64_t received_bytes;
@@ -18,12 +23,12 @@ struct payload {
 /* For a request without a SigV4 signature, the chain holds only the payload's hash. */
 MUST_USE bool payload_begin(struct payload *payload, struct http_request *request,
                             const struct signature_chain *chain, struct error *err);
-/* Takes from *input until that is empty or *data is not. */
+/* Consumes *input until it is empty or *data holds some decoded bytes. */
 MUST_USE bool payload_decode(struct payload *payload, struct slice *input, struct slice *data,
                              struct error *err);
 MUST_USE bool payload_end(struct payload *payload, struct error *err);
 
-/* In lower case, or absent if the request announces no trailer. */
+/* Returns the name in lower case, or an absent slice if the request announces no trailer. */
 struct slice payload_trailer_name(const struct payload *payload);
-/* After payload_end. */
+/* Call this only after payload_end. */
 struct slice payload_trailer_value(const struct payload *payload);

@@ -105,7 +105,8 @@ static bool read_query(const struct http_request *request, const char *service, 
            read_credential(http_query(request, "X-Amz-Credential"), service, claim, err);
 }
 
-/* In any case, so that a URL that was mangled on its way is not taken for an unsigned one. */
+/* Names match in any case, so that a signed URL whose case was changed on its way is not taken for
+ * an unsigned one. */
 static bool has_parameter(const struct http_request *request, const char *const *names) {
     for (size_t i = 0; i < request->query->len; i++)
         for (const char *const *name = names; *name; name++)

@@ -1,6 +1,11 @@
-/* signature_fields.h: how a request says that it is signed, and what it says about a SigV4
- * signature. Invariants: A claim is well-formed and in date. Whether it is true is for
- * sigv4_verify. */
+/* signature_fields.h finds out which signature scheme a request uses, and reads the fields of a
+ * SigV4 signature from its header or its query. Those fields are called a claim, since nothing has
+ * verified them yet.
+ *
+ * Invariants: A claim that claim_read returns is well-formed, and its date is acceptable. Whether
+ * its signature is right is for sigv4.h to check.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/http/request.h"
@@ -15,7 +20,7 @@ struct claim {
     uint64_t signed_at_ms;
 };
 
-/* How a request sets out to be signed, even if it leaves half of that out. */
+/* The scheme that a request tries to use, even if some of that scheme's fields are missing. */
 enum scheme {
     SCHEME_NONE,
     SCHEME_V2,
@@ -24,10 +29,10 @@ enum scheme {
 
 /* Refuses two signatures at once, and an Authorization header of any other kind. */
 MUST_USE bool claim_scheme(const struct http_request *request, enum scheme *out, struct error *err);
-/* From x-amz-date, or else Date. It must be within 15 minutes of now. */
+/* Reads the time from x-amz-date, or else from Date. It must be within 15 minutes of now. */
 MUST_USE bool claim_header_date(const struct http_request *request, uint64_t now_ms,
                                 uint64_t *signed_at_ms, struct error *err);
-/* Fails with a message that says how to sign instead. */
+/* Always fails, with a message that tells the client to sign with SigV4. */
 MUST_USE bool claim_demand_v4(struct error *err);
 /* An unsigned request fails with ERR_ACCESS_DENIED. Any region is accepted. */
 MUST_USE bool claim_read(const struct http_request *request, const char *service, uint64_t now_ms,

@@ -9,7 +9,7 @@
 #include "src/base/text.h"
 #include "src/http/sign/signature_fields.h"
 
-/* Those of S3's manual, and the later ones that its SDKs sign. */
+/* The subresources that S3's manual lists for SigV2, and the later ones that its SDKs sign. */
 /* clang-format off */
 static const char *const classic_subresources[] = {
     "accelerate", "acl", "analytics", "cors", "delete", "inventory", "lifecycle", "location",
@@ -65,7 +65,7 @@ bool sigv2_covers_header(const char *name) {
            g_str_equal(name, "content-type");
 }
 
-/* All of the string to sign that precedes the path. */
+/* Appends the part of the string to sign that precedes the path. */
 static void append_head(GString *out, const struct http_request *request, struct slice time) {
     g_string_append_printf(out, "%s\n%.*s\n%.*s\n%.*s\n", request->method.ptr,
                            SLICE_ARGS(http_header(request, "content-md5")),
@@ -168,11 +168,12 @@ bool sigv2_verify(const struct http_request *request, const struct sigv2_claim *
     append_head(head, request, claim->time);
     if (!append_subresources(tail, request, resource, err))
         return false;
-    /* Both forms name the same object. */
+    /* The signature may cover either form of the path, since both name the same object. */
     AUTO_ARENA arena = {0};
     struct slice paths[] = {path_as_sent(&arena, request, resource),
                             canonical_path(&arena, resource)};
-    /* A client that signs a bare plus means a plus, and must not reach the key with a space. */
+    /* If a + in the path was read as a space, the path as sent is not tried. A client that signed
+     * it that way meant a plus sign, and would reach the wrong key. */
     for (size_t i = http_has_plus_for_space(request) ? 1 : 0; i < G_N_ELEMENTS(paths); i++) {
         struct slice text = arena_join(&arena, slice_of_string(head), paths[i]);
         text = arena_join(&arena, text, slice_of_string(tail));

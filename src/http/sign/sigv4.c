@@ -23,8 +23,9 @@ static struct sha256 hash_padded(const uint8_t key[HMAC_BLOCK], uint8_t pad, str
     return digest;
 }
 
-/* RFC 2104. OpenSSL's own looks its algorithms up at each call, which takes longer than this. */
-static struct sha256 hmac_under_digest(const struct sha256 *key, struct slice message) {
+/* HMAC-SHA256, as in RFC 2104. OpenSSL's HMAC looks its algorithms up at each call, which takes
+ * longer than this whole function. */
+static struct sha256 hmac_sha256(const struct sha256 *key, struct slice message) {
     uint8_t block[HMAC_BLOCK] = {0};
     memcpy(block, key->bytes, sizeof key->bytes);
     struct sha256 inner = hash_padded(block, 0x36, message);
@@ -39,12 +40,13 @@ static struct sha256 derive_key(const char *secret_key, struct slice scope) {
               NULL))
         log_fatal("OpenSSL cannot compute an HMAC");
     while (scope.ptr)
-        key = hmac_under_digest(&key, slice_split(&scope, '/'));
+        key = hmac_sha256(&key, slice_split(&scope, '/'));
     return key;
 }
 
-/* A connection has a thread of its own, and mostly one user. */
-static struct sha256 derive_key_once(const char *secret_key, struct slice scope) {
+/* Each thread caches the last key that it derived. That is enough, since a connection has a thread
+ * of its own and mostly serves one user. */
+static struct sha256 derive_key_cached(const char *secret_key, struct slice scope) {
     static _Thread_local struct {
         char secret_key[160];
         char scope[96];
@@ -72,7 +74,7 @@ static bool verify(struct signature_chain *chain, const char *algorithm, const c
         g_string_append_c(text, '\n');
     }
     slice_append(text, slice_of(subject));
-    struct sha256 expected = hmac_under_digest(&chain->key, slice_of_string(text));
+    struct sha256 expected = hmac_sha256(&chain->key, slice_of_string(text));
     struct sha256 given;
     if (!hex_decode(signature, given.bytes, sizeof given.bytes) ||
         CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) != 0)
@@ -123,7 +125,7 @@ static bool must_be_signed(struct slice name) {
            (slice_starts_with(name, SLICE("x-amz-")) && !slice_is(name, "x-amz-content-sha256"));
 }
 
-/* Both lists are in order of name, so one pass pairs them. */
+/* The request's headers and the signed names are both sorted, so one pass pairs them. */
 static bool append_headers(GString *out, const struct http_request *request,
                            struct slice signed_names, struct error *err) {
     struct slice next_signed = slice_split(&signed_names, ';');
@@ -146,7 +148,7 @@ static bool append_headers(GString *out, const struct http_request *request,
     return true;
 }
 
-/* All of the canonical request that follows the path. */
+/* Appends the part of the canonical request that follows the path. */
 static bool append_tail(GString *out, const struct http_request *request, const struct claim *claim,
                         struct error *err) {
     append_query(out, request, claim->is_presigned);
@@ -173,7 +175,7 @@ bool sigv4_verify_claim(const struct http_request *request, const struct claim *
     if (!append_tail(tail, request, claim, err))
         return false;
     *out = (struct signature_chain){
-        .key = derive_key_once(secret_key, claim->scope),
+        .key = derive_key_cached(secret_key, claim->scope),
         .signed_at = date_basic(claim->signed_at_ms),
         .scope = claim->scope,
         .payload_hash = claim->payload_hash,
@@ -182,7 +184,8 @@ bool sigv4_verify_claim(const struct http_request *request, const struct claim *
     struct slice canonical_path = escape(&arena, request->path, "/");
     if (verify_with_path(out, request, canonical_path, tail, claim->signature))
         return true;
-    /* A client that signs a bare plus means a plus, and must not reach the key with a space. */
+    /* If a + in the path was read as a space, the path as sent is not tried. A client that signed
+     * it that way meant a plus sign, and would reach the wrong key. */
     if (http_has_plus_for_space(request))
         return error_explain(err, ERR_BAD_SIGNATURE,
                              "The signature is wrong. A + in a path is a space, and is signed as "
@@ -225,7 +228,7 @@ bool sigv4_verify_trailers(struct signature_chain *chain, struct slice trailers,
 bool sigv4_verify_policy(struct slice policy, struct slice scope, const char *secret_key,
                          struct slice signature, struct error *err) {
     struct sha256 key = derive_key(secret_key, scope);
-    struct sha256 expected = hmac_under_digest(&key, policy);
+    struct sha256 expected = hmac_sha256(&key, policy);
     struct sha256 given;
     return (hex_decode(signature, given.bytes, sizeof given.bytes) &&
             CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) == 0) ||

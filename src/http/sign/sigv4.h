@@ -1,6 +1,10 @@
-/* sigv4.h: checks AWS Signature Version 4, on a request and on the chunks of its body.
+/* sigv4.h checks AWS Signature Version 4: on a request, on the aws-chunked pieces of its body, and
+ * on the policy of an HTML form.
+ *
  * Invariants: The signature of an accepted request covers its method, path, query, Host and every
- *             x-amz-* header. */
+ * x-amz-* header.
+ *
+ * Threads: Any thread may call these functions. One thread at a time may use a chain. */
 #pragma once
 
 #include "src/base/date.h"
@@ -24,13 +28,13 @@ struct signature_chain {
 MUST_USE bool sigv4_verify_claim(const struct http_request *request, const struct claim *claim,
                                  const char *secret_key, struct signature_chain *out,
                                  struct error *err);
-/* Reads the claim too, for a service that has one pair of keys. */
+/* Reads the request's claim and verifies it, for a service that has only one pair of keys. */
 MUST_USE bool sigv4_verify(const struct http_request *request,
                            const struct credentials *credentials, const char *service,
                            uint64_t now_ms, struct signature_chain *out, struct error *err);
 MUST_USE bool sigv4_verify_chunk(struct signature_chain *chain, const struct checksum *sha256,
                                  struct slice signature, struct error *err);
-/* `trailers` is "name:value\n" for each. */
+/* `trailers` holds "name:value\n" for each trailer. */
 MUST_USE bool sigv4_verify_trailers(struct signature_chain *chain, struct slice trailers,
                                     struct slice signature, struct error *err);
 /* A form's policy is signed as it is sent, in base64. */

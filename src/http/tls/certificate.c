@@ -11,7 +11,7 @@
 #include "src/base/thread/worker.h"
 
 enum {
-    LOOK_INTERVAL_MS = 500,
+    POLL_INTERVAL_MS = 500,
     PEM_BYTES_MAX = 256 * KIB,
 };
 
@@ -19,15 +19,16 @@ struct certificate {
     struct pem_paths paths;
     atomic_bool *must_reload;
     struct worker *worker;
-    /* Digests of the files, at the last look and at the last try to load them. */
+    /* Digests of the files, at the last poll and at the last try to load them. */
     struct sha256 seen;
     struct sha256 tried;
     GMutex lock;
     struct key_pair *current;
 };
 
-/* The files at one moment. Contents are compared, since links and times can change in any way. */
-struct look {
+/* The two files as one poll read them. Changes are found by comparing contents, since symbolic
+ * links and modification times can change in any way. */
+struct pem_files {
     struct pem_file chain;
     struct pem_file key;
     struct sha256 digest; /* Zero if either cannot be read. */
@@ -45,9 +46,9 @@ static bool read_pem(const char *path, struct arena *arena, struct pem_file *out
     return file_load(path, arena, &out->text, err);
 }
 
-static bool take_look(struct pem_paths paths, struct arena *arena, struct look *out,
-                      struct error *err) {
-    *out = (struct look){0};
+static bool read_files(struct pem_paths paths, struct arena *arena, struct pem_files *out,
+                       struct error *err) {
+    *out = (struct pem_files){0};
     if (!read_pem(paths.chain, arena, &out->chain, err) ||
         !read_pem(paths.key, arena, &out->key, err))
         return false;
@@ -61,35 +62,38 @@ static void replace_pair(struct certificate *certificate, struct key_pair *pair)
     certificate->current = pair;
 }
 
-/* One that has expired is still used: refusing to start would also take a voter from a cluster. */
-static bool load(struct certificate *certificate, const struct look *look, struct error *err) {
+/* An expired certificate is still used, since refusing to start would also cost the cluster a
+ * voter. */
+static bool load(struct certificate *certificate, const struct pem_files *files,
+                 struct error *err) {
     struct key_pair *pair;
-    if (!key_pair_parse(look->chain, look->key, &pair, err))
+    if (!key_pair_parse(files->chain, files->key, &pair, err))
         return false;
     uint64_t expiry_ms = key_pair_expiry_ms(pair);
     replace_pair(certificate, pair);
-    log_info("loaded the TLS certificate %s, valid until %s", look->chain.path,
+    log_info("loaded the TLS certificate %s, valid until %s", files->chain.path,
              date_iso(expiry_ms).text);
     if (expiry_ms < clock_wall_ms())
         log_warning("the TLS certificate has expired, so clients will refuse it");
     return true;
 }
 
-static void follow_files(void *context) {
+static void reload_if_changed(void *context) {
     struct certificate *certificate = context;
-    bool is_asked = atomic_exchange(certificate->must_reload, false);
+    bool is_forced = atomic_exchange(certificate->must_reload, false);
     AUTO_ARENA arena = {0};
-    struct look look;
+    struct pem_files files;
     struct error err;
-    bool is_read = take_look(certificate->paths, &arena, &look, &err);
-    /* Files that differ from the last look's may be half written, or half of a new pair. */
-    bool has_settled = sha256_equal(&look.digest, &certificate->seen);
-    bool is_new = !sha256_equal(&look.digest, &certificate->tried);
-    certificate->seen = look.digest;
-    if (!is_asked && !(has_settled && is_new))
+    bool is_read = read_files(certificate->paths, &arena, &files, &err);
+    /* Files that have changed since the last poll may be half written, or only one of the two may
+     * have been replaced yet. */
+    bool is_stable = sha256_equal(&files.digest, &certificate->seen);
+    bool is_new = !sha256_equal(&files.digest, &certificate->tried);
+    certificate->seen = files.digest;
+    if (!is_forced && !(is_stable && is_new))
         return;
-    certificate->tried = look.digest;
-    if (!is_read || !load(certificate, &look, &err))
+    certificate->tried = files.digest;
+    if (!is_read || !load(certificate, &files, &err))
         log_error("keeping the old TLS certificate: %s", err.cause);
 }
 
@@ -99,12 +103,13 @@ bool certificate_open(struct pem_paths paths, atomic_bool *must_reload, struct c
     certificate->paths = paths;
     certificate->must_reload = must_reload;
     AUTO_ARENA arena = {0};
-    struct look look;
-    if (!take_look(paths, &arena, &look, err) || !load(certificate, &look, err))
+    struct pem_files files;
+    if (!read_files(paths, &arena, &files, err) || !load(certificate, &files, err))
         return error_wrap(err, "TLS");
-    certificate->seen = look.digest;
-    certificate->tried = look.digest;
-    certificate->worker = worker_start("certificate", LOOK_INTERVAL_MS, follow_files, certificate);
+    certificate->seen = files.digest;
+    certificate->tried = files.digest;
+    certificate->worker =
+        worker_start("certificate", POLL_INTERVAL_MS, reload_if_changed, certificate);
     *out = g_steal_pointer(&certificate);
     return true;
 }

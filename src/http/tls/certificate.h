@@ -1,7 +1,9 @@
-/* certificate.h: a listener's TLS certificate, which follows its two files.
- * Invariants: There is always a pair that works. Files that do not make one are logged, once, and
- *             change nothing.
- * Threads:    Any. A thread of its own reads the files. */
+/* certificate.h holds a listener's TLS certificate, and reloads it when its two files change.
+ *
+ * Invariants: There is always a key pair that works. If the files do not make a valid pair, the
+ * error is logged once and the old pair stays in use.
+ *
+ * Threads: Any thread may use a certificate. A background thread polls the files. */
 #pragma once
 
 #include <stdatomic.h>
@@ -15,14 +17,14 @@ struct pem_paths {
     const char *key;
 };
 
-/* Setting *must_reload has the files loaded, changed or not. It and the paths must outlive the
- * certificate. */
+/* Setting *must_reload makes the background thread load the files, changed or not. The flag and the
+ * paths must outlive the certificate. */
 MUST_USE bool certificate_open(struct pem_paths paths, atomic_bool *must_reload,
                                struct certificate **out, struct error *err);
 /* Accepts a pointer to NULL. */
 void certificate_close_at(struct certificate **certificate);
 
-/* A new reference. */
+/* Returns a new reference, which the caller drops with key_pair_unref. */
 struct key_pair *certificate_current(struct certificate *certificate);
-/* With NULL, the family has no sample. */
+/* If `certificate` is NULL, the metric is declared without a sample. */
 void certificate_write_metrics(struct certificate *certificate, GString *out);

@@ -14,7 +14,7 @@ struct key_pair {
     uint64_t expiry_ms;
 };
 
-/* What the credentials are copied from. */
+/* The parsed chain and key, which GnuTLS copies into the credentials. */
 struct parts {
     gnutls_x509_crt_t chain[CHAIN_LENGTH_MAX];
     unsigned chain_length;

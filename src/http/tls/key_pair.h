@@ -1,6 +1,9 @@
-/* key_pair.h: a certificate chain and its private key, parsed for TLS sessions.
+/* key_pair.h parses a certificate chain and its private key for use in TLS sessions. A pair is
+ * reference-counted, so a connection keeps its own while the certificate is reloaded.
+ *
  * Invariants: The key is that of the first certificate. A pair never changes.
- * Threads:    Any. */
+ *
+ * Threads: Any thread may use a pair. */
 #pragma once
 
 #include "src/base/error.h"
@@ -15,7 +18,7 @@
 struct key_pair;
 
 struct pem_file {
-    const char *path; /* For messages. */
+    const char *path; /* For error messages. */
     struct slice text;
 };
 
@@ -25,7 +28,8 @@ struct key_pair *key_pair_ref(struct key_pair *pair);
 /* Accepts NULL. */
 void key_pair_unref(struct key_pair *pair);
 
-/* When the first certificate ends. */
+/* When the first certificate expires. */
 uint64_t key_pair_expiry_ms(const struct key_pair *pair);
-/* To a GnuTLS session, before its handshake. Keep a reference until the connection is closed. */
+/* Makes a GnuTLS session use the pair. Call this before the handshake, and keep a reference until
+ * the connection is closed. */
 void key_pair_present(const struct key_pair *pair, void *session);
