@@ -5,26 +5,26 @@
 #include "src/apps/message/channel.h"
 #include "src/object/bucket_settings.h"
 
-static struct slice make_message(struct arena *arena, const struct change_notice *change_notice,
+static struct slice make_message(struct arena *arena, const struct change_notice *notice,
                                  const struct notification_rule *rule) {
-    const struct bucket *bucket = change_notice->bucket;
-    struct version_text version = version_id_text(change_notice->version->version);
+    const struct bucket *bucket = notice->bucket;
+    struct version_text version = version_id_text(notice->version->version);
     struct event event = {
-        .cause = change_notice->cause,
+        .cause = notice->cause,
         .rule_id = rule->id,
         .bucket = bucket->name,
         .bucket_owner = user_id_name(bucket->record.owner),
         .location = bucket->record.location,
-        .key = change_notice->key,
+        .key = notice->key,
         .version_id = bucket->record.versioning ? slice_of(version.text) : NO_SLICE,
     };
-    if (change_notice->version->body != BODY_DELETE_MARKER)
-        event.object = listed_of(change_notice->version);
+    if (notice->version->body != BODY_DELETE_MARKER)
+        event.object = listed_of(notice->version);
     return message_record_encode(
         arena, &(struct message_record){MESSAGE_EVENT, .content = event_encode(arena, &event)});
 }
 
-static bool send_event(struct projection *projection, const struct change_notice *change_notice,
+static bool send_event(struct projection *projection, const struct change_notice *notice,
                        const struct notification_rule *rule, const struct naming_document *document,
                        struct error *err) {
     struct arena *arena = projection->arena;
@@ -36,9 +36,9 @@ static bool send_event(struct projection *projection, const struct change_notice
     if (!channel_decode(name, value, arena, &channel, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
     return !serial_is_meant(channel.record.serial, document->last_serial, document->barred) ||
-           !channel_takes_events_of(&channel, change_notice->bucket->record.owner) ||
+           !channel_takes_events_of(&channel, notice->bucket->record.owner) ||
            projection_append(projection, key_of(arena, FAMILY_MESSAGE, channel.scope),
-                             make_message(arena, change_notice, rule), err);
+                             make_message(arena, notice, rule), err);
 }
 
 static bool is_among(struct slice name, const struct slice *names, size_t count) {
@@ -48,10 +48,10 @@ static bool is_among(struct slice name, const struct slice *names, size_t count)
     return false;
 }
 
-bool events_on_change(struct projection *projection, const struct change_notice *change_notice,
+bool events_on_change(struct projection *projection, const struct change_notice *notice,
                       struct error *err) {
-    const struct bucket *bucket = change_notice->bucket;
-    if (!change_notice->cause.kind || !(bucket->record.documents & 1U << DOCUMENT_NOTIFICATIONS))
+    const struct bucket *bucket = notice->bucket;
+    if (!notice->cause.kind || !(bucket->record.documents & 1U << DOCUMENT_NOTIFICATIONS))
         return true;
     struct slice value;
     struct naming_document document;
@@ -61,16 +61,16 @@ bool events_on_change(struct projection *projection, const struct change_notice 
         !bucket_document_decode(value, &document, err))
         return false;
     struct cursor rules = {.rest = document.text};
-    struct slice served[NOTIFICATION_RULES_MAX];
+    struct slice notified[NOTIFICATION_RULES_MAX];
     size_t count = 0;
     for (struct notification_rule rule;
          count < NOTIFICATION_RULES_MAX && notification_rule_next(&rules, &rule);) {
         struct slice name = notification_rule_channel(&rule);
-        if (!notification_rule_matches(&rule, change_notice->cause.kind, change_notice->key) ||
-            is_among(name, served, count))
+        if (!notification_rule_matches(&rule, notice->cause.kind, notice->key) ||
+            is_among(name, notified, count))
             continue;
-        served[count++] = name;
-        if (!send_event(projection, change_notice, &rule, &document, err))
+        notified[count++] = name;
+        if (!send_event(projection, notice, &rule, &document, err))
             return false;
     }
     return notification_rules_end(&rules, err);

@@ -24,8 +24,10 @@ static bool update_folder(struct projection *projection, const struct change_rec
     return projection_set(projection, key, folder_summary_encode(projection->arena, &summary), err);
 }
 
-static bool forget_bucket(struct projection *projection, struct slice bucket_scope,
-                          struct error *err) {
+/* Deletes the summaries of a deleted bucket. If they do not fit in one transaction, it leaves a
+ * bookmark and is called again. */
+static bool delete_summaries(struct projection *projection, struct slice bucket_scope,
+                             struct error *err) {
     struct key_range range = folder_subtree(projection->arena, bucket_scope, SLICE(""));
     if (projection->bookmark.len)
         range.begin = projection->bookmark;
@@ -50,7 +52,7 @@ static bool forget_bucket(struct projection *projection, struct slice bucket_sco
 bool folders_take_change(struct projection *projection, const struct change_record *change,
                          struct error *err) {
     if (!change->key.len)
-        return forget_bucket(projection, change->bucket_scope, err);
+        return delete_summaries(projection, change->bucket_scope, err);
     struct slice paths[FOLDER_DEPTH_MAX + 1];
     size_t count = folder_walk_to_root(change->key, paths);
     for (size_t i = 0; i < count; i++)

@@ -1,5 +1,11 @@
-/* folders.h: the asynchronous projector that sums up each folder, and the query that reads the
- * sums. Invariants: They cover current versions, as a listing does. An empty folder has no row. */
+/* folders.h keeps a summary of each folder of a bucket, for `du`. It has the asynchronous projector
+ * that updates the summaries, and the query that reads them.
+ *
+ * Invariants: The summaries cover current versions only, as a listing does. An empty folder has no
+ * row.
+ *
+ * Threads: Any thread may call these functions. A report may block while the projector catches
+ * up. */
 #pragma once
 
 #include "src/object/objects.h"
@@ -28,9 +34,11 @@ struct folder_report {
     struct folder_entry children[FOLDER_PAGE];
     size_t child_count;
     bool has_more_children;
-    uint64_t missing_changes; /* On a node that is read-only, and so cannot take them in. */
+    /* The changes that a read-only node could not apply to the summaries. */
+    uint64_t missing_changes;
 };
 
-/* It counts every write that was acknowledged before the call. The names are in the arena. */
+/* The report includes every write that was acknowledged before the call, except for
+ * `missing_changes`. The names are in the arena. */
 MUST_USE bool folders_report(const struct objects *objects, const struct folder_query *query,
                              struct arena *arena, struct folder_report *out, struct error *err);

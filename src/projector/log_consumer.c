@@ -8,7 +8,7 @@ enum {
 };
 
 #define CHANGE_LOG family_prefix(FAMILY_CHANGE)
-/* Of the mark up to which the log is trimmed. It sorts before every projector's offset. */
+/* The key of the mark up to which the log is trimmed. It sorts before every projector's offset. */
 #define TRIMMED_KEY family_prefix(FAMILY_OFFSET)
 
 static struct slice offset_key(struct arena *arena, const struct processor *projector) {
@@ -32,14 +32,15 @@ struct step {
     bool has_more;
 };
 
-/* Sets step->has_more if the bundle must end here. */
-static bool take_entry(struct decision *decision, struct step *step, const struct feed_entry *entry,
-                       struct merged_writes *merged_writes, struct offset *offset,
-                       struct error *err) {
+/* Projects one change into the merged writes. Sets step->has_more if they must be committed before
+ * the projector goes on. */
+static bool project_entry(struct decision *decision, struct step *step,
+                          const struct feed_entry *entry, struct merged_writes *writes,
+                          struct offset *offset, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN intents = {0};
     struct projection projection = {step->projector, decision->snapshot,          &arena, &intents,
-                                    merged_writes,   .bookmark = offset->bookmark};
+                                    writes,          .bookmark = offset->bookmark};
     struct change_record change;
     if (!change_record_decode(entry->value, &change, err))
         return false;
@@ -47,16 +48,16 @@ static bool take_entry(struct decision *decision, struct step *step, const struc
         step->has_more = true;
         return projection.needs_flush;
     }
-    merged_writes_merge(merged_writes, &intents);
+    merged_writes_merge(writes, &intents);
     offset->bookmark =
         projection.bookmark.len ? arena_copy(decision->arena, projection.bookmark) : NO_SLICE;
     if (!offset->bookmark.len)
         offset->done = feed_pass(offset->done, entry->position, entry->value.len);
-    step->has_more = offset->bookmark.len || merged_writes->bytes >= MERGED_BYTES_FULL;
+    step->has_more = offset->bookmark.len || writes->bytes >= MERGED_BYTES_FULL;
     return true;
 }
 
-static bool decide_merged_writes(struct decision *decision, void *context, struct error *err) {
+static bool decide_step(struct decision *decision, void *context, struct error *err) {
     struct step *step = context;
     step->has_more = false;
     struct slice key = offset_key(decision->arena, step->projector);
@@ -64,17 +65,17 @@ static bool decide_merged_writes(struct decision *decision, void *context, struc
     struct offset offset;
     if (!decision_read(decision, key, &row, err) || !offset_decode(row.value, &offset, err))
         return false;
-    AUTO_MERGED_WRITES merged_writes = {0};
+    AUTO_MERGED_WRITES writes = {0};
     g_autoptr(scan_t) scan =
         feed_scan(decision->snapshot, decision->arena, CHANGE_LOG, offset.done.position);
     size_t taken = 0;
     for (struct feed_entry entry; !step->has_more && feed_next(scan, &entry);) {
-        if (!take_entry(decision, step, &entry, &merged_writes, &offset, err))
+        if (!project_entry(decision, step, &entry, &writes, &offset, err))
             return false;
         step->has_more |= ++taken == MERGED_CHANGES_MAX;
     }
     if (taken) {
-        merged_writes_write(&merged_writes, decision->txn);
+        merged_writes_write(&writes, decision->txn);
         txn_set(decision->txn, key, offset_encode(decision->arena, &offset));
     }
     return scan_status(scan, err);
@@ -83,7 +84,7 @@ static bool decide_merged_writes(struct decision *decision, void *context, struc
 bool log_consumer_step(struct cluster *cluster, const struct processor *projector, bool *has_more,
                        struct error *err) {
     struct step step = {projector, false};
-    if (!cluster_transact_as_is(cluster, decide_merged_writes, &step, err))
+    if (!cluster_transact_as_is(cluster, decide_step, &step, err))
         return error_wrap(err, "project %s", projector->name);
     *has_more = step.has_more;
     return true;
@@ -117,7 +118,7 @@ struct trim {
     bool has_more;
 };
 
-/* Offsets only rise, so an old reading of one needs no check. */
+/* Offsets only rise, so a stale offset just trims less, and the transaction need not check it. */
 static bool find_slowest(struct snapshot *snapshot, const struct trim *trim, uint64_t *position,
                          struct error *err) {
     *position = UINT64_MAX;

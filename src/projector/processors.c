@@ -4,29 +4,28 @@
 #include "src/projector/events.h"
 #include "src/projector/folders.h"
 
-static bool keep_usage(struct projection *projection, const struct change_notice *change_notice,
-                       struct error *err) {
-    struct slice key = key_of(projection->arena, FAMILY_USAGE, change_notice->bucket->scope);
-    if (!change_notice->key.len)
+static bool update_usage(struct projection *projection, const struct change_notice *notice,
+                         struct error *err) {
+    struct slice key = key_of(projection->arena, FAMILY_USAGE, notice->bucket->scope);
+    if (!notice->key.len)
         return projection_delete(projection, key, err);
-    bool is_unchanged =
-        memcmp(&change_notice->usage, &(struct counters){0}, sizeof change_notice->usage) == 0;
-    return is_unchanged || projection_sum(projection, key, &change_notice->usage, err);
+    bool is_unchanged = memcmp(&notice->usage, &(struct counters){0}, sizeof notice->usage) == 0;
+    return is_unchanged || projection_sum(projection, key, &notice->usage, err);
 }
 
-static bool log_change(struct projection *projection, const struct change_notice *change_notice,
+static bool log_change(struct projection *projection, const struct change_notice *notice,
                        struct error *err) {
-    if (change_notice->key.len && listed_equal(&change_notice->before, &change_notice->after))
+    if (notice->key.len && listed_equal(&notice->before, &notice->after))
         return true;
-    struct change_record change = {change_notice->bucket->scope, change_notice->key,
-                                   change_notice->before, change_notice->after};
+    struct change_record change = {notice->bucket->scope, notice->key, notice->before,
+                                   notice->after};
     return projection_append(projection, family_prefix(FAMILY_CHANGE),
                              change_record_encode(projection->arena, &change), err);
 }
 
 /* clang-format off */
 const struct processor processors[PROCESSORS] = {
-    [PROJECTOR_USAGE]   = {"usage",   PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_USAGE),   .on_change = keep_usage},
+    [PROJECTOR_USAGE]   = {"usage",   PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_USAGE),   .on_change = update_usage},
     [PROJECTOR_CHANGES] = {"changes", PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_CHANGE),  .on_change = log_change},
     [PROJECTOR_EVENTS]  = {"events",  PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_MESSAGE), .on_change = events_on_change},
     [PROJECTOR_FOLDERS] = {"folders", PROCESSOR_ASYNC, FAMILY_BIT(FAMILY_FOLDER),  .take_change = folders_take_change},
@@ -34,7 +33,7 @@ const struct processor processors[PROCESSORS] = {
 };
 /* clang-format on */
 
-bool processors_on_change(struct decision *decision, const struct change_notice *change_notice,
+bool processors_on_change(struct decision *decision, const struct change_notice *notice,
                           struct error *err) {
     if (!projection_check_command(decision->txn, err))
         return false;
@@ -42,8 +41,7 @@ bool processors_on_change(struct decision *decision, const struct change_notice 
          processor++) {
         struct projection projection = {processor, decision->snapshot, decision->arena,
                                         .intents = decision->txn};
-        if (processor->kind == PROCESSOR_SYNC &&
-            !processor->on_change(&projection, change_notice, err))
+        if (processor->kind == PROCESSOR_SYNC && !processor->on_change(&projection, notice, err))
             return error_wrap(err, "project %s", processor->name);
     }
     return true;

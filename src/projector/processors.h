@@ -1,5 +1,8 @@
-/* processors.h: every projector and query, and the views that each one writes.
- * Invariants: No two of them write one view. */
+/* processors.h has the table of all projectors and queries, with the views that each one writes.
+ *
+ * Invariants: No two processors write the same view.
+ *
+ * Threads: The table is constant, so any thread may use it. */
 #pragma once
 
 #include "src/projector/projection.h"
@@ -15,5 +18,5 @@ enum processor_id {
 
 extern const struct processor processors[PROCESSORS];
 
-/* Runs the synchronous ones. */
+/* Runs the synchronous projectors, which add their intents to the decision's transaction. */
 change_notice_fn processors_on_change;

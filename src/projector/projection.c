@@ -10,8 +10,9 @@ G_STATIC_ASSERT(FAMILIES < 64);
 #define ASYNC_VIEWS FAMILY_BIT(FAMILY_FOLDER)
 #define RECORDS (ALL_FAMILIES & ~(SYNC_VIEWS | ASYNC_VIEWS | FAMILY_BIT(FAMILY_OFFSET)))
 
-/* A synchronous projector reads no range, since no check could cover it. An asynchronous one sees
- * nothing but views: any other row may have changed since the change that it is given. */
+/* A synchronous projector reads no range, since a transaction can check only single rows. An
+ * asynchronous one sees nothing but views, since any other row may have been rewritten after the
+ * change that it is given. */
 /* clang-format off */
 const struct rights kind_rights[PROCESSOR_KINDS] = {
     /*                     gets          reads         writes */

@@ -1,7 +1,12 @@
-/* projection.h: the only way in which a processor reaches the state: it gets rows, reads ranges and
- * declares intents, each as far as its rights go.
- * Invariants: A call beyond them fails, and the transaction with it.
- *             Gets and reads do not see the intents of the current change. Gets see the bundle. */
+/* projection.h is the only way in which a projector or a query reaches the metadata. Both are
+ * called processors. A processor gets single rows, reads ranges, and declares writes, which are
+ * called intents. Its kind decides which families it has the right to get, read and write.
+ *
+ * Invariants: A call beyond the processor's rights fails, and the transaction fails with it. Gets
+ * and reads do not see the intents of the current change. Gets do see the merged writes of earlier
+ * changes.
+ *
+ * Threads: A projection belongs to the thread that runs its processor. */
 #pragma once
 
 #include "keys/records/change_record.h"
@@ -9,7 +14,7 @@
 #include "src/projector/merged_writes.h"
 
 enum processor_kind {
-    PROCESSOR_COMMAND,
+    PROCESSOR_COMMAND, /* An ordinary transaction, which may write anything but views. */
     PROCESSOR_QUERY,
     PROCESSOR_SYNC,  /* Adds intents to the command's own transaction. */
     PROCESSOR_ASYNC, /* Follows the change log. */
@@ -33,9 +38,9 @@ struct projection;
 struct processor {
     const char *name;
     enum processor_kind kind;
-    family_set views; /* It writes these alone, and only if its kind may. */
-    /* A projector has one of these, by its kind. */
-    bool (*on_change)(struct projection *projection, const struct change_notice *change_notice,
+    family_set views; /* The only families that it writes, and only if its kind may. */
+    /* A synchronous projector has `on_change`, and an asynchronous one `take_change`. */
+    bool (*on_change)(struct projection *projection, const struct change_notice *notice,
                       struct error *err);
     bool (*take_change)(struct projection *projection, const struct change_record *change,
                         struct error *err);
@@ -47,14 +52,18 @@ struct projection {
     struct arena *arena;
     struct txn *intents; /* NULL for a query. */
 
-    /* For an asynchronous projector. */
+    /* The rest is for an asynchronous projector. */
     const struct merged_writes *merged_writes;
-    bool needs_flush; /* A read has failed for this reason alone. The change is run again. */
-    /* It is empty at first. While the projector leaves one, the change is run again with it. */
+    /* Set when a read fails only because the merged writes touch its range. They are then
+     * committed, and the change is run again. */
+    bool needs_flush;
+    /* Lets one change take several transactions. It is empty at first. As long as the projector
+     * leaves a bookmark here, the change is run again with that bookmark. */
     struct slice bookmark;
 };
 
-/* *value is absent if the row is. A synchronous projector's commit depends on the row. */
+/* *value is absent if the row is. For a synchronous projector, the transaction commits only if the
+ * row has not changed. */
 MUST_USE bool projection_get(struct projection *projection, struct slice key, struct slice *value,
                              struct error *err);
 /* The range must lie in one family. The caller closes the scan. */
@@ -64,7 +73,8 @@ MUST_USE bool projection_read(struct projection *projection, struct key_range ra
 MUST_USE bool projection_set(struct projection *projection, struct slice key, struct slice value,
                              struct error *err);
 MUST_USE bool projection_delete(struct projection *projection, struct slice key, struct error *err);
-/* These two need no get, and so no check. A bundle cannot hold them. */
+/* These two write without reading the row, so they need no check. An asynchronous projector may not
+ * use them, since merged writes hold only sets and deletes. */
 MUST_USE bool projection_sum(struct projection *projection, struct slice key,
                              const struct counters *operand, struct error *err);
 MUST_USE bool projection_append(struct projection *projection, struct slice feed_key,

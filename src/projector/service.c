@@ -25,8 +25,8 @@ struct projectors {
     struct worker *trimmer;
     struct worker *expirer;
     struct worker *dispatcher;
-    GPtrArray *senders;   /* The dispatcher's. */
-    uint64_t retry_at_ms; /* The follower's. */
+    GPtrArray *senders;   /* Owned by the dispatcher's thread. */
+    uint64_t retry_at_ms; /* Owned by the consumer's thread. */
     counter_t failures[PROCESSORS];
     counter_t retention_failures;
     struct webhook_sender_counters webhooks;
@@ -39,8 +39,9 @@ struct projectors *projectors_new(const struct objects *objects) {
     return projectors;
 }
 
-/* One that fails does not hold up the others. */
-static bool follow_once(struct projectors *projectors, bool *has_more, struct error *err) {
+/* Runs one step of each asynchronous projector, and trims the log. A projector that fails does not
+ * hold up the others. */
+static bool consume_once(struct projectors *projectors, bool *has_more, struct error *err) {
     struct cluster *cluster = projectors->objects->cluster;
     bool succeeded = true;
     for (enum processor_id id = 0; id < PROCESSORS; id++) {
@@ -58,27 +59,27 @@ static bool follow_once(struct projectors *projectors, bool *has_more, struct er
     return succeeded;
 }
 
-static bool follow_to_the_end(struct projectors *projectors, struct error *err) {
+static bool consume_all(struct projectors *projectors, struct error *err) {
     for (bool has_more = true; has_more && !projectors->stopping;) {
         has_more = false;
-        if (!follow_once(projectors, &has_more, err))
+        if (!consume_once(projectors, &has_more, err))
             return false;
     }
     return true;
 }
 
-static bool has_turn(struct projectors *projectors) {
+static bool should_run(struct projectors *projectors) {
     return !projectors->stopping && cluster_is_leader(projectors->objects->cluster);
 }
 
-static void follow_job(void *context) {
+static void consume_job(void *context) {
     struct projectors *projectors = context;
     struct error err;
-    if (!has_turn(projectors) || clock_monotonic_ms() < projectors->retry_at_ms ||
-        follow_to_the_end(projectors, &err))
+    if (!should_run(projectors) || clock_monotonic_ms() < projectors->retry_at_ms ||
+        consume_all(projectors, &err))
         return;
     projectors->retry_at_ms = clock_monotonic_ms() + RETRY_MS;
-    if (has_turn(projectors))
+    if (should_run(projectors))
         log_error("%s", err.cause);
 }
 
@@ -86,11 +87,11 @@ typedef bool step_fn(const struct objects *objects, bool *has_more, struct error
 
 static void run_steps(struct projectors *projectors, step_fn *step, const char *what) {
     struct error err;
-    for (bool has_more = true; has_more && has_turn(projectors);) {
+    for (bool has_more = true; has_more && should_run(projectors);) {
         if (step(projectors->objects, &has_more, &err))
             continue;
         projectors->retention_failures++;
-        if (has_turn(projectors))
+        if (should_run(projectors))
             log_error("%s: %s", what, err.cause);
         return;
     }
@@ -104,7 +105,7 @@ static void expire_job(void *projectors) {
     run_steps(projectors, database_step, "do what is due in a database");
 }
 
-static bool is_served(const struct projectors *projectors, const struct channel *channel) {
+static bool has_sender(const struct projectors *projectors, const struct channel *channel) {
     for (size_t i = 0; i < projectors->senders->len; i++)
         if (webhook_sender_serves(projectors->senders->pdata[i], channel))
             return true;
@@ -116,7 +117,7 @@ static void dispatch_job(void *context) {
     for (guint i = projectors->senders->len; i-- > 0;)
         if (webhook_sender_has_ended(projectors->senders->pdata[i]))
             g_ptr_array_remove_index_fast(projectors->senders, i);
-    if (!has_turn(projectors))
+    if (!should_run(projectors))
         return;
     struct cluster *cluster = projectors->objects->cluster;
     AUTO_ARENA arena = {0};
@@ -133,14 +134,14 @@ static void dispatch_job(void *context) {
     if (is_paused)
         return;
     for (size_t i = 0; i < count; i++)
-        if (channels[i].record.webhook_url.len && !is_served(projectors, &channels[i]))
+        if (channels[i].record.webhook_url.len && !has_sender(projectors, &channels[i]))
             g_ptr_array_add(
                 projectors->senders,
                 webhook_sender_start(projectors->objects, &channels[i], &projectors->webhooks));
 }
 
 void projectors_start(struct projectors *projectors) {
-    projectors->consumer = worker_start("project", FLUSH_INTERVAL_MS, follow_job, projectors);
+    projectors->consumer = worker_start("project", FLUSH_INTERVAL_MS, consume_job, projectors);
     projectors->trimmer = worker_start("retain", CHANNEL_INTERVAL_MS, trim_job, projectors);
     projectors->expirer = worker_start("expire", EXPIRY_INTERVAL_MS, expire_job, projectors);
     projectors->dispatcher =

@@ -1,6 +1,9 @@
-/* service.h: the leader's threads that follow the logs: asynchronous projectors, the retention of
- * channels, expiry in databases, and webhooks; and what every node reports of them.
- * Threads: Any. */
+/* service.h runs the background threads that work only on the leader. They run the asynchronous
+ * projectors, apply the retention limits of channels, expire the entries of KV databases, and start
+ * the webhook senders. Every node reports their metrics.
+ *
+ * Threads: One thread starts, interrupts and frees the service. Any thread may write the
+ * metrics. */
 #pragma once
 
 #include "src/object/objects.h"
@@ -9,7 +12,7 @@ struct projectors;
 
 struct projectors *projectors_new(const struct objects *objects);
 void projectors_start(struct projectors *projectors);
-/* Makes running work end after its next commit. Accepts NULL, as the next does. */
+/* Makes running work end after its next commit. This and projectors_free accept NULL. */
 void projectors_interrupt(struct projectors *projectors);
 void projectors_free(struct projectors *projectors);
 

@@ -23,7 +23,7 @@ enum awaited {
     AWAITED_ROWS
 };
 
-struct sender {
+struct webhook_sender {
     struct cluster *cluster;
     struct slice master_key;
     struct webhook_sender_counters *counters;
@@ -38,19 +38,20 @@ struct sender {
     atomic_bool has_ended;
 
     uint64_t back_off_ms; /* 0 while posts succeed. */
-    bool has_caught_up;   /* A new leader may not have applied the last one's commits yet. */
-    /* What was taken last, so that a retry of a commit, or of an atomic batch, repeats nothing. */
-    uint64_t partial_position;
-    size_t partial_count;
-    /* Of a message that has its own schedule. */
+    bool has_caught_up;   /* A new leader may not have applied its predecessor's commits yet. */
+    /* The last message that the webhook accepted, and how many of its parts. A retry after a failed
+     * commit, or within an atomic batch, skips what was accepted. */
+    uint64_t accepted_position;
+    size_t accepted_parts;
+    /* The last failed message that has its own retry schedule, as one enqueued by KV does. */
     uint64_t failed_position;
     size_t failed_tries;
-    uint64_t pause_ms; /* What it says after this round's failure, or UNSCHEDULED. */
+    uint64_t pause_ms; /* The schedule's wait after this round's failure, or UNSCHEDULED. */
 };
 
-/* What one round has delivered. */
+/* What one round has delivered. A round posts up to one page, and commits its progress. */
 struct round {
-    const struct sender *sender;
+    const struct webhook_sender *sender;
     struct feed_mark reached;
     const struct enqueued *given_up; /* The last message, if its schedule has run out. */
 };
@@ -82,15 +83,15 @@ static bool decide_commit(struct decision *decision, void *context, struct error
     return true;
 }
 
-static bool post(struct sender *sender, const struct channel *channel,
+static bool post(struct webhook_sender *sender, const struct channel *channel,
                  const struct message *message, struct error *err) {
-    if (message->position < sender->partial_position ||
-        (message->position == sender->partial_position && message->part < sender->partial_count))
+    if (message->position < sender->accepted_position ||
+        (message->position == sender->accepted_position && message->part < sender->accepted_parts))
         return true;
     if (!webhook_post(&sender->link, channel, message, err))
         return false;
-    sender->partial_position = message->position;
-    sender->partial_count = message->part + 1;
+    sender->accepted_position = message->position;
+    sender->accepted_parts = message->part + 1;
     sender->counters->deliveries++;
     if (sender->back_off_ms)
         log_info("the webhook of the channel %s takes messages again", sender->name.ptr);
@@ -98,11 +99,12 @@ static bool post(struct sender *sender, const struct channel *channel,
     return true;
 }
 
-/* Returns whether the message is given up. */
-static bool follow_schedule(struct sender *sender, const struct message *message,
+/* After a failed post, sets the wait that the message's own retry schedule asks for, if it has a
+ * schedule. Returns true if the schedule has run out and the message is given up. */
+static bool follow_schedule(struct webhook_sender *sender, const struct message *message,
                             struct round *round) {
-    /* What Deno's own server takes an empty schedule for. */
-    static const uint64_t usual_ms[] = {100, 1000, 5000, 30000, 60000};
+    /* The schedule that Deno's own server uses in place of an empty one. */
+    static const uint64_t default_ms[] = {100, 1000, 5000, 30000, 60000};
     const struct enqueued *enqueued = message->enqueued;
     if (!enqueued || sender->must_stop)
         return false;
@@ -110,9 +112,9 @@ static bool follow_schedule(struct sender *sender, const struct message *message
     sender->failed_position = message->position;
     sender->failed_tries = earlier_tries + 1;
     if (earlier_tries <
-        (enqueued->back_off_count ? enqueued->back_off_count : G_N_ELEMENTS(usual_ms))) {
+        (enqueued->back_off_count ? enqueued->back_off_count : G_N_ELEMENTS(default_ms))) {
         sender->pause_ms =
-            (enqueued->back_off_count ? enqueued->back_offs_ms : usual_ms)[earlier_tries];
+            (enqueued->back_off_count ? enqueued->back_offs_ms : default_ms)[earlier_tries];
         return false;
     }
     log_warning(
@@ -123,8 +125,8 @@ static bool follow_schedule(struct sender *sender, const struct message *message
     return true;
 }
 
-static bool post_page(struct sender *sender, const struct channel *channel, const struct page *page,
-                      struct round *round, struct error *err) {
+static bool post_page(struct webhook_sender *sender, const struct channel *channel,
+                      const struct page *page, struct round *round, struct error *err) {
     uint64_t deadline_ms = clock_monotonic_ms() + COMMIT_INTERVAL_MS;
     for (size_t i = 0; i < page->messages->len && !sender->must_stop && !round->given_up; i++) {
         const struct message *message = page_at(page, i);
@@ -139,8 +141,9 @@ static bool post_page(struct sender *sender, const struct channel *channel, cons
     return true;
 }
 
-static bool read_page(const struct sender *sender, struct arena *arena, struct channel *channel,
-                      struct feed_mark *delivered, struct page *out, struct error *err) {
+static bool read_page(const struct webhook_sender *sender, struct arena *arena,
+                      struct channel *channel, struct feed_mark *delivered, struct page *out,
+                      struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(sender->cluster);
     if (!channel_find(snapshot, sender->name, sender->generation, arena, channel, err))
         return false;
@@ -155,7 +158,7 @@ static bool read_page(const struct sender *sender, struct arena *arena, struct c
     return page_read(snapshot, channel, &query, out, err);
 }
 
-static bool run_round(struct sender *sender, bool *is_idle, struct error *err) {
+static bool run_round(struct webhook_sender *sender, bool *is_idle, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_PAGE page = {0};
     struct channel channel;
@@ -173,7 +176,7 @@ static bool run_round(struct sender *sender, bool *is_idle, struct error *err) {
     return is_posted;
 }
 
-static uint64_t read_record_versionstamp(const struct sender *sender) {
+static uint64_t read_record_versionstamp(const struct webhook_sender *sender) {
     AUTO_ARENA arena = {0};
     struct row row;
     struct error ignored;
@@ -183,12 +186,14 @@ static uint64_t read_record_versionstamp(const struct sender *sender) {
                : VERSIONSTAMP_ABSENT;
 }
 
-static bool has_turn(const struct sender *sender) {
+static bool should_run(const struct webhook_sender *sender) {
     return !sender->must_stop && cluster_is_leader(sender->cluster);
 }
 
-/* New settings end the pause, and new messages do not. */
-static void back_off(struct sender *sender, uint64_t record_versionstamp, const struct error *err) {
+/* Waits before the next try. A change to the channel's settings ends the wait early, but a new
+ * message does not. */
+static void back_off(struct webhook_sender *sender, uint64_t record_versionstamp,
+                     const struct error *err) {
     sender->counters->failures++;
     if (sender->back_off_ms == 0 || sender->back_off_ms == BACK_OFF_MS_MAX)
         log_warning("the webhook of the channel %s fails, and is tried again: %s", sender->name.ptr,
@@ -196,7 +201,7 @@ static void back_off(struct sender *sender, uint64_t record_versionstamp, const 
     sender->back_off_ms = CLAMP(2 * sender->back_off_ms, BACK_OFF_MS_MIN, BACK_OFF_MS_MAX);
     gint64 deadline_us =
         clock_deadline_us(sender->pause_ms == UNSCHEDULED ? sender->back_off_ms : sender->pause_ms);
-    while (has_turn(sender) && read_record_versionstamp(sender) == record_versionstamp &&
+    while (should_run(sender) && read_record_versionstamp(sender) == record_versionstamp &&
            g_get_monotonic_time() < deadline_us)
         if (waiter_wait(&sender->waiter, MIN(deadline_us, clock_deadline_us(IDLE_MS))) ==
             WAIT_INTERRUPTED)
@@ -204,8 +209,8 @@ static void back_off(struct sender *sender, uint64_t record_versionstamp, const 
 }
 
 static void *run(void *data) {
-    struct sender *sender = data;
-    while (has_turn(sender)) {
+    struct webhook_sender *sender = data;
+    while (should_run(sender)) {
         uint64_t record_versionstamp = read_record_versionstamp(sender);
         sender->pause_ms = UNSCHEDULED;
         bool is_idle = false;
@@ -225,9 +230,10 @@ static void *run(void *data) {
     return NULL;
 }
 
-struct sender *webhook_sender_start(const struct objects *objects, const struct channel *channel,
-                                    struct webhook_sender_counters *counters) {
-    struct sender *sender = g_new0(struct sender, 1);
+struct webhook_sender *webhook_sender_start(const struct objects *objects,
+                                            const struct channel *channel,
+                                            struct webhook_sender_counters *counters) {
+    struct webhook_sender *sender = g_new0(struct webhook_sender, 1);
     sender->cluster = objects->cluster;
     sender->master_key = objects->master_key;
     sender->counters = counters;
@@ -238,27 +244,27 @@ struct sender *webhook_sender_start(const struct objects *objects, const struct 
     sender->link.stop = &sender->must_stop;
     waiter_begin(&sender->waiter, cluster_waiters(objects->cluster), sender->awaited, AWAITED_ROWS);
     sender->thread = thread_try_start("webhook", run, sender);
-    /* One that has ended is started again in the next round. */
+    /* The dispatcher replaces a sender that has ended, so the start is tried again. */
     if (!sender->thread)
         sender->has_ended = true;
     return sender;
 }
 
-bool webhook_sender_serves(const struct sender *sender, const struct channel *channel) {
+bool webhook_sender_serves(const struct webhook_sender *sender, const struct channel *channel) {
     return sender->generation == channel->record.generation &&
            slice_equal(sender->name, channel->name);
 }
 
-bool webhook_sender_has_ended(const struct sender *sender) {
+bool webhook_sender_has_ended(const struct webhook_sender *sender) {
     return sender->has_ended;
 }
 
-void webhook_sender_interrupt(struct sender *sender) {
+void webhook_sender_interrupt(struct webhook_sender *sender) {
     sender->must_stop = true;
     waiter_wake(&sender->waiter);
 }
 
-void webhook_sender_free(struct sender *sender) {
+void webhook_sender_free(struct webhook_sender *sender) {
     webhook_sender_interrupt(sender);
     g_clear_pointer(&sender->thread, g_thread_join);
     waiter_end(&sender->waiter);

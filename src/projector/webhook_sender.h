@@ -1,24 +1,29 @@
-/* webhook_sender.h: a thread that delivers one channel's messages to its webhook, while this node
- * leads. Invariants: A message is posted only once all before it were taken, or given up as their
- * own schedule says. How far it has got commits afterwards, so after a crash some are posted again.
- * Threads:    One thread starts, asks and frees them. */
+/* webhook_sender.h runs a thread that delivers one channel's messages to its webhook, for as long
+ * as this node is the leader.
+ *
+ * Invariants: A message is posted only once every earlier message has been accepted, or given up
+ * because its own retry schedule ran out. Progress commits after the posts, so after a crash some
+ * messages are posted again.
+ *
+ * Threads: One thread at a time starts, queries and frees the senders. */
 #pragma once
 
 #include "src/apps/message/channel.h"
 #include "src/base/metrics.h"
 
-struct sender;
+struct webhook_sender;
 
 struct webhook_sender_counters {
     counter_t deliveries;
     counter_t failures;
 };
 
-struct sender *webhook_sender_start(const struct objects *objects, const struct channel *channel,
-                                    struct webhook_sender_counters *counters);
-bool webhook_sender_serves(const struct sender *sender, const struct channel *channel);
-/* It ends by itself once the webhook is gone or this node no longer leads. */
-bool webhook_sender_has_ended(const struct sender *sender);
-void webhook_sender_interrupt(struct sender *sender);
-/* Interrupts it, and waits. */
-void webhook_sender_free(struct sender *sender);
+struct webhook_sender *webhook_sender_start(const struct objects *objects,
+                                            const struct channel *channel,
+                                            struct webhook_sender_counters *counters);
+bool webhook_sender_serves(const struct webhook_sender *sender, const struct channel *channel);
+/* A sender ends by itself once the webhook is removed or this node is no longer the leader. */
+bool webhook_sender_has_ended(const struct webhook_sender *sender);
+void webhook_sender_interrupt(struct webhook_sender *sender);
+/* Interrupts the sender, and waits for its thread. */
+void webhook_sender_free(struct webhook_sender *sender);

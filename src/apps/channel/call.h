@@ -1,4 +1,7 @@
-/* call.h: an admitted request to a channel, as its handler sees it. */
+/* call.h holds the state of one request to a channel, and declares the handlers that service.c
+ * routes to. A handler runs only after the channel has been found and its token checked.
+ *
+ * Threads: A call belongs to the thread that serves its exchange. */
 #pragma once
 
 #include <jansson.h>
@@ -14,10 +17,10 @@ struct channel_call {
     struct channel channel;
     struct bounded_body body;
 
-    /* Of a read. The query moves on as a stream does. */
+    /* The rest is for reads. A streamed read advances the query after each page. */
     struct read_request read;
     struct page page;
-    struct spool *reply; /* A long one, while the client reads it. */
+    struct spool *reply; /* Holds a long reply while the client reads it. */
     GString *unsent;
     size_t unsent_start;
 };
@@ -31,6 +34,8 @@ channel_handler channel_handle_write;
 channel_handler channel_begin_read;
 channel_handler channel_handle_read;
 
-/* Newque's JSON. It takes `value` over, which is NULL without a further field. Is true. */
+/* Sets a reply in Newque's JSON format. `message` is an error text, or NULL. Unless `value` is
+ * NULL, the function takes ownership of it and adds it under the name `field`. Always returns true,
+ * so that a handler can return it. */
 bool channel_reply(struct exchange *exchange, unsigned status, const char *message,
                    const char *field, json_t *value);

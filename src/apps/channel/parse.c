@@ -29,7 +29,7 @@ bool parse_read(const struct http_request *http, const struct channel_record *ch
     if (!read_mode(http_header(http, MODE_HEADER), &out->query, err))
         return false;
     uint64_t read_max;
-    /* Newque ignores one that is no positive number. */
+    /* Newque ignores this header unless it is a positive number. */
     if (!slice_to_number(http_header(http, "newque-read-max"), 10, &read_max) || read_max == 0)
         read_max = UINT64_MAX;
     out->query.count_max = MIN(out->query.count_max, MIN(read_max, channel->read_max));
@@ -43,8 +43,9 @@ bool parse_read(const struct http_request *http, const struct channel_record *ch
     return true;
 }
 
-/* Returns the number of pieces, but stops counting above the limit. `out` may be NULL. */
-static size_t cut(struct slice text, struct slice separator, struct slice *out) {
+/* Splits the text at each separator into `out`, which may be NULL. Returns the number of pieces,
+ * but stops once that exceeds BATCH_MESSAGES_MAX. */
+static size_t split_into(struct slice text, struct slice separator, struct slice *out) {
     for (size_t count = 1;; count++) {
         const char *found = memmem(text.ptr, text.len, separator.ptr, separator.len);
         size_t len = found ? (size_t)(found - text.ptr) : text.len;
@@ -59,11 +60,11 @@ static size_t cut(struct slice text, struct slice separator, struct slice *out) 
 /* Without a separator, the text is one piece. */
 static struct slice *split(struct arena *arena, struct slice text, struct slice separator,
                            size_t *count) {
-    *count = separator.len ? cut(text, separator, NULL) : 1;
+    *count = separator.len ? split_into(text, separator, NULL) : 1;
     struct slice *pieces = arena_new(arena, struct slice, *count);
     pieces[0] = text;
     if (separator.len)
-        cut(text, separator, pieces);
+        split_into(text, separator, pieces);
     return pieces;
 }
 
@@ -80,7 +81,8 @@ static void parse_plaintext(struct http_request *http, struct slice separator, s
     out->ids = ids;
 }
 
-/* A parsed value takes a hundred bytes, however short it is, so they are counted first. */
+/* A parsed JSON value takes about a hundred bytes, however short its text is. To bound that memory,
+ * the values are counted before the body is parsed. */
 static bool require_few_values(struct slice json, struct error *err) {
     enum {
         OTHER_MARKS_MAX = 100

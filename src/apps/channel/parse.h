@@ -1,4 +1,7 @@
-/* parse.h: what Newque's headers and bodies ask for. It does no I/O. */
+/* parse.h turns the headers and the body of a request in Newque's API into a query for messages, or
+ * a batch to append. It does no I/O.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/apps/message/append.h"

@@ -1,4 +1,5 @@
-/* GET from a channel: a page, a long poll or a stream. */
+/* read.c handles a GET from a channel. It replies with one page of messages or with a stream of
+ * pages, and can first wait for a message to arrive (a long poll). */
 #include <inttypes.h>
 
 #include "src/apps/channel/call.h"
@@ -28,14 +29,16 @@ bool channel_begin_read(struct channel_call *call, struct error *err) {
 static bool take_page(struct channel_call *call, struct error *err) {
     if (!page_take(call->objects->cluster, &call->channel, &call->read.query, &call->page, err))
         return false;
-    /* A stream's page waits for the client, and is one write larger than a block at most. */
+    /* A stream keeps its page while it waits for the client, so it must not hold a lease. The page
+     * exceeds STREAM_PAGE_BYTES by one write at most. */
     if (is_stream(call))
         lease_release(&call->page.lease);
     return true;
 }
 
-/* A consumer that has left must not take messages with it. */
-static bool may_go_on(const struct channel_call *call) {
+/* Reading a read-once channel deletes the messages, so they must not be read for a client that has
+ * hung up. */
+static bool may_read_again(const struct channel_call *call) {
     return !call->channel.record.is_read_once || !exchange_is_abandoned(call->exchange);
 }
 
@@ -50,7 +53,7 @@ static bool await_page(struct channel_call *call, struct error *err) {
         if (!take_page(call, err))
             return false;
     } while (!call->page.count && g_get_monotonic_time() < deadline_us &&
-             waiter_wait(&waiter, deadline_us) == WAIT_WOKEN && may_go_on(call));
+             waiter_wait(&waiter, deadline_us) == WAIT_WOKEN && may_read_again(call));
     return true;
 }
 
@@ -68,7 +71,7 @@ static void start_plaintext(struct exchange *exchange) {
     reply_header(exchange, "X-Content-Type-Options", "nosniff");
 }
 
-static bool turn_page(struct channel_call *call, struct error *err) {
+static bool read_next_page(struct channel_call *call, struct error *err) {
     struct page_query *query = &call->read.query;
     query->after_id = NO_SLICE;
     query->after_position = page_last(&call->page)->position;
@@ -84,7 +87,7 @@ static bool stream(struct exchange *exchange, char *out, size_t room, size_t *le
     struct channel_call *call = exchange->state;
     struct error err;
     while (call->unsent_start == call->unsent->len && call->page.count) {
-        if (!turn_page(call, &err)) {
+        if (!read_next_page(call, &err)) {
             log_request_error(exchange->id, "stream a channel: %s", err.cause);
             return false;
         }
@@ -142,8 +145,9 @@ static bool stream_spool(struct exchange *exchange, char *out, size_t room, size
     return false;
 }
 
-/* A client that is slow to read must not keep memory from others. The messages may be consumed
- * already, so if the spool fails, the reply stays where it is. */
+/* Moves a long reply into a spool, so that a client that reads slowly does not keep memory from
+ * other requests. If the spool fails, the reply is sent from memory, since its messages may have
+ * been deleted already. */
 static void spool_reply(struct channel_call *call) {
     struct http_reply *reply = &call->exchange->reply;
     struct error ignored;
@@ -164,7 +168,7 @@ static void spool_reply(struct channel_call *call) {
 bool channel_handle_read(struct channel_call *call, struct error *err) {
     if (!await_page(call, err))
         return false;
-    /* What a read gives depends on a header, which caches do not look at. */
+    /* The reply depends on the newque-mode header, which caches do not look at. */
     reply_header(call->exchange, "Cache-Control", "no-store");
     if (is_stream(call)) {
         reply_stream(call);

@@ -45,7 +45,7 @@ static bool handle_count(struct channel_call *call, struct error *err) {
                          json_integer((json_int_t)totals.messages));
 }
 
-/* The request has had a current read already. */
+/* admit has made a linearizable read already, so only the disk space is left to check. */
 static bool handle_health(struct channel_call *call, struct error *err) {
     return replicas_require_room(call->objects->replicas, err) &&
            channel_reply(call->exchange, 200, NULL, NULL, NULL);
@@ -61,7 +61,7 @@ static const struct channel_route routes[] = {
 };
 /* clang-format on */
 
-/* Leaves *name absent for the health of the whole system. */
+/* Leaves *name absent for /v1/health, which asks about the whole system. */
 static bool find_route(const struct http_request *http, const struct channel_route **out,
                        struct slice *name, struct error *err) {
     struct slice suffix = http->path;
@@ -101,7 +101,8 @@ static bool begin(struct exchange *exchange, struct error *err) {
     call->exchange = exchange;
     call->objects = service->objects;
     exchange->state = call;
-    /* Newque asks for a stream by a header that announces a body, which need never come. */
+    /* A Newque client asks for a stream by sending Transfer-Encoding: chunked with its GET. The
+     * body that this announces may never come, so the server must not wait for it. */
     exchange->ignores_body =
         http_is_read(&exchange->request) && exchange->request.body_bytes == LENGTH_UNKNOWN;
     struct slice name;
@@ -122,7 +123,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
     return bounded_body_end(&call->body, err) && call->route->handle(call, err);
 }
 
-/* Newque has no 404 for a channel, and its health is either 200 or 500. */
+/* Newque answers 400, not 404, for an unknown channel, and 500 for any failed health check. */
 static unsigned status_of(const struct channel_call *call, const struct error *err) {
     bool is_health = call && call->route && call->route->handle == handle_health;
     if (is_health && err->code != ERR_BAD_TOKEN)

@@ -1,9 +1,9 @@
-/* POST to a channel. */
+/* write.c handles a POST to a channel, which appends the messages in its body. */
 #include "src/apps/channel/call.h"
 
 enum {
     BODY_BYTES_MAX = 4 * MIB,
-    /* The body, its messages, the transaction and the log's entry. */
+    /* The bytes are held as the body, its messages, the transaction and the Raft log entry. */
     BODY_COPIES = 4,
 };
 
@@ -23,7 +23,7 @@ bool channel_handle_write(struct channel_call *call, struct error *err) {
                      err) ||
         !channel_append(call->objects, &call->channel, &batch, &saved, err))
         return false;
-    /* This answer promises less, but comes after the commit all the same. */
+    /* A 202 does not promise that the messages are saved, but it too is sent after the commit. */
     if (record->acknowledges_instantly)
         return channel_reply(call->exchange, 202, NULL, NULL, NULL);
     return channel_reply(call->exchange, 201, NULL, "saved", json_integer((json_int_t)saved));

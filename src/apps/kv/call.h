@@ -1,4 +1,7 @@
-/* call.h: an admitted request to a database, as its handler sees it. */
+/* call.h holds the state of one request to a KV database, and declares the handlers that service.c
+ * routes to. A handler runs only after the database has been found and its token checked.
+ *
+ * Threads: A call belongs to the thread that serves its exchange. */
 #pragma once
 
 #include "src/apps/kv/messages.h"
@@ -27,7 +30,8 @@ kv_handler kv_handle_watch;
 /* Accepts a call that has no watch. */
 void kv_end_watch(struct kv_call *call);
 
-/* What this node has applied. It fails if the database is gone, or has another token by now. */
+/* Takes a snapshot of what this node has applied. Fails if the database has been deleted or given
+ * another token since the request began. */
 MUST_USE bool kv_call_peek(const struct kv_call *call, struct snapshot **out, struct error *err);
-/* Is true. */
+/* Sets a 200 reply that holds the message. Always returns true, so that a handler can return it. */
 bool kv_call_reply(struct kv_call *call, const ProtobufCMessage *message);

@@ -17,7 +17,7 @@ static bool read_bound(ProtobufCBinaryData bytes, const struct kv_number *operan
                          "A sum's bounds are V8 values of the operand's type, number or bigint.");
 }
 
-/* Never for NaN, or for one that is none. */
+/* Returns false if either number is NaN, or is a bound that was not given. */
 static bool is_below(const struct kv_number *a, const struct kv_number *b) {
     if (a->kind != b->kind)
         return false;
@@ -25,21 +25,21 @@ static bool is_below(const struct kv_number *a, const struct kv_number *b) {
 }
 
 /* Clients send a plain bigint to be added to a KvU64. */
-static void narrow(struct kv_number *operand) {
+static void narrow_to_u64(struct kv_number *operand) {
     if (operand->kind == NUMBER_BIGINT && !BN_is_negative(operand->big) &&
         BN_num_bits(operand->big) <= 64) {
         operand->kind = NUMBER_U64;
-        operand->whole = BN_get_word(operand->big);
+        operand->u64 = BN_get_word(operand->big);
     }
 }
 
 static void accumulate(Wire__Verb verb, struct kv_number *total, const struct kv_number *operand) {
     if (verb == WIRE__VERB__MIN)
-        total->whole = MIN(total->whole, operand->whole);
+        total->u64 = MIN(total->u64, operand->u64);
     else if (verb == WIRE__VERB__MAX)
-        total->whole = MAX(total->whole, operand->whole);
+        total->u64 = MAX(total->u64, operand->u64);
     else if (total->kind == NUMBER_U64)
-        total->whole += operand->whole;
+        total->u64 += operand->u64;
     else if (total->kind == NUMBER_DOUBLE)
         total->real += operand->real;
     else
@@ -71,7 +71,7 @@ bool kv_combine(const Wire__Mutation *mutation, const struct kv_record *stored, 
     }
     AUTO_NUMBER total = kv_number_read(stored->encoding, stored->data);
     if (total.kind == NUMBER_U64 && !lowest.kind && !highest.kind && !mutation->clamps)
-        narrow(&operand);
+        narrow_to_u64(&operand);
     if (total.kind != operand.kind)
         return error_explain(err, ERR_INVALID_ARGUMENT, "The key holds %s, and the operand is %s.",
                              kind_names[total.kind], kind_names[operand.kind]);

@@ -4,7 +4,7 @@ enum {
     KEY_BYTES_MAX = 2048,
     /* A get's range ends one byte after its key. */
     BOUND_BYTES_MAX = KEY_BYTES_MAX + 1,
-    /* A versionstamp as the last part of a key. */
+    /* The size of a versionstamp that is appended to a key, as a string of hex digits. */
     VERSIONSTAMP_PART_BYTES = 2 * KV_VERSIONSTAMP_BYTES + 2,
     RANGES_MAX = 10,
     READ_ENTRIES_MAX = 1000,
@@ -13,39 +13,41 @@ enum {
     WRITE_BYTES_MAX = 800 * KIB,
     BACK_OFF_MS_MAX = HOUR_MS,
     DELAY_DAYS_MAX = 30,
-    /* More than the structs of any request that is within the limits. */
+    /* The unpacked structs of any request that is within the limits take less than this. */
     STRUCT_BYTES_MAX = 2 * MIB,
 };
 
 G_STATIC_ASSERT((int)KV_V8 == WIRE__ENCODING__V8 && (int)KV_LE64 == WIRE__ENCODING__LE64 &&
                 (int)KV_BYTES == WIRE__ENCODING__BYTES);
 
-/* Two bytes of a request can ask for a struct of a hundred. */
-struct ration {
+/* Limits the memory that unpacking may take, since two bytes of a request can make protobuf-c
+ * allocate a struct of a hundred. */
+struct quota {
     struct arena *arena;
     size_t left_bytes;
     bool is_spent;
 };
 
-static void *take(void *context, size_t size) {
-    struct ration *ration = context;
-    ration->is_spent |= size > ration->left_bytes;
-    if (ration->is_spent)
+static void *quota_alloc(void *context, size_t size) {
+    struct quota *quota = context;
+    quota->is_spent |= size > quota->left_bytes;
+    if (quota->is_spent)
         return NULL;
-    ration->left_bytes -= size;
-    return arena_alloc(ration->arena, size);
+    quota->left_bytes -= size;
+    return arena_alloc(quota->arena, size);
 }
 
-static void leave(void *context G_GNUC_UNUSED, void *memory G_GNUC_UNUSED) {
+static void free_nothing(void *context G_GNUC_UNUSED, void *memory G_GNUC_UNUSED) {
 }
 
-/* NULL after a failure. */
+/* Returns NULL on failure. */
 static const void *unpack(const ProtobufCMessageDescriptor *type, struct slice body,
                           struct arena *arena, struct error *err) {
-    struct ration ration = {arena, body.len + STRUCT_BYTES_MAX, false};
-    const void *message = protobuf_c_message_unpack(
-        type, &(ProtobufCAllocator){take, leave, &ration}, body.len, (const uint8_t *)body.ptr);
-    if (!message && ration.is_spent)
+    struct quota quota = {arena, body.len + STRUCT_BYTES_MAX, false};
+    const void *message =
+        protobuf_c_message_unpack(type, &(ProtobufCAllocator){quota_alloc, free_nothing, &quota},
+                                  body.len, (const uint8_t *)body.ptr);
+    if (!message && quota.is_spent)
         error_fill(err, ERR_INVALID_ARGUMENT, true,
                    "A request has at most %d mutations, %d checks, or %d ranges or keys.",
                    MUTATIONS_MAX, CHECKS_MAX, RANGES_MAX);

@@ -1,6 +1,10 @@
-/* messages.h: the protocol's messages, and its limits. It does no I/O.
- * Invariants: A request that parses is within every limit, and all its enums and stamps are valid.
- */
+/* messages.h parses and builds the protobuf messages of KV Connect, which wire.proto defines, and
+ * enforces the protocol's limits. It does no I/O.
+ *
+ * Invariants: A request that parses is within every limit, and all its enums and versionstamps are
+ * well-formed.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <wire.pb-c.h>
@@ -18,7 +22,7 @@ static inline struct slice slice_of_wire(ProtobufCBinaryData bytes) {
     return bytes.len ? slice_at(bytes.data, bytes.len) : SLICE("");
 }
 
-/* The messages are in the arena. */
+/* These three allocate the parsed message in the arena. */
 MUST_USE bool kv_parse_read(struct slice body, struct arena *arena, const Wire__Read **out,
                             struct error *err);
 MUST_USE bool kv_parse_write(struct slice body, uint64_t now_ms, struct arena *arena,
@@ -27,7 +31,7 @@ MUST_USE bool kv_parse_watch(struct slice body, struct arena *arena, const Wire_
                              struct error *err);
 
 ProtobufCBinaryData kv_wire_versionstamp(struct arena *arena, uint64_t versionstamp);
-/* With copies, in the arena. */
+/* Builds an entry in the arena, with copies of the key and the data. */
 Wire__Entry *kv_wire_entry(struct arena *arena, struct slice key, const struct kv_record *record,
                            uint64_t versionstamp);
 void kv_pack(const ProtobufCMessage *message, GString *out);

@@ -1,4 +1,5 @@
-/* The metadata exchange, by which a client learns the version and the endpoints. */
+/* metadata.c handles KV Connect's metadata exchange, the first request of a client, by which it
+ * learns the protocol version and the endpoints. */
 #include <jansson.h>
 
 #include "src/apps/kv/call.h"
@@ -22,7 +23,7 @@ static bool choose_version(struct slice body, json_int_t *out, struct error *err
                          KV_VERSION_MAX);
 }
 
-/* Version 1 needs whole URLs. Later ones get paths, which also hold behind a proxy. */
+/* Version 1 needs absolute URLs. Later versions get only paths, which stay right behind a proxy. */
 static bool find_origin(const struct kv_call *call, json_int_t version, const char **out,
                         struct error *err) {
     struct slice host = http_header(&call->exchange->request, "host");
@@ -45,7 +46,8 @@ bool kv_handle_metadata(struct kv_call *call, struct error *err) {
     json_t *endpoints = json_pack("[{ss ss} {ss+ ss}]", "url", url, "consistency", "strong", "url",
                                   url, "/eventual", "consistency", "eventual");
     struct slice token = bearer_token(&call->exchange->request);
-    /* The token does not expire. A client whose clock is past this date would ask without pause. */
+    /* The token does not expire, but the answer needs a date. It lies far ahead, since a client
+     * whose clock is past it would repeat this request without pause. */
     struct date_text expiry = date_iso(clock_wall_ms() + 7 * DAY_MS);
     json_auto_t *answer =
         json_pack("{sI ss so ss% ss}", "version", version, "databaseId",

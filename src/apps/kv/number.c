@@ -65,7 +65,7 @@ struct kv_number kv_number_read(enum kv_encoding encoding, struct slice data) {
     struct cursor cursor = {.rest = data};
     struct kv_number number = {.kind = NUMBER_NONE};
     if (encoding == KV_LE64)
-        number = (struct kv_number){NUMBER_U64, .whole = take_le64(&cursor)};
+        number = (struct kv_number){NUMBER_U64, .u64 = take_le64(&cursor)};
     if (encoding == KV_V8)
         number = take_v8(&cursor);
     if (!cursor_done(&cursor))
@@ -83,7 +83,7 @@ static void put_bigint(GString *out, const BIGNUM *big) {
 struct kv_record kv_number_write(struct arena *arena, const struct kv_number *number) {
     GString *out = g_string_new(NULL);
     if (number->kind == NUMBER_U64) {
-        put_le64(out, number->whole);
+        put_le64(out, number->u64);
         return (struct kv_record){KV_LE64, .data = arena_take(arena, out)};
     }
     slice_append(out, V8_HEADER);

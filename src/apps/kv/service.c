@@ -4,7 +4,7 @@
 #include "src/http/sign/bearer.h"
 
 enum {
-    /* The body, its message, the transaction and the log's entry. */
+    /* The bytes are held as the body, its message, the transaction and the Raft log entry. */
     BODY_COPIES = 4,
     /* The largest read needs this much. */
     REPLY_MEMORY_BYTES = 136 * MIB,
@@ -65,7 +65,7 @@ static bool find_route(struct kv_call *call, struct slice *name, struct error *e
     return error_explain(err, ERR_NO_SUCH_ROUTE, "A database's URL ends with its name.");
 }
 
-/* Version 1 has no such header. */
+/* A client of version 1 sends no x-denokv-version header. */
 static bool check_version(const struct kv_call *call, struct error *err) {
     struct slice text = http_header(&call->exchange->request, "x-denokv-version");
     uint64_t version;
@@ -77,7 +77,7 @@ static bool check_version(const struct kv_call *call, struct error *err) {
                          (unsigned)call->route->version_min, KV_VERSION_MAX);
 }
 
-static bool admit_as_is(struct kv_call *call, struct slice name, struct error *err) {
+static bool admit_locally(struct kv_call *call, struct slice name, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(call->service->objects->cluster);
     if (!channel_find(snapshot, name, 0, call->arena, &call->database, err))
         return false;
@@ -86,12 +86,13 @@ static bool admit_as_is(struct kv_call *call, struct slice name, struct error *e
     return bearer_require(&call->exchange->request, call->database.record.token_hash, err);
 }
 
-/* An eventual read needs no quorum, unless this node would refuse it. */
+/* An eventual read is admitted on this node's state, without a quorum. If that fails, the state may
+ * be old, so the node catches up before it refuses the request. */
 static bool admit(struct kv_call *call, struct slice name, struct error *err) {
     uint64_t index;
-    return (call->is_eventual && admit_as_is(call, name, err)) ||
+    return (call->is_eventual && admit_locally(call, name, err)) ||
            (cluster_catch_up(call->service->objects->cluster, &index, err) &&
-            admit_as_is(call, name, err));
+            admit_locally(call, name, err));
 }
 
 static bool begin(struct exchange *exchange, struct error *err) {
@@ -125,9 +126,10 @@ static bool finish(struct exchange *exchange, struct error *err) {
 static enum kv_outcome outcome_of(const struct error *err) {
     if (err->code == ERR_OUTCOME_UNKNOWN)
         return KV_UNKNOWN;
-    /* Deno would try again without end, and show nothing. */
-    bool would_last = err->code == ERR_DISK_FULL || err->code == ERR_CORRUPT;
-    return error_status(err) < 500 || would_last ? KV_REFUSED : KV_FAILED;
+    /* These errors last, so they get a 4xx. After a 5xx, Deno would retry without end and show the
+     * user nothing. */
+    bool is_lasting = err->code == ERR_DISK_FULL || err->code == ERR_CORRUPT;
+    return error_status(err) < 500 || is_lasting ? KV_REFUSED : KV_FAILED;
 }
 
 static void refuse(struct exchange *exchange, const struct error *err) {

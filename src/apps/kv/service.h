@@ -1,7 +1,11 @@
-/* service.h: the front end for Deno's KV Connect.
- * Invariants: Every key that a request names is put behind its database's scope.
- *             Clients send a write again after a 5xx, so that is given only if it surely did not
- *             commit. */
+/* service.h is the front end for KV Connect, the protocol by which Deno reaches a remote key-value
+ * database. It routes each request and checks the database's token.
+ *
+ * Invariants: Every key that a request names is prefixed with its database's scope, so a request
+ * cannot reach other rows. Clients repeat a write after a 5xx, so a write gets a 5xx only if it
+ * certainly did not commit.
+ *
+ * Threads: The threads of all connections and streams share the service. */
 #pragma once
 
 #include "src/base/metrics.h"
@@ -18,11 +22,11 @@ enum kv_outcome {
     KV_OUTCOMES
 };
 
-/* It must outlive its server. */
+/* The service must outlive the server that runs it. */
 struct kv_service {
     const struct objects *objects;
     bool is_secure;
-    atomic_bool is_open; /* The objects are not touched before. */
+    atomic_bool is_open; /* Until this is set, requests are refused and `objects` is not used. */
     struct budget replies;
     counter_t outcomes[KV_OUTCOMES];
     counter_t watches;

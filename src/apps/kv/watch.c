@@ -1,4 +1,5 @@
-/* Watches: a stream of frames, each from one snapshot, with pings between them. */
+/* watch.c handles KV Connect's watch. The reply is a stream with a frame for each change to the
+ * watched keys, and pings between the frames. Each frame is read from one snapshot. */
 #include "src/apps/kv/call.h"
 #include "src/base/clock.h"
 
@@ -9,15 +10,16 @@ enum {
 
 struct kv_watch {
     const Wire__Watch *request;
-    struct slice rows[KV_WATCHED_KEYS_MAX + 1]; /* The entries' keys, and then the database's. */
+    /* The watched entries, then the database's record. */
+    struct slice rows[KV_WATCHED_KEYS_MAX + 1];
     uint64_t versionstamps[KV_WATCHED_KEYS_MAX];
-    bool has_news;
+    bool has_changes;
     struct waiter waiter;
     GString *frame;
     size_t sent_bytes;
 };
 
-/* A ping has no message. */
+/* With a NULL message, the frame is a ping. */
 static void set_frame(struct kv_watch *watch, const ProtobufCMessage *message) {
     uint32_t len =
         GUINT32_TO_LE(message ? (uint32_t)protobuf_c_message_get_packed_size(message) : 0);
@@ -35,9 +37,9 @@ static bool read_slot(struct kv_watch *watch, struct snapshot *snapshot, size_t 
         !kv_record_decode(row.value, &record, err))
         return false;
     wire__slot__init(out);
-    /* Deno takes a slot that is not marked so for an absent key. */
+    /* Every slot is marked as changed, since Deno takes an unmarked slot for an absent key. */
     out->has_changed = true;
-    watch->has_news |= row.versionstamp != watch->versionstamps[index];
+    watch->has_changes |= row.versionstamp != watch->versionstamps[index];
     if (record.data.ptr)
         out->entry = kv_wire_entry(arena, slice_of_wire(watch->request->keys[index]->key), &record,
                                    row.versionstamp);
@@ -45,8 +47,8 @@ static bool read_slot(struct kv_watch *watch, struct snapshot *snapshot, size_t 
     return true;
 }
 
-/* Sets a frame if anything has changed. */
-static bool look(const struct kv_call *call, struct error *err) {
+/* Reads the watched keys, and sets a frame if any of them has changed. */
+static bool check_for_changes(const struct kv_call *call, struct error *err) {
     struct kv_watch *watch = call->watch;
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = NULL;
@@ -61,13 +63,15 @@ static bool look(const struct kv_call *call, struct error *err) {
         if (!read_slot(watch, snapshot, i, &arena, frame.slots[i], err))
             return false;
     }
-    if (watch->has_news)
+    if (watch->has_changes)
         set_frame(watch, &frame.base);
-    watch->has_news = false;
+    watch->has_changes = false;
     return true;
 }
 
-/* False if the stream must end. A node that is cut off would go on pinging and see no change. */
+/* Waits until there is a frame to send. Returns false if the stream must end. Each ping is preceded
+ * by a catch-up, since a node that is cut off would otherwise go on pinging and never see a
+ * change. */
 static bool await_frame(const struct kv_call *call) {
     struct kv_watch *watch = call->watch;
     gint64 ping_at_us = clock_deadline_us(PING_INTERVAL_MS);
@@ -76,7 +80,7 @@ static bool await_frame(const struct kv_call *call) {
         enum wait_end end = waiter_wait(&watch->waiter, ping_at_us);
         uint64_t index;
         if (end == WAIT_INTERRUPTED ||
-            !(end == WAIT_WOKEN ? look(call, &err)
+            !(end == WAIT_WOKEN ? check_for_changes(call, &err)
                                 : cluster_catch_up(call->service->objects->cluster, &index, &err)))
             return false;
         if (end == WAIT_TIMED_OUT)
@@ -85,7 +89,8 @@ static bool await_frame(const struct kv_call *call) {
     return true;
 }
 
-/* It ends cleanly whatever the cause: the client then asks again, and is told. */
+/* The stream ends cleanly whatever the cause. The client then starts a new watch, and gets the
+ * error in the reply to that. */
 static bool stream(struct exchange *exchange, char *out, size_t room, size_t *len) {
     const struct kv_call *call = exchange->state;
     struct kv_watch *watch = call->watch;
@@ -105,12 +110,12 @@ bool kv_handle_watch(struct kv_call *call, struct error *err) {
                                       slice_of_wire(watch->request->keys[i]->key));
     watch->rows[count] = channel_record_key(call->arena, call->database.name);
     watch->frame = g_string_new(NULL);
-    watch->has_news = true;
+    watch->has_changes = true;
     waiter_begin(&watch->waiter, cluster_waiters(call->service->objects->cluster), watch->rows,
                  count + 1);
     call->watch = watch;
     call->service->watches++;
-    if (!look(call, err))
+    if (!check_for_changes(call, err))
         return false;
     struct http_reply *reply = &call->exchange->reply;
     reply_header(call->exchange, "Content-Type", "application/octet-stream");

@@ -3,7 +3,7 @@
 #include "keys/schema/feed.h"
 #include "src/apps/message/ids.h"
 
-struct appending {
+struct append_args {
     const struct channel *channel;
     const struct message_batch *batch;
     size_t saved;
@@ -46,10 +46,11 @@ static bool check_batch(const struct channel *channel, const struct message_batc
     return true;
 }
 
-/* The floor needs no check: the caller's state was current, and an id that is free stays so. */
-static bool judge_id(struct decision *decision, const struct channel *channel,
-                     const struct channel_floor *floor, struct slice id, bool *is_free,
-                     struct error *err) {
+/* Sets *is_free unless a message that is still in the channel has this id. The transaction need not
+ * check the floor, since the caller's state was current and a rising floor only frees ids. */
+static bool check_id_is_free(struct decision *decision, const struct channel *channel,
+                             const struct channel_floor *floor, struct slice id, bool *is_free,
+                             struct error *err) {
     AUTO_ARENA arena = {0};
     struct id_lookup found;
     if (!message_id_find(decision->snapshot, channel, id, &found, err))
@@ -82,35 +83,35 @@ static void add_message(struct txn *txn, const struct channel *channel,
 }
 
 static bool decide_append(struct decision *decision, void *context, struct error *err) {
-    struct appending *appending = context;
-    const struct message_batch *batch = appending->batch;
+    struct append_args *args = context;
+    const struct message_batch *batch = args->batch;
     struct channel channel;
     struct channel_floor floor;
-    if (!channel_require_again(decision, appending->channel, &channel, err) ||
+    if (!channel_require_again(decision, args->channel, &channel, err) ||
         !channel_read_floor(decision->snapshot, channel.scope, decision->arena, &floor, err))
         return false;
     g_autoptr(GTree) seen = g_tree_new(slice_compare_at);
-    appending->saved = 0;
+    args->saved = 0;
     for (size_t i = 0; i < record_count(batch); i++) {
         bool is_free = !batch->id_count;
         if (batch->id_count && !g_tree_lookup_node(seen, &batch->ids[i])) {
             g_tree_insert(seen, (void *)&batch->ids[i], NULL);
-            if (!judge_id(decision, &channel, &floor, batch->ids[i], &is_free, err))
+            if (!check_id_is_free(decision, &channel, &floor, batch->ids[i], &is_free, err))
                 return false;
         }
         if (is_free)
             add_message(decision->txn, &channel, batch, i);
-        appending->saved += is_free;
+        args->saved += is_free;
     }
     return true;
 }
 
 bool channel_append(const struct objects *objects, const struct channel *channel,
                     const struct message_batch *batch, size_t *saved, struct error *err) {
-    struct appending appending = {channel, batch, 0};
+    struct append_args args = {channel, batch, 0};
     if (!check_batch(channel, batch, err) || !replicas_require_room(objects->replicas, err) ||
-        !cluster_transact(objects->cluster, decide_append, &appending, err))
+        !cluster_transact(objects->cluster, decide_append, &args, err))
         return false;
-    *saved = appending.saved;
+    *saved = args.saved;
     return true;
 }

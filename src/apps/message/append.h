@@ -1,4 +1,6 @@
-/* append.h: writes a batch of messages to a channel, in one transaction. */
+/* append.h appends a batch of messages to a channel, in one transaction.
+ *
+ * Threads: Any thread may append. The call blocks until the transaction has committed. */
 #pragma once
 
 #include "src/apps/message/channel.h"
@@ -11,12 +13,13 @@ enum {
 struct message_batch {
     const struct slice *texts;
     size_t count;
-    bool is_atomic; /* They become one message. */
+    bool is_atomic; /* The texts are stored as one message with several parts. */
     const struct slice *ids;
     size_t id_count; /* 0, or one for each message. */
 };
 
-/* A message is left out if the channel, or the batch before it, has its id. */
+/* Skips a message whose id is already in the channel, or earlier in the batch. *saved is the number
+ * of messages that were appended. */
 MUST_USE bool channel_append(const struct objects *objects, const struct channel *channel,
                              const struct message_batch *batch, size_t *saved, struct error *err);
 MUST_USE bool batch_check_count(size_t count, struct error *err);

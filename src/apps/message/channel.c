@@ -122,7 +122,8 @@ bool channel_read_former_end(struct snapshot *snapshot, struct slice name, uint6
            (!row.value.ptr || number_decode(row.value, out, err));
 }
 
-/* The tail is not checked, or a channel that is busy could never be deleted. */
+/* The transaction does not check the feed's tail, since a busy channel could then never be
+ * deleted. */
 bool channel_write_former_end(struct decision *decision, const struct channel *channel,
                               struct error *err) {
     struct arena *arena = decision->arena;

@@ -23,7 +23,7 @@ static bool check_name(struct slice name, struct error *err) {
            error_explain(err, ERR_INVALID_ARGUMENT, "The name 'health' is taken by a route.");
 }
 
-static bool claim_owner(struct decision *decision, struct slice owner, struct error *err) {
+static bool touch_owner(struct decision *decision, struct slice owner, struct error *err) {
     if (slice_is(owner, ROOT_USER))
         return true;
     struct user user;
@@ -33,8 +33,8 @@ static bool claim_owner(struct decision *decision, struct slice owner, struct er
     return true;
 }
 
-static bool require_room_beside_others(struct decision *decision, const struct channel *channel,
-                                       struct error *err) {
+static bool check_channel_limits(struct decision *decision, const struct channel *channel,
+                                 struct error *err) {
     struct channel *all;
     size_t count;
     if (!channel_list(decision->snapshot, decision->arena, &all, &count, err))
@@ -55,7 +55,8 @@ static bool require_room_beside_others(struct decision *decision, const struct c
                          WEBHOOKS_MAX);
 }
 
-static bool store(struct decision *decision, const struct channel *channel, struct error *err) {
+static bool check_and_write(struct decision *decision, const struct channel *channel,
+                            struct error *err) {
     if (channel->record.is_read_once && channel->record.webhook_url.len)
         return error_explain(
             err, ERR_INVALID_ARGUMENT,
@@ -63,18 +64,18 @@ static bool store(struct decision *decision, const struct channel *channel, stru
     if (channel->record.is_database && !channel->record.token_hash.len)
         return error_explain(err, ERR_INVALID_ARGUMENT, "A database cannot be public.");
     channel_write(decision, channel);
-    return require_room_beside_others(decision, channel, err) &&
-           claim_owner(decision, channel->record.owner, err);
+    return check_channel_limits(decision, channel, err) &&
+           touch_owner(decision, channel->record.owner, err);
 }
 
 struct rule_search {
     const struct channel *channel;
     struct snapshot *snapshot;
     struct error *err;
-    bool is_unnamed;
+    bool has_no_rule;
 };
 
-static bool require_unnamed_by(const struct rule_search *search, const struct bucket *bucket) {
+static bool require_no_rule_in(const struct rule_search *search, const struct bucket *bucket) {
     AUTO_ARENA arena = {0};
     struct naming_document document;
     if (!bucket_read_naming_document(search->snapshot, bucket, DOCUMENT_NOTIFICATIONS, &arena,
@@ -93,14 +94,14 @@ static bool require_unnamed_by(const struct rule_search *search, const struct bu
 
 static bool visit_bucket(const struct bucket *bucket, void *context) {
     struct rule_search *search = context;
-    search->is_unnamed = require_unnamed_by(search, bucket);
-    return search->is_unnamed;
+    search->has_no_rule = require_no_rule_in(search, bucket);
+    return search->has_no_rule;
 }
 
-static bool require_unnamed(struct snapshot *snapshot, const struct channel *channel,
-                            struct error *err) {
-    struct rule_search search = {channel, snapshot, err, .is_unnamed = true};
-    return bucket_list(snapshot, visit_bucket, &search, err) && search.is_unnamed;
+static bool require_no_rules(struct snapshot *snapshot, const struct channel *channel,
+                             struct error *err) {
+    struct rule_search search = {channel, snapshot, err, .has_no_rule = true};
+    return bucket_list(snapshot, visit_bucket, &search, err) && search.has_no_rule;
 }
 
 static bool require_same(struct arena *arena, const struct channel_record *existing,
@@ -120,11 +121,12 @@ struct creation {
     struct channel channel;
 };
 
-/* Without a serial, it would get the events of any rule that an earlier namesake has left. */
-static bool give_serial(struct decision *decision, struct creation *creation, struct error *err) {
+/* A channel without a serial would get the events of any rule that still names a deleted channel of
+ * the same name. Below format level 2, which has no serials, such a name is refused. */
+static bool assign_serial(struct decision *decision, struct creation *creation, struct error *err) {
     if (cluster_format(creation->cluster) >= FORMAT_2)
         return serial_take(decision, &creation->channel.record.serial, err);
-    return require_unnamed(decision->snapshot, &creation->channel, err);
+    return require_no_rules(decision->snapshot, &creation->channel, err);
 }
 
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
@@ -133,11 +135,11 @@ static bool decide_create(struct decision *decision, void *context, struct error
     struct channel existing;
     if (channel_require(decision, wanted->name, 0, &existing, err))
         return require_same(decision->arena, &existing.record, wanted->record, err);
-    if (err->code != ERR_NO_SUCH_CHANNEL || !give_serial(decision, creation, err))
+    if (err->code != ERR_NO_SUCH_CHANNEL || !assign_serial(decision, creation, err))
         return false;
     struct slice scope = scope_bucket(decision->arena, wanted->name, wanted->record.generation);
     channel_write_floor(decision, scope, &(struct channel_floor){.cleared_position = 0});
-    return store(decision, wanted, err);
+    return check_and_write(decision, wanted, err);
 }
 
 bool channel_create(const struct objects *objects, struct slice name, struct channel_record record,
@@ -155,22 +157,23 @@ bool channel_create(const struct objects *objects, struct slice name, struct cha
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
-struct editing {
+struct edit_args {
     struct slice name;
     channel_edit_fn *edit;
     void *context;
 };
 
 static bool decide_edit(struct decision *decision, void *context, struct error *err) {
-    const struct editing *editing = context;
+    const struct edit_args *args = context;
     struct channel channel;
-    return channel_require(decision, editing->name, 0, &channel, err) &&
-           editing->edit(&channel.record, editing->context, err) && store(decision, &channel, err);
+    return channel_require(decision, args->name, 0, &channel, err) &&
+           args->edit(&channel.record, args->context, err) &&
+           check_and_write(decision, &channel, err);
 }
 
 bool channel_edit(const struct objects *objects, struct slice name, channel_edit_fn *edit,
                   void *context, struct error *err) {
-    return cluster_transact(objects->cluster, decide_edit, &(struct editing){name, edit, context},
+    return cluster_transact(objects->cluster, decide_edit, &(struct edit_args){name, edit, context},
                             err);
 }
 
@@ -187,17 +190,17 @@ static bool require_unused(struct decision *decision, const struct channel *chan
                              "The channel still holds messages: %" PRIu64 ".", totals.messages);
     if (channel->record.is_database && !database_require_empty(decision, channel->scope, err))
         return false;
-    return require_unnamed(decision->snapshot, channel, err);
+    return require_no_rules(decision->snapshot, channel, err);
 }
 
-struct deleting {
+struct delete_args {
     struct cluster *cluster;
     struct channel_deletion deletion;
 };
 
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
-    const struct deleting *deleting = context;
-    const struct channel_deletion *deletion = &deleting->deletion;
+    const struct delete_args *args = context;
+    const struct channel_deletion *deletion = &args->deletion;
     struct channel channel;
     bool exists = channel_require(decision, deletion->name, 0, &channel, err);
     if (deletion->is_database &&
@@ -209,7 +212,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return error_explain(err, ERR_INVALID_REQUEST,
                              "This channel belongs to a database, and goes only with that.");
     txn_delete(decision->txn, channel_record_key(decision->arena, channel.name));
-    if (cluster_format(deleting->cluster) >= FORMAT_2 &&
+    if (cluster_format(args->cluster) >= FORMAT_2 &&
         !channel_write_former_end(decision, &channel, err))
         return false;
     return deletion->force || require_unused(decision, &channel, err);
@@ -217,6 +220,6 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 
 bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
                     struct error *err) {
-    struct deleting deleting = {objects->cluster, deletion};
-    return cluster_transact(objects->cluster, decide_delete, &deleting, err);
+    struct delete_args args = {objects->cluster, deletion};
+    return cluster_transact(objects->cluster, decide_delete, &args, err);
 }

@@ -11,10 +11,11 @@ enum {
 static const enum family families[] = {FAMILY_KV_ENTRY, FAMILY_KV_EXPIRY, FAMILY_KV_DELAYED,
                                        FAMILY_KV_TOUCHED};
 
-struct housekeeping {
+struct due_page {
     const struct channel *database;
     uint64_t now_ms;
-    /* Later rows wait for the next step, or a key that is set all the time would fail each one. */
+    /* Rows written after this index of the Raft log wait for the next step. Otherwise a key that is
+     * set all the time would make every try conflict. */
     uint64_t last_index;
     bool has_more;
 };
@@ -23,7 +24,8 @@ static bool is_full(const struct decision *decision, size_t rows) {
     return rows >= PAGE_ROWS || txn_bytes(decision->txn).len >= PAGE_BYTES;
 }
 
-/* The row is stale if the entry has been given another time, or none. */
+/* Deletes the entry that the expiry row `due_key` names, unless the entry has since been given
+ * another expiry time, or none. */
 static bool expire(struct decision *decision, struct slice scope, struct slice due_key,
                    struct error *err) {
     AUTO_ARENA arena = {0};
@@ -41,18 +43,17 @@ static bool expire(struct decision *decision, struct slice scope, struct slice d
     return true;
 }
 
-static bool take_due(struct decision *decision, struct housekeeping *housekeeping,
-                     enum family family, struct error *err) {
+static bool process_due_rows(struct decision *decision, struct due_page *page, enum family family,
+                             struct error *err) {
     struct arena *arena = decision->arena;
-    struct slice scope = housekeeping->database->scope;
-    g_autoptr(scan_t) scan =
-        scan_open(decision->snapshot, key_of(arena, family, scope),
-                  kv_due_key(arena, family, scope, housekeeping->now_ms, NO_SLICE));
+    struct slice scope = page->database->scope;
+    g_autoptr(scan_t) scan = scan_open(decision->snapshot, key_of(arena, family, scope),
+                                       kv_due_key(arena, family, scope, page->now_ms, NO_SLICE));
     struct slice key;
     struct row row;
     size_t rows = 0;
     for (; !is_full(decision, rows) && row_next(scan, &key, &row); rows++) {
-        if (row.versionstamp >> VERSIONSTAMP_POSITION_BITS > housekeeping->last_index)
+        if (row.versionstamp >> VERSIONSTAMP_POSITION_BITS > page->last_index)
             continue;
         txn_check(decision->txn, key, row.versionstamp);
         txn_delete(decision->txn, key);
@@ -61,19 +62,19 @@ static bool take_due(struct decision *decision, struct housekeeping *housekeepin
         else if (!expire(decision, scope, key, err))
             return false;
     }
-    housekeeping->has_more |= is_full(decision, rows);
+    page->has_more |= is_full(decision, rows);
     return scan_status(scan, err);
 }
 
-static bool decide_upkeep(struct decision *decision, void *context, struct error *err) {
-    struct housekeeping *housekeeping = context;
+static bool decide_due_page(struct decision *decision, void *context, struct error *err) {
+    struct due_page *page = context;
     struct channel current;
-    housekeeping->has_more = false;
-    if (!channel_require(decision, housekeeping->database->name,
-                         housekeeping->database->record.generation, &current, err))
+    page->has_more = false;
+    if (!channel_require(decision, page->database->name, page->database->record.generation,
+                         &current, err))
         return err->code == ERR_NO_SUCH_CHANNEL;
-    return take_due(decision, housekeeping, FAMILY_KV_DELAYED, err) &&
-           take_due(decision, housekeeping, FAMILY_KV_EXPIRY, err);
+    return process_due_rows(decision, page, FAMILY_KV_DELAYED, err) &&
+           process_due_rows(decision, page, FAMILY_KV_EXPIRY, err);
 }
 
 bool database_step(const struct objects *objects, bool *has_more, struct error *err) {
@@ -92,10 +93,10 @@ bool database_step(const struct objects *objects, bool *has_more, struct error *
     for (size_t i = 0; i < count && (succeeded || err->code != ERR_UNAVAILABLE); i++) {
         if (!channels[i].record.is_database)
             continue;
-        struct housekeeping housekeeping = {&channels[i], objects_now_ms(objects),
-                                            cluster_progress(objects->cluster).index, false};
-        succeeded &= cluster_transact_as_is(objects->cluster, decide_upkeep, &housekeeping, err);
-        *has_more |= housekeeping.has_more;
+        struct due_page page = {&channels[i], objects_now_ms(objects),
+                                cluster_progress(objects->cluster).index, false};
+        succeeded &= cluster_transact_as_is(objects->cluster, decide_due_page, &page, err);
+        *has_more |= page.has_more;
     }
     return succeeded;
 }

@@ -9,7 +9,7 @@
 #include "src/base/text.h"
 #include "src/object/crypto/etag_seal.h"
 
-/* Whom AWS names for a lifecycle rule's deeds. */
+/* The principal that AWS reports for what a lifecycle rule does. */
 #define SERVICE_PRINCIPAL "s3.amazonaws.com"
 
 static json_t *text_or(struct slice text, const char *fallback) {
@@ -77,8 +77,8 @@ bool event_json(struct slice stored, uint64_t position, struct slice master_key,
     if (!event_decode(stored, &event, err))
         return false;
     try_to_unseal(master_key, &event.object);
-    AUTO_ARENA scraps = {0};
-    json_auto_t *document = json_pack("{s[o]}", "Records", describe(&event, position, &scraps));
+    AUTO_ARENA scratch = {0};
+    json_auto_t *document = json_pack("{s[o]}", "Records", describe(&event, position, &scratch));
     g_autofree char *text = json_dumps(document, JSON_COMPACT);
     *out = arena_copy(arena, slice_of(text));
     return text || error_set(err, ERR_CORRUPT, "an event holds something other than text");

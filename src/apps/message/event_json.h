@@ -1,10 +1,13 @@
-/* event_json.h: a stored event in the JSON of AWS, on one line. */
+/* event_json.h renders a stored bucket event as one line of JSON, in the format of AWS's event
+ * notifications.
+ *
+ * Threads: The function keeps no state, so any thread may call it. */
 #pragma once
 
 #include "src/base/arena.h"
 #include "src/base/error.h"
 
-/* The position gives its time and its sequencer. A sealed ETag is left out unless the master key,
- * which may be absent, opens it. */
+/* The event's time and sequencer are derived from its position in the channel. A sealed ETag is
+ * left out unless the master key, which may be absent, can unseal it. */
 MUST_USE bool event_json(struct slice stored, uint64_t position, struct slice master_key,
                          struct arena *arena, struct slice *out, struct error *err);

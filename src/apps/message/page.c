@@ -9,7 +9,7 @@
 
 enum {
     UNLEASED_BYTES = 64 * KIB,
-    /* The page, its JSON, and the reply. */
+    /* The bytes are held as the page, its JSON, and the reply. */
     PAGE_COPIES = 3,
 };
 
@@ -45,7 +45,7 @@ static bool find_start(struct snapshot *snapshot, const struct channel *channel,
     *out = MAX(cursor.position, floor.removed.position);
     if (query->after_position && !refuse_former_cursor(snapshot, channel, cursor.position, err))
         return false;
-    /* Such a channel's messages go as soon as they can be cursors. */
+    /* A cursor into a read-once channel always names a deleted message, so it does not expire. */
     if (channel->record.is_read_once)
         return true;
     if (query->after_id.len && !cursor.position && !slice_equal(query->after_id, floor.last_id))
@@ -84,7 +84,7 @@ static size_t reply_bytes(const struct channel *channel, struct slice text) {
     return bytes;
 }
 
-/* Adds what it takes in memory to *bytes. */
+/* Appends the entry's messages to the page, and adds the memory that they take to *bytes. */
 static bool add_entry(struct page *page, const struct channel *channel, struct slice master_key,
                       const struct feed_entry *entry, size_t *bytes, struct error *err) {
     struct message_record record;
@@ -108,8 +108,8 @@ static bool add_entry(struct page *page, const struct channel *channel, struct s
     return value_close(&content, "a message", err);
 }
 
-/* It leases for a full page at once, since readers that each held a part would wait for each other.
- */
+/* Leases memory for a full page at once, since readers that each held part of what they need could
+ * wait for each other. */
 static bool lease_for(struct page *page, const struct page_query *query, size_t bytes,
                       struct error *err) {
     if (bytes <= UNLEASED_BYTES || !query->budget)
@@ -139,20 +139,20 @@ bool page_read(struct snapshot *snapshot, const struct channel *channel,
     return scan_status(scan, err);
 }
 
-struct taking {
+struct take_args {
     const struct channel *channel;
     const struct page_query *query;
     struct page *page;
 };
 
 static bool consume(struct decision *decision, const struct channel *channel,
-                    const struct taking *taking, struct error *err) {
+                    const struct take_args *args, struct error *err) {
     struct channel_floor floor;
     if (!channel_require_floor(decision, channel->scope, &floor, err))
         return false;
     struct slice feed_key = key_of(decision->arena, FAMILY_MESSAGE, channel->scope);
-    for (size_t i = 0; i < taking->page->messages->len; i++) {
-        const struct message *message = page_at(taking->page, i);
+    for (size_t i = 0; i < args->page->messages->len; i++) {
+        const struct message *message = page_at(args->page, i);
         if (message->part)
             continue;
         txn_delete(decision->txn, feed_entry_key(decision->arena, feed_key, message->position));
@@ -161,25 +161,27 @@ static bool consume(struct decision *decision, const struct channel *channel,
         if (!message_id_release(decision, channel->scope, message->id, message->position, err))
             return false;
     }
-    /* Later reads need not step over the deleted rows. */
-    if (taking->page->start_position == floor.removed.position) {
-        floor.removed.position = page_last(taking->page)->position;
-        floor.last_id = page_last(taking->page)->id;
+    /* Raises the floor if the page began there, so that later reads need not step over the deleted
+     * rows. */
+    if (args->page->start_position == floor.removed.position) {
+        floor.removed.position = page_last(args->page)->position;
+        floor.last_id = page_last(args->page)->id;
     }
     channel_write_floor(decision, channel->scope, &floor);
     return true;
 }
 
 static bool decide_take(struct decision *decision, void *context, struct error *err) {
-    const struct taking *taking = context;
+    const struct take_args *args = context;
     struct channel channel;
-    return channel_require_again(decision, taking->channel, &channel, err) &&
-           page_read(decision->snapshot, &channel, taking->query, taking->page, err) &&
-           (!channel.record.is_read_once || !taking->page->count ||
-            consume(decision, &channel, taking, err));
+    return channel_require_again(decision, args->channel, &channel, err) &&
+           page_read(decision->snapshot, &channel, args->query, args->page, err) &&
+           (!channel.record.is_read_once || !args->page->count ||
+            consume(decision, &channel, args, err));
 }
 
 bool page_take(struct cluster *cluster, const struct channel *channel,
                const struct page_query *query, struct page *out, struct error *err) {
-    return cluster_transact_as_is(cluster, decide_take, &(struct taking){channel, query, out}, err);
+    return cluster_transact_as_is(cluster, decide_take, &(struct take_args){channel, query, out},
+                                  err);
 }

@@ -1,18 +1,23 @@
-/* page.h: reads the next messages of a channel.
- * Invariants: A read that goes on from a cursor skips nothing, or fails with ERR_CURSOR_EXPIRED.
- *             An id that is used again names the newer message. */
+/* page.h reads a page of a channel's messages, for HTTP clients and for webhooks. A reader's cursor
+ * is the id or the position of the last message that it has seen.
+ *
+ * Invariants: A read that continues from a cursor skips no message, or else fails with
+ * ERR_CURSOR_EXPIRED. An id that has been reused names the newer message.
+ *
+ * Threads: Any thread may read. One thread at a time may use a page. */
 #pragma once
 
 #include "keys/records/kv_record.h"
 #include "src/apps/message/channel.h"
 
 struct page_query {
-    /* It starts after one of these. With neither, it starts at the oldest. */
+    /* The page starts after one of these two cursors. With neither, it starts at the oldest
+     * message. */
     struct slice after_id;
     uint64_t after_position;
     uint64_t count_max;      /* An atomic batch counts as one. */
-    size_t bytes_max;        /* The message that reaches this is the last. */
-    struct budget *budget;   /* A large page leases from it. May be NULL. */
+    size_t bytes_max;        /* The message that reaches this size is the page's last. */
+    struct budget *budget;   /* A large page leases its memory from this. May be NULL. */
     struct slice master_key; /* For the ETags in events. May be absent. */
 };
 
@@ -22,12 +27,13 @@ struct message {
     struct slice id; /* Followed by a NUL. */
     enum message_kind kind;
     struct slice text;
-    const struct enqueued *enqueued; /* For that kind. The text is its payload in base64. */
-    size_t part;
+    /* Set for MESSAGE_ENQUEUED, whose `text` is the payload in base64. */
+    const struct enqueued *enqueued;
+    size_t part;         /* The index within an atomic batch, or 0. */
     size_t stored_bytes; /* Of the whole batch. */
 };
 
-/* Zeroed, it is empty. It must not move. */
+/* A zeroed page is empty. A page must not move. */
 struct page {
     struct arena arena;
     struct lease lease;
@@ -43,13 +49,13 @@ static inline const struct message *page_at(const struct page *page, size_t inde
     return &g_array_index(page->messages, struct message, index);
 }
 
-/* NULL if it is empty. */
+/* Returns NULL if the page is empty. */
 const struct message *page_last(const struct page *page);
 
-/* Both replace what *out holds. The channel must be from the same snapshot. */
+/* This and page_take replace what *out holds. The channel must be from the same snapshot. */
 MUST_USE bool page_read(struct snapshot *snapshot, const struct channel *channel,
                         const struct page_query *query, struct page *out, struct error *err);
-/* From this node's state as it is now. On a channel that is read once, it deletes what it returns.
- */
+/* Reads from what this node has applied, without catching up first. On a read-once channel, it also
+ * deletes the messages that it returns. */
 MUST_USE bool page_take(struct cluster *cluster, const struct channel *channel,
                         const struct page_query *query, struct page *out, struct error *err);

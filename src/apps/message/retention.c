@@ -42,10 +42,11 @@ bool channel_empty(const struct objects *objects, const struct channel *channel,
 struct trim {
     uint64_t now_ms;
     struct slice scope;
-    bool is_paused; /* The limits wait. What somebody has deleted still goes. */
+    /* The limits are not applied, but emptied and deleted channels are still cleared. */
+    bool is_paused;
     bool has_more;
 
-    /* Of the page being decided. */
+    /* The rest is read again for each decision. */
     bool is_deleted;
     struct channel channel;
     struct channel_floor floor;
@@ -108,7 +109,8 @@ static bool clear_page(struct decision *decision, struct trim *trim, struct erro
         bytes += entry.value.len;
         trim->has_more = rows == PAGE_ROWS || bytes >= PAGE_BYTES;
     }
-    /* Reads may have consumed all that was below the floor. */
+    /* On a read-once channel, reads may have deleted the rows below the floor, so that the scan
+     * never saw them. */
     if (!trim->has_more)
         trim->floor.cleared_position = trim->floor.removed.position;
     return scan_status(scan, err);
