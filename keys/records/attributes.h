@@ -1,6 +1,10 @@
-/* attributes.h: what is said of an object when it is written, beside its bytes.
- * Invariants: Decoded slices borrow from the value. Zeroed, it is a plain object of the bucket's
- *             owner. The numbers of the enums are stored. */
+/* attributes.h defines what is stored with an object beside its bytes: headers, tags, owner, ACL,
+ * lock and encryption. Manifests and the records of multipart uploads embed these attributes.
+ *
+ * Invariants: Decoded slices borrow from the value. A zeroed struct attributes describes a plain
+ * object that belongs to the bucket's owner. The numbers of the enums are stored on disk.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/value.h"
@@ -37,8 +41,8 @@ struct encryption {
 struct attributes {
     struct slice headers; /* A pair list of content headers and user metadata. */
     struct slice tags;    /* A pair list. */
-    struct slice owner;   /* Empty if it is the bucket's owner. */
-    struct slice acl;     /* Empty if it only gives its owner full control. */
+    struct slice owner;   /* Empty if the bucket's owner owns the object. */
+    struct slice acl;     /* Empty if the ACL only gives the owner full control. */
     struct lock lock;
     struct encryption encryption;
 };
@@ -46,8 +50,9 @@ struct attributes {
 void attributes_put(GString *out, const struct attributes *attributes);
 void attributes_take(struct cursor *cursor, struct attributes *out);
 
+/* A pair list is a sequence of names and values, each preceded by its length. */
 void pair_list_add(GString *list, struct slice name, struct slice value);
-/* False at the end of the list. */
+/* Takes the first pair off *list. Returns false at the end of the list. */
 bool pair_list_next(struct slice *list, struct slice *name, struct slice *value);
-/* Absent if the list has no such name. */
+/* Returns an absent slice if the list has no such name. */
 struct slice pair_list_find(struct slice list, struct slice name);

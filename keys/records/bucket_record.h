@@ -1,10 +1,14 @@
-/* bucket_record.h: a bucket, and those of its settings that most requests need.
- * Invariants: Decoded slices borrow from the value. The numbers of the enums are stored. */
+/* bucket_record.h defines the row that describes a bucket. The row holds the settings that most
+ * requests need; longer settings, called documents, have rows of their own.
+ *
+ * Invariants: Decoded slices borrow from the value. The numbers of the enums are stored on disk.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/attributes.h"
 
-/* The user of the root keys. */
+/* The user that the root access keys belong to. */
 #define ROOT_USER "root"
 
 enum versioning {
@@ -14,7 +18,7 @@ enum versioning {
 };
 
 enum ownership {
-    OWNERSHIP_UNSET = 0, /* It acts as the next. */
+    OWNERSHIP_UNSET = 0, /* Behaves like OWNERSHIP_OBJECT_WRITER. */
     OWNERSHIP_OBJECT_WRITER = 1,
     OWNERSHIP_PREFERRED = 2,
     OWNERSHIP_ENFORCED = 3,
@@ -38,7 +42,7 @@ enum document_kind {
     DOCUMENT_KINDS
 };
 
-/* What the operator allows one user in a bucket of another. */
+/* What the operator allows a user to do in a bucket that another user owns. */
 enum grant_level {
     GRANT_NONE = 0,
     GRANT_READ_ONLY = 1,
@@ -56,14 +60,14 @@ struct bucket_record {
     uint64_t created_ms;
     struct slice owner;
     struct slice location;
-    struct slice acl; /* Empty if it only gives the owner full control. */
+    struct slice acl; /* Empty if the ACL only gives the owner full control. */
     enum ownership ownership;
-    unsigned public_block; /* Of enum public_block. */
-    unsigned documents;    /* Bit k is set if it has a document of kind k. */
+    unsigned public_block; /* Flags from enum public_block. */
+    unsigned documents;    /* Bit k is set if the bucket has a document of kind k. */
     enum versioning versioning;
     bool has_lock;
     struct default_retention retention;
-    enum encryption_kind encryption; /* For the objects that ask for none. */
+    enum encryption_kind encryption; /* The default for objects that ask for no encryption. */
 };
 
 struct slice bucket_record_encode(struct arena *arena, const struct bucket_record *record);
@@ -74,10 +78,11 @@ MUST_USE bool bucket_record_decode(struct slice value, struct bucket_record *out
 enum usage_field {
     USAGE_OBJECTS,
     USAGE_BYTES,    /* Of all versions. */
-    USAGE_VERSIONS, /* Those that are not current, and delete markers. */
+    USAGE_VERSIONS, /* Noncurrent versions and delete markers. */
 };
 
-/* The counters of a locks row. The first two count versions. */
+/* The counters of a bucket's row in FAMILY_LOCKS. The first two count the versions that have a
+ * legal hold and those that have a retention. */
 enum locks_field {
     LOCKS_HELD,
     LOCKS_RETAINED,

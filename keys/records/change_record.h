@@ -1,5 +1,9 @@
-/* change_record.h: an entry of the change log, and how far a projector has got in that log.
- * Invariants: Decoded slices borrow from the value. */
+/* change_record.h defines an entry of the change log, which asynchronous projectors consume, and
+ * the offset that records how far a projector has got in that log.
+ *
+ * Invariants: Decoded slices borrow from the value.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/folder_record.h"
@@ -19,9 +23,9 @@ MUST_USE bool change_record_decode(struct slice value, struct change_record *out
 
 struct offset {
     struct feed_mark done;
-    struct slice bookmark; /* Where a change that takes several commits goes on, or empty. */
+    struct slice bookmark; /* Where to resume a change that takes several commits, or empty. */
 };
 
 struct slice offset_encode(struct arena *arena, const struct offset *offset);
-/* An absent value is the start of the log. */
+/* An absent value decodes as the start of the log. */
 MUST_USE bool offset_decode(struct slice value, struct offset *out, struct error *err);

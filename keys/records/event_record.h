@@ -1,5 +1,10 @@
-/* event_record.h: what happened to an object, as a channel stores it.
- * Invariants: Decoded slices borrow from the bytes. The numbers of the enum are stored. */
+/* event_record.h defines S3 events, which say what happened to an object, in the form in which a
+ * channel stores them.
+ *
+ * Invariants: Decoded slices borrow from the encoded bytes. The numbers of enum event_kind are
+ * stored on disk.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/folder_record.h"
@@ -26,13 +31,14 @@ extern const char *const event_names[EVENT_KINDS];
 /* Bit n stands for kind n. */
 typedef uint64_t event_set;
 #define EVENT_BIT(kind) ((event_set)1 << (kind))
-/* Those that a name such as "s3:ObjectCreated:*" stands for. Empty if Talus has none of them. */
+/* Returns the kinds that a name such as "s3:ObjectCreated:*" stands for. The set is empty if Talus
+ * supports none of them. */
 event_set event_set_named(struct slice name);
 
-/* The request behind a change. Zeroed, the change is of no kind that has an event. */
+/* The request that caused a change. A zeroed cause means that the change has no event. */
 struct cause {
     enum event_kind kind;
-    struct slice user; /* Empty if it is anonymous, or a lifecycle rule. */
+    struct slice user; /* Empty for an anonymous request or a lifecycle rule. */
     struct slice address;
     struct slice request_id;
 };
@@ -47,10 +53,10 @@ struct event {
     struct slice location;
     struct slice key;
     struct slice version_id; /* Empty in a bucket that has never had versioning. */
-    struct listed object;    /* None for a delete marker. */
+    struct listed object;    /* `exists` is false for a delete marker. */
 };
 
 struct slice event_encode(struct arena *arena, const struct event *event);
 MUST_USE bool event_decode(struct slice bytes, struct event *out, struct error *err);
-/* As events spell a key: escaped for a URL, but with its slashes, and with + for a space. */
+/* Escapes a key as events spell it: as for a URL, but slashes stay and a space becomes +. */
 struct slice event_escape_key(struct arena *arena, struct slice key);

@@ -1,15 +1,19 @@
-/* folder_record.h: the rows that sum up what lies below each folder of a bucket.
- * Invariants: A folder's path is empty for the root, and otherwise ends with a slash. Its key is
- *             its parent's path and then its own name, so its children are one range, in the order
- *             of a listing, and all that is below it is another.
- *             A summary depends on the names below the folder, and not on the folder's own. */
+/* folder_record.h defines the rows that sum up the objects below each folder of a bucket. The
+ * `folders` projector maintains them.
+ *
+ * Invariants: A folder's path is empty for the root, and otherwise ends with a slash. A folder's
+ * key is its parent's path followed by its own name. Its children therefore form one range of keys,
+ * in the order of a listing, and its whole subtree forms another. A summary depends on the names
+ * below the folder, but not on the folder's own name.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/object_record.h"
 #include "keys/schema/key.h"
 
 enum {
-    /* An object that lies deeper counts in the folders down to this depth. */
+    /* An object that lies deeper is counted only in its folders down to this depth. */
     FOLDER_DEPTH_MAX = 32,
     FOLDER_DIGEST_WORDS = 2,
 };
@@ -25,19 +29,20 @@ struct slice folder_child_key(struct arena *arena, struct slice bucket_scope, st
 /* Neither range holds the folder itself. */
 struct key_range folder_children(struct arena *arena, struct slice bucket_scope, struct slice path);
 struct key_range folder_subtree(struct arena *arena, struct slice bucket_scope, struct slice path);
-/* The last step of the path of a key's folder, with its slash. */
+/* Given the key of a folder's row, returns the last component of its path, with the slash. */
 struct slice folder_name_in(struct arena *arena, struct slice key);
 
 size_t folder_depth(struct slice path);
-/* The paths of the folders that an object counts in, from the nearest to the root. Returns how
- * many there are. They borrow from the object's key. */
+/* Fills `out` with the paths of the folders in which an object is counted, from the nearest up to
+ * the root, and returns how many there are. The paths borrow from `object_key`. */
 size_t folder_walk_to_root(struct slice object_key, struct slice out[FOLDER_DEPTH_MAX + 1]);
 
-/* What a listing shows of an object, but for its key and date. Zeroed, there is no object. */
+/* What a listing shows of an object, except its key and date. A zeroed struct means that there is
+ * no object. */
 struct listed {
     bool exists;
     uint64_t size;
-    uint8_t md5[SEALED_MD5_BYTES]; /* Unless it is sealed, the MD5 and then zeros. */
+    uint8_t md5[SEALED_MD5_BYTES]; /* The sealed MD5, or the plain MD5 padded with zeros. */
     uint16_t md5_parts;
     bool is_sealed;
 };
@@ -51,14 +56,14 @@ struct listed listed_take(struct cursor *cursor);
 struct folder_summary {
     uint64_t objects;
     uint64_t bytes;
-    uint64_t
-        digest[FOLDER_DIGEST_WORDS]; /* A sum of hashes, so the order of writes is of no account. */
+    uint64_t digest[FOLDER_DIGEST_WORDS]; /* A sum of hashes, so write order does not matter. */
 };
 
-/* `name` is the object's key without the folder's path. `sign` is 1 or -1. */
+/* Adds an object to the summary if `sign` is 1, and subtracts it if `sign` is -1. `name` is the
+ * object's key without the folder's path. */
 void folder_summary_add(struct folder_summary *summary, struct slice name,
                         const struct listed *object, int sign);
 struct slice folder_summary_encode(struct arena *arena, const struct folder_summary *summary);
-/* An absent value is an empty folder. */
+/* An absent value decodes as an empty folder. */
 MUST_USE bool folder_summary_decode(struct slice value, struct folder_summary *out,
                                     struct error *err);

@@ -1,6 +1,10 @@
-/* hold_record.h: the one row that lists the running backups. Pure.
- * Invariants: While a hold lasts, no chunk that was queued after it began is reclaimed. So all that
- *             a later snapshot references stays, and older garbage still goes. */
+/* hold_record.h defines the single row that lists the holds of running backups.
+ *
+ * Invariants: While a hold lasts, no chunk that was queued after the hold began is reclaimed.
+ * Everything that a later snapshot references therefore stays, while older garbage is still
+ * collected.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/value.h"
@@ -20,12 +24,12 @@ struct hold {
 struct holds {
     size_t count;
     struct hold list[HOLDS_MAX];
-    size_t expired; /* Those that the row has beside the list. */
+    size_t expired; /* How many expired holds the row has. They are left out of `list`. */
 };
 
 struct slice holds_encode(struct arena *arena, const struct holds *holds);
-/* Lists those that have not expired. An absent value has none. */
+/* Lists the holds that have not expired by `now_ts`. An absent value decodes as no holds. */
 MUST_USE bool holds_decode(struct slice value, uint64_t now_ts, struct holds *out,
                            struct error *err);
-/* Only what was queued before this may be reclaimed. */
+/* Only chunks that were queued before the returned timestamp may be reclaimed. */
 uint64_t holds_boundary(const struct holds *holds);

@@ -1,6 +1,11 @@
-/* kv_record.h: the rows of a KV database, whose scope is its channel's.
- * Invariants: Decoded slices borrow from the value. The numbers of the enum are stored.
- *             An entry that expires has a row in the expiry family. Such a row may be stale. */
+/* kv_record.h defines the rows of a Deno KV database. Each database belongs to a channel, and its
+ * keys use that channel's scope.
+ *
+ * Invariants: Decoded slices borrow from the value. The numbers of enum kv_encoding are stored on
+ * disk. An entry that expires also has a row in FAMILY_KV_EXPIRY. That row may be stale, because
+ * the entry may have changed since.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/key.h"
@@ -22,9 +27,10 @@ struct slice kv_record_encode(struct arena *arena, const struct kv_record *recor
 /* Accepts an absent value. */
 MUST_USE bool kv_record_decode(struct slice value, struct kv_record *out, struct error *err);
 
-/* The client's key comes last and as it is, so no key can reach another scope. */
+/* The client's key is appended last and unescaped, so no key can reach another scope. */
 struct slice kv_entry_key(struct arena *arena, struct slice scope, struct slice key);
-/* In FAMILY_KV_EXPIRY or FAMILY_KV_DELAYED, which sort by the time at which a row is due. */
+/* Builds a key in FAMILY_KV_EXPIRY or FAMILY_KV_DELAYED, whose rows sort by the time at which they
+ * are due. */
 struct slice kv_due_key(struct arena *arena, enum family family, struct slice scope,
                         uint64_t due_ms, struct slice rest);
 

@@ -1,6 +1,10 @@
-/* labels.h: an object's storage class and redirect location, which change nothing that Talus does.
- * Invariants: They are pairs among the attributes' headers, from format 2 on. STANDARD is not
- *             stored. Unlike the other headers, they do not pass to a copy. */
+/* labels.h reads and replaces an object's labels: its storage class and its redirect location.
+ * Talus stores and returns them, but they do not change how it behaves.
+ *
+ * Invariants: Labels are stored among the headers of struct attributes, from format level 2 on. The
+ * class STANDARD is not stored. Unlike the other headers, labels are not inherited by a copy.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/attributes.h"
@@ -12,5 +16,5 @@
 struct slice label_storage_class(const struct attributes *attributes);
 /* Absent if there is none. */
 struct slice label_redirect(const struct attributes *attributes);
-/* The headers with the labels of `other`, another list of headers, in place of their own. */
+/* Returns `headers` with its labels replaced by those in `other`, another list of headers. */
 struct slice labels_replace(struct arena *arena, struct slice headers, struct slice other);

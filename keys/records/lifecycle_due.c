@@ -27,9 +27,9 @@ static uint64_t expiration_ms(const struct lifecycle_rule *rule, uint64_t since_
     return rule->expiration == EXPIRATION_DATE ? rule->date_ms : after_days(since_ms, rule->days);
 }
 
-/* Whatever the rule's filter says. */
-static uint64_t action_ms(const struct lifecycle_rule *rule,
-                          const struct lifecycle_subject *subject) {
+/* Returns when the rule would remove the subject, ignoring the rule's filter. */
+static uint64_t rule_due_ms(const struct lifecycle_rule *rule,
+                            const struct lifecycle_subject *subject) {
     if (!rule->is_enabled)
         return DUE_NEVER;
     switch (subject->kind) {
@@ -51,7 +51,7 @@ struct lifecycle_due lifecycle_due(const struct lifecycle_rules *rules,
     struct lifecycle_due first = {.at_ms = DUE_NEVER};
     for (size_t i = 0; i < rules->count; i++) {
         const struct lifecycle_rule *rule = &rules->rules[i];
-        uint64_t at_ms = action_ms(rule, subject);
+        uint64_t at_ms = rule_due_ms(rule, subject);
         if (at_ms < first.at_ms && matches(&rule->filter, subject))
             first = (struct lifecycle_due){at_ms, rule->id};
     }
@@ -68,7 +68,7 @@ uint64_t lifecycle_most_kept(const struct lifecycle_rules *rules) {
 static bool acts_on(const struct lifecycle_rule *rule, unsigned kinds) {
     struct lifecycle_subject subject = {.newer_noncurrent = UINT64_MAX};
     for (; subject.kind < SUBJECT_KINDS; subject.kind++)
-        if (kinds & 1U << subject.kind && action_ms(rule, &subject) != DUE_NEVER)
+        if (kinds & 1U << subject.kind && rule_due_ms(rule, &subject) != DUE_NEVER)
             return true;
     return false;
 }

@@ -1,6 +1,9 @@
-/* lifecycle_due.h: when a bucket's lifecycle rules remove a version or an upload. Pure.
- * Invariants: Of the enabled rules that match, the one that is due first decides.
- *             A number of days ends at a midnight UTC, and never before that many whole days. */
+/* lifecycle_due.h computes when a bucket's lifecycle rules remove a version or a multipart upload.
+ *
+ * Invariants: Of the enabled rules that match, the one that is due first decides. A period given in
+ * days ends at a midnight UTC, and never before that many whole days have passed.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/lifecycle_rules.h"
@@ -9,7 +12,7 @@
 
 enum subject_kind {
     SUBJECT_CURRENT,    /* The latest version, unless it is a delete marker. */
-    SUBJECT_NONCURRENT, /* Any other version or delete marker than the latest. */
+    SUBJECT_NONCURRENT, /* Any version or delete marker that is not the latest. */
     SUBJECT_MARKER,     /* A delete marker that is all that is left of its key. */
     SUBJECT_UPLOAD,
     SUBJECT_KINDS
@@ -20,7 +23,8 @@ struct lifecycle_subject {
     struct slice key;
     uint64_t size;
     struct slice tags; /* A pair list. */
-    uint64_t since_ms; /* When it was made; for a noncurrent one, when its successor was. */
+    /* When the subject was made or, for a noncurrent version, when its successor was. */
+    uint64_t since_ms;
     uint64_t newer_noncurrent;
 };
 
@@ -32,9 +36,11 @@ struct lifecycle_due {
 struct lifecycle_due lifecycle_due(const struct lifecycle_rules *rules,
                                    const struct lifecycle_subject *subject);
 
-/* Counting more newer versions than this changes no answer. */
+/* Returns the most noncurrent versions that any rule keeps. A caller may stop counting
+ * `newer_noncurrent` there, because a higher count changes no answer. */
 uint64_t lifecycle_most_kept(const struct lifecycle_rules *rules);
 
-/* The prefixes outside which no subject of these kinds is ever due, as a new array of struct slice.
- * They are in order, and none starts with another. Bit k of `kinds` stands for kind k. */
+/* Returns, as a new array of struct slice, the key prefixes outside which no subject of these kinds
+ * is ever due. They are sorted, and none starts with another. Bit k of `kinds` stands for kind
+ * k. */
 GArray *lifecycle_prefixes(const struct lifecycle_rules *rules, unsigned kinds);

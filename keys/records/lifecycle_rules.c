@@ -26,7 +26,7 @@ static void take_filter(struct cursor *cursor, struct lifecycle_filter *out) {
     out->tags = cursor_bytes(cursor);
     take_bound(cursor, &out->above);
     take_bound(cursor, &out->below);
-    /* A damaged list would end early, and so match more. */
+    /* Validate the tags here: a damaged list would end early, and so match more objects. */
     for (struct slice rest = out->tags, name, value; rest.len && !cursor->failed;)
         cursor->failed = !pair_list_next(&rest, &name, &value);
 }

@@ -1,6 +1,9 @@
-/* lifecycle_rules.h: a bucket's lifecycle rules, and their stored form.
- * Invariants: Decoded slices borrow from the text. The numbers of the enums are stored.
- *             They keep the form in which they were written, so a client reads back what it put. */
+/* lifecycle_rules.h defines a bucket's lifecycle rules and their stored form.
+ *
+ * Invariants: Decoded slices borrow from the encoded text. The numbers of the enums are stored on
+ * disk. Rules keep the form in which they were written, so a client reads back what it put.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/attributes.h"
@@ -19,13 +22,13 @@ enum filter_form {
 
 struct size_bound {
     bool is_set;
-    uint64_t bytes; /* This size itself is outside. */
+    uint64_t bytes; /* The bound is exclusive. */
 };
 
-/* All of its conditions must hold. */
+/* A filter matches only if all of its conditions hold. */
 struct lifecycle_filter {
     enum filter_form form;
-    struct slice prefix; /* Absent if none was written, which acts as an empty one. */
+    struct slice prefix; /* Absent if none was written, which acts as an empty prefix. */
     struct slice tags;   /* A pair list. */
     struct size_bound above;
     struct size_bound below;
@@ -35,8 +38,8 @@ enum expiration_form {
     EXPIRATION_NONE = 0,
     EXPIRATION_DAYS = 1,
     EXPIRATION_DATE = 2,
-    EXPIRATION_MARKERS = 3,    /* ExpiredObjectDeleteMarker is true, */
-    EXPIRATION_NO_MARKERS = 4, /* or false, which does nothing. */
+    EXPIRATION_MARKERS = 3,    /* ExpiredObjectDeleteMarker is true. */
+    EXPIRATION_NO_MARKERS = 4, /* ExpiredObjectDeleteMarker is false, which does nothing. */
 };
 
 /* A number is 0 if the rule does not have it. */
@@ -52,7 +55,8 @@ struct lifecycle_rule {
     uint64_t upload_days;
 };
 
-/* It only bears on transitions, which no rule has. Clients compare it with what they have put. */
+/* This setting affects only transitions, which no rule here has. It is stored because clients
+ * compare it with what they have put. */
 enum transition_minimum {
     MINIMUM_128K = 0,
     MINIMUM_BY_CLASS = 1,
@@ -65,6 +69,6 @@ struct lifecycle_rules {
 };
 
 struct slice lifecycle_rules_encode(struct arena *arena, const struct lifecycle_rules *rules);
-/* An absent text is no rules. */
+/* An absent text decodes as no rules. */
 MUST_USE bool lifecycle_rules_decode(struct slice text, struct arena *arena,
                                      struct lifecycle_rules *out, struct error *err);

@@ -30,7 +30,7 @@ struct slice notification_rule_channel(const struct notification_rule *rule) {
     return field;
 }
 
-static bool passes(struct slice filter, struct slice text, struct slice key) {
+static bool filter_matches(struct slice filter, struct slice text, struct slice key) {
     if (slice_is_any_case(filter, "prefix"))
         return slice_starts_with(key, text);
     return key.len >= text.len && slice_equal(slice_skip(key, key.len - text.len), text);
@@ -44,7 +44,8 @@ bool notification_rule_matches(const struct notification_rule *rule, enum event_
     struct slice filter;
     struct slice text;
     for (struct slice list = rule->filters; pair_list_next(&list, &filter, &text);)
-        if (!passes(filter, text, key) && !passes(filter, text, event_escape_key(&arena, key)))
+        if (!filter_matches(filter, text, key) &&
+            !filter_matches(filter, text, event_escape_key(&arena, key)))
             return false;
     return true;
 }

@@ -1,5 +1,9 @@
-/* notification_rules.h: a bucket's rules for sending events to channels.
- * Invariants: Decoded slices borrow from the bytes. */
+/* notification_rules.h defines a bucket's rules for sending events to channels, and matches events
+ * against them.
+ *
+ * Invariants: Decoded slices borrow from the encoded bytes.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/event_record.h"
@@ -17,12 +21,12 @@ struct notification_rule {
 };
 
 void notification_rule_put(GString *out, const struct notification_rule *rule);
-/* False at the end, or with the cursor failed. */
+/* Returns false at the end of the rules, and also on damage, which fails the cursor. */
 bool notification_rule_next(struct cursor *cursor, struct notification_rule *out);
 MUST_USE bool notification_rules_end(const struct cursor *cursor, struct error *err);
 
-/* The last field of the ARN. */
+/* Returns the channel's name, which is the last field of the ARN. */
 struct slice notification_rule_channel(const struct notification_rule *rule);
-/* A filter may spell a key plainly, or as events do, which AWS demands. */
+/* A filter may spell a key plainly, or escaped as event_escape_key does, which AWS demands. */
 bool notification_rule_matches(const struct notification_rule *rule, enum event_kind kind,
                                struct slice key);

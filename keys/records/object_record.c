@@ -131,7 +131,7 @@ struct layout_part layout_at(const struct layout *layout, size_t index) {
     struct layout_part part = {0};
     struct cursor cursor = {.rest = layout->entries};
     if (index > 0) {
-        /* The entry before this one closes with its end, which is this one's start. */
+        /* A part's start is not stored: it is the previous entry's last field, `end`. */
         cursor_raw(&cursor, index * LAYOUT_ENTRY_SIZE - 8);
         part.start = cursor_fixed(&cursor, 8);
     }
@@ -141,9 +141,8 @@ struct layout_part layout_at(const struct layout *layout, size_t index) {
     return part;
 }
 
-/* The first part that reaches both bounds, or else the last. */
-static struct layout_part first_reaching(const struct layout *layout, uint16_t number,
-                                         uint64_t end) {
+/* Returns the first part whose number and end are at least those given, or else the last part. */
+static struct layout_part lower_bound(const struct layout *layout, uint16_t number, uint64_t end) {
     size_t low = 0;
     size_t high = layout->count - 1;
     while (low < high) {
@@ -158,9 +157,9 @@ static struct layout_part first_reaching(const struct layout *layout, uint16_t n
 }
 
 struct layout_part layout_find_offset(const struct layout *layout, uint64_t offset) {
-    return first_reaching(layout, 0, offset + 1);
+    return lower_bound(layout, 0, offset + 1);
 }
 
 bool layout_has_number(const struct layout *layout, uint16_t number) {
-    return first_reaching(layout, number, 0).number == number;
+    return lower_bound(layout, number, 0).number == number;
 }

@@ -1,15 +1,21 @@
-/* object_record.h: the values that describe objects and multipart uploads.
- * Invariants: Decoded slices borrow from the value. */
+/* object_record.h defines the values that describe objects and multipart uploads: the manifest of a
+ * version, the records of an open upload and its parts, and the layout of a completed upload.
+ *
+ * Invariants: Decoded slices borrow from the value.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/bucket_record.h"
 #include "keys/schema/key.h"
 
-/* What a client can compare an object or a part by. */
+/* The digests by which a client can compare an object or a part. */
 struct fingerprint {
-    struct checksum md5; /* With md5_parts, the MD5 of the parts' MD5s. It may be sealed. */
+    /* If md5_parts is not 0, the MD5 of the parts' MD5s. It may be sealed: see etag_seal.h. */
+    struct checksum md5;
     uint16_t md5_parts;
-    struct checksum checksum; /* With checksum_parts, the checksum of the parts' checksums. */
+    /* If checksum_parts is not 0, the checksum of the parts' checksums. */
+    struct checksum checksum;
     uint16_t checksum_parts;
 };
 
@@ -37,7 +43,7 @@ MUST_USE bool manifest_decode(struct slice value, struct manifest *out, struct e
 struct upload_record {
     uint64_t initiated_ms;
     enum checksum_kind checksum_kind;
-    bool composite; /* Else the checksum covers the whole object's bytes. */
+    bool composite; /* If false, the checksum covers the whole object's bytes. */
     struct slice initiator;
     struct attributes attributes;
 };
@@ -51,15 +57,17 @@ struct part_record {
     uint64_t size;
     uint64_t modified_ms;
     struct fingerprint fingerprint;
-    /* Format 2: a CRC that the client did not ask for, from which an upload that names no
-     * algorithm gets its checksum. It is masked as the fingerprint's is. */
+    /* From format level 2 on: a CRC that the client did not ask for, from which an upload that
+     * names no algorithm gets its checksum. Encryption masks it whenever it masks
+     * fingerprint.checksum. */
     struct checksum fallback;
 };
 
 struct slice part_record_encode(struct arena *arena, const struct part_record *record);
 MUST_USE bool part_record_decode(struct slice value, struct part_record *out, struct error *err);
 
-/* A layout has entries of one width, so a read searches it without decoding it. */
+/* A layout lists the parts of a completed multipart upload. Its entries have a fixed width, so a
+ * read can search the list without decoding all of it. */
 struct layout {
     struct slice entries;
     size_t count;
@@ -76,6 +84,6 @@ struct layout_part {
 struct slice layout_encode(struct arena *arena, const struct layout_part *parts, size_t count);
 MUST_USE bool layout_decode(struct slice value, struct layout *out, struct error *err);
 struct layout_part layout_at(const struct layout *layout, size_t index);
-/* The part that holds a byte; the last one if none does. */
+/* Returns the part that holds the byte at `offset`, or the last part if none does. */
 struct layout_part layout_find_offset(const struct layout *layout, uint64_t offset);
 bool layout_has_number(const struct layout *layout, uint16_t number);

@@ -1,4 +1,8 @@
-/* reference_record.h: the values that say who holds a chunk: chunkrefs, counts and markers. */
+/* reference_record.h defines the values that track references to chunks: the runs that list an
+ * object's chunks, each chunk's count, and the markers that lead the releaser to references. It
+ * also defines the inline rows that hold very small objects instead of chunks.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/key.h"
@@ -18,11 +22,12 @@ enum chunk_encoding {
 
 struct chunkref {
     struct sha256 sha;
-    uint32_t size; /* In the object. */
+    uint32_t size; /* The size in the object, before any encoding. */
     enum chunk_encoding encoding;
 };
 
-/* One chunkref row: chunks that follow each other in an attempt. Each is one reference. */
+/* A run is one row of FAMILY_CHUNKREF: consecutive chunks of one attempt. Each entry counts as one
+ * reference. */
 struct run {
     size_t count;
     struct chunkref chunks[RUN_CHUNKS_MAX];
@@ -43,7 +48,7 @@ struct sealed {
     struct slice bytes;
 };
 
-/* The inline row of an encrypted object, which inline_decode refuses. */
+/* These two handle the inline row of an encrypted object, which inline_decode refuses. */
 struct slice sealed_inline_encode(struct arena *arena, struct sealed payload);
 MUST_USE bool sealed_inline_decode(struct slice value, struct sealed *payload, struct error *err);
 
@@ -58,13 +63,14 @@ MUST_USE bool count_record_decode(struct slice value, struct count_record *out, 
 /* These numbers are stored. */
 enum marker_state {
     MARKER_STAGING = 0,   /* A writer is still adding references to this attempt. */
-    MARKER_RELEASING = 1, /* Nothing can reach this scope: all in it is to go. */
-    MARKER_PRUNING = 2,   /* This upload is complete: the parts outside its layout are to go. */
+    MARKER_RELEASING = 1, /* This scope is unreachable, so everything in it is to be released. */
+    /* This upload is complete, so the parts outside its layout are to be released. */
+    MARKER_PRUNING = 2,
 };
 
 struct marker {
     enum marker_state state;
-    uint64_t refreshed_ts; /* While staging: the writer's last sign of life. */
+    uint64_t refreshed_ts; /* While staging: when the writer last refreshed the marker. */
 };
 
 struct slice marker_encode(struct arena *arena, const struct marker *marker);

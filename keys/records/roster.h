@@ -1,6 +1,9 @@
-/* roster.h: the one row that says which nodes are the cluster.
- * Invariants: A commit of anchored references checks this row, so its chunks lie on nodes that
- *             were active when it applied. A member that has left never comes back. */
+/* roster.h defines the roster, the single replicated row that lists the members of the cluster.
+ *
+ * Invariants: A transaction that adds anchored references checks this row, so its chunks lie on
+ * nodes that were active when it was applied. A member that has left never comes back.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/key.h"
@@ -17,10 +20,11 @@ enum {
 
 /* These numbers are stored. A member only moves down this list. */
 enum member_state {
-    MEMBER_JOINING = 0,  /* It gets the log, and owns no chunks yet. */
-    MEMBER_ACTIVE = 1,   /* It owns chunks, and may vote. */
-    MEMBER_DRAINING = 2, /* It owns none, and stays until the owners have all that it holds. */
-    MEMBER_LEAVING = 3,  /* It stays only until it is out of the Raft group. */
+    MEMBER_JOINING = 0, /* Receives the log, but owns no chunks yet. */
+    MEMBER_ACTIVE = 1,  /* Owns chunks, and may vote. */
+    /* Owns no chunks, and stays until their owners have all those that it holds. */
+    MEMBER_DRAINING = 2,
+    MEMBER_LEAVING = 3, /* Stays only until it is out of the Raft group. */
     MEMBER_STATES
 };
 
@@ -34,8 +38,7 @@ struct member {
 };
 
 struct roster {
-    uint64_t
-        versionstamp; /* The row's. VERSIONSTAMP_ABSENT before the founder has entered itself. */
+    uint64_t versionstamp; /* VERSIONSTAMP_ABSENT until the first node has added itself. */
     size_t copies;
     size_t count;
     struct member members[MEMBERS_MAX];
@@ -45,10 +48,11 @@ void member_put(GString *out, const struct member *member);
 void member_take(struct cursor *cursor, struct member *out);
 
 struct slice roster_encode(struct arena *arena, const struct roster *roster);
-/* An absent row is an empty roster. */
+/* An absent row decodes as an empty roster. */
 MUST_USE bool roster_decode(struct row row, struct roster *out, struct error *err);
 
-/* NULL if it is no member. Like strchr, it gives a pointer that is as writable as the roster. */
+/* Returns NULL if no member has this id. As with strchr, the caller may write through the result
+ * only if its roster is writable. */
 struct member *roster_find(const struct roster *roster, uint64_t id);
 size_t roster_count_active(const struct roster *roster);
 void roster_drop(struct roster *roster, const struct member *member);

@@ -1,15 +1,20 @@
-/* user_record.h: a user, and the rows by which its access keys and its address lead to it.
- * Invariants: Decoded slices borrow from the value. Only an access key's record holds a secret. */
+/* user_record.h defines the row that describes a user, and the rows that lead to a user from an
+ * access key or an email address.
+ *
+ * Invariants: Decoded slices borrow from the value. Only an access key's record holds a secret.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/user_id.h"
 #include "keys/schema/value.h"
 
-/* What format 2 adds to a user. Zeroed, it is one of format 1, and is stored as such. */
+/* The fields that format level 2 adds to a user. If all are zero, the user is stored as at format
+ * level 1. */
 struct user_traits {
-    uint64_t serial; /* With the name, it makes the id. */
+    uint64_t serial; /* Together with the name, makes the user's id: see user_id.h. */
     bool cannot_create_buckets;
-    bool reuses_name; /* A user that was deleted had it. */
+    bool reuses_name; /* A deleted user had the same name. */
 };
 
 struct user_record {
@@ -25,9 +30,9 @@ struct slice user_record_encode(struct arena *arena, const struct user_record *r
 MUST_USE bool user_record_decode(struct slice value, struct user_record *out, struct error *err);
 
 struct key_record {
-    struct slice user; /* The name. */
+    struct slice user; /* The user's name. */
     struct slice secret;
-    /* These two are copies of its user's, so that a request reads one row. */
+    /* These two are copied from the user's record, so that a request reads only one row. */
     bool is_disabled;
     struct user_traits traits;
 };

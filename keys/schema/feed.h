@@ -1,7 +1,12 @@
-/* feed.h: a run of entries that transactions append to without conflict: a channel's messages, or
- * the change log. The row at the feed's key is its tail, and the entries follow that key.
- * Invariants: A position is the commit's time in Unix nanoseconds, raised to be above the last one.
- *             So positions are unique, and no entry ever appears before one that was seen. */
+/* feed.h defines feeds: sequences of rows that transactions append to without conflict. A channel's
+ * messages and the change log are feeds. The row at the feed's own key holds its tail, and each
+ * entry's key is the feed's key followed by a position.
+ *
+ * Invariants: A position is the commit's time in Unix nanoseconds, raised if needed to be above the
+ * previous position. Positions are therefore unique, and no new entry ever appears before an entry
+ * that a reader has seen.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/value.h"
@@ -16,12 +21,12 @@ struct feed_mark {
 void feed_mark_put(GString *out, const struct feed_mark *mark);
 struct feed_mark feed_mark_take(struct cursor *cursor);
 struct slice feed_mark_encode(struct arena *arena, const struct feed_mark *mark);
-/* An absent value is the start of the feed. */
+/* An absent value decodes as the start of the feed. */
 MUST_USE bool feed_mark_decode(struct slice value, struct feed_mark *out, struct error *err);
 
-/* The tail after one more entry. */
+/* Returns the tail after appending `value`, and so chooses the new entry's position. */
 struct feed_mark feed_extend(struct feed_mark tail, uint64_t commit_ts, struct slice value);
-/* The mark after the next entry, which is there already. */
+/* Returns `mark` advanced over the next existing entry, which is at `position`. */
 struct feed_mark feed_pass(struct feed_mark mark, uint64_t position, size_t value_len);
 
 struct slice feed_entry_key(struct arena *arena, struct slice feed_key, uint64_t position);

@@ -50,7 +50,8 @@ static const struct slice prefixes[FAMILIES] = {
 };
 /* clang-format on */
 
-/* In a name, 00 is written 00 ff; the name ends with 00 01, which sorts before any longer one. */
+/* A NUL in a name is written as 00 ff, and the name ends with 00 01, so that it sorts before every
+ * longer name that starts with it. */
 #define ESCAPED_NUL SLICE("\x00\xff")
 #define NAME_END SLICE("\x00\x01")
 

@@ -1,37 +1,43 @@
-/* key.h: the shape of every key: a family's prefix, then a scope.
- * Invariants: Scopes nest: bucket, object, upload, part, attempt, offset. Each is a byte prefix
- *             of the scopes inside it and of no other, so one range covers all that it owns.
- *             Names sort in the byte order of their text. */
+/* key.h builds and parses the keys of the metadata and of the chunk index. A key is the prefix of
+ * its family, which says what kind of row it is, followed by a scope, which says what the row
+ * belongs to.
+ *
+ * Invariants: Scopes nest in this order: bucket, object, upload, part, attempt, offset. Each scope
+ * is a byte prefix of the scopes inside it and of no other, so one range of a family covers all
+ * that the scope contains. Names sort in the byte order of their text.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/arena.h"
 #include "src/base/hash/checksum.h"
 
+/* Each comment says what follows the family's prefix in a key, and then what the row holds. */
 enum family {
     FAMILY_BUCKET,     /* By name. */
-    FAMILY_GENERATION, /* One row: the last generation and serial given out, and the buckets. */
+    FAMILY_GENERATION, /* One row: the last generation and serial, and the bucket count. */
     FAMILY_USAGE,      /* By bucket scope. */
     FAMILY_USER,       /* By name. */
     FAMILY_ACCESS_KEY, /* By access key. */
     FAMILY_EMAIL,      /* By address, in lower case. */
-    FAMILY_FORMER,     /* By the name of a deleted user, until another takes it. */
-    FAMILY_GRANT,      /* By bucket scope, then user: what the operator allows that one. */
+    FAMILY_FORMER,     /* By a deleted user's name, until a new user takes that name. */
+    FAMILY_GRANT,      /* By bucket scope, then user: that user's grant_level. */
     FAMILY_DOCUMENT,   /* By bucket scope, then kind: a policy, CORS rules and the like. */
     FAMILY_LOCKS,      /* By bucket scope: a summary of its objects' locks. */
     FAMILY_CLEANUP,    /* By bucket scope: a deleted generation still to be cleared. */
     FAMILY_MANIFEST,   /* By object scope: the current version, unless that is a delete marker. */
     FAMILY_VERSION,    /* By version scope: all other versions, the newest first. */
-    FAMILY_LINE,       /* By object scope, while it has such versions: changes with each. */
+    FAMILY_LINE,       /* By object scope: counters of its FAMILY_VERSION rows, if any. */
     FAMILY_LAYOUT,     /* By upload scope: the parts of a completed upload. */
     FAMILY_UPLOAD,     /* By upload scope, while it is open. */
-    FAMILY_TALLY,      /* By upload scope: changes with every part of an open upload. */
+    FAMILY_TALLY,      /* By upload scope: counts the parts written to an open upload. */
     FAMILY_PART,       /* By part scope. */
     FAMILY_CHUNKREF,   /* By offset scope. */
     FAMILY_INLINE,     /* By attempt scope: a payload too small for a pack. */
     FAMILY_MARKER,     /* By attempt or upload scope: references staged or to be released. */
     FAMILY_COUNT,      /* By SHA-256. */
     FAMILY_QUEUE,      /* By timestamp, then SHA-256. */
-    FAMILY_FENCE,      /* One row. */
+    FAMILY_FENCE,      /* One row: the fence's timestamp. */
     FAMILY_CHANGE,     /* A feed: the change log. */
     FAMILY_OFFSET,     /* By a projector's name. */
     FAMILY_FOLDER,     /* By bucket scope, then the parent's path and a name. */
@@ -44,7 +50,7 @@ enum family {
     FAMILY_KV_ENTRY,       /* By channel scope, then the client's key. */
     FAMILY_KV_EXPIRY,      /* By channel scope, a time, then the client's key. */
     FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
-    FAMILY_KV_TOUCHED,     /* By channel scope: every write that adds something sets it. */
+    FAMILY_KV_TOUCHED,     /* By channel scope: set by each KV write that adds something. */
     FAMILY_CHUNKBLOB,      /* In the local index, by SHA-256. */
     FAMILY_PACK_RANGE,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,           /* In the local index, by number. */
@@ -52,14 +58,14 @@ enum family {
 };
 
 struct slice family_prefix(enum family family);
-/* FAMILIES if it is of none. */
+/* Returns FAMILIES if the key belongs to no family. */
 enum family family_of(struct slice key);
 struct slice key_of(struct arena *arena, enum family family, struct slice scope);
-/* The key must be of that family. */
+/* Returns the key without its family's prefix. The key must belong to `family`. */
 struct slice key_scope(enum family family, struct slice key);
-/* The least key above all that start with `prefix`, which must not be all 0xff. */
+/* Returns the least key above all keys that start with `prefix`, which must not be all 0xff. */
 struct slice key_prefix_end(struct arena *arena, struct slice prefix);
-/* The least key above `key`. */
+/* Returns the least key above `key`. */
 struct slice key_after(struct arena *arena, struct slice key);
 
 /* Ids of uploads sort by the time at which they began. */
@@ -69,7 +75,7 @@ struct upload_id {
 
 struct upload_id upload_id_make(uint64_t unix_us, uint64_t random);
 
-/* Of one key, a later version has a higher sequence. */
+/* Among the versions of one object, a later version has a higher sequence. */
 struct version_id {
     uint64_t sequence;
     uint64_t nonce; /* 0 for the version "null". */
@@ -79,22 +85,24 @@ struct version_text {
     char text[2 * sizeof(struct version_id) + 1];
 };
 
-/* As clients see it: "null", or 32 hex digits. */
+/* Formats the id as clients see it: "null", or 32 hex digits. */
 struct version_text version_id_text(struct version_id id);
 MUST_USE bool version_id_parse(struct slice text, struct version_id *out);
 
 struct slice scope_name(struct arena *arena, struct slice name);
 struct slice scope_bucket(struct arena *arena, struct slice name, uint64_t generation);
 struct slice scope_object(struct arena *arena, struct slice bucket_scope, struct slice object);
-/* Not a scope: the bytes that the scopes of all objects with this prefix start with. */
+/* Returns the bytes that start the scope of every object whose name has this prefix. The result is
+ * not itself a scope. */
 struct slice scope_object_prefix(struct arena *arena, struct slice bucket_scope,
                                  struct slice prefix);
 struct slice scope_upload(struct arena *arena, struct slice object_scope, struct upload_id id);
-/* Versions sort downwards. scope_parse takes it for an upload's. */
+/* Versions sort newest first. scope_parse cannot tell this scope from an upload's, which has the
+ * same length. */
 struct slice scope_version(struct arena *arena, struct slice object_scope, struct version_id id);
 struct slice scope_part(struct arena *arena, struct slice upload_scope, uint16_t number);
 struct slice scope_attempt(struct arena *arena, struct slice part_scope, uint64_t attempt);
-/* Offsets sort downwards, so one seek finds the run that holds a byte. */
+/* Offsets sort in descending order, so one seek finds the run that holds a byte. */
 struct slice scope_offset(struct arena *arena, struct slice attempt_scope, uint64_t offset);
 
 enum scope_depth {
@@ -109,7 +117,7 @@ enum scope_depth {
 };
 
 struct scope {
-    enum scope_depth depth; /* The fields beyond it are zero. */
+    enum scope_depth depth; /* The fields of deeper scopes are zero. */
     struct slice bucket;
     uint64_t generation;
     struct slice object;
@@ -122,7 +130,7 @@ struct scope {
 /* The names borrow from `bytes` or from the arena. */
 struct scope scope_parse(struct arena *arena, struct slice bytes);
 
-/* What follows the scope of that depth with which `bytes` start. */
+/* Skips the scope of that depth at the start of `bytes`, and returns the rest. */
 struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_depth depth);
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha);
@@ -133,6 +141,6 @@ struct queue_entry {
 };
 
 struct slice key_queue(struct arena *arena, const struct queue_entry *entry);
-/* Above every entry queued before `boundary_ts`, and below all others. */
+/* Returns a key above every queue entry older than `boundary_ts`, and below all other entries. */
 struct slice key_queue_end(struct arena *arena, uint64_t boundary_ts);
 MUST_USE bool key_parse_queue(struct slice key, struct queue_entry *out);

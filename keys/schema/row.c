@@ -9,7 +9,8 @@ struct slice row_encode(struct arena *arena, struct row row) {
 struct row row_decode(struct slice stored) {
     if (!stored.ptr)
         return (struct row){NO_SLICE, VERSIONSTAMP_ABSENT};
-    /* Too short for a stamp: present, with a value that no decoder accepts. */
+    /* A row too short for a versionstamp is damaged. It is returned as present, with a value that
+     * no decoder accepts. */
     if (stored.len < sizeof(uint64_t))
         return (struct row){slice_head(stored, 0), UINT64_MAX};
     struct cursor cursor = {.rest = stored};

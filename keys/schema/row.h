@@ -1,4 +1,7 @@
-/* row.h: a replicated value together with its versionstamp. */
+/* row.h pairs a replicated value with its versionstamp, which a transaction checks to find out
+ * whether the row has changed.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/value.h"
@@ -11,10 +14,11 @@ enum {
 
 /* A replicated value, and the versionstamp of the transaction that wrote it. */
 struct row {
-    struct slice value; /* Absent with VERSIONSTAMP_ABSENT. */
+    struct slice value; /* Absent if the versionstamp is VERSIONSTAMP_ABSENT. */
     uint64_t versionstamp;
 };
 
-/* The form in the database: the value, then the stamp. An absent slice is an absent row. */
+/* The database holds the value followed by the versionstamp. An absent slice decodes as an absent
+ * row. */
 struct slice row_encode(struct arena *arena, struct row row);
 struct row row_decode(struct slice stored);

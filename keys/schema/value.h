@@ -1,6 +1,10 @@
-/* value.h: what all stored values share, and the plainest of them.
+/* value.h holds the framing that all stored values share, and the two simplest values: a row of
+ * counters and a single number.
+ *
  * Invariants: A value starts with its format version. Decoding fails on any other version, on a
- *             missing byte and on a surplus one, always with ERR_CORRUPT. */
+ * missing byte and on a surplus byte, always with ERR_CORRUPT.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -10,12 +14,14 @@
 /* A value with no fields. */
 #define EMPTY_VALUE SLICE("\x01")
 
-/* End with arena_take. */
+/* Starts encoding a value. Append its fields, and finish with arena_take. */
 GString *value_begin(void);
+/* Starts decoding a value. Read its fields, and then call value_close, which reports any
+ * failure. */
 struct cursor value_open(struct slice value);
 MUST_USE bool value_close(const struct cursor *cursor, const char *what, struct error *err);
 
-/* The operand and the target of sum, min and max, which work field by field. */
+/* Counters are the operand and the target of txn_sum and txn_max, which work field by field. */
 enum {
     COUNTERS_MAX = 8
 };
@@ -25,9 +31,9 @@ struct counters {
 };
 
 struct slice counters_encode(struct arena *arena, const struct counters *counters);
-/* An absent value is all zeros. */
+/* An absent value decodes as all zeros. */
 MUST_USE bool counters_decode(struct slice value, struct counters *out, struct error *err);
 
-/* One number, as counters. */
+/* A number is stored as counters with one field. */
 struct slice number_encode(struct arena *arena, uint64_t number);
 MUST_USE bool number_decode(struct slice value, uint64_t *out, struct error *err);

@@ -17,7 +17,7 @@ struct count_plan plan_count(struct slice stored, const struct chunk_delta *delt
     struct error ignored;
     if (stored.ptr && !count_record_decode(stored, &old, &ignored))
         return (struct count_plan){.verdict = TXN_UNREADABLE};
-    /* In both cases a holder may have unlinked the bytes already. */
+    /* In both of these cases a node may already have unlinked the chunk. */
     if (delta->anchored && delta->oldest_anchor_ts < fence_ts)
         return (struct count_plan){.verdict = TXN_STALE_ANCHOR};
     if (delta->copied && !stored.ptr)

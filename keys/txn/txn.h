@@ -1,29 +1,35 @@
-/* txn.h: the transaction, the one way in which replicated state changes.
- * Invariants: It applies whole or not at all. Its checks run first, then its mutations in order,
- *             then its chunk deltas, summed per chunk.
- *             It is built in the form in which the log stores it. */
+/* txn.h builds and parses transactions, which are the only way in which replicated state changes.
+ * raft/state/apply.c applies them.
+ *
+ * Invariants: A transaction applies whole or not at all. Its checks run first, then its mutations
+ * in order, then its changes of references, summed per chunk. It is built directly in the form in
+ * which the Raft log stores it.
+ *
+ * Threads: Only one thread at a time may use a transaction. */
 #pragma once
 
 #include "keys/schema/key.h"
 #include "keys/schema/row.h"
 
-/* Zeroed, it is empty. */
+/* A zeroed struct is an empty transaction. */
 struct txn {
     GString *bytes;
-    bool writes; /* It holds more than checks. */
+    bool writes; /* Whether the transaction holds anything but checks. */
 };
 
 void txn_release(struct txn *txn);
 #define AUTO_TXN AUTO(txn_release) struct txn
 struct slice txn_bytes(const struct txn *txn);
 
+/* The transaction fails unless the row has this versionstamp. With VERSIONSTAMP_ABSENT, the row
+ * must not exist. */
 void txn_check(struct txn *txn, struct slice key, uint64_t versionstamp);
 void txn_set(struct txn *txn, struct slice key, struct slice value);
 /* Stores under the key followed by this transaction's versionstamp: 16 hex digits and a NUL. */
 void txn_set_versionstamped(struct txn *txn, struct slice key, struct slice value);
 void txn_delete(struct txn *txn, struct slice key);
-/* The operand is encoded counters, and is stored as it is on an absent key. A sum wraps around,
- * so adding a negated number subtracts. */
+/* `operand` comes from counters_encode, and is stored as it is if the key is absent. A sum wraps
+ * around, so adding a negated number subtracts. */
 void txn_sum(struct txn *txn, struct slice key, struct slice operand);
 void txn_max(struct txn *txn, struct slice key, struct slice operand);
 /* Adds an entry to a feed: see feed.h. */
@@ -31,14 +37,15 @@ void txn_append(struct txn *txn, struct slice feed_key, struct slice value);
 /* Stores, as a number, the position of the entry that the transaction has appended last. */
 void txn_set_position(struct txn *txn, struct slice key);
 
-/* Refused if the anchor is below the fence. */
+/* Adds a reference to an anchored chunk. The transaction fails if `anchor_ts` is below the
+ * fence. */
 void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor_ts);
-/* Refused unless the chunk has a count record. */
+/* Adds a reference without an anchor. The transaction fails unless the chunk has a count record. */
 void txn_add_copied(struct txn *txn, const struct sha256 *sha);
 void txn_remove_reference(struct txn *txn, const struct sha256 *sha);
-/* Deletes the entry and its count record if the count is still zero, the record still names that
- * entry, and no backup holds it. If not, it is counted as a lost race and the rest of the
- * transaction goes on. */
+/* Deletes the queue entry and the chunk's count record if the count is still zero, the record still
+ * names that entry, and no backup's hold covers it. Otherwise the reclaim is counted in
+ * `lost_races`, and the rest of the transaction goes on. */
 void txn_reclaim(struct txn *txn, const struct queue_entry *entry);
 /* The fence never falls, and never passes the commit's timestamp. */
 void txn_raise_fence(struct txn *txn, uint64_t fence_ts);
@@ -68,7 +75,7 @@ struct op {
     uint64_t number; /* A versionstamp or a timestamp. */
 };
 
-/* False at the end, or with the cursor failed. */
+/* Returns false at the end of the transaction, and also on damage, which fails the cursor. */
 bool txn_next_op(struct cursor *cursor, struct op *out);
 struct sha256 op_sha(const struct op *op);
 
@@ -83,7 +90,7 @@ enum verdict {
 
 struct outcome {
     enum verdict verdict;
-    uint64_t commit_ts; /* Also after a refusal, so that an upload can anchor again. */
+    uint64_t commit_ts; /* Set after a refusal too, so that an upload can anchor again. */
     uint64_t versionstamp;
     uint32_t lost_races;
     uint32_t conflict; /* With TXN_CHECK_FAILED, a hash of the key. */
