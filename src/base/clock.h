@@ -1,4 +1,7 @@
-/* clock.h: this machine's clocks. Collection uses neither: see cluster_now. */
+/* clock.h reads this machine's wall clock and monotonic clock. The timestamps that collection's
+ * safety depends on come from the replicated clock instead: see cluster_now.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <glib.h>

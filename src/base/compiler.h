@@ -1,4 +1,7 @@
-/* compiler.h: short names for the compiler attributes and the units that every layer uses. */
+/* compiler.h gives short names to the compiler attributes, and to the units of size and time, that
+ * every layer uses.
+ *
+ * Threads: This header holds only macros. */
 #pragma once
 
 #include <stdint.h>

@@ -19,7 +19,8 @@ static struct date_text format_date(uint64_t unix_ms, const char *format) {
     return out;
 }
 
-/* A listing has a thousand of these, and gmtime_r takes a lock that all threads share. */
+/* This avoids gmtime_r, which takes a lock that all threads share, because one listing formats a
+ * thousand dates. */
 struct date_text date_iso(uint64_t unix_ms) {
     uint64_t ms = MIN(unix_ms, END_OF_9999_MS);
     GDate day;

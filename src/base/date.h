@@ -1,4 +1,6 @@
-/* date.h: the date formats of S3 and HTTP, all in UTC. */
+/* date.h formats and parses the dates of S3 and HTTP, all in UTC.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/slice.h"
@@ -16,6 +18,6 @@ struct date_text date_basic(uint64_t unix_ms);
 
 /* Dates before 1970 are read as 0. */
 MUST_USE bool date_parse_basic(struct slice text, uint64_t *unix_ms);
-/* ISO 8601, with a time. Without a zone it is UTC. */
+/* Parses ISO 8601. The text must include a time, which is taken as UTC if it has no zone. */
 MUST_USE bool date_parse_iso(struct slice text, uint64_t *unix_ms);
 MUST_USE bool date_parse_http(struct slice text, uint64_t *unix_ms);

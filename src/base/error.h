@@ -1,5 +1,11 @@
-/* error.h: the one error type. The failing call picks the code and its callers add context.
- * Invariants: `cause` is for the log. A client sees only `detail`, or else the code's message. */
+/* error.h defines the one error type, and the HTTP status, S3 name and message of every error code.
+ * A function that fails fills in a struct error and returns false. The failing call picks the code,
+ * and its callers add context.
+ *
+ * Invariants: `cause` is for the log. A client sees only `detail` or, if that is empty, the code's
+ * message.
+ *
+ * Threads: There is no shared state. Only one thread at a time may use a struct error. */
 #pragma once
 
 #include <stdbool.h>
@@ -119,22 +125,23 @@ struct error {
     char detail[200]; /* Empty unless set by error_explain. */
 };
 
-/* All five are false, so a failure is one statement. */
+/* These five macros always return false, so that a caller can return their result. */
 #define error_code(err, code) error_set(err, code, "%s", error_message_of(code))
 #define error_set(err, code, ...) error_raised(error_fill(err, code, false, __VA_ARGS__))
-/* For a fault of the request: the client reads this text too. */
+/* As error_set, but the client reads the text too. Use it when the request is at fault. */
 #define error_explain(err, code, ...) error_raised(error_fill(err, code, true, __VA_ARGS__))
-/* Appends errno's text, and picks the code by it. */
+/* Appends errno's text. The code is ERR_DISK_FULL for ENOSPC and EDQUOT, and else ERR_INTERNAL. */
 #define error_errno(err, ...) error_raised(error_fill_errno(err, __VA_ARGS__))
-/* Keeps the code. */
+/* Puts context in front of the cause, and keeps the code. */
 #define error_wrap(err, ...) error_raised(error_prefix(err, __VA_ARGS__))
 
 unsigned error_status(const struct error *err);
 const char *error_name(const struct error *err);
-/* What a client may read. Always valid UTF-8 without control characters. */
+/* Returns the text that a client may read. It is always valid UTF-8 without control characters. */
 const char *error_message(const struct error *err);
 
-/* The macros' parts. They are split so that static analysis sees the constant result. */
+/* The macros above are built from these functions. error_raised is separate and inline so that
+ * static analysis sees that the result is always false. */
 const char *error_message_of(enum error_code code);
 struct error *error_fill(struct error *err, enum error_code code, bool for_client,
                          const char *format, ...) PRINTF(4, 5);

@@ -1,6 +1,8 @@
-/* log.h: one line an event, on standard error, as text or as JSON.
- * Invariants: Control characters are escaped, so no name can forge a line.
- * Threads:    Any, but for the two setters, which come before any other thread logs. */
+/* log.h writes the process's log to standard error, one line for each event, as text or as JSON.
+ *
+ * Invariants: Control characters are escaped, so no name in a message can forge a line.
+ *
+ * Threads: Any thread may log. The two setters must be called before any other thread logs. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,6 +1,10 @@
-/* metrics.h: Prometheus's text format. Each module keeps its own atomic counters.
+/* metrics.h writes metrics in Prometheus's text format. There is no registry: each module keeps its
+ * own atomic counters.
+ *
  * Invariants: Label values come from closed sets in the source, or are names that an operator chose
- *             and that need no escaping. None comes from a client. */
+ * and that need no escaping. None comes from a client.
+ *
+ * Threads: Counters and histograms are atomic, so any thread may update or read them. */
 #pragma once
 
 #include <stdatomic.h>
@@ -9,12 +13,12 @@
 
 typedef _Atomic uint64_t counter_t;
 
-/* Opens a family, whose samples follow. `type` is "counter", "gauge" or "histogram". */
+/* Starts a metric family, whose samples follow. `type` is "counter", "gauge" or "histogram". */
 void metrics_family(GString *out, const char *name, const char *type, const char *help);
 /* `labels` formats the text between the braces. */
 void metrics_sample(GString *out, const char *name, uint64_t value, const char *labels, ...)
     PRINTF(4, 5);
-/* Whole families of one sample. */
+/* Each of these writes a whole metric family that has one sample. */
 void metrics_counter(GString *out, const char *name, const char *help, uint64_t value);
 void metrics_gauge(GString *out, const char *name, const char *help, uint64_t value);
 
@@ -28,6 +32,6 @@ struct histogram {
 };
 
 void histogram_observe(struct histogram *histogram, uint64_t duration_us);
-/* In seconds. `labels` is not empty. */
+/* Writes the durations in seconds. `labels` must not be empty. */
 void histogram_write(GString *out, const char *name, const char *labels,
                      const struct histogram *histogram);

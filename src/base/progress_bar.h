@@ -1,6 +1,8 @@
-/* progress_bar.h: a line on standard error that shows how far a long command has got.
- * Invariants: It writes nothing unless that is a terminal.
- * Threads:    Any. */
+/* progress_bar.h draws a line on standard error that shows how far a long command has got.
+ *
+ * Invariants: Nothing is written unless standard error is a terminal.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,9 @@
-/* slice.h: a borrowed run of bytes.
- * Invariants: A slice may hold NULs and is not terminated.
- *             A NULL pointer means "absent", which differs from empty. */
+/* slice.h defines struct slice, a pointer and a length that borrow bytes owned by someone else.
+ *
+ * Invariants: A slice may hold NULs, and is not NUL-terminated. A slice with a NULL pointer is
+ * "absent", which differs from empty.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <glib.h>
@@ -46,7 +49,7 @@ static inline struct slice slice_skip(struct slice slice, size_t len) {
     return skipped ? (struct slice){slice.ptr + skipped, slice.len - skipped} : slice;
 }
 
-/* The first case is GLib's own from 2.76 on. */
+/* The first branch is the inline fast path that GLib itself has from 2.76 on. */
 static inline void slice_append(GString *out, struct slice slice) {
     if (slice.len && out->len + slice.len < out->allocated_len) {
         memcpy(out->str + out->len, slice.ptr, slice.len);
@@ -82,9 +85,9 @@ bool slice_starts_with(struct slice slice, struct slice prefix);
 bool slice_take_prefix(struct slice *slice, const char *prefix);
 /* Returns what precedes the separator and leaves what follows; *rest is absent after the last. */
 struct slice slice_split(struct slice *rest, char separator);
-/* Without leading and trailing ASCII white space. */
+/* Returns the slice without leading and trailing ASCII white space. */
 struct slice slice_trim(struct slice slice);
 /* Unlike GLib's test, accepts U+0000. */
 bool slice_is_utf8(struct slice slice);
-/* Digits only: no sign, no blanks, no overflow. */
+/* Accepts only digits: fails on a sign, on blanks and on overflow. */
 MUST_USE bool slice_to_number(struct slice slice, unsigned base, uint64_t *out);

@@ -1,4 +1,7 @@
-/* text.h: bytes as hex, base64 and URI escapes. Decoders are strict. */
+/* text.h converts bytes to and from hex, base64 and URI escapes. The decoders reject malformed
+ * input.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -15,7 +18,7 @@ MUST_USE bool hex_decode(struct slice text, void *out, size_t len);
 const char *base64_encode(struct arena *arena, struct slice bytes);
 MUST_USE bool base64_decode(struct arena *arena, struct slice text, struct slice *out);
 
-/* Leaves only RFC 3986's unreserved characters, and those in `keep`, which may be NULL. */
+/* Escapes all but RFC 3986's unreserved characters and those in `keep`, which may be NULL. */
 void uri_append_escaped(GString *out, struct slice bytes, const char *keep);
 /* Accepts %00; a plus stays a plus. */
 MUST_USE bool uri_unescape(struct arena *arena, struct slice text, struct slice *out);

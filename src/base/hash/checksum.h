@@ -1,4 +1,7 @@
-/* checksum.h: every digest and CRC of a payload behind one interface. */
+/* checksum.h puts every digest and CRC that S3 offers for a payload behind one interface, struct
+ * hasher. It also defines struct sha256, by which chunks are named.
+ *
+ * Threads: Any thread may call these functions, but only one at a time may use a hasher. */
 #pragma once
 
 #include <openssl/md5.h>
@@ -45,7 +48,8 @@ enum checksum_kind {
     CHECKSUM_XXHASH3 = 9,
     CHECKSUM_XXHASH128 = 10,
     CHECKSUM_KINDS,
-    /* Not an algorithm: see src/object/crypto/etag_seal.h. It takes an MD5's place alone. */
+    /* Not an algorithm, but an MD5 that src/object/crypto/etag_seal.h has encrypted. It may appear
+     * only in place of an MD5. */
     CHECKSUM_SEALED_MD5 = 64,
 };
 
@@ -59,7 +63,7 @@ struct checksum {
     uint8_t bytes[SHA512_DIGEST_LENGTH];
 };
 
-/* As S3 spells it, such as "CRC32". NULL for CHECKSUM_NONE. */
+/* Returns the name as S3 spells it, such as "CRC32", or NULL for CHECKSUM_NONE. */
 const char *checksum_kind_name(enum checksum_kind kind);
 size_t checksum_size(enum checksum_kind kind);
 struct slice checksum_slice(const struct checksum *checksum);
@@ -68,7 +72,7 @@ bool checksum_is_crc(enum checksum_kind kind);
 /* Makes `whole` the CRC of its own bytes followed by those of `next`, a CRC of the same kind. */
 void checksum_extend(struct checksum *whole, const struct checksum *next, uint64_t next_len);
 
-/* Holds no resources. With CHECKSUM_NONE it does nothing. */
+/* A running checksum. It holds no resources, and does nothing if its kind is CHECKSUM_NONE. */
 struct hasher {
     enum checksum_kind kind;
     union {

@@ -5,7 +5,7 @@ struct processor processor;
 #ifdef __x86_64__
 #include <cpuid.h>
 
-__attribute__((constructor)) static void read_processor(void) {
+__attribute__((constructor)) static void detect_features(void) {
     __builtin_cpu_init();
     processor.has_avx2 = __builtin_cpu_supports("avx2");
     processor.has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw");

@@ -1,5 +1,10 @@
-/* cpu_features.h: the instructions that this machine has beyond those of every build's target.
- * Invariants: Code that depends on one gives the same results as the code beside it. */
+/* cpu_features.h says which optional instructions this machine has, so that one build can choose
+ * between vector code and portable code at run time.
+ *
+ * Invariants: Code that uses an optional instruction gives the same results as its portable
+ * counterpart.
+ *
+ * Threads: The flags are set before main, so any thread may read them. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,5 +25,5 @@ struct processor {
     bool has_sha;
 };
 
-/* Set before main. Only tests change it, to run the portable code. */
+/* Only tests change this after startup, to run the portable code. */
 extern struct processor processor;

@@ -18,7 +18,7 @@ uint32_t crc_32(uint32_t crc, struct slice bytes) {
 
 uint32_t crc_32c(uint32_t crc, struct slice bytes) {
     g_assert(bytes.len <= INT_MAX);
-    /* Unlike its siblings, this call leaves the inversions to its caller. */
+    /* Unlike ISA-L's other CRCs, crc32_iscsi leaves the inversions to its caller. */
     return ~crc32_iscsi((uint8_t *)bytes.ptr, (int)bytes.len, ~crc);
 }
 
@@ -32,9 +32,10 @@ enum {
     FOLD_BYTES = 16 * FOLD_BLOCKS,
 };
 
-/* ISA-L has this CRC only from 2.31, and Debian 12 has 2.30. Table k covers k further bytes. */
+/* ISA-L has CRC-64/NVME only from 2.31, and Debian 12 has 2.30, so it is computed here. Table k
+ * gives the effect of a byte that k further bytes follow. */
 static uint64_t nvme_tables[8][256];
-/* What moves the first and the second half of a block FOLD_BYTES further. */
+/* The multipliers that move the first and the second half of a block FOLD_BYTES further. */
 static uint64_t nvme_factors[2];
 
 static uint64_t nvme_power_of_x(unsigned exponent) {
@@ -53,7 +54,7 @@ static void fill_nvme_tables(void) {
             nvme_tables[table][byte] = value;
         }
     }
-    /* Each is one less, because multiplying reflected numbers also multiplies by x. */
+    /* Each exponent is one less, because multiplying reflected numbers also multiplies by x. */
     nvme_factors[0] = nvme_power_of_x(8 * FOLD_BYTES + 64 - 1);
     nvme_factors[1] = nvme_power_of_x(8 * FOLD_BYTES - 1);
 }
@@ -108,7 +109,7 @@ uint64_t crc_64nvme(uint64_t crc, struct slice bytes) {
     return ~nvme_by_tables(state, bytes);
 }
 
-/* The product of two polynomials, modulo the CRC's. The top bit is x^0. */
+/* Returns the product of two polynomials, modulo the CRC's polynomial. The top bit is x^0. */
 static uint64_t multiply(struct crc_shape shape, uint64_t a, uint64_t b) {
     uint64_t product = 0;
     for (uint64_t bit = (uint64_t)1 << (shape.bits - 1); bit; bit >>= 1) {

@@ -1,4 +1,7 @@
-/* crc.h: the three CRCs of S3. Each starts at 0 and continues from its last result. */
+/* crc.h computes the three CRCs of S3. Pass 0 as `crc` at first, and the previous result to
+ * continue.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/base/slice.h"
@@ -13,5 +16,5 @@ struct crc_shape {
 };
 extern const struct crc_shape CRC_32, CRC_32C, CRC_64NVME;
 
-/* The CRC of two runs of bytes joined, from the CRC of each. */
+/* Returns the CRC of two byte strings joined, given the CRC of each. */
 uint64_t crc_combine(struct crc_shape shape, uint64_t first, uint64_t second, uint64_t second_len);

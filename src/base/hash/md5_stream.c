@@ -8,12 +8,12 @@
 
 static size_t core_count;
 
-static GMutex lock; /* Guards these, and each stream's shared fields. */
+static GMutex lock; /* Guards the variables below, and each stream's shared fields. */
 static GCond hashed;
 static GQueue waiting;
 static size_t stream_count;
 
-/* Hashes the first that wait. It lets go of the lock meanwhile. */
+/* Hashes the streams at the head of the queue, and releases the lock while it does. */
 static void hash_waiting_locked(void) {
     struct md5_stream *streams[LANES];
     struct hashing list[LANES];
@@ -69,7 +69,7 @@ void md5_stream_add(struct md5_stream *stream, struct slice bytes) {
     stream->is_counted = true;
     stream->unhashed = bytes;
     g_queue_push_tail_link(&waiting, &stream->link);
-    /* Without a thread, the next call hashes them. */
+    /* If no thread is available, the next call on this stream hashes the bytes. */
     if (2 * stream_count <= core_count)
         pool_run(hash_on_spare_thread, NULL);
 }

@@ -1,19 +1,23 @@
-/* md5_stream.h: the MD5 of an upload, computed in lanes together with those of other uploads.
- * Bytes are hashed as late as possible, when some stream needs its own done: more are waiting then.
- * With cores to spare, another thread starts at once instead.
- * Threads: One at a time for a stream, which must not move. */
+/* md5_stream.h computes the MD5 of an upload together with those of other uploads, using
+ * multibuffer.h. Bytes are hashed as late as possible, when some stream needs its own result,
+ * because more streams have bytes waiting by then. If there are cores to spare, a pool thread
+ * starts on the bytes at once instead.
+ *
+ * Invariants: A stream must not be moved.
+ *
+ * Threads: Only one thread at a time may use a stream, except through md5_stream_await_bytes. */
 #pragma once
 
 #include "src/base/hash/checksum.h"
 
 enum {
-    /* Fewer bytes are hashed sooner than they are handed over. */
+    /* Fewer bytes than this are hashed at once, which is quicker than queueing them. */
     MD5_SHARED_BYTES_MIN = 32 * KIB
 };
 
 struct md5_stream {
     struct hasher hasher;
-    bool is_counted; /* Among the streams that keep a core busy. */
+    bool is_counted; /* Whether the stream is counted among those that keep a core busy. */
 
     /* Shared with the thread that hashes. */
     struct slice unhashed;
@@ -28,6 +32,7 @@ void md5_stream_release(struct md5_stream *stream);
 /* The bytes must stay as they are until the next call on this stream. */
 void md5_stream_add(struct md5_stream *stream, struct slice bytes);
 void md5_stream_await(struct md5_stream *stream);
-/* Returns once the stream is done with these bytes, which it was given. Any thread may call it. */
+/* Returns once the stream is done with `bytes`, which were passed to md5_stream_add. Any thread may
+ * call it. */
 void md5_stream_await_bytes(struct md5_stream *stream, struct slice bytes);
 struct checksum md5_stream_finish(struct md5_stream *stream);

@@ -1,6 +1,11 @@
-/* multibuffer.h: MD5 and SHA-256 of many messages at once, one in each lane of a vector. One
- * message cannot use a vector, since each of its steps needs the last. Invariants: The digests are
- * those of hasher_update, which does the work where lanes do not pay. Threads:    Any. */
+/* multibuffer.h computes MD5 or SHA-256 of many messages at once, one in each lane of a vector
+ * register. A single message cannot use the vector, because each of its steps depends on the step
+ * before.
+ *
+ * Invariants: The digests equal those of hasher_update, which is used instead wherever lanes would
+ * be no faster.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/hash/checksum.h"
@@ -14,5 +19,6 @@ struct hashing {
     struct slice bytes;
 };
 
-/* As hasher_update for each. All are of MD5, or all of SHA-256. It reorders the list. */
+/* Has the effect of hasher_update on each entry, and reorders the list. The hashers must be all MD5
+ * or all SHA-256. */
 void multibuffer_update(struct hashing *list, size_t count);

@@ -1,4 +1,5 @@
-/* After RFC 1321 and FIPS 180-4. The loops are unrolled so that all stays in registers. */
+/* This follows RFC 1321 and FIPS 180-4. The loops are unrolled so that all values stay in
+ * registers. */
 #include "src/base/hash/multibuffer_blocks.h"
 
 #include "src/base/hash/cpu_features.h"
@@ -88,7 +89,7 @@ AVX512_CODE void multibuffer_blocks_md5(lane_words *state, const char *const mes
     }
 }
 
-/* `words` holds the last sixteen of the schedule, each at its step modulo 16. */
+/* `words` holds the last sixteen words of the schedule, each at its step modulo 16. */
 INLINE void extend_schedule(lane_words *words, int step) {
     lane_words early = words[(step + 1) % BLOCK_WORDS];
     lane_words late = words[(step + 14) % BLOCK_WORDS];
@@ -97,7 +98,7 @@ INLINE void extend_schedule(lane_words *words, int step) {
                                  words[(step + 9) % BLOCK_WORDS];
 }
 
-/* The eight working words are not moved along at each step: their names are. */
+/* Instead of shifting the eight working words at each step, NAMED rotates their names. */
 INLINE void run_sha256_step(lane_words *working, int step, const lane_words *word) {
 #define NAMED(letter) working[((letter) - 'a' + STEPS - step) % 8]
     lane_words a = NAMED('a');

@@ -1,6 +1,10 @@
-/* file.h: files and folders that survive power loss.
- * Invariants: A failed sync ends the process. The kernel may have dropped the dirty pages, so
- *             a second try could succeed without the data. */
+/* file.h creates, replaces and removes files and folders in ways that survive power loss. It also
+ * measures free space, and notices when the disk stalls.
+ *
+ * Invariants: A failed sync ends the process. The kernel may have dropped the dirty pages, so a
+ * second try could succeed without the data.
+ *
+ * Threads: Any thread may call these functions. Most of them block on the disk. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -12,7 +16,8 @@ void file_close_at(int *fd);
 void file_sync(int fd, const char *what);
 void folder_sync(const char *path);
 
-/* A call that waits for the disk, as file_sync does. */
+/* Put disk_wait_begin and disk_wait_end around a call that waits for the disk, as file_sync does,
+ * so that disk_is_stalled sees it. */
 struct disk_wait {
     GList link;
     uint64_t began_ms;
@@ -23,23 +28,25 @@ void disk_wait_end(struct disk_wait *wait);
 /* True while such a wait has lasted for over two seconds. */
 bool disk_is_stalled(void);
 
-/* With its parents, for the owner only. */
+/* Creates the folder and any missing parents, accessible to the owner only. */
 MUST_USE bool folder_create(const char *path, struct error *err);
-/* `mode` is LOCK_SH or LOCK_EX. It does not wait. The caller closes *fd, after a failure too. */
+/* Takes a flock on the folder without waiting. `mode` is LOCK_SH or LOCK_EX. The caller closes *fd,
+ * after a failure too. */
 MUST_USE bool folder_lock(const char *path, int mode, int *fd, struct error *err);
-/* The numbers of the files named by that many hex digits, a dot and the suffix: as uint64_t, in
- * ascending order. */
+/* Finds the files whose names are `digit_count` hex digits, a dot and `suffix`. *out gets their
+ * numbers as uint64_t, in ascending order. */
 MUST_USE bool folder_list_numbered(const char *path, size_t digit_count, const char *suffix,
                                    GArray **out, struct error *err);
-/* Atomic and durable, and readable by the owner only. */
+/* Replaces the file atomically and durably. The new file is readable by the owner only. */
 MUST_USE bool file_replace(const char *path, struct slice content, struct error *err);
-/* Both are durable. The rename stays within a folder; removing what is not there succeeds. */
+/* Both are durable. A rename must stay within one folder. Removing a missing file succeeds. */
 MUST_USE bool file_rename(const char *from, const char *to, struct error *err);
 MUST_USE bool file_remove(const char *path, struct error *err);
-/* It does not sync. */
+/* Does not sync. */
 MUST_USE bool file_write_at(int fd, struct slice bytes, uint64_t offset, struct error *err);
-/* For a few bytes that never get fewer. They lie in one sector, which a disk writes whole, so this
- * is atomic and durable too, and needs no free space once the file exists. */
+/* Overwrites a small file in place. The content must be only a few bytes, and never shorter than
+ * before. It then lies in one sector, which a disk writes whole, so this is as atomic and durable
+ * as file_replace, and needs no free space once the file exists. */
 MUST_USE bool file_overwrite(const char *path, struct slice content, struct error *err);
 MUST_USE bool file_load(const char *path, struct arena *arena, struct slice *out,
                         struct error *err);
@@ -55,6 +62,7 @@ struct disk_space {
 MUST_USE bool disk_measure(const char *path, struct disk_space *out, struct error *err);
 /* Fails with ERR_DISK_FULL unless that much is free. */
 MUST_USE bool disk_require(const char *path, uint64_t free_bytes, struct error *err);
-/* Takes a GError from a GLib call, frees it and is false. */
+/* Fills `err` from a GError, and frees the GError. Always returns false, so that a caller can
+ * return it. */
 #define error_from_glib(err, failure) error_raised(error_fill_glib(err, failure))
 struct error *error_fill_glib(struct error *err, GError *failure);

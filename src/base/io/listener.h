@@ -1,4 +1,6 @@
-/* listener.h: addresses as people write them, and a TCP socket that listens on one. */
+/* listener.h parses and resolves HOST:PORT addresses, and opens TCP sockets that listen on them.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <glib.h>
@@ -22,5 +24,5 @@ struct listener {
     char address[INET6_ADDRSTRLEN + sizeof "[]:65535"]; /* Numeric, with the port it really got. */
 };
 
-/* Port 0 takes any that is free. */
+/* With port 0, the kernel picks a free port. */
 MUST_USE bool listener_open(const char *address, struct listener *out, struct error *err);

@@ -41,7 +41,7 @@ static const char *unescape(struct arena *arena, const char *field) {
     return arena_printf(arena, "%s", text);
 }
 
-/* Empty without /proc. */
+/* The list is empty if /proc is not available. */
 static GArray *list_mounts(struct arena *arena) {
     GArray *mounts = g_array_new(FALSE, FALSE, sizeof(struct mount));
     g_autofree char *text = NULL;
@@ -65,7 +65,7 @@ bool path_is_within(const char *path, const char *folder) {
     return strncmp(path, folder, len) == 0 && (path[len] == '/' || path[len] == '\0');
 }
 
-/* Follows the links of the part that exists, which is *existing. */
+/* Like realpath, but the end of the path need not exist. *existing gets the part that does. */
 static const char *resolve(const char *path, struct arena *arena, const char **existing) {
     g_autofree char *real = realpath(path, NULL);
     g_autofree char *canonical = g_canonicalize_filename(path, NULL);
@@ -79,7 +79,8 @@ static const char *resolve(const char *path, struct arena *arena, const char **e
     return arena_printf(arena, "%s", joined);
 }
 
-/* Several file systems give their device number as their id, which is then left out. */
+/* Several file systems report their device number as their id. Such an id is left out, because a
+ * reboot may change it. */
 static bool name_file_system(int fd, struct arena *arena, const char **out, struct error *err) {
     struct statfs system;
     struct stat status;
@@ -96,7 +97,7 @@ static bool name_file_system(int fd, struct arena *arena, const char **out, stru
     return true;
 }
 
-/* Before Linux 5.8 a file does not name its mount, and the deepest one above it is taken. */
+/* Before Linux 5.8, statx gives no mount id, so the deepest mount above the path is taken. */
 static struct mount find_mount(int fd, const char *path, struct arena *arena) {
     struct statx status = {0};
     bool has_id = statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) == 0 &&
@@ -150,7 +151,8 @@ const char *mount_find_missing(const char *path, struct arena *arena) {
         if (entry.mnt_dir[0] != '/')
             continue;
         g_autofree char *listed = g_canonicalize_filename(entry.mnt_dir, NULL);
-        /* Looking at any other could wake an automount, or hang on a server that is down. */
+        /* Skip mount points that are not above the path: resolving one could trigger an automount,
+         * or hang on a server that is down. */
         if (g_str_equal(listed, "/") ||
             !(path_is_within(path, listed) || path_is_within(real, listed)))
             continue;

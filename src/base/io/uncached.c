@@ -7,8 +7,8 @@
 #include "src/base/io/file.h"
 
 enum {
-    /* A multiple of any disk's sector, as the memory, offset and length of a direct read must be.
-     */
+    /* A direct read needs its memory, offset and length aligned to the sector size, and this is a
+     * multiple of every disk's. */
     ALIGNMENT = 64 * KIB,
     STEP_BYTES = MIB,
 };
@@ -25,8 +25,9 @@ bool uncached_open(const char *path, int *fd, struct error *err) {
     return true;
 }
 
-/* Some file systems take the flag, and then refuse the read. ext4 fails it with EIO wherever a
- * write has failed, until it is mounted again. A bad sector fails the second read too. */
+/* A failed read is tried again without O_DIRECT. Some file systems accept the flag and then refuse
+ * the read, and ext4 fails a direct read with EIO wherever a write has failed, until it is mounted
+ * again. A bad sector fails the second read too. */
 static ssize_t read_step(int fd, char *buffer, size_t len, uint64_t offset) {
     ssize_t count = pread(fd, buffer, len, (off_t)offset);
     if (count < 0 && fcntl(fd, F_SETFL, 0) == 0)

@@ -4,10 +4,10 @@
 #include "src/base/thread/wakeup.h"
 
 enum {
-    /* Such a request need not wait behind larger ones. */
+    /* A request of up to this size need not wait behind larger ones. */
     SMALL_BYTES = 64 * KIB,
-    /* While the queue moves, a request waits this many times the patience. */
-    PATIENCES_MAX = 6,
+    /* While the queue moves, a request waits up to this many times patience_ms. */
+    WAIT_ROUNDS_MAX = 6,
 };
 
 struct waiter {
@@ -28,13 +28,13 @@ static void grant_waiting_locked(struct budget *budget) {
     }
 }
 
-/* It lets go of the lock meanwhile. */
+/* Releases the lock while it waits. Returns false if the wait timed out. */
 static bool await_grant_locked(struct budget *budget, size_t needed) {
     struct waiter waiter = {.link.data = &waiter, .needed = needed};
     sem_init(&waiter.granted, 0, 0);
     g_queue_push_tail_link(&budget->waiting, &waiter.link);
     bool has_moved = true;
-    for (int round = 0; round < PATIENCES_MAX && has_moved && !waiter.is_granted; round++) {
+    for (int round = 0; round < WAIT_ROUNDS_MAX && has_moved && !waiter.is_granted; round++) {
         uint64_t grants = budget->grants;
         g_mutex_unlock(&budget->lock);
         wakeup_await_until(&waiter.granted, clock_deadline_us(budget->patience_ms));

@@ -1,8 +1,11 @@
-/* budget.h: the memory that request bodies may hold at once.
- * Invariants: A lease is either idle or working. An idle one is for bytes that wait for a client;
- *             nobody waits for one, and together they get half of the budget at most. A working one
- *             ends whatever any client does. So no client can make another wait.
- * Threads:    Any. */
+/* budget.h limits the memory that request bodies may hold at once. A caller takes a lease on a
+ * number of bytes before it allocates them.
+ *
+ * Invariants: A lease is either idle or working. An idle lease covers bytes that wait for a client.
+ * It is granted at once or not at all, and all idle leases together get at most half of the budget.
+ * A working lease ends whatever any client does. No client can therefore make another wait.
+ *
+ * Threads: Any thread may take and release leases. */
 #pragma once
 
 #include "src/base/error.h"
@@ -11,13 +14,14 @@
 struct budget {
     size_t limit;
     uint64_t patience_ms; /* How long a request waits in a queue that does not move. */
-    const struct disk_reserve *reserve; /* Where spools go that get no memory. May be NULL. */
+    /* The disk that spools move to when they get no memory. May be NULL. */
+    const struct disk_reserve *reserve;
     size_t used;
     size_t idle; /* Part of `used`. */
     GMutex lock;
-    GQueue spools;   /* Kept by spool.c. */
-    GQueue waiting;  /* They are served in turn. */
-    uint64_t grants; /* To those that waited. */
+    GQueue spools;   /* The spools that could move to disk. Maintained by spool.c. */
+    GQueue waiting;  /* Requests for a lease, served in order of arrival. */
+    uint64_t grants; /* Counts grants to waiters, so they can see the queue move. */
 };
 
 struct lease {
@@ -26,21 +30,24 @@ struct lease {
     bool is_idle;
 };
 
-/* Grants `wanted` while over half of the budget would stay free, and else `needed`, so that
- * many uploads shrink their batches before any is refused with ERR_SLOW_DOWN. */
+/* Grants `wanted` bytes if half of the budget would stay free, and otherwise `needed`, for which it
+ * may wait. Many concurrent uploads thus shrink their batches before any is refused with
+ * ERR_SLOW_DOWN. */
 MUST_USE bool budget_lease(struct budget *budget, size_t needed, size_t wanted, struct lease *out,
                            struct error *err);
 /* Turns an idle or zeroed lease into a working one of at least `size`. It waits for no more than
  * half of the budget, which idle leases always leave. A failure leaves the lease as it was. */
 MUST_USE bool budget_lease_more(struct budget *budget, size_t size, struct lease *lease,
                                 struct error *err);
+/* Never waits. Returns false if the bytes are not available. */
 bool budget_lease_idle(struct budget *budget, size_t size, struct lease *out);
-/* For memory that only saves time: granted while three quarters would stay free. */
+/* Leases memory that only saves time, without waiting. It is granted only if three quarters of the
+ * budget would stay free. */
 bool budget_lease_spare(struct budget *budget, size_t size, struct lease *out);
 /* Accepts a zeroed lease. */
 void lease_release(struct lease *lease);
 size_t budget_used(struct budget *budget);
-/* Whether half is free, and half of what idle leases may have. */
+/* Whether over half of the budget is free, and idle leases hold under half of their share. */
 bool budget_has_room(struct budget *budget);
-/* Whether three quarters are free. */
+/* Whether three quarters of the budget are free. */
 bool budget_is_plentiful(struct budget *budget);

@@ -1,6 +1,8 @@
-/* disk_reserve.h: whether this node's disks may take new data. The reserve keeps room for deletes
- * and for collection. Each part of the data folder may be a mount or a link, and so on a disk of
- * its own. Threads: Any. */
+/* disk_reserve.h decides whether this node's disks may take new data. Each disk keeps a reserve of
+ * free space for deletes and for collection. Each part of the data folder may be a mount or a link,
+ * and so may lie on a disk of its own.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/base/io/file.h"
@@ -18,7 +20,8 @@ struct disk_reserve {
     const char *folder;
     struct budget *uploads;
     _Atomic uint64_t reserve_bytes; /* On the file system of the packs. */
-    /* For a part that is the first on another file system. Else 0. */
+    /* The reserves of any other file systems, each under the first part that lies on it. The other
+     * entries are 0. */
     _Atomic uint64_t other_reserve_bytes[FOLDER_PARTS];
 };
 
@@ -27,10 +30,10 @@ struct disk_reserve_reading {
     uint64_t reserve_bytes;
 };
 
-/* The caller frees it. */
+/* The caller frees the result. */
 char *folder_part_path(const char *folder, enum folder_part part);
-/* Fails with ERR_DISK_FULL. */
+/* Fails with ERR_DISK_FULL unless every file system has its reserve free. */
 MUST_USE bool disk_reserve_require(const struct disk_reserve *reserve, struct error *err);
-/* Of the file system that has the smallest share of its size left above its reserve. */
+/* Measures the file system that has the smallest share of its size left above its reserve. */
 MUST_USE bool disk_reserve_measure_fullest(const struct disk_reserve *reserve,
                                            struct disk_reserve_reading *out, struct error *err);

@@ -7,9 +7,9 @@
 enum {
     SIZE_STEP = 64 * KIB,
     IDLE_BYTES_MAX = 32 * MIB,
-    /* While few are in use, a buffer this large is worth a whole huge page. */
+    /* While less than LIGHT_USE_BYTES is in use, a buffer this large gets a whole huge page. */
     HUGE_BYTES_MIN = SLAB_BYTES / 4,
-    FEW_BYTES = 32 * MIB,
+    LIGHT_USE_BYTES = 32 * MIB,
 };
 
 static GMutex lock;
@@ -35,11 +35,12 @@ static char *map_huge_page(void) {
     return mapped + before;
 }
 
-/* Its bytes are NULL if none of its size is idle. */
+/* Chooses the size to map, counts it as used, and returns an idle slab of that size. If there is
+ * none, the result's `bytes` is NULL. */
 static struct slab reserve(size_t size) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     struct slab slab = {NULL, (size + SIZE_STEP - 1) / SIZE_STEP * SIZE_STEP};
-    if (size >= HUGE_BYTES_MIN && used_bytes < FEW_BYTES)
+    if (size >= HUGE_BYTES_MIN && used_bytes < LIGHT_USE_BYTES)
         slab.mapped_bytes = MAX(slab.mapped_bytes, SLAB_BYTES);
     used_bytes += slab.mapped_bytes;
     for (GList *link = idle.head; link; link = link->next) {

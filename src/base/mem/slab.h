@@ -1,8 +1,10 @@
-/* slab.h: buffers for batches of an upload. Large ones are mapped apart and used again: malloc
- * would keep their peak in each of its arenas. The largest are huge pages, which a disk takes as
- * one piece instead of 512.
- * Invariants: At most 32 MiB lie idle.
- * Threads:    Any. */
+/* slab.h allocates the buffers for the batches of an upload. Large buffers are mapped directly and
+ * reused, because malloc would keep their peak size in each of its arenas. The largest are huge
+ * pages, which a disk takes as one piece instead of 512.
+ *
+ * Invariants: At most 32 MiB of released buffers are kept for reuse.
+ *
+ * Threads: Any thread may take and release slabs. */
 #pragma once
 
 #include "src/base/slice.h"
@@ -16,9 +18,9 @@ enum {
 
 struct slab {
     char *bytes;
-    size_t mapped_bytes; /* 0 if it is from malloc. */
+    size_t mapped_bytes; /* 0 if the buffer is from malloc. */
 };
 
 struct slab slab_take(size_t size);
-/* Accepts a zeroed one. */
+/* Accepts a zeroed slab. */
 void slab_release(struct slab *slab);

@@ -23,7 +23,7 @@ struct spill {
     uint64_t read_bytes;
 };
 
-/* Each key encrypts one message, so all can have the same nonce. */
+/* Each key encrypts only one message, so all files can use the same nonce. */
 static const uint8_t nonce[12];
 
 static void require_cipher(bool has_worked) {
@@ -88,7 +88,7 @@ static bool finish_message(struct spill *spill) {
     return EVP_CipherFinal_ex(spill->cipher, nothing, &len) > 0;
 }
 
-static void turn_to_reading(struct spill *spill) {
+static void start_reading(struct spill *spill) {
     uint8_t tag[TAG_BYTES];
     require_cipher(finish_message(spill) &&
                    EVP_CIPHER_CTX_ctrl(spill->cipher, EVP_CTRL_AEAD_GET_TAG, sizeof tag, tag) > 0 &&
@@ -100,7 +100,7 @@ bool spill_file_read(struct spill *spill, char *out, size_t len, struct error *e
     if (len == 0)
         return true;
     if (spill->read_bytes == 0)
-        turn_to_reading(spill);
+        start_reading(spill);
     size_t got;
     if (!file_read_at(spill->fd, out, len, spill->read_bytes, &got, err))
         return false;

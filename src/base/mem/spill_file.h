@@ -1,8 +1,11 @@
-/* spill_file.h: a temporary file that is written once and then read once, both in order.
- * Invariants: It has no name, so nothing is left of it after a crash.
- *             Its key is only in memory, so the bytes of an encrypted upload never reach the disk
- *             as they are.
- * Threads:    One at a time. */
+/* spill_file.h provides a temporary file that is written once and then read once, both
+ * sequentially. A spool moves its bytes to such a file when memory is short.
+ *
+ * Invariants: The file has no name, so nothing is left of it after a crash. It is encrypted with a
+ * key that exists only in memory, so the bytes of an encrypted upload never reach the disk in the
+ * clear.
+ *
+ * Threads: Only one thread at a time may use a file. */
 #pragma once
 
 #include "src/base/error.h"

@@ -6,7 +6,8 @@
 
 enum {
     GROWTH = 4,
-    /* A spool that grows moves at most this many times its new size of others to the disk. */
+    /* A growing spool stops moving others to disk once it has freed this many times its own new
+     * capacity. */
     EVICTED_PER_BYTE = 4,
 };
 
@@ -16,9 +17,9 @@ struct spool {
     bool is_listed;
     uint64_t listed_at_ms;
 
-    GMutex lock; /* Guards all below, against a thread that moves it to the disk. */
+    GMutex lock; /* Guards all below, because another thread may move the spool to disk. */
     size_t size;
-    size_t last_size; /* At the last take, if that was from memory. */
+    size_t last_size; /* The size at the last spool_take, or 0 if the spool was slow or on disk. */
     struct slab memory;
     size_t capacity;
     size_t start; /* The bytes before this have been read. */
@@ -74,7 +75,7 @@ static struct slice bytes_in_memory(const struct spool *spool) {
     return spool->size ? slice_at(spool->memory.bytes + spool->start, spool->size) : NO_SLICE;
 }
 
-static bool require_room(const struct spool *spool, struct error *err) {
+static bool require_disk_space(const struct spool *spool, struct error *err) {
     if (!spool->budget->reserve)
         return error_code(err, ERR_SLOW_DOWN);
     return disk_reserve_require(spool->budget->reserve, err);
@@ -83,7 +84,7 @@ static bool require_room(const struct spool *spool, struct error *err) {
 /* A failure leaves the bytes where they are. */
 static bool move_to_disk(struct spool *spool, struct error *err) {
     g_autoptr(spill_file_t) spill = NULL;
-    if (!require_room(spool, err) ||
+    if (!require_disk_space(spool, err) ||
         !spill_file_open(spool->budget->reserve->folder, &spill, err) ||
         !spill_file_write(spill, bytes_in_memory(spool), err))
         return false;
@@ -92,12 +93,13 @@ static bool move_to_disk(struct spool *spool, struct error *err) {
     return true;
 }
 
-/* Slow spools may keep an eighth of the budget, which leaves the others all that they can use. */
-static bool is_crowded(struct budget *budget, size_t wanted) {
+/* Slow spools may keep an eighth of the budget, which still leaves the other requests all the
+ * memory that they can use. */
+static bool is_memory_tight(struct budget *budget, size_t wanted) {
     return budget_used(budget) + wanted > budget->limit / 8;
 }
 
-/* NULL if every slow one is in use. */
+/* Locks and returns the oldest slow spool other than `own`, or NULL if all are in use. */
 static struct spool *lock_slowest(struct budget *budget, const struct spool *own) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&budget->lock);
     for (GList *link = budget->spools.head; link && is_slow(link->data); link = link->next) {
@@ -108,31 +110,31 @@ static struct spool *lock_slowest(struct budget *budget, const struct spool *own
     return NULL;
 }
 
-static void evict_slow_ones(const struct spool *own, size_t wanted) {
-    bool goes_on = true;
+static void evict_slow_spools(const struct spool *own, size_t wanted) {
+    bool was_moved = true;
     for (size_t freed = 0;
-         goes_on && freed < EVICTED_PER_BYTE * wanted && is_crowded(own->budget, wanted);) {
+         was_moved && freed < EVICTED_PER_BYTE * wanted && is_memory_tight(own->budget, wanted);) {
         struct spool *slowest = lock_slowest(own->budget, own);
         if (!slowest)
             return;
         struct error ignored;
         freed += slowest->capacity;
-        goes_on = move_to_disk(slowest, &ignored);
+        was_moved = move_to_disk(slowest, &ignored);
         g_mutex_unlock(&slowest->lock);
     }
 }
 
-/* The last step is a long one, so that few bytes are copied. */
+/* A capacity of half of `size_max` or more is raised to all of it, so that few bytes are copied. */
 static size_t choose_capacity(const struct spool *spool, size_t needed, size_t size_max) {
     size_t capacity = GROWTH * MAX(needed, spool->last_size);
     return 2 * capacity >= size_max ? MAX(size_max, needed) : capacity;
 }
 
-/* False if there is no memory to spare. */
+/* Returns false if there is no memory to spare. */
 static bool grow(struct spool *spool, size_t needed, size_t size_max) {
     size_t capacity = choose_capacity(spool, needed, size_max);
     if (capacity > SPOOL_FREE_BYTES)
-        evict_slow_ones(spool, capacity);
+        evict_slow_spools(spool, capacity);
     struct lease lease = {0};
     if (!budget_lease_idle(spool->budget, capacity, &lease)) {
         if (needed > SPOOL_FREE_BYTES)
@@ -153,10 +155,10 @@ static bool grow(struct spool *spool, size_t needed, size_t size_max) {
 
 static bool make_room(struct spool *spool, size_t needed, size_t size_max, struct error *err) {
     if (spool->spill)
-        return require_room(spool, err);
+        return require_disk_space(spool, err);
     if (needed <= spool->capacity)
         return true;
-    if (is_slow(spool) && is_crowded(spool->budget, needed))
+    if (is_slow(spool) && is_memory_tight(spool->budget, needed))
         return move_to_disk(spool, err) || grow(spool, needed, size_max);
     return grow(spool, needed, size_max) || move_to_disk(spool, err);
 }
@@ -198,7 +200,7 @@ bool spool_take(struct spool *spool, size_t memory, struct slab *out, struct lea
     if (!budget_lease_more(spool->budget, memory, &spool->lease, err) ||
         (spool->spill && !load(spool, err)))
         return false;
-    /* Even no bytes have an address. */
+    /* An empty spool also hands over a buffer, so that the caller's pointer is never NULL. */
     *out = spool->memory.bytes ? spool->memory : slab_take(1);
     *lease = spool->lease;
     spool->memory = (struct slab){0};

@@ -12,73 +12,73 @@ struct waiter {
     sem_t turn; /* Posted when its job has run, or when it is to lead. */
 };
 
-static struct waiter *dequeue_locked(struct group_commit *group_commit, struct waiter *waiter) {
-    g_queue_unlink(&group_commit->waiting, &waiter->link);
+static struct waiter *dequeue_locked(struct group_commit *queue, struct waiter *waiter) {
+    g_queue_unlink(&queue->waiting, &waiter->link);
     waiter->is_queued = false;
     return waiter;
 }
 
-/* False if it is to lead at once. */
-static bool enqueue(struct group_commit *group_commit, const struct group_rules *rules,
+/* Returns false if the waiter was not queued, because it may lead at once. */
+static bool enqueue(struct group_commit *queue, const struct group_rules *rules,
                     struct waiter *waiter) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
-    waiter->is_queued = group_commit->leaders >= rules->leaders_max;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+    waiter->is_queued = queue->leaders >= rules->leaders_max;
     if (waiter->is_queued)
-        g_queue_push_tail_link(&group_commit->waiting, &waiter->link);
+        g_queue_push_tail_link(&queue->waiting, &waiter->link);
     else
-        group_commit->leaders++;
+        queue->leaders++;
     return waiter->is_queued;
 }
 
-/* False if a leader has taken it meanwhile. */
-static bool push_ahead(struct group_commit *group_commit, struct waiter *waiter) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
+/* Makes the waiter a leader, even beyond leaders_max. Returns false if a leader has dequeued it
+ * meanwhile. */
+static bool force_lead(struct group_commit *queue, struct waiter *waiter) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     if (!waiter->is_queued)
         return false;
-    dequeue_locked(group_commit, waiter);
-    group_commit->leaders++;
+    dequeue_locked(queue, waiter);
+    queue->leaders++;
     return true;
 }
 
-static void await_turn(struct group_commit *group_commit, const struct group_rules *rules,
+static void await_turn(struct group_commit *queue, const struct group_rules *rules,
                        struct waiter *waiter) {
     if (rules->patience_ms &&
         (wakeup_await_until(&waiter->turn, clock_deadline_us(rules->patience_ms)) ||
-         push_ahead(group_commit, waiter)))
+         force_lead(queue, waiter)))
         return;
     wakeup_await(&waiter->turn);
 }
 
-static void take_followers(struct group_commit *group_commit, size_t room, GQueue *followers) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
+static void take_followers(struct group_commit *queue, size_t room, GQueue *followers) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
     for (struct waiter *next;
-         (next = g_queue_peek_head(&group_commit->waiting)) && next->weight <= room;) {
+         (next = g_queue_peek_head(&queue->waiting)) && next->weight <= room;) {
         room -= next->weight;
-        g_queue_push_tail_link(followers, &dequeue_locked(group_commit, next)->link);
+        g_queue_push_tail_link(followers, &dequeue_locked(queue, next)->link);
     }
 }
 
-static void hand_over_lead(struct group_commit *group_commit, const struct group_rules *rules) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&group_commit->lock);
-    struct waiter *next = g_queue_peek_head(&group_commit->waiting);
-    if (next && group_commit->leaders <= rules->leaders_max)
-        sem_post(&dequeue_locked(group_commit, next)->turn);
+static void hand_over_lead(struct group_commit *queue, const struct group_rules *rules) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
+    struct waiter *next = g_queue_peek_head(&queue->waiting);
+    if (next && queue->leaders <= rules->leaders_max)
+        sem_post(&dequeue_locked(queue, next)->turn);
     else
-        group_commit->leaders--;
+        queue->leaders--;
 }
 
-static void lead(struct group_commit *group_commit, const struct group_rules *rules, void *context,
+static void lead(struct group_commit *queue, const struct group_rules *rules, void *context,
                  const struct waiter *own) {
     GQueue followers = G_QUEUE_INIT;
-    take_followers(group_commit, rules->weight_max - MIN(own->weight, rules->weight_max),
-                   &followers);
+    take_followers(queue, rules->weight_max - MIN(own->weight, rules->weight_max), &followers);
     g_autofree void **jobs = g_new(void *, 1 + followers.length);
     size_t count = 0;
     jobs[count++] = own->job;
     for (const GList *link = followers.head; link; link = link->next)
         jobs[count++] = ((struct waiter *)link->data)->job;
     rules->run(context, jobs, count);
-    hand_over_lead(group_commit, rules);
+    hand_over_lead(queue, rules);
     while (followers.length) {
         struct waiter *follower = g_queue_pop_head_link(&followers)->data;
         follower->has_run = true;
@@ -86,13 +86,13 @@ static void lead(struct group_commit *group_commit, const struct group_rules *ru
     }
 }
 
-void group_commit_run(struct group_commit *group_commit, const struct group_rules *rules,
-                      void *context, void *job, size_t weight) {
+void group_commit_run(struct group_commit *queue, const struct group_rules *rules, void *context,
+                      void *job, size_t weight) {
     struct waiter waiter = {.link.data = &waiter, .job = job, .weight = weight};
     sem_init(&waiter.turn, 0, 0);
-    if (enqueue(group_commit, rules, &waiter))
-        await_turn(group_commit, rules, &waiter);
+    if (enqueue(queue, rules, &waiter))
+        await_turn(queue, rules, &waiter);
     if (!waiter.has_run)
-        lead(group_commit, rules, context, &waiter);
+        lead(queue, rules, context, &waiter);
     sem_destroy(&waiter.turn);
 }

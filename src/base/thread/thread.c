@@ -6,7 +6,7 @@
 #define ADVICE "Raise TasksMax in the unit, the container's limit of processes, or 'ulimit -u'"
 
 enum {
-    COMPLAINT_INTERVAL_MS = 10 * SECOND_MS
+    WARNING_INTERVAL_MS = 10 * SECOND_MS
 };
 
 GThread *thread_start(const char *name, GThreadFunc run, void *data) {
@@ -22,7 +22,7 @@ GThread *thread_try_start(const char *name, GThreadFunc run, void *data) {
     g_autoptr(GError) failure = NULL;
     GThread *thread = g_thread_try_new(name, run, data, &failure);
     if (!thread && clock_monotonic_ms() >= quiet_until_ms) {
-        quiet_until_ms = clock_monotonic_ms() + COMPLAINT_INTERVAL_MS;
+        quiet_until_ms = clock_monotonic_ms() + WARNING_INTERVAL_MS;
         log_warning("no thread for '%s': %s. " ADVICE, name, failure->message);
     }
     return thread;

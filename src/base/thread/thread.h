@@ -1,11 +1,13 @@
-/* thread.h: starts threads on a system that may have none to give.
- * Invariants: Only a node that is starting ends for want of a thread.
- * Threads:    Any. */
+/* thread.h starts threads, allowing for a system that has reached its limit of them.
+ *
+ * Invariants: Only a node that is still starting exits because it cannot get a thread.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include <glib.h>
 
-/* For a thread that the process starts with. Without it, the process says why and ends. */
+/* Starts a thread that the process needs at startup. On failure, logs why and ends the process. */
 GThread *thread_start(const char *name, GThreadFunc run, void *data);
-/* For any other. NULL if there is none, which is logged every few seconds. */
+/* Starts any other thread. On failure, returns NULL and logs a warning at most every 10 s. */
 GThread *thread_try_start(const char *name, GThreadFunc run, void *data);

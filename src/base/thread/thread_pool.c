@@ -9,10 +9,10 @@ enum {
 };
 
 struct runner {
-    void (*job)(void *data); /* NULL while it is idle. */
+    void (*job)(void *data); /* NULL while the thread is idle. */
     void *data;
     GList link;
-    GCond hired;
+    GCond has_job;
 };
 
 static GMutex lock;
@@ -25,7 +25,7 @@ static bool await_job(struct runner *runner) {
         return false;
     runner->job = NULL;
     g_queue_push_head_link(&idle, &runner->link);
-    while (!runner->job && g_cond_wait_until(&runner->hired, &lock, deadline_us))
+    while (!runner->job && g_cond_wait_until(&runner->has_job, &lock, deadline_us))
         continue;
     if (!runner->job)
         g_queue_unlink(&idle, &runner->link);
@@ -47,7 +47,7 @@ static bool give_to_idle_thread(void (*job)(void *data), void *data) {
     struct runner *runner = g_queue_pop_head_link(&idle)->data;
     runner->job = job;
     runner->data = data;
-    g_cond_signal(&runner->hired);
+    g_cond_signal(&runner->has_job);
     return true;
 }
 

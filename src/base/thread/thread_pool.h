@@ -1,9 +1,13 @@
-/* thread_pool.h: runs jobs at once, on threads that are used again. GLib's pools end the process,
- * or leave a job waiting, when threads run out. Invariants: At most 64 threads lie idle, each for
- * 15 s. Threads:    Any. */
+/* thread_pool.h starts each job immediately, on an idle thread if there is one and otherwise on a
+ * new thread. GLib's pools are not used because they end the process, or leave a job waiting, when
+ * threads run out.
+ *
+ * Invariants: At most 64 threads are idle, each for at most 15 s.
+ *
+ * Threads: Any thread may submit a job. */
 #pragma once
 
 #include <stdbool.h>
 
-/* False if no thread can be had. The job then never runs. */
+/* Returns false if no thread is available, in which case the job never runs. */
 bool pool_run(void (*job)(void *data), void *data);

@@ -1,5 +1,8 @@
-/* wakeup.h: waits on a semaphore that signals do not cut short. Unlike a condition, a semaphore
- * wakes one thread without a lock that all would then queue for. */
+/* wakeup.h waits on a semaphore, and resumes the wait when a signal interrupts it. Unlike a
+ * condition variable, a semaphore wakes a thread without a lock that all woken threads would then
+ * queue for.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <errno.h>
@@ -12,7 +15,7 @@ static inline void wakeup_await(sem_t *semaphore) {
         continue;
 }
 
-/* False if the monotonic clock got there first. */
+/* Returns false if the monotonic clock reaches the deadline first. */
 static inline bool wakeup_await_until(sem_t *semaphore, gint64 deadline_us) {
     struct timespec deadline = {deadline_us / G_USEC_PER_SEC, deadline_us % G_USEC_PER_SEC * 1000};
     while (sem_clockwait(semaphore, CLOCK_MONOTONIC, &deadline) != 0)

@@ -20,7 +20,7 @@ struct worker {
     bool stopping;
 };
 
-/* False once the worker must stop. */
+/* Returns false once the worker must stop. */
 static bool wait_for_turn(struct worker *worker, uint64_t longest_ms) {
     gint64 earliest_us = clock_deadline_us(REST_MS);
     gint64 latest_us = clock_deadline_us(longest_ms);
