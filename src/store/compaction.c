@@ -1,4 +1,4 @@
-/* Compacting a store, to be rid of deleted rows. */
+/* compaction.c holds the part of store.h that compacts a store, to drop its deleted rows. */
 #include "src/base/io/file.h"
 #include "src/base/thread/pace.h"
 #include "src/store/store_internal.h"
@@ -24,7 +24,7 @@ uint64_t store_room_bytes(struct store *store) {
     return MIN(table_bytes(store), COMPACTION_BYTES_MAX) + store->write_buffer_bytes;
 }
 
-/* The key that lies one step of live rows after `begin`, or else `limit`. */
+/* Sets *end to the key that lies STEP_BYTES of live rows after `begin`, or else to `limit`. */
 static bool find_step_end(struct store *store, struct slice begin, struct slice limit,
                           struct arena *arena, struct slice *end, struct error *err) {
     *end = limit;
@@ -42,15 +42,16 @@ static bool find_step_end(struct store *store, struct slice begin, struct slice 
     return scan_status(scan, err);
 }
 
-/* LevelDB flushes rows that overlap no table straight to its deepest level, deleted ones and all,
- * and rewrites a table there only to merge another into it. So flush first, then write a key
- * that the flushed table has too. */
+/* LevelDB flushes rows that overlap no table straight to its deepest level, deleted rows included,
+ * and rewrites a table there only to merge another table into it. To force that merge, this flushes
+ * first, and then rewrites the garbage counter's row, which the flushed table holds too. */
 static void expose_newest_rows(struct store *store) {
     store_compact(store, STORE_KEYS_END, STORE_KEYS_END);
     store_forget_garbage(store, 0);
 }
 
-/* A compaction keeps the rows that a snapshot still sees, so they must count for a later one. */
+/* Returns the garbage that a compaction could drop now. Deleted rows that a snapshot still sees
+ * survive it, so they must stay counted for a later compaction. */
 static uint64_t droppable_garbage(struct store *store) {
     g_autoptr(GMutexLocker) writers = g_mutex_locker_new(&store->write_lock);
     g_autoptr(GMutexLocker) readers = g_mutex_locker_new(&store->snapshots_lock);

@@ -13,7 +13,7 @@ const char *const finding_state_names[FINDING_STATES] = {"none", "damaged", "rep
                                                          "rebuilding", "rebuilt"};
 
 static struct {
-    GMutex lock; /* Guards all but the last. */
+    GMutex lock; /* Guards all but is_rebuild_due. */
     char *path;
     uint64_t node_id;
     corruption_handler *handler;
@@ -37,7 +37,7 @@ bool corruption_is_disk_error(const char *cause) {
     return false;
 }
 
-/* A cause quotes paths, and goes into JSON. */
+/* Replaces unprintable bytes, because a cause quotes paths and later goes into JSON. */
 static void copy_text(char out[FINDING_TEXT_SIZE], const char *text) {
     g_strlcpy(out, text ? text : "", FINDING_TEXT_SIZE);
     for (char *at = out; *at; at++)
@@ -86,7 +86,7 @@ void corruption_watch(const char *folder, uint64_t node_id, corruption_handler *
     watch.path = g_build_filename(folder, "damage", NULL);
     watch.node_id = node_id;
     watch.handler = handler;
-    /* If the file is lost, the damage is met again. */
+    /* Losing the file does no harm, because the damage will be found again. */
     g_autoptr(GKeyFile) file = g_key_file_new();
     if (!g_key_file_load_from_file(file, watch.path, G_KEY_FILE_NONE, NULL))
         return;
@@ -131,7 +131,7 @@ struct finding corruption_finding(enum store_kind kind) {
 
 bool corruption_update(enum store_kind kind, const struct finding *finding, struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&watch.lock);
-    /* The caller's copy is older than the damage that has just been met. */
+    /* The caller's copy of the finding must not overwrite damage that has just been reported. */
     if (watch.is_rebuild_due)
         return error_set(err, ERR_NOT_READY, "the node is about to start again");
     watch.findings[kind] = *finding;

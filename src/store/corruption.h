@@ -1,9 +1,12 @@
-/* corruption.h: what this process knows of damage to its node's metadata, index and Raft log.
- * Whoever meets damage reports it here, and the node's owner decides what to do about it.
- * Invariants: A finding is in the data folder's `damage` file before the handler hears of it, so a
- *             rebuild goes on after a crash.
- *             Without corruption_watch, as in fsck, a report does nothing.
- * Threads:    Any, under any lock. The handler must take none that a reader may hold. */
+/* corruption.h records damage to this node's metadata, index and Raft log. Code that meets damage
+ * reports it here as a finding, and the handler in src/node/rebuild.c decides what to do about it.
+ *
+ * Invariants: A finding is written to the data folder's `damage` file before the handler is called,
+ * so a rebuild goes on after a crash. In a process that has not called corruption_watch, such as
+ * fsck, a report does nothing.
+ *
+ * Threads: Any thread may report, under any lock. The handler must therefore take no lock that a
+ * reader may hold. */
 #pragma once
 
 #include <stdint.h>
@@ -18,15 +21,17 @@ enum store_kind {
 };
 
 extern const char *const store_kind_names[STORE_KINDS];
-/* Their names in the data folder. */
+/* The name of each store's folder within the data folder. */
 extern const char *const store_kind_folders[STORE_KINDS];
-/* By the last name in the path. STORE_KINDS if that is none of them. */
+/* Tells the kind of store from the last component of its path. Returns STORE_KINDS if that is not
+ * in store_kind_folders. */
 enum store_kind store_kind_at(const char *path);
 
 enum finding_state {
     FINDING_NONE,
-    FINDING_DAMAGED,    /* The store is as it was found. */
-    FINDING_REPLACING,  /* The peers have given what it takes, and the store is being set aside. */
+    FINDING_DAMAGED, /* The store is as it was found. */
+    /* The peers have given what a rebuild needs, and the store is being quarantined. */
+    FINDING_REPLACING,
     FINDING_REBUILDING, /* A new store is in its place, and the node is not ready yet. */
     FINDING_REBUILT,
     FINDING_STATES
@@ -41,10 +46,11 @@ enum {
 struct finding {
     enum finding_state state;
     uint64_t found_ms;
-    uint64_t attempts; /* How often it was found since the node was last ready. */
-    uint64_t node_id;  /* The node's, when it was found. */
+    uint64_t attempts; /* How often damage was found since the node was last ready. */
+    uint64_t node_id;  /* The node's id when the damage was found. */
     char cause[FINDING_TEXT_SIZE];
-    /* For the log: the id that the node takes instead, and the address of who admitted that. */
+    /* Only for a damaged Raft log: the new id that the node takes, and the address of the member
+     * that admitted the new id. */
     uint64_t successor_id;
     char sponsor[FINDING_TEXT_SIZE];
     char advice[FINDING_TEXT_SIZE]; /* What happens next, or what to run. It is not stored. */
@@ -54,8 +60,9 @@ static inline bool finding_is_open(const struct finding *finding) {
     return finding->state != FINDING_NONE && finding->state != FINDING_REBUILT;
 }
 
-/* Hears of each new finding, and fills in its advice. Returns whether the node is about to stop and
- * rebuild the store, which it cannot unless the finding `is_stored`. */
+/* Is called for each new finding, and fills in its advice. Returns whether the node is about to
+ * stop and rebuild the store. The node cannot do so unless `is_stored`, which says that the finding
+ * has reached the disk. */
 typedef bool corruption_handler(enum store_kind kind, struct finding *finding, bool is_stored);
 
 /* Loads the folder's findings. Call once, before any store is opened. */
@@ -66,11 +73,12 @@ bool corruption_report(enum store_kind kind, const char *cause);
 bool corruption_is_rebuild_due(void);
 
 struct finding corruption_finding(enum store_kind kind);
-/* Durably. Only the node's owner changes a finding. */
+/* Replaces the finding, durably. Only src/node/rebuild.c changes findings. */
 MUST_USE bool corruption_update(enum store_kind kind, const struct finding *finding,
                                 struct error *err);
-/* Logs the advice, unless it is as it was. */
+/* Sets the finding's advice, and logs it if it has changed. */
 void corruption_advise(enum store_kind kind, const char *format, ...) PRINTF(2, 3);
 
-/* Whether this text ends as strerror does for a bad sector, or for a file system's own checksum. */
+/* Returns whether `cause` ends with strerror's text for a bad sector, or for a failure of the file
+ * system's own checksum. */
 bool corruption_is_disk_error(const char *cause);

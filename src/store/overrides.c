@@ -1,5 +1,6 @@
-/* What LevelDB does, and has no option for. The Makefile links its static library with
- * --wrap for each function. It also fails the build if the library no longer calls one of them. */
+/* overrides.c changes behaviour of LevelDB for which it has no option. The Makefile links LevelDB's
+ * static library with --wrap for each replaced function, and fails the build if the library no
+ * longer calls one of them. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -17,35 +18,39 @@ void limit_mapped_tables(int count) __asm__(
 int open_file(const char *path, int flags, mode_t mode) __asm__("__wrap_open");
 int real_open(const char *path, int flags, mode_t mode) __asm__("__real_open");
 
-/* A bad sector in a mapped table would be a SIGBUS, where pread gives an error. Tables then hold a
- * file each, up to a fifth of the process's limit; any others are opened for each read. This must
- * come before LevelDB's first use. Should a release rename it, the link fails. */
+/* Keeps LevelDB from mapping tables: a bad sector in a mapped table would be a SIGBUS, where pread
+ * gives an error. Each table then holds a file descriptor, up to a fifth of the process's limit,
+ * and any further tables are opened for each read. This must run before LevelDB's first use. If a
+ * release of LevelDB renames the function, the link fails. */
 __attribute__((constructor)) static void read_tables_with_pread(void) {
     limit_mapped_tables(0);
 }
 
-/* A recovery reuses the number of a table that a crash left unfinished. In a shadow that name is a
- * link into the real folder, which must not be written through. */
+/* Replaces open. LevelDB's recovery reuses the number of a table that a crash left unfinished. In a
+ * read-only mirror (readonly_mirror.h), that name is a link into the real data folder, which must
+ * not be written through. */
 int open_file(const char *path, int flags, mode_t mode) {
     if (flags & O_TRUNC && g_str_has_suffix(path, ".ldb") &&
         g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         unlink(path);
     int fd = real_open(path, flags, mode);
-    /* LevelDB would answer "not found" for the rows of a table that has vanished. */
+    /* Report a missing table as damage. Given ENOENT, LevelDB would answer "not found" for the
+     * table's rows. */
     if (fd < 0 && errno == ENOENT && (flags & O_ACCMODE) == O_RDONLY &&
         g_str_has_suffix(path, ".ldb"))
         errno = ENODATA;
     return fd;
 }
 
-/* crc32c::Extend. Debian's build does without the processor's instruction. */
+/* Replaces crc32c::Extend, because Debian's build does not use the processor's CRC instruction. */
 uint32_t extend_crc(uint32_t crc, const char *bytes, size_t len) {
     return crc_32c(crc, slice_at(bytes, len));
 }
 
-/* Version::UpdateStats, which says whether to compact a table that lookups have passed through. It
- * counts even those that the Bloom filter turned away. With hashes for keys all do, and so the
- * whole database would be rewritten without end. */
+/* Replaces Version::UpdateStats, which asks for a compaction of a table that many lookups have
+ * passed through. It counts even the lookups that the Bloom filter turned away. With hashes for
+ * keys, every lookup passes through tables in that way, so the whole database would be rewritten
+ * without end. */
 bool charge_seek(void *version G_GNUC_UNUSED, const void *stats G_GNUC_UNUSED) {
     return false;
 }

@@ -24,20 +24,20 @@ static bool list_names(const char *path, GPtrArray **out, struct error *err) {
 
 bool quarantine_move(const char *path, const char *kept, struct error *err) {
     g_autoptr(GPtrArray) names = NULL;
-    g_autofree char *aside =
+    g_autofree char *quarantine =
         g_strconcat(path, "/" QUARANTINE_PREFIX, date_iso(clock_wall_ms()).text, NULL);
-    if (!list_names(path, &names, err) || !folder_create(aside, err))
+    if (!list_names(path, &names, err) || !folder_create(quarantine, err))
         return false;
     for (size_t i = 0; i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autofree char *from = g_build_filename(path, name, NULL);
-        g_autofree char *to = g_build_filename(aside, name, NULL);
+        g_autofree char *to = g_build_filename(quarantine, name, NULL);
         bool stays = g_strcmp0(name, kept) == 0 || g_str_equal(name, "ballast") ||
                      g_file_test(from, G_FILE_TEST_IS_DIR);
         if (!stays && rename(from, to) != 0)
             return error_errno(err, "move %s", from);
     }
-    folder_sync(aside);
+    folder_sync(quarantine);
     folder_sync(path);
     return true;
 }
@@ -47,8 +47,9 @@ bool quarantine_delete(const char *path, struct error *err) {
     if (!list_names(path, &names, err))
         return false;
     for (size_t i = 0; i < names->len; i++) {
-        g_autofree char *aside = g_build_filename(path, names->pdata[i], NULL);
-        if (g_str_has_prefix(names->pdata[i], QUARANTINE_PREFIX) && !file_tree_delete(aside, err))
+        g_autofree char *quarantine = g_build_filename(path, names->pdata[i], NULL);
+        if (g_str_has_prefix(names->pdata[i], QUARANTINE_PREFIX) &&
+            !file_tree_delete(quarantine, err))
             return false;
     }
     return true;

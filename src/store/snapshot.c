@@ -1,4 +1,4 @@
-/* Reading a store: snapshots, single rows and scans. */
+/* snapshot.c holds the part of store.h that reads: snapshots, single rows and scans. */
 #include "src/base/hash/crc.h"
 #include "src/store/store_internal.h"
 
@@ -6,7 +6,7 @@ enum {
     VERIFY_STEP_BYTES = MIB
 };
 
-struct kept_row {
+struct cached_row {
     struct slice key;
     struct slice value;
     char bytes[];
@@ -15,16 +15,16 @@ struct kept_row {
 struct scan {
     struct store *store;
     leveldb_iterator_t *iterator;
-    struct slice bound; /* The end, or if it is reversed, the beginning. */
+    struct slice bound; /* The end of the range or, in a reversed scan, its beginning. */
     bool is_reversed;
-    bool row_returned; /* The iterator stands on a row that the caller has had. */
+    bool row_returned; /* The iterator stands on a row that the caller has already had. */
     bool skips_damage;
 };
 
-leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *frozen) {
+leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *handle) {
     leveldb_readoptions_t *reads = leveldb_readoptions_create();
     leveldb_readoptions_set_verify_checksums(reads, true);
-    leveldb_readoptions_set_snapshot(reads, frozen);
+    leveldb_readoptions_set_snapshot(reads, handle);
     return reads;
 }
 
@@ -37,28 +37,28 @@ void store_retire_snapshot(struct store *store, uint64_t deleted_bytes) {
 
 static struct snapshot *take_snapshot_locked(struct store *store) {
     struct snapshot *snapshot = g_new(struct snapshot, 1);
-    *snapshot = (struct snapshot){.store = store, .link.data = snapshot, .holders = 1};
+    *snapshot = (struct snapshot){.store = store, .link.data = snapshot, .refs = 1};
     snapshot->deleted_bytes = store->deleted_bytes;
     g_queue_push_tail_link(&store->snapshots, &snapshot->link);
-    snapshot->frozen = leveldb_create_snapshot(store->db);
-    snapshot->reads = store_read_options(snapshot->frozen);
+    snapshot->handle = leveldb_create_snapshot(store->db);
+    snapshot->reads = store_read_options(snapshot->handle);
     return snapshot;
 }
 
 struct snapshot *store_snapshot(struct store *store) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
-    if (!store->shown && !store->current)
+    if (!store->frozen && !store->current)
         store->current = take_snapshot_locked(store);
-    struct snapshot *snapshot = store->shown ? store->shown : store->current;
-    snapshot->holders++;
+    struct snapshot *snapshot = store->frozen ? store->frozen : store->current;
+    snapshot->refs++;
     return snapshot;
 }
 
 void store_freeze(struct store *store, bool is_frozen) {
-    struct snapshot *shown = is_frozen ? store_snapshot(store) : NULL;
+    struct snapshot *frozen = is_frozen ? store_snapshot(store) : NULL;
     g_mutex_lock(&store->snapshots_lock);
-    g_autoptr(snapshot_t) old = store->shown;
-    store->shown = shown;
+    g_autoptr(snapshot_t) old = store->frozen;
+    store->frozen = frozen;
     g_mutex_unlock(&store->snapshots_lock);
 }
 
@@ -68,22 +68,22 @@ struct snapshot *store_latest(struct store *store) {
 
 void snapshot_share(struct snapshot *snapshot) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
-    snapshot->holders++;
+    snapshot->refs++;
 }
 
-static bool drop_holder(struct snapshot *snapshot) {
+static bool drop_ref(struct snapshot *snapshot) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
-    return --snapshot->holders == 0;
+    return --snapshot->refs == 0;
 }
 
 void snapshot_release(struct snapshot *snapshot) {
     struct store *store = snapshot->store;
-    if (!drop_holder(snapshot))
+    if (!drop_ref(snapshot))
         return;
-    for (size_t i = 0; i < KEPT_ROWS; i++)
-        g_free(snapshot->kept[i]);
+    for (size_t i = 0; i < CACHED_ROWS; i++)
+        g_free(snapshot->cached[i]);
     leveldb_readoptions_destroy(snapshot->reads);
-    leveldb_release_snapshot(store->db, snapshot->frozen);
+    leveldb_release_snapshot(store->db, snapshot->handle);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
     g_queue_unlink(&store->snapshots, &snapshot->link);
     g_free(snapshot);
@@ -96,14 +96,14 @@ bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *are
     AUTO_LEVELDB value =
         leveldb_get(snapshot->store->db, snapshot->reads, key.ptr, key.len, &len, &failure);
     if (failure)
-        return error_set(err, store_note_failure(snapshot->store->path, failure), "read %s: %s",
+        return error_set(err, store_report_failure(snapshot->store->path, failure), "read %s: %s",
                          snapshot->store->path, failure);
     *out = value ? arena_copy(arena, slice_at(value, len)) : NO_SLICE;
     return true;
 }
 
-static struct kept_row *kept_row_new(struct slice key, struct slice value) {
-    struct kept_row *row = g_malloc(sizeof *row + key.len + value.len);
+static struct cached_row *cached_row_new(struct slice key, struct slice value) {
+    struct cached_row *row = g_malloc(sizeof *row + key.len + value.len);
     row->key = slice_at(memcpy(row->bytes, key.ptr, key.len), key.len);
     row->value = value.ptr ? slice_at(memcpy(row->bytes + key.len, value.ptr, value.len), value.len)
                            : NO_SLICE;
@@ -112,17 +112,17 @@ static struct kept_row *kept_row_new(struct slice key, struct slice value) {
 
 bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct arena *arena,
                         struct slice *out, struct error *err) {
-    _Atomic(struct kept_row *) *slot = &snapshot->kept[crc_32c(0, key) % KEPT_ROWS];
-    struct kept_row *kept = *slot;
-    if (kept && slice_equal(kept->key, key)) {
-        *out = kept->value.ptr ? arena_copy(arena, kept->value) : NO_SLICE;
+    _Atomic(struct cached_row *) *slot = &snapshot->cached[crc_32c(0, key) % CACHED_ROWS];
+    struct cached_row *cached = *slot;
+    if (cached && slice_equal(cached->key, key)) {
+        *out = cached->value.ptr ? arena_copy(arena, cached->value) : NO_SLICE;
         return true;
     }
     if (!snapshot_get(snapshot, key, arena, out, err))
         return false;
-    if (!kept && snapshot->frozen) {
-        struct kept_row *row = kept_row_new(key, *out);
-        if (!atomic_compare_exchange_strong(slot, &kept, row))
+    if (!cached && snapshot->handle) {
+        struct cached_row *row = cached_row_new(key, *out);
+        if (!atomic_compare_exchange_strong(slot, &cached, row))
             g_free(row);
     }
     return true;
@@ -175,7 +175,8 @@ bool scan_status(struct scan *scan, struct error *err) {
     AUTO_LEVELDB failure = NULL;
     leveldb_iter_get_error(scan->iterator, &failure);
     if (failure)
-        return error_set(err, store_note_failure(scan->store->path, failure), "scan: %s", failure);
+        return error_set(err, store_report_failure(scan->store->path, failure), "scan: %s",
+                         failure);
     return true;
 }
 
@@ -186,8 +187,8 @@ void scan_close(struct scan *scan) {
 
 bool store_verify_step(struct store *store, GString *next, size_t *bytes, struct error *err) {
     g_autoptr(snapshot_t) snapshot = store_snapshot(store);
-    /* The blocks that it passes would push those of clients out of the cache. */
-    struct snapshot uncached = {.store = store, .reads = store_read_options(snapshot->frozen)};
+    /* Bypass the block cache, or this scan would evict the blocks that clients use. */
+    struct snapshot uncached = {.store = store, .reads = store_read_options(snapshot->handle)};
     leveldb_readoptions_set_fill_cache(uncached.reads, false);
     g_autoptr(scan_t) scan = scan_open(&uncached, slice_of_string(next), STORE_KEYS_END);
     leveldb_readoptions_destroy(uncached.reads);

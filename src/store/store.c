@@ -1,4 +1,4 @@
-/* Opening a store, and writing to it. */
+/* store.c holds the part of store.h that opens a store and writes to it. */
 #include "src/base/codec.h"
 #include "src/base/io/file.h"
 #include "src/base/io/uncached.h"
@@ -6,7 +6,8 @@
 #include "src/store/store_internal.h"
 #include "src/store/torn_log.h"
 
-/* The bytes deleted since the last tidy. It is stored, so that a restart forgets no garbage. */
+/* This row counts the bytes deleted since the whole store was last purged. It is stored so that a
+ * restart forgets no garbage. */
 #define GARBAGE_KEY SLICE("!local|garbage")
 
 enum {
@@ -23,16 +24,17 @@ static bool is_corruption(const char *failure) {
     return g_str_has_prefix(failure, "Corruption: ");
 }
 
-enum error_code store_note_failure(const char *path, const char *failure) {
+enum error_code store_report_failure(const char *path, const char *failure) {
     enum store_kind kind = store_kind_at(path);
     bool is_rebuild_due = (is_corruption(failure) || corruption_is_disk_error(failure)) &&
                           corruption_report(kind, failure);
-    /* Another node has the row. Without a row of the index, its chunk is fetched from one. */
+    /* ERR_NO_QUORUM tells the client to try again, since another node has the metadata. A lost row
+     * of the index needs no retry, because its chunk is fetched from another node. */
     return is_rebuild_due && kind == STORE_METADATA ? ERR_NO_QUORUM : ERR_CORRUPT;
 }
 
 /* Opening and compacting both read and write, and LevelDB's "IO error: PATH: REASON" does not say
- * which has failed. So the file is read again. */
+ * whether a read or a write has failed. This reads the file again to find out. */
 static bool names_unreadable_file(const char *failure) {
     struct slice path = slice_of(failure);
     if (!corruption_is_disk_error(failure) || !slice_take_prefix(&path, "IO error: "))
@@ -44,9 +46,9 @@ static bool names_unreadable_file(const char *failure) {
            corruption_is_disk_error(err.cause);
 }
 
-static void note_write_failure(const struct store *store, const char *failure) {
+static void report_write_failure(const struct store *store, const char *failure) {
     if (is_corruption(failure) || names_unreadable_file(failure))
-        store_note_failure(store->path, failure);
+        store_report_failure(store->path, failure);
 }
 
 static bool open_database(struct store *store, struct store_settings settings, struct error *err) {
@@ -58,7 +60,7 @@ static bool open_database(struct store *store, struct store_settings settings, s
     leveldb_options_set_max_file_size(options, TABLE_BYTES);
     leveldb_options_set_max_open_files(options, OPEN_FILES);
     leveldb_options_set_cache(options, store->cache);
-    /* Hashes would not shrink. */
+    /* The rows are full of hashes, which do not compress. */
     leveldb_options_set_compression(options, leveldb_no_compression);
     leveldb_options_set_filter_policy(options, store->filter);
     AUTO_LEVELDB failure = NULL;
@@ -70,14 +72,14 @@ static bool open_database(struct store *store, struct store_settings settings, s
         store->db = leveldb_open(options, store->path, &failure);
     leveldb_options_destroy(options);
     if (failure) {
-        note_write_failure(store, failure);
+        report_write_failure(store, failure);
         return error_set(err, ERR_INTERNAL, "open %s: %s", store->path, failure);
     }
     wal_open(&store->wal, store->path);
     return true;
 }
 
-/* It is only a hint, so damage to it must not keep the rest from being read. */
+/* The garbage counter is only a hint, so damage to it must not keep the store from opening. */
 static void load_garbage(struct store *store) {
     AUTO_ARENA arena = {0};
     struct cursor cursor = {0};
@@ -91,7 +93,7 @@ bool store_open(const char *path, struct store_settings settings, struct store *
     if (settings.create && !folder_create(path, err))
         return false;
     if (!torn_log_cut(path, err)) {
-        store_note_failure(path, err->cause);
+        store_report_failure(path, err->cause);
         return false;
     }
     struct store *store = g_new0(struct store, 1);
@@ -163,10 +165,11 @@ static void write_rows(struct store *store, leveldb_writebatch_t *rows) {
     if (!failure)
         return;
     /* A compaction that has met damage fails every later write. */
-    note_write_failure(store, failure);
+    report_write_failure(store, failure);
     log_fatal("write to %s: %s", store->path, failure);
 }
 
+/* Writes an empty batch to find out whether LevelDB has switched logs: see wal.h. */
 static void follow_log(struct store *store) {
     write_rows(store, store->empty_batch);
     wal_follow(&store->wal);
@@ -204,8 +207,8 @@ void store_sync(struct store *store) {
     wal_close(&log);
 }
 
-/* A compaction switches logs on its own thread, where the empty batch cannot catch it in time.
- * So every batch is synced while one runs. */
+/* A compaction switches logs on its own thread, where follow_log cannot notice in time. Every batch
+ * is therefore synced while a compaction runs. */
 static void count_compaction(struct store *store, bool starts) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
     follow_log(store);

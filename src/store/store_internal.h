@@ -1,4 +1,7 @@
-/* store_internal.h: what the files behind store.h share. */
+/* store_internal.h holds what store.c, snapshot.c and compaction.c share. Nothing else includes it.
+ *
+ * Threads: The comments in struct store say which lock guards each field. write_lock is taken
+ * before snapshots_lock. */
 #pragma once
 
 #include <leveldb/c.h>
@@ -9,17 +12,18 @@
 
 enum {
     TABLE_BYTES = 8 * MIB,
-    KEPT_ROWS = 32,
+    CACHED_ROWS = 32,
 };
 
 struct snapshot {
     struct store *store;
-    const leveldb_snapshot_t *frozen;
+    const leveldb_snapshot_t *handle;
     leveldb_readoptions_t *reads;
     GList link;
-    uint64_t deleted_bytes; /* The store's when it was taken. */
-    size_t holders;
-    _Atomic(struct kept_row *) kept[KEPT_ROWS]; /* By the key's CRC. A slot is filled once. */
+    uint64_t deleted_bytes; /* The store's deleted_bytes when the snapshot was taken. */
+    size_t refs;
+    /* The cache of snapshot_get_often, indexed by the key's CRC. A slot is filled only once. */
+    _Atomic(struct cached_row *) cached[CACHED_ROWS];
 };
 
 struct store {
@@ -27,14 +31,14 @@ struct store {
     size_t write_buffer_bytes;
     leveldb_t *db;
     leveldb_filterpolicy_t *filter;
-    leveldb_cache_t *cache; /* Of blocks. It is as large as the write buffer. */
+    leveldb_cache_t *cache; /* The block cache, which is as large as the write buffer. */
     struct snapshot latest;
 
     GMutex snapshots_lock;    /* Guards these four. */
-    struct snapshot *current; /* Shared by all who ask until the next write. */
+    struct snapshot *current; /* Shared by all readers until the next write. */
     GQueue snapshots;         /* Oldest first. */
-    struct snapshot *shown;   /* While the store is frozen. */
-    uint64_t deleted_bytes;   /* Since the open. */
+    struct snapshot *frozen;  /* What readers get while the store is frozen, or NULL. */
+    uint64_t deleted_bytes;   /* Since the store was opened. */
 
     GMutex write_lock; /* Guards all below. */
     leveldb_writeoptions_t *writes;
@@ -50,12 +54,14 @@ static inline void leveldb_free_at(char **ptr) {
 }
 #define AUTO_LEVELDB AUTO(leveldb_free_at) char *
 
-/* Reports a failed read as corruption, unless it is the process that lacks something. Returns the
- * code for its error. */
-enum error_code store_note_failure(const char *path, const char *failure);
+/* Reports a failed read to corruption.h if LevelDB found corruption or the disk failed, but not if
+ * the process only lacks a resource. Returns the error code to fail with. */
+enum error_code store_report_failure(const char *path, const char *failure);
 
-/* `frozen` is NULL for the newest rows. */
-leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *frozen);
-/* Call after each write, with what it deleted. */
+/* Pass NULL to read the newest rows. */
+leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *handle);
+/* Makes the next store_snapshot take a new snapshot. Call it after each write, with the bytes that
+ * the write deleted. */
 void store_retire_snapshot(struct store *store, uint64_t deleted_bytes);
+/* Subtracts `bytes` from the garbage counter, and writes the counter's row. */
 void store_forget_garbage(struct store *store, uint64_t bytes);

@@ -19,7 +19,7 @@ enum {
     HEADER_BYTES = 7, /* CRC, length and type. */
     TYPE_AT = 6,
     SECTOR_BYTES = 512,
-    TAG_LOG_NUMBER = 2, /* Every edit in a manifest but the first starts with this field. */
+    TAG_LOG_NUMBER = 2, /* Every edit in a MANIFEST but the first starts with this field. */
 };
 
 enum record_type {
@@ -30,9 +30,9 @@ enum record_type {
 
 struct intact_part {
     size_t len;
-    size_t damage_end; /* Where the record after it claims to end. */
-    /* In a manifest: the oldest log that is needed, by the last edit begun and the last whole one.
-     */
+    size_t damage_end; /* Where the damaged record that follows claims to end. */
+    /* For a MANIFEST: the oldest log that is still needed, according to the last edit that was
+     * begun and to the last complete edit. */
     uint64_t begun_log_number;
     uint64_t log_number;
 };
@@ -78,7 +78,8 @@ static struct intact_part find_intact_part(struct slice log) {
     return part;
 }
 
-/* Appends a size_t to `lengths` for what stays of each log, and all that goes to `tails`. */
+/* For each log, appends the length to keep to `lengths`, as a size_t, and the bytes to cut off to
+ * `tails`. All logs after a damaged one are cut off whole. */
 static bool plan_cut(const GPtrArray *logs, GArray *lengths, GString *tails, struct error *err) {
     for (size_t i = 0; i < logs->len; i++) {
         AUTO_ARENA arena = {0};
@@ -92,7 +93,7 @@ static bool plan_cut(const GPtrArray *logs, GArray *lengths, GString *tails, str
     return true;
 }
 
-static bool shorten(const char *path, size_t len, struct error *err) {
+static bool truncate_file(const char *path, size_t len, struct error *err) {
     AUTO_FD fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || ftruncate(fd, (off_t)len) != 0)
         return error_errno(err, "cut %s", path);
@@ -100,12 +101,12 @@ static bool shorten(const char *path, size_t len, struct error *err) {
     return true;
 }
 
-static bool set_aside(const char *folder, const char *what, struct slice tail, struct error *err) {
-    g_autofree char *aside =
+static bool save_tail(const char *folder, const char *what, struct slice tail, struct error *err) {
+    g_autofree char *path =
         g_strconcat(folder, "/cut-", what, "-", date_iso(clock_wall_ms()).text, NULL);
     log_warning("the %s of %s is torn, so its last %zu bytes go to %s", what, folder, tail.len,
-                aside);
-    return file_replace(aside, tail, err);
+                path);
+    return file_replace(path, tail, err);
 }
 
 static bool cut_logs(const char *folder, struct error *err) {
@@ -116,11 +117,11 @@ static bool cut_logs(const char *folder, struct error *err) {
         return false;
     if (tails->len == 0)
         return true;
-    if (!set_aside(folder, "log", slice_of_string(tails), err))
+    if (!save_tail(folder, "log", slice_of_string(tails), err))
         return false;
     /* Newest first, so that a crash in between leaves no gap. */
     for (size_t i = logs->len; i > 0; i--)
-        if (!shorten(logs->pdata[i - 1], g_array_index(lengths, size_t, i - 1), err))
+        if (!truncate_file(logs->pdata[i - 1], g_array_index(lengths, size_t, i - 1), err))
             return false;
     return true;
 }
@@ -134,9 +135,10 @@ static bool ends_unwritten(struct slice file, struct intact_part part) {
     return first_unwritten < MIN(part.damage_end, file.len);
 }
 
-/* LevelDB removes files only once an edit is synced. So a lost edit can be left out if the log
- * before it is still there; LevelDB itself looks for the tables. It also copies the manifest to a
- * new file at once, so one that is whole in the page cache alone does no harm. */
+/* LevelDB removes files only once an edit is synced, so a lost edit can be left out if the log that
+ * was needed before it is still there. LevelDB itself checks that the tables exist. It also copies
+ * the MANIFEST to a new file at once, so a MANIFEST that is complete only in the page cache does no
+ * harm. */
 static bool cut_manifest(const char *folder, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice current;
@@ -153,8 +155,8 @@ static bool cut_manifest(const char *folder, struct error *err) {
     const char *log = arena_printf(&arena, "%s/%06" PRIu64 ".log", folder, part.log_number);
     if (!ends_unwritten(manifest, part) || !g_file_test(log, G_FILE_TEST_EXISTS))
         return true;
-    return set_aside(folder, "manifest", slice_skip(manifest, part.len), err) &&
-           shorten(path, part.len, err);
+    return save_tail(folder, "manifest", slice_skip(manifest, part.len), err) &&
+           truncate_file(path, part.len, err);
 }
 
 bool torn_log_cut(const char *folder, struct error *err) {

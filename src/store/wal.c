@@ -76,8 +76,8 @@ struct wal wal_retain(const struct wal *wal) {
     return copy;
 }
 
-/* Linux reports a failure to only one of the syncs that run on an open file. With the lock, no
- * other can succeed while the process is ending. */
+/* Linux reports a failure to only one of the syncs that run on an open file. The lock keeps any
+ * other sync from succeeding while the failed one ends the process. */
 void wal_sync(struct wal *wal) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(wal->sync_lock);
     file_sync(wal->fd, wal->folder);
