@@ -1,4 +1,7 @@
-/* chunk.h: a piece of an object, as it is stored, and its name. */
+/* chunk.h defines a chunk: a piece of an object's bytes, together with the SHA-256 that names it.
+ * Uploads, repair and backups pass chunks to the chunk store in this form.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/hash/checksum.h"
@@ -6,13 +9,13 @@
 struct chunk {
     struct sha256 sha;
     struct slice bytes;
-    bool is_bulk; /* It is unlikely to be read soon, so it may skip the page cache. */
-    /* It is stored again even if it is held, and the older copy is dropped. The time that this
-     * takes does not tell whether somebody else has stored it. */
+    bool is_bulk; /* The chunk is unlikely to be read soon, so it may skip the page cache. */
+    /* The chunk is written even if the node already holds it, and the older copy is dropped. The
+     * duration of an upload then does not reveal whether another user has stored the same bytes. */
     bool is_written_anew;
 };
 
-/* Sets each one's SHA-256. Many at once take much less time. */
+/* Computes the SHA-256 of each chunk. Hashing many chunks in one call is much faster. */
 void chunks_name(struct chunk *chunks, size_t count);
-/* Of the first chunk with the same SHA-256 as the one at `position`. */
+/* Returns the position of the first chunk that has the same SHA-256 as chunks[position]. */
 size_t chunk_first_position(const struct chunk *chunks, size_t position);

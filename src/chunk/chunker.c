@@ -1,6 +1,7 @@
-/* FastCDC's sizes and its two limits, which draw chunks towards the normal size. Its rolling hash
- * would take a step for each byte. Here vectors find one place in 256 by the 8 bytes before it, and
- * only there are the 64 bytes hashed. */
+/* The chunker uses FastCDC's sizes and its two limits, which draw chunks towards the normal size.
+ * It does not use FastCDC's rolling hash, which takes a step for each byte. Instead, vector code
+ * picks about one position in 256 as a candidate, from the 8 bytes before it. A candidate is a cut
+ * if the CRC of the 64 bytes before it is below the limit. */
 #include "src/chunk/chunker.h"
 
 #include "src/base/hash/cpu_features.h"
@@ -13,7 +14,7 @@ enum {
     LOOSE_LIMIT = 1 << 26,
     MARKS_AT_ONCE = 2 * KIB,
 };
-/* With these, no run of one byte is a candidate. */
+/* With these factors, a sequence of one repeated byte never yields a candidate. */
 #define FAR_FACTOR 0x9e3779b1U
 #define NEAR_FACTOR 0x85ebca6bU
 #define MIX(far, near) ((far)*FAR_FACTOR + (near)*NEAR_FACTOR)
@@ -45,7 +46,7 @@ AVX2_CODE static void mark_with_avx2(const char *first_end, size_t count, uint8_
     mark(first_end, count, marks);
 }
 
-/* The first length in (from, to] that is a cut by this limit, or 0. */
+/* Returns the first length in (from, to] that is a cut under this limit, or 0 if there is none. */
 static size_t find_cut(const char *bytes, size_t from, size_t to, uint32_t limit) {
     uint8_t marks[MARKS_AT_ONCE];
     for (size_t first = from + 1; first <= to; first += sizeof marks) {

@@ -45,7 +45,7 @@ bool compress_looks_random(struct slice bytes) {
     enum {
         SPOTS = 32,
         SPOT_BYTES = 32,
-        /* Random bytes give 2,046 on average, and hardly ever this many. */
+        /* A random sample has 2,046 pairs of equal bytes on average, and hardly ever this many. */
         EQUAL_PAIRS_MAX = 2300,
     };
     if (bytes.len < (size_t)SPOTS * SPOT_BYTES)

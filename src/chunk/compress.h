@@ -1,12 +1,16 @@
-/* compress.h: zstd, with a few contexts shared by all threads so that their memory is bounded.
- * Threads: Any. A call waits for a free context. */
+/* compress.h compresses and decompresses chunks with zstd. All threads share a small pool of zstd
+ * contexts, which bounds the memory that the contexts take.
+ *
+ * Threads: Any thread may call these functions. A call waits until a context is free. */
 #pragma once
 
 #include "src/base/slice.h"
 
-/* `out` has room for bytes.len. Absent unless the result is at least a sixteenth smaller. */
+/* Compresses into `out`, which must have room for bytes.len. Returns an absent slice unless the
+ * result is at least a sixteenth smaller. */
 struct slice compress_if_smaller(struct slice bytes, char *out);
-/* The result must be exactly `len` bytes. */
+/* Returns false unless the data decompresses to exactly `len` bytes. */
 MUST_USE bool decompress_exactly(struct slice compressed, char *out, size_t len);
-/* By a sample, whether all byte values are about equally frequent. Only repeats would shrink. */
+/* Returns whether all byte values are about equally frequent in a sample of `bytes`. Such data
+ * compresses only if it contains repeated sequences. */
 bool compress_looks_random(struct slice bytes);

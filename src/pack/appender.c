@@ -1,4 +1,5 @@
-/* Two steps, which overlap: callers write one after the other, and then share a sync. */
+/* An append has two steps. Callers write one after the other, and then share a sync. The steps
+ * overlap: later callers write while the records of earlier ones are being synced. */
 #include "src/pack/appender.h"
 
 #include <stdatomic.h>
@@ -8,9 +9,9 @@
 #include "src/pack/pack.h"
 
 enum {
-    PACK_BYTES = 128 * MIB, /* A pack is sealed once it has reached this. */
-    /* The page cache serves the reads that often follow a write, but filling it is slow. With this
-     * much waiting to be written, it is bypassed. */
+    PACK_BYTES = 128 * MIB, /* A pack is sealed once it has reached this size. */
+    /* The page cache serves the reads that often follow a write, but filling it is slow. Writes
+     * bypass it while this many bytes are waiting to be written. */
     DIRECT_BACKLOG_BYTES = 8 * MIB,
 };
 
@@ -18,7 +19,7 @@ struct append {
     GList link;
     publish_fn *publish;
     void *context;
-    uint32_t pack; /* 0 until it is written to. */
+    uint32_t pack; /* 0 until the write begins. */
     uint32_t end;
     struct error *err;
     bool succeeded;
@@ -27,26 +28,27 @@ struct append {
 /* The locks are taken in this order. */
 struct appender {
     char *folder;
-    struct pack_watermark *pack_watermark;
+    struct pack_watermark *watermark;
     struct index *index;
     atomic_size_t backlog_bytes;
     struct group_commit syncs;
 
-    GMutex pack_lock; /* Guards these three. The first two change only while nothing is unsynced. */
+    /* Guards the next three fields. `pack` and `fd` change only while no append is unsynced. */
+    GMutex pack_lock;
     uint32_t pack;
     int fd; /* -1 until the pack gets its first record. */
     uint32_t size;
 
     GMutex sync_lock;
     GMutex queue_lock;
-    GQueue unsynced; /* In the order of the pack. */
+    GQueue unsynced; /* Of struct append, in the order of their offsets. */
 };
 
-struct appender *appender_new(const char *folder, struct pack_watermark *pack_watermark,
+struct appender *appender_new(const char *folder, struct pack_watermark *watermark,
                               struct index *index) {
     struct appender *appender = g_new0(struct appender, 1);
     appender->folder = g_strdup(folder);
-    appender->pack_watermark = pack_watermark;
+    appender->watermark = watermark;
     appender->index = index;
     appender->pack = index_totals(index).checkpoint_pack;
     appender->fd = -1;
@@ -82,8 +84,8 @@ static bool publish_all(struct appender *appender, const GQueue *appends, struct
     return true;
 }
 
-/* Afterwards every append that was written before the call has its outcome. */
-static void settle(struct appender *appender) {
+/* On return, every append that was written before the call has succeeded or failed. */
+static void sync_and_publish(struct appender *appender) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->sync_lock);
     GQueue appends = take_unsynced(appender);
     if (appends.length == 0)
@@ -100,7 +102,7 @@ static void settle(struct appender *appender) {
 }
 
 static void seal_locked(struct appender *appender) {
-    settle(appender);
+    sync_and_publish(appender);
     file_close_at(&appender->fd);
     appender->pack++;
     appender->size = 0;
@@ -115,19 +117,18 @@ void appender_seal(struct appender *appender, uint32_t pack) {
         seal_locked(appender);
 }
 
-static bool write_record_batch(struct appender *appender, struct record_batch *record_batch,
-                               struct append *append) {
-    appender->backlog_bytes += record_batch->len;
+static bool write_batch(struct appender *appender, struct record_batch *batch,
+                        struct append *append) {
+    appender->backlog_bytes += batch->len;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&appender->pack_lock);
-    appender->backlog_bytes -= record_batch->len;
+    appender->backlog_bytes -= batch->len;
     uint32_t pack = appender->pack;
-    if (appender->fd < 0 &&
-        !(pack_watermark_raise(appender->pack_watermark, 0, pack, append->err) &&
-          pack_create(appender->folder, pack, &appender->fd, append->err)))
+    if (appender->fd < 0 && !(pack_watermark_raise(appender->watermark, 0, pack, append->err) &&
+                              pack_create(appender->folder, pack, &appender->fd, append->err)))
         return false;
-    record_batch->skips_cache |= appender->backlog_bytes >= DIRECT_BACKLOG_BYTES;
+    batch->skips_cache |= appender->backlog_bytes >= DIRECT_BACKLOG_BYTES;
     append->pack = pack;
-    if (!pack_write(appender->fd, pack, &appender->size, record_batch, append->err)) {
+    if (!pack_write(appender->fd, pack, &appender->size, batch, append->err)) {
         seal_locked(appender);
         return false;
     }
@@ -140,18 +141,19 @@ static bool write_record_batch(struct appender *appender, struct record_batch *r
     return true;
 }
 
-static void settle_for_group(void *appender, void *const *jobs G_GNUC_UNUSED,
-                             size_t count G_GNUC_UNUSED) {
-    settle(appender);
+static void sync_for_group(void *appender, void *const *jobs G_GNUC_UNUSED,
+                           size_t count G_GNUC_UNUSED) {
+    sync_and_publish(appender);
 }
 
-bool appender_append(struct appender *appender, struct record_batch *record_batch,
-                     publish_fn *publish, void *context, struct error *err) {
-    static const struct group_rules rules = {settle_for_group, .leaders_max = 1};
+bool appender_append(struct appender *appender, struct record_batch *batch, publish_fn *publish,
+                     void *context, struct error *err) {
+    static const struct group_rules rules = {sync_for_group, .leaders_max = 1};
     struct append append = {{.data = &append}, publish, context, .err = err};
-    if (write_record_batch(appender, record_batch, &append))
+    if (write_batch(appender, batch, &append))
         group_commit_run(&appender->syncs, &rules, appender, &append, 0);
-    /* What it left in the pack is dead, and the cleaner looks only below the checkpoint. */
+    /* Whatever the failed append wrote is dead. The cleaner looks only below the checkpoint, so the
+     * pack is sealed to let it return that space. */
     if (!append.succeeded && append.pack) {
         appender_seal(appender, append.pack);
         index_mark_dirty(appender->index, append.pack);

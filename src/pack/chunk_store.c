@@ -26,7 +26,7 @@ bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
     chunk_store->appender =
         appender_new(chunk_store->folder, &chunk_store->pack_watermark, chunk_store->index);
     chunk_store->cleaner.folder = chunk_store->folder;
-    chunk_store->cleaner.pack_watermark = &chunk_store->pack_watermark;
+    chunk_store->cleaner.watermark = &chunk_store->pack_watermark;
     chunk_store->cleaner.index = chunk_store->index;
     chunk_store->cleaner.appender = chunk_store->appender;
     *out = chunk_store;
@@ -52,10 +52,11 @@ void chunk_store_note_damage(struct chunk_store *chunk_store, const struct sha25
     chunk_store->damaged_copies += is_new;
 }
 
-/* A record can have its CRC and still not its SHA-256. Only a mark says to look. */
-static bool confirm_marked(const struct indexed_chunk *row, const struct record *record,
-                           struct error *err) {
-    return !row->is_damaged || record_is_genuine(record) ||
+/* A record can pass its CRC and still not match its SHA-256. The SHA-256 is checked only if the row
+ * is marked as damaged. */
+static bool check_sha_if_marked(const struct indexed_chunk *row, const struct record *record,
+                                struct error *err) {
+    return !row->is_damaged || record_matches_sha(record) ||
            error_set(err, ERR_CORRUPT, "the record at %u of pack %08x has other bytes",
                      row->pack_range.offset, row->pack_range.pack);
 }
@@ -77,29 +78,30 @@ bool chunk_store_find_record(struct chunk_store *chunk_store, struct pack_reader
             return error_wrap(err, "chunk %s", sha256_hex(sha).text);
         }
         if (pack_read(reader, chunk_store->folder, row.pack_range, sha, out, err) &&
-            confirm_marked(&row, out, err))
+            check_sha_if_marked(&row, out, err))
             return true;
         tried = row.pack_range;
     }
 }
 
-/* One try at anchoring: a record for each chunk to write, then one that restamps the others. */
+/* One try at anchoring. Its batch has a record for each chunk that must be written, and then one
+ * restamp for all the chunks that are reused. */
 struct anchoring {
     struct chunk_store *chunk_store;
-    struct record_batch *record_batch;
+    struct record_batch *batch;
     struct sha256 *reused;
     size_t reused_count;
     uint64_t reused_bytes;
     uint64_t superseded_bytes;
     size_t mended;
     bool last_stayed_plain;
-    bool lost_one; /* A chunk to be reused was unlinked before its restamp took effect. */
+    bool must_retry; /* A chunk to be reused was unlinked before its restamp took effect. */
 };
 
 static bool publish_anchoring(struct index_edit *edit, void *context, struct error *err) {
     struct anchoring *anchoring = context;
-    for (size_t i = 0; i < anchoring->record_batch->count; i++) {
-        const struct record *record = &anchoring->record_batch->records[i];
+    for (size_t i = 0; i < anchoring->batch->count; i++) {
+        const struct record *record = &anchoring->batch->records[i];
         const struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
         if (!row)
             return false;
@@ -115,7 +117,7 @@ static bool publish_anchoring(struct index_edit *edit, void *context, struct err
         struct indexed_chunk *row = index_edit_row(edit, &anchoring->reused[i], err);
         if (!row)
             return false;
-        anchoring->lost_one |= row->pack_range.length == 0;
+        anchoring->must_retry |= row->pack_range.length == 0;
         row->is_damaged = false;
         sha_set_remove(&anchoring->chunk_store->watched, &anchoring->reused[i]);
     }
@@ -125,7 +127,7 @@ static bool publish_anchoring(struct index_edit *edit, void *context, struct err
 static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
     struct slice compressed = NO_SLICE;
     if (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes))
-        compressed = compress_if_smaller(chunk->bytes, record_batch_room(anchoring->record_batch));
+        compressed = compress_if_smaller(chunk->bytes, record_batch_next_payload(anchoring->batch));
     anchoring->last_stayed_plain = !compressed.ptr;
     struct record record = {
         .kind = compressed.ptr ? RECORD_ZSTD : RECORD_PLAIN,
@@ -134,15 +136,15 @@ static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, u
         .sha = chunk->sha,
     };
     record_set_payload(&record, compressed.ptr ? compressed : chunk->bytes);
-    anchoring->record_batch->skips_cache |= chunk->is_bulk;
-    record_batch_add(anchoring->record_batch, &record);
+    anchoring->batch->skips_cache |= chunk->is_bulk;
+    record_batch_add(anchoring->batch, &record);
 }
 
 static void plan_restamp(struct anchoring *anchoring, uint64_t stamp_ts) {
     struct record record = {.kind = RECORD_RESTAMP, .written_at_ts = stamp_ts};
     size_t len = anchoring->reused_count * sizeof(struct sha256);
     record_set_payload(&record, slice_at(anchoring->reused, len));
-    record_batch_add(anchoring->record_batch, &record);
+    record_batch_add(anchoring->batch, &record);
 }
 
 static bool holds_intact(struct chunk_store *chunk_store, struct pack_reader *reader,
@@ -185,18 +187,18 @@ bool chunk_store_anchor_some(struct chunk_store *chunk_store, const struct chunk
         total_bytes += chunks[i].bytes.len;
     for (;;) {
         /* A chunk is either written or restamped, so the records are no more than the chunks. */
-        AUTO_RECORD_BATCH record_batch =
+        AUTO_RECORD_BATCH batch =
             record_batch_new(count, total_bytes + count * sizeof(struct sha256));
         g_autofree struct sha256 *reused = g_new(struct sha256, count);
         struct anchoring anchoring = {
-            .chunk_store = chunk_store, .record_batch = &record_batch, .reused = reused};
+            .chunk_store = chunk_store, .batch = &batch, .reused = reused};
         plan_anchoring(&anchoring, chunks, count, stamp_ts, anchored);
-        if (record_batch.count && !appender_append(chunk_store->appender, &record_batch,
-                                                   publish_anchoring, &anchoring, err))
+        if (batch.count &&
+            !appender_append(chunk_store->appender, &batch, publish_anchoring, &anchoring, err))
             return false;
         chunk_store->mended_copies += anchoring.mended;
         chunk_store->superseded_bytes += anchoring.superseded_bytes;
-        if (!anchoring.lost_one) {
+        if (!anchoring.must_retry) {
             chunk_store->deduplicated_bytes += anchoring.reused_bytes;
             return true;
         }
@@ -224,22 +226,22 @@ bool chunk_store_holds_damaged(struct chunk_store *chunk_store, const struct sha
 
 void stored_chunk_reader_release(struct stored_chunk_reader *reader) {
     pack_reader_release(&reader->pack);
-    g_clear_pointer(&reader->room, g_free);
+    g_clear_pointer(&reader->decompressed, g_free);
 }
 
 void stored_chunk_reader_trim(struct stored_chunk_reader *reader) {
     pack_reader_trim(&reader->pack);
-    g_clear_pointer(&reader->room, g_free);
+    g_clear_pointer(&reader->decompressed, g_free);
 }
 
-static char *find_chunk_room(struct stored_chunk_reader *reader, const struct record *record) {
+static char *find_chunk_buffer(struct stored_chunk_reader *reader, const struct record *record) {
     const struct pack_reader *pack = &reader->pack;
     if (pack->target && pack->target_size == record->chunk_size &&
         pack->target != record->payload.ptr)
         return pack->target;
-    if (record->kind == RECORD_ZSTD && !reader->room)
-        reader->room = g_malloc(RECORD_PAYLOAD_MAX);
-    return reader->room;
+    if (record->kind == RECORD_ZSTD && !reader->decompressed)
+        reader->decompressed = g_malloc(RECORD_PAYLOAD_MAX);
+    return reader->decompressed;
 }
 
 bool chunk_store_read(struct chunk_store *chunk_store, struct stored_chunk_reader *reader,
@@ -252,7 +254,7 @@ bool chunk_store_read(struct chunk_store *chunk_store, struct stored_chunk_reade
     }
     if (!record.pack_range.length)
         return true;
-    *out = record_chunk(&record, find_chunk_room(reader, &record));
+    *out = record_chunk(&record, find_chunk_buffer(reader, &record));
     if (out->ptr)
         return true;
     chunk_store_note_damage(chunk_store, sha, record.pack_range);
@@ -266,7 +268,7 @@ bool chunk_store_list(struct chunk_store *chunk_store, const struct sha256 *afte
 }
 
 bool chunk_store_unlink(struct chunk_store *chunk_store, const struct sha256 *shas, size_t count,
-                        unlink_judge *may_unlink, void *context, struct error *err) {
+                        unlink_filter_fn *may_unlink, void *context, struct error *err) {
     struct index_edit *edit = index_edit_begin(chunk_store->index);
     for (size_t i = 0; i < count; i++) {
         struct indexed_chunk *row = index_edit_row(edit, &shas[i], err);
@@ -309,24 +311,25 @@ void chunk_store_unwatch_all(struct chunk_store *chunk_store) {
     sha_set_clear(&chunk_store->watched);
 }
 
-struct dropping {
+struct drop_context {
     struct sha_set *watched;
     size_t dropped;
 };
 
-static bool is_still_watched(size_t position G_GNUC_UNUSED,
-                             const struct indexed_chunk *indexed_chunk, void *context) {
-    struct dropping *dropping = context;
-    bool is_watched = sha_set_has(dropping->watched, &indexed_chunk->sha);
-    dropping->dropped += is_watched;
+static bool is_still_watched(size_t position G_GNUC_UNUSED, const struct indexed_chunk *row,
+                             void *context) {
+    struct drop_context *drop_context = context;
+    bool is_watched = sha_set_has(drop_context->watched, &row->sha);
+    drop_context->dropped += is_watched;
     return is_watched;
 }
 
 bool chunk_store_drop_watched(struct chunk_store *chunk_store, const struct sha256 *shas,
                               size_t count, size_t *dropped, struct error *err) {
-    struct dropping dropping = {&chunk_store->watched, 0};
-    bool succeeded = chunk_store_unlink(chunk_store, shas, count, is_still_watched, &dropping, err);
-    *dropped = dropping.dropped;
+    struct drop_context drop_context = {&chunk_store->watched, 0};
+    bool succeeded =
+        chunk_store_unlink(chunk_store, shas, count, is_still_watched, &drop_context, err);
+    *dropped = drop_context.dropped;
     return succeeded;
 }
 

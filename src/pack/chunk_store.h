@@ -1,7 +1,11 @@
-/* chunk_store.h: the chunks on this node's disk, by SHA-256. It knows nothing of references.
- * Invariants: A chunk's written_at only rises while the chunk is held.
- *             A read gives the stored bytes or an error.
- * Threads:    Any. Every call may block on the disk. */
+/* chunk_store.h stores the chunks on this node's disk and finds them by SHA-256. It is the entry
+ * point to src/pack/, and ties together the pack files, their index, the appender and the cleaner.
+ * It knows nothing of references: its callers decide which chunks to unlink.
+ *
+ * Invariants: A chunk's stamp (written_at) only rises while the chunk is held. A read gives the
+ * stored bytes or an error.
+ *
+ * Threads: Any thread may call these functions. Every call may block on the disk. */
 #pragma once
 
 #include "src/chunk/chunk.h"
@@ -20,23 +24,25 @@ enum {
     ANCHOR_CHUNKS_MAX = 1024
 };
 
-/* On success every chunk is intact on disk, with a written_at of at least `stamp_ts`, and both
- * survive power loss. It takes as much memory again as the chunks have bytes. */
+/* On success every chunk is intact on disk with a stamp of at least `stamp_ts`, and both the bytes
+ * and the stamp survive power loss. The call allocates as much memory as the chunks have bytes. */
 MUST_USE bool chunk_store_anchor(struct chunk_store *chunk_store, const struct chunk *chunks,
                                  size_t count, uint64_t stamp_ts, struct error *err);
-/* The same, but a chunk's bytes may be absent. That one is anchored only if it is held intact. */
+/* Like chunk_store_anchor, but a chunk's bytes may be absent. Such a chunk is anchored only if the
+ * store already holds it intact. Sets anchored[i] to whether chunks[i] was anchored. */
 MUST_USE bool chunk_store_anchor_some(struct chunk_store *chunk_store, const struct chunk *chunks,
                                       size_t count, uint64_t stamp_ts, bool *anchored,
                                       struct error *err);
-/* By the index, which knows the damage that has been met. It reads no pack. */
+/* These return whether the store holds an intact copy, or a damaged one. They consult only the
+ * index and read no pack, so they know only of damage that has already been found. */
 bool chunk_store_holds(struct chunk_store *chunk_store, const struct sha256 *sha);
 bool chunk_store_holds_damaged(struct chunk_store *chunk_store, const struct sha256 *sha);
 
-/* Owns the bytes of the last chunk read, unless they went to the target of `pack`. Zeroed, it is
- * ready. */
+/* Owns the bytes of the last chunk read, unless they were read into `pack.target`. A zeroed struct
+ * is ready for use. */
 struct stored_chunk_reader {
     struct pack_reader pack;
-    char *room;
+    char *decompressed;
 };
 
 void stored_chunk_reader_release(struct stored_chunk_reader *reader);
@@ -45,25 +51,27 @@ void stored_chunk_reader_trim(struct stored_chunk_reader *reader);
 MUST_USE bool chunk_store_read(struct chunk_store *chunk_store, struct stored_chunk_reader *reader,
                                const struct sha256 *sha, struct slice *out, struct error *err);
 
-/* As index_list. */
+/* Lists a page of the chunks held, as index_list does. */
 MUST_USE bool chunk_store_list(struct chunk_store *chunk_store, const struct sha256 *after,
                                size_t limit, GArray *out, struct error *err);
 
-/* Is asked about shas[position], if it is held, while no anchor can complete. */
-typedef bool unlink_judge(size_t position, const struct indexed_chunk *indexed_chunk,
-                          void *context);
+/* Returns whether shas[position] may be unlinked. It is called only for chunks that are held, and
+ * no anchor can complete while it runs. */
+typedef bool unlink_filter_fn(size_t position, const struct indexed_chunk *row, void *context);
 MUST_USE bool chunk_store_unlink(struct chunk_store *chunk_store, const struct sha256 *shas,
-                                 size_t count, unlink_judge *may_unlink, void *context,
+                                 size_t count, unlink_filter_fn *may_unlink, void *context,
                                  struct error *err);
 
-/* Raises written_at in the index alone, and so not durably. It is no anchor. */
+/* Raises the chunks' stamps in the index only. That is not durable, so it does not count as an
+ * anchor. */
 MUST_USE bool chunk_store_touch(struct chunk_store *chunk_store, const struct sha256 *shas,
                                 size_t count, uint64_t stamp_ts, struct error *err);
 
-/* Reads a chunk's row, and watches it if it is held. Any anchor of it ends the watch. */
+/* Reads a chunk's index row and, if the chunk is held, starts to watch it. Any anchor of the chunk
+ * ends the watch. Repair uses this to drop only copies that no upload has anchored meanwhile. */
 MUST_USE bool chunk_store_watch(struct chunk_store *chunk_store, const struct sha256 *sha,
                                 struct indexed_chunk *out, struct error *err);
-/* Unlinks those that are still watched. */
+/* Unlinks those of the chunks that are still watched. */
 MUST_USE bool chunk_store_drop_watched(struct chunk_store *chunk_store, const struct sha256 *shas,
                                        size_t count, size_t *dropped, struct error *err);
 void chunk_store_unwatch_all(struct chunk_store *chunk_store);
@@ -72,10 +80,11 @@ void chunk_store_unwatch_all(struct chunk_store *chunk_store);
 MUST_USE bool chunk_store_clean(struct chunk_store *chunk_store, const atomic_bool *stop,
                                 struct error *err);
 
-/* Whether so many chunks have been written anew that their older copies should go now. */
+/* Returns whether enough chunks have been written again that the space of their older copies should
+ * be returned now. */
 bool chunk_store_wants_cleaning(struct chunk_store *chunk_store);
 
-/* As store_room_bytes, for the index. */
+/* Returns the free disk space that the index may need: see store_room_bytes. */
 uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store);
 
 struct chunk_stats {
@@ -85,7 +94,7 @@ struct chunk_stats {
     /* These count from the start of the process. */
     uint64_t deduplicated_bytes;
     uint64_t corrupt_reads;
-    uint64_t damaged_copies; /* Each once, however often it is met. */
+    uint64_t damaged_copies; /* Counts a copy once, however often it is read. */
     uint64_t mended_copies;
     uint64_t returned_bytes;
     uint64_t moved_bytes;

@@ -1,4 +1,7 @@
-/* chunk_store_internal.h: what the files behind blobs.h and verify.h share. */
+/* chunk_store_internal.h defines struct chunk_store for the files that implement chunk_store.h and
+ * verify.h, and for the two in src/placement/ that use the index directly.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/chunk/sha_set.h"
@@ -11,16 +14,16 @@ struct chunk_store {
     struct index *index;
     struct appender *appender;
     struct cleaner cleaner;
-    struct sha_set watched; /* Not anchored since chunk_store_watch. */
+    struct sha_set watched; /* The chunks not anchored since their chunk_store_watch. */
     counter_t deduplicated_bytes;
-    counter_t superseded_bytes; /* Of older copies, since the last cleaning began. */
+    counter_t superseded_bytes; /* Of replaced copies, since the last cleaning began. */
     counter_t corrupt_reads;
     counter_t damaged_copies;
     counter_t mended_copies;
 };
 
-/* Leaves out->extent nowhere if the chunk is not held. Fails with ERR_CORRUPT if it is damaged,
- * and marks it. */
+/* Reads the chunk's record. If the chunk is not held, it succeeds with out->pack_range.length set
+ * to 0. If the record is damaged, it marks the index row and fails with ERR_CORRUPT. */
 MUST_USE bool chunk_store_find_record(struct chunk_store *chunk_store, struct pack_reader *reader,
                                       const struct sha256 *sha, struct record *out,
                                       struct error *err);

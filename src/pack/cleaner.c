@@ -16,9 +16,9 @@
 enum {
     BLOCK = 4096,
     REWRITE_MIN_WASTE = 16 * KIB,
-    /* A pack is rewritten once it wastes one part in so many of its live size. */
+    /* A pack is rewritten once its waste reaches its live size divided by this. */
     WASTE_DIVISOR = 4,
-    BTRFS_WASTE_DIVISOR = 10, /* There no space comes back in any other way. */
+    BTRFS_WASTE_DIVISOR = 10, /* On btrfs, only a rewrite returns space. */
     MOVE_BATCH_BYTES = 3 * MIB / 2,
     MOVE_BATCH_RECORDS = 4096,
     /* A rewrite frees what it has moved after each step, so it works on a nearly full disk. */
@@ -64,13 +64,13 @@ static bool punch(int fd, uint64_t begin, uint64_t end, struct error *err) {
 static bool punch_gaps(int fd, struct pack_range_walk *walk, uint64_t end, uint64_t *live_bytes,
                        struct error *err) {
     uint64_t gap_begin = 0;
-    struct pack_range pack_range;
+    struct pack_range range;
     struct sha256 sha;
-    while (pack_range_walk_next(walk, &pack_range, &sha)) {
-        if (!punch(fd, gap_begin, pack_range.offset, err))
+    while (pack_range_walk_next(walk, &range, &sha)) {
+        if (!punch(fd, gap_begin, range.offset, err))
             return false;
-        gap_begin = MAX(gap_begin, (uint64_t)pack_range.offset + pack_range.length);
-        *live_bytes += pack_range.length;
+        gap_begin = MAX(gap_begin, (uint64_t)range.offset + range.length);
+        *live_bytes += range.length;
     }
     return pack_range_walk_status(walk, err) && punch(fd, gap_begin, end, err);
 }
@@ -80,15 +80,16 @@ static bool is_on_btrfs(int fd) {
     return fstatfs(fd, &status) == 0 && (uint32_t)status.f_type == BTRFS_SUPER_MAGIC;
 }
 
-/* What a hole hides cannot be measured, so a pack that has one is rewritten too. */
+/* The space that btrfs still keeps behind a hole cannot be measured, so a pack that has a hole is
+ * rewritten too. */
 static bool measure_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, struct pack_usage *out,
                              struct error *err) {
     AUTO_PACK_RANGE_WALK walk = {0};
     pack_range_walk_open(&walk, cleaner->index, pack, 0);
     uint64_t live_bytes = 0;
-    struct pack_range pack_range;
-    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);)
-        live_bytes += pack_range.length;
+    struct pack_range range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &range, &sha);)
+        live_bytes += range.length;
     bool sealed = pack < walk.totals.checkpoint_pack;
     off_t end = sealed ? lseek(fd, 0, SEEK_END) : walk.totals.checkpoint_offset;
     if (end < 0)
@@ -99,14 +100,16 @@ static bool measure_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, str
     return pack_range_walk_status(&walk, err);
 }
 
-/* Makes it safe to destroy whatever is dead in the index as the walk sees it. */
-static bool secure_walk(struct cleaner *cleaner, const struct pack_range_walk *walk,
-                        struct error *err) {
+/* Syncs the index and raises the watermark, which makes it safe to destroy whatever the walk's
+ * snapshot shows to be dead. */
+static bool make_walk_durable(struct cleaner *cleaner, const struct pack_range_walk *walk,
+                              struct error *err) {
     store_sync(index_store(cleaner->index));
-    return pack_watermark_raise(cleaner->pack_watermark, walk->totals.newest_ts, 0, err);
+    return pack_watermark_raise(cleaner->watermark, walk->totals.newest_ts, 0, err);
 }
 
-/* The index forgets the pack first. If the file stays after all, it is only replayed. */
+/* The index forgets the pack first. If the file then survives, the only cost is that the next start
+ * replays it. */
 static bool remove_pack(struct cleaner *cleaner, uint32_t pack, const char *path,
                         struct error *err) {
     index_forget_pack(cleaner->index, pack);
@@ -121,8 +124,8 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
     *out = (struct pack_usage){.removed = fd < 0 && errno == ENOENT};
     if (fd < 0)
         return out->removed || error_errno(err, "open");
-    /* Before and during a rewrite, holes free the extents that are wholly dead, which makes room
-     * for it on a full disk. */
+    /* On btrfs, holes are punched only before and during a rewrite. They free the file system's
+     * extents that are wholly dead, which makes room for the rewrite on a full disk. */
     if (is_on_btrfs(fd)) {
         if (!measure_on_btrfs(cleaner, pack, fd, out, err))
             return false;
@@ -139,7 +142,8 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
     g_assert(pack <= walk.totals.checkpoint_pack);
     bool sealed = pack < walk.totals.checkpoint_pack;
     uint64_t end = sealed ? (uint64_t)before.st_size : walk.totals.checkpoint_offset;
-    if (!secure_walk(cleaner, &walk, err) || !punch_gaps(fd, &walk, end, &out->live_bytes, err))
+    if (!make_walk_durable(cleaner, &walk, err) ||
+        !punch_gaps(fd, &walk, end, &out->live_bytes, err))
         return false;
 
     struct stat after;
@@ -155,19 +159,19 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
 }
 
 struct move {
-    struct record_batch record_batch;
-    GArray *sources; /* The extent that each record had. */
+    struct record_batch batch;
+    GArray *sources; /* The pack range that each record had before the move. */
 };
 
 static void move_release(struct move *move) {
     g_array_unref(move->sources);
-    record_batch_release(&move->record_batch);
+    record_batch_release(&move->batch);
 }
 
 static bool publish_move(struct index_edit *edit, void *context, struct error *err) {
     const struct move *move = context;
-    for (size_t i = 0; i < move->record_batch.count; i++) {
-        const struct record *record = &move->record_batch.records[i];
+    for (size_t i = 0; i < move->batch.count; i++) {
+        const struct record *record = &move->batch.records[i];
         struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
         if (!row)
             return false;
@@ -180,21 +184,21 @@ static bool publish_move(struct index_edit *edit, void *context, struct error *e
 }
 
 static bool add_to_move(struct cleaner *cleaner, struct move *move, struct pack_reader *reader,
-                        struct pack_range pack_range, const struct sha256 *sha, struct error *err) {
+                        struct pack_range range, const struct sha256 *sha, struct error *err) {
     struct indexed_chunk row;
     struct record record;
     if (!index_get(cleaner->index, sha, &row, err))
         return false;
-    if (!pack_read(reader, cleaner->folder, pack_range, sha, &record, err)) {
-        /* It stays where it is: part of it may still be of use to somebody. */
+    if (!pack_read(reader, cleaner->folder, range, sha, &record, err)) {
+        /* The unreadable record stays where it is, since part of it may still be salvaged. */
         log_error("chunk %s cannot be moved: %s", sha256_hex(sha).text, err->cause);
         bool is_new;
         return err->code == ERR_CORRUPT &&
-               lost_records_mark(cleaner->index, sha, pack_range, &is_new, err);
+               lost_records_mark(cleaner->index, sha, range, &is_new, err);
     }
     record.written_at_ts = MAX(record.written_at_ts, row.written_at_ts);
-    record_batch_add(&move->record_batch, &record);
-    g_array_append_val(move->sources, pack_range);
+    record_batch_add(&move->batch, &record);
+    g_array_append_val(move->sources, range);
     return true;
 }
 
@@ -203,28 +207,28 @@ static bool move_batch(struct cleaner *cleaner, uint32_t pack, uint32_t *offset,
                        struct error *err) {
     AUTO(move_release)
     struct move move = {
-        .record_batch = record_batch_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
+        .batch = record_batch_new(MOVE_BATCH_RECORDS, MOVE_BATCH_BYTES + RECORD_PAYLOAD_MAX),
         .sources = g_array_new(FALSE, FALSE, sizeof(struct pack_range))};
-    move.record_batch.skips_cache = true;
+    move.batch.skips_cache = true;
     AUTO_PACK_READER reader = {0};
     AUTO_PACK_RANGE_WALK walk = {0};
     pack_range_walk_open(&walk, cleaner->index, pack, *offset);
-    struct pack_range pack_range;
+    struct pack_range range;
     struct sha256 sha;
     size_t taken = 0;
-    while (taken < MOVE_BATCH_BYTES && move.record_batch.count < MOVE_BATCH_RECORDS &&
-           pack_range_walk_next(&walk, &pack_range, &sha)) {
-        if (!add_to_move(cleaner, &move, &reader, pack_range, &sha, err))
+    while (taken < MOVE_BATCH_BYTES && move.batch.count < MOVE_BATCH_RECORDS &&
+           pack_range_walk_next(&walk, &range, &sha)) {
+        if (!add_to_move(cleaner, &move, &reader, range, &sha, err))
             return false;
-        taken += pack_range.length;
-        *offset = pack_range.offset + 1;
+        taken += range.length;
+        *offset = range.offset + 1;
     }
     if (!pack_range_walk_status(&walk, err))
         return false;
     *bytes += taken;
     cleaner->moved_bytes += taken;
-    return move.record_batch.count == 0 ||
-           appender_append(cleaner->appender, &move.record_batch, publish_move, &move, err);
+    return move.batch.count == 0 ||
+           appender_append(cleaner->appender, &move.batch, publish_move, &move, err);
 }
 
 /* Sets *finished when nothing is left to move. */
@@ -241,19 +245,19 @@ static bool move_step(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, 
 
 static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
                        struct error *err) {
-    struct pack_usage pack_usage;
-    if (!free_dead_space(cleaner, pack, &pack_usage, err))
+    struct pack_usage usage;
+    if (!free_dead_space(cleaner, pack, &usage, err))
         return false;
-    if (pack_usage.removed || !pack_usage.wants_rewrite)
+    if (usage.removed || !usage.wants_rewrite)
         return true;
     appender_seal(cleaner->appender, pack);
     uint32_t offset = 0;
     for (bool finished = false; !finished && !*stop;) {
         pace_rest();
-        if (pack_usage.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
+        if (usage.live_bytes && !disk_require(cleaner->folder, MOVE_ROOM_BYTES, err))
             return false;
         if (!move_step(cleaner, pack, &offset, &finished, err) ||
-            !free_dead_space(cleaner, pack, &pack_usage, err))
+            !free_dead_space(cleaner, pack, &usage, err))
             return false;
     }
     return true;

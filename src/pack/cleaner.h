@@ -1,10 +1,15 @@
-/* cleaner.h: returns the dead space in packs to the file system.
- * Invariants: Bytes are punched, or their pack removed, only by a state of the index that is
- *             synced. A moved record keeps its stamp, and its row moves only if it still points
- *             at the old place.
- *             On btrfs a hole frees nothing while any of the extent around it is in use, yet the
- *             file's block count falls. There a pack has holes only while it is being rewritten.
- * Threads:    Any; passes take turns. */
+/* cleaner.h returns the dead space in packs to the file system. It punches holes between the live
+ * records, and rewrites a pack that still wastes too much by moving those records to the newest
+ * pack.
+ *
+ * Invariants: Bytes are punched out, or a pack is removed, only if a synced state of the index
+ * shows them to be dead. A moved record keeps its stamp, and its index row is updated only if the
+ * row still points at the old place.
+ *
+ * On btrfs a hole frees nothing while any of the file system's extent around it is in use, yet the
+ * file's block count falls. On btrfs a pack therefore has holes only while it is being rewritten.
+ *
+ * Threads: Any thread may run the cleaner. Concurrent runs take turns. */
 #pragma once
 
 #include "src/base/metrics.h"
@@ -12,7 +17,7 @@
 
 struct cleaner {
     const char *folder;
-    struct pack_watermark *pack_watermark;
+    struct pack_watermark *watermark;
     struct index *index;
     struct appender *appender;
     counter_t returned_bytes;
@@ -20,8 +25,10 @@ struct cleaner {
     GMutex lock;
 };
 
-/* Visits the dirty packs. One that fails stays dirty, and does not keep the others waiting. */
+/* Cleans every dirty pack. A pack that fails stays dirty, and the remaining packs are still
+ * cleaned. */
 MUST_USE bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, struct error *err);
 
-/* Holes free only whole blocks, so small dead records leave a pack holding more than it needs. */
+/* Returns whether a pack that takes `held_bytes` of disk should be rewritten. Holes free only whole
+ * blocks, so small dead records leave a pack taking more space than it needs. */
 bool cleaner_wants_rewrite(uint64_t live_bytes, uint64_t held_bytes);

@@ -26,7 +26,8 @@ struct index_edit {
     struct index_totals totals;
 };
 
-static bool claim(struct index *index, const char *folder, uint64_t packs_id, struct error *err) {
+static bool check_packs_id(struct index *index, const char *folder, uint64_t packs_id,
+                           struct error *err) {
     if (index->totals.packs_id && index->totals.packs_id != packs_id)
         return error_set(err, ERR_CORRUPT, "%s was built from other packs: remove it to rebuild it",
                          folder);
@@ -43,7 +44,8 @@ bool index_open(const char *folder, uint64_t packs_id, struct index **out, struc
     struct slice totals;
     if (!store_open(folder, settings, &index->store, err) ||
         !snapshot_get(store_latest(index->store), TOTALS_KEY, &arena, &totals, err) ||
-        !totals_decode(totals, &index->totals, err) || !claim(index, folder, packs_id, err)) {
+        !totals_decode(totals, &index->totals, err) ||
+        !check_packs_id(index, folder, packs_id, err)) {
         index_close(index);
         return false;
     }
@@ -87,10 +89,10 @@ bool index_list(struct index *index, const struct sha256 *after, size_t limit, G
     struct slice key;
     struct slice value;
     for (size_t count = 0; count < limit && scan_next(scan, &key, &value); count++) {
-        struct indexed_chunk indexed_chunk;
-        if (!indexed_chunk_decode(key, value, &indexed_chunk, err))
+        struct indexed_chunk row;
+        if (!indexed_chunk_decode(key, value, &row, err))
             return false;
-        g_array_append_val(out, indexed_chunk);
+        g_array_append_val(out, row);
     }
     return scan_status(scan, err);
 }
@@ -143,7 +145,7 @@ bool index_edit_record(struct index_edit *edit, const struct record *record, str
     struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
     if (!row)
         return false;
-    /* The newest copy wins, since the older one may be the damaged reason for it. */
+    /* The newest copy wins, since it may have been written because the older one is damaged. */
     if (row->pack_range.length)
         index_edit_mark_dirty(edit, row->pack_range.pack);
     row->pack_range = record->pack_range;

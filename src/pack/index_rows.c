@@ -26,13 +26,13 @@ struct slice indexed_chunk_key(struct arena *arena, const struct sha256 *sha) {
     return key_of(arena, FAMILY_CHUNKBLOB, sha256_slice(sha));
 }
 
-struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk) {
+struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *row) {
     GString *out = value_begin();
-    codec_put_varint(out, indexed_chunk->pack_range.pack);
-    codec_put_varint(out, indexed_chunk->pack_range.offset);
-    codec_put_varint(out, indexed_chunk->pack_range.length);
-    codec_put_fixed(out, indexed_chunk->written_at_ts, 8);
-    codec_put_varint(out, indexed_chunk->is_damaged);
+    codec_put_varint(out, row->pack_range.pack);
+    codec_put_varint(out, row->pack_range.offset);
+    codec_put_varint(out, row->pack_range.length);
+    codec_put_fixed(out, row->written_at_ts, 8);
+    codec_put_varint(out, row->is_damaged);
     return arena_take(arena, out);
 }
 
@@ -61,10 +61,10 @@ struct slice pack_range_key(struct arena *arena, uint32_t pack, uint32_t offset)
     return key_of(arena, FAMILY_PACK_RANGE, slice_at(place, sizeof place));
 }
 
-struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk) {
+struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *row) {
     GString *out = value_begin();
-    codec_put_varint(out, indexed_chunk->pack_range.length);
-    slice_append(out, sha256_slice(&indexed_chunk->sha));
+    codec_put_varint(out, row->pack_range.length);
+    slice_append(out, sha256_slice(&row->sha));
     return arena_take(arena, out);
 }
 

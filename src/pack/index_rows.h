@@ -1,4 +1,6 @@
-/* index_rows.h: the keys and values of the local index. */
+/* index_rows.h encodes and decodes the keys and values of the local chunk index (index.h).
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/schema/key.h"
@@ -10,16 +12,16 @@
 struct slice totals_encode(struct arena *arena, const struct index_totals *totals);
 MUST_USE bool totals_decode(struct slice value, struct index_totals *out, struct error *err);
 
-/* Its value is a number: the bytes of the pack that the index has seen. */
+/* The value under this key is a number: how many bytes of the pack the index has seen. */
 struct slice seen_key(struct arena *arena, uint32_t pack);
 
 struct slice indexed_chunk_key(struct arena *arena, const struct sha256 *sha);
-struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk);
-/* An absent value is a blob that is nowhere. */
+struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *row);
+/* An absent value decodes as a chunk that is not held, with a pack range of length 0. */
 MUST_USE bool indexed_chunk_decode(struct slice key, struct slice value, struct indexed_chunk *out,
                                    struct error *err);
 
 struct slice pack_range_key(struct arena *arena, uint32_t pack, uint32_t offset);
-struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *indexed_chunk);
+struct slice pack_range_encode(struct arena *arena, const struct indexed_chunk *row);
 MUST_USE bool pack_range_decode(struct slice key, struct slice value, struct pack_range *pack_range,
                                 struct sha256 *sha);

@@ -6,13 +6,13 @@
 #include "src/base/log.h"
 #include "src/pack/pack.h"
 
-static bool set_mark(struct index *index, const struct sha256 *sha, struct pack_range pack_range,
+static bool set_mark(struct index *index, const struct sha256 *sha, struct pack_range range,
                      bool is_damaged, bool *has_changed, struct error *err) {
     struct index_edit *edit = index_edit_begin(index);
     struct indexed_chunk *row = index_edit_row(edit, sha, err);
     bool has_row = row != NULL;
     *has_changed =
-        has_row && pack_range_equal(row->pack_range, pack_range) && row->is_damaged != is_damaged;
+        has_row && pack_range_equal(row->pack_range, range) && row->is_damaged != is_damaged;
     if (!*has_changed) {
         index_edit_abort(edit);
         return has_row;
@@ -22,15 +22,15 @@ static bool set_mark(struct index *index, const struct sha256 *sha, struct pack_
     return true;
 }
 
-bool lost_records_mark(struct index *index, const struct sha256 *sha, struct pack_range pack_range,
+bool lost_records_mark(struct index *index, const struct sha256 *sha, struct pack_range range,
                        bool *is_new, struct error *err) {
-    return set_mark(index, sha, pack_range, true, is_new, err);
+    return set_mark(index, sha, range, true, is_new, err);
 }
 
-bool lost_records_unmark(struct index *index, const struct sha256 *sha,
-                         struct pack_range pack_range, struct error *err) {
+bool lost_records_unmark(struct index *index, const struct sha256 *sha, struct pack_range range,
+                         struct error *err) {
     bool has_changed;
-    return set_mark(index, sha, pack_range, false, &has_changed, err);
+    return set_mark(index, sha, range, false, &has_changed, err);
 }
 
 static bool check_pack(struct index *index, const char *folder, uint32_t pack, struct error *err) {
@@ -46,11 +46,11 @@ static bool check_pack(struct index *index, const char *folder, uint32_t pack, s
     AUTO_PACK_RANGE_WALK walk = {0};
     pack_range_walk_open(&walk, index, pack, 0);
     size_t lost = 0;
-    struct pack_range pack_range;
-    for (struct sha256 sha; pack_range_walk_next(&walk, &pack_range, &sha);) {
-        bool is_lost = (off_t)pack_range.offset + pack_range.length > status.st_size;
+    struct pack_range range;
+    for (struct sha256 sha; pack_range_walk_next(&walk, &range, &sha);) {
+        bool is_lost = (off_t)range.offset + range.length > status.st_size;
         bool is_new;
-        if (is_lost && !lost_records_mark(index, &sha, pack_range, &is_new, err))
+        if (is_lost && !lost_records_mark(index, &sha, range, &is_new, err))
             return false;
         lost += is_lost;
     }

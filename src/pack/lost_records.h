@@ -1,14 +1,19 @@
-/* lost_records.h: marks the index's rows whose records are lost, so that repair fetches them again.
- * Invariants: A mark deletes nothing, and goes once the record is found intact after all.
- * Threads:    Any. */
+/* lost_records.h marks as damaged the index rows whose records are missing or corrupt, so that
+ * repair fetches those chunks again.
+ *
+ * Invariants: Marking deletes nothing. A mark is cleared if the record is later found intact.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/pack/index.h"
 
-/* Marks the row if it still points there. Sets *is_new if it had no mark. */
+/* Marks the chunk's row if it still points at `range`. Sets *is_new to whether this call added the
+ * mark. */
 MUST_USE bool lost_records_mark(struct index *index, const struct sha256 *sha,
-                                struct pack_range pack_range, bool *is_new, struct error *err);
+                                struct pack_range range, bool *is_new, struct error *err);
 MUST_USE bool lost_records_unmark(struct index *index, const struct sha256 *sha,
-                                  struct pack_range pack_range, struct error *err);
-/* At a start: marks the rows of the packs that are missing or cut short. It reads no pack. */
+                                  struct pack_range range, struct error *err);
+/* Marks the rows whose records lie in packs that are missing or cut short. It runs at a start, and
+ * looks only at the sizes of the files. */
 MUST_USE bool lost_records_find(struct index *index, const char *folder, struct error *err);

@@ -9,7 +9,7 @@
 
 enum {
     NAME_DIGITS = 8,
-    DIRECT_BYTES_MIN = 512 * KIB, /* So that the padding to whole blocks wastes little. */
+    DIRECT_BYTES_MIN = 512 * KIB, /* Large enough that padding to whole blocks wastes little. */
 };
 G_STATIC_ASSERT((size_t)DIRECT_BYTES_MIN >= SLAB_ALIGNED_MIN);
 
@@ -41,11 +41,11 @@ static bool write_directly(int fd, struct slice bytes, uint32_t offset) {
     return written;
 }
 
-bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *record_batch,
+bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *batch,
                 struct error *err) {
-    bool is_direct = record_batch->skips_cache && record_batch->len >= DIRECT_BYTES_MIN;
-    struct slice bytes = record_batch_place(record_batch, pack, offset, is_direct);
-    uint32_t start = record_batch->records[0].pack_range.offset;
+    bool is_direct = batch->skips_cache && batch->len >= DIRECT_BYTES_MIN;
+    struct slice bytes = record_batch_place(batch, pack, offset, is_direct);
+    uint32_t start = batch->records[0].pack_range.offset;
     return (is_direct && write_directly(fd, bytes, start)) ||
            file_write_at(fd, bytes, start, err) || error_wrap(err, "a pack");
 }
@@ -82,7 +82,7 @@ static bool open_pack(struct pack_reader *reader, const char *folder, uint32_t p
     return true;
 }
 
-static char *find_payload_room(struct pack_reader *reader, size_t size) {
+static char *find_payload_buffer(struct pack_reader *reader, size_t size) {
     if (reader->target && reader->target_size == size)
         return reader->target;
     if (reader->buffer_size < size) {
@@ -111,25 +111,25 @@ static bool read_pieces(int fd, const struct iovec pieces[2], uint32_t offset, s
     return true;
 }
 
-bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range pack_range,
+bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range range,
                const struct sha256 *sha, struct record *out, struct error *err) {
-    if (!open_pack(reader, folder, pack_range.pack, err))
+    if (!open_pack(reader, folder, range.pack, err))
         return false;
     char header[RECORD_HEADER_SIZE];
-    size_t payload_size = pack_range.length - MIN(pack_range.length, sizeof header);
-    char *payload = find_payload_room(reader, payload_size);
+    size_t payload_size = range.length - MIN(range.length, sizeof header);
+    char *payload = find_payload_buffer(reader, payload_size);
     const struct iovec pieces[] = {{header, sizeof header}, {payload, payload_size}};
     size_t got;
-    if (!read_pieces(reader->fd, pieces, pack_range.offset, &got, err)) {
+    if (!read_pieces(reader->fd, pieces, range.offset, &got, err)) {
         /* A bad sector is damage like any other: the chunk can be written again. */
         err->code = ERR_CORRUPT;
-        return error_wrap(err, "pack %08x", pack_range.pack);
+        return error_wrap(err, "pack %08x", range.pack);
     }
-    if (got != pack_range.length ||
+    if (got != range.length ||
         !record_parse_apart(slice_at(header, sizeof header), slice_at(payload, payload_size),
-                            pack_range.pack, pack_range.offset, out) ||
+                            range.pack, range.offset, out) ||
         out->kind == RECORD_RESTAMP || !sha256_equal(&out->sha, sha))
-        return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged",
-                         pack_range.offset, pack_range.pack);
+        return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged", range.offset,
+                         range.pack);
     return true;
 }

@@ -1,7 +1,11 @@
-/* pack_watermark.h: the file beside the packs that says what they alone can no longer show.
- * Invariants: It rises before a restamp is dropped and before a pack is made. So an index that is
- *             rebuilt lowers no written_at, and no pack's number is given out twice.
- * Threads:    Any. */
+/* pack_watermark.h keeps a small file beside the packs, with two values that the packs alone cannot
+ * show once the cleaner has run: an upper bound on the stamps of the restamps that were dropped,
+ * and the highest pack number used. Replay needs both to rebuild the index.
+ *
+ * Invariants: The watermark rises before a restamp is dropped and before a pack is created. A
+ * rebuilt index therefore lowers no chunk's stamp, and no pack number is given out twice.
+ *
+ * Threads: Any thread may raise the watermark. */
 #pragma once
 
 #include "src/base/error.h"
@@ -9,17 +13,17 @@
 
 struct pack_watermark {
     const char *folder;
-    uint64_t packs_id; /* Random. An index holds that of the packs that it was built from. */
-    GMutex lock;       /* Guards these two. */
+    uint64_t packs_id; /* Random. An index stores the id of the packs that it was built from. */
+    GMutex lock;       /* Guards the next two fields. */
     uint64_t ts;
     uint32_t pack;
 };
 
-/* Borrows the folder. */
-MUST_USE bool pack_watermark_create(struct pack_watermark *pack_watermark, const char *folder,
+/* Both borrow the string `folder`. */
+MUST_USE bool pack_watermark_create(struct pack_watermark *watermark, const char *folder,
                                     struct error *err);
-MUST_USE bool pack_watermark_open(struct pack_watermark *pack_watermark, const char *folder,
+MUST_USE bool pack_watermark_open(struct pack_watermark *watermark, const char *folder,
                                   struct error *err);
-/* Durably. A lower value leaves its field as it is. */
-MUST_USE bool pack_watermark_raise(struct pack_watermark *pack_watermark, uint64_t ts,
-                                   uint32_t pack, struct error *err);
+/* Raises both values durably. An argument below the current value leaves that value as it is. */
+MUST_USE bool pack_watermark_raise(struct pack_watermark *watermark, uint64_t ts, uint32_t pack,
+                                   struct error *err);

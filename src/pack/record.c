@@ -66,18 +66,18 @@ bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct rec
     return record_parse_apart(bytes, slice_skip(bytes, RECORD_HEADER_SIZE), pack, offset, out);
 }
 
-struct slice record_chunk(const struct record *record, char *room) {
+struct slice record_chunk(const struct record *record, char *buffer) {
     if (record->kind == RECORD_PLAIN && record->payload.len == record->chunk_size)
         return record->payload;
     if (record->kind == RECORD_ZSTD &&
-        decompress_exactly(record->payload, room, record->chunk_size))
-        return slice_at(room, record->chunk_size);
+        decompress_exactly(record->payload, buffer, record->chunk_size))
+        return slice_at(buffer, record->chunk_size);
     return NO_SLICE;
 }
 
-bool record_is_genuine(const struct record *record) {
-    g_autofree char *room = record->kind == RECORD_ZSTD ? g_malloc(record->chunk_size) : NULL;
-    struct slice chunk = record_chunk(record, room);
+bool record_matches_sha(const struct record *record) {
+    g_autofree char *buffer = record->kind == RECORD_ZSTD ? g_malloc(record->chunk_size) : NULL;
+    struct slice chunk = record_chunk(record, buffer);
     struct sha256 sha = sha256_of(chunk);
     return chunk.ptr && sha256_equal(&sha, &record->sha);
 }

@@ -1,6 +1,10 @@
-/* record.h: the self-describing records that pack files are made of.
- * Invariants: A header's CRC covers the record's place too, so a copy of a pack that a user has
- *             stored as an object is not taken for records. */
+/* record.h defines the self-describing records that pack files are made of. A record is a header of
+ * fixed size and a payload, each with a CRC of its own.
+ *
+ * Invariants: A header's CRC also covers the record's pack number and offset. If a user stores a
+ * copy of a pack as an object, its bytes are therefore not mistaken for records.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/hash/checksum.h"
@@ -13,7 +17,7 @@ enum {
     RECORD_PAYLOAD_MAX = 132 * KIB,
 };
 
-/* Where a record is, header included. A length of 0 means nowhere. */
+/* Where a record lies, header included. A length of 0 means that there is no record. */
 struct pack_range {
     uint32_t pack;
     uint32_t offset;
@@ -44,15 +48,17 @@ struct record {
 /* Sets the payload and its CRC. */
 void record_set_payload(struct record *record, struct slice payload);
 void record_write_header(const struct record *record, char out[RECORD_HEADER_SIZE]);
-/* Leaves the payload as it is. */
+/* Parses and checks only the header, and leaves out->payload as it is. */
 MUST_USE bool record_parse_header(struct slice header, uint32_t pack, uint32_t offset,
                                   struct record *out);
-/* Reads the record at the start of `bytes`, which lie at that place. Checks both CRCs. */
+/* Parses the record at the start of `bytes`, which were read from that pack and offset. Checks both
+ * CRCs. */
 MUST_USE bool record_parse(struct slice bytes, uint32_t pack, uint32_t offset, struct record *out);
-/* The same, where what follows the header lies elsewhere in memory. */
+/* Like record_parse, but the header and the bytes after it are in separate buffers. */
 MUST_USE bool record_parse_apart(struct slice header, struct slice rest, uint32_t pack,
                                  uint32_t offset, struct record *out);
-/* The chunk's bytes: the payload itself, or `room`, which holds chunk_size. Absent if damaged. */
-struct slice record_chunk(const struct record *record, char *room);
-/* Whether those bytes have the record's SHA-256. */
-bool record_is_genuine(const struct record *record);
+/* Returns the chunk's bytes: either the payload itself, or the payload decompressed into `buffer`,
+ * which must hold chunk_size bytes. Returns an absent slice if the record is damaged. */
+struct slice record_chunk(const struct record *record, char *buffer);
+/* Returns whether the chunk's bytes hash to the SHA-256 in the record's header. */
+bool record_matches_sha(const struct record *record);

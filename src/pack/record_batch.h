@@ -1,5 +1,9 @@
-/* record_batch.h: records laid out as they will lie in a pack, so that one write takes them all.
- * Invariants: If it is large, its memory suits a write that bypasses the page cache. */
+/* record_batch.h lays out records in memory as they will lie in a pack, so that one write stores
+ * them all. The chunk store and the cleaner fill batches, and the appender writes them.
+ *
+ * Invariants: The memory of a large batch is aligned for a write that bypasses the page cache.
+ *
+ * Threads: One thread at a time may use a batch. */
 #pragma once
 
 #include "src/base/mem/slab.h"
@@ -16,20 +20,21 @@ struct record_batch {
     size_t capacity;
     struct record *records;
     size_t count;
-    bool skips_cache; /* If it is large. */
+    bool skips_cache; /* Asks to bypass the page cache. Only a large batch does. */
 };
 
-/* For at most that many records, and that many bytes in their payloads. */
+/* Makes a batch for at most `count` records, whose payloads total at most `payload_bytes`. */
 struct record_batch record_batch_new(size_t count, size_t payload_bytes);
-void record_batch_release(struct record_batch *record_batch);
+void record_batch_release(struct record_batch *batch);
 #define AUTO_RECORD_BATCH AUTO(record_batch_release) struct record_batch
 
-/* Where the next record's payload goes. */
-char *record_batch_room(const struct record_batch *record_batch);
-/* Copies the record, and its payload unless that lies in the room. */
-void record_batch_add(struct record_batch *record_batch, const struct record *record);
+/* Returns where the next record's payload goes, so that a caller can build it in place. */
+char *record_batch_next_payload(const struct record_batch *batch);
+/* Copies the record into the batch, and its payload too unless that was built in place. */
+void record_batch_add(struct record_batch *batch, const struct record *record);
 
-/* Gives the records their extents and their headers from *offset on, and moves that past them.
- * Returns the bytes to write at the first. With `is_padded`, those are whole blocks. */
-struct slice record_batch_place(struct record_batch *record_batch, uint32_t pack, uint32_t *offset,
+/* Assigns the records their pack ranges from *offset on, writes their headers, and advances *offset
+ * past them. Returns the bytes to write at the first record's offset. With `is_padded`, those bytes
+ * start and end on block boundaries. */
+struct slice record_batch_place(struct record_batch *batch, uint32_t pack, uint32_t *offset,
                                 bool is_padded);

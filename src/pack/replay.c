@@ -10,7 +10,8 @@
 
 enum {
     LONGEST_RECORD = RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX,
-    /* A window takes the records that start in its first STRIDE bytes, so each fits whole. */
+    /* A window handles the records that start in its first STRIDE bytes, so each fits in it
+     * whole. */
     STRIDE = 2 * MIB,
     WINDOW = STRIDE + LONGEST_RECORD,
 };
@@ -24,8 +25,9 @@ struct replay {
     char window[WINDOW];
 };
 
-/* Without a row its bytes would be punched out, though most of them may be of use to somebody. A
- * crash leaves such records too, but those were never acknowledged. */
+/* Gives a damaged record a row. Without one the cleaner would punch it out, though most of its
+ * bytes may still be salvaged. A crash leaves such records too, but those were never acknowledged,
+ * so only a rebuild keeps them. */
 static bool keep_damaged(const struct replay *replay, struct index_edit *edit,
                          const struct record *record, struct error *err) {
     struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
@@ -36,13 +38,14 @@ static bool keep_damaged(const struct replay *replay, struct index_edit *edit,
     return row != NULL;
 }
 
-/* Holes, dead fragments and torn writes lie between records, so it searches for each. *len is
- * how far the next may be. */
+/* Replays the record at the start of `rest`, if there is one, and sets *len to the distance to the
+ * next possible record. Holes, dead fragments and torn writes lie between records, so the next
+ * record may have to be searched for. If none is found, *len is left as it is. */
 static bool replay_record(const struct replay *replay, struct index_edit *edit, struct slice rest,
                           struct pack_range place, size_t *len, struct error *err) {
     struct record record;
     if (record_parse(rest, place.pack, place.offset, &record) &&
-        (record.kind == RECORD_RESTAMP || record_is_genuine(&record))) {
+        (record.kind == RECORD_RESTAMP || record_matches_sha(&record))) {
         *len = record.pack_range.length;
         record.written_at_ts = MAX(record.written_at_ts, replay->watermark_ts);
         return index_edit_record(edit, &record, err);
@@ -74,8 +77,8 @@ static bool replay_window(struct replay *replay, struct slice window, uint32_t p
     return true;
 }
 
-/* Any pack may have more than the index has seen: it may have been away or cut short when that
- * was rebuilt. */
+/* Any pack may hold more than the index has seen, because the pack may have been missing or cut
+ * short when the index was rebuilt. */
 static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err) {
     g_autofree char *path = pack_path(replay->folder, pack);
     uint64_t seen_bytes;
@@ -87,10 +90,10 @@ static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err)
     if ((uint64_t)status.st_size <= seen_bytes)
         return true;
     uint32_t offset = (uint32_t)seen_bytes;
-    /* Only in the pack that was being written is that sure to be the end of a record. */
+    /* Only in the pack that was being written is seen_bytes sure to be the end of a record. */
     if (pack != replay->open_pack)
         offset -= MIN(offset, LONGEST_RECORD);
-    /* Uploads will rely on these records, and the last may be in the page cache only. */
+    /* Uploads will rely on these records, and the last ones may be in the page cache only. */
     AUTO_FD fd = -1;
     if (!uncached_open(path, &fd, err))
         return false;
@@ -105,24 +108,23 @@ static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err)
     }
 }
 
-bool replay_packs(const struct pack_watermark *pack_watermark, struct index *index,
-                  struct error *err) {
+bool replay_packs(const struct pack_watermark *watermark, struct index *index, struct error *err) {
     g_autoptr(GArray) packs = NULL;
-    if (!pack_list(pack_watermark->folder, &packs, err))
+    if (!pack_list(watermark->folder, &packs, err))
         return false;
-    folder_sync(pack_watermark->folder);
+    folder_sync(watermark->folder);
     g_autofree struct replay *replay = g_new(struct replay, 1);
-    replay->folder = pack_watermark->folder;
+    replay->folder = watermark->folder;
     replay->index = index;
-    replay->watermark_ts = pack_watermark->ts;
+    replay->watermark_ts = watermark->ts;
     replay->open_pack = index_totals(index).checkpoint_pack;
 
-    /* A rebuild that is cut short must go on as one. */
+    /* This file makes a rebuild that was cut short resume as a rebuild. */
     g_autofree char *flag = g_build_filename(store_path(index_store(index)), "REBUILDING", NULL);
     if (replay->open_pack == 0 && packs->len && !file_replace(flag, SLICE(""), err))
         return false;
     replay->is_rebuild = g_file_test(flag, G_FILE_TEST_EXISTS);
-    uint32_t last_pack = MAX(replay->open_pack, pack_watermark->pack);
+    uint32_t last_pack = MAX(replay->open_pack, watermark->pack);
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = (uint32_t)g_array_index(packs, uint64_t, i);
         if (replay->is_rebuild)

@@ -55,15 +55,16 @@ static void drop_from_cache(const struct chunk_store *chunk_store, const struct 
                       POSIX_FADV_DONTNEED);
 }
 
-/* The cleaner may have moved it since it was listed, so *extent is set anew. It is nowhere if the
- * chunk has been unlinked. *out is absent for damage. */
+/* The cleaner may have moved the record since it was listed, so *pack_range is set again. Its
+ * length is 0 if the chunk has been unlinked. *out stays absent if the chunk is damaged. */
 static bool load_chunk(struct chunk_store *chunk_store, struct pack_reader *reader,
                        const struct sha256 *sha, struct arena *arena, struct pack_range *pack_range,
                        struct slice *out, struct error *err) {
     struct record record = {.pack_range = *pack_range};
     bool is_found = chunk_store_find_record(chunk_store, reader, sha, &record, err);
     *pack_range = record.pack_range;
-    /* An unreadable row gives the same error, and is no fault of the chunk. */
+    /* An unreadable index row also gives ERR_CORRUPT, but does not mean that the chunk is
+     * damaged. */
     if (!is_found)
         return err->code == ERR_CORRUPT &&
                index_get(chunk_store->index, sha, &(struct indexed_chunk){0}, err);
@@ -113,7 +114,7 @@ bool verify_step(struct chunk_store *chunk_store, struct verification *verificat
     drop_from_cache(chunk_store, &listed);
     if (!check_step(chunk_store, &read, verification, err))
         return false;
-    /* Or a pass would push out all that clients read. */
+    /* Otherwise a verification would push the data that clients read out of the page cache. */
     drop_from_cache(chunk_store, &listed);
     verification->pack = listed.pack_ranges[listed.count - 1].pack;
     verification->offset = listed.pack_ranges[listed.count - 1].offset + 1;
@@ -130,18 +131,17 @@ bool verify_all(struct chunk_store *chunk_store, struct verification *out, struc
     return true;
 }
 
-/* Without its row by place, the cleaner would take a chunk's bytes for dead. */
-static bool require_pack_range(struct index *index, const struct indexed_chunk *indexed_chunk,
+/* Without its row by pack and offset, the cleaner would take a chunk's bytes for dead. */
+static bool require_pack_range(struct index *index, const struct indexed_chunk *row,
                                struct error *err) {
     AUTO_ARENA arena = {0};
-    struct slice key =
-        pack_range_key(&arena, indexed_chunk->pack_range.pack, indexed_chunk->pack_range.offset);
+    struct slice key = pack_range_key(&arena, row->pack_range.pack, row->pack_range.offset);
     struct slice value;
     if (!snapshot_get(store_latest(index_store(index)), key, &arena, &value, err))
         return false;
-    return slice_equal(value, pack_range_encode(&arena, indexed_chunk)) ||
+    return slice_equal(value, pack_range_encode(&arena, row)) ||
            error_set(err, ERR_CORRUPT, "chunk %s is not listed in its pack",
-                     sha256_hex(&indexed_chunk->sha).text);
+                     sha256_hex(&row->sha).text);
 }
 
 static bool sum_chunks(struct index *index, struct index_totals *sum, struct error *err) {
@@ -153,19 +153,18 @@ static bool sum_chunks(struct index *index, struct index_totals *sum, struct err
         if (!index_list(index, sum->chunks ? &last : NULL, INDEX_PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++) {
-            const struct indexed_chunk *indexed_chunk =
-                &g_array_index(page, struct indexed_chunk, i);
-            if (!require_pack_range(index, indexed_chunk, err))
+            const struct indexed_chunk *row = &g_array_index(page, struct indexed_chunk, i);
+            if (!require_pack_range(index, row, err))
                 return false;
-            last = indexed_chunk->sha;
+            last = row->sha;
             sum->chunks++;
-            sum->stored_bytes += indexed_chunk->pack_range.length;
+            sum->stored_bytes += row->pack_range.length;
         }
     } while (page->len == INDEX_PAGE);
     return true;
 }
 
-static bool count_extents(struct index *index, uint64_t *count, struct error *err) {
+static bool count_pack_ranges(struct index *index, uint64_t *count, struct error *err) {
     AUTO_PACK_RANGE_WALK walk = {0};
     pack_range_walk_open_through(&walk, index, 0, 0, UINT32_MAX);
     struct pack_range pack_range;
@@ -179,7 +178,7 @@ bool verify_index(struct chunk_store *chunk_store, struct error *err) {
     struct index_totals sum = {0};
     uint64_t pack_ranges = 0;
     if (!sum_chunks(chunk_store->index, &sum, err) ||
-        !count_extents(chunk_store->index, &pack_ranges, err))
+        !count_pack_ranges(chunk_store->index, &pack_ranges, err))
         return false;
     if (sum.chunks == pack_ranges && sum.chunks == totals.chunks &&
         sum.stored_bytes == totals.stored_bytes)

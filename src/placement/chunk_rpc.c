@@ -6,8 +6,8 @@ static const struct chunk *selected(const struct selection *selection, size_t i)
     return &selection->chunks[selection->positions[i]];
 }
 
-static bool begin(struct replicas *replicas, struct call *call, uint64_t id, enum frame_kind kind,
-                  GString *body, struct error *err) {
+static bool begin_call(struct replicas *replicas, struct call *call, uint64_t id,
+                       enum frame_kind kind, GString *body, struct error *err) {
     g_autoptr(GString) owned = body;
     return call_begin(call, cluster_peers(replicas->cluster), id, kind, slice_of_string(owned),
                       err);
@@ -26,7 +26,7 @@ static bool take_sha(struct cursor *cursor, struct sha256 *sha) {
     return !cursor->failed;
 }
 
-static bool is_genuine(struct replicas *replicas, const struct sha256 *sha, struct slice bytes) {
+static bool matches_sha(struct replicas *replicas, const struct sha256 *sha, struct slice bytes) {
     struct sha256 actual = sha256_of(bytes);
     bool matches = sha256_equal(&actual, sha);
     replicas->wrong_arrivals += !matches;
@@ -37,7 +37,7 @@ bool chunk_rpc_begin_probe(struct replicas *replicas, struct call *call, uint64_
                            const struct selection *selection, bool should_hold, struct error *err) {
     GString *body = g_string_new(NULL);
     codec_put_varint(body, should_hold);
-    return begin(replicas, call, id, CALL_PROBE, put_shas(body, selection), err);
+    return begin_call(replicas, call, id, CALL_PROBE, put_shas(body, selection), err);
 }
 
 static bool handle_probe(void *context, struct peer_request *request, struct error *err) {
@@ -75,13 +75,13 @@ bool chunk_rpc_begin_anchor(struct replicas *replicas, struct call *call, uint64
                              err);
 }
 
-static bool are_genuine(struct replicas *replicas, const struct chunk *chunks, size_t count) {
-    g_autofree struct chunk *named = g_memdup2(chunks, count * sizeof *chunks);
-    chunks_name(named, count);
+static bool all_match_shas(struct replicas *replicas, const struct chunk *chunks, size_t count) {
+    g_autofree struct chunk *hashed = g_memdup2(chunks, count * sizeof *chunks);
+    chunks_name(hashed, count);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
         wrong += chunks[i].bytes.len > RECORD_PAYLOAD_MAX ||
-                 (chunks[i].bytes.ptr && !sha256_equal(&named[i].sha, &chunks[i].sha));
+                 (chunks[i].bytes.ptr && !sha256_equal(&hashed[i].sha, &chunks[i].sha));
     replicas->wrong_arrivals += wrong;
     return wrong == 0;
 }
@@ -95,12 +95,13 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
     for (; count < ANCHOR_CHUNKS_MAX && take_sha(&request->body, &chunks[count].sha); count++) {
         struct slice bytes = cursor_bytes(&request->body);
         chunks[count].bytes = bytes.len ? bytes : NO_SLICE;
-        /* A read uses one copy at most, so the cache is left to the node that took the upload. */
+        /* A read needs only one copy, so only the node that received the upload caches the
+         * chunk. */
         chunks[count].is_bulk = true;
         chunks[count].is_written_anew = bytes.len > 0;
         has_bytes |= bytes.len > 0;
     }
-    if (has_bytes && !are_genuine(replicas, chunks, count))
+    if (has_bytes && !all_match_shas(replicas, chunks, count))
         return error_set(err, ERR_CORRUPT, "a chunk arrived damaged");
     bool anchored[ANCHOR_CHUNKS_MAX];
     if (!peer_request_check(request, err) ||
@@ -123,10 +124,11 @@ bool chunk_rpc_read_flags(struct call *call, size_t count, bool *flags, struct e
 
 bool chunk_rpc_begin_fetch(struct replicas *replicas, struct call *call, uint64_t id,
                            const struct selection *selection, struct error *err) {
-    return begin(replicas, call, id, CALL_FETCH, put_shas(g_string_new(NULL), selection), err);
+    return begin_call(replicas, call, id, CALL_FETCH, put_shas(g_string_new(NULL), selection), err);
 }
 
-/* A piece for each chunk. None is empty, so an empty piece says that there is no good copy. */
+/* Sends one piece for each chunk. No chunk is empty, so an empty piece means that this node has no
+ * intact copy. */
 static bool handle_fetch(void *context, struct peer_request *request, struct error *err) {
     struct replicas *replicas = context;
     AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
@@ -152,7 +154,7 @@ bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call, const st
         call_end(call);
         return error_set(err, ERR_INTERNAL, "a peer's answer is cut short");
     }
-    *out = piece.rest.len && is_genuine(replicas, sha, piece.rest) ? piece.rest : NO_SLICE;
+    *out = piece.rest.len && matches_sha(replicas, sha, piece.rest) ? piece.rest : NO_SLICE;
     replicas->fetched_bytes += out->len;
     return true;
 }

@@ -1,6 +1,10 @@
-/* placement.h: which nodes own a chunk, by weighted rendezvous hashing. Pure.
- * Invariants: Each active member scores each chunk by itself, so a join or a removal moves only
- *             the chunks that the one node gains or loses. The scoring is part of the protocol. */
+/* placement.h decides which members of the roster own a chunk, by weighted rendezvous hashing.
+ *
+ * Invariants: A member's score for a chunk does not depend on the other members, so a join or a
+ * removal moves only the chunks that this one node gains or loses. Every node must compute the same
+ * scores, so the scoring is part of the protocol.
+ *
+ * Threads: These functions are pure, so any thread may call them. */
 #pragma once
 
 #include "keys/records/roster.h"
@@ -13,7 +17,7 @@ static inline size_t member_count(member_mask members) {
     return (size_t)__builtin_popcountll(members);
 }
 
-/* MEMBERS_MAX if there is none. */
+/* Returns the lowest position in the mask, or MEMBERS_MAX if the mask is empty. */
 static inline size_t member_first(member_mask members) {
     return members ? (size_t)__builtin_ctzll(members) : MEMBERS_MAX;
 }
@@ -23,14 +27,16 @@ static inline size_t member_first(member_mask members) {
          ((position) = member_first(rest_)) < MEMBERS_MAX; rest_ &= rest_ - 1)
 
 struct ranking {
-    size_t count;                   /* Of the active members. */
-    uint8_t positions[MEMBERS_MAX]; /* In the roster: the owners, then those that stand in. */
+    size_t count; /* The number of active members. */
+    /* Positions in the roster, by falling score: the owners, then the members that stand in when an
+     * owner is unavailable. */
+    uint8_t positions[MEMBERS_MAX];
 };
 
 void placement_rank(const struct roster *roster, const struct sha256 *sha, struct ranking *out);
 size_t placement_owner_count(const struct roster *roster);
-/* The copies that must be durable before a reference commits. */
+/* Returns how many copies must be durable before a reference commits. */
 size_t placement_quorum(const struct roster *roster);
-/* The first `count` of the ranking that are not in `skipped`. */
+/* Returns the first `count` members of the ranking that are not in `skipped`. */
 member_mask ranking_first(const struct ranking *ranking, size_t count, member_mask skipped);
 member_mask placement_owners(const struct roster *roster, const struct sha256 *sha);

@@ -7,11 +7,13 @@
 
 enum {
     POLL_MS = 100,
-    /* After a pass it rests this many times as long as the scan took, unless the roster changes. */
+    /* After a pass, repair rests this many times as long as the scan took, unless the roster
+     * changes. */
     REST_FACTOR = 4,
     REST_MIN_MS = 500,
     RETRY_MAX_MS = 30 * SECOND_MS,
-    /* Nothing tells it when lost chunks are uploaded again, or their objects deleted. */
+    /* Lost chunks are recounted this often, because no event tells repair that they have been
+     * uploaded again, or that their objects have been deleted. */
     LOSS_RECOUNT_MS = 5 * MINUTE_MS,
 };
 
@@ -21,29 +23,29 @@ struct repair {
     struct worker *worker;
     atomic_bool stopping;
 
-    /* The worker's. */
+    /* Only the worker thread uses these. */
     uint64_t roster_version;
-    uint64_t rested_at_ms;
+    uint64_t rest_until_ms;
     uint64_t due_at_ms;
     uint64_t retry_ms;
-    uint64_t pulling_ms; /* These three are of the running pass. */
+    uint64_t pulling_ms; /* This field and the next two describe the running pass. */
     bool has_counted;
-    uint64_t lacking; /* What it has still to try to get. */
+    uint64_t lacking; /* The chunks that the pass has yet to try to fetch. */
     uint64_t last_backlog;
 
-    GMutex lock; /* Guards these two. */
+    GMutex lock; /* Guards the next two fields. */
     uint64_t seen_events;
     struct repair_status status;
 };
 
-/* A sum that changes with every event that calls for a pass. */
+/* Returns a sum that changes with every event that calls for a pass. */
 static uint64_t count_events(struct repair *repair) {
     struct replicas *replicas = repair->replicas;
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     struct chunk_stats chunk_store = chunk_store_stats(replicas->chunk_store);
     uint64_t events =
         replicas->repair_requests + chunk_store.damaged_copies + chunk_store.mended_copies;
-    /* Far from the small counts, so that they cannot cancel it. */
+    /* The shift keeps a change in the small counts from cancelling a change of the roster. */
     events += roster->versionstamp << 16;
     for (size_t i = 0; i < roster->count; i++) {
         struct peer_status peer =
@@ -60,12 +62,13 @@ static void publish_locked(struct repair *repair) {
     peers_set_gauge(peers, GAUGE_REPAIR_PENDING, repair->status.is_pending);
 }
 
-static void report_page(struct repair *repair, struct repair_page *repair_page) {
-    struct repair_page_totals *totals = &repair_page->totals;
+static void report_page(struct repair *repair, struct repair_page *page) {
+    struct repair_page_totals *totals = &page->totals;
     struct repair_status *status = &repair->status;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repair->lock);
-    status->progress_percent = repair_page->reached.bytes[0] * 100 / 256;
-    /* Until it meets a chunk that it lacks, the last pass knew more. */
+    status->progress_percent = page->reached.bytes[0] * 100 / 256;
+    /* Until this pass meets a missing chunk and counts the rest, the last pass's figure is the
+     * better estimate. */
     uint64_t least = repair->has_counted ? 0 : status->under_replicated;
     status->under_replicated = MAX(least, totals->under_replicated + repair->lacking);
     status->unrecoverable = MAX(status->unrecoverable, totals->unrecoverable);
@@ -76,28 +79,27 @@ static void report_page(struct repair *repair, struct repair_page *repair_page) 
     publish_locked(repair);
 }
 
-static bool may_go_on(struct repair *repair, const struct repair_page *repair_page,
-                      struct error *err) {
+static bool may_continue(struct repair *repair, const struct repair_page *page, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(repair->replicas->cluster);
-    return (!repair->stopping && roster->versionstamp == repair_page->roster->versionstamp) ||
+    return (!repair->stopping && roster->versionstamp == page->roster->versionstamp) ||
            error_set(err, ERR_UNAVAILABLE, "it was cut short");
 }
 
-static bool pull_page(struct repair *repair, struct repair_page *repair_page, struct error *err) {
-    if (!repair->has_counted && repair_page_lacking(repair_page)) {
-        if (!repair_page_count_lacking(repair_page, &repair->lacking, err))
+static bool pull_page(struct repair *repair, struct repair_page *page, struct error *err) {
+    if (!repair->has_counted && repair_page_lacking(page)) {
+        if (!repair_page_count_lacking(page, &repair->lacking, err))
             return false;
         repair->has_counted = true;
     }
-    while (repair_page->pulled_up_to < repair_page->count) {
+    while (page->pulled_up_to < page->count) {
         uint64_t began_ms = clock_monotonic_ms();
-        size_t lacking_before = repair_page_lacking(repair_page);
-        if (!may_go_on(repair, repair_page, err) || !repair_page_pull_some(repair_page, err))
+        size_t lacking_before = repair_page_lacking(page);
+        if (!may_continue(repair, page, err) || !repair_page_pull_some(page, err))
             return false;
-        repair->lacking -= MIN(repair->lacking, lacking_before - repair_page_lacking(repair_page));
-        uint64_t bytes = repair_page->totals.pulled_bytes;
+        repair->lacking -= MIN(repair->lacking, lacking_before - repair_page_lacking(page));
+        uint64_t bytes = page->totals.pulled_bytes;
         uint64_t end_ms = began_ms + bytes * SECOND_MS / repair->settings.bytes_per_second;
-        report_page(repair, repair_page);
+        report_page(repair, page);
         for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < end_ms && !repair->stopping;)
             clock_sleep(MIN(end_ms - now_ms, POLL_MS));
         repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
@@ -105,28 +107,28 @@ static bool pull_page(struct repair *repair, struct repair_page *repair_page, st
     return true;
 }
 
-static bool run_pass(struct repair *repair, struct repair_page *repair_page, struct error *err) {
-    /* It must see the references of the write that asked for it. */
+static bool run_pass(struct repair *repair, struct repair_page *page, struct error *err) {
+    /* The pass must see the references of the write that called for it. */
     uint64_t index;
     if (!cluster_catch_up(repair->replicas->cluster, &index, err))
         return false;
-    while (!repair_page->is_last) {
-        if (!may_go_on(repair, repair_page, err) || !repair_page_read(repair_page, err) ||
-            !pull_page(repair, repair_page, err) || !repair_page_check_owners(repair_page, err))
+    while (!page->is_last) {
+        if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
+            !pull_page(repair, page, err) || !repair_page_check_owners(page, err))
             return false;
-        report_page(repair, repair_page);
+        report_page(repair, page);
     }
     return true;
 }
 
-/* Returns whether something is left that another pass may get done. */
-static bool schedule(struct repair *repair, const struct repair_page_totals *totals, bool succeeded,
-                     uint64_t scan_ms) {
+/* Sets the time of the next pass. Returns whether work is left that another pass may get done. */
+static bool schedule_next_pass(struct repair *repair, const struct repair_page_totals *totals,
+                               bool succeeded, uint64_t scan_ms) {
     uint64_t backlog = totals->unfetched + totals->awaited + totals->unclaimed + !succeeded;
     bool is_stuck = backlog && backlog == repair->last_backlog;
     repair->last_backlog = backlog;
     repair->retry_ms = is_stuck ? MIN(2 * repair->retry_ms, RETRY_MAX_MS) : REST_MIN_MS;
-    repair->rested_at_ms = clock_monotonic_ms() + MAX(REST_FACTOR * scan_ms, REST_MIN_MS);
+    repair->rest_until_ms = clock_monotonic_ms() + MAX(REST_FACTOR * scan_ms, REST_MIN_MS);
     uint64_t interval_ms = repair->settings.interval_ms;
     if (totals->unrecoverable)
         interval_ms = MIN(interval_ms, LOSS_RECOUNT_MS);
@@ -134,22 +136,22 @@ static bool schedule(struct repair *repair, const struct repair_page_totals *tot
     return backlog > 0;
 }
 
-static void pass_and_report(struct repair *repair, const struct roster *roster) {
-    g_autofree struct repair_page *repair_page = g_new0(struct repair_page, 1);
-    repair_page->replicas = repair->replicas;
-    repair_page->roster = roster;
+static void run_pass_and_report(struct repair *repair, const struct roster *roster) {
+    g_autofree struct repair_page *page = g_new0(struct repair_page, 1);
+    page->replicas = repair->replicas;
+    page->roster = roster;
     repair->roster_version = roster->versionstamp;
     repair->pulling_ms = 0;
     repair->has_counted = false;
     repair->lacking = 0;
     uint64_t began_ms = clock_monotonic_ms();
     struct error err;
-    bool succeeded = run_pass(repair, repair_page, &err);
+    bool succeeded = run_pass(repair, page, &err);
     if (!succeeded && err.code != ERR_UNAVAILABLE && err.code != ERR_NO_QUORUM)
         log_error("repair: %s", err.cause);
     uint64_t scan_ms = succeeded ? clock_monotonic_ms() - began_ms - repair->pulling_ms : 0;
-    const struct repair_page_totals *totals = &repair_page->totals;
-    bool has_backlog = schedule(repair, totals, succeeded, scan_ms);
+    const struct repair_page_totals *totals = &page->totals;
+    bool has_backlog = schedule_next_pass(repair, totals, succeeded, scan_ms);
     if (succeeded && totals->unrecoverable)
         log_error("%" PRIu64 " chunks are on no node: 'talus admin damage' names their objects",
                   totals->unrecoverable);
@@ -168,9 +170,9 @@ static void pass_and_report(struct repair *repair, const struct roster *roster) 
     publish_locked(repair);
 }
 
-/* A draining node's pass makes the owners read all that it holds, so it waits until they have got
- * what they lacked. */
-static bool may_pass(const struct replicas *replicas, const struct roster *roster) {
+/* The pass of a draining node makes the owners read every chunk that it holds, so the pass waits
+ * until all active members have fetched what they lacked. */
+static bool may_start_pass(const struct replicas *replicas, const struct roster *roster) {
     const struct member *own = roster_find(roster, cluster_node_id(replicas->cluster));
     if (!own || own->state != MEMBER_DRAINING)
         return own && own->state == MEMBER_ACTIVE;
@@ -197,11 +199,11 @@ static void run_if_due(void *context) {
     repair->status.is_pending |= is_due;
     publish_locked(repair);
     g_mutex_unlock(&repair->lock);
-    if (!may_pass(repair->replicas, roster))
+    if (!may_start_pass(repair->replicas, roster))
         return;
     if (roster->versionstamp != repair->roster_version ||
-        (is_due && now_ms >= repair->rested_at_ms))
-        pass_and_report(repair, roster);
+        (is_due && now_ms >= repair->rest_until_ms))
+        run_pass_and_report(repair, roster);
 }
 
 struct repair *repair_new(struct replicas *replicas, struct repair_settings settings) {

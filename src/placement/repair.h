@@ -1,8 +1,12 @@
-/* repair.h: the thread that brings every referenced chunk to all of its owners, and to no other
- * node. Each node gets its own chunks, in passes over all the counts.
- * Invariants: A pass follows whatever can leave a copy missing: a start, a change of the roster, a
- *             node that comes or goes, a degraded write, damage, and a peer's request.
- * Threads:    Any. */
+/* repair.h runs the thread that brings every referenced chunk to all of its owners, and removes it
+ * from other nodes. Each node fetches its own chunks, in passes over all the count records.
+ * repair_page.h does the work of a pass, and this module schedules the passes and limits their
+ * rate.
+ *
+ * Invariants: A pass follows every event that can leave a copy missing: a start, a change of the
+ * roster, a node that comes or goes, a degraded write, damage, and a peer's request.
+ *
+ * Threads: Passes run on repair's own thread. Any thread may read the status. */
 #pragma once
 
 #include "src/placement/replicas.h"
@@ -11,7 +15,7 @@ struct repair;
 
 struct repair_settings {
     uint64_t bytes_per_second;
-    uint64_t interval_ms; /* Between passes that nothing asks for. */
+    uint64_t interval_ms; /* Between passes, when no event calls for one. */
 };
 
 struct repair *repair_new(struct replicas *replicas, struct repair_settings settings);

@@ -1,10 +1,14 @@
-/* repair_page.h: one page of the referenced chunks, and what repair does about it: it gets what
- * this node owns and lacks, checks on the other owners, and drops the copies that are surplus.
+/* repair_page.h repairs one page of the referenced chunks. It fetches the chunks that this node
+ * owns and lacks, checks that the other owners have their copies, and drops the copies that this
+ * node holds but does not own. repair.c calls it for each page of a pass.
+ *
  * Invariants: A copy is dropped only after every owner has acknowledged an anchor at or above both
- *             its written_at and the page's fence, and only if no anchor reached it meanwhile.
- *             A drain ends by the same rule.
- *             tests/model/move.pml shows that the anchor, its stamp and the recheck are all needed.
- * Threads:    One at a time on a node. */
+ * the copy's stamp and the page's fence, and only if the copy was not anchored here meanwhile. A
+ * drain ends by the same rule. tests/model/move.pml shows that the anchor, its stamp and the
+ * recheck are all needed.
+ *
+ * Threads: Only one thread on a node may repair at a time, because the chunk store has a single set
+ * of watched chunks. */
 #pragma once
 
 #include "src/placement/chunk_rpc.h"
@@ -17,7 +21,7 @@ struct repair_page_totals {
     uint64_t under_replicated;
     uint64_t unrecoverable;
     uint64_t unfetched; /* Owned and lacking here, though some node may have it. */
-    uint64_t awaited;   /* An owner that is up has yet to get it. */
+    uint64_t awaited;   /* An owner that is up has yet to get the chunk. */
     uint64_t unclaimed; /* Held by this draining node, and not yet anchored by every owner. */
     uint64_t pulled_chunks;
     uint64_t pulled_bytes;
@@ -29,7 +33,7 @@ struct repair_page {
     const struct roster *roster;
     struct repair_page_totals totals; /* Over all pages. */
 
-    /* The page. */
+    /* The current page. */
     bool has_begun;
     bool is_last;
     struct sha256 reached;
@@ -41,25 +45,29 @@ struct repair_page {
     size_t pulled_up_to;
 };
 
-/* Replaces the page with the next. Start with all but the first two fields zeroed. */
-MUST_USE bool repair_page_read(struct repair_page *repair_page, struct error *err);
-/* What this node owns and lacks, and has not tried to get: in this page, and from here to the end.
- */
-size_t repair_page_lacking(const struct repair_page *repair_page);
-MUST_USE bool repair_page_count_lacking(const struct repair_page *repair_page, uint64_t *out,
+/* Replaces the page with the next one. Before the first call, set `replicas` and `roster` and zero
+ * the other fields. */
+MUST_USE bool repair_page_read(struct repair_page *page, struct error *err);
+/* Both count the chunks that this node owns, lacks and has not yet tried to fetch. The first counts
+ * those in this page, and the second those in this page and all later ones. */
+size_t repair_page_lacking(const struct repair_page *page);
+MUST_USE bool repair_page_count_lacking(const struct repair_page *page, uint64_t *out,
                                         struct error *err);
-/* Gets the next few that this node lacks. Call until pulled_up_to has reached the count. */
-MUST_USE bool repair_page_pull_some(struct repair_page *repair_page, struct error *err);
-MUST_USE bool repair_page_check_owners(struct repair_page *repair_page, struct error *err);
+/* Fetches the next few chunks that this node lacks. Call it until pulled_up_to reaches `count`. */
+MUST_USE bool repair_page_pull_some(struct repair_page *page, struct error *err);
+/* Counts the chunks that other owners lack, and hands over the copies that this node does not own.
+ * Unless the node is draining, it then drops those copies. */
+MUST_USE bool repair_page_check_owners(struct repair_page *page, struct error *err);
 
-/* The halves of the last step of that, between which anything may happen. */
+/* repair_page_check_owners ends with the two steps below: the owners anchor the surplus copies, and
+ * this node then drops them. Uploads and sweeps may safely run between the two. */
 struct hand_over {
     size_t held;              /* The copies here that this node does not own. */
-    struct selection surplus; /* Those of them that every owner has anchored. */
+    struct selection surplus; /* Those copies that every owner has anchored. */
     uint64_t stamp_ts;
 };
 
-MUST_USE bool repair_page_hand_over(struct repair_page *repair_page, struct hand_over *hand_over,
+MUST_USE bool repair_page_hand_over(struct repair_page *page, struct hand_over *hand_over,
                                     struct error *err);
-MUST_USE bool repair_page_drop(struct repair_page *repair_page, const struct hand_over *hand_over,
+MUST_USE bool repair_page_drop(struct repair_page *page, const struct hand_over *hand_over,
                                struct error *err);

@@ -4,12 +4,13 @@
 #include "src/placement/chunk_rpc.h"
 
 enum {
-    /* A copy can move from a node that was not asked yet to one that was. */
+    /* Members are asked twice, because a copy can move from a node that has not been asked yet to
+     * one that has. */
     SEARCH_ROUNDS = 2,
     NO_SOURCE = MEMBERS_MAX,
 };
 
-/* The chunks of a run that this node lacks, in order, each asked of one member. */
+/* The chunks of a run that this node lacks, in order. Each has been requested from one member. */
 struct pipeline {
     struct chunk chunks[RUN_CHUNKS_MAX];
     uint8_t sources[RUN_CHUNKS_MAX];
@@ -44,7 +45,7 @@ static bool fetch_from(struct replicas *replicas, uint64_t id, struct chunk *chu
 
 bool fetch_from_any(struct replicas *replicas, const struct roster *roster, struct chunk *chunks,
                     size_t count, struct arena *arena) {
-    /* From a random member on, to share the load. */
+    /* The search starts at a random member, to share the load. */
     size_t first = g_random_int();
     bool all_answered = true;
     size_t members = roster->count;
@@ -86,7 +87,8 @@ static member_mask find_hinted(const struct roster *roster, const struct run *ru
     return hinted;
 }
 
-/* An owner that acknowledged the run is the surest: a new one may not have been repaired yet. */
+/* Prefers an owner that acknowledged the run's upload, because repair may not have brought the
+ * chunk to a newer owner yet. */
 static uint8_t choose_source(const struct roster *roster, const struct sha256 *sha,
                              member_mask hinted, member_mask unusable) {
     struct ranking ranking;
@@ -118,7 +120,7 @@ static void start_pipeline(struct replicas *replicas, const struct roster *roste
         for (size_t i = 0; i < pipeline->count; i++)
             if (pipeline->sources[i] == source)
                 selection_add(&asked, i);
-        /* If this fails, each of its chunks is searched for when its turn comes. */
+        /* If this call fails, each of its chunks is searched for on all members when it is read. */
         struct error ignored;
         if (asked.count && !chunk_rpc_begin_fetch(replicas, &pipeline->calls[source],
                                                   roster->members[source].id, &asked, &ignored))
@@ -126,7 +128,7 @@ static void start_pipeline(struct replicas *replicas, const struct roster *roste
     }
 }
 
-/* Absent if the one member that was asked did not deliver. */
+/* Returns an absent slice if the member that was asked for the chunk did not deliver it. */
 static struct slice read_pipelined(struct replicas *replicas, const struct roster *roster,
                                    struct chunk_reader *reader, const struct run *run,
                                    size_t position, size_t end) {
@@ -146,7 +148,8 @@ static struct slice read_pipelined(struct replicas *replicas, const struct roste
     return delivered ? bytes : NO_SLICE;
 }
 
-static void heal(struct replicas *replicas, const struct chunk *chunk, const struct error *damage) {
+static void rewrite_damaged_copy(struct replicas *replicas, const struct chunk *chunk,
+                                 const struct error *damage) {
     struct error err;
     if (chunk_store_anchor(replicas->chunk_store, chunk, 1, cluster_now(replicas->cluster), &err))
         log_warning("%s; it is restored from another node", damage->cause);
@@ -169,11 +172,11 @@ bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
     bool all_answered =
         chunk.bytes.ptr || fetch_from_any(replicas, roster, &chunk, 1, &reader->rescued);
     if (chunk.bytes.ptr && is_damaged)
-        heal(replicas, &chunk, err);
+        rewrite_damaged_copy(replicas, &chunk, err);
     *out = chunk.bytes;
     if (out->ptr)
         return true;
-    /* It may have moved here during the search. */
+    /* The chunk may have moved to this node during the search. */
     if (!is_damaged &&
         (!chunk_store_read(replicas->chunk_store, &reader->local, &chunk.sha, out, err) ||
          out->ptr))

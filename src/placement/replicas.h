@@ -1,6 +1,8 @@
-/* replicas.h: the chunks of the whole cluster, as one node reaches them. What spread.h, fetch.h and
- * repair.h share.
- * Threads: Any. */
+/* replicas.h defines the handle through which a node reaches the chunks of the whole cluster, and
+ * reports which members are down, stalled or full. replica_write.h, replica_read.h, repair.h and
+ * scrub.h share it.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "raft/cluster.h"
@@ -10,7 +12,7 @@
 #include "src/pack/chunk_store.h"
 #include "src/placement/placement.h"
 
-/* The caller sets the first three fields. It must not move. */
+/* The caller sets the first three fields. The struct must stay at one address. */
 struct replicas {
     struct cluster *cluster;
     struct chunk_store *chunk_store;
@@ -20,16 +22,16 @@ struct replicas {
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;
-    counter_t wrong_arrivals; /* Bytes from a peer that did not have their SHA-256. */
+    counter_t wrong_arrivals; /* Chunks from a peer that did not match their SHA-256. */
     counter_t missing_reads;
     counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
 };
 
-/* Refuses new data once too few nodes have room for it. */
+/* Fails with ERR_DISK_FULL once too few nodes have room for new data. */
 MUST_USE bool replicas_require_room(const struct replicas *replicas, struct error *err);
 /* The members that are down. */
 member_mask replicas_find_down(const struct replicas *replicas, const struct roster *roster);
 /* The members whose disks hang. */
 member_mask replicas_find_stalled(const struct replicas *replicas, const struct roster *roster);
-/* 0 if this node is not on the roster. */
+/* Returns this node's bit, or 0 if this node is not on the roster. */
 member_mask replicas_own_bit(const struct replicas *replicas, const struct roster *roster);

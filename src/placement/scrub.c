@@ -20,23 +20,23 @@ enum {
 struct scrub {
     struct replicas *replicas;
     struct scrub_settings settings;
-    bool is_new; /* The index had no row of it. */
+    bool is_new; /* The index had no scrub row at the start. */
     struct worker *_Atomic worker;
     atomic_bool stopping;
     counter_t checked_bytes; /* These two count from the start of the process. */
     counter_t damaged_chunks;
 
-    GMutex lock; /* Guards these two. */
+    GMutex lock; /* Guards the next two fields. */
     struct scrub_row row;
-    struct scrub_order order; /* Until the worker takes it. */
+    struct scrub_order order; /* Kept here until the worker takes it. */
 };
 
-/* What the worker alone knows of a pass. */
+/* The state of a pass that only the worker thread uses. */
 struct pass {
     struct scrub *scrub;
     struct scrub_row row;
     uint64_t bytes_per_second;
-    gint64 rested_us; /* When the rate allows the next step. */
+    gint64 next_step_at_us; /* When the rate allows the next step. */
     uint64_t saved_ms;
 };
 
@@ -56,12 +56,13 @@ static void publish(struct pass *pass, bool must_save) {
 }
 
 static void rest_after(struct pass *pass, uint64_t bytes) {
-    pass->rested_us += (gint64)(bytes * G_USEC_PER_SEC / pass->bytes_per_second);
+    pass->next_step_at_us += (gint64)(bytes * G_USEC_PER_SEC / pass->bytes_per_second);
     gint64 now_us;
-    while ((now_us = g_get_monotonic_time()) < pass->rested_us && !is_interrupted(pass->scrub))
-        g_usleep((gulong)MIN(pass->rested_us - now_us, (gint64)POLL_MS * 1000));
-    /* Time that a slow disk has taken is not made up for. */
-    pass->rested_us = MAX(pass->rested_us, now_us - G_USEC_PER_SEC / 100);
+    while ((now_us = g_get_monotonic_time()) < pass->next_step_at_us &&
+           !is_interrupted(pass->scrub))
+        g_usleep((gulong)MIN(pass->next_step_at_us - now_us, (gint64)POLL_MS * 1000));
+    /* If a slow disk has put the pass behind its rate, the pass does not speed up to catch up. */
+    pass->next_step_at_us = MAX(pass->next_step_at_us, now_us - G_USEC_PER_SEC / 100);
 }
 
 static bool check_chunks(struct pass *pass, struct error *err) {
@@ -136,7 +137,7 @@ static struct pass take_pass(struct scrub *scrub) {
     scrub->order = (struct scrub_order){0};
     return (struct pass){scrub, scrub->row,
                          ordered_rate ? ordered_rate : scrub->settings.bytes_per_second,
-                         .rested_us = g_get_monotonic_time()};
+                         .next_step_at_us = g_get_monotonic_time()};
 }
 
 static void run_if_due(void *context) {
@@ -145,13 +146,14 @@ static void run_if_due(void *context) {
         return;
     struct error err;
     bool succeeded = check_everything(&pass, &err);
-    /* After a rebuild the pass goes on, and ends well. */
+    /* If damaged metadata is about to be rebuilt, the pass stays open. It resumes after the
+     * rebuild, and can then succeed. */
     if (!is_interrupted(pass.scrub) && !corruption_is_rebuild_due())
         end_pass(&pass, succeeded ? NULL : &err);
     publish(&pass, true);
 }
 
-static struct scrub_status obey(struct scrub *scrub, struct scrub_order order) {
+static struct scrub_status apply_order(struct scrub *scrub, struct scrub_order order) {
     uint64_t stored_bytes = chunk_store_stats(scrub->replicas->chunk_store).stored_bytes;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scrub->lock);
     if (order.begins)
@@ -172,14 +174,15 @@ static struct scrub_status obey(struct scrub *scrub, struct scrub_order order) {
     };
 }
 
-/* Both the order and the answer are their fields, as numbers. */
+/* The request is the fields of struct scrub_order, and the answer those of struct scrub_status,
+ * each as a varint. */
 static bool handle_call(void *scrub, struct peer_request *request, struct error *err) {
     struct scrub_order order;
     order.begins = cursor_at_most(&request->body, 1);
     order.bytes_per_second = cursor_varint(&request->body);
     if (!peer_request_check(request, err))
         return false;
-    struct scrub_status status = obey(scrub, order);
+    struct scrub_status status = apply_order(scrub, order);
     const uint64_t fields[] = {status.is_running,    status.has_failed,     status.progress_percent,
                                status.checked_bytes, status.damaged_chunks, status.last_ended_ms};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
@@ -191,7 +194,7 @@ bool scrub_ask(struct scrub *scrub, uint64_t id, struct scrub_order order, struc
                struct error *err) {
     struct cluster *cluster = scrub->replicas->cluster;
     if (id == cluster_node_id(cluster)) {
-        *out = obey(scrub, order);
+        *out = apply_order(scrub, order);
         return true;
     }
     g_autoptr(GString) body = g_string_new(NULL);
@@ -212,7 +215,7 @@ bool scrub_ask(struct scrub *scrub, uint64_t id, struct scrub_order order, struc
 }
 
 void scrub_write_metrics(struct scrub *scrub, GString *out) {
-    struct scrub_status status = obey(scrub, (struct scrub_order){0});
+    struct scrub_status status = apply_order(scrub, (struct scrub_order){0});
     metrics_counter(out, "talus_scrub_checked_bytes_total", "Stored bytes that the scrub has read.",
                     scrub->checked_bytes);
     metrics_counter(out, "talus_scrub_damaged_chunks_total", "Chunks that it has found damaged.",
@@ -231,7 +234,7 @@ struct scrub *scrub_new(struct replicas *replicas, struct scrub_settings setting
     struct scrub *scrub = g_new0(struct scrub, 1);
     scrub->replicas = replicas;
     scrub->settings = settings;
-    /* A new index has just seen every chunk, when it was written or read. */
+    /* A new index needs no pass yet, since each of its chunks was just written or replayed. */
     scrub->is_new = !scrub_row_load(replicas->chunk_store, &scrub->row);
     if (scrub->is_new)
         scrub->row = (struct scrub_row){.began_ms = clock_wall_ms()};

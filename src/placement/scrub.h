@@ -1,7 +1,11 @@
-/* scrub.h: the thread that reads all of this node's chunks and metadata now and then, to find rot
- * while other copies are still good. Repair then fetches what it has marked.
- * Invariants: It keeps to its rate, and a restart resumes its pass.
- * Threads:    Any. */
+/* scrub.h runs the thread that periodically reads all of this node's chunks, its metadata and its
+ * log, to find damage while other copies are still good. Repair then fetches the chunks that the
+ * scrub has marked.
+ *
+ * Invariants: The scrub keeps to its configured rate. After a restart it resumes the pass that was
+ * running.
+ *
+ * Threads: Passes run on the scrub's own thread. Any thread may start one or read the status. */
 #pragma once
 
 #include "src/placement/replicas.h"
@@ -19,7 +23,7 @@ void scrub_start(struct scrub *scrub);
 /* The peers must be stopped first. Accepts NULL. */
 void scrub_free(struct scrub *scrub);
 
-/* Of the running pass, or else of the last. */
+/* Describes the running pass, or else the last one. */
 struct scrub_status {
     bool is_running;
     bool has_failed; /* Some of the metadata, or of the index, cannot be read. */
@@ -30,11 +34,12 @@ struct scrub_status {
 };
 
 struct scrub_order {
-    bool begins;               /* A new pass, in place of any that runs. */
+    bool begins;               /* Starts a new pass, in place of any running one. */
     uint64_t bytes_per_second; /* For that pass, or 0 for the node's own rate. */
 };
 
-/* Of any member, this one too. */
+/* Sends the order to member `id`, which may be this node, and returns that member's status. A
+ * zeroed order only reads the status. */
 MUST_USE bool scrub_ask(struct scrub *scrub, uint64_t id, struct scrub_order order,
                         struct scrub_status *out, struct error *err);
 void scrub_write_metrics(struct scrub *scrub, GString *out);

@@ -1,5 +1,9 @@
-/* scrub_row.h: how far the scrub has got, as the local index keeps it.
- * Invariants: It only saves work, so it is not synced. */
+/* scrub_row.h saves the scrub's progress as one row of the local index, so that a pass can resume
+ * after a restart.
+ *
+ * Invariants: Losing the row only repeats some work, so it is not synced.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/pack/verify.h"
@@ -12,6 +16,6 @@ struct scrub_row {
     struct verification chunks;
 };
 
-/* False if there is none that can be read. */
+/* Returns false if the row is missing or cannot be read. */
 MUST_USE bool scrub_row_load(struct chunk_store *chunk_store, struct scrub_row *out);
 void scrub_row_save(struct chunk_store *chunk_store, const struct scrub_row *row);

@@ -1,8 +1,11 @@
-/* unindexed_records.h: finds records that an object needs and that the index has left out, before
- * the cleaner takes them for dead. A pack has such strays if it was damaged when the index was
- * built from it, and has since been replaced with a good copy. Invariants: It only adds rows. It
- * runs once after a start, on the packs that have changed since it last ran, which the date of the
- * file index/SEARCHED tells. Threads:    Any. Callers take turns. */
+/* unindexed_records.h finds records that an object needs but that the index has left out, and
+ * enters them before the cleaner takes them for dead. A pack has such records if it was damaged
+ * when the index was built from it, and has since been replaced with a good copy.
+ *
+ * Invariants: The search only adds rows. It runs once after a start, on the packs that have changed
+ * since the last search. The modification time of the file index/SEARCHED records when that was.
+ *
+ * Threads: Any thread may call unindexed_records_adopt. Concurrent callers take turns. */
 #pragma once
 
 #include "raft/cluster.h"
@@ -16,6 +19,6 @@ struct unindexed_records {
     bool is_done;
 };
 
-/* Nothing may be cleaned unless it has succeeded, and *stop is still clear. */
-MUST_USE bool unindexed_records_adopt(struct unindexed_records *unindexed_records,
-                                      const atomic_bool *stop, struct error *err);
+/* The cleaner may run only if this call has succeeded and *stop is still clear. */
+MUST_USE bool unindexed_records_adopt(struct unindexed_records *unindexed, const atomic_bool *stop,
+                                      struct error *err);
