@@ -41,7 +41,8 @@ bool backlog_measure(struct collector *collector, struct gc_status *out, struct 
     if (!progress_read(snapshot, &progress, err) || !hold_list(collector->cluster, &holds, err))
         return false;
     out->backup_holds = holds.count;
-    /* A joiner's state has no sentinels yet, so a scan would step over all that is being copied. */
+    /* A node that is joining has no sentinel rows yet, so a scan would step over everything that is
+     * being copied to it. */
     if (progress.index == 0)
         return true;
     out->queue_depth = progress.queue_depth;

@@ -3,8 +3,9 @@
 #include "src/base/clock.h"
 
 enum {
-    LOOK_INTERVAL_MS = 250, /* Longer than from one ping to the next. */
-    /* An average over longer says little about now. Until the next look, it is taken for high. */
+    SAMPLE_INTERVAL_MS = 250, /* Longer than from one ping to the next. */
+    /* An average over a longer time says little about the present, so the load then counts as high
+     * until the next sample. */
     STALE_MS = 2000,
     HIGH_STEPS_PER_SECOND = 100,
 };
@@ -21,18 +22,18 @@ static uint64_t sum_gauge(struct cluster *cluster, enum gauge gauge) {
     return sum;
 }
 
-bool client_load_may_delay(struct client_load *client_load, struct cluster *cluster) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&client_load->lock);
-    uint64_t elapsed_ms = clock_monotonic_ms() - client_load->looked_at_ms;
-    if (elapsed_ms < LOOK_INTERVAL_MS)
-        return client_load->may_delay;
+bool client_load_may_delay(struct client_load *load, struct cluster *cluster) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
+    uint64_t elapsed_ms = clock_monotonic_ms() - load->looked_at_ms;
+    if (elapsed_ms < SAMPLE_INTERVAL_MS)
+        return load->may_delay;
     uint64_t steps = sum_gauge(cluster, GAUGE_CLIENT_STEPS);
     /* The sum falls when a node restarts. */
-    uint64_t new_steps = steps - MIN(client_load->steps, steps);
+    uint64_t new_steps = steps - MIN(load->steps, steps);
     bool is_high =
         elapsed_ms >= STALE_MS || new_steps * SECOND_MS >= HIGH_STEPS_PER_SECOND * elapsed_ms;
-    client_load->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
-    client_load->steps = steps;
-    client_load->looked_at_ms += elapsed_ms;
-    return client_load->may_delay;
+    load->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
+    load->steps = steps;
+    load->looked_at_ms += elapsed_ms;
+    return load->may_delay;
 }

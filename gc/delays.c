@@ -12,11 +12,11 @@ const char *const delay_names[DELAY_KINDS] = {
     [DELAY_OPEN_UPLOAD] = "open upload", [DELAY_BACKUP] = "backup", [DELAY_NODE_DOWN] = "node down",
 };
 
-static void add(GArray *out, struct delay delay) {
+static void add_delay(GArray *out, struct delay delay) {
     g_array_append_val(out, delay);
 }
 
-/* What is strictly older would be swept by now. */
+/* A sweep that ran now would take whatever was queued strictly before this timestamp. */
 static uint64_t sweep_boundary(struct collector *collector) {
     return hlc_grace_boundary(cluster_now(collector->cluster), collector->grace_ms);
 }
@@ -38,15 +38,16 @@ static void list_own_reads(struct collector *collector, uint64_t oldest_honoured
         const struct pinned_read *read = &g_array_index(reads, struct pinned_read, i);
         struct delay delay = {DELAY_READ, cluster_node_id(collector->cluster),
                               .since_ms = read->began_ms};
-        /* Its snapshot also keeps deleted rows, and so small objects, from being compacted. */
+        /* An old read is listed in any case, because its snapshot also keeps deleted rows, and so
+         * small objects, from being compacted away. */
         bool is_old = read->since_ts < sweep_boundary(collector);
         if (!read->range.snapshot && is_old) {
-            add(out, delay);
+            add_delay(out, delay);
         } else if (read->range.snapshot &&
                    (is_old || is_released(snapshot, read->range.upload_scope))) {
             struct scope scope = scope_parse(arena, arena_copy(arena, read->range.upload_scope));
-            add(out, (struct delay){DELAY_DOWNLOAD, delay.node_id, scope.bucket, scope.object,
-                                    delay.since_ms});
+            add_delay(out, (struct delay){DELAY_DOWNLOAD, delay.node_id, scope.bucket, scope.object,
+                                          delay.since_ms});
         }
     }
 }
@@ -78,7 +79,7 @@ static bool ask_for_reads(struct collector *collector, uint64_t id, uint64_t old
     AUTO_CALL call = {0};
     struct cursor answer;
     struct error ignored;
-    if (!cluster_pins_are_named(collector, id) ||
+    if (!cluster_pins_has_details(collector, id) ||
         !call_begin(&call, cluster_peers(collector->cluster), id, CALL_LIST_READS,
                     slice_of_string(request), &ignored) ||
         !call_next(&call, &answer, &ignored))
@@ -89,21 +90,21 @@ static bool ask_for_reads(struct collector *collector, uint64_t id, uint64_t old
         delay.key = arena_copy(arena, cursor_bytes(&answer));
         delay.since_ms = cursor_varint(&answer);
         if (!answer.failed)
-            add(out, delay);
+            add_delay(out, delay);
     }
     return cursor_done(&answer);
 }
 
 static void list_reads(struct collector *collector, struct arena *arena, GArray *out) {
-    struct cluster_pins cluster_pins;
-    cluster_pins_find(collector, &cluster_pins);
-    list_own_reads(collector, cluster_pins.oldest_honoured_ts, arena, out);
-    for (size_t i = 0; i < cluster_pins.count; i++) {
-        uint64_t id = cluster_pins.nodes[i].id;
-        uint64_t since_ts = cluster_pins.nodes[i].since_ts;
-        if (!ask_for_reads(collector, id, cluster_pins.oldest_honoured_ts, arena, out) &&
+    struct cluster_pins pins;
+    cluster_pins_find(collector, &pins);
+    list_own_reads(collector, pins.oldest_honoured_ts, arena, out);
+    for (size_t i = 0; i < pins.count; i++) {
+        uint64_t id = pins.nodes[i].id;
+        uint64_t since_ts = pins.nodes[i].since_ts;
+        if (!ask_for_reads(collector, id, pins.oldest_honoured_ts, arena, out) &&
             since_ts < sweep_boundary(collector))
-            add(out, (struct delay){DELAY_READ, id, .since_ms = hlc_to_ms(since_ts)});
+            add_delay(out, (struct delay){DELAY_READ, id, .since_ms = hlc_to_ms(since_ts)});
     }
 }
 
@@ -130,8 +131,8 @@ static bool list_uploads(struct collector *collector, enum delay_kind kind, enum
         struct cursor id = {.rest = slice_at(scope.upload.bytes, sizeof scope.upload.bytes)};
         uint64_t since_ms = cursor_fixed(&id, 8) / 1000;
         if (is_delay(collector, kind, row, since_ms))
-            add(out, (struct delay){kind, 0, arena_copy(arena, scope.bucket),
-                                    arena_copy(arena, scope.object), since_ms});
+            add_delay(out, (struct delay){kind, 0, arena_copy(arena, scope.bucket),
+                                          arena_copy(arena, scope.object), since_ms});
     }
     return scan_status(scan, err);
 }
@@ -141,7 +142,7 @@ static bool list_backups(struct collector *collector, GArray *out, struct error 
     if (!hold_list(collector->cluster, &holds, err))
         return false;
     for (size_t i = 0; i < holds.count; i++)
-        add(out, (struct delay){DELAY_BACKUP, .since_ms = hlc_to_ms(holds.list[i].since_ts)});
+        add_delay(out, (struct delay){DELAY_BACKUP, .since_ms = hlc_to_ms(holds.list[i].since_ts)});
     return true;
 }
 
@@ -152,7 +153,8 @@ static void list_nodes_down(struct collector *collector, GArray *out) {
         struct peer_status status = peers_status(cluster_peers(collector->cluster), id);
         uint64_t down_ms = status.since_ms ? clock_monotonic_ms() - status.since_ms : 0;
         if (!status.is_up)
-            add(out, (struct delay){DELAY_NODE_DOWN, id, .since_ms = clock_wall_ms() - down_ms});
+            add_delay(out,
+                      (struct delay){DELAY_NODE_DOWN, id, .since_ms = clock_wall_ms() - down_ms});
     }
 }
 

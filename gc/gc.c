@@ -15,7 +15,7 @@
 #include "src/placement/unindexed_records.h"
 
 enum {
-    /* A pass that takes longer is falling behind, and stops making way. */
+    /* A pass that takes longer than this is falling behind, and stops resting for clients. */
     PACED_MS_MAX = HOUR_MS
 };
 
@@ -24,9 +24,9 @@ const char *const gc_pass_names[GC_PASSES] = {"release", "sweep", "orphan"};
 struct pass {
     struct gc *gc;
     enum gc_pass kind;
-    GMutex turn;
+    GMutex run_lock;
     struct worker *_Atomic worker;
-    uint64_t began_ms; /* The worker's. */
+    uint64_t began_ms; /* Only the worker thread uses this. */
     counter_t last_success_ms;
     counter_t failures;
 };
@@ -51,8 +51,9 @@ static bool clean_packs(struct gc *gc, struct error *err) {
            chunk_store_clean(collector->chunk_store, &collector->stopping, err);
 }
 
-/* A step that fails does not keep the later ones from returning what they can. Without
- * `changes_state`, a pass only returns the space that another node's has freed. */
+/* If one step fails, the later steps still return what space they can. Without `changes_state`, a
+ * release or sweep pass commits nothing, and only returns the space that another node's pass has
+ * freed. */
 static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct error *err) {
     struct collector *collector = &gc->collector;
     uint64_t index;
@@ -62,7 +63,7 @@ static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct
     struct error later;
     bool succeeded = true;
     if (kind == PASS_ORPHAN)
-        succeeded = orphans_scan(collector, err);
+        succeeded = orphan_scan_run(collector, err);
     else if (changes_state)
         succeeded = sweeper_run(collector, &gc->unlink_queue, err);
     succeeded &= clean_packs(gc, succeeded ? err : &later);
@@ -73,7 +74,7 @@ static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct
 
 static bool run_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct error *err) {
     struct pass *pass = &gc->passes[kind];
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->turn);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->run_lock);
     if (!do_pass(gc, kind, changes_state, err)) {
         pass->failures++;
         return error_wrap(err, "%s pass", gc_pass_names[kind]);
@@ -113,8 +114,9 @@ static bool must_yield(void *context) {
            client_load_may_delay(&gc->client_load, cluster);
 }
 
-/* A failed pass costs a delay only: its work is durable, and the next one finds it. Any node could
- * sweep and release, but the leader alone does so unasked, or all would race for the same rows. */
+/* A failed pass costs only a delay, since its remaining work is durable and the next pass finds it.
+ * Any node can sweep and release, but only the leader does so on a timer. Otherwise all nodes would
+ * race for the same rows. */
 static void pass_job(void *context) {
     struct pass *pass = context;
     struct collector *collector = &pass->gc->collector;
@@ -138,7 +140,8 @@ static void unlink_job(void *context) {
     struct error err;
     if (!unlink_queue_drain(&gc->unlink_queue, &gc->collector, &err))
         log_error("gc: %s", err.cause);
-    /* The leader's sweep ends by returning the space. Here there is no such sweep to wait for. */
+    /* On the leader, the sweep ends by returning the space. A follower runs no such sweep, so its
+     * sweep thread is woken to clean the packs. */
     if (gc->collector.counters.unlinked_chunks != unlinked_before &&
         !cluster_is_leader(gc->collector.cluster))
         wake(gc->passes[PASS_SWEEP].worker);
@@ -151,7 +154,8 @@ static void compact_job(void *context) {
         wake(gc->compactor);
 }
 
-/* It does not rest for clients, since their uploads are what fills the disk with duplicates. */
+/* This job does not rest for clients, since their uploads are what fills the disk with
+ * duplicates. */
 static void clean_job(void *context) {
     struct gc *gc = context;
     struct error err;
@@ -186,7 +190,7 @@ static void row_changed(void *context, struct slice key, struct row row) {
 
 static void state_replaced(void *context) {
     struct gc *gc = context;
-    gc->unlink_queue.has_missed = true;
+    gc->unlink_queue.needs_full_scan = true;
     wake(gc->unlinker);
 }
 
@@ -233,9 +237,10 @@ void gc_free(struct gc *gc) {
     if (!gc)
         return;
     gc_interrupt(gc);
-    /* The sweeper ends its page first, since it still needs the watcher for that. */
-    g_mutex_lock(&gc->passes[PASS_SWEEP].turn);
-    g_mutex_unlock(&gc->passes[PASS_SWEEP].turn);
+    /* Wait for the sweeper to finish its page, since it needs the row watcher to fill the unlink
+     * queue. */
+    g_mutex_lock(&gc->passes[PASS_SWEEP].run_lock);
+    g_mutex_unlock(&gc->passes[PASS_SWEEP].run_lock);
     cluster_watch(gc->collector.cluster, (struct row_watcher){0});
     worker_stop(gc->unlinker);
     worker_stop(gc->compactor);

@@ -1,5 +1,9 @@
-/* gc.h: collection as a service: its threads, its passes on demand, and what it reports.
- * Threads: Any. Passes of one kind take turns; those of different kinds run side by side. */
+/* gc.h runs garbage collection as a service. It owns collection's threads, runs passes on demand,
+ * and reports their status. The passes themselves are in gc/release/ and gc/sweep/, and the section
+ * "Collection" of docs/architecture.md explains how they fit together.
+ *
+ * Threads: Any thread may run a pass or read the status. Passes of one kind take turns, and passes
+ * of different kinds run side by side. */
 #pragma once
 
 #include "gc/pass/collector.h"
@@ -34,7 +38,7 @@ enum gc_pass {
 extern const char *const gc_pass_names[GC_PASSES];
 
 MUST_USE bool gc_run_pass(struct gc *gc, enum gc_pass pass, struct error *err);
-/* Every pass, in the order in which space comes back. The graces still hold. */
+/* Runs every pass, in the order in which space comes back. The grace periods still apply. */
 MUST_USE bool gc_run(struct gc *gc, struct error *err);
 
 struct gc_status {

@@ -30,7 +30,8 @@ enum sweep_case classify_sweep(uint64_t entry_ts, struct slice count_value) {
         return SWEEP_DROP_NOT_QUEUED;
     if (!count_record_decode(count_value, &record, &ignored))
         return SWEEP_SKIP_UNREADABLE;
-    /* A claim left behind would keep the chunk out of the queue when its count next falls. */
+    /* If a referenced chunk's record still names this entry, that claim must be cleared. It would
+     * keep the chunk out of the queue when its count next falls to zero. */
     if (record.count > 0)
         return record.queued_ts == entry_ts ? SWEEP_CLEAR_STALE_CLAIM : SWEEP_DROP_REFERENCED;
     if (record.queued_ts == 0)

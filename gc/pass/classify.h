@@ -1,15 +1,21 @@
-/* classify.h: every decision of collection, as pure functions. */
+/* classify.h holds every decision of collection as a pure function: whether a chunk may be
+ * unlinked, what to do with a queue entry or a possible orphan, and when an upload is abandoned.
+ * The callers read the rows and the clock, and act on the answer.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/reference_record.h"
 
-/* Never true for a chunk that is referenced, or that an upload can still come to reference. */
+/* What gc_may_unlink needs to know about one chunk. */
 struct unlink_view {
-    bool has_count_record; /* These two are from one snapshot. */
+    bool has_count_record; /* This field and fence_ts must come from one snapshot. */
     uint64_t fence_ts;
     uint64_t written_at_ts;
 };
 
+/* The fence's rule. It never returns true for a chunk that is referenced, or that an upload can
+ * still come to reference. */
 bool gc_may_unlink(struct unlink_view view);
 
 /* A verdict and its reason, as the metrics label them. */
@@ -19,7 +25,7 @@ struct case_labels {
 };
 
 enum sweep_case {
-    SWEEP_RECLAIM,           /* Delete the entry and the record, then the blob. */
+    SWEEP_RECLAIM,           /* Delete the entry and the count record; unlink the chunk. */
     SWEEP_SKIP_UNREADABLE,   /* Touch nothing. */
     SWEEP_DROP_REFERENCED,   /* These three delete the entry alone. */
     SWEEP_DROP_SUPERSEDED,   /* The record names a newer entry, which serves its own grace. */
@@ -40,7 +46,8 @@ enum orphan_case {
     ORPHAN_KEEP_REFERENCED,
     ORPHAN_KEEP_QUEUED,
     ORPHAN_KEEP_UNREADABLE,
-    ORPHAN_KEEP_CHANGED, /* Was ORPHAN_RECLAIM, but an upload reached it before the unlink. */
+    /* Was ORPHAN_RECLAIM, but an upload reached the chunk before the unlink. */
+    ORPHAN_KEEP_CHANGED,
     ORPHAN_CASES
 };
 
@@ -55,5 +62,6 @@ struct orphan_view {
 
 enum orphan_case classify_orphan(struct orphan_view view);
 
-/* Whether the writer of a staging attempt is taken for dead, unless a node says that it runs. */
+/* Returns whether the writer of a staging attempt has been silent since before `boundary_ts`. The
+ * attempt is then presumed dead, unless a node says that it is still running. */
 bool gc_is_abandoned(const struct marker *marker, uint64_t boundary_ts);

@@ -16,7 +16,7 @@ static bool handle_oldest_read(void *context, struct peer_request *request, stru
     return peer_request_check(request, err);
 }
 
-/* Answers 0 for yes. */
+/* Answers 0 if the attempt is running on this node, and 1 if it is not. */
 static bool handle_runs_attempt(void *context, struct peer_request *request,
                                 struct error *err G_GNUC_UNUSED) {
     struct collector *collector = context;
@@ -51,7 +51,7 @@ void cluster_pins_serve(struct collector *collector) {
     peers_handle(peers, CALL_NEEDED_CHUNKS, handle_needed_chunks, collector);
 }
 
-/* UINT64_MAX if there is no answer. */
+/* Returns UINT64_MAX if `id` is this node, or if the node does not answer. */
 static uint64_t ask_number(struct collector *collector, uint64_t id, enum frame_kind kind,
                            struct slice request) {
     AUTO_CALL call = {0};
@@ -81,20 +81,21 @@ void cluster_pins_find(struct collector *collector, struct cluster_pins *out) {
     }
 }
 
-bool cluster_pins_are_named(struct collector *collector, uint64_t node_id) {
+bool cluster_pins_has_details(struct collector *collector, uint64_t node_id) {
     struct peer_status status = peers_status(cluster_peers(collector->cluster), node_id);
     return status.gauges[GAUGE_FORMAT_NEWEST] >= FORMAT_2;
 }
 
-/* It asks only about what was queued after the node's oldest read began. */
-static bool ask_pinned_chunks(struct collector *collector, const struct cluster_pins *cluster_pins,
+/* Asks one node which of the entries its reads need. It asks only about those queued since the
+ * node's oldest read began. */
+static bool ask_pinned_chunks(struct collector *collector, const struct cluster_pins *pins,
                               size_t position, const GArray *entries, uint8_t *is_needed) {
     g_autoptr(GString) request = g_string_new(NULL);
     g_autoptr(GArray) asked = g_array_new(FALSE, FALSE, sizeof(guint));
-    codec_put_varint(request, cluster_pins->oldest_honoured_ts);
+    codec_put_varint(request, pins->oldest_honoured_ts);
     for (guint i = 0; i < entries->len; i++) {
         const struct queue_entry *entry = &g_array_index(entries, struct queue_entry, i);
-        if (entry->queued_ts < cluster_pins->nodes[position].since_ts)
+        if (entry->queued_ts < pins->nodes[position].since_ts)
             continue;
         codec_put_fixed(request, entry->queued_ts, 8);
         slice_append(request, slice_at(entry->sha.bytes, sizeof entry->sha.bytes));
@@ -102,11 +103,11 @@ static bool ask_pinned_chunks(struct collector *collector, const struct cluster_
     }
     if (asked->len == 0)
         return true;
-    uint64_t id = cluster_pins->nodes[position].id;
+    uint64_t id = pins->nodes[position].id;
     AUTO_CALL call = {0};
     struct cursor answer;
     struct error ignored;
-    if (!cluster_pins_are_named(collector, id) ||
+    if (!cluster_pins_has_details(collector, id) ||
         !call_begin(&call, cluster_peers(collector->cluster), id, CALL_NEEDED_CHUNKS,
                     slice_of_string(request), &ignored) ||
         !call_next(&call, &answer, &ignored) || answer.rest.len != asked->len)
@@ -116,16 +117,14 @@ static bool ask_pinned_chunks(struct collector *collector, const struct cluster_
     return true;
 }
 
-void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *cluster_pins,
+void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *pins,
                                GArray *entries) {
     struct queue_entry *list = (struct queue_entry *)entries->data;
     g_autofree uint8_t *is_needed = g_new0(uint8_t, entries->len);
-    pinned_chunks_mark(&collector->pins, cluster_pins->oldest_honoured_ts, list, entries->len,
-                       is_needed);
-    for (size_t i = 0; i < cluster_pins->count; i++)
-        if (!ask_pinned_chunks(collector, cluster_pins, i, entries, is_needed))
-            pinned_chunks_mark_since(cluster_pins->nodes[i].since_ts, list, entries->len,
-                                     is_needed);
+    pinned_chunks_mark(&collector->pins, pins->oldest_honoured_ts, list, entries->len, is_needed);
+    for (size_t i = 0; i < pins->count; i++)
+        if (!ask_pinned_chunks(collector, pins, i, entries, is_needed))
+            pinned_chunks_mark_since(pins->nodes[i].since_ts, list, entries->len, is_needed);
     guint kept = 0;
     for (guint i = 0; i < entries->len; i++)
         if (!is_needed[i])

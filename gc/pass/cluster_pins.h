@@ -1,7 +1,11 @@
-/* cluster_pins.h: what runs on the whole cluster, so that a pass on one node waits for it too.
- * Invariants: A node that does not answer holds nothing back. As with pins, only a slow request
- *             can fail by that, and no data is lost.
- *             A node that has a read but does not say what for keeps all that was queued since. */
+/* cluster_pins.h asks the other members about their pins (gc/pins/pins.h), so that a pass on one
+ * node also waits for the reads and uploads that run on other nodes.
+ *
+ * Invariants: A node that does not answer holds nothing back. As with local pins, that can only
+ * make a slow request fail, and no data is lost. If a node reports a read but does not say which
+ * chunks it needs, every chunk queued since the read began is kept.
+ *
+ * Threads: Any thread may call these functions. They block while they call other nodes. */
 #pragma once
 
 #include "gc/pass/collector.h"
@@ -12,22 +16,25 @@ void cluster_pins_serve(struct collector *collector);
 
 /* The other members on which reads run. */
 struct cluster_pins {
+    /* Reads that began before this are ignored. */
     uint64_t oldest_honoured_ts;
     size_t count;
     struct {
         uint64_t id;
-        uint64_t since_ts; /* Of its oldest. */
+        uint64_t since_ts; /* When the node's oldest read began. */
     } nodes[MEMBERS_MAX];
 };
 
-/* Ask after a sweep's boundary is set: a later read needs nothing that was queued before that. */
+/* Call this after a sweep's boundary is set. A read that begins later needs no chunk that was
+ * queued before the boundary. */
 void cluster_pins_find(struct collector *collector, struct cluster_pins *out);
-/* False for a version of Talus that can tell only when its oldest read began. */
-bool cluster_pins_are_named(struct collector *collector, uint64_t node_id);
-/* Takes out of `entries`, which are struct queue_entry in the order of their SHA-256, those that a
- * read on any node may still need. */
-void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *cluster_pins,
+/* Returns whether the node can say what its reads need. An older version of Talus can tell only
+ * when its oldest read began. */
+bool cluster_pins_has_details(struct collector *collector, uint64_t node_id);
+/* Removes from `entries` the chunks that a read on any node may still need. `entries` holds struct
+ * queue_entry, sorted by SHA-256. */
+void cluster_pins_spare_needed(struct collector *collector, const struct cluster_pins *pins,
                                GArray *entries);
 
-/* As pins_have_attempt, over every member. */
+/* Like pins_have_attempt, but it asks every member. */
 bool cluster_pins_have_attempt(struct collector *collector, struct slice attempt_scope);

@@ -3,7 +3,7 @@
 #include "keys/schema/hlc.h"
 
 enum {
-    UNLINKS_PER_LOCK = 256 /* Uploads wait while these are judged. */
+    UNLINKS_PER_LOCK = 256 /* Uploads wait while this many chunks are checked. */
 };
 
 bool collector_raise_fence(struct collector *collector, uint64_t grace_ms, uint64_t *boundary_ts,
@@ -16,7 +16,7 @@ bool collector_raise_fence(struct collector *collector, uint64_t grace_ms, uint6
            outcome_require(&outcome, err);
 }
 
-struct evidence {
+struct unlink_batch {
     uint64_t fence_ts;
     bool has_count_record[UNLINKS_PER_LOCK];
     size_t unlinked_chunks;
@@ -25,19 +25,19 @@ struct evidence {
 
 /* The snapshot may be old by now. That is safe: a reference that committed since then carried an
  * anchor at or above this fence, and the anchor had raised written_at first. */
-static bool judge(size_t position, const struct indexed_chunk *indexed_chunk, void *context) {
-    struct evidence *evidence = context;
-    struct unlink_view view = {evidence->has_count_record[position], evidence->fence_ts,
-                               indexed_chunk->written_at_ts};
+static bool may_unlink(size_t position, const struct indexed_chunk *row, void *context) {
+    struct unlink_batch *batch = context;
+    struct unlink_view view = {batch->has_count_record[position], batch->fence_ts,
+                               row->written_at_ts};
     if (!gc_may_unlink(view))
         return false;
-    evidence->unlinked_chunks++;
-    evidence->unlinked_bytes += indexed_chunk->pack_range.length;
+    batch->unlinked_chunks++;
+    batch->unlinked_bytes += row->pack_range.length;
     return true;
 }
 
-static bool gather_evidence(struct collector *collector, const struct sha256 *shas, size_t count,
-                            struct evidence *out, struct error *err) {
+static bool read_counts_and_fence(struct collector *collector, const struct sha256 *shas,
+                                  size_t count, struct unlink_batch *out, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
     for (size_t i = 0; i < count; i++) {
@@ -54,13 +54,14 @@ bool collector_unlink(struct collector *collector, const struct sha256 *shas, si
     *unlinked = 0;
     for (size_t first = 0; first < count; first += UNLINKS_PER_LOCK) {
         size_t taken = MIN(count - first, UNLINKS_PER_LOCK);
-        struct evidence evidence = {0};
-        if (!gather_evidence(collector, shas + first, taken, &evidence, err) ||
-            !chunk_store_unlink(collector->chunk_store, shas + first, taken, judge, &evidence, err))
+        struct unlink_batch batch = {0};
+        if (!read_counts_and_fence(collector, shas + first, taken, &batch, err) ||
+            !chunk_store_unlink(collector->chunk_store, shas + first, taken, may_unlink, &batch,
+                                err))
             return error_wrap(err, "unlink chunks");
-        *unlinked += evidence.unlinked_chunks;
-        collector->counters.unlinked_chunks += evidence.unlinked_chunks;
-        collector->counters.unlinked_bytes += evidence.unlinked_bytes;
+        *unlinked += batch.unlinked_chunks;
+        collector->counters.unlinked_chunks += batch.unlinked_chunks;
+        collector->counters.unlinked_bytes += batch.unlinked_bytes;
     }
     return true;
 }

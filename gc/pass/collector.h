@@ -1,4 +1,8 @@
-/* collector.h: what the passes of collection share: the state, the disk and their counters. */
+/* collector.h defines what the passes of collection share: the replicated state, the chunk store,
+ * the pins and the counters. It also has the two steps that both the sweep and the orphan scan
+ * take, raising the fence and unlinking chunks.
+ *
+ * Threads: Any thread may call these functions. All passes share one collector. */
 #pragma once
 
 #include "gc/pass/classify.h"
@@ -28,8 +32,8 @@ struct collector {
     uint64_t orphan_grace_ms;
     struct pins pins;
     struct gc_counters counters;
-    /* The queue was last seen empty below this, where deleted rows would slow a look at its head.
-     */
+    /* The queue was last seen empty below this timestamp. A search for the queue's head starts
+     * here, so that it need not step over deleted rows. */
     _Atomic uint64_t queue_start_ts;
     atomic_bool stopping; /* A pass then ends after its current page. */
 };
@@ -38,6 +42,7 @@ struct collector {
 MUST_USE bool collector_raise_fence(struct collector *collector, uint64_t grace_ms,
                                     uint64_t *boundary_ts, struct error *err);
 
-/* The only way in which a chunk's last copy leaves a disk. Sets *unlinked to how many did. */
+/* Unlinks those of the chunks that gc_may_unlink allows, and sets *unlinked to their number. This
+ * is the only way in which a chunk's last copy leaves a disk. */
 MUST_USE bool collector_unlink(struct collector *collector, const struct sha256 *shas, size_t count,
                                size_t *unlinked, struct error *err);

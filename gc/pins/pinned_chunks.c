@@ -33,7 +33,7 @@ static void mark_run(const struct marking *marking, const struct pinned_range *r
     }
 }
 
-/* Runs sort downwards, so it goes from the end of the range to its start. */
+/* Runs are keyed by falling offset, so the scan goes from the end of the range to its start. */
 static bool mark_part(const struct marking *marking, const struct pinned_range *range,
                       struct layout_part part, struct error *err) {
     AUTO_ARENA arena = {0};

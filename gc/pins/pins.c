@@ -2,7 +2,7 @@
 
 #include "src/base/clock.h"
 
-static void hold(struct pin *pin) {
+static void register_pin(struct pin *pin) {
     pin->link.data = pin;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pin->pins->lock);
     g_queue_push_tail_link(pin->list, &pin->link);
@@ -11,7 +11,7 @@ static void hold(struct pin *pin) {
 void pin_read(struct pin *pin, struct pins *pins, uint64_t since_ts) {
     *pin = (struct pin){
         .pins = pins, .list = &pins->reads, .since_ts = since_ts, .began_ms = clock_wall_ms()};
-    hold(pin);
+    register_pin(pin);
 }
 
 void pin_narrow(struct pin *pin, struct pinned_range range) {
@@ -26,7 +26,7 @@ void pin_advance(struct pin *pin, uint64_t remaining_bytes) {
 
 void pin_attempt(struct pin *pin, struct pins *pins, struct slice attempt_scope) {
     *pin = (struct pin){.pins = pins, .list = &pins->attempts, .scope = attempt_scope};
-    hold(pin);
+    register_pin(pin);
 }
 
 void pin_release(struct pin *pin) {

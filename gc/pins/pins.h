@@ -1,12 +1,15 @@
-/* pins.h: the reads and uploads that run on this node, so that collection waits for them.
- * Invariants: Safety never rests on a pin. Without one, a slow request fails with an error.
- *             What a read's pin holds only ever shrinks.
- * Threads:    Any. */
+/* pins.h tracks the reads and uploads that are running on this node, so that collection waits for
+ * them. Each request registers a pin, which exists only in memory.
+ *
+ * Invariants: The safety of stored data never depends on a pin. Without its pin, a slow request
+ * fails with an error. The set of chunks that a read pins only ever shrinks.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/store/store.h"
 
-/* Zeroed, it is ready. */
+/* A zeroed struct is ready for use. */
 struct pins {
     GMutex lock;
     GQueue reads;
@@ -22,26 +25,28 @@ struct pinned_range {
     uint64_t end;
 };
 
-/* Belongs to the request, and must not move while it is held. Zeroed, it is not held. */
+/* A pin belongs to its request, and must stay at one address until it is released. A zeroed pin is
+ * not registered. */
 struct pin {
     struct pins *pins;
     GQueue *list;
     GList link;
     uint64_t since_ts;
     uint64_t began_ms;
-    struct pinned_range range; /* Without a snapshot until it is narrowed. */
-    _Atomic uint64_t position; /* The bytes before it have been read. */
+    struct pinned_range range; /* Has no snapshot until pin_narrow. */
+    _Atomic uint64_t position; /* The bytes before this offset have been read. */
     struct slice scope;
 };
 
-/* Take it before the snapshot: all that the snapshot references is queued after `since_ts`. It
- * holds all of that until it is narrowed. */
+/* Pins a read. Call it before taking the read's snapshot, so that any chunk which the snapshot
+ * references can only be queued after `since_ts`. All such chunks are pinned until pin_narrow. */
 void pin_read(struct pin *pin, struct pins *pins, uint64_t since_ts);
-/* Borrows the snapshot and the scope until the release. */
+/* Limits the pin to the chunks of `range`. Borrows the snapshot and the scope until pin_release. */
 void pin_narrow(struct pin *pin, struct pinned_range range);
-/* Of its range, the read now lacks only that many bytes at the end. */
+/* Records that only the last `remaining_bytes` of the range are still to be read. */
 void pin_advance(struct pin *pin, uint64_t remaining_bytes);
-/* Borrows the scope. */
+/* Pins a running attempt, so that the releaser does not take it for abandoned. Borrows the
+ * scope. */
 void pin_attempt(struct pin *pin, struct pins *pins, struct slice attempt_scope);
 void pin_release(struct pin *pin);
 
@@ -53,9 +58,10 @@ bool pins_have_attempt(struct pins *pins, struct slice attempt_scope);
 struct pinned_read {
     uint64_t since_ts;
     uint64_t began_ms;
-    struct pinned_range range; /* What is left of it. Without a snapshot, it may read anything. */
+    /* The part still to be read. If it has no snapshot, the read may need any chunk. */
+    struct pinned_range range;
 };
 
-/* Of struct pinned_read, the oldest first: those that began in [from_ts, to_ts] and may still read
- * a chunk. */
+/* Returns an array of struct pinned_read, the oldest first. It lists the reads that began in
+ * [from_ts, to_ts] and may still read a chunk. */
 GArray *pins_list_reads(struct pins *pins, uint64_t from_ts, uint64_t to_ts);

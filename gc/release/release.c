@@ -1,7 +1,7 @@
 #include "gc/release/release.h"
 
 enum {
-    SPOT_BYTES_MAX = 4 * MIB
+    IMMEDIATE_BYTES_MAX = 4 * MIB
 };
 
 void release_run(struct txn *txn, struct slice key, uint64_t versionstamp, const struct run *run) {
@@ -33,7 +33,7 @@ static uint64_t release_run_at(struct decision *decision, struct slice attempt_s
 
 void release_attempt(struct decision *decision, struct slice attempt_scope, uint64_t size) {
     uint64_t offset = 0;
-    while (offset < size && size <= SPOT_BYTES_MAX) {
+    while (offset < size && size <= IMMEDIATE_BYTES_MAX) {
         uint64_t released = release_run_at(decision, attempt_scope, offset);
         /* A damaged object can still be deleted. The releaser then reports the damage. */
         if (released == 0)

@@ -14,10 +14,10 @@ struct found_marker {
     struct row row;
 };
 
-/* Sets *stamp to that of the flipped marker, or to VERSIONSTAMP_ABSENT if the writer moved first.
- */
-static bool flip(struct collector *collector, const struct found_marker *found,
-                 uint64_t *versionstamp, struct error *err) {
+/* Changes a staging marker to releasing. Sets *versionstamp to that of the new marker, or to
+ * VERSIONSTAMP_ABSENT if the writer changed the marker first. */
+static bool abandon_attempt(struct collector *collector, const struct found_marker *found,
+                            uint64_t *versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
     txn_check(&txn, found->key, found->row.versionstamp);
@@ -26,14 +26,14 @@ static bool flip(struct collector *collector, const struct found_marker *found,
     struct outcome outcome;
     if (!cluster_commit(collector->cluster, &txn, 1, &outcome, err))
         return false;
-    bool flipped = outcome.verdict == TXN_COMMITTED;
-    collector->counters.abandoned_attempts += flipped;
-    *versionstamp = flipped ? outcome.versionstamp : VERSIONSTAMP_ABSENT;
+    bool committed = outcome.verdict == TXN_COMMITTED;
+    collector->counters.abandoned_attempts += committed;
+    *versionstamp = committed ? outcome.versionstamp : VERSIONSTAMP_ABSENT;
     return true;
 }
 
-static bool settle_marker(struct collector *collector, enum family family,
-                          const struct found_marker *found, struct error *err) {
+static bool process_marker(struct collector *collector, enum family family,
+                           const struct found_marker *found, struct error *err) {
     struct slice scope = key_scope(family, found->key);
     struct marker marker;
     if (!marker_decode(found->row.value, &marker, err))
@@ -42,10 +42,10 @@ static bool settle_marker(struct collector *collector, enum family family,
     if (marker.state == MARKER_STAGING) {
         uint64_t now_ts = cluster_now(collector->cluster);
         uint64_t boundary_ts = hlc_grace_boundary(now_ts, collector->orphan_grace_ms);
-        /* The other nodes are asked only about one that is old enough. */
+        /* The other nodes are asked only about an attempt that is old enough to be abandoned. */
         if (!gc_is_abandoned(&marker, boundary_ts) || cluster_pins_have_attempt(collector, scope))
             return true;
-        if (!flip(collector, found, &versionstamp, err))
+        if (!abandon_attempt(collector, found, &versionstamp, err))
             return false;
     }
     return versionstamp == VERSIONSTAMP_ABSENT ||
@@ -68,7 +68,7 @@ static bool read_page(struct collector *collector, enum family family, struct sl
     return scan_status(scan, err);
 }
 
-static bool settle_family(struct collector *collector, enum family family, struct error *err) {
+static bool process_family(struct collector *collector, enum family family, struct error *err) {
     g_autoptr(GString) begin = g_string_new(family_prefix(family).ptr);
     bool succeeded = true;
     for (size_t count = MARKERS_PER_PAGE; count == MARKERS_PER_PAGE && !collector->stopping;) {
@@ -78,7 +78,7 @@ static bool settle_family(struct collector *collector, enum family family, struc
             return false;
         for (size_t i = 0; i < count && !collector->stopping; i++) {
             struct error failure;
-            if (!settle_marker(collector, family, &page[i], &failure)) {
+            if (!process_marker(collector, family, &page[i], &failure)) {
                 *err = failure;
                 succeeded = false;
             }
@@ -91,9 +91,9 @@ static bool settle_family(struct collector *collector, enum family family, struc
 
 bool releaser_run(struct collector *collector, struct error *err) {
     struct error bucket_failure;
-    bool attempts_settled = settle_family(collector, FAMILY_MARKER, err);
-    if (settle_family(collector, FAMILY_CLEANUP, &bucket_failure))
-        return attempts_settled;
+    bool attempts_succeeded = process_family(collector, FAMILY_MARKER, err);
+    if (process_family(collector, FAMILY_CLEANUP, &bucket_failure))
+        return attempts_succeeded;
     *err = bucket_failure;
     return false;
 }

@@ -30,7 +30,7 @@ struct scope_cleanup {
     bool prunes;
     struct position committed;
 
-    /* Of the page being decided. */
+    /* These describe the page that is being decided. */
     struct position reached;
     struct layout layout;
     size_t rows;
@@ -38,10 +38,10 @@ struct scope_cleanup {
     bool finished;
 };
 
-static bool prune_part(struct decision *decision, const struct scope_cleanup *scope_cleanup,
+static bool prune_part(struct decision *decision, const struct scope_cleanup *cleanup,
                        struct slice key, struct row row, struct error *err) {
     struct slice part_scope = key_scope(FAMILY_PART, key);
-    if (layout_has_number(&scope_cleanup->layout, scope_parse(decision->arena, part_scope).part))
+    if (layout_has_number(&cleanup->layout, scope_parse(decision->arena, part_scope).part))
         return true;
     struct part_record part;
     if (!part_record_decode(row.value, &part, err))
@@ -52,11 +52,11 @@ static bool prune_part(struct decision *decision, const struct scope_cleanup *sc
     return true;
 }
 
-static bool clear_row(struct decision *decision, struct scope_cleanup *scope_cleanup,
-                      struct slice key, struct row row, struct error *err) {
-    if (scope_cleanup->prunes)
-        return prune_part(decision, scope_cleanup, key, row, err);
-    if (*scope_cleanup->reached.family != FAMILY_CHUNKREF) {
+static bool clear_row(struct decision *decision, struct scope_cleanup *cleanup, struct slice key,
+                      struct row row, struct error *err) {
+    if (cleanup->prunes)
+        return prune_part(decision, cleanup, key, row, err);
+    if (*cleanup->reached.family != FAMILY_CHUNKREF) {
         txn_delete(decision->txn, key);
         return true;
     }
@@ -64,32 +64,31 @@ static bool clear_row(struct decision *decision, struct scope_cleanup *scope_cle
     if (!run_decode(row.value, &run, err))
         return false;
     release_run(decision->txn, key, row.versionstamp, &run);
-    scope_cleanup->references += run.count;
+    cleanup->references += run.count;
     return true;
 }
 
-static bool page_is_full(const struct decision *decision,
-                         const struct scope_cleanup *scope_cleanup) {
-    return scope_cleanup->rows >= GC_PAGE || txn_bytes(decision->txn).len >= PAGE_BYTES;
+static bool page_is_full(const struct decision *decision, const struct scope_cleanup *cleanup) {
+    return cleanup->rows >= GC_PAGE || txn_bytes(decision->txn).len >= PAGE_BYTES;
 }
 
-/* Goes on in the current family until that or the page is at its end. */
-static bool clear_family(struct decision *decision, struct scope_cleanup *scope_cleanup,
+/* Clears rows of the current family until the family ends or the page is full. */
+static bool clear_family(struct decision *decision, struct scope_cleanup *cleanup,
                          struct error *err) {
-    struct position *position = &scope_cleanup->reached;
-    struct slice prefix = key_of(decision->arena, *position->family, scope_cleanup->scope);
+    struct position *position = &cleanup->reached;
+    struct slice prefix = key_of(decision->arena, *position->family, cleanup->scope);
     struct slice begin = position->next_key->len ? slice_of_string(position->next_key) : prefix;
     g_autoptr(scan_t) scan =
         scan_open(decision->snapshot, begin, key_prefix_end(decision->arena, prefix));
     g_string_truncate(position->next_key, 0);
     struct slice key;
     struct row row;
-    for (; row_next(scan, &key, &row); scope_cleanup->rows++) {
-        if (page_is_full(decision, scope_cleanup)) {
+    for (; row_next(scan, &key, &row); cleanup->rows++) {
+        if (page_is_full(decision, cleanup)) {
             slice_append(position->next_key, key);
             return true;
         }
-        if (!clear_row(decision, scope_cleanup, key, row, err))
+        if (!clear_row(decision, cleanup, key, row, err))
             return false;
     }
     position->family++;
@@ -102,37 +101,36 @@ static void copy_position(struct position *to, const struct position *from) {
     slice_append(to->next_key, slice_of_string(from->next_key));
 }
 
-static bool read_layout(struct decision *decision, struct scope_cleanup *scope_cleanup,
+static bool read_layout(struct decision *decision, struct scope_cleanup *cleanup,
                         struct error *err) {
     struct row row;
-    struct slice key = key_of(decision->arena, FAMILY_LAYOUT, scope_cleanup->scope);
+    struct slice key = key_of(decision->arena, FAMILY_LAYOUT, cleanup->scope);
     if (!decision_read(decision, key, &row, err))
         return false;
-    /* Then the whole bucket is being cleared, and this marker with it. */
-    scope_cleanup->finished = !row.value.ptr;
-    return scope_cleanup->finished || layout_decode(row.value, &scope_cleanup->layout, err);
+    /* If the layout is gone, the whole bucket is being cleared, and this marker will go with it. */
+    cleanup->finished = !row.value.ptr;
+    return cleanup->finished || layout_decode(row.value, &cleanup->layout, err);
 }
 
 static bool decide_page(struct decision *decision, void *context, struct error *err) {
-    struct scope_cleanup *scope_cleanup = context;
-    copy_position(&scope_cleanup->reached, &scope_cleanup->committed);
-    scope_cleanup->rows = 0;
-    scope_cleanup->references = 0;
+    struct scope_cleanup *cleanup = context;
+    copy_position(&cleanup->reached, &cleanup->committed);
+    cleanup->rows = 0;
+    cleanup->references = 0;
     struct row marker;
-    if (!decision_read(decision, scope_cleanup->marker_key, &marker, err))
+    if (!decision_read(decision, cleanup->marker_key, &marker, err))
         return false;
-    scope_cleanup->finished = marker.versionstamp != scope_cleanup->marker_versionstamp;
-    if (!scope_cleanup->finished && scope_cleanup->prunes &&
-        !read_layout(decision, scope_cleanup, err))
+    cleanup->finished = marker.versionstamp != cleanup->marker_versionstamp;
+    if (!cleanup->finished && cleanup->prunes && !read_layout(decision, cleanup, err))
         return false;
-    if (scope_cleanup->finished)
+    if (cleanup->finished)
         return true;
-    while (*scope_cleanup->reached.family != FAMILIES && !page_is_full(decision, scope_cleanup))
-        if (!clear_family(decision, scope_cleanup, err))
+    while (*cleanup->reached.family != FAMILIES && !page_is_full(decision, cleanup))
+        if (!clear_family(decision, cleanup, err))
             return false;
-    scope_cleanup->finished = *scope_cleanup->reached.family == FAMILIES;
-    if (scope_cleanup->finished)
-        txn_delete(decision->txn, scope_cleanup->marker_key);
+    cleanup->finished = *cleanup->reached.family == FAMILIES;
+    if (cleanup->finished)
+        txn_delete(decision->txn, cleanup->marker_key);
     return true;
 }
 
@@ -148,12 +146,12 @@ bool scope_cleanup_run(struct collector *collector, enum family family, struct s
                        uint64_t marker_versionstamp, bool prunes, struct error *err) {
     AUTO_ARENA arena = {0};
     const enum family *families = families_in(family, scope_parse(&arena, scope).depth, prunes);
-    /* A key that is too short would cover other people's data. */
+    /* A key that is too short would name a wider scope, and so cover unrelated data. */
     if (!families)
         return error_set(err, ERR_CORRUPT, "a marker's key is damaged");
     g_autoptr(GString) committed_key = g_string_new(NULL);
     g_autoptr(GString) reached_key = g_string_new(NULL);
-    struct scope_cleanup scope_cleanup = {
+    struct scope_cleanup cleanup = {
         .marker_key = key_of(&arena, family, scope),
         .marker_versionstamp = marker_versionstamp,
         .scope = scope,
@@ -161,11 +159,11 @@ bool scope_cleanup_run(struct collector *collector, enum family family, struct s
         .committed = {families, committed_key},
         .reached = {families, reached_key},
     };
-    while (!scope_cleanup.finished && !collector->stopping) {
-        if (!cluster_transact(collector->cluster, decide_page, &scope_cleanup, err))
+    while (!cleanup.finished && !collector->stopping) {
+        if (!cluster_transact(collector->cluster, decide_page, &cleanup, err))
             return false;
-        copy_position(&scope_cleanup.committed, &scope_cleanup.reached);
-        collector->counters.released_references += scope_cleanup.references;
+        copy_position(&cleanup.committed, &cleanup.reached);
+        collector->counters.released_references += cleanup.references;
         pace_rest();
     }
     return true;

@@ -2,24 +2,24 @@
 
 #include "src/base/thread/pace.h"
 
-static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk *indexed_chunk,
+static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk *chunk,
                            uint64_t boundary_ts, enum orphan_case *out,
                            uint64_t *count_versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row count;
-    if (!row_get(snapshot, key_count(&arena, &indexed_chunk->sha), &arena, &count, err))
+    if (!row_get(snapshot, key_count(&arena, &chunk->sha), &arena, &count, err))
         return false;
     struct row queued = {0};
     struct count_record record;
     struct error ignored;
     if (count.value.ptr && count_record_decode(count.value, &record, &ignored) &&
         record.queued_ts) {
-        struct queue_entry entry = {record.queued_ts, indexed_chunk->sha};
+        struct queue_entry entry = {record.queued_ts, chunk->sha};
         if (!row_get(snapshot, key_queue(&arena, &entry), &arena, &queued, err))
             return false;
     }
-    *out = classify_orphan((struct orphan_view){indexed_chunk->written_at_ts, boundary_ts,
-                                                count.value, queued.value.ptr});
+    *out = classify_orphan(
+        (struct orphan_view){chunk->written_at_ts, boundary_ts, count.value, queued.value.ptr});
     *count_versionstamp = count.versionstamp;
     return true;
 }
@@ -50,16 +50,16 @@ static bool scan_page(struct collector *collector, const GArray *page, uint64_t 
     g_autofree struct sha256 *orphans = g_new(struct sha256, page->len);
     size_t orphan_count = 0;
     for (size_t i = 0; i < page->len; i++) {
-        const struct indexed_chunk *indexed_chunk = &g_array_index(page, struct indexed_chunk, i);
+        const struct indexed_chunk *chunk = &g_array_index(page, struct indexed_chunk, i);
         enum orphan_case found;
         uint64_t count_versionstamp;
-        if (!classify_chunk(snapshot, indexed_chunk, boundary_ts, &found, &count_versionstamp, err))
+        if (!classify_chunk(snapshot, chunk, boundary_ts, &found, &count_versionstamp, err))
             return false;
         if (found == ORPHAN_RECLAIM)
-            orphans[orphan_count++] = indexed_chunk->sha;
+            orphans[orphan_count++] = chunk->sha;
         else if (found != ORPHAN_REQUEUE)
             collector->counters.orphan[found]++;
-        else if (!requeue(collector, &indexed_chunk->sha, count_versionstamp, err))
+        else if (!requeue(collector, &chunk->sha, count_versionstamp, err))
             return false;
     }
     size_t unlinked;
@@ -70,7 +70,7 @@ static bool scan_page(struct collector *collector, const GArray *page, uint64_t 
     return true;
 }
 
-bool orphans_scan(struct collector *collector, struct error *err) {
+bool orphan_scan_run(struct collector *collector, struct error *err) {
     uint64_t boundary_ts;
     if (!collector_raise_fence(collector, collector->orphan_grace_ms, &boundary_ts, err))
         return false;

@@ -13,9 +13,11 @@ static const enum chunk_use uses_by_holder[HOLDERS] = {
 };
 
 struct sampled {
-    uint64_t name; /* The start of its SHA-256. First, so that a name can be compared with it. */
+    /* The first 8 bytes of the SHA-256. This field comes first, so that compare_names accepts both
+     * this struct and a bare name. */
+    uint64_t name;
     uint32_t size;
-    enum chunk_use chunk_use;
+    enum chunk_use use;
 };
 
 /* The referenced chunks whose names begin with `skipped_bits` zeros. */
@@ -24,8 +26,9 @@ struct sample {
     size_t chunks_max;
     unsigned skipped_bits;
     uint64_t referenced_bytes; /* By all versions, sampled or not. */
-    uint64_t held_bytes;       /* The plain size of the sample's versions' chunks on this disk, */
-    uint64_t held_saving;      /* and what compression has taken off that. */
+    /* The uncompressed size of the sampled chunks that belong to versions and are on this disk. */
+    uint64_t held_bytes;
+    uint64_t held_saving; /* What compression has taken off held_bytes. */
 };
 
 static uint64_t name_of(const struct sha256 *sha) {
@@ -36,8 +39,8 @@ static bool is_in_sample(const struct sample *sample, uint64_t name) {
     return name <= UINT64_MAX >> sample->skipped_bits;
 }
 
-static bool is_of_a_version(enum chunk_use chunk_use) {
-    return chunk_use <= CHUNK_USE_OLD_VERSIONS;
+static bool is_of_a_version(enum chunk_use use) {
+    return use <= CHUNK_USE_OLD_VERSIONS;
 }
 
 static int compare_names(const void *a, const void *b) {
@@ -46,14 +49,14 @@ static int compare_names(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-/* Sorts it, keeps each chunk once, and halves it until it fits. */
-static void settle(struct sample *sample) {
+/* Sorts the sample, merges the duplicates of each chunk, and halves the sample until it fits. */
+static void compact_sample(struct sample *sample) {
     g_array_sort(sample->chunks, compare_names);
     struct sampled *chunks = (struct sampled *)sample->chunks->data;
     size_t count = 0;
     for (size_t i = 0; i < sample->chunks->len; i++) {
         if (count && chunks[count - 1].name == chunks[i].name)
-            chunks[count - 1].chunk_use = MIN(chunks[count - 1].chunk_use, chunks[i].chunk_use);
+            chunks[count - 1].use = MIN(chunks[count - 1].use, chunks[i].use);
         else
             chunks[count++] = chunks[i];
     }
@@ -65,34 +68,34 @@ static void settle(struct sample *sample) {
     g_array_set_size(sample->chunks, (guint)count);
 }
 
-static bool add_reference(const struct chunk_reference *chunk_reference, void *context,
+static bool add_reference(const struct chunk_reference *reference, void *context,
                           struct error *err G_GNUC_UNUSED) {
     struct sample *sample = context;
-    enum chunk_use chunk_use = uses_by_holder[chunk_reference->holder];
-    for (size_t i = 0; i < chunk_reference->run.count; i++) {
-        const struct chunkref *ref = &chunk_reference->run.chunks[i];
-        struct sampled chunk = {name_of(&ref->sha), ref->size, chunk_use};
+    enum chunk_use use = uses_by_holder[reference->holder];
+    for (size_t i = 0; i < reference->run.count; i++) {
+        const struct chunkref *ref = &reference->run.chunks[i];
+        struct sampled chunk = {name_of(&ref->sha), ref->size, use};
         if (is_in_sample(sample, chunk.name))
             g_array_append_val(sample->chunks, chunk);
     }
-    if (is_of_a_version(chunk_use))
-        sample->referenced_bytes += run_size(&chunk_reference->run);
+    if (is_of_a_version(use))
+        sample->referenced_bytes += run_size(&reference->run);
     if (sample->chunks->len >= 2 * sample->chunks_max)
-        settle(sample);
+        compact_sample(sample);
     return true;
 }
 
-static bool add_unreferenced(struct snapshot *snapshot, const struct indexed_chunk *indexed_chunk,
+static bool add_unreferenced(struct snapshot *snapshot, const struct indexed_chunk *indexed,
                              struct chunk_usage *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row row;
     struct count_record record;
-    if (!row_get(snapshot, key_count(&arena, &indexed_chunk->sha), &arena, &row, err))
+    if (!row_get(snapshot, key_count(&arena, &indexed->sha), &arena, &row, err))
         return false;
     bool is_queued =
         row.value.ptr && count_record_decode(row.value, &record, err) && record.queued_ts;
     out->stored_bytes[is_queued ? CHUNK_USE_GRACE : CHUNK_USE_ORPHANS] +=
-        indexed_chunk->pack_range.length;
+        indexed->pack_range.length;
     if (!is_queued)
         return true;
     if (!out->first_queued_ts || record.queued_ts < out->first_queued_ts)
@@ -102,18 +105,18 @@ static bool add_unreferenced(struct snapshot *snapshot, const struct indexed_chu
 }
 
 static bool add_indexed_chunk(struct snapshot *snapshot, struct sample *sample,
-                              const struct indexed_chunk *indexed_chunk, struct chunk_usage *out,
+                              const struct indexed_chunk *indexed, struct chunk_usage *out,
                               struct error *err) {
     guint at;
-    if (!g_array_binary_search(sample->chunks, &(uint64_t){name_of(&indexed_chunk->sha)},
-                               compare_names, &at))
-        return add_unreferenced(snapshot, indexed_chunk, out, err);
+    if (!g_array_binary_search(sample->chunks, &(uint64_t){name_of(&indexed->sha)}, compare_names,
+                               &at))
+        return add_unreferenced(snapshot, indexed, out, err);
     const struct sampled *chunk = &g_array_index(sample->chunks, struct sampled, at);
-    out->stored_bytes[chunk->chunk_use] += indexed_chunk->pack_range.length;
-    if (is_of_a_version(chunk->chunk_use)) {
+    out->stored_bytes[chunk->use] += indexed->pack_range.length;
+    if (is_of_a_version(chunk->use)) {
         sample->held_bytes += chunk->size;
         sample->held_saving +=
-            chunk->size - MIN(indexed_chunk->pack_range.length - RECORD_HEADER_SIZE, chunk->size);
+            chunk->size - MIN(indexed->pack_range.length - RECORD_HEADER_SIZE, chunk->size);
     }
     return true;
 }
@@ -126,13 +129,12 @@ static bool add_indexed_chunks(struct chunk_store *chunk_store, struct snapshot 
         if (!chunk_store_list(chunk_store, after, INDEX_PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++) {
-            const struct indexed_chunk *indexed_chunk =
-                &g_array_index(page, struct indexed_chunk, i);
-            if (!is_in_sample(sample, name_of(&indexed_chunk->sha)))
+            const struct indexed_chunk *indexed = &g_array_index(page, struct indexed_chunk, i);
+            if (!is_in_sample(sample, name_of(&indexed->sha)))
                 return true;
-            if (!add_indexed_chunk(snapshot, sample, indexed_chunk, out, err))
+            if (!add_indexed_chunk(snapshot, sample, indexed, out, err))
                 return false;
-            last = indexed_chunk->sha;
+            last = indexed->sha;
         }
         if (page->len < INDEX_PAGE)
             return true;
@@ -143,7 +145,7 @@ static void add_savings(const struct sample *sample, struct chunk_usage *out) {
     uint64_t distinct_bytes = 0;
     for (size_t i = 0; i < sample->chunks->len; i++) {
         const struct sampled *chunk = &g_array_index(sample->chunks, struct sampled, i);
-        distinct_bytes += is_of_a_version(chunk->chunk_use) ? chunk->size : 0;
+        distinct_bytes += is_of_a_version(chunk->use) ? chunk->size : 0;
     }
     distinct_bytes = MIN(distinct_bytes << sample->skipped_bits, sample->referenced_bytes);
     out->deduplicated_bytes = sample->referenced_bytes - distinct_bytes;
@@ -162,7 +164,7 @@ bool chunk_usage_measure(const struct replicas *replicas, size_t exact_chunks_ma
     g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
     if (!reference_walk(snapshot, add_reference, &sample, err))
         return false;
-    settle(&sample);
+    compact_sample(&sample);
     if (!add_indexed_chunks(replicas->chunk_store, snapshot, &sample, out, err))
         return false;
     add_savings(&sample, out);

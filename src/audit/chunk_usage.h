@@ -1,7 +1,12 @@
-/* chunk_usage.h: sorts the chunks on this node's disk by what keeps them there.
- * Invariants: A chunk with several holders counts once, for the strongest.
- *             Beyond a number of chunks it looks at a sample by SHA-256, so its memory is bounded.
- *             It needs no quorum. */
+/* chunk_usage.h classifies the chunks on this node's disk by what keeps them there, such as a
+ * current version or an open upload. It also estimates what deduplication and compression save.
+ * disk_usage.h builds its report from this.
+ *
+ * Invariants: A chunk with several uses counts once, for the first of them in enum chunk_use.
+ * Beyond a given number of chunks it examines only a sample, chosen by SHA-256, so its memory is
+ * bounded. It reads only this node's state, so it needs no quorum.
+ *
+ * Threads: Any thread may call chunk_usage_measure. */
 #pragma once
 
 #include "src/placement/replicas.h"
@@ -23,9 +28,10 @@ enum {
 struct chunk_usage {
     bool is_sampled;
     uint64_t stored_bytes[CHUNK_USES]; /* Of the sample, so only their proportions count. */
-    uint64_t first_queued_ts;          /* Of those that wait out the grace; 0 if none does. */
+    uint64_t first_queued_ts;          /* Among chunks waiting out the grace; 0 if none is. */
     uint64_t last_queued_ts;
-    /* What one copy of all versions would take more without each. */
+    /* How much more space one copy of all versions would take without deduplication, and without
+     * compression. */
     uint64_t deduplicated_bytes;
     uint64_t compressed_bytes;
 };

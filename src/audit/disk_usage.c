@@ -8,7 +8,7 @@
 
 enum {
     QUICK_MS = SECOND_MS,
-    /* Slow shares are used for this many times as long as they took. */
+    /* A measurement slower than QUICK_MS is reused for this many times as long as it took. */
     REUSE_FACTOR = 10,
 };
 
@@ -37,7 +37,7 @@ static size_t find_part(const char *name) {
     return g_str_has_suffix(name, ".pack") ? PART_DEAD : PART_OTHER;
 }
 
-/* All of the packs counts as dead at first. */
+/* Counts all bytes of the packs as dead. divide_packs later assigns the live ones to their uses. */
 static bool measure_folder(const char *folder, struct disk_usage *out, struct error *err) {
     struct stat status;
     GError *failure = NULL;
@@ -57,45 +57,45 @@ static bool measure_folder(const char *folder, struct disk_usage *out, struct er
     return true;
 }
 
-/* The chunks take less than their sizes on a file system that compresses. */
-static void divide_packs(uint64_t stored_bytes, struct disk_usage *disk_usage) {
-    const uint64_t *sampled = disk_usage->chunk_usage.stored_bytes;
+/* Divides the live bytes of the packs among the uses, in the proportions of the sample. On a file
+ * system that compresses, the packs may take less space than `stored_bytes`. */
+static void divide_packs(uint64_t stored_bytes, struct disk_usage *usage) {
+    const uint64_t *sampled = usage->chunk_usage.stored_bytes;
     uint64_t sampled_left = 0;
-    for (enum chunk_use chunk_use = 0; chunk_use < CHUNK_USES; chunk_use++)
-        sampled_left += sampled[chunk_use];
-    uint64_t left = MIN(stored_bytes, disk_usage->part_bytes[PART_DEAD]);
-    disk_usage->part_bytes[PART_DEAD] -= left;
-    for (enum chunk_use chunk_use = 0; chunk_use < CHUNK_USES && sampled_left; chunk_use++) {
-        disk_usage->part_bytes[chunk_use] =
-            (uint64_t)((unsigned __int128)left * sampled[chunk_use] / sampled_left);
-        left -= disk_usage->part_bytes[chunk_use];
-        sampled_left -= sampled[chunk_use];
+    for (enum chunk_use use = 0; use < CHUNK_USES; use++)
+        sampled_left += sampled[use];
+    uint64_t left = MIN(stored_bytes, usage->part_bytes[PART_DEAD]);
+    usage->part_bytes[PART_DEAD] -= left;
+    for (enum chunk_use use = 0; use < CHUNK_USES && sampled_left; use++) {
+        usage->part_bytes[use] = (uint64_t)((unsigned __int128)left * sampled[use] / sampled_left);
+        left -= usage->part_bytes[use];
+        sampled_left -= sampled[use];
     }
-    /* Only if the first chunks have come since the shares were measured. */
-    disk_usage->part_bytes[CHUNK_USE_UPLOADS] += left;
+    /* Bytes are left over only if the node's first chunks arrived after chunk_usage was
+     * measured. */
+    usage->part_bytes[CHUNK_USE_UPLOADS] += left;
 }
 
-static bool refresh(struct disk_usage_cache *disk_usage_cache, const struct replicas *replicas,
+static bool refresh(struct disk_usage_cache *cache, const struct replicas *replicas,
                     struct error *err) {
     uint64_t began_ms = clock_monotonic_ms();
-    if (began_ms < disk_usage_cache->fresh_until_ms)
+    if (began_ms < cache->fresh_until_ms)
         return true;
-    disk_usage_cache->last.sorted_ms = clock_wall_ms();
-    if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, &disk_usage_cache->last.chunk_usage,
-                             err))
+    cache->last.sorted_ms = clock_wall_ms();
+    if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, &cache->last.chunk_usage, err))
         return false;
     uint64_t took_ms = clock_monotonic_ms() - began_ms;
     if (took_ms > QUICK_MS)
-        disk_usage_cache->fresh_until_ms = began_ms + REUSE_FACTOR * took_ms;
+        cache->fresh_until_ms = began_ms + REUSE_FACTOR * took_ms;
     return true;
 }
 
-bool disk_usage_measure(struct disk_usage_cache *disk_usage_cache, const struct replicas *replicas,
+bool disk_usage_measure(struct disk_usage_cache *cache, const struct replicas *replicas,
                         struct disk_usage *out, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&disk_usage_cache->lock);
-    if (!refresh(disk_usage_cache, replicas, err))
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    if (!refresh(cache, replicas, err))
         return error_wrap(err, "sort the chunks");
-    *out = disk_usage_cache->last;
+    *out = cache->last;
     if (!measure_folder(replicas->reserve->folder, out, err))
         return false;
     for (size_t part = 0; part < DISK_PARTS; part++)

@@ -1,11 +1,14 @@
-/* disk_usage.h: what every byte in the data folder is there for.
+/* disk_usage.h reports what every byte in the data folder is there for: chunks by their use, dead
+ * space in packs, the metadata, the index and the log.
+ *
  * Invariants: The parts add up to the total, which is what `du` counts.
- * Threads:    Any. Callers take turns. */
+ *
+ * Threads: Any thread may call disk_usage_measure. Callers that share a cache take turns. */
 #pragma once
 
 #include "src/audit/chunk_usage.h"
 
-/* They follow those of enum share. */
+/* These values continue enum chunk_use, so that both index one array. */
 enum disk_part {
     PART_DEAD = CHUNK_USES,
     PART_METADATA,
@@ -21,17 +24,16 @@ struct disk_usage {
     uint64_t total_bytes;
     uint64_t part_bytes[DISK_PARTS];
     struct chunk_usage chunk_usage;
-    uint64_t sorted_ms; /* When the shares were measured, in Unix time. */
+    uint64_t sorted_ms; /* When chunk_usage was measured, in Unix time. */
 };
 
-/* Remembers shares that took long to measure, so that asking often costs little. Zeroed, it is
- * ready. */
+/* Remembers a chunk_usage that took long to measure, so that asking often costs little. A zeroed
+ * struct is ready for use. */
 struct disk_usage_cache {
     GMutex lock;
     struct disk_usage last;
     uint64_t fresh_until_ms;
 };
 
-MUST_USE bool disk_usage_measure(struct disk_usage_cache *disk_usage_cache,
-                                 const struct replicas *replicas, struct disk_usage *out,
-                                 struct error *err);
+MUST_USE bool disk_usage_measure(struct disk_usage_cache *cache, const struct replicas *replicas,
+                                 struct disk_usage *out, struct error *err);

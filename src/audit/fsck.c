@@ -32,7 +32,8 @@ static void check_chunks(struct fsck *fsck) {
 
 void fsck_run(struct fsck *fsck) {
     fsck->snapshot = cluster_peek(fsck->replicas->cluster);
-    /* The objects come last, since they are judged by what the others find. */
+    /* The objects come last, because their check uses the damage marks and the wrong counts that
+     * the earlier checks find. */
     check_chunks(fsck);
     fsck_check_rows(fsck);
     fsck_check_counts(fsck);

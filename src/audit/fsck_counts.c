@@ -1,6 +1,9 @@
-/* Every count equals its chunk's references, and the queue lists exactly those that are zero.
- * One pass sums both sides for groups of SHA-256s. Only groups that differ are counted again, chunk
- * by chunk. */
+/* This part of fsck checks that every count equals the number of its chunk's references, and that
+ * the queue lists exactly the chunks whose count is zero.
+ *
+ * To bound memory, the chunks are divided into groups by SHA-256. A first pass adds a weight to the
+ * group's balance for each reference, and subtracts it for each unit of a count. Only the groups
+ * whose balance is not zero are counted again, chunk by chunk. */
 #include <inttypes.h>
 
 #include "gc/pass/classify.h"
@@ -32,43 +35,40 @@ struct recount {
     struct group *groups;
     struct arena arena;
     GTree *tallies;
-    struct slice unowned_scope; /* The last that was reported. */
+    struct slice unowned_scope; /* The last scope reported as unowned. */
 };
 
 static struct group *group_of(const struct recount *recount, const struct sha256 *sha) {
     return &recount->groups[sha->bytes[0] << 8 | sha->bytes[1]];
 }
 
-/* Odd, so that no multiple of it is zero. */
+/* The weight is odd, so that no nonzero count times the weight wraps to zero. */
 static uint64_t weight_of(const struct sha256 *sha) {
     return cursor_fixed(&(struct cursor){.rest = slice_skip(sha256_slice(sha), 2)}, 8) | 1;
 }
 
-static void report_if_unowned(struct recount *recount,
-                              const struct chunk_reference *chunk_reference) {
-    if (chunk_reference->holder != HELD_BY_NOTHING ||
-        (chunk_reference->upload_scope.len &&
-         slice_equal(chunk_reference->upload_scope, recount->unowned_scope)))
+static void report_if_unowned(struct recount *recount, const struct chunk_reference *reference) {
+    if (reference->holder != HELD_BY_NOTHING ||
+        (reference->upload_scope.len &&
+         slice_equal(reference->upload_scope, recount->unowned_scope)))
         return;
     arena_release(&recount->arena);
-    recount->unowned_scope = arena_copy(&recount->arena, chunk_reference->upload_scope);
+    recount->unowned_scope = arena_copy(&recount->arena, reference->upload_scope);
     fsck_problem(recount->fsck, PROBLEM_UNOWNED,
                  "%.*s/%.*s has chunks, but its manifest or its bucket is lost",
-                 SLICE_ARGS(chunk_reference->name.bucket),
-                 SLICE_ARGS(chunk_reference->name.object));
+                 SLICE_ARGS(reference->name.bucket), SLICE_ARGS(reference->name.object));
 }
 
-static bool weigh_references(const struct chunk_reference *chunk_reference, void *context,
+static bool weigh_references(const struct chunk_reference *reference, void *context,
                              struct error *err G_GNUC_UNUSED) {
     struct recount *recount = context;
     progress_bar_show("Counting references", 0, 0);
-    report_if_unowned(recount, chunk_reference);
-    if (chunk_reference->is_unreadable)
+    report_if_unowned(recount, reference);
+    if (reference->is_unreadable)
         fsck_problem(recount->fsck, PROBLEM_ROW, "a chunkref of %.*s/%.*s cannot be read",
-                     SLICE_ARGS(chunk_reference->name.bucket),
-                     SLICE_ARGS(chunk_reference->name.object));
-    for (size_t i = 0; i < chunk_reference->run.count; i++) {
-        const struct sha256 *sha = &chunk_reference->run.chunks[i].sha;
+                     SLICE_ARGS(reference->name.bucket), SLICE_ARGS(reference->name.object));
+    for (size_t i = 0; i < reference->run.count; i++) {
+        const struct sha256 *sha = &reference->run.chunks[i].sha;
         group_of(recount, sha)->balance += weight_of(sha);
         group_of(recount, sha)->references++;
     }
@@ -124,7 +124,7 @@ static bool weigh_count(struct recount *recount, const struct sha256 *sha,
     return record->count || check_queued(recount->fsck, sha, record, err);
 }
 
-/* NULL unless its group is counted again. */
+/* Returns NULL unless the chunk's group is being counted again. */
 static struct tally *find_tally(struct recount *recount, const struct sha256 *sha) {
     if (!group_of(recount, sha)->is_recounted)
         return NULL;
@@ -137,11 +137,11 @@ static struct tally *find_tally(struct recount *recount, const struct sha256 *sh
     return tally;
 }
 
-static bool tally_references(const struct chunk_reference *chunk_reference, void *recount,
+static bool tally_references(const struct chunk_reference *reference, void *recount,
                              struct error *err G_GNUC_UNUSED) {
     progress_bar_show("Counting references again", 0, 0);
-    for (size_t i = 0; i < chunk_reference->run.count; i++) {
-        struct tally *tally = find_tally(recount, &chunk_reference->run.chunks[i].sha);
+    for (size_t i = 0; i < reference->run.count; i++) {
+        struct tally *tally = find_tally(recount, &reference->run.chunks[i].sha);
         if (tally)
             tally->references++;
     }

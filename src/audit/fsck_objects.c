@@ -1,5 +1,5 @@
-/* Every version and every open upload has all its rows and chunks, and each bucket's usage is
- * theirs. */
+/* This part of fsck checks that every version and every open upload has all its rows and chunks,
+ * and that each bucket's usage row matches the versions found in it. */
 #include <inttypes.h>
 
 #include "keys/records/reference_record.h"
@@ -12,10 +12,10 @@
 struct inspection {
     struct fsck *fsck;
     const struct roster *roster;
-    struct usage all; /* As the usage rows have it. */
+    struct usage all; /* The totals according to the usage rows. */
     uint64_t buckets;
-    struct counters usage;        /* Of the bucket, as it is found. */
-    struct damaged_object object; /* The one that is being checked. */
+    struct counters usage;        /* What has been found in the current bucket. */
+    struct damaged_object object; /* The object that is being checked. */
 };
 
 static void note_fault(struct inspection *inspection, const char *fault, uint64_t missing_bytes) {
@@ -25,7 +25,7 @@ static void note_fault(struct inspection *inspection, const char *fault, uint64_
     object->missing_bytes += missing_bytes;
 }
 
-/* Absent if it is missing or cannot be read. */
+/* Returns an absent slice if the row is missing or cannot be read. */
 static struct slice read_value(const struct inspection *inspection, enum family family,
                                struct slice scope, struct arena *arena) {
     struct row row;

@@ -1,4 +1,5 @@
-/* Every block of the metadata can be read, and so can the rows that no other check looks at. */
+/* This part of fsck checks that every block of the metadata can be read, and decodes the rows that
+ * no other part looks at. */
 #include "keys/records/bucket_record.h"
 #include "keys/records/change_record.h"
 #include "keys/records/channel_record.h"
