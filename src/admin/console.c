@@ -1,8 +1,9 @@
-/* The web console's files, which the binary holds. They are the same for everybody and say nothing
- * of the node: the page signs each request with the root keys, which never leave the browser. */
+/* console.c serves the web console's files, which are embedded in the binary. They need no
+ * signature, since they are the same for everybody and reveal nothing about the node. The page
+ * signs each request with the root keys, which never leave the browser. */
 #include "src/admin/handlers.h"
 
-/* Only these files may run or load, and no text can become markup. */
+/* Lets the browser load and run only these files, and forbids turning a string into markup. */
 #define CONTENT_POLICY \
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src " \
     "'self'; " \
@@ -60,7 +61,7 @@ bool admin_console_file(const struct admin_call *call, struct error *err) {
     return send_file(call->exchange, call->name, err);
 }
 
-/* What only the console needs to know. */
+/* The next two routes exist only for the console. */
 bool admin_timeline(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
     return call_reply(call, json_pack("{so}", "readings", timeline_describe(call->node->timeline)));
 }

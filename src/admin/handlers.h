@@ -1,4 +1,7 @@
-/* handlers.h: the handlers of the admin routes, by file. */
+/* handlers.h declares the handler of every route in routes.c, grouped by the file that defines it.
+ * Most of those files are in commands/.
+ *
+ * Threads: A handler runs on the thread of its request, so several may run at once. */
 #pragma once
 
 #include "src/admin/call.h"

@@ -1,4 +1,4 @@
-/* What anybody may ask: whether the node runs, whether it serves, and its metrics. */
+/* health.c serves the routes that need no keys: liveness, readiness and metrics. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/store_damage.h"
 

@@ -1,9 +1,12 @@
-/* routes.h: the admin listener's requests, and what each needs. */
+/* routes.h maps an admin request's method and path to its handler, and says what access the request
+ * needs.
+ *
+ * Threads: The table is constant, so any thread may search it. */
 #pragma once
 
 #include "src/admin/call.h"
 
-/* Each needs all that the one before it does. */
+/* What a route requires. Each level includes the requirements of those before it. */
 enum admin_access {
     ALWAYS,
     ONCE_STARTED,
@@ -13,10 +16,10 @@ enum admin_access {
 
 struct admin_route {
     const char *method;
-    const char *path; /* If it ends in a second slash, a name follows. */
+    const char *path; /* If it ends in a slash and is not "/", a name follows. */
     enum admin_access access;
     admin_handler *handle;
 };
 
-/* NULL if there is none. */
+/* Returns NULL if no route matches. Sets *name to the part of the path after the route's own. */
 const struct admin_route *admin_route_find(const struct http_request *request, struct slice *name);

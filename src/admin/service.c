@@ -48,7 +48,8 @@ static bool authenticate(const struct admin_service *service, struct http_reques
            error_explain(err, ERR_SHA256_MISMATCH, "The signature does not cover this body.");
 }
 
-/* Jansson's own message would quote the text, which may hold a secret. */
+/* The error gives only a position, since Jansson's own message would quote the text, which may hold
+ * a secret. */
 static bool parse_body(const struct admin_route *route, struct slice body, json_t **out,
                        struct error *err) {
     if (route->access != WITH_SIGNED_BODY)
@@ -62,7 +63,8 @@ static bool parse_body(const struct admin_route *route, struct slice body, json_
                          failure.position);
 }
 
-/* An operator with several nodes may have the address and the keys of another one set. */
+/* Refuses a request whose `node` parameter names another node. An operator who runs several nodes
+ * may have the address and the keys of the wrong one in the environment. */
 static bool check_node(const struct admin_call *call, struct error *err) {
     struct slice wanted = http_query(&call->exchange->request, "node");
     uint64_t id;
@@ -73,12 +75,14 @@ static bool check_node(const struct admin_call *call, struct error *err) {
     return true;
 }
 
-/* A backup is the best rescue of a node that is read-only, and changes nothing there. */
+/* Backup requests do not count: they change nothing on a read-only node, and are the best way to
+ * rescue its data. */
 static bool changes_the_node(const struct http_request *http) {
     return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/"));
 }
 
-/* These four tell of a damaged store while the node is closed for its rebuild. */
+/* Four routes also answer while the node is closed for a rebuild, so that they can report the
+ * damaged store. */
 static bool answers_without_node(const struct admin_route *route) {
     bool tells_of_damage = route->handle == admin_ready || route->handle == admin_metrics ||
                            route->handle == admin_status || route->handle == admin_damage;
@@ -109,7 +113,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
     json_auto_t *fields G_GNUC_UNUSED = call.fields;
     if (is_admitted)
         return route->handle(&call, err);
-    /* Without the name, which a stranger could make as long as a request. */
+    /* The name in the path is not logged, since a stranger could make it very long. */
     if (route && route->access >= WITH_ROOT_KEYS)
         log_line("warning", exchange->id, "admin: %s %s from %s is refused: %s", route->method,
                  route->path, exchange_client_address(exchange), error_name(err));
@@ -128,7 +132,8 @@ static void end(struct exchange *exchange) {
         state_writer_free(state->writer);
 }
 
-/* The console's requests for objects are S3's own, below a prefix that is not signed. */
+/* Hands the console's requests for objects to the S3 front end. They are ordinary S3 requests below
+ * a prefix, which the signature does not cover. */
 static const struct front_end *divert(struct exchange *exchange) {
     const struct admin_service *service = exchange->service;
     struct http_request *http = &exchange->request;

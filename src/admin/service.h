@@ -1,8 +1,11 @@
-/* service.h: the admin front end: health, metrics and the console's page for anybody, and
- * commands for the root keys.
+/* service.h is the front end of the admin listener. It serves health checks, metrics and the
+ * console's page to anybody, and commands to whoever has the root keys.
+ *
  * Invariants: Commands are signed with SigV4 for the service "talus", so no S3 signature works
- *             here, and the signature covers the body. Every command that changes anything is
- *             logged. A secret travels only in a body, and is never logged. */
+ * here, and the signature covers the body. Every command that changes anything is logged. A secret
+ * travels only in a body, and is never logged.
+ *
+ * Threads: Requests run concurrently. Only the atomic fields change while the server runs. */
 #pragma once
 
 #include "src/admin/reports/report.h"
@@ -11,15 +14,15 @@
 
 #define ADMIN_SIGNING_SERVICE "talus"
 
-/* It must outlive its server. */
+/* The service must outlive the HTTP server that uses it. */
 struct admin_service {
     struct credentials root;
     bool read_only;
     const char *s3_url;
-    struct front_end console_s3; /* It admits only the root keys. */
-    /* NULL until the node has started. It must then outlive the server too. */
+    struct front_end console_s3; /* The console's S3 API, which admits only the root keys. */
+    /* NULL until the node has started. The parts must then outlive the HTTP server too. */
     const struct node_parts *_Atomic node;
-    atomic_bool is_ready; /* It has been an active member, with the state, since its start. */
+    atomic_bool is_ready; /* Set once the node is an active member and has the metadata. */
     atomic_bool draining;
 };
 

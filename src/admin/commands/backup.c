@@ -1,5 +1,6 @@
-/* What a backup needs of a node: a hold, the metadata, and chunks. The node keeps no session.
- * Also the end of the pause that follows a restore. */
+/* backup.c serves what `talus admin backup` needs of a node: a hold, the metadata, and chunks. The
+ * node keeps no session between these requests. The file also serves `talus admin resume`, which
+ * ends the pause that follows a restore. */
 #include "gc/pins/hold.h"
 #include "raft/state/rows.h"
 #include "src/admin/handlers.h"
@@ -14,13 +15,14 @@ enum {
     STATE_BLOCK_BYTES = 128 * KIB
 };
 
-/* Of the members that this node has heard from since its start. */
+/* Lists the fingerprints of the data folders of this node, and of the members that it has heard
+ * from since its start. See src/backup/origin.h. */
 static json_t *list_folders(struct cluster *cluster, const char *own_folder) {
     AUTO_ROSTER roster = cluster_roster(cluster);
     json_t *folders = json_array();
     for (size_t i = 0; i < roster->count; i++) {
         uint64_t id = roster->members[i].id;
-        /* A node that is read-only sets no gauge. */
+        /* A read-only node sets no gauge, so its own fingerprint is computed here. */
         uint64_t fingerprint =
             id == cluster_node_id(cluster)
                 ? origin_fingerprint(own_folder)
@@ -50,7 +52,7 @@ static bool change_hold(const struct admin_call *call, bool keeps, struct error 
         return false;
     if (!slice_to_number(slice_of(text), 16, &id) || id == 0)
         return error_explain(err, ERR_INVALID_ARGUMENT, "A hold's id is up to 16 hex digits.");
-    /* A node that is read-only collects nothing. */
+    /* A read-only node collects nothing, so it needs no hold. */
     bool is_done = call->service->read_only || (keeps ? hold_keep : hold_release)(cluster, id, err);
     return call_log(call, is_done, err, "%s collection for the backup %s",
                     keeps ? "hold" : "stop holding", text) &&
@@ -74,9 +76,10 @@ static bool stream_state(struct exchange *exchange, char *out, size_t room, size
     return false;
 }
 
-/* An older command would store the state as its own format, and its restore would misread it. */
-static bool require_reader(const struct admin_call *call, struct snapshot *snapshot,
-                           struct error *err) {
+/* Refuses a backup command that is too old for the store's format level. It would label the
+ * metadata with its own format, and its restore would then misread the backup. */
+static bool require_readable_format(const struct admin_call *call, struct snapshot *snapshot,
+                                    struct error *err) {
     struct slice text = http_query(&call->exchange->request, "format");
     uint64_t readable = FORMAT_OLDEST;
     if (text.ptr && !slice_to_number(text, 10, &readable))
@@ -96,7 +99,7 @@ static bool require_reader(const struct admin_call *call, struct snapshot *snaps
 bool admin_send_state(const struct admin_call *call, struct error *err) {
     g_autoptr(snapshot_t) snapshot = NULL;
     bool is_read = cluster_read(call->node->objects->cluster, &snapshot, err) &&
-                   require_reader(call, snapshot, err);
+                   require_readable_format(call, snapshot, err);
     if (!call_log(call, is_read, err, "begin a copy of the metadata"))
         return false;
     struct exchange *exchange = call->exchange;
@@ -122,7 +125,7 @@ static void load_chunks(struct replicas *replicas, struct chunk *chunks, size_t 
     fetch_from_any(replicas, roster, chunks, count, arena);
 }
 
-/* Answers with each chunk's length and bytes. One that no node gives is empty. */
+/* Answers with each chunk's length and bytes. A chunk that no node can supply is sent empty. */
 bool admin_send_chunks(const struct admin_call *call, struct error *err) {
     AUTO_ARENA arena = {0};
     const char *text;

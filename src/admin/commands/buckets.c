@@ -1,4 +1,4 @@
-/* Commands on buckets and their grants. */
+/* buckets.c serves the commands on buckets and their grants. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
 #include "src/iam/users/user.h"
@@ -65,9 +65,9 @@ static bool find_owner(const struct objects *objects, const char *name, struct a
            (id->ptr || error_code(err, ERR_BAD_ACCESS_KEY));
 }
 
-/* A script may repeat it. */
-static bool provide_bucket(const struct objects *objects, const char *name, const char *owner,
-                           struct error *err) {
+/* Succeeds if the owner has the bucket already, so that a script can repeat the command. */
+static bool ensure_bucket(const struct objects *objects, const char *name, const char *owner,
+                          struct error *err) {
     AUTO_ARENA arena = {0};
     struct bucket_record record = {0};
     bool is_created = find_owner(objects, owner, &arena, &record.owner, err) &&
@@ -83,7 +83,7 @@ bool admin_create_bucket(const struct admin_call *call, struct error *err) {
     const char *owner = ROOT_USER;
     if (!call_unpack(call, err, "{ss s?s}", "bucket", &name, "owner", &owner))
         return false;
-    bool is_done = provide_bucket(call->node->objects, name, owner, err);
+    bool is_done = ensure_bucket(call->node->objects, name, owner, err);
     return call_log(call, is_done, err, "create the bucket '%s' for '%s'", name, owner) &&
            call_reply(call, json_pack("{ss ss}", "name", name, "owner", owner));
 }
@@ -102,7 +102,7 @@ static bool set_grant(const struct admin_call *call, const char *bucket, const c
                       enum grant_level level, struct error *err) {
     bool is_root = g_str_equal(grantee, call->service->root.access_key);
     struct grant_change change = {slice_of(bucket), slice_of(is_root ? ROOT_USER : grantee), level};
-    /* What names no user is not logged: it may be the wrong half of a key pair. */
+    /* A grantee that names no user is not logged, since it may be a secret key by mistake. */
     struct slice user = SLICE("?");
     bool is_done =
         user_set_grant(call->node->objects, change, &call->exchange->request.arena, &user, err);

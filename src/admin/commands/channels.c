@@ -1,4 +1,5 @@
-/* Commands on channels, on their webhooks, and on KV databases, each of which is a channel. */
+/* channels.c serves the commands on channels, on their webhooks, and on KV databases. Each database
+ * is stored as a channel. */
 #include "src/admin/commands/channel_settings.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
@@ -150,7 +151,7 @@ static bool set_webhook(struct channel_record *record, void *context,
     return true;
 }
 
-/* The URL is not logged, since many hold a secret. */
+/* The URL is not logged, since webhook URLs often hold a secret. */
 bool admin_attach_webhook(const struct admin_call *call, struct error *err) {
     struct arena *arena = &call->exchange->request.arena;
     const char *name;

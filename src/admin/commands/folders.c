@@ -1,4 +1,4 @@
-/* The size of a folder. */
+/* folders.c serves `talus admin du`, which reports the size of a folder in a bucket. */
 #include "src/projector/folders.h"
 
 #include <inttypes.h>

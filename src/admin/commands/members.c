@@ -1,4 +1,4 @@
-/* Commands on the cluster's members. */
+/* members.c serves the commands that list and remove the cluster's members. */
 #include "raft/membership/membership.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/cluster_report.h"
@@ -15,11 +15,12 @@ bool admin_list_nodes(const struct admin_call *call, struct error *err G_GNUC_UN
     return call_reply(call, cluster_report_nodes(call->node));
 }
 
-/* NULL once it is gone. */
+/* Returns the name of the member's state, or NULL once the member is removed. */
 static const char *name_state(struct cluster *cluster, uint64_t id) {
     AUTO_ROSTER roster = cluster_roster(cluster);
     const struct member *member = roster_find(roster, id);
-    /* A node is out of the Raft group before it is off the roster, so its own stays old. */
+    /* A node leaves the Raft group before it is taken off the roster, so its own copy of the roster
+     * never shows its removal. */
     bool is_gone = id == cluster_node_id(cluster) && peers_was_removed(cluster_peers(cluster));
     return member && !is_gone ? member_state_names[member->state] : NULL;
 }
@@ -34,14 +35,15 @@ static json_int_t count_unrecoverable(struct cluster *cluster) {
     return (json_int_t)most;
 }
 
-/* A drain can take hours, so the answer only says how far it has got after a few seconds. */
+/* A drain can take hours, so this waits a few seconds at most, and then reports the member's
+ * state. */
 bool admin_remove_node(const struct admin_call *call, struct error *err) {
     struct cluster *cluster = call->node->objects->cluster;
     bool force;
     uint64_t id;
     if (!call_read_force(call, &force, err))
         return false;
-    /* It would answer at once, and the command would ask again without a pause. */
+    /* A stopping node would skip the wait below, and the client would then poll without a pause. */
     if (call->service->draining)
         return error_explain(err, ERR_NOT_READY, "The node is shutting down.");
     bool started = membership_remove(cluster, call->name, force, &id, err);

@@ -1,4 +1,4 @@
-/* Commands on the scrub of every member. */
+/* scrub.c serves the commands that start a scrub on every member, and report its progress. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
 

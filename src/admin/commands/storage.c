@@ -1,4 +1,5 @@
-/* Commands on all that the node stores: its status, collection and damage. */
+/* storage.c serves the commands on all that the node stores: status, collection, damage and
+ * lifecycle runs. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/damage_report.h"
 #include "src/admin/reports/store_damage.h"
@@ -36,7 +37,8 @@ bool admin_gc_run(const struct admin_call *call, struct error *err) {
                                       "queue_depth", (json_int_t)status.queue_depth));
 }
 
-/* The walk through the objects does not cross every block of the two stores. */
+/* The index and the metadata are verified separately, since the walk through the objects does not
+ * read every block of them. */
 static bool find_damage(const struct objects *objects, json_t *report, struct error *err) {
     return store_verify(chunk_store_index_store(objects->replicas->chunk_store), err) &&
            damage_report_add(objects, report, err) &&

@@ -1,4 +1,4 @@
-/* Commands on users and their keys. */
+/* users.c serves the commands on users and their keys. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
 #include "src/iam/users/user_accounts.h"
@@ -26,7 +26,7 @@ bool admin_list_users(const struct admin_call *call, struct error *err) {
            call_reply(call, json_pack("{sO}", "users", rows));
 }
 
-/* What is not given is random. */
+/* A key that is NULL is replaced by a random one. */
 static struct key_pair make_pair(const struct admin_call *call, const char *access_key,
                                  const char *secret) {
     struct arena *arena = &call->exchange->request.arena;

@@ -1,4 +1,7 @@
-/* channel_report.h: the metrics of each channel, as this node has applied them. */
+/* channel_report.h writes the Prometheus metrics of each channel. It reads what this node has
+ * applied, so it needs no quorum.
+ *
+ * Threads: Any thread may call it. */
 #pragma once
 
 #include "src/object/objects.h"

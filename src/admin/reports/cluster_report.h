@@ -1,5 +1,9 @@
-/* cluster_report.h: the cluster as one node sees it, as Prometheus metrics and as JSON.
- * Invariants: It needs no quorum. What it says of another node is what that one last said. */
+/* cluster_report.h describes the cluster as this node sees it, as Prometheus metrics and as the
+ * JSON of `talus admin node list`.
+ *
+ * Invariants: A report needs no quorum. The figures for another node are those that it last sent.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include "src/admin/reports/report.h"

@@ -1,4 +1,7 @@
-/* damage_report.h: the objects that lack a chunk, as JSON. */
+/* damage_report.h lists the objects that lack a chunk, as JSON. `talus admin damage`, `talus fsck`
+ * and `talus recover` share it.
+ *
+ * Threads: A struct damage_rows belongs to one thread. */
 #pragma once
 
 #include "src/admin/reports/fields.h"
@@ -16,8 +19,9 @@ struct damage_rows {
 
 struct damage_rows damage_rows_begin(uint64_t listed_max);
 damage_visitor damage_rows_add;
-/* Adds their number to the report, and gives it the list of the first of them. */
+/* Adds the number of damaged objects to the report, and hands it the list of the first
+ * `listed_max`. */
 void damage_rows_end(const struct damage_rows *rows, json_t *report);
 
-/* All three, for those that damage_list finds. */
+/* Does the three steps above for the objects that damage_list finds. */
 MUST_USE bool damage_report_add(const struct objects *objects, json_t *report, struct error *err);

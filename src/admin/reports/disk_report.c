@@ -8,27 +8,25 @@ static json_t *describe_grace_end(const struct node_parts *node, uint64_t queued
 }
 
 json_t *disk_report(const struct node_parts *node) {
-    struct disk_usage disk_usage;
+    struct disk_usage usage;
     struct error err;
-    if (!disk_usage_measure(node->disk_usage_cache, node->objects->replicas, &disk_usage, &err)) {
+    if (!disk_usage_measure(node->disk_usage_cache, node->objects->replicas, &usage, &err)) {
         g_autofree char *reason = g_utf8_make_valid(err.cause, -1);
         return json_pack("{ss}", "error", reason);
     }
     json_t *parts = json_object();
     for (size_t part = 0; part < DISK_PARTS; part++) {
         g_autofree char *name = g_strconcat(disk_part_names[part], "_bytes", NULL);
-        set_number(parts, name, disk_usage.part_bytes[part]);
+        set_number(parts, name, usage.part_bytes[part]);
     }
-    const struct chunk_usage *chunk_usage = &disk_usage.chunk_usage;
+    const struct chunk_usage *chunks = &usage.chunk_usage;
     json_t *disk =
-        json_pack("{sI so}", "total_bytes", (json_int_t)disk_usage.total_bytes, "parts", parts);
-    json_object_set_new(disk, "grace_ends_from",
-                        describe_grace_end(node, chunk_usage->first_queued_ts));
-    json_object_set_new(disk, "grace_ends_by",
-                        describe_grace_end(node, chunk_usage->last_queued_ts));
-    set_number(disk, "saved_by_deduplication_bytes", chunk_usage->deduplicated_bytes);
-    set_number(disk, "saved_by_compression_bytes", chunk_usage->compressed_bytes);
-    json_object_set_new(disk, "sampled", json_boolean(chunk_usage->is_sampled));
-    json_object_set_new(disk, "chunks_sorted", json_date(disk_usage.sorted_ms));
+        json_pack("{sI so}", "total_bytes", (json_int_t)usage.total_bytes, "parts", parts);
+    json_object_set_new(disk, "grace_ends_from", describe_grace_end(node, chunks->first_queued_ts));
+    json_object_set_new(disk, "grace_ends_by", describe_grace_end(node, chunks->last_queued_ts));
+    set_number(disk, "saved_by_deduplication_bytes", chunks->deduplicated_bytes);
+    set_number(disk, "saved_by_compression_bytes", chunks->compressed_bytes);
+    json_object_set_new(disk, "sampled", json_boolean(chunks->is_sampled));
+    json_object_set_new(disk, "chunks_sorted", json_date(usage.sorted_ms));
     return disk;
 }

@@ -1,4 +1,6 @@
-/* fields.h: values of the admin front end's JSON. */
+/* fields.h makes the JSON values that admin replies and the reports of commands have in common.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +10,7 @@
 #include "src/base/slice.h"
 #include "src/peer/protocol.h"
 
-/* As text, since many JSON readers round a number of 64 bits. */
+/* An id is written as text, since many JSON readers round a number of 64 bits. */
 static inline json_t *json_id(uint64_t id) {
     return json_sprintf(ID_FORMAT, id);
 }
@@ -17,7 +19,7 @@ static inline void set_number(json_t *object, const char *name, uint64_t number)
     json_object_set_new(object, name, json_integer((json_int_t)number));
 }
 
-/* Null for 0. */
+/* Returns JSON null for 0. */
 static inline json_t *json_date(uint64_t unix_ms) {
     return unix_ms ? json_string(date_iso(unix_ms).text) : json_null();
 }
@@ -27,7 +29,7 @@ static inline json_t *json_path(const char *path) {
     return json_string(readable);
 }
 
-/* Null if it is empty. */
+/* Returns JSON null for empty text. */
 static inline json_t *json_text(struct slice text) {
     return text.len ? json_stringn(text.ptr, text.len) : json_null();
 }

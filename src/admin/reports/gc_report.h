@@ -1,4 +1,6 @@
-/* gc_report.h: what holds collection back, for `gc status`. */
+/* gc_report.h lists what holds collection back, for `talus admin gc status`.
+ *
+ * Threads: Any thread may call it. */
 #pragma once
 
 #include <jansson.h>

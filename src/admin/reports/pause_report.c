@@ -6,14 +6,14 @@
 
 #define WAITING "lifecycle rules, webhooks, channel limits, KV expiry and delayed messages"
 
-static bool peek(struct cluster *cluster, bool *is_paused, struct error *err) {
+static bool read_pause(struct cluster *cluster, bool *is_paused, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
     return pause_read(snapshot, is_paused, err);
 }
 
 bool pause_report_add(struct cluster *cluster, json_t *report, struct error *err) {
     bool is_paused;
-    if (!peek(cluster, &is_paused, err))
+    if (!read_pause(cluster, &is_paused, err))
         return false;
     if (is_paused)
         json_object_set_new(report, "paused",
@@ -24,7 +24,7 @@ bool pause_report_add(struct cluster *cluster, json_t *report, struct error *err
 
 bool pause_report_metrics(struct cluster *cluster, GString *out, struct error *err) {
     bool is_paused;
-    if (!peek(cluster, &is_paused, err))
+    if (!read_pause(cluster, &is_paused, err))
         return false;
     metrics_gauge(out, "talus_paused",
                   "1 while lifecycle rules, webhooks and expiry wait after a restore.", is_paused);
@@ -34,7 +34,7 @@ bool pause_report_metrics(struct cluster *cluster, GString *out, struct error *e
 void pause_report_log(struct cluster *cluster) {
     bool is_paused;
     struct error ignored;
-    if (peek(cluster, &is_paused, &ignored) && is_paused)
+    if (read_pause(cluster, &is_paused, &ignored) && is_paused)
         log_warning("this store was restored from a backup: " WAITING
                     " wait for '" PAUSE_RESUME_COMMAND "'");
 }

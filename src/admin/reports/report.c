@@ -15,13 +15,13 @@
 struct reading {
     struct usage usage;
     uint64_t users;
-    struct chunk_stats chunk_store;
+    struct chunk_stats chunk_stats;
     struct disk_reserve_reading reserve;
     struct gc_status gc;
 };
 
 static bool take_reading(const struct node_parts *node, struct reading *out, struct error *err) {
-    out->chunk_store = chunk_store_stats(node->objects->replicas->chunk_store);
+    out->chunk_stats = chunk_store_stats(node->objects->replicas->chunk_store);
     return bucket_total_usage(node->objects, &out->usage, err) &&
            user_count(node->objects, &out->users, err) &&
            disk_reserve_measure_fullest(node->objects->replicas->reserve, &out->reserve, err) &&
@@ -37,14 +37,14 @@ static void write_storage(GString *out, const struct objects *objects,
                   reading->usage.versions);
     metrics_gauge(out, "talus_logical_bytes", "The sum of all versions' sizes.",
                   reading->usage.bytes);
-    metrics_gauge(out, "talus_chunks", "Chunks on this node's disk.", reading->chunk_store.chunks);
+    metrics_gauge(out, "talus_chunks", "Chunks on this node's disk.", reading->chunk_stats.chunks);
     metrics_gauge(out, "talus_stored_bytes", "What those chunks take, after compression.",
-                  reading->chunk_store.stored_bytes);
+                  reading->chunk_stats.stored_bytes);
     metrics_counter(out, "talus_deduplicated_bytes_total",
                     "Uploaded bytes that were stored already.",
-                    reading->chunk_store.deduplicated_bytes);
+                    reading->chunk_stats.deduplicated_bytes);
     metrics_counter(out, "talus_corrupt_reads_total", "Reads of a damaged or missing chunk.",
-                    reading->chunk_store.corrupt_reads + objects->replicas->missing_reads);
+                    reading->chunk_stats.corrupt_reads + objects->replicas->missing_reads);
     metrics_gauge(out, "talus_disk_free_bytes",
                   "Free space on the data folder's fullest file system.",
                   reading->reserve.disk.free_bytes);
@@ -72,7 +72,7 @@ static void write_by_pass(GString *out, const char *name, const char *type, cons
 }
 
 static void write_gc_counters(GString *out, const struct gc_counters *counters,
-                              const struct chunk_stats *chunk_store) {
+                              const struct chunk_stats *chunk_stats) {
     write_cases(out, "talus_gc_sweep_outcomes_total", "Queue entries that the sweeper judged.",
                 sweep_labels, counters->sweep, SWEEP_CASES);
     write_cases(out, "talus_gc_orphan_outcomes_total", "Chunks that the orphan scan judged.",
@@ -84,9 +84,9 @@ static void write_gc_counters(GString *out, const struct gc_counters *counters,
     metrics_counter(out, "talus_gc_reclaimed_bytes_total", "The stored size of those chunks.",
                     counters->unlinked_bytes);
     metrics_counter(out, "talus_gc_returned_bytes_total", "Pack space given to the file system.",
-                    chunk_store->returned_bytes);
+                    chunk_stats->returned_bytes);
     metrics_counter(out, "talus_gc_moved_bytes_total", "Live bytes moved out of sparse packs.",
-                    chunk_store->moved_bytes);
+                    chunk_stats->moved_bytes);
     metrics_counter(out, "talus_gc_released_references_total",
                     "References that the releaser removed.", counters->released_references);
     metrics_counter(out, "talus_gc_abandoned_uploads_total",
@@ -119,7 +119,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     if (!take_reading(node, &reading, err))
         return false;
     write_storage(out, node->objects, &reading);
-    write_gc_counters(out, &gc_collector(node->gc)->counters, &reading.chunk_store);
+    write_gc_counters(out, &gc_collector(node->gc)->counters, &reading.chunk_stats);
     write_gc_status(out, &reading.gc);
     metrics_gauge(out, "talus_gc_grace_seconds", "How long an unreferenced chunk is kept.",
                   gc_collector(node->gc)->grace_ms / SECOND_MS);
@@ -165,8 +165,8 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "buckets", reading.usage.buckets);
     set_number(status, "objects", reading.usage.objects);
     set_number(status, "logical_bytes", reading.usage.bytes);
-    set_number(status, "chunks", reading.chunk_store.chunks);
-    set_number(status, "stored_bytes", reading.chunk_store.stored_bytes);
+    set_number(status, "chunks", reading.chunk_stats.chunks);
+    set_number(status, "stored_bytes", reading.chunk_stats.stored_bytes);
     set_number(status, "disk_free_bytes", reading.reserve.disk.free_bytes);
     set_number(status, "disk_reserve_bytes", reading.reserve.reserve_bytes);
     json_object_set_new(status, "disk", disk_report(node));

@@ -1,4 +1,8 @@
-/* report.h: one reading of a node's state, as Prometheus metrics and as JSON. */
+/* report.h reads a node's state, and writes it as Prometheus metrics or as the JSON of `talus admin
+ * status` and `gc status`. It also defines struct node_parts, through which admin handlers reach
+ * the running node.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include <jansson.h>

@@ -1,5 +1,7 @@
-/* store_damage.h: what the admin front end says of damage to this node's metadata, index and log.
- * It reads no store, so it answers while those are unreadable or closed. */
+/* store_damage.h reports damage to this node's metadata, index and Raft log, for the admin front
+ * end. It reads none of those stores, so it works while they are unreadable or closed.
+ *
+ * Threads: Any thread may call these functions. */
 #pragma once
 
 #include <glib.h>
@@ -7,7 +9,8 @@
 
 #include "src/base/error.h"
 
-/* Fails with ERR_NOT_READY, and says why, from a finding until its rebuild is complete. */
+/* From when a store is found damaged until it is rebuilt, this fails with ERR_NOT_READY and names
+ * the store. */
 MUST_USE bool store_damage_require_none(struct error *err);
 bool store_damage_is_known(void);
 /* Adds the lists `damaged_stores` and `rebuilt_stores`. Returns the report. */

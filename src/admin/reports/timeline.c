@@ -11,7 +11,7 @@ enum {
 
 struct moment {
     uint64_t unix_ms;
-    struct request_metrics_totals request_metrics;
+    struct request_metrics_totals totals;
     uint64_t queue_depth;
 };
 
@@ -19,7 +19,7 @@ struct timeline {
     const struct request_metrics *request_metrics;
     struct cluster *cluster;
     struct worker *worker;
-    GMutex lock; /* Guards these two. */
+    GMutex lock; /* Guards the fields below. */
     uint64_t taken;
     struct moment moments[READINGS_MAX];
 };
@@ -55,10 +55,10 @@ void timeline_stop(struct timeline *timeline) {
 static json_t *describe_moment(struct moment moment) {
     json_t *row = json_object();
     set_number(row, "unix_ms", moment.unix_ms);
-    set_number(row, "requests", moment.request_metrics.requests);
-    set_number(row, "failures", moment.request_metrics.failures);
-    set_number(row, "received_bytes", moment.request_metrics.received_bytes);
-    set_number(row, "sent_bytes", moment.request_metrics.sent_bytes);
+    set_number(row, "requests", moment.totals.requests);
+    set_number(row, "failures", moment.totals.failures);
+    set_number(row, "received_bytes", moment.totals.received_bytes);
+    set_number(row, "sent_bytes", moment.totals.sent_bytes);
     set_number(row, "queue_depth", moment.queue_depth);
     return row;
 }
