@@ -20,7 +20,7 @@ static char *path_in(const struct archive *archive, const char *name) {
     return g_build_filename(archive->path, name, NULL);
 }
 
-static bool holds(const struct archive *archive, const char *name) {
+static bool has_entry(const struct archive *archive, const char *name) {
     g_autofree char *path = path_in(archive, name);
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
@@ -34,7 +34,7 @@ static char *origin_path(const struct archive *archive, uint64_t id) {
 }
 
 static bool read_label(const struct archive *archive, uint64_t *lineage, struct error *err) {
-    if (!holds(archive, LABEL_FILE))
+    if (!has_entry(archive, LABEL_FILE))
         return error_set(err, ERR_INVALID_ARGUMENT, "it has no " LABEL_FILE " file");
     AUTO_ARENA arena = {0};
     g_autofree char *path = path_in(archive, LABEL_FILE);
@@ -49,10 +49,11 @@ static bool write_label(const struct archive *archive, uint64_t lineage, struct 
     return file_replace(path, number_encode(&arena, lineage), err);
 }
 
-/* An origin has a CRC and the label has none, so the label counts only if there is no origin. */
+/* An origin has a CRC and the label has none, so the label is trusted only if no origin can be
+ * read. */
 static bool read_lineage(struct archive *archive, struct error *err) {
     g_autoptr(GArray) ids = NULL;
-    if (holds(archive, LIST_FOLDER) && !archive_list(archive, &ids, err))
+    if (has_entry(archive, LIST_FOLDER) && !archive_list(archive, &ids, err))
         return false;
     for (size_t i = ids ? ids->len : 0; i-- > 0 && !archive->lineage;)
         archive->lineage =
@@ -62,7 +63,7 @@ static bool read_lineage(struct archive *archive, struct error *err) {
 
 static bool label_if_empty(const struct archive *archive, uint64_t lineage, struct error *err) {
     bool is_empty;
-    if (holds(archive, LABEL_FILE) || holds(archive, ORIGIN_FOLDER))
+    if (has_entry(archive, LABEL_FILE) || has_entry(archive, ORIGIN_FOLDER))
         return true;
     g_autofree char *draft = path_in(archive, LABEL_FILE ".new");
     if (!file_remove(draft, err) || !file_tree_is_empty(archive->path, &is_empty, err))
@@ -98,13 +99,13 @@ bool archive_open_to_write(struct archive *archive, const char *path, uint64_t l
     return prepare(archive, lineage, err) || error_wrap(err, "cannot back up to %s", path);
 }
 
-/* The loss of the label must not lock the backups away. */
+/* Goes on without a lineage if need be, since a lost label must not make the backups unreadable. */
 static bool prepare_to_read(struct archive *archive, struct error *err) {
     if (!folder_lock(archive->path, LOCK_SH, &archive->lock_fd, err))
         return false;
     if (read_lineage(archive, err))
         return true;
-    if (!holds(archive, LIST_FOLDER))
+    if (!has_entry(archive, LIST_FOLDER))
         return false;
     log_warning("%s", err->cause);
     archive->lineage = 0;

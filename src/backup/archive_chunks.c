@@ -14,8 +14,8 @@ static bool open_or_rebuild(struct archive *archive, const char *folder, bool cr
     log_warning("the index of the backups is rebuilt: %s", err->cause);
     g_autofree char *index = g_build_filename(folder, "index", NULL);
     g_autofree char *packs = g_build_filename(folder, "packs", NULL);
-    g_autofree char *pack_watermark = g_build_filename(packs, "floor", NULL);
-    return file_tree_delete(index, err) && file_tree_delete(pack_watermark, err) &&
+    g_autofree char *watermark = g_build_filename(packs, "floor", NULL);
+    return file_tree_delete(index, err) && file_tree_delete(watermark, err) &&
            chunk_store_open(folder, create, &archive->chunk_store, err);
 }
 

@@ -29,7 +29,8 @@ bool catalog_load(const struct archive *archive, struct catalog *out, struct err
 
 const struct origin *catalog_find_origin(const struct catalog *catalog,
                                          const struct origin *store) {
-    /* A store that was rolled back still continues the older backups of its former origin. */
+    /* Only the last backup of each origin is compared, since a store that was rolled back would
+     * still seem to continue the older backups of its former origin. */
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (size_t i = catalog->count; i-- > 0;) {
         struct origin *origin = &catalog->entries[i].origin;
@@ -54,7 +55,7 @@ static bool is_named(const struct retention_policy *policy, uint64_t origin_id) 
     return false;
 }
 
-/* Two backups of unknown origin may be those of two stores. */
+/* An unknown origin never matches, since two such backups may come from different stores. */
 static bool is_own(const struct catalog *catalog, size_t position) {
     uint64_t own_id = catalog->entries[catalog->count - 1].origin.id;
     return position == catalog->count - 1 ||

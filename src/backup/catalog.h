@@ -1,6 +1,10 @@
-/* catalog.h: the backups of an archive with their origins, and which of them a store may delete.
- * Invariants: A backup is surplus only if it has the store's own origin, or one that the operator
- *             has named. The newest is never surplus. Only catalog_load does any I/O. */
+/* catalog.h lists the backups of an archive with their origins, and decides which of them are
+ * surplus under --keep. prune.h then deletes those.
+ *
+ * Invariants: A backup is surplus only if it has the store's own origin, or an origin that the
+ * operator has named. The newest backup is never surplus. Only catalog_load does any I/O.
+ *
+ * Threads: A catalog belongs to one thread. */
 #pragma once
 
 #include "src/backup/archive.h"
@@ -8,7 +12,7 @@
 struct catalog_entry {
     uint64_t id;
     struct origin origin;
-    bool is_readable; /* If not, the next three are 0. */
+    bool is_readable; /* If false, the next three fields are 0. */
     uint64_t taken_ms;
     uint64_t missing_bytes;
     enum format_level format;
@@ -16,7 +20,7 @@ struct catalog_entry {
     bool is_surplus;
 };
 
-/* Zeroed, it is empty. */
+/* A zeroed catalog is empty. */
 struct catalog {
     size_t count;
     struct catalog_entry *entries; /* The oldest first. */
@@ -25,10 +29,11 @@ struct catalog {
 void catalog_release(struct catalog *catalog);
 #define AUTO_CATALOG AUTO(catalog_release) struct catalog
 
-/* A damaged file is no failure. */
+/* A damaged record does not fail the call. Its entry is marked as not readable. */
 MUST_USE bool catalog_load(const struct archive *archive, struct catalog *out, struct error *err);
 
-/* The origin, as of its last backup, that `store` continues. NULL if there is none. */
+/* Finds the origin that `store` continues (see origin_continues), and returns it as of its last
+ * backup. Returns NULL if there is none. */
 const struct origin *catalog_find_origin(const struct catalog *catalog, const struct origin *store);
 size_t catalog_count_origin(const struct catalog *catalog, uint64_t origin_id);
 
@@ -37,14 +42,15 @@ enum {
 };
 
 struct retention_policy {
-    uint64_t keep; /* 0 for all. */
+    uint64_t keep; /* How many backups to keep, or 0 for all. */
     size_t named_count;
     uint64_t named[NAMED_ORIGINS_MAX]; /* Other origins that may be pruned. */
 };
 
-/* Marks the surplus, for the store that made the newest backup. Its own backups take the places
- * first, and the newest of the named origins get those that are left. */
+/* Marks the backups beyond policy->keep as surplus, on behalf of the store that made the newest.
+ * That store's own backups are kept first. If they are fewer than the limit, the newest backups of
+ * the named origins fill it. */
 void catalog_mark_surplus(struct catalog *catalog, const struct retention_policy *policy);
 bool catalog_has_surplus(const struct catalog *catalog);
-/* Those that are not known to be of the store that made the newest. */
+/* Counts the backups that are not known to come from the store that made the newest. */
 size_t catalog_count_foreign(const struct catalog *catalog);

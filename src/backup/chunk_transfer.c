@@ -2,74 +2,75 @@
 
 #include "src/base/progress_bar.h"
 
-/* The chunks are taken in the order of their objects, which is mostly that of the packs. */
-struct load {
-    struct gathering *gathering;
-    const char *label; /* Of the meter. */
+/* The missing chunks that are fetched together. They are taken in the order of their objects, which
+ * is mostly their order in the packs. */
+struct fetch_batch {
+    struct chunk_transfer *transfer;
+    const char *label; /* For the progress bar. */
     uint64_t passed_bytes;
     size_t count;
     struct chunk chunks[TRANSFER_CHUNKS_MAX];
     uint64_t referenced_bytes[TRANSFER_CHUNKS_MAX];
 };
 
-static bool carry(struct load *load, struct error *err) {
-    struct gathering *gathering = load->gathering;
+static bool flush_batch(struct fetch_batch *batch, struct error *err) {
+    struct chunk_transfer *transfer = batch->transfer;
     AUTO_ARENA arena = {0};
-    if (load->count == 0)
+    if (batch->count == 0)
         return true;
-    if (!gathering->fetch(load->chunks, load->count, &arena, gathering->context, err))
+    if (!transfer->fetch(batch->chunks, batch->count, &arena, transfer->context, err))
         return false;
     struct chunk arrived[TRANSFER_CHUNKS_MAX];
-    memcpy(arrived, load->chunks, sizeof arrived);
-    chunks_name(arrived, load->count);
-    size_t genuine = 0;
-    for (size_t i = 0; i < load->count; i++) {
-        if (!arrived[i].bytes.len || !sha256_equal(&arrived[i].sha, &load->chunks[i].sha)) {
-            gathering->missing_bytes += load->referenced_bytes[i];
+    memcpy(arrived, batch->chunks, sizeof arrived);
+    chunks_name(arrived, batch->count);
+    size_t verified = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (!arrived[i].bytes.len || !sha256_equal(&arrived[i].sha, &batch->chunks[i].sha)) {
+            transfer->missing_bytes += batch->referenced_bytes[i];
             continue;
         }
-        gathering->copied_bytes += arrived[i].bytes.len;
-        arrived[genuine++] = arrived[i];
+        transfer->copied_bytes += arrived[i].bytes.len;
+        arrived[verified++] = arrived[i];
     }
-    load->count = 0;
-    return genuine == 0 ||
-           chunk_store_anchor(gathering->target, arrived, genuine, gathering->stamp_ts, err);
+    batch->count = 0;
+    return verified == 0 ||
+           chunk_store_anchor(transfer->target, arrived, verified, transfer->stamp_ts, err);
 }
 
-static bool load_run(const struct run *run, void *context, struct error *err) {
-    struct load *load = context;
+static bool add_run(const struct run *run, void *context, struct error *err) {
+    struct fetch_batch *batch = context;
     for (const struct chunkref *ref = run->chunks; ref < run->chunks + run->count; ref++) {
-        if (chunk_store_holds(load->gathering->target, &ref->sha))
+        if (chunk_store_holds(batch->transfer->target, &ref->sha))
             continue;
-        load->chunks[load->count] = (struct chunk){ref->sha, .is_bulk = true};
-        load->referenced_bytes[load->count] = 0;
-        size_t position = chunk_first_position(load->chunks, load->count);
-        load->referenced_bytes[position] += ref->size;
-        load->count += position == load->count;
-        if (load->count == TRANSFER_CHUNKS_MAX && !carry(load, err))
+        batch->chunks[batch->count] = (struct chunk){ref->sha, .is_bulk = true};
+        batch->referenced_bytes[batch->count] = 0;
+        size_t position = chunk_first_position(batch->chunks, batch->count);
+        batch->referenced_bytes[position] += ref->size;
+        batch->count += position == batch->count;
+        if (batch->count == TRANSFER_CHUNKS_MAX && !flush_batch(batch, err))
             return false;
     }
-    load->passed_bytes += run_size(run);
-    progress_bar_show(load->label, load->passed_bytes, load->gathering->referenced_bytes);
+    batch->passed_bytes += run_size(run);
+    progress_bar_show(batch->label, batch->passed_bytes, batch->transfer->referenced_bytes);
     return true;
 }
 
 static bool measure_run(const struct run *run, void *context, struct error *err G_GNUC_UNUSED) {
-    struct gathering *gathering = context;
+    struct chunk_transfer *transfer = context;
     progress_bar_show("Reading the metadata", 0, 0);
-    gathering->referenced_bytes += run_size(run);
+    transfer->referenced_bytes += run_size(run);
     return true;
 }
 
-bool chunk_transfer(const struct archive *archive, const struct backup *backup,
-                    struct gathering *gathering, struct error *err) {
-    struct load load = {gathering, .label = "Copying chunks"};
-    return archive_read_runs(archive, backup, measure_run, gathering, err) &&
-           archive_read_runs(archive, backup, load_run, &load, err) && carry(&load, err);
+bool chunk_transfer_run(const struct archive *archive, const struct backup *backup,
+                        struct chunk_transfer *transfer, struct error *err) {
+    struct fetch_batch batch = {transfer, .label = "Copying chunks"};
+    return archive_read_runs(archive, backup, measure_run, transfer, err) &&
+           archive_read_runs(archive, backup, add_run, &batch, err) && flush_batch(&batch, err);
 }
 
-bool gather_again(const struct archive *archive, const struct backup *backup,
-                  struct gathering *gathering, struct error *err) {
-    struct load load = {gathering, .label = "Checking the older backups"};
-    return archive_read_runs(archive, backup, load_run, &load, err) && carry(&load, err);
+bool chunk_transfer_missing(const struct archive *archive, const struct backup *backup,
+                            struct chunk_transfer *transfer, struct error *err) {
+    struct fetch_batch batch = {transfer, .label = "Checking the older backups"};
+    return archive_read_runs(archive, backup, add_run, &batch, err) && flush_batch(&batch, err);
 }

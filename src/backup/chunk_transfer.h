@@ -1,6 +1,10 @@
-/* chunk_transfer.h: brings the chunks that a backup references to a store that lacks them: from a
- * cluster to the archive, or from the archive to a new node. Invariants: Only bytes that have their
- * SHA-256 are stored. A chunk that cannot be had does not stop the rest. */
+/* chunk_transfer.h copies the chunks that a backup references into a chunk store that lacks them. A
+ * backup copies from the cluster to the archive, and a restore from the archive to a new node.
+ *
+ * Invariants: A chunk is stored only if its bytes match its SHA-256. A chunk that the source cannot
+ * supply is counted as missing, and does not stop the rest.
+ *
+ * Threads: A transfer belongs to one thread. */
 #pragma once
 
 #include "src/backup/archive.h"
@@ -9,23 +13,24 @@ enum {
     TRANSFER_CHUNKS_MAX = 64
 };
 
-/* Sets the bytes, in the arena, of those that it has. */
+/* Sets `bytes` in each chunk that the source has, and allocates them in the arena. */
 typedef bool chunk_source_fn(struct chunk *chunks, size_t count, struct arena *arena, void *context,
                              struct error *err);
 
-struct gathering {
+struct chunk_transfer {
     struct chunk_store *target;
     uint64_t stamp_ts;
     chunk_source_fn *fetch;
     void *context;
-    /* The result. */
+    /* The transfer adds its results to the fields below. */
     uint64_t referenced_bytes;
     uint64_t copied_bytes;
     uint64_t missing_bytes;
 };
 
-MUST_USE bool chunk_transfer(const struct archive *archive, const struct backup *backup,
-                             struct gathering *gathering, struct error *err);
-/* The same in one pass, for a backup that lacks little. It does not count referenced_bytes. */
-MUST_USE bool gather_again(const struct archive *archive, const struct backup *backup,
-                           struct gathering *gathering, struct error *err);
+MUST_USE bool chunk_transfer_run(const struct archive *archive, const struct backup *backup,
+                                 struct chunk_transfer *transfer, struct error *err);
+/* Works as chunk_transfer_run does, but skips the first pass, which counts referenced_bytes. It
+ * suits a backup that lacks few chunks. */
+MUST_USE bool chunk_transfer_missing(const struct archive *archive, const struct backup *backup,
+                                     struct chunk_transfer *transfer, struct error *err);

@@ -52,20 +52,22 @@ bool origin_continues(const struct origin *earlier, const struct origin *later) 
 }
 
 uint64_t origin_fingerprint(const char *data_folder) {
-    /* The other stores may be replaced while the node stays what it was. */
+    /* packs/ stands for the folder, since a rebuild may replace the other stores of the same
+     * node. */
     g_autofree char *packs = g_build_filename(data_folder, "packs", NULL);
     g_autofree char *path = realpath(packs, NULL);
     struct statx status;
     if (!path || statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &status) != 0)
         return 0;
-    /* No program can set a birth time. The device's number is left out: a reboot may change it. */
-    g_autoptr(GString) request_context = g_string_new(path);
-    codec_put_varint(request_context, status.stx_ino);
+    /* The birth time reveals a copy, since no program can set it. The device's number is left out,
+     * since a reboot may change it. */
+    g_autoptr(GString) identity = g_string_new(path);
+    codec_put_varint(identity, status.stx_ino);
     if (status.stx_mask & STATX_BTIME) {
-        codec_put_varint(request_context, (uint64_t)status.stx_btime.tv_sec);
-        codec_put_varint(request_context, status.stx_btime.tv_nsec);
+        codec_put_varint(identity, (uint64_t)status.stx_btime.tv_sec);
+        codec_put_varint(identity, status.stx_btime.tv_nsec);
     }
-    struct sha256 hash = sha256_of(slice_of_string(request_context));
+    struct sha256 hash = sha256_of(slice_of_string(identity));
     return cursor_fixed(&(struct cursor){.rest = sha256_slice(&hash)}, sizeof(uint64_t)) | 1;
 }
 

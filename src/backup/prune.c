@@ -6,7 +6,8 @@ enum {
     PAGE = 1024
 };
 
-/* A chunk is marked by a written_at that none has had before. */
+/* Pruning marks and sweeps. A chunk is marked by raising its stamp to `stamp_ts`, which is above
+ * every earlier stamp. */
 struct marking {
     struct chunk_store *chunk_store;
     uint64_t stamp_ts;
@@ -18,7 +19,8 @@ static bool mark_run(const struct run *run, void *context, struct error *err) {
     struct sha256 shas[RUN_CHUNKS_MAX];
     for (size_t i = 0; i < run->count; i++) {
         shas[i] = run->chunks[i].sha;
-        /* Then a backup that was to go may be the last whole one of that time. */
+        /* If a backup that stays lacks a chunk, a surplus backup may be the last whole copy of that
+         * time, so nothing may be deleted. */
         if (!chunk_store_holds(marking->chunk_store, &shas[i]))
             return error_set(err, ERR_CORRUPT, "it lacks chunks, and is among those to keep");
     }
@@ -36,10 +38,10 @@ static bool mark_backup(const struct archive *archive, uint64_t id, struct marki
            error_wrap(err, "backup " BACKUP_ID_FORMAT, id);
 }
 
-static bool is_unmarked(size_t position G_GNUC_UNUSED, const struct indexed_chunk *indexed_chunk,
+static bool is_unmarked(size_t position G_GNUC_UNUSED, const struct indexed_chunk *row,
                         void *context) {
     const struct marking *marking = context;
-    return indexed_chunk->written_at_ts < marking->stamp_ts;
+    return row->written_at_ts < marking->stamp_ts;
 }
 
 static bool unlink_unmarked(struct marking *marking, struct error *err) {

@@ -14,7 +14,7 @@ struct restoring {
     struct store *store;
     struct batch *batch;
     size_t batch_bytes;
-    GArray *references; /* The struct sha256 of those that are not counted yet. */
+    GArray *references; /* A struct sha256 for each reference that is not counted yet. */
     struct progress progress;
 };
 
@@ -118,11 +118,11 @@ static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena,
 }
 
 bool restore_stores(const struct archive *archive, const struct backup *backup, const char *folder,
-                    struct gathering *out, struct error *err) {
-    *out = (struct gathering){.fetch = read_chunks, .context = archive->chunk_store};
+                    struct chunk_transfer *out, struct error *err) {
+    *out = (struct chunk_transfer){.fetch = read_chunks, .context = archive->chunk_store};
     bool succeeded = restore_metadata(archive, backup, folder, &out->stamp_ts, err) &&
                      chunk_store_open(folder, true, &out->target, err) &&
-                     chunk_transfer(archive, backup, out, err);
+                     chunk_transfer_run(archive, backup, out, err);
     g_clear_pointer(&out->target, chunk_store_close);
     return succeeded;
 }

@@ -1,10 +1,15 @@
-/* restore.h: makes the metadata and the chunks of a node from a backup.
- * Invariants: The counts are made from the chunkrefs, so they are right whatever they were.
- *             The store is paused. */
+/* restore.h creates the metadata and the chunk store of a new node from a backup, for `talus
+ * restore`.
+ *
+ * Invariants: The counts are computed from the chunkref rows, so they are right even if the
+ * original store's were wrong. The restored store is paused.
+ *
+ * Threads: One thread at a time may use an archive. */
 #pragma once
 
 #include "src/backup/chunk_transfer.h"
 
-/* Creates meta/, packs/ and index/ in the folder, durably. *out has the result alone. */
+/* Creates meta/, packs/ and index/ in the folder, durably. Only the result fields of *out are of
+ * use afterwards. */
 MUST_USE bool restore_stores(const struct archive *archive, const struct backup *backup,
-                             const char *folder, struct gathering *out, struct error *err);
+                             const char *folder, struct chunk_transfer *out, struct error *err);

@@ -47,7 +47,7 @@ static void add_row(struct state_writer *writer, struct slice key, struct slice 
     writer->crc = crc_32c(writer->crc, slice_skip(slice_of_string(writer->unsent), start));
 }
 
-/* The end is a row without a key, whose value is the CRC of all before it. */
+/* The stream ends with a row that has an empty key, and whose value is the CRC of all before it. */
 static bool write_next(struct state_writer *writer, struct error *err) {
     struct slice key;
     struct slice stored;

@@ -1,22 +1,27 @@
-/* state.h: the replicated metadata of one moment, as a run of bytes.
- * Invariants: It leaves out what a new cluster makes for itself: members, term, holds, counts,
- *             queue and pause. Unchanged rows give the same bytes, so backups share them.
- *             It ends with a CRC, so one that is cut short is refused. */
+/* state.h turns a snapshot of the replicated metadata into a stream of bytes, and that stream back
+ * into rows. A node writes the stream, and a backup stores it.
+ *
+ * Invariants: The stream leaves out what a new cluster makes for itself: the roster, term, holds,
+ * counts, queue and pause. Unchanged rows give the same bytes, so backups share their chunks. The
+ * stream ends with a CRC, so a reader refuses it if it is cut short.
+ *
+ * Threads: One thread at a time may use a writer or a reader. */
 #pragma once
 
 #include "src/store/store.h"
 
 struct state_writer;
 
-/* Takes the snapshot over. */
+/* Takes ownership of the snapshot. */
 struct state_writer *state_writer_new(struct snapshot *snapshot);
 /* Accepts NULL. */
 void state_writer_free(struct state_writer *writer);
-/* Sets *len to 0 at the end. */
+/* Writes up to `room` bytes to `out`. Sets *len to 0 at the end of the stream. */
 MUST_USE bool state_writer_fill(struct state_writer *writer, char *out, size_t room, size_t *len,
                                 struct error *err);
 
-/* The value is as it is stored, with its versionstamp. Both last for the call. */
+/* `stored` is the value as it is on disk, with its versionstamp. Both slices are valid only during
+ * the call. */
 typedef bool state_row_fn(struct slice key, struct slice stored, void *context, struct error *err);
 
 /* The caller sets the first two fields, and zeroes the rest. */

@@ -12,13 +12,13 @@ struct state_chunker state_chunker_begin(const struct archive *archive, struct b
     return (struct state_chunker){archive->chunk_store, backup->state, g_string_new(NULL)};
 }
 
-void state_chunker_release(struct state_chunker *pipeline) {
-    g_string_free(pipeline->uncut, TRUE);
+void state_chunker_release(struct state_chunker *chunker) {
+    g_string_free(chunker->uncut, TRUE);
 }
 
-static bool store_chunks(struct state_chunker *pipeline, bool at_end, struct error *err) {
+static bool store_chunks(struct state_chunker *chunker, bool at_end, struct error *err) {
     g_autoptr(GArray) list = g_array_new(FALSE, FALSE, sizeof(struct chunk));
-    struct slice rest = slice_of_string(pipeline->uncut);
+    struct slice rest = slice_of_string(chunker->uncut);
     for (size_t len; rest.len && (len = chunker_cut(rest, at_end)); rest = slice_skip(rest, len))
         g_array_append_vals(list, &(struct chunk){.bytes = slice_head(rest, len)}, 1);
     if (list->len == 0)
@@ -26,20 +26,20 @@ static bool store_chunks(struct state_chunker *pipeline, bool at_end, struct err
     struct chunk *chunks = (struct chunk *)list->data;
     chunks_name(chunks, list->len);
     for (size_t i = 0; i < list->len; i++)
-        g_array_append_val(pipeline->shas, chunks[i].sha);
-    if (!chunk_store_anchor(pipeline->chunk_store, chunks, list->len, ARCHIVE_STAMP_TS, err))
+        g_array_append_val(chunker->shas, chunks[i].sha);
+    if (!chunk_store_anchor(chunker->chunk_store, chunks, list->len, ARCHIVE_STAMP_TS, err))
         return false;
-    g_string_erase(pipeline->uncut, 0, (gssize)(pipeline->uncut->len - rest.len));
+    g_string_erase(chunker->uncut, 0, (gssize)(chunker->uncut->len - rest.len));
     return true;
 }
 
 bool state_chunker_add(struct slice bytes, void *context, struct error *err) {
-    struct state_chunker *pipeline = context;
+    struct state_chunker *chunker = context;
     progress_bar_show("Copying the metadata", 0, 0);
-    slice_append(pipeline->uncut, bytes);
-    return pipeline->uncut->len < BATCH_BYTES || store_chunks(pipeline, false, err);
+    slice_append(chunker->uncut, bytes);
+    return chunker->uncut->len < BATCH_BYTES || store_chunks(chunker, false, err);
 }
 
-bool state_chunker_end(struct state_chunker *pipeline, struct error *err) {
-    return store_chunks(pipeline, true, err);
+bool state_chunker_end(struct state_chunker *chunker, struct error *err) {
+    return store_chunks(chunker, true, err);
 }

@@ -1,5 +1,7 @@
-/* commands.h: the commands of the talus binary. Each takes its arguments from its own name on, and
- * returns the exit status. */
+/* commands.h declares the commands of the talus binary, among which main.c chooses. Each takes an
+ * argv that starts with the command's own name, and returns the exit status.
+ *
+ * Threads: A process runs one command, on its main thread. */
 #pragma once
 
 #include <stdlib.h>
@@ -8,7 +10,7 @@
 
 enum {
     EXIT_USAGE = 2,
-    EXIT_DAMAGE = 3, /* It has done all that it could, and has met damage. */
+    EXIT_DAMAGE = 3, /* The command did all that it could, but met damage. */
 };
 
 int command_serve(char **argv);
@@ -18,5 +20,6 @@ int command_export(char **argv);
 int command_restore(char **argv);
 int command_recover(char **argv);
 
-/* Prints the error, with `as_json` on standard output too, and returns the status. */
+/* Prints the error to standard error, and with `as_json` to standard output too. Returns
+ * `status`. */
 int command_fail(const struct error *err, bool as_json, int status);

@@ -1,4 +1,5 @@
-/* talus export: writes a stopped node's objects as files, from a shadow of its folder. */
+/* export.c is `talus export`, which writes a stopped node's objects as files. It reads them through
+ * a read-only mirror of the data folder. */
 #include "src/backup/export/export.h"
 
 #include <sys/stat.h>
@@ -16,7 +17,8 @@ static const char summary[] =
     "to export; by default all. OUT/" EXPORT_NOTES " gets their metadata, the objects whose keys\n"
     "cannot be paths, and a list of those that cannot be read. If there are any, it exits with 3.";
 
-static json_t *describe(const struct export *export, const struct lacks *lacks, const char *out) {
+static json_t *describe(const struct export *export, const struct mirror_faults *faults,
+                        const char *out) {
     g_autofree char *notes = g_build_filename(out, EXPORT_NOTES, NULL);
     json_t *report = json_object();
     set_number(report, "buckets", export->exported_buckets);
@@ -24,21 +26,21 @@ static json_t *describe(const struct export *export, const struct lacks *lacks, 
     set_number(report, "exported_bytes", export->exported_bytes);
     set_number(report, "escaped_keys", export->escaped_objects);
     set_number(report, "failures", export->failures);
-    json_object_set_new(report, "log_damaged", json_boolean(lacks->log.cause[0]));
+    json_object_set_new(report, "log_damaged", json_boolean(faults->log.cause[0]));
     json_object_set_new(report, "lists", json_path(notes));
     return report;
 }
 
 static bool open_node(struct offline_node *node, const struct data_folder *folder, bool applies_log,
-                      struct lacks *lacks, struct error *err) {
+                      struct mirror_faults *faults, struct error *err) {
     if (!offline_node_open_mirror(
             node, folder, (struct readonly_mirror_use){applies_log, .needs_sound_index = true},
-            lacks, err))
+            faults, err))
         return false;
-    if (lacks->log.cause[0])
-        log_error("the last writes may be missing: %s", lacks->log.cause);
-    if (lacks->index.cause[0])
-        log_warning("a temporary index is used: %s", lacks->index.cause);
+    if (faults->log.cause[0])
+        log_error("the last writes may be missing: %s", faults->log.cause);
+    if (faults->index.cause[0])
+        log_warning("a temporary index is used: %s", faults->index.cause);
     return true;
 }
 
@@ -56,13 +58,13 @@ int command_export(char **argv) {
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO_OFFLINE_NODE node = {0};
-    struct lacks lacks;
+    struct mirror_faults faults;
     struct export export = {&node.storage.objects, &keys, .buckets = options.words};
     if (!data_folder_open(path, USE_READ, &folder, &err) ||
-        !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &lacks, &err) ||
+        !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &faults, &err) ||
         !export_run(&export, out, &err))
         return command_fail(&err, options.json, EXIT_FAILURE);
-    json_auto_t *report = describe(&export, &lacks, out);
+    json_auto_t *report = describe(&export, &faults, out);
     print_report(report, options.json);
-    return export.failures || lacks.log.cause[0] ? EXIT_DAMAGE : EXIT_SUCCESS;
+    return export.failures || faults.log.cause[0] ? EXIT_DAMAGE : EXIT_SUCCESS;
 }

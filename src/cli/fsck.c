@@ -1,5 +1,5 @@
-/* talus fsck: checks a stopped node, in a shadow of its folder. Only --repair changes the folder.
- */
+/* fsck.c is `talus fsck`, which checks a stopped node through a read-only mirror of its data
+ * folder. Only --repair changes the folder. */
 #include "src/audit/fsck.h"
 
 #include <inttypes.h>
@@ -26,7 +26,8 @@ static const char summary[] =
     "It changes nothing without --repair. It exits with 0 if all is whole, and with 3 if not.";
 
 struct findings {
-    struct damage_rows objects; /* First, since it is the visitor's context too. */
+    /* Must come first: damage_rows_add gets this struct as its context. */
+    struct damage_rows objects;
     json_t *problems;
     uint64_t problem_counts[PROBLEM_KINDS];
 };
@@ -58,22 +59,22 @@ static json_t *describe(const struct fsck *fsck, const struct findings *findings
 static bool check(const struct data_folder *folder, bool applies_log, json_t **report,
                   struct error *err) {
     AUTO_OFFLINE_NODE node = {0};
-    struct lacks lacks;
+    struct mirror_faults faults;
     if (!offline_node_open_mirror(
-            &node, folder, (struct readonly_mirror_use){.applies_log = applies_log}, &lacks, err))
+            &node, folder, (struct readonly_mirror_use){.applies_log = applies_log}, &faults, err))
         return false;
     struct findings findings = {damage_rows_begin(OBJECTS_LISTED_MAX), .problems = json_array()};
-    if (lacks.log.cause[0])
-        add_problem(PROBLEM_LOG, lacks.log.cause, &findings);
-    if (lacks.index.cause[0])
-        add_problem(PROBLEM_INDEX, lacks.index.cause, &findings);
+    if (faults.log.cause[0])
+        add_problem(PROBLEM_LOG, faults.log.cause, &findings);
+    if (faults.index.cause[0])
+        add_problem(PROBLEM_INDEX, faults.index.cause, &findings);
     struct fsck fsck = {&node.storage.replicas, add_problem, damage_rows_add, .context = &findings};
     fsck_run(&fsck);
     *report = describe(&fsck, &findings);
     return true;
 }
 
-/* The old index moves to `kept`, and comes back if no new one can be made. */
+/* Moves the old index to `kept`, and moves it back if no new index can be built. */
 static bool rebuild_index(const struct data_folder *folder, const char *kept, struct error *err) {
     g_autofree char *index = g_build_filename(folder->path, "index", NULL);
     bool had_index = g_file_test(index, G_FILE_TEST_EXISTS);

@@ -1,3 +1,5 @@
+/* main.c is the entry point of the talus binary. It runs the command that the first argument
+ * names. */
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -31,7 +33,7 @@ static void print_usage(FILE *out) {
     fputs("\ntalus COMMAND --help lists a command's options.\n", out);
 }
 
-/* GLib would convert its help to the C locale's ASCII. */
+/* Replaces GLib's print handler, which would convert the help to the C locale's ASCII. */
 static void print_as_is(const char *text) {
     fputs(text, stdout);
 }

@@ -23,7 +23,7 @@ char *print_text(struct slice text) {
     return g_string_free(out, FALSE);
 }
 
-/* On one line, for a table's cell. */
+/* Puts all of the object on one line, for a table's cell. */
 static char *print_pairs(const json_t *object) {
     GString *line = g_string_new(NULL);
     const char *key;
@@ -36,7 +36,7 @@ static char *print_pairs(const json_t *object) {
     return g_string_free(line, FALSE);
 }
 
-/* GLib's no-break space would defeat grep and awk. */
+/* Replaces the no-break space that GLib puts before the unit, which would defeat grep and awk. */
 static char *print_size(uint64_t bytes) {
     g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
     return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
@@ -65,7 +65,7 @@ static void pad_to(GString *line, size_t width) {
         g_string_append_c(line, ' ');
 }
 
-/* `lines` has one for the heading, and then one for each row. */
+/* `lines` holds the line of the heading, and then a line for each row. */
 static void add_column(GPtrArray *lines, const json_t *rows, const char *key) {
     size_t width = 0;
     for (size_t i = 0; i < lines->len; i++)

@@ -1,5 +1,8 @@
-/* printing.h: a command's report, for people or as JSON.
- * Invariants: Control characters are escaped, so no name can forge a line or steer a terminal. */
+/* printing.h prints a command's report, as text for people or as JSON.
+ *
+ * Invariants: Control characters are escaped, so no name can forge a line or control the terminal.
+ *
+ * Threads: These functions keep no state. Only one thread should print at a time. */
 #pragma once
 
 #include <jansson.h>
@@ -7,7 +10,7 @@
 
 #include "src/base/slice.h"
 
-/* The keys are named to be read, so they serve as labels. A list of objects is a table. */
+/* As text, the JSON keys serve as labels, and a list of objects becomes a table. */
 void print_report(json_t *report, bool as_json);
 /* The caller frees what these two return. The text must be UTF-8. */
 char *print_text(struct slice text);

@@ -1,5 +1,6 @@
-/* talus recover: makes a new cluster of the nodes that are left of one without a majority. The new
- * one has another id, so a node that was taken for lost cannot come back with its old vote. */
+/* recover.c is `talus recover`, which makes a new cluster from the surviving nodes of a cluster
+ * that has lost its majority. The new cluster has another id, so a node that was taken for lost
+ * cannot come back with its old vote. */
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -21,7 +22,8 @@ static const char summary[] =
     "  lead     Make this node, the furthest along, a new cluster of one\n"
     "  follow   Make any other node ready to --join that one, with its chunks";
 
-/* A state that was copied from a peer is ahead of the log. */
+/* Takes the later of the log's term and the metadata's, since metadata that was copied from a peer
+ * is ahead of the log. */
 static bool read_last_term(struct cluster *cluster, uint64_t log_term, uint64_t *out,
                            struct error *err) {
     AUTO_ARENA arena = {0};
@@ -63,7 +65,7 @@ static json_t *list_others(struct cluster *cluster) {
     return others;
 }
 
-static bool seize(struct data_folder *folder, json_t *report, struct error *err) {
+static bool become_sole_member(struct data_folder *folder, json_t *report, struct error *err) {
     AUTO_OFFLINE_NODE node = {0};
     if (!offline_node_open(&node, folder, ORIGIN_RECOVER, err))
         return false;
@@ -73,29 +75,30 @@ static bool seize(struct data_folder *folder, json_t *report, struct error *err)
     if (!cluster_catch_up(cluster, &index, err))
         return false;
     json_object_set_new(report, "left_out", list_others(cluster));
-    struct join_request join_request = {
-        .weight = 1, .keeps_old_weight = true, .drops_the_rest = true};
-    return membership_enter(cluster, join_request, err) &&
+    struct join_request join = {.weight = 1, .keeps_old_weight = true, .drops_the_rest = true};
+    return membership_enter(cluster, join, err) &&
            damage_report_add(&node.storage.objects, report, err);
 }
 
 static bool lead(struct data_folder *folder, json_t **report, struct error *err) {
-    /* A folder that cannot be opened is left as it is. */
+    /* Inspecting comes first, so that a folder that cannot be opened is left as it is. */
     if (!inspect(folder, report, err))
         return false;
     folder->cluster_id = random_id();
     json_object_set_new(*report, "cluster_id", json_id(folder->cluster_id));
     json_object_del(*report, "state");
-    return data_folder_set_state(folder, FOLDER_RECOVERING, err) && seize(folder, *report, err) &&
+    return data_folder_set_state(folder, FOLDER_RECOVERING, err) &&
+           become_sole_member(folder, *report, err) &&
            data_folder_set_state(folder, FOLDER_READY, err);
 }
 
 static bool follow(struct data_folder *folder, json_t **report, struct error *err) {
-    /* The cluster that removed it is still whole, and it may join that one again. */
+    /* The cluster that removed this node is still whole, so the node may join it again. */
     if (folder->state == FOLDER_REMOVED)
         folder->cluster_id = 0;
     g_autofree char *path = NULL;
-    /* Another node's packs must not lose the witness that keeps them from collection. */
+    /* Reading the log watermark first checks that the packs are this node's. Another node's packs
+     * must not lose the watermark, which keeps them from collection. */
     if (!log_watermark_read(folder, &(uint64_t){0}, err) ||
         !data_folder_set_state(folder, FOLDER_RECOVERING, err) ||
         !data_folder_set_aside(folder, &path, err) || !log_watermark_remove(folder, err))

@@ -1,5 +1,6 @@
-/* talus restore: makes a new node from a backup, which it reads through a shadow. The node has a
- * new cluster id, so no member of the old cluster can join it. */
+/* restore.c is `talus restore`, which makes a new node from a backup. It reads the archive's chunks
+ * through a read-only mirror. The node gets a new cluster id, so no member of the old cluster can
+ * join it. */
 #include "src/backup/restore.h"
 
 #include <stdio.h>
@@ -58,7 +59,8 @@ static bool choose_backup(const struct catalog *catalog, const char *wanted,
     return error_set(err, ERR_INVALID_ARGUMENT, "no backup in this folder was finished");
 }
 
-/* The newest may be that of a drill. */
+/* The newest backup is the default, but it may come from a store that was only restored as a
+ * drill. */
 static void warn_of_other_origins(const struct catalog *catalog,
                                   const struct catalog_entry *newest) {
     if (catalog_count_origin(catalog, newest->origin.id) < catalog->count)
@@ -83,7 +85,8 @@ static json_t *describe_channel(const struct channel *channel) {
                      record->webhook_url.len > 0);
 }
 
-/* Some of them may have been revoked since the backup was taken. */
+/* Lists the users and channels, since some of their keys and tokens may have been revoked after the
+ * backup was taken. */
 static bool list_credentials(struct cluster *cluster, json_t *report, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
@@ -111,7 +114,7 @@ static bool begin_log(struct data_folder *folder, json_t *report, struct error *
     set_number(report, "objects", usage.objects);
     set_number(report, "logical_bytes", usage.bytes);
     struct cluster *cluster = node.storage.objects.cluster;
-    /* A damaged row of one user must not cost the whole restore. */
+    /* One user's damaged row must not fail the whole restore. */
     if (!list_credentials(cluster, report, err))
         log_error("not all users and channels are listed: %s", err->cause);
     return pause_report_add(cluster, report, err);
@@ -127,14 +130,14 @@ static bool restore(struct archive *archive, const struct catalog *catalog, cons
     if (!wanted)
         warn_of_other_origins(catalog, entry);
     AUTO(data_folder_close) struct data_folder folder = {0};
-    struct gathering gathering;
+    struct chunk_transfer transfer;
     if (!data_folder_open(path, USE_RESTORE, &folder, err) ||
         !readonly_mirror_enter(archive->path, err) ||
         !archive_chunks_open(archive, MIRROR_PATH, err) ||
-        !restore_stores(archive, &backup, path, &gathering, err))
+        !restore_stores(archive, &backup, path, &transfer, err))
         return false;
     *report = describe_backup(entry);
-    set_number(*report, "missing_bytes", gathering.missing_bytes);
+    set_number(*report, "missing_bytes", transfer.missing_bytes);
     folder.cluster_id = random_id();
     folder.lineage = archive->lineage ? archive->lineage : folder.cluster_id;
     return begin_log(&folder, *report, err) && data_folder_set_state(&folder, FOLDER_READY, err);

@@ -1,3 +1,5 @@
+/* serve.c is `talus serve`. It turns the options into a node's settings, handles signals, and runs
+ * the node until it is stopped or removed. */
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -24,8 +26,8 @@ enum {
     UPLOAD_MEMORY_MIN = 32 * MIB, /* The largest XML body must fit. */
     STOP_POLL_MS = 20,
     CONNECTIONS_MAX = 2048,
-    /* A connection holds a socket and a pack. The rest is left to the stores, which stop the
-     * process if they cannot open a file. */
+    /* A connection needs two files: a socket and a pack. The other two are left to the stores,
+     * which stop the process if they cannot open a file. */
     FILES_PER_CONNECTION = 4,
 };
 
@@ -121,14 +123,15 @@ static void *await_signals(void *unused G_GNUC_UNUSED) {
         must_reload = true;
     log_info("stopping on SIG%s", sigabbrev_np(received));
     rebuild_forbid_restart();
-    /* A recovery can take long, and cutting it short is as safe as a crash. */
+    /* A start can take long to recover its stores, and cutting it short is as safe as a crash. */
     if (!has_started)
         _exit(EXIT_SUCCESS);
     must_stop = true;
     return NULL;
 }
 
-/* Before any other thread starts, so that all of them leave the signals to this one. */
+/* Call this before any other thread starts, so that all threads inherit the mask and leave the
+ * signals to the signal thread. */
 static void start_signal_thread(void) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -155,7 +158,7 @@ static void show_setup(const struct node *node, const struct credentials *root) 
     fflush(stdout);
 }
 
-/* A node that made keys of its own would refuse the clients of the others. */
+/* A node that joins never generates keys, since it would then refuse the other nodes' clients. */
 static bool find_root_keys(struct options *options, struct node_settings *settings,
                            struct error *err) {
     settings->has_new_root_keys =
@@ -176,7 +179,8 @@ static bool open_certificate(const struct options *options, struct certificate *
     return !paths.chain || certificate_open(paths, &must_reload, out, err);
 }
 
-/* The first check comes before the folder is created, so that a bare mount point stays empty. */
+/* The location is first checked before the folder is created, so that a bare mount point stays
+ * empty. */
 static bool open_folder(const char *path, const struct node_settings *settings,
                         struct data_folder *out, struct error *err) {
     if (settings->read_only)
@@ -209,14 +213,14 @@ static bool run(struct node *node, bool shows_setup, struct error *err) {
     return data_folder_set_state(node->folder, FOLDER_REMOVED, err);
 }
 
-/* Whatever reads the log must get this line too. */
+/* Logs the error instead of printing it, so that whatever collects the log gets this line too. */
 static int fail(const struct error *err) {
     log_line(corruption_is_rebuild_due() ? "error" : "fatal", NULL, "%s", err->cause);
     return EXIT_FAILURE;
 }
 
 static int serve(char **argv) {
-    /* Each arena keeps its own peak, and glibc would make eight for each core. */
+    /* Each malloc arena keeps its own peak of memory, and glibc would make eight for each core. */
     mallopt(M_ARENA_MAX, (int)g_get_num_processors());
     start_signal_thread();
     AUTO_OPTIONS options = {0};
@@ -231,11 +235,12 @@ static int serve(char **argv) {
         !option_switch(&options, OPTION_SHOW_SETUP, &shows_setup, &err))
         return command_fail(&err, false, EXIT_USAGE);
     options_warn_of_unknown_variables();
-    /* The folder may be readable by others, and LevelDB would make its files so too. */
+    /* The folder may be readable by other users, and LevelDB would make its files readable too. */
     umask(S_IRWXG | S_IRWXO);
     settings.client_limits.connections_max =
         raise_file_limit(1 + (settings.channel_listen != NULL) + (settings.kv_listen != NULL));
-    /* A rescue must not talk to the cluster, whatever the config file says. */
+    /* A read-only node is for a rescue, and must not talk to the cluster, whatever the config file
+     * says. */
     if (settings.read_only)
         settings.peers = (struct peer_settings){.repair = settings.peers.repair};
 

@@ -10,9 +10,11 @@
 
 enum {
     INQUIRY_REST_MS = 200,
-    /* Members dial one that is down several times in this while. */
+    /* How long a new node listens for a cluster that expects it. Members dial a node that is down
+     * several times in this period. */
     OVERHEARING_MS = 700,
-    /* A member that has only missed a ping or two is still waited for. */
+    /* A member counts as away only after this long, so one that has missed a ping or two is still
+     * waited for. */
     ABSENCE_MS = 5 * SECOND_MS,
 };
 
@@ -44,7 +46,8 @@ static bool adopt_cluster(struct data_folder *folder, struct peers *peers, const
     return true;
 }
 
-/* One stray address must not keep a node out, so a refusal is final only if no host lets it in. */
+/* One wrong address must not keep a node out, so a refusal is final only if no other host lets the
+ * node in. */
 static bool try_each_host(const struct peer_settings *settings,
                           bool (*try_host)(const char *address, void *context, struct error *err),
                           void *context, struct error *err) {
@@ -83,7 +86,7 @@ static bool find_cluster(struct search *search, const struct peer_settings *sett
 
 bool admission_choose_cluster(struct data_folder *folder, struct peers *peers, int listener_fd,
                               const struct peer_settings *settings, struct error *err) {
-    /* A first start that was cut short is bound to nothing. */
+    /* A first start that was cut short does not tie the folder to the cluster that it chose. */
     if (folder->state == FOLDER_CREATING)
         folder->lineage = 0;
     if (settings->host_count)
@@ -118,7 +121,8 @@ bool admission_check(struct cluster *cluster, const struct peer_settings *settin
                          roster->count);
     if (roster->count != 1 || !settings->host_count || !admission_is_member(cluster))
         return true;
-    /* Its operator would believe that it had joined, while it served its own data alone. */
+    /* A cluster of one is refused if its --join names another cluster. Otherwise the operator would
+     * believe that the node had joined, while it served only its own data. */
     if (try_each_host(settings, inquire_at, cluster_peers(cluster), err) ||
         !admission_is_final(err))
         return true;
@@ -154,7 +158,8 @@ static bool ask_at(const char *address, void *context, struct error *err) {
     return membership_ask_to_join(request->cluster, address, request->weight, err);
 }
 
-/* The roster's addresses are no use once all nodes have moved. */
+/* Connects to the hosts of --join, since the roster's addresses are of no use once all nodes have
+ * moved. */
 static void greet_hosts(struct peers *peers, const struct peer_settings *settings) {
     for (size_t i = 0; i < settings->host_count; i++) {
         struct hello host;
@@ -172,7 +177,8 @@ bool admission_plan_join(const struct peer_settings *settings, const char *folde
         return false;
     uint64_t capacity_bytes =
         settings->capacity_bytes ? settings->capacity_bytes : disk.total_bytes;
-    /* A file system's size can change from start to start, and chunks would move each time. */
+    /* Without --capacity a member keeps its old weight. A file system's size can change from start
+     * to start, and chunks would move each time. */
     *out = (struct join_request){.weight = MAX(capacity_bytes / GIB, 1),
                                  .keeps_old_weight = !settings->capacity_bytes,
                                  .copies = settings->copies};
@@ -181,13 +187,13 @@ bool admission_plan_join(const struct peer_settings *settings, const char *folde
 
 bool admission_enter(struct cluster *cluster, const struct peer_settings *settings,
                      const char *folder, struct error *err) {
-    struct join_request join_request;
-    if (!admission_plan_join(settings, folder, &join_request, err))
+    struct join_request join;
+    if (!admission_plan_join(settings, folder, &join, err))
         return false;
     if (settings->host_count && needs_to_ask(cluster) &&
-        !try_each_host(settings, ask_at, &(struct request){cluster, join_request.weight}, err))
+        !try_each_host(settings, ask_at, &(struct request){cluster, join.weight}, err))
         return false;
-    if (!membership_enter(cluster, join_request, err)) {
+    if (!membership_enter(cluster, join, err)) {
         greet_hosts(cluster_peers(cluster), settings);
         return false;
     }
@@ -197,7 +203,7 @@ bool admission_enter(struct cluster *cluster, const struct peer_settings *settin
     return true;
 }
 
-bool admission_is_seated(struct cluster *cluster) {
+bool admission_is_role_settled(struct cluster *cluster) {
     AUTO_ROSTER roster = cluster_roster(cluster);
     const struct member *own = own_member(cluster, roster);
     if (!own || own->state != MEMBER_ACTIVE)
@@ -212,7 +218,8 @@ bool admission_is_seated(struct cluster *cluster) {
             consensus_find_voter_role(&status, own->id).voter_role == VOTER_ROLE_VOTER);
 }
 
-/* A new id shifts the placement, so other nodes too gain chunks that the replaced one held. */
+/* The other members are checked too, since a new id shifts the placement: they also gain chunks
+ * that the replaced node held. */
 bool admission_require_shares(struct cluster *cluster, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(cluster);
     const struct member *own = own_member(cluster, roster);
@@ -225,7 +232,7 @@ bool admission_require_shares(struct cluster *cluster, struct error *err) {
          member++) {
         struct peer_status peer = peers_status(peers, member->id);
         bool is_away = !peer.is_up && clock_monotonic_ms() - peer.since_ms >= ABSENCE_MS;
-        /* One that is full cannot fetch, and others stand in for it. */
+        /* A full member is not waited for, since it cannot fetch and others stand in for it. */
         if (member->state == MEMBER_ACTIVE && !is_away && !peer.gauges[GAUGE_IS_FULL] &&
             peer.gauges[GAUGE_SETTLED_VERSION] != roster->versionstamp)
             return error_set(err, ERR_NOT_READY,

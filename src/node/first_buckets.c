@@ -8,7 +8,7 @@ enum {
     STATUS_UNAVAILABLE = 503
 };
 
-/* Blanks around a name and spare commas do not count. Absent after the last. */
+/* Skips blanks around a name, and spare commas. Returns an absent slice after the last name. */
 static struct slice next_name(struct slice *rest) {
     while (rest->ptr) {
         struct slice name = slice_trim(slice_split(rest, ','));
@@ -27,22 +27,23 @@ bool first_buckets_check(const char *names, const char *origin, struct error *er
     return true;
 }
 
-static bool require_roots(const struct bucket *bucket, struct error *err) {
+static bool require_root_owner(const struct bucket *bucket, struct error *err) {
     return slice_is(bucket->record.owner, ROOT_USER) ||
            error_set(err, ERR_ACCESS_DENIED,
                      "it belongs to the user %.*s, not to root; take it out of --buckets",
                      SLICE_ARGS(user_id_name(bucket->record.owner)));
 }
 
-/* It looks first, since a node without room refuses to create even a bucket that exists. */
-static bool provide(const struct objects *objects, struct slice name, struct error *err) {
+/* Looks the bucket up first, since on a full node bucket_create fails even for a bucket that
+ * exists. */
+static bool ensure_bucket(const struct objects *objects, struct slice name, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = NULL;
     struct bucket bucket;
     if (!cluster_read(objects->cluster, &snapshot, err))
         return false;
     if (bucket_find(snapshot, name, &arena, &bucket, err))
-        return require_roots(&bucket, err);
+        return require_root_owner(&bucket, err);
     if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, NO_SLICE,
                        err)) {
         if (err->code == ERR_BUCKET_TAKEN)
@@ -56,7 +57,7 @@ static bool provide(const struct objects *objects, struct slice name, struct err
 bool first_buckets_create(const struct objects *objects, const char *names, struct error *err) {
     struct slice rest = slice_of(names);
     for (struct slice name = next_name(&rest); name.ptr; name = next_name(&rest)) {
-        if (provide(objects, name, err))
+        if (ensure_bucket(objects, name, err))
             continue;
         error_prefix(err, "cannot create the bucket '%.*s'", SLICE_ARGS(name));
         if (error_status(err) == STATUS_UNAVAILABLE || err->code == ERR_ACCESS_DENIED)

@@ -1,14 +1,19 @@
-/* first_buckets.h: the buckets that --buckets names, which a node creates for root as it starts.
- * Invariants: A bucket that exists is left as it is. The node is not ready with one that is not
- *             root's, since that user could read all that is written there. */
+/* first_buckets.h creates the buckets that --buckets names, with root as their owner, when a node
+ * starts.
+ *
+ * Invariants: A bucket that exists is left as it is. The node does not become ready if another user
+ * owns one of them, since that user could read all that is written there.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/objects.h"
 
-/* `origin` is the flag, variable or file that gave the names, for the error. */
+/* Checks a list of names with commas between them. `origin` is the flag, variable or file that gave
+ * the list, and appears in the error. */
 MUST_USE bool first_buckets_check(const char *names, const char *origin, struct error *err);
-/* `names` may be NULL. Fails with ERR_ACCESS_DENIED for another user's bucket, and otherwise only
- * if the cluster cannot answer now: call it again. What else keeps a bucket from being made is
- * logged, since a full node must start if anything is to be deleted. */
+/* `names` may be NULL. Fails with ERR_ACCESS_DENIED for another user's bucket. Any other failure
+ * means that the cluster cannot answer now, so call it again. Other reasons why a bucket cannot be
+ * created are only logged, since a full node must start before anything can be deleted. */
 MUST_USE bool first_buckets_create(const struct objects *objects, const char *names,
                                    struct error *err);

@@ -99,7 +99,8 @@ void front_ends_open(struct front_ends *ends) {
 }
 
 void front_ends_stop(struct front_ends *ends) {
-    /* These two come first, since their clients ask again at once when a wait is cut short. */
+    /* KV and channels stop first, since their clients ask again at once when a wait is cut
+     * short. */
     dual_server_stop(ends->kv_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);

@@ -1,4 +1,7 @@
-/* front_ends.h: a node's listeners for clients and operators. */
+/* front_ends.h starts and stops a node's HTTP listeners: S3, admin, and optionally channels and KV.
+ *
+ * Threads: One thread starts, opens and stops them. The servers run requests on threads of their
+ * own. */
 #pragma once
 
 #include "s3api/core/service.h"
@@ -12,7 +15,7 @@ enum {
     URL_SIZE = sizeof "https://" + sizeof((struct listener){0}.address)
 };
 
-/* Zeroed, they are stopped. They must not move. */
+/* A zeroed struct is stopped. It must not move once started, since the servers point into it. */
 struct front_ends {
     char s3_url[URL_SIZE];
     char admin_url[URL_SIZE];
@@ -28,9 +31,10 @@ struct front_ends {
     struct http_server *admin_server;
 };
 
-/* They touch no object until front_ends_open. After a failure too, end with front_ends_stop. */
+/* Starts listening. The front ends do not use `objects` until front_ends_open. Call front_ends_stop
+ * afterwards, even if this fails. */
 MUST_USE bool front_ends_start(struct front_ends *ends, const struct node_settings *settings,
                                const struct objects *objects, struct error *err);
 void front_ends_open(struct front_ends *ends);
-/* Lets running requests end. The caller still has to free the traffic. */
+/* Lets running requests end. The caller still has to free request_metrics. */
 void front_ends_stop(struct front_ends *ends);

@@ -20,7 +20,8 @@ static bool update_log_watermark(struct housekeeping *housekeeping, struct error
     return true;
 }
 
-/* A home folder that is full or missing must not keep a node from serving. */
+/* A failure is only a warning, since a full or missing home folder must not keep a node from
+ * serving. */
 static void update_location(struct housekeeping *housekeeping) {
     uint64_t index = housekeeping->watermark_index;
     bool is_first = !housekeeping->has_location;
@@ -34,18 +35,18 @@ static void update_location(struct housekeeping *housekeeping) {
                     err.cause);
     housekeeping->has_location = true;
     housekeeping->located_index = index;
-    /* The first change is noted at once: it tells this store from the one that it was copied from.
-     */
+    /* The first change of the log index is written at once, since it tells this store from the one
+     * that it was copied from. */
     housekeeping->locates_at_ms = is_first ? 0 : clock_monotonic_ms() + LOCATION_INTERVAL_MS;
 }
 
-static bool tell_peers(const struct storage *storage, struct error *err) {
+static bool update_gauges(const struct storage *storage, struct error *err) {
     struct error ignored;
     peers_set_gauge(storage->peers, GAUGE_IS_FULL,
                     !disk_reserve_require(&storage->reserve, &ignored));
-    struct chunk_stats chunk_store = chunk_store_stats(storage->replicas.chunk_store);
-    peers_set_gauge(storage->peers, GAUGE_CHUNKS, chunk_store.chunks);
-    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, chunk_store.stored_bytes);
+    struct chunk_stats stats = chunk_store_stats(storage->replicas.chunk_store);
+    peers_set_gauge(storage->peers, GAUGE_CHUNKS, stats.chunks);
+    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, stats.stored_bytes);
     g_autofree char *packs = folder_part_path(storage->reserve.folder, FOLDER_PART_PACKS);
     struct disk_space disk;
     struct disk_reserve_reading fullest;
@@ -66,7 +67,7 @@ static void run(void *context) {
     bool succeeded = reserve_update(storage, housekeeping->reserve_bytes, &err);
     succeeded &= update_log_watermark(housekeeping, &err);
     succeeded &= member_progress_save(&housekeeping->marks, &err);
-    succeeded &= tell_peers(storage, &err);
+    succeeded &= update_gauges(storage, &err);
     update_location(housekeeping);
     if (!succeeded && !housekeeping->is_failing)
         log_error("%s", err.cause);

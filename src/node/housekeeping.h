@@ -1,12 +1,17 @@
-/* housekeeping.h: keeps the disk reserve, the ballast, the witness, the members' marks, the note of
- * the location and what peers are told of the disk up to date, once a second. */
+/* housekeeping.h runs a node's small periodic jobs, once a second. It updates the disk reserve and
+ * the ballast, the log watermark, the file of the members' progress, the note of the folder's
+ * location, and the gauges that tell peers about the disk.
+ *
+ * Threads: The jobs run on one worker, and once on the caller's thread at the start and at the
+ * stop. */
 #pragma once
 
 #include "src/base/thread/worker.h"
 #include "src/node/member_progress.h"
 #include "src/node/storage.h"
 
-/* The caller sets the first three fields, and opens the marks. It must not move. */
+/* The caller sets the first three fields, and calls member_progress_open on `marks`. The struct
+ * must not move once started. */
 struct housekeeping {
     const struct data_folder *folder;
     struct storage *storage;
@@ -22,5 +27,5 @@ struct housekeeping {
 };
 
 void housekeeping_start(struct housekeeping *housekeeping);
-/* Accepts one that was never started. */
+/* Does nothing if housekeeping was never started. */
 void housekeeping_stop(struct housekeeping *housekeeping);

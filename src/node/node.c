@@ -14,11 +14,13 @@
 enum {
     MEMBERSHIP_INTERVAL_MS = 50,
     READY_POLL_MS = 20,
-    /* A member that returns with little to fetch is ready only once it has all its copies. */
+    /* How long readiness waits for the first repair pass. A member that returns with little to
+     * fetch is thus ready only once it has all its copies. */
     FIRST_REPAIR_PATIENCE_MS = 3 * SECOND_MS,
 };
 
-/* Enough bits to notice a mistake, and too few to test guesses against. */
+/* Lets peers notice that their root keys differ. 16 bits are enough to catch a mistake, and too few
+ * to test guesses against. */
 static uint64_t hash_keys(const struct credentials *keys) {
     g_autofree char *text = g_strjoin("\n", keys->access_key, keys->secret_key, NULL);
     struct sha256 hash = sha256_of(slice_of(text));
@@ -42,11 +44,12 @@ static bool open_peers(struct node *node, struct error *err) {
     return true;
 }
 
-/* Nothing is written before this, so a start that finds no port or no cluster leaves nothing. */
+/* Makes the first writes to the folder. Nothing is written earlier, so a start that finds no port
+ * or no cluster leaves no files. */
 static bool begin_folder(struct node *node, struct error *err) {
     const struct node_settings *settings = node->settings;
     struct data_folder *folder = node->folder;
-    /* The ballast comes first, since all that follows needs room. */
+    /* The ballast is dealt with first, since all that follows needs room on the disk. */
     return reserve_make_room(folder->path, settings->disk_reserve_bytes, err) &&
            (!settings->has_new_root_keys ||
             root_keys_file_save(folder->path, &settings->root, err)) &&
@@ -99,7 +102,7 @@ static bool start_writing(struct node *node, struct error *err) {
     peers_set_withdrawn(node->peers, true);
     if (has_peers)
         peers_listen(node->peers, node->peer_listener.fd);
-    if (has_peers && !old_copy_refuse(node->folder, &node->settings->peers, cluster, err))
+    if (has_peers && !old_copy_check(node->folder, &node->settings->peers, cluster, err))
         return false;
     housekeeping_start(&node->housekeeping);
     cluster_start(cluster);
@@ -141,15 +144,16 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .certificate = settings->certificate,
     };
     ends->admin.node = &node->parts;
-    /* A client must not write to one of --buckets before it is known to be root's. */
+    /* With --buckets, the front ends open later: a client must not write to such a bucket before it
+     * is known to be root's. */
     if (settings->read_only ||
         (!settings->first_buckets && admission_is_member(storage->objects.cluster)))
         front_ends_open(ends);
     return true;
 }
 
-/* False if the wait is over for good. */
-static bool pause_start(const struct node *node, const atomic_bool *stop) {
+/* Returns false if the node is told to stop or is removed, so that the caller stops waiting. */
+static bool sleep_unless_stopping(const struct node *node, const atomic_bool *stop) {
     clock_sleep(READY_POLL_MS);
     return !*stop && !peers_was_removed(node->peers);
 }
@@ -160,14 +164,15 @@ static bool has_first_copies(struct node *node, uint64_t deadline_ms) {
            clock_monotonic_ms() >= deadline_ms;
 }
 
-/* Readiness tells a rolling restart that it may take the next node, and that node's disk may turn
- * out empty too. False if the wait is over for good. */
+/* Waits until the members hold their chunks. Readiness tells a rolling restart that it may take the
+ * next node, and that node's disk may turn out empty too. Returns false if the node is told to stop
+ * or is removed. */
 static bool await_share(struct node *node, const atomic_bool *stop) {
     struct wait_log log = {0};
     struct error err;
     while (!admission_require_shares(node->storage.objects.cluster, &err)) {
         wait_log_note(&log, &err);
-        if (!pause_start(node, stop))
+        if (!sleep_unless_stopping(node, stop))
             return false;
     }
     if (!data_folder_note_share(node->folder, &err))
@@ -175,7 +180,7 @@ static bool await_share(struct node *node, const atomic_bool *stop) {
     return true;
 }
 
-static void take_up_duties(struct node *node, const atomic_bool *stop) {
+static void start_serving(struct node *node, const atomic_bool *stop) {
     front_ends_open(&node->front_ends);
     gc_start(node->storage.gc);
     repair_start(node->repair);
@@ -183,9 +188,9 @@ static void take_up_duties(struct node *node, const atomic_bool *stop) {
     projectors_start(node->projectors);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
-    while (!admission_is_seated(node->storage.objects.cluster) ||
+    while (!admission_is_role_settled(node->storage.objects.cluster) ||
            !has_first_copies(node, deadline_ms))
-        if (!pause_start(node, stop))
+        if (!sleep_unless_stopping(node, stop))
             return;
     node->front_ends.admin.is_ready = !node->folder->lacks_share || await_share(node, stop);
 }
@@ -198,15 +203,16 @@ bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *er
     while (!admission_enter(node->storage.objects.cluster, &node->settings->peers,
                             node->folder->path, err) ||
            !first_buckets_create(&node->storage.objects, node->settings->first_buckets, err)) {
-        if (!pause_start(node, stop))
+        if (!sleep_unless_stopping(node, stop))
             return true;
         if (admission_is_final(err))
             return false;
         wait_log_note(&log, err);
     }
-    /* A lone node has no steward, and is ready only at its final level. */
+    /* A single node has no membership worker to raise the format level, and must reach its final
+     * level before it is ready. */
     upgrade_tend(node->storage.objects.cluster);
-    take_up_duties(node, stop);
+    start_serving(node, stop);
     return true;
 }
 
@@ -214,7 +220,7 @@ static void stop_front_ends(struct node *node, struct consensus *consensus) {
     if (consensus)
         consensus_hand_over(consensus);
     front_ends_stop(&node->front_ends);
-    /* It may have been elected again meanwhile. */
+    /* The node may have been elected again while the requests ended. */
     if (consensus)
         consensus_hand_over(consensus);
 }

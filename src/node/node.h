@@ -1,10 +1,13 @@
-/* node.h: wires the layers of one node together, and takes them apart in order. */
+/* node.h starts all the parts of one running node, wires them together, and stops them in order.
+ * `talus serve` calls node_start, node_get_ready and node_stop in turn.
+ *
+ * Threads: The main thread calls these functions. The parts start threads of their own. */
 #pragma once
 
 #include "src/node/front_ends.h"
 #include "src/node/housekeeping.h"
 
-/* Zeroed, it is stopped. It must not move. */
+/* A zeroed node is stopped. It must not move once started, since its parts point into it. */
 struct node {
     const struct node_settings *settings;
     struct data_folder *folder;
@@ -23,12 +26,12 @@ struct node {
     struct node_parts parts;
 };
 
-/* Opens the listeners and the stores. The settings and the folder must outlive the node. After a
- * failure too, end with node_stop. */
+/* Opens the listeners and the stores. The settings and the folder must outlive the node. Call
+ * node_stop afterwards, even if this fails. */
 MUST_USE bool node_start(struct node *node, const struct node_settings *settings,
                          struct data_folder *folder, struct error *err);
-/* Waits until it is an active member with its chunks, and then sets admin.is_ready. Returns early,
- * with true, if *stop is set or the node is removed. */
+/* Waits until the node is an active member that holds its chunks, and then sets admin.is_ready.
+ * Returns true early if *stop is set or the node is removed. */
 MUST_USE bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err);
-/* Passes the lead on, and lets running requests end. */
+/* Hands over the leadership, and lets running requests end. */
 void node_stop(struct node *node);

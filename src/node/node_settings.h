@@ -1,4 +1,6 @@
-/* node_settings.h: all that the options say of a node. */
+/* node_settings.h holds all that the options say about a node. src/cli/serve.c fills it in.
+ *
+ * Threads: The settings do not change once the node has started, so any thread may read them. */
 #pragma once
 
 #include "gc/gc.h"
@@ -15,7 +17,7 @@ struct node_settings {
     const char *kv_listen;      /* Or NULL. */
     const char *domain;         /* Or NULL. */
     struct credentials root;
-    bool has_new_root_keys; /* They are made by this start, and not in the data folder yet. */
+    bool has_new_root_keys; /* This start made the keys, and has yet to save them. */
     struct peer_settings peers;
     struct gc_settings gc;
     struct scrub_settings scrub;

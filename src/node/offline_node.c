@@ -29,33 +29,33 @@ bool offline_node_open(struct offline_node *node, struct data_folder *folder,
 }
 
 static bool open_mirrored_stores(struct offline_node *node, uint64_t node_id,
-                                 struct readonly_mirror_use use, struct error *lacks_index,
+                                 struct readonly_mirror_use use, struct error *index_fault,
                                  struct error *err) {
     struct cluster_settings cluster = {.folder = MIRROR_PATH, .read_only = true};
     if (!g_file_test(MIRROR_PATH "/index/CURRENT", G_FILE_TEST_EXISTS))
-        error_fill(lacks_index, ERR_CORRUPT, false, "the index is missing");
+        error_fill(index_fault, ERR_CORRUPT, false, "the index is missing");
     if (open_stores(node, node_id, cluster, err) &&
         (!use.needs_sound_index || verify_index(node->storage.replicas.chunk_store, err)))
         return true;
-    if (!node->storage.replicas.cluster || lacks_index->cause[0])
+    if (!node->storage.replicas.cluster || index_fault->cause[0])
         return false;
-    *lacks_index = *err;
+    *index_fault = *err;
     offline_node_close(node);
     return file_tree_delete(MIRROR_PATH "/index", err) && open_stores(node, node_id, cluster, err);
 }
 
 bool offline_node_open_mirror(struct offline_node *node, const struct data_folder *folder,
-                              struct readonly_mirror_use use, struct lacks *lacks,
+                              struct readonly_mirror_use use, struct mirror_faults *faults,
                               struct error *err) {
-    *lacks = (struct lacks){0};
+    *faults = (struct mirror_faults){0};
     uint64_t watermark_index;
     if (!log_watermark_read(folder, &watermark_index, err) ||
         !readonly_mirror_enter(folder->path, err) ||
-        !open_mirrored_stores(node, folder->node_id, use, &lacks->index, err))
+        !open_mirrored_stores(node, folder->node_id, use, &faults->index, err))
         return false;
     if ((use.applies_log && !cluster_replay_offline(node->storage.objects.cluster, MIRROR_PATH,
                                                     watermark_index, err)) ||
         !readonly_mirror_require_whole(err))
-        lacks->log = *err;
+        faults->log = *err;
     return true;
 }

@@ -15,14 +15,14 @@ enum {
     ROUND_REST_MS = 200
 };
 
-/* The fields of the file. */
+/* The fields of the file `starts`. */
 enum {
     NODE_ID,
     BORN_NS,
     STARTS,
 };
 
-/* No copy of a file keeps it. It is 0 on a file system that has none. */
+/* A copy of a file never keeps the birth time. Returns 0 on a file system that records none. */
 static uint64_t birth_time_ns(const char *path) {
     struct statx status;
     if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) != 0 || !(status.stx_mask & STATX_BTIME))
@@ -30,7 +30,7 @@ static uint64_t birth_time_ns(const char *path) {
     return (uint64_t)status.stx_btime.tv_sec * 1000 * 1000 * 1000 + status.stx_btime.tv_nsec;
 }
 
-/* All zeros unless the file is there, and is this node's. */
+/* Returns all zeros unless the file exists and is this node's. */
 static struct counters read_starts(const char *path, uint64_t node_id) {
     AUTO_ARENA arena = {0};
     struct slice content;
@@ -41,7 +41,8 @@ static struct counters read_starts(const char *path, uint64_t node_id) {
     return is_own ? stored : (struct counters){0};
 }
 
-/* The draft has the birth time that the file will have. */
+/* Creates file_replace's temporary file in advance, to learn the birth time that the new file will
+ * have. */
 static bool write_starts(const char *path, uint64_t node_id, uint64_t starts, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autofree char *draft = g_strconcat(path, ".new", NULL);
@@ -78,7 +79,8 @@ static struct inquiry *inquiry_at(const GArray *inquiries, size_t position) {
     return &g_array_index(inquiries, struct inquiry, position);
 }
 
-/* The members come first. The hosts know better if they have moved, or if the roster is old. */
+/* Lists the members first, and then the hosts of --join. The hosts' addresses help if the members
+ * have moved, or if the roster is old. */
 static GArray *list_inquiries(struct peers *peers, const struct roster *roster,
                               const struct peer_settings *settings) {
     GArray *inquiries = g_array_new(FALSE, FALSE, sizeof(struct inquiry));
@@ -95,8 +97,8 @@ static GArray *list_inquiries(struct peers *peers, const struct roster *roster,
     return inquiries;
 }
 
-/* Side by side, since a node that is cut off takes seconds to fail. */
-static void ask_the_silent(const GArray *inquiries) {
+/* Asks in parallel, since a call to a node that is cut off takes seconds to fail. */
+static void ask_unanswered(const GArray *inquiries) {
     for (size_t i = 0; i < inquiries->len; i++) {
         struct inquiry *inquiry = inquiry_at(inquiries, i);
         if (!inquiry->answerer_id)
@@ -106,21 +108,22 @@ static void ask_the_silent(const GArray *inquiries) {
         g_clear_pointer(&inquiry_at(inquiries, i)->thread, g_thread_join);
 }
 
-bool old_copy_explain(uint64_t other_id, struct error *err) {
+bool old_copy_error(uint64_t other_id, struct error *err) {
     return error_set(err, ERR_CORRUPT,
                      "the data folder is an old copy: node " ID_FORMAT " has seen this member "
                      "later. Put the right one back, or empty it and start with --join",
                      other_id);
 }
 
-/* Raises own->starts to what the others have seen, in case the count was lost. */
-static bool judge_answers(const GArray *inquiries, bool knows_starts, struct progress_mark *own,
+/* Fails if a node has seen this member further on. Also raises own->starts to what the other nodes
+ * have seen, in case the file `starts` was lost. */
+static bool check_answers(const GArray *inquiries, bool knows_starts, struct progress_mark *own,
                           struct error *err) {
     for (size_t i = 0; i < inquiries->len; i++) {
         const struct inquiry *inquiry = inquiry_at(inquiries, i);
         if (inquiry->mark.log_index > own->log_index ||
             (knows_starts && inquiry->mark.starts > own->starts))
-            return old_copy_explain(inquiry->answerer_id, err);
+            return old_copy_error(inquiry->answerer_id, err);
         own->starts = MAX(own->starts, inquiry->mark.starts);
     }
     return true;
@@ -129,7 +132,7 @@ static bool judge_answers(const GArray *inquiries, bool knows_starts, struct pro
 static bool is_settled(const GArray *inquiries, const struct inquiry *inquiry) {
     if (inquiry->answerer_id)
         return true;
-    /* The hosts are waited for only by a node that knows no other member. */
+    /* A host of --join is waited for only if this node knows no other member. */
     if (!inquiry->member_id)
         return inquiry_at(inquiries, 0)->member_id != 0;
     for (size_t i = 0; i < inquiries->len; i++)
@@ -148,8 +151,8 @@ static bool require_all_answers(const GArray *inquiries, const char *path, struc
     return true;
 }
 
-bool old_copy_refuse(const struct data_folder *folder, const struct peer_settings *settings,
-                     struct cluster *cluster, struct error *err) {
+bool old_copy_check(const struct data_folder *folder, const struct peer_settings *settings,
+                    struct cluster *cluster, struct error *err) {
     struct peers *peers = cluster_peers(cluster);
     g_autofree char *path = g_build_filename(folder->path, "starts", NULL);
     struct counters stored = read_starts(path, folder->node_id);
@@ -159,14 +162,14 @@ bool old_copy_refuse(const struct data_folder *folder, const struct peer_setting
     AUTO_ROSTER roster = cluster_roster(cluster);
     g_autoptr(GArray) inquiries = list_inquiries(peers, roster, settings);
     for (struct wait_log log = {0};; clock_sleep(ROUND_REST_MS)) {
-        ask_the_silent(inquiries);
-        if (!judge_answers(inquiries, stored.fields[STARTS] > 0, &own, err))
+        ask_unanswered(inquiries);
+        if (!check_answers(inquiries, stored.fields[STARTS] > 0, &own, err))
             return false;
         if (!is_copy || require_all_answers(inquiries, path, err))
             break;
         wait_log_note(&log, err);
     }
-    /* A full disk must not keep a node from starting. Its peers then learn nothing new. */
+    /* A full disk must not keep a node from starting. Its peers then do not learn of this start. */
     if (write_starts(path, folder->node_id, own.starts + 1, err))
         peers_set_gauge(peers, GAUGE_STARTS, own.starts + 1);
     else

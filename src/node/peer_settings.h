@@ -1,15 +1,18 @@
-/* peer_settings.h: what the options say about the other nodes of a cluster. */
+/* peer_settings.h holds what the options say about the other nodes of a cluster.
+ * src/cli/options/peer_options.h fills it in.
+ *
+ * Threads: The settings do not change once the node has started, so any thread may read them. */
 #pragma once
 
 #include "keys/records/roster.h"
 #include "src/placement/repair.h"
 
-/* It borrows its strings from the options. */
+/* The strings are borrowed from the options. */
 struct peer_settings {
     const char *listen;    /* NULL on a node that stays alone. */
-    const char *advertise; /* NULL if it is the listener's own, whose port is not known yet. */
+    const char *advertise; /* NULL to use the listener's address, once its port is known. */
     const char *secret;
-    const char *hosts[MEMBERS_MAX]; /* Those of --join, but for this node. */
+    const char *hosts[MEMBERS_MAX]; /* The addresses of --join, without this node's. */
     size_t host_count;
     bool wants_to_join;
     uint64_t copies;         /* 0 if it is not given. */

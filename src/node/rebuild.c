@@ -13,7 +13,7 @@
 #include "src/store/quarantine.h"
 
 enum {
-    /* So many rebuilds in a row may meet damage again before the node gives up. */
+    /* The node gives up after this many rebuilds in a row have met damage again. */
     ATTEMPTS_MAX = 3,
     ROUND_REST_MS = 200,
     RECHECK_MS = 10 * MINUTE_MS,
@@ -25,8 +25,8 @@ static struct {
     struct data_folder *folder;
     atomic_bool *stop;
     struct cluster *_Atomic cluster;
-    atomic_bool is_alone;     /* The stores have shown it, before the node started. */
-    atomic_bool is_mending;   /* The node is not open, so what is found needs no restart. */
+    atomic_bool is_alone;     /* The stores showed before the start that there are no peers. */
+    atomic_bool is_replacing; /* The node is not open yet, so new damage needs no restart. */
     atomic_bool must_not_run; /* The process was told to stop. */
     char sponsor[FINDING_TEXT_SIZE];
 } rebuild;
@@ -57,12 +57,13 @@ static bool may_have_peers(void) {
 static bool handle_finding(enum store_kind kind, struct finding *finding, bool is_stored) {
     bool can_rebuild = kind == STORE_INDEX || may_have_peers();
     const char *advice = can_rebuild ? rebuilding_advice[kind] : lone_advice[kind];
-    /* A restart would forget the finding, and meet the damage again without end. */
+    /* If the finding is not on disk, a restart would forget it, and meet the damage again without
+     * end. */
     if (can_rebuild && !is_stored)
         advice = "The node cannot write to its data folder. Make room or repair the disk, and "
                  "start it again.";
     g_strlcpy(finding->advice, advice, sizeof finding->advice);
-    if (!can_rebuild || !is_stored || rebuild.is_mending)
+    if (!can_rebuild || !is_stored || rebuild.is_replacing)
         return false;
     *rebuild.stop = true;
     return true;
@@ -72,9 +73,10 @@ bool rebuild_restart(void) {
     if (!corruption_is_rebuild_due() || rebuild.must_not_run)
         return true;
     log_info("starting again, to rebuild what is damaged");
-    /* The folder's lock and the listeners must go, however a library has opened them. */
+    /* The folder's lock and the listeners must close at the exec, even if a library opened them
+     * without O_CLOEXEC. */
     close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
-    /* This is the running build, even if a package has replaced its file. */
+    /* /proc/self/exe is the running build, even if a package upgrade has replaced its file. */
     execv("/proc/self/exe", rebuild.argv);
     log_error("cannot start again: %s", g_strerror(errno));
     return false;
@@ -92,8 +94,8 @@ void rebuild_set_cluster(struct cluster *cluster) {
     rebuild.cluster = cluster;
 }
 
-static void watch(char **argv, const struct node_settings *settings, struct data_folder *folder,
-                  atomic_bool *stop) {
+static void watch_for_damage(char **argv, const struct node_settings *settings,
+                             struct data_folder *folder, atomic_bool *stop) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, program_invocation_name);
     g_strv_builder_addv(words, (const char **)argv);
@@ -127,7 +129,7 @@ static bool set_aside(enum store_kind kind, struct error *err) {
     return quarantine_move(path, NULL, err);
 }
 
-/* The node is opened as it is, and serves what it can. */
+/* Gives up on the rebuild. The node opens the store as it is, and serves what it can. */
 static bool leave_to_operator(enum store_kind kind) {
     rebuild.is_alone = true;
     corruption_advise(kind, "%s", lone_advice[kind]);
@@ -148,7 +150,8 @@ static bool await_state(struct peer_search *search, const struct log_outline *lo
     while (!rebuild_download_state(search, log, err)) {
         if (is_in_state(STORE_LOG, FINDING_DAMAGED))
             return true;
-        /* A fault of shared storage may have stopped all members, and have passed. */
+        /* The metadata is checked again now and then, since a passing fault of shared storage may
+         * have stopped all members, and then no peer can help. */
         if (clock_monotonic_ms() >= recheck_at_ms) {
             if (has_recovered(log))
                 return set_state(STORE_METADATA, FINDING_REBUILDING, err);
@@ -164,9 +167,9 @@ static bool await_state(struct peer_search *search, const struct log_outline *lo
     return set_state(STORE_METADATA, FINDING_REPLACING, err);
 }
 
-static bool find_metadata(struct peer_search *search, struct error *err) {
+static bool resolve_damaged_metadata(struct peer_search *search, struct error *err) {
     struct log_outline log;
-    /* If the log is damaged too, its rebuild replaces both. */
+    /* If the log is damaged too, the rebuild of the log replaces both stores. */
     if (!state_rebuild_read_log(rebuild.folder->path, rebuild.folder->node_id, &log, err))
         return is_in_state(STORE_LOG, FINDING_DAMAGED);
     if (rebuild.settings->peers.listen && !log.is_alone)
@@ -180,13 +183,14 @@ static bool install_metadata(struct error *err) {
     if (state_rebuild_install(rebuild.folder->path, err))
         return set_state(STORE_METADATA, FINDING_REBUILDING, err);
     struct error later;
-    /* The copy itself may be what cannot be read, so the next start fetches another. */
+    /* The downloaded copy may itself be unreadable, so the next start must fetch another. */
     if (!set_state(STORE_METADATA, FINDING_DAMAGED, &later))
         log_error("%s", later.cause);
     return error_wrap(err, "rebuild the metadata");
 }
 
-/* A fault of shared storage may have stopped a majority, and have passed. */
+/* Checks whether a log that met a disk error can be read again. A passing fault of shared storage
+ * may have stopped a majority, which then can never admit a successor. */
 static bool has_log_recovered(const struct finding *finding) {
     struct log_outline log;
     struct error ignored;
@@ -207,7 +211,8 @@ static bool await_admission(struct peer_search *search, struct error *err) {
     uint64_t recheck_at_ms = 0;
     while (!rebuild_admit_successor(search, &finding, err)) {
         if (clock_monotonic_ms() >= recheck_at_ms) {
-            /* Should a request have committed unanswered, this node learns that it was removed. */
+            /* It is safe to go on under the old id: if a request did commit unanswered, this node
+             * learns that it was removed. */
             if (has_log_recovered(&finding))
                 return set_state(STORE_LOG, FINDING_REBUILDING, err);
             recheck_at_ms = clock_monotonic_ms() + RECHECK_MS;
@@ -224,11 +229,12 @@ static bool await_admission(struct peer_search *search, struct error *err) {
     return corruption_update(STORE_LOG, &finding, err);
 }
 
-static bool find_majority(struct peer_search *search, struct error *err) {
+static bool resolve_damaged_log(struct peer_search *search, struct error *err) {
     const struct data_folder *folder = rebuild.folder;
     if (rebuild.settings->peers.listen && !state_rebuild_is_roster_alone(folder->path))
         return await_admission(search, err);
-    /* The start reads all of the log, and reports it again unless it was mended by hand. */
+    /* A single node has nobody to join. Its start reads all of the log, and reports the damage
+     * again unless the log was repaired by hand. */
     rebuild.is_alone = true;
     struct finding finding = corruption_finding(STORE_LOG);
     finding.state = FINDING_REBUILDING;
@@ -242,7 +248,8 @@ static bool become_successor(struct error *err) {
     uint64_t successor_id = corruption_finding(STORE_LOG).successor_id;
     if (folder->node_id != successor_id) {
         log_info("node " ID_FORMAT " is now node " ID_FORMAT, folder->node_id, successor_id);
-        /* Another node's packs must not lose the witness that keeps them from collection. */
+        /* Reading the log watermark first checks that the packs are this node's. Another node's
+         * packs must not lose the watermark, which keeps them from collection. */
         if (!log_watermark_read(folder, &(uint64_t){0}, err) || !set_aside(STORE_METADATA, err) ||
             !set_aside(STORE_LOG, err) || !log_watermark_remove(folder, err))
             return false;
@@ -265,37 +272,38 @@ static bool replace_replicated_stores(struct error *err) {
     g_autofree struct peer_search *search = g_new0(struct peer_search, 1);
     search->folder = rebuild.folder;
     search->settings = &rebuild.settings->peers;
-    /* The log comes first, since it may turn out whole, and again after the metadata has read it.
-     */
-    if (is_in_state(STORE_LOG, FINDING_DAMAGED) && !find_majority(search, err))
+    /* The log is dealt with first, since it may turn out to be whole. It is checked again below,
+     * since the rebuild of the metadata reads it and may find damage. */
+    if (is_in_state(STORE_LOG, FINDING_DAMAGED) && !resolve_damaged_log(search, err))
         return false;
     if (is_in_state(STORE_METADATA, FINDING_DAMAGED) && !log_is_lost() &&
-        !find_metadata(search, err))
+        !resolve_damaged_metadata(search, err))
         return false;
     if (is_in_state(STORE_METADATA, FINDING_REPLACING) && !install_metadata(err))
         return false;
-    if (is_in_state(STORE_LOG, FINDING_DAMAGED) && !find_majority(search, err))
+    if (is_in_state(STORE_LOG, FINDING_DAMAGED) && !resolve_damaged_log(search, err))
         return false;
     if (is_in_state(STORE_LOG, FINDING_REPLACING))
         return become_successor(err);
     return !is_in_state(STORE_METADATA, FINDING_DAMAGED) || leave_to_operator(STORE_METADATA);
 }
 
-/* The listeners answer meanwhile, so that an operator and a load balancer learn why it waits. */
+/* Runs the front ends during the rebuild, so that an operator and a load balancer can learn why the
+ * node waits. */
 static bool replace_while_listening(struct error *err) {
     g_autofree struct front_ends *ends = g_new0(struct front_ends, 1);
-    rebuild.is_mending = true;
+    rebuild.is_replacing = true;
     bool succeeded =
         front_ends_start(ends, rebuild.settings, NULL, err) && replace_replicated_stores(err);
-    rebuild.is_mending = false;
+    rebuild.is_replacing = false;
     front_ends_stop(ends);
     g_clear_pointer(&ends->request_metrics, request_metrics_free);
     return succeeded;
 }
 
-/* What an earlier process found may have been overtaken by 'talus recover follow', or by a first
- * start that begins anew. */
-static bool is_overtaken(enum store_kind kind, const struct finding *finding) {
+/* Returns whether an earlier process's finding no longer applies, because 'talus recover follow'
+ * has replaced the store, or a first start begins anew. */
+static bool is_obsolete(enum store_kind kind, const struct finding *finding) {
     const struct data_folder *folder = rebuild.folder;
     return kind != STORE_INDEX && finding->state == FINDING_DAMAGED &&
            (finding->node_id != folder->node_id || folder->state != FOLDER_READY);
@@ -307,9 +315,9 @@ static bool review_finding(enum store_kind kind, struct error *err) {
         return true;
     log_warning("this node's %s was found damaged: %s", store_kind_names[kind], finding.cause);
     if (finding.attempts <= ATTEMPTS_MAX || (kind != STORE_INDEX && !may_have_peers()))
-        return set_state(kind, is_overtaken(kind, &finding) ? FINDING_REBUILDING : finding.state,
+        return set_state(kind, is_obsolete(kind, &finding) ? FINDING_REBUILDING : finding.state,
                          err);
-    /* The next start tries again. */
+    /* The attempts are reset, so that the next start tries again. */
     finding.attempts = 0;
     return corruption_update(kind, &finding, err) &&
            error_set(err, ERR_CORRUPT,
@@ -317,7 +325,8 @@ static bool review_finding(enum store_kind kind, struct error *err) {
                      store_kind_names[kind], ATTEMPTS_MAX);
 }
 
-/* A member needs no --join, but its successor does. */
+/* Adds the sponsor to the hosts of --join. A member may run without that option, but its successor
+ * needs a host to join. */
 static void add_sponsor(struct peer_settings *settings) {
     struct finding finding = corruption_finding(STORE_LOG);
     if (finding.state != FINDING_REBUILDING || finding.successor_id != rebuild.folder->node_id ||
@@ -329,11 +338,11 @@ static void add_sponsor(struct peer_settings *settings) {
 
 bool rebuild_begin(char **argv, struct node_settings *settings, struct data_folder *folder,
                    atomic_bool *stop, struct error *err) {
-    watch(argv, settings, folder, stop);
+    watch_for_damage(argv, settings, folder, stop);
     for (enum store_kind kind = 0; kind < STORE_KINDS; kind++)
         if (!review_finding(kind, err))
             return false;
-    /* A start builds an index that it does not find. */
+    /* Setting the index aside is enough, since a start builds a missing index from the packs. */
     if (is_in_state(STORE_INDEX, FINDING_DAMAGED) &&
         !(set_aside(STORE_INDEX, err) && set_state(STORE_INDEX, FINDING_REBUILDING, err)))
         return false;

@@ -8,7 +8,8 @@
 #include "src/peer/call.h"
 
 enum {
-    /* Members dial one that is down several times in this while. */
+    /* How long to listen for callers. Members dial a node that is down several times in this
+     * period. */
     OVERHEARING_MS = 1000,
     UP_PATIENCE_MS = 3000,
     UP_POLL_MS = 10,
@@ -59,7 +60,7 @@ static bool begin_round(struct peer_search *search, uint64_t node_id, struct rou
     return search->count || error_set(err, ERR_NO_QUORUM, "no other member has called");
 }
 
-static bool reach(struct peers *peers, const char *address, uint64_t *id, struct error *err) {
+static bool connect_to(struct peers *peers, const char *address, uint64_t *id, struct error *err) {
     struct hello host;
     if (!peers_inquire(peers, address, &host, err))
         return false;
@@ -72,7 +73,8 @@ static bool reach(struct peers *peers, const char *address, uint64_t *id, struct
     return true;
 }
 
-/* A copied state would make the log of an old copy look current. */
+/* Refuses a folder that is an old copy (see old_copy.h). This must come before the download, since
+ * fresh metadata would make the old log look current. */
 static bool require_current_log(const struct peer_search *search, struct peers *peers,
                                 const struct log_outline *log, struct error *err) {
     for (size_t i = 0; i < search->count; i++) {
@@ -80,7 +82,7 @@ static bool require_current_log(const struct peer_search *search, struct peers *
         struct progress_mark mark;
         if (member_progress_ask(peers, search->addresses[i], &id, &mark, err) &&
             mark.log_index > log->reach)
-            return old_copy_explain(id, err);
+            return old_copy_error(id, err);
     }
     return true;
 }
@@ -93,7 +95,7 @@ bool rebuild_download_state(struct peer_search *search, const struct log_outline
         return false;
     for (size_t i = 0; i < search->count; i++) {
         uint64_t id;
-        if (reach(round.peers, search->addresses[i], &id, err) &&
+        if (connect_to(round.peers, search->addresses[i], &id, err) &&
             state_rebuild_download(search->folder->path, log, round.peers, id, err)) {
             log_info("the metadata of node " ID_FORMAT " is copied", id);
             return true;
@@ -105,11 +107,10 @@ bool rebuild_download_state(struct peer_search *search, const struct log_outline
 
 static bool describe_successor(const struct peer_search *search, const struct hello *own,
                                GString *out, struct error *err) {
-    struct join_request join_request;
-    if (!admission_plan_join(search->settings, search->folder->path, &join_request, err))
+    struct join_request join;
+    if (!admission_plan_join(search->settings, search->folder->path, &join, err))
         return false;
-    struct member member = {
-        .id = own->node_id, .state = MEMBER_JOINING, .weight = join_request.weight};
+    struct member member = {.id = own->node_id, .state = MEMBER_JOINING, .weight = join.weight};
     g_strlcpy(member.address, own->address, sizeof member.address);
     member_put(out, &member);
     return true;
@@ -120,7 +121,7 @@ static bool ask_to_join(struct peers *peers, const char *address, struct slice r
     uint64_t id;
     AUTO_CALL call = {0};
     struct cursor answer;
-    return (reach(peers, address, &id, err) &&
+    return (connect_to(peers, address, &id, err) &&
             call_begin(&call, peers, id, CALL_JOIN, request, err) &&
             call_next(&call, &answer, err)) ||
            error_wrap(err, "%s", address);
@@ -133,7 +134,7 @@ bool rebuild_admit_successor(struct peer_search *search, struct finding *finding
     if (!begin_round(search, finding->successor_id, &round, err) ||
         !describe_successor(search, peers_own_hello(round.peers), request, err))
         return false;
-    /* A member calls back before it admits a node. */
+    /* The successor must listen, since a member dials back before it admits a node. */
     peers_listen(round.peers, round.listener.fd);
     round.listener.fd = -1;
     for (size_t i = 0; i < search->count; i++) {

@@ -1,7 +1,11 @@
-/* rebuild_peers.h: what a member with a damaged store asks of the others, while its node is
- * stopped. It cannot count on its roster, so it goes by --join, and by the members that call it.
- * Invariants: Under its old id it answers nobody, and so neither votes nor vouches for anything.
- * Threads:    One. */
+/* rebuild_peers.h makes the calls with which a member that has a damaged store gets help from the
+ * other members, while its node is stopped. It cannot rely on its roster, so it finds them through
+ * --join, and by listening for the members that dial it. Only rebuild.c uses it.
+ *
+ * Invariants: Under its old id the member answers nobody, so it neither votes nor acknowledges
+ * anything.
+ *
+ * Threads: Only the main thread calls these functions. */
 #pragma once
 
 #include "raft/state_rebuild.h"
@@ -9,7 +13,8 @@
 #include "src/node/peer_settings.h"
 #include "src/store/corruption.h"
 
-/* Set the first two fields, and zero the rest. */
+/* The addresses that are known so far. The caller sets the first two fields, and zeroes the
+ * rest. */
 struct peer_search {
     const struct data_folder *folder;
     const struct peer_settings *settings;
@@ -17,12 +22,13 @@ struct peer_search {
     char addresses[2 * MEMBERS_MAX][ADDRESS_SIZE];
 };
 
-/* Each makes one round of the members, which takes a second at least. */
+/* Each function below makes one round of the members, which takes at least a second. */
 
-/* As state_rebuild_download, from the first that can. */
+/* Runs state_rebuild_download on each member in turn, until one succeeds. */
 MUST_USE bool rebuild_download_state(struct peer_search *search, const struct log_outline *log,
                                      struct error *err);
-/* Has the finding's successor put on the roster in this node's place, and sets its sponsor. That
- * is a commit without this node, which proves that the others have all that was acknowledged. */
+/* Asks a member to put finding->successor_id on the roster in this node's place, and sets
+ * finding->sponsor to that member's address. The change commits without this node, which proves
+ * that the other members have all that was acknowledged. */
 MUST_USE bool rebuild_admit_successor(struct peer_search *search, struct finding *finding,
                                       struct error *err);

@@ -4,9 +4,11 @@
 
 #include "src/node/folder/ballast.h"
 
-/* The part of a data folder that is the first on its file system stands for all that are. */
+/* One file system of the data folder. An array of volumes is indexed by folder part, and the first
+ * part on each file system stands for all the parts on it. */
 struct volume {
-    const char *path; /* NULL for any other part, and for one that is not made yet. */
+    /* NULL for a later part on a file system, and for a part that does not exist yet. */
+    const char *path;
     dev_t device;
     uint64_t reserve_bytes;
 };
@@ -49,7 +51,8 @@ static bool list_volumes(const char *folder, uint64_t configured_bytes,
     return true;
 }
 
-/* On the data folder's own file system, it lies in that folder. */
+/* On the data folder's own file system the ballast lies in that folder. On any other it lies in the
+ * volume's part. */
 static bool adjust_ballasts(const char *folder, struct volume volumes[FOLDER_PARTS],
                             bool may_create, struct error *err) {
     struct stat status;

@@ -1,4 +1,7 @@
-/* storage.h: the layers of one node that are below its front ends, wired together. */
+/* storage.h opens and wires together the layers below a node's front ends: the Raft cluster, the
+ * chunk store, collection and objects. Both node.h and offline_node.h build on it.
+ *
+ * Threads: One thread opens and closes the storage. Each layer has its own rules for its use. */
 #pragma once
 
 #include "gc/gc.h"
@@ -12,7 +15,7 @@ struct storage_settings {
     struct slice master_key; /* Or absent. */
 };
 
-/* Zeroed, it is closed. It must not move. */
+/* A zeroed struct is closed. It must not move while it is open, since its layers point into it. */
 struct storage {
     struct peers *peers;
     struct budget budget;
@@ -22,8 +25,8 @@ struct storage {
     struct gc *gc;
 };
 
-/* Registers every handler with the peers, and starts no thread: cluster_start comes next. After a
- * failure too, end with storage_close. */
+/* Registers the layers' handlers with the peers, and starts no thread: the caller runs
+ * cluster_start next. Call storage_close afterwards, even if this fails. */
 MUST_USE bool storage_open(struct storage *storage, const struct storage_settings *settings,
                            struct error *err);
 /* Stops the peers, which the caller still has to free. */

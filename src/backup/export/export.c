@@ -20,11 +20,11 @@ struct job {
     struct export_tree tree;
     struct view view;
     const struct bucket *bucket;
-    uint64_t total_bytes; /* Of old versions too, so it is only a guess. */
+    uint64_t total_bytes; /* Includes old versions, so it is only an estimate. */
     uint64_t written_bytes;
 };
 
-/* The key is absent if it is not known. */
+/* Pass an absent key if the failure cannot be tied to an object. */
 static bool note_failure(struct job *job, struct slice key, const char *reason, struct error *err) {
     struct slice bucket = key.ptr ? job->bucket->name : NO_SLICE;
     if (++job->export->failures <= FAILURES_LOGGED_MAX)
@@ -41,7 +41,8 @@ static void report_loss(const char *what, void *job) {
         log_error("%s", err.cause);
 }
 
-/* Leaves *is_readable false if the fault is the object's, and true if it is the new file's. */
+/* Writes the object to the tree's draft file. After a failure, *is_readable is false if the object
+ * could not be read, and true if the file could not be written. */
 static bool write_draft(struct job *job, const struct head *head, struct fingerprint *shown,
                         bool *is_readable, struct error *err) {
     AUTO_CIPHER cipher = {0};
@@ -65,12 +66,13 @@ static bool write_draft(struct job *job, const struct head *head, struct fingerp
     }
     uint64_t modified_ms = head->manifest.modified_ms;
     struct timespec modified = {(time_t)(modified_ms / 1000), (long)(modified_ms % 1000) * 1000000};
-    /* The list has the time too, where a file system keeps none. */
+    /* A failure is ignored, since the list of objects records the time too. */
     futimens(fd, (struct timespec[]){modified, modified});
     return true;
 }
 
-/* One file is escaped rather than all of a folder. */
+/* Returns whether other keys need this key as a folder. The one object is then escaped, rather than
+ * everything in that folder. */
 static bool is_a_folder_too(const struct job *job, struct slice key, struct arena *arena) {
     struct slice prefix = arena_join(arena, key, SLICE("/"));
     g_autoptr(scan_t) scan = rows_scan(job->view.snapshot, arena, FAMILY_MANIFEST,

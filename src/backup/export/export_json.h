@@ -1,4 +1,7 @@
-/* export_json.h: what an export says of a bucket and of an object, beside its bytes. */
+/* export_json.h describes a bucket or an object as JSON, for the lists that an export writes beside
+ * the objects' bytes.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <jansson.h>
@@ -6,7 +9,7 @@
 #include "keys/records/object_record.h"
 #include "src/object/bucket.h"
 
-/* Bytes that are not UTF-8 are taken for Latin-1, as HTTP has it. */
+/* Text that is not UTF-8 is read as Latin-1, as in HTTP. */
 json_t *export_json_text(struct slice text);
 MUST_USE bool export_json_bucket(struct snapshot *snapshot, const struct bucket *bucket,
                                  json_t **out, struct error *err);

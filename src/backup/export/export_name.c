@@ -33,7 +33,7 @@ const char *export_name_escape(struct slice key, struct arena *arena) {
     struct sha256 hash = sha256_of(key);
     g_autoptr(GString) text = g_string_new(NULL);
     uri_append_escaped(text, key, NULL);
-    /* The end has the file's own name and type. */
+    /* A long key is cut at the front, since its end has the file's own name and extension. */
     size_t cut = text->len - MIN(text->len, NAME_MAX - HASH_DIGITS - strlen("-"));
     return arena_printf(arena, "%.*s-%s", HASH_DIGITS, sha256_hex(&hash).text, text->str + cut);
 }

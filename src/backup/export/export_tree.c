@@ -75,7 +75,7 @@ bool export_tree_place(struct export_tree *tree, const char *name, struct error 
         return refuse_name(name, err);
     if (g_str_has_suffix(name, "/"))
         return true;
-    /* A file system may take two keys for one name. */
+    /* A file system that ignores case, for example, may give two keys the same name. */
     errno = access(path, F_OK) == 0 ? EEXIST : 0;
     return (errno == 0 && rename(tree->draft_path, path) == 0) || refuse_name(name, err);
 }

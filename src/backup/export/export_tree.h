@@ -1,7 +1,11 @@
-/* export_tree.h: the folder that an export fills.
- * Invariants: It starts empty, and gets no link, so no name leads out of it. A file appears only
- *             when it is whole, and never replaces another. No bucket's name starts with an
- *             underscore, so what is said about the objects is outside their folders. */
+/* export_tree.h manages the folder that an export fills: the objects' files, and the lists in
+ * EXPORT_NOTES that describe them. Each file is written as a draft, and then renamed.
+ *
+ * Invariants: The folder starts empty and never gets a link, so no name leads out of it. A file
+ * appears only when it is whole, and never replaces another. No bucket's name starts with an
+ * underscore, so EXPORT_NOTES cannot collide with a bucket's folder.
+ *
+ * Threads: A tree belongs to one thread. */
 #pragma once
 
 #include <jansson.h>
@@ -20,24 +24,24 @@ enum export_list {
     EXPORT_LISTS
 };
 
-/* Zeroed, it is closed. */
+/* A zeroed tree is closed. */
 struct export_tree {
     const char *path;
     char *draft_path;
     FILE *lists[EXPORT_LISTS];
 };
 
-/* After a failure too, end with export_tree_close. */
+/* Call export_tree_close afterwards, even if this fails. */
 MUST_USE bool export_tree_open(struct export_tree *tree, const char *path, struct error *err);
-/* Makes it all durable. */
+/* Makes all files and lists durable. */
 MUST_USE bool export_tree_finish(struct export_tree *tree, struct error *err);
 void export_tree_close(struct export_tree *tree);
 
-/* Adds a line of JSON, and takes the value over. */
+/* Appends the value to a list as one line of JSON, and takes ownership of it. */
 MUST_USE bool export_tree_list(struct export_tree *tree, enum export_list list, json_t *value,
                                struct error *err);
-/* Opens an empty draft, in place of the last. */
+/* Opens an empty draft file, which replaces any earlier draft. */
 MUST_USE bool export_tree_draft(struct export_tree *tree, int *fd, struct error *err);
-/* Gives the draft that name, or makes a folder if the name ends in a slash. Fails with
+/* Renames the draft to `name`, or makes a folder if `name` ends in a slash. Fails with
  * ERR_INVALID_ARGUMENT if the file system refuses the name, or has it already. */
 MUST_USE bool export_tree_place(struct export_tree *tree, const char *name, struct error *err);

@@ -1,3 +1,5 @@
+/* admin.c is `talus admin`. It finds the node and its root keys, runs the procedure of the chosen
+ * command, and prints the report. */
 #include "src/cli/admin/admin_request.h"
 #include "src/cli/commands.h"
 #include "src/cli/options/root_keys.h"
@@ -15,7 +17,8 @@ static bool read_url(struct options *options, const char **out, struct error *er
     return true;
 }
 
-/* Variables that were pasted for one node must not redirect a command that names another. */
+/* Refuses --config together with an address from the environment. Variables that were pasted for
+ * one node must not redirect a command that names another. */
 static bool read_target(struct options *options, struct admin_target *out, struct error *err) {
     const char *url_origin = options->origins[OPTION_ADMIN_URL];
     if (!url_origin)
@@ -25,7 +28,8 @@ static bool read_target(struct options *options, struct admin_target *out, struc
         return error_set(err, ERR_INVALID_ARGUMENT,
                          "--config and %s may name different nodes: unset it, or give --admin-url",
                          url_origin);
-    /* A folder from a config file may be on another machine. */
+    /* Only a folder given as a flag must be readable. A folder from a config file may be on another
+     * machine. */
     const char *folder = option_text(options, OPTION_DATA);
     if (folder && !data_folder_peek(folder, &out->node_id, err) &&
         option_is_flag(options, OPTION_DATA))
@@ -59,7 +63,7 @@ int command_admin(char **argv) {
     AUTO(admin_link_close) struct admin_link link = {.target = &target};
     json_auto_t *report = NULL;
     int status = EXIT_SUCCESS;
-    if (!request.carry_out(&link, &request, &report, &status, &err))
+    if (!request.procedure(&link, &request, &report, &status, &err))
         return fail(&link, &err, options.json);
     print_report(report, options.json);
     return status;

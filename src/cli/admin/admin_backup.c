@@ -1,5 +1,6 @@
-/* talus admin backup: pulls a cluster's metadata, and the chunks that its folder lacks, into a
- * folder on the machine where it runs. It believes no chunk there that it has not read. */
+/* admin_backup.c is `talus admin backup`. It downloads a cluster's metadata, and the chunks that
+ * the archive lacks, into an archive on the machine where it runs. It trusts no chunk in the
+ * archive that it has not read. */
 #include <sys/stat.h>
 
 #include "raft/state/rows.h"
@@ -22,7 +23,7 @@ struct backup_job {
     struct archive archive;
     struct catalog catalog;
     struct verification verification;
-    struct gathering gathering;
+    struct chunk_transfer transfer;
     struct backup backup;
     struct origin origin;
     bool is_read_only;
@@ -47,7 +48,8 @@ static bool open_folder(struct backup_job *job, struct error *err) {
         return false;
     for (size_t i = 0; i < job->catalog.count; i++) {
         const struct catalog_entry *entry = &job->catalog.entries[i];
-        /* This build might take for damage what it cannot read. */
+        /* A backup of a newer format stops the command, since this build might mistake what it
+         * cannot read for damage. */
         if (!entry->is_readable && entry->problem.code == ERR_NEWER_FORMAT) {
             *err = entry->problem;
             return false;
@@ -67,20 +69,20 @@ static bool note_row(struct slice key, struct slice stored, void *context, struc
         return true;
     if (!counters_decode(stored, &progress, err))
         return false;
-    /* The applied index comes first. */
+    /* The applied index is the first field of the progress row. */
     job->origin.applied_index = progress.fields[0];
     return true;
 }
 
 static bool copy_state(struct backup_job *job, struct error *err) {
     AUTO(state_chunker_release)
-    struct state_chunker pipeline = state_chunker_begin(&job->archive, &job->backup);
+    struct state_chunker chunker = state_chunker_begin(&job->archive, &job->backup);
     g_autofree char *path = g_strdup_printf("/admin/backup/state?format=%d", FORMAT_NEWEST);
     job->backup.taken_ms = clock_wall_ms();
     job->backup.format = FORMAT_OLDEST;
-    return admin_download(job->link, "GET", path, NULL, (struct sink){state_chunker_add, &pipeline},
+    return admin_download(job->link, "GET", path, NULL, (struct sink){state_chunker_add, &chunker},
                           err) &&
-           state_chunker_end(&pipeline, err) &&
+           state_chunker_end(&chunker, err) &&
            archive_read_rows(&job->archive, &job->backup, note_row, job, err);
 }
 
@@ -108,7 +110,8 @@ static void choose_origin(struct backup_job *job) {
         log_warning("the node does not say which store it is, so this backup's origin is unknown");
         return;
     }
-    /* A node that is read-only may be behind its own store, and it prunes nothing. */
+    /* A read-only node may be behind its own store, so its applied index is ignored. That is safe,
+     * since such a backup prunes nothing. */
     struct origin store = *origin;
     if (job->is_read_only)
         store.applied_index = UINT64_MAX;
@@ -125,13 +128,13 @@ static void choose_origin(struct backup_job *job) {
 }
 
 static bool add_backup(struct backup_job *job, struct error *err) {
-    job->gathering = (struct gathering){job->archive.chunk_store, ARCHIVE_STAMP_TS, fetch_chunks,
-                                        .context = job->link};
+    job->transfer = (struct chunk_transfer){job->archive.chunk_store, ARCHIVE_STAMP_TS,
+                                            fetch_chunks, .context = job->link};
     if (!copy_state(job, err) ||
-        !chunk_transfer(&job->archive, &job->backup, &job->gathering, err) ||
+        !chunk_transfer_run(&job->archive, &job->backup, &job->transfer, err) ||
         !archive_chunks_read_back(&job->archive, &job->verification, err))
         return false;
-    job->backup.missing_bytes = job->gathering.missing_bytes;
+    job->backup.missing_bytes = job->transfer.missing_bytes;
     choose_origin(job);
     if (!archive_add(&job->archive, &job->backup, &job->origin, err) || !reload_catalog(job, err))
         return false;
@@ -142,17 +145,18 @@ static bool add_backup(struct backup_job *job, struct error *err) {
            error_set(err, ERR_CORRUPT, "the new backup's file cannot be read back");
 }
 
-static bool vouches_for_all(const struct backup_request *request) {
+static bool must_verify_all(const struct backup_request *request) {
     return request->retention.keep || request->verifies;
 }
 
 static bool check_older_backups(struct backup_job *job, struct error *err) {
-    /* Else an older backup may have the only good copy, or the last writes. */
+    /* Nothing is surplus if the new backup lacks chunks or comes from a read-only node, since an
+     * older backup may then have the only good copy, or the last writes. */
     if (!job->backup.missing_bytes && !job->is_read_only)
         catalog_mark_surplus(&job->catalog, &job->request->retention);
-    if (!vouches_for_all(job->request) && !job->verification.damaged_chunks)
+    if (!must_verify_all(job->request) && !job->verification.damaged_chunks)
         return true;
-    return (archive_repair(&job->archive, &job->catalog, &job->gathering, job->broken, err) &&
+    return (archive_repair(&job->archive, &job->catalog, &job->transfer, job->broken, err) &&
             archive_chunks_read_back(&job->archive, &job->verification, err)) ||
            error_wrap(err, "the backup is made, but the older ones are not checked");
 }
@@ -173,15 +177,15 @@ static void describe(const struct backup_job *job, uint64_t stored_before, json_
     json_object_set_new(report, "origin", json_string(origin_name(job->origin.id).text));
     if (job->is_read_only)
         json_object_set_new(report, "read_only_node", json_true());
-    set_number(report, "referenced_bytes", job->gathering.referenced_bytes);
-    set_number(report, "fetched_bytes", job->gathering.copied_bytes);
+    set_number(report, "referenced_bytes", job->transfer.referenced_bytes);
+    set_number(report, "fetched_bytes", job->transfer.copied_bytes);
     set_number(report, "added_bytes", stored_bytes - MIN(stored_before, stored_bytes));
     set_number(report, "missing_bytes", job->backup.missing_bytes);
     set_number(report, "damaged_chunks_in_folder", job->verification.damaged_chunks);
     json_object_set_new(report, "damaged_backups", list_broken(job->broken));
 }
 
-/* All that needs the cluster. */
+/* Does every step that needs the cluster, under a hold. Pruning comes afterwards. */
 static bool take_backup(struct backup_job *job, json_t *report, struct error *err) {
     AUTO(backup_hold_end) struct backup_hold hold = {.link = {.target = job->link->target}};
     if (!backup_hold_take(&hold, &job->origin, err) || !open_folder(job, err))
@@ -201,7 +205,7 @@ static int prune_if_whole(const struct backup_job *job, uint64_t *deleted) {
             "some chunks are on no node that is up: 'talus admin damage' names their objects");
         return EXIT_DAMAGE;
     }
-    if (job->broken->len && vouches_for_all(job->request)) {
+    if (job->broken->len && must_verify_all(job->request)) {
         log_error("the new backup is whole, but none is deleted while an older one is damaged: to "
                   "give that one up, delete its file in %s/backups",
                   job->archive.path);

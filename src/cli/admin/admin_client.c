@@ -22,7 +22,7 @@ struct transfer {
     struct admin_link *link;
     struct sink sink;
     bool is_download;
-    GString *refusal; /* The body of any other status. */
+    GString *refusal; /* The body of an answer whose status is not 200. */
     uint64_t began_ms;
     struct error *err;
 };
@@ -66,7 +66,8 @@ static int on_progress(void *context, curl_off_t expected G_GNUC_UNUSED, curl_of
 static void prepare(CURL *curl, const struct admin_target *target, const char *path) {
     g_autofree char *joined = g_build_path("/", target->url, path, NULL);
     g_autoptr(GString) url = g_string_new(joined);
-    /* It comes last by name too, since libcurl signs the query as it is. */
+    /* `node` must also sort last among the parameters, since libcurl signs the query without
+     * sorting it. */
     if (target->node_id)
         g_string_append_printf(url, "%cnode=" ID_FORMAT, strchr(path, '?') ? '&' : '?',
                                target->node_id);
@@ -107,7 +108,7 @@ static bool parse_answer(const struct admin_link *link, const GString *text, jso
                      link->target->url, read_status(link->curl));
 }
 
-static bool judge(const struct transfer *transfer, CURLcode result, struct error *err) {
+static bool check_result(const struct transfer *transfer, CURLcode result, struct error *err) {
     struct admin_link *link = transfer->link;
     if (result == CURLE_WRITE_ERROR)
         return false;
@@ -144,7 +145,7 @@ static bool perform(struct transfer transfer, const char *method, const char *pa
         curl_easy_setopt(link->curl, CURLOPT_POSTFIELDS, text);
         curl_easy_setopt(link->curl, CURLOPT_HTTPHEADER, headers);
     }
-    return judge(&transfer, curl_easy_perform(link->curl), err);
+    return check_result(&transfer, curl_easy_perform(link->curl), err);
 }
 
 bool admin_ask(struct admin_link *link, const char *method, const char *path, const json_t *body,

@@ -1,5 +1,7 @@
-/* admin_client.h: sends signed requests to a node's admin listener. The only user of libcurl.
- * Threads: One at a time for a link. */
+/* admin_client.h sends signed requests to a node's admin listener. It is the only part of src/cli
+ * that uses libcurl.
+ *
+ * Threads: One thread at a time may use a link. */
 #pragma once
 
 #include <jansson.h>
@@ -13,7 +15,8 @@ struct admin_target {
     uint64_t node_id; /* The only node that may answer, or 0 for any. */
 };
 
-/* It keeps its connection. The caller sets the target, and zeroes the rest. */
+/* A link reuses its connection between requests. The caller sets the target, and zeroes the
+ * rest. */
 struct admin_link {
     const struct admin_target *target;
     json_t *refusal; /* The node's own error, if that is how the last request failed. */
@@ -22,7 +25,8 @@ struct admin_link {
 
 void admin_link_close(struct admin_link *link);
 
-/* `path` is escaped, and `body` may be NULL. */
+/* Sends a request, and parses the answer as JSON. `path` must be escaped, and `body` may be
+ * NULL. */
 MUST_USE bool admin_ask(struct admin_link *link, const char *method, const char *path,
                         const json_t *body, json_t **answer, struct error *err);
 
@@ -31,8 +35,8 @@ struct sink {
     void *context;
 };
 
-/* It takes 64 MiB at most. */
+/* The sink fails beyond 64 MiB. */
 struct sink sink_to_string(GString *out);
-/* For an answer of bytes. It fails if those stop coming for minutes. */
+/* Sends a request, and streams the answer to the sink. Fails if no bytes arrive for minutes. */
 MUST_USE bool admin_download(struct admin_link *link, const char *method, const char *path,
                              const json_t *body, struct sink sink, struct error *err);

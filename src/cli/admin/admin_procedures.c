@@ -10,7 +10,8 @@
 
 enum {
     SCRUB_POLL_MS = 250,
-    /* A node that the scrub finds damaged starts again, and answers nothing for a moment. */
+    /* Polls are retried, since a node in which the scrub finds damage restarts, and answers nothing
+     * for a moment. */
     SCRUB_POLL_TRIES = 20,
 };
 
@@ -38,7 +39,8 @@ bool admin_find_damage(struct admin_link *link, const struct admin_request *requ
     return true;
 }
 
-/* The node answers every few seconds, and goes on with the removal whether it is asked or not. */
+/* Repeats the request until the member is removed. The node answers every few seconds, and goes on
+ * with the removal whether it is asked or not. */
 bool admin_await_removal(struct admin_link *link, const struct admin_request *request,
                          json_t **report, int *status, struct error *err) {
     struct admin_request again = *request;

@@ -1,11 +1,14 @@
-/* admin_procedures.h: how `talus admin` carries out each kind of command. */
+/* admin_procedures.h declares the procedures that carry out the commands of `talus admin`. Most
+ * commands send one request, while some poll the node or, as a backup does, send many.
+ *
+ * Threads: A procedure runs on the main thread. */
 #pragma once
 
 #include "src/cli/admin/admin_request.h"
 
 /* Sends the request, and reports its answer. */
 admin_procedure admin_send_once;
-/* The same, and the status says whether the answer names damage. */
+/* Asks for the damage report, and sets the exit status to EXIT_DAMAGE if it names any damage. */
 admin_procedure admin_find_damage;
 admin_procedure admin_await_removal;
 admin_procedure admin_await_scrub;

@@ -32,7 +32,7 @@ static const struct admin_command {
     const char *path; /* If it ends in a slash, the one argument follows. */
     const char *fields[ARGUMENTS_MAX + 1]; /* The arguments' names in the body. */
     unsigned flags;
-    admin_procedure *carry_out; /* NULL for admin_send_once. */
+    admin_procedure *procedure; /* NULL for admin_send_once. */
     const char *help;
 } commands[] = {
     {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "What the node stores, where its disk goes, and the state of collection"},
@@ -136,7 +136,7 @@ static bool matches(const struct admin_command *command, char **words, char ***a
 static bool refuse_command(char **words, struct error *err) {
     if (!words[0])
         return error_set(err, ERR_INVALID_ARGUMENT, "'talus admin --help' lists the commands");
-    /* No command has more words, and later ones may be secrets. */
+    /* Only two words are repeated, since no command has more, and later words may be secrets. */
     g_autofree char *typed = g_strjoin(" ", words[0], words[1], NULL);
     struct suggestion suggestion = {.typed = slice_of(typed)};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
@@ -158,7 +158,7 @@ static bool find_command(char **words, const struct admin_command **out, char **
     return refuse_command(words, err);
 }
 
-/* A bucket may be written as aws-cli writes it. */
+/* Accepts a bucket as aws-cli writes it, with s3:// in front. */
 static struct slice read_argument(const char *field, const char *argument) {
     struct slice text = slice_of(argument);
     if (g_str_equal(field, "bucket") && slice_take_prefix(&text, "s3://") && text.len &&
@@ -215,7 +215,7 @@ bool admin_request_read(struct options *options, struct admin_request *out, stru
     char **arguments;
     if (!find_command(options->words, &command, &arguments, err))
         return false;
-    *out = (struct admin_request){command->carry_out ? command->carry_out : admin_send_once,
+    *out = (struct admin_request){command->procedure ? command->procedure : admin_send_once,
                                   command->method, .path = command->path};
     if (g_str_has_suffix(command->path, "/")) {
         struct slice name = read_argument(command->fields[0], arguments[0]);

@@ -1,5 +1,9 @@
-/* admin_request.h: turns the words and flags of `talus admin` into a request.
- * Invariants: A flag that the command does not take is refused. Keys go only into the body. */
+/* admin_request.h turns the words and flags of `talus admin` into a request. The table of all admin
+ * commands is in admin_request.c.
+ *
+ * Invariants: A flag that the command does not take is refused. Keys go only into the body.
+ *
+ * Threads: A request belongs to one thread. */
 #pragma once
 
 #include "src/backup/catalog.h"
@@ -8,7 +12,8 @@
 
 struct admin_request;
 
-/* It may change the exit status from success. The caller frees *report, after a failure too. */
+/* Carries out a command. *status starts as success, and the procedure may change it. The caller
+ * frees *report, even after a failure. */
 typedef bool admin_procedure(struct admin_link *link, const struct admin_request *request,
                              json_t **report, int *status, struct error *err);
 
@@ -19,7 +24,7 @@ struct backup_request {
 };
 
 struct admin_request {
-    admin_procedure *carry_out;
+    admin_procedure *procedure;
     const char *method;
     const char *path;
     const char *name; /* What follows the path, or NULL. */
@@ -28,11 +33,12 @@ struct admin_request {
     struct backup_request backup;
 };
 
-/* A line for each command. The caller frees it. */
+/* Returns the help, with a line for each command. The caller frees it. */
 char *admin_request_help(void);
-/* It may read standard input. After a failure too, end with admin_request_release. */
+/* May read a secret from standard input. Call admin_request_release afterwards, even if this
+ * fails. */
 MUST_USE bool admin_request_read(struct options *options, struct admin_request *out,
                                  struct error *err);
 void admin_request_release(struct admin_request *request);
-/* Escaped, with its query. The caller frees it. */
+/* Returns the escaped path, with its query. The caller frees it. */
 char *admin_request_path(const struct admin_request *request);

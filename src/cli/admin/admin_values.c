@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 enum {
-    INPUT_BYTES_MAX = 512 /* More than a secret may have, so that the node refuses a longer one. */
+    /* Longer than any valid secret, so that the node refuses a line that was cut here. */
+    INPUT_BYTES_MAX = 512
 };
 
 bool admin_set_text(json_t *body, const char *field, struct slice text, struct error *err) {
@@ -21,7 +22,8 @@ bool admin_value_text(const struct admin_value *value, struct error *err) {
     return admin_set_text(value->body, value->field, text_of(value), err);
 }
 
-/* Its first line, however the editor saved it. */
+/* Returns the first line of standard input, without the byte order mark or carriage return that an
+ * editor may have added. */
 static struct slice read_input(struct arena *arena) {
     GString *line = g_string_new(NULL);
     for (int byte; line->len < INPUT_BYTES_MAX && (byte = getchar()) != EOF && byte != '\n';)

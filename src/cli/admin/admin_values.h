@@ -1,4 +1,7 @@
-/* admin_values.h: turns the value of a flag of `talus admin` into a field of the request's body. */
+/* admin_values.h turns the value of a flag of `talus admin` into a field of the request's body. The
+ * table of flags in admin_request.c names one of these functions for each field.
+ *
+ * Threads: Only the main thread calls these functions. */
 #pragma once
 
 #include <jansson.h>
@@ -15,12 +18,13 @@ struct admin_value {
 typedef bool admin_value_fn(const struct admin_value *value, struct error *err);
 
 admin_value_fn admin_value_text;
-/* For -, the first line of standard input. */
+/* If the value is -, this reads the first line of standard input instead. */
 admin_value_fn admin_value_secret;
-/* With C's escapes, since a shell makes a line break hard to type. */
+/* Expands C's escapes, since a line break is hard to type in a shell. */
 admin_value_fn admin_value_escaped;
 admin_value_fn admin_value_switch;
-/* Makes false the field that an earlier switch would make true, and refuses both at once. */
+/* Sets the field to false. Fails if the opposite switch, which is read earlier, has set it
+ * already. */
 admin_value_fn admin_value_switch_off;
 admin_value_fn admin_value_count;
 admin_value_fn admin_value_rate;

@@ -28,7 +28,7 @@ static void read_store(const json_t *answer, struct origin *out) {
         out->folder_count += read_id(json_array_get(folders, i), &out->folders[out->folder_count]);
     const char *source = json_string_value(json_object_get(answer, "source"));
     g_strlcpy(out->source, source ? source : "", sizeof out->source);
-    /* The cut may have fallen inside a letter. */
+    /* The copy may have been cut in the middle of a UTF-8 character. */
     const char *end;
     g_utf8_validate(out->source, -1, &end);
     out->source[end - out->source] = '\0';

@@ -1,6 +1,8 @@
-/* backup_hold.h: keeps a backup's hold on collection, and learns from the node which store it is.
- * Threads:    It renews the hold from a thread and a connection of its own, since the backup's are
- *             busy for long. It must not move. */
+/* backup_hold.h takes, renews and releases the hold that keeps collection from the chunks of a
+ * running backup. The node's answer also says which store it is, for the backup's origin.
+ *
+ * Threads: The hold is renewed by a thread and a connection of its own, since those of the backup
+ * are busy for a long time. That thread points to the struct, which must therefore not move. */
 #pragma once
 
 #include "src/backup/origin.h"
@@ -14,7 +16,7 @@ struct backup_hold {
     bool is_read_only;
 };
 
-/* Sets the lineage of *store, and its cluster id, folders and source if the node tells them. After
- * a failure too, end with backup_hold_end. */
+/* Sets the lineage of *store, and its cluster id, folders and source if the node reports them. Call
+ * backup_hold_end afterwards, even if this fails. */
 MUST_USE bool backup_hold_take(struct backup_hold *hold, struct origin *store, struct error *err);
 void backup_hold_end(struct backup_hold *hold);

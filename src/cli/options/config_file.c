@@ -10,7 +10,7 @@ enum {
     FILE_BYTES_MAX = 64 * KIB
 };
 
-/* It may be a pipe, as with --config <(...), so its size is not known before it is read. */
+/* The file may be a pipe, as with --config <(...), so its size is not known before it is read. */
 static bool read_text(const char *path, struct arena *arena, struct slice *out, struct error *err) {
     FILE *file = fopen(path, "rbe");
     if (!file)
@@ -28,8 +28,8 @@ static bool refuse_encoding(struct error *err) {
     return error_set(err, ERR_INVALID_ARGUMENT, "is not UTF-8 text: save it as UTF-8");
 }
 
-/* PowerShell writes UTF-16. A code page does no harm in comments, so its letters are only replaced
- * here, and refused in a value. */
+/* Converts the text to UTF-8, since PowerShell writes UTF-16. Characters of a legacy code page do
+ * no harm in comments, so they only become U+FFFD here. clean_value refuses them in a setting. */
 static bool decode_text(struct slice *text, struct arena *arena, struct error *err) {
     g_autofree char *converted = NULL;
     if (slice_starts_with(*text, SLICE("\xff\xfe")) ||
@@ -62,7 +62,8 @@ static bool clean_value(struct slice raw, struct arena *arena, struct config_lin
     return true;
 }
 
-/* GKeyFile's own message would quote the line, which may hold a secret. */
+/* Checks the syntax first, since GKeyFile's own message would quote the line, which may hold a
+ * secret. */
 static bool check_lines(struct slice text, struct error *err) {
     for (size_t number = 1; text.ptr; number++) {
         struct slice line = slice_trim(slice_split(&text, '\n'));

@@ -1,4 +1,7 @@
-/* config_file.h: reads a file of "key = value" lines, as any editor saves it. */
+/* config_file.h reads a file of "key = value" lines. It accepts the encodings and line endings that
+ * common editors write.
+ *
+ * Threads: The function keeps no state, so any thread may call it. */
 #pragma once
 
 #include "src/base/arena.h"

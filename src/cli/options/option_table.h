@@ -1,17 +1,20 @@
-/* option_table.h: each option's name, default and help, and the commands that take it. */
+/* option_table.h declares the table of every option's name, default and help, and of the commands
+ * that take it. options.c parses by this table.
+ *
+ * Threads: The table is constant, so any thread may read it. */
 #pragma once
 
 #include "src/cli/options/options.h"
 
 enum {
-    /* No variable or config file sets it. Nobody must come to force a delete, or give users one
-     * key, by a setting that they forgot. */
+    /* No variable or config file can set such an option. Otherwise a forgotten setting could force
+     * a delete, or give several users the same key. */
     ONLY_AS_FLAG = 1 << 15
 };
 
 struct option_row {
     const char *name;
-    unsigned commands;       /* Those that take it as a flag, and ONLY_AS_FLAG. */
+    unsigned commands;       /* A mask of enum command, and perhaps ONLY_AS_FLAG. */
     const char *placeholder; /* NULL for a switch. */
     const char *fallback;
     const char *help;

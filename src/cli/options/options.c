@@ -16,8 +16,8 @@ void options_release(struct options *options) {
     arena_release(&options->arena);
 }
 
-/* By its name in any spelling: gc-grace, gc_grace or TALUS_GC_GRACE. *is_exact is false if that is
- * only the nearest. */
+/* Finds an option by its name in any spelling: gc-grace, gc_grace or TALUS_GC_GRACE. If none
+ * matches, it returns the nearest, and sets *is_exact to false. */
 static enum option_id find_setting(const char *spelling, bool *is_exact) {
     g_autofree char *lower = g_strdelimit(g_ascii_strdown(spelling, -1), "_", '-');
     struct suggestion suggestion = {.typed = slice_of(lower)};
@@ -46,7 +46,7 @@ static GOptionEntry make_entry(struct arena *arena, const struct option_row *row
     const char *help = row->help;
     if (row->fallback)
         help = arena_printf(arena, "%s (default %s)", help, row->fallback);
-    /* A file name is taken as bytes, whatever the locale. */
+    /* G_OPTION_ARG_FILENAME makes GLib take the value as bytes, whatever the locale. */
     if (row->placeholder)
         return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, text, help, row->placeholder};
     return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_NONE, is_on, help, NULL};
@@ -59,7 +59,7 @@ static const struct option_row *find_flag(struct slice name, enum command comman
     return NULL;
 }
 
-/* It never repeats a value, which may be a secret. */
+/* The error never repeats a value, which may be a secret. */
 static bool refuse_flag(struct slice name, enum command command, struct error *err) {
     struct suggestion suggestion = {.typed = name};
     for (enum option_id id = 0; id < OPTIONS; id++) {
@@ -76,7 +76,8 @@ static bool refuse_flag(struct slice name, enum command command, struct error *e
                      SLICE_ARGS(name), suggestion.nearest);
 }
 
-/* GLib would suggest nothing, and take --force=false for --force. */
+/* Checks the flags before GLib parses them. GLib would suggest no spelling, and would take
+ * --force=false for --force. */
 static bool check_flags(enum command command, char **argv, struct error *err) {
     for (; *argv && !g_str_equal(*argv, "--"); argv++) {
         struct slice value = slice_of(*argv);

@@ -1,6 +1,10 @@
-/* options.h: every option, from the command line, the environment and a config file.
- * Invariants: A flag beats the environment, which beats the file. An unknown flag or key is
- *             refused. A node's secrets have no flag, since any user can read a command line. */
+/* options.h reads the options of every command from the command line, the environment and a config
+ * file, and parses their values.
+ *
+ * Invariants: A flag overrides the environment, which overrides the file. An unknown flag or key is
+ * refused. A node's secrets have no flag, since any user can read a command line.
+ *
+ * Threads: A struct options belongs to one thread. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -94,12 +98,13 @@ enum option_id {
     OPTIONS
 };
 
-/* Zeroed, it is ready. */
+/* Start with a zeroed struct. */
 struct options {
     struct arena arena;
-    const char *values[OPTIONS];  /* NULL where none is given. */
-    const char *origins[OPTIONS]; /* Such as "--gc-grace", for messages. */
-    char **words;                 /* The arguments that are not options. */
+    const char *values[OPTIONS]; /* NULL where none is given. */
+    /* Where each value came from, for messages: "--gc-grace", for example. */
+    const char *origins[OPTIONS];
+    char **words; /* The arguments that are not options. */
     bool json;
 };
 
@@ -110,13 +115,13 @@ void options_release(struct options *options);
  * exits. */
 MUST_USE bool options_load(struct options *options, enum command command, char **argv,
                            const char *summary, struct error *err);
-/* Fills in what is not given yet. */
+/* Sets only the options that have no value yet. */
 MUST_USE bool options_load_file(struct options *options, const char *path, struct error *err);
-/* A mistyped variable is not refused, since container platforms add their own. */
+/* An unknown TALUS_ variable gets only a warning, since container platforms add their own. */
 void options_warn_of_unknown_variables(void);
 
 bool option_is_flag(const struct options *options, enum option_id id);
-/* The value, or else the default, or else NULL. */
+/* Returns the value, or else the default, or else NULL. */
 const char *option_text(const struct options *options, enum option_id id);
 MUST_USE bool option_switch(const struct options *options, enum option_id id, bool *out,
                             struct error *err);
@@ -126,7 +131,7 @@ MUST_USE bool option_size(const struct options *options, enum option_id id, uint
                           uint64_t *bytes, struct error *err);
 MUST_USE bool option_number(const struct options *options, enum option_id id, uint64_t min,
                             uint64_t max, uint64_t *out, struct error *err);
-/* For one that is required. *out is absolute. */
+/* Fails if the option is not given. Sets *out to an absolute path. */
 MUST_USE bool option_folder(struct options *options, enum option_id id, const char **out,
                             struct error *err);
 MUST_USE bool options_refuse_words(const struct options *options, struct error *err);

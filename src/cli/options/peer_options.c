@@ -43,7 +43,7 @@ static bool read_addresses(const struct options *options, struct peer_settings *
                      "other nodes cannot dial '%s': add --peer-advertise HOST:PORT", out->listen);
 }
 
-/* Every node may be given the same list. */
+/* A node skips its own address in --join, so that every node may be given the same list. */
 static bool is_own(const struct peer_settings *settings, const char *address) {
     return slice_is_any_case(slice_of(settings->advertise), address);
 }

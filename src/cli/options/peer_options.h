@@ -1,4 +1,6 @@
-/* peer_options.h: reads and checks the options that concern other nodes. */
+/* peer_options.h reads and checks the options that concern other nodes, for `talus serve`.
+ *
+ * Threads: Only the thread that owns the options may call it. */
 #pragma once
 
 #include "src/cli/options/options.h"

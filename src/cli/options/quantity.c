@@ -8,7 +8,7 @@
 
 struct unit {
     const char *names; /* Separated by spaces; NULL ends a list. */
-    double worth;
+    double multiplier;
 };
 
 static const struct unit duration_units[] = {
@@ -33,20 +33,20 @@ static const struct unit size_units[] = {
     {NULL, 0},
 };
 
-static double find_worth(const struct unit *units, const char *name) {
+static double find_multiplier(const struct unit *units, const char *name) {
     for (; units->names; units++)
         for (struct slice names = slice_of(units->names); names.ptr;)
             if (slice_is_any_case(slice_split(&names, ' '), name))
-                return units->worth;
+                return units->multiplier;
     return 0;
 }
 
-/* Takes a run of these characters, and the blanks after it. */
-static char *take_run(const char **text, const char *characters) {
-    char *run = g_strndup(*text, strspn(*text, characters));
-    *text += strlen(run);
+/* Consumes a span of these characters, and the blanks after it. Returns a copy of the span. */
+static char *take_span(const char **text, const char *characters) {
+    char *span = g_strndup(*text, strspn(*text, characters));
+    *text += strlen(span);
     *text += strspn(*text, " \t");
-    return run;
+    return span;
 }
 
 static bool parse(const char *text, const struct unit *units, uint64_t *out) {
@@ -55,13 +55,13 @@ static bool parse(const char *text, const struct unit *units, uint64_t *out) {
         return true;
     double total = 0;
     do {
-        g_autofree char *digits = take_run(&text, G_CSET_DIGITS ".");
-        g_autofree char *unit = take_run(&text, G_CSET_a_2_z G_CSET_A_2_Z);
+        g_autofree char *digits = take_span(&text, G_CSET_DIGITS ".");
+        g_autofree char *unit = take_span(&text, G_CSET_a_2_z G_CSET_A_2_Z);
         char *end;
         double number = g_ascii_strtod(digits, &end);
-        double worth = find_worth(units, unit);
-        total += number * worth;
-        if (end == digits || *end || worth == 0 || total > QUANTITY_MAX)
+        double multiplier = find_multiplier(units, unit);
+        total += number * multiplier;
+        if (end == digits || *end || multiplier == 0 || total > QUANTITY_MAX)
             return false;
     } while (*text);
     *out = (uint64_t)(total + 0.5);

@@ -1,5 +1,8 @@
-/* quantity.h: durations and sizes as people write them. Pure.
- * Invariants: Only 0 may lack a unit, since "5" could mean anything. */
+/* quantity.h parses durations and sizes as people write them.
+ *
+ * Invariants: Only 0 may lack a unit, since "5" could mean anything.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,10 @@
-/* root_keys.h: finds the root keys: in the options, or else in the data folder.
- * Invariants: There are no default keys. A pair that is made here is kept for the owner alone. */
+/* root_keys.h finds the root keys, in the options or else in the data folder, and generates a pair
+ * if there is none. It also reads the master key.
+ *
+ * Invariants: There are no default keys. A generated pair is saved in a file that only its owner
+ * can read.
+ *
+ * Threads: Only the thread that owns the options may call these functions. */
 #pragma once
 
 #include "src/cli/options/options.h"
@@ -7,7 +12,8 @@
 
 /* The keys last as long as the options. */
 MUST_USE bool root_keys_find(struct options *options, struct credentials *out, struct error *err);
-/* False if there are keys to find. The caller holds the folder's lock, and saves the new ones. */
+/* Returns false if the options or the data folder have keys already. The caller must hold the
+ * folder's lock, and must save the new keys. */
 bool root_keys_make_if_absent(struct options *options, struct credentials *out);
-/* Leaves *out as it is if none is set. */
+/* Leaves *out as it is if no master key is set. */
 MUST_USE bool root_keys_find_master(struct options *options, struct slice *out, struct error *err);

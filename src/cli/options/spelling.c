@@ -1,10 +1,10 @@
 #include "src/cli/options/spelling.h"
 
 enum {
-    LETTERS_MAX = 64 /* Those beyond are not compared. */
+    LETTERS_MAX = 64 /* Later letters are not compared. */
 };
 
-/* Levenshtein's: the letters to add, drop or change. */
+/* Returns the Levenshtein distance: the number of letters to add, drop or change. */
 static size_t edit_distance(struct slice a, struct slice b) {
     size_t row[LETTERS_MAX + 1];
     for (size_t j = 0; j <= b.len; j++)
@@ -24,7 +24,8 @@ static size_t edit_distance(struct slice a, struct slice b) {
 void suggestion_offer(struct suggestion *suggestion, const char *word) {
     struct slice typed = slice_head(suggestion->typed, LETTERS_MAX);
     size_t distance = 2 * edit_distance(typed, slice_head(slice_of(word), LETTERS_MAX));
-    /* People leave out a part of a name, as in "grace", more often than they mistype that much. */
+    /* A part of a name, such as "grace", counts as near. People shorten a name more often than they
+     * mistype that many letters. */
     if (typed.len >= 3 && memmem(word, strlen(word), typed.ptr, typed.len))
         distance = MIN(distance, 3);
     if (suggestion->nearest && distance >= suggestion->distance)

@@ -1,4 +1,7 @@
-/* spelling.h: finds the valid word that a mistyped one is nearest to. Pure. */
+/* spelling.h finds the valid word that is nearest to a mistyped one, for error messages. The caller
+ * sets `typed`, offers each valid word, and then reads `nearest`.
+ *
+ * Threads: A suggestion belongs to one thread. */
 #pragma once
 
 #include "src/base/slice.h"

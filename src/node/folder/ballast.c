@@ -6,7 +6,8 @@
 
 #include "src/base/io/file.h"
 
-/* The bounds for keeping it are wider than those for making it, so that it does not come and go. */
+/* The bounds for keeping the ballast are wider than those for creating it, so that it is not
+ * created and deleted over and over. */
 bool ballast_is_wanted(bool exists, uint64_t free_bytes, uint64_t reserve_bytes) {
     if (exists)
         return free_bytes >= BALLAST_BYTES / 2 && free_bytes < reserve_bytes + 4 * GIB;

@@ -1,6 +1,10 @@
-/* ballast.h: a file that only holds space, so that a node can start on a disk that something has
- * filled to the last block, and then be told what to delete.
- * Invariants: It exists only while the disk is nearly full, and goes when that is quite full. */
+/* ballast.h manages the ballast, a file that only takes up space. By deleting it, a node can start
+ * on a disk that something has filled to the last block, and can then be told what to delete.
+ *
+ * Invariants: The ballast exists only while the disk is nearly full, and is deleted once the disk
+ * is completely full.
+ *
+ * Threads: One thread at a time may adjust the ballast of a folder. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +13,7 @@
 
 #define BALLAST_BYTES (64 * (uint64_t)MIB)
 
-/* Pure. `free_bytes` does not count the ballast's own. */
+/* Does no I/O. The space that the ballast itself takes is not part of `free_bytes`. */
 bool ballast_is_wanted(bool exists, uint64_t free_bytes, uint64_t reserve_bytes);
 MUST_USE bool ballast_adjust(const char *folder, uint64_t reserve_bytes, bool may_create,
                              struct error *err);

@@ -40,13 +40,13 @@ static char *path_in(const struct data_folder *folder, const char *name) {
     return g_build_filename(folder->path, name, NULL);
 }
 
-static bool holds(const struct data_folder *folder, const char *name) {
+static bool has_entry(const struct data_folder *folder, const char *name) {
     g_autofree char *path = path_in(folder, name);
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
 static bool write_identity(const struct data_folder *folder, struct error *err) {
-    /* The stores' own folders must be durable before the identity vouches for them. */
+    /* The stores' folders must be durable before the identity file says that they exist. */
     folder_sync(folder->path);
     g_autofree char *path = path_in(folder, IDENTITY_FILE);
     g_autofree char *text = g_strdup_printf(
@@ -116,12 +116,13 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
     return true;
 }
 
-/* An empty folder in a store's place is a mount or a link that waits for it. */
+/* An empty folder in a store's place is allowed, since it may be a mount point or a link that was
+ * prepared for the store. */
 static bool begin_new(struct data_folder *folder, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         g_autofree char *path = path_in(folder, stores[i].name);
         bool is_empty = true;
-        if (holds(folder, stores[i].name) && !file_tree_is_empty(path, &is_empty, err))
+        if (has_entry(folder, stores[i].name) && !file_tree_is_empty(path, &is_empty, err))
             return false;
         if (!is_empty)
             return error_set(err, ERR_CORRUPT, "it holds %s/ but no " IDENTITY_FILE " file",
@@ -138,31 +139,31 @@ bool data_folder_require_stores(const struct data_folder *folder, bool needs_log
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         enum need need = stores[i].need;
         bool is_needed = need == NEEDED || (need == NEEDED_TO_WRITE && needs_log);
-        if (is_needed && !holds(folder, stores[i].name))
+        if (is_needed && !has_entry(folder, stores[i].name))
             return error_set(err, ERR_CORRUPT, "its %s/ is missing", stores[i].name);
     }
     return true;
 }
 
-/* A store that is copied over another, without the files that the other has newer, would lose its
- * tables to LevelDB and its chunks to collection. */
+/* Refuses a pack above the pack watermark, which shows that one store was copied over another
+ * without removing the newer files. If it started, LevelDB would delete its tables, and collection
+ * its chunks. */
 static bool require_own_packs(const struct data_folder *folder, struct error *err) {
-    if (!holds(folder, "packs/floor"))
+    if (!has_entry(folder, "packs/floor"))
         return true;
     g_autofree char *path = path_in(folder, "packs");
     g_autoptr(GArray) packs = NULL;
-    struct pack_watermark pack_watermark;
-    if (!pack_watermark_open(&pack_watermark, path, err) || !pack_list(path, &packs, err))
+    struct pack_watermark watermark;
+    if (!pack_watermark_open(&watermark, path, err) || !pack_list(path, &packs, err))
         return false;
-    return packs->len == 0 ||
-           g_array_index(packs, uint64_t, packs->len - 1) <= pack_watermark.pack ||
+    return packs->len == 0 || g_array_index(packs, uint64_t, packs->len - 1) <= watermark.pack ||
            error_set(err, ERR_CORRUPT,
                      "its packs/ has packs that this store never made, as if another was copied "
                      "over it: copy that store again, into an empty folder");
 }
 
 static bool prepare_to_serve(const struct data_folder *folder, struct error *err) {
-    /* An earlier start may have failed to make the identity's name durable. */
+    /* An earlier start may have failed to sync the folder after it renamed the identity file. */
     folder_sync(folder->path);
     switch (folder->state) {
     case FOLDER_READY:
@@ -179,9 +180,10 @@ static bool prepare_to_serve(const struct data_folder *folder, struct error *err
     }
 }
 
-/* Files that root made would keep the node's own user out. */
+/* Refuses to run as root in another user's folder, since that user could not open the files that
+ * root made. */
 static bool require_owner(const struct data_folder *folder, struct error *err) {
-    g_autofree char *path = path_in(folder, holds(folder, IDENTITY_FILE) ? IDENTITY_FILE : ".");
+    g_autofree char *path = path_in(folder, has_entry(folder, IDENTITY_FILE) ? IDENTITY_FILE : ".");
     struct stat status;
     if (stat(path, &status) != 0)
         return error_errno(err, "measure %s", path);
@@ -233,7 +235,7 @@ bool data_folder_open(const char *path, enum folder_use use, struct data_folder 
 }
 
 bool data_folder_is_new(const char *path) {
-    return !holds(&(struct data_folder){.path = path}, IDENTITY_FILE);
+    return !has_entry(&(struct data_folder){.path = path}, IDENTITY_FILE);
 }
 
 bool data_folder_peek(const char *path, uint64_t *node_id, struct error *err) {
@@ -251,7 +253,7 @@ bool data_folder_set_aside(const struct data_folder *folder, char **path, struct
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++) {
         g_autofree char *from = path_in(folder, stores[i].name);
         g_autofree char *to = g_build_filename(*path, stores[i].name, NULL);
-        if (stores[i].is_replicated && holds(folder, stores[i].name) && rename(from, to) != 0)
+        if (stores[i].is_replicated && has_entry(folder, stores[i].name) && rename(from, to) != 0)
             return error_errno(err, "move %s", from);
     }
     folder_sync(*path);

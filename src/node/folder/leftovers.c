@@ -11,14 +11,15 @@
 #define ANY_SIZE UINT64_MAX
 
 enum {
-    /* The owner, the term and the one entry that makes a node its own group take less. */
+    /* A new log takes less than this: its owner, its term, and the entry that makes the node a
+     * group of one. */
     NEW_LOG_BYTES = 512
 };
 
 static const char *const stores[] = {"meta", "raft", "packs", "index"};
 
-/* All that opening new stores makes. No entry is applied before the folder is ready, so LevelDB has
- * no table, and no row but the index's totals. */
+/* Every file that opening new stores creates. No entry is applied before the folder is ready, so
+ * LevelDB has no table, and no row but the index's totals. */
 static const struct {
     const char *store;
     const char *pattern;
@@ -60,7 +61,7 @@ static bool holds_no_entry(const char *segment_path) {
     return true;
 }
 
-/* A log that does not open must be one whose first frame was never written whole. */
+/* A log that does not open counts as new only if its first frame was never written whole. */
 static bool is_own_new_log(const struct data_folder *folder, const char *segment_path) {
     g_autofree char *log_folder = g_path_get_dirname(segment_path);
     struct journal *journal = NULL;
@@ -77,7 +78,8 @@ static bool is_leftover(const struct data_folder *folder, const char *store, con
         return is_new_file(store, path) && is_own_new_log(folder, path);
     if (folder->state != FOLDER_RESTORING)
         return is_new_file(store, path);
-    /* A mount hides the mark. A copy leaves it, but brings the witness of a node that has run. */
+    /* A store that was mounted here hides the restore's mark. A store that was copied in leaves the
+     * mark, but brings the file packs/witness of a node that has run. */
     g_autofree char *mark = mark_path(folder, store);
     return g_file_test(mark, G_FILE_TEST_EXISTS) && !g_str_has_suffix(path, "/witness");
 }
@@ -105,7 +107,7 @@ static bool find_leftovers(const struct data_folder *folder, const char *store, 
         return error_from_glib(err, failure);
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_strdup_printf("%s/%s/%s", folder->path, store, name);
-        /* A rebuild keeps the damaged files beside the new ones. */
+        /* The damaged- folders are skipped, since a rebuild keeps the old files beside the new. */
         if (g_str_equal(name, "lost+found") || g_str_has_prefix(name, "damaged-") ||
             g_str_equal(name, "ballast") || g_str_has_prefix(path, mark))
             continue;

@@ -17,13 +17,14 @@ enum {
 };
 
 struct note {
-    const char *path; /* NULL if there is none. */
+    const char *path; /* NULL if no note was found. */
     struct place place;
     uint64_t node_id;
     uint64_t log_index;
 };
 
-/* The second is for a user whose home is read-only, or on the very disk that may be missing. */
+/* Lists the folders that may hold the note. The second is for a user whose home is read-only, or is
+ * on the very disk that may be missing. */
 static size_t list_note_folders(struct arena *arena, const char *out[NOTE_FOLDERS]) {
     const char *chosen = g_getenv("XDG_STATE_HOME");
     if (chosen && g_path_is_absolute(chosen)) {
@@ -35,7 +36,7 @@ static size_t list_note_folders(struct arena *arena, const char *out[NOTE_FOLDER
     return 2;
 }
 
-/* Anybody can make a folder in /var/tmp. */
+/* The owner is checked because anybody can make a folder in /var/tmp. */
 static bool is_own_folder(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0 && status.st_uid == geteuid();
@@ -47,7 +48,7 @@ static const char *note_path(const char *note_folder, const char *data_path, str
     return arena_printf(arena, "%s/%.*s", note_folder, NAME_DIGITS, hash);
 }
 
-/* A path need not be UTF-8, and may hold a line break. */
+/* Escapes the text, since a path need not be UTF-8, and may hold a line break. */
 static void set_text(GKeyFile *file, const char *key, const char *text) {
     g_autofree char *escaped = g_uri_escape_string(text, "/", FALSE);
     g_key_file_set_value(file, GROUP, key, escaped);
@@ -59,7 +60,7 @@ static const char *get_text(GKeyFile *file, const char *key, struct arena *arena
     return text ? arena_printf(arena, "%s", text) : NULL;
 }
 
-/* One that cannot be read counts as none, since a start must not depend on a home folder. */
+/* A note that cannot be read counts as absent, since a start must not depend on a home folder. */
 static struct note find_note(const char *data_path, struct arena *arena) {
     const char *folders[NOTE_FOLDERS];
     size_t count = list_note_folders(arena, folders);
@@ -84,7 +85,7 @@ static bool is_same_place(const struct place *a, const struct place *b) {
     return g_str_equal(a->file_system, b->file_system) && g_str_equal(a->inner_path, b->inner_path);
 }
 
-/* In two lines, since the paths would not fit in one error. */
+/* Logs one line and returns another, since the paths would not fit in one error. */
 static bool refuse(const char *path, const struct note *note, const char *finding,
                    const char *purpose, struct error *err) {
     log_error("the store in %s was on another file system than is there now: on the one mounted at "
@@ -124,7 +125,7 @@ bool location_check(const struct data_folder *folder, bool joins, struct error *
     if (!mount_locate(folder->path, &arena, &place, err) ||
         !log_watermark_read(folder, &log_index, err))
         return false;
-    /* Without a witness, an operator has just restored or recovered it. */
+    /* A folder without a log watermark has just been restored or recovered by an operator. */
     if (!note.path || !log_index || is_same_place(&note.place, &place))
         return true;
     if (note.node_id != folder->node_id)
@@ -133,9 +134,10 @@ bool location_check(const struct data_folder *folder, bool joins, struct error *
            refuse(folder->path, &note, "holds an older copy of the store", "serve this one", err);
 }
 
-/* The root file system is never missing. */
-static bool outlasts(const char *note_folder, const char *data_path, const struct place *data,
-                     struct arena *arena) {
+/* Returns whether the note's folder would still be there if the data's disk were not mounted. The
+ * root file system is never missing. */
+static bool survives_unmount(const char *note_folder, const char *data_path,
+                             const struct place *data, struct arena *arena) {
     struct place place;
     struct error ignored;
     g_autofree char *canonical = g_canonicalize_filename(data_path, NULL);
@@ -145,7 +147,8 @@ static bool outlasts(const char *note_folder, const char *data_path, const struc
             !path_is_within(place.mount_point, data->mount_point));
 }
 
-/* Not by file_replace, since a failed sync of another disk must not end the process. */
+/* Avoids file_replace, which ends the process if a sync fails. A fault of another disk than the
+ * data's must not do that. */
 static bool save(const char *note_folder, const char *path, const char *text, struct error *err) {
     if (g_mkdir_with_parents(note_folder, 0700) != 0)
         return error_errno(err, "create %s", note_folder);
@@ -181,11 +184,12 @@ bool location_write(const struct data_folder *folder, uint64_t log_index, struct
     if (count == 1)
         return save(folders[0], first, text, err);
     const char *second = note_path(folders[1], folder->path, &arena);
-    bool is_at_home =
-        outlasts(folders[0], folder->path, &place, &arena) && save(folders[0], first, text, err);
+    bool is_at_home = survives_unmount(folders[0], folder->path, &place, &arena) &&
+                      save(folders[0], first, text, err);
     if (!is_at_home && !save(folders[1], second, text, err))
         return false;
-    /* There is one note, so that removing the one that a refusal names is enough. */
+    /* The note in the other folder is deleted, so that an operator need only remove the note that a
+     * refusal names. */
     if (is_own_folder(folders[is_at_home ? 1 : 0]))
         unlink(is_at_home ? second : first);
     return true;

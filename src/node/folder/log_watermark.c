@@ -19,20 +19,20 @@ bool log_watermark_read(const struct data_folder *folder, uint64_t *log_index, s
         return true;
     AUTO_ARENA arena = {0};
     struct slice content;
-    struct counters log_watermark;
-    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &log_watermark, err))
+    struct counters watermark;
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, &watermark, err))
         return error_wrap(err, "read %s", path);
-    if (log_watermark.fields[NODE_ID] != folder->node_id)
+    if (watermark.fields[NODE_ID] != folder->node_id)
         return error_set(err, ERR_CORRUPT, "the packs in %s are another node's", folder->path);
-    *log_index = log_watermark.fields[LOG_INDEX];
+    *log_index = watermark.fields[LOG_INDEX];
     return true;
 }
 
 bool log_watermark_write(const struct data_folder *folder, uint64_t log_index, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autofree char *path = log_watermark_path(folder);
-    struct counters log_watermark = {{[NODE_ID] = folder->node_id, [LOG_INDEX] = log_index}};
-    return file_overwrite(path, counters_encode(&arena, &log_watermark), err);
+    struct counters watermark = {{[NODE_ID] = folder->node_id, [LOG_INDEX] = log_index}};
+    return file_overwrite(path, counters_encode(&arena, &watermark), err);
 }
 
 bool log_watermark_remove(const struct data_folder *folder, struct error *err) {

@@ -16,14 +16,14 @@ enum {
 
 static const char *const stores[] = {"meta", "raft", "packs", "index"};
 
-static char *readonly_mirror_path;
+static char *mirror_path;
 static sigset_t ending_signals;
 static struct error left_out;
 
 static void remove_mirror(void) {
     struct error ignored;
-    /* A store's thread may have added a file meanwhile. */
-    for (int tries = 0; tries < 3 && !file_tree_delete(readonly_mirror_path, &ignored); tries++)
+    /* This tries again, since a store's thread may add a file during the deletion. */
+    for (int tries = 0; tries < 3 && !file_tree_delete(mirror_path, &ignored); tries++)
         continue;
 }
 
@@ -60,7 +60,7 @@ static bool mirror_file(const char *store, const char *real_store, const char *n
     AUTO_ARENA arena = {0};
     struct slice content;
     GError *failure = NULL;
-    /* One that cannot be read is left out. The rest may still be of use. */
+    /* A file that cannot be read is left out, since the rest may still be of use. */
     if (!file_load(from, &arena, &content, err)) {
         log_error("%s", err->cause);
         left_out = *err;
@@ -92,12 +92,12 @@ bool readonly_mirror_enter(const char *folder, struct error *err) {
     g_autofree char *temporary = g_canonicalize_filename(g_get_tmp_dir(), NULL);
     if (!real_folder)
         return error_errno(err, "find %s", folder);
-    readonly_mirror_path = g_build_filename(temporary, "talus-XXXXXX", NULL);
-    if (!g_mkdtemp(readonly_mirror_path))
+    mirror_path = g_build_filename(temporary, "talus-XXXXXX", NULL);
+    if (!g_mkdtemp(mirror_path))
         return error_errno(err, "create a folder in %s, which TMPDIR can replace", temporary);
     remove_at_the_end();
-    if (chdir(readonly_mirror_path) != 0)
-        return error_errno(err, "enter %s", readonly_mirror_path);
+    if (chdir(mirror_path) != 0)
+        return error_errno(err, "enter %s", mirror_path);
     for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
         if (!mirror_store(real_folder, stores[i], err))
             return error_wrap(err, "make a working copy in %s", temporary);

@@ -7,7 +7,7 @@ char *root_keys_file_path(const char *folder) {
     return g_build_filename(folder, "root-keys", NULL);
 }
 
-/* It is a config file, and a shell or systemd can read it too. */
+/* The file is a valid config file, and a shell or systemd can read it too. */
 bool root_keys_file_save(const char *folder, const struct credentials *keys, struct error *err) {
     g_autofree char *path = root_keys_file_path(folder);
     g_autofree char *text = g_strdup_printf("TALUS_ROOT_ACCESS_KEY=%s\nTALUS_ROOT_SECRET_KEY=%s\n",

@@ -1,5 +1,8 @@
-/* root_keys_file.h: the file in which a node keeps the root keys that it has made. Only its owner
- * can read it. */
+/* root_keys_file.h writes the file in which a node keeps the root keys that it has generated.
+ *
+ * Invariants: Only the file's owner can read it.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/http/sign/sigv4.h"
