@@ -73,7 +73,8 @@ static bool read_counters(struct decision *decision, struct slice key, struct co
     return decision_read(decision, key, &row, err) && counters_decode(row.value, out, err);
 }
 
-/* A user that is deleted meanwhile must not be left with a bucket. */
+/* Makes the commit depend on the owner's record, so that a user who is deleted concurrently is not
+ * left with a bucket. */
 static bool confirm_owner(struct decision *decision, struct slice owner, struct error *err) {
     if (slice_is(owner, ROOT_USER))
         return true;

@@ -1,7 +1,11 @@
-/* bucket.h: buckets and their usage.
- * Invariants: A write checks its bucket's record and changes its usage row, and a delete checks
- *             that row, so of a racing PUT and DeleteBucket one fails.
- *             No generation is given out twice, so a new bucket never sees an old one's rows. */
+/* bucket.h creates, finds, lists and deletes buckets, and adds up their usage.
+ *
+ * Invariants: A write checks its bucket's record and changes the bucket's usage row, and a delete
+ * without `force` checks that row. So if a PUT races a DeleteBucket, one of the two fails. No
+ * generation is given out twice, so a new bucket never sees the rows of an earlier bucket of the
+ * same name.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/objects.h"
@@ -14,7 +18,7 @@ struct bucket {
     struct slice name;
     struct bucket_record record;
     struct slice scope;
-    uint64_t versionstamp; /* Of its record, which every change of a setting writes. */
+    uint64_t versionstamp; /* Of the bucket's record. Every change of a setting raises it. */
 };
 
 bool bucket_name_is_valid(struct slice name);
@@ -23,21 +27,23 @@ struct slice bucket_record_key(struct arena *arena, struct slice name);
 
 MUST_USE bool bucket_find(struct snapshot *snapshot, struct slice name, struct arena *arena,
                           struct bucket *out, struct error *err);
-/* The same, and the commit depends on the bucket's staying as it is. Fails with
- * ERR_NO_SUCH_BUCKET if it is not of that generation, which is 0 for any. */
+/* Like bucket_find, but the transaction commits only if the bucket's record stays unchanged. Fails
+ * with ERR_NO_SUCH_BUCKET if the bucket is not of `generation`; 0 accepts any generation. */
 MUST_USE bool bucket_require(struct decision *decision, struct slice name, uint64_t generation,
                              struct bucket *out, struct error *err);
 
-/* Sets the record's generation and time. The tags are a pair list, or absent. If the name is taken,
- * it fails with ERR_BUCKET_EXISTS or, for another owner's, with ERR_BUCKET_TAKEN. */
+/* Fills in the record's generation and creation time. `tags` is a pair list, or absent. If the name
+ * is taken, fails with ERR_BUCKET_EXISTS, or with ERR_BUCKET_TAKEN if another user owns that
+ * bucket. */
 MUST_USE bool bucket_create(const struct objects *objects, struct slice name,
                             struct bucket_record record, struct slice tags, struct error *err);
-/* One transaction, whatever the bucket holds: the releaser clears it afterwards. Even `force`
- * does not delete one with a locked object. */
+/* Takes one transaction however much the bucket holds, because the releaser clears the rows
+ * afterwards. Even `force` does not delete a bucket that has a locked object. */
 MUST_USE bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,
                             bool force, struct error *err);
 
-/* In order of name. The bucket lasts for the call. Returning false ends the listing. */
+/* Is called for each bucket, in order of name. `bucket` is valid only during the call. Returning
+ * false ends the listing. */
 typedef bool bucket_visitor(const struct bucket *bucket, void *context);
 MUST_USE bool bucket_list(struct snapshot *snapshot, bucket_visitor *visit, void *context,
                           struct error *err);
@@ -49,6 +55,6 @@ struct usage {
     uint64_t versions;
 };
 
-/* As this node has applied it, so that it can be reported without a quorum. */
+/* Reads this node's own state, which may lag, so that usage can be reported without a quorum. */
 MUST_USE bool bucket_total_usage(const struct objects *objects, struct usage *out,
                                  struct error *err);

@@ -2,18 +2,18 @@
 
 #include "src/object/serial.h"
 
-struct editing {
+struct edit_args {
     const struct bucket *bucket;
     bucket_edit_fn *edit;
     void *context;
 };
 
 static bool decide_edit(struct decision *decision, void *context, struct error *err) {
-    const struct editing *editing = context;
+    const struct edit_args *args = context;
     struct bucket bucket;
-    if (!bucket_require(decision, editing->bucket->name, editing->bucket->record.generation,
-                        &bucket, err) ||
-        !editing->edit(decision, &bucket, editing->context, err))
+    if (!bucket_require(decision, args->bucket->name, args->bucket->record.generation, &bucket,
+                        err) ||
+        !args->edit(decision, &bucket, args->context, err))
         return false;
     txn_set(decision->txn, bucket_record_key(decision->arena, bucket.name),
             bucket_record_encode(decision->arena, &bucket.record));
@@ -22,8 +22,8 @@ static bool decide_edit(struct decision *decision, void *context, struct error *
 
 bool bucket_edit(const struct objects *objects, const struct bucket *bucket, bucket_edit_fn *edit,
                  void *context, struct error *err) {
-    return cluster_transact(objects->cluster, decide_edit, &(struct editing){bucket, edit, context},
-                            err);
+    return cluster_transact(objects->cluster, decide_edit,
+                            &(struct edit_args){bucket, edit, context}, err);
 }
 
 struct slice bucket_document_key(struct arena *arena, const struct bucket *bucket,

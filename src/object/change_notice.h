@@ -1,6 +1,10 @@
-/* change_notice.h: what a command tells the synchronous projectors of the change that it has
- * decided on. Invariants: Every transaction that changes a version, or deletes a bucket, gives one
- * notice, after its own intents. */
+/* change_notice.h describes a change to an object or a bucket. A command passes this description to
+ * the synchronous projectors, which add their own writes to the command's transaction.
+ *
+ * Invariants: Every transaction that changes a version or deletes a bucket passes one
+ * change_notice, after it has declared its own intents.
+ *
+ * Threads: A change_notice belongs to the thread that runs the decision. */
 #pragma once
 
 #include "keys/records/event_record.h"
@@ -12,11 +16,12 @@ struct change_notice {
     const struct bucket *bucket; /* From bucket_require in this decision. */
     struct slice key;            /* Empty if the whole bucket is deleted. */
     struct cause cause;
-    const struct manifest *version; /* The one that is added, removed or amended. */
-    struct counters usage;          /* What is added to the bucket's. */
-    struct listed before;           /* The current version, if the change touches it. */
+    const struct manifest *version; /* The version that is added, removed or amended. */
+    struct counters usage;          /* The amounts to add to the bucket's usage. */
+    /* The current version before and after the change, if the change touches it. */
+    struct listed before;
     struct listed after;
 };
 
-typedef bool change_notice_fn(struct decision *decision, const struct change_notice *change_notice,
+typedef bool change_notice_fn(struct decision *decision, const struct change_notice *notice,
                               struct error *err);

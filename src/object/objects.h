@@ -1,6 +1,9 @@
-/* objects.h: what the operations on buckets, objects and uploads share.
- * Invariants: Every operation is linearizable. None knows of HTTP, or of who may call it.
- * Threads:    Any. Every operation may block on the disk and the log. */
+/* objects.h defines what all operations on buckets, objects and uploads share: the services that
+ * they run on, their clocks, and `struct view`, a snapshot whose chunks are safe to read.
+ *
+ * Invariants: Every operation is linearizable. No operation knows of HTTP, or of who may call it.
+ *
+ * Threads: Any thread may run an operation. Every operation may block on the disk and the log. */
 #pragma once
 
 #include "gc/pins/pins.h"
@@ -17,33 +20,36 @@ struct objects {
     struct budget *budget;
     uint64_t (*wall_ms)(void);
     change_notice_fn *project; /* Runs the synchronous projectors. */
-    struct slice master_key;   /* Or absent. */
+    struct slice master_key;   /* The key of SSE-S3. Absent if this node has none. */
 };
 
 struct object_name {
     struct slice bucket;
     struct slice key;
-    /* The bucket's, or 0 for any. A caller that was let into one must not reach its successor. */
+    /* The bucket's generation, or 0 for any. It keeps a caller that was authorized for one bucket
+     * from reaching a later bucket of the same name. */
     uint64_t generation;
     const struct version_id *version; /* NULL for the latest. */
 };
 
 struct upload_id objects_new_upload_id(void);
-/* The date of a write. By one node's clock that is behind, it would be born expired. */
+/* Returns the time to record for a write, corrected by the other members' clocks. If a node whose
+ * clock is behind used that clock alone, a new object could count as expired at once. */
 uint64_t objects_date_ms(const struct objects *objects);
-/* The time by which locks end and objects expire. Any clock can be wrong, so it is the earliest of
- * this node's, the majority's and the replicated one. */
+/* Returns the time that decides whether a lock has ended or an object has expired. Any clock can be
+ * wrong, so this is the earliest of this node's clock, the majority's and the replicated clock. */
 uint64_t objects_now_ms(const struct objects *objects);
 
-/* The state at one moment of a request. Its chunks stay until it is closed. It must not move. */
+/* A snapshot for one request, with a pin that keeps the snapshot's chunks from collection until the
+ * view is closed. An open view must not move in memory. */
 struct view {
     const struct objects *objects;
     struct pin pin;
     struct snapshot *snapshot;
 };
 
-/* After a failure too, end with view_close. */
+/* Call view_close afterwards, even if this fails. */
 MUST_USE bool view_open(struct view *view, const struct objects *objects, struct error *err);
-/* Accepts a zeroed or closed one. */
+/* Accepts a view that is zeroed or already closed. */
 void view_close(struct view *view);
 #define AUTO_VIEW AUTO(view_close) struct view

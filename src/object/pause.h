@@ -1,14 +1,16 @@
-/* pause.h: a restored store does nothing by itself that deletes or sends, until the operator
- * resumes it. Its clock has jumped, so much is due at once, and its webhooks may be those of a
- * store that still runs.
- * Invariants: The pause is one replicated row. Only a restore writes it, before the store first
- *             runs. So a job may act on whatever it finds in a snapshot that lacks the row.
- * Threads:    Any. */
+/* pause.h reads and ends the pause that follows a restore. A restored store starts nothing by
+ * itself that deletes or sends until the operator resumes it. There are two reasons: its clock has
+ * jumped, so much work is due at once, and its webhooks may belong to a store that still runs.
+ *
+ * Invariants: The pause is one replicated row. Only a restore creates the row, before the store
+ * first runs. So a job may act on whatever it finds in a snapshot that lacks the row.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "raft/cluster.h"
 
-/* Its value has no fields. */
+/* The store is paused while this row exists. Its value has no fields. */
 #define PAUSE_KEY SLICE("!cluster|paused")
 #define PAUSE_RESUME_COMMAND "talus admin resume"
 

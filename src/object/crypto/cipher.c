@@ -46,7 +46,7 @@ void cipher_derive(const struct cipher *cipher, const char *purpose, struct slic
 }
 
 /* The keyring must have a key of that kind. */
-static void take_key(const struct keyring *keys, enum encryption_kind kind, const void *salt,
+static void load_key(const struct keyring *keys, enum encryption_kind kind, const void *salt,
                      struct cipher *out) {
     g_assert(kind == ENCRYPTION_MASTER ? keys->master.len == CIPHER_KEY_BYTES : keys->has_customer);
     out->kind = kind;
@@ -68,7 +68,7 @@ bool cipher_create(const struct keyring *keys, enum encryption_kind kind, struct
                              "and this node has none.");
     uint8_t salt[CIPHER_SALT_BYTES];
     random_fill(salt, sizeof salt);
-    take_key(keys, kind, salt, out);
+    load_key(keys, kind, salt, out);
     return true;
 }
 
@@ -112,7 +112,7 @@ bool cipher_unlock(const struct keyring *keys, const struct encryption *stored, 
         out->key_check[CIPHER_CHECK_BYTES] = 1;
     else if (stored->key_check.len != CIPHER_CHECK_BYTES)
         return error_set(err, ERR_CORRUPT, "a key's check value has the wrong size");
-    take_key(keys, stored->kind, stored->key_check.ptr, out);
+    load_key(keys, stored->kind, stored->key_check.ptr, out);
     if (CRYPTO_memcmp(out->key_check, stored->key_check.ptr, CIPHER_CHECK_BYTES) == 0)
         return true;
     cipher_wipe(out);
@@ -136,7 +136,7 @@ bool cipher_shares_chunks(const struct cipher *a, const struct cipher *b) {
     return a->kind == b->kind && CRYPTO_memcmp(a->key, b->key, sizeof a->key) == 0;
 }
 
-/* From the salt, the MD5 and the kind of the digest that it is for. */
+/* Derives a value of the size of a `kind` digest from the salt, the MD5 and `kind`. */
 static struct checksum derive_digest(const struct cipher *cipher, const char *purpose,
                                      const struct checksum *md5, enum checksum_kind kind) {
     uint8_t context[CIPHER_SALT_BYTES + MD5_DIGEST_LENGTH + 1];
@@ -155,9 +155,10 @@ struct fingerprint cipher_hide_md5(const struct cipher *cipher, struct fingerpri
     return fingerprint;
 }
 
-/* The parts of an upload share a salt, so their ETags keep their masks apart. */
-static struct fingerprint flip_checksum(const struct cipher *cipher,
-                                        struct fingerprint fingerprint) {
+/* Masks or unmasks the checksum. The parts of an upload share a salt, so the mask also depends on
+ * the ETag, which makes it differ from part to part. */
+static struct fingerprint xor_checksum_mask(const struct cipher *cipher,
+                                            struct fingerprint fingerprint) {
     struct checksum *checksum = &fingerprint.checksum;
     struct encryption encryption = cipher_encryption(cipher);
     if (!encryption_masks_digests(&encryption) || !checksum->kind)
@@ -169,7 +170,7 @@ static struct fingerprint flip_checksum(const struct cipher *cipher,
 }
 
 struct fingerprint cipher_mask(const struct cipher *cipher, struct fingerprint shown) {
-    struct fingerprint stored = flip_checksum(cipher, shown);
+    struct fingerprint stored = xor_checksum_mask(cipher, shown);
     if (has_masking_mark(cipher_encryption(cipher).key_check))
         stored.md5 = etag_seal(cipher, &shown.md5);
     return stored;
@@ -178,5 +179,5 @@ struct fingerprint cipher_mask(const struct cipher *cipher, struct fingerprint s
 struct fingerprint cipher_unmask(const struct cipher *cipher, struct fingerprint stored) {
     if (cipher->kind == ENCRYPTION_MASTER && stored.md5.kind == CHECKSUM_SEALED_MD5)
         stored.md5 = etag_unseal_with(cipher, &stored.md5);
-    return flip_checksum(cipher, stored);
+    return xor_checksum_mask(cipher, stored);
 }

@@ -15,13 +15,14 @@ G_STATIC_ASSERT(CHUNK_MAX + SEAL_BYTES <= RECORD_PAYLOAD_MAX);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_CIPHER, EVP_CIPHER_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EVP_CIPHER_CTX, EVP_CIPHER_CTX_free)
 
-static void require(bool succeeded) {
+static void require_openssl(bool succeeded) {
     if (!succeeded)
         log_fatal("OpenSSL cannot run AES-256-SIV");
 }
 
-/* A context serves one message, in one update. Freeing it wipes its keys. */
-static EVP_CIPHER_CTX *start(const struct cipher *cipher, enum payload_home home, bool encrypts) {
+/* An SIV context handles only one message, in one update. Freeing the context wipes its keys. */
+static EVP_CIPHER_CTX *siv_new_context(const struct cipher *cipher, enum payload_home home,
+                                       bool encrypts) {
     uint8_t key[SIV_KEY_BYTES];
     if (home == HOME_INLINE)
         cipher_derive(cipher, "inline", cipher_salt(cipher), key, sizeof key);
@@ -29,13 +30,14 @@ static EVP_CIPHER_CTX *start(const struct cipher *cipher, enum payload_home home
         cipher_derive(cipher, "chunk", NO_SLICE, key, sizeof key);
     g_autoptr(EVP_CIPHER) siv = EVP_CIPHER_fetch(NULL, "AES-256-SIV", NULL);
     EVP_CIPHER_CTX *context = EVP_CIPHER_CTX_new();
-    require(siv && context && EVP_CipherInit_ex2(context, siv, key, NULL, encrypts, NULL) == 1);
+    require_openssl(siv && context &&
+                    EVP_CipherInit_ex2(context, siv, key, NULL, encrypts, NULL) == 1);
     OPENSSL_cleanse(key, sizeof key);
     return context;
 }
 
-static bool run(EVP_CIPHER_CTX *context, enum chunk_encoding encoding, size_t size,
-                struct slice input, char *out) {
+static bool siv_crypt(EVP_CIPHER_CTX *context, enum chunk_encoding encoding, size_t size,
+                      struct slice input, char *out) {
     uint8_t associated[1 + 4] = {encoding};
     codec_store(associated + 1, size, 4);
     int len;
@@ -52,9 +54,9 @@ struct sealed cipher_seal(const struct cipher *cipher, enum payload_home home, s
     struct slice compressed = compress_if_smaller(plain, body);
     struct slice input = compressed.ptr ? compressed : plain;
     enum chunk_encoding encoding = compressed.ptr ? ENCODING_ZSTD_SIV : ENCODING_SIV;
-    g_autoptr(EVP_CIPHER_CTX) context = start(cipher, home, true);
-    require(run(context, encoding, plain.len, input, body) &&
-            EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, SEAL_BYTES, room) == 1);
+    g_autoptr(EVP_CIPHER_CTX) context = siv_new_context(cipher, home, true);
+    require_openssl(siv_crypt(context, encoding, plain.len, input, body) &&
+                    EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, SEAL_BYTES, room) == 1);
     return (struct sealed){encoding, slice_at(room, SEAL_BYTES + input.len)};
 }
 
@@ -81,11 +83,12 @@ bool cipher_open(const struct cipher *cipher, enum payload_home home, struct sea
         return error_set(err, ERR_CORRUPT, "it has the wrong size");
     make_room(opener, is_compressed ? size + body.len : size);
     char *decrypted = is_compressed ? opener->room + size : opener->room;
-    g_autoptr(EVP_CIPHER_CTX) context = start(cipher, home, false);
-    require(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, SEAL_BYTES,
-                                (void *)sealed.bytes.ptr) == 1);
-    if (!run(context, sealed.encoding, size, body, decrypted)) {
-        /* TLS on this thread would take a queued error for its own. */
+    g_autoptr(EVP_CIPHER_CTX) context = siv_new_context(cipher, home, false);
+    require_openssl(EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, SEAL_BYTES,
+                                        (void *)sealed.bytes.ptr) == 1);
+    if (!siv_crypt(context, sealed.encoding, size, body, decrypted)) {
+        /* OpenSSL queues errors per thread, and a later TLS call would mistake this one for its
+         * own. */
         ERR_clear_error();
         return error_set(err, ERR_CORRUPT, "it fails authentication");
     }

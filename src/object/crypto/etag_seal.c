@@ -1,5 +1,6 @@
-/* As in SIV, the tag is derived from the MD5, and the mask from the tag. The parts of an upload
- * therefore have different masks, though they share a salt. */
+/* A sealed MD5 is the salt, a tag and the masked MD5. As in SIV, the tag is derived from the MD5,
+ * and the mask from the tag. The parts of an upload therefore have different masks, though they
+ * share a salt. */
 #include "src/object/crypto/etag_seal.h"
 
 #include <openssl/crypto.h>

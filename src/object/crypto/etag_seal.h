@@ -1,15 +1,18 @@
-/* etag_seal.h: keeps the MD5 of an SSE-S3 object from whoever has a disk but not the master key.
- * Invariants: A sealed MD5 holds its salt, so the master key alone opens it, wherever it has been
- *             copied to. A wrong key never yields an MD5.
- * Threads:    Any. */
+/* etag_seal.h encrypts the stored MD5 of an SSE-S3 object, to hide it from anyone who has a disk
+ * but not the master key.
+ *
+ * Invariants: A sealed MD5 contains its salt, so the master key alone can open it, wherever it has
+ * been copied to. A wrong key never yields an MD5.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/crypto/cipher.h"
 
-/* The cipher must be of the master key. */
+/* The cipher must use the master key. */
 struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5);
-/* Opens a sealed MD5 in place, and leaves any other as it is. Fails with ERR_INTERNAL if the key
- * is absent or wrong. */
+/* Opens a sealed MD5 in place, and leaves an unsealed one as it is. Fails with ERR_INTERNAL if the
+ * key is absent or wrong. */
 MUST_USE bool etag_unseal(struct slice master_key, struct checksum *md5, struct error *err);
-/* For a cipher that has been proved to be the object's. */
+/* Opens a sealed MD5 without checking its tag, so the cipher must be known to be the object's. */
 struct checksum etag_unseal_with(const struct cipher *cipher, const struct checksum *sealed);

@@ -10,7 +10,7 @@ static bool require_match(const struct keyring *keys, struct slice value, struct
            cipher_unlock(keys, &stored, &cipher, err);
 }
 
-static bool decide_claim(struct decision *decision, void *context, struct error *err) {
+static bool decide_register(struct decision *decision, void *context, struct error *err) {
     const struct keyring *keys = context;
     struct row row;
     if (!decision_read(decision, MASTER_CHECK_KEY, &row, err))
@@ -26,15 +26,15 @@ static bool decide_claim(struct decision *decision, void *context, struct error 
     return true;
 }
 
-static bool claim(const struct objects *objects, struct snapshot *snapshot, struct slice master_key,
-                  struct error *err) {
+static bool check_or_register(const struct objects *objects, struct snapshot *snapshot,
+                              struct slice master_key, struct error *err) {
     struct keyring keys = {.master = master_key};
     AUTO_ARENA arena = {0};
     struct row row = {0};
     if (snapshot && !row_get(snapshot, MASTER_CHECK_KEY, &arena, &row, err))
         return false;
     return row.value.ptr ? require_match(&keys, row.value, err)
-                         : cluster_transact(objects->cluster, decide_claim, &keys, err);
+                         : cluster_transact(objects->cluster, decide_register, &keys, err);
 }
 
 bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
@@ -46,5 +46,5 @@ bool cipher_create_checked(const struct objects *objects, struct snapshot *snaps
         return true;
     if (cluster_format(objects->cluster) >= FORMAT_2)
         cipher_enable_masking(out);
-    return claim(objects, snapshot, keys->master, err);
+    return check_or_register(objects, snapshot, keys->master, err);
 }

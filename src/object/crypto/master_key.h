@@ -1,14 +1,17 @@
-/* master_key.h: keeps a cluster to one master key, so that a node with a mistyped one cannot
- * write objects that no other can read.
- * Invariants: The first use stores a check value, which never changes. */
+/* master_key.h makes sure that all nodes of a cluster use the same master key. Otherwise a node
+ * with a mistyped key could write objects that no other node can read.
+ *
+ * Invariants: The first use of a master key stores a check value, which never changes.
+ *
+ * Threads: This module keeps no state in memory, so any thread may call it. */
 #pragma once
 
 #include "src/object/crypto/cipher.h"
 #include "src/object/objects.h"
 
-/* As cipher_create, but a master key must also be the cluster's, or else becomes it. A snapshot
- * that has the check value spares it a transaction. It may be NULL. The cipher masks digests
- * if the store's format allows. */
+/* Like cipher_create, but a master key must also match the cluster's, or becomes the cluster's if
+ * there is none yet. If `snapshot`, which may be NULL, has the check value, no transaction is
+ * needed. The cipher masks digests if the store's format level allows that. */
 MUST_USE bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
                                     const struct keyring *keys, enum encryption_kind kind,
                                     struct cipher *out, struct error *err);

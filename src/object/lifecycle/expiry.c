@@ -6,7 +6,7 @@
 static bool run_page(const struct expiry *expiry, const struct bucket *bucket, struct arena *arena,
                      struct lifecycle_position *position, struct error *err) {
     AUTO_EXPIRY_PAGE page = {0};
-    if (!expiry_may_go_on(expiry, err) ||
+    if (!expiry_require_running(expiry, err) ||
         !expiry_page_read(expiry->objects, bucket, position, expiry->page_rows, &page, err) ||
         !expiry_remove(expiry, &page, err) ||
         !lifecycle_save_position(expiry->objects, &page.bucket, &page.end, err))

@@ -10,10 +10,10 @@ struct search {
     uint64_t now_ms;
     size_t rows_left;
 
-    /* Of the version before this one in the walk, if it is in this page. */
+    /* These describe the previous version in the walk, if it is in this page. */
     bool has_previous;
     uint64_t previous_ms;
-    uint64_t noncurrent_seen; /* Of its key, with itself. */
+    uint64_t noncurrent_seen; /* The noncurrent versions of its key so far, itself included. */
 };
 
 static void advance(struct search *search, struct slice key) {
@@ -23,17 +23,17 @@ static void advance(struct search *search, struct slice key) {
         page->end.key = arena_copy(&page->arena, key);
 }
 
-/* The subject is what the page has just advanced to. */
-static void consider(struct search *search, const struct lifecycle_subject *subject,
-                     struct version_id version) {
+/* Adds the subject to the candidates if it is due. The page must have just advanced to it. */
+static void add_if_due(struct search *search, const struct lifecycle_subject *subject,
+                       struct version_id version) {
     struct expiry_page *page = search->page;
     if (lifecycle_due(&page->rules, subject).at_ms <= search->now_ms)
         page->candidates[page->count++] =
             (struct expiry_candidate){subject->kind, page->end.key, version, page->end.upload};
 }
 
-static bool describe(struct search *search, const struct walked_version *version,
-                     struct lifecycle_subject *out, struct error *err) {
+static bool make_subject(struct search *search, const struct walked_version *version,
+                         struct lifecycle_subject *out, struct error *err) {
     const struct expiry_page *page = search->page;
     if (!version->is_latest && !search->has_previous)
         return expiry_subject_of_noncurrent(search->snapshot, &page->bucket, &page->rules,
@@ -48,25 +48,25 @@ static bool visit_version(struct search *search, const struct walked_version *ve
                           struct error *err) {
     const struct manifest *manifest = &version->manifest;
     struct lifecycle_subject subject;
-    if (!describe(search, version, &subject, err))
+    if (!make_subject(search, version, &subject, err))
         return false;
     search->has_previous = true;
     search->previous_ms = manifest->modified_ms;
     search->noncurrent_seen = version->is_latest ? 0 : subject.newer_noncurrent + 1;
     advance(search, version->key);
     search->page->end.sequence = manifest->version.sequence;
-    /* A lock does not keep a delete marker from being put on top. */
+    /* Object lock does not prevent putting a delete marker on top of the latest version. */
     struct error locked;
     if (version->is_latest ||
         lock_require_free(&manifest->attributes.lock, search->now_ms, false, &locked))
-        consider(search, &subject, manifest->version);
+        add_if_due(search, &subject, manifest->version);
     return true;
 }
 
 static bool search_versions(struct search *search, struct slice prefix, struct error *err) {
     const struct expiry_page *page = search->page;
     struct list_query query = {.prefix = prefix, .after = page->end.key};
-    /* With a nonce, the walk goes by the sequence alone, also if that version is gone. */
+    /* Any nonce but 0 makes the walk resume by the sequence alone, even if that version is gone. */
     struct version_id after = {page->end.sequence, UINT64_MAX};
     g_autoptr(version_walk_t) walk = NULL;
     if (!version_walk_open(search->snapshot, &page->bucket, &query, query.after.len ? &after : NULL,
@@ -94,7 +94,7 @@ static bool visit_upload(void *context, const struct scope *name, struct slice v
     search->page->end.upload = name->upload;
     struct lifecycle_subject subject = {SUBJECT_UPLOAD, name->object,
                                         .since_ms = record.initiated_ms};
-    consider(search, &subject, (struct version_id){0});
+    add_if_due(search, &subject, (struct version_id){0});
     return true;
 }
 
@@ -116,7 +116,7 @@ static unsigned kinds_in_stage(const struct expiry_page *page) {
     return 1U << SUBJECT_CURRENT | (page->bucket.record.versioning ? history : 0);
 }
 
-/* Goes on until the stage or the page is at its end. */
+/* Searches until the position's stage (versions or uploads) is finished or the page is full. */
 static bool search_stage(struct search *search, struct error *err) {
     struct lifecycle_position *end = &search->page->end;
     g_autoptr(GArray) prefixes =

@@ -1,6 +1,10 @@
-/* expiry_page.h: looks through one page of a bucket for what its lifecycle rules remove.
- * Invariants: A page is from one snapshot, and reads no key outside the rules' prefixes.
- *             What it finds is a guess, which expiry.h judges again. */
+/* expiry_page.h searches one page of a bucket for the versions and uploads that its lifecycle rules
+ * would remove.
+ *
+ * Invariants: A page comes from one snapshot, and reads no key outside the rules' prefixes. What it
+ * finds are only candidates, which expiry_removal.h checks again.
+ *
+ * Threads: One thread at a time may use a page. */
 #pragma once
 
 #include "keys/records/lifecycle_due.h"
@@ -13,7 +17,7 @@ struct expiry_candidate {
     struct upload_id upload;
 };
 
-/* Zeroed, it is empty. It must not move. */
+/* A zeroed page is empty. A page must not move in memory. */
 struct expiry_page {
     struct arena arena;
     struct bucket bucket;
@@ -24,9 +28,9 @@ struct expiry_page {
     size_t count;
 };
 
-/* Looks at up to `rows_max` versions and uploads after `start`. Only the name and the generation
- * of `bucket` count, and must outlive the page; it fails with ERR_NO_SUCH_BUCKET if that is gone.
- */
+/* Examines up to `rows_max` versions and uploads after `start`. Only the name and the generation of
+ * `bucket` are used, and they must outlive the page. Fails with ERR_NO_SUCH_BUCKET if that
+ * generation is gone. */
 MUST_USE bool expiry_page_read(const struct objects *objects, const struct bucket *bucket,
                                const struct lifecycle_position *start, size_t rows_max,
                                struct expiry_page *out, struct error *err);

@@ -15,11 +15,11 @@ struct removal {
     const struct expiry_candidate *candidate;
 };
 
-static bool decline(struct error *err) {
+static bool fail_not_due(struct error *err) {
     return error_set(err, ERR_PRECONDITION, "it is not due");
 }
 
-static bool was_left(const struct error *err) {
+static bool was_skipped(const struct error *err) {
     return err->code == ERR_PRECONDITION || err->code == ERR_ACCESS_DENIED ||
            err->code == ERR_NO_SUCH_UPLOAD;
 }
@@ -36,16 +36,19 @@ static bool require_due(const struct removal *removal, const struct lifecycle_ru
                         const struct lifecycle_subject *subject, struct error *err) {
     return (subject->kind == removal->candidate->kind &&
             lifecycle_due(rules, subject).at_ms <= objects_now_ms(removal->deletion.objects)) ||
-           decline(err);
+           fail_not_due(err);
 }
 
-/* Without its marker, an older version would come back. */
-static bool require_alone(struct decision *decision, const struct head *marker, struct error *err) {
+/* A delete marker may expire only if it is the key's last row. Otherwise removing it would bring an
+ * older version back. */
+static bool require_only_version(struct decision *decision, const struct head *marker,
+                                 struct error *err) {
     struct row row;
     struct counters line;
     return decision_read(decision, key_of(decision->arena, FAMILY_LINE, marker->scope), &row,
                          err) &&
-           counters_decode(row.value, &line, err) && (line.fields[LINE_ROWS] == 1 || decline(err));
+           counters_decode(row.value, &line, err) &&
+           (line.fields[LINE_ROWS] == 1 || fail_not_due(err));
 }
 
 static bool check_version(struct decision *decision, const struct bucket *bucket,
@@ -53,7 +56,7 @@ static bool check_version(struct decision *decision, const struct bucket *bucket
     const struct removal *removal = context;
     struct slice key = removal->candidate->key;
     if (version->versionstamp == VERSIONSTAMP_ABSENT)
-        return decline(err);
+        return fail_not_due(err);
     struct lifecycle_rules rules;
     struct head latest;
     if (!read_rules(decision, bucket, removal, &rules, err) ||
@@ -65,7 +68,7 @@ static bool check_version(struct decision *decision, const struct bucket *bucket
                                       &subject, err))
         return false;
     return require_due(removal, &rules, &subject, err) &&
-           (subject.kind != SUBJECT_MARKER || require_alone(decision, version, err));
+           (subject.kind != SUBJECT_MARKER || require_only_version(decision, version, err));
 }
 
 static bool decide_abort(struct decision *decision, void *context, struct error *err) {
@@ -85,9 +88,9 @@ static bool decide_abort(struct decision *decision, void *context, struct error 
     return true;
 }
 
-static void prepare(struct removal *out, const struct objects *objects,
-                    const struct expiry_page *page, const struct expiry_candidate *candidate) {
-    /* Naming no version is what makes a bucket with versioning add a marker. */
+static void init_removal(struct removal *out, const struct objects *objects,
+                         const struct expiry_page *page, const struct expiry_candidate *candidate) {
+    /* In a bucket with versioning, a deletion that names no version adds a delete marker. */
     struct object_name name = {page->bucket.name, candidate->key, page->bucket.record.generation,
                                candidate->kind == SUBJECT_CURRENT ? NULL : &candidate->version};
     *out = (struct removal){
@@ -96,14 +99,14 @@ static void prepare(struct removal *out, const struct objects *objects,
         candidate};
 }
 
-/* They are all uploads, or all versions. */
+/* The candidates must be all uploads, or all versions. */
 static bool remove_batch(const struct expiry *expiry, const struct expiry_page *page,
                          const size_t *indexes, size_t count, struct error *err) {
     AUTO_ARENA arena = {0};
     struct removal *removals = arena_new(&arena, struct removal, count);
     struct task *tasks = arena_new(&arena, struct task, count);
     for (size_t i = 0; i < count; i++) {
-        prepare(&removals[i], expiry->objects, page, &page->candidates[indexes[i]]);
+        init_removal(&removals[i], expiry->objects, page, &page->candidates[indexes[i]]);
         tasks[i].context = &removals[i];
     }
     if (page->candidates[indexes[0]].kind == SUBJECT_UPLOAD)
@@ -115,7 +118,7 @@ static bool remove_batch(const struct expiry *expiry, const struct expiry_page *
         const struct expiry_candidate *candidate = removals[i].candidate;
         if (tasks[i].succeeded) {
             expiry->removed[candidate->kind]++;
-        } else if (!was_left(&tasks[i].err)) {
+        } else if (!was_skipped(&tasks[i].err)) {
             *err = tasks[i].err;
             succeeded =
                 error_wrap(err, "remove '%.*s'", SLICE_ARGS(slice_head(candidate->key, 100)));
@@ -124,13 +127,14 @@ static bool remove_batch(const struct expiry *expiry, const struct expiry_page *
     return succeeded;
 }
 
-bool expiry_may_go_on(const struct expiry *expiry, struct error *err) {
+bool expiry_require_running(const struct expiry *expiry, struct error *err) {
     return !expiry->must_stop(expiry->context) ||
            error_explain(err, ERR_UNAVAILABLE, "The pass was stopped. The next one goes on.");
 }
 
-/* Deletions of one key would make each other's checks fail, so they take turns. The oldest goes
- * first: each then still has its successor, and a marker is alone when its turn comes. */
+/* Deletions of one key would make each other's checks fail, so they go in separate batches. The
+ * oldest goes first, so that each version still has its successor when it is checked, and a delete
+ * marker is the key's last row when its turn comes. */
 static bool must_wait(const struct expiry_page *page, const bool *is_done, size_t index) {
     const struct expiry_candidate *candidate = &page->candidates[index];
     return index + 1 < page->count && !is_done[index + 1] && candidate[1].kind != SUBJECT_UPLOAD &&
@@ -155,7 +159,8 @@ bool expiry_remove(const struct expiry *expiry, const struct expiry_page *page, 
     g_autofree bool *is_done = g_new0(bool, page->count);
     size_t indexes[BATCH_MAX];
     for (size_t count; (count = choose_batch(page, is_done, indexes)) > 0;)
-        if (!expiry_may_go_on(expiry, err) || !remove_batch(expiry, page, indexes, count, err))
+        if (!expiry_require_running(expiry, err) ||
+            !remove_batch(expiry, page, indexes, count, err))
             return false;
     return true;
 }

@@ -19,33 +19,33 @@ void expiry_subject_supersede(struct lifecycle_subject *subject, uint64_t succes
     subject->newer_noncurrent = newer_noncurrent;
 }
 
-/* The noncurrent versions of a key that are newer than one of them. */
-struct newer {
+/* The range of a key's noncurrent versions that are newer than `version`. */
+struct newer_versions {
     struct snapshot *snapshot;
     struct arena *arena;
-    struct slice base; /* Of the key's rows in the version family. */
+    struct slice base; /* The prefix of the key's rows in the version family. */
     struct version_id latest;
     struct version_id version;
 };
 
-/* From `distance` above the version's sequence down to it, the version left out. */
-static struct scan *scan_newer(const struct newer *newer, uint64_t distance) {
+/* Scans from `distance` above the version's sequence down to the version, which is left out. */
+static struct scan *scan_newer(const struct newer_versions *newer, uint64_t distance) {
     struct version_id first = {.sequence = newer->version.sequence + distance};
     return scan_open(newer->snapshot, scope_version(newer->arena, newer->base, first),
                      scope_version(newer->arena, newer->base, newer->version));
 }
 
-static uint64_t farthest(const struct newer *newer) {
+static uint64_t max_distance(const struct newer_versions *newer) {
     return newer->latest.sequence - newer->version.sequence - 1;
 }
 
-static bool count_newer(const struct newer *newer, uint64_t limit, uint64_t *out,
+static bool count_newer(const struct newer_versions *newer, uint64_t limit, uint64_t *out,
                         struct error *err) {
     *out = 0;
-    /* Past the newest, there may be many deleted rows to step over. */
-    if (!limit || !farthest(newer))
+    /* Avoid the scan if it can find nothing, because it may have to step over many deleted rows. */
+    if (!limit || !max_distance(newer))
         return true;
-    g_autoptr(scan_t) scan = scan_newer(newer, farthest(newer));
+    g_autoptr(scan_t) scan = scan_newer(newer, max_distance(newer));
     struct slice key;
     struct row row;
     while (*out < limit && row_next(scan, &key, &row))
@@ -53,12 +53,14 @@ static bool count_newer(const struct newer *newer, uint64_t limit, uint64_t *out
     return scan_status(scan, err);
 }
 
-/* Scans only go from newer to older, so it starts ever further up until it meets a row. Leaves
- * *out alone if the successor is the latest version. */
-static bool find_successor(const struct newer *newer, uint64_t *out_ms, struct error *err) {
+/* Finds when the next newer version was written. Scans run only from newer to older, so this
+ * doubles the distance at which it starts until it meets a row. Leaves *out_ms unchanged if the
+ * successor is the latest version. */
+static bool find_successor(const struct newer_versions *newer, uint64_t *out_ms,
+                           struct error *err) {
     bool is_found = false;
-    for (uint64_t distance = 1; !is_found && distance / 2 < farthest(newer); distance *= 2) {
-        g_autoptr(scan_t) scan = scan_newer(newer, MIN(distance, farthest(newer)));
+    for (uint64_t distance = 1; !is_found && distance / 2 < max_distance(newer); distance *= 2) {
+        g_autoptr(scan_t) scan = scan_newer(newer, MIN(distance, max_distance(newer)));
         struct row row;
         for (struct slice key; row_next(scan, &key, &row); is_found = true) {
             struct manifest manifest;
@@ -82,8 +84,8 @@ bool expiry_subject_of_noncurrent(struct snapshot *snapshot, const struct bucket
         return false;
     if (latest.manifest.version.sequence <= manifest->version.sequence)
         return error_set(err, ERR_CORRUPT, "a key's versions are out of order");
-    struct newer newer = {snapshot, &arena, key_of(&arena, FAMILY_VERSION, latest.scope),
-                          latest.manifest.version, manifest->version};
+    struct newer_versions newer = {snapshot, &arena, key_of(&arena, FAMILY_VERSION, latest.scope),
+                                   latest.manifest.version, manifest->version};
     uint64_t successor_ms = latest.manifest.modified_ms;
     uint64_t count;
     if (!find_successor(&newer, &successor_ms, err) ||

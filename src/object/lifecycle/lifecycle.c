@@ -45,21 +45,22 @@ struct pass {
     struct lifecycle *lifecycle;
     bool is_on_demand;
     struct arena arena;
-    GArray *buckets; /* Those with rules. Each has only its name, its generation and its scope. */
+    /* The buckets that have rules, each with only its name, generation and scope. */
+    GArray *buckets;
     bool is_paused;
     size_t first;
-    bool resumes; /* The first has a stored position. */
+    bool resumes; /* Whether the bucket at `first` has a stored position. */
 };
 
 static bool must_stop(void *context) {
     const struct pass *pass = context;
     const struct lifecycle *lifecycle = pass->lifecycle;
-    bool may_run_unasked =
+    bool may_run_periodic =
         cluster_is_leader(lifecycle->objects->cluster) && clock_guard_allows(&lifecycle->clock);
-    return lifecycle->stopping || (!pass->is_on_demand && !may_run_unasked);
+    return lifecycle->stopping || (!pass->is_on_demand && !may_run_periodic);
 }
 
-static bool note_bucket(const struct bucket *bucket, void *context) {
+static bool collect_bucket(const struct bucket *bucket, void *context) {
     struct pass *pass = context;
     if (!(bucket->record.documents & 1U << DOCUMENT_LIFECYCLE))
         return true;
@@ -74,14 +75,14 @@ static const struct bucket *bucket_in_turn(const struct pass *pass, size_t turn)
     return &g_array_index(pass->buckets, struct bucket, (pass->first + turn) % pass->buckets->len);
 }
 
-static bool plan(struct pass *pass, struct error *err) {
+static bool plan_pass(struct pass *pass, struct error *err) {
     g_autoptr(snapshot_t) snapshot = NULL;
     if (!cluster_read(pass->lifecycle->objects->cluster, &snapshot, err) ||
         !pause_read(snapshot, &pass->is_paused, err))
         return false;
     if (pass->is_paused)
         return true;
-    if (!bucket_list(snapshot, note_bucket, pass, err))
+    if (!bucket_list(snapshot, collect_bucket, pass, err))
         return false;
     for (size_t i = 0; i < pass->buckets->len && !pass->resumes; i++) {
         struct lifecycle_position position;
@@ -98,7 +99,8 @@ static bool run_buckets(struct pass *pass, struct error *err) {
     struct lifecycle *lifecycle = pass->lifecycle;
     struct expiry expiry = {lifecycle->objects, lifecycle->page_rows, must_stop, pass,
                             lifecycle->removed};
-    /* Whoever asks for a pass also expects the part that the resumed one had behind it. */
+    /* A pass on demand must cover everything, so it visits a resumed bucket a second time for the
+     * keys before the stored position. */
     size_t turns = pass->buckets->len + (pass->is_on_demand && pass->resumes);
     bool succeeded = true;
     for (size_t turn = 0; turn < turns; turn++) {
@@ -108,7 +110,7 @@ static bool run_buckets(struct pass *pass, struct error *err) {
             continue;
         *err = failure;
         succeeded = error_wrap(err, "bucket '%.*s'", SLICE_ARGS(bucket->name));
-        /* The other buckets would fare no better. */
+        /* The remaining buckets would fail in the same way. */
         if (must_stop(pass) || err->code == ERR_NO_QUORUM)
             break;
     }
@@ -122,7 +124,7 @@ static bool run_pass(struct lifecycle *lifecycle, bool is_on_demand, struct life
     struct pass pass = {lifecycle, is_on_demand, .buckets = buckets};
     for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
         out->removed[kind] = lifecycle->removed[kind];
-    bool succeeded = plan(&pass, err) && run_buckets(&pass, err);
+    bool succeeded = plan_pass(&pass, err) && run_buckets(&pass, err);
     arena_release(&pass.arena);
     for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++)
         out->removed[kind] = lifecycle->removed[kind] - out->removed[kind];
@@ -144,7 +146,8 @@ bool lifecycle_run(struct lifecycle *lifecycle, struct lifecycle_tally *out, str
     return clock_guard_trust(&lifecycle->clock, err) && run_pass(lifecycle, true, out, err);
 }
 
-/* A new leader does not know when the last pass was, and may have one to finish. */
+/* A new leader runs a pass at once, because it does not know when the last pass ran, and may have
+ * one to finish. */
 static void tick(void *context) {
     struct lifecycle *lifecycle = context;
     if (!cluster_is_leader(lifecycle->objects->cluster)) {
@@ -157,7 +160,7 @@ static void tick(void *context) {
         !clock_guard_allows(&lifecycle->clock) || clock_monotonic_ms() < lifecycle->next_pass_ms)
         return;
     struct lifecycle_tally tally;
-    /* It logs and counts a failure, and the next pass finds the work that was left. */
+    /* run_pass logs and counts a failure, and the next pass finds the work that was left. */
     run_pass(lifecycle, false, &tally, &err);
     if (!tally.is_paused)
         lifecycle->next_pass_ms = clock_monotonic_ms() + lifecycle->interval_ms;

@@ -2,7 +2,8 @@
 
 #include "src/object/bucket_settings.h"
 
-/* Where a document's key has its kind, so that it is cleared with the bucket's documents. */
+/* The position is keyed like a document, with this byte in place of the kind, so that it is cleared
+ * together with the bucket's documents. */
 #define POSITION_SUFFIX SLICE("\x80")
 
 static struct slice position_key(struct arena *arena, const struct bucket *bucket) {
@@ -49,29 +50,29 @@ bool lifecycle_read_position(struct snapshot *snapshot, const struct bucket *buc
     out->key = cursor_bytes(&cursor);
     out->sequence = cursor_varint(&cursor);
     cursor_copy(&cursor, out->upload.bytes, sizeof out->upload.bytes);
-    /* Starting again is safe, so a damaged one counts as none. */
+    /* Starting again is safe, so a damaged position counts as none. */
     if (!cursor_done(&cursor))
         *out = (struct lifecycle_position){0};
     return true;
 }
 
-struct saving {
+struct save_args {
     const struct bucket *bucket;
     const struct lifecycle_position *position;
 };
 
 static bool decide_save(struct decision *decision, void *context, struct error *err) {
-    const struct saving *saving = context;
-    struct slice key = position_key(decision->arena, saving->bucket);
+    const struct save_args *args = context;
+    struct slice key = position_key(decision->arena, args->bucket);
     struct bucket bucket;
     struct row stored;
-    if (!bucket_require(decision, saving->bucket->name, saving->bucket->record.generation, &bucket,
+    if (!bucket_require(decision, args->bucket->name, args->bucket->record.generation, &bucket,
                         err) ||
         !row_get(decision->snapshot, key, decision->arena, &stored, err))
         return false;
     bool has_rules = bucket.record.documents & 1U << DOCUMENT_LIFECYCLE;
-    if (has_rules && saving->position->stage != STAGE_DONE)
-        txn_set(decision->txn, key, encode_position(decision->arena, saving->position));
+    if (has_rules && args->position->stage != STAGE_DONE)
+        txn_set(decision->txn, key, encode_position(decision->arena, args->position));
     else if (stored.value.ptr)
         txn_delete(decision->txn, key);
     return true;
@@ -79,5 +80,6 @@ static bool decide_save(struct decision *decision, void *context, struct error *
 
 bool lifecycle_save_position(const struct objects *objects, const struct bucket *bucket,
                              const struct lifecycle_position *position, struct error *err) {
-    return cluster_transact(objects->cluster, decide_save, &(struct saving){bucket, position}, err);
+    return cluster_transact(objects->cluster, decide_save, &(struct save_args){bucket, position},
+                            err);
 }

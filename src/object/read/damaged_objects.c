@@ -13,8 +13,8 @@ struct search {
     struct damaged_object object;
 };
 
-/* Keeps in the selection only those that this member does not hold either. */
-static void strike_held(struct replicas *replicas, uint64_t id, struct selection *lacking) {
+/* Removes from `lacking` the chunks that the member `id` holds. */
+static void remove_held_chunks(struct replicas *replicas, uint64_t id, struct selection *lacking) {
     AUTO_CALL call = {0};
     bool is_held[RUN_CHUNKS_MAX];
     struct error ignored;
@@ -37,9 +37,10 @@ static uint64_t count_missing_bytes(struct replicas *replicas, const struct run 
             selection_add(&lacking, i);
     }
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    /* Twice, since a copy can move from a node that was not asked yet to one that was. */
-    for (size_t turn = 0; turn < 2 * roster->count && lacking.count; turn++)
-        strike_held(replicas, roster->members[turn % roster->count].id, &lacking);
+    /* Ask every member twice, because a copy can move from a node that has not been asked yet to
+     * one that has. */
+    for (size_t asked = 0; asked < 2 * roster->count && lacking.count; asked++)
+        remove_held_chunks(replicas, roster->members[asked % roster->count].id, &lacking);
     uint64_t bytes = 0;
     for (size_t i = 0; i < lacking.count; i++)
         if (!chunk_store_holds(replicas->chunk_store, &chunks[lacking.positions[i]].sha))
@@ -55,21 +56,21 @@ static void report_upload(struct search *search) {
     arena_release(&search->arena);
 }
 
-static bool search_reference(const struct chunk_reference *chunk_reference, void *context,
+static bool search_reference(const struct chunk_reference *reference, void *context,
                              struct error *err) {
     struct search *search = context;
-    if (chunk_reference->holder > HELD_BY_OPEN_UPLOAD)
+    if (reference->holder > HELD_BY_OPEN_UPLOAD)
         return true;
-    if (chunk_reference->is_unreadable)
+    if (reference->is_unreadable)
         return error_set(err, ERR_CORRUPT, "a chunkref is damaged or of a newer format");
-    uint64_t missing_bytes = count_missing_bytes(search->objects->replicas, &chunk_reference->run);
-    if (missing_bytes && !slice_equal(chunk_reference->upload_scope, search->upload_scope)) {
+    uint64_t missing_bytes = count_missing_bytes(search->objects->replicas, &reference->run);
+    if (missing_bytes && !slice_equal(reference->upload_scope, search->upload_scope)) {
         report_upload(search);
-        search->upload_scope = arena_copy(&search->arena, chunk_reference->upload_scope);
+        search->upload_scope = arena_copy(&search->arena, reference->upload_scope);
         struct scope name = scope_parse(&search->arena, search->upload_scope);
-        search->object = (struct damaged_object){name.bucket, name.object, chunk_reference->version,
-                                                 .is_open_upload = chunk_reference->holder ==
-                                                                   HELD_BY_OPEN_UPLOAD};
+        search->object =
+            (struct damaged_object){name.bucket, name.object, reference->version,
+                                    .is_open_upload = reference->holder == HELD_BY_OPEN_UPLOAD};
     }
     search->object.missing_bytes += missing_bytes;
     return true;

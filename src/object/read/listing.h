@@ -1,5 +1,9 @@
-/* listing.h: one page of a bucket's objects or open uploads, in the byte order of their keys.
- * Invariants: A page is from one snapshot. A common prefix costs one seek, whatever it holds. */
+/* listing.h lists one page of a bucket's objects or open uploads, in the byte order of their keys.
+ *
+ * Invariants: A page comes from one snapshot. A common prefix costs one seek, however many keys it
+ * covers.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/bucket.h"
@@ -13,7 +17,7 @@ struct list_query {
     size_t limit;
 };
 
-/* The arguments last for the call. */
+/* The callbacks' arguments are valid only during the call. */
 struct list_visitor {
     bool (*entry)(void *context, const struct scope *name, struct slice value, struct error *err);
     void (*common_prefix)(void *context, struct slice prefix);
@@ -32,10 +36,11 @@ MUST_USE bool listing_run(struct snapshot *snapshot, const struct bucket *bucket
                           const struct list_query *query, struct list_visitor visitor,
                           struct arena *arena, struct list_page *out, struct error *err);
 
-/* The parts of that which a listing of versions shares. `base` is the key that all of the bucket's
- * rows in one family start with. */
+/* The helpers below are shared with the listing of versions. `base` is the prefix of all of the
+ * bucket's keys in one family. */
 
-/* The key up to and with its first delimiter after the prefix, or absent. */
+/* Returns the key up to and including its first delimiter after the prefix, or an absent slice if
+ * there is no such delimiter. */
 struct slice listing_common_prefix(const struct list_query *query, struct slice key);
 struct slice listing_first_key(const struct list_query *query, struct slice base,
                                struct arena *arena);

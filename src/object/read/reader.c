@@ -171,7 +171,7 @@ static bool next_inline(struct reader *reader, struct piece *out, struct error *
     return true;
 }
 
-/* Those of the run that start before the range ends. */
+/* Counts the chunks of the run that start before the range ends. */
 static size_t count_chunks_in_range(const struct reader *reader) {
     size_t count = 0;
     for (uint64_t start = reader->run_start; count < reader->run.count && start < reader->end;
@@ -192,7 +192,7 @@ static bool open_chunk(struct reader *reader, const struct chunkref *chunk, stru
            error_wrap(err, "chunk %s", sha256_hex(&chunk->sha).text);
 }
 
-/* The chunk that holds the next byte, and its bytes before that. */
+/* Finds the chunk that holds the next byte. *skipped is that byte's offset in the chunk. */
 static bool find_chunk(struct reader *reader, const struct chunkref **chunk, uint64_t *skipped,
                        struct error *err) {
     if ((reader->position < reader->run_start || reader->position >= reader->run_end) &&
@@ -209,7 +209,8 @@ static bool next_chunk(struct reader *reader, bool load, struct piece *out, stru
     uint64_t skipped;
     if (!find_chunk(reader, &chunk, &skipped, err))
         return false;
-    /* Also where it is not loaded, so that no copy takes it over. */
+    /* Check this even if the chunk is not loaded, so that no copy references a wrongly encoded
+     * chunk. */
     if ((chunk->encoding == ENCODING_PLAIN) != (reader->cipher->kind == ENCRYPTION_NONE))
         return error_set(err, ERR_CORRUPT, "chunk %s is not encoded as its object is",
                          sha256_hex(&chunk->sha).text);
@@ -250,8 +251,8 @@ static bool measure_next(struct reader *reader, size_t *len, struct error *err) 
     return true;
 }
 
-/* Only a whole plain chunk is stored in as many bytes as its piece has, so only that is read to
- * `out` at once. A compressed one may be by chance, which does no harm. */
+/* The pack reader reads a payload of exactly `len` bytes straight into `out`, which saves a copy
+ * for a whole, plain chunk. A compressed chunk may have that size by chance, which does no harm. */
 static bool read_piece_into(struct reader *reader, char *out, size_t len, struct error *err) {
     struct pack_reader *pack = &reader->chunks.local.pack;
     pack->target = reader->cipher->kind ? NULL : out;

@@ -1,7 +1,10 @@
-/* reader.h: reads an object as it was at one moment, whatever happens to it afterwards.
- * Invariants: It holds one run of chunkrefs and one chunk at a time.
- *             Every byte of an encrypted object is authenticated before it is given out.
- * Threads:    One at a time. */
+/* reader.h reads the bytes of one version of an object as they were in a view, whatever happens to
+ * the object afterwards. Downloads and copies read through it.
+ *
+ * Invariants: A reader holds one run of chunkrefs and one chunk at a time. Every byte of an
+ * encrypted object is authenticated before it is given out.
+ *
+ * Threads: One thread at a time may use a reader. */
 #pragma once
 
 #include "keys/records/reference_record.h"
@@ -10,8 +13,8 @@
 
 struct reader;
 
-/* The version must be an object, from that view, and unlocked by the cipher. All three must outlive
- * the reader. It is positioned at the whole object. */
+/* `version` must come from the view and must not be a delete marker, and `cipher` must be unlocked
+ * for it. All three must outlive the reader. The reader's range starts as the whole object. */
 struct reader *reader_new(const struct view *view, const struct head *version,
                           const struct cipher *cipher);
 /* Accepts NULL. */
@@ -19,7 +22,7 @@ void reader_close(struct reader *reader);
 typedef struct reader reader_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(reader_t, reader_close)
 
-/* The object's, with its checksum unmasked. */
+/* Returns the object's fingerprint, with its checksum unmasked. */
 struct fingerprint reader_fingerprint(const struct reader *reader);
 
 struct byte_range {
@@ -30,7 +33,8 @@ struct byte_range {
 struct part_view {
     struct byte_range range;
     struct fingerprint fingerprint;
-    size_t part_count; /* 0 if the object has no parts; it is then its own first. */
+    /* 0 if the object is not multipart. The whole object then counts as part 1. */
+    size_t part_count;
 };
 
 /* `position` counts the object's parts from 1. */
@@ -40,16 +44,18 @@ MUST_USE bool reader_find_part(struct reader *reader, uint64_t position, struct 
 void reader_seek(struct reader *reader, struct byte_range range);
 uint64_t reader_remaining(const struct reader *reader);
 
-/* What is next in the range, up to the end of one chunk. */
+/* The next bytes of the range, up to the end of one chunk. */
 struct piece {
     size_t len;
     const struct chunkref *whole_chunk; /* Set if the piece is exactly this chunk. */
     struct slice bytes;
 };
 
-/* Leaves the bytes of a whole chunk absent unless `load`. The piece lasts until the next call. */
+/* If the piece is a whole chunk, its bytes are read only if `load` is true. The piece is valid
+ * until the next call. */
 MUST_USE bool reader_next(struct reader *reader, bool load, struct piece *out, struct error *err);
-/* Adds whole pieces after the *filled bytes of `out`, while they fit. One always fits in CHUNK_MAX.
- * Afterwards it holds no chunk, so that a slow client costs little memory. */
+/* Appends whole pieces after the first *filled bytes of `out`, for as long as they fit. A piece
+ * always fits in CHUNK_MAX bytes. Afterwards the reader holds no chunk, so that a slow client costs
+ * little memory. */
 MUST_USE bool reader_fill(struct reader *reader, char *out, size_t room, size_t *filled,
                           struct error *err);

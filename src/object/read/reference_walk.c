@@ -4,7 +4,7 @@
 #include "keys/records/object_record.h"
 #include "raft/state/rows.h"
 
-/* What each scope adds to the one before it. */
+/* How many bytes each kind of scope adds to the scope that contains it. */
 enum {
     GENERATION_BYTES = 8,
     UPLOAD_BYTES = sizeof(struct upload_id),
@@ -12,11 +12,11 @@ enum {
     OFFSET_BYTES = 8,
 };
 
-static const enum family followed[] = {FAMILY_BUCKET,  FAMILY_CLEANUP, FAMILY_MANIFEST,
-                                       FAMILY_VERSION, FAMILY_UPLOAD,  FAMILY_MARKER};
+static const enum family joined[] = {FAMILY_BUCKET,  FAMILY_CLEANUP, FAMILY_MANIFEST,
+                                     FAMILY_VERSION, FAMILY_UPLOAD,  FAMILY_MARKER};
 
-/* A scan of one family that keeps pace with the chunkrefs. */
-struct follower {
+/* A scan of one family that advances in step with the scan of the chunkrefs, as in a merge join. */
+struct family_scan {
     struct scan *scan;
     bool has_row;
     struct slice scope;
@@ -31,31 +31,34 @@ struct body {
 
 struct walk {
     struct arena arena;
-    struct follower followers[FAMILIES];
-    GString *object_scope; /* Of the last row. */
-    GArray *bodies;        /* Of that key's versions, in order of upload. */
+    struct family_scan cursors[FAMILIES];
+    GString *object_scope; /* Of the last chunkref row. */
+    /* One struct body for each version of that key, in order of upload id. */
+    GArray *bodies;
     GString *upload_scope;
     struct body body; /* Of that upload. */
 };
 
 static void step(struct walk *walk, enum family family) {
-    struct follower *follower = &walk->followers[family];
+    struct family_scan *cursor = &walk->cursors[family];
     struct slice key;
-    follower->has_row = row_next(follower->scan, &key, &follower->row);
-    if (follower->has_row)
-        follower->scope = key_scope(family, key);
+    cursor->has_row = row_next(cursor->scan, &key, &cursor->row);
+    if (cursor->has_row)
+        cursor->scope = key_scope(family, key);
 }
 
-/* The first row within the scope, or NULL. The scopes of one family must not fall. */
-static const struct follower *reach(struct walk *walk, enum family family, struct slice scope) {
-    const struct follower *follower = &walk->followers[family];
-    while (follower->has_row && slice_compare(follower->scope, scope) < 0)
+/* Advances the family's scan to its first row within the scope, and returns NULL if there is none.
+ * The scan only moves forward, so the scopes asked of one family must not decrease. */
+static const struct family_scan *advance_to(struct walk *walk, enum family family,
+                                            struct slice scope) {
+    const struct family_scan *cursor = &walk->cursors[family];
+    while (cursor->has_row && slice_compare(cursor->scope, scope) < 0)
         step(walk, family);
-    return follower->has_row && slice_starts_with(follower->scope, scope) ? follower : NULL;
+    return cursor->has_row && slice_starts_with(cursor->scope, scope) ? cursor : NULL;
 }
 
 static bool find_marker(struct walk *walk, struct slice scope, struct marker *out) {
-    const struct follower *found = reach(walk, FAMILY_MARKER, scope);
+    const struct family_scan *found = advance_to(walk, FAMILY_MARKER, scope);
     struct error ignored;
     return found && found->scope.len == scope.len && marker_decode(found->row.value, out, &ignored);
 }
@@ -66,7 +69,8 @@ static int compare_bodies(const void *a, const void *b) {
 
 static void add_bodies(struct walk *walk, enum family family, enum holder holder) {
     struct slice scope = slice_of_string(walk->object_scope);
-    for (const struct follower *found; (found = reach(walk, family, scope)); step(walk, family)) {
+    for (const struct family_scan *found; (found = advance_to(walk, family, scope));
+         step(walk, family)) {
         struct manifest manifest;
         struct error ignored;
         if (!manifest_decode(found->row.value, &manifest, &ignored))
@@ -98,12 +102,12 @@ static void enter_upload(struct walk *walk, struct slice scope, struct upload_id
         walk->body = g_array_index(walk->bodies, struct body, at);
     else if (find_marker(walk, scope, &marker))
         walk->body.holder = HELD_FOR_RELEASE;
-    else if (reach(walk, FAMILY_UPLOAD, scope))
+    else if (advance_to(walk, FAMILY_UPLOAD, scope))
         walk->body.holder = HELD_BY_OPEN_UPLOAD;
 }
 
 static bool is_bucket_alive(struct walk *walk, struct slice name_scope, uint64_t generation) {
-    const struct follower *found = reach(walk, FAMILY_BUCKET, name_scope);
+    const struct family_scan *found = advance_to(walk, FAMILY_BUCKET, name_scope);
     struct bucket_record record;
     struct error ignored;
     return found && bucket_record_decode(found->row.value, &record, &ignored) &&
@@ -111,46 +115,45 @@ static bool is_bucket_alive(struct walk *walk, struct slice name_scope, uint64_t
 }
 
 static void find_holder(struct walk *walk, struct slice scope, struct arena *arena,
-                        struct chunk_reference *chunk_reference) {
+                        struct chunk_reference *reference) {
     struct slice attempt_scope = slice_head(scope, scope.len - OFFSET_BYTES);
-    struct slice name_scope = scope_name(arena, chunk_reference->name.bucket);
-    chunk_reference->upload_scope = slice_head(scope, attempt_scope.len - PART_AND_ATTEMPT_BYTES);
-    if (!is_bucket_alive(walk, name_scope, chunk_reference->name.generation)) {
+    struct slice name_scope = scope_name(arena, reference->name.bucket);
+    reference->upload_scope = slice_head(scope, attempt_scope.len - PART_AND_ATTEMPT_BYTES);
+    if (!is_bucket_alive(walk, name_scope, reference->name.generation)) {
         struct slice bucket_scope = slice_head(scope, name_scope.len + GENERATION_BYTES);
-        if (reach(walk, FAMILY_CLEANUP, bucket_scope))
-            chunk_reference->holder = HELD_FOR_RELEASE;
+        if (advance_to(walk, FAMILY_CLEANUP, bucket_scope))
+            reference->holder = HELD_FOR_RELEASE;
         return;
     }
-    enter_upload(walk, chunk_reference->upload_scope, chunk_reference->name.upload);
-    chunk_reference->holder = walk->body.holder;
-    chunk_reference->version = walk->body.version;
+    enter_upload(walk, reference->upload_scope, reference->name.upload);
+    reference->holder = walk->body.holder;
+    reference->version = walk->body.version;
     struct marker marker;
     if (find_marker(walk, attempt_scope, &marker))
-        chunk_reference->holder =
-            marker.state == MARKER_STAGING ? HELD_BY_STAGING : HELD_FOR_RELEASE;
+        reference->holder = marker.state == MARKER_STAGING ? HELD_BY_STAGING : HELD_FOR_RELEASE;
 }
 
 static bool visit_row(struct walk *walk, struct slice scope, struct row row,
                       reference_visitor *visit, void *context, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct chunk_reference chunk_reference = {.name = scope_parse(&arena, scope),
-                                              .holder = HELD_BY_NOTHING};
+    struct chunk_reference reference = {.name = scope_parse(&arena, scope),
+                                        .holder = HELD_BY_NOTHING};
     struct error ignored;
-    chunk_reference.is_unreadable = !run_decode(row.value, &chunk_reference.run, &ignored);
-    if (chunk_reference.is_unreadable)
-        chunk_reference.run.count = 0;
-    if (chunk_reference.name.depth == SCOPE_OFFSET)
-        find_holder(walk, scope, &arena, &chunk_reference);
+    reference.is_unreadable = !run_decode(row.value, &reference.run, &ignored);
+    if (reference.is_unreadable)
+        reference.run.count = 0;
+    if (reference.name.depth == SCOPE_OFFSET)
+        find_holder(walk, scope, &arena, &reference);
     /* A scan that has failed would make every later row look unheld. */
-    for (size_t i = 0; i < G_N_ELEMENTS(followed) && chunk_reference.holder == HELD_BY_NOTHING; i++)
-        if (!scan_status(walk->followers[followed[i]].scan, err))
+    for (size_t i = 0; i < G_N_ELEMENTS(joined) && reference.holder == HELD_BY_NOTHING; i++)
+        if (!scan_status(walk->cursors[joined[i]].scan, err))
             return false;
-    return visit(&chunk_reference, context, err);
+    return visit(&reference, context, err);
 }
 
 static void walk_close(struct walk *walk) {
-    for (size_t i = 0; i < G_N_ELEMENTS(followed); i++)
-        scan_close(walk->followers[followed[i]].scan);
+    for (size_t i = 0; i < G_N_ELEMENTS(joined); i++)
+        scan_close(walk->cursors[joined[i]].scan);
     g_string_free(walk->object_scope, TRUE);
     g_string_free(walk->upload_scope, TRUE);
     g_array_unref(walk->bodies);
@@ -163,9 +166,9 @@ bool reference_walk(struct snapshot *snapshot, reference_visitor *visit, void *c
     struct walk walk = {.object_scope = g_string_new(NULL),
                         .bodies = g_array_new(FALSE, FALSE, sizeof(struct body)),
                         .upload_scope = g_string_new(NULL)};
-    for (size_t i = 0; i < G_N_ELEMENTS(followed); i++) {
-        walk.followers[followed[i]].scan = rows_scan(snapshot, &walk.arena, followed[i], NO_SLICE);
-        step(&walk, followed[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(joined); i++) {
+        walk.cursors[joined[i]].scan = rows_scan(snapshot, &walk.arena, joined[i], NO_SLICE);
+        step(&walk, joined[i]);
     }
     g_autoptr(scan_t) scan = rows_scan(snapshot, &walk.arena, FAMILY_CHUNKREF, NO_SLICE);
     struct row row;

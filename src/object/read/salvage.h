@@ -1,6 +1,9 @@
-/* salvage.h: the buckets and objects of metadata that may be damaged.
- * Invariants: What cannot be read is reported, and the walk goes on behind it. Only a visitor can
- *             make it fail. */
+/* salvage.h walks the buckets and objects of metadata that may be damaged. fsck and export use it.
+ *
+ * Invariants: A row that cannot be read is reported, and the walk continues after it. Only a
+ * visitor can make the walk fail.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/bucket.h"
@@ -16,7 +19,7 @@ typedef bool salvaged_bucket_fn(const struct salvage *salvage, const struct buck
 MUST_USE bool salvage_buckets(const struct salvage *salvage, salvaged_bucket_fn *visit,
                               struct error *err);
 
-/* It lasts for the visitor's call. */
+/* A row that could be read. It is valid only during the visitor's call. */
 struct salvaged {
     enum family family;
     struct scope name;
@@ -25,6 +28,6 @@ struct salvaged {
 };
 
 typedef bool salvaged_row_fn(const struct salvaged *found, void *context, struct error *err);
-/* For a family whose scopes are those of objects, or within them. */
+/* Visits the bucket's rows in one family, whose scopes must be object scopes or lie within them. */
 MUST_USE bool salvage_rows(const struct salvage *salvage, const struct bucket *bucket,
                            enum family family, salvaged_row_fn *visit, struct error *err);

@@ -1,4 +1,7 @@
-/* conditions.h: ETags, and the conditions that a client can put on an object. Pure. */
+/* conditions.h formats ETags and evaluates the conditions that a client can put on an object, such
+ * as If-Match and If-Modified-Since. It does no I/O.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/object_record.h"
@@ -7,8 +10,7 @@ struct etag {
     char text[sizeof "\"-65535\"" + 2 * (size_t)MD5_DIGEST_LENGTH];
 };
 
-/* With its quotes. */
-/* The MD5 must not be sealed. */
+/* Returns the ETag, with its quotes. The MD5 must not be sealed. */
 struct etag etag_of(const struct fingerprint *fingerprint);
 /* `text` may lack the quotes. */
 bool etag_matches(const struct fingerprint *fingerprint, struct slice text);
@@ -18,21 +20,22 @@ struct since {
     uint64_t unix_ms;
 };
 
-/* Zeroed, there are none. */
+/* A zeroed struct has no conditions. */
 struct conditions {
     struct slice if_match; /* Each is "*" or a list of ETags. */
     struct slice if_none_match;
     struct since if_modified_since;
     struct since if_unmodified_since;
-    /* These two are for deletes. */
+    /* The date and the size below are for deletes. */
     struct since if_modified_at;
     bool has_size;
     uint64_t if_size;
 };
 
-/* Whether they ask for more than that there is an object, or that there is none. */
+/* Whether the conditions test the object's ETag, date or size, and not only whether it exists. */
 bool conditions_compare(const struct conditions *conditions);
-/* If so, the manifest that is judged must not have a sealed MD5. */
+/* Whether the conditions name an ETag. If so, the manifest that they are evaluated on must not have
+ * a sealed MD5. */
 bool conditions_name_etag(const struct conditions *conditions);
 
 enum judgement {
@@ -43,6 +46,7 @@ enum judgement {
 
 enum judgement conditions_judge(const struct conditions *conditions,
                                 const struct manifest *manifest);
-/* For a write, or a copy's source. `manifest` is NULL if there is no object. */
+/* Fails unless the conditions hold. It is for a write, or a copy's source. `manifest` is NULL if
+ * there is no object. */
 MUST_USE bool conditions_require(const struct conditions *conditions,
                                  const struct manifest *manifest, struct error *err);

@@ -1,7 +1,10 @@
-/* head.h: finding one version of an object.
- * Invariants: The current version is in the manifest family. All others, and every delete marker,
- *             are in the version family, so plain listings never step over them. If there is no
- *             current version, the newest of those is a delete marker. */
+/* head.h finds one version of an object and reads its manifest into a `struct head`.
+ *
+ * Invariants: The current version is in the manifest family. All other versions, and every delete
+ * marker, are in the version family, so a plain listing never has to step over them. If an object
+ * has no current version, its newest row in the version family is a delete marker.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/bucket.h"
@@ -14,36 +17,40 @@ struct head {
     struct manifest manifest;
 };
 
-/* The current version. */
+/* Finds the current version, which is never a delete marker. Finding none is not a failure. */
 MUST_USE bool head_find(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
                         struct arena *arena, struct head *out, struct error *err);
-/* That version, or with NULL the latest. Either may be a delete marker. */
+/* Finds the version `id`, or the latest if `id` is NULL. Either may be a delete marker. */
 MUST_USE bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket,
                                 struct slice key, const struct version_id *id, struct arena *arena,
                                 struct head *out, struct error *err);
-/* The newest in the version family that is older than `below`, or with NULL the newest of all. */
+/* Finds the newest row in the version family that is older than `below`, or the newest of all if
+ * `below` is NULL. */
 MUST_USE bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
                               const struct version_id *below, struct arena *arena, struct head *out,
                               struct error *err);
 
-/* NULL if there is none, or only a delete marker. */
+/* Returns NULL if no version was found, or only a delete marker. */
 const struct manifest *head_manifest(const struct head *head);
 bool head_is_marker(const struct head *head);
-/* Fails as S3 does when it finds no object, with `id` as for head_find_version. */
+/* If the head is not an object, fails with the error that S3 gives. `id` is the one that was passed
+ * to head_find_version. */
 MUST_USE bool head_require_object(const struct head *head, const struct version_id *id,
                                   struct error *err);
-/* The scope of the one attempt of a body that is not multipart. */
+/* Returns the scope of the only attempt of an object that is not multipart. */
 struct slice plain_body_scope(struct arena *arena, struct slice object_scope,
                               struct upload_id upload);
 
-/* From now on the view keeps only the chunks that hold these bytes of a version that was found in
- * it, and none if the head is zeroed. The arena must outlive the view. */
+/* Narrows the view's pin to the chunks that hold these bytes of the version, which must have been
+ * found in this view. With a zeroed head the view keeps no chunks. The arena must outlive the
+ * view. */
 void head_narrow_view(struct view *view, const struct head *head, uint64_t start, uint64_t len,
                       struct arena *arena);
 
-/* The counters of a line row. */
+/* The counters of a line row, which sums up an object's rows in the version family. */
 enum line_field {
-    LINE_ROWS,          /* In the version family. */
-    LINE_LAST_SEQUENCE, /* No version of the key has a higher one. */
-    LINE_NULL_END,      /* One more than the null version's sequence if it is among them, or 0. */
+    LINE_ROWS,          /* How many such rows there are. */
+    LINE_LAST_SEQUENCE, /* No version of the key has a higher sequence. */
+    /* The null version's sequence plus 1 if it is among those rows, or else 0. */
+    LINE_NULL_END,
 };

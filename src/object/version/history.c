@@ -9,7 +9,7 @@ struct change {
     struct slice scope;
     struct counters line;
     bool has_changed_line;
-    struct change_notice *change_notice;
+    struct change_notice *notice;
 };
 
 static bool begin_change(struct change *change, const struct head *current, struct error *err) {
@@ -35,7 +35,7 @@ static void end_change(const struct change *change) {
         txn_delete(txn, key);
 }
 
-/* `sign` is 1 for a lock that comes, and -1 for one that goes. */
+/* Updates the bucket's lock counters. `sign` is 1 to add the lock, and -1 to remove it. */
 static void count_lock(struct decision *decision, const struct bucket *bucket,
                        const struct lock *lock, int sign) {
     if (!lock->mode && lock->hold != HOLD_ON)
@@ -55,9 +55,9 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
                                   : key_of(arena, FAMILY_VERSION,
                                            scope_version(arena, change->scope, manifest->version));
     txn_set(change->decision->txn, key, manifest_encode(arena, manifest));
-    change->change_notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
+    change->notice->usage.fields[is_current ? USAGE_OBJECTS : USAGE_VERSIONS]++;
     if (is_current) {
-        change->change_notice->after = listed_of(manifest);
+        change->notice->after = listed_of(manifest);
         return;
     }
     uint64_t *line = change->line.fields;
@@ -70,12 +70,13 @@ static void put_row(struct change *change, const struct manifest *manifest, bool
 
 static void delete_row(struct change *change, const struct head *version) {
     txn_delete(change->decision->txn, version->key);
-    change->change_notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
+    change->notice->usage.fields[version->is_current ? USAGE_OBJECTS : USAGE_VERSIONS]--;
     if (version->is_current) {
-        change->change_notice->before = listed_of(&version->manifest);
+        change->notice->before = listed_of(&version->manifest);
         return;
     }
-    /* Its attributes can change without the line. */
+    /* history_amend changes a version without writing the line row, so check the version's own row
+     * too. */
     txn_check(change->decision->txn, version->key, version->versionstamp);
     change->has_changed_line = true;
     change->line.fields[LINE_ROWS]--;
@@ -102,7 +103,7 @@ static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
-    change->change_notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
+    change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }
 
 static void move_row(struct change *change, const struct head *version) {
@@ -124,10 +125,10 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     return true;
 }
 
-bool history_add(struct decision *decision, struct change_notice *change_notice,
+bool history_add(struct decision *decision, struct change_notice *notice,
                  const struct head *current, struct manifest *manifest, struct error *err) {
-    const struct bucket *bucket = change_notice->bucket;
-    struct change change = {decision, bucket, current->scope, .change_notice = change_notice};
+    const struct bucket *bucket = notice->bucket;
+    struct change change = {decision, bucket, current->scope, .notice = notice};
     if (!begin_change(&change, current, err))
         return false;
     bool is_null = bucket->record.versioning != VERSIONING_ENABLED;
@@ -143,14 +144,14 @@ bool history_add(struct decision *decision, struct change_notice *change_notice,
         move_row(&change, current);
     put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
     count_lock(decision, bucket, &manifest->attributes.lock, 1);
-    change_notice->usage.fields[USAGE_BYTES] += manifest->size;
+    notice->usage.fields[USAGE_BYTES] += manifest->size;
     end_change(&change);
     return true;
 }
 
-/* The newest in the version family but for `version`. */
-static bool find_heir(const struct change *change, const struct head *version, struct head *out,
-                      struct error *err) {
+/* Finds the newest row in the version family other than `version`. */
+static bool find_next_latest(const struct change *change, const struct head *version,
+                             struct head *out, struct error *err) {
     struct decision *decision = change->decision;
     if (!head_find_older(decision->snapshot, change->scope, NULL, decision->arena, out, err))
         return false;
@@ -159,19 +160,19 @@ static bool find_heir(const struct change *change, const struct head *version, s
                            decision->arena, out, err);
 }
 
-bool history_remove(struct decision *decision, struct change_notice *change_notice,
+bool history_remove(struct decision *decision, struct change_notice *notice,
                     const struct head *current, const struct head *version, struct error *err) {
-    struct change change = {decision, change_notice->bucket, current->scope,
-                            .change_notice = change_notice};
+    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
     if (!begin_change(&change, current, err))
         return false;
     destroy(&change, version);
     bool has_current = current->versionstamp != VERSIONSTAMP_ABSENT && !version->is_current;
-    struct head heir = {0};
-    if (!has_current && change.line.fields[LINE_ROWS] && !find_heir(&change, version, &heir, err))
+    struct head next_latest = {0};
+    if (!has_current && change.line.fields[LINE_ROWS] &&
+        !find_next_latest(&change, version, &next_latest, err))
         return false;
-    if (head_manifest(&heir))
-        move_row(&change, &heir);
+    if (head_manifest(&next_latest))
+        move_row(&change, &next_latest);
     end_change(&change);
     return true;
 }

@@ -1,13 +1,17 @@
-/* object_lock.h: the rules of object lock. Pure. */
+/* object_lock.h holds the rules of S3 Object Lock: when a retention or a legal hold forbids
+ * deleting a version, and when a retention may be changed. It does no I/O and reads no clock.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/bucket_record.h"
 
-/* Both fail with ERR_ACCESS_DENIED. `bypasses` lifts a governance retention, and nothing else. */
+/* These two fail with ERR_ACCESS_DENIED if the lock forbids the deletion or the change. `bypasses`
+ * lifts a governance retention, and nothing else. */
 MUST_USE bool lock_require_free(const struct lock *lock, uint64_t now_ms, bool bypasses,
                                 struct error *err);
 MUST_USE bool lock_require_change(const struct lock *old, const struct lock *wanted,
                                   uint64_t now_ms, bool bypasses, struct error *err);
-/* Gives a lock without a mode the bucket's. */
+/* Applies the bucket's default retention, unless the lock has a mode already. */
 void lock_apply_default(struct lock *lock, const struct default_retention *retention,
                         uint64_t created_ms);

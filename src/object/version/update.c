@@ -14,23 +14,22 @@ bool object_require_conditions(const struct objects *objects, const struct condi
 }
 
 bool object_publish(const struct objects *objects, struct decision *decision,
-                    struct change_notice change_notice, const struct conditions *conditions,
+                    struct change_notice notice, const struct conditions *conditions,
                     struct manifest *manifest, struct error *err) {
     struct head current;
-    if (!head_find(decision->snapshot, change_notice.bucket, change_notice.key, decision->arena,
-                   &current, err) ||
+    if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
         !object_require_conditions(objects, conditions, &current, err))
         return false;
     manifest->modified_ms = objects_date_ms(objects);
-    lock_apply_default(&manifest->attributes.lock, &change_notice.bucket->record.retention,
+    lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
                        manifest->modified_ms);
-    change_notice.version = manifest;
-    return history_add(decision, &change_notice, &current, manifest, err) &&
-           objects->project(decision, &change_notice, err);
+    notice.version = manifest;
+    return history_add(decision, &notice, &current, manifest, err) &&
+           objects->project(decision, &notice, err);
 }
 
-static bool judge_deletion(const struct object_deletion *deletion, const struct head *version,
-                           struct error *err) {
+static bool require_deletion_conditions(const struct object_deletion *deletion,
+                                        const struct head *version, struct error *err) {
     if (head_is_marker(version) && deletion->conditions.if_match.ptr)
         return error_code(err, ERR_PRECONDITION);
     return object_require_conditions(deletion->objects, &deletion->conditions, version, err);
@@ -41,13 +40,12 @@ static bool add_marker(struct decision *decision, const struct bucket *bucket,
                        struct error *err) {
     struct manifest marker = {.modified_ms = objects_date_ms(deletion->objects),
                               .body = BODY_DELETE_MARKER};
-    struct change_notice change_notice = {bucket, deletion->name.key, deletion->cause,
-                                          .version = &marker};
-    if (change_notice.cause.kind)
-        change_notice.cause.kind =
-            change_notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
-    if (!history_add(decision, &change_notice, current, &marker, err) ||
-        !deletion->objects->project(decision, &change_notice, err))
+    struct change_notice notice = {bucket, deletion->name.key, deletion->cause, .version = &marker};
+    if (notice.cause.kind)
+        notice.cause.kind =
+            notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
+    if (!history_add(decision, &notice, current, &marker, err) ||
+        !deletion->objects->project(decision, &notice, err))
         return false;
     deletion->is_marker = true;
     deletion->marker = marker.version;
@@ -64,7 +62,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
                            &version, err) ||
         (deletion->check &&
          !deletion->check(decision, &bucket, &version, deletion->context, err)) ||
-        !judge_deletion(deletion, &version, err))
+        !require_deletion_conditions(deletion, &version, err))
         return false;
     deletion->is_marker = head_is_marker(&version);
     deletion->marker = version.manifest.version;
@@ -77,19 +75,19 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return false;
     if (adds_marker)
         return add_marker(decision, &bucket, &current, deletion, err);
-    struct change_notice change_notice = {&bucket, name->key, deletion->cause,
-                                          .version = &version.manifest};
+    struct change_notice notice = {&bucket, name->key, deletion->cause,
+                                   .version = &version.manifest};
     return lock_require_free(&version.manifest.attributes.lock, objects_now_ms(deletion->objects),
                              deletion->bypasses_governance, err) &&
-           history_remove(decision, &change_notice, &current, &version, err) &&
-           deletion->objects->project(decision, &change_notice, err);
+           history_remove(decision, &notice, &current, &version, err) &&
+           deletion->objects->project(decision, &notice, err);
 }
 
 static struct slice key_of_task(const struct task *task) {
     return ((const struct object_deletion *)task->context)->name.key;
 }
 
-/* For each task, how many before it name the same key. */
+/* Returns, for each task, how many earlier tasks name the same key. */
 static size_t *rank_by_key(const struct task *tasks, size_t count, struct arena *arena) {
     size_t *ranks = arena_new(arena, size_t, count);
     for (size_t i = 0; i < count; i++)
@@ -99,17 +97,18 @@ static size_t *rank_by_key(const struct task *tasks, size_t count, struct arena 
     return ranks;
 }
 
-static bool has_met_outage(const struct task *task) {
+static bool failed_as_unavailable(const struct task *task) {
     return !task->succeeded && error_status(&task->err) == 503;
 }
 
-/* Of the changes to one key that go to the log together, all but one would fail their checks. So
- * they go in waves that name each key once. */
+/* If several changes to one key went to the log together, all but one would fail their checks. So
+ * the tasks go in waves, each of which names a key at most once. */
 void object_delete_each(const struct objects *objects, struct task *tasks, size_t count) {
     AUTO_ARENA arena = {0};
     const size_t *ranks = rank_by_key(tasks, count, &arena);
     struct task *wave = arena_new(&arena, struct task, count);
-    const struct task *outage = NULL; /* Each later wave would wait for it again. */
+    /* After a 503, later waves fail at once, since each would only wait for the same outage. */
+    const struct task *outage = NULL;
     for (size_t rank = 0, done = 0; done < count; rank++) {
         size_t size = 0;
         for (size_t i = 0; i < count; i++)
@@ -123,7 +122,7 @@ void object_delete_each(const struct objects *objects, struct task *tasks, size_
             if (ranks[i] != rank)
                 continue;
             tasks[i] = wave[taken++];
-            outage = has_met_outage(&tasks[i]) ? &tasks[i] : outage;
+            outage = failed_as_unavailable(&tasks[i]) ? &tasks[i] : outage;
         }
         done += size;
     }
@@ -158,9 +157,9 @@ static bool decide_amend(struct decision *decision, void *context, struct error 
         return false;
     history_amend(decision, &bucket, &version, &attributes);
     *amendment->id = version.manifest.version;
-    struct change_notice change_notice = {&bucket, name->key, amendment->cause,
-                                          .version = &version.manifest};
-    return amendment->objects->project(decision, &change_notice, err);
+    struct change_notice notice = {&bucket, name->key, amendment->cause,
+                                   .version = &version.manifest};
+    return amendment->objects->project(decision, &notice, err);
 }
 
 bool object_amend(const struct objects *objects, struct object_name name, struct cause cause,

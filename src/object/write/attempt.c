@@ -21,10 +21,10 @@ struct attempt {
     struct upload_pipeline pipeline;
     uint64_t committed_bytes;
     bool has_marker;
-    bool may_have_marker; /* Also where the outcome of a commit is unknown. */
+    bool may_have_marker; /* Also true if the outcome of a commit is unknown. */
 
-    /* Of the batch being committed. */
-    const struct chunk_batch *chunk_batch;
+    /* These describe the batch that is being committed. */
+    const struct chunk_batch *batch;
     bool is_inline;
     publish_attempt_fn *publish; /* Set for the last batch. */
     void *publish_context;
@@ -44,7 +44,8 @@ bool attempt_begin(const struct objects *objects, const struct attempt_target *t
     if (!replicas_require_room(objects->replicas, err))
         return false;
     struct arena *arena = &attempt->arena;
-    /* A whole object's upload id is new already. Tries at a part share theirs. */
+    /* A whole object's upload id is unique already. All attempts at a part share one upload id, so
+     * each needs an id of its own. */
     attempt->id = target->part ? random_id() : 0;
     struct slice object_scope = scope_object(arena, target->bucket.scope, target->key);
     attempt->upload_scope = scope_upload(arena, object_scope, target->upload);
@@ -59,8 +60,8 @@ void attempt_allow_reuse(struct attempt *attempt) {
     attempt->plan.may_reuse = true;
 }
 
-static bool confirm_upload(struct decision *decision, const struct attempt *attempt,
-                           struct error *err) {
+static bool require_open_upload(struct decision *decision, const struct attempt *attempt,
+                                struct error *err) {
     struct row row;
     struct slice key = key_of(decision->arena, FAMILY_UPLOAD, attempt->upload_scope);
     if (!decision_read(decision, key, &row, err))
@@ -89,7 +90,7 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
         return error_explain(err, ERR_UNAVAILABLE,
                              "The upload stalled and was given up. Try again.");
     struct slice key = key_of(decision->arena, FAMILY_MARKER, attempt->scope);
-    struct marker refreshed = {MARKER_STAGING, attempt->chunk_batch->anchor_result.anchor_ts};
+    struct marker refreshed = {MARKER_STAGING, attempt->batch->anchor_result.anchor_ts};
     if (!attempt->publish)
         txn_set(decision->txn, key, marker_encode(decision->arena, &refreshed));
     else if (attempt->has_marker)
@@ -97,9 +98,10 @@ static bool declare_marker(struct decision *decision, const struct attempt *atte
     return true;
 }
 
-/* A node that was drained meanwhile may hold a copy that nobody has taken over. */
-static bool confirm_holders(struct decision *decision, const struct anchor_result *anchor_result,
-                            struct error *err) {
+/* Fails if the roster has changed since the batch was anchored. A node that was drained meanwhile
+ * may hold a copy that no other node has taken over. */
+static bool require_same_roster(struct decision *decision,
+                                const struct anchor_result *anchor_result, struct error *err) {
     struct row roster;
     if (anchor_result->holder_count == 0)
         return true;
@@ -111,79 +113,78 @@ static bool confirm_holders(struct decision *decision, const struct anchor_resul
 
 static bool decide_batch(struct decision *decision, void *context, struct error *err) {
     const struct attempt *attempt = context;
-    const struct chunk_batch *chunk_batch = attempt->chunk_batch;
+    const struct chunk_batch *batch = attempt->batch;
     const struct bucket *target = &attempt->target.bucket;
     struct bucket bucket;
     if (!bucket_require(decision, target->name, target->record.generation, &bucket, err) ||
-        (attempt->target.part && !confirm_upload(decision, attempt, err)) ||
-        !confirm_holders(decision, &chunk_batch->anchor_result, err) ||
+        (attempt->target.part && !require_open_upload(decision, attempt, err)) ||
+        !require_same_roster(decision, &batch->anchor_result, err) ||
         !declare_marker(decision, attempt, err))
         return false;
-    struct attempt_result result = {attempt->objects, &attempt->target,    &bucket,
-                                    attempt->id,      chunk_batch->filled, BODY_INLINE};
+    struct attempt_result result = {attempt->objects, &attempt->target, &bucket,
+                                    attempt->id,      batch->filled,    BODY_INLINE};
     if (!attempt->is_inline) {
-        chunk_batch_declare(chunk_batch, decision, attempt->scope, attempt->committed_bytes);
-        result.size = attempt->committed_bytes + chunk_batch_size(chunk_batch);
+        chunk_batch_declare(batch, decision, attempt->scope, attempt->committed_bytes);
+        result.size = attempt->committed_bytes + chunk_batch_size(batch);
         result.body = BODY_CHUNKS;
-    } else if (chunk_batch->filled) {
+    } else if (batch->filled) {
         txn_set(decision->txn, key_of(decision->arena, FAMILY_INLINE, attempt->scope),
-                chunk_batch_inline(chunk_batch, decision->arena));
+                chunk_batch_inline(batch, decision->arena));
     }
     return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
 }
 
-static bool commit_batch(struct attempt *attempt, struct chunk_batch *chunk_batch,
-                         struct error *err) {
+static bool commit_batch(struct attempt *attempt, struct chunk_batch *batch, struct error *err) {
     const struct objects *objects = attempt->objects;
-    attempt->chunk_batch = chunk_batch;
+    attempt->batch = batch;
     for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
-        if (!chunk_batch->is_anchored && !chunk_batch_anchor(chunk_batch, objects->replicas, err))
+        if (!batch->is_anchored && !chunk_batch_anchor(batch, objects->replicas, err))
             return false;
         bool committed = cluster_transact(objects->cluster, decide_batch, attempt, err);
-        replica_write_finish(objects->replicas, &chunk_batch->anchor_result);
+        replica_write_finish(objects->replicas, &batch->anchor_result);
         if (committed)
             return true;
-        /* The chunks may be gone, or on the wrong nodes. The bytes are still here. */
+        /* After a stale anchor the chunks may be gone, or on the wrong nodes. The batch still has
+         * the bytes, so it can anchor them again. */
         if (err->code != ERR_STALE_ANCHOR)
             break;
-        chunk_batch->is_anchored = false;
+        batch->is_anchored = false;
     }
     return false;
 }
 
-static bool commit_staged(void *context, struct chunk_batch *chunk_batch, struct error *err) {
+static bool commit_staged(void *context, struct chunk_batch *batch, struct error *err) {
     struct attempt *attempt = context;
     attempt->may_have_marker = true;
-    if (!commit_batch(attempt, chunk_batch, err))
+    if (!commit_batch(attempt, batch, err))
         return false;
     attempt->has_marker = true;
-    attempt->committed_bytes += chunk_batch_size(chunk_batch);
+    attempt->committed_bytes += chunk_batch_size(batch);
     return true;
 }
 
-/* NULL on failure. A copy opens its one stage here, and an upload has its last one open. */
+/* Returns the batch that is being filled, or NULL on failure. A copy opens its only batch here; an
+ * upload's last batch is open already. */
 static struct chunk_batch *open_batch(struct attempt *attempt, struct error *err) {
-    struct chunk_batch *chunk_batch = upload_pipeline_last_batch(&attempt->pipeline);
-    return chunk_batch_is_open(chunk_batch) || chunk_batch_open(chunk_batch, &attempt->plan, err)
-               ? chunk_batch
-               : NULL;
+    struct chunk_batch *batch = upload_pipeline_last_batch(&attempt->pipeline);
+    return chunk_batch_is_open(batch) || chunk_batch_open(batch, &attempt->plan, err) ? batch
+                                                                                      : NULL;
 }
 
-static bool commit_and_restart(struct attempt *attempt, struct chunk_batch *chunk_batch,
+static bool commit_and_restart(struct attempt *attempt, struct chunk_batch *batch,
                                struct error *err) {
-    if (!commit_staged(attempt, chunk_batch, err))
+    if (!commit_staged(attempt, batch, err))
         return false;
-    chunk_batch_restart(chunk_batch);
+    chunk_batch_restart(batch);
     return true;
 }
 
 bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err) {
-    struct chunk_batch *chunk_batch = open_batch(attempt, err);
-    if (!chunk_batch)
+    struct chunk_batch *batch = open_batch(attempt, err);
+    if (!batch)
         return false;
-    while ((bytes = chunk_batch_write(chunk_batch, bytes)).len)
-        if (!chunk_batch_cut_full(chunk_batch, err) ||
-            !commit_and_restart(attempt, chunk_batch, err))
+    while ((bytes = chunk_batch_write(batch, bytes)).len)
+        if (!chunk_batch_cut_full(batch, err) || !commit_and_restart(attempt, batch, err))
             return false;
     return true;
 }
@@ -197,30 +198,30 @@ bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5, struct
 }
 
 bool attempt_reference(struct attempt *attempt, const struct chunkref *ref, struct error *err) {
-    struct chunk_batch *chunk_batch = open_batch(attempt, err);
-    return chunk_batch && (chunk_batch_reference(chunk_batch, ref) ||
-                           commit_and_restart(attempt, chunk_batch, err));
+    struct chunk_batch *batch = open_batch(attempt, err);
+    return batch && (chunk_batch_reference(batch, ref) || commit_and_restart(attempt, batch, err));
 }
 
 bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
                     struct error *err) {
-    struct chunk_batch *chunk_batch = open_batch(attempt, err);
-    if (!chunk_batch)
+    struct chunk_batch *batch = open_batch(attempt, err);
+    if (!batch)
         return false;
     attempt->publish = publish;
     attempt->publish_context = context;
-    attempt->is_inline = !attempt->target.part && !attempt->has_marker &&
-                         !chunk_batch->chunks->len && chunk_batch->filled <= INLINE_BYTES_MAX;
+    attempt->is_inline = !attempt->target.part && !attempt->has_marker && !batch->chunks->len &&
+                         batch->filled <= INLINE_BYTES_MAX;
     if (!attempt->is_inline)
-        chunk_batch_cut(chunk_batch, true);
-    if (!commit_batch(attempt, chunk_batch, err))
+        chunk_batch_cut(batch, true);
+    if (!commit_batch(attempt, batch, err))
         return false;
     attempt->may_have_marker = false;
     return true;
 }
 
-/* If the last batch did commit after all, the marker is gone and this does nothing. If it is
- * still on its way, one of the two fails its check of the marker. */
+/* Hands the attempt's references to the releaser. If the last batch did commit after all, the
+ * marker is gone and this does nothing. If that commit is still in flight, either it or this
+ * transaction fails its check of the marker. */
 static bool decide_abandon(struct decision *decision, void *context, struct error *err) {
     const struct attempt *attempt = context;
     bool is_staging;

@@ -1,9 +1,15 @@
-/* attempt.h: one try at storing the bytes of an object or of a part, batch by batch.
- * Invariants: A batch is anchored before its references commit, and kept until they have.
- *             Every batch but the last leaves a staging marker, so whatever stops the attempt,
- *             its references are released. The last commits with what makes them reachable.
- *             Every batch checks that marker, the bucket and, for a part, the open upload.
- * Threads:    One at a time. After a failure only attempt_close may follow. */
+/* attempt.h stores the bytes of one object or one part, batch by batch. PUTs, part uploads and
+ * copies all write through an attempt: they begin it, give it bytes or references to existing
+ * chunks, and finish it with a callback that publishes the result.
+ *
+ * Invariants: A batch is anchored before its references commit, and its bytes are kept until they
+ * have. Every batch but the last leaves a staging marker, so the references are released whatever
+ * stops the attempt. The last batch commits together with the rows that make the references
+ * reachable. Every batch checks the marker, the bucket and, for a part, that the upload is still
+ * open.
+ *
+ * Threads: One thread at a time may use an attempt. After a failure, only attempt_close may
+ * follow. */
 #pragma once
 
 #include "src/object/bucket.h"
@@ -28,36 +34,37 @@ struct attempt_target {
 
 MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                             uint64_t expected_bytes, struct attempt **out, struct error *err);
-/* An attempt writes every chunk, stored already or not, so that its time tells nothing of other
- * people's objects. Call this before the first byte to spare that, if its caller may read them all.
- */
+/* By default an attempt writes every chunk, even one that is stored already, so that its duration
+ * reveals nothing about other users' objects. If the client may read all objects anyway, call this
+ * before the first byte to skip those writes. */
 void attempt_allow_reuse(struct attempt *attempt);
+/* Appends bytes that the node has at hand, as in a copy. */
 MUST_USE bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err);
-/* Instead of attempt_write, for all the bytes of an upload: see intake.h. Only attempt_finish may
- * follow the second call. */
+/* Use these two instead of attempt_write for all the bytes that come from a client: see
+ * upload_pipeline.h. Only attempt_finish may follow attempt_end_receiving. */
 MUST_USE bool attempt_receive(struct attempt *attempt, struct slice bytes, struct error *err);
 MUST_USE bool attempt_end_receiving(struct attempt *attempt, struct checksum *md5,
                                     struct error *err);
-/* Appends a chunk that is referenced in a snapshot which the caller has pinned, by an object
- * whose cipher shares chunks with the target's. */
+/* Appends an existing chunk. An object in a snapshot that the caller has pinned must reference the
+ * chunk, and that object's cipher must share chunks with the target's. */
 MUST_USE bool attempt_reference(struct attempt *attempt, const struct chunkref *ref,
                                 struct error *err);
 
 struct attempt_result {
     const struct objects *objects;
     const struct attempt_target *target;
-    const struct bucket *bucket; /* As the decision has it. */
+    const struct bucket *bucket; /* As read from the decision's snapshot. */
     uint64_t attempt;
     uint64_t size;
     enum body_kind body;
 };
 
-/* Declares what makes the attempt reachable, in the transaction of the last batch. */
+/* Adds the rows that make the attempt's bytes reachable to the transaction of the last batch. */
 typedef bool publish_attempt_fn(struct decision *decision, const struct attempt_result *result,
                                 void *context, struct error *err);
 MUST_USE bool attempt_finish(struct attempt *attempt, publish_attempt_fn *publish, void *context,
                              struct error *err);
-/* Gives an unfinished attempt's references to the releaser. Accepts NULL. */
+/* Frees the attempt. If it is unfinished, hands its references to the releaser. Accepts NULL. */
 void attempt_close(struct attempt *attempt);
 typedef struct attempt attempt_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(attempt_t, attempt_close)

@@ -10,7 +10,9 @@ enum {
     MEMORY_PER_BYTE = 2,
     MEMORY_PER_SEALED_BYTE = 3,
     BATCH_REFERENCES = 768,
-    CACHED_BYTES = 32 * MIB, /* The rest of a long upload would only push other data out. */
+    /* Later bytes of an upload may skip the page cache, where they would only push other data
+     * out. */
+    CACHED_BYTES = 32 * MIB,
 };
 G_STATIC_ASSERT((size_t)TIGHT_BATCH_BYTES > CHUNK_MAX);
 G_STATIC_ASSERT(BATCH_REFERENCES + BATCH_BYTES / CHUNK_MIN + 2 <= ANCHOR_CHUNKS_MAX);
@@ -23,160 +25,156 @@ static size_t seal_bytes(const struct chunk_batch_plan *plan, uint64_t chunks_ma
     return plan->cipher->kind ? SEAL_BYTES * MIN(chunks_max, ANCHOR_CHUNKS_MAX) : 0;
 }
 
-/* All but the lease and the buffer. */
-static void prepare(struct chunk_batch *chunk_batch, const struct chunk_batch_plan *plan,
-                    size_t capacity, size_t seals) {
-    chunk_batch->cipher = plan->cipher;
-    chunk_batch->may_reuse = plan->may_reuse;
-    chunk_batch->capacity = capacity;
-    chunk_batch->sealed_capacity = plan->cipher->kind ? capacity + seals : 0;
-    chunk_batch->sealed = g_malloc(chunk_batch->sealed_capacity);
-    chunk_batch->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
+/* Sets up everything but the lease and the buffer. */
+static void prepare(struct chunk_batch *batch, const struct chunk_batch_plan *plan, size_t capacity,
+                    size_t seals) {
+    batch->cipher = plan->cipher;
+    batch->may_reuse = plan->may_reuse;
+    batch->capacity = capacity;
+    batch->sealed_capacity = plan->cipher->kind ? capacity + seals : 0;
+    batch->sealed = g_malloc(batch->sealed_capacity);
+    batch->chunks = g_array_new(FALSE, FALSE, sizeof(struct staged_chunk));
 }
 
-bool chunk_batch_open(struct chunk_batch *chunk_batch, const struct chunk_batch_plan *plan,
+bool chunk_batch_open(struct chunk_batch *batch, const struct chunk_batch_plan *plan,
                       struct error *err) {
     size_t per_byte = memory_per_byte(plan);
     size_t seals = seal_bytes(plan, plan->expected_bytes);
     size_t needed = seals + per_byte * MIN(plan->expected_bytes, TIGHT_BATCH_BYTES);
     size_t wanted = seals + per_byte * MIN(plan->expected_bytes, BATCH_BYTES);
-    if (!budget_lease(plan->budget, needed, wanted, &chunk_batch->lease, err))
+    if (!budget_lease(plan->budget, needed, wanted, &batch->lease, err))
         return false;
-    prepare(chunk_batch, plan,
-            MIN((chunk_batch->lease.size - seals) / per_byte, RECORD_BATCH_FULL_BYTES), seals);
-    chunk_batch->buffer = slab_take(chunk_batch->capacity + 1);
+    prepare(batch, plan, MIN((batch->lease.size - seals) / per_byte, RECORD_BATCH_FULL_BYTES),
+            seals);
+    batch->buffer = slab_take(batch->capacity + 1);
     return true;
 }
 
-bool chunk_batch_open_full(struct chunk_batch *chunk_batch, const struct chunk_batch_plan *plan,
+bool chunk_batch_open_full(struct chunk_batch *batch, const struct chunk_batch_plan *plan,
                            struct spool *spool, uint64_t earlier_bytes, struct error *err) {
     size_t size = spool_size(spool);
     size_t seals = seal_bytes(plan, size / CHUNK_MIN + 1);
-    if (!spool_take(spool, seals + memory_per_byte(plan) * size, &chunk_batch->buffer,
-                    &chunk_batch->lease, err))
+    if (!spool_take(spool, seals + memory_per_byte(plan) * size, &batch->buffer, &batch->lease,
+                    err))
         return false;
-    prepare(chunk_batch, plan, size, seals);
-    chunk_batch->filled = size;
-    chunk_batch->earlier_bytes = earlier_bytes;
+    prepare(batch, plan, size, seals);
+    batch->filled = size;
+    batch->earlier_bytes = earlier_bytes;
     return true;
 }
 
-void chunk_batch_close(struct chunk_batch *chunk_batch) {
-    g_clear_pointer(&chunk_batch->chunks, g_array_unref);
-    slab_release(&chunk_batch->buffer);
-    g_clear_pointer(&chunk_batch->sealed, g_free);
-    lease_release(&chunk_batch->lease);
-    *chunk_batch = (struct chunk_batch){0};
+void chunk_batch_close(struct chunk_batch *batch) {
+    g_clear_pointer(&batch->chunks, g_array_unref);
+    slab_release(&batch->buffer);
+    g_clear_pointer(&batch->sealed, g_free);
+    lease_release(&batch->lease);
+    *batch = (struct chunk_batch){0};
 }
 
-struct slice chunk_batch_write(struct chunk_batch *chunk_batch, struct slice bytes) {
-    size_t taken = MIN(bytes.len, chunk_batch->capacity - chunk_batch->filled);
+struct slice chunk_batch_write(struct chunk_batch *batch, struct slice bytes) {
+    size_t taken = MIN(bytes.len, batch->capacity - batch->filled);
     if (taken)
-        memcpy(chunk_batch->buffer.bytes + chunk_batch->filled, bytes.ptr, taken);
-    chunk_batch->filled += taken;
+        memcpy(batch->buffer.bytes + batch->filled, bytes.ptr, taken);
+    batch->filled += taken;
     return slice_skip(bytes, taken);
 }
 
-static struct sealed encode(struct chunk_batch *chunk_batch, struct slice bytes) {
-    if (!chunk_batch->cipher->kind)
+static struct sealed encode(struct chunk_batch *batch, struct slice bytes) {
+    if (!batch->cipher->kind)
         return (struct sealed){ENCODING_PLAIN, bytes};
-    g_assert(chunk_batch->sealed_filled + bytes.len + SEAL_BYTES <= chunk_batch->sealed_capacity);
-    struct sealed sealed = cipher_seal(chunk_batch->cipher, HOME_CHUNK, bytes,
-                                       chunk_batch->sealed + chunk_batch->sealed_filled);
-    chunk_batch->sealed_filled += sealed.bytes.len;
+    g_assert(batch->sealed_filled + bytes.len + SEAL_BYTES <= batch->sealed_capacity);
+    struct sealed sealed =
+        cipher_seal(batch->cipher, HOME_CHUNK, bytes, batch->sealed + batch->sealed_filled);
+    batch->sealed_filled += sealed.bytes.len;
     return sealed;
 }
 
-static struct staged_chunk *chunk_at(const struct chunk_batch *chunk_batch, size_t position) {
-    return &g_array_index(chunk_batch->chunks, struct staged_chunk, position);
+static struct staged_chunk *chunk_at(const struct chunk_batch *batch, size_t position) {
+    return &g_array_index(batch->chunks, struct staged_chunk, position);
 }
 
-static void add_chunk(struct chunk_batch *chunk_batch, struct staged_chunk chunk) {
-    g_array_append_val(chunk_batch->chunks, chunk);
-    chunk_batch->is_anchored = false;
+static void add_chunk(struct chunk_batch *batch, struct staged_chunk chunk) {
+    g_array_append_val(batch->chunks, chunk);
+    batch->is_anchored = false;
 }
 
-/* Those from `first` on that have bytes, as struct chunk. */
-static GArray *list_own_chunks(const struct chunk_batch *chunk_batch, size_t first) {
-    GArray *own = g_array_sized_new(FALSE, FALSE, sizeof(struct chunk), chunk_batch->chunks->len);
-    for (size_t i = first; i < chunk_batch->chunks->len; i++) {
-        const struct staged_chunk *staged = chunk_at(chunk_batch, i);
+/* Returns an array of struct chunk: the chunks from `first` on whose bytes the batch holds. */
+static GArray *list_own_chunks(const struct chunk_batch *batch, size_t first) {
+    GArray *own = g_array_sized_new(FALSE, FALSE, sizeof(struct chunk), batch->chunks->len);
+    for (size_t i = first; i < batch->chunks->len; i++) {
+        const struct staged_chunk *staged = chunk_at(batch, i);
         struct chunk chunk = {staged->ref.sha, staged->bytes,
-                              .is_bulk = chunk_batch->earlier_bytes >= CACHED_BYTES,
-                              .is_written_anew = !chunk_batch->may_reuse};
+                              .is_bulk = batch->earlier_bytes >= CACHED_BYTES,
+                              .is_written_anew = !batch->may_reuse};
         if (chunk.bytes.ptr)
             g_array_append_val(own, chunk);
     }
     return own;
 }
 
-static void take_names(struct chunk_batch *chunk_batch, const struct chunk *named) {
-    for (; chunk_batch->named < chunk_batch->chunks->len; chunk_batch->named++)
-        if (chunk_at(chunk_batch, chunk_batch->named)->bytes.ptr)
-            chunk_at(chunk_batch, chunk_batch->named)->ref.sha = named++->sha;
+static void copy_hashes(struct chunk_batch *batch, const struct chunk *hashed) {
+    for (; batch->hashed < batch->chunks->len; batch->hashed++)
+        if (chunk_at(batch, batch->hashed)->bytes.ptr)
+            chunk_at(batch, batch->hashed)->ref.sha = hashed++->sha;
 }
 
-static void name_chunks(struct chunk_batch *chunk_batch) {
-    g_autoptr(GArray) own = list_own_chunks(chunk_batch, chunk_batch->named);
+static void hash_chunks(struct chunk_batch *batch) {
+    g_autoptr(GArray) own = list_own_chunks(batch, batch->hashed);
     chunks_name((struct chunk *)own->data, own->len);
-    take_names(chunk_batch, (struct chunk *)own->data);
+    copy_hashes(batch, (struct chunk *)own->data);
 }
 
-void chunk_batch_cut(struct chunk_batch *chunk_batch, bool at_end) {
+void chunk_batch_cut(struct chunk_batch *batch, bool at_end) {
     for (;;) {
-        struct slice rest = slice_skip(chunk_batch_bytes(chunk_batch), chunk_batch->cut);
+        struct slice rest = slice_skip(chunk_batch_bytes(batch), batch->cut);
         struct slice bytes = slice_head(rest, chunker_cut(rest, at_end));
         if (bytes.len == 0)
             break;
-        struct sealed stored = encode(chunk_batch, bytes);
+        struct sealed stored = encode(batch, bytes);
         struct chunkref ref = {.size = (uint32_t)bytes.len, stored.encoding};
-        add_chunk(chunk_batch, (struct staged_chunk){ref, stored.bytes});
-        chunk_batch->cut += bytes.len;
+        add_chunk(batch, (struct staged_chunk){ref, stored.bytes});
+        batch->cut += bytes.len;
     }
 }
 
-bool chunk_batch_cut_full(struct chunk_batch *chunk_batch, struct error *err) {
-    chunk_batch_cut(chunk_batch, false);
-    name_chunks(chunk_batch);
-    return chunk_batch->cut ||
-           error_set(err, ERR_INTERNAL, "an attempt got more bytes than it expected");
+bool chunk_batch_cut_full(struct chunk_batch *batch, struct error *err) {
+    chunk_batch_cut(batch, false);
+    hash_chunks(batch);
+    return batch->cut || error_set(err, ERR_INTERNAL, "an attempt got more bytes than it expected");
 }
 
-bool chunk_batch_reference(struct chunk_batch *chunk_batch, const struct chunkref *ref) {
-    chunk_batch_cut(chunk_batch, true);
-    add_chunk(chunk_batch, (struct staged_chunk){.ref = *ref});
-    return chunk_batch->chunks->len < BATCH_REFERENCES;
+bool chunk_batch_reference(struct chunk_batch *batch, const struct chunkref *ref) {
+    chunk_batch_cut(batch, true);
+    add_chunk(batch, (struct staged_chunk){.ref = *ref});
+    return batch->chunks->len < BATCH_REFERENCES;
 }
 
-bool chunk_batch_anchor(struct chunk_batch *chunk_batch, struct replicas *replicas,
-                        struct error *err) {
+bool chunk_batch_anchor(struct chunk_batch *batch, struct replicas *replicas, struct error *err) {
     if (!replicas_require_room(replicas, err))
         return false;
-    bool is_small_put =
-        chunk_batch->named == 0 && chunk_batch->cut && chunk_batch->cut <= SMALL_PUT_BYTES_MAX;
+    bool is_small_put = batch->hashed == 0 && batch->cut && batch->cut <= SMALL_PUT_BYTES_MAX;
     if (!is_small_put)
-        name_chunks(chunk_batch);
-    g_autoptr(GArray) own = list_own_chunks(chunk_batch, 0);
+        hash_chunks(batch);
+    g_autoptr(GArray) own = list_own_chunks(batch, 0);
     struct chunk *chunks = (struct chunk *)own->data;
-    chunk_batch->is_anchored =
-        is_small_put
-            ? small_put_anchor(replicas, chunks, own->len, &chunk_batch->anchor_result, err)
-            : replica_write_anchor(replicas, chunks, own->len, &chunk_batch->anchor_result, err);
+    batch->is_anchored =
+        is_small_put ? small_put_anchor(replicas, chunks, own->len, &batch->anchor_result, err)
+                     : replica_write_anchor(replicas, chunks, own->len, &batch->anchor_result, err);
     if (is_small_put)
-        take_names(chunk_batch, chunks);
-    return chunk_batch->is_anchored;
+        copy_hashes(batch, chunks);
+    return batch->is_anchored;
 }
 
-void chunk_batch_declare(const struct chunk_batch *chunk_batch, struct decision *decision,
+void chunk_batch_declare(const struct chunk_batch *batch, struct decision *decision,
                          struct slice attempt_scope, uint64_t offset) {
-    const struct anchor_result *anchor_result = &chunk_batch->anchor_result;
+    const struct anchor_result *anchor_result = &batch->anchor_result;
     struct arena *arena = decision->arena;
-    for (size_t first = 0; first < chunk_batch->chunks->len; first += RUN_CHUNKS_MAX) {
-        struct run run = {.count = MIN(chunk_batch->chunks->len - first, RUN_CHUNKS_MAX),
+    for (size_t first = 0; first < batch->chunks->len; first += RUN_CHUNKS_MAX) {
+        struct run run = {.count = MIN(batch->chunks->len - first, RUN_CHUNKS_MAX),
                           .holder_count = anchor_result->holder_count};
         memcpy(run.holders, anchor_result->holders, sizeof run.holders);
         for (size_t i = 0; i < run.count; i++) {
-            const struct staged_chunk *chunk = chunk_at(chunk_batch, first + i);
+            const struct staged_chunk *chunk = chunk_at(batch, first + i);
             run.chunks[i] = chunk->ref;
             if (chunk->bytes.ptr)
                 txn_add_anchored(decision->txn, &chunk->ref.sha, anchor_result->anchor_ts);
@@ -191,29 +189,29 @@ void chunk_batch_declare(const struct chunk_batch *chunk_batch, struct decision 
     }
 }
 
-struct slice chunk_batch_inline(const struct chunk_batch *chunk_batch, struct arena *arena) {
-    struct slice bytes = chunk_batch_bytes(chunk_batch);
-    if (!chunk_batch->cipher->kind)
+struct slice chunk_batch_inline(const struct chunk_batch *batch, struct arena *arena) {
+    struct slice bytes = chunk_batch_bytes(batch);
+    if (!batch->cipher->kind)
         return inline_encode(arena, bytes);
     char *room = arena_alloc(arena, bytes.len + SEAL_BYTES);
-    return sealed_inline_encode(arena, cipher_seal(chunk_batch->cipher, HOME_INLINE, bytes, room));
+    return sealed_inline_encode(arena, cipher_seal(batch->cipher, HOME_INLINE, bytes, room));
 }
 
-uint64_t chunk_batch_size(const struct chunk_batch *chunk_batch) {
+uint64_t chunk_batch_size(const struct chunk_batch *batch) {
     uint64_t size = 0;
-    for (size_t i = 0; i < chunk_batch->chunks->len; i++)
-        size += chunk_at(chunk_batch, i)->ref.size;
+    for (size_t i = 0; i < batch->chunks->len; i++)
+        size += chunk_at(batch, i)->ref.size;
     return size;
 }
 
-void chunk_batch_restart(struct chunk_batch *chunk_batch) {
-    size_t uncut = chunk_batch->filled - chunk_batch->cut;
-    memmove(chunk_batch->buffer.bytes, chunk_batch->buffer.bytes + chunk_batch->cut, uncut);
-    chunk_batch->earlier_bytes += chunk_batch->cut;
-    chunk_batch->filled = uncut;
-    chunk_batch->cut = 0;
-    chunk_batch->sealed_filled = 0;
-    chunk_batch->named = 0;
-    chunk_batch->is_anchored = false;
-    g_array_set_size(chunk_batch->chunks, 0);
+void chunk_batch_restart(struct chunk_batch *batch) {
+    size_t uncut = batch->filled - batch->cut;
+    memmove(batch->buffer.bytes, batch->buffer.bytes + batch->cut, uncut);
+    batch->earlier_bytes += batch->cut;
+    batch->filled = uncut;
+    batch->cut = 0;
+    batch->sealed_filled = 0;
+    batch->hashed = 0;
+    batch->is_anchored = false;
+    g_array_set_size(batch->chunks, 0);
 }

@@ -52,14 +52,15 @@ static struct checksum md5_of_parts(const struct assembly *assembly) {
     return hasher_finish(&hasher);
 }
 
-/* NULL if the part has none of that kind. */
+/* Returns NULL if the part has no checksum of that kind. */
 static const struct checksum *checksum_of(const struct part_record *part, enum checksum_kind kind) {
     if (part->fingerprint.checksum.kind == kind)
         return &part->fingerprint.checksum;
     return part->fallback.kind == kind ? &part->fallback : NULL;
 }
 
-/* Without the key, masked checksums cannot be combined. */
+/* Whether the object can get the default checksum. Every part must have one, and the cipher must be
+ * unlocked, because masked checksums cannot be combined. */
 static bool can_have_default(const struct assembly *assembly, const struct encryption *encryption,
                              const struct cipher *cipher) {
     for (size_t i = 0; i < assembly->count; i++)
@@ -90,9 +91,10 @@ static bool combine_checksums(const struct assembly *assembly, enum checksum_kin
     return true;
 }
 
-static bool settle_checksum(const struct completion *completion, const struct upload_record *upload,
-                            const struct assembly *assembly, const struct cipher *cipher,
-                            struct fingerprint *out, struct error *err) {
+static bool compute_object_checksum(const struct completion *completion,
+                                    const struct upload_record *upload,
+                                    const struct assembly *assembly, const struct cipher *cipher,
+                                    struct fingerprint *out, struct error *err) {
     enum checksum_kind kind = upload->checksum_kind;
     bool composite = upload->composite;
     if (!kind) {
@@ -119,7 +121,8 @@ static bool check_expectations(const struct completion *completion, const struct
     return true;
 }
 
-static struct slice lay_out(const struct assembly *assembly, struct arena *arena, uint64_t *size) {
+static struct slice build_layout(const struct assembly *assembly, struct arena *arena,
+                                 uint64_t *size) {
     struct layout_part *parts = arena_new(arena, struct layout_part, assembly->count);
     *size = 0;
     for (size_t i = 0; i < assembly->count; i++) {
@@ -179,9 +182,9 @@ static bool decide_first(struct decision *decision, struct completion *completio
         .upload = completion->name.id,
         .attributes = upload->record.attributes,
     };
-    struct slice layout = lay_out(&assembly, arena, &manifest.size);
-    if (!settle_checksum(completion, &upload->record, &assembly, &cipher, &manifest.fingerprint,
-                         err) ||
+    struct slice layout = build_layout(&assembly, arena, &manifest.size);
+    if (!compute_object_checksum(completion, &upload->record, &assembly, &cipher,
+                                 &manifest.fingerprint, err) ||
         !check_expectations(completion, &manifest, err))
         return false;
     manifest.fingerprint = cipher_mask(&cipher, manifest.fingerprint);
@@ -190,16 +193,17 @@ static bool decide_first(struct decision *decision, struct completion *completio
     upload_close(decision, upload);
     if (assembly.leaves_parts_out)
         release_later(decision, upload->scope, MARKER_PRUNING);
-    struct change_notice change_notice = {&upload->bucket, completion->name.object.key,
-                                          .cause = completion->cause};
-    if (!object_publish(completion->objects, decision, change_notice, &completion->conditions,
-                        &manifest, err))
+    struct change_notice notice = {&upload->bucket, completion->name.object.key,
+                                   .cause = completion->cause};
+    if (!object_publish(completion->objects, decision, notice, &completion->conditions, &manifest,
+                        err))
         return false;
     keep_result(completion, &upload->bucket, &manifest, &cipher);
     return true;
 }
 
-/* A client whose answer was lost sends the same request again. */
+/* Handles an upload that is no longer open. A client whose answer was lost sends the same request
+ * again, and must get the same answer. */
 static bool decide_repeat(struct decision *decision, struct completion *completion,
                           const struct upload *upload, struct error *err) {
     struct head head;

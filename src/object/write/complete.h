@@ -1,4 +1,7 @@
-/* complete.h: turns an upload's parts into an object, moving no bytes and no references. */
+/* complete.h implements CompleteMultipartUpload. It turns an upload's parts into an object, and
+ * moves neither bytes nor references.
+ *
+ * Threads: This module keeps no state, so any thread may call it. */
 #pragma once
 
 #include "src/object/version/update.h"
@@ -7,7 +10,8 @@
 struct chosen_part {
     uint64_t number;
     struct slice etag;
-    struct checksum checksum; /* Compared unless it is of no kind. */
+    /* Compared with the stored part's, unless its kind is CHECKSUM_NONE. */
+    struct checksum checksum;
 };
 
 enum checksum_scope {
@@ -34,5 +38,5 @@ struct completion {
     enum versioning versioning; /* The bucket's. */
 };
 
-/* Repeating a completion succeeds for as long as the object that it made is the current one. */
+/* Repeating a completion succeeds for as long as the object that it made is the current version. */
 MUST_USE bool upload_complete(struct completion *completion, struct error *err);

@@ -19,7 +19,7 @@ struct transfer {
     struct bucket bucket; /* These three are the source's. */
     struct head version;
     struct cipher cipher;
-    bool shares_chunks; /* With the target. */
+    bool shares_chunks; /* Whether the target can reference the source's chunks. */
     struct reader *reader;
     struct attempt *attempt;
     struct hasher md5;
@@ -68,13 +68,15 @@ static bool open_source(const struct objects *objects, const struct copy_source 
     return true;
 }
 
-/* What the attempt must expect, if no more than `unshared` bytes lie outside whole chunks. */
+/* Returns the most bytes that the attempt will have to write, given that at most `unshared` bytes
+ * lie outside whole chunks. */
 static uint64_t bytes_to_write(const struct transfer *transfer, uint64_t unshared) {
     return transfer->shares_chunks ? unshared : reader_remaining(transfer->reader);
 }
 
-/* Reads the bytes of shared chunks only if a hasher wants them. */
-static bool pour(struct transfer *transfer, struct error *err) {
+/* Passes the source's range to the attempt. Reads the bytes of a shared chunk only if a hasher
+ * needs them. */
+static bool copy_pieces(struct transfer *transfer, struct error *err) {
     bool load = !transfer->shares_chunks || transfer->md5.kind || transfer->checksum.kind;
     while (reader_remaining(transfer->reader)) {
         struct piece piece;
@@ -91,8 +93,9 @@ static bool pour(struct transfer *transfer, struct error *err) {
     return true;
 }
 
-static bool publish_if_source_stands(struct decision *decision, const struct attempt_result *result,
-                                     void *context, struct error *err) {
+static bool publish_if_source_unchanged(struct decision *decision,
+                                        const struct attempt_result *result, void *context,
+                                        struct error *err) {
     const struct transfer *transfer = context;
     const struct head *source = &transfer->version;
     struct bucket bucket;
@@ -110,7 +113,7 @@ static bool finish(struct transfer *transfer, publish_attempt_fn *publish, void 
                    struct error *err) {
     transfer->publish = publish;
     transfer->publish_context = context;
-    return attempt_finish(transfer->attempt, publish_if_source_stands, transfer, err);
+    return attempt_finish(transfer->attempt, publish_if_source_unchanged, transfer, err);
 }
 
 static bool should_restart(const struct error *err, uint64_t began_ms) {
@@ -138,10 +141,11 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
     /* A default checksum is not worth reading bytes that the copy could share. */
     if (!copy->checksum_kind && !fingerprint->checksum.kind && !transfer.shares_chunks)
         hasher_start(&transfer.checksum, checksum_default_for_object(copy->cipher));
-    /* The source's ETag may be a hidden one, which is of no use under another key. */
+    /* The source's ETag may be derived from its encryption key (see cipher_hide_md5), so under
+     * another key the MD5 is computed again. */
     if (!transfer.shares_chunks)
         hasher_start(&transfer.md5, CHECKSUM_MD5);
-    if (!pour(&transfer, err))
+    if (!copy_pieces(&transfer, err))
         return false;
     if (transfer.md5.kind) {
         fingerprint->md5 = hasher_finish(&transfer.md5);
@@ -179,7 +183,7 @@ static bool try_copy_part(const struct objects *objects, const struct copy_sourc
     hasher_start(&transfer.checksum, upload->record.checksum_kind);
     hasher_start(&transfer.fallback,
                  checksum_fallback_for_part(objects, upload, cipher, CHECKSUM_NONE));
-    if (!pour(&transfer, err))
+    if (!copy_pieces(&transfer, err))
         return false;
     out->fingerprint = (struct fingerprint){.md5 = hasher_finish(&transfer.md5),
                                             .checksum = hasher_finish(&transfer.checksum)};

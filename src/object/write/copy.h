@@ -1,15 +1,20 @@
-/* copy.h: copies that add references, and store only the chunks that a range's edge cuts.
- * One that changes the key or the kind of encryption streams all bytes instead.
- * Invariants: The last commit checks that the source is unchanged; if not, the copy starts again.
- */
+/* copy.h implements CopyObject and UploadPartCopy. A copy adds references to the source's chunks,
+ * and stores new bytes only where the edge of a range cuts a chunk. A copy that changes the
+ * encryption key or the kind of encryption streams all bytes instead.
+ *
+ * Invariants: The last commit checks that the source is unchanged. If it has changed, the copy
+ * starts again.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/read/reader.h"
 #include "src/object/write/put.h"
 #include "src/object/write/upload.h"
 
-/* Is asked at each try, before anything else about the source is judged. The version may be absent
- * or a delete marker. The arguments last until the try ends. */
+/* Lets the caller refuse the source. It is called at each try, before any other check of the
+ * source. `version` may be absent or a delete marker. The arguments stay valid until the try
+ * ends. */
 typedef bool source_check_fn(const struct view *view, const struct bucket *bucket,
                              const struct head *version, void *context, struct error *err);
 
@@ -27,9 +32,10 @@ struct object_copy {
     const struct bucket *bucket;
     struct slice key;
     struct conditions conditions;
-    struct attributes attributes;     /* Absent headers or tags are the source's. */
-    struct slice labels;              /* Headers whose labels replace those among the source's. */
-    enum checksum_kind checksum_kind; /* Of no kind to keep the source's. */
+    struct attributes attributes; /* Absent headers or tags are the source's. */
+    /* Headers whose labels (see labels.h) replace the source's. */
+    struct slice labels;
+    enum checksum_kind checksum_kind; /* CHECKSUM_NONE keeps the source's. */
     const struct cipher *cipher;
     struct cause cause;
 };

@@ -1,7 +1,8 @@
 #include "src/object/write/put.h"
 
-static bool judge_early(const struct view *view, const struct bucket *bucket, struct slice key,
-                        const struct conditions *conditions, struct error *err) {
+static bool precheck_conditions(const struct view *view, const struct bucket *bucket,
+                                struct slice key, const struct conditions *conditions,
+                                struct error *err) {
     if (!conditions->if_match.ptr && !conditions->if_none_match.ptr)
         return true;
     AUTO_ARENA arena = {0};
@@ -15,7 +16,7 @@ bool put_begin(const struct view *view, const struct bucket *bucket, struct slic
                uint64_t expected_bytes, struct attempt **out, struct error *err) {
     struct attempt_target target = {
         .bucket = *bucket, .key = key, .upload = objects_new_upload_id(), .cipher = cipher};
-    return judge_early(view, bucket, key, conditions, err) &&
+    return precheck_conditions(view, bucket, key, conditions, err) &&
            attempt_begin(view->objects, &target, expected_bytes, out, err);
 }
 
@@ -32,7 +33,6 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     };
     put->manifest.attributes.encryption = cipher_encryption(cipher);
     put->versioning = result->bucket->record.versioning;
-    struct change_notice change_notice = {result->bucket, result->target->key, .cause = put->cause};
-    return object_publish(result->objects, decision, change_notice, put->conditions, &put->manifest,
-                          err);
+    struct change_notice notice = {result->bucket, result->target->key, .cause = put->cause};
+    return object_publish(result->objects, decision, notice, put->conditions, &put->manifest, err);
 }

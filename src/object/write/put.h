@@ -1,11 +1,15 @@
-/* put.h: storing a whole object. The bytes go through the attempt, between these two calls. */
+/* put.h stores a whole object. Call put_begin, give the bytes to the attempt that it returns, and
+ * pass put_publish to attempt_finish.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/object/version/update.h"
 #include "src/object/write/attempt.h"
 
-/* Judges the conditions already, to spare the client an upload that cannot succeed. The bucket,
- * the key and the cipher must outlive the attempt; the view need not. */
+/* Checks the conditions early, to spare the client an upload that cannot succeed; put_publish
+ * checks them again. The bucket, the key and the cipher must outlive the attempt; the view need
+ * not. */
 MUST_USE bool put_begin(const struct view *view, const struct bucket *bucket, struct slice key,
                         const struct conditions *conditions, const struct cipher *cipher,
                         uint64_t expected_bytes, struct attempt **out, struct error *err);

@@ -12,11 +12,11 @@ void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *rep
 }
 
 static struct pipeline_slot *next_slot(struct upload_pipeline *pipeline) {
-    return &pipeline->slots[pipeline->passed_batches % PIPELINE_BATCHES];
+    return &pipeline->slots[pipeline->dispatched_batches % PIPELINE_BATCHES];
 }
 
 struct chunk_batch *upload_pipeline_last_batch(struct upload_pipeline *pipeline) {
-    return &next_slot(pipeline)->chunk_batch;
+    return &next_slot(pipeline)->batch;
 }
 
 static bool has_no_failure(struct upload_pipeline *pipeline, struct error *err) {
@@ -26,9 +26,9 @@ static bool has_no_failure(struct upload_pipeline *pipeline, struct error *err) 
     return !pipeline->has_failed;
 }
 
-static void await_turn(struct upload_pipeline *pipeline, uint64_t batch) {
+static void await_turn(struct upload_pipeline *pipeline, uint64_t sequence) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pipeline->lock);
-    while (pipeline->ended_batches < batch)
+    while (pipeline->ended_batches < sequence)
         g_cond_wait(&pipeline->turn, &pipeline->lock);
 }
 
@@ -42,18 +42,19 @@ static void end_turn(struct upload_pipeline *pipeline, const struct error *failu
     g_cond_broadcast(&pipeline->turn);
 }
 
-/* It gives the memory back itself, since the client may not send another byte for long. */
+/* Anchors and commits one batch. It then frees the batch's memory itself, because the receiving
+ * thread may wait a long time for the client's next byte. */
 static void *store_batch(void *data) {
     struct pipeline_slot *slot = data;
     struct upload_pipeline *pipeline = slot->pipeline;
     struct error err;
-    bool is_anchored = chunk_batch_anchor(&slot->chunk_batch, pipeline->replicas, &err);
-    await_turn(pipeline, slot->batch);
+    bool is_anchored = chunk_batch_anchor(&slot->batch, pipeline->replicas, &err);
+    await_turn(pipeline, slot->sequence);
     bool committed = has_no_failure(pipeline, &err) && is_anchored &&
-                     pipeline->commit(pipeline->context, &slot->chunk_batch, &err);
+                     pipeline->commit(pipeline->context, &slot->batch, &err);
     end_turn(pipeline, committed ? NULL : &err);
-    md5_stream_await_bytes(&pipeline->md5, slot->digested);
-    chunk_batch_close(&slot->chunk_batch);
+    md5_stream_await_bytes(&pipeline->md5, slot->md5_input);
+    chunk_batch_close(&slot->batch);
     return NULL;
 }
 
@@ -71,21 +72,22 @@ void upload_pipeline_close(struct upload_pipeline *pipeline) {
     await_all_slots(pipeline);
     md5_stream_release(&pipeline->md5);
     for (size_t i = 0; i < PIPELINE_BATCHES; i++)
-        chunk_batch_close(&pipeline->slots[i].chunk_batch);
+        chunk_batch_close(&pipeline->slots[i].batch);
     spool_free(pipeline->spool);
 }
 
-static bool chunk_batch_spooled_bytes(struct upload_pipeline *pipeline, struct pipeline_slot *slot,
-                                      struct error *err) {
-    if (!chunk_batch_open_full(&slot->chunk_batch, pipeline->plan, pipeline->spool,
-                               pipeline->cut_bytes, err))
+static bool open_spooled_batch(struct upload_pipeline *pipeline, struct pipeline_slot *slot,
+                               struct error *err) {
+    if (!chunk_batch_open_full(&slot->batch, pipeline->plan, pipeline->spool, pipeline->cut_bytes,
+                               err))
         return false;
-    slot->digested = slice_skip(chunk_batch_bytes(&slot->chunk_batch), pipeline->carried_bytes);
-    md5_stream_add(&pipeline->md5, slot->digested);
+    slot->md5_input = slice_skip(chunk_batch_bytes(&slot->batch), pipeline->carried_bytes);
+    md5_stream_add(&pipeline->md5, slot->md5_input);
     return true;
 }
 
-/* Smaller while many uploads run, and for a slow one, so that more can be stored at once. */
+/* Batches are smaller while memory is short, and for a slow upload that was spooled to disk, so
+ * that more uploads can be stored at once. */
 static size_t batch_bytes(struct upload_pipeline *pipeline) {
     if (!pipeline->batch_bytes)
         pipeline->batch_bytes =
@@ -98,20 +100,21 @@ static bool spool_bytes(struct upload_pipeline *pipeline, struct slice bytes, st
     return spool_append(pipeline->spool, bytes, MIN(batch_bytes(pipeline), expected_bytes), err);
 }
 
-/* The bytes after the last cut begin the next batch, so no cut depends on where a batch ends. */
-static bool pass_batch_on(struct upload_pipeline *pipeline, struct error *err) {
+/* Stores the spooled bytes as a batch. The bytes after the last cut begin the next batch, so no
+ * chunk boundary depends on where a batch ends. */
+static bool dispatch_batch(struct upload_pipeline *pipeline, struct error *err) {
     struct pipeline_slot *slot = next_slot(pipeline);
-    struct chunk_batch *chunk_batch = &slot->chunk_batch;
-    if (!chunk_batch_spooled_bytes(pipeline, slot, err) || !chunk_batch_cut_full(chunk_batch, err))
+    struct chunk_batch *batch = &slot->batch;
+    if (!open_spooled_batch(pipeline, slot, err) || !chunk_batch_cut_full(batch, err))
         return false;
     bool overlaps = budget_is_plentiful(pipeline->plan->budget);
     pipeline->batch_bytes = 0;
-    pipeline->cut_bytes += chunk_batch->cut;
-    pipeline->carried_bytes = chunk_batch->filled - chunk_batch->cut;
-    if (!spool_bytes(pipeline, slice_skip(chunk_batch_bytes(chunk_batch), chunk_batch->cut), err))
+    pipeline->cut_bytes += batch->cut;
+    pipeline->carried_bytes = batch->filled - batch->cut;
+    if (!spool_bytes(pipeline, slice_skip(chunk_batch_bytes(batch), batch->cut), err))
         return false;
     slot->pipeline = pipeline;
-    slot->batch = pipeline->passed_batches++;
+    slot->sequence = pipeline->dispatched_batches++;
     if (overlaps)
         slot->thread = thread_try_start("batch", store_batch, slot);
     if (!slot->thread)
@@ -126,7 +129,7 @@ bool upload_pipeline_receive(struct upload_pipeline *pipeline, struct slice byte
         size_t full_bytes = batch_bytes(pipeline);
         struct slice piece =
             slice_head(bytes, full_bytes - MIN(spool_size(pipeline->spool), full_bytes));
-        if (piece.len ? !spool_bytes(pipeline, piece, err) : !pass_batch_on(pipeline, err))
+        if (piece.len ? !spool_bytes(pipeline, piece, err) : !dispatch_batch(pipeline, err))
             return false;
         bytes = slice_skip(bytes, piece.len);
     }
@@ -135,13 +138,14 @@ bool upload_pipeline_receive(struct upload_pipeline *pipeline, struct slice byte
 
 bool upload_pipeline_end(struct upload_pipeline *pipeline, struct checksum *md5,
                          struct error *err) {
-    struct chunk_batch *chunk_batch = upload_pipeline_last_batch(pipeline);
-    if (!chunk_batch_spooled_bytes(pipeline, next_slot(pipeline), err))
+    struct chunk_batch *batch = upload_pipeline_last_batch(pipeline);
+    if (!open_spooled_batch(pipeline, next_slot(pipeline), err))
         return false;
-    /* While it waits for the disk, other uploads come to share the lanes of its MD5. */
-    if (chunk_batch->filled >= MD5_SHARED_BYTES_MIN) {
-        chunk_batch_cut(chunk_batch, true);
-        if (!chunk_batch_anchor(chunk_batch, pipeline->replicas, err))
+    /* Anchor before finishing the MD5. While this upload waits for the disk, other uploads arrive
+     * whose MD5s can be computed in the same vector lanes. */
+    if (batch->filled >= MD5_SHARED_BYTES_MIN) {
+        chunk_batch_cut(batch, true);
+        if (!chunk_batch_anchor(batch, pipeline->replicas, err))
             return false;
     }
     *md5 = md5_stream_finish(&pipeline->md5);

@@ -1,7 +1,10 @@
-/* upload_pipeline.h: takes an upload's bytes as they arrive, and computes their MD5. While it fills
- * one batch, other threads anchor and commit the two before it. Invariants: Batches commit one at a
- * time, in order. None does after a failure. Only a spool waits for the client. A stage is opened
- * for bytes that have all arrived. Threads:    One at a time. It must not move. */
+/* upload_pipeline.h receives an upload's bytes for an attempt, divides them into batches, and
+ * computes their MD5. While it fills one batch, other threads anchor and commit the two before it.
+ *
+ * Invariants: Batches commit one at a time, in order, and none commits after a failure. Bytes wait
+ * for the client only in the spool: a batch is opened once all its bytes have arrived.
+ *
+ * Threads: One thread at a time may use a pipeline, which must not move in memory. */
 #pragma once
 
 #include "src/base/hash/md5_stream.h"
@@ -11,15 +14,15 @@ enum {
     PIPELINE_BATCHES = 3
 };
 
-/* Commits the stage's chunks. It may run on any thread. */
-typedef bool commit_batch_fn(void *context, struct chunk_batch *chunk_batch, struct error *err);
+/* Commits the batch's chunks. It may run on any thread. */
+typedef bool commit_batch_fn(void *context, struct chunk_batch *batch, struct error *err);
 
 struct pipeline_slot {
     struct upload_pipeline *pipeline;
-    struct chunk_batch chunk_batch;
-    uint64_t batch;
-    struct slice digested; /* What the MD5 stream has been given of the stage. */
-    GThread *thread;       /* NULL unless the stage has been passed on. */
+    struct chunk_batch batch;
+    uint64_t sequence;
+    struct slice md5_input; /* The bytes of the batch that the MD5 stream has been given. */
+    GThread *thread;        /* NULL unless the batch was handed to a thread of its own. */
 };
 
 struct upload_pipeline {
@@ -29,11 +32,13 @@ struct upload_pipeline {
     void *context;
 
     struct spool *spool;
-    size_t batch_bytes;   /* Of the batch in the spool, or 0 if that is still to be chosen. */
-    size_t carried_bytes; /* It begins with this many from the last, which are in the MD5. */
-    uint64_t cut_bytes;   /* Of all batches before it. */
+    /* The target size of the batch in the spool, or 0 if that is not chosen yet. */
+    size_t batch_bytes;
+    /* The spool begins with this many bytes of the previous batch, which are in the MD5 already. */
+    size_t carried_bytes;
+    uint64_t cut_bytes; /* The bytes that all earlier batches have cut into chunks. */
     struct pipeline_slot slots[PIPELINE_BATCHES];
-    uint64_t passed_batches;
+    uint64_t dispatched_batches;
     struct md5_stream md5;
 
     GMutex lock; /* Guards all below. */
@@ -43,18 +48,19 @@ struct upload_pipeline {
     struct error failure;
 };
 
-/* The plan must outlive it. */
+/* The plan must outlive the pipeline. */
 void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *replicas,
                           const struct chunk_batch_plan *plan, commit_batch_fn *commit,
                           void *context);
 /* Waits for the batches that are under way. */
 void upload_pipeline_close(struct upload_pipeline *pipeline);
-/* It is not open before upload_pipeline_end. */
+/* Returns the batch for the end of the upload. The pipeline opens it only in
+ * upload_pipeline_end. */
 struct chunk_batch *upload_pipeline_last_batch(struct upload_pipeline *pipeline);
 
-/* A batch's failure may be that of a later call. */
+/* Batches are stored in the background, so a later call may be the one that reports a failure. */
 MUST_USE bool upload_pipeline_receive(struct upload_pipeline *pipeline, struct slice bytes,
                                       struct error *err);
-/* Afterwards all has committed but what the last stage holds, which may be anchored. */
+/* On success every batch has committed except the last, which may be anchored already. */
 MUST_USE bool upload_pipeline_end(struct upload_pipeline *pipeline, struct checksum *md5,
                                   struct error *err);
