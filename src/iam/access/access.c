@@ -2,8 +2,8 @@
 
 #include "src/iam/access/reused_name.h"
 
-static bool is_caller(const struct access_request *access_request, struct slice user) {
-    return access_request->user.len && slice_equal(access_request->user, user);
+static bool is_caller(const struct access_request *request, struct slice user) {
+    return request->user.len && slice_equal(request->user, user);
 }
 
 static bool is_about_policy(enum action action) {
@@ -11,79 +11,76 @@ static bool is_about_policy(enum action action) {
            action == ACTION_DELETE_POLICY;
 }
 
-static struct slice object_owner(const struct access_request *access_request) {
-    return access_request->object ? acl_owner_of(access_request->bucket, access_request->object)
-                                  : access_request->bucket->owner;
+static struct slice object_owner(const struct access_request *request) {
+    return request->object ? acl_owner_of(request->bucket, request->object)
+                           : request->bucket->owner;
 }
 
-/* A grantee cannot pass its access on, nor keep it by an ACL once the grant is withdrawn. */
-static bool grant_allows(const struct access_request *access_request) {
-    enum grant_level needed = action_rules[access_request->action].grant;
-    return needed && access_request->grant >= needed &&
-           !acl_is_shared(access_request->new_acl, access_request->bucket->owner);
+/* A grant does not allow storing an ACL that names anyone but the bucket's owner. The grantee could
+ * otherwise pass its access on, or keep it after the grant is withdrawn. */
+static bool grant_allows(const struct access_request *request) {
+    enum grant_level needed = action_rules[request->action].grant;
+    return needed && request->grant >= needed &&
+           !acl_is_shared(request->new_acl, request->bucket->owner);
 }
 
-static bool acl_allows(const struct access_request *access_request) {
-    const struct bucket_record *bucket = access_request->bucket;
-    const struct action_rule *rule = &action_rules[access_request->action];
+static bool acl_allows(const struct access_request *request) {
+    const struct bucket_record *bucket = request->bucket;
+    const struct action_rule *rule = &action_rules[request->action];
     struct slice acl = bucket->acl;
     enum permission permission = rule->permission;
     if (rule->subject == SUBJECT_CONTENTS)
-        acl = access_request->object ? access_request->object->acl : NO_SLICE;
+        acl = request->object ? request->object->acl : NO_SLICE;
     /* The tags of a new object are part of writing it. */
-    if (access_request->action == ACTION_PUT_OBJECT_TAGS && !access_request->object)
+    if (request->action == ACTION_PUT_OBJECT_TAGS && !request->object)
         permission = PERMISSION_WRITE;
     return bucket->ownership != OWNERSHIP_ENFORCED &&
-           acl_permits(acl, access_request->user, permission,
-                       bucket->public_block & IGNORE_PUBLIC_ACLS);
+           acl_permits(acl, request->user, permission, bucket->public_block & IGNORE_PUBLIC_ACLS);
 }
 
-static bool has_made_it(const struct access_request *access_request) {
-    enum subject subject = action_rules[access_request->action].subject;
+static bool is_initiator_or_owner(const struct access_request *request) {
+    enum subject subject = action_rules[request->action].subject;
     if (subject == SUBJECT_UPLOAD)
-        return is_caller(access_request, access_request->initiator);
-    return subject >= SUBJECT_TAGS && is_caller(access_request, object_owner(access_request));
+        return is_caller(request, request->initiator);
+    return subject >= SUBJECT_TAGS && is_caller(request, object_owner(request));
 }
 
-static enum access_decision ask_policy(const struct access_request *access_request) {
-    const struct policy *policy = access_request->policy;
+static enum access_decision evaluate_policy(const struct access_request *request) {
+    const struct policy *policy = request->policy;
     if (!policy)
         return ACCESS_IMPLICIT_DENY;
-    struct matcher matcher = {user_id_name(access_request->user), *access_request->steps_left};
-    enum access_decision access_decision =
-        reused_name_applies(policy, matcher.user, &access_request->traits)
-            ? reused_name_judge(policy, &matcher, access_request->action, access_request->key,
-                                access_request->request_context)
-            : policy_judge(policy, &matcher, access_request->action, access_request->key,
-                           access_request->request_context);
-    *access_request->steps_left = matcher.steps_left;
+    struct matcher matcher = {user_id_name(request->user), *request->steps_left};
+    enum access_decision decision =
+        reused_name_applies(policy, matcher.user, &request->traits)
+            ? reused_name_evaluate(policy, &matcher, request->action, request->key,
+                                   request->request_context)
+            : policy_judge(policy, &matcher, request->action, request->key,
+                           request->request_context);
+    *request->steps_left = matcher.steps_left;
     bool is_restricted =
-        policy->is_public && access_request->bucket->public_block & RESTRICT_PUBLIC_BUCKETS;
-    return access_decision == ACCESS_ALLOW && is_restricted ? ACCESS_IMPLICIT_DENY
-                                                            : access_decision;
+        policy->is_public && request->bucket->public_block & RESTRICT_PUBLIC_BUCKETS;
+    return decision == ACCESS_ALLOW && is_restricted ? ACCESS_IMPLICIT_DENY : decision;
 }
 
-enum access_decision access_decide(const struct access_request *access_request) {
-    if (is_caller(access_request, SLICE(ROOT_USER)))
+enum access_decision access_decide(const struct access_request *request) {
+    if (is_caller(request, SLICE(ROOT_USER)))
         return ACCESS_ALLOW;
-    enum subject subject = action_rules[access_request->action].subject;
-    if (access_request->action == ACTION_CREATE_BUCKET &&
-        access_request->traits.cannot_create_buckets)
+    enum subject subject = action_rules[request->action].subject;
+    if (request->action == ACTION_CREATE_BUCKET && request->traits.cannot_create_buckets)
         return ACCESS_IMPLICIT_DENY;
     if (subject == SUBJECT_SERVICE)
-        return access_request->user.len ? ACCESS_ALLOW : ACCESS_IMPLICIT_DENY;
-    struct slice owner = access_request->bucket->owner;
-    if (is_caller(access_request, owner) && is_about_policy(access_request->action))
+        return request->user.len ? ACCESS_ALLOW : ACCESS_IMPLICIT_DENY;
+    struct slice owner = request->bucket->owner;
+    if (is_caller(request, owner) && is_about_policy(request->action))
         return ACCESS_ALLOW;
-    enum access_decision stated = ask_policy(access_request);
-    if (stated == ACCESS_EXPLICIT_DENY || stated == ACCESS_TOO_COSTLY)
-        return stated;
+    enum access_decision by_policy = evaluate_policy(request);
+    if (by_policy == ACCESS_EXPLICIT_DENY || by_policy == ACCESS_TOO_COSTLY)
+        return by_policy;
     /* Neither a bucket's owner nor its policy has a say in who reads another user's object. */
-    bool owner_has_say =
-        subject != SUBJECT_CONTENTS || slice_equal(object_owner(access_request), owner);
-    bool is_allowed = owner_has_say && (is_caller(access_request, owner) || stated == ACCESS_ALLOW);
-    return is_allowed || has_made_it(access_request) || grant_allows(access_request) ||
-                   acl_allows(access_request)
+    bool owner_has_say = subject != SUBJECT_CONTENTS || slice_equal(object_owner(request), owner);
+    bool is_allowed = owner_has_say && (is_caller(request, owner) || by_policy == ACCESS_ALLOW);
+    return is_allowed || is_initiator_or_owner(request) || grant_allows(request) ||
+                   acl_allows(request)
                ? ACCESS_ALLOW
                : ACCESS_IMPLICIT_DENY;
 }

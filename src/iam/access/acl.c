@@ -49,7 +49,8 @@ void acl_decode(struct slice stored, struct slice owner, struct acl *out) {
             (struct acl_entry){GRANTEE_USER, PERMISSION_FULL_CONTROL, owner};
 }
 
-static bool names(const struct acl_entry *entry, struct slice user, bool ignores_groups) {
+static bool entry_applies_to(const struct acl_entry *entry, struct slice user,
+                             bool ignores_groups) {
     if (entry->grantee == GRANTEE_USER)
         return user.ptr && slice_equal(entry->user, user);
     return !ignores_groups && (entry->grantee == GRANTEE_EVERYONE || user.ptr);
@@ -62,7 +63,7 @@ bool acl_permits(struct slice stored, struct slice user, enum permission permiss
     struct acl_entry entry;
     while (permission && next_entry(&cursor, &entry))
         if ((entry.permission == permission || entry.permission == PERMISSION_FULL_CONTROL) &&
-            names(&entry, user, ignores_groups))
+            entry_applies_to(&entry, user, ignores_groups))
             return true;
     return false;
 }
@@ -82,7 +83,7 @@ bool acl_is_shared(struct slice stored, struct slice user) {
     struct cursor cursor = open_entries(stored, &headers);
     struct acl_entry entry;
     while (next_entry(&cursor, &entry))
-        if (!names(&entry, user, true))
+        if (!entry_applies_to(&entry, user, true))
             return true;
     return false;
 }

@@ -1,6 +1,9 @@
-/* acl.h: access control lists, and the form in which buckets and objects store them.
- * Invariants: An empty stored list gives its owner full control, and nobody else anything.
- *             One that cannot be read gives nothing. The numbers of the enums are stored. */
+/* acl.h encodes and evaluates the access control lists of buckets and objects.
+ *
+ * Invariants: An empty stored list gives its owner full control, and gives nobody else anything. A
+ * list that cannot be read gives nothing. The numbers of the enums are stored.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/bucket_record.h"
@@ -31,24 +34,24 @@ struct acl_entry {
 };
 
 struct acl {
-    /* A pair list of the headers that asked for it. Only a multipart upload keeps them: its later
-     * requests are judged by them. */
+    /* A pair list of the request headers that asked for this ACL. Only a multipart upload keeps
+     * them, because its later requests are authorized against them. */
     struct slice headers;
     size_t count;
     struct acl_entry entries[ACL_ENTRIES_MAX];
 };
 
-/* Groups come first. */
+/* Stores the entries for groups before those for users. */
 struct slice acl_encode(struct arena *arena, const struct acl *acl, struct slice owner);
-/* Its slices borrow from both arguments. */
+/* The slices in *out borrow from `stored` and `owner`. */
 void acl_decode(struct slice stored, struct slice owner, struct acl *out);
 
 /* `user` is absent for an anonymous caller. */
 bool acl_permits(struct slice stored, struct slice user, enum permission permission,
                  bool ignores_groups);
-/* Whether it names a group. */
+/* Whether the list names a group. */
 bool acl_is_public(struct slice stored);
-/* Whether it names a group, or a user other than this one. */
+/* Whether the list names a group, or a user other than `user`. */
 bool acl_is_shared(struct slice stored, struct slice user);
 /* Who owns an object, as listings and ACLs show it. */
 struct slice acl_owner_of(const struct bucket_record *bucket, const struct attributes *object);

@@ -72,7 +72,7 @@ const struct action_rule action_rules[ACTIONS] = {
     [ACTION_LIST_PARTS]          = {"s3:ListMultipartUploadParts",         SUBJECT_UPLOAD,   PERMISSION_WRITE,     GRANT_READ_WRITE},
 };
 
-/* AWS has these too. No route asks for them, so a policy that names them loses nothing. */
+/* Actions of AWS that no route of Talus checks. A policy may name them, to no effect. */
 static const char *const unrouted[] = {
     "s3:CreateAccessGrant", "s3:CreateAccessPoint", "s3:CreateBucketMetadataTableConfiguration",
     "s3:CreateJob", "s3:DeleteAccessGrant", "s3:DeleteAccessPoint", "s3:DeleteAccessPointPolicy",

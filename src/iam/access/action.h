@@ -1,4 +1,7 @@
-/* action.h: what a caller can be allowed to do. Each is one action of a bucket policy. */
+/* action.h lists what a caller can be allowed to do. Each action has a name in bucket policies, and
+ * a rule that says which ACL permission and which grant allow it.
+ *
+ * Threads: The tables are constant, so any thread may call these functions. */
 #pragma once
 
 #include "src/iam/access/acl.h"
@@ -71,22 +74,22 @@ enum action {
     ACTIONS
 };
 
-/* What an action is done to, which decides whose it is to allow. From the widest to the narrowest.
- */
+/* What an action is done to, which determines who can allow it. The order is from the widest to the
+ * narrowest. */
 enum subject {
     SUBJECT_SERVICE,
     SUBJECT_BUCKET,
-    SUBJECT_KEY,      /* Whatever object has it now. */
-    SUBJECT_UPLOAD,   /* Its initiator may too. */
-    SUBJECT_LOCK,     /* Of a version. */
-    SUBJECT_TAGS,     /* Of a version, whose owner may too. */
-    SUBJECT_CONTENTS, /* A version's bytes and ACL, which are its owner's alone to share. */
+    SUBJECT_KEY,      /* A key, whichever object has it now. */
+    SUBJECT_UPLOAD,   /* A multipart upload. Its initiator is allowed too. */
+    SUBJECT_LOCK,     /* A version's retention or legal hold. */
+    SUBJECT_TAGS,     /* A version's tags. The version's owner is allowed too. */
+    SUBJECT_CONTENTS, /* A version's bytes and ACL, which only the version's owner can share. */
 };
 
 struct action_rule {
     const char *name; /* In a policy. */
     enum subject subject;
-    enum permission permission; /* The one that allows it in an ACL, if any does. */
+    enum permission permission; /* The ACL permission that allows the action, if any does. */
     enum grant_level grant;     /* The lowest operator's grant that allows it, if any does. */
 };
 
@@ -97,11 +100,12 @@ typedef uint64_t action_set;
 #define ACTION_BIT(action) ((action_set)1 << (action))
 #define ACTIONS_OF_UNSET_SETTINGS (ACTION_BIT(ACTION_GET_WEBSITE + 1) - ACTION_BIT(ACTION_GET_ABAC))
 
-/* Adds those that a policy's name stands for, which may have wildcards. False if AWS has no such
- * action either. */
+/* Adds the actions that `name` stands for in a policy; it may have wildcards. Returns false if the
+ * name matches no action of Talus or of AWS. */
 MUST_USE bool action_set_add(action_set *set, struct slice name);
-/* Some have a counterpart for a request that names a version. */
+/* If the request names a version, returns the action's counterpart for versions, if it has one.
+ * Otherwise returns `action`. */
 enum action action_on_version(enum action action, bool names_version);
-/* Adds those by which a request that names a version does the same to a key, or lists the same
- * keys. A Deny would mean little without them: every object has a version. */
+/* Adds each action's counterpart for versions, and ListBucketVersions for ListBucket. Every object
+ * has a version, so a caller could otherwise get around a Deny by naming the version. */
 action_set action_set_with_versions(action_set set);

@@ -1,12 +1,15 @@
-/* arn.h: how a policy names users and resources. Both calls fail with ERR_MALFORMED_POLICY. */
+/* arn.h parses the ARNs by which a policy names users and resources. Both functions fail with
+ * ERR_MALFORMED_POLICY.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/iam/access/pattern.h"
 
-/* NAME, arn:aws:iam::NAME:root or arn:aws:iam::ACCOUNT:user/NAME, whose account is not looked at.
- * *out borrows from the text. */
+/* Extracts NAME from NAME, arn:aws:iam::NAME:root or arn:aws:iam::ACCOUNT:user/NAME. ACCOUNT is
+ * ignored. *out borrows from the text. */
 MUST_USE bool arn_read_user(struct slice text, struct slice *out, struct error *err);
-/* As a pattern of BUCKET or BUCKET/KEY. One that can match nothing in this bucket is refused, so
- * that a misspelt Deny is noticed. `flags` is PATTERN_VARIABLES or 0. */
+/* Parses a resource into a pattern for BUCKET or BUCKET/KEY. Refuses a resource that can match
+ * nothing in this bucket, so that a misspelt Deny is noticed. `flags` is PATTERN_VARIABLES or 0. */
 MUST_USE bool arn_read_resource(struct arena *arena, struct slice text, struct slice bucket,
                                 unsigned flags, struct pattern *out, struct error *err);

@@ -3,7 +3,8 @@
 #include "keys/records/attributes.h"
 
 enum {
-    PARSE_STEPS = 100 /* Reading a date or an address takes about as long as this many. */
+    /* Parsing a date or an address takes about as long as this many steps of a match. */
+    PARSE_STEPS = 100
 };
 
 static enum order order_of(double value, double operand) {
@@ -29,7 +30,7 @@ static bool operand_matches(const struct condition_operator *op, const union ope
         return operand->truth == !value.ptr;
     default:
         return condition_parse_number(op->type, value, &number) &&
-               order_of(number, operand->number) & op->manner;
+               order_of(number, operand->number) & op->flags;
     }
 }
 
@@ -42,10 +43,11 @@ static bool value_passes(const struct condition *condition, struct slice value,
     return op->is_negated;
 }
 
-/* Without a quantifier, a negated operator wants no value to match, and a plain one any. */
+/* Without a quantifier, a negated operator requires that no value matches, and a plain operator
+ * that some value does. */
 static bool needs_all_values(const struct condition *condition) {
-    return condition->quantifier == FOR_THE_VALUE ? condition->op->is_negated
-                                                  : condition->quantifier == FOR_ALL_VALUES;
+    return condition->quantifier == FOR_SINGLE_VALUE ? condition->op->is_negated
+                                                     : condition->quantifier == FOR_ALL_VALUES;
 }
 
 static bool tag_keys_pass(const struct condition *condition, struct slice tags,
@@ -59,9 +61,9 @@ static bool tag_keys_pass(const struct condition *condition, struct slice tags,
     return needs_all;
 }
 
-bool condition_holds(const struct condition *condition,
-                     const struct request_context *request_context, struct matcher *matcher) {
-    struct slice value = request_context->values[condition->context_key];
+bool condition_holds(const struct condition *condition, const struct request_context *context,
+                     struct matcher *matcher) {
+    struct slice value = context->values[condition->context_key];
     bool is_list = condition->context_key == CONTEXT_REQUEST_TAG_KEYS;
     if (condition->tag.len)
         value = pair_list_find(value, condition->tag);
@@ -75,7 +77,8 @@ bool condition_holds(const struct condition *condition,
                    : value_passes(condition, value, matcher);
 }
 
-static bool operand_confines(const struct condition *condition, const union operand *operand) {
+static bool operand_limits_callers(const struct condition *condition,
+                                   const union operand *operand) {
     if (condition->op->type == OPERAND_NETWORK)
         return !network_is_wide(&operand->network);
     enum context_key context_key = condition->context_key;
@@ -86,9 +89,9 @@ static bool operand_confines(const struct condition *condition, const union oper
            !pattern_matches(operand->pattern, SLICE(ANONYMOUS_ID), PLAIN_MATCHER);
 }
 
-bool condition_confines(const struct condition *condition) {
+bool condition_limits_callers(const struct condition *condition) {
     for (size_t i = 0; i < condition->count; i++)
-        if (!operand_confines(condition, &condition->operands[i]))
+        if (!operand_limits_callers(condition, &condition->operands[i]))
             return false;
     return !condition->op->is_negated && !condition->if_exists &&
            condition->quantifier != FOR_ALL_VALUES;

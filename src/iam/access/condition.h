@@ -1,4 +1,7 @@
-/* condition.h: one test of a policy: an operator, a fact, and the values to compare it with. */
+/* condition.h parses and evaluates one condition of a policy. A condition is an operator, a context
+ * key, and the operands with which the key's value is compared.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/iam/access/context_keys.h"
@@ -24,11 +27,13 @@ struct condition_operator {
     const char *name;
     enum operand_type type;
     bool is_negated;
-    unsigned manner; /* Of enum pattern_flag for text, and of enum order for numbers and dates. */
+    /* Bits of enum pattern_flag for text, and of enum order for numbers and dates. */
+    unsigned flags;
 };
 
 enum quantifier {
-    FOR_THE_VALUE,
+    /* The operator has no prefix such as ForAnyValue:. */
+    FOR_SINGLE_VALUE,
     FOR_ANY_VALUE,
     FOR_ALL_VALUES,
 };
@@ -45,22 +50,24 @@ struct condition {
     enum quantifier quantifier;
     bool if_exists;
     enum context_key context_key;
-    struct slice tag; /* The key, for a fact about one tag. */
+    struct slice tag; /* The tag's key, if the context key is about one tag. */
     union operand *operands;
     size_t count;
 };
 
-/* Each fails with ERR_MALFORMED_POLICY, naming what it does not know. Call them in this order. */
+/* Call the next three in this order. Each fails with ERR_MALFORMED_POLICY, and names what it does
+ * not understand. */
 MUST_USE bool condition_read_operator(struct slice name, struct condition *out, struct error *err);
 MUST_USE bool condition_read_key(struct arena *arena, struct slice key, struct condition *out,
                                  struct error *err);
 /* Appends to the operands, which must have room. `flags` is PATTERN_VARIABLES or 0. */
 MUST_USE bool condition_read_operand(struct arena *arena, struct slice text, unsigned flags,
                                      struct condition *out, struct error *err);
-/* For a type that is a number or a date. */
+/* `type` is OPERAND_NUMBER or OPERAND_DATE. */
 MUST_USE bool condition_parse_number(enum operand_type type, struct slice text, double *out);
 
-bool condition_holds(const struct condition *condition,
-                     const struct request_context *request_context, struct matcher *matcher);
-/* Whether it holds only for named users or networks, so that what it allows is not public. */
-bool condition_confines(const struct condition *condition);
+bool condition_holds(const struct condition *condition, const struct request_context *context,
+                     struct matcher *matcher);
+/* Whether the condition holds only for named users or networks, so that what its statement allows
+ * is not public. */
+bool condition_limits_callers(const struct condition *condition);

@@ -1,4 +1,5 @@
-/* Reading a condition from a policy's words. */
+/* This file holds the parsing half of condition.h: the tables of operators and context keys, and
+ * the parsers of operands. */
 #include <math.h>
 
 #include "src/base/date.h"
@@ -37,8 +38,9 @@ static const struct condition_operator operators[] = {
 static const char *const context_key_names[CONTEXT_KEYS] = {CONTEXT_LIST(AS_NAME)};
 G_STATIC_ASSERT(CONTEXT_KEYS < 64);
 
-/* These are CONTEXT_ABSENT too. AWS leaves them out for a user who calls with its own keys, and the
- * last four for all but CreateBucket, which no bucket's policy judges. */
+/* These names also map to CONTEXT_ABSENT, which never has a value. AWS leaves them out for a user
+ * who calls with its own keys. It sets the last four only for CreateBucket, to which no bucket
+ * policy applies. */
 /* clang-format off */
 static const char *const absent_names[] = {
     "aws:MultiFactorAuthAge", "aws:TokenIssueTime", "aws:FederatedProvider", "aws:SourceIdentity",
@@ -75,7 +77,7 @@ static bool key_has_name(struct slice key, const char *name, struct slice *tag) 
            g_str_has_suffix(name, "/") == (tag->len > 0);
 }
 
-/* FACTS if the key is unknown. */
+/* Returns CONTEXT_KEYS if the key is unknown. */
 static enum context_key find_context_key(struct slice key, struct slice *tag) {
     for (enum context_key context_key = 0; context_key < CONTEXT_KEYS; context_key++)
         if (key_has_name(key, context_key_names[context_key], tag))
@@ -118,7 +120,8 @@ bool condition_parse_number(enum operand_type type, struct slice text, double *o
     return true;
 }
 
-/* A user has two kinds of ARN, and the fact is the one of an account. */
+/* A user has two forms of ARN, and aws:PrincipalArn always has the account form, so an operand in
+ * the user form is converted. */
 static struct slice as_account_arn(struct arena *arena, struct slice arn) {
     struct slice terminated = arena_copy(arena, arn);
     if (!strstr(terminated.ptr, ":user/"))
@@ -140,10 +143,10 @@ bool condition_read_operand(struct arena *arena, struct slice text, unsigned fla
     case OPERAND_TEXT:
         if (out->context_key == CONTEXT_PRINCIPAL_ARN)
             text = as_account_arn(arena, text);
-        /* The fact has no leading slash, however the client wrote it. */
+        /* The request's value has no leading slash, however the client wrote it. */
         if (out->context_key == CONTEXT_COPY_SOURCE)
             slice_take_prefix(&text, "/");
-        return pattern_parse(arena, text, flags | out->op->manner, &operand->pattern, err);
+        return pattern_parse(arena, text, flags | out->op->flags, &operand->pattern, err);
     case OPERAND_NUMBER:
     case OPERAND_DATE:
         return condition_parse_number(type, text, &operand->number) ||

@@ -1,5 +1,7 @@
-/* context_keys.h: what a policy's conditions can ask about a request. Each fact is a condition key.
- */
+/* context_keys.h lists the context keys, such as aws:SourceIp: the properties of a request that a
+ * policy's conditions can test. s3api/auth/request_context.c fills in their values.
+ *
+ * Threads: This header only defines types and constants. */
 #pragma once
 
 #include "src/base/slice.h"
@@ -61,18 +63,19 @@ enum context_key { CONTEXT_LIST(AS_CONTEXT_KEY) CONTEXT_KEYS };
 /* clang-format on */
 
 #define CONTEXT_BIT(context_key) ((uint64_t)1 << (context_key))
-/* Those from CONTEXT_ACL on, which say what a write asks for its object. */
+/* The keys from CONTEXT_ACL on, which describe the attributes that a write gives its object. */
 #define CONTEXT_KEYS_OF_ATTRIBUTES (CONTEXT_BIT(CONTEXT_KEYS) - CONTEXT_BIT(CONTEXT_ACL))
-/* A policy that asks for one of these needs format 2: an older build would not understand it. */
+/* A policy that tests one of these needs format 2, because an older build would not understand
+ * it. */
 #define CONTEXT_KEYS_OF_FORMAT_2 \
     (CONTEXT_BIT(CONTEXT_TLS_VERSION) | CONTEXT_BIT(CONTEXT_REGION) | \
      CONTEXT_BIT(CONTEXT_VIA_SERVICE) | CONTEXT_BIT(CONTEXT_ABSENT) | \
      CONTEXT_BIT(CONTEXT_REDIRECT))
 
 struct request_context {
-    /* Text, or absent. The three that are about tags each hold a pair list. */
+    /* Each is text, or absent. The three keys that are about tags each hold a pair list. */
     struct slice values[CONTEXT_KEYS];
-    /* Of CONTEXT_BIT: those that are not known yet. They are taken in the caller's favour, so the
-     * question must be asked again before anything is done. */
+    /* The CONTEXT_BITs of the keys whose values are not known yet. Conditions on them are decided
+     * in the caller's favour, so access must be decided again before anything is done. */
     uint64_t pending;
 };

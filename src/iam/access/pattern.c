@@ -1,6 +1,7 @@
 #include "src/iam/access/pattern.h"
 
-/* UTF-8 has no such bytes, so in a pattern's code all others stand for themselves. */
+/* Wildcards and variables in a pattern's code. These bytes never occur in UTF-8, so every other
+ * byte can stand for itself. */
 enum mark {
     MARK_USER_ID = 0xfc,
     MARK_USER_NAME = 0xfd,
@@ -85,7 +86,7 @@ static bool take_literal(struct slice *text, struct slice literal, bool any_case
     return true;
 }
 
-/* Takes from the text what one byte of code stands for, other than a run. */
+/* Consumes from the text what the code byte at `at` matches. That byte must not be MARK_RUN. */
 static bool take_step(struct pattern pattern, size_t at, struct slice user, struct slice *text) {
     switch ((uint8_t)pattern.code.ptr[at]) {
     case MARK_ONE:
@@ -107,7 +108,8 @@ bool matcher_spend(struct matcher *matcher, uint64_t steps) {
     return matcher->steps_left > 0;
 }
 
-/* After a mismatch only the latest run grows: whatever an earlier one could take, it can too. */
+/* After a mismatch, only the latest * is extended. That is enough, because it can match whatever an
+ * earlier * could. */
 bool pattern_matches(struct pattern pattern, struct slice text, struct matcher *matcher) {
     size_t at = 0;
     size_t after_run = 0;

@@ -1,12 +1,16 @@
-/* pattern.h: a policy's text with wildcards and variables.
- * Invariants: A match takes no memory, and at most as many steps as the product of the two lengths.
- */
+/* pattern.h compiles and matches the strings of a policy, which may contain wildcards and
+ * variables.
+ *
+ * Invariants: A match allocates no memory, and takes at most as many steps as the product of the
+ * pattern's and the text's lengths.
+ *
+ * Threads: Threads may share a pattern, but each needs its own matcher. */
 #pragma once
 
 #include "src/base/arena.h"
 #include "src/base/error.h"
 
-/* What aws:userid is without a user. */
+/* The value of aws:userid for an anonymous caller. */
 #define ANONYMOUS_ID "anonymous"
 
 enum pattern_flag {
@@ -20,28 +24,29 @@ struct pattern {
     bool any_case;
 };
 
-/* The text of both must be UTF-8. The first knows no variables. */
+/* Compiles a pattern without variables. Here and in pattern_parse, the text must be UTF-8. */
 struct pattern pattern_of(struct arena *arena, struct slice text, unsigned flags);
-/* Refuses a variable that is unknown, and without PATTERN_VARIABLES any. */
+/* Refuses an unknown variable. Without PATTERN_VARIABLES, refuses every variable. */
 MUST_USE bool pattern_parse(struct arena *arena, struct slice text, unsigned flags,
                             struct pattern *out, struct error *err);
 
 struct matcher {
     struct slice user;   /* Absent for an anonymous caller: ${aws:username} then matches nothing. */
-    uint64_t steps_left; /* Once it is 0, no answer means anything. */
+    uint64_t steps_left; /* The budget for matching. Once it is 0, results are meaningless. */
 };
 
-/* For a text that is Talus's own, and so is short. */
+/* A matcher without a limit on steps, for text that comes from Talus itself and so is short. */
 #define PLAIN_MATCHER (&(struct matcher){.steps_left = UINT64_MAX})
 
-/* False if that leaves none. */
+/* Takes steps from the budget. Returns false if none are left. */
 bool matcher_spend(struct matcher *matcher, uint64_t steps);
 bool pattern_matches(struct pattern pattern, struct slice text, struct matcher *matcher);
-/* Whether it matches every text that starts so. It may miss a roundabout way to say that. */
+/* Whether the pattern matches every text that begins with `start`. It recognizes only patterns that
+ * end with *, so it can wrongly return false. */
 bool pattern_covers(struct pattern pattern, struct slice start, struct matcher *matcher);
-/* What comes before the first wildcard or variable. */
+/* Returns the text before the first wildcard or variable. */
 struct slice pattern_fixed_start(struct pattern pattern);
 bool pattern_is_fixed(struct pattern pattern);
-/* What comes before the first wildcard, with this user's name for each variable. Absent unless
- * there is a variable in it. */
+/* Returns the text before the first wildcard, with `user` in place of each variable. The result is
+ * absent unless that text has a variable. */
 struct slice pattern_start_for(struct arena *arena, struct pattern pattern, struct slice user);

@@ -13,7 +13,8 @@ static bool names_user(const struct principals *principals, struct slice user) {
     return is_named != principals->is_negated;
 }
 
-/* Without a key, `for_all_keys` chooses between certainly all of them and possibly one. */
+/* If the resource lacks a key, `for_all_keys` chooses the test: that the pattern certainly matches
+ * every key, or that it may match some key. */
 static bool pattern_names(struct pattern pattern, const struct resource *resource,
                           struct matcher *matcher, bool for_all_keys) {
     if (!resource->lacks_key)
@@ -34,12 +35,11 @@ static bool names_resource(const struct statement *statement, const struct resou
 }
 
 static bool conditions_hold(const struct statement *statement,
-                            const struct request_context *request_context,
-                            struct matcher *matcher) {
+                            const struct request_context *context, struct matcher *matcher) {
     for (size_t i = 0; i < statement->condition_count; i++) {
         const struct condition *condition = &statement->conditions[i];
-        bool is_pending = request_context->pending & CONTEXT_BIT(condition->context_key);
-        if (is_pending ? statement->denies : !condition_holds(condition, request_context, matcher))
+        bool is_pending = context->pending & CONTEXT_BIT(condition->context_key);
+        if (is_pending ? statement->denies : !condition_holds(condition, context, matcher))
             return false;
     }
     return true;
@@ -47,7 +47,7 @@ static bool conditions_hold(const struct statement *statement,
 
 enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
                                   enum action action, struct slice key,
-                                  const struct request_context *request_context) {
+                                  const struct request_context *context) {
     bool has_key = action_rules[action].subject > SUBJECT_BUCKET;
     g_autoptr(GString) path = g_string_new(NULL);
     slice_append(path, policy->bucket);
@@ -56,14 +56,14 @@ enum access_decision policy_judge(const struct policy *policy, struct matcher *m
         slice_append(path, key);
     }
     struct resource resource = {policy->bucket, slice_of_string(path), has_key && !key.ptr};
-    enum access_decision access_decision = ACCESS_IMPLICIT_DENY;
-    for (size_t i = 0; i < policy->count && access_decision != ACCESS_EXPLICIT_DENY; i++) {
+    enum access_decision decision = ACCESS_IMPLICIT_DENY;
+    for (size_t i = 0; i < policy->count && decision != ACCESS_EXPLICIT_DENY; i++) {
         const struct statement *statement = &policy->statements[i];
         if (statement->actions & ACTION_BIT(action) &&
             names_user(&statement->principals, matcher->user) &&
             names_resource(statement, &resource, matcher) &&
-            conditions_hold(statement, request_context, matcher))
-            access_decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
+            conditions_hold(statement, context, matcher))
+            decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
     }
-    return matcher->steps_left ? access_decision : ACCESS_TOO_COSTLY;
+    return matcher->steps_left ? decision : ACCESS_TOO_COSTLY;
 }

@@ -1,5 +1,9 @@
-/* policy.h: a bucket's policy, parsed, and what it says of one request.
- * Invariants: Whatever parses is understood whole: nothing in it is skipped. */
+/* policy.h parses a bucket policy and evaluates it for one request. access.h combines the result
+ * with the other sources of rights.
+ *
+ * Invariants: A policy that parses is understood completely: no element of it is skipped.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/iam/access/action.h"
@@ -43,19 +47,20 @@ struct policy {
     struct statement *statements;
     size_t count;
     bool is_public;           /* It allows something to callers that it does not name. */
-    uint64_t request_context; /* Of CONTEXT_BIT: those that its conditions ask for. */
-    uint64_t last_serial;     /* These two are as in serial_is_meant. */
+    uint64_t request_context; /* The CONTEXT_BITs of the keys that its conditions test. */
+    /* This and `barred` say which users the policy's names refer to. See serial_is_meant. */
+    uint64_t last_serial;
     struct slice barred;
 };
 
 /* Fails with ERR_MALFORMED_POLICY, naming the cause. *out lives as long as the arena. */
 MUST_USE bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                            const struct policy **out, struct error *err);
-/* Of two texts that parse. Sets an entry for each of the new one's statements, to whether the old
- * one has it too. False if the two are the same policy. */
+/* Compares two texts, both of which must parse. Sets is_carried[i] to whether the old policy also
+ * has the new policy's statement i. Returns false if the two are the same policy. */
 bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried);
-/* The caller is the matcher's user. For an action on a key, an absent key asks whether some key
- * could be allowed. */
+/* Evaluates the policy for the matcher's user. For an action on a key, an absent `key` asks whether
+ * the action could be allowed on some key. */
 enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
                                   enum action action, struct slice key,
                                   const struct request_context *request_context);

@@ -1,4 +1,4 @@
-/* Reading a policy from its JSON. */
+/* This file holds the functions of policy.h that read a policy's JSON. */
 #include <jansson.h>
 
 #include "src/iam/access/arn.h"
@@ -13,7 +13,7 @@ struct parser {
     struct error *err;
 };
 
-/* One value stands for a list of one. */
+/* A policy may write a list of one value as the bare value. */
 static size_t list_size(const json_t *list) {
     return json_is_array(list) ? json_array_size(list) : list != NULL;
 }
@@ -46,7 +46,8 @@ static bool require_members(const struct parser *parser, json_t *object, const c
     return true;
 }
 
-/* `negation` is such as NotAction. */
+/* Finds an element or its negation, of which a statement must have exactly one. `negation` is a
+ * name such as NotAction. */
 static bool find_either(const struct parser *parser, const json_t *statement, const char *negation,
                         json_t **out, bool *is_negated) {
     const char *name = negation + strlen("Not");
@@ -127,8 +128,8 @@ static struct slice scalar_text(struct arena *arena, const json_t *value) {
     return slice_of(json_string_value(value));
 }
 
-static bool read_test(const struct parser *parser, const char *key, json_t *list,
-                      struct condition *out) {
+static bool read_condition(const struct parser *parser, const char *key, json_t *list,
+                           struct condition *out) {
     if (!condition_read_key(parser->arena, slice_of(key), out, parser->err))
         return false;
     out->operands = arena_new(parser->arena, union operand, list_size(list));
@@ -162,19 +163,21 @@ static bool read_conditions(const struct parser *parser, json_t *block, struct s
         json_t *list;
         json_object_foreach(tests, key, list) {
             out->conditions[out->condition_count] = shared;
-            if (!read_test(parser, key, list, &out->conditions[out->condition_count++]))
+            if (!read_condition(parser, key, list, &out->conditions[out->condition_count++]))
                 return false;
         }
     }
     return true;
 }
 
-/* A rule such as "deny deleting what has this tag" would look as if it worked. */
+/* Refuses s3:ExistingObjectTag in a statement none of whose actions has that key. Otherwise a rule
+ * such as "deny deleting what has this tag" would be accepted and never apply. */
 static bool check_existing_tags(const struct parser *parser, const struct statement *statement) {
     for (enum action action = 0; action < ACTIONS; action++)
         if (statement->actions & ACTION_BIT(action) && action_rules[action].subject >= SUBJECT_LOCK)
             return true;
-    /* A policy of format 1 could have such a condition on the settings that read as unset. */
+    /* Actions on the settings that always read as unset are exempt, because a policy of format 1
+     * could have such a condition on them. */
     bool has_others = statement->actions & ~ACTIONS_OF_UNSET_SETTINGS;
     for (size_t i = 0; i < statement->condition_count && has_others; i++)
         if (statement->conditions[i].context_key == CONTEXT_EXISTING_TAG)
@@ -204,7 +207,7 @@ static bool read_statement(const struct parser *parser, json_t *object, struct s
 
 static bool is_public(const struct statement *statement) {
     for (size_t i = 0; i < statement->condition_count; i++)
-        if (condition_confines(&statement->conditions[i]))
+        if (condition_limits_callers(&statement->conditions[i]))
             return false;
     return !statement->denies && statement->principals.has_everyone;
 }

@@ -1,10 +1,10 @@
 #include "src/iam/access/reused_name.h"
 
-/* No user can have it. */
+/* No user can have this name. */
 #define NOBODYS_NAME "#"
 
-static const enum context_key keys_of_name[] = {CONTEXT_USER_NAME, CONTEXT_USER_ID,
-                                                CONTEXT_PRINCIPAL_ACCOUNT, CONTEXT_PRINCIPAL_ARN};
+static const enum context_key identity_keys[] = {CONTEXT_USER_NAME, CONTEXT_USER_ID,
+                                                 CONTEXT_PRINCIPAL_ACCOUNT, CONTEXT_PRINCIPAL_ARN};
 
 static struct slice context_value_for(struct arena *arena, enum context_key context_key,
                                       struct slice name) {
@@ -14,10 +14,10 @@ static struct slice context_value_for(struct arena *arena, enum context_key cont
 }
 
 static bool condition_names(const struct condition *condition, struct slice name) {
-    bool is_of_name = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys_of_name); i++)
-        is_of_name = is_of_name || condition->context_key == keys_of_name[i];
-    if (!is_of_name || condition->op->type != OPERAND_TEXT)
+    bool tests_identity = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(identity_keys); i++)
+        tests_identity = tests_identity || condition->context_key == identity_keys[i];
+    if (!tests_identity || condition->op->type != OPERAND_TEXT)
         return false;
     AUTO_ARENA arena = {0};
     struct slice value = context_value_for(&arena, condition->context_key, name);
@@ -64,17 +64,17 @@ bool reused_name_survives_edit(const struct policy *edited, const bool *is_carri
     return inherits;
 }
 
-enum access_decision reused_name_judge(const struct policy *policy, struct matcher *matcher,
-                                       enum action action, struct slice key,
-                                       const struct request_context *request_context) {
-    enum access_decision by_name = policy_judge(policy, matcher, action, key, request_context);
+enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
+                                          enum action action, struct slice key,
+                                          const struct request_context *context) {
+    enum access_decision by_name = policy_judge(policy, matcher, action, key, context);
     if (by_name == ACCESS_EXPLICIT_DENY || by_name == ACCESS_TOO_COSTLY)
         return by_name;
     AUTO_ARENA arena = {0};
-    struct request_context masked = *request_context;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys_of_name); i++)
-        masked.values[keys_of_name[i]] =
-            context_value_for(&arena, keys_of_name[i], SLICE(NOBODYS_NAME));
+    struct request_context masked = *context;
+    for (size_t i = 0; i < G_N_ELEMENTS(identity_keys); i++)
+        masked.values[identity_keys[i]] =
+            context_value_for(&arena, identity_keys[i], SLICE(NOBODYS_NAME));
     struct matcher stranger = *matcher;
     stranger.user = SLICE(NOBODYS_NAME);
     enum access_decision as_stranger = policy_judge(policy, &stranger, action, key, &masked);

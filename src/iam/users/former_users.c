@@ -15,22 +15,23 @@ struct search {
     uint64_t upgrade_versionstamp; /* Of the row that ended format 1, or UINT64_MAX. */
 };
 
-static bool goes_on(const struct search *search) {
+static bool should_continue(const struct search *search) {
     return !search->is_found && !search->has_failed;
 }
 
-/* Only rows below the stamp count. */
+/* Looks for objects in the folder that the resource gives to the name. Only rows with a
+ * versionstamp below `end_versionstamp` count. */
 static void search_folder(struct search *search, const struct bucket *bucket,
                           struct pattern resource, uint64_t end_versionstamp) {
     static const enum family families[] = {FAMILY_MANIFEST, FAMILY_VERSION};
     AUTO_ARENA arena = {0};
     struct slice folder = pattern_start_for(&arena, resource, search->name);
     bool is_in_bucket = slice_equal(slice_split(&folder, '/'), bucket->name) && folder.len;
-    for (size_t i = 0; is_in_bucket && i < G_N_ELEMENTS(families) && goes_on(search); i++) {
+    for (size_t i = 0; is_in_bucket && i < G_N_ELEMENTS(families) && should_continue(search); i++) {
         g_autoptr(scan_t) scan = rows_scan(search->snapshot, &arena, families[i],
                                            scope_object_prefix(&arena, bucket->scope, folder));
         struct row row;
-        for (struct slice key; goes_on(search) && row_next(scan, &key, &row);)
+        for (struct slice key; should_continue(search) && row_next(scan, &key, &row);)
             search->is_found =
                 row.versionstamp < end_versionstamp || ++search->rows > TRACE_ROWS_MAX;
         search->has_failed = !scan_status(scan, search->err);
@@ -49,7 +50,7 @@ static bool search_folders(const struct bucket *bucket, void *context) {
         for (size_t j = 0; j < resources->count; j++)
             search_folder(search, bucket, resources->patterns[j], end_versionstamp);
     }
-    return goes_on(search);
+    return should_continue(search);
 }
 
 bool user_name_was_used(struct decision *decision, struct slice name, bool *out,
@@ -61,13 +62,13 @@ bool user_name_was_used(struct decision *decision, struct slice name, bool *out,
         return false;
     struct search search = {decision->snapshot, name, err, .is_found = former.value.ptr != NULL};
     search.upgrade_versionstamp = format.value.ptr ? format.versionstamp : UINT64_MAX;
-    if (goes_on(&search) && !bucket_list(decision->snapshot, search_folders, &search, err))
+    if (should_continue(&search) && !bucket_list(decision->snapshot, search_folders, &search, err))
         return false;
     *out = search.is_found;
     return !search.has_failed;
 }
 
-static bool acl_names(struct slice stored, struct slice name) {
+static bool acl_mentions(struct slice stored, struct slice name) {
     struct acl acl;
     acl_decode(stored, NO_SLICE, &acl);
     for (size_t i = 0; i < acl.count; i++)
@@ -82,13 +83,13 @@ static bool search_settings(const struct bucket *bucket, void *context) {
     const struct policy *policy;
     search->has_failed =
         !bucket_read_policy(search->snapshot, bucket, &arena, &policy, search->err);
-    search->is_found = acl_names(bucket->record.acl, search->name) ||
+    search->is_found = acl_mentions(bucket->record.acl, search->name) ||
                        (policy && policy_names_user(policy, search->name));
-    return goes_on(search);
+    return should_continue(search);
 }
 
-static bool attributes_name(const struct attributes *attributes, struct slice name) {
-    return slice_equal(attributes->owner, name) || acl_names(attributes->acl, name);
+static bool attributes_mention(const struct attributes *attributes, struct slice name) {
+    return slice_equal(attributes->owner, name) || acl_mentions(attributes->acl, name);
 }
 
 static void search_row(struct search *search, enum family family, struct slice value) {
@@ -96,19 +97,19 @@ static void search_row(struct search *search, enum family family, struct slice v
         struct upload_record upload = {0};
         search->has_failed = !upload_record_decode(value, &upload, search->err);
         search->is_found = slice_equal(upload.initiator, search->name) ||
-                           attributes_name(&upload.attributes, search->name);
+                           attributes_mention(&upload.attributes, search->name);
         return;
     }
     struct manifest manifest = {0};
     search->has_failed = !manifest_decode(value, &manifest, search->err);
-    search->is_found = attributes_name(&manifest.attributes, search->name);
+    search->is_found = attributes_mention(&manifest.attributes, search->name);
 }
 
 static void search_family(struct search *search, enum family family) {
     AUTO_ARENA arena = {0};
     g_autoptr(scan_t) scan = rows_scan(search->snapshot, &arena, family, NO_SLICE);
     struct row row;
-    for (struct slice key; goes_on(search) && row_next(scan, &key, &row);) {
+    for (struct slice key; should_continue(search) && row_next(scan, &key, &row);) {
         search_row(search, family, row.value);
         search->is_found = search->is_found || ++search->rows > TRACE_ROWS_MAX;
     }

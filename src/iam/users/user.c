@@ -9,7 +9,8 @@ bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct ar
     if (!row_get(snapshot, key_record_key(arena, access_key), arena, &row, err) ||
         (row.value.ptr && !key_record_decode(row.value, &record, err)))
         return false;
-    /* One answer for both, since the caller has not shown yet that the key is its own. */
+    /* An unknown key and a disabled key get the same error, because the caller has not yet proved
+     * that the key is its own. */
     if (!row.value.ptr || record.is_disabled)
         return error_code(err, ERR_BAD_ACCESS_KEY);
     struct slice name = arena_copy(arena, record.user);

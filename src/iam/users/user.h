@@ -1,11 +1,15 @@
-/* user.h: what a request needs to know of users.
- * Invariants: The root user has no rows: its keys are each node's own. */
+/* user.h looks up what a request needs to know about users: who has an access key, which id a name
+ * or an email address stands for, and what a user is granted on a bucket.
+ *
+ * Invariants: The root user has no rows, because its keys are settings of each node.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/user_record.h"
 #include "src/object/bucket.h"
 
-/* A user as access is decided for it. Zeroed, it is the anonymous caller. */
+/* What an access decision needs to know about a user. Zeroed, it is the anonymous caller. */
 struct principal {
     struct slice id;
     struct user_traits traits;
@@ -23,7 +27,7 @@ MUST_USE bool user_find_key(struct snapshot *snapshot, struct slice access_key, 
 /* *id is absent if no user has that name. */
 MUST_USE bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,
                            struct slice *id, struct error *err);
-/* *id is absent if no user has that address, in any case. */
+/* Ignores the case of the address. *id is absent if no user has it. */
 MUST_USE bool user_find_email(struct snapshot *snapshot, struct slice email, struct arena *arena,
                               struct slice *id, struct error *err);
 MUST_USE bool user_find_grant(struct snapshot *snapshot, const struct bucket *bucket,

@@ -69,8 +69,8 @@ struct creation {
     const struct new_user *wanted;
 };
 
-static bool give_traits(struct decision *decision, const struct creation *creation,
-                        struct user_traits *out, struct error *err) {
+static bool assign_traits(struct decision *decision, const struct creation *creation,
+                          struct user_traits *out, struct error *err) {
     struct slice name = creation->wanted->name;
     out->cannot_create_buckets = !creation->wanted->can_create_buckets;
     if (!user_name_was_used(decision, name, &out->reuses_name, err))
@@ -96,8 +96,8 @@ static bool decide_create(struct decision *decision, void *context, struct error
     struct user user = {wanted->name,
                         {.created_ms = creation->objects->wall_ms(), .email = wanted->email}};
     if (!require_no_such_key(decision, user.name, err) ||
-        !give_traits(decision, creation, &user.record.traits, err) ||
-        !user_give_pair(decision, &user, wanted->pair, err) ||
+        !assign_traits(decision, creation, &user.record.traits, err) ||
+        !user_add_pair(decision, &user, wanted->pair, err) ||
         (wanted->email.ptr && !claim_email(decision, &user, err)))
         return false;
     user_write(decision, &user);
@@ -114,47 +114,49 @@ bool user_create(const struct objects *objects, const struct new_user *user, str
         return true;
     const char *feature = user->can_create_buckets ? "A name that an earlier user may have had"
                                                    : USER_WITHOUT_BUCKETS_FEATURE;
-    /* The level may be about to rise, as in a new cluster. */
+    /* The format level may be about to rise, as in a new cluster, so wait for that and try
+     * again. */
     return err->code == ERR_FORMAT_HELD &&
            upgrade_require(objects->cluster, FORMAT_2, feature, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
 
-struct departure {
+struct user_removal {
     struct decision *decision;
     struct slice id;
     struct error *err;
-    bool may_go;
+    bool may_delete;
 };
 
-static bool leave(const struct departure *departure, const struct bucket *bucket) {
-    struct decision *decision = departure->decision;
-    if (slice_equal(bucket->record.owner, departure->id))
-        return error_explain(departure->err, ERR_USER_IN_USE,
+static bool detach_from_bucket(const struct user_removal *removal, const struct bucket *bucket) {
+    struct decision *decision = removal->decision;
+    if (slice_equal(bucket->record.owner, removal->id))
+        return error_explain(removal->err, ERR_USER_IN_USE,
                              "The user still owns buckets, such as %.*s. Delete them first.",
                              SLICE_ARGS(bucket->name));
     enum grant_level level;
-    if (!user_find_grant(decision->snapshot, bucket, departure->id, &level, departure->err))
+    if (!user_find_grant(decision->snapshot, bucket, removal->id, &level, removal->err))
         return false;
     if (level != GRANT_NONE)
-        txn_delete(decision->txn, grant_key(decision->arena, bucket, departure->id));
+        txn_delete(decision->txn, grant_key(decision->arena, bucket, removal->id));
     return true;
 }
 
 static bool visit_bucket(const struct bucket *bucket, void *context) {
-    struct departure *departure = context;
-    departure->may_go = leave(departure, bucket);
-    return departure->may_go;
+    struct user_removal *removal = context;
+    removal->may_delete = detach_from_bucket(removal, bucket);
+    return removal->may_delete;
 }
 
-static bool leave_all_buckets(struct decision *decision, struct slice id, struct error *err) {
-    struct departure departure = {decision, id, err, .may_go = true};
+static bool detach_from_all_buckets(struct decision *decision, struct slice id, struct error *err) {
+    struct user_removal removal = {decision, id, err, .may_delete = true};
     struct row generations;
     return decision_read(decision, family_prefix(FAMILY_GENERATION), &generations, err) &&
-           bucket_list(decision->snapshot, visit_bucket, &departure, err) && departure.may_go;
+           bucket_list(decision->snapshot, visit_bucket, &removal, err) && removal.may_delete;
 }
 
-/* A later user of the same name could otherwise send events there. */
+/* Channels record their owner by name, so a later user of the same name could otherwise send events
+ * to them. */
 static bool require_no_channel(struct decision *decision, struct slice name, struct error *err) {
     g_autoptr(scan_t) scan =
         rows_scan(decision->snapshot, decision->arena, FAMILY_CHANNEL, NO_SLICE);
@@ -176,11 +178,11 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     const struct slice *name = context;
     struct user user;
     if (!user_require(decision, *name, &user, err) ||
-        !leave_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
+        !detach_from_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
         !require_no_channel(decision, *name, err))
         return false;
-    user_take_key(decision, &user.record.access_key);
-    user_take_key(decision, &user.record.old_access_key);
+    user_remove_key(decision, &user.record.access_key);
+    user_remove_key(decision, &user.record.old_access_key);
     if (user.record.email.len)
         txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
     txn_delete(decision->txn, user_record_key(decision->arena, *name));

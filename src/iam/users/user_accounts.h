@@ -1,8 +1,12 @@
-/* user_accounts.h: creates and deletes users.
+/* user_accounts.h creates and deletes users.
+ *
  * Invariants: Every bucket's owner exists. Creating a bucket checks its owner's record and writes
- *             the generation row, and deleting a user checks that row, so of the two one reruns.
- *             A deleted user leaves no grant on a bucket that exists, and one row: its name.
- *             Format 1 has no serials, so it takes a new user only if nothing could pass to it. */
+ * the generation row, and deleting a user checks that row, so if the two race, one runs again. A
+ * deleted user leaves no grant on any bucket that exists, and leaves just one row, which records
+ * its name. Format 1 has no serials, so there a user is created only if it could inherit nothing
+ * from an earlier user.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/iam/users/user_keys.h"
@@ -18,8 +22,8 @@ struct new_user {
     bool can_create_buckets;
 };
 
-/* Succeeds, and changes nothing, if the user exists with all that is given. */
+/* If the user already exists with everything that is given, succeeds and changes nothing. */
 MUST_USE bool user_create(const struct objects *objects, const struct new_user *user,
                           struct error *err);
-/* Fails with ERR_USER_IN_USE while it owns a bucket. */
+/* Fails with ERR_USER_IN_USE while the user owns a bucket or a channel. */
 MUST_USE bool user_delete(const struct objects *objects, struct slice name, struct error *err);

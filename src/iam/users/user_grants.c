@@ -18,19 +18,19 @@ bool user_list_grants(struct snapshot *snapshot, const struct bucket *bucket, gr
     return scan_status(scan, err);
 }
 
-struct others {
+struct other_grants {
     struct slice user;
     size_t count;
 };
 
 static void count_other(struct slice user, enum grant_level level G_GNUC_UNUSED, void *context) {
-    struct others *others = context;
+    struct other_grants *others = context;
     others->count += !slice_equal(user, others->user);
 }
 
 static bool require_room(struct snapshot *snapshot, const struct bucket *bucket, struct slice user,
                          struct error *err) {
-    struct others others = {.user = user};
+    struct other_grants others = {.user = user};
     if (!user_list_grants(snapshot, bucket, count_other, &others, err))
         return false;
     return others.count < BUCKET_GRANTS_MAX ||
@@ -53,7 +53,7 @@ static bool require_grantee(struct decision *decision, const struct bucket *buck
     return err->code == ERR_NO_SUCH_USER && error_code(err, ERR_NO_SUCH_USER);
 }
 
-struct granting {
+struct grant_args {
     struct grant_change change;
     struct arena *arena;
     struct slice *user;
@@ -61,18 +61,18 @@ struct granting {
 
 static bool edit_grant(struct decision *decision, struct bucket *bucket, void *context,
                        struct error *err) {
-    const struct granting *granting = context;
+    const struct grant_args *args = context;
     struct user user;
-    if (!require_grantee(decision, bucket, granting->change.grantee, &user, err))
+    if (!require_grantee(decision, bucket, args->change.grantee, &user, err))
         return false;
-    *granting->user = arena_copy(granting->arena, user.name);
+    *args->user = arena_copy(args->arena, user.name);
     user_write(decision, &user);
     struct slice key = grant_key(decision->arena, bucket, user_id_of(decision->arena, &user));
-    if (granting->change.level == GRANT_NONE) {
+    if (args->change.level == GRANT_NONE) {
         txn_delete(decision->txn, key);
         return true;
     }
-    txn_set(decision->txn, key, number_encode(decision->arena, granting->change.level));
+    txn_set(decision->txn, key, number_encode(decision->arena, args->change.level));
     return require_room(decision->snapshot, bucket, user.name, err);
 }
 
@@ -80,5 +80,5 @@ bool user_set_grant(const struct objects *objects, struct grant_change change, s
                     struct slice *user, struct error *err) {
     struct bucket any_generation = {.name = change.bucket};
     return bucket_edit(objects, &any_generation, edit_grant,
-                       &(struct granting){change, arena, user}, err);
+                       &(struct grant_args){change, arena, user}, err);
 }

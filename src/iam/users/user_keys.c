@@ -24,17 +24,17 @@ static void write_key(struct decision *decision, const struct user *user, struct
             key_record_encode(decision->arena, &key));
 }
 
-bool user_give_pair(struct decision *decision, struct user *user, struct key_pair pair,
-                    struct error *err) {
+bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
+                   struct error *err) {
     struct key_record key;
-    struct row namesake;
+    struct row user_row;
     if (!user_read_key(decision, pair.access_key, &key, err) ||
-        !decision_read(decision, user_record_key(decision->arena, pair.access_key), &namesake, err))
+        !decision_read(decision, user_record_key(decision->arena, pair.access_key), &user_row, err))
         return false;
     if (key.user.ptr && !slice_equal(key.user, user->name))
         return error_explain(err, ERR_USER_EXISTS, "The user %.*s has this access key.",
                              SLICE_ARGS(key.user));
-    bool is_a_name = namesake.value.ptr || slice_is(pair.access_key, ROOT_USER);
+    bool is_a_name = user_row.value.ptr || slice_is(pair.access_key, ROOT_USER);
     if (is_a_name && !slice_equal(pair.access_key, user->name))
         return error_explain(err, ERR_USER_EXISTS, "This access key is another user's name.");
     user->record.access_key = pair.access_key;
@@ -42,7 +42,7 @@ bool user_give_pair(struct decision *decision, struct user *user, struct key_pai
     return true;
 }
 
-void user_take_key(struct decision *decision, struct slice *access_key) {
+void user_remove_key(struct decision *decision, struct slice *access_key) {
     if (access_key->len)
         txn_delete(decision->txn, key_record_key(decision->arena, *access_key));
     *access_key = NO_SLICE;
@@ -73,12 +73,12 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
         !user_has_pair(decision, &user, rotation->pair, &is_repeated, err))
         return false;
     if (!rotation->keeps_old) {
-        user_take_key(decision, &user.record.old_access_key);
-        user_take_key(decision, &user.record.access_key);
+        user_remove_key(decision, &user.record.old_access_key);
+        user_remove_key(decision, &user.record.access_key);
     } else if (!is_repeated && !keep_as_old(&user.record, rotation->pair, err)) {
         return false;
     }
-    if (!user_give_pair(decision, &user, rotation->pair, err))
+    if (!user_add_pair(decision, &user, rotation->pair, err))
         return false;
     user_write(decision, &user);
     return true;
@@ -96,7 +96,7 @@ static bool decide_drop(struct decision *decision, void *context, struct error *
     struct user user;
     if (!user_require(decision, *name, &user, err))
         return false;
-    user_take_key(decision, &user.record.old_access_key);
+    user_remove_key(decision, &user.record.old_access_key);
     user_write(decision, &user);
     return true;
 }
@@ -105,7 +105,7 @@ bool user_drop_old_key(const struct objects *objects, struct slice name, struct 
     return cluster_transact(objects->cluster, decide_drop, &name, err);
 }
 
-/* Brings the key's copies of its user's fields up to date. */
+/* A key's row has copies of some of its user's fields. This brings them up to date. */
 static bool rewrite_key(struct decision *decision, const struct user *user, struct slice access_key,
                         struct error *err) {
     struct key_record key;
@@ -123,32 +123,33 @@ static bool write_user_and_keys(struct decision *decision, const struct user *us
            rewrite_key(decision, user, user->record.old_access_key, err);
 }
 
-struct switching {
+struct flag_change {
     struct slice name;
     bool is_off;
 };
 
-static bool decide_switch(struct decision *decision, void *context, struct error *err) {
-    const struct switching *switching = context;
+static bool decide_set_disabled(struct decision *decision, void *context, struct error *err) {
+    const struct flag_change *change = context;
     struct user user;
-    if (!user_require(decision, switching->name, &user, err))
+    if (!user_require(decision, change->name, &user, err))
         return false;
-    user.record.is_disabled = switching->is_off;
+    user.record.is_disabled = change->is_off;
     return write_user_and_keys(decision, &user, err);
 }
 
 bool user_set_disabled(const struct objects *objects, struct slice name, bool is_disabled,
                        struct error *err) {
-    return cluster_transact(objects->cluster, decide_switch, &(struct switching){name, is_disabled},
-                            err);
+    return cluster_transact(objects->cluster, decide_set_disabled,
+                            &(struct flag_change){name, is_disabled}, err);
 }
 
-static bool decide_creation_right(struct decision *decision, void *context, struct error *err) {
-    const struct switching *switching = context;
+static bool decide_set_creates_buckets(struct decision *decision, void *context,
+                                       struct error *err) {
+    const struct flag_change *change = context;
     struct user user;
-    if (!user_require(decision, switching->name, &user, err))
+    if (!user_require(decision, change->name, &user, err))
         return false;
-    user.record.traits.cannot_create_buckets = switching->is_off;
+    user.record.traits.cannot_create_buckets = change->is_off;
     return write_user_and_keys(decision, &user, err);
 }
 
@@ -156,6 +157,6 @@ bool user_set_creates_buckets(const struct objects *objects, struct slice name, 
                               struct error *err) {
     return (can_create ||
             upgrade_require(objects->cluster, FORMAT_2, USER_WITHOUT_BUCKETS_FEATURE, err)) &&
-           cluster_transact(objects->cluster, decide_creation_right,
-                            &(struct switching){name, !can_create}, err);
+           cluster_transact(objects->cluster, decide_set_creates_buckets,
+                            &(struct flag_change){name, !can_create}, err);
 }

@@ -1,11 +1,15 @@
-/* user_keys.h: gives users access keys, and takes them away.
- * Invariants: A user has one key, or two while a rotation keeps the old one.
- *             No text is one user's name and another's access key, so either can name a user. */
+/* user_keys.h gives users access keys, rotates and removes the keys, and changes the settings of a
+ * user that are copied into its keys' rows.
+ *
+ * Invariants: A user has one access key, or two while a rotation keeps the old one. No string is
+ * both one user's name and another user's access key, so either can identify a user.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/iam/users/user_rows.h"
 
-/* Format 1 cannot store one. */
+/* How an ERR_FORMAT_HELD message names this feature, which format 1 cannot store. */
 #define USER_WITHOUT_BUCKETS_FEATURE "A user that cannot create buckets"
 
 struct key_pair {
@@ -14,14 +18,16 @@ struct key_pair {
 };
 
 MUST_USE bool user_check_pair(struct key_pair pair, struct error *err);
-/* Whether that is the user's newest pair. */
+/* Sets *out to whether `pair` is the user's newest pair. */
 MUST_USE bool user_has_pair(struct decision *decision, const struct user *user,
                             struct key_pair pair, bool *out, struct error *err);
-/* Makes it the newest, or fails with ERR_USER_EXISTS. The caller writes the user. */
-MUST_USE bool user_give_pair(struct decision *decision, struct user *user, struct key_pair pair,
-                             struct error *err);
-/* Deletes the key's row, and empties the record's field. Accepts an empty one. */
-void user_take_key(struct decision *decision, struct slice *access_key);
+/* Makes `pair` the user's newest pair, or fails with ERR_USER_EXISTS if its access key is taken.
+ * The caller must call user_write. */
+MUST_USE bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
+                            struct error *err);
+/* Deletes the key's row, and empties *access_key, a field of the user's record. Accepts an empty
+ * key. */
+void user_remove_key(struct decision *decision, struct slice *access_key);
 
 /* Each of these succeeds if it is repeated. */
 MUST_USE bool user_rotate(const struct objects *objects, struct slice name, struct key_pair pair,

@@ -22,7 +22,7 @@ static bool is_made_of(struct slice text, const char *characters, size_t min, si
     return true;
 }
 
-/* The second is the canonical id of whoever does not sign. */
+/* "anonymous" is the canonical id of a caller that does not sign its request. */
 static bool is_reserved(struct slice name) {
     return slice_is_any_case(name, ROOT_USER) || slice_is_any_case(name, "anonymous");
 }

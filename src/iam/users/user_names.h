@@ -1,6 +1,10 @@
-/* user_names.h: the forms of a user's name, address and keys.
- * Invariants: None needs quoting in a signature's credential or in an ACL's header, a secret
- *             aside. No message repeats the text, which may be a secret in the wrong place. */
+/* user_names.h validates a user's name, email address and keys, and generates random keys.
+ *
+ * Invariants: Except for a secret, no valid text needs quoting in a signature's credential or in an
+ * ACL header. No error message repeats the text, which may be a secret that was given in the wrong
+ * place.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -21,6 +25,6 @@ MUST_USE bool user_check_email(struct slice email, struct error *err);
 MUST_USE bool user_check_access_key(struct slice access_key, struct error *err);
 MUST_USE bool user_check_secret(struct slice secret, struct error *err);
 
-/* 20 and 40 characters, as at AWS, and followed by a NUL. */
+/* These return 20 and 40 characters, as at AWS, followed by a NUL. */
 struct slice user_random_access_key(struct arena *arena);
 struct slice user_random_secret(struct arena *arena);

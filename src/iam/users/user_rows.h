@@ -1,6 +1,10 @@
-/* user_rows.h: where users' rows are, and how a transaction reads them.
- * Invariants: Whatever changes a user's keys, address or grants writes the user's record too, so
- *             a check of that one row covers them all. */
+/* user_rows.h builds the keys of the rows that describe users, and reads and writes those rows. The
+ * other modules of this folder build on it.
+ *
+ * Invariants: Whatever changes a user's keys, address or grants also writes the user's record, so a
+ * check of that one row covers them all.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/user_record.h"
@@ -15,27 +19,31 @@ struct slice user_id_of(struct arena *arena, const struct user *user);
 
 struct slice user_record_key(struct arena *arena, struct slice name);
 struct slice key_record_key(struct arena *arena, struct slice access_key);
-/* The same for an address in any case. */
+/* Returns the same key whatever the case of the address. */
 struct slice email_record_key(struct arena *arena, struct slice email);
-/* Of the row that says that a deleted user had this name. */
+/* The key of the row which records that a deleted user had this name. */
 struct slice former_user_key(struct arena *arena, struct slice name);
-/* Of the number of users, which has no row while it is 0. It sorts before every user's. */
+/* The key of the number of users, which has no row while it is 0. It sorts before every user's
+ * key. */
 struct slice user_count_key(void);
 struct slice grant_key(struct arena *arena, const struct bucket *bucket, struct slice user_id);
 /* An absent value is GRANT_NONE. */
 MUST_USE bool grant_decode(struct slice value, enum grant_level *out, struct error *err);
 
-/* The commit depends on what these two read. This one fails with ERR_NO_SUCH_USER. */
+/* Reads a user, and makes the commit depend on its record. Fails with ERR_NO_SUCH_USER if there is
+ * none. */
 MUST_USE bool user_require(struct decision *decision, struct slice name, struct user *out,
                            struct error *err);
-/* out->user is absent if there is no such key. */
+/* Reads an access key, and makes the commit depend on its row. out->user is absent if there is no
+ * such key. */
 MUST_USE bool user_read_key(struct decision *decision, struct slice access_key,
                             struct key_record *out, struct error *err);
 void user_write(struct decision *decision, const struct user *user);
 
-/* In order of name. The user lasts for the call. */
+/* Is called in order of name. `user` is valid only during the call. */
 typedef void user_visitor(const struct user *user, void *context);
 MUST_USE bool user_list(struct snapshot *snapshot, user_visitor *visit, void *context,
                         struct error *err);
-/* As this node has applied it, so that it can be reported without a quorum. */
+/* Reads this node's own state, which may lag, so that the count can be reported without a
+ * quorum. */
 MUST_USE bool user_count(const struct objects *objects, uint64_t *out, struct error *err);
