@@ -31,16 +31,17 @@ static void stop(struct parse *parse, const char *reason) {
     xmlStopParser(parse->parser);
 }
 
-/* No document of S3 has text beside elements, and dropping it could widen a filter. */
-static bool has_stray_text(struct parse *parse) {
+/* Stops the parser and returns true if text stands beside child elements. No S3 document has such
+ * text, and dropping it could widen a filter. */
+static bool stop_at_mixed_content(struct parse *parse) {
     if (slice_trim(slice_of_string(parse->text)).len == 0)
         return false;
     stop(parse, "an element holds both text and elements.");
     return true;
 }
 
-static const char *find_stray_attribute(struct parse *parse, const xmlChar **attributes,
-                                        int count) {
+static const char *find_unexpected_attribute(struct parse *parse, const xmlChar **attributes,
+                                             int count) {
     enum {
         NAME,
         PREFIX,
@@ -62,11 +63,11 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix G
         stop(parse, "it is too deep, or has too many elements or attributes.");
         return;
     }
-    if (has_stray_text(parse))
+    if (stop_at_mixed_content(parse))
         return;
     struct xml_node *node = arena_new(parse->arena, struct xml_node, 1);
     node->name = arena_copy(parse->arena, slice_of((const char *)name)).ptr;
-    node->stray_attribute = find_stray_attribute(parse, attributes, attribute_count);
+    node->unexpected_attribute = find_unexpected_attribute(parse, attributes, attribute_count);
     *parse->tail = node;
     parse->tail = &node->first_child;
     parse->open[++parse->depth] = node;
@@ -77,7 +78,7 @@ static void on_start(void *context, const xmlChar *name, const xmlChar *prefix G
 static void on_end(void *context, const xmlChar *name G_GNUC_UNUSED,
                    const xmlChar *prefix G_GNUC_UNUSED, const xmlChar *uri G_GNUC_UNUSED) {
     struct parse *parse = context;
-    if (parse->failed || (parse->open[parse->depth]->first_child && has_stray_text(parse)))
+    if (parse->failed || (parse->open[parse->depth]->first_child && stop_at_mixed_content(parse)))
         return;
     struct xml_node *node = parse->open[parse->depth--];
     node->text =
@@ -110,11 +111,12 @@ static void ignore_message(void *context G_GNUC_UNUSED, const char *format G_GNU
 
 void xml_init(void) {
     xmlInitParser();
-    /* Faults of encoding bypass the parser's own handler, and would go to the log unescaped. */
+    /* Encoding errors bypass the parser's own handler, and would go to the log unescaped. */
     xmlThrDefSetGenericErrorFunc(NULL, ignore_message);
 }
 
-/* In pieces, so that a tag of any length is refused before the parser has worked on it. */
+/* Feeds the text to the parser in pieces, so that an overlong tag is refused before the parser has
+ * spent time on it. */
 static void feed(struct parse *parse, struct slice text) {
     while (text.len && !parse->failed) {
         struct slice piece = slice_head(text, FEED_BYTES);
@@ -128,7 +130,8 @@ static void feed(struct parse *parse, struct slice text) {
     }
 }
 
-/* Released SDKs have named the root after their own type or field, which AWS lets pass. */
+/* Some released SDKs name the root element after their own type or field, and AWS accepts those
+ * names. */
 static const struct {
     const char *root;
     const char *alias;

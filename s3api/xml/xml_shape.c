@@ -1,4 +1,5 @@
-/* Checking a parsed document against what its reader expects. */
+/* xml_shape.c holds the functions of xml_read.h that check a parsed document against the elements
+ * and values that its reader expects. */
 #include "s3api/xml/xml_read.h"
 
 static const struct {
@@ -44,9 +45,9 @@ static bool check_count(const struct xml_node *node, struct slice word, struct e
 }
 
 bool xml_require_shape(const struct xml_node *node, const char *shape, struct error *err) {
-    if (node->stray_attribute)
+    if (node->unexpected_attribute)
         return error_explain(err, ERR_MALFORMED_XML, "<%s> cannot have the attribute %s.",
-                             node->name, node->stray_attribute);
+                             node->name, node->unexpected_attribute);
     if (slice_trim(node->text).len)
         return error_explain(err, ERR_MALFORMED_XML, "<%s> holds elements, not text.", node->name);
     for (const struct xml_node *child = node->first_child; child; child = child->next)

@@ -16,8 +16,8 @@ void xml_begin_bare(GString *out, const char *root) {
 static const char *const entities[256] = {
     ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
 
-/* GLib's and libxml2's escapers stop at a NUL, and GLib's leaves a carriage return, which parsers
- * turn into a line feed. Both may be in a key. */
+/* The escapers of GLib and libxml2 stop at a NUL, and GLib's leaves a carriage return as it is,
+ * which parsers turn into a line feed. An object's key may hold both characters. */
 void xml_append_escaped(GString *out, struct slice text) {
     size_t plain_from = 0;
     for (size_t i = 0; i < text.len; i++) {
@@ -58,7 +58,7 @@ void xml_bool(GString *out, const char *name, bool value) {
 }
 
 void xml_date(GString *out, const char *name, uint64_t unix_ms) {
-    /* Whole seconds, so that it equals the Last-Modified header. */
+    /* The time is cut to whole seconds, so that it equals the Last-Modified header. */
     xml_text(out, name, date_iso(unix_ms / 1000 * 1000).text);
 }
 

@@ -1,20 +1,26 @@
-/* xml_write.h: S3's XML replies. Names are literals; text is always escaped. */
+/* xml_write.h appends the elements of S3's XML replies to a string.
+ *
+ * Invariants: Text is always escaped. Element names are not, so they must be literals.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/slice.h"
 
-/* Every document starts with it. */
+/* Every document starts with this declaration. */
 #define XML_DECLARATION "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 
 /* Starts a document whose root is in S3's namespace. */
 void xml_begin(GString *out, const char *root);
-/* The same, without the namespace, as errors have it. */
+/* Starts a document whose root has no namespace, as in an error reply. */
 void xml_begin_bare(GString *out, const char *root);
 void xml_append_escaped(GString *out, struct slice text);
-/* False for UTF-8 with a character that XML 1.0 forbids even as a reference. */
+/* Returns false if the UTF-8 text has a character that XML 1.0 forbids even as a character
+ * reference. */
 bool xml_can_carry(struct slice text);
 
-/* Inline, so that the compiler knows the names' lengths: a listing has thousands. */
+/* These are inline so that the compiler knows the lengths of the names. A listing writes thousands
+ * of elements. */
 static inline void xml_open(GString *out, const char *name) {
     g_string_append_c(out, '<');
     slice_append(out, slice_of(name));
@@ -27,7 +33,7 @@ static inline void xml_close(GString *out, const char *name) {
     g_string_append_c(out, '>');
 }
 
-/* Whole elements. The text must be UTF-8. */
+/* Each of the following writes a whole element. The text must be UTF-8. */
 static inline void xml_slice(GString *out, const char *name, struct slice text) {
     xml_open(out, name);
     xml_append_escaped(out, text);
@@ -41,5 +47,5 @@ static inline void xml_text(GString *out, const char *name, const char *text) {
 void xml_number(GString *out, const char *name, uint64_t number);
 void xml_bool(GString *out, const char *name, bool value);
 void xml_date(GString *out, const char *name, uint64_t unix_ms);
-/* An Owner or an Initiator. */
+/* Writes an element that identifies a user, such as <Owner> or <Initiator>. */
 void xml_user(GString *out, const char *name, struct slice user);
