@@ -23,7 +23,8 @@ bool acl_require_not_blocked(const struct bucket_record *bucket, struct slice ac
                          "The ACL is public, and the bucket has BlockPublicAcls.");
 }
 
-/* Absent if the bucket's owner is to own it. */
+/* Returns the caller's id if the caller is to own the new object, or an absent slice if the
+ * bucket's owner is. */
 static struct slice writer_as_owner(const struct request *request, enum canned_acl canned) {
     const struct bucket_record *bucket = &request->bucket.record;
     struct slice user = request->caller.principal.id;
@@ -35,7 +36,8 @@ static struct slice writer_as_owner(const struct request *request, enum canned_a
     return hands_over || acts_for_owner ? NO_SLICE : user;
 }
 
-/* What a bucket without ACLs still accepts. */
+/* Whether the ACL gives full control to the bucket's owner. A bucket with ACLs disabled still
+ * accepts such an ACL. */
 static bool gives_all_to_owner(const struct stated_acl *stated, struct slice owner) {
     const struct acl_entry *first = stated->listed.entries;
     return stated->canned == CANNED_BUCKET_OWNER_FULL_CONTROL ||
@@ -69,7 +71,7 @@ bool acl_read_for_object(struct request *request, struct attributes *out, struct
         return error_code(err, ERR_ACLS_DISABLED);
     out->acl = encode(request->arena, &stated, acl_owner_of(bucket, out), bucket->owner,
                       headers_to_keep(request));
-    /* These give nothing to anybody but the two owners. */
+    /* These ACLs give access to nobody but the owners of the object and of the bucket. */
     bool is_private = stated.canned == CANNED_PRIVATE ||
                       stated.canned == CANNED_BUCKET_OWNER_READ ||
                       gives_all_to_owner(&stated, bucket->owner);
@@ -108,16 +110,17 @@ struct acl_change {
     struct stated_acl stated;
 };
 
-/* Grantees are looked up in a fresh view, where the name may be another bucket's by now. */
+/* Looking up grantees needs a fresh view. The bucket's name may belong to another bucket by now, so
+ * the request is authorized again. */
 static bool read_change(struct request *request, struct acl_change *out, struct error *err) {
     out->request = request;
-    return target_look(request, err) && target_admit(request, err) &&
+    return target_find_bucket(request, err) && target_admit(request, err) &&
            acl_text_read_either(request, &out->stated, err);
 }
 
-static bool replace(struct arena *arena, const struct stated_acl *stated,
-                    const struct bucket_record *bucket, struct slice owner, struct slice *acl,
-                    struct error *err) {
+static bool replace_acl(struct arena *arena, const struct stated_acl *stated,
+                        const struct bucket_record *bucket, struct slice owner, struct slice *acl,
+                        struct error *err) {
     if (bucket->ownership == OWNERSHIP_ENFORCED)
         return error_code(err, ERR_ACLS_DISABLED);
     if (stated->owner.len && !slice_equal(stated->owner, user_id_name(owner)))
@@ -130,7 +133,7 @@ static bool set_bucket_acl(struct decision *decision, struct bucket *bucket, voi
                            struct error *err) {
     const struct acl_change *change = context;
     struct bucket_record *record = &bucket->record;
-    return replace(decision->arena, &change->stated, record, record->owner, &record->acl, err);
+    return replace_acl(decision->arena, &change->stated, record, record->owner, &record->acl, err);
 }
 
 bool handle_put_bucket_acl(struct request *request, struct error *err) {
@@ -145,9 +148,10 @@ static bool set_object_acl(struct decision *decision, const struct bucket *bucke
                            void *context, struct error *err) {
     const struct acl_change *change = context;
     struct slice owner = acl_owner_of(&bucket->record, attributes);
-    /* It may be another version by now, with another owner. */
-    return replace(decision->arena, &change->stated, &bucket->record, owner, &attributes->acl,
-                   err) &&
+    /* The key may have a new version by now, with another owner, so the change is authorized
+     * again. */
+    return replace_acl(decision->arena, &change->stated, &bucket->record, owner, &attributes->acl,
+                       err) &&
            authorize_acl(change->request, attributes->acl, &version->attributes, err);
 }
 

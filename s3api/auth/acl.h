@@ -1,10 +1,14 @@
-/* acl.h: the owner and the ACL that a request gives to what it creates. */
+/* acl.h works out the owner and the ACL that a request gives to the object or bucket that it
+ * creates. acl.c also holds the handlers that get and put an ACL.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"
 #include "src/iam/access/acl.h"
 
-/* Both need the view. The second also reads the ownership, so that the two agree. */
+/* Both need request->view to be open. acl_read_for_bucket also reads x-amz-object-ownership, and
+ * checks that it agrees with the ACL. */
 MUST_USE bool acl_read_for_object(struct request *request, struct attributes *out,
                                   struct error *err);
 MUST_USE bool acl_read_for_bucket(struct request *request, struct bucket_record *out,

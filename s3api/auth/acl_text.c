@@ -109,7 +109,8 @@ bool acl_text_read_headers(struct request *request, struct stated_acl *out, stru
                          "x-amz-acl and x-amz-grant-* exclude each other.");
 }
 
-/* Its type, as an attribute or as an element, says no more than its children do. */
+/* The grantee's type, whether an attribute or an element, is ignored, since the grantee's children
+ * imply it. */
 static bool read_grant(struct request *request, const struct xml_node *grant, struct acl *out,
                        struct error *err) {
     const struct xml_node *grantee = xml_find(grant->first_child, "Grantee");

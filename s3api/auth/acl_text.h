@@ -1,5 +1,9 @@
-/* acl_text.h: an ACL's written forms: a canned name, x-amz-grant-* headers, and XML.
- * Invariants: Every user in an ACL that was read existed in the request's view. */
+/* acl_text.h reads an ACL from any of its three written forms, which are a canned name,
+ * x-amz-grant-* headers and XML. It also writes an ACL as XML.
+ *
+ * Invariants: Every user that a parsed ACL grants to existed in the request's snapshot.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"
@@ -15,7 +19,8 @@ enum canned_acl {
     CANNED_BUCKET_OWNER_FULL_CONTROL,
 };
 
-/* An ACL as a request states it. What a canned one means depends on the owners. */
+/* An ACL as a request states it. The grants of a canned ACL depend on who owns the object and the
+ * bucket, so acl_text_resolve works them out later. */
 struct stated_acl {
     bool is_given;
     enum canned_acl canned;
@@ -23,13 +28,14 @@ struct stated_acl {
     struct acl listed;
 };
 
-/* Both need the view. */
+/* This function and the next need request->view to be open. */
 MUST_USE bool acl_text_read_headers(struct request *request, struct stated_acl *out,
                                     struct error *err);
-/* From the headers or the document, exactly one of which must have it. */
+/* Reads the ACL from the headers or from the body. Exactly one of the two must have an ACL. */
 MUST_USE bool acl_text_read_either(struct request *request, struct stated_acl *out,
                                    struct error *err);
-/* None given is private. The result has no headers. */
+/* Turns a stated ACL into a list of grants. If the request gave no ACL, the result is private.
+ * out->headers is left absent. */
 void acl_text_resolve(const struct stated_acl *stated, struct slice owner,
                       struct slice bucket_owner, struct acl *out);
 void acl_text_reply(struct request *request, struct slice stored, struct slice owner);

@@ -23,7 +23,8 @@ static bool has_session_token(const struct http_request *http) {
 static bool verify_v4(struct request *request, struct signature_chain *chain, struct error *err) {
     struct claim claim;
     struct key_holder holder;
-    /* The console names buckets in its own way, so a link for S3 must not work there. */
+    /* The console names buckets in its own way, so a URL that was presigned for S3 must not work
+     * there. */
     const char *service = request->service->is_for_console ? "console" : "s3";
     if (!claim_read(request->http, service, clock_wall_ms(), &claim, err) ||
         !authenticate_find_key(request, claim.access_key, &holder, err) ||
@@ -38,8 +39,9 @@ static bool verify_v4(struct request *request, struct signature_chain *chain, st
     return true;
 }
 
-/* Were one of these left unsigned, a URL for a PUT would also set the object's retention. No client
- * signs list-type, which only picks the form of a listing. */
+/* Whether a query parameter selects the operation, so that SigV2 must sign it. Otherwise a URL
+ * presigned for a PUT could also set the object's retention. list-type is exempt, because no client
+ * signs it and it only picks the form of a listing. */
 static bool picks_route(const char *parameter) {
     if (!parameter[0] || g_str_equal(parameter, "list-type"))
         return false;
@@ -57,7 +59,8 @@ static struct sigv2_resource resource_of(const struct request *request) {
                                    picks_route};
 }
 
-/* In the query each would become a header of the object, and version 2 signs none of them. */
+/* Each of these query parameters would become a header of the object, and SigV2 signs none of
+ * them. */
 static bool refuse_unsigned_headers(const struct http_request *http, struct error *err) {
     static const char *const names[] = {"cache-control", "content-disposition", "content-encoding",
                                         "content-language", NULL};
@@ -83,7 +86,8 @@ static bool verify_v2(struct request *request, struct error *err) {
         !authenticate_find_key(request, claim.access_key, &holder, err) ||
         !presigned_headers_move_v2(request->http, err))
         return false;
-    /* The query may have replaced the date, and the one that is signed must be the recent one. */
+    /* A query parameter may just have replaced the date header. The signature's fields are read
+     * again, so that the date that is verified is also the date whose age is checked. */
     if (!claim.is_presigned && !sigv2_read(request->http, clock_wall_ms(), &claim, err))
         return false;
     if (!sigv2_verify(request->http, &claim, &resource, holder.secret, err) ||
@@ -112,7 +116,7 @@ static bool admit_anonymous(const struct http_request *http, enum target target,
     return true;
 }
 
-/* Leaves the chain as it is unless the signature is of version 4. */
+/* Sets request->caller. Leaves `chain` alone unless the signature is SigV4. */
 static bool identify(struct request *request, enum target target, struct signature_chain *chain,
                      struct error *err) {
     enum scheme scheme;
@@ -122,14 +126,16 @@ static bool identify(struct request *request, enum target target, struct signatu
         return admit_anonymous(request->http, target, err);
     bool is_genuine =
         scheme == SCHEME_V2 ? verify_v2(request, err) : verify_v4(request, chain, err);
-    /* A token may be meant to narrow what the key can do. */
+    /* A session token is refused and not ignored, because it may be meant to narrow what the key
+     * can do. */
     return is_genuine && (!has_session_token(request->http) || error_code(err, ERR_INVALID_TOKEN));
 }
 
 bool authenticate(struct request *request, enum target target, struct error *err) {
     struct http_request *http = request->http;
     struct signature_chain chain = {.payload_hash = SLICE(UNSIGNED_PAYLOAD)};
-    /* A browser asks with the query of the request that is to follow. */
+    /* A browser sends a preflight with the query of the request that will follow, so a signature in
+     * that query is not the preflight's own. */
     bool is_preflight = slice_is(http->method, "OPTIONS");
     return (is_preflight || identify(request, target, &chain, err)) &&
            presigned_headers_move(http, err) && payload_begin(&request->payload, http, &chain, err);

@@ -7,7 +7,8 @@
 #include "src/iam/users/user.h"
 
 enum {
-    /* For all of a request's questions together: about half a second. */
+    /* The limit on matching a policy, for all checks of one request together. It is about half a
+     * second of work. */
     MATCH_STEPS_MAX = 100 * 1000 * 1000
 };
 
@@ -19,7 +20,7 @@ struct authorizer {
     enum grant_level grant;
 };
 
-/* What one question is about, beside the request. */
+/* The action and the resource that one access check is about. */
 struct access_target {
     enum action action;
     struct slice key;
@@ -29,8 +30,10 @@ struct access_target {
     struct slice new_acl;
     struct slice copied_tags;
     struct slice listed_prefix;
-    bool is_aside;    /* The request's own headers and parameters are about something else. */
-    uint64_t pending; /* As in struct facts. */
+    /* The check is not for the request's own operation, so the request's headers and parameters
+     * give no context keys for it. */
+    bool is_side_check;
+    uint64_t pending; /* As in struct request_context. */
 };
 
 static bool is_root(const struct request *request) {
@@ -41,8 +44,9 @@ static bool needs_grant(const struct request *request, const struct bucket *buck
     return !is_root(request) && !slice_equal(request->caller.principal.id, bucket->record.owner);
 }
 
-static bool load(struct authorizer *authorizer, const struct request *request,
-                 struct snapshot *snapshot, const char *owner_header, struct error *err) {
+static bool load_policy_and_grant(struct authorizer *authorizer, const struct request *request,
+                                  struct snapshot *snapshot, const char *owner_header,
+                                  struct error *err) {
     const struct bucket *bucket = authorizer->bucket;
     struct slice user = request->caller.principal.id;
     struct slice expected_owner = request_header(request, owner_header);
@@ -63,8 +67,8 @@ bool authorizer_open(struct request *request, struct error *err) {
     request->authorizer->bucket = &request->bucket;
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
-    return load(request->authorizer, request, request->view.snapshot, "x-amz-expected-bucket-owner",
-                err);
+    return load_policy_and_grant(request->authorizer, request, request->view.snapshot,
+                                 "x-amz-expected-bucket-owner", err);
 }
 
 void authorizer_free(struct authorizer *authorizer) {
@@ -73,61 +77,62 @@ void authorizer_free(struct authorizer *authorizer) {
     g_free(authorizer);
 }
 
-static void gather(const struct request *request, const struct authorizer *authorizer,
-                   const struct access_target *access_target, struct arena *arena,
-                   struct request_context *out) {
-    *out = (struct request_context){.pending = access_target->pending};
+static void build_context(const struct request *request, const struct authorizer *authorizer,
+                          const struct access_target *target, struct arena *arena,
+                          struct request_context *out) {
+    *out = (struct request_context){.pending = target->pending};
     context_add_caller(request, authorizer->bucket, arena, out);
-    if (access_target->is_aside)
-        out->values[CONTEXT_PREFIX] = access_target->listed_prefix;
+    if (target->is_side_check)
+        out->values[CONTEXT_PREFIX] = target->listed_prefix;
     else
-        context_add_operation(request, access_target->upload, arena, out);
-    if (access_target->copied_tags.len)
-        context_add_tags(access_target->copied_tags, out);
-    if (access_target->object)
-        out->values[CONTEXT_EXISTING_TAG] = access_target->object->tags;
-    if (access_target->version)
+        context_add_operation(request, target->upload, arena, out);
+    if (target->copied_tags.len)
+        context_add_tags(target->copied_tags, out);
+    if (target->object)
+        out->values[CONTEXT_EXISTING_TAG] = target->object->tags;
+    if (target->version)
         out->values[CONTEXT_VERSION_ID] =
-            arena_copy(arena, slice_of(version_id_text(*access_target->version).text));
+            arena_copy(arena, slice_of(version_id_text(*target->version).text));
 }
 
-static enum access_decision ask(const struct request *request, const struct authorizer *authorizer,
-                                struct access_target access_target) {
+static enum access_decision decide(const struct request *request,
+                                   const struct authorizer *authorizer,
+                                   struct access_target target) {
     AUTO_ARENA arena = {0};
-    struct request_context request_context;
+    struct request_context context;
     if (authorizer->policy)
-        gather(request, authorizer, &access_target, &arena, &request_context);
+        build_context(request, authorizer, &target, &arena, &context);
     struct access_request access_request = {
-        .action = access_target.action,
+        .action = target.action,
         .user = request->caller.principal.id,
         .traits = request->caller.principal.traits,
         .bucket = &authorizer->bucket->record,
         .policy = authorizer->policy,
         .grant = authorizer->grant,
-        .key = access_target.key,
-        .object = access_target.object,
-        .initiator = access_target.upload ? access_target.upload->initiator : NO_SLICE,
-        .new_acl = access_target.new_acl,
-        .request_context = authorizer->policy ? &request_context : NULL,
+        .key = target.key,
+        .object = target.object,
+        .initiator = target.upload ? target.upload->initiator : NO_SLICE,
+        .new_acl = target.new_acl,
+        .request_context = authorizer->policy ? &context : NULL,
         .steps_left = authorizer->steps_left,
     };
-    enum access_decision access_decision = access_decide(&access_request);
+    enum access_decision result = access_decide(&access_request);
     /* A Deny of a copy source also covers its versions. */
-    bool may_be_denied = access_decision == ACCESS_ALLOW && authorizer->policy &&
-                         context_drop_source_version(&request_context);
+    bool may_be_denied =
+        result == ACCESS_ALLOW && authorizer->policy && context_drop_source_version(&context);
     return may_be_denied && access_decide(&access_request) == ACCESS_EXPLICIT_DENY
                ? ACCESS_EXPLICIT_DENY
-               : access_decision;
+               : result;
 }
 
-static bool require(enum access_decision access_decision, struct error *err) {
-    if (access_decision == ACCESS_TOO_COSTLY)
+static bool require_allow(enum access_decision result, struct error *err) {
+    if (result == ACCESS_TOO_COSTLY)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "Matching the bucket's policy to this request takes over %d steps.",
                              MATCH_STEPS_MAX);
-    if (access_decision == ACCESS_EXPLICIT_DENY)
+    if (result == ACCESS_EXPLICIT_DENY)
         return error_explain(err, ERR_ACCESS_DENIED, "Access denied by the bucket's policy.");
-    return access_decision == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
+    return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
 static struct access_target access_target_of(enum action action, const struct object_name *name) {
@@ -136,24 +141,24 @@ static struct access_target access_target_of(enum action action, const struct ob
 
 bool authorize_service(struct request *request, enum action action, struct error *err) {
     const struct principal *principal = &request->caller.principal;
-    enum access_decision access_decision =
+    enum access_decision result =
         access_decide(&(struct access_request){action, principal->id, .traits = principal->traits});
-    if (access_decision != ACCESS_ALLOW && action == ACTION_CREATE_BUCKET && principal->id.ptr)
+    if (result != ACCESS_ALLOW && action == ACTION_CREATE_BUCKET && principal->id.ptr)
         return error_explain(err, ERR_ACCESS_DENIED, "This user may not create buckets.");
-    return require(access_decision, err);
+    return require_allow(result, err);
 }
 
 bool authorize(struct request *request, enum action action, struct slice key,
                const struct attributes *object, struct error *err) {
-    /* An absent key would ask about any. */
-    struct access_target access_target = {action, key.ptr ? key : SLICE(""), request->name.version,
-                                          .object = object};
-    return require(ask(request, request->authorizer, access_target), err);
+    /* An absent key would mean "any key", so it is replaced by an empty one. */
+    struct access_target target = {action, key.ptr ? key : SLICE(""), request->name.version,
+                                   .object = object};
+    return require_allow(decide(request, request->authorizer, target), err);
 }
 
 bool authorize_named(struct request *request, enum action action, const struct object_name *name,
                      struct error *err) {
-    return require(ask(request, request->authorizer, access_target_of(action, name)), err);
+    return require_allow(decide(request, request->authorizer, access_target_of(action, name)), err);
 }
 
 bool authorize_comparison(struct request *request, const struct object_name *name,
@@ -162,74 +167,76 @@ bool authorize_comparison(struct request *request, const struct object_name *nam
     struct access_target read =
         access_target_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
     read.object = manifest ? &manifest->attributes : NULL;
-    read.is_aside = true;
-    return ask(request, request->authorizer, read) == ACCESS_ALLOW ||
+    read.is_side_check = true;
+    return decide(request, request->authorizer, read) == ACCESS_ALLOW ||
            error_explain(err, ERR_ACCESS_DENIED,
                          "A condition on an object's ETag, size or date needs s3:GetObject.");
 }
 
 bool authorize_some_deletion(struct request *request, struct error *err) {
-    struct access_target of_version = {ACTION_DELETE_VERSION,
-                                       .pending = CONTEXT_BIT(CONTEXT_VERSION_ID)};
-    return ask(request, request->authorizer, of_version) == ACCESS_ALLOW ||
-           require(ask(request, request->authorizer,
-                       (struct access_target){.action = ACTION_DELETE_OBJECT}),
-                   err);
+    struct access_target delete_version = {ACTION_DELETE_VERSION,
+                                           .pending = CONTEXT_BIT(CONTEXT_VERSION_ID)};
+    return decide(request, request->authorizer, delete_version) == ACCESS_ALLOW ||
+           require_allow(decide(request, request->authorizer,
+                                (struct access_target){.action = ACTION_DELETE_OBJECT}),
+                         err);
 }
 
 bool authorize_acl(struct request *request, struct slice acl, const struct attributes *object,
                    struct error *err) {
     const struct object_name *name = &request->name;
-    struct access_target access_target =
+    struct access_target target =
         access_target_of(action_on_version(ACTION_PUT_OBJECT_ACL, name->version != NULL), name);
-    access_target.object = object;
-    access_target.new_acl = acl;
-    enum access_decision access_decision = ask(request, request->authorizer, access_target);
-    if (object || access_decision != ACCESS_IMPLICIT_DENY)
-        return require(access_decision, err);
+    target.object = object;
+    target.new_acl = acl;
+    enum access_decision result = decide(request, request->authorizer, target);
+    if (object || result != ACCESS_IMPLICIT_DENY)
+        return require_allow(result, err);
     if (!access_trusts_writer(&request->authorizer->bucket->record, request->caller.principal.id))
         return error_explain(err, ERR_ACCESS_DENIED, "This ACL needs s3:PutObjectAcl.");
-    access_target.action = ACTION_PUT_OBJECT;
-    return require(ask(request, request->authorizer, access_target), err);
+    target.action = ACTION_PUT_OBJECT;
+    return require_allow(decide(request, request->authorizer, target), err);
 }
 
-/* Refusals all read alike here: their wording would tell whether the key exists. */
+/* All refusals have the same message here, because different wordings would reveal whether the key
+ * exists. */
 static bool require_version(const struct request *request, const struct authorizer *authorizer,
-                            struct access_target access_target, const struct head *version,
+                            struct access_target target, const struct head *version,
                             struct error *err) {
     const struct manifest *manifest = head_manifest(version);
-    access_target.object = manifest ? &manifest->attributes : NULL;
-    enum access_decision access_decision = ask(request, authorizer, access_target);
-    if (!manifest && access_decision != ACCESS_EXPLICIT_DENY)
-        access_decision =
-            ask(request, authorizer,
-                (struct access_target){ACTION_LIST_BUCKET, .listed_prefix = access_target.key,
-                                       .is_aside = true});
-    return access_decision == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
+    target.object = manifest ? &manifest->attributes : NULL;
+    enum access_decision result = decide(request, authorizer, target);
+    if (!manifest && result != ACCESS_EXPLICIT_DENY)
+        result = decide(request, authorizer,
+                        (struct access_target){ACTION_LIST_BUCKET, .listed_prefix = target.key,
+                                               .is_side_check = true});
+    return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
 bool authorize_version(struct request *request, enum action action, const struct head *version,
                        struct error *err) {
-    struct access_target access_target = access_target_of(action, &request->name);
-    access_target.pending = request->route->begin ? CONTEXT_KEYS_OF_ATTRIBUTES : 0;
-    return require_version(request, request->authorizer, access_target, version, err);
+    struct access_target target = access_target_of(action, &request->name);
+    target.pending = request->route->begin ? CONTEXT_KEYS_OF_ATTRIBUTES : 0;
+    return require_version(request, request->authorizer, target, version, err);
 }
 
 bool authorize_upload(struct request *request, enum action action,
                       const struct upload_record *upload, struct error *err) {
-    struct access_target access_target = {action, request->name.key, .upload = upload};
-    /* What a closed upload was created with is gone, and nothing can be added to it. */
-    access_target.pending = upload ? 0 : CONTEXT_KEYS_OF_ATTRIBUTES;
-    enum access_decision access_decision = ask(request, request->authorizer, access_target);
-    /* Whoever could have started it may learn that it is closed. */
-    if (!upload && access_decision == ACCESS_IMPLICIT_DENY) {
-        access_target.action = ACTION_PUT_OBJECT;
-        access_decision = ask(request, request->authorizer, access_target);
+    struct access_target target = {action, request->name.key, .upload = upload};
+    /* The attributes of a closed upload are gone, so their context keys count as unknown. That is
+     * safe, since nothing can be added to the upload. */
+    target.pending = upload ? 0 : CONTEXT_KEYS_OF_ATTRIBUTES;
+    enum access_decision result = decide(request, request->authorizer, target);
+    /* A caller who could have started the upload may learn that it is closed. */
+    if (!upload && result == ACCESS_IMPLICIT_DENY) {
+        target.action = ACTION_PUT_OBJECT;
+        result = decide(request, request->authorizer, target);
     }
-    return require(access_decision, err);
+    return require_allow(result, err);
 }
 
-/* Tags can decide access, so a copy neither reads nor sets them more freely than its caller. */
+/* Tags can decide access, so a copy keeps the source's tags only if its caller may both read them
+ * there and set them on the new object. */
 static bool require_copied_tags(const struct request *request, const struct authorizer *source,
                                 struct access_target read, struct error *err) {
     read.action = action_on_version(ACTION_GET_OBJECT_TAGS, read.version != NULL);
@@ -237,9 +244,9 @@ static bool require_copied_tags(const struct request *request, const struct auth
                                   .copied_tags = read.object->tags};
     struct access_target put = write;
     put.action = ACTION_PUT_OBJECT;
-    return (ask(request, source, read) == ACCESS_ALLOW &&
-            ask(request, request->authorizer, write) == ACCESS_ALLOW &&
-            ask(request, request->authorizer, put) == ACCESS_ALLOW) ||
+    return (decide(request, source, read) == ACCESS_ALLOW &&
+            decide(request, request->authorizer, write) == ACCESS_ALLOW &&
+            decide(request, request->authorizer, put) == ACCESS_ALLOW) ||
            error_explain(
                err, ERR_ACCESS_DENIED,
                "The source's tags may not be copied. Set x-amz-tagging-directive to REPLACE.");
@@ -250,7 +257,7 @@ static bool require_source(const struct request *request, const struct authorize
                            struct error *err) {
     struct access_target read =
         access_target_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
-    read.is_aside = true;
+    read.is_side_check = true;
     if (!require_version(request, source, read, version, err))
         return false;
     read.object = &version->manifest.attributes;
@@ -262,9 +269,9 @@ bool authorize_source(struct request *request, const struct view *view, const st
                       const struct object_name *name, const struct head *version,
                       struct error *err) {
     struct authorizer source = {.bucket = bucket};
-    bool is_allowed =
-        load(&source, request, view->snapshot, "x-amz-source-expected-bucket-owner", err) &&
-        require_source(request, &source, name, version, err);
+    bool is_allowed = load_policy_and_grant(&source, request, view->snapshot,
+                                            "x-amz-source-expected-bucket-owner", err) &&
+                      require_source(request, &source, name, version, err);
     arena_release(&source.arena);
     return is_allowed;
 }

@@ -1,4 +1,5 @@
-/* A bucket's policy, as clients put and get it. */
+/* policy.c holds the handlers that get, put and delete a bucket's policy, and
+ * GetBucketPolicyStatus. Policies are parsed and evaluated in src/iam/access/. */
 #include "raft/membership/upgrade.h"
 #include "s3api/core/handlers.h"
 #include "s3api/xml/xml_write.h"

@@ -17,9 +17,9 @@ static const char *const dropped[] = {
     NULL,
 };
 
-static const char *const of_sigv2[] = {"awsaccesskeyid", "expires", "signature", NULL};
+static const char *const sigv2_parameters[] = {"awsaccesskeyid", "expires", "signature", NULL};
 
-static const char *const of_the_content[] = {
+static const char *const content_headers[] = {
     "cache-control", "content-disposition", "content-encoding", "content-language",
     "content-md5",   "content-type",        "expires",          NULL,
 };
@@ -38,14 +38,14 @@ enum place {
     IN_BOTH = IN_QUERY | IN_HEADERS,
 };
 
-/* The name is in lower case. */
+/* Returns where a query parameter belongs. `name` is in lower case. */
 typedef enum place place_fn(const struct http_request *http, const char *name);
 
-static bool sort_out(struct http_request *http, place_fn *place_of, struct error *err) {
+static bool move_parameters(struct http_request *http, place_fn *place_of, struct error *err) {
     if (http->query->len == 0)
         return true;
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(struct field));
-    g_autoptr(GArray) hoisted = g_array_new(FALSE, FALSE, sizeof(struct field));
+    g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(struct field));
     for (size_t i = 0; i < http->query->len; i++) {
         const struct field *field = field_at(http->query, i);
         g_autofree char *name = g_ascii_strdown(field->name.ptr, -1);
@@ -53,21 +53,22 @@ static bool sort_out(struct http_request *http, place_fn *place_of, struct error
         if (place & IN_QUERY)
             g_array_append_vals(kept, field, 1);
         if (place & IN_HEADERS)
-            g_array_append_vals(hoisted, field, 1);
+            g_array_append_vals(moved, field, 1);
     }
     g_array_unref(http->query);
     http->query = g_steal_pointer(&kept);
-    return hoisted->len == 0 || http_replace_headers(http, hoisted, err);
+    return moved->len == 0 || http_replace_headers(http, moved, err);
 }
 
 static enum place place_for_handler(const struct http_request *http, const char *name) {
     if (g_strv_contains(dropped, name) || is_placeholder(http, name))
         return NOWHERE;
-    bool is_header = g_str_has_prefix(name, "x-amz-") || g_strv_contains(of_the_content, name);
+    bool is_header = g_str_has_prefix(name, "x-amz-") || g_strv_contains(content_headers, name);
     return is_header ? IN_HEADERS : IN_QUERY;
 }
 
-/* A query is UTF-8, but a header would be read as Latin-1. */
+/* A query is UTF-8, but a header would be read as Latin-1, so metadata values that are not ASCII
+ * become RFC 2047 encoded words. */
 static void encode_metadata(struct http_request *http) {
     for (size_t i = 0; i < http->query->len; i++) {
         struct field *field = &g_array_index(http->query, struct field, i);
@@ -78,18 +79,19 @@ static void encode_metadata(struct http_request *http) {
 
 bool presigned_headers_move(struct http_request *http, struct error *err) {
     encode_metadata(http);
-    return sort_out(http, place_for_handler, err);
+    return move_parameters(http, place_for_handler, err);
 }
 
 static enum place place_for_v2(const struct http_request *http G_GNUC_UNUSED, const char *name) {
-    if (g_strv_contains(of_sigv2, name))
+    if (g_strv_contains(sigv2_parameters, name))
         return NOWHERE;
-    /* It is signed as it is, and presigned_headers_move encodes it afterwards. */
+    /* Metadata is signed as a header in its raw form. It also stays in the query, so that
+     * presigned_headers_move can encode it afterwards. */
     if (g_str_has_prefix(name, "x-amz-meta-"))
         return IN_BOTH;
     return sigv2_covers_header(name) ? IN_HEADERS : IN_QUERY;
 }
 
 bool presigned_headers_move_v2(struct http_request *http, struct error *err) {
-    return sort_out(http, place_for_v2, err);
+    return move_parameters(http, place_for_v2, err);
 }

@@ -1,3 +1,4 @@
+/* public_block.c holds the handlers that get, put and delete a bucket's public access block. */
 #include "s3api/core/body.h"
 #include "s3api/core/handlers.h"
 #include "s3api/xml/xml_write.h"

@@ -14,7 +14,7 @@ struct header_key {
     const char *header;
 };
 
-static const struct header_key of_attributes[] = {
+static const struct header_key attribute_headers[] = {
     {CONTEXT_ACL, "x-amz-acl"},
     {CONTEXT_GRANT_READ, "x-amz-grant-read"},
     {CONTEXT_GRANT_WRITE, "x-amz-grant-write"},
@@ -28,11 +28,11 @@ static const struct header_key of_attributes[] = {
     {CONTEXT_KMS_KEY, "x-amz-server-side-encryption-aws-kms-key-id"},
 };
 
-static struct slice truth(bool value) {
+static struct slice bool_text(bool value) {
     return slice_of(value ? "true" : "false");
 }
 
-static struct slice number(struct arena *arena, uint64_t value) {
+static struct slice number_text(struct arena *arena, uint64_t value) {
     return slice_of(arena_printf(arena, "%" PRIu64, value));
 }
 
@@ -59,13 +59,15 @@ static void add_signer(const struct request *request, uint64_t now_ms, struct ar
     values[CONTEXT_USER_NAME] = caller->user;
     values[CONTEXT_PRINCIPAL_ARN] =
         slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(caller->user)));
-    values[CONTEXT_IS_SERVICE] = truth(false);
-    values[CONTEXT_VIA_SERVICE] = truth(false);
+    values[CONTEXT_IS_SERVICE] = bool_text(false);
+    values[CONTEXT_VIA_SERVICE] = bool_text(false);
     values[CONTEXT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
     values[CONTEXT_SIGNATURE_VERSION] = slice_of(caller->is_v2 ? "AWS" : SIGV4_ALGORITHM);
-    /* A link or a form of version 2 does not say when it was signed, so it is as old as can be. */
+    /* A presigned URL or a form of SigV2 does not say when it was signed, so it gets the greatest
+     * possible age. */
     if (caller->signing != SIGNED_IN_HEADER)
-        values[CONTEXT_SIGNATURE_AGE] = number(arena, now_ms - MIN(now_ms, caller->signed_at_ms));
+        values[CONTEXT_SIGNATURE_AGE] =
+            number_text(arena, now_ms - MIN(now_ms, caller->signed_at_ms));
     struct slice hash = request_header(request, "x-amz-content-sha256");
     bool is_hash_signed = caller->signing == SIGNED_IN_HEADER && hash.ptr;
     values[CONTEXT_CONTENT_SHA256] = is_hash_signed ? hash : SLICE(UNSIGNED_PAYLOAD);
@@ -77,9 +79,9 @@ void context_add_caller(const struct request *request, const struct bucket *buck
     struct slice user = request->caller.user;
     uint64_t now_ms = request->objects->wall_ms();
     values[CONTEXT_CURRENT_TIME] = arena_copy(arena, slice_of(date_iso(now_ms).text));
-    values[CONTEXT_EPOCH_TIME] = number(arena, now_ms / 1000);
+    values[CONTEXT_EPOCH_TIME] = number_text(arena, now_ms / 1000);
     values[CONTEXT_SOURCE_IP] = address_of(request->exchange, arena);
-    values[CONTEXT_SECURE_TRANSPORT] = truth(request_is_secure(request));
+    values[CONTEXT_SECURE_TRANSPORT] = bool_text(request_is_secure(request));
     values[CONTEXT_TLS_VERSION] = slice_of(request->exchange->tls_version);
     values[CONTEXT_REGION] = bucket_region(bucket);
     values[CONTEXT_REFERER] = request_header(request, "referer");
@@ -107,7 +109,7 @@ static void add_until(const struct request *request, uint64_t until_ms, struct a
                       struct request_context *out) {
     uint64_t left_ms = until_ms - MIN(until_ms, request->objects->wall_ms());
     out->values[CONTEXT_LOCK_UNTIL] = arena_copy(arena, slice_of(date_iso(until_ms).text));
-    out->values[CONTEXT_LOCK_DAYS] = number(arena, (left_ms + DAY_MS - 1) / DAY_MS);
+    out->values[CONTEXT_LOCK_DAYS] = number_text(arena, (left_ms + DAY_MS - 1) / DAY_MS);
 }
 
 static void add_tags_and_lock(const struct request *request, const struct attributes *attributes,
@@ -123,7 +125,8 @@ static void add_tags_and_lock(const struct request *request, const struct attrib
     add_until(request, lock->until_ms, arena, out);
 }
 
-/* The first question comes before these headers are checked. A malformed one is refused then. */
+/* The first access check runs before these headers are validated. A malformed header is no error
+ * here, because attributes_read refuses it later. */
 static void add_new_object(const struct request *request, struct arena *arena,
                            struct request_context *out) {
     struct slice tags = request->attributes.tags;
@@ -144,9 +147,9 @@ static void add_upload(const struct request *request, const struct attributes *a
                        struct arena *arena, struct request_context *out) {
     struct acl acl;
     acl_decode(attributes->acl, NO_SLICE, &acl);
-    for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
-        out->values[of_attributes[i].context_key] =
-            pair_list_find(acl.headers, slice_of(of_attributes[i].header));
+    for (size_t i = 0; i < G_N_ELEMENTS(attribute_headers); i++)
+        out->values[attribute_headers[i].context_key] =
+            pair_list_find(acl.headers, slice_of(attribute_headers[i].header));
     /* An upload does not remember whether it named the default class. */
     struct slice storage_class = label_storage_class(attributes);
     if (slice_is(storage_class, STANDARD_CLASS))
@@ -171,8 +174,8 @@ static void add_copy(const struct request *request, struct arena *arena,
         upper_case_header(request, "x-amz-metadata-directive", arena);
 }
 
-bool context_drop_source_version(struct request_context *request_context) {
-    struct slice *source = &request_context->values[CONTEXT_COPY_SOURCE];
+bool context_drop_source_version(struct request_context *context) {
+    struct slice *source = &context->values[CONTEXT_COPY_SOURCE];
     const char *query =
         source->ptr ? g_strrstr_len(source->ptr, (gssize)source->len, "?versionId=") : NULL;
     if (query)
@@ -192,7 +195,9 @@ void context_add_operation(const struct request *request, const struct upload_re
         out->values[CONTEXT_DELIMITER] = http_query(request->http, "delimiter");
         out->values[CONTEXT_MAX_KEYS] = http_query(request->http, "max-keys");
     }
-    /* Policies require these against blind overwrites, which the other forms still are. */
+    /* Policies require If-Match or If-None-Match in order to prevent blind overwrites. A write with
+     * a * in If-Match, or with an If-None-Match other than *, is still blind, so it does not set
+     * the key. */
     struct slice if_match = request_header(request, "if-match");
     struct slice if_none_match = request_header(request, "if-none-match");
     bool is_write = route->action == ACTION_PUT_OBJECT;
@@ -201,16 +206,16 @@ void context_add_operation(const struct request *request, const struct upload_re
     if (!is_write || slice_is(if_none_match, "*"))
         out->values[CONTEXT_IF_NONE_MATCH] = if_none_match;
     if (is_write)
-        out->values[CONTEXT_CREATES_OBJECT] = truth(creates_object(route));
+        out->values[CONTEXT_CREATES_OBJECT] = bool_text(creates_object(route));
     if (route->shape.copies)
         add_copy(request, arena, out);
     if (upload) {
         add_upload(request, &upload->attributes, arena, out);
         return;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(of_attributes); i++)
-        out->values[of_attributes[i].context_key] =
-            request_header(request, of_attributes[i].header);
+    for (size_t i = 0; i < G_N_ELEMENTS(attribute_headers); i++)
+        out->values[attribute_headers[i].context_key] =
+            request_header(request, attribute_headers[i].header);
     if (is_write)
         add_new_object(request, arena, out);
     else

@@ -4,7 +4,7 @@
 #include "s3api/core/routes.h"
 #include "src/base/text.h"
 
-bool target_look(struct request *request, struct error *err) {
+bool target_find_bucket(struct request *request, struct error *err) {
     struct object_name *name = &request->name;
     if (!view_open(&request->view, request->objects, err))
         return false;
@@ -21,7 +21,7 @@ enum action target_action(const struct request *request) {
     return action_on_version(request->route->action, request->name.version != NULL);
 }
 
-/* Anybody could have a public object served as a web page. */
+/* With response-* parameters, anybody could otherwise have a public object served as a web page. */
 static bool refuse_anonymous_overrides(const struct request *request, struct error *err) {
     const GArray *query = request->http->query;
     for (size_t i = 0; i < query->len && !request->caller.user.ptr; i++)
@@ -62,12 +62,14 @@ static bool admit_to_upload(struct request *request, struct error *err) {
         return false;
     if (!authorize_upload(request, request->route->action, is_open ? &upload->record : NULL, err))
         return false;
-    /* A completion may be the repeat of one that has closed the upload. */
+    /* A CompleteMultipartUpload may be the retry of a request that has already closed the
+     * upload. */
     bool may_be_closed = slice_is(request->http->method, "POST");
     return (is_id && (is_open || may_be_closed)) || error_code(err, ERR_NO_SUCH_UPLOAD);
 }
 
-/* By the answer to If-Match, a caller who may only write could test guesses at the content. */
+/* A conditional write needs the right to read, because a caller who may only write could otherwise
+ * use If-Match to test guesses at the content. */
 static bool admit_conditions(struct request *request, struct error *err) {
     struct conditions conditions;
     struct head current;
@@ -81,9 +83,9 @@ static bool admit_conditions(struct request *request, struct error *err) {
             authorize_comparison(request, &request->name, &current, err));
 }
 
-/* Version 2 signs no prefix or marker, so a link for one folder cannot be told from a link for the
- * whole bucket. */
-static bool refuse_unsigned_bounds(const struct request *request, struct error *err) {
+/* SigV2 does not sign a listing's prefix or marker parameters, so a URL presigned for one folder
+ * cannot be told from a URL for the whole bucket. */
+static bool refuse_v2_presigned_listing(const struct request *request, struct error *err) {
     enum action action = request->route->action;
     bool is_listing = slice_is(request->http->method, "GET") &&
                       (action == ACTION_LIST_ALL_BUCKETS || action == ACTION_LIST_BUCKET ||
@@ -95,16 +97,17 @@ static bool refuse_unsigned_bounds(const struct request *request, struct error *
 }
 
 bool target_admit(struct request *request, struct error *err) {
-    enum reach reach = request->route->reach;
+    enum authz_level authz = request->route->authz;
     struct object_name *name = &request->name;
-    if (reach == REACH_NOTHING)
+    if (authz == AUTHZ_NOTHING)
         return true;
-    if (!refuse_unsigned_bounds(request, err))
+    if (!refuse_v2_presigned_listing(request, err))
         return false;
-    /* Its handler asks again, and tells even a user that may create none that the bucket exists. */
-    if (reach == REACH_SERVICE && request->bucket.name.ptr && request->caller.user.ptr)
+    /* This is CreateBucket of an existing bucket. Its handler authorizes it, and tells even a user
+     * who may not create buckets that the bucket exists. */
+    if (authz == AUTHZ_SERVICE && request->bucket.name.ptr && request->caller.user.ptr)
         return true;
-    if (reach == REACH_SERVICE)
+    if (authz == AUTHZ_SERVICE)
         return authorize_service(request, request->route->action, err);
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
@@ -113,12 +116,13 @@ bool target_admit(struct request *request, struct error *err) {
                                            &request->version, &name->version, err)) ||
         !authorizer_open(request, err))
         return false;
-    if (reach == REACH_OBJECT)
+    if (authz == AUTHZ_OBJECT)
         return admit_to_object(request, err);
-    if (reach == REACH_UPLOAD)
+    if (authz == AUTHZ_UPLOAD)
         return admit_to_upload(request, err) && admit_conditions(request, err);
-    /* A form's caller is in its body too. */
-    if (reach == REACH_KEYS_IN_BODY)
+    /* DeleteObjects gets a first check here. A form gets none, because its signature is in the body
+     * too. */
+    if (authz == AUTHZ_KEYS_IN_BODY)
         return request->route->action != ACTION_DELETE_OBJECT ||
                authorize_some_deletion(request, err);
     return authorize(request, target_action(request), name->key, NULL, err) &&

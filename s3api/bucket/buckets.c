@@ -1,3 +1,5 @@
+/* buckets.c holds the handlers of ListBuckets, CreateBucket, HeadBucket, DeleteBucket and
+ * GetBucketLocation. */
 #include "s3api/auth/acl.h"
 #include "s3api/auth/authorize.h"
 #include "s3api/auth/target.h"
@@ -18,7 +20,7 @@ struct bucket_page {
     struct slice prefix;
     struct slice region;
     struct slice after;
-    uint64_t room;
+    uint64_t remaining;
     GString *last;
     bool truncated;
 };
@@ -33,10 +35,10 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
     page->has_failed = !authorizer_shows_bucket(page->request, bucket, &is_shown, page->err);
     if (!is_shown)
         return !page->has_failed;
-    page->truncated = page->room == 0;
+    page->truncated = page->remaining == 0;
     if (page->truncated)
         return false;
-    page->room--;
+    page->remaining--;
     g_string_truncate(page->last, 0);
     slice_append(page->last, bucket->name);
     xml_open(page->out, "Bucket");
@@ -58,9 +60,9 @@ bool handle_list_buckets(struct request *request, struct error *err) {
         .after = http_query(request->http, "continuation-token"),
         .last = last,
     };
-    if (!request_number(request, "max-buckets", BUCKETS_MAX, &page.room, err))
+    if (!request_number(request, "max-buckets", BUCKETS_MAX, &page.remaining, err))
         return false;
-    if (page.room < 1 || page.room > BUCKETS_MAX)
+    if (page.remaining < 1 || page.remaining > BUCKETS_MAX)
         return error_explain(err, ERR_INVALID_ARGUMENT, "max-buckets must be 1 to %d.",
                              BUCKETS_MAX);
     xml_user(page.out, "Owner", request->caller.user);
@@ -112,21 +114,22 @@ static bool read_lock_switch(const struct request *request, struct bucket_record
                          "x-amz-bucket-object-lock-enabled is true or false.");
 }
 
-/* In its default region alone, S3 lets an owner create a bucket again. Here that changes nothing,
- * so it succeeds only if the request asks for nothing that the bucket lacks. */
+/* S3 lets an owner create an existing bucket again, but only in the default region. In Talus the
+ * repeat changes nothing, so it succeeds only if the request asks for nothing that the bucket
+ * lacks. */
 static bool is_harmless_repeat(struct request *request, const struct bucket_record *wanted) {
     const struct bucket_record *found = &request->bucket.record;
     struct error ignored;
     view_close(&request->view);
-    return target_look(request, &ignored) && request->bucket.name.ptr &&
+    return target_find_bucket(request, &ignored) && request->bucket.name.ptr &&
            slice_equal(found->owner, wanted->owner) && !wanted->location.len &&
            !found->location.len && slice_equal(found->acl, wanted->acl) &&
            (!wanted->has_lock || found->has_lock) &&
            (!wanted->ownership || wanted->ownership == found->ownership);
 }
 
-/* Clients such as rclone create a bucket before they write, and go on if they hear that it exists.
- * So a user that may create none hears that too. */
+/* Clients such as rclone create a bucket before they write, and carry on if they are told that it
+ * exists. A user who may not create buckets is therefore told so too. */
 static bool create(struct request *request, struct bucket_record record, struct slice tags,
                    struct error *err) {
     if (authorize_service(request, ACTION_CREATE_BUCKET, err))
@@ -140,7 +143,7 @@ bool handle_create_bucket(struct request *request, struct error *err) {
     struct bucket_record record = {.owner = request->caller.principal.id};
     struct slice tags = NO_SLICE;
     if (!read_configuration(request, &record.location, &tags, err) ||
-        !read_lock_switch(request, &record, err) || !target_look(request, err) ||
+        !read_lock_switch(request, &record, err) || !target_find_bucket(request, err) ||
         !acl_read_for_bucket(request, &record, err))
         return false;
     if (!create(request, record, tags, err) &&

@@ -6,7 +6,8 @@
 #include "src/object/bucket_settings.h"
 
 enum {
-    /* Of an Origin, and of the names that a preflight asks about. Both are sent back. */
+    /* The limit on an Origin, and on the header names that a preflight asks about. The reply
+     * repeats both. */
     ECHO_BYTES_MAX = 4 * KIB
 };
 
@@ -22,19 +23,19 @@ static void keep_list(struct request *request, const char *name, struct slice ru
         reply_keep_header(request, name, list);
 }
 
-/* False, and no headers, if no rule allows it. */
-static bool allow(struct request *request, struct slice rules,
-                  const struct cors_request *access_request) {
+/* Adds the Access-Control-* headers of the first matching rule. Returns false and adds none if no
+ * rule allows the request. */
+static bool apply_rules(struct request *request, struct slice rules,
+                        const struct cors_request *cors) {
     struct cors_match match;
-    if (access_request->origin.len > ECHO_BYTES_MAX ||
-        !cors_rules_match(rules, access_request, &match))
+    if (cors->origin.len > ECHO_BYTES_MAX || !cors_rules_match(rules, cors, &match))
         return false;
     reply_keep_header(request, "Access-Control-Allow-Origin",
-                      match.is_for_any_origin ? SLICE("*") : access_request->origin);
+                      match.is_for_any_origin ? SLICE("*") : cors->origin);
     if (!match.is_for_any_origin)
         reply_keep_header(request, "Access-Control-Allow-Credentials", SLICE("true"));
-    if (access_request->headers.ptr)
-        reply_keep_header(request, "Access-Control-Allow-Headers", access_request->headers);
+    if (cors->headers.ptr)
+        reply_keep_header(request, "Access-Control-Allow-Headers", cors->headers);
     keep_list(request, "Access-Control-Allow-Methods", match.rule, CORS_METHOD);
     keep_list(request, "Access-Control-Expose-Headers", match.rule, CORS_EXPOSE);
     keep_list(request, "Access-Control-Max-Age", match.rule, CORS_MAX_AGE);
@@ -44,36 +45,37 @@ static bool allow(struct request *request, struct slice rules,
 bool cors_keep_headers(struct request *request, struct error *err) {
     if (!(request->bucket.record.documents & 1U << DOCUMENT_CORS))
         return true;
-    /* Also without an Origin, or a cache would give that answer to a page that needs the rest. */
+    /* Vary is sent even without an Origin. A cache could otherwise give this reply to a page that
+     * needs the CORS headers. */
     reply_keep_header(
         request, "Vary",
         SLICE("Origin, Access-Control-Request-Headers, Access-Control-Request-Method"));
-    struct cors_request access_request = {
+    struct cors_request cors = {
         .origin = request_header(request, "origin"),
-        /* AWS heeds it outside a preflight too. No page can set it. */
+        /* AWS honours this header outside a preflight too. No web page can set it. */
         .method = request_header(request, "access-control-request-method"),
     };
-    if (!access_request.origin.ptr || slice_is(request->http->method, "OPTIONS"))
+    if (!cors.origin.ptr || slice_is(request->http->method, "OPTIONS"))
         return true;
-    if (!access_request.method.ptr)
-        access_request.method = request->http->method;
+    if (!cors.method.ptr)
+        cors.method = request->http->method;
     struct slice rules;
     if (!read_rules(request, &rules, err))
         return false;
-    allow(request, rules, &access_request);
+    apply_rules(request, rules, &cors);
     return true;
 }
 
 bool handle_preflight(struct request *request, struct error *err) {
-    struct cors_request access_request = {
+    struct cors_request cors = {
         .origin = request_header(request, "origin"),
         .method = request_header(request, "access-control-request-method"),
         .headers = request_header(request, "access-control-request-headers"),
     };
-    if (!access_request.origin.ptr || !access_request.method.ptr)
+    if (!cors.origin.ptr || !cors.method.ptr)
         return error_explain(err, ERR_BAD_REQUEST,
                              "OPTIONS needs the headers Origin and Access-Control-Request-Method.");
-    if (access_request.headers.len > ECHO_BYTES_MAX)
+    if (cors.headers.len > ECHO_BYTES_MAX)
         return error_explain(err, ERR_BAD_REQUEST,
                              "Access-Control-Request-Headers has at most %d bytes.",
                              ECHO_BYTES_MAX);
@@ -84,8 +86,8 @@ bool handle_preflight(struct request *request, struct error *err) {
         return false;
     if (!rules.ptr)
         return error_explain(err, ERR_CORS_FORBIDDEN, "The bucket has no CORS rules.");
-    return allow(request, rules, &access_request) ? reply_status(request, 200)
-                                                  : error_code(err, ERR_CORS_FORBIDDEN);
+    return apply_rules(request, rules, &cors) ? reply_status(request, 200)
+                                              : error_code(err, ERR_CORS_FORBIDDEN);
 }
 
 bool handle_get_cors(struct request *request, struct error *err) {

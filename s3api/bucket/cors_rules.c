@@ -24,7 +24,7 @@ static bool check_pattern(enum cors_element element, const char *value, struct e
             return error_explain(err, ERR_INVALID_REQUEST,
                                  "An <%s> holds one name, in ASCII and without blanks, not '%s'.",
                                  name, value);
-    /* A browser understands a * there only if it stands alone. */
+    /* A browser understands a * in Access-Control-Expose-Headers only if it stands alone. */
     if (element == CORS_EXPOSE && strchr(value, '*') && !g_str_equal(value, "*"))
         return error_explain(err, ERR_INVALID_REQUEST, "The <%s> '%s' cannot have a wildcard.",
                              name, value);
@@ -156,7 +156,7 @@ static bool matches(struct slice pattern, struct slice text, bool any_case) {
            is_same(suffix, slice_skip(text, text.len - suffix.len), any_case);
 }
 
-/* Absent if there is none. */
+/* Returns the rule's first pattern that matches `text`, or an absent slice. */
 static struct slice find_pattern(struct slice rule, enum cors_element element, struct slice text) {
     struct slice pattern;
     while (next_value(&rule, element, &pattern))
@@ -174,13 +174,12 @@ static bool allows_headers(struct slice rule, struct slice names) {
     return true;
 }
 
-bool cors_rules_match(struct slice rules, const struct cors_request *access_request,
-                      struct cors_match *out) {
+bool cors_rules_match(struct slice rules, const struct cors_request *cors, struct cors_match *out) {
     struct slice rule;
     while (next_rule(&rules, &rule)) {
-        struct slice origin = find_pattern(rule, CORS_ORIGIN, access_request->origin);
-        if (origin.ptr && find_pattern(rule, CORS_METHOD, access_request->method).ptr &&
-            allows_headers(rule, access_request->headers)) {
+        struct slice origin = find_pattern(rule, CORS_ORIGIN, cors->origin);
+        if (origin.ptr && find_pattern(rule, CORS_METHOD, cors->method).ptr &&
+            allows_headers(rule, cors->headers)) {
             *out = (struct cors_match){rule, slice_is(origin, "*")};
             return true;
         }

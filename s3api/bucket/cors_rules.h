@@ -1,7 +1,11 @@
-/* cors_rules.h: a bucket's CORS rules, in XML and as they are stored, and which one applies. Pure.
- * Invariants: The stored form is a byte string for each rule, which holds a varint of enum
- *             cors_element and a byte string for each of its elements. It is matched in place.
- *             Every value but an ID can be sent in a header. */
+/* cors_rules.h converts a bucket's CORS rules between XML and their stored form, and finds the rule
+ * that applies to a request.
+ *
+ * Invariants: The stored form is one byte string for each rule. That string holds, for each element
+ * of the rule, its enum cors_element as a varint and its value as a byte string. Rules are matched
+ * in this form, without being decoded first. Every value but an ID can be sent in a header.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "src/base/arena.h"
@@ -14,7 +18,7 @@ enum {
     CORS_EXPOSED_BYTES_MAX = 8 * KIB, /* In one rule, since they go into one header. */
 };
 
-/* The numbers are stored. */
+/* These numbers are stored on disk, so they must not change. */
 enum cors_element {
     CORS_ID = 0,
     CORS_ORIGIN = 1,
@@ -25,7 +29,8 @@ enum cors_element {
     CORS_ELEMENTS
 };
 
-/* From a <CORSConfiguration> to the stored form, and back to a <CORSRule> for each. */
+/* The first converts a <CORSConfiguration> to the stored form. The second writes a <CORSRule> for
+ * each stored rule. */
 MUST_USE bool cors_rules_parse(struct slice text, struct arena *arena, struct slice *out,
                                struct error *err);
 void cors_rules_write(GString *out, struct slice rules);
@@ -33,7 +38,7 @@ void cors_rules_write(GString *out, struct slice rules);
 struct cors_request {
     struct slice origin;
     struct slice method;
-    struct slice headers; /* Names between commas. May be absent. */
+    struct slice headers; /* Comma-separated names. May be absent. */
 };
 
 struct cors_match {
@@ -41,8 +46,7 @@ struct cors_match {
     bool is_for_any_origin;
 };
 
-/* Finds the first rule that allows all of it. */
-bool cors_rules_match(struct slice rules, const struct cors_request *access_request,
-                      struct cors_match *out);
-/* The values of one kind, between commas. Empty if there is none. */
+/* Finds the first rule that allows the origin, the method and all the headers. */
+bool cors_rules_match(struct slice rules, const struct cors_request *cors, struct cors_match *out);
+/* Returns the rule's values for one element, separated by commas. Empty if there is none. */
 struct slice cors_rule_list(struct slice rule, enum cors_element element, struct arena *arena);

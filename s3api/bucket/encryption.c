@@ -1,4 +1,5 @@
-/* A bucket's default encryption. */
+/* encryption.c holds the checks of encryption.h, and the handlers that get, put and delete a
+ * bucket's default encryption. */
 #include "s3api/bucket/encryption.h"
 
 #include "s3api/core/body.h"
@@ -84,7 +85,8 @@ static bool set_default(struct decision *decision G_GNUC_UNUSED, struct bucket *
 }
 
 static bool store_default(struct request *request, enum encryption_kind kind, struct error *err) {
-    /* A default that this node could not act on would only fail every later write. */
+    /* A trial cipher is created first, because a default that this node could not apply would make
+     * every later write fail. */
     struct keyring keys = {.master = request->service->master_key};
     return cipher_create_checked(request->objects, NULL, &keys, kind, &request->cipher, err) &&
            bucket_edit(request->objects, &request->bucket, set_default, &kind, err);

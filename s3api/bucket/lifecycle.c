@@ -13,7 +13,8 @@
 #define YEAR_10000_MS ((uint64_t)253402300800000)
 
 enum {
-    /* Every read and write of an object in the bucket reads them. */
+    /* The stored rules are kept small, because every read and write of an object in the bucket
+     * reads them. */
     STORED_BYTES_MAX = 512 * KIB
 };
 
@@ -26,7 +27,7 @@ static bool read_rules(struct request *request, struct arena *arena, struct life
                        struct error *err) {
     if (request->view.snapshot)
         return lifecycle_read_rules(request->view.snapshot, &request->bucket, arena, out, err);
-    /* This node has applied the request's write, so what it has is new enough. */
+    /* This node has already applied the request's write, so its local snapshot is new enough. */
     g_autoptr(snapshot_t) snapshot = cluster_peek(request->objects->cluster);
     struct bucket bucket;
     return bucket_find(snapshot, request->bucket.name, arena, &bucket, err) &&
@@ -34,7 +35,8 @@ static bool read_rules(struct request *request, struct arena *arena, struct life
            lifecycle_read_rules(snapshot, &bucket, arena, out, err);
 }
 
-/* False if it is never due. The rule's id comes URL-encoded, as headers carry it. */
+/* Returns false if no rule will ever remove the subject. out->rule_id is URL-encoded, as the
+ * headers carry it. */
 static bool find_due(struct request *request, const struct lifecycle_subject *subject,
                      struct lifecycle_due *out) {
     AUTO_ARENA arena = {0};

@@ -1,6 +1,11 @@
-/* lifecycle.h: tells a client when the bucket's lifecycle rules will remove what it names.
- * Invariants: Neither needs a view, and neither reads anything in a bucket without rules.
- *             The headers are advice, so rules that cannot be read fail no request. */
+/* lifecycle.h adds the reply headers that tell a client when the bucket's lifecycle rules will
+ * remove an object or an upload. lifecycle.c also holds the handlers that get, put and delete the
+ * rules.
+ *
+ * Invariants: Neither function needs request->view to be open, and neither reads anything in a
+ * bucket without rules. The headers are only advice, so rules that cannot be read fail no request.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"

@@ -1,4 +1,5 @@
-/* Reading lifecycle rules, and refusing those that AWS refuses. */
+/* lifecycle_xml_read.c parses a <LifecycleConfiguration> for lifecycle_xml.h, and refuses the rules
+ * that AWS refuses. */
 #include <inttypes.h>
 
 #include "s3api/bucket/lifecycle_xml.h"
@@ -16,7 +17,8 @@ static const struct xml_node *child_of(const struct xml_node *parent, const char
     return xml_find(parent->first_child, name);
 }
 
-/* Not trimmed: blanks are part of a prefix. An element in its place would read as no text. */
+/* The text is not trimmed, because blanks are part of a prefix. A nested element is refused, since
+ * it would read as empty text. */
 static bool read_text(const struct xml_node *parent, const char *name, struct slice *out,
                       struct error *err) {
     const struct xml_node *node = child_of(parent, name);
@@ -99,7 +101,7 @@ static bool read_filter(const struct xml_node *rule, struct arena *arena,
 static bool read_date(struct slice text, uint64_t *out, struct error *err) {
     if (!date_parse_iso(text, out))
         return error_explain(err, ERR_MALFORMED_XML, "<Date> is like 2030-01-02T00:00:00Z.");
-    /* That is what a client's unset date looks like, and it would expire everything. */
+    /* A client sends the epoch when its date is unset, and that date would expire everything. */
     if (*out == 0)
         return error_explain(err, ERR_INVALID_ARGUMENT, "<Date> must be after 1 January 1970.");
     return *out % DAY_MS == 0 ||

@@ -1,4 +1,5 @@
-/* Writing lifecycle rules in the form in which they were put. */
+/* lifecycle_xml_write.c writes lifecycle rules as XML for lifecycle_xml.h, in the same form in
+ * which the client put them. */
 #include "s3api/bucket/lifecycle_xml.h"
 #include "s3api/object/tags.h"
 #include "s3api/xml/xml_write.h"

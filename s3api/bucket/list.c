@@ -1,3 +1,4 @@
+/* list.c holds the handlers of ListObjects, ListObjectsV2 and ListMultipartUploads. */
 #include "keys/records/labels.h"
 #include "s3api/auth/acl.h"
 #include "s3api/bucket/list_page.h"
@@ -45,9 +46,9 @@ static bool write_upload(void *context, const struct scope *name, struct slice v
     return true;
 }
 
-/* The caller has set where the page starts. */
-static bool run(struct listing *listing, enum family family, const char *size_parameter,
-                struct error *err) {
+/* Fills one page of the listing. The caller has already set where the page starts. */
+static bool fill_page(struct listing *listing, enum family family, const char *size_parameter,
+                      struct error *err) {
     struct request *request = listing->request;
     listing->query.family = family;
     struct list_visitor visitor = {family == FAMILY_UPLOAD ? write_upload : write_object,
@@ -61,7 +62,7 @@ bool handle_list_objects(struct request *request, struct error *err) {
     AUTO_LISTING(listing, request);
     listing.shows_owner = true;
     listing.query.after = http_query(request->http, "marker");
-    if (!run(&listing, FAMILY_MANIFEST, "max-keys", err))
+    if (!fill_page(&listing, FAMILY_MANIFEST, "max-keys", err))
         return false;
     GString *out = reply_xml(request, "ListBucketResult");
     xml_slice(out, "Name", request->name.bucket);
@@ -82,7 +83,7 @@ bool handle_list_objects_v2(struct request *request, struct error *err) {
     if (token.len && (!base64_decode(request->arena, token, &listing.query.after) ||
                       !slice_is_utf8(listing.query.after)))
         return error_explain(err, ERR_INVALID_ARGUMENT, "The continuation token is not valid.");
-    if (!run(&listing, FAMILY_MANIFEST, "max-keys", err))
+    if (!fill_page(&listing, FAMILY_MANIFEST, "max-keys", err))
         return false;
     GString *out = reply_xml(request, "ListBucketResult");
     xml_slice(out, "Name", request->name.bucket);
@@ -106,7 +107,7 @@ bool handle_list_uploads(struct request *request, struct error *err) {
             return error_explain(err, ERR_INVALID_ARGUMENT, "upload-id-marker is no upload's id.");
         listing.query.after_upload = &after_upload;
     }
-    if (!run(&listing, FAMILY_UPLOAD, "max-uploads", err))
+    if (!fill_page(&listing, FAMILY_UPLOAD, "max-uploads", err))
         return false;
     GString *out = reply_xml(request, "ListMultipartUploadsResult");
     xml_slice(out, "Bucket", request->name.bucket);

@@ -51,7 +51,8 @@ void listing_write_object(const struct listing *listing, const struct manifest *
                  acl_owner_of(&listing->request->bucket.record, &manifest->attributes));
     if (manifest->body == BODY_DELETE_MARKER)
         return;
-    /* A node without the master key still lists every object. */
+    /* An ETag that cannot be decrypted is left out, so that a node without the master key still
+     * lists every object. */
     struct fingerprint fingerprint = manifest->fingerprint;
     struct error ignored;
     if (etag_unseal(listing->request->objects->master_key, &fingerprint.md5, &ignored))

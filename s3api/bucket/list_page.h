@@ -1,10 +1,14 @@
-/* list_page.h: what the listings of objects, versions and uploads share. */
+/* list_page.h holds what the listings of objects, versions and multipart uploads share: reading the
+ * query parameters, and writing one page of results as XML.
+ *
+ * Threads: A listing belongs to the thread that is serving its request. */
 #pragma once
 
 #include "s3api/core/request.h"
 #include "src/object/read/listing.h"
 
-/* One page, whose entries are written before the elements that precede them are known. */
+/* One page of a listing. Its entries and common prefixes are collected in separate strings, because
+ * the elements that precede them in the reply are known only afterwards. */
 struct listing {
     struct request *request;
     struct list_query query;
@@ -26,10 +30,11 @@ MUST_USE bool listing_read_query(struct listing *listing, const char *size_param
                                  struct error *err);
 void listing_write_name(const struct listing *listing, GString *out, const char *element,
                         struct slice name);
-/* The children that <Contents> and <Version> share, but for the key. */
+/* Writes the children that <Contents> and <Version> share, except <Key>. */
 void listing_write_object(const struct listing *listing, const struct manifest *manifest);
-/* The context is the listing. */
+/* A callback for struct list_visitor. `context` is the struct listing. */
 void listing_write_common_prefix(void *context, struct slice prefix);
-/* What every listing ends with. Is true. */
+/* Writes the elements that every listing ends with, and closes `root`. Always returns true, so that
+ * a handler can end with it. */
 bool listing_write_end(const struct listing *listing, GString *out, const char *size_element,
                        const char *root);

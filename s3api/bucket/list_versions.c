@@ -1,3 +1,4 @@
+/* list_versions.c holds the handler of ListObjectVersions. */
 #include "s3api/bucket/list_page.h"
 #include "s3api/core/handlers.h"
 #include "s3api/xml/xml_write.h"

@@ -1,4 +1,5 @@
-/* A bucket's notification rules, as XML. */
+/* notification.c holds the handlers that get and put a bucket's notification rules. Each rule sends
+ * events to a channel, which the XML names by the ARN of an SQS queue. */
 #include "keys/records/notification_rules.h"
 
 #include "s3api/core/body.h"
@@ -88,7 +89,7 @@ static bool read_filter(const struct xml_node *node, GString *list, struct error
     if (!xml_require_shape(node, "Name! Value!", err) || !xml_require_leaves(node, err))
         return false;
     struct slice name = xml_value(node, "Name");
-    /* Not trimmed: blanks are part of a key. */
+    /* The value is not trimmed, because blanks are part of a key. */
     struct slice value = xml_find(node->first_child, "Value")->text;
     bool is_prefix = slice_is_any_case(name, "prefix");
     if (!is_prefix && !slice_is_any_case(name, "suffix"))
@@ -165,9 +166,10 @@ static bool check_root(const struct xml_node *root, struct error *err) {
                           NOTIFICATION_RULES_MAX));
 }
 
-/* One answer for both faults, so that a user learns nothing of other people's channels. */
-static bool claim_channel(struct decision *decision, const struct bucket *bucket, struct slice name,
-                          uint64_t *serial, struct error *err) {
+/* A missing channel and a forbidden channel get the same error, so that a user learns nothing about
+ * other users' channels. */
+static bool require_writable_channel(struct decision *decision, const struct bucket *bucket,
+                                     struct slice name, uint64_t *serial, struct error *err) {
     struct channel channel;
     bool exists = channel_require(decision, name, 0, &channel, err);
     if (!exists && err->code != ERR_NO_SUCH_CHANNEL)
@@ -181,7 +183,9 @@ static bool claim_channel(struct decision *decision, const struct bucket *bucket
     return true;
 }
 
-/* The same rules, put again, are no edit: they mean the present channels. */
+/* Whether an edit of the rules keeps this rule unchanged. Such a rule must not start to feed a
+ * newer channel of the same name. Putting all the same rules again is no edit: it binds them to the
+ * channels that exist now. */
 static bool is_carried_over(struct slice old_text, struct slice text,
                             const struct notification_rule *rule) {
     g_autoptr(GString) stored = g_string_new(NULL);
@@ -201,7 +205,8 @@ static bool set_rules(struct decision *decision, struct bucket *bucket, void *co
     struct cursor rules = {.rest = text};
     for (struct notification_rule rule; notification_rule_next(&rules, &rule);) {
         uint64_t serial = 0;
-        if (!claim_channel(decision, bucket, notification_rule_channel(&rule), &serial, err))
+        if (!require_writable_channel(decision, bucket, notification_rule_channel(&rule), &serial,
+                                      err))
             return false;
         if (!serial_is_meant(serial, old.last_serial, old.barred) &&
             is_carried_over(old.text, text, &rule))

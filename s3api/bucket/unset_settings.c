@@ -1,5 +1,6 @@
-/* The settings of features that Talus lacks. None can be made, so each reads as it does at AWS on a
- * bucket that never had it. Terraform and others read them all to learn a bucket's state. */
+/* unset_settings.c holds the handlers that read the settings of features that Talus lacks. No such
+ * setting can be made, so each handler answers as AWS does for a bucket that never had the setting.
+ * Terraform and other tools read them all to learn a bucket's state. */
 #include "s3api/core/handlers.h"
 #include "s3api/xml/xml_write.h"
 

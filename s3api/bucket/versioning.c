@@ -1,3 +1,4 @@
+/* versioning.c holds the handlers that get and put a bucket's versioning state. */
 #include "s3api/core/body.h"
 #include "s3api/core/handlers.h"
 #include "s3api/xml/xml_write.h"

@@ -1,7 +1,8 @@
 #include "s3api/core/body.h"
 
 enum {
-    /* The text, a copy of it while it grows, and its tree. */
+    /* A document takes memory for its text, for a copy of the text while it grows, and for its
+     * parsed tree. */
     DOCUMENT_MEMORY_PER_BYTE = 3
 };
 G_STATIC_ASSERT(LENGTH_UNKNOWN == SIZE_UNKNOWN);
@@ -34,12 +35,13 @@ bool body_expect_document(struct request *request, struct error *err) {
            body_expect_unsummed_document(request, err);
 }
 
-/* Root's links and forms are used by others. */
+/* Only a signature in the headers counts, because other people use the presigned URLs and forms
+ * that root has signed. */
 static bool is_from_root(const struct request *request) {
     return slice_is(request->caller.user, ROOT_USER) && request->caller.signing == SIGNED_IN_HEADER;
 }
 
-static bool take(struct request *request, struct slice data, struct error *err) {
+static bool store_data(struct request *request, struct slice data, struct error *err) {
     body_checks_update(&request->checks, data);
     if (request->attempt) {
         if (request->payload.received_bytes > ATTEMPT_BYTES_MAX)
@@ -58,7 +60,7 @@ bool body_receive(struct request *request, struct slice bytes, struct error *err
     while (bytes.len) {
         struct slice data;
         if (!payload_decode(&request->payload, &bytes, &data, err) ||
-            (data.len && !take(request, data, err)))
+            (data.len && !store_data(request, data, err)))
             return false;
     }
     return true;

@@ -55,8 +55,8 @@ static bool decode_named(struct slice text, struct arena *arena, struct checksum
                          names[out->kind].header, checksum_kind_name(out->kind));
 }
 
-static bool take_only_checksum(struct slice algorithm, struct slice value, struct arena *arena,
-                               struct checksum *out, struct error *err) {
+static bool read_single_checksum(struct slice algorithm, struct slice value, struct arena *arena,
+                                 struct checksum *out, struct error *err) {
     if (out->kind)
         return error_explain(err, ERR_INVALID_REQUEST, "Only one checksum may be given.");
     return checksum_kind_parse(algorithm, &out->kind, err) &&
@@ -71,7 +71,7 @@ bool checksum_from_headers(struct http_request *request, struct checksum *out, s
         if (!slice_take_prefix(&name, HEADER_PREFIX) || slice_is(name, "algorithm") ||
             slice_is(name, "mode") || slice_is(name, "type"))
             continue;
-        if (!take_only_checksum(name, header->value, &request->arena, out, err))
+        if (!read_single_checksum(name, header->value, &request->arena, out, err))
             return false;
     }
     return true;
@@ -84,7 +84,7 @@ bool checksum_from_xml(const struct xml_node *parent, struct arena *arena, struc
         struct slice name = slice_of(child->name);
         struct slice value = slice_trim(child->text);
         if (slice_take_prefix(&name, ELEMENT_PREFIX) && value.len &&
-            !take_only_checksum(name, value, arena, out, err))
+            !read_single_checksum(name, value, arena, out, err))
             return false;
     }
     return true;

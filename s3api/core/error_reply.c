@@ -10,13 +10,15 @@
 #include "src/http/sign/signature_fields.h"
 #include "src/http/sign/sigv2.h"
 
-/* A client could read none of a reply that is not XML, so such text is left out. */
+/* Writes an element that repeats text from the request. Text that XML cannot carry is left out,
+ * because the client could not parse any of the reply otherwise. */
 static void echo(GString *out, const char *name, struct slice text) {
     if (text.len && text.len <= KEY_BYTES_MAX && slice_is_utf8(text) && xml_can_carry(text))
         xml_slice(out, name, text);
 }
 
-/* The parts of the name that a 404 is about. They are absent if that is not certain. */
+/* The bucket, key and version that a 404 is about. For a copy these are the source's. A part is
+ * absent if it is not certain. */
 struct missing {
     struct slice bucket;
     struct slice key;
@@ -59,7 +61,8 @@ static void write_condition(const struct request *request, GString *out) {
     for (size_t i = 0; i < G_N_ELEMENTS(conditions); i++)
         if (http_header(request->http, conditions[i].header).ptr && count++ == 0)
             first = conditions[i].name;
-    /* A read fails by its first condition alone. Any of a write's may be the one. */
+    /* A read can fail only by the first of its conditions. A write can fail by any, so the
+     * condition is named only if there is just one. */
     if (count == 1 || (count && http_is_read(request->http)))
         xml_text(out, "Condition", first);
 }
@@ -105,7 +108,7 @@ static void write_signer(const struct request *request, bool with_signature, GSt
         echo(out, "SignatureProvided", v4.signature);
 }
 
-/* Clients set their clocks by it. */
+/* Clients correct their clocks from these elements. */
 static void write_times(const struct request *request, GString *out) {
     struct slice date = http_header(request->http, "x-amz-date");
     echo(out, "RequestTime", date.ptr ? date : http_header(request->http, "date"));
@@ -121,7 +124,7 @@ static void write_sizes(const struct request *request, GString *out) {
     xml_number(out, "MaxSizeAllowed", ATTEMPT_BYTES_MAX);
 }
 
-static void write_particulars(const struct request *request, enum error_code code, GString *out) {
+static void write_details(const struct request *request, enum error_code code, GString *out) {
     const struct http_request *http = request->http;
     switch (code) {
     case ERR_NO_SUCH_BUCKET:
@@ -180,7 +183,8 @@ static void write_particulars(const struct request *request, enum error_code cod
     }
 }
 
-/* A setting that it lacks, or a conflict with its state. */
+/* Whether the error is about the bucket itself: a setting that the bucket lacks, a conflict with
+ * its state, or an invalid name. */
 static bool is_about_bucket(const struct request *request, const struct error *err) {
     unsigned status = error_status(err);
     return !request->name.key.len && err->code != ERR_NO_SUCH_BUCKET &&
@@ -196,12 +200,12 @@ static void write_error(struct exchange *exchange, const struct request *request
     xml_text(out, "Code", error_name(err));
     xml_text(out, "Message", error_message(err));
     if (request)
-        write_particulars(request, err->code, out);
+        write_details(request, err->code, out);
     if (request && is_about_bucket(request, err))
         echo(out, "BucketName", request->name.bucket);
     xml_slice(out, "Resource", slice_of_string(resource));
     xml_text(out, "RequestId", exchange->id);
-    /* The request's id is all that an operator needs, but parsers expect both. */
+    /* An operator needs only the request's id, but clients' parsers expect a HostId too. */
     xml_text(out, "HostId", exchange->id);
     xml_close(out, "Error");
 }
@@ -224,7 +228,7 @@ void error_reply(struct exchange *exchange, const struct request *request,
     reply_header(exchange, "x-amz-request-id", exchange->id);
     reply_header(exchange, "Content-Type", "application/xml");
     if (request && err->code == ERR_NOT_IMPLEMENTED && other_services_wrap_errors(request)) {
-        /* The clients of services that speak JSON find the code here. */
+        /* Clients of the AWS services that speak JSON look for the error code in this header. */
         reply_header(exchange, "x-amzn-ErrorType", error_name(err));
         write_wrapped_error(exchange, err, exchange->reply.body);
     } else {

@@ -1,6 +1,11 @@
-/* error_reply.h: an error as S3's XML, with the further elements that AWS gives its code.
- * Invariants: It repeats only what the request said, or what its caller was allowed to read. It
- *             never repeats a signed header, which a proxy may have added. */
+/* error_reply.h renders an error as S3's XML, with the extra elements that AWS sends for that error
+ * code.
+ *
+ * Invariants: A reply repeats only what the request said, or what its caller was allowed to read.
+ * Unlike AWS's <CanonicalRequest>, it does not echo the signed headers, since a proxy may have
+ * added some of them.
+ *
+ * Threads: Only the thread that is serving a request may pass it to this function. */
 #pragma once
 
 #include "s3api/core/request.h"

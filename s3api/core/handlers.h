@@ -1,5 +1,11 @@
-/* handlers.h: the operations, by the file that holds them. A begin_* runs before the body is
- * read, and a handle_* after it has been checked. After a begin_*, the view is closed. */
+/* handlers.h declares the handler of every S3 operation for the route table, grouped by the file
+ * that defines it. A begin_* function runs before the body is read, and a handle_* function after
+ * the body has been checked.
+ *
+ * Invariants: If a route has a begin function, request->view is closed when that function returns,
+ * so the handle_* function has no snapshot unless it opens a new one.
+ *
+ * Threads: A handler runs on the thread that is serving its request, and may block. */
 #pragma once
 
 #include "s3api/core/request.h"
@@ -110,7 +116,7 @@ handler_fn handle_post_object;
 /* get.c */
 handler_fn handle_get_object;
 
-/* describe.c */
+/* get_attributes.c */
 handler_fn handle_get_object_attributes;
 
 /* put.c */

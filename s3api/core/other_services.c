@@ -1,12 +1,12 @@
 #include "s3api/core/other_services.h"
 
-struct named {
-    const char *text;
+struct known_feature {
+    const char *match;
     const char *name;
 };
 
-/* By their names in a signature's scope. */
-static const struct named services[] = {
+/* AWS services, by their names in the credential scope of a signature. */
+static const struct known_feature services[] = {
     {"glacier", "Glacier"},
     {"iam", "IAM"},
     {"kms", "KMS"},
@@ -20,8 +20,8 @@ static const struct named services[] = {
     {"sts", "STS"},
 };
 
-/* What follows /minio/. */
-static const struct named minio_paths[] = {
+/* MinIO's endpoints, by the path that follows /minio/. */
+static const struct known_feature minio_paths[] = {
     {"admin/", "MinIO's admin API. Use talus admin"},
     {"health/", "MinIO's health checks. Ask the admin listener for /health/ready"},
     {"metrics/", "MinIO's metrics. Ask the admin listener for /metrics"},
@@ -30,8 +30,9 @@ static const struct named minio_paths[] = {
     {"kms/", "MinIO's KMS API"},
 };
 
-/* A read ignores unknown parameters, so it would answer these with a listing or the object. */
-static const struct named minio_parameters[] = {
+/* MinIO's query parameters. A read ignores unknown parameters, so without this table it would
+ * answer these with a listing or with the object. */
+static const struct known_feature minio_parameters[] = {
     {"events", "MinIO's stream of events. Send the bucket's events to a channel"},
     {"lambdaArn", "MinIO's object lambdas"},
     {"minio-inventory", "MinIO's inventory"},
@@ -51,21 +52,23 @@ static struct slice signed_service(const struct http_request *http) {
     return slice_split(&scope, '/');
 }
 
-/* It signs as S3 does. */
+/* S3 Control signs with the same service name as S3, so it is recognised by its path and a
+ * header. */
 static bool is_for_s3_control(const struct request *request) {
     return slice_starts_with(request->http->path, SLICE("/v20180820/")) &&
            http_header(request->http, "x-amz-account-id").ptr;
 }
 
-/* NULL if the request is for S3, or for none that is known. */
+/* Returns the name of the service, or NULL if the request is for S3 or for an unknown service. */
 static const char *other_service(const struct request *request) {
     struct slice service = signed_service(request->http);
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
-        if (slice_is(service, services[i].text))
+        if (slice_is(service, services[i].match))
             return services[i].name;
     if (is_for_s3_control(request))
         return "S3 Control";
-    /* S3 has no POST without a bucket, and a call with a web identity has no signature. */
+    /* An STS call with a web identity has no signature to name its service. It is recognised as a
+     * POST without a bucket, which S3 never uses. */
     bool is_call = slice_is(request->http->method, "POST") && !request->name.bucket.len &&
                    (http_query(request->http, "Action").ptr ||
                     slice_starts_with(http_header(request->http, "content-type"),
@@ -75,14 +78,14 @@ static const char *other_service(const struct request *request) {
 
 static const char *minio_feature(const struct request *request) {
     for (size_t i = 0; i < G_N_ELEMENTS(minio_parameters); i++)
-        if (http_query(request->http, minio_parameters[i].text).ptr)
+        if (http_query(request->http, minio_parameters[i].match).ptr)
             return minio_parameters[i].name;
     struct slice agent = http_header(request->http, "user-agent");
     bool is_admin_client = agent.ptr && strstr(agent.ptr, "madmin-go/");
     if (!slice_is(request->name.bucket, "minio") || (request->bucket.name.ptr && !is_admin_client))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(minio_paths); i++)
-        if (slice_starts_with(request->name.key, slice_of(minio_paths[i].text)))
+        if (slice_starts_with(request->name.key, slice_of(minio_paths[i].match)))
             return minio_paths[i].name;
     return NULL;
 }

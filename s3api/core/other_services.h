@@ -1,12 +1,16 @@
-/* other_services.h: refuses by name what is meant for another of AWS's services, or for MinIO.
- * Invariants: No bucket's name is reserved. The objects of a bucket named like the paths of such a
- *             service are served as any others. */
+/* other_services.h recognises requests that are meant for another AWS service or for one of MinIO's
+ * extensions, and refuses them with an error that names the service or feature.
+ *
+ * Invariants: No bucket name is reserved. If a bucket is named like the paths of such a service,
+ * its objects are served like any others.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"
 
-/* Call once the bucket has been looked for, and before the signature is checked: it may be made
- * for the other service. */
+/* Call this after target_find_bucket and before the signature is checked, because the signature may
+ * have been made for the other service. */
 MUST_USE bool other_services_refuse(const struct request *request, struct error *err);
 /* Whether the client expects <Error> inside <ErrorResponse>, as AWS's other services send it. */
 bool other_services_wrap_errors(const struct request *request);

@@ -82,7 +82,8 @@ bool request_conditions(const struct request *request, const char *prefix, struc
                         struct error *err) {
     *out = (struct conditions){.if_match = prefixed_header(request, prefix, "if-match")};
     out->if_none_match = prefixed_header(request, prefix, "if-none-match");
-    /* It would match nothing, so the write would go ahead as if there were no condition. */
+    /* An empty If-None-Match would match nothing, so the write would go ahead as if there were no
+     * condition. */
     if (slice_is(out->if_none_match, "") && !http_is_read(request->http))
         return error_explain(err, ERR_INVALID_ARGUMENT, "%sif-none-match is empty.", prefix);
     return read_since(request, prefix, "if-modified-since", &out->if_modified_since, err) &&
@@ -93,10 +94,10 @@ bool check_key(struct slice key, struct error *err) {
     return key.len <= KEY_BYTES_MAX || error_code(err, ERR_KEY_TOO_LONG);
 }
 
-bool read_version_id(struct slice text, struct version_id *room, const struct version_id **out,
+bool read_version_id(struct slice text, struct version_id *storage, const struct version_id **out,
                      struct error *err) {
-    *out = text.ptr ? room : NULL;
-    return !text.ptr || version_id_parse(text, room) ||
+    *out = text.ptr ? storage : NULL;
+    return !text.ptr || version_id_parse(text, storage) ||
            error_explain(err, ERR_INVALID_ARGUMENT, "Invalid version id specified.");
 }
 

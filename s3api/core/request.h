@@ -1,4 +1,7 @@
-/* request.h: an S3 request as its handler sees it, and the arguments that many share. */
+/* request.h defines struct request, the state of one S3 request that every handler receives. It
+ * also has helpers that read common arguments and start a reply.
+ *
+ * Threads: A request has no lock. Only the thread that is serving it may use it. */
 #pragma once
 
 #include "s3api/core/checksums.h"
@@ -21,7 +24,7 @@ enum signing {
 };
 
 struct caller {
-    struct slice user; /* The name, or absent if it is anonymous. */
+    struct slice user; /* The user's name, or absent for an anonymous caller. */
     enum signing signing;
     bool is_v2;
     uint64_t signed_at_ms; /* 0 if the signature does not say. */
@@ -34,30 +37,33 @@ struct request {
     struct arena *arena;
     const struct s3_service *service;
     const struct objects *objects;
-    const struct route *route; /* NULL if there is none for this request. */
+    const struct route *route; /* NULL if no route matches. */
     struct caller caller;
     struct object_name name;   /* The parts that the request does not name are empty. */
-    struct version_id version; /* What the name's points at. */
-    GString *kept_headers;     /* A pair list, which an error's reply gets too. May be NULL. */
+    struct version_id version; /* The storage that name.version points at. */
+    /* Pair list of headers for the reply, even an error's. May be NULL. */
+    GString *kept_headers;
 
-    /* The view is closed while a body arrives. What was found in it stays. */
+    /* `view` is the request's snapshot of the metadata. It is closed while a body arrives, but the
+     * records below that were read from it stay valid. */
     struct view view;
     struct bucket bucket;          /* Its name is absent if there is no such bucket. */
-    struct head head;              /* For a route that reaches an object. */
-    struct upload upload;          /* For a route that reaches an upload. */
-    struct authorizer *authorizer; /* See guard.h. */
+    struct head head;              /* Set for a route with AUTHZ_OBJECT. */
+    struct upload upload;          /* Set for a route with AUTHZ_UPLOAD. */
+    struct authorizer *authorizer; /* See authorize.h. */
     struct form *form;             /* See form.h. */
 
     struct payload payload;
     struct body_checks checks;
     struct fingerprint fingerprint; /* Of the body, once it is whole. */
-    /* The body goes into one of these two, or else nowhere. */
+    /* The body goes into `attempt` or into `spool`. If both are NULL, it is discarded. */
     struct attempt *attempt;
     struct spool *spool; /* The document, until it is whole. */
     GString *document;
-    struct lease lease; /* For the document, or for a long reply. */
+    struct lease lease; /* The memory taken for the document or for a long reply. */
 
-    /* What a handler keeps between its calls. */
+    /* The state that an operation keeps between its begin function, its handler and its streamed
+     * reply. */
     struct conditions conditions;
     struct attributes attributes;
     struct cipher cipher; /* Of the object that is read or written. */
@@ -65,7 +71,8 @@ struct request {
     struct slice unsent; /* The first piece of a streamed body, until it is sent. */
 };
 
-/* Lets go of all that it holds, and may be called again. */
+/* Releases everything that the request holds, except kept_headers. It may be called more than
+ * once. */
 void request_release(struct request *request);
 
 /* A header with an empty value counts as absent. */
@@ -73,30 +80,32 @@ struct slice request_header(const struct request *request, const char *name);
 /* `fallback` is for a parameter that is absent or empty. */
 MUST_USE bool request_number(const struct request *request, const char *name, uint64_t fallback,
                              uint64_t *out, struct error *err);
-/* A parameter such as max-keys, lowered to PAGE_ENTRIES_MAX. */
+/* Reads a query parameter such as max-keys, and caps it at PAGE_ENTRIES_MAX. */
 MUST_USE bool request_page_size(const struct request *request, const char *name, uint64_t *out,
                                 struct error *err);
 MUST_USE bool request_part_number(const struct request *request, uint16_t *out, struct error *err);
 struct cause request_cause(const struct request *request, enum event_kind kind);
 struct upload_name request_upload_name(const struct request *request);
-/* Whether the client reaches this node over TLS, or is said to. */
+/* Whether the client uses TLS, either to this node or to a proxy that the operator has declared. */
 bool request_is_secure(const struct request *request);
-/* `prefix` is "" for the target's, or "x-amz-copy-source-". A read ignores a malformed date, as
- * HTTP demands; a write refuses it. */
+/* Reads If-Match and the other conditional headers. `prefix` is "" for the conditions on the
+ * request's own object, or "x-amz-copy-source-" for those on a copy's source. A read ignores a
+ * malformed date, as HTTP demands; a write refuses it. */
 MUST_USE bool request_conditions(const struct request *request, const char *prefix,
                                  struct conditions *out, struct error *err);
 
 MUST_USE bool check_key(struct slice key, struct error *err);
-/* Leaves *out NULL for an absent id, and else points it at `room`. */
-MUST_USE bool read_version_id(struct slice text, struct version_id *room,
+/* Sets *out to NULL if `text` is absent. Otherwise parses the id into `storage` and points *out at
+ * it. */
+MUST_USE bool read_version_id(struct slice text, struct version_id *storage,
                               const struct version_id **out, struct error *err);
 
-/* As reply_header, but it stays if the request fails later. */
+/* As reply_header, but the header is sent even if the request fails later. */
 void reply_keep_header(struct request *request, const char *name, struct slice value);
-/* Leaves it out in a bucket that has never had versioning. */
+/* Adds a header with a version id, unless the bucket has never had versioning. */
 void reply_version(struct request *request, const char *name, enum versioning versioning,
                    struct version_id id);
-/* Sets the status, and starts the body, which is returned. */
+/* Sets the status to 200, starts an XML body with this root element, and returns the body. */
 GString *reply_xml(struct request *request, const char *root);
-/* Is true, so that it can end a handler. */
+/* Always returns true, so that a handler can end with it. */
 bool reply_status(struct request *request, unsigned status);

@@ -22,40 +22,38 @@ struct request_metrics {
 };
 
 struct request_metrics *request_metrics_new(void) {
-    struct request_metrics *request_metrics = g_new0(struct request_metrics, 1);
-    request_metrics->operations = g_new0(struct operation, route_count + 1);
-    return request_metrics;
+    struct request_metrics *metrics = g_new0(struct request_metrics, 1);
+    metrics->operations = g_new0(struct operation, route_count + 1);
+    return metrics;
 }
 
-void request_metrics_free(struct request_metrics *request_metrics) {
-    g_free(request_metrics->operations);
-    g_free(request_metrics);
+void request_metrics_free(struct request_metrics *metrics) {
+    g_free(metrics->operations);
+    g_free(metrics);
 }
 
-void request_metrics_count(struct request_metrics *request_metrics, const struct route *route,
+void request_metrics_count(struct request_metrics *metrics, const struct route *route,
                            unsigned status, uint64_t duration_us) {
     g_assert(status < STATUS_END);
     struct operation *operation =
-        &request_metrics->operations[route ? (size_t)(route - routes) : route_count];
+        &metrics->operations[route ? (size_t)(route - routes) : route_count];
     operation->by_status[status ? status : STATUS_CLIENT_LEFT]++;
     histogram_observe(&operation->durations, duration_us);
 }
 
-void request_metrics_count_bytes(struct request_metrics *request_metrics, size_t received,
-                                 size_t sent) {
+void request_metrics_count_bytes(struct request_metrics *metrics, size_t received, size_t sent) {
     if (received)
-        request_metrics->received_bytes += received;
+        metrics->received_bytes += received;
     if (sent)
-        request_metrics->sent_bytes += sent;
+        metrics->sent_bytes += sent;
 }
 
-struct request_metrics_totals
-request_metrics_totals(const struct request_metrics *request_metrics) {
-    struct request_metrics_totals totals = {.received_bytes = request_metrics->received_bytes,
-                                            .sent_bytes = request_metrics->sent_bytes};
+struct request_metrics_totals request_metrics_totals(const struct request_metrics *metrics) {
+    struct request_metrics_totals totals = {.received_bytes = metrics->received_bytes,
+                                            .sent_bytes = metrics->sent_bytes};
     for (size_t i = 0; i <= route_count; i++) {
         for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
-            uint64_t count = request_metrics->operations[i].by_status[status];
+            uint64_t count = metrics->operations[i].by_status[status];
             totals.requests += count;
             totals.failures += status >= STATUS_FAILURE ? count : 0;
         }
@@ -67,16 +65,16 @@ static const char *operation_name(size_t position) {
     return position < route_count ? routes[position].name : "Other";
 }
 
-void request_metrics_write(const struct request_metrics *request_metrics, GString *out) {
+void request_metrics_write(const struct request_metrics *metrics, GString *out) {
     metrics_counter(out, "talus_s3_received_bytes_total", "Bytes of request bodies.",
-                    request_metrics->received_bytes);
+                    metrics->received_bytes);
     metrics_counter(out, "talus_s3_sent_bytes_total", "Bytes of reply bodies.",
-                    request_metrics->sent_bytes);
+                    metrics->sent_bytes);
     const char *name = "talus_s3_requests_total";
     metrics_family(out, name, "counter", "S3 requests that have ended, by HTTP status.");
     for (size_t i = 0; i <= route_count; i++) {
         for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
-            uint64_t count = request_metrics->operations[i].by_status[status];
+            uint64_t count = metrics->operations[i].by_status[status];
             if (count)
                 metrics_sample(out, name, count, "operation=\"%s\",status=\"%u\"",
                                operation_name(i), status);
@@ -86,6 +84,6 @@ void request_metrics_write(const struct request_metrics *request_metrics, GStrin
     metrics_family(out, name, "histogram", "From a request's first line to its reply's last byte.");
     for (size_t i = 0; i <= route_count; i++) {
         g_autofree char *labels = g_strdup_printf("operation=\"%s\"", operation_name(i));
-        histogram_write(out, name, labels, &request_metrics->operations[i].durations);
+        histogram_write(out, name, labels, &metrics->operations[i].durations);
     }
 }

@@ -1,5 +1,7 @@
-/* request_metrics.h: counts and times S3 requests by operation.
- * Threads: Any. */
+/* request_metrics.h counts and times S3 requests by operation, and writes the results as Prometheus
+ * text.
+ *
+ * Threads: The counters are atomic, so any thread may count or read them. */
 #pragma once
 
 #include "src/base/slice.h"
@@ -8,21 +10,20 @@ struct route;
 struct request_metrics;
 
 struct request_metrics *request_metrics_new(void);
-void request_metrics_free(struct request_metrics *request_metrics);
+void request_metrics_free(struct request_metrics *metrics);
 
 /* `route` may be NULL, and `status` is 0 if the client left before an answer. */
-void request_metrics_count(struct request_metrics *request_metrics, const struct route *route,
+void request_metrics_count(struct request_metrics *metrics, const struct route *route,
                            unsigned status, uint64_t duration_us);
-/* Of bodies. */
-void request_metrics_count_bytes(struct request_metrics *request_metrics, size_t received,
-                                 size_t sent);
+/* Counts the bytes of request and reply bodies. */
+void request_metrics_count_bytes(struct request_metrics *metrics, size_t received, size_t sent);
 
 struct request_metrics_totals {
     uint64_t requests;
-    uint64_t failures; /* Those with a status from 500 on. */
+    uint64_t failures; /* Requests with a status of 500 or above. */
     uint64_t received_bytes;
     uint64_t sent_bytes;
 };
 
-struct request_metrics_totals request_metrics_totals(const struct request_metrics *request_metrics);
-void request_metrics_write(const struct request_metrics *request_metrics, GString *out);
+struct request_metrics_totals request_metrics_totals(const struct request_metrics *metrics);
+void request_metrics_write(const struct request_metrics *metrics, GString *out);

@@ -1,6 +1,10 @@
-/* routes.h: which operation a request is.
+/* routes.h maps a request to its S3 operation. Each operation is one row of the route table, which
+ * gives its method and subresource, the permission that it needs, and its handler.
+ *
  * Invariants: Matches are exact. A write with a parameter that its operation does not know is
- *             refused, so that it is never taken for a plainer one that destroys something. */
+ * refused, so that it is never mistaken for a simpler operation that destroys something.
+ *
+ * Threads: The table is constant, so any thread may use it. */
 #pragma once
 
 #include "s3api/core/handlers.h"
@@ -15,31 +19,31 @@ enum target {
 struct route_shape {
     const char *method;
     enum target target;
-    /* The query parameter that selects the operation, or "". "a&b" needs both, and comes before "a"
-     * in the table. */
+    /* The query parameter that selects the operation, or "". "a&b" needs both parameters, and must
+     * come before "a" in the table. */
     const char *subresource;
-    bool copies; /* It has x-amz-copy-source. */
+    bool copies; /* The request has x-amz-copy-source. */
 };
 
-/* What must be found before the guard can be asked about the route's action. */
-enum reach {
-    REACH_NOTHING, /* Anybody may: it reads and changes nothing. */
-    REACH_SERVICE,
-    REACH_BUCKET,
-    REACH_OBJECT,
-    REACH_UPLOAD,
-    REACH_KEYS_IN_BODY, /* The handler asks, for each key. */
+/* What target_admit must look up before it can authorize the route's action. */
+enum authz_level {
+    AUTHZ_NOTHING, /* Open to anybody: it changes nothing and reads no object. */
+    AUTHZ_SERVICE,
+    AUTHZ_BUCKET,
+    AUTHZ_OBJECT,
+    AUTHZ_UPLOAD,
+    AUTHZ_KEYS_IN_BODY, /* The handler authorizes each key that the body names. */
 };
 
 struct route {
     const char *name;
     struct route_shape shape;
-    enum reach reach;
+    enum authz_level authz;
     enum action action;
     handler_fn *handle;
     handler_fn *begin;     /* NULL if the operation has no body. */
-    const char *parameter; /* The one that a write may have beside its subresource, or NULL. */
-    bool is_conditional;   /* A write that judges If-Match and the like. */
+    const char *parameter; /* The one parameter a write may have beside its subresource, or NULL. */
+    bool is_conditional;   /* It is a write that honours If-Match and the like. */
 };
 
 extern const struct route routes[];

@@ -20,11 +20,13 @@ enum {
     /* A longer reply is counted against the memory for replies until its client has read it. */
     FREE_REPLY_BYTES = 256 * KIB,
     REPLY_MEMORY_BYTES = 64 * MIB,
-    OPENING_PATIENCE_MS = 3000,
-    OPENING_POLL_MS = 10,
-    /* A commit gives up sooner, so an outage still gets its own status. */
+    OPEN_TIMEOUT_MS = 3000,
+    OPEN_POLL_MS = 10,
+    /* A commit times out sooner than this, so an outage is still reported by its own HTTP status
+     * and not inside an early 200. */
     EARLY_REPLY_AFTER_MS = 10 * SECOND_MS,
-    /* An early reply has no version id. This is still short of the SDKs' shortest timeout. */
+    /* An early reply cannot carry the new version id, so a request that makes a version waits
+     * longer. This is still less than the shortest timeout of the SDKs. */
     VERSIONED_EARLY_REPLY_AFTER_MS = 20 * SECOND_MS,
 };
 
@@ -59,17 +61,18 @@ static enum target read_name(struct request *request, const char *domain) {
     return bucket.len ? ON_BUCKET : ON_SERVICE;
 }
 
-/* Most starts are over sooner than a client's retry would come. */
-static bool await_opening(const struct s3_service *service, struct error *err) {
-    for (int waited_ms = 0; !service->is_open; waited_ms += OPENING_POLL_MS) {
-        if (waited_ms >= OPENING_PATIENCE_MS)
+/* Waits briefly for a starting node, because most starts finish sooner than a refused client would
+ * retry. */
+static bool wait_until_open(const struct s3_service *service, struct error *err) {
+    for (int waited_ms = 0; !service->is_open; waited_ms += OPEN_POLL_MS) {
+        if (waited_ms >= OPEN_TIMEOUT_MS)
             return error_code(err, ERR_NOT_READY);
-        clock_sleep(OPENING_POLL_MS);
+        clock_sleep(OPEN_POLL_MS);
     }
     return true;
 }
 
-/* The clients of these three look for an error in the body of a 200. */
+/* Only for these three operations do clients look for an error in the body of a 200. */
 static bool may_answer_early(const struct route *route) {
     return route->handle == handle_copy_object || route->handle == handle_upload_part_copy ||
            route->handle == handle_complete_upload;
@@ -88,12 +91,13 @@ static bool begin(struct exchange *exchange, struct error *err) {
     if (!read_plus_as_space(request->http, err))
         return false;
     enum target target = read_name(request, service->domain);
-    if (!await_opening(service, err) || !target_look(request, err) ||
+    if (!wait_until_open(service, err) || !target_find_bucket(request, err) ||
         !cors_keep_headers(request, err) || !other_services_refuse(request, err))
         return false;
     client_load_count_step(request->objects->cluster);
     bool is_authentic = authenticate(request, target, err);
-    /* Even without a signature, so that the refusal is counted under its operation. */
+    /* The route is looked up even if authentication has failed, so that the metrics count the
+     * refusal under its operation. */
     struct error ignored;
     bool is_routed =
         route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
@@ -102,13 +106,13 @@ static bool begin(struct exchange *exchange, struct error *err) {
     if (service->is_for_console && !slice_is(request->caller.user, ROOT_USER))
         return error_explain(err, ERR_ACCESS_DENIED, "The console needs the root keys.");
     if (service->read_only && !http_is_read(request->http) &&
-        request->route->reach != REACH_NOTHING)
+        request->route->authz != AUTHZ_NOTHING)
         return error_code(err, ERR_READ_ONLY);
     if (!refuse_unsupported(request, err) || !target_admit(request, err) ||
         (request->route->begin && !request->route->begin(request, err)))
         return false;
     exchange->may_be_slow = may_answer_early(request->route) && !service->is_for_console;
-    /* It would hold collection back for as long as the body takes. */
+    /* An open view would hold garbage collection back for as long as the body takes to arrive. */
     if (request->route->begin)
         view_close(&request->view);
     else
@@ -137,7 +141,8 @@ void s3_allow_early_reply(struct request *request) {
     struct exchange *exchange = request->exchange;
     bool makes_version = request->bucket.record.versioning == VERSIONING_ENABLED &&
                          request->route->handle != handle_upload_part_copy;
-    /* These go into the early reply alone. The real one gets its own when the handler ends. */
+    /* The headers added here are for the early reply alone, and are removed again below. The real
+     * reply gets its own when the handler ends. */
     guint own_count = exchange->reply.headers->len;
     reply_header(exchange, "Content-Type", "application/xml");
     add_kept_headers(request);
@@ -147,8 +152,9 @@ void s3_allow_early_reply(struct request *request) {
     g_array_set_size(exchange->reply.headers, own_count);
 }
 
-/* A write has happened and must be answered. Its reply only echoes its document, whose lease it
- * keeps. */
+/* Charges a long reply to the memory for replies. A write is exempt, because it has already
+ * happened and must be answered. Its reply only echoes its document, whose lease the request still
+ * has. */
 static bool lease_for_reply(struct request *request, struct s3_service *service,
                             struct error *err) {
     size_t size = request->exchange->reply.body->len;
@@ -163,7 +169,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
     reply_header(exchange, "x-amz-request-id", exchange->id);
     if ((!request->form && !body_end(request, err)) || !request->route->handle(request, err))
         return false;
-    /* A client that is slow to read its answer holds up nothing else. */
+    /* These are closed now, so that a client that reads its answer slowly holds up nothing else. */
     attempt_close(g_steal_pointer(&request->attempt));
     if (!request->unsent.len) {
         reader_close(g_steal_pointer(&request->reader));
@@ -185,7 +191,7 @@ static void refuse(struct exchange *exchange, const struct error *err) {
         reply_make_inert(exchange);
 }
 
-/* Without the query, which may hold a signature that is still good. */
+/* The query is left out of the log, because it may hold a signature that is still valid. */
 static void log_request(struct request *request, uint64_t duration_us) {
     const struct s3_service *service = request->service;
     struct exchange *exchange = request->exchange;

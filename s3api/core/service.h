@@ -1,7 +1,12 @@
-/* service.h: the S3 front end: it routes and authenticates a request, runs its handler, and
- * renders its error.
- * Invariants: No handler runs, and no byte of an upload is kept, before the guard has allowed it.
- */
+/* service.h is the S3 front end that the HTTP server calls. It routes, authenticates and authorizes
+ * a request, runs its handler, and renders any error. To follow a request through s3api/, start at
+ * begin() in service.c.
+ *
+ * Invariants: No handler runs, and no byte of an upload is kept, before the authorizer has allowed
+ * the request.
+ *
+ * Threads: Many threads serve requests through one service at once. They change only
+ * `request_metrics` and `replies`, which are thread-safe. */
 #pragma once
 
 #include "s3api/core/request_metrics.h"
@@ -9,26 +14,27 @@
 #include "src/http/sign/sigv4.h"
 #include "src/object/objects.h"
 
-/* It must outlive its server. */
+/* The service must outlive the HTTP server that calls it. */
 struct s3_service {
     const struct objects *objects;
     struct credentials root;
     const char *domain; /* A request to BUCKET.domain names that bucket. May be NULL. */
     bool read_only;
-    bool is_secure; /* It speaks TLS, or a proxy in front of it does. */
+    bool is_secure; /* The listener speaks TLS, or a proxy in front of it does. */
     bool refuses_sigv2;
     bool logs_requests;
-    /* It shares its origin with the console. So it admits only the root keys, logs what they
-     * change, and lets no browser show an object. */
+    /* This service shares its web origin with the console. It therefore admits only the root keys,
+     * logs every change, and keeps browsers from displaying an object. */
     bool is_for_console;
     struct slice master_key; /* 32 bytes, or absent. */
     struct request_metrics *request_metrics;
-    atomic_bool is_open;   /* Until it is set, `objects` is not touched, and the answer is 503. */
-    struct budget replies; /* Left zeroed by the caller. */
+    atomic_bool is_open;   /* Until it is set, requests get a 503 and never touch `objects`. */
+    struct budget replies; /* The memory for long replies. The caller leaves it zeroed. */
 };
 
 struct front_end s3_front_end(struct s3_service *service);
 
 struct request;
-/* A copy or a completion calls it once, before its long part: see early_reply.h. */
+/* The handler of a copy or of CompleteMultipartUpload calls this once, before its slow step, so
+ * that a 200 can go out while it works. See early_reply.h. */
 void s3_allow_early_reply(struct request *request);

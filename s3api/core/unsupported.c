@@ -29,7 +29,7 @@ static const char *const delete_conditions[] = {"x-amz-if-match-size",
 static const char *const lock_headers[] = {"x-amz-object-lock-legal-hold", "x-amz-object-lock-mode",
                                            "x-amz-object-lock-retain-until-date", NULL};
 
-static bool is_harmless(const struct field *header) {
+static bool asks_for_default(const struct field *header) {
     return header->value.len == 0 || slice_is_any_case(header->value, "false") ||
            (slice_is(header->name, "x-amz-bucket-namespace") &&
             slice_is_any_case(header->value, "global"));
@@ -37,10 +37,10 @@ static bool is_harmless(const struct field *header) {
 
 static bool refuse_feature(const struct field *header, struct error *err) {
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
-        if (g_str_has_prefix(header->name.ptr, refusals[i].prefix) && !is_harmless(header))
+        if (g_str_has_prefix(header->name.ptr, refusals[i].prefix) && !asks_for_default(header))
             return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s (%s).",
                                  refusals[i].feature, header->name.ptr);
-    /* Its sender would take the object for locked. */
+    /* If an unknown lock header were ignored, the client would believe the object to be locked. */
     if (g_str_has_prefix(header->name.ptr, "x-amz-object-lock-") &&
         !g_strv_contains(lock_headers, header->name.ptr))
         return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support the header %s.",
@@ -48,7 +48,8 @@ static bool refuse_feature(const struct field *header, struct error *err) {
     return true;
 }
 
-/* Any If-* counts, since libmicrohttpd appends a folded line to the header's name. */
+/* Every If-* header counts as a condition, because libmicrohttpd appends a folded line to the
+ * header's name, and such a condition must not be ignored. */
 static bool refuse_condition(const struct request *request, const char *name, struct error *err) {
     bool is_condition = g_str_has_prefix(name, "if-") || g_str_has_prefix(name, "x-amz-if-");
     if (http_is_read(request->http) || !is_condition ||
@@ -61,7 +62,7 @@ static bool refuse_condition(const struct request *request, const char *name, st
 }
 
 bool refuse_unsupported(const struct request *request, struct error *err) {
-    /* Ignoring it would replace the whole object with a piece of it. */
+    /* Ignoring Content-Range would replace the whole object with a piece of it. */
     if (!http_is_read(request->http) && request_header(request, "content-range").ptr)
         return error_explain(err, ERR_NOT_IMPLEMENTED, "A write cannot have a Content-Range.");
     for (size_t i = 0; i < request->http->headers->len; i++) {

@@ -1,5 +1,9 @@
-/* unsupported.h: refuses the headers that ask for what Talus does not do.
- * Invariants: No request for encryption, retention, access rights or a condition is ignored. */
+/* unsupported.h refuses requests whose headers ask for a feature that Talus lacks.
+ *
+ * Invariants: No request for encryption, retention, access rights or a condition is silently
+ * ignored.
+ *
+ * Threads: Only the thread that is serving a request may pass it to this function. */
 #pragma once
 
 #include "s3api/core/request.h"

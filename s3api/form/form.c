@@ -17,7 +17,7 @@
 
 struct form {
     struct multipart *parser;
-    struct slice fields; /* Once the file has started. */
+    struct slice fields; /* A pair list, set once the file has started. */
     struct size_range allowed;
     uint64_t file_bytes;
 };
@@ -61,8 +61,9 @@ static bool require_policy(struct request *request, struct form *form, struct er
                                &form->allowed, err);
 }
 
-/* The guard that the route opened knew neither the caller nor the headers. */
-static bool require_leave(struct request *request, struct error *err) {
+/* The authorizer is opened again, because neither the caller nor the headers were known when the
+ * request was admitted. */
+static bool authorize_form(struct request *request, struct error *err) {
     if (!request->bucket.name.ptr)
         return error_code(err, ERR_NO_SUCH_BUCKET);
     authorizer_free(g_steal_pointer(&request->authorizer));
@@ -73,10 +74,10 @@ static bool require_leave(struct request *request, struct error *err) {
 static bool open_file(struct request *request, struct form *form, struct error *err) {
     if (!form_fields_settle(multipart_fields(form->parser), multipart_filename(form->parser),
                             request->name.bucket, request->arena, &form->fields, err) ||
-        !read_key(request, form->fields, err) || !target_look(request, err) ||
+        !read_key(request, form->fields, err) || !target_find_bucket(request, err) ||
         !require_policy(request, form, err) ||
         !form_fields_become_headers(form->fields, request->http, err) ||
-        !require_leave(request, err) || !refuse_unsupported(request, err) ||
+        !authorize_form(request, err) || !refuse_unsupported(request, err) ||
         !form_reply_check(form->fields, err) ||
         !body_checks_read_md5(&request->checks, request->http, err) ||
         !body_checks_read_checksum(&request->checks, request->http, &no_trailer, err) ||

@@ -1,7 +1,11 @@
-/* form.h: an upload by an HTML form. While request->form is set, it takes the whole body.
- * Invariants: The route admits anybody, so no byte of the file is kept before the signature, the
- *             policy and the guard have allowed it here.
- *             Nothing is committed unless the closing boundary has arrived. */
+/* form.h receives an upload by an HTML form (PostObject). While request->form is set, service.c
+ * passes the whole body here and not to body.h.
+ *
+ * Invariants: The route admits anybody, so no byte of the file is kept until this module has
+ * checked the signature and the form's policy, and the authorizer has allowed the write. Nothing is
+ * committed unless the closing boundary has arrived.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"

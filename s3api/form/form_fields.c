@@ -26,7 +26,7 @@ static bool append_expanded(GString *out, struct slice text, struct slice filena
     return out->len <= room;
 }
 
-/* Adds the field at `first`, with those of its name after it. */
+/* Adds the field at index `first`, joined with all later fields of the same name. */
 static bool add_joined(GString *list, const GArray *sent, size_t first, struct slice filename,
                        struct error *err) {
     struct slice name = field_at(sent, first)->name;
@@ -79,12 +79,12 @@ static const struct {
     {"x-amz-checksum-algorithm", "x-amz-sdk-checksum-algorithm"},
 };
 
-static const char *const of_the_signature[] = {
+static const char *const signature_fields[] = {
     "x-amz-algorithm",      "x-amz-credential", "x-amz-date",
     "x-amz-security-token", "x-amz-signature",  NULL,
 };
 
-/* Conditions are among them so that they are refused, and not ignored. */
+/* The If-* conditions are included so that they are refused later, and not ignored. */
 static bool describes_object(const char *name) {
     return g_str_has_prefix(name, "x-amz-") || g_str_has_prefix(name, "if-") ||
            (g_str_has_prefix(name, "content-") && !g_str_equal(name, "content-length")) ||
@@ -95,7 +95,8 @@ static bool drop_own_headers(struct http_request *http, struct error *err) {
     guint kept = 0;
     for (size_t i = 0; i < http->headers->len; i++) {
         struct field header = *field_at(http->headers, i);
-        /* Its sender would believe the object to be protected. */
+        /* If such a header were dropped, the client would wrongly believe the object to be
+         * encrypted or locked. */
         if (g_str_has_prefix(header.name.ptr, "x-amz-server-side-encryption") ||
             g_str_has_prefix(header.name.ptr, "x-amz-object-lock-"))
             return error_explain(err, ERR_INVALID_ARGUMENT,
@@ -141,7 +142,7 @@ static bool add_header(GArray *headers, struct field field, struct slice fields,
         field.name = slice_of(renamed[i].header);
     }
     const char *name = arena_copy(arena, field.name).ptr;
-    if (!describes_object(name) || g_strv_contains(of_the_signature, name))
+    if (!describes_object(name) || g_strv_contains(signature_fields, name))
         return true;
     if (!http_is_header_value(field.value))
         return error_explain(err, ERR_INVALID_ARGUMENT,

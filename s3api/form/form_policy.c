@@ -28,7 +28,8 @@ static void drop_trailing_comma(GString *json) {
         g_string_truncate(json, (size_t)(written.ptr - json->str) + written.len - 1);
 }
 
-/* AWS's own examples have a comma before a closing bracket, and the escapes \$ and \v. */
+/* Rewrites a policy as strict JSON. AWS's own examples have a comma before a closing bracket, and
+ * use the escapes \$ and \v. */
 static struct slice to_strict_json(struct slice text, struct arena *arena) {
     GString *json = g_string_new(NULL);
     bool is_in_string = false;
@@ -50,7 +51,7 @@ static struct slice to_strict_json(struct slice text, struct arena *arena) {
     return arena_take(arena, json);
 }
 
-/* Some encoders break their lines. */
+/* Whitespace is skipped, because some base64 encoders break their lines. */
 static bool decode(struct slice text, struct arena *arena, struct slice *out, struct error *err) {
     g_autoptr(GString) joined = g_string_new(NULL);
     for (size_t i = 0; i < text.len; i++)
@@ -60,7 +61,7 @@ static bool decode(struct slice text, struct arena *arena, struct slice *out, st
            invalid(err, "The policy is not base64.");
 }
 
-/* Absent unless it is a string. */
+/* Returns an absent slice unless the value is a string. */
 static struct slice text_of(const json_t *value) {
     return slice_of(json_string_value(value));
 }
@@ -138,7 +139,8 @@ static bool holds(const struct condition *condition, struct slice value) {
         return slice_equal(value, condition->value);
     if (!slice_is(condition->field, "content-type"))
         return slice_starts_with(value, condition->value);
-    /* A browser believes the last of a list, so "image/png,text/html" is no image. */
+    /* Every type in a list must match, because a browser uses the last one: "image/png,text/html"
+     * is not an image. */
     do {
         if (!slice_starts_with(slice_trim(slice_split(&value, ',')), condition->value))
             return false;
@@ -155,8 +157,8 @@ static bool is_covered(const struct policy *policy, struct slice name) {
            slice_starts_with(name, SLICE("x-ignore-"));
 }
 
-/* Values are not quoted, since one may be a customer's key. */
-static bool judge(const struct policy *policy, struct slice fields, struct error *err) {
+/* The errors do not quote values, because a value may be a customer's encryption key. */
+static bool check_fields(const struct policy *policy, struct slice fields, struct error *err) {
     for (size_t i = 0; i < policy->count; i++) {
         const struct condition *condition = &policy->conditions[i];
         if (!holds(condition, pair_list_find(fields, condition->field)))
@@ -184,5 +186,5 @@ bool form_policy_require(struct slice policy, struct slice fields, uint64_t now_
     if (now_ms >= parsed.expires_ms)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "Invalid according to Policy: Policy expired.");
-    return judge(&parsed, fields, err);
+    return check_fields(&parsed, fields, err);
 }

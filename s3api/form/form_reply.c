@@ -6,7 +6,8 @@
 
 #define URL_PUNCTUATION "%:/?[]@!$&'()*+,;="
 
-/* Absent also if it is no web address: AWS then answers as if there were none. */
+/* Returns the URL to redirect to, or an absent slice. A value that is not an HTTP or HTTPS URL is
+ * ignored, as it is at AWS. */
 static struct slice redirect_of(struct slice fields) {
     struct slice url = form_field(fields, "success_action_redirect");
     if (!url.ptr)

@@ -1,5 +1,9 @@
-/* form_reply.h: the answer that a form has asked for.
- * Invariants: Whatever of the form goes into a header is escaped. */
+/* form_reply.h builds the reply that an upload form asks for in its success_action_* fields: a
+ * redirect, or a status of 200, 201 or 204.
+ *
+ * Invariants: Any text from the form that goes into a header is escaped.
+ *
+ * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
 #include "s3api/core/request.h"
@@ -8,7 +12,8 @@ enum {
     FORM_REDIRECT_BYTES_MAX = 4 * KIB
 };
 
-/* Call before anything is stored, so that a stored object is always answered for. */
+/* Checks that the reply can be built. Call it before anything is stored, so that the reply cannot
+ * fail once the object exists. */
 MUST_USE bool form_reply_check(struct slice fields, struct error *err);
-/* For an object that has been stored. */
+/* Sets the reply, once the object has been stored. */
 void form_reply(struct request *request, struct slice fields);

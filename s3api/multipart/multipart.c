@@ -1,3 +1,6 @@
+/* multipart.c holds the handlers of CreateMultipartUpload, UploadPart, CompleteMultipartUpload,
+ * AbortMultipartUpload and ListParts. UploadPartCopy is in s3api/object/copy.c, and
+ * ListMultipartUploads in s3api/bucket/list.c. */
 #include "keys/records/labels.h"
 #include "s3api/auth/acl.h"
 #include "s3api/bucket/lifecycle.h"
@@ -47,7 +50,8 @@ static bool read_upload_checksum(const struct request *request, struct upload_re
 static GString *reply_about_upload(struct request *request, const char *root) {
     GString *out = reply_xml(request, root);
     xml_slice(out, "Bucket", request->name.bucket);
-    /* The client knows its key, and could not read the rest of a reply that is not XML. */
+    /* A key that XML cannot carry is left out. The client knows its key, and could not parse the
+     * rest of the reply otherwise. */
     if (xml_can_carry(request->name.key))
         xml_slice(out, "Key", request->name.key);
     return out;
@@ -156,7 +160,7 @@ bool handle_complete_upload(struct request *request, struct error *err) {
                                     .name = request_upload_name(request),
                                     .keys = &keys,
                                     .cause = request_cause(request, EVENT_COMPLETE)};
-    /* The block may be newer than the upload. */
+    /* BlockPublicAcls may have been turned on since the upload was created. */
     struct slice acl = request->upload.record.attributes.acl;
     if (!acl_require_not_blocked(&request->bucket.record, acl, err) ||
         !encryption_read_keys(request, &keys, err) ||

@@ -1,3 +1,5 @@
+/* copy.c holds the handlers of CopyObject and UploadPartCopy. They parse the source and authorize
+ * reading it, and src/object/write/copy.h makes the copy. */
 #include "src/object/write/copy.h"
 #include "keys/records/labels.h"
 #include "s3api/auth/authorize.h"
@@ -14,7 +16,7 @@ struct source {
     struct copy_source copy;
     struct version_id version;
     struct keyring keys;
-    /* Of the last try. */
+    /* What check_source saw on the copy's last try, for the reply. */
     enum versioning versioning;
     struct version_id found;
 };
@@ -54,7 +56,8 @@ static bool read_source(struct request *request, struct source *source, struct e
            encryption_read_source_keys(request, &source->keys, err);
 }
 
-/* Makes *own absent, unless the request says that it replaces the source's. */
+/* Reads a COPY or REPLACE directive. Unless it is REPLACE, *own is made absent, so that the copy
+ * keeps the source's value. */
 static bool read_directive(struct request *request, const char *header, struct slice *own,
                            struct error *err) {
     struct slice directive = request_header(request, header);

@@ -1,3 +1,4 @@
+/* delete.c holds the handlers of DeleteObject and DeleteObjects. */
 #include "s3api/auth/authorize.h"
 #include "s3api/core/body.h"
 #include "s3api/core/handlers.h"
@@ -9,13 +10,13 @@ enum {
     BATCH_KEYS_MAX = 1000
 };
 
-/* A DeleteObject, or one <Object> of a batch. */
+/* One deletion: a DeleteObject, or one <Object> of a DeleteObjects. */
 struct entry {
     struct request *request;
     struct object_deletion deletion;
     struct slice version_text;
     struct version_id version;
-    const struct task *task; /* NULL if it was refused. */
+    const struct task *task; /* NULL if the entry was refused, with the reason in `refusal`. */
     struct error refusal;
 };
 
@@ -85,7 +86,7 @@ static bool read_entry(struct request *request, const struct xml_node *node, str
     if (!xml_require_shape(node, "Key! VersionId ETag Size LastModifiedTime", err) ||
         !xml_require_leaves(node, err))
         return false;
-    /* Not trimmed: blanks are part of a key. */
+    /* The key is not trimmed, because blanks are part of it. */
     const struct xml_node *key = xml_find(node->first_child, "Key");
     if (!key->text.len)
         return error_explain(err, ERR_MALFORMED_XML, "A <Key> is empty.");
@@ -93,7 +94,7 @@ static bool read_entry(struct request *request, const struct xml_node *node, str
     out->deletion.name.key = key->text;
     struct slice version_text = xml_value(node, "VersionId");
     out->version_text = version_text.len ? version_text : NO_SLICE;
-    /* The reply repeats both, so neither may be of any length. */
+    /* The reply repeats the key and the version id, so both lengths must be bounded. */
     if (version_text.len > KEY_BYTES_MAX)
         return error_explain(err, ERR_INVALID_ARGUMENT, "Invalid version id specified.");
     return check_key(key->text, err);

@@ -39,7 +39,7 @@ static const struct {
 static const struct {
     handler_fn *handle;
     unsigned groups;
-} takers[] = {
+} groups_by_handler[] = {
     {handle_put_object, GROUP_METHOD | GROUP_KEY},
     {handle_post_object, GROUP_METHOD | GROUP_KEY},
     {handle_create_upload, GROUP_METHOD | GROUP_KEY},
@@ -53,9 +53,9 @@ static const struct {
 };
 
 static bool route_takes(const struct route *route, enum header_group group) {
-    for (size_t i = 0; i < G_N_ELEMENTS(takers); i++)
-        if (takers[i].handle == route->handle)
-            return takers[i].groups & group;
+    for (size_t i = 0; i < G_N_ELEMENTS(groups_by_handler); i++)
+        if (groups_by_handler[i].handle == route->handle)
+            return groups_by_handler[i].groups & group;
     return false;
 }
 
@@ -67,7 +67,8 @@ static bool check_placement(const struct route *route, const char *name, struct 
                                  route->name, name);
     if (g_str_equal(name, SSE "-aws-kms-key-id") || g_str_equal(name, SSE "-context"))
         return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support KMS (%s).", name);
-    /* It is not named, since libmicrohttpd appends a folded line, such as a key, to the name. */
+    /* The error does not name the header, because libmicrohttpd appends a folded line to the
+     * header's name, and that line may be a key. */
     return error_explain(err, ERR_INVALID_ARGUMENT, "One of the " SSE " headers is unknown.");
 }
 
@@ -82,7 +83,8 @@ bool encryption_refuse_misplaced(const struct request *request, struct error *er
     return true;
 }
 
-/* Not base64_decode, which leaves copies in an arena. The key's MD5 confirms the result. */
+/* This avoids base64_decode, which would leave copies of the key in an arena. The caller confirms
+ * the result by the key's MD5. */
 static bool decode_key(struct slice text, uint8_t out[CIPHER_KEY_BYTES]) {
     uint8_t padded[CIPHER_KEY_BYTES + 1] = {0};
     bool is_key =
@@ -158,7 +160,8 @@ bool encryption_read_source_keys(const struct request *request, struct keyring *
 bool encryption_choose(struct request *request, struct error *err) {
     struct slice method = request_header(request, SSE);
     AUTO_KEYRING keys = {0};
-    /* The fields of a form have become headers since the route was found. */
+    /* The headers are checked again, because a form's fields become headers only after the route
+     * has been found. */
     if (!encryption_refuse_misplaced(request, err) || !encryption_read_keys(request, &keys, err))
         return false;
     if (method.ptr && keys.has_customer)

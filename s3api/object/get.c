@@ -1,3 +1,5 @@
+/* get.c holds the handler of GetObject and HeadObject. It evaluates the conditions, selects a range
+ * or a part, and sends the bytes, as a stream if they exceed one block. */
 #include <inttypes.h>
 
 #include "gc/client_load.h"
@@ -16,7 +18,7 @@ enum {
     LARGE_BLOCK_BYTES = 4 * CHUNK_MAX,
 };
 
-/* What of the object is sent. */
+/* The bytes of the object that the reply sends. */
 struct selection {
     struct byte_range range;
     bool is_partial;
@@ -129,7 +131,8 @@ static bool reply_body(struct request *request, struct byte_range range, struct 
         return reader_fill(request->reader, reply->body->str, range.len, &filled, err);
     }
     head_narrow_view(&request->view, &request->head, range.start, range.len, request->arena);
-    /* After the status is sent, a damaged chunk can only cut the connection. */
+    /* The first piece is read before the status is sent, so that a failure still gets an error
+     * reply. Later, a damaged chunk can only cut the connection. */
     struct piece first;
     if (!reader_next(request->reader, true, &first, err))
         return false;

@@ -1,4 +1,4 @@
-/* GetObjectAttributes. */
+/* get_attributes.c holds the handler of GetObjectAttributes. */
 #include "keys/records/labels.h"
 #include "s3api/core/handlers.h"
 #include "s3api/object/encryption_headers.h"
@@ -81,7 +81,7 @@ static bool write_parts(struct request *request, GString *out, struct error *err
 }
 
 static void write_checksum(GString *out, const struct fingerprint *fingerprint) {
-    /* Here alone, S3 leaves the number of parts out. */
+    /* In this reply alone, S3 leaves the number of parts off a composite checksum. */
     struct fingerprint bare = {.checksum = fingerprint->checksum};
     xml_open(out, "Checksum");
     checksum_write_xml(out, &bare);

@@ -46,12 +46,14 @@ bool labels_read(const struct request *request, struct slice *headers, struct er
     return true;
 }
 
-/* Clients refuse to read these until they are told that the object has been restored. */
+/* Clients refuse to read an object of these classes until they are told that it has been
+ * restored. */
 static bool is_archive_class(struct slice name) {
     return slice_is(name, "GLACIER") || slice_is(name, "DEEP_ARCHIVE");
 }
 
-/* Some clients take a restore without an end for one that has not finished. */
+/* Some clients treat a restore without an expiry date as unfinished, so a distant date is
+ * reported. */
 #define RESTORED_UNTIL_HTTP "Fri, 01 Jan 2100 00:00:00 GMT"
 #define RESTORED_UNTIL_ISO "2100-01-01T00:00:00.000Z"
 

@@ -47,13 +47,15 @@ static size_t add_content_headers(const struct request *request, GString *list) 
     return bytes;
 }
 
-/* Whether a header can carry it as it is, and nobody would take it for an encoded word. */
+/* Whether a header can carry the text as it is, and no client would mistake it for an encoded
+ * word. */
 static bool is_plain(struct slice text) {
     return g_str_is_ascii(text.ptr) && http_is_header_value(text) &&
            slice_trim(text).len == text.len && !strstr(text.ptr, "=?");
 }
 
-/* What is stored is always a header's value. Returns the size of its text. */
+/* Converts *value to its stored form, which is always valid as a header's value. Returns the size
+ * of the decoded text, which is what counts against the limit. */
 static size_t read_user_value(const struct request *request, struct slice *value) {
     struct slice text = *value;
     if (request->form && slice_is_utf8(text) && !g_str_is_ascii(text.ptr))
@@ -97,7 +99,8 @@ static bool reply_content_header(struct request *request, const struct content_h
     if (!http_is_header_value(value) || value.len > CONTENT_HEADER_BYTES_MAX)
         return error_explain(err, ERR_INVALID_ARGUMENT, "%s cannot be sent as a header.",
                              header->override);
-    /* Or a link could make any public object a page of this site. */
+    /* Otherwise anybody could make a link that serves a public object as a web page of this
+     * site. */
     if (value.len && !request->caller.user.ptr)
         return error_explain(err, ERR_INVALID_REQUEST, "An anonymous request cannot have %s.",
                              header->override);

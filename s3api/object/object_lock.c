@@ -51,7 +51,8 @@ bool object_lock_read_headers(struct request *request, struct lock *out, struct 
         return error_explain(
             err, ERR_INVALID_ARGUMENT,
             "x-amz-object-lock-mode and x-amz-object-lock-retain-until-date go together.");
-    /* Some clients always say that they want no hold. */
+    /* Some clients send a legal hold of OFF with every write, even to a bucket without object
+     * lock. */
     if (hold == HOLD_OFF && !request->bucket.record.has_lock)
         hold = HOLD_UNSET;
     *out = (struct lock){.mode = mode, .hold = hold};
@@ -163,7 +164,7 @@ static bool set_retention(struct decision *decision G_GNUC_UNUSED,
                                object_lock_is_bypassed(request, &request->name), err);
 }
 
-/* An empty <Retention> removes it. */
+/* An empty <Retention> removes the version's retention. */
 bool handle_put_retention(struct request *request, struct error *err) {
     const struct xml_node *root;
     unsigned mode = LOCK_NONE;

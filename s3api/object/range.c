@@ -27,7 +27,8 @@ enum range_answer range_resolve(struct slice header, uint64_t size, struct byte_
     struct bounds bounds;
     if (!parse_bounds(header, &bounds))
         return RANGE_WHOLE;
-    /* Any suffix of an empty object is all of it, which no Content-Range can say. */
+    /* Any suffix of an empty object is the whole object, and Content-Range cannot express an empty
+     * range. */
     if (size == 0 && !bounds.has_first && bounds.last > 0)
         return RANGE_WHOLE;
     uint64_t start = bounds.has_first ? bounds.first : size - MIN(bounds.last, size);

@@ -1,3 +1,4 @@
+/* tagging.c holds the handlers that get, put and delete the tags of a bucket or of an object. */
 #include "s3api/auth/authorize.h"
 #include "s3api/auth/target.h"
 #include "s3api/core/handlers.h"
@@ -47,7 +48,8 @@ static bool set_tags(struct decision *decision G_GNUC_UNUSED,
                      struct attributes *attributes, void *context, struct error *err) {
     struct request *request = context;
     attributes->tags = request->attributes.tags;
-    /* It may be another version by now, and the new tags are known. */
+    /* The change is authorized again, because the key may have a new version by now, and the new
+     * tags were not known at the first check. */
     return authorize(request, target_action(request), request->name.key, &version->attributes, err);
 }
 

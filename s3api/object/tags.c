@@ -71,7 +71,7 @@ bool tags_parse_children(const struct xml_node *parent, size_t count_max, struct
     xml_for_each(node, parent, "Tag") {
         if (!xml_require_shape(node, "Key! Value!", err) || !xml_require_leaves(node, err))
             return false;
-        /* Not trimmed: blanks are part of a tag. */
+        /* The texts are not trimmed, because blanks are part of a tag. */
         struct field tag = {xml_find(node->first_child, "Key")->text,
                             xml_find(node->first_child, "Value")->text};
         if (!add_tag(tags, count_max, tag, err))

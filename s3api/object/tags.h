@@ -1,4 +1,7 @@
-/* tags.h: sets of tags, as pair lists in order of key, and their two written forms. */
+/* tags.h parses and writes sets of tags, in the form of the x-amz-tagging header and as XML. A
+ * parsed set is a pair list, sorted by key.
+ *
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "s3api/xml/xml_read.h"
@@ -11,15 +14,16 @@ enum {
     TAG_VALUE_MAX = 256,
 };
 
-/* An object's, as a URL's query. An absent text is no tags. The list is never absent. */
+/* Parses an object's tags from x-amz-tagging, which has the form of a URL's query. An absent text
+ * means no tags. *out may be empty, but is never absent. */
 MUST_USE bool tags_parse_header(struct slice text, struct arena *arena, struct slice *out,
                                 struct error *err);
-/* The <Tag> children of an element. */
+/* Parses the <Tag> children of an element. */
 MUST_USE bool tags_parse_children(const struct xml_node *parent, size_t count_max,
                                   struct arena *arena, struct slice *out, struct error *err);
-/* A whole <Tagging> document. */
+/* Parses a whole <Tagging> document. */
 MUST_USE bool tags_parse_document(struct slice text, size_t count_max, struct arena *arena,
                                   struct slice *out, struct error *err);
-/* A <Tag> for each. */
+/* Writes a <Tag> element for each tag. */
 void tags_write(GString *out, struct slice list);
 size_t tags_count(struct slice list);
