@@ -24,7 +24,7 @@ static uint64_t sum_gauge(struct cluster *cluster, enum gauge gauge) {
 
 bool client_load_may_delay(struct client_load *load, struct cluster *cluster) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&load->lock);
-    uint64_t elapsed_ms = clock_monotonic_ms() - load->looked_at_ms;
+    uint64_t elapsed_ms = clock_monotonic_ms() - load->sampled_at_ms;
     if (elapsed_ms < SAMPLE_INTERVAL_MS)
         return load->may_delay;
     uint64_t steps = sum_gauge(cluster, GAUGE_CLIENT_STEPS);
@@ -34,6 +34,6 @@ bool client_load_may_delay(struct client_load *load, struct cluster *cluster) {
         elapsed_ms >= STALE_MS || new_steps * SECOND_MS >= HIGH_STEPS_PER_SECOND * elapsed_ms;
     load->may_delay = is_high && sum_gauge(cluster, GAUGE_IS_NEARLY_FULL) == 0;
     load->steps = steps;
-    load->looked_at_ms += elapsed_ms;
+    load->sampled_at_ms += elapsed_ms;
     return load->may_delay;
 }

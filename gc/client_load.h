@@ -10,7 +10,7 @@
 /* A zeroed struct is ready for use. */
 struct client_load {
     GMutex lock;
-    uint64_t looked_at_ms;
+    uint64_t sampled_at_ms;
     uint64_t steps; /* The sum over all nodes at the last sample. */
     bool may_delay;
 };

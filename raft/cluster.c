@@ -82,7 +82,8 @@ static bool open_state(struct cluster *cluster, const struct cluster_settings *s
     bool is_new = settings->origin == ORIGIN_FOUND || settings->origin == ORIGIN_JOIN;
     struct store_settings store = {is_new, WRITE_BUFFER_BYTES};
     struct progress progress = {0};
-    if (!store_open(folder, store, &cluster->store, err) || !transfer_resume(cluster->store, err))
+    if (!store_open(folder, store, &cluster->store, err) ||
+        !state_transfer_resume(cluster->store, err))
         return false;
     if (!load_cached_rows(cluster, err) ||
         !progress_read(store_latest(cluster->store), &progress, err)) {

@@ -54,7 +54,8 @@ bool state_rebuild_check_state(const char *folder, const struct log_outline *log
     AUTO(close_state_at) struct store *store = NULL;
     struct progress progress;
     return open_state(folder, false, &store, err) && store_verify(store, err) &&
-           transfer_resume(store, err) && progress_read(store_latest(store), &progress, err) &&
+           state_transfer_resume(store, err) &&
+           progress_read(store_latest(store), &progress, err) &&
            (progress.index >= log->base_index ||
             error_set(err, ERR_CORRUPT, "the metadata ends before the log starts"));
 }
@@ -86,17 +87,17 @@ bool state_rebuild_download(const char *folder, const struct log_outline *log, s
                             uint64_t source, struct error *err) {
     g_autofree char *path = state_path(folder);
     uint64_t index;
-    return transfer_download(peers, source, MAX(log->base_index, 1), path, &index, err) &&
+    return state_transfer_download(peers, source, MAX(log->base_index, 1), path, &index, err) &&
            note_copied_index(folder, peers_own_hello(peers)->node_id, index, err) &&
-           transfer_seal(path, err);
+           state_transfer_seal(path, err);
 }
 
 bool state_rebuild_install(const char *folder, struct error *err) {
     g_autofree char *path = state_path(folder);
     /* The downloaded file is removed last, so if it is gone an earlier call has done everything. */
-    if (!transfer_is_sealed(path))
+    if (!state_transfer_is_sealed(path))
         return true;
     AUTO(close_state_at) struct store *store = NULL;
     return quarantine_move(path, TRANSFER_FILE, err) && open_state(folder, true, &store, err) &&
-           transfer_resume(store, err);
+           state_transfer_resume(store, err);
 }

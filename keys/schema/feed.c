@@ -36,13 +36,13 @@ bool feed_mark_decode(struct slice value, struct feed_mark *out, struct error *e
     return value_close(&cursor, "a place in a feed", err);
 }
 
-struct feed_mark feed_pass(struct feed_mark mark, uint64_t position, size_t value_len) {
+struct feed_mark feed_mark_advance(struct feed_mark mark, uint64_t position, size_t value_len) {
     return (struct feed_mark){position, mark.count + 1, mark.bytes + value_len};
 }
 
 struct feed_mark feed_extend(struct feed_mark tail, uint64_t commit_ts, struct slice value) {
-    return feed_pass(tail, MAX(tail.position + 1, hlc_to_ms(commit_ts) * MILLISECOND_NS),
-                     value.len);
+    return feed_mark_advance(tail, MAX(tail.position + 1, hlc_to_ms(commit_ts) * MILLISECOND_NS),
+                             value.len);
 }
 
 struct slice feed_entry_key(struct arena *arena, struct slice feed_key, uint64_t position) {

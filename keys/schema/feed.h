@@ -27,7 +27,7 @@ MUST_USE bool feed_mark_decode(struct slice value, struct feed_mark *out, struct
 /* Returns the tail after appending `value`, and so chooses the new entry's position. */
 struct feed_mark feed_extend(struct feed_mark tail, uint64_t commit_ts, struct slice value);
 /* Returns `mark` advanced over the next existing entry, which is at `position`. */
-struct feed_mark feed_pass(struct feed_mark mark, uint64_t position, size_t value_len);
+struct feed_mark feed_mark_advance(struct feed_mark mark, uint64_t position, size_t value_len);
 
 struct slice feed_entry_key(struct arena *arena, struct slice feed_key, uint64_t position);
 uint64_t feed_entry_position(struct slice entry_key);

@@ -13,7 +13,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_USER] = PREFIX("!s3|user|meta|"),
     [FAMILY_ACCESS_KEY] = PREFIX("!s3|user|key|"),
     [FAMILY_EMAIL] = PREFIX("!s3|user|email|"),
-    [FAMILY_FORMER] = PREFIX("!s3|user|former|"),
+    [FAMILY_FORMER_USER] = PREFIX("!s3|user|former|"),
     [FAMILY_GRANT] = PREFIX("!s3|bucket|grant|"),
     [FAMILY_DOCUMENT] = PREFIX("!s3|bucket|doc|"),
     [FAMILY_LOCKS] = PREFIX("!s3|bucket|locks|"),
@@ -44,7 +44,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_KV_EXPIRY] = PREFIX("!kv|expiry|"),
     [FAMILY_KV_DELAYED] = PREFIX("!kv|delayed|"),
     [FAMILY_KV_TOUCHED] = PREFIX("!kv|touched|"),
-    [FAMILY_CHUNKBLOB] = PREFIX("!s3|chunkblob|"),
+    [FAMILY_CHUNK_INDEX] = PREFIX("!s3|chunkblob|"),
     [FAMILY_PACK_RANGE] = PREFIX("!s3|extent|"),
     [FAMILY_PACK] = PREFIX("!s3|pack|"),
 };

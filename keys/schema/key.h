@@ -14,44 +14,44 @@
 
 /* Each comment says what follows the family's prefix in a key, and then what the row holds. */
 enum family {
-    FAMILY_BUCKET,     /* By name. */
-    FAMILY_GENERATION, /* One row: the last generation and serial, and the bucket count. */
-    FAMILY_USAGE,      /* By bucket scope. */
-    FAMILY_USER,       /* By name. */
-    FAMILY_ACCESS_KEY, /* By access key. */
-    FAMILY_EMAIL,      /* By address, in lower case. */
-    FAMILY_FORMER,     /* By a deleted user's name, until a new user takes that name. */
-    FAMILY_GRANT,      /* By bucket scope, then user: that user's grant_level. */
-    FAMILY_DOCUMENT,   /* By bucket scope, then kind: a policy, CORS rules and the like. */
-    FAMILY_LOCKS,      /* By bucket scope: a summary of its objects' locks. */
-    FAMILY_CLEANUP,    /* By bucket scope: a deleted generation still to be cleared. */
-    FAMILY_MANIFEST,   /* By object scope: the current version, unless that is a delete marker. */
-    FAMILY_VERSION,    /* By version scope: all other versions, the newest first. */
-    FAMILY_LINE,       /* By object scope: counters of its FAMILY_VERSION rows, if any. */
-    FAMILY_LAYOUT,     /* By upload scope: the parts of a completed upload. */
-    FAMILY_UPLOAD,     /* By upload scope, while it is open. */
-    FAMILY_TALLY,      /* By upload scope: counts the parts written to an open upload. */
-    FAMILY_PART,       /* By part scope. */
-    FAMILY_CHUNKREF,   /* By offset scope. */
-    FAMILY_INLINE,     /* By attempt scope: a payload too small for a pack. */
-    FAMILY_MARKER,     /* By attempt or upload scope: references staged or to be released. */
-    FAMILY_COUNT,      /* By SHA-256. */
-    FAMILY_QUEUE,      /* By timestamp, then SHA-256. */
-    FAMILY_FENCE,      /* One row: the fence's timestamp. */
-    FAMILY_CHANGE,     /* A feed: the change log. */
-    FAMILY_OFFSET,     /* By a projector's name. */
-    FAMILY_FOLDER,     /* By bucket scope, then the parent's path and a name. */
-    FAMILY_CHANNEL,    /* By name. */
-    FAMILY_MESSAGE,    /* By channel scope, which has the shape of a bucket's: a feed. */
-    FAMILY_MESSAGE_ID, /* By channel scope, then a writer's id: the message's position. */
-    FAMILY_FLOOR,      /* By channel scope, until a deleted channel is cleared. */
-    FAMILY_DELIVERY,   /* By channel scope: how far its webhook has got. */
+    FAMILY_BUCKET,      /* By name. */
+    FAMILY_GENERATION,  /* One row: the last generation and serial, and the bucket count. */
+    FAMILY_USAGE,       /* By bucket scope. */
+    FAMILY_USER,        /* By name. */
+    FAMILY_ACCESS_KEY,  /* By access key. */
+    FAMILY_EMAIL,       /* By address, in lower case. */
+    FAMILY_FORMER_USER, /* By a deleted user's name, until a new user takes that name. */
+    FAMILY_GRANT,       /* By bucket scope, then user: that user's grant_level. */
+    FAMILY_DOCUMENT,    /* By bucket scope, then kind: a policy, CORS rules and the like. */
+    FAMILY_LOCKS,       /* By bucket scope: a summary of its objects' locks. */
+    FAMILY_CLEANUP,     /* By bucket scope: a deleted generation still to be cleared. */
+    FAMILY_MANIFEST,    /* By object scope: the current version, unless that is a delete marker. */
+    FAMILY_VERSION,     /* By version scope: all other versions, the newest first. */
+    FAMILY_LINE,        /* By object scope: counters of its FAMILY_VERSION rows, if any. */
+    FAMILY_LAYOUT,      /* By upload scope: the parts of a completed upload. */
+    FAMILY_UPLOAD,      /* By upload scope, while it is open. */
+    FAMILY_TALLY,       /* By upload scope: counts the parts written to an open upload. */
+    FAMILY_PART,        /* By part scope. */
+    FAMILY_CHUNKREF,    /* By offset scope. */
+    FAMILY_INLINE,      /* By attempt scope: a payload too small for a pack. */
+    FAMILY_MARKER,      /* By attempt or upload scope: references staged or to be released. */
+    FAMILY_COUNT,       /* By SHA-256. */
+    FAMILY_QUEUE,       /* By timestamp, then SHA-256. */
+    FAMILY_FENCE,       /* One row: the fence's timestamp. */
+    FAMILY_CHANGE,      /* A feed: the change log. */
+    FAMILY_OFFSET,      /* By a projector's name. */
+    FAMILY_FOLDER,      /* By bucket scope, then the parent's path and a name. */
+    FAMILY_CHANNEL,     /* By name. */
+    FAMILY_MESSAGE,     /* By channel scope, which has the shape of a bucket's: a feed. */
+    FAMILY_MESSAGE_ID,  /* By channel scope, then a writer's id: the message's position. */
+    FAMILY_FLOOR,       /* By channel scope, until a deleted channel is cleared. */
+    FAMILY_DELIVERY,    /* By channel scope: how far its webhook has got. */
     FAMILY_FORMER_CHANNEL, /* By the name of a deleted channel: its last position. */
     FAMILY_KV_ENTRY,       /* By channel scope, then the client's key. */
     FAMILY_KV_EXPIRY,      /* By channel scope, a time, then the client's key. */
     FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
     FAMILY_KV_TOUCHED,     /* By channel scope: set by each KV write that adds something. */
-    FAMILY_CHUNKBLOB,      /* In the local index, by SHA-256. */
+    FAMILY_CHUNK_INDEX,    /* In the local index, by SHA-256. */
     FAMILY_PACK_RANGE,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,           /* In the local index, by number. */
     FAMILIES

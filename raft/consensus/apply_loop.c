@@ -100,13 +100,13 @@ static bool copy_state(struct consensus *consensus, uint64_t source, uint64_t le
     uint64_t index;
     struct error err;
     const char *folder = store_path(settings->store);
-    if (!transfer_download(settings->peers, source, least_index, folder, &index, &err)) {
+    if (!state_transfer_download(settings->peers, source, least_index, folder, &index, &err)) {
         log_warning("cannot copy the state: %s", err.cause);
         clock_sleep(TRANSFER_RETRY_MS);
         return false;
     }
     note_copied_index(consensus, index);
-    if (!transfer_install(settings->store, &err))
+    if (!state_transfer_install(settings->store, &err))
         log_fatal("%s", err.cause);
     applier_note_replaced(settings->applier);
     log_info("the state is copied, up to entry %" PRIu64, index);

@@ -69,7 +69,7 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     peers_handle(peers, NOTICE_PROPOSE, leader_append_handle_batch, consensus);
     peers_handle(peers, NOTICE_ASK_TERM, read_index_handle_request, consensus);
     peers_handle(peers, NOTICE_TERM, read_index_handle_answer, consensus);
-    peers_handle(peers, CALL_STATE, transfer_handle, settings->store);
+    peers_handle(peers, CALL_STATE, state_transfer_handle, settings->store);
     *out = consensus;
     return true;
 }

@@ -87,7 +87,7 @@ struct consensus_status {
     /* This node leads, has applied an entry of its term, and the group is settled. */
     bool may_change_group;
     size_t voter_role_count;
-    struct voter_role_status seats[MEMBERS_MAX];
+    struct voter_role_status voter_roles[MEMBERS_MAX];
 };
 
 void consensus_read_status(struct consensus *consensus, struct consensus_status *out);

@@ -52,16 +52,16 @@ void consensus_read_status(struct consensus *consensus, struct consensus_status 
         uint64_t id = raft->configuration.servers[i].id;
         uint64_t match = match_index(consensus, id);
         bool is_caught_up = match && match + INFLIGHT_ENTRIES >= raft->commit_index;
-        out->seats[i] = (struct voter_role_status){id, group_voter_role(&raft->configuration, id),
-                                                   is_caught_up};
+        out->voter_roles[i] = (struct voter_role_status){
+            id, group_voter_role(&raft->configuration, id), is_caught_up};
     }
 }
 
 struct voter_role_status consensus_find_voter_role(const struct consensus_status *status,
                                                    uint64_t id) {
     for (size_t i = 0; i < status->voter_role_count; i++)
-        if (status->seats[i].id == id)
-            return status->seats[i];
+        if (status->voter_roles[i].id == id)
+            return status->voter_roles[i];
     return (struct voter_role_status){.id = id, .voter_role = VOTER_ROLE_NONE};
 }
 

@@ -146,7 +146,7 @@ static bool enter_own_member(struct roster *roster, void *context, struct error 
         roster->copies = COPIES_DEFAULT;
     if (roster->count <= 1 && entry->request.copies)
         roster->copies = entry->request.copies;
-    if (roster->count == 0 || entry->request.drops_the_rest) {
+    if (roster->count == 0 || entry->request.drops_other_members) {
         roster->count = 1;
         roster->members[0] = own;
         return true;
@@ -260,7 +260,7 @@ static struct member_view view_member(struct cluster *cluster, const struct rost
 }
 
 /* Failures are ignored, because the next run decides afresh. */
-void membership_tend(void *context) {
+void membership_reconcile(void *context) {
     static const char *const voter_role_names[] = {"out of the Raft group", "a standby", "a voter"};
     struct cluster *cluster = context;
     struct consensus_status status;
@@ -271,7 +271,7 @@ void membership_tend(void *context) {
         consensus_hand_over(cluster_consensus(cluster));
         return;
     }
-    upgrade_tend(cluster);
+    upgrade_advance(cluster);
     if (!status.may_change_group)
         return;
     AUTO_ROSTER roster = cluster_roster(cluster);

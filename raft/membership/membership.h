@@ -19,7 +19,7 @@ struct join_request {
     /* How many replicas each chunk gets, or 0 for no change. It is ignored unless this node is the
      * whole cluster. */
     size_t copies;
-    bool drops_the_rest; /* Removes all other members, for a recovery. */
+    bool drops_other_members; /* Removes all other members, for a recovery. */
 };
 
 /* Catches up, and makes this node an active member at its present address, unless it is draining or
@@ -27,11 +27,11 @@ struct join_request {
 MUST_USE bool membership_enter(struct cluster *cluster, struct join_request request,
                                struct error *err);
 
-/* Starts removing the node whose id or address is `name`, and sets *id. membership_tend finishes
- * the removal later. */
+/* Starts removing the node whose id or address is `name`, and sets *id. membership_reconcile
+ * finishes the removal later. */
 MUST_USE bool membership_remove(struct cluster *cluster, struct slice name, bool force,
                                 uint64_t *id, struct error *err);
 
 /* A periodic job, whose context is the cluster. It takes the next step of an upgrade and, if this
  * node leads, does what membership_plan_next decides. */
-void membership_tend(void *context);
+void membership_reconcile(void *context);

@@ -79,7 +79,7 @@ static bool take_step(struct cluster *cluster, enum format_level next) {
                             &err);
 }
 
-void upgrade_tend(struct cluster *cluster) {
+void upgrade_advance(struct cluster *cluster) {
     for (enum format_level next = cluster_format(cluster) + 1;
          next <= FORMAT_NEWEST && take_step(cluster, next); next++)
         log_info("the store is now at format %u", next);

@@ -26,7 +26,7 @@ const char *upgrade_obstacle(enum upgrade_standing standing);
 
 /* Takes this node's next step of a raise, if there is one. A step that fails is tried again at the
  * next call. */
-void upgrade_tend(struct cluster *cluster);
+void upgrade_advance(struct cluster *cluster);
 
 /* Fails with ERR_FORMAT_HELD unless the store is at `level` or above. The message for the client
  * names the feature, such as "This checksum", and the nodes that hold the level back. */

@@ -14,8 +14,8 @@ static bool is_read_often(struct slice key) {
 bool row_get(struct snapshot *snapshot, struct slice key, struct arena *arena, struct row *out,
              struct error *err) {
     struct slice stored;
-    if (!(is_read_often(key) ? snapshot_get_often : snapshot_get)(snapshot, key, arena, &stored,
-                                                                  err))
+    if (!(is_read_often(key) ? snapshot_get_cached : snapshot_get)(snapshot, key, arena, &stored,
+                                                                   err))
         return false;
     *out = row_decode(stored);
     return true;

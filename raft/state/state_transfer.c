@@ -37,7 +37,7 @@ static bool send_rows(struct snapshot *snapshot, struct peer_request *request, s
     return scan_status(scan, err);
 }
 
-bool transfer_handle(void *context, struct peer_request *request, struct error *err) {
+bool state_transfer_handle(void *context, struct peer_request *request, struct error *err) {
     uint64_t least_index = cursor_varint(&request->body);
     g_autoptr(snapshot_t) snapshot = store_snapshot(context);
     struct progress progress;
@@ -74,8 +74,8 @@ static bool save_answer(struct call *call, const char *path, uint64_t *index, st
     return true;
 }
 
-bool transfer_download(struct peers *peers, uint64_t source, uint64_t least_index,
-                       const char *folder, uint64_t *index, struct error *err) {
+bool state_transfer_download(struct peers *peers, uint64_t source, uint64_t least_index,
+                             const char *folder, uint64_t *index, struct error *err) {
     g_autofree char *path = g_build_filename(folder, PARTIAL_FILE, NULL);
     g_autoptr(GString) request = g_string_new(NULL);
     codec_put_varint(request, least_index);
@@ -131,11 +131,11 @@ static bool merge_file(struct store *store, const char *path, struct error *err)
     return merge_finish(merge, err);
 }
 
-bool transfer_resume(struct store *store, struct error *err) {
+bool state_transfer_resume(struct store *store, struct error *err) {
     const char *folder = store_path(store);
     g_autofree char *partial = g_build_filename(folder, PARTIAL_FILE, NULL);
     g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
-    if (!transfer_is_sealed(folder))
+    if (!state_transfer_is_sealed(folder))
         return file_remove(partial, err);
     /* A crash may have come between the rename and the sync of the folder. */
     folder_sync(folder);
@@ -147,17 +147,17 @@ bool transfer_resume(struct store *store, struct error *err) {
     return false;
 }
 
-bool transfer_seal(const char *folder, struct error *err) {
+bool state_transfer_seal(const char *folder, struct error *err) {
     g_autofree char *partial = g_build_filename(folder, PARTIAL_FILE, NULL);
     g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
     return file_rename(partial, whole, err);
 }
 
-bool transfer_is_sealed(const char *folder) {
+bool state_transfer_is_sealed(const char *folder) {
     g_autofree char *whole = g_build_filename(folder, TRANSFER_FILE, NULL);
     return g_file_test(whole, G_FILE_TEST_EXISTS);
 }
 
-bool transfer_install(struct store *store, struct error *err) {
-    return transfer_seal(store_path(store), err) && transfer_resume(store, err);
+bool state_transfer_install(struct store *store, struct error *err) {
+    return state_transfer_seal(store_path(store), err) && state_transfer_resume(store, err);
 }

@@ -16,17 +16,17 @@
 #define TRANSFER_FILE "incoming"
 
 /* The handler of CALL_STATE. Its context is the store. */
-MUST_USE bool transfer_handle(void *context, struct peer_request *request, struct error *err);
+MUST_USE bool state_transfer_handle(void *context, struct peer_request *request, struct error *err);
 
 /* Downloads a state that has applied at least `least_index`, and sets *index to its last applied
  * entry. */
-MUST_USE bool transfer_download(struct peers *peers, uint64_t source, uint64_t least_index,
-                                const char *folder, uint64_t *index, struct error *err);
+MUST_USE bool state_transfer_download(struct peers *peers, uint64_t source, uint64_t least_index,
+                                      const char *folder, uint64_t *index, struct error *err);
 /* Replaces the state with the download, durably. After a failure the store must not be used. */
-MUST_USE bool transfer_install(struct store *store, struct error *err);
-/* The first half of transfer_install: durably renames the download, so that transfer_resume will
- * install it. */
-MUST_USE bool transfer_seal(const char *folder, struct error *err);
-bool transfer_is_sealed(const char *folder);
+MUST_USE bool state_transfer_install(struct store *store, struct error *err);
+/* The first half of state_transfer_install: durably renames the download, so that
+ * state_transfer_resume will install it. */
+MUST_USE bool state_transfer_seal(const char *folder, struct error *err);
+bool state_transfer_is_sealed(const char *folder);
 /* Call at a start. Deletes a partial download, or finishes installing a sealed one. */
-MUST_USE bool transfer_resume(struct store *store, struct error *err);
+MUST_USE bool state_transfer_resume(struct store *store, struct error *err);

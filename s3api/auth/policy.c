@@ -37,7 +37,7 @@ bool handle_put_policy(struct request *request, struct error *err) {
     struct new_policy policy = {.text = slice_of_string(request->document)};
     if (!policy_parse(policy.text, request->bucket.name, request->arena, &policy.parsed, err))
         return false;
-    if (policy.parsed->request_context & CONTEXT_KEYS_OF_FORMAT_2 &&
+    if (policy.parsed->context_keys & CONTEXT_KEYS_OF_FORMAT_2 &&
         !upgrade_require(request->objects->cluster, FORMAT_2, "A condition key of this policy",
                          err))
         return false;

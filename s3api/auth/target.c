@@ -77,7 +77,7 @@ static bool admit_conditions(struct request *request, struct error *err) {
         return true;
     if (!request_conditions(request, "", &conditions, err))
         return false;
-    return !conditions_compare(&conditions) ||
+    return !conditions_test_metadata(&conditions) ||
            (head_find(request->view.snapshot, &request->bucket, request->name.key, request->arena,
                       &current, err) &&
             authorize_comparison(request, &request->name, &current, err));

@@ -13,10 +13,10 @@
 #include "src/base/clock.h"
 
 #define FORM_BYTES_MAX \
-    (ATTEMPT_BYTES_MAX + MULTIPART_BYTES_BEFORE_FILE_MAX + MULTIPART_BYTES_AFTER_FILE_MAX)
+    (ATTEMPT_BYTES_MAX + FORM_DATA_BYTES_BEFORE_FILE_MAX + FORM_DATA_BYTES_AFTER_FILE_MAX)
 
 struct form {
-    struct multipart *parser;
+    struct form_data *parser;
     struct slice fields; /* A pair list, set once the file has started. */
     struct size_range allowed;
     uint64_t file_bytes;
@@ -32,13 +32,13 @@ bool begin_post_object(struct request *request, struct error *err) {
         return error_code(err, ERR_TOO_LARGE);
     request->form = g_new0(struct form, 1);
     request->form->allowed.max_bytes = ATTEMPT_BYTES_MAX;
-    return multipart_open(request_header(request, "content-type"), request->arena,
+    return form_data_open(request_header(request, "content-type"), request->arena,
                           &request->form->parser, err);
 }
 
 void form_free(struct form *form) {
     if (form)
-        multipart_free(form->parser);
+        form_data_free(form->parser);
     g_free(form);
 }
 
@@ -72,8 +72,8 @@ static bool authorize_form(struct request *request, struct error *err) {
 }
 
 static bool open_file(struct request *request, struct form *form, struct error *err) {
-    if (!form_fields_settle(multipart_fields(form->parser), multipart_filename(form->parser),
-                            request->name.bucket, request->arena, &form->fields, err) ||
+    if (!form_fields_normalize(form_data_fields(form->parser), form_data_filename(form->parser),
+                               request->name.bucket, request->arena, &form->fields, err) ||
         !read_key(request, form->fields, err) || !target_find_bucket(request, err) ||
         !require_policy(request, form, err) ||
         !form_fields_become_headers(form->fields, request->http, err) ||
@@ -106,9 +106,9 @@ bool form_receive(struct request *request, struct slice bytes, struct error *err
         return false;
     while (input.len) {
         struct slice data;
-        if (!multipart_read(form->parser, &input, &data, err))
+        if (!form_data_read(form->parser, &input, &data, err))
             return false;
-        if (multipart_has_file(form->parser) && !request->attempt && !open_file(request, form, err))
+        if (form_data_has_file(form->parser) && !request->attempt && !open_file(request, form, err))
             return false;
         if (data.len && !write_file(request, form, data, err))
             return false;
@@ -118,7 +118,7 @@ bool form_receive(struct request *request, struct slice bytes, struct error *err
 
 bool handle_post_object(struct request *request, struct error *err) {
     const struct form *form = request->form;
-    if (!payload_end(&request->payload, err) || !multipart_end(form->parser, err))
+    if (!payload_end(&request->payload, err) || !form_data_end(form->parser, err))
         return false;
     if (form->file_bytes < form->allowed.min_bytes)
         return error_explain(err, ERR_TOO_SMALL,

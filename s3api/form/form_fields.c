@@ -48,8 +48,8 @@ static bool add_joined(GString *list, const GArray *sent, size_t first, struct s
     return true;
 }
 
-bool form_fields_settle(const GArray *sent, struct slice filename, struct slice bucket,
-                        struct arena *arena, struct slice *out, struct error *err) {
+bool form_fields_normalize(const GArray *sent, struct slice filename, struct slice bucket,
+                           struct arena *arena, struct slice *out, struct error *err) {
     g_autoptr(GString) list = g_string_new(NULL);
     pair_list_add(list, SLICE("bucket"), bucket);
     filename = without_folders(filename);

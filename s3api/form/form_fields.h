@@ -11,13 +11,13 @@
 #include "src/http/form_data.h"
 
 enum {
-    FORM_EXPANDED_BYTES_MAX = 2 * MULTIPART_BYTES_BEFORE_FILE_MAX
+    FORM_EXPANDED_BYTES_MAX = 2 * FORM_DATA_BYTES_BEFORE_FILE_MAX
 };
 
 /* Makes a pair list of the fields that were sent. ${filename} is replaced, repeated fields are
  * joined with commas, and a field "bucket" is always present. */
-MUST_USE bool form_fields_settle(const GArray *sent, struct slice filename, struct slice bucket,
-                                 struct arena *arena, struct slice *out, struct error *err);
+MUST_USE bool form_fields_normalize(const GArray *sent, struct slice filename, struct slice bucket,
+                                    struct arena *arena, struct slice *out, struct error *err);
 /* An empty field counts as absent, since that is how a browser sends a blank input. */
 struct slice form_field(struct slice fields, const char *name);
 /* Turns the fields into the headers that a PutObject would have, and drops the request's own

@@ -15,7 +15,7 @@ struct size_range {
     uint64_t max_bytes;
 };
 
-/* `policy` is in base64, and `fields` is from form_fields_settle. Narrows *size to the range that
- * the policy allows for the file. Fails with ERR_INVALID_FORM_POLICY or ERR_ACCESS_DENIED. */
+/* `policy` is in base64, and `fields` is from form_fields_normalize. Narrows *size to the range
+ * that the policy allows for the file. Fails with ERR_INVALID_FORM_POLICY or ERR_ACCESS_DENIED. */
 MUST_USE bool form_policy_require(struct slice policy, struct slice fields, uint64_t now_ms,
                                   struct size_range *size, struct error *err);

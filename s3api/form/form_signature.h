@@ -9,5 +9,6 @@
 
 #include "s3api/core/request.h"
 
-/* Sets request->caller. `fields` is from form_fields_settle. It needs request->view to be open. */
+/* Sets request->caller. `fields` is from form_fields_normalize. It needs request->view to be open.
+ */
 MUST_USE bool form_authenticate(struct request *request, struct slice fields, struct error *err);

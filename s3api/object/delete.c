@@ -36,7 +36,7 @@ static bool check_entry(struct decision *decision G_GNUC_UNUSED,
                         const struct bucket *bucket G_GNUC_UNUSED, const struct head *version,
                         void *context, struct error *err) {
     const struct entry *entry = context;
-    return !conditions_compare(&entry->deletion.conditions) ||
+    return !conditions_test_metadata(&entry->deletion.conditions) ||
            authorize_comparison(entry->request, &entry->deletion.name, version, err);
 }
 

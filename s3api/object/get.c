@@ -146,10 +146,10 @@ bool handle_get_object(struct request *request, struct error *err) {
         !encryption_unlock_object(request, err))
         return false;
     const struct manifest *manifest = &request->head.manifest;
-    enum judgement judgement = conditions_judge(&conditions, manifest);
-    if (judgement == CONDITIONS_FAIL)
+    enum condition_result condition_result = conditions_evaluate(&conditions, manifest);
+    if (condition_result == CONDITIONS_FAIL)
         return error_code(err, ERR_PRECONDITION);
-    bool not_modified = judgement == CONDITIONS_NOT_MODIFIED;
+    bool not_modified = condition_result == CONDITIONS_NOT_MODIFIED;
     reply_header(request->exchange, "ETag", etag_of(&manifest->fingerprint).text);
     reply_header(request->exchange, "Last-Modified", date_http(manifest->modified_ms).text);
     if (!metadata_reply(request, manifest->attributes.headers, not_modified, err))

@@ -37,7 +37,7 @@ static bool authenticate(const struct admin_service *service, struct http_reques
     /* For any service but S3, clients sign the body's hash without sending it. */
     if (body.len && !http_header(http, "x-amz-content-sha256").ptr) {
         http_add_header(http, SLICE("x-amz-content-sha256"), slice_of(hash.text));
-        if (!http_settle_headers(http, err))
+        if (!http_finish_headers(http, err))
             return false;
     }
     struct signature_chain chain;

@@ -81,7 +81,7 @@ static bool refresh(struct disk_usage_cache *cache, const struct replicas *repli
     uint64_t began_ms = clock_monotonic_ms();
     if (began_ms < cache->fresh_until_ms)
         return true;
-    cache->last.sorted_ms = clock_wall_ms();
+    cache->last.chunks_measured_at_ms = clock_wall_ms();
     if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, &cache->last.chunk_usage, err))
         return false;
     uint64_t took_ms = clock_monotonic_ms() - began_ms;

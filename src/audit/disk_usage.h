@@ -24,7 +24,7 @@ struct disk_usage {
     uint64_t total_bytes;
     uint64_t part_bytes[DISK_PARTS];
     struct chunk_usage chunk_usage;
-    uint64_t sorted_ms; /* When chunk_usage was measured, in Unix time. */
+    uint64_t chunks_measured_at_ms; /* When chunk_usage was measured, in Unix time. */
 };
 
 /* Remembers a chunk_usage that took long to measure, so that asking often costs little. A zeroed

@@ -22,7 +22,7 @@ static bool flush_batch(struct fetch_batch *batch, struct error *err) {
         return false;
     struct chunk arrived[TRANSFER_CHUNKS_MAX];
     memcpy(arrived, batch->chunks, sizeof arrived);
-    chunks_name(arrived, batch->count);
+    chunks_hash(arrived, batch->count);
     size_t verified = 0;
     for (size_t i = 0; i < batch->count; i++) {
         if (!arrived[i].bytes.len || !sha256_equal(&arrived[i].sha, &batch->chunks[i].sha)) {

@@ -24,7 +24,7 @@ static bool store_chunks(struct state_chunker *chunker, bool at_end, struct erro
     if (list->len == 0)
         return true;
     struct chunk *chunks = (struct chunk *)list->data;
-    chunks_name(chunks, list->len);
+    chunks_hash(chunks, list->len);
     for (size_t i = 0; i < list->len; i++)
         g_array_append_val(chunker->shas, chunks[i].sha);
     if (!chunk_store_anchor(chunker->chunk_store, chunks, list->len, ARCHIVE_STAMP_TS, err))

@@ -2,7 +2,7 @@
 
 #include "src/base/hash/multibuffer.h"
 
-void chunks_name(struct chunk *chunks, size_t count) {
+void chunks_hash(struct chunk *chunks, size_t count) {
     g_autofree struct hasher *hashers = g_new(struct hasher, count);
     g_autofree struct hashing *list = g_new(struct hashing, count);
     for (size_t i = 0; i < count; i++) {

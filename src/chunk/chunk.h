@@ -16,6 +16,6 @@ struct chunk {
 };
 
 /* Computes the SHA-256 of each chunk. Hashing many chunks in one call is much faster. */
-void chunks_name(struct chunk *chunks, size_t count);
+void chunks_hash(struct chunk *chunks, size_t count);
 /* Returns the position of the first chunk that has the same SHA-256 as chunks[position]. */
 size_t chunk_first_position(const struct chunk *chunks, size_t position);

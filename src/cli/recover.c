@@ -75,7 +75,7 @@ static bool become_sole_member(struct data_folder *folder, json_t *report, struc
     if (!cluster_catch_up(cluster, &index, err))
         return false;
     json_object_set_new(report, "left_out", list_others(cluster));
-    struct join_request join = {.weight = 1, .keeps_old_weight = true, .drops_the_rest = true};
+    struct join_request join = {.weight = 1, .keeps_old_weight = true, .drops_other_members = true};
     return membership_enter(cluster, join, err) &&
            damage_report_add(&node.storage.objects, report, err);
 }

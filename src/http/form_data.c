@@ -12,7 +12,7 @@ enum parser_state {
     IN_EPILOGUE,
 };
 
-struct multipart {
+struct form_data {
     struct arena *arena;
     /* CRLF, two hyphens and the boundary. Its only CR is the first byte, so a match that fails
      * cannot hide the start of another. */
@@ -36,26 +36,26 @@ struct multipart {
 
 /* Starts as if a CRLF had been matched, since a boundary may follow at once, without a line break
  * of its own. */
-static void start_content(struct multipart *parser, enum parser_state state) {
+static void start_content(struct form_data *parser, enum parser_state state) {
     parser->state = state;
     parser->matched = parser->assumed = strlen("\r\n");
 }
 
-bool multipart_open(struct slice content_type, struct arena *arena, struct multipart **out,
+bool form_data_open(struct slice content_type, struct arena *arena, struct form_data **out,
                     struct error *err) {
     if (!slice_is_any_case(parameters_main_value(content_type), "multipart/form-data"))
         return error_explain(err, ERR_PRECONDITION,
                              "A POST to a bucket needs the Content-Type multipart/form-data.");
     struct slice boundary;
     if (!parameters_find(content_type, "boundary", arena, &boundary) || boundary.len == 0 ||
-        boundary.len > MULTIPART_BOUNDARY_BYTES_MAX || !http_is_header_value(boundary))
+        boundary.len > FORM_DATA_BOUNDARY_BYTES_MAX || !http_is_header_value(boundary))
         return malformed(err, "The Content-Type needs one boundary of 1 to %d characters.",
-                         MULTIPART_BOUNDARY_BYTES_MAX);
-    *out = g_new(struct multipart, 1);
-    **out = (struct multipart){
+                         FORM_DATA_BOUNDARY_BYTES_MAX);
+    *out = g_new(struct form_data, 1);
+    **out = (struct form_data){
         .arena = arena,
         .delimiter = arena_join(arena, SLICE("\r\n--"), boundary),
-        .allowance = MULTIPART_BYTES_BEFORE_FILE_MAX,
+        .allowance = FORM_DATA_BYTES_BEFORE_FILE_MAX,
         .text = g_string_new(NULL),
         .disposition = g_string_new(NULL),
         .fields = g_array_new(FALSE, FALSE, sizeof(struct field)),
@@ -64,7 +64,7 @@ bool multipart_open(struct slice content_type, struct arena *arena, struct multi
     return true;
 }
 
-void multipart_free(struct multipart *parser) {
+void form_data_free(struct form_data *parser) {
     if (!parser)
         return;
     g_string_free(parser->text, TRUE);
@@ -86,7 +86,7 @@ static size_t find_delimiter(struct slice input, struct slice delimiter) {
 }
 
 /* Returns bytes that are known to be no part of a delimiter, which may be none. */
-static struct slice take_content(struct multipart *parser, struct slice *input) {
+static struct slice take_content(struct form_data *parser, struct slice *input) {
     struct slice content = NO_SLICE;
     if (parser->matched == 0) {
         content = slice_head(*input, find_delimiter(*input, parser->delimiter));
@@ -103,7 +103,7 @@ static struct slice take_content(struct multipart *parser, struct slice *input) 
     return content;
 }
 
-static void read_content(struct multipart *parser, struct slice *input, struct slice *data) {
+static void read_content(struct form_data *parser, struct slice *input, struct slice *data) {
     struct slice content = take_content(parser, input);
     if (parser->state == IN_FILE)
         *data = content;
@@ -121,7 +121,7 @@ static void read_content(struct multipart *parser, struct slice *input, struct s
 }
 
 /* Some libraries send a name that is not ASCII as filename*=UTF-8''ESCAPED. */
-static bool read_filename(struct multipart *parser, struct slice disposition) {
+static bool read_filename(struct form_data *parser, struct slice disposition) {
     struct slice extended;
     if (!parameters_find(disposition, "filename", parser->arena, &parser->filename) ||
         !parameters_find(disposition, "filename*", parser->arena, &extended))
@@ -132,7 +132,7 @@ static bool read_filename(struct multipart *parser, struct slice disposition) {
     return uri_unescape(parser->arena, extended, &parser->filename);
 }
 
-static bool start_file(struct multipart *parser, struct slice disposition, struct error *err) {
+static bool start_file(struct form_data *parser, struct slice disposition, struct error *err) {
     /* Skipping a second file would let the client believe that it was stored. */
     if (parser->has_file)
         return error_explain(err, ERR_INVALID_ARGUMENT, "A form can upload only one file.");
@@ -143,7 +143,7 @@ static bool start_file(struct multipart *parser, struct slice disposition, struc
     return true;
 }
 
-static bool start_part(struct multipart *parser, struct error *err) {
+static bool start_part(struct form_data *parser, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice disposition = slice_of_string(parser->disposition);
     struct slice name;
@@ -166,7 +166,7 @@ static bool is_unencoded(struct slice encoding) {
            slice_is_any_case(encoding, "7bit");
 }
 
-static bool read_header(struct multipart *parser, struct slice line, struct error *err) {
+static bool read_header(struct form_data *parser, struct slice line, struct error *err) {
     struct slice value = line;
     struct slice name = slice_split(&value, ':');
     if (!value.ptr || !http_is_header_value(line))
@@ -182,7 +182,7 @@ static bool read_header(struct multipart *parser, struct slice line, struct erro
     return true;
 }
 
-static bool end_line(struct multipart *parser, struct slice line, struct error *err) {
+static bool end_line(struct form_data *parser, struct slice line, struct error *err) {
     if (line.len < 2 || line.ptr[line.len - 2] != '\r')
         return malformed(err, "A form's boundaries and headers end with CRLF, not LF.");
     line.len -= 2;
@@ -195,11 +195,11 @@ static bool end_line(struct multipart *parser, struct slice line, struct error *
 
 /* Reading a byte at a time gives the same result however the body is split. It is fast enough,
  * since lines are few and short. */
-static bool read_line_byte(struct multipart *parser, struct slice *input, struct error *err) {
+static bool read_line_byte(struct form_data *parser, struct slice *input, struct error *err) {
     char byte = input->ptr[0];
     *input = slice_skip(*input, 1);
-    if (parser->text->len == MULTIPART_LINE_BYTES_MAX)
-        return malformed(err, "A part's header has at most %d bytes.", MULTIPART_LINE_BYTES_MAX);
+    if (parser->text->len == FORM_DATA_LINE_BYTES_MAX)
+        return malformed(err, "A part's header has at most %d bytes.", FORM_DATA_LINE_BYTES_MAX);
     g_string_append_c(parser->text, byte);
     if (byte != '\n')
         return true;
@@ -212,18 +212,18 @@ static bool read_line_byte(struct multipart *parser, struct slice *input, struct
     return true;
 }
 
-static bool refuse_long_form(const struct multipart *parser, struct error *err) {
+static bool refuse_long_form(const struct form_data *parser, struct error *err) {
     if (parser->has_file)
         return error_explain(err, ERR_BODY_TOO_LONG, "At most %d bytes may follow the file.",
-                             MULTIPART_BYTES_AFTER_FILE_MAX);
+                             FORM_DATA_BYTES_AFTER_FILE_MAX);
     return error_explain(err, ERR_FORM_TOO_LONG,
                          "At most %d bytes may come before the part that is named 'file'.",
-                         MULTIPART_BYTES_BEFORE_FILE_MAX);
+                         FORM_DATA_BYTES_BEFORE_FILE_MAX);
 }
 
 /* Looks at no byte beyond the allowance, so the limit is hit at the same byte however the body is
  * split. */
-static bool read_outside_file(struct multipart *parser, struct slice *input, struct error *err) {
+static bool read_outside_file(struct form_data *parser, struct slice *input, struct error *err) {
     struct slice allowed = slice_head(*input, parser->allowance);
     struct slice rest = allowed;
     struct slice unused;
@@ -240,7 +240,7 @@ static bool read_outside_file(struct multipart *parser, struct slice *input, str
     return true;
 }
 
-bool multipart_read(struct multipart *parser, struct slice *input, struct slice *data,
+bool form_data_read(struct form_data *parser, struct slice *input, struct slice *data,
                     struct error *err) {
     *data = NO_SLICE;
     while (input->len && !data->len) {
@@ -249,14 +249,14 @@ bool multipart_read(struct multipart *parser, struct slice *input, struct slice 
         } else if (!read_outside_file(parser, input, err)) {
             return false;
         } else if (parser->state == IN_FILE) {
-            parser->allowance = MULTIPART_BYTES_AFTER_FILE_MAX;
+            parser->allowance = FORM_DATA_BYTES_AFTER_FILE_MAX;
             break;
         }
     }
     return true;
 }
 
-bool multipart_end(const struct multipart *parser, struct error *err) {
+bool form_data_end(const struct form_data *parser, struct error *err) {
     /* The last line needs no line break. */
     bool is_closing = parser->state == AFTER_BOUNDARY &&
                       slice_is(slice_trim(slice_of_string(parser->text)), "--");
@@ -266,14 +266,14 @@ bool multipart_end(const struct multipart *parser, struct error *err) {
            error_explain(err, ERR_INVALID_ARGUMENT, "The form has no field named 'file'.");
 }
 
-bool multipart_has_file(const struct multipart *parser) {
+bool form_data_has_file(const struct form_data *parser) {
     return parser->has_file;
 }
 
-const GArray *multipart_fields(const struct multipart *parser) {
+const GArray *form_data_fields(const struct form_data *parser) {
     return parser->fields;
 }
 
-struct slice multipart_filename(const struct multipart *parser) {
+struct slice form_data_filename(const struct form_data *parser) {
     return parser->filename;
 }

@@ -4,7 +4,7 @@
  *
  * Invariants: The outcome is the same however the body is split. Parsing takes time in proportion
  * to the body, and memory in proportion to the limits below. The file is complete only once
- * multipart_end has succeeded.
+ * form_data_end has succeeded.
  *
  * Threads: One thread at a time may use a parser. */
 #pragma once
@@ -12,32 +12,32 @@
 #include "src/http/request.h"
 
 enum {
-    MULTIPART_BOUNDARY_BYTES_MAX = 70,
-    MULTIPART_LINE_BYTES_MAX = 4 * KIB, /* Of a part's header. */
+    FORM_DATA_BOUNDARY_BYTES_MAX = 70,
+    FORM_DATA_LINE_BYTES_MAX = 4 * KIB, /* Of a part's header. */
     /* These two limits count boundaries and headers too. */
-    MULTIPART_BYTES_BEFORE_FILE_MAX = 20 * KIB,
-    MULTIPART_BYTES_AFTER_FILE_MAX = 1 * MIB,
+    FORM_DATA_BYTES_BEFORE_FILE_MAX = 20 * KIB,
+    FORM_DATA_BYTES_AFTER_FILE_MAX = 1 * MIB,
 };
 
-struct multipart;
+struct form_data;
 
 /* `content_type` is the request's. The arena must outlive the parser. */
-MUST_USE bool multipart_open(struct slice content_type, struct arena *arena, struct multipart **out,
+MUST_USE bool form_data_open(struct slice content_type, struct arena *arena, struct form_data **out,
                              struct error *err);
 /* Accepts NULL. */
-void multipart_free(struct multipart *parser);
+void form_data_free(struct form_data *parser);
 
 /* Consumes *input until it is empty, the file starts, or *data holds some of the file's bytes.
  * Those bytes are valid as long as both the input and the parser are. After a failure, only
- * multipart_free may be called. */
-MUST_USE bool multipart_read(struct multipart *parser, struct slice *input, struct slice *data,
+ * form_data_free may be called. */
+MUST_USE bool form_data_read(struct form_data *parser, struct slice *input, struct slice *data,
                              struct error *err);
 /* Fails unless there was a file, and the closing boundary. */
-MUST_USE bool multipart_end(const struct multipart *parser, struct error *err);
+MUST_USE bool form_data_end(const struct form_data *parser, struct error *err);
 
-bool multipart_has_file(const struct multipart *parser);
+bool form_data_has_file(const struct form_data *parser);
 /* Returns an array of struct field, in the order sent. Names are in lower case, without control
  * characters. */
-const GArray *multipart_fields(const struct multipart *parser);
+const GArray *form_data_fields(const struct form_data *parser);
 /* Returns the file's name as it was sent, folders included. It is absent if none was sent. */
-struct slice multipart_filename(const struct multipart *parser);
+struct slice form_data_filename(const struct form_data *parser);

@@ -166,7 +166,7 @@ static bool read_framing(struct http_request *request, struct error *err) {
     return true;
 }
 
-bool http_settle_headers(struct http_request *request, struct error *err) {
+bool http_finish_headers(struct http_request *request, struct error *err) {
     for (size_t i = 0; i < request->headers->len; i++) {
         const struct field *field = field_at(request->headers, i);
         if (!is_token(field->name) || !http_is_header_value(field->value))
@@ -187,7 +187,7 @@ bool http_replace_headers(struct http_request *request, const GArray *fields, st
     for (size_t i = 0; i < old->len; i++)
         if (!find(replacing, field_at(old, i)->name.ptr).ptr)
             g_array_append_vals(request->headers, field_at(old, i), 1);
-    return http_settle_headers(request, err);
+    return http_finish_headers(request, err);
 }
 
 bool http_has_plus_for_space(const struct http_request *request) {

@@ -37,9 +37,9 @@ MUST_USE bool http_parse_target(struct http_request *request, struct slice targe
 void http_add_header(struct http_request *request, struct slice name, struct slice value);
 /* Call this after adding headers. It checks and sorts them, joins repeated ones, and reads the
  * body's length. It refuses a request whose body two servers could delimit differently. */
-MUST_USE bool http_settle_headers(struct http_request *request, struct error *err);
+MUST_USE bool http_finish_headers(struct http_request *request, struct error *err);
 /* Adds the fields as headers, in place of those of the same names, and then calls
- * http_settle_headers again. */
+ * http_finish_headers again. */
 MUST_USE bool http_replace_headers(struct http_request *request, const GArray *fields,
                                    struct error *err);
 

@@ -212,7 +212,7 @@ bool admission_is_role_settled(struct cluster *cluster) {
     cluster_read_status(cluster, &status);
     size_t voters = 0;
     for (size_t i = 0; i < status.voter_role_count; i++)
-        voters += status.seats[i].voter_role == VOTER_ROLE_VOTER;
+        voters += status.voter_roles[i].voter_role == VOTER_ROLE_VOTER;
     return status.is_group_settled &&
            (voters >= VOTERS_MAX ||
             consensus_find_voter_role(&status, own->id).voter_role == VOTER_ROLE_VOTER);

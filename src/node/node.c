@@ -109,7 +109,7 @@ static bool start_writing(struct node *node, struct error *err) {
     peers_set_withdrawn(node->peers, false);
     if (has_peers)
         node->membership_worker =
-            worker_start("membership", MEMBERSHIP_INTERVAL_MS, membership_tend, cluster);
+            worker_start("membership", MEMBERSHIP_INTERVAL_MS, membership_reconcile, cluster);
     return true;
 }
 
@@ -211,7 +211,7 @@ bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *er
     }
     /* A single node has no membership worker to raise the format level, and must reach its final
      * level before it is ready. */
-    upgrade_tend(node->storage.objects.cluster);
+    upgrade_advance(node->storage.objects.cluster);
     start_serving(node, stop);
     return true;
 }

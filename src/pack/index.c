@@ -82,7 +82,7 @@ bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chu
 bool index_list(struct index *index, const struct sha256 *after, size_t limit, GArray *out,
                 struct error *err) {
     AUTO_ARENA arena = {0};
-    struct slice prefix = family_prefix(FAMILY_CHUNKBLOB);
+    struct slice prefix = family_prefix(FAMILY_CHUNK_INDEX);
     struct slice begin = after ? key_after(&arena, indexed_chunk_key(&arena, after)) : prefix;
     g_autoptr(scan_t) scan =
         scan_open(store_latest(index->store), begin, key_prefix_end(&arena, prefix));
@@ -278,7 +278,8 @@ bool pack_range_walk_next(struct pack_range_walk *walk, struct pack_range *pack_
 
 bool pack_range_walk_status(struct pack_range_walk *walk, struct error *err) {
     if (walk->damaged)
-        return error_set(err, ERR_CORRUPT, "an extent's row is damaged or of a newer format");
+        return error_set(err, ERR_CORRUPT,
+                         "the index's row of a pack range is damaged or of a newer format");
     return scan_status(walk->scan, err);
 }
 

@@ -23,7 +23,7 @@ struct slice seen_key(struct arena *arena, uint32_t pack) {
 }
 
 struct slice indexed_chunk_key(struct arena *arena, const struct sha256 *sha) {
-    return key_of(arena, FAMILY_CHUNKBLOB, sha256_slice(sha));
+    return key_of(arena, FAMILY_CHUNK_INDEX, sha256_slice(sha));
 }
 
 struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chunk *row) {
@@ -39,7 +39,7 @@ struct slice indexed_chunk_encode(struct arena *arena, const struct indexed_chun
 bool indexed_chunk_decode(struct slice key, struct slice value, struct indexed_chunk *out,
                           struct error *err) {
     *out = (struct indexed_chunk){0};
-    struct cursor name = {.rest = key_scope(FAMILY_CHUNKBLOB, key)};
+    struct cursor name = {.rest = key_scope(FAMILY_CHUNK_INDEX, key)};
     cursor_copy(&name, out->sha.bytes, sizeof out->sha.bytes);
     if (!value.ptr)
         return true;

@@ -84,7 +84,7 @@ static bool check_step(struct chunk_store *chunk_store, struct step *step,
         if (!load_chunk(chunk_store, &reader, &step->shas[i], &arena, &step->pack_ranges[i],
                         &chunks[i].bytes, err))
             return false;
-    chunks_name(chunks, step->count);
+    chunks_hash(chunks, step->count);
     for (size_t i = 0; i < step->count; i++) {
         const struct sha256 *sha = &step->shas[i];
         if (!step->pack_ranges[i].length)

@@ -2,7 +2,7 @@
 
 #include "src/base/codec.h"
 
-bool hello_judge(const struct hello *own, const struct hello *other, struct error *err) {
+bool hello_check_compatible(const struct hello *own, const struct hello *other, struct error *err) {
     if (other->format > own->newest_format)
         return error_set(err, ERR_ACCESS_DENIED,
                          "its store has the newer format %" PRIu64
@@ -51,5 +51,5 @@ bool hello_exchange(struct connection *connection, const struct hello *own, stru
     codec_put_bytes(out, slice_of(own->address));
     codec_put_varint(out, own->newest_format);
     return connection_send(connection, FRAME_HELLO, slice_of_string(out), err) &&
-           hello_receive(connection, other, err) && hello_judge(own, other, err);
+           hello_receive(connection, other, err) && hello_check_compatible(own, other, err);
 }

@@ -22,7 +22,8 @@ struct hello {
 
 /* Fails with ERR_ACCESS_DENIED, and a cause that says why, if the two nodes must not talk. It does
  * no I/O. */
-MUST_USE bool hello_judge(const struct hello *own, const struct hello *other, struct error *err);
+MUST_USE bool hello_check_compatible(const struct hello *own, const struct hello *other,
+                                     struct error *err);
 /* Reads the other node's hello without sending one or checking compatibility. */
 MUST_USE bool hello_receive(struct connection *connection, struct hello *other, struct error *err);
 /* Sends this node's hello, reads the other node's, and checks that the two may talk. Both sides

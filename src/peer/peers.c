@@ -151,7 +151,7 @@ static bool dial_to_inquire(struct peers *peers, const char *address,
     return connection_dial(peers->own.tls, &peers->inquiries, address, INQUIRY_PATIENCE_MS,
                            connection, err) &&
            hello_exchange(*connection, &own, other, err) &&
-           hello_judge(&peers->own.hello, other, err);
+           hello_check_compatible(&peers->own.hello, other, err);
 }
 
 bool peers_inquire(struct peers *peers, const char *address, struct hello *out, struct error *err) {

@@ -29,7 +29,7 @@ static bool take_sha(struct cursor *cursor, struct sha256 *sha) {
 static bool matches_sha(struct replicas *replicas, const struct sha256 *sha, struct slice bytes) {
     struct sha256 actual = sha256_of(bytes);
     bool matches = sha256_equal(&actual, sha);
-    replicas->wrong_arrivals += !matches;
+    replicas->corrupt_peer_chunks += !matches;
     return matches;
 }
 
@@ -77,12 +77,12 @@ bool chunk_rpc_begin_anchor(struct replicas *replicas, struct call *call, uint64
 
 static bool all_match_shas(struct replicas *replicas, const struct chunk *chunks, size_t count) {
     g_autofree struct chunk *hashed = g_memdup2(chunks, count * sizeof *chunks);
-    chunks_name(hashed, count);
+    chunks_hash(hashed, count);
     size_t wrong = 0;
     for (size_t i = 0; i < count; i++)
         wrong += chunks[i].bytes.len > RECORD_PAYLOAD_MAX ||
                  (chunks[i].bytes.ptr && !sha256_equal(&hashed[i].sha, &chunks[i].sha));
-    replicas->wrong_arrivals += wrong;
+    replicas->corrupt_peer_chunks += wrong;
     return wrong == 0;
 }
 

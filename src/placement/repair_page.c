@@ -98,7 +98,7 @@ bool repair_page_pull_some(struct repair_page *page, struct error *err) {
         return err->code == ERR_DISK_FULL;
     }
     AUTO_ARENA arena = {0};
-    bool all_answered = fetch_from_any(replicas, page->roster, chunks, count, &arena);
+    bool all_answered = replica_read_from_any(replicas, page->roster, chunks, count, &arena);
     bool anchored[PULL_CHUNKS];
     /* The node that sent a chunk keeps its own copy, so the fence is a high enough stamp. */
     if (!chunk_store_anchor_some(replicas->chunk_store, chunks, count, page->fence_ts, anchored,

@@ -43,8 +43,8 @@ static bool fetch_from(struct replicas *replicas, uint64_t id, struct chunk *chu
     return true;
 }
 
-bool fetch_from_any(struct replicas *replicas, const struct roster *roster, struct chunk *chunks,
-                    size_t count, struct arena *arena) {
+bool replica_read_from_any(struct replicas *replicas, const struct roster *roster,
+                           struct chunk *chunks, size_t count, struct arena *arena) {
     /* The search starts at a random member, to share the load. */
     size_t first = g_random_int();
     bool all_answered = true;
@@ -170,7 +170,7 @@ bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
     if (roster->count > 1)
         chunk.bytes = read_pipelined(replicas, roster, reader, run, position, end);
     bool all_answered =
-        chunk.bytes.ptr || fetch_from_any(replicas, roster, &chunk, 1, &reader->rescued);
+        chunk.bytes.ptr || replica_read_from_any(replicas, roster, &chunk, 1, &reader->rescued);
     if (chunk.bytes.ptr && is_damaged)
         rewrite_damaged_copy(replicas, &chunk, err);
     *out = chunk.bytes;

@@ -13,8 +13,8 @@
 /* Fetches from other members the bytes of each chunk that has none, into the arena. Returns whether
  * every member that may hold chunks has answered, in which case the chunks still without bytes are
  * on no other node. */
-bool fetch_from_any(struct replicas *replicas, const struct roster *roster, struct chunk *chunks,
-                    size_t count, struct arena *arena);
+bool replica_read_from_any(struct replicas *replicas, const struct roster *roster,
+                           struct chunk *chunks, size_t count, struct arena *arena);
 
 /* Owns the bytes of the last chunk read. A zeroed struct is ready for use. */
 struct chunk_reader {

@@ -22,7 +22,7 @@ struct replicas {
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;
-    counter_t wrong_arrivals; /* Chunks from a peer that did not match their SHA-256. */
+    counter_t corrupt_peer_chunks; /* Chunks from a peer that did not match their SHA-256. */
     counter_t missing_reads;
     counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
 };

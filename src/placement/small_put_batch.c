@@ -24,7 +24,7 @@ static void run_small_puts(void *replicas, void *const *jobs, size_t job_count) 
     for (size_t i = 0; i < job_count; i++)
         g_array_append_vals(all, small_puts[i]->chunks, (guint)small_puts[i]->count);
     struct chunk *chunks = (struct chunk *)all->data;
-    chunks_name(chunks, all->len);
+    chunks_hash(chunks, all->len);
     struct anchor_result result;
     struct error err;
     bool succeeded = replica_write_anchor(replicas, chunks, all->len, &result, &err);

@@ -52,7 +52,7 @@ static bool project_entry(struct decision *decision, struct step *step,
     offset->bookmark =
         projection.bookmark.len ? arena_copy(decision->arena, projection.bookmark) : NO_SLICE;
     if (!offset->bookmark.len)
-        offset->done = feed_pass(offset->done, entry->position, entry->value.len);
+        offset->done = feed_mark_advance(offset->done, entry->position, entry->value.len);
     step->has_more = offset->bookmark.len || writes->bytes >= MERGED_BYTES_FULL;
     return true;
 }
@@ -149,7 +149,7 @@ static bool decide_trim(struct decision *decision, void *context, struct error *
     for (struct feed_entry entry;
          !trim->has_more && feed_next(scan, &entry) && entry.position <= slowest;) {
         txn_delete(decision->txn, entry.key);
-        trimmed = feed_pass(trimmed, entry.position, entry.value.len);
+        trimmed = feed_mark_advance(trimmed, entry.position, entry.value.len);
         trim->has_more = ++rows == MERGED_CHANGES_MAX;
     }
     if (rows)

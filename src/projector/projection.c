@@ -64,7 +64,7 @@ bool projection_read(struct projection *projection, struct key_range range, stru
     projection->needs_flush =
         projection->merged_writes && merged_writes_touches(projection->merged_writes, range);
     if (projection->needs_flush)
-        return error_set(err, ERR_INTERNAL, "the bundle must be flushed first");
+        return error_set(err, ERR_INTERNAL, "the merged writes must be flushed first");
     *out = scan_open(projection->snapshot, range.begin, range.end);
     return true;
 }

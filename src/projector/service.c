@@ -197,7 +197,7 @@ static bool write_lags(struct projectors *projectors, struct snapshot *snapshot,
     write_by_projector(out, "talus_projector_lag_seconds", "gauge",
                        "How long the oldest of them has waited.", seconds);
     write_by_projector(out, "talus_projector_failures_total", "counter",
-                       "Bundles that failed, and are tried again.", failures);
+                       "Commits that failed, and are tried again.", failures);
     metrics_gauge(out, "talus_change_log_entries", "Changes that are not trimmed yet.",
                   lag.kept_changes);
     return true;

@@ -134,7 +134,8 @@ static bool post_page(struct webhook_sender *sender, const struct channel *chann
             return false;
         if (message != page_last(page) && page_at(page, i + 1)->part)
             continue;
-        round->reached = feed_pass(round->reached, message->position, message->stored_bytes);
+        round->reached =
+            feed_mark_advance(round->reached, message->position, message->stored_bytes);
         if (clock_monotonic_ms() >= deadline_ms)
             break;
     }

@@ -110,8 +110,8 @@ static struct cached_row *cached_row_new(struct slice key, struct slice value) {
     return row;
 }
 
-bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct arena *arena,
-                        struct slice *out, struct error *err) {
+bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                         struct slice *out, struct error *err) {
     _Atomic(struct cached_row *) *slot = &snapshot->cached[crc_32c(0, key) % CACHED_ROWS];
     struct cached_row *cached = *slot;
     if (cached && slice_equal(cached->key, key)) {

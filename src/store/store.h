@@ -55,8 +55,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_release)
 MUST_USE bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
                            struct slice *out, struct error *err);
 /* As snapshot_get, for a row that most requests read. The snapshot caches a few such rows. */
-MUST_USE bool snapshot_get_often(struct snapshot *snapshot, struct slice key, struct arena *arena,
-                                 struct slice *out, struct error *err);
+MUST_USE bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct arena *arena,
+                                  struct slice *out, struct error *err);
 
 /* Covers [begin, end). `end` must outlive the scan. */
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end);

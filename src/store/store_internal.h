@@ -22,7 +22,7 @@ struct snapshot {
     GList link;
     uint64_t deleted_bytes; /* The store's deleted_bytes when the snapshot was taken. */
     size_t refs;
-    /* The cache of snapshot_get_often, indexed by the key's CRC. A slot is filled only once. */
+    /* The cache of snapshot_get_cached, indexed by the key's CRC. A slot is filled only once. */
     _Atomic(struct cached_row *) cached[CACHED_ROWS];
 };
 

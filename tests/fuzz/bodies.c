@@ -59,27 +59,27 @@ FUZZ_TARGET(aws_chunked,
     parse_both_ways(parse_signed, input, arena);
 }
 
-static void multipart_free_at(struct multipart **parser) {
-    multipart_free(*parser);
+static void multipart_free_at(struct form_data **parser) {
+    form_data_free(*parser);
 }
 
 static bool parse_form(struct slice body, size_t step, struct arena *arena, GString *out,
                        struct error *err) {
-    AUTO(multipart_free_at) struct multipart *parser = NULL;
-    if (!multipart_open(SLICE("multipart/form-data; boundary=B"), arena, &parser, err))
+    AUTO(multipart_free_at) struct form_data *parser = NULL;
+    if (!form_data_open(SLICE("multipart/form-data; boundary=B"), arena, &parser, err))
         return false;
     for (; body.len; body = slice_skip(body, step)) {
         for (struct slice piece = slice_head(body, step); piece.len;) {
             struct slice data = NO_SLICE;
-            if (!multipart_read(parser, &piece, &data, err))
+            if (!form_data_read(parser, &piece, &data, err))
                 return false;
             slice_append(out, data);
         }
     }
     struct slice fields;
-    if (!multipart_end(parser, err) ||
-        !form_fields_settle(multipart_fields(parser), multipart_filename(parser), SLICE("b"), arena,
-                            &fields, err))
+    if (!form_data_end(parser, err) ||
+        !form_fields_normalize(form_data_fields(parser), form_data_filename(parser), SLICE("b"),
+                               arena, &fields, err))
         return false;
     slice_append(out, fields);
     return true;

@@ -15,7 +15,7 @@ FUZZ_TARGET(
     http_add_header(&http, SLICE("newque-mode"), slice_split(&input, '\n'));
     http_add_header(&http, SLICE("newque-msg-id"), slice_split(&input, '\n'));
     struct error err;
-    if (!input.ptr || !http_settle_headers(&http, &err))
+    if (!input.ptr || !http_finish_headers(&http, &err))
         return;
     struct channel_record channel = {.separator = SLICE("__"), .read_max = 7};
     struct read_request read;

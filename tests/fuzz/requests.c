@@ -21,7 +21,7 @@ static bool read_request(struct slice input, struct http_request *request, struc
         struct slice name = slice_split(&value, ':');
         http_add_header(request, name, value.ptr ? value : SLICE(""));
     }
-    return http_settle_headers(request, err) && http_parse_target(request, target, err);
+    return http_finish_headers(request, err) && http_parse_target(request, target, err);
 }
 
 FUZZ_TARGET(target, SAMPLE("/b/k%2F%00+?uploadId=1&partNumber=2&x-amz-meta-a=%C3%A9&x-id=Put"),

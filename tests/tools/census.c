@@ -131,12 +131,12 @@ static void print_replicated_state(struct store *store) {
 
 static void print_held_chunks(struct store *store) {
     AUTO_ARENA arena = {0};
-    struct slice prefix = family_prefix(FAMILY_CHUNKBLOB);
+    struct slice prefix = family_prefix(FAMILY_CHUNK_INDEX);
     g_autoptr(scan_t) scan = scan_open(store_latest(store), prefix, key_prefix_end(&arena, prefix));
     struct slice key;
     struct slice value;
     while (scan_next(scan, &key, &value))
-        printf("held %s\n", sha_in_key(FAMILY_CHUNKBLOB, key).text);
+        printf("held %s\n", sha_in_key(FAMILY_CHUNK_INDEX, key).text);
     struct error err;
     if (!scan_status(scan, &err))
         log_fatal("%s", err.cause);

@@ -122,7 +122,7 @@ static void load_chunks(struct replicas *replicas, struct chunk *chunks, size_t 
             chunks[i].bytes = arena_copy(arena, bytes);
     }
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    fetch_from_any(replicas, roster, chunks, count, arena);
+    replica_read_from_any(replicas, roster, chunks, count, arena);
 }
 
 /* Answers with each chunk's length and bytes. A chunk that no node can supply is sent empty. */

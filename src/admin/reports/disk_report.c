@@ -27,6 +27,6 @@ json_t *disk_report(const struct node_parts *node) {
     set_number(disk, "saved_by_deduplication_bytes", chunks->deduplicated_bytes);
     set_number(disk, "saved_by_compression_bytes", chunks->compressed_bytes);
     json_object_set_new(disk, "sampled", json_boolean(chunks->is_sampled));
-    json_object_set_new(disk, "chunks_sorted", json_date(usage.sorted_ms));
+    json_object_set_new(disk, "chunks_sorted", json_date(usage.chunks_measured_at_ms));
     return disk;
 }

@@ -91,7 +91,8 @@ static bool clear_entry(struct decision *decision, struct trim *trim,
     txn_delete(decision->txn, entry->key);
     trim->floor.cleared_position = entry->position;
     if (entry->position > trim->floor.removed.position) {
-        trim->floor.removed = feed_pass(trim->floor.removed, entry->position, entry->value.len);
+        trim->floor.removed =
+            feed_mark_advance(trim->floor.removed, entry->position, entry->value.len);
         trim->floor.last_id = arena_copy(decision->arena, record.id);
     }
     return message_id_release(decision, trim->scope, record.id, entry->position, err);

@@ -71,7 +71,7 @@ void md5_stream_add(struct md5_stream *stream, struct slice bytes) {
     g_queue_push_tail_link(&waiting, &stream->link);
     /* If no thread is available, the next call on this stream hashes the bytes. */
     if (2 * stream_count <= core_count)
-        pool_run(hash_on_spare_thread, NULL);
+        thread_pool_run(hash_on_spare_thread, NULL);
 }
 
 static void await_bytes_locked(struct md5_stream *stream, const char *bytes) {

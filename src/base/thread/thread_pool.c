@@ -51,7 +51,7 @@ static bool give_to_idle_thread(void (*job)(void *data), void *data) {
     return true;
 }
 
-bool pool_run(void (*job)(void *data), void *data) {
+bool thread_pool_run(void (*job)(void *data), void *data) {
     if (give_to_idle_thread(job, data))
         return true;
     struct runner *runner = g_new(struct runner, 1);

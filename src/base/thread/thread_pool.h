@@ -10,4 +10,4 @@
 #include <stdbool.h>
 
 /* Returns false if no thread is available, in which case the job never runs. */
-bool pool_run(void (*job)(void *data), void *data);
+bool thread_pool_run(void (*job)(void *data), void *data);

@@ -218,7 +218,7 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     request->method = arena_copy(&request->arena, slice_of(method));
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
-    bool is_framed = http_settle_headers(request, &err);
+    bool is_framed = http_finish_headers(request, &err);
     if (is_framed && require_short_head(state, &err) && require_open(server, &err) &&
         http_parse_target(request, slice_of(state->target), &err) &&
         choose_front_end(state)->begin(state->exchange, &err))

@@ -125,7 +125,7 @@ static void *accept_all(void *context) {
         }
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&server->lock);
         if (server->connections.length >= server->http2.limits.connections_max ||
-            !pool_run(serve_connection, connection)) {
+            !thread_pool_run(serve_connection, connection)) {
             close(connection->fd);
             continue;
         }

@@ -103,7 +103,7 @@ static int on_frame(nghttp2_session *session, const nghttp2_frame *frame,
     g_cond_signal(&stream->changed);
     if (!opens_request(frame))
         return 0;
-    stream->is_running = pool_run(h2_stream_run, stream);
+    stream->is_running = thread_pool_run(h2_stream_run, stream);
     return stream->is_running ? 0
                               : nghttp2_submit_rst_stream(session, NGHTTP2_FLAG_NONE, stream->id,
                                                           NGHTTP2_REFUSED_STREAM);

@@ -33,7 +33,7 @@ static bool take_input(struct h2_stream *stream, gint64 deadline_us, GString *pi
 
 static bool begin(struct h2_stream *stream, struct error *err) {
     struct http_request *request = &stream->exchange->request;
-    if (!http_settle_headers(request, err) || !http_parse_target(request, stream->target, err))
+    if (!http_finish_headers(request, err) || !http_parse_target(request, stream->target, err))
         return false;
     if (!request->declares_length)
         request->body_bytes = LENGTH_UNKNOWN;

@@ -54,8 +54,8 @@ static enum access_decision evaluate_policy(const struct access_request *request
         reused_name_applies(policy, matcher.user, &request->traits)
             ? reused_name_evaluate(policy, &matcher, request->action, request->key,
                                    request->request_context)
-            : policy_judge(policy, &matcher, request->action, request->key,
-                           request->request_context);
+            : policy_evaluate(policy, &matcher, request->action, request->key,
+                              request->request_context);
     *request->steps_left = matcher.steps_left;
     bool is_restricted =
         policy->is_public && request->bucket->public_block & RESTRICT_PUBLIC_BUCKETS;

@@ -19,7 +19,7 @@ struct access_request {
     const struct bucket_record *bucket; /* NULL for an action on the service. */
     const struct policy *policy;        /* The bucket's, or NULL. */
     enum grant_level grant;             /* What the operator grants this user on this bucket. */
-    struct slice key;                   /* As for policy_judge. */
+    struct slice key;                   /* As for policy_evaluate. */
     const struct attributes *object;    /* NULL unless the action is on a version that exists. */
     struct slice initiator;             /* Of the upload that the action is on. */
     struct slice new_acl;               /* The ACL that the request would store. */

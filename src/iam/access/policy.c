@@ -45,9 +45,9 @@ static bool conditions_hold(const struct statement *statement,
     return true;
 }
 
-enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
-                                  enum action action, struct slice key,
-                                  const struct request_context *context) {
+enum access_decision policy_evaluate(const struct policy *policy, struct matcher *matcher,
+                                     enum action action, struct slice key,
+                                     const struct request_context *context) {
     bool has_key = action_rules[action].subject > SUBJECT_BUCKET;
     g_autoptr(GString) path = g_string_new(NULL);
     slice_append(path, policy->bucket);

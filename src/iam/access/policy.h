@@ -46,8 +46,8 @@ struct policy {
     struct slice bucket;
     struct statement *statements;
     size_t count;
-    bool is_public;           /* It allows something to callers that it does not name. */
-    uint64_t request_context; /* The CONTEXT_BITs of the keys that its conditions test. */
+    bool is_public;        /* It allows something to callers that it does not name. */
+    uint64_t context_keys; /* The CONTEXT_BITs of the keys that its conditions test. */
     /* This and `barred` say which users the policy's names refer to. See serial_is_meant. */
     uint64_t last_serial;
     struct slice barred;
@@ -61,6 +61,6 @@ MUST_USE bool policy_parse(struct slice text, struct slice bucket, struct arena 
 bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried);
 /* Evaluates the policy for the matcher's user. For an action on a key, an absent `key` asks whether
  * the action could be allowed on some key. */
-enum access_decision policy_judge(const struct policy *policy, struct matcher *matcher,
-                                  enum action action, struct slice key,
-                                  const struct request_context *request_context);
+enum access_decision policy_evaluate(const struct policy *policy, struct matcher *matcher,
+                                     enum action action, struct slice key,
+                                     const struct request_context *request_context);

@@ -213,10 +213,10 @@ static bool is_public(const struct statement *statement) {
 }
 
 static uint64_t context_keys_asked(const struct statement *statement) {
-    uint64_t request_context = 0;
+    uint64_t context_keys = 0;
     for (size_t i = 0; i < statement->condition_count; i++)
-        request_context |= CONTEXT_BIT(statement->conditions[i].context_key);
-    return request_context;
+        context_keys |= CONTEXT_BIT(statement->conditions[i].context_key);
+    return context_keys;
 }
 
 static bool read_policy(struct parser *parser, json_t *root, struct policy *out) {
@@ -236,7 +236,7 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
         if (!read_statement(parser, list_at(list, i), &out->statements[i]))
             return false;
         out->is_public |= is_public(&out->statements[i]);
-        out->request_context |= context_keys_asked(&out->statements[i]);
+        out->context_keys |= context_keys_asked(&out->statements[i]);
     }
     return out->count || refuse(parser, "A policy needs a Statement.");
 }

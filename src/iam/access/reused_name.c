@@ -67,7 +67,7 @@ bool reused_name_survives_edit(const struct policy *edited, const bool *is_carri
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
                                           const struct request_context *context) {
-    enum access_decision by_name = policy_judge(policy, matcher, action, key, context);
+    enum access_decision by_name = policy_evaluate(policy, matcher, action, key, context);
     if (by_name == ACCESS_EXPLICIT_DENY || by_name == ACCESS_TOO_COSTLY)
         return by_name;
     AUTO_ARENA arena = {0};
@@ -77,7 +77,7 @@ enum access_decision reused_name_evaluate(const struct policy *policy, struct ma
             context_value_for(&arena, identity_keys[i], SLICE(NOBODYS_NAME));
     struct matcher stranger = *matcher;
     stranger.user = SLICE(NOBODYS_NAME);
-    enum access_decision as_stranger = policy_judge(policy, &stranger, action, key, &masked);
+    enum access_decision as_stranger = policy_evaluate(policy, &stranger, action, key, &masked);
     matcher->steps_left = stranger.steps_left;
     return as_stranger == ACCESS_ALLOW ? by_name : as_stranger;
 }

@@ -22,7 +22,7 @@ bool reused_name_applies(const struct policy *policy, struct slice name,
  * `is_carried` has an entry for each statement of `edited`. */
 bool reused_name_survives_edit(const struct policy *edited, const bool *is_carried,
                                struct slice name, const struct user_traits *traits);
-/* Like policy_judge, for a caller for which reused_name_applies is true. */
+/* Like policy_evaluate, for a caller for which reused_name_applies is true. */
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
                                           const struct request_context *context);

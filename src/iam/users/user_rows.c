@@ -18,7 +18,7 @@ struct slice email_record_key(struct arena *arena, struct slice email) {
 }
 
 struct slice former_user_key(struct arena *arena, struct slice name) {
-    return key_of(arena, FAMILY_FORMER, scope_name(arena, name));
+    return key_of(arena, FAMILY_FORMER_USER, scope_name(arena, name));
 }
 
 struct slice user_count_key(void) {

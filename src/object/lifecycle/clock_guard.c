@@ -42,7 +42,7 @@ static bool has_jump_lasted(struct clock_guard *guard, uint64_t jump_ms, uint64_
     return monotonic_ms - guard->doubted_from_ms >= CLOCK_JUMP_WAIT_MS;
 }
 
-bool clock_guard_tend(struct clock_guard *guard, uint64_t monotonic_ms, struct error *err) {
+bool clock_guard_update(struct clock_guard *guard, uint64_t monotonic_ms, struct error *err) {
     if (!load_trusted_time(guard, err))
         return false;
     uint64_t now_ms = objects_now_ms(guard->objects);

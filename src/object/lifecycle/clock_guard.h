@@ -4,7 +4,7 @@
  * Invariants: A replicated row holds the last time that was trusted, so a restart does not hide a
  * jump. A long outage looks like a jump, and delays the rules in the same way.
  *
- * Threads: Only one thread may call clock_guard_tend. Any thread may call the other functions. */
+ * Threads: Only one thread may call clock_guard_update. Any thread may call the other functions. */
 #pragma once
 
 #include "src/base/metrics.h"
@@ -24,7 +24,8 @@ struct clock_guard {
 
 /* Moves the trusted time along with the clock, unless the clock has jumped within the last
  * CLOCK_JUMP_WAIT_MS. `monotonic_ms` must be above 0. */
-MUST_USE bool clock_guard_tend(struct clock_guard *guard, uint64_t monotonic_ms, struct error *err);
+MUST_USE bool clock_guard_update(struct clock_guard *guard, uint64_t monotonic_ms,
+                                 struct error *err);
 /* Accepts the present time at once, on the operator's word. */
 MUST_USE bool clock_guard_trust(struct clock_guard *guard, struct error *err);
 /* Whether the rules may act on the present time. */

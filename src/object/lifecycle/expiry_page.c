@@ -58,7 +58,7 @@ static bool visit_version(struct search *search, const struct walked_version *ve
     /* Object lock does not prevent putting a delete marker on top of the latest version. */
     struct error locked;
     if (version->is_latest ||
-        lock_require_free(&manifest->attributes.lock, search->now_ms, false, &locked))
+        lock_require_deletable(&manifest->attributes.lock, search->now_ms, false, &locked))
         add_if_due(search, &subject, manifest->version);
     return true;
 }

@@ -156,7 +156,7 @@ static void tick(void *context) {
         return;
     }
     struct error err;
-    if (!clock_guard_tend(&lifecycle->clock, clock_monotonic_ms(), &err) ||
+    if (!clock_guard_update(&lifecycle->clock, clock_monotonic_ms(), &err) ||
         !clock_guard_allows(&lifecycle->clock) || clock_monotonic_ms() < lifecycle->next_pass_ms)
         return;
     struct lifecycle_tally tally;

@@ -45,7 +45,7 @@ bool conditions_name_etag(const struct conditions *conditions) {
     return names_etag(conditions->if_match) || names_etag(conditions->if_none_match);
 }
 
-bool conditions_compare(const struct conditions *conditions) {
+bool conditions_test_metadata(const struct conditions *conditions) {
     return conditions_name_etag(conditions) || conditions->if_modified_since.given ||
            conditions->if_unmodified_since.given || conditions->if_modified_at.given ||
            conditions->has_size;
@@ -57,8 +57,8 @@ static bool modified_after(const struct manifest *manifest, struct since since) 
 }
 
 /* As in RFC 9110, a condition on the ETag overrides its counterpart on the date. */
-enum judgement conditions_judge(const struct conditions *conditions,
-                                const struct manifest *manifest) {
+enum condition_result conditions_evaluate(const struct conditions *conditions,
+                                          const struct manifest *manifest) {
     const struct since *at = &conditions->if_modified_at;
     if ((conditions->has_size && conditions->if_size != manifest->size) ||
         (at->given && at->unix_ms / 1000 != manifest->modified_ms / 1000))
@@ -84,7 +84,7 @@ bool conditions_require(const struct conditions *conditions, const struct manife
                         struct error *err) {
     if (!manifest && conditions->if_match.ptr)
         return error_code(err, ERR_NO_SUCH_KEY);
-    if (manifest && conditions_judge(conditions, manifest) != CONDITIONS_HOLD)
+    if (manifest && conditions_evaluate(conditions, manifest) != CONDITIONS_HOLD)
         return error_code(err, ERR_PRECONDITION);
     return true;
 }

@@ -33,19 +33,19 @@ struct conditions {
 };
 
 /* Whether the conditions test the object's ETag, date or size, and not only whether it exists. */
-bool conditions_compare(const struct conditions *conditions);
+bool conditions_test_metadata(const struct conditions *conditions);
 /* Whether the conditions name an ETag. If so, the manifest that they are evaluated on must not have
  * a sealed MD5. */
 bool conditions_name_etag(const struct conditions *conditions);
 
-enum judgement {
+enum condition_result {
     CONDITIONS_HOLD,
     CONDITIONS_NOT_MODIFIED,
     CONDITIONS_FAIL,
 };
 
-enum judgement conditions_judge(const struct conditions *conditions,
-                                const struct manifest *manifest);
+enum condition_result conditions_evaluate(const struct conditions *conditions,
+                                          const struct manifest *manifest);
 /* Fails unless the conditions hold. It is for a write, or a copy's source. `manifest` is NULL if
  * there is no object. */
 MUST_USE bool conditions_require(const struct conditions *conditions,

@@ -11,7 +11,8 @@ static bool require_unretained(const struct lock *lock, uint64_t now_ms, bool by
                          date_iso(lock->until_ms).text);
 }
 
-bool lock_require_free(const struct lock *lock, uint64_t now_ms, bool bypasses, struct error *err) {
+bool lock_require_deletable(const struct lock *lock, uint64_t now_ms, bool bypasses,
+                            struct error *err) {
     if (lock->hold == HOLD_ON)
         return error_explain(err, ERR_ACCESS_DENIED, "Access denied: it is under a legal hold.");
     return require_unretained(lock, now_ms, bypasses, err);

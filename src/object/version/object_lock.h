@@ -8,8 +8,8 @@
 
 /* These two fail with ERR_ACCESS_DENIED if the lock forbids the deletion or the change. `bypasses`
  * lifts a governance retention, and nothing else. */
-MUST_USE bool lock_require_free(const struct lock *lock, uint64_t now_ms, bool bypasses,
-                                struct error *err);
+MUST_USE bool lock_require_deletable(const struct lock *lock, uint64_t now_ms, bool bypasses,
+                                     struct error *err);
 MUST_USE bool lock_require_change(const struct lock *old, const struct lock *wanted,
                                   uint64_t now_ms, bool bypasses, struct error *err);
 /* Applies the bucket's default retention, unless the lock has a mode already. */

@@ -77,8 +77,9 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return add_marker(decision, &bucket, &current, deletion, err);
     struct change_notice notice = {&bucket, name->key, deletion->cause,
                                    .version = &version.manifest};
-    return lock_require_free(&version.manifest.attributes.lock, objects_now_ms(deletion->objects),
-                             deletion->bypasses_governance, err) &&
+    return lock_require_deletable(&version.manifest.attributes.lock,
+                                  objects_now_ms(deletion->objects), deletion->bypasses_governance,
+                                  err) &&
            history_remove(decision, &notice, &current, &version, err) &&
            deletion->objects->project(decision, &notice, err);
 }

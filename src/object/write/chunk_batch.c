@@ -120,7 +120,7 @@ static void copy_hashes(struct chunk_batch *batch, const struct chunk *hashed) {
 
 static void hash_chunks(struct chunk_batch *batch) {
     g_autoptr(GArray) own = list_own_chunks(batch, batch->hashed);
-    chunks_name((struct chunk *)own->data, own->len);
+    chunks_hash((struct chunk *)own->data, own->len);
     copy_hashes(batch, (struct chunk *)own->data);
 }
 

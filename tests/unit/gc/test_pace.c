@@ -32,7 +32,7 @@ static bool may_delay_after(unsigned steps) {
     static struct client_load client_load;
     for (unsigned i = 0; i < steps; i++)
         client_load_count_step(node.cluster);
-    client_load.looked_at_ms = clock_monotonic_ms() - SECOND_MS;
+    client_load.sampled_at_ms = clock_monotonic_ms() - SECOND_MS;
     return client_load_may_delay(&client_load, node.cluster);
 }
 

@@ -10,9 +10,9 @@
 /* "name=value;" for each field, then "[filename]" and the file; or else the error's name.
  * A `step` of 0 cuts the body at random. */
 static struct slice outcome(const char *type, struct slice body, size_t step) {
-    struct multipart *parser = NULL;
+    struct form_data *parser = NULL;
     g_autoptr(GString) file = g_string_new(NULL);
-    bool is_ok = multipart_open(slice_of(type), &scratch, &parser, &problem);
+    bool is_ok = form_data_open(slice_of(type), &scratch, &parser, &problem);
     while (is_ok && body.len) {
         struct slice piece = slice_head(body, step ? step : 1 + any_below(20));
         body = slice_skip(body, piece.len);
@@ -21,22 +21,22 @@ static struct slice outcome(const char *type, struct slice body, size_t step) {
         piece.ptr = copy;
         while (is_ok && piece.len) {
             struct slice data;
-            is_ok = multipart_read(parser, &piece, &data, &problem);
+            is_ok = form_data_read(parser, &piece, &data, &problem);
             slice_append(file, data);
         }
     }
     GString *out = g_string_new(NULL);
-    if (is_ok && multipart_end(parser, &problem)) {
-        const GArray *fields = multipart_fields(parser);
+    if (is_ok && form_data_end(parser, &problem)) {
+        const GArray *fields = form_data_fields(parser);
         for (size_t i = 0; i < fields->len; i++)
             g_string_append_printf(out, "%s=%s;", field_at(fields, i)->name.ptr,
                                    field_at(fields, i)->value.ptr);
-        g_string_append_printf(out, "[%.*s]", SLICE_ARGS(multipart_filename(parser)));
+        g_string_append_printf(out, "[%.*s]", SLICE_ARGS(form_data_filename(parser)));
         slice_append(out, slice_of_string(file));
     } else {
         g_string_append(out, error_name(&problem));
     }
-    multipart_free(parser);
+    form_data_free(parser);
     return arena_take(&scratch, out);
 }
 
@@ -109,11 +109,11 @@ static const struct {
     const char *after;
     const char *refusal;
 } limits[] = {
-    {"", MULTIPART_BYTES_BEFORE_FILE_MAX - (sizeof("\r\n" FILE_HEAD) - 1), "\r\n" FILE_HEAD END,
+    {"", FORM_DATA_BYTES_BEFORE_FILE_MAX - (sizeof("\r\n" FILE_HEAD) - 1), "\r\n" FILE_HEAD END,
      "MaxPostPreDataLengthExceededError"},
-    {FILE_HEAD END, MULTIPART_BYTES_AFTER_FILE_MAX - (sizeof "--\r\n" - 1), "",
+    {FILE_HEAD END, FORM_DATA_BYTES_AFTER_FILE_MAX - (sizeof "--\r\n" - 1), "",
      "MaxMessageLengthExceeded"},
-    {"--b0\r\nA:", MULTIPART_LINE_BYTES_MAX - (sizeof "A:\r\n" - 1),
+    {"--b0\r\nA:", FORM_DATA_LINE_BYTES_MAX - (sizeof "A:\r\n" - 1),
      "\r\nContent-Disposition: form-data; name=file\r\n\r\n" END, MALFORMED},
 };
 

@@ -64,7 +64,7 @@ static bool allows(const char *text, const char *user, const char *key,
     const struct policy *policy;
     assert_ok(parse(text, &policy));
     struct matcher matcher = {slice_of(user), UINT64_MAX};
-    return policy_judge(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), request_context) ==
+    return policy_evaluate(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), request_context) ==
            ACCESS_ALLOW;
 }
 

@@ -182,9 +182,9 @@ NODE_TEST(a_deleted_user_leaves_only_its_name) {
     delete_ann();
     ck_assert_uint_eq(count_rows(FAMILY_USER) + count_rows(FAMILY_ACCESS_KEY), 0);
     ck_assert_uint_eq(count_rows(FAMILY_EMAIL) + count_rows(FAMILY_GRANT), 0);
-    ck_assert_uint_eq(count_rows(FAMILY_FORMER), 1);
+    ck_assert_uint_eq(count_rows(FAMILY_FORMER_USER), 1);
     create_ann();
-    ck_assert_uint_eq(count_rows(FAMILY_FORMER), 0);
+    ck_assert_uint_eq(count_rows(FAMILY_FORMER_USER), 0);
 }
 
 TEST(format_2_adds_the_last_serial_to_a_document) {

@@ -295,7 +295,7 @@ TEST(format_of_an_incoming_state) {
     assert_ok(store_open(temp_path("meta"), settings, &store, &problem));
     struct slice file = from_hex("00000007 6c78b56a 016b 0176 016c 00  00000000 ffffffff");
     assert_ok(file_replace(temp_path("meta/incoming"), file, &problem));
-    assert_ok(transfer_resume(store, &problem));
+    assert_ok(state_transfer_resume(store, &problem));
     struct slice value;
     assert_ok(snapshot_get(store_latest(store), SLICE("k"), &scratch, &value, &problem));
     assert_hex(value, "76");

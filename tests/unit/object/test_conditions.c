@@ -22,7 +22,7 @@ TEST(an_etag_is_the_md5_and_the_number_of_parts) {
 /* A date of 0 is not given. */
 static const struct {
     const char *why;
-    enum judgement want;
+    enum condition_result want;
     const char *match;
     const char *none_match;
     uint64_t modified_ms;
@@ -57,7 +57,8 @@ TEST(conditions_are_judged_as_rfc_9110_says) {
             slice_of(cases[i].none_match),
             {cases[i].modified_ms != 0, cases[i].modified_ms},
             .if_unmodified_since = {cases[i].unmodified_ms != 0, cases[i].unmodified_ms}};
-        ck_assert_msg(conditions_judge(&conditions, &object) == cases[i].want, "%s", cases[i].why);
+        ck_assert_msg(conditions_evaluate(&conditions, &object) == cases[i].want, "%s",
+                      cases[i].why);
         bool may_write = conditions_require(&conditions, &object, &problem);
         ck_assert_msg(may_write == (cases[i].want == CONDITIONS_HOLD), "%s", cases[i].why);
     }

@@ -64,8 +64,8 @@ static const struct {
 
 TEST(a_lock_decides_whether_its_version_may_be_deleted) {
     for (size_t i = 0; i < G_N_ELEMENTS(deletes); i++) {
-        bool is_free = lock_require_free(&deletes[i].lock, NOW_MS, false, &problem);
-        bool with_bypass = lock_require_free(&deletes[i].lock, NOW_MS, true, &problem);
+        bool is_free = lock_require_deletable(&deletes[i].lock, NOW_MS, false, &problem);
+        bool with_bypass = lock_require_deletable(&deletes[i].lock, NOW_MS, true, &problem);
         ck_assert_msg(is_free == deletes[i].is_free &&
                           with_bypass == deletes[i].is_free_with_bypass,
                       "%s", deletes[i].why);

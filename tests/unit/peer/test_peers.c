@@ -35,10 +35,10 @@ static const struct {
 
 static void assert_judged(const struct hello *own, const struct hello *other, const char *cause) {
     if (!cause) {
-        assert_ok(hello_judge(own, other, &problem));
+        assert_ok(hello_check_compatible(own, other, &problem));
         return;
     }
-    assert_fails(hello_judge(own, other, &problem), ERR_ACCESS_DENIED);
+    assert_fails(hello_check_compatible(own, other, &problem), ERR_ACCESS_DENIED);
     assert_cause(cause);
 }
 

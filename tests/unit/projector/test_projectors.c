@@ -41,7 +41,7 @@ static const struct {
     {"and no record",                            PROJECTOR_USAGE,   DELETE, FAMILY_MANIFEST, false},
     {"an async projector reads its view",        PROJECTOR_FOLDERS, READ,   FAMILY_FOLDER,   true},
     {"and sets it",                              PROJECTOR_FOLDERS, SET,    FAMILY_FOLDER,   true},
-    {"but a bundle holds no sum",                PROJECTOR_FOLDERS, SUM,    FAMILY_FOLDER,   false},
+    {"but merged writes hold no sum",            PROJECTOR_FOLDERS, SUM,    FAMILY_FOLDER,   false},
     {"it sees no record, which may be newer",    PROJECTOR_FOLDERS, GET,    FAMILY_MANIFEST, false},
     {"and cannot move its offset",               PROJECTOR_FOLDERS, SET,    FAMILY_OFFSET,   false},
     {"a query gets a view",                      QUERY_FOLDERS,     GET,    FAMILY_FOLDER,   true},
@@ -147,7 +147,7 @@ static const char *deep_key(int number) {
     return arena_take(&scratch, key).ptr;
 }
 
-NODE_TEST(a_full_bundle_is_flushed_and_a_restart_goes_on_from_it) {
+NODE_TEST(full_merged_writes_are_flushed_and_a_restart_goes_on_from_it) {
     for (int i = 0; i < 20; i++)
         put(deep_key(i), SLICE("x"));
     ck_assert(step(FOLDERS));
@@ -165,7 +165,7 @@ NODE_TEST(a_full_bundle_is_flushed_and_a_restart_goes_on_from_it) {
     ck_assert_uint_eq(count_rows(FAMILY_FOLDER), 0);
 }
 
-NODE_TEST(the_bundle_is_flushed_before_a_read_of_its_range) {
+NODE_TEST(merged_writes_are_flushed_before_a_read_of_their_range) {
     put("a/x", SLICE("x"));
     assert_ok(bucket_delete(&node.objects, BUCKET, 0, true, &problem));
     ck_assert(step(FOLDERS));
@@ -183,7 +183,7 @@ static bool let_a_rival_in(struct projection *projection, const struct change_re
     return folders_take_change(projection, change, err);
 }
 
-NODE_TEST(a_bundle_on_an_old_offset_does_not_commit) {
+NODE_TEST(merged_writes_on_an_old_offset_do_not_commit) {
     put("a/first", SLICE("x"));
     struct processor deposed = *FOLDERS;
     deposed.take_change = let_a_rival_in;

@@ -80,10 +80,10 @@ static bool has_majority(const struct member_view *members, size_t count) {
 }
 
 static struct member_view any_member(uint64_t id) {
-    static const char *const seats[] = {"V", "V", "V", "S", "N"};
+    static const char *const voter_roles[] = {"V", "V", "V", "S", "N"};
     static const char *const states[] = {"", "", "", "j", "d", "l"};
     static const char *const healths[] = {"", "", "", "-", "_", "b", "u"};
-    const char *voter_role = id == 1 ? "V*" : seats[any_below(G_N_ELEMENTS(seats))];
+    const char *voter_role = id == 1 ? "V*" : voter_roles[any_below(G_N_ELEMENTS(voter_roles))];
     const char *state = states[any_below(G_N_ELEMENTS(states))];
     const char *health = id == 1 ? "" : healths[any_below(G_N_ELEMENTS(healths))];
     return view_of(arena_printf(&scratch, "%s%s%s", voter_role, state, health), id);

@@ -21,11 +21,11 @@ static void close_raft(void) {
 #define RAFT_TEST(name) TEST_WITH(name, .runs = 1, .set_up = log_create, .tear_down = close_raft)
 
 /* A letter for each node, from SELF on: V for a voter, S for a standby. */
-static struct slice group_of(const char *seats) {
+static struct slice group_of(const char *voter_roles) {
     struct slice bytes = NO_SLICE;
-    for (size_t i = 0; seats[i]; i++) {
+    for (size_t i = 0; voter_roles[i]; i++) {
         AUTO(raft_configuration_close) struct raft_configuration group = group_decode(bytes);
-        enum voter_role voter_role = seats[i] == 'V' ? VOTER_ROLE_VOTER : VOTER_ROLE_STANDBY;
+        enum voter_role voter_role = voter_roles[i] == 'V' ? VOTER_ROLE_VOTER : VOTER_ROLE_STANDBY;
         g_autoptr(GBytes) grown = group_encode_with(&group, SELF + i, voter_role);
         bytes = arena_copy(&scratch, slice_of_bytes(grown));
     }
@@ -37,8 +37,8 @@ static void step(struct raft_event event) {
 }
 
 /* In TERM, with one entry of term 1, which makes the group. */
-static void start(const char *seats) {
-    struct slice group = group_of(seats);
+static void start(const char *voter_roles) {
+    struct slice group = group_of(voter_roles);
     log_put(1, 1, RAFT_CHANGE, group);
     struct raft_entry entry = {1, RAFT_CHANGE, {(void *)group.ptr, group.len}, NULL};
     ck_assert_int_eq(raft_init(&raft, NULL, NULL, SELF, "self"), 0);

@@ -100,7 +100,7 @@ static void create_both(void) {
     source = create_store("source", NEW);
     target_end = endpoint_open(hello_of(1), WIRE_SECRET);
     source_end = endpoint_open(hello_of(SOURCE_ID), WIRE_SECRET);
-    peers_handle(source_end.peers, CALL_STATE, transfer_handle, source);
+    peers_handle(source_end.peers, CALL_STATE, state_transfer_handle, source);
     endpoint_listen(&target_end);
     endpoint_listen(&source_end);
     endpoints_meet(&target_end, &source_end);
@@ -129,7 +129,7 @@ static struct merge *merge_new_rows(void) {
 static void bootstrap_image(const char *image) {
     store_close(target);
     target = open_store(image);
-    assert_ok(transfer_resume(target, &problem));
+    assert_ok(state_transfer_resume(target, &problem));
 }
 
 static bool has_file(const char *name) {
@@ -162,8 +162,8 @@ MERGE_TEST(a_merge_that_was_cut_short_is_mended_by_the_same_merge) {
 }
 
 static bool try_download(uint64_t least_index, uint64_t *index) {
-    return transfer_download(target_end.peers, SOURCE_ID, least_index, store_path(target), index,
-                             &problem);
+    return state_transfer_download(target_end.peers, SOURCE_ID, least_index, store_path(target),
+                                   index, &problem);
 }
 
 static void download(void) {
@@ -175,7 +175,7 @@ static void download(void) {
 TRANSFER_TEST(a_transfer_replaces_every_row_but_the_local_ones) {
     download();
     ck_assert_int_eq(version_of(target), OLD);
-    assert_ok(transfer_install(target, &problem));
+    assert_ok(state_transfer_install(target, &problem));
     ck_assert_int_eq(version_of(target), NEW);
     ck_assert(!has_file("incoming") && !has_file("incoming.part"));
 }
@@ -194,10 +194,10 @@ TRANSFER_TEST(a_download_that_was_damaged_is_refused_and_shown_to_no_reader) {
     assert_ok(file_load(path, &scratch, &file, &problem));
     ((char *)file.ptr)[file.len - KIB] ^= 1;
     assert_ok(file_replace(path, file, &problem));
-    assert_fails(transfer_install(target, &problem), ERR_CORRUPT);
+    assert_fails(state_transfer_install(target, &problem), ERR_CORRUPT);
     ck_assert_int_eq(version_of(target), OLD);
     /* The store holds a mixture now, so a start must not go on either. */
-    assert_fails(transfer_resume(target, &problem), ERR_CORRUPT);
+    assert_fails(state_transfer_resume(target, &problem), ERR_CORRUPT);
 }
 
 static enum survivors surviving;
@@ -213,7 +213,7 @@ TRANSFER_TEST_TIMES(a_crash_at_any_sync_leaves_the_old_state_or_the_new, ALL_WRI
     images = g_ptr_array_new();
     interrupt_at(BEFORE_SYNC, 0, take_image);
     download();
-    assert_ok(transfer_install(target, &problem));
+    assert_ok(state_transfer_install(target, &problem));
     take_image();
     interrupt_at(BEFORE_SYNC, 0, NULL);
 

@@ -62,11 +62,11 @@ HELD_NODE_TEST(the_level_stays_while_a_folder_cannot_be_marked) {
     struct format_settings *settings = &cluster_format_state(node.cluster)->settings;
     peers_set_gauge(node.peers, GAUGE_FORMAT_HELD, false);
     settings->mark = fail_to_mark;
-    upgrade_tend(node.cluster);
+    upgrade_advance(node.cluster);
     ck_assert_uint_eq(cluster_format(node.cluster), FORMAT_1);
 
     settings->mark = NULL;
-    upgrade_tend(node.cluster);
+    upgrade_advance(node.cluster);
     ck_assert_uint_eq(cluster_format(node.cluster), FORMAT_2);
 }
 

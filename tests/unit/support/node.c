@@ -35,7 +35,7 @@ static bool open_layers(bool create) {
     cluster_start(node.cluster);
     if (!membership_enter(node.cluster, (struct join_request){.weight = 1}, &problem))
         return false;
-    upgrade_tend(node.cluster);
+    upgrade_advance(node.cluster);
     return true;
 }
 

@@ -11,6 +11,6 @@ void request_from_text(struct http_request *request, const char *method, const c
         struct slice name = slice_split(&line, ':');
         http_add_header(request, name, line);
     }
-    assert_ok(http_settle_headers(request, &problem));
+    assert_ok(http_finish_headers(request, &problem));
     assert_ok(http_parse_target(request, slice_of(target), &problem));
 }
