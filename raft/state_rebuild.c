@@ -76,10 +76,7 @@ static bool note_copied_index(const char *folder, uint64_t node_id, uint64_t ind
     AUTO(close_log_at) struct journal *journal = NULL;
     if (!open_log(folder, node_id, &journal, err) || !journal_resume(journal, err))
         return false;
-    struct journal_state state = journal_state(journal);
-    state.copied_index = MAX(state.copied_index, index);
-    journal_set_state(journal, state);
-    journal_write(journal, NULL);
+    journal_note_copied_index(journal, index);
     return true;
 }
 

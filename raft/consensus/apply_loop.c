@@ -85,10 +85,7 @@ static void apply_next(struct consensus *consensus) {
 
 static void note_copied_index(struct consensus *consensus, uint64_t index) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    struct journal_state state = journal_state(consensus->journal);
-    state.copied_index = MAX(state.copied_index, index);
-    journal_set_state(consensus->journal, state);
-    journal_write(consensus->journal, NULL);
+    journal_note_copied_index(consensus->journal, index);
     g_cond_signal(&consensus->writer_work);
 }
 

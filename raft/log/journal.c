@@ -188,6 +188,13 @@ uint64_t journal_last_index(const struct journal *journal) {
     return entry_index_end(&journal->entries) - 1;
 }
 
+void journal_note_copied_index(struct journal *journal, uint64_t index) {
+    struct journal_state state = journal_state(journal);
+    state.copied_index = MAX(state.copied_index, index);
+    journal_set_state(journal, state);
+    journal_write(journal, NULL);
+}
+
 uint64_t journal_reach(const struct journal *journal) {
     return MAX(journal_last_index(journal), journal_state(journal).copied_index);
 }

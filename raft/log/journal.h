@@ -62,6 +62,9 @@ void journal_trim(struct journal *journal, uint64_t index);
 /* Drops every entry, and starts the log again after `base`. */
 void journal_reset(struct journal *journal, const struct journal_base *base);
 
+/* Durably records that a state copied from a peer reaches up to this entry. */
+void journal_note_copied_index(struct journal *journal, uint64_t index);
+
 bool journal_has_changes(const struct journal *journal);
 /* Writes and syncs all pending changes. If `released` is not NULL it is the caller's lock, and is
  * unlocked during the wait for the disk. At most one thread may pass a lock; all other threads pass

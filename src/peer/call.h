@@ -35,3 +35,13 @@ MUST_USE bool call_next(struct call *call, struct cursor *body, struct error *er
 /* Gives the connection back. The answer need not have been read. */
 void call_end(struct call *call);
 #define AUTO_CALL AUTO(call_end) struct call
+
+/* The peer server and the pings, which have connections of their own, use these two directly. */
+MUST_USE bool answer_send_failure(struct connection *connection, const struct error *failure,
+                                  struct error *err);
+
+/* On success, sets *kind to FRAME_PIECE or FRAME_DONE. On failure, FRAME_FAILED means that the
+ * other node sent the error and the connection is still usable, and FRAME_HELLO means that the
+ * connection is broken. */
+MUST_USE bool answer_receive(struct connection *connection, enum frame_kind *kind,
+                             struct cursor *body, struct error *err);

@@ -3,7 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/thread.h"
-#include "src/peer/answer.h"
+#include "src/peer/call.h"
 
 enum {
     PING_INTERVAL_MS = 200,

@@ -5,7 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/io/file.h"
 #include "src/base/random.h"
-#include "src/peer/answer.h"
+#include "src/peer/call.h"
 #include "src/peer/outbox.h"
 
 enum {

@@ -6,7 +6,7 @@
 #include "src/base/log.h"
 #include "src/base/thread/thread.h"
 #include "src/peer/acceptor.h"
-#include "src/peer/answer.h"
+#include "src/peer/call.h"
 
 enum {
     CONNECTIONS_MAX = 8192,

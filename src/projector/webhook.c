@@ -2,10 +2,8 @@
 
 #include <curl/curl.h>
 #include <inttypes.h>
-#include <openssl/hmac.h>
 
 #include "src/base/clock.h"
-#include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
 #include "src/base/version.h"
@@ -62,10 +60,7 @@ static struct slice body_of(const struct message *message) {
 }
 
 static const char *sign(struct arena *arena, struct slice key, struct slice text) {
-    struct sha256 mac;
-    if (!HMAC(EVP_sha256(), key.ptr, (int)key.len, (const uint8_t *)text.ptr, text.len, mac.bytes,
-              NULL))
-        log_fatal("OpenSSL cannot compute an HMAC");
+    struct sha256 mac = sha256_hmac(key, text);
     return base64_encode(arena, sha256_slice(&mac));
 }
 

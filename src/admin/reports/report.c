@@ -1,10 +1,10 @@
 #include "src/admin/reports/report.h"
 
+#include "gc/delays.h"
 #include "src/admin/reports/channel_report.h"
 #include "src/admin/reports/cluster_report.h"
 #include "src/admin/reports/disk_report.h"
 #include "src/admin/reports/fields.h"
-#include "src/admin/reports/gc_report.h"
 #include "src/admin/reports/pause_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
@@ -175,12 +175,30 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     return true;
 }
 
+static bool add_delays(struct gc *gc, json_t *report, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(GArray) delays = g_array_new(FALSE, FALSE, sizeof(struct delay));
+    if (!delays_list(gc_collector(gc), &arena, delays, err))
+        return false;
+    json_t *rows = json_array();
+    for (size_t i = 0; i < delays->len; i++) {
+        const struct delay *delay = &g_array_index(delays, struct delay, i);
+        json_t *node = delay->node_id ? json_id(delay->node_id) : json_null();
+        json_array_append_new(rows,
+                              json_pack("{ss so so so? so?}", "kind", delay_names[delay->kind],
+                                        "since", json_date(delay->since_ms), "node", node, "bucket",
+                                        json_text(delay->bucket), "key", json_text(delay->key)));
+    }
+    json_object_set_new(report, "held_back_by", rows);
+    return true;
+}
+
 bool report_gc(const struct node_parts *node, json_t **out, struct error *err) {
     struct gc_status status;
     if (!gc_read_status(node->gc, &status, err))
         return false;
     json_auto_t *report = describe_gc(gc_collector(node->gc), &status);
-    if (!gc_report_add_delays(node->gc, report, err))
+    if (!add_delays(node->gc, report, err))
         return false;
     *out = json_incref(report);
     return true;

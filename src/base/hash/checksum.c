@@ -1,8 +1,11 @@
 /* OpenSSL's direct digest calls are used on purpose: the EVP ones allocate and take a lock. */
 #include "src/base/hash/checksum.h"
 
+#include <openssl/hmac.h>
+
 #include "src/base/codec.h"
 #include "src/base/hash/crc.h"
+#include "src/base/log.h"
 #include "src/base/text.h"
 
 static const struct {
@@ -159,4 +162,12 @@ struct checksum hasher_finish(struct hasher *hasher) {
         codec_store(out.bytes, hasher->crc, checksum_size(hasher->kind));
     }
     return out;
+}
+
+struct sha256 sha256_hmac(struct slice key, struct slice message) {
+    struct sha256 mac;
+    if (!HMAC(EVP_sha256(), key.ptr, (int)key.len, (const uint8_t *)message.ptr, message.len,
+              mac.bytes, NULL))
+        log_fatal("OpenSSL cannot compute an HMAC");
+    return mac;
 }

@@ -14,6 +14,8 @@ struct sha256 {
 };
 
 struct sha256 sha256_of(struct slice bytes);
+/* HMAC-SHA256 with a key of any length. */
+struct sha256 sha256_hmac(struct slice key, struct slice message);
 
 static inline struct slice sha256_slice(const struct sha256 *sha) {
     return slice_at(sha->bytes, sizeof sha->bytes);

@@ -1,9 +1,9 @@
 #include "src/base/mem/disk_reserve.h"
 
-static const char *const part_names[FOLDER_PARTS] = {"packs", "meta", "raft", "index"};
+const char *const folder_part_names[FOLDER_PARTS] = {"packs", "meta", "raft", "index"};
 
 char *folder_part_path(const char *folder, enum folder_part part) {
-    return g_build_filename(folder, part_names[part], NULL);
+    return g_build_filename(folder, folder_part_names[part], NULL);
 }
 
 static uint64_t reserve_of(const struct disk_reserve *reserve, enum folder_part part) {
@@ -20,7 +20,7 @@ bool disk_reserve_require(const struct disk_reserve *reserve, struct error *err)
             continue;
         g_autofree char *path = folder_part_path(reserve->folder, part);
         if (!disk_require(path, needed_bytes, err))
-            return error_wrap(err, "%s/", part_names[part]);
+            return error_wrap(err, "%s/", folder_part_names[part]);
     }
     return true;
 }

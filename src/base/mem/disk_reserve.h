@@ -16,6 +16,9 @@ enum folder_part {
     FOLDER_PARTS
 };
 
+/* The names of the parts in the data folder. */
+extern const char *const folder_part_names[FOLDER_PARTS];
+
 struct disk_reserve {
     const char *folder;
     struct budget *uploads;

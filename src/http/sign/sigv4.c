@@ -1,9 +1,7 @@
 #include "src/http/sign/sigv4.h"
 
 #include <openssl/crypto.h>
-#include <openssl/hmac.h>
 
-#include "src/base/log.h"
 #include "src/base/text.h"
 
 enum {
@@ -35,10 +33,7 @@ static struct sha256 hmac_sha256(const struct sha256 *key, struct slice message)
 static struct sha256 derive_key(const char *secret_key, struct slice scope) {
     g_autofree char *seed = g_strconcat("AWS4", secret_key, NULL);
     struct slice day = slice_split(&scope, '/');
-    struct sha256 key;
-    if (!HMAC(EVP_sha256(), seed, (int)strlen(seed), (const uint8_t *)day.ptr, day.len, key.bytes,
-              NULL))
-        log_fatal("OpenSSL cannot compute an HMAC");
+    struct sha256 key = sha256_hmac(slice_of(seed), day);
     while (scope.ptr)
         key = hmac_sha256(&key, slice_split(&scope, '/'));
     return key;

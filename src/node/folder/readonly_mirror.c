@@ -7,14 +7,13 @@
 #include "src/base/io/file.h"
 #include "src/base/io/file_tree.h"
 #include "src/base/log.h"
+#include "src/base/mem/disk_reserve.h"
 #include "src/base/progress_bar.h"
 #include "src/base/thread/thread.h"
 
 enum {
     EXIT_BY_SIGNAL = 128
 };
-
-static const char *const stores[] = {"meta", "raft", "packs", "index"};
 
 static char *mirror_path;
 static sigset_t ending_signals;
@@ -98,8 +97,8 @@ bool readonly_mirror_enter(const char *folder, struct error *err) {
     remove_at_the_end();
     if (chdir(mirror_path) != 0)
         return error_errno(err, "enter %s", mirror_path);
-    for (size_t i = 0; i < G_N_ELEMENTS(stores); i++)
-        if (!mirror_store(real_folder, stores[i], err))
+    for (size_t i = 0; i < FOLDER_PARTS; i++)
+        if (!mirror_store(real_folder, folder_part_names[i], err))
             return error_wrap(err, "make a working copy in %s", temporary);
     return true;
 }
