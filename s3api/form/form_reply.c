@@ -60,7 +60,8 @@ static void reply_created(struct request *request, const char *url) {
     xml_begin_bare(out, "PostResponse");
     xml_text(out, "Location", url);
     xml_slice(out, "Bucket", request->name.bucket);
-    xml_slice(out, "Key", request->name.key);
+    if (xml_can_carry(request->name.key))
+        xml_slice(out, "Key", request->name.key);
     xml_text(out, "ETag", etag_of(&request->fingerprint).text);
     xml_close(out, "PostResponse");
 }

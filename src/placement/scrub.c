@@ -211,7 +211,7 @@ bool scrub_ask(struct scrub *scrub, uint64_t id, struct scrub_order order, struc
     out->checked_bytes = cursor_varint(&answer);
     out->damaged_chunks = cursor_varint(&answer);
     out->last_ended_ms = cursor_varint(&answer);
-    return true;
+    return !answer.failed || error_set(err, ERR_NO_QUORUM, "its answer is malformed");
 }
 
 void scrub_write_metrics(struct scrub *scrub, GString *out) {

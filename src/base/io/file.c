@@ -52,8 +52,11 @@ bool disk_is_stalled(void) {
 
 void folder_sync(const char *path) {
     AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct disk_wait wait;
+    disk_wait_begin(&wait);
     if (fd < 0 || fsync(fd) != 0)
         log_fatal("sync %s: %s", path, g_strerror(errno));
+    disk_wait_end(&wait);
 }
 
 bool folder_create(const char *path, struct error *err) {
@@ -151,7 +154,10 @@ bool file_overwrite(const char *path, struct slice content, struct error *err) {
     AUTO_FD fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)
         return file_replace(path, content, err);
-    if (fd < 0 || write(fd, content.ptr, content.len) != (ssize_t)content.len)
+    if (fd < 0)
+        return error_errno(err, "write %s", path);
+    errno = ENOSPC; /* A short write sets none. */
+    if (write(fd, content.ptr, content.len) != (ssize_t)content.len)
         return error_errno(err, "write %s", path);
     file_sync(fd, path);
     return true;

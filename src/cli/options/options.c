@@ -222,7 +222,9 @@ bool option_size(const struct options *options, enum option_id id, uint64_t min_
                  uint64_t *bytes, struct error *err) {
     if (!quantity_parse_size(option_text(options, id), bytes))
         return refuse_value(options, id, "a size with a unit, such as 64MiB or 2GB", err);
-    g_autofree char *expected = g_strdup_printf("at least %" PRIu64 "MiB", min_bytes / MIB);
+    bool is_small = min_bytes < MIB;
+    g_autofree char *expected = g_strdup_printf(
+        "at least %" PRIu64 "%s", min_bytes / (is_small ? KIB : MIB), is_small ? "KiB" : "MiB");
     return *bytes >= min_bytes || refuse_value(options, id, expected, err);
 }
 

@@ -220,7 +220,7 @@ static bool decide_repeat(struct decision *decision, struct completion *completi
     g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct listed_part));
     struct assembly assembly;
     if (!assemble(decision, completion, upload, &cipher, stored, &assembly, err))
-        return error_code(err, ERR_NO_SUCH_UPLOAD);
+        return error_status(err) < 500 && error_code(err, ERR_NO_SUCH_UPLOAD);
     struct checksum md5 = md5_of_parts(&assembly);
     keep_result(completion, &upload->bucket, &head.manifest, &cipher);
     if (!checksum_equal(&md5, &completion->manifest.fingerprint.md5))

@@ -216,3 +216,8 @@ def test_the_consumer_in_the_docs_works_as_pasted(node, bucket):
                 assert consumer.stdout.readline().decode() == f"ObjectCreated:Put {key}\n"
         finally:
             consumer.kill()
+
+
+def test_a_size_that_is_too_small_is_told_the_least(node):
+    refused = node.admin("channel", "create", "tiny", "--max-size", "100b")
+    assert (refused.returncode, "at least 1KiB" in refused.stderr) == (2, True)

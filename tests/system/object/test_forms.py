@@ -172,6 +172,7 @@ def test_the_status_is_the_one_asked_for(node, bucket, upload):
     texts = [reply.text(name) for name in ["Location", "Bucket", "Key", "ETag"]]
     assert reply.status == 201
     assert texts == [f"{node.url}/{bucket}/%3Ca%3E", bucket, "<a>", etag_of(b"data")]
+    assert upload({"success_action_status": "201", "key": "a\x01"}).texts("Key") == []
 
 
 @pytest.mark.parametrize(
