@@ -49,6 +49,12 @@ def test_every_other_operation_of_s3_is_refused(node, s3, bucket, old):
         assert reply.error == (501, "NotImplemented"), name
 
 
+def test_every_source_file_that_the_manual_names_exists():
+    text = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
+    paths = re.findall(r"`((?:src|keys|raft|gc|s3api|tests|scripts)/[\w/]+\.\w+)`", text)
+    assert paths and [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_every_metric_is_listed(node):
     families = set(re.findall(r"^# TYPE (\w+)", node.metrics_text(), re.MULTILINE))
     assert table_rows("monitoring.md", r"talus_\w+") == families

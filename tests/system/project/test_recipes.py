@@ -141,7 +141,7 @@ def test_rescuing(steps, used, new_node):
 def test_the_readme(new_node, tmp_path):
     """The other suites run its last two commands."""
     start, *others = re.findall(r"```sh\n(.*?)\n```", README, re.S)
-    assert others == ["scripts/test", "make deb"]
+    assert others == ["make test", "make deb"]
     (session,) = re.findall(r"```console\n(.*?)```", README, re.S)
     node = new_node(env={})
     node.program = [ROOT / start]

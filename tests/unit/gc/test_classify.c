@@ -52,7 +52,7 @@ static const struct {
     struct unlink_view view;
     bool want;
 } unlinks[] = {
-    {"a counted blob stays", {.has_count_record = true, .fence_ts = 9}, false},
+    {"a counted chunk stays", {.has_count_record = true, .fence_ts = 9}, false},
     {"an upload may still commit it", {.written_at_ts = 9, .fence_ts = 9}, false},
     {"nothing goes before the first fence", {.written_at_ts = 0, .fence_ts = 0}, false},
     {"every upload of it is now refused", {.written_at_ts = 8, .fence_ts = 9}, true},

@@ -2,7 +2,7 @@
 #include "tests/unit/support/client.h"
 #include "tests/unit/support/power.h"
 
-/* The sweeper finds the blob unchanged since it looked, for the upload anchored before that. */
+/* The sweeper finds the chunk unchanged since it looked, for the upload anchored before that. */
 NODE_TEST(unchanged_a_blob_anchored_before_the_sweep_stays) {
     struct chunk chunk = some_chunk(1);
     queue_chunk(chunk);

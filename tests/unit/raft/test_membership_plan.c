@@ -2,7 +2,7 @@
 #include "raft/membership/membership_plan.h"
 #include "tests/unit/support/unit.h"
 
-/* A member is a word: its seat (V voter, S standby, N none), and then what is special about it:
+/* A member is a word: its role (V voter, S standby, N none), and then what is special about it:
  *     j joining      d draining      l leaving       * it leads
  *     - down         _ down for long b behind the log u its chunks are not settled
  * The first has the id 1. */
@@ -37,17 +37,17 @@ static const struct {
     {"nor while it is down", "V* S-", {DUTY_NONE}},
     {"then it votes", "V* V S", {DUTY_SET_ROLE, 3, VOTER_ROLE_VOTER}},
     {"five voters are enough", "V* V V V V S", {DUTY_NONE}},
-    {"a short outage costs no seat", "V* V V V V- S", {DUTY_NONE}},
+    {"a short outage costs no vote", "V* V V V V- S", {DUTY_NONE}},
     {"a long one does", "V* V V V V_ S", {DUTY_SET_ROLE, 5, VOTER_ROLE_STANDBY}},
     {"but not without a successor", "V* V V V V_ Sb", {DUTY_NONE}},
-    {"nor while a seat is free", "V* V V_ S", {DUTY_SET_ROLE, 4, VOTER_ROLE_VOTER}},
+    {"nor while a vote is free", "V* V V_ S", {DUTY_SET_ROLE, 4, VOTER_ROLE_VOTER}},
     {"a drain waits for an owner's chunks", "V* Vu Vd", {DUTY_NONE}},
     {"and for an owner that is down", "V* V- Vd", {DUTY_NONE}},
     {"and for its own hand-over", "V* V Vdu", {DUTY_NONE}},
     {"which it must be up to vouch for", "V* V Vd-", {DUTY_NONE}},
     {"and for there to be an owner at all", "V*d Vd Sj", {DUTY_NONE}},
     {"then it ends", "V* V Vd", {DUTY_END_DRAIN, 3, VOTER_ROLE_NONE}},
-    {"a leaver gives up its seat first", "V* V Vl", {DUTY_SET_ROLE, 3, VOTER_ROLE_NONE}},
+    {"a leaver gives up its vote first", "V* V Vl", {DUTY_SET_ROLE, 3, VOTER_ROLE_NONE}},
     {"and then leaves the roster", "V* V Nl", {DUTY_DROP, 3, VOTER_ROLE_NONE}},
     {"a dead voter can go", "V* V Vl-", {DUTY_SET_ROLE, 3, VOTER_ROLE_NONE}},
     {"one that the majority needs stays", "V* V- Vl", {DUTY_NONE}},
