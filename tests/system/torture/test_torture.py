@@ -32,8 +32,7 @@ def figure(result, name):
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("nodes", ["1", "3"])
 def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
-    """The clients rest longer than usual, to leave the processor to the tests that run beside."""
-    result = torture(tmp_path, "--nodes", nodes, "--seconds", "0", "--pause", "0.4")
+    result = torture(tmp_path, "--nodes", nodes, "--seconds", "0")
     assert result.returncode == 0
     assert figure(result, "operations checked") > 500
     assert figure(result, "objects read from every node") > 0
