@@ -265,9 +265,9 @@ static bool require_source(const struct request *request, const struct authorize
            require_copied_tags(request, source, read, err);
 }
 
-bool authorize_source(struct request *request, const struct view *view, const struct bucket *bucket,
-                      const struct object_name *name, const struct head *version,
-                      struct error *err) {
+bool authorize_source(struct request *request, const struct read_view *view,
+                      const struct bucket *bucket, const struct object_name *name,
+                      const struct head *version, struct error *err) {
     struct authorizer source = {.bucket = bucket};
     bool is_allowed = load_policy_and_grant(&source, request, view->snapshot,
                                             "x-amz-source-expected-bucket-owner", err) &&

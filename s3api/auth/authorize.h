@@ -50,7 +50,7 @@ MUST_USE bool authorize_version(struct request *request, enum action action,
 MUST_USE bool authorize_upload(struct request *request, enum action action,
                                const struct upload_record *upload, struct error *err);
 /* Whether the caller may read a copy's source, which can be in another bucket. */
-MUST_USE bool authorize_source(struct request *request, const struct view *view,
+MUST_USE bool authorize_source(struct request *request, const struct read_view *view,
                                const struct bucket *bucket, const struct object_name *name,
                                const struct head *version, struct error *err);
 /* Whether the operator has given the caller a grant on the request's bucket. */

@@ -6,7 +6,7 @@
 
 bool target_find_bucket(struct request *request, struct error *err) {
     struct object_name *name = &request->name;
-    if (!view_open(&request->view, request->objects, err))
+    if (!read_view_open(&request->view, request->objects, err))
         return false;
     request->bucket = (struct bucket){0};
     if (!name->bucket.len)

@@ -120,7 +120,7 @@ static bool read_lock_switch(const struct request *request, struct bucket_record
 static bool is_harmless_repeat(struct request *request, const struct bucket_record *wanted) {
     const struct bucket_record *found = &request->bucket.record;
     struct error ignored;
-    view_close(&request->view);
+    read_view_close(&request->view);
     return target_find_bucket(request, &ignored) && request->bucket.name.ptr &&
            slice_equal(found->owner, wanted->owner) && !wanted->location.len &&
            !found->location.len && slice_equal(found->acl, wanted->acl) &&

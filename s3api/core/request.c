@@ -9,7 +9,7 @@
 void request_release(struct request *request) {
     attempt_close(g_steal_pointer(&request->attempt));
     reader_close(g_steal_pointer(&request->reader));
-    view_close(&request->view);
+    read_view_close(&request->view);
     form_free(g_steal_pointer(&request->form));
     authorizer_free(g_steal_pointer(&request->authorizer));
     g_clear_pointer(&request->spool, spool_free);

@@ -46,7 +46,7 @@ struct request {
 
     /* `view` is the request's snapshot of the metadata. It is closed while a body arrives, but the
      * records below that were read from it stay valid. */
-    struct view view;
+    struct read_view view;
     struct bucket bucket;          /* Its name is absent if there is no such bucket. */
     struct head head;              /* Set for a route with AUTHZ_OBJECT. */
     struct upload upload;          /* Set for a route with AUTHZ_UPLOAD. */

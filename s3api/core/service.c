@@ -114,7 +114,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
     exchange->may_be_slow = may_answer_early(request->route) && !service->is_for_console;
     /* An open view would hold garbage collection back for as long as the body takes to arrive. */
     if (request->route->begin)
-        view_close(&request->view);
+        read_view_close(&request->view);
     else
         head_narrow_view(&request->view, &request->head, 0, request->head.manifest.size,
                          request->arena);
@@ -173,7 +173,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
     attempt_close(g_steal_pointer(&request->attempt));
     if (!request->unsent.len) {
         reader_close(g_steal_pointer(&request->reader));
-        view_close(&request->view);
+        read_view_close(&request->view);
     }
     add_kept_headers(request);
     if (request->service->is_for_console)

@@ -84,7 +84,7 @@ static bool open_file(struct request *request, struct form *form, struct error *
         /* The file's size is not known yet, but it is no more than this. */
         !put_object_open(request, MIN(request->payload.size, form->allowed.max_bytes), err))
         return false;
-    view_close(&request->view);
+    read_view_close(&request->view);
     return true;
 }
 

@@ -25,7 +25,7 @@ static void source_release(struct source *source) {
     keyring_wipe(&source->keys);
 }
 
-static bool check_source(const struct view *view, const struct bucket *bucket,
+static bool check_source(const struct read_view *view, const struct bucket *bucket,
                          const struct head *version, void *context, struct error *err) {
     struct source *source = context;
     source->versioning = bucket->record.versioning;

@@ -18,13 +18,13 @@ uint64_t objects_now_ms(const struct objects *objects) {
     return MIN(wall_ms, hlc_to_ms(cluster_now(objects->cluster)));
 }
 
-bool view_open(struct view *view, const struct objects *objects, struct error *err) {
-    *view = (struct view){.objects = objects};
+bool read_view_open(struct read_view *view, const struct objects *objects, struct error *err) {
+    *view = (struct read_view){.objects = objects};
     pin_read(&view->pin, objects->pins, cluster_progress(objects->cluster).commit_ts);
     return cluster_read(objects->cluster, &view->snapshot, err);
 }
 
-void view_close(struct view *view) {
+void read_view_close(struct read_view *view) {
     pin_release(&view->pin);
     g_clear_pointer(&view->snapshot, snapshot_release);
 }

@@ -1,5 +1,5 @@
 /* objects.h defines what all operations on buckets, objects and uploads share: the services that
- * they run on, their clocks, and `struct view`, a snapshot whose chunks are safe to read.
+ * they run on, their clocks, and `struct read_view`, a snapshot whose chunks are safe to read.
  *
  * Invariants: Every operation is linearizable. No operation knows of HTTP, or of who may call it.
  *
@@ -42,14 +42,15 @@ uint64_t objects_now_ms(const struct objects *objects);
 
 /* A snapshot for one request, with a pin that keeps the snapshot's chunks from collection until the
  * view is closed. An open view must not move in memory. */
-struct view {
+struct read_view {
     const struct objects *objects;
     struct pin pin;
     struct snapshot *snapshot;
 };
 
-/* Call view_close afterwards, even if this fails. */
-MUST_USE bool view_open(struct view *view, const struct objects *objects, struct error *err);
+/* Call read_view_close afterwards, even if this fails. */
+MUST_USE bool read_view_open(struct read_view *view, const struct objects *objects,
+                             struct error *err);
 /* Accepts a view that is zeroed or already closed. */
-void view_close(struct view *view);
-#define AUTO_VIEW AUTO(view_close) struct view
+void read_view_close(struct read_view *view);
+#define AUTO_READ_VIEW AUTO(read_view_close) struct read_view

@@ -18,7 +18,7 @@ enum {
 struct job {
     struct export *export;
     struct export_tree tree;
-    struct view view;
+    struct read_view view;
     const struct bucket *bucket;
     uint64_t total_bytes; /* Includes old versions, so it is only an estimate. */
     uint64_t written_bytes;
@@ -159,7 +159,7 @@ static bool require_buckets(const struct job *job, struct error *err) {
 
 static void job_release(struct job *job) {
     export_tree_close(&job->tree);
-    view_close(&job->view);
+    read_view_close(&job->view);
 }
 
 bool export_run(struct export *export, const char *folder, struct error *err) {
@@ -167,7 +167,7 @@ bool export_run(struct export *export, const char *folder, struct error *err) {
     struct usage usage;
     if (bucket_total_usage(export->objects, &usage, err))
         job.total_bytes = usage.bytes;
-    if (!view_open(&job.view, export->objects, err) || !require_buckets(&job, err) ||
+    if (!read_view_open(&job.view, export->objects, err) || !require_buckets(&job, err) ||
         !export_tree_open(&job.tree, folder, err))
         return false;
     struct salvage salvage = {job.view.snapshot, report_loss, &job};

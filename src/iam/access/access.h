@@ -14,8 +14,8 @@
 
 struct access_request {
     enum action action;
-    struct slice user;                  /* The caller's id, or absent if it is anonymous. */
-    struct user_traits traits;          /* The caller's. */
+    struct slice user;         /* The caller's id, or absent if it is anonymous. */
+    struct user_traits traits; /* The caller's serial, and whether it may create buckets. */
     const struct bucket_record *bucket; /* NULL for an action on the service. */
     const struct policy *policy;        /* The bucket's, or NULL. */
     enum grant_level grant;             /* What the operator grants this user on this bucket. */

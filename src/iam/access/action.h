@@ -96,7 +96,7 @@ struct action_rule {
 extern const struct action_rule action_rules[ACTIONS];
 
 /* Bit n stands for action n. */
-typedef uint64_t action_set;
+typedef unsigned __int128 action_set;
 #define ACTION_BIT(action) ((action_set)1 << (action))
 #define ACTIONS_OF_UNSET_SETTINGS (ACTION_BIT(ACTION_GET_WEBSITE + 1) - ACTION_BIT(ACTION_GET_ABAC))
 

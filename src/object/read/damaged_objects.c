@@ -78,8 +78,8 @@ static bool search_reference(const struct chunk_reference *reference, void *cont
 
 bool damage_list(const struct objects *objects, damage_visitor *visit, void *context,
                  struct error *err) {
-    AUTO_VIEW view;
-    if (!view_open(&view, objects, err))
+    AUTO_READ_VIEW view;
+    if (!read_view_open(&view, objects, err))
         return false;
     struct search search = {objects, visit, .context = context};
     bool succeeded = reference_walk(view.snapshot, search_reference, &search, err);

@@ -4,7 +4,7 @@
 #include "src/placement/replica_read.h"
 
 struct reader {
-    const struct view *view;
+    const struct read_view *view;
     const struct head *head;
     const struct cipher *cipher;
     struct arena arena;
@@ -20,7 +20,7 @@ struct reader {
     struct opener opener;
 };
 
-struct reader *reader_new(const struct view *view, const struct head *version,
+struct reader *reader_new(const struct read_view *view, const struct head *version,
                           const struct cipher *cipher) {
     g_assert(cipher->kind == version->manifest.attributes.encryption.kind);
     struct reader *reader = g_new0(struct reader, 1);

@@ -15,7 +15,7 @@ struct reader;
 
 /* `version` must come from the view and must not be a delete marker, and `cipher` must be unlocked
  * for it. All three must outlive the reader. The reader's range starts as the whole object. */
-struct reader *reader_new(const struct view *view, const struct head *version,
+struct reader *reader_new(const struct read_view *view, const struct head *version,
                           const struct cipher *cipher);
 /* Accepts NULL. */
 void reader_close(struct reader *reader);

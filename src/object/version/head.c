@@ -86,7 +86,7 @@ struct slice plain_body_scope(struct arena *arena, struct slice object_scope,
     return scope_attempt(arena, scope_part(arena, scope_upload(arena, object_scope, upload), 0), 0);
 }
 
-void head_narrow_view(struct view *view, const struct head *head, uint64_t start, uint64_t len,
+void head_narrow_view(struct read_view *view, const struct head *head, uint64_t start, uint64_t len,
                       struct arena *arena) {
     const struct manifest *manifest = head_manifest(head);
     struct pinned_range range = {.snapshot = view->snapshot};

@@ -44,7 +44,7 @@ struct slice plain_body_scope(struct arena *arena, struct slice object_scope,
 /* Narrows the view's pin to the chunks that hold these bytes of the version, which must have been
  * found in this view. With a zeroed head the view keeps no chunks. The arena must outlive the
  * view. */
-void head_narrow_view(struct view *view, const struct head *head, uint64_t start, uint64_t len,
+void head_narrow_view(struct read_view *view, const struct head *head, uint64_t start, uint64_t len,
                       struct arena *arena);
 
 /* The counters of a line row, which sums up an object's rows in the version family. */

@@ -15,7 +15,7 @@ enum {
 /* One try at a copy. */
 struct transfer {
     struct arena arena;
-    struct view view;
+    struct read_view view;
     struct bucket bucket; /* These three are the source's. */
     struct head version;
     struct cipher cipher;
@@ -33,7 +33,7 @@ static void transfer_release(struct transfer *transfer) {
     attempt_close(transfer->attempt);
     reader_close(transfer->reader);
     cipher_wipe(&transfer->cipher);
-    view_close(&transfer->view);
+    read_view_close(&transfer->view);
     arena_release(&transfer->arena);
 }
 
@@ -41,9 +41,9 @@ static bool open_source(const struct objects *objects, const struct copy_source 
                         const struct cipher *target_cipher, struct transfer *transfer,
                         struct error *err) {
     const struct object_name *name = &source->name;
-    struct view *view = &transfer->view;
+    struct read_view *view = &transfer->view;
     struct head *version = &transfer->version;
-    if (!view_open(view, objects, err) ||
+    if (!read_view_open(view, objects, err) ||
         !bucket_find(view->snapshot, name->bucket, &transfer->arena, &transfer->bucket, err) ||
         !head_find_version(view->snapshot, &transfer->bucket, name->key, name->version,
                            &transfer->arena, version, err) ||

@@ -15,7 +15,7 @@
 /* Lets the caller refuse the source. It is called at each try, before any other check of the
  * source. `version` may be absent or a delete marker. The arguments stay valid until the try
  * ends. */
-typedef bool source_check_fn(const struct view *view, const struct bucket *bucket,
+typedef bool source_check_fn(const struct read_view *view, const struct bucket *bucket,
                              const struct head *version, void *context, struct error *err);
 
 struct copy_source {

@@ -1,6 +1,6 @@
 #include "src/object/write/put.h"
 
-static bool precheck_conditions(const struct view *view, const struct bucket *bucket,
+static bool precheck_conditions(const struct read_view *view, const struct bucket *bucket,
                                 struct slice key, const struct conditions *conditions,
                                 struct error *err) {
     if (!conditions->if_match.ptr && !conditions->if_none_match.ptr)
@@ -11,7 +11,7 @@ static bool precheck_conditions(const struct view *view, const struct bucket *bu
            object_require_conditions(view->objects, conditions, &head, err);
 }
 
-bool put_begin(const struct view *view, const struct bucket *bucket, struct slice key,
+bool put_begin(const struct read_view *view, const struct bucket *bucket, struct slice key,
                const struct conditions *conditions, const struct cipher *cipher,
                uint64_t expected_bytes, struct attempt **out, struct error *err) {
     struct attempt_target target = {

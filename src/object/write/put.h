@@ -10,7 +10,7 @@
 /* Checks the conditions early, to spare the client an upload that cannot succeed; put_publish
  * checks them again. The bucket, the key and the cipher must outlive the attempt; the view need
  * not. */
-MUST_USE bool put_begin(const struct view *view, const struct bucket *bucket, struct slice key,
+MUST_USE bool put_begin(const struct read_view *view, const struct bucket *bucket, struct slice key,
                         const struct conditions *conditions, const struct cipher *cipher,
                         uint64_t expected_bytes, struct attempt **out, struct error *err);
 

@@ -176,10 +176,10 @@ static const char *expected_walk(const struct list_query *query, size_t older) {
 }
 
 static const char *real_walk(const struct list_query *query, const struct version_id *marker) {
-    AUTO_VIEW view;
+    AUTO_READ_VIEW view;
     struct bucket bucket;
     g_autoptr(version_walk_t) walk = NULL;
-    assert_ok(view_open(&view, &node.objects, &problem));
+    assert_ok(read_view_open(&view, &node.objects, &problem));
     assert_ok(find_bucket(BUCKET, &bucket));
     assert_ok(version_walk_open(view.snapshot, &bucket, query, marker, &walk, &problem));
     GString *out = g_string_new(NULL);

@@ -26,9 +26,9 @@ bool find_bucket(struct slice name, struct bucket *out) {
 
 bool open_put(struct object_name name, const struct conditions *conditions, uint64_t size,
               struct attempt **out) {
-    AUTO_VIEW view;
+    AUTO_READ_VIEW view;
     struct bucket bucket;
-    return view_open(&view, &node.objects, &problem) &&
+    return read_view_open(&view, &node.objects, &problem) &&
            bucket_find(view.snapshot, name.bucket, &scratch, &bucket, &problem) &&
            put_begin(&view, &bucket, name.key, conditions, &client_cipher, size, out, &problem);
 }
@@ -76,7 +76,7 @@ bool try_copy(const char *source, const char *target) {
 
 bool open_download(const char *key, struct download *out) {
     struct bucket bucket;
-    if (!view_open(&out->view, &node.objects, &problem) ||
+    if (!read_view_open(&out->view, &node.objects, &problem) ||
         !bucket_find(out->view.snapshot, BUCKET, &scratch, &bucket, &problem) ||
         !head_find(out->view.snapshot, &bucket, slice_of(key), &scratch, &out->head, &problem) ||
         !head_require_object(&out->head, NULL, &problem) ||
@@ -89,7 +89,7 @@ bool open_download(const char *key, struct download *out) {
 
 void close_download(struct download *download) {
     reader_close(g_steal_pointer(&download->reader));
-    view_close(&download->view);
+    read_view_close(&download->view);
 }
 
 bool read_rest(struct reader *reader, struct slice *out) {

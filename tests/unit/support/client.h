@@ -32,7 +32,7 @@ void delete_key(const char *key);
 MUST_USE bool try_copy(const char *source, const char *target);
 
 struct download {
-    struct view view;
+    struct read_view view;
     struct head head;
     struct cipher cipher;
     struct reader *reader;

@@ -53,7 +53,7 @@ struct version_id put_version(const char *key, struct slice bytes) {
 void assert_version(const char *key, struct version_id id, struct slice bytes) {
     AUTO_DOWNLOAD download = {.head = find_version(key, &id)};
     assert_ok(head_require_object(&download.head, &id, &problem));
-    assert_ok(view_open(&download.view, &node.objects, &problem));
+    assert_ok(read_view_open(&download.view, &node.objects, &problem));
     download.reader = reader_new(&download.view, &download.head, &no_cipher);
     struct slice found;
     assert_ok(read_rest(download.reader, &found));
