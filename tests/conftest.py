@@ -12,7 +12,7 @@ from botocore.config import Config
 from channels import CHANNEL_FLAGS
 from cluster import Cluster
 from kv import KV_FLAGS
-from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment
+from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment, empty_folder
 
 SEED = os.environ.get("TEST_SEED", "1")
 # boto3 reads this process's environment.
@@ -53,7 +53,7 @@ def new_node(tmp_path):
         if made.is_running():
             made.stop()
         print(made.log[-4000:])
-    shutil.rmtree(tmp_path)
+    empty_folder(tmp_path)
 
 
 @pytest.fixture

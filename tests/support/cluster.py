@@ -1,12 +1,11 @@
 """Runs several nodes on loopback as one cluster."""
 
 import json
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
-from node import ROOT_KEYS, Node, wait_until
+from node import ROOT_KEYS, Node, empty_folder, wait_until
 from relay import Relay
 from wire import Wire
 
@@ -192,7 +191,7 @@ class Cluster:
             for node in self.nodes:
                 self.resources.callback(end, node)
             stop_together(self.running())
-        shutil.rmtree(self.folder)
+        empty_folder(self.folder)
 
 
 def stop_together(nodes):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -57,6 +58,12 @@ def clean_environment():
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
         "XDG_STATE_HOME": STATE_HOME.name,
     }
+
+
+def empty_folder(folder):
+    """The folder itself stays, or pytest would hand its path to another test."""
+    shutil.rmtree(folder)
+    folder.mkdir()
 
 
 def talus(*arguments, env=None):

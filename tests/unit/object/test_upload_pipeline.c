@@ -45,7 +45,7 @@ NODE_TEST_TIMES(an_upload_is_the_same_with_any_number_of_stages, G_N_ELEMENTS(bu
 }
 
 static struct slice stalled_body(uint32_t number) {
-    return noise(number, 3 * MIB / 2 + number * 1000);
+    return noise(number, 3 * MIB / 2 + (size_t)number * 1000);
 }
 
 NODE_TEST(uploads_that_stall_half_way_keep_nobody_waiting_and_can_all_end) {
