@@ -105,6 +105,7 @@ struct listed listed_take(struct cursor *cursor) {
 
 void folder_summary_add(struct folder_summary *summary, struct slice name,
                         const struct listed *object, int sign) {
+    g_assert(!object->is_sealed);
     if (!object->exists)
         return;
     g_autoptr(GString) text = g_string_sized_new(sizeof *object + name.len);
@@ -119,8 +120,11 @@ void folder_summary_add(struct folder_summary *summary, struct slice name,
 }
 
 struct slice folder_summary_encode(struct arena *arena, const struct folder_summary *summary) {
-    return counters_encode(arena, &(struct counters){{summary->objects, summary->bytes,
-                                                      summary->digest[0], summary->digest[1]}});
+    const uint64_t *sealed = summary->sealed_digest;
+    struct counters counters = {{summary->objects, summary->bytes, summary->digest[0],
+                                 summary->digest[1], summary->sealed_objects, sealed[0], sealed[1],
+                                 sealed[2]}};
+    return counters_encode(arena, &counters);
 }
 
 bool folder_summary_decode(struct slice value, struct folder_summary *out, struct error *err) {
@@ -128,6 +132,7 @@ bool folder_summary_decode(struct slice value, struct folder_summary *out, struc
     if (!counters_decode(value, &counters, err))
         return false;
     const uint64_t *fields = counters.fields;
-    *out = (struct folder_summary){fields[0], fields[1], {fields[2], fields[3]}};
+    *out = (struct folder_summary){
+        fields[0], fields[1], {fields[2], fields[3]}, fields[4], {fields[5], fields[6], fields[7]}};
     return true;
 }

@@ -16,6 +16,7 @@ enum {
     /* An object that lies deeper is counted only in its folders down to this depth. */
     FOLDER_DEPTH_MAX = 32,
     FOLDER_DIGEST_WORDS = 2,
+    FOLDER_SEALED_WORDS = 3,
 };
 
 struct key_range {
@@ -57,10 +58,14 @@ struct folder_summary {
     uint64_t objects;
     uint64_t bytes;
     uint64_t digest[FOLDER_DIGEST_WORDS]; /* A sum of hashes, so write order does not matter. */
+    /* Objects whose MD5 is sealed count above, but their hashes are summed here, encrypted. See
+     * src/projector/folder_digest.h. */
+    uint64_t sealed_objects;
+    uint64_t sealed_digest[FOLDER_SEALED_WORDS];
 };
 
 /* Adds an object to the summary if `sign` is 1, and subtracts it if `sign` is -1. `name` is the
- * object's key without the folder's path. */
+ * object's key without the folder's path. The object's MD5 must not be sealed. */
 void folder_summary_add(struct folder_summary *summary, struct slice name,
                         const struct listed *object, int sign);
 struct slice folder_summary_encode(struct arena *arena, const struct folder_summary *summary);

@@ -1,24 +1,22 @@
 #include "src/projector/folders.h"
 
 #include "src/object/bucket.h"
+#include "src/projector/folder_digest.h"
 #include "src/projector/log_consumer.h"
 #include "src/projector/processors.h"
-
-static bool get_summary(struct projection *projection, struct slice key, struct folder_summary *out,
-                        struct error *err) {
-    struct slice value;
-    return projection_get(projection, key, &value, err) && folder_summary_decode(value, out, err);
-}
 
 static bool update_folder(struct projection *projection, const struct change_record *change,
                           struct slice path, struct error *err) {
     struct slice key = folder_key(projection->arena, change->bucket_scope, path);
+    struct slice value;
     struct folder_summary summary;
-    if (!get_summary(projection, key, &summary, err))
+    if (!projection_get(projection, key, &value, err) ||
+        !folder_summary_decode(value, &summary, err))
         return false;
     struct slice name = slice_skip(change->key, path.len);
-    folder_summary_add(&summary, name, &change->before, -1);
-    folder_summary_add(&summary, name, &change->after, 1);
+    struct folder_seal seal = {projection->master_key, key};
+    folder_digest_add(&seal, &summary, name, &change->before, -1);
+    folder_digest_add(&seal, &summary, name, &change->after, 1);
     if (summary.objects == 0)
         return projection_delete(projection, key, err);
     return projection_set(projection, key, folder_summary_encode(projection->arena, &summary), err);
@@ -61,6 +59,23 @@ bool folders_take_change(struct projection *projection, const struct change_reco
     return true;
 }
 
+static bool decode_entry(const struct projection *projection, struct slice key, struct slice value,
+                         struct folder_entry *out, struct error *err) {
+    if (!folder_summary_decode(value, &out->summary, err))
+        return false;
+    struct folder_seal seal = {projection->master_key, key};
+    out->name = arena_copy(projection->arena, folder_name_in(projection->arena, key));
+    out->has_digest = folder_digest_reveal(&seal, &out->summary);
+    return true;
+}
+
+static bool read_total(struct projection *projection, struct slice key, struct folder_entry *out,
+                       struct error *err) {
+    struct slice value;
+    return projection_get(projection, key, &value, err) &&
+           decode_entry(projection, key, value, out, err);
+}
+
 static bool read_children(struct projection *projection, struct slice bucket_scope,
                           const struct folder_query *query, struct folder_report *out,
                           struct error *err) {
@@ -76,9 +91,7 @@ static bool read_children(struct projection *projection, struct slice bucket_sco
         out->has_more_children = out->child_count == FOLDER_PAGE;
         if (out->has_more_children)
             break;
-        struct folder_entry *child = &out->children[out->child_count++];
-        child->name = arena_copy(arena, folder_name_in(arena, key));
-        if (!folder_summary_decode(row.value, &child->summary, err))
+        if (!decode_entry(projection, key, row.value, &out->children[out->child_count++], err))
             return false;
     }
     return scan_status(scan, err);
@@ -90,18 +103,19 @@ bool folders_report(const struct objects *objects, const struct folder_query *qu
         return error_explain(err, ERR_INVALID_ARGUMENT, "Folders are summed up to a depth of %d.",
                              FOLDER_DEPTH_MAX);
     const struct processor *projector = &processors[PROJECTOR_FOLDERS];
-    bool is_current = log_consumer_catch_up(objects->cluster, projector, err);
+    bool is_current = log_consumer_catch_up(objects, projector, err);
     if (!is_current && err->code != ERR_READ_ONLY)
         return false;
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
-    struct projection projection = {&processors[QUERY_FOLDERS], snapshot, .arena = arena};
+    struct projection projection = {&processors[QUERY_FOLDERS], snapshot, .arena = arena,
+                                    .master_key = objects->master_key};
     struct bucket bucket;
     struct lag lag = {0};
     if (!is_current && !log_consumer_read_lag(snapshot, projector, &lag, err))
         return false;
     *out = (struct folder_report){.missing_changes = lag.changes};
     return bucket_find(snapshot, query->bucket, arena, &bucket, err) &&
-           get_summary(&projection, folder_key(arena, bucket.scope, query->path), &out->summary,
-                       err) &&
+           read_total(&projection, folder_key(arena, bucket.scope, query->path), &out->total,
+                      err) &&
            read_children(&projection, bucket.scope, query, out, err);
 }

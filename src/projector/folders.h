@@ -26,11 +26,12 @@ struct folder_query {
 
 struct folder_entry {
     struct slice name;
-    struct folder_summary summary;
+    struct folder_summary summary; /* Its digest covers every object, if `has_digest`. */
+    bool has_digest;
 };
 
 struct folder_report {
-    struct folder_summary summary;
+    struct folder_entry total;
     struct folder_entry children[FOLDER_PAGE];
     size_t child_count;
     bool has_more_children;

@@ -29,6 +29,7 @@ static bool read_done(struct snapshot *snapshot, const struct processor *project
 
 struct step {
     const struct processor *projector;
+    struct slice master_key;
     bool has_more;
 };
 
@@ -39,8 +40,15 @@ static bool project_entry(struct decision *decision, struct step *step,
                           struct offset *offset, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN intents = {0};
-    struct projection projection = {step->projector, decision->snapshot,          &arena, &intents,
-                                    writes,          .bookmark = offset->bookmark};
+    struct projection projection = {
+        .processor = step->projector,
+        .snapshot = decision->snapshot,
+        .arena = &arena,
+        .intents = &intents,
+        .merged_writes = writes,
+        .bookmark = offset->bookmark,
+        .master_key = step->master_key,
+    };
     struct change_record change;
     if (!change_record_decode(entry->value, &change, err))
         return false;
@@ -81,17 +89,18 @@ static bool decide_step(struct decision *decision, void *context, struct error *
     return scan_status(scan, err);
 }
 
-bool log_consumer_step(struct cluster *cluster, const struct processor *projector, bool *has_more,
-                       struct error *err) {
-    struct step step = {projector, false};
-    if (!cluster_transact_as_is(cluster, decide_step, &step, err))
+bool log_consumer_step(const struct objects *objects, const struct processor *projector,
+                       bool *has_more, struct error *err) {
+    struct step step = {projector, objects->master_key, false};
+    if (!cluster_transact_as_is(objects->cluster, decide_step, &step, err))
         return error_wrap(err, "project %s", projector->name);
     *has_more = step.has_more;
     return true;
 }
 
-bool log_consumer_catch_up(struct cluster *cluster, const struct processor *projector,
+bool log_consumer_catch_up(const struct objects *objects, const struct processor *projector,
                            struct error *err) {
+    struct cluster *cluster = objects->cluster;
     uint64_t deadline_ms = clock_monotonic_ms() + CATCH_UP_PATIENCE_MS;
     struct snapshot *latest = store_latest(cluster_store(cluster));
     uint64_t index;
@@ -106,7 +115,7 @@ bool log_consumer_catch_up(struct cluster *cluster, const struct processor *proj
             return error_explain(err, ERR_UNAVAILABLE,
                                  "The projector '%s' is still catching up. Try again.",
                                  projector->name);
-        if (!log_consumer_step(cluster, projector, &has_more, err))
+        if (!log_consumer_step(objects, projector, &has_more, err))
             return false;
     }
     return false;

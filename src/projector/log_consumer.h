@@ -8,6 +8,7 @@
  * Threads: Any thread on any node may call these functions. */
 #pragma once
 
+#include "src/object/objects.h"
 #include "src/projector/projection.h"
 
 enum {
@@ -18,12 +19,12 @@ enum {
 /* Projects the next changes, if this node sees any, and commits their merged writes in one
  * transaction. The step ends at either limit above, at the end of the log, or before the projector
  * reads a range that the merged writes touch. */
-MUST_USE bool log_consumer_step(struct cluster *cluster, const struct processor *projector,
+MUST_USE bool log_consumer_step(const struct objects *objects, const struct processor *projector,
                                 bool *has_more, struct error *err);
 /* Runs steps until the projector has processed every change that was acknowledged before the call.
  * Fails with ERR_UNAVAILABLE if that takes too long. */
-MUST_USE bool log_consumer_catch_up(struct cluster *cluster, const struct processor *projector,
-                                    struct error *err);
+MUST_USE bool log_consumer_catch_up(const struct objects *objects,
+                                    const struct processor *projector, struct error *err);
 /* Deletes a page of the changes that all of these projectors have processed. */
 MUST_USE bool log_consumer_trim(struct cluster *cluster, const struct processor *all, size_t count,
                                 bool *has_more, struct error *err);

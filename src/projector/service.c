@@ -47,7 +47,7 @@ static bool consume_once(struct projectors *projectors, bool *has_more, struct e
     for (enum processor_id id = 0; id < PROCESSORS; id++) {
         bool is_behind = false;
         if (processors[id].kind == PROCESSOR_ASYNC &&
-            !log_consumer_step(cluster, &processors[id], &is_behind, err)) {
+            !log_consumer_step(projectors->objects, &processors[id], &is_behind, err)) {
             projectors->failures[id]++;
             succeeded = false;
         }

@@ -6,24 +6,26 @@
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
 
-static void add_summary(json_t *out, const struct folder_summary *summary) {
+static void add_summary(json_t *out, const struct folder_entry *entry) {
+    const struct folder_summary *summary = &entry->summary;
     set_number(out, "objects", summary->objects);
     set_number(out, "bytes", summary->bytes);
-    json_object_set_new(
-        out, "digest",
-        json_sprintf("%016" PRIx64 "%016" PRIx64, summary->digest[0], summary->digest[1]));
+    json_t *digest = entry->has_digest ? json_sprintf("%016" PRIx64 "%016" PRIx64,
+                                                      summary->digest[0], summary->digest[1])
+                                       : json_null();
+    json_object_set_new(out, "digest", digest);
 }
 
 static json_t *describe(const struct folder_query *query, const struct folder_report *report) {
     json_t *out = json_pack("{so ss%}", "bucket", json_text(query->bucket), "prefix",
                             query->path.ptr, query->path.len);
-    add_summary(out, &report->summary);
+    add_summary(out, &report->total);
     if (report->missing_changes)
         set_number(out, "missing_changes", report->missing_changes);
     json_t *children = json_array();
     for (size_t i = 0; i < report->child_count; i++) {
         json_t *child = json_pack("{so}", "name", json_text(report->children[i].name));
-        add_summary(child, &report->children[i].summary);
+        add_summary(child, &report->children[i]);
         json_array_append_new(children, child);
     }
     json_object_set_new(out, "folders", children);

@@ -28,13 +28,31 @@ static void apply_mask(const struct cipher *cipher, const struct checksum *seale
         out[i] = in[i] ^ mask[i];
 }
 
-struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5) {
+static struct checksum seal(const struct cipher *cipher, const uint8_t *salt,
+                            const struct checksum *md5) {
     g_assert(cipher->kind == ENCRYPTION_MASTER && md5->kind != CHECKSUM_SEALED_MD5);
     struct checksum sealed = {.kind = CHECKSUM_SEALED_MD5};
-    memcpy(sealed.bytes, cipher_salt(cipher).ptr, CIPHER_SALT_BYTES);
+    memcpy(sealed.bytes, salt, CIPHER_SALT_BYTES);
     derive_tag(cipher, sealed.bytes, md5, sealed.bytes + TAG_AT);
     apply_mask(cipher, &sealed, md5->bytes, sealed.bytes + MASKED_AT);
     return sealed;
+}
+
+static void load_master_key(struct slice master_key, struct cipher *out) {
+    g_assert(master_key.len == sizeof out->key);
+    out->kind = ENCRYPTION_MASTER;
+    memcpy(out->key, master_key.ptr, sizeof out->key);
+}
+
+struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5) {
+    return seal(cipher, (const uint8_t *)cipher_salt(cipher).ptr, md5);
+}
+
+struct checksum etag_seal_with_salt(struct slice master_key, const uint8_t salt[CIPHER_SALT_BYTES],
+                                    const struct checksum *md5) {
+    AUTO_CIPHER cipher = {0};
+    load_master_key(master_key, &cipher);
+    return seal(&cipher, salt, md5);
 }
 
 struct checksum etag_unseal_with(const struct cipher *cipher, const struct checksum *sealed) {
@@ -49,9 +67,8 @@ bool etag_unseal(struct slice master_key, struct checksum *md5, struct error *er
     if (!master_key.ptr)
         return error_explain(err, ERR_INTERNAL,
                              "The ETag is encrypted, and this node has no TALUS_MASTER_KEY.");
-    AUTO_CIPHER cipher = {.kind = ENCRYPTION_MASTER};
-    g_assert(master_key.len == sizeof cipher.key);
-    memcpy(cipher.key, master_key.ptr, sizeof cipher.key);
+    AUTO_CIPHER cipher = {0};
+    load_master_key(master_key, &cipher);
     struct checksum opened = etag_unseal_with(&cipher, md5);
     uint8_t tag[TAG_BYTES];
     derive_tag(&cipher, md5->bytes, &opened, tag);

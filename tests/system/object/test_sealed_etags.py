@@ -1,9 +1,11 @@
 """The MD5 of an SSE-S3 object is stored encrypted, and clients see it all the same."""
 
 import json
+from functools import partial
 
 import pytest
 from channels import CHANNEL_FLAGS, Channel, Receiver, create_channel, rules_xml
+from folders import expected_summaries, list_all, reported_summaries
 from node import talus, wait_until
 from sealing import MASTER, WITH_MASTER_KEY
 from wire import DIGESTS, checksum, etag_of
@@ -93,6 +95,54 @@ def test_without_the_master_key_no_etag_is_shown_or_compared(node, change):
         assert reply.status == 500 and "TALUS_MASTER_KEY" in reply.text("Message")
     assert node.wire.call("PUT", "/data/pin", headers={"if-none-match": "*"}).status == 412
     node.wire.ok("DELETE", "/data/pin")
+
+
+def du(node, path="", query=None):
+    return json.loads(node.admin_wire.ok("GET", f"/admin/du/data/{path}", query=query).body)
+
+
+def assert_digests_follow_the_listing(node):
+    objects = list_all(lambda query: node.wire.ok("GET", "/data", query=query))
+    assert reported_summaries(partial(du, node)) == expected_summaries(objects)
+
+
+def test_the_digest_of_a_folder_is_that_of_its_listing(node, wire):
+    for key, headers in [("a/x", MASTER.write), ("a/y", {}), ("a/b/z", MASTER.write), ("a/x", {})]:
+        wire.ok("PUT", f"/data/{key}", key.encode(), headers=headers)
+        assert_digests_follow_the_listing(node)
+    for key in "pin", "a/b/z":
+        wire.ok("DELETE", f"/data/{key}")
+        assert_digests_follow_the_listing(node)
+
+
+def test_the_digest_of_a_folder_is_not_on_the_disk(node, wire):
+    wire.ok("PUT", "/data/sealed/pin", DATA, headers=MASTER.write)
+    wire.ok("PUT", "/data/other", b"other")
+    wire.ok("PUT", "/data/plain/x", b"plain")
+    sealed, plain = (bytes.fromhex(du(node, path)["digest"]) for path in ["sealed/", "plain/"])
+    stored = b"".join(path.read_bytes() for path in node.folder.rglob("*") if path.is_file())
+    assert plain in stored
+    assert sealed not in stored
+
+
+@pytest.mark.parametrize("change", [{}, {"TALUS_MASTER_KEY": "00" * 32}], ids=["none", "wrong"])
+def test_without_the_master_key_a_folder_has_a_size_but_no_digest(node, change):
+    node.wire.ok("PUT", "/data/pin2", DATA, headers=MASTER.write)
+    assert_digests_follow_the_listing(node)
+    right = node.env.pop("TALUS_MASTER_KEY")
+    node.env |= change
+    node.restart()
+    assert du(node)["digest"] is None
+    node.wire.ok("DELETE", "/data/pin2")
+    assert (du(node)["objects"], du(node)["bytes"]) == (1, len(DATA))
+    assert node.admin("du", "data").returncode == 0
+
+    node.env["TALUS_MASTER_KEY"] = right
+    node.restart()
+    assert du(node)["digest"] is None
+    node.wire.ok("DELETE", "/data/pin")
+    node.wire.ok("PUT", "/data/pin", DATA, headers=MASTER.write)
+    assert_digests_follow_the_listing(node)
 
 
 def test_an_object_of_format_1_keeps_its_etag(new_node):

@@ -32,8 +32,12 @@ TEST(format_of_the_projectors) {
                "01 0000000000000009 02 ac02 016b");
     assert_key(folder_key(&scratch, scope(), SLICE("a/b/")), "!projector|folder|",
                SCOPE "612f 0001 622f");
-    assert_hex(folder_summary_encode(&scratch, &(struct folder_summary){1, 2, {3, 4}}),
+    assert_hex(folder_summary_encode(&scratch, &(struct folder_summary){1, 2, .digest = {3, 4}}),
                "01 0000000000000001 0000000000000002 0000000000000003 0000000000000004");
+    struct folder_summary sealed = {1, 2, {0, 0}, 1, {5, 6, 7}};
+    assert_hex(folder_summary_encode(&scratch, &sealed),
+               "01 0000000000000001 0000000000000002 0000000000000000 0000000000000000"
+               "0000000000000001 0000000000000005 0000000000000006 0000000000000007");
 }
 
 TEST(format_of_a_channel) {

@@ -119,7 +119,7 @@ static struct lag lag_of(const struct processor *projector) {
 /* Returns whether it has more to do. */
 static bool step(const struct processor *projector) {
     bool has_more;
-    assert_ok(log_consumer_step(node.cluster, projector, &has_more, &problem));
+    assert_ok(log_consumer_step(&node.objects, projector, &has_more, &problem));
     return has_more;
 }
 
@@ -127,7 +127,7 @@ static struct folder_summary summary_of(const char *path) {
     struct folder_report report;
     assert_ok(folders_report(&node.objects, &(struct folder_query){BUCKET, .path = slice_of(path)},
                              &scratch, &report, &problem));
-    return report.summary;
+    return report.total.summary;
 }
 
 NODE_TEST(many_changes_are_one_commit) {
@@ -161,7 +161,7 @@ NODE_TEST(full_merged_writes_are_flushed_and_a_restart_goes_on_from_it) {
     ck_assert(step(FOLDERS));
     ck_assert_uint_eq(lag_of(FOLDERS).changes, 1);
     node_restart();
-    assert_ok(log_consumer_catch_up(node.cluster, FOLDERS, &problem));
+    assert_ok(log_consumer_catch_up(&node.objects, FOLDERS, &problem));
     ck_assert_uint_eq(count_rows(FAMILY_FOLDER), 0);
 }
 
@@ -206,7 +206,7 @@ NODE_TEST(the_log_is_trimmed_behind_the_slowest_and_a_failure_is_not_skipped) {
     put("next", SLICE("x"));
     step(&all[0]);
     bool has_more;
-    assert_fails(log_consumer_step(node.cluster, &all[1], &has_more, &problem), ERR_CORRUPT);
+    assert_fails(log_consumer_step(&node.objects, &all[1], &has_more, &problem), ERR_CORRUPT);
     assert_ok(log_consumer_trim(node.cluster, all, 2, &has_more, &problem));
     ck_assert_uint_eq(lag_of(&all[1]).changes, 2);
     ck_assert_uint_eq(lag_of(&all[0]).kept_changes, 2);
