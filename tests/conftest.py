@@ -12,6 +12,7 @@ from botocore.config import Config
 from channels import CHANNEL_FLAGS
 from cluster import Cluster
 from kv import KV_FLAGS
+from mounts import Mounts
 from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment, empty_folder
 
 SEED = os.environ.get("TEST_SEED", "1")
@@ -60,6 +61,14 @@ def new_node(tmp_path):
 def cluster(tmp_path):
     """Has no nodes yet."""
     made = Cluster(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def mounts(new_node):
+    """It ends before the nodes' folders are deleted."""
+    made = Mounts()
     yield made
     made.close()
 

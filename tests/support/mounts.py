@@ -1,8 +1,19 @@
 """Small file systems for a test alone. It is skipped where nothing can be mounted."""
 
+import os
+import shutil
 import subprocess
 
 import pytest
+
+
+def make_image(path, kind):
+    if not shutil.which(f"mkfs.{kind}"):
+        pytest.skip(f"no mkfs.{kind}")
+    path.touch()
+    os.truncate(path, 320 << 20)
+    subprocess.run([f"mkfs.{kind}", "-q", path], check=True, capture_output=True)
+    return path
 
 
 class Mounts:

@@ -7,16 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from mounts import Mounts
+from mounts import Mounts, make_image
 from node import KIB, MIB, ROOT_KEYS, refusal, talus
-
-
-@pytest.fixture
-def mounts(new_node):
-    """It ends before the nodes' folders are deleted."""
-    made = Mounts()
-    yield made
-    made.close()
 
 
 def fill(node):
@@ -56,13 +48,8 @@ def test_a_lone_node_refuses_a_bare_mount_point_and_says_how_to_start_afresh(
 
 @pytest.mark.parametrize("kind", ["ext4", "xfs", "btrfs"])
 def test_a_disk_is_known_under_another_device_number(new_node, mounts, tmp_path, kind):
-    if not shutil.which(f"mkfs.{kind}"):
-        pytest.skip(f"no mkfs.{kind}")
-    own, other = tmp_path / "own.img", tmp_path / "other.img"
-    for image in [own, other]:
-        image.touch()
-        os.truncate(image, 320 * MIB)
-        subprocess.run([f"mkfs.{kind}", "-q", image], check=True, capture_output=True)
+    own = make_image(tmp_path / "own.img", kind)
+    other = make_image(tmp_path / "other.img", kind)
     node = new_node()
     point = node.folder
     mounts.mount(point, "-o", "loop", own)

@@ -1,9 +1,12 @@
 """On btrfs a hole may free nothing, so only a pack without holes shows its true size."""
 
 import os
+import shutil
+import subprocess
 
 import pytest
 from faulty import FaultyDisk
+from mounts import make_image
 from node import KIB, MIB, ROOT_KEYS, wait_until
 
 SIZE = 200 * KIB
@@ -15,11 +18,15 @@ def filled(new_node, tmp_path, rng):
     disk = FaultyDisk(tmp_path)
     node = new_node("--gc-grace", "0", env=ROOT_KEYS | disk.env).start()
     node.become_btrfs = lambda: disk.fail("btrfs", 0, ".pack")
+    fill(node, rng)
+    return node
+
+
+def fill(node, rng):
     node.objects = {f"/data/{number}": rng.randbytes(SIZE) for number in range(COUNT)}
     node.wire.ok("PUT", "/data")
     for path, data in node.objects.items():
         node.wire.ok("PUT", path, data)
-    return node
 
 
 def delete_and_collect(node, numbers):
@@ -71,3 +78,18 @@ def test_a_pack_that_has_holes_already_is_rewritten(filled):
     filled.restart()
     assert filled.admin("gc", "run").returncode == 0
     assert_is_tight(filled)
+
+
+def test_a_real_btrfs_gets_the_space_back(new_node, mounts, tmp_path, rng):
+    node = new_node("--gc-grace", "0")
+    mounts.mount(node.folder, "-o", "loop", make_image(tmp_path / "disk.img", "btrfs"))
+    fill(node.start(), rng)
+
+    def used_bytes():
+        subprocess.run(["btrfs", "filesystem", "sync", node.folder], check=True)
+        return shutil.disk_usage(node.folder).used
+
+    before = used_bytes()
+    delete_and_collect(node, range(0, COUNT, 2))
+    assert_is_tight(node)
+    wait_until(lambda: before - used_bytes() > 0.9 * SIZE * COUNT / 2, "the space is back")
