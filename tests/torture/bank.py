@@ -70,6 +70,9 @@ class Bank:
         reply = attempt(partial(self.database(reader).try_read, ALL_ACCOUNTS, endpoint=endpoint))
         if not reply or reply.status >= 500:
             return
+        # An eventual read gives any earlier state, also the one before the accounts were opened.
+        if endpoint == "/eventual" and not kv.pages_in(reply)[0]:
+            return
         source, target = rng.sample(self.require_total(reader, reply), 2)
         amount = rng.randint(0, number_in(source))
         receipt = b"receipt %x" % rng.getrandbits(64)
