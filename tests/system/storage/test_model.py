@@ -1,4 +1,4 @@
-"""Checks the Spin models of collection and of moving a copy.
+"""Checks the Spin models of collection, of moving a copy and of repack.
 
 Each rule holds, and each weaker one loses data.
 """
@@ -17,6 +17,13 @@ WEAKER_RULES = [
     ("move.pml", "PROBE"),
     ("move.pml", "FENCE_ONLY"),
     ("move.pml", "NO_RECHECK"),
+    ("repack.pml", "NO_VERIFY"),
+    ("repack.pml", "DROP_FIRST"),
+    ("repack.pml", "NO_REFUSAL"),
+    ("repack.pml", "UNFENCED_FILE"),
+    ("repack.pml", "UNFENCED_COPY"),
+    ("repack.pml", "REVIVE"),
+    ("repack.pml", "TRUST_EXTENT"),
 ]
 
 
@@ -28,7 +35,7 @@ def verify(folder, model, *definitions):
     return subprocess.check_output(command, cwd=folder, text=True)
 
 
-@pytest.mark.parametrize("model", ["gc.pml", "move.pml"])
+@pytest.mark.parametrize("model", ["gc.pml", "move.pml", "repack.pml"])
 def test_the_rule_loses_nothing(tmp_path, model):
     report = verify(tmp_path, model)
     assert "errors: 0" in report
