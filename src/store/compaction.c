@@ -46,7 +46,7 @@ static bool find_step_end(struct store *store, struct slice begin, struct slice 
  * and rewrites a table there only to merge another table into it. To force that merge, this flushes
  * first, and then rewrites the garbage counter's row, which the flushed table holds too. */
 static void expose_newest_rows(struct store *store) {
-    store_compact(store, STORE_KEYS_END, STORE_KEYS_END);
+    store_flush(store);
     store_forget_garbage(store, 0);
 }
 

@@ -54,3 +54,20 @@ bool quarantine_delete(const char *path, struct error *err) {
     }
     return true;
 }
+
+bool quarantine_require_none(const char *path, struct error *err) {
+    g_autoptr(GPtrArray) names = NULL;
+    if (!list_names(path, &names, err))
+        return false;
+    for (size_t i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        if (!g_str_has_prefix(name, QUARANTINE_PREFIX))
+            continue;
+        g_autofree char *store = g_path_get_basename(path);
+        return error_explain(err, ERR_UNAVAILABLE,
+                             "%s/%s still holds a damaged store. If its rebuild has ended, "
+                             "remove it.",
+                             store, name);
+    }
+    return true;
+}

@@ -12,3 +12,5 @@
 MUST_USE bool quarantine_move(const char *path, const char *kept, struct error *err);
 /* Deletes all quarantined files in the store's folder. The store may be open. */
 MUST_USE bool quarantine_delete(const char *path, struct error *err);
+/* Fails, and names the subfolder, if the store's folder has quarantined files. */
+MUST_USE bool quarantine_require_none(const char *path, struct error *err);

@@ -32,6 +32,7 @@ void store_retire_snapshot(struct store *store, uint64_t deleted_bytes) {
     g_mutex_lock(&store->snapshots_lock);
     g_autoptr(snapshot_t) old = g_steal_pointer(&store->current);
     store->deleted_bytes += deleted_bytes;
+    store->write_count++;
     g_mutex_unlock(&store->snapshots_lock);
 }
 
@@ -39,6 +40,7 @@ static struct snapshot *take_snapshot_locked(struct store *store) {
     struct snapshot *snapshot = g_new(struct snapshot, 1);
     *snapshot = (struct snapshot){.store = store, .link.data = snapshot, .refs = 1};
     snapshot->deleted_bytes = store->deleted_bytes;
+    snapshot->writes = store->write_count;
     g_queue_push_tail_link(&store->snapshots, &snapshot->link);
     snapshot->handle = leveldb_create_snapshot(store->db);
     snapshot->reads = store_read_options(snapshot->handle);
@@ -52,6 +54,12 @@ struct snapshot *store_snapshot(struct store *store) {
     struct snapshot *snapshot = store->frozen ? store->frozen : store->current;
     snapshot->refs++;
     return snapshot;
+}
+
+bool store_has_snapshot_before(struct store *store, uint64_t writes) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
+    const struct snapshot *oldest = g_queue_peek_head(&store->snapshots);
+    return oldest && oldest->writes < writes;
 }
 
 void store_freeze(struct store *store, bool is_frozen) {

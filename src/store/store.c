@@ -104,6 +104,8 @@ bool store_open(const char *path, struct store_settings settings, struct store *
     store->latest = (struct snapshot){.store = store, .reads = store_read_options(NULL)};
     store->writes = leveldb_writeoptions_create();
     store->empty_batch = leveldb_writebatch_create();
+    store->expunged_tables = g_hash_table_new(NULL, NULL);
+    store->keeps_last_row = store_kind_at(path) == STORE_METADATA;
     if (!open_database(store, settings, err)) {
         store_close(store);
         return false;
@@ -130,6 +132,7 @@ void store_close(struct store *store) {
     leveldb_readoptions_destroy(store->latest.reads);
     leveldb_filterpolicy_destroy(store->filter);
     leveldb_cache_destroy(store->cache);
+    g_hash_table_unref(store->expunged_tables);
     g_free(store->path);
     g_free(store);
 }
@@ -182,8 +185,19 @@ static void put_garbage(struct store *store, struct batch *batch, uint64_t garba
     store->garbage_bytes = garbage_bytes;
 }
 
+/* LevelDB's MANIFEST keeps the last key of every table that was ever flushed, until the next start.
+ * That would often be an object's name, so each log gets a row above all others. No scan sees it.
+ */
+static void put_last_row(struct store *store, struct batch *batch) {
+    if (!store->keeps_last_row || (store->last_row_log == store->wal.opened && !store->compactions))
+        return;
+    batch_put(batch, STORE_KEYS_END, SLICE(""));
+    store->last_row_log = store->wal.opened;
+}
+
 static void write_batch(struct store *store, struct batch *batch) {
     follow_log(store);
+    put_last_row(store, batch);
     write_rows(store, batch->rows);
     store_retire_snapshot(store, batch->garbage_bytes);
     store->was_written = true;
@@ -228,4 +242,40 @@ void store_forget_garbage(struct store *store, uint64_t bytes) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
     put_garbage(store, batch, store->garbage_bytes - MIN(bytes, store->garbage_bytes));
     write_batch(store, batch);
+}
+
+void store_add_garbage(struct store *store, uint64_t bytes) {
+    g_autoptr(batch_t) batch = batch_new();
+    batch->garbage_bytes = bytes;
+    if (bytes)
+        store_write(store, batch);
+}
+
+struct store_position store_position(struct store *store) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
+    follow_log(store);
+    g_autoptr(GMutexLocker) readers = g_mutex_locker_new(&store->snapshots_lock);
+    return (struct store_position){store->write_count, store->wal.opened, store->garbage_bytes};
+}
+
+/* LevelDB drops the request for a flush if it waits behind a stalled write, so this may ask again.
+ */
+void store_flush(struct store *store) {
+    for (uint64_t logs = store_position(store).logs; store_position(store).logs == logs;)
+        store_compact(store, BEYOND_ALL_KEYS, BEYOND_ALL_KEYS);
+}
+
+bool store_touch(struct store *store, struct slice key, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(batch_t) batch = batch_new();
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->write_lock);
+    struct slice value;
+    if (!snapshot_get(&store->latest, key, &arena, &value, err))
+        return false;
+    if (value.ptr)
+        batch_put(batch, key, value);
+    else
+        leveldb_writebatch_delete(batch->rows, key.ptr, key.len);
+    write_batch(store, batch);
+    return true;
 }

@@ -16,7 +16,7 @@
 #include "src/base/arena.h"
 #include "src/base/error.h"
 
-/* Every key is below this. */
+/* Every key that a caller uses is below this. */
 #define STORE_KEYS_END SLICE("\xff")
 /* The prefix of rows that describe only this node's copy of the store. */
 #define STORE_LOCAL_PREFIX SLICE("!local|")
@@ -101,6 +101,12 @@ void store_compact(struct store *store, struct slice begin, struct slice end);
  * lacks the room. Gives up when *stop is set. */
 MUST_USE bool store_purge(struct store *store, struct slice begin, struct slice limit,
                           const atomic_bool *stop, struct error *err);
+/* On success, no row that was deleted or overwritten before the call is left in the store's files,
+ * but for keys that bounded a table, which LevelDB's MANIFEST keeps. It rewrites the tables that
+ * overlap what was written since the last call, and all tables at the first call. Fails if the disk
+ * lacks the room, if *stop is set, or if an older snapshot or scan outlasts `patience_ms`. */
+MUST_USE bool store_expunge(struct store *store, uint64_t patience_ms, const atomic_bool *stop,
+                            struct error *err);
 /* Returns roughly the space that the range takes in tables, deleted rows included. */
 uint64_t store_range_bytes(struct store *store, struct slice begin, struct slice end);
 /* Returns the free disk space that a flush and a compaction may need. */

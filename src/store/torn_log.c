@@ -162,3 +162,16 @@ static bool cut_manifest(const char *folder, struct error *err) {
 bool torn_log_cut(const char *folder, struct error *err) {
     return cut_manifest(folder, err) && cut_logs(folder, err);
 }
+
+bool torn_log_delete_cuts(const char *folder, struct error *err) {
+    GError *failure = NULL;
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, &failure);
+    if (!listing)
+        return error_from_glib(err, failure);
+    for (const char *name; (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, "cut-") && !file_remove(path, err))
+            return false;
+    }
+    return true;
+}

@@ -7,11 +7,13 @@
  * truncated too, if its last edit is half written and LevelDB has not acted on it.
  *
  * Invariants: The bytes that are cut off are kept in a file "cut-*", because the damage could be
- * bit rot rather than a torn write.
+ * bit rot rather than a torn write. They stay until the next store_expunge.
  *
- * Threads: Call it from one thread, while the store is closed. */
+ * Threads: Call torn_log_cut from one thread, while the store is closed. */
 #pragma once
 
 #include "src/base/error.h"
 
 MUST_USE bool torn_log_cut(const char *folder, struct error *err);
+/* Deletes the files "cut-*". The store may be open. */
+MUST_USE bool torn_log_delete_cuts(const char *folder, struct error *err);

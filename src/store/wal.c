@@ -47,6 +47,7 @@ void wal_open(struct wal *wal, const char *folder) {
     } while (wal->fd < 0 && errno == ENOENT);
     if (wal->fd < 0)
         log_fatal("open the log of %s: %s", folder, g_strerror(errno));
+    wal->opened++;
     folder_sync(folder);
     wal_note_size(wal);
 }

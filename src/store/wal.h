@@ -18,6 +18,7 @@ struct wal {
     const char *folder;
     int fd;
     off_t size;
+    uint64_t opened; /* How many logs this handle has followed. */
     GMutex own_lock;
     GMutex *sync_lock; /* The original handle's own_lock, shared with its wal_retain copies. */
 };
