@@ -55,6 +55,11 @@ void consensus_propose(struct consensus *consensus);
 /* Sets *index at or above the index of every transaction that was acknowledged before the call. */
 MUST_USE bool consensus_read_index(struct consensus *consensus, gint64 deadline_us, uint64_t *index,
                                    struct error *err);
+/* On success, no entry that was in the log before the call is left in its files, and the state has
+ * applied them all. A member that still needs those entries has to copy the state, but one that is
+ * up first gets `member_patience_ms` to catch up. Fails if *stop is set. */
+MUST_USE bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_ms,
+                                  const atomic_bool *stop, struct error *err);
 /* True while this node is the whole group, and has committed in its term. */
 bool consensus_is_alone(const struct consensus *consensus);
 

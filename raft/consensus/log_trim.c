@@ -1,8 +1,9 @@
 /* This file bounds the size of the log. Entries are dropped once the state on disk has applied
  * them, unless a member still needs them. For such a member they are kept up to a limit, beyond
- * which it has to copy the state. */
+ * which it has to copy the state. A purge drops them whoever needs them. */
 #include "raft/consensus/engine.h"
 #include "src/base/clock.h"
+#include "src/base/io/file.h"
 
 enum {
     /* A trim costs a sync of the state, so it waits until this much can be dropped. */
@@ -14,6 +15,10 @@ enum {
     KEPT_BYTES_FOR_LIVE = 512 * MIB,
     KEPT_ENTRIES_MAX = 1000000,
     COPIER_PATIENCE_MS = 30000,
+    PURGE_POLL_MS = 5,
+    PURGE_ROOM_BYTES = MIB, /* For the new segment. */
+    /* How long a purge waits for this node's own entries to be applied, and then for its disk. */
+    PURGE_PATIENCE_MS = 10000,
 };
 
 /* A member that is copying the state needs the entries that follow the copy, or it would have to
@@ -40,11 +45,16 @@ static uint64_t base_for(const struct journal *journal, uint64_t kept_bytes) {
     return index;
 }
 
+/* Returns the last entry that this node itself has no more use for. */
+static uint64_t settled_index(struct consensus *consensus) {
+    uint64_t index = MIN(consensus->raft.commit_index, consensus->raft.last_stored);
+    return MIN(index, applier_progress(consensus->settings.applier).index);
+}
+
 static uint64_t unneeded_index(struct consensus *consensus) {
     const struct consensus_settings *settings = &consensus->settings;
     const struct raft_configuration *group = &consensus->raft.configuration;
-    uint64_t index = MIN(consensus->raft.commit_index, consensus->raft.last_stored);
-    index = MIN(index, applier_progress(settings->applier).index);
+    uint64_t index = settled_index(consensus);
     for (size_t i = 0; i < group->n; i++) {
         struct peer_status member = peers_status(settings->peers, group->servers[i].id);
         uint64_t applied_index = member.gauges[GAUGE_APPLIED_INDEX];
@@ -82,16 +92,81 @@ static void move_base(struct consensus *consensus, uint64_t index) {
     g_cond_signal(&consensus->writer_work);
 }
 
-void log_trim_run(void *data) {
-    struct consensus *consensus = data;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
-    uint64_t index = unneeded_index(consensus);
-    if (!is_due(consensus, index))
-        return;
+/* Releases the lock while it syncs the state. */
+static void trim_through(struct consensus *consensus, uint64_t index) {
     g_mutex_unlock(&consensus->lock);
     uint64_t synced_index = applier_sync(consensus->settings.applier);
     g_mutex_lock(&consensus->lock);
     consensus->synced_index = MAX(consensus->synced_index, synced_index);
     if (index > journal_base(consensus->journal)->index)
         move_base(consensus, index);
+}
+
+void log_trim_run(void *data) {
+    struct consensus *consensus = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    uint64_t index = unneeded_index(consensus);
+    if (is_due(consensus, index))
+        trim_through(consensus, index);
+}
+
+static bool is_needed_by_live_member(struct consensus *consensus, uint64_t index) {
+    const struct raft_configuration *group = &consensus->raft.configuration;
+    for (size_t i = 0; i < group->n; i++) {
+        struct peer_status member = peers_status(consensus->settings.peers, group->servers[i].id);
+        if (group->servers[i].id != consensus->id && member.is_up &&
+            member.gauges[GAUGE_APPLIED_INDEX] < index)
+            return true;
+    }
+    return false;
+}
+
+/* Sleeps without the lock. Returns false once the wait must end. */
+static bool pause_purge(struct consensus *consensus, gint64 deadline_us, const atomic_bool *stop) {
+    g_mutex_unlock(&consensus->lock);
+    clock_sleep(PURGE_POLL_MS);
+    g_mutex_lock(&consensus->lock);
+    return !*stop && clock_deadline_us(0) < deadline_us;
+}
+
+/* Lowers *index if a new leader has meanwhile cut the log short. */
+static bool wait_until_settled(struct consensus *consensus, uint64_t *index,
+                               const atomic_bool *stop, struct error *err) {
+    gint64 deadline_us = clock_deadline_us(PURGE_PATIENCE_MS);
+    do {
+        *index = MIN(*index, journal_last_index(consensus->journal));
+        if (settled_index(consensus) >= *index)
+            return true;
+    } while (pause_purge(consensus, deadline_us, stop));
+    return error_set(err, ERR_NO_QUORUM, "this node has not applied entry %" PRIu64, *index);
+}
+
+bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_ms,
+                         const atomic_bool *stop, struct error *err) {
+    g_autofree char *folder = g_build_filename(consensus->settings.folder, "raft", NULL);
+    if (!disk_require(folder, PURGE_ROOM_BYTES, err))
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    struct journal *journal = consensus->journal;
+    uint64_t index = journal_last_index(journal);
+    /* Entry 1 holds only the group, and is never the base: see is_due. */
+    if (index <= 1)
+        return true;
+    uint64_t segment = journal_seal(journal);
+    g_cond_signal(&consensus->writer_work);
+    if (!wait_until_settled(consensus, &index, stop, err))
+        return false;
+    gint64 deadline_us = clock_deadline_us(member_patience_ms);
+    while (index > journal_base(journal)->index && is_needed_by_live_member(consensus, index))
+        if (!pause_purge(consensus, deadline_us, stop))
+            break;
+    if (*stop)
+        return error_set(err, ERR_UNAVAILABLE, "it was interrupted");
+    if (index > MAX(journal_base(journal)->index, 1))
+        trim_through(consensus, index);
+    deadline_us = clock_deadline_us(PURGE_PATIENCE_MS);
+    while (journal_has_segment_before(journal, segment))
+        if (!pause_purge(consensus, deadline_us, stop))
+            return error_set(err, ERR_UNAVAILABLE, "its old segments are not removed yet");
+    return true;
 }

@@ -29,6 +29,10 @@ struct journal {
     GString *changes;      /* The records of the next frame. */
     uint64_t framed_index; /* The entries up to here are in frames, written or being written. */
     uint64_t stored_index;
+    uint64_t newest_segment;
+    uint64_t oldest_segment; /* Those before this one are durably removed. 0 until a write. */
+    bool is_newest_unused;   /* The newest segment is known to hold no entry. */
+    bool is_newest_sealed;   /* The next frame starts a new segment. */
 
     GMutex write_lock; /* Held while a frame is written. Guards the segments. */
     GQueue segments;   /* Oldest first. */
@@ -131,6 +135,9 @@ static bool load(struct journal *journal, struct error *err) {
         return error_set(err, ERR_CORRUPT, "the entries after %" PRIu64 " are missing",
                          journal->base.index);
     journal->stored_index = journal->framed_index = journal_last_index(journal);
+    const struct segment *last = g_queue_peek_tail(&journal->segments);
+    journal->newest_segment = last->number;
+    journal->is_newest_unused = last->size == 0;
     return true;
 }
 
@@ -139,6 +146,9 @@ static bool add_segment(struct journal *journal, uint64_t number, struct error *
     if (!segment_open(journal->folder, number, true, &segment, err))
         return false;
     g_queue_push_tail(&journal->segments, segment);
+    journal->newest_segment = number;
+    journal->is_newest_unused = true;
+    journal->is_newest_sealed = false;
     return true;
 }
 
@@ -266,6 +276,17 @@ void journal_reset(struct journal *journal, const struct journal_base *base) {
     journal->stored_index = 0;
 }
 
+uint64_t journal_seal(struct journal *journal) {
+    journal->is_newest_sealed = !journal->is_newest_unused;
+    /* Segments are added and removed only by a write, which needs a change. */
+    put_state(journal->changes, &journal->state);
+    return journal->newest_segment + journal->is_newest_sealed;
+}
+
+bool journal_has_segment_before(const struct journal *journal, uint64_t number) {
+    return journal->oldest_segment < number;
+}
+
 bool journal_has_changes(const struct journal *journal) {
     return journal->changes->len > 0;
 }
@@ -273,7 +294,8 @@ bool journal_has_changes(const struct journal *journal) {
 static struct segment *segment_with_room(struct journal *journal) {
     const struct segment *last = g_queue_peek_tail(&journal->segments);
     struct error err;
-    if (last->size >= SEGMENT_BYTES && !add_segment(journal, last->number + 1, &err))
+    bool is_full = last->size >= SEGMENT_BYTES || journal->is_newest_sealed;
+    if (is_full && !add_segment(journal, last->number + 1, &err))
         log_fatal("write the Raft log: %s", err.cause);
     return g_queue_peek_tail(&journal->segments);
 }
@@ -292,6 +314,7 @@ static GString *take_frame(struct journal *journal, struct segment *segment) {
     struct log_slot *slot;
     for (uint64_t index = journal->framed_index;
          (slot = entry_index_at(&journal->entries, index)) && !slot->segment; index--) {
+        journal->is_newest_unused = false;
         slot->segment = segment;
         slot->offset += (uint32_t)(segment->size + SEGMENT_FRAME_HEADER + head->len);
     }
@@ -317,6 +340,7 @@ void journal_write(struct journal *journal, GMutex *released) {
     GString *body = take_frame(journal, segment);
     const struct log_slot *oldest = journal_slot(journal, journal->base.index + 1);
     const struct segment *kept = oldest ? oldest->segment : segment;
+    uint64_t kept_number = kept->number;
     if (released)
         g_mutex_unlock(released);
     segment_append(segment, body);
@@ -324,6 +348,7 @@ void journal_write(struct journal *journal, GMutex *released) {
     g_mutex_unlock(&journal->write_lock);
     if (released)
         g_mutex_lock(released);
+    journal->oldest_segment = MAX(journal->oldest_segment, kept_number);
     journal->stored_index = journal->framed_index;
     entry_index_shrink_cache(&journal->entries, journal->stored_index);
 }

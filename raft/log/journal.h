@@ -62,6 +62,12 @@ void journal_trim(struct journal *journal, uint64_t index);
 /* Drops every entry, and starts the log again after `base`. */
 void journal_reset(struct journal *journal, const struct journal_base *base);
 
+/* Makes the next write start a new segment, unless the newest has never held an entry. Returns the
+ * number of the segment that this write will use. The segments before it are removed once the
+ * entries that the log has now are trimmed. */
+uint64_t journal_seal(struct journal *journal);
+bool journal_has_segment_before(const struct journal *journal, uint64_t number);
+
 /* Durably records that a state copied from a peer reaches up to this entry. */
 void journal_note_copied_index(struct journal *journal, uint64_t index);
 
