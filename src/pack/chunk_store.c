@@ -14,6 +14,7 @@ bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
                       struct error *err) {
     struct chunk_store *chunk_store = g_new0(struct chunk_store, 1);
     chunk_store->folder = g_build_filename(folder, "packs", NULL);
+    chunk_store->cleaner.unpurged = g_hash_table_new(NULL, NULL);
     g_autofree char *index_folder = g_build_filename(folder, "index", NULL);
     if (!(create ? pack_watermark_create : pack_watermark_open)(&chunk_store->pack_watermark,
                                                                 chunk_store->folder, err) ||
@@ -38,6 +39,7 @@ void chunk_store_close(struct chunk_store *chunk_store) {
         return;
     appender_free(chunk_store->appender);
     index_close(chunk_store->index);
+    g_hash_table_unref(chunk_store->cleaner.unpurged);
     sha_set_clear(&chunk_store->watched);
     g_free(chunk_store->folder);
     g_free(chunk_store);
@@ -341,6 +343,12 @@ bool chunk_store_clean(struct chunk_store *chunk_store, const atomic_bool *stop,
     succeeded &=
         store_compact_if_due(index_store(chunk_store->index), stop, succeeded ? err : &later);
     return succeeded;
+}
+
+bool chunk_store_purge(struct chunk_store *chunk_store, const atomic_bool *stop,
+                       struct error *err) {
+    chunk_store->superseded_bytes = 0;
+    return cleaner_purge(&chunk_store->cleaner, stop, err);
 }
 
 bool chunk_store_wants_cleaning(struct chunk_store *chunk_store) {

@@ -80,6 +80,10 @@ void chunk_store_unwatch_all(struct chunk_store *chunk_store);
 MUST_USE bool chunk_store_clean(struct chunk_store *chunk_store, const atomic_bool *stop,
                                 struct error *err);
 
+/* As chunk_store_clean, but leaves no byte of an unlinked chunk in any pack: see cleaner_purge. */
+MUST_USE bool chunk_store_purge(struct chunk_store *chunk_store, const atomic_bool *stop,
+                                struct error *err);
+
 /* Returns whether enough chunks have been written again that the space of their older copies should
  * be returned now. */
 bool chunk_store_wants_cleaning(struct chunk_store *chunk_store);

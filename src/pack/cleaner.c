@@ -19,6 +19,8 @@ enum {
     /* A pack is rewritten once its waste reaches its live size divided by this. */
     WASTE_DIVISOR = 4,
     BTRFS_WASTE_DIVISOR = 10, /* On btrfs, only a rewrite returns space. */
+    PURGE_WASTE_DIVISOR = 64,
+    ZERO_STEP_BYTES = 128 * KIB,
     MOVE_BATCH_BYTES = 3 * MIB / 2,
     MOVE_BATCH_RECORDS = 4096,
     /* A rewrite frees what it has moved after each step, so it works on a nearly full disk. */
@@ -27,6 +29,7 @@ enum {
 };
 
 struct pack_usage {
+    bool is_for_purge; /* The caller sets this one. */
     bool removed;
     bool wants_rewrite;
     uint64_t live_bytes;
@@ -60,19 +63,43 @@ static bool punch(int fd, uint64_t begin, uint64_t end, struct error *err) {
     return true;
 }
 
-/* Punches the gaps between live records, and the one from the last of them to `end`. */
-static bool punch_gaps(int fd, struct pack_range_walk *walk, uint64_t end, uint64_t *live_bytes,
-                       struct error *err) {
+/* The kernel writes whole blocks, so a live neighbour's bytes are written again as they are. A disk
+ * writes each sector whole, so a power cut cannot change them. Every append relies on the same for
+ * the record before it. */
+static bool zero(int fd, uint64_t begin, uint64_t end, struct error *err) {
+    static char zeros[ZERO_STEP_BYTES];
+    g_autofree char *bytes = begin < end ? g_malloc(MIN(end - begin, sizeof zeros)) : NULL;
+    for (size_t len; begin < end; begin += len) {
+        off_t data = lseek(fd, (off_t)begin, SEEK_DATA);
+        if (data >= (off_t)end || (data < 0 && errno == ENXIO))
+            break;
+        begin = data < 0 ? begin : (uint64_t)data;
+        off_t hole = lseek(fd, (off_t)begin, SEEK_HOLE);
+        len = MIN(sizeof zeros, (hole > (off_t)begin ? MIN((uint64_t)hole, end) : end) - begin);
+        size_t got;
+        bool is_zero =
+            file_read_at(fd, bytes, len, begin, &got, err) && memcmp(bytes, zeros, got) == 0;
+        if (!is_zero && !file_write_at(fd, slice_at(zeros, len), begin, err))
+            return error_wrap(err, "zero dead bytes");
+    }
+    return true;
+}
+
+typedef bool clear_fn(int fd, uint64_t begin, uint64_t end, struct error *err);
+
+/* Clears the gaps between live records, and the one from the last of them to `end`. */
+static bool clear_gaps(int fd, struct pack_range_walk *walk, uint64_t end, clear_fn *clear,
+                       uint64_t *live_bytes, struct error *err) {
     uint64_t gap_begin = 0;
     struct pack_range range;
     struct sha256 sha;
     while (pack_range_walk_next(walk, &range, &sha)) {
-        if (!punch(fd, gap_begin, range.offset, err))
+        if (!clear(fd, gap_begin, range.offset, err))
             return false;
         gap_begin = MAX(gap_begin, (uint64_t)range.offset + range.length);
         *live_bytes += range.length;
     }
-    return pack_range_walk_status(walk, err) && punch(fd, gap_begin, end, err);
+    return pack_range_walk_status(walk, err) && clear(fd, gap_begin, end, err);
 }
 
 static bool is_on_btrfs(int fd) {
@@ -95,8 +122,9 @@ static bool measure_on_btrfs(struct cleaner *cleaner, uint32_t pack, int fd, str
     if (end < 0)
         return error_errno(err, "measure");
     off_t hole = lseek(fd, 0, SEEK_HOLE);
+    unsigned divisor = out->is_for_purge ? PURGE_WASTE_DIVISOR : BTRFS_WASTE_DIVISOR;
     out->wants_rewrite =
-        (hole >= 0 && hole < end) || is_wasteful(live_bytes, (uint64_t)end, BTRFS_WASTE_DIVISOR);
+        (hole >= 0 && hole < end) || is_wasteful(live_bytes, (uint64_t)end, divisor);
     return pack_range_walk_status(&walk, err);
 }
 
@@ -121,7 +149,7 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
                             struct error *err) {
     g_autofree char *path = pack_path(cleaner->folder, pack);
     AUTO_FD fd = open(path, O_RDWR | O_CLOEXEC);
-    *out = (struct pack_usage){.removed = fd < 0 && errno == ENOENT};
+    *out = (struct pack_usage){out->is_for_purge, .removed = fd < 0 && errno == ENOENT};
     if (fd < 0)
         return out->removed || error_errno(err, "open");
     /* On btrfs, holes are punched only before and during a rewrite. They free the file system's
@@ -143,7 +171,7 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
     bool sealed = pack < walk.totals.checkpoint_pack;
     uint64_t end = sealed ? (uint64_t)before.st_size : walk.totals.checkpoint_offset;
     if (!make_walk_durable(cleaner, &walk, err) ||
-        !punch_gaps(fd, &walk, end, &out->live_bytes, err))
+        !clear_gaps(fd, &walk, end, punch, &out->live_bytes, err))
         return false;
 
     struct stat after;
@@ -154,6 +182,10 @@ static bool free_dead_space(struct cleaner *cleaner, uint32_t pack, struct pack_
         return false;
     uint64_t kept_bytes = out->removed ? 0 : held_bytes(&after);
     out->wants_rewrite |= cleaner_wants_rewrite(out->live_bytes, kept_bytes);
+    /* What lies beyond `end` is no waste: it is being written, or xfs has set it aside for that. */
+    if (out->is_for_purge)
+        out->wants_rewrite |=
+            is_wasteful(out->live_bytes, MIN(kept_bytes, end), PURGE_WASTE_DIVISOR);
     cleaner->returned_bytes += held_bytes(&before) - MIN(kept_bytes, held_bytes(&before));
     return true;
 }
@@ -243,9 +275,9 @@ static bool move_step(struct cleaner *cleaner, uint32_t pack, uint32_t *offset, 
     return true;
 }
 
-static bool clean_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
-                       struct error *err) {
-    struct pack_usage usage;
+static bool clean_pack(struct cleaner *cleaner, uint32_t pack, bool is_for_purge,
+                       const atomic_bool *stop, struct error *err) {
+    struct pack_usage usage = {.is_for_purge = is_for_purge};
     if (!free_dead_space(cleaner, pack, &usage, err))
         return false;
     if (usage.removed || !usage.wants_rewrite)
@@ -269,13 +301,73 @@ bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, struct error 
     bool succeeded = true;
     for (size_t i = 0; i < packs->len && !*stop; i++) {
         uint32_t pack = g_array_index(packs, uint32_t, i);
+        g_hash_table_add(cleaner->unpurged, GUINT_TO_POINTER(pack));
         pace_rest();
         struct error failure;
-        if (clean_pack(cleaner, pack, stop, &failure))
+        if (clean_pack(cleaner, pack, false, stop, &failure))
             continue;
         index_mark_dirty(cleaner->index, pack);
         *err = failure;
         succeeded = error_wrap(err, "clean pack %08x", pack);
     }
+    return succeeded;
+}
+
+static bool zero_dead_bytes(struct cleaner *cleaner, uint32_t pack, struct error *err) {
+    g_autofree char *path = pack_path(cleaner->folder, pack);
+    AUTO_FD fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return errno == ENOENT || error_errno(err, "open");
+    /* Only the edges of the gaps are read, so reading ahead would fetch live records. */
+    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, cleaner->index, pack, 0);
+    bool sealed = pack < walk.totals.checkpoint_pack;
+    off_t end = sealed ? lseek(fd, 0, SEEK_END) : walk.totals.checkpoint_offset;
+    if (end < 0)
+        return error_errno(err, "measure");
+    uint64_t live_bytes = 0;
+    if (!make_walk_durable(cleaner, &walk, err) ||
+        !clear_gaps(fd, &walk, (uint64_t)end, zero, &live_bytes, err))
+        return false;
+    /* This makes the holes durable too. */
+    file_sync(fd, path);
+    return true;
+}
+
+/* A pack that could not be rewritten is zeroed all the same. */
+static bool purge_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
+                       struct error *err) {
+    if (*stop)
+        return true;
+    pace_rest();
+    struct error later;
+    bool succeeded = clean_pack(cleaner, pack, true, stop, err);
+    return *stop ? succeeded
+                 : zero_dead_bytes(cleaner, pack, succeeded ? err : &later) && succeeded;
+}
+
+bool cleaner_purge(struct cleaner *cleaner, const atomic_bool *stop, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cleaner->lock);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, cleaner->unpurged);
+    for (void *pack; g_hash_table_iter_next(&iterator, &pack, NULL);)
+        index_mark_dirty(cleaner->index, GPOINTER_TO_UINT(pack));
+    g_hash_table_remove_all(cleaner->unpurged);
+    g_autoptr(GArray) packs = index_take_dirty(cleaner->index);
+    bool succeeded = true;
+    for (size_t i = 0; i < packs->len; i++) {
+        uint32_t pack = g_array_index(packs, uint32_t, i);
+        struct error failure;
+        bool is_purged = purge_pack(cleaner, pack, stop, &failure);
+        if (!is_purged || *stop)
+            index_mark_dirty(cleaner->index, pack);
+        if (is_purged)
+            continue;
+        *err = failure;
+        succeeded = error_wrap(err, "pack %08x", pack);
+    }
+    /* No removed pack may come back after a power cut. */
+    folder_sync(cleaner->folder);
     return succeeded;
 }

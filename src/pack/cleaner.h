@@ -2,9 +2,9 @@
  * records, and rewrites a pack that still wastes too much by moving those records to the newest
  * pack.
  *
- * Invariants: Bytes are punched out, or a pack is removed, only if a synced state of the index
- * shows them to be dead. A moved record keeps its stamp, and its index row is updated only if the
- * row still points at the old place.
+ * Invariants: Bytes are punched out or zeroed, or a pack is removed, only if a synced state of the
+ * index shows them to be dead. A moved record keeps its stamp, and its index row is updated only if
+ * the row still points at the old place.
  *
  * On btrfs a hole frees nothing while any of the file system's extent around it is in use, yet the
  * file's block count falls. On btrfs a pack therefore has holes only while it is being rewritten.
@@ -23,11 +23,17 @@ struct cleaner {
     counter_t returned_bytes;
     counter_t moved_bytes;
     GMutex lock;
+    GHashTable *unpurged; /* The packs that were cleaned since their last purge. */
 };
 
 /* Cleans every dirty pack. A pack that fails stays dirty, and the remaining packs are still
  * cleaned. */
 MUST_USE bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, struct error *err);
+
+/* As cleaner_run, but rewrites a pack for less waste, and durably zeroes the dead bytes that no
+ * hole has taken. On success with *stop still clear, no record that was dead before the call is
+ * left. */
+MUST_USE bool cleaner_purge(struct cleaner *cleaner, const atomic_bool *stop, struct error *err);
 
 /* Returns whether a pack that takes `held_bytes` of disk should be rewritten. Holes free only whole
  * blocks, so small dead records leave a pack taking more space than it needs. */

@@ -1,7 +1,7 @@
 /* pack.h creates, lists, writes and reads the pack files. A pack is a numbered file that holds a
  * sequence of records (record.h).
  *
- * Invariants: A record is never rewritten in place, and a pack's number is never used again.
+ * Invariants: A live record is never rewritten in place, and a pack's number is never used again.
  *
  * Threads: Any thread may call these functions, but a pack has one writer at a time, and a
  * pack_reader one user at a time. */
