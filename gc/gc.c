@@ -4,6 +4,7 @@
 #include "gc/client_load.h"
 #include "gc/delays.h"
 #include "gc/pass/cluster_pins.h"
+#include "gc/purge.h"
 #include "gc/release/releaser.h"
 #include "gc/sweep/orphan_scan.h"
 #include "gc/sweep/sweeper.h"
@@ -41,6 +42,7 @@ struct gc {
     struct unindexed_records unindexed_records;
     struct worker *_Atomic cleaner;
     struct client_load client_load;
+    struct purge *purge;
     atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
@@ -101,6 +103,13 @@ bool gc_run(struct gc *gc, struct error *err) {
             succeeded = false;
         }
     }
+    return succeeded;
+}
+
+bool gc_purge(struct gc *gc, struct error *err) {
+    gc->waiting_callers++;
+    bool succeeded = purge_run(gc->purge, err);
+    gc->waiting_callers--;
     return succeeded;
 }
 
@@ -208,6 +217,7 @@ struct gc *gc_new(struct cluster *cluster, struct chunk_store *chunk_store,
         gc->passes[kind].gc = gc;
         gc->passes[kind].kind = kind;
     }
+    gc->purge = purge_new(&gc->collector, &gc->unindexed_records, (unsigned)settings.pace_percent);
     cluster_watch(cluster, (struct row_watcher){row_changed, state_replaced, gc});
     cluster_pins_serve(&gc->collector);
     delays_serve(&gc->collector);
@@ -224,6 +234,7 @@ void gc_start(struct gc *gc) {
             kind == PASS_ORPHAN ? gc->settings.orphan_interval_ms : gc->settings.interval_ms;
         pass->worker = worker_start(gc_pass_names[kind], interval_ms, pass_job, pass);
     }
+    purge_start(gc->purge);
     /* Resume what a crash or a restart cut short. */
     worker_wake(gc->passes[PASS_RELEASE].worker);
     worker_wake(gc->unlinker);
@@ -237,6 +248,7 @@ void gc_free(struct gc *gc) {
     if (!gc)
         return;
     gc_interrupt(gc);
+    purge_free(gc->purge);
     /* Wait for the sweeper to finish its page, since it needs the row watcher to fill the unlink
      * queue. */
     g_mutex_lock(&gc->passes[PASS_SWEEP].run_lock);

@@ -40,6 +40,8 @@ extern const char *const gc_pass_names[GC_PASSES];
 MUST_USE bool gc_run_pass(struct gc *gc, enum gc_pass pass, struct error *err);
 /* Runs every pass, in the order in which space comes back. The grace periods still apply. */
 MUST_USE bool gc_run(struct gc *gc, struct error *err);
+/* Removes from this node's files all that it has unlinked, deleted or overwritten: see purge.h. */
+MUST_USE bool gc_purge(struct gc *gc, struct error *err);
 
 struct gc_status {
     uint64_t queue_depth;
