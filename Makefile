@@ -64,6 +64,9 @@ SEED := 1
 DURATION := 60
 NODES := 3
 PEERS_BIN ?= $(CURDIR)/build/peers/bin
+CORPUS ?= build/corpus
+SETS := dump sqlite releases logs
+BENCH = PEERS_BIN=$(PEERS_BIN) /usr/bin/python3 -B scripts/bench
 
 # A terminal gets one line that is written over. A log gets only the first file and the link.
 PROGRESS = if [ -t 1 ]; then printf '\r\033[K[%d/%d] %s' $(words $(COMPILED)) $(STALE) $<; \
@@ -174,11 +177,16 @@ torture: all test-tools ## Runs the torture test: see docs/torture.md
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) $(TORTURE_FLAGS)
 
-bench: all $(BUILD)/s3load ## Compares speed with other servers: see docs/performance.md
+bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see docs/performance.md
+	scripts/setup bench
 	test -d $(PEERS_BIN) || micromamba create --yes --prefix $(dir $(PEERS_BIN)) \
 		--channel conda-forge minio-server seaweedfs garage
-	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
-	PEERS_BIN=$(PEERS_BIN) python3 -B scripts/bench/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
+	for set in $(SETS); do test -d $(CORPUS)/$$set || $(BENCH)/corpus.py $(CORPUS) $$set || exit; done
+	$(BENCH)/shrink.py $(CORPUS) talus nightly backup emptied garage restic borg patch rolling patch-5 \
+		--sets $(SETS)
+	$(BENCH)/repack.py $(CORPUS) --sets $(SETS)
+	$(BENCH)/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
+	$(BENCH)/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 
 test-tools: $(addprefix $(BUILD)/,census tamper faults.so threads.so chaos.so talus-sabotaged)
 
