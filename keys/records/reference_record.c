@@ -61,10 +61,55 @@ bool inline_decode(struct slice value, struct slice *payload, struct error *err)
     return value_close(&cursor, "an inline payload", err);
 }
 
+/* These numbers are stored. */
+enum {
+    HOME_HAS_STACK = 1,
+    HOME_HAS_SKETCH = 2,
+};
+
+static void put_home(GString *out, const struct chunk_home *home) {
+    bool has_sketch = home->sketch_keys[0] != 0;
+    codec_put_varint(out, (home->stack ? HOME_HAS_STACK : 0) | (has_sketch ? HOME_HAS_SKETCH : 0));
+    if (home->stack)
+        codec_put_fixed(out, home->stack, 8);
+    if (!has_sketch)
+        return;
+    codec_put_varint(out, home->generation);
+    for (size_t i = 0; i < SKETCH_KEYS; i++)
+        codec_put_fixed(out, home->sketch_keys[i], SKETCH_KEY_BYTES);
+}
+
+static struct chunk_home take_home(struct cursor *cursor) {
+    struct chunk_home home = {.is_examined = true};
+    uint64_t flags = cursor_at_most(cursor, HOME_HAS_STACK | HOME_HAS_SKETCH);
+    if (flags & HOME_HAS_STACK)
+        home.stack = cursor_fixed(cursor, 8);
+    if (!(flags & HOME_HAS_SKETCH))
+        return home;
+    home.generation = cursor_varint(cursor);
+    for (size_t i = 0; i < SKETCH_KEYS; i++)
+        home.sketch_keys[i] = cursor_fixed(cursor, SKETCH_KEY_BYTES);
+    return home;
+}
+
+struct slice chunk_home_encode(struct arena *arena, const struct chunk_home *home) {
+    GString *out = value_begin();
+    put_home(out, home);
+    return arena_take(arena, out);
+}
+
+bool chunk_home_decode(struct slice value, struct chunk_home *out, struct error *err) {
+    struct cursor cursor = value_open(value);
+    *out = take_home(&cursor);
+    return value_close(&cursor, "a chunk's home", err);
+}
+
 struct slice count_record_encode(struct arena *arena, const struct count_record *record) {
     GString *out = value_begin();
     codec_put_varint(out, record->count);
     codec_put_varint(out, record->queued_ts);
+    if (record->home.is_examined)
+        put_home(out, &record->home);
     return arena_take(arena, out);
 }
 
@@ -72,7 +117,14 @@ bool count_record_decode(struct slice value, struct count_record *out, struct er
     struct cursor cursor = value_open(value);
     out->count = cursor_varint(&cursor);
     out->queued_ts = cursor_varint(&cursor);
+    out->home = cursor_has_more(&cursor) ? take_home(&cursor) : (struct chunk_home){0};
     return value_close(&cursor, "a reference count", err);
+}
+
+bool count_record_has_stack(struct slice value) {
+    struct count_record record;
+    struct error ignored;
+    return value.ptr && count_record_decode(value, &record, &ignored) && record.home.stack;
 }
 
 struct slice marker_encode(struct arena *arena, const struct marker *marker) {

@@ -52,13 +52,34 @@ struct sealed {
 struct slice sealed_inline_encode(struct arena *arena, struct sealed payload);
 MUST_USE bool sealed_inline_decode(struct slice value, struct sealed *payload, struct error *err);
 
+enum {
+    SKETCH_KEYS = 2,
+    SKETCH_KEY_BYTES = 6,
+};
+
+/* What repack has made of a chunk. It is zeroed until repack has examined the chunk. */
+struct chunk_home {
+    bool is_examined;
+    uint64_t stack; /* 0 if the chunk lies in packs. */
+    /* The rows of FAMILY_SKETCH that lead to the chunk, so that they can be deleted with it. A key
+     * of 0 stands for none. */
+    uint64_t generation;
+    uint64_t sketch_keys[SKETCH_KEYS];
+};
+
+struct slice chunk_home_encode(struct arena *arena, const struct chunk_home *home);
+MUST_USE bool chunk_home_decode(struct slice value, struct chunk_home *out, struct error *err);
+
 struct count_record {
     uint64_t count;
     uint64_t queued_ts; /* Names the chunk's queue entry; 0 if it has none. */
+    struct chunk_home home;
 };
 
 struct slice count_record_encode(struct arena *arena, const struct count_record *record);
 MUST_USE bool count_record_decode(struct slice value, struct count_record *out, struct error *err);
+/* Returns false if the value is absent or cannot be decoded. */
+bool count_record_has_stack(struct slice value);
 
 /* These numbers are stored. */
 enum marker_state {

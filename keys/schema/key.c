@@ -31,6 +31,11 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_COUNT] = PREFIX("!s3|chunkref-rc|"),
     [FAMILY_QUEUE] = PREFIX("!s3|chunkblob-gc-queue|"),
     [FAMILY_FENCE] = PREFIX("!s3|gc|fence"),
+    [FAMILY_EXTENT] = PREFIX("!repack|extent|"),
+    [FAMILY_WASTE] = PREFIX("!repack|waste|"),
+    [FAMILY_STACK] = PREFIX("!repack|stack|"),
+    [FAMILY_SKETCH] = PREFIX("!repack|sketch|"),
+    [FAMILY_BACKLOG] = PREFIX("!repack|backlog|"),
     [FAMILY_CHANGE] = PREFIX("!projector|log|"),
     [FAMILY_OFFSET] = PREFIX("!projector|offset|"),
     [FAMILY_FOLDER] = PREFIX("!projector|folder|"),
@@ -228,6 +233,14 @@ struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_dept
     for (scope.depth = SCOPE_NAME; scope.depth <= depth; scope.depth++)
         take_field(arena, &cursor, &scope);
     return cursor.rest;
+}
+
+struct slice key_by_id(struct arena *arena, enum family family, uint64_t id) {
+    return join_number(arena, family_prefix(family), id, 8);
+}
+
+uint64_t key_id(enum family family, struct slice key) {
+    return cursor_fixed(&(struct cursor){.rest = key_scope(family, key)}, 8);
 }
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha) {

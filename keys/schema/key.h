@@ -38,6 +38,11 @@ enum family {
     FAMILY_COUNT,       /* By SHA-256. */
     FAMILY_QUEUE,       /* By timestamp, then SHA-256. */
     FAMILY_FENCE,       /* One row: the fence's timestamp. */
+    FAMILY_EXTENT,      /* By id. */
+    FAMILY_WASTE,       /* By an extent's id, if it is small or has dead bytes. */
+    FAMILY_STACK,       /* By id: where the stack lies. */
+    FAMILY_SKETCH,      /* By generation, then feature: the SHA-256 of a chunk that has it. */
+    FAMILY_BACKLOG,     /* By bucket scope, then time: a version that waits for repack. */
     FAMILY_CHANGE,      /* A feed: the change log. */
     FAMILY_OFFSET,      /* By a projector's name. */
     FAMILY_FOLDER,      /* By bucket scope, then the parent's path and a name. */
@@ -132,6 +137,10 @@ struct scope scope_parse(struct arena *arena, struct slice bytes);
 
 /* Skips the scope of that depth at the start of `bytes`, and returns the rest. */
 struct slice scope_rest(struct arena *arena, struct slice bytes, enum scope_depth depth);
+
+/* For the families whose scope is one number: extents, their waste, and stacks. */
+struct slice key_by_id(struct arena *arena, enum family family, uint64_t id);
+uint64_t key_id(enum family family, struct slice key);
 
 struct slice key_count(struct arena *arena, const struct sha256 *sha);
 

@@ -29,7 +29,8 @@ struct count_plan plan_count(struct slice stored, const struct chunk_delta *delt
     if (delta->removed > raised)
         return (struct count_plan){.verdict = TXN_UNDERFLOW};
 
-    struct count_plan plan = {.verdict = TXN_COMMITTED, .record.count = raised - delta->removed};
+    struct count_plan plan = {.verdict = TXN_COMMITTED,
+                              .record = {raised - delta->removed, .home = old.home}};
     if (plan.record.count > 0) {
         plan.dequeue_ts = old.queued_ts;
     } else if (old.queued_ts) {

@@ -68,6 +68,13 @@ void txn_reclaim(struct txn *txn, const struct queue_entry *entry) {
     add_op(txn, (struct op){OP_RECLAIM, sha256_slice(&entry->sha), .number = entry->queued_ts});
 }
 
+void txn_place(struct txn *txn, const struct sha256 *sha, uint64_t from_stack,
+               const struct chunk_home *home) {
+    AUTO_ARENA arena = {0};
+    add_op(txn,
+           (struct op){OP_PLACE, sha256_slice(sha), chunk_home_encode(&arena, home), from_stack});
+}
+
 void txn_raise_fence(struct txn *txn, uint64_t fence_ts) {
     add_op(txn, (struct op){OP_RAISE_FENCE, .number = fence_ts});
 }
@@ -75,12 +82,13 @@ void txn_raise_fence(struct txn *txn, uint64_t fence_ts) {
 bool txn_next_op(struct cursor *cursor, struct op *out) {
     if (cursor->rest.len == 0)
         return false;
-    out->kind = cursor_at_most(cursor, OP_SET_POSITION);
+    out->kind = cursor_at_most(cursor, OP_PLACE);
     cursor->failed |= out->kind == OP_UNUSED;
     out->key = cursor_bytes(cursor);
     out->value = cursor_bytes(cursor);
     out->number = cursor_varint(cursor);
-    bool names_chunk = out->kind >= OP_ADD_ANCHORED && out->kind <= OP_RECLAIM;
+    bool names_chunk =
+        (out->kind >= OP_ADD_ANCHORED && out->kind <= OP_RECLAIM) || out->kind == OP_PLACE;
     cursor->failed |= names_chunk && out->key.len != sizeof(struct sha256);
     return !cursor->failed;
 }

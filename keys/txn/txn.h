@@ -8,6 +8,7 @@
  * Threads: Only one thread at a time may use a transaction. */
 #pragma once
 
+#include "keys/records/reference_record.h"
 #include "keys/schema/key.h"
 #include "keys/schema/row.h"
 
@@ -47,6 +48,11 @@ void txn_remove_reference(struct txn *txn, const struct sha256 *sha);
  * names that entry, and no backup's hold covers it. Otherwise the reclaim is counted in
  * `lost_races`, and the rest of the transaction goes on. */
 void txn_reclaim(struct txn *txn, const struct queue_entry *entry);
+/* Gives the chunk's count record this home, if the record still names the stack `from_stack`, or
+ * none for 0. Otherwise the chunk counts as dead in the new home's stack, and the rest of the
+ * transaction goes on. That stack's row must be set first. It needs format level 2. */
+void txn_place(struct txn *txn, const struct sha256 *sha, uint64_t from_stack,
+               const struct chunk_home *home);
 /* The fence never falls, and never passes the commit's timestamp. */
 void txn_raise_fence(struct txn *txn, uint64_t fence_ts);
 
@@ -66,13 +72,14 @@ enum op_kind {
     OP_RAISE_FENCE = 11,
     OP_APPEND = 12,
     OP_SET_POSITION = 13,
+    OP_PLACE = 14,
 };
 
 struct op {
     enum op_kind kind;
     struct slice key; /* For a chunk, its SHA-256. */
     struct slice value;
-    uint64_t number; /* A versionstamp or a timestamp. */
+    uint64_t number; /* A versionstamp, a timestamp or a stack's id. */
 };
 
 /* Returns false at the end of the transaction, and also on damage, which fails the cursor. */

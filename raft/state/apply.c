@@ -6,6 +6,7 @@
 #include "keys/records/hold_record.h"
 #include "keys/schema/feed.h"
 #include "keys/txn/refcount.h"
+#include "raft/state/chunk_homes.h"
 #include "src/base/hash/crc.h"
 #include "src/base/log.h"
 
@@ -103,6 +104,7 @@ static void reclaim(struct txn_run *run, const struct op *op) {
         run->outcome.lost_races++;
         return;
     }
+    chunk_homes_leave(run->overlay, &entry.sha, run->outcome);
     delete_row(run, queue_key);
     delete_row(run, count_key);
 }
@@ -143,6 +145,8 @@ static enum verdict run_mutation(struct txn_run *run, const struct op *op) {
     case OP_RECLAIM:
         reclaim(run, op);
         break;
+    case OP_PLACE:
+        return chunk_homes_place(run->overlay, op, run->outcome);
     case OP_RAISE_FENCE:
         return combine(run, OP_MAX, family_prefix(FAMILY_FENCE),
                        number_encode(run->arena, MIN(op->number, run->outcome.commit_ts)));

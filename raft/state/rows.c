@@ -35,6 +35,33 @@ struct scan *rows_scan(struct snapshot *snapshot, struct arena *arena, enum fami
     return scan_open(snapshot, prefix, key_prefix_end(arena, prefix));
 }
 
+bool rows_read_count(struct snapshot *snapshot, const struct sha256 *sha, struct count_record *out,
+                     bool *is_present, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    *out = (struct count_record){0};
+    if (!row_get(snapshot, key_count(&arena, sha), &arena, &row, err))
+        return false;
+    if (is_present)
+        *is_present = row.value.ptr != NULL;
+    return !row.value.ptr || count_record_decode(row.value, out, err);
+}
+
+bool rows_read_stack(struct snapshot *snapshot, uint64_t id, struct stack_record *out,
+                     struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    return row_get(snapshot, key_by_id(&arena, FAMILY_STACK, id), &arena, &row, err) &&
+           stack_record_decode(row.value, out, err);
+}
+
+bool rows_read_extent(struct snapshot *snapshot, uint64_t id, struct arena *arena,
+                      struct extent_record *out, struct error *err) {
+    struct row row;
+    return row_get(snapshot, key_by_id(arena, FAMILY_EXTENT, id), arena, &row, err) &&
+           extent_record_decode(row.value, out, err);
+}
+
 bool rows_read_fence(struct snapshot *snapshot, uint64_t *fence_ts, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row row;

@@ -1,5 +1,6 @@
 #include "src/object/version/update.h"
 
+#include "keys/records/backlog_record.h"
 #include "src/object/crypto/etag_seal.h"
 #include "src/object/version/history.h"
 #include "src/object/version/object_lock.h"
@@ -24,6 +25,11 @@ bool object_publish(const struct objects *objects, struct decision *decision,
     lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
                        manifest->modified_ms);
     notice.version = manifest;
+    if (cluster_format(objects->cluster) >= FORMAT_2 && backlog_takes(manifest)) {
+        struct slice scope = scope_object(decision->arena, notice.bucket->scope, notice.key);
+        txn_set(decision->txn, backlog_key(decision->arena, scope, manifest),
+                backlog_encode(decision->arena, &(struct backlog_record){.size = manifest->size}));
+    }
     return history_add(decision, &notice, &current, manifest, err) &&
            objects->project(decision, &notice, err);
 }

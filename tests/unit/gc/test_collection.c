@@ -77,7 +77,8 @@ NODE_TEST_TIMES(an_entry_that_its_record_disowns_goes_alone, G_N_ELEMENTS(odd_en
     struct chunk chunk = some_chunk(1);
     uint64_t queued_ts = queue_chunk(chunk).queued_ts;
     uint64_t claims[] = {[THIS_ENTRY] = queued_ts, [LATER_ENTRY] = queued_ts + 1};
-    force_count(chunk, (struct count_record){odd_entries[_i].count, claims[odd_entries[_i].claim]});
+    force_count(chunk, (struct count_record){odd_entries[_i].count,
+                                             .queued_ts = claims[odd_entries[_i].claim]});
     pass_time(GRACE_MS);
     run_pass(PASS_SWEEP);
     assert_only_counter(node.counters->sweep, SWEEP_CASES, odd_entries[_i].want);

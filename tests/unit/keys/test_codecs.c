@@ -87,7 +87,8 @@ static struct slice any_run(void) {
 }
 
 static struct slice any_count_record(void) {
-    return count_record_encode(&scratch, &(struct count_record){any_number(), any_number()});
+    return count_record_encode(&scratch,
+                               &(struct count_record){any_number(), .queued_ts = any_number()});
 }
 
 static struct slice any_marker(void) {

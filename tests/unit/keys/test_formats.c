@@ -147,7 +147,8 @@ TEST(format_of_an_inline_payload) {
 }
 
 TEST(format_of_a_count) {
-    assert_hex(count_record_encode(&scratch, &(struct count_record){2, 300}), "01 02 ac02");
+    assert_hex(count_record_encode(&scratch, &(struct count_record){2, .queued_ts = 300}),
+               "01 02 ac02");
 }
 
 TEST(format_of_a_marker) {

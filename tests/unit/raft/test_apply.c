@@ -187,7 +187,7 @@ static void assert_state_is(const struct model *model) {
     for (size_t at = 0; at < CHUNKS; at++) {
         struct model_chunk chunk = model->chunks[at];
         struct queue_entry entry = {chunk.queued_ts, sha_at(at)};
-        struct count_record record = {(uint64_t)chunk.count, chunk.queued_ts};
+        struct count_record record = {(uint64_t)chunk.count, .queued_ts = chunk.queued_ts};
         assert_same_bytes(overlay_get(overlay, key_count(&scratch, &entry.sha)).value,
                           chunk.recorded ? count_record_encode(&scratch, &record) : NO_SLICE);
         struct row queue_row = overlay_get(overlay, key_queue(&scratch, &entry));
