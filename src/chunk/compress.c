@@ -5,6 +5,8 @@
 
 enum {
     LEVEL = 1,
+    QUICK_LEVEL = 3,
+    THOROUGH_LEVEL = 6,
     CONTEXTS_PER_CORE = 2,
 };
 
@@ -26,16 +28,52 @@ static void *borrow_context(GAsyncQueue *const *pool) {
     return g_async_queue_pop(*pool);
 }
 
+static size_t room_for(struct slice bytes) {
+    return bytes.len - bytes.len / 16;
+}
+
 struct slice compress_if_smaller(struct slice bytes, char *out) {
     ZSTD_CCtx *context = borrow_context(&compressors);
-    size_t room = bytes.len - bytes.len / 16;
-    size_t len = ZSTD_compressCCtx(context, out, room, bytes.ptr, bytes.len, LEVEL);
+    size_t len = ZSTD_compressCCtx(context, out, room_for(bytes), bytes.ptr, bytes.len, LEVEL);
     g_async_queue_push(compressors, context);
     return ZSTD_isError(len) || len >= bytes.len ? NO_SLICE : slice_at(out, len);
 }
 
+struct compressor {
+    ZSTD_CCtx *context;
+};
+
+struct compressor *compressor_new(void) {
+    return g_memdup2(&(struct compressor){ZSTD_createCCtx()}, sizeof(struct compressor));
+}
+
+void compressor_free(struct compressor *compressor) {
+    if (compressor)
+        ZSTD_freeCCtx(compressor->context);
+    g_free(compressor);
+}
+
+struct slice compressor_run(struct compressor *compressor, enum compress_effort effort,
+                            struct slice prefix, struct slice bytes, char *out) {
+    ZSTD_CCtx *context = compressor->context;
+    ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
+                           effort == EFFORT_QUICK ? QUICK_LEVEL : THOROUGH_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, false);
+    ZSTD_CCtx_refPrefix(context, prefix.ptr, prefix.len);
+    size_t len = ZSTD_compress2(context, out, room_for(bytes), bytes.ptr, bytes.len);
+    return ZSTD_isError(len) || len >= bytes.len ? NO_SLICE : slice_at(out, len);
+}
+
 bool decompress_exactly(struct slice compressed, char *out, size_t len) {
+    return decompress_with_prefix(compressed, NO_SLICE, out, len);
+}
+
+bool decompress_with_prefix(struct slice compressed, struct slice prefix, char *out, size_t len) {
     ZSTD_DCtx *context = borrow_context(&decompressors);
+    /* Unlike a dictionary, a prefix is never parsed, so a user's bytes cannot pass for one. */
+    if (prefix.len)
+        ZSTD_DCtx_refPrefix(context, prefix.ptr, prefix.len);
     size_t produced = ZSTD_decompressDCtx(context, out, len, compressed.ptr, compressed.len);
     g_async_queue_push(decompressors, context);
     return produced == len;

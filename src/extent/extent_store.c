@@ -1,0 +1,51 @@
+#include "src/extent/extent_store.h"
+
+#include "src/extent/extent_file.h"
+
+enum {
+    HEAL_REQUESTS_MAX = 1024
+};
+
+static GArray *new_id_list(void) {
+    return g_array_new(FALSE, FALSE, sizeof(uint64_t));
+}
+
+bool extent_store_open(const char *folder, struct store *marks, struct extent_store **out,
+                       struct error *err) {
+    struct extent_store *store = g_new0(struct extent_store, 1);
+    store->folder = g_build_filename(folder, "packs", NULL);
+    store->marks = marks;
+    store->heal_requests = new_id_list();
+    if (!extent_files_take_stock(store, err)) {
+        extent_store_close(store);
+        return error_wrap(err, "open the extents");
+    }
+    *out = store;
+    return true;
+}
+
+void extent_store_close(struct extent_store *store) {
+    if (!store)
+        return;
+    layer_cache_release(&store->cache);
+    g_array_unref(store->heal_requests);
+    g_free(store->folder);
+    g_free(store);
+}
+
+void extent_store_request_heal(struct extent_store *store, uint64_t id) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->heal_lock);
+    GArray *requests = store->heal_requests;
+    for (size_t i = 0; i < requests->len; i++)
+        if (g_array_index(requests, uint64_t, i) == id)
+            return;
+    if (requests->len < HEAL_REQUESTS_MAX)
+        g_array_append_val(requests, id);
+}
+
+GArray *extent_store_take_heal_requests(struct extent_store *store) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->heal_lock);
+    GArray *requests = store->heal_requests;
+    store->heal_requests = new_id_list();
+    return requests;
+}
