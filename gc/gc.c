@@ -6,6 +6,7 @@
 #include "gc/pass/cluster_pins.h"
 #include "gc/purge.h"
 #include "gc/release/releaser.h"
+#include "gc/repacked.h"
 #include "gc/sweep/orphan_scan.h"
 #include "gc/sweep/sweeper.h"
 #include "gc/sweep/tombstone_ranges.h"
@@ -17,7 +18,11 @@
 
 enum {
     /* A pass that takes longer than this is falling behind, and stops resting for clients. */
-    PACED_MS_MAX = HOUR_MS
+    PACED_MS_MAX = HOUR_MS,
+    /* What repack has made surplus waits for the fence as long as --repack-after, within these
+     * bounds. */
+    SETTLE_MIN_MS = SECOND_MS,
+    SETTLE_MAX_MS = MINUTE_MS,
 };
 
 const char *const gc_pass_names[GC_PASSES] = {"release", "sweep", "orphan"};
@@ -43,6 +48,9 @@ struct gc {
     struct worker *_Atomic cleaner;
     struct client_load client_load;
     struct purge *purge;
+    struct repacked repacked;
+    struct worker *_Atomic dropper;
+    atomic_bool has_dropped_all; /* gc_drop_repacked has looked at every chunk since the start. */
     atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
@@ -64,10 +72,12 @@ static bool do_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struct
                (cluster_catch_up(collector->cluster, &index, err) && releaser_run(collector, err));
     struct error later;
     bool succeeded = true;
-    if (kind == PASS_ORPHAN)
+    if (kind == PASS_ORPHAN) {
         succeeded = orphan_scan_run(collector, err);
-    else if (changes_state)
+        gc->repacked.extent_files.needs_full_scan = true;
+    } else if (changes_state) {
         succeeded = sweeper_run(collector, &gc->unlink_queue, err);
+    }
     succeeded &= clean_packs(gc, succeeded ? err : &later);
     succeeded &= store_compact_if_due(cluster_store(collector->cluster), &collector->stopping,
                                       succeeded ? err : &later);
@@ -113,14 +123,32 @@ bool gc_purge(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
+/* After a crash, no list has the copies that were still to be dropped. The extents are gone through
+ * twice, since the first time finds those for which the fence must rise. */
+bool gc_drop_repacked(struct gc *gc, struct error *err) {
+    struct collector *collector = &gc->collector;
+    gc->waiting_callers++;
+    if (!atomic_exchange(&gc->has_dropped_all, true)) {
+        gc->unlink_queue.needs_full_scan = true;
+        gc->repacked.extent_files.needs_full_scan = true;
+    }
+    bool succeeded = unlink_queue_drain(&gc->unlink_queue, collector, err) &&
+                     repacked_drop(&gc->repacked, collector, 0, err) &&
+                     repacked_drop(&gc->repacked, collector, 0, err) && clean_packs(gc, err);
+    gc->waiting_callers--;
+    return succeeded;
+}
+
+bool gc_clients_are_busy(struct gc *gc) {
+    return client_load_may_delay(&gc->client_load, gc->collector.cluster);
+}
+
 static bool must_yield(void *context) {
     const struct pass *pass = context;
     struct gc *gc = pass->gc;
-    struct cluster *cluster = gc->collector.cluster;
     return !gc->collector.stopping && !gc->waiting_callers &&
            !chunk_store_wants_cleaning(gc->collector.chunk_store) &&
-           clock_monotonic_ms() - pass->began_ms < PACED_MS_MAX &&
-           client_load_may_delay(&gc->client_load, cluster);
+           clock_monotonic_ms() - pass->began_ms < PACED_MS_MAX && gc_clients_are_busy(gc);
 }
 
 /* A failed pass costs only a delay, since its remaining work is durable and the next pass finds it.
@@ -172,6 +200,26 @@ static void clean_job(void *context) {
         log_error("gc: %s", err.cause);
 }
 
+static bool must_dropper_yield(void *context) {
+    struct gc *gc = context;
+    return !gc->collector.stopping && !gc->waiting_callers && gc_clients_are_busy(gc);
+}
+
+static void drop_job(void *context) {
+    struct gc *gc = context;
+    struct collector *collector = &gc->collector;
+    uint64_t settle_ms = CLAMP(gc->settings.repack_after_ms, SETTLE_MIN_MS, SETTLE_MAX_MS);
+    uint64_t dropped_before = collector->counters.dropped_copies;
+    struct error err;
+    pace_begin((unsigned)gc->settings.pace_percent, must_dropper_yield, gc);
+    bool succeeded =
+        repacked_drop(&gc->repacked, collector, settle_ms, &err) &&
+        (collector->counters.dropped_copies == dropped_before || clean_packs(gc, &err));
+    pace_end();
+    if (!succeeded && err.code != ERR_NO_QUORUM && err.code != ERR_UNAVAILABLE)
+        log_error("gc: %s", err.cause);
+}
+
 static bool is_work_for_releaser(struct slice key, struct row row) {
     struct marker marker;
     struct error ignored;
@@ -185,13 +233,18 @@ static void row_changed(void *context, struct slice key, struct row row) {
     struct gc *gc = context;
     if (!row.value.ptr && tombstone_ranges_note(&gc->tombstone_ranges, key))
         wake(gc->compactor);
-    /* Only a reclaim deletes a count record. */
-    if (!row.value.ptr && slice_starts_with(key, family_prefix(FAMILY_COUNT))) {
+    /* Only a reclaim deletes a count record. One that names a stack changes when the chunk is
+     * repacked, and when it is uploaded again. */
+    if (slice_starts_with(key, family_prefix(FAMILY_COUNT))) {
+        if (row.value.ptr && !count_record_has_stack(row.value))
+            return;
         struct cursor cursor = {.rest = key_scope(FAMILY_COUNT, key)};
         struct sha256 sha;
         cursor_copy(&cursor, sha.bytes, sizeof sha.bytes);
         unlink_queue_add(&gc->unlink_queue, &sha);
         wake(gc->unlinker);
+    } else if (slice_starts_with(key, family_prefix(FAMILY_EXTENT))) {
+        extent_files_note(&gc->repacked.extent_files, key_id(FAMILY_EXTENT, key));
     } else if (is_work_for_releaser(key, row) || slice_equal(key, TERM_KEY)) {
         wake(gc->passes[PASS_RELEASE].worker);
     }
@@ -200,15 +253,18 @@ static void row_changed(void *context, struct slice key, struct row row) {
 static void state_replaced(void *context) {
     struct gc *gc = context;
     gc->unlink_queue.needs_full_scan = true;
+    gc->repacked.extent_files.needs_full_scan = true;
     wake(gc->unlinker);
 }
 
-struct gc *gc_new(struct cluster *cluster, struct chunk_store *chunk_store,
-                  struct gc_settings settings) {
+struct gc *gc_new(struct replicas *replicas, struct gc_settings settings) {
+    struct cluster *cluster = replicas->cluster;
+    struct chunk_store *chunk_store = replicas->chunk_store;
     struct gc *gc = g_new0(struct gc, 1);
     gc->settings = settings;
     gc->collector.cluster = cluster;
     gc->collector.chunk_store = chunk_store;
+    gc->collector.replicas = replicas;
     gc->unindexed_records.cluster = cluster;
     gc->unindexed_records.chunk_store = chunk_store;
     gc->collector.grace_ms = settings.grace_ms;
@@ -228,6 +284,7 @@ void gc_start(struct gc *gc) {
     gc->unlinker = worker_start("unlink", gc->settings.interval_ms, unlink_job, gc);
     gc->compactor = worker_start("compact", gc->settings.interval_ms, compact_job, gc);
     gc->cleaner = worker_start("clean", SECOND_MS, clean_job, gc);
+    gc->dropper = worker_start("drop", SECOND_MS, drop_job, gc);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
         struct pass *pass = &gc->passes[kind];
         uint64_t interval_ms =
@@ -257,9 +314,12 @@ void gc_free(struct gc *gc) {
     worker_stop(gc->unlinker);
     worker_stop(gc->compactor);
     worker_stop(gc->cleaner);
+    worker_stop(gc->dropper);
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++)
         worker_stop(gc->passes[kind].worker);
     unlink_queue_release(&gc->unlink_queue);
+    extent_files_release(&gc->repacked.extent_files);
+    repacked_packs_release(&gc->collector.repacked_packs);
     tombstone_ranges_release(&gc->tombstone_ranges);
     g_free(gc);
 }

@@ -16,10 +16,10 @@ struct gc_settings {
     uint64_t orphan_grace_ms;
     uint64_t orphan_interval_ms;
     uint64_t pace_percent; /* The share of the time that a pass works while clients are busy. */
+    uint64_t repack_after_ms;
 };
 
-struct gc *gc_new(struct cluster *cluster, struct chunk_store *chunk_store,
-                  struct gc_settings settings);
+struct gc *gc_new(struct replicas *replicas, struct gc_settings settings);
 /* Until this call, passes run only on demand. */
 void gc_start(struct gc *gc);
 /* Makes running passes end soon, and later ones do nothing. */
@@ -40,6 +40,11 @@ extern const char *const gc_pass_names[GC_PASSES];
 MUST_USE bool gc_run_pass(struct gc *gc, enum gc_pass pass, struct error *err);
 /* Runs every pass, in the order in which space comes back. The grace periods still apply. */
 MUST_USE bool gc_run(struct gc *gc, struct error *err);
+/* Drops at once what repack has made surplus on this node, and returns its space: see repacked.h.
+ */
+MUST_USE bool gc_drop_repacked(struct gc *gc, struct error *err);
+/* Returns whether background work should rest for the clients of any node. */
+bool gc_clients_are_busy(struct gc *gc);
 /* Removes from this node's files all that it has unlinked, deleted or overwritten: see purge.h. */
 MUST_USE bool gc_purge(struct gc *gc, struct error *err);
 

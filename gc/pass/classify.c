@@ -23,6 +23,14 @@ bool gc_may_unlink(struct unlink_view view) {
     return !view.has_count_record && view.written_at_ts < view.fence_ts;
 }
 
+bool gc_may_drop_copy(struct drop_view view) {
+    return view.is_in_intact_stack && view.written_at_ts < view.fence_ts;
+}
+
+bool gc_needs_extent(struct extent_view view) {
+    return view.has_row && (view.is_holder || !view.has_all_owners);
+}
+
 enum sweep_case classify_sweep(uint64_t entry_ts, struct slice count_value) {
     struct count_record record;
     struct error ignored;

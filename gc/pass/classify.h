@@ -18,6 +18,28 @@ struct unlink_view {
  * still come to reference. */
 bool gc_may_unlink(struct unlink_view view);
 
+/* What gc_may_drop_copy needs to know about a chunk in a pack. */
+struct drop_view {
+    /* The snapshot that has fence_ts names a stack for it, which was then read and found intact. */
+    bool is_in_intact_stack;
+    uint64_t fence_ts;
+    uint64_t written_at_ts;
+};
+
+/* The fence's rule for a repacked chunk. A later stamp may be that of an upload which came after
+ * the chunk was swept from its stack, or after the stack was damaged. */
+bool gc_may_drop_copy(struct drop_view view);
+
+/* What one snapshot says of an extent whose file is on this node. */
+struct extent_view {
+    bool has_row;
+    bool is_holder;
+    bool has_all_owners; /* The row names every member that should hold it. */
+};
+
+/* A file that is not needed may go once the fence of that snapshot is above its stamp. */
+bool gc_needs_extent(struct extent_view view);
+
 /* A verdict and its reason, as the metrics label them. */
 struct case_labels {
     const char *verdict;

@@ -17,8 +17,10 @@ bool collector_raise_fence(struct collector *collector, uint64_t grace_ms, uint6
 }
 
 struct unlink_batch {
+    struct collector *collector;
     uint64_t fence_ts;
     bool has_count_record[UNLINKS_PER_LOCK];
+    bool has_stack[UNLINKS_PER_LOCK];
     size_t unlinked_chunks;
     uint64_t unlinked_bytes;
 };
@@ -29,6 +31,9 @@ static bool may_unlink(size_t position, const struct indexed_chunk *row, void *c
     struct unlink_batch *batch = context;
     struct unlink_view view = {batch->has_count_record[position], batch->fence_ts,
                                row->written_at_ts};
+    if (batch->has_stack[position])
+        repacked_packs_note(&batch->collector->repacked_packs, row->pack_range.pack,
+                            row->written_at_ts);
     if (!gc_may_unlink(view))
         return false;
     batch->unlinked_chunks++;
@@ -45,6 +50,7 @@ static bool read_counts_and_fence(struct collector *collector, const struct sha2
         if (!row_get(snapshot, key_count(&arena, &shas[i]), &arena, &row, err))
             return false;
         out->has_count_record[i] = row.value.ptr != NULL;
+        out->has_stack[i] = count_record_has_stack(row.value);
     }
     return rows_read_fence(snapshot, &out->fence_ts, err);
 }
@@ -54,7 +60,7 @@ bool collector_unlink(struct collector *collector, const struct sha256 *shas, si
     *unlinked = 0;
     for (size_t first = 0; first < count; first += UNLINKS_PER_LOCK) {
         size_t taken = MIN(count - first, UNLINKS_PER_LOCK);
-        struct unlink_batch batch = {0};
+        struct unlink_batch batch = {.collector = collector};
         if (!read_counts_and_fence(collector, shas + first, taken, &batch, err) ||
             !chunk_store_unlink(collector->chunk_store, shas + first, taken, may_unlink, &batch,
                                 err))

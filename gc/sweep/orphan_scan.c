@@ -2,13 +2,16 @@
 
 #include "src/base/thread/pace.h"
 
-static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk *chunk,
-                           uint64_t boundary_ts, enum orphan_case *out,
-                           uint64_t *count_versionstamp, struct error *err) {
+static bool classify_chunk(struct collector *collector, struct snapshot *snapshot,
+                           const struct indexed_chunk *chunk, uint64_t boundary_ts,
+                           enum orphan_case *out, uint64_t *count_versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row count;
     if (!row_get(snapshot, key_count(&arena, &chunk->sha), &arena, &count, err))
         return false;
+    if (count_record_has_stack(count.value))
+        repacked_packs_note(&collector->repacked_packs, chunk->pack_range.pack,
+                            chunk->written_at_ts);
     struct row queued = {0};
     struct count_record record;
     struct error ignored;
@@ -27,12 +30,16 @@ static bool classify_chunk(struct snapshot *snapshot, const struct indexed_chunk
 static bool requeue(struct collector *collector, const struct sha256 *sha,
                     uint64_t count_versionstamp, struct error *err) {
     AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
+    struct count_record record;
+    if (!rows_read_count(snapshot, sha, &record, NULL, err))
+        return false;
     AUTO_TXN txn = {0};
     struct queue_entry entry = {cluster_now(collector->cluster), *sha};
     struct slice count_key = key_count(&arena, sha);
     txn_check(&txn, count_key, count_versionstamp);
     txn_set(&txn, count_key,
-            count_record_encode(&arena, &(struct count_record){0, entry.queued_ts}));
+            count_record_encode(&arena, &(struct count_record){0, entry.queued_ts, record.home}));
     txn_set(&txn, key_queue(&arena, &entry), EMPTY_VALUE);
     struct outcome outcome;
     if (!cluster_commit(collector->cluster, &txn, 1, &outcome, err))
@@ -53,7 +60,8 @@ static bool scan_page(struct collector *collector, const GArray *page, uint64_t 
         const struct indexed_chunk *chunk = &g_array_index(page, struct indexed_chunk, i);
         enum orphan_case found;
         uint64_t count_versionstamp;
-        if (!classify_chunk(snapshot, chunk, boundary_ts, &found, &count_versionstamp, err))
+        if (!classify_chunk(collector, snapshot, chunk, boundary_ts, &found, &count_versionstamp,
+                            err))
             return false;
         if (found == ORPHAN_RECLAIM)
             orphans[orphan_count++] = chunk->sha;

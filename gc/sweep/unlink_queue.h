@@ -19,7 +19,8 @@ struct unlink_queue {
     GMutex drain_lock;
 };
 
-/* Never blocks on the disk. */
+/* Call this too for a chunk whose count record names a stack, so that its pack is noted. Never
+ * blocks on the disk. */
 void unlink_queue_add(struct unlink_queue *queue, const struct sha256 *sha);
 /* On success, every chunk added before the call has been passed to collector_unlink. */
 MUST_USE bool unlink_queue_drain(struct unlink_queue *queue, struct collector *collector,

@@ -57,6 +57,10 @@ admin_handler admin_remove_node;
 admin_handler admin_scrub_status;
 admin_handler admin_scrub_run;
 
+/* repack.c */
+admin_handler admin_repack_status;
+admin_handler admin_repack_run;
+
 /* backup.c */
 admin_handler admin_keep_hold;
 admin_handler admin_release_hold;

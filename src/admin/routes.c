@@ -19,6 +19,8 @@ static const struct admin_route routes[] = {
     {"GET",    "/admin/damage",             WITH_ROOT_KEYS,   admin_damage},
     {"GET",    "/admin/scrub",              WITH_ROOT_KEYS,   admin_scrub_status},
     {"POST",   "/admin/scrub/run",          WITH_SIGNED_BODY, admin_scrub_run},
+    {"GET",    "/admin/repack",             WITH_ROOT_KEYS,   admin_repack_status},
+    {"POST",   "/admin/repack/run",         WITH_ROOT_KEYS,   admin_repack_run},
     {"POST",   "/admin/backup/hold",        WITH_SIGNED_BODY, admin_keep_hold},
     {"POST",   "/admin/backup/release",     WITH_SIGNED_BODY, admin_release_hold},
     {"GET",    "/admin/backup/state",       WITH_ROOT_KEYS,   admin_send_state},

@@ -1,5 +1,6 @@
 #include "src/audit/chunk_usage.h"
 
+#include "src/extent/extent_file.h"
 #include "src/object/read/reference_walk.h"
 
 enum {
@@ -18,6 +19,7 @@ struct sampled {
     uint64_t name;
     uint32_t size;
     enum chunk_use use;
+    bool is_stacked; /* On this disk. */
 };
 
 /* The referenced chunks whose names begin with `skipped_bits` zeros. */
@@ -28,7 +30,9 @@ struct sample {
     uint64_t referenced_bytes; /* By all versions, sampled or not. */
     /* The uncompressed size of the sampled chunks that belong to versions and are on this disk. */
     uint64_t held_bytes;
-    uint64_t held_saving; /* What compression has taken off held_bytes. */
+    uint64_t held_stored_bytes;     /* What those chunks take. */
+    uint64_t held_similarity_bytes; /* What they would take more if no layer had a prefix. */
+    const atomic_bool *stop;
 };
 
 static uint64_t name_of(const struct sha256 *sha) {
@@ -69,12 +73,14 @@ static void compact_sample(struct sample *sample) {
 }
 
 static bool add_reference(const struct chunk_reference *reference, void *context,
-                          struct error *err G_GNUC_UNUSED) {
+                          struct error *err) {
     struct sample *sample = context;
+    if (sample->stop && *sample->stop)
+        return error_set(err, ERR_UNAVAILABLE, "it was cut short");
     enum chunk_use use = uses_by_holder[reference->holder];
     for (size_t i = 0; i < reference->run.count; i++) {
         const struct chunkref *ref = &reference->run.chunks[i];
-        struct sampled chunk = {name_of(&ref->sha), ref->size, use};
+        struct sampled chunk = {name_of(&ref->sha), ref->size, .use = use};
         if (is_in_sample(sample, chunk.name))
             g_array_append_val(sample->chunks, chunk);
     }
@@ -85,38 +91,82 @@ static bool add_reference(const struct chunk_reference *reference, void *context
     return true;
 }
 
-static bool add_unreferenced(struct snapshot *snapshot, const struct indexed_chunk *indexed,
-                             struct chunk_usage *out, struct error *err) {
-    AUTO_ARENA arena = {0};
-    struct row row;
-    struct count_record record;
-    if (!row_get(snapshot, key_count(&arena, &indexed->sha), &arena, &row, err))
-        return false;
-    bool is_queued =
-        row.value.ptr && count_record_decode(row.value, &record, err) && record.queued_ts;
-    out->stored_bytes[is_queued ? CHUNK_USE_GRACE : CHUNK_USE_ORPHANS] +=
-        indexed->pack_range.length;
-    if (!is_queued)
+static struct sampled *find_sampled(const struct sample *sample, const struct sha256 *sha) {
+    guint at;
+    return g_array_binary_search(sample->chunks, &(uint64_t){name_of(sha)}, compare_names, &at)
+               ? &g_array_index(sample->chunks, struct sampled, at)
+               : NULL;
+}
+
+static enum chunk_use classify_unreferenced(const struct count_record *record,
+                                            struct chunk_usage *out) {
+    if (!record->queued_ts)
+        return CHUNK_USE_ORPHANS;
+    if (!out->first_queued_ts || record->queued_ts < out->first_queued_ts)
+        out->first_queued_ts = record->queued_ts;
+    out->last_queued_ts = MAX(out->last_queued_ts, record->queued_ts);
+    return CHUNK_USE_GRACE;
+}
+
+/* The chunks of the top share its bytes evenly, and the others share the rest. */
+static void add_stacked_chunk(struct sample *sample, const struct sha256 *sha,
+                              const struct count_record *record, const struct stack_record *stack,
+                              struct chunk_usage *out) {
+    uint32_t lower_chunks = stack->chunks - stack->top_chunks;
+    bool is_top = stack->top_chunks && (record->home.sketch_keys[0] || !lower_chunks);
+    uint64_t share = is_top ? stack->top_bytes / stack->top_chunks
+                            : (stack->place.len - stack->top_bytes) / lower_chunks;
+    struct sampled *chunk = find_sampled(sample, sha);
+    enum chunk_use use = chunk ? chunk->use : classify_unreferenced(record, out);
+    out->stacked_bytes[use] += share << sample->skipped_bits;
+    if (!chunk || !is_of_a_version(use))
+        return;
+    chunk->is_stacked = true;
+    sample->held_bytes += chunk->size;
+    sample->held_stored_bytes += share;
+    sample->held_similarity_bytes += is_top ? 0 : stack->similarity_saving / lower_chunks;
+}
+
+static bool add_stacked_chunks(const struct replicas *replicas, struct snapshot *snapshot,
+                               struct sample *sample, struct chunk_usage *out, struct error *err) {
+    if (replicas->extents->files == 0)
         return true;
-    if (!out->first_queued_ts || record.queued_ts < out->first_queued_ts)
-        out->first_queued_ts = record.queued_ts;
-    out->last_queued_ts = MAX(out->last_queued_ts, record.queued_ts);
-    return true;
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_COUNT, NO_SLICE);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct sha256 sha;
+        cursor_copy(&(struct cursor){.rest = key_scope(FAMILY_COUNT, key)}, sha.bytes, sizeof sha);
+        if (!is_in_sample(sample, name_of(&sha)))
+            break;
+        struct count_record record;
+        struct stack_record stack;
+        struct error ignored;
+        if (count_record_decode(row.value, &record, &ignored) && record.home.stack &&
+            rows_read_stack(snapshot, record.home.stack, &stack, &ignored) &&
+            extent_file_size(replicas->extents, stack.place.extent))
+            add_stacked_chunk(sample, &sha, &record, &stack, out);
+    }
+    return scan_status(scan, err);
 }
 
 static bool add_indexed_chunk(struct snapshot *snapshot, struct sample *sample,
                               const struct indexed_chunk *indexed, struct chunk_usage *out,
                               struct error *err) {
-    guint at;
-    if (!g_array_binary_search(sample->chunks, &(uint64_t){name_of(&indexed->sha)}, compare_names,
-                               &at))
-        return add_unreferenced(snapshot, indexed, out, err);
-    const struct sampled *chunk = &g_array_index(sample->chunks, struct sampled, at);
-    out->stored_bytes[chunk->use] += indexed->pack_range.length;
-    if (is_of_a_version(chunk->use)) {
+    const struct sampled *chunk = find_sampled(sample, &indexed->sha);
+    AUTO_ARENA arena = {0};
+    struct row row = {0};
+    struct count_record record;
+    if (!chunk && !row_get(snapshot, key_count(&arena, &indexed->sha), &arena, &row, err))
+        return false;
+    if (!row.value.ptr || !count_record_decode(row.value, &record, err))
+        record = (struct count_record){0};
+    enum chunk_use use = chunk ? chunk->use : classify_unreferenced(&record, out);
+    out->stored_bytes[use] += indexed->pack_range.length;
+    if (chunk && is_of_a_version(use) && !chunk->is_stacked) {
         sample->held_bytes += chunk->size;
-        sample->held_saving +=
-            chunk->size - MIN(indexed->pack_range.length - RECORD_HEADER_SIZE, chunk->size);
+        sample->held_stored_bytes +=
+            MIN(indexed->pack_range.length - RECORD_HEADER_SIZE, chunk->size);
     }
     return true;
 }
@@ -148,24 +198,27 @@ static void add_savings(const struct sample *sample, struct chunk_usage *out) {
         distinct_bytes += is_of_a_version(chunk->use) ? chunk->size : 0;
     }
     distinct_bytes = MIN(distinct_bytes << sample->skipped_bits, sample->referenced_bytes);
-    out->deduplicated_bytes = sample->referenced_bytes - distinct_bytes;
+    uint64_t saved = sample->held_bytes - MIN(sample->held_stored_bytes, sample->held_bytes);
+    uint64_t by_similarity = MIN(sample->held_similarity_bytes, saved);
     double scale = (double)distinct_bytes / (double)MAX(sample->held_bytes, 1);
-    out->compressed_bytes = (uint64_t)(scale * (double)sample->held_saving);
+    out->savings = (struct savings){sample->referenced_bytes - distinct_bytes,
+                                    (uint64_t)(scale * (double)by_similarity),
+                                    (uint64_t)(scale * (double)(saved - by_similarity))};
 }
 
 bool chunk_usage_measure(const struct replicas *replicas, size_t exact_chunks_max,
-                         struct chunk_usage *out, struct error *err) {
+                         const atomic_bool *stop, struct chunk_usage *out, struct error *err) {
     *out = (struct chunk_usage){0};
     g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(struct sampled));
-    struct sample sample = {chunks, .chunks_max = exact_chunks_max};
-    while (chunk_store_stats(replicas->chunk_store).chunks >> sample.skipped_bits >
-           exact_chunks_max)
+    struct sample sample = {chunks, .chunks_max = exact_chunks_max, .stop = stop};
+    while (replicas_count_chunks(replicas) >> sample.skipped_bits > exact_chunks_max)
         sample.skipped_bits++;
     g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
     if (!reference_walk(snapshot, add_reference, &sample, err))
         return false;
     compact_sample(&sample);
-    if (!add_indexed_chunks(replicas->chunk_store, snapshot, &sample, out, err))
+    if (!add_stacked_chunks(replicas, snapshot, &sample, out, err) ||
+        !add_indexed_chunks(replicas->chunk_store, snapshot, &sample, out, err))
         return false;
     add_savings(&sample, out);
     out->is_sampled = sample.skipped_bits > 0;

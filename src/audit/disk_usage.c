@@ -5,6 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/io/file.h"
 #include "src/base/io/file_tree.h"
+#include "src/extent/extent_file.h"
 
 enum {
     QUICK_MS = SECOND_MS,
@@ -20,6 +21,7 @@ const char *const disk_part_names[DISK_PARTS] = {
     [CHUNK_USE_GRACE] = "waiting_out_grace",
     [CHUNK_USE_ORPHANS] = "orphan",
     [PART_DEAD] = "dead_in_packs",
+    [PART_DEAD_IN_EXTENTS] = "dead_in_extents",
     [PART_METADATA] = "metadata",
     [PART_INDEX] = "index",
     [PART_LOG] = "log",
@@ -34,10 +36,12 @@ static size_t find_part(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if (g_str_equal(name, folders[i].name))
             return folders[i].part;
+    if (g_str_has_suffix(name, "." EXTENT_SUFFIX))
+        return PART_DEAD_IN_EXTENTS;
     return g_str_has_suffix(name, ".pack") ? PART_DEAD : PART_OTHER;
 }
 
-/* Counts all bytes of the packs as dead. divide_packs later assigns the live ones to their uses. */
+/* Counts all bytes of packs and extents as dead. The live ones are later assigned to their uses. */
 static bool measure_folder(const char *folder, struct disk_usage *out, struct error *err) {
     struct stat status;
     GError *failure = NULL;
@@ -76,13 +80,22 @@ static void divide_packs(uint64_t stored_bytes, struct disk_usage *usage) {
     usage->part_bytes[CHUNK_USE_UPLOADS] += left;
 }
 
+static void divide_extents(struct disk_usage *usage) {
+    for (enum chunk_use use = 0; use < CHUNK_USES; use++) {
+        uint64_t bytes =
+            MIN(usage->chunk_usage.stacked_bytes[use], usage->part_bytes[PART_DEAD_IN_EXTENTS]);
+        usage->part_bytes[use] += bytes;
+        usage->part_bytes[PART_DEAD_IN_EXTENTS] -= bytes;
+    }
+}
+
 static bool refresh(struct disk_usage_cache *cache, const struct replicas *replicas,
                     struct error *err) {
     uint64_t began_ms = clock_monotonic_ms();
     if (began_ms < cache->fresh_until_ms)
         return true;
     cache->last.chunks_measured_at_ms = clock_wall_ms();
-    if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, &cache->last.chunk_usage, err))
+    if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, NULL, &cache->last.chunk_usage, err))
         return false;
     uint64_t took_ms = clock_monotonic_ms() - began_ms;
     if (took_ms > QUICK_MS)
@@ -101,5 +114,6 @@ bool disk_usage_measure(struct disk_usage_cache *cache, const struct replicas *r
     for (size_t part = 0; part < DISK_PARTS; part++)
         out->total_bytes += out->part_bytes[part];
     divide_packs(chunk_store_stats(replicas->chunk_store).stored_bytes, out);
+    divide_extents(out);
     return true;
 }

@@ -1,5 +1,5 @@
 /* disk_usage.h reports what every byte in the data folder is there for: chunks by their use, dead
- * space in packs, the metadata, the index and the log.
+ * space in packs and extents, the metadata, the index and the log.
  *
  * Invariants: The parts add up to the total, which is what `du` counts.
  *
@@ -11,6 +11,7 @@
 /* These values continue enum chunk_use, so that both index one array. */
 enum disk_part {
     PART_DEAD = CHUNK_USES,
+    PART_DEAD_IN_EXTENTS,
     PART_METADATA,
     PART_INDEX,
     PART_LOG,

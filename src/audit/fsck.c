@@ -2,6 +2,7 @@
 
 #include "src/base/progress_bar.h"
 #include "src/pack/verify.h"
+#include "src/placement/extent_verify.h"
 
 const char *const problem_kind_names[PROBLEM_KINDS] = {
     [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",
@@ -17,6 +18,30 @@ void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *f
     fsck->report_problem(kind, detail, fsck->context);
 }
 
+struct extent_progress {
+    const struct fsck *fsck;
+    const struct verification *verification;
+};
+
+static bool show_progress(uint64_t bytes G_GNUC_UNUSED, void *context) {
+    const struct extent_progress *progress = context;
+    progress_bar_show("Reading chunks", progress->verification->bytes,
+                      replicas_stored_bytes(progress->fsck->replicas));
+    return true;
+}
+
+static void check_extents(struct fsck *fsck, struct verification *verification) {
+    struct extent_progress progress = {fsck, verification};
+    struct error err;
+    for (uint64_t after = 0; after != UINT64_MAX;) {
+        if (!extent_verify_next(fsck->replicas, &after, verification, show_progress, &progress,
+                                &err)) {
+            fsck_problem(fsck, PROBLEM_ROW, "not all extents can be checked: %s", err.cause);
+            return;
+        }
+    }
+}
+
 static void check_chunks(struct fsck *fsck) {
     struct chunk_store *chunk_store = fsck->replicas->chunk_store;
     struct verification verification;
@@ -25,6 +50,7 @@ static void check_chunks(struct fsck *fsck) {
     bool is_whole = verify_index(chunk_store, &err);
     if (!verify_all(chunk_store, &verification, is_whole ? &err : &later) || !is_whole)
         fsck_problem(fsck, PROBLEM_INDEX, "%s", err.cause);
+    check_extents(fsck, &verification);
     fsck->chunks = verification.chunks;
     fsck->chunk_bytes = verification.bytes;
     fsck->damaged_chunks = verification.damaged_chunks;

@@ -26,7 +26,7 @@ extern const char *const problem_kind_names[PROBLEM_KINDS];
 
 /* The caller sets the first four fields, and zeroes the rest. */
 struct fsck {
-    const struct replicas *replicas;
+    struct replicas *replicas;
     void (*report_problem)(enum problem_kind kind, const char *detail, void *context);
     damage_visitor *report_object;
     void *context;

@@ -5,8 +5,10 @@
 #include "keys/records/reference_record.h"
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
+#include "src/extent/extent_file.h"
 #include "src/object/read/salvage.h"
 #include "src/object/version/head.h"
+#include "src/placement/extent_read.h"
 #include "src/placement/placement.h"
 
 struct inspection {
@@ -41,11 +43,47 @@ static bool is_owned(const struct inspection *inspection, const struct sha256 *s
            placement_owners(roster, sha) & replicas_own_bit(inspection->fsck->replicas, roster);
 }
 
+/* The header must list the chunk too, which a row that points to the wrong place would not. */
+static bool holds_in_stack(struct replicas *replicas, struct stack_place place,
+                           const struct sha256 *sha) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(chunk_stack_t) header = NULL;
+    struct error ignored;
+    return stack_health_has(stack_damage_lookup(replicas->extents, place, &arena), sha) &&
+           extent_read_header(replicas, place, &header, &ignored) &&
+           stack_find(header, sha) < STACK_CHUNKS_MAX;
+}
+
+/* Returns whether the chunk's count record names a stack. */
+static bool check_if_stacked(struct inspection *inspection, const struct chunkref *ref) {
+    const struct fsck *fsck = inspection->fsck;
+    AUTO_ARENA arena = {0};
+    struct count_record count;
+    struct stack_record stack;
+    struct extent_record extent;
+    struct error ignored;
+    if (!rows_read_count(fsck->snapshot, &ref->sha, &count, NULL, &ignored) || !count.home.stack)
+        return false;
+    if (!rows_read_stack(fsck->snapshot, count.home.stack, &stack, &ignored) ||
+        !rows_read_extent(fsck->snapshot, stack.place.extent, &arena, &extent, &ignored)) {
+        note_fault(inspection, "the row of a chunk's stack or extent is lost", ref->size);
+        return true;
+    }
+    bool has_file = extent_file_size(fsck->replicas->extents, stack.place.extent) > 0;
+    if (has_file && !holds_in_stack(fsck->replicas, stack.place, &ref->sha))
+        note_fault(inspection, "a chunk is damaged", ref->size);
+    else if (!has_file &&
+             (inspection->roster->count <= 1 ||
+              extent_record_has_holder(&extent, cluster_node_id(fsck->replicas->cluster))))
+        note_fault(inspection, "a chunk is missing", ref->size);
+    return true;
+}
+
 static void check_chunk(struct inspection *inspection, const struct chunkref *ref) {
     struct chunk_store *chunk_store = inspection->fsck->replicas->chunk_store;
     if (sha_set_has(&inspection->fsck->undercounted, &ref->sha))
         note_fault(inspection, "a chunk's count is too low", 0);
-    if (chunk_store_holds(chunk_store, &ref->sha))
+    if (chunk_store_holds(chunk_store, &ref->sha) || check_if_stacked(inspection, ref))
         return;
     if (chunk_store_holds_damaged(chunk_store, &ref->sha))
         note_fault(inspection, "a chunk is damaged", ref->size);

@@ -1,5 +1,6 @@
 /* This part of fsck checks that every block of the metadata can be read, and decodes the rows that
  * no other part looks at. */
+#include "keys/records/backlog_record.h"
 #include "keys/records/bucket_record.h"
 #include "keys/records/change_record.h"
 #include "keys/records/channel_record.h"
@@ -41,9 +42,18 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_LINE:
     case FAMILY_TALLY:
     case FAMILY_FENCE:
+    case FAMILY_WASTE:
     case FAMILY_FOLDER:
     case FAMILY_MESSAGE_ID:
         return counters_decode(value, &(struct counters){0}, err);
+    case FAMILY_EXTENT:
+        return extent_record_decode(value, &(struct extent_record){0}, err);
+    case FAMILY_STACK:
+        return stack_record_decode(value, &(struct stack_record){0}, err);
+    case FAMILY_SKETCH:
+        return sketch_row_decode(value, &(struct sha256){0}, err);
+    case FAMILY_BACKLOG:
+        return backlog_decode(value, &(struct backlog_record){0}, err);
     case FAMILY_CHANGE:
         return is_bare ? feed_mark_decode(value, &mark, err)
                        : change_record_decode(value, &(struct change_record){0}, err);

@@ -1,5 +1,6 @@
 #include "src/backup/state.h"
 
+#include "keys/records/backlog_record.h"
 #include "keys/records/hold_record.h"
 #include "keys/records/roster.h"
 #include "raft/consensus/consensus.h"
@@ -37,7 +38,16 @@ void state_writer_free(struct state_writer *writer) {
 
 static bool is_left_out(struct slice key) {
     return slice_starts_with(key, STORE_LOCAL_PREFIX) || slice_equal(key, ROSTER_KEY) ||
-           slice_equal(key, TERM_KEY) || slice_equal(key, HOLDS_KEY) || slice_equal(key, PAUSE_KEY);
+           slice_equal(key, TERM_KEY) || slice_equal(key, HOLDS_KEY) ||
+           slice_equal(key, PAUSE_KEY) || slice_equal(key, BACKFILL_KEY) ||
+           slice_equal(key, STACKED_CHUNKS_KEY);
+}
+
+/* These families say where chunks lie, which a restore works out for itself. */
+static bool is_family_left_out(enum family family) {
+    return family == FAMILY_COUNT || family == FAMILY_QUEUE || family == FAMILY_EXTENT ||
+           family == FAMILY_WASTE || family == FAMILY_STACK || family == FAMILY_SKETCH ||
+           family == FAMILY_BACKLOG;
 }
 
 static void add_row(struct state_writer *writer, struct slice key, struct slice stored) {
@@ -60,7 +70,7 @@ static bool write_next(struct state_writer *writer, struct error *err) {
     }
     enum family family = family_of(key);
     AUTO_ARENA arena = {0};
-    if (family == FAMILY_COUNT || family == FAMILY_QUEUE)
+    if (is_family_left_out(family))
         scan_seek(writer->scan, key_prefix_end(&arena, family_prefix(family)));
     else if (!is_left_out(key))
         add_row(writer, key, stored);

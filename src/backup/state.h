@@ -2,8 +2,8 @@
  * into rows. A node writes the stream, and a backup stores it.
  *
  * Invariants: The stream leaves out what a new cluster makes for itself: the roster, term, holds,
- * counts, queue and pause. Unchanged rows give the same bytes, so backups share their chunks. The
- * stream ends with a CRC, so a reader refuses it if it is cut short.
+ * counts, queue, pause and the rows of repack. Unchanged rows give the same bytes, so backups share
+ * their chunks. The stream ends with a CRC, so a reader refuses it if it is cut short.
  *
  * Threads: One thread at a time may use a writer or a reader. */
 #pragma once

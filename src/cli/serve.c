@@ -93,6 +93,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
            option_duration(options, OPTION_GC_GRACE, 0, &gc->grace_ms, err) &&
            option_duration(options, OPTION_GC_INTERVAL, INTERVAL_MIN_MS, &gc->interval_ms, err) &&
            option_number(options, OPTION_GC_PACE, 1, 100, &gc->pace_percent, err) &&
+           option_duration(options, OPTION_REPACK_AFTER, 0, &gc->repack_after_ms, err) &&
            option_duration(options, OPTION_ORPHAN_GRACE, 0, &gc->orphan_grace_ms, err) &&
            option_duration(options, OPTION_ORPHAN_INTERVAL, INTERVAL_MIN_MS,
                            &gc->orphan_interval_ms, err) &&

@@ -44,9 +44,8 @@ static bool update_gauges(const struct storage *storage, struct error *err) {
     struct error ignored;
     peers_set_gauge(storage->peers, GAUGE_IS_FULL,
                     !disk_reserve_require(&storage->reserve, &ignored));
-    struct chunk_stats stats = chunk_store_stats(storage->replicas.chunk_store);
-    peers_set_gauge(storage->peers, GAUGE_CHUNKS, stats.chunks);
-    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, stats.stored_bytes);
+    peers_set_gauge(storage->peers, GAUGE_CHUNKS, replicas_count_chunks(&storage->replicas));
+    peers_set_gauge(storage->peers, GAUGE_STORED_BYTES, replicas_stored_bytes(&storage->replicas));
     g_autofree char *packs = folder_part_path(storage->reserve.folder, FOLDER_PART_PACKS);
     struct disk_space disk;
     struct disk_reserve_reading fullest;

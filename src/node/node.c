@@ -125,6 +125,10 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         return false;
     node->repair = repair_new(&storage->replicas, settings->peers.repair);
     node->scrub = scrub_new(&storage->replicas, settings->scrub);
+    node->repack = repack_new(
+        &storage->replicas, storage->gc,
+        (struct repack_settings){settings->gc.repack_after_ms, settings->gc.pace_percent});
+    node->savings = savings_gauge_start(&storage->replicas);
     node->projectors = projectors_new(&storage->objects);
     node->timeline = timeline_start(ends->request_metrics, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
@@ -138,6 +142,8 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .kv = &ends->kv,
         .lifecycle = node->lifecycle,
         .scrub = node->scrub,
+        .repack = node->repack,
+        .savings = node->savings,
         .projectors = node->projectors,
         .disk_usage_cache = &node->disk_usage_cache,
         .timeline = node->timeline,
@@ -185,6 +191,7 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
     gc_start(node->storage.gc);
     repair_start(node->repair);
     scrub_start(node->scrub);
+    repack_start(node->repack);
     projectors_start(node->projectors);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
@@ -233,6 +240,7 @@ void node_stop(struct node *node) {
     if (node->front_ends.admin.node) {
         peers_set_gauge(node->peers, GAUGE_IS_STOPPING, true);
         gc_interrupt(storage->gc);
+        repack_interrupt(node->repack);
         lifecycle_interrupt(node->lifecycle);
         projectors_interrupt(node->projectors);
         waiters_interrupt(cluster_waiters(storage->objects.cluster));
@@ -245,6 +253,8 @@ void node_stop(struct node *node) {
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);
+    repack_free(node->repack);
+    savings_gauge_stop(node->savings);
     projectors_free(node->projectors);
     timeline_stop(node->timeline);
     housekeeping_stop(&node->housekeeping);

@@ -20,6 +20,8 @@ struct node {
     struct repair *repair;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
+    struct repack *repack;
+    struct savings_gauge *savings;
     struct projectors *projectors;
     struct disk_usage_cache disk_usage_cache;
     struct timeline *timeline;

@@ -1,7 +1,9 @@
 #include "src/node/storage.h"
 
 #include "raft/membership/membership.h"
+#include "src/pack/verify.h"
 #include "src/placement/chunk_rpc.h"
+#include "src/placement/extent_rpc.h"
 #include "src/projector/processors.h"
 
 enum {
@@ -20,9 +22,11 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
     replicas->reserve = &storage->reserve;
     if (!cluster_open(&settings->cluster, &replicas->cluster, err) ||
         !chunk_store_open(storage->reserve.folder, settings->creates_packs, &replicas->chunk_store,
-                          err))
+                          err) ||
+        !extent_store_open(storage->reserve.folder, chunk_store_index_store(replicas->chunk_store),
+                           &replicas->extents, err))
         return false;
-    storage->gc = gc_new(replicas->cluster, replicas->chunk_store, settings->gc);
+    storage->gc = gc_new(replicas, settings->gc);
     storage->objects = (struct objects){replicas->cluster,
                                         replicas,
                                         &gc_collector(storage->gc)->pins,
@@ -31,6 +35,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
                                         processors_on_change,
                                         settings->master_key};
     chunk_rpc_serve(replicas);
+    extent_rpc_serve(replicas);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, replicas->cluster);
     return true;
 }
@@ -38,6 +43,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
 void storage_close(struct storage *storage) {
     peers_stop(storage->peers);
     gc_free(storage->gc);
+    extent_store_close(storage->replicas.extents);
     chunk_store_close(storage->replicas.chunk_store);
     cluster_close(storage->replicas.cluster);
     *storage = (struct storage){0};

@@ -3,6 +3,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
+#include "src/placement/extent_repair.h"
 #include "src/placement/repair_page.h"
 
 enum {
@@ -43,8 +44,9 @@ static uint64_t count_events(struct repair *repair) {
     struct replicas *replicas = repair->replicas;
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     struct chunk_stats chunk_store = chunk_store_stats(replicas->chunk_store);
-    uint64_t events =
-        replicas->repair_requests + chunk_store.damaged_copies + chunk_store.mended_copies;
+    uint64_t events = replicas->repair_requests + chunk_store.damaged_copies +
+                      chunk_store.mended_copies + replicas->extents->damaged_stacks +
+                      replicas->healed_extents;
     /* The shift keeps a change in the small counts from cancelling a change of the roster. */
     events += roster->versionstamp << 16;
     for (size_t i = 0; i < roster->count; i++) {
@@ -85,6 +87,39 @@ static bool may_continue(struct repair *repair, const struct repair_page *page, 
            error_set(err, ERR_UNAVAILABLE, "it was cut short");
 }
 
+/* Reports what a step has done, and then rests for as long as the rate demands. */
+static void end_pull(struct repair *repair, struct repair_page *page, uint64_t began_ms) {
+    uint64_t bytes = page->totals.pulled_bytes;
+    uint64_t end_ms = began_ms + bytes * SECOND_MS / repair->settings.bytes_per_second;
+    report_page(repair, page);
+    for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < end_ms && !repair->stopping;)
+        clock_sleep(MIN(end_ms - now_ms, POLL_MS));
+    repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
+}
+
+static bool read_next_extent(struct repair *repair, uint64_t after, struct arena *arena,
+                             struct extent_row *out, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = cluster_peek(repair->replicas->cluster);
+    return extent_row_next(snapshot, after, arena, out, err);
+}
+
+static bool repair_extents(struct repair *repair, struct repair_page *page, struct error *err) {
+    for (uint64_t after = 0;;) {
+        AUTO_ARENA arena = {0};
+        struct extent_row extent;
+        uint64_t began_ms = clock_monotonic_ms();
+        if (!may_continue(repair, page, err) ||
+            !read_next_extent(repair, after, &arena, &extent, err))
+            return false;
+        if (!extent.id)
+            return true;
+        if (!extent_repair(page, &extent, err))
+            return false;
+        end_pull(repair, page, began_ms);
+        after = extent.id;
+    }
+}
+
 static bool pull_page(struct repair *repair, struct repair_page *page, struct error *err) {
     if (!repair->has_counted && repair_page_lacking(page)) {
         if (!repair_page_count_lacking(page, &repair->lacking, err))
@@ -97,12 +132,7 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
         if (!may_continue(repair, page, err) || !repair_page_pull_some(page, err))
             return false;
         repair->lacking -= MIN(repair->lacking, lacking_before - repair_page_lacking(page));
-        uint64_t bytes = page->totals.pulled_bytes;
-        uint64_t end_ms = began_ms + bytes * SECOND_MS / repair->settings.bytes_per_second;
-        report_page(repair, page);
-        for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < end_ms && !repair->stopping;)
-            clock_sleep(MIN(end_ms - now_ms, POLL_MS));
-        repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
+        end_pull(repair, page, began_ms);
     }
     return true;
 }
@@ -110,7 +140,8 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
 static bool run_pass(struct repair *repair, struct repair_page *page, struct error *err) {
     /* The pass must see the references of the write that called for it. */
     uint64_t index;
-    if (!cluster_catch_up(repair->replicas->cluster, &index, err))
+    if (!cluster_catch_up(repair->replicas->cluster, &index, err) ||
+        !repair_extents(repair, page, err))
         return false;
     while (!page->is_last) {
         if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
@@ -140,6 +171,8 @@ static void run_pass_and_report(struct repair *repair, const struct roster *rost
     g_autofree struct repair_page *page = g_new0(struct repair_page, 1);
     page->replicas = repair->replicas;
     page->roster = roster;
+    g_autoptr(GArray) lost_extents = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    page->lost_extents = lost_extents;
     repair->roster_version = roster->versionstamp;
     repair->pulling_ms = 0;
     repair->has_counted = false;

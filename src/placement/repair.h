@@ -1,7 +1,7 @@
 /* repair.h runs the thread that brings every referenced chunk to all of its owners, and removes it
- * from other nodes. Each node fetches its own chunks, in passes over all the count records.
- * repair_page.h does the work of a pass, and this module schedules the passes and limits their
- * rate.
+ * from other nodes. Each node fetches its own chunks, in passes over all the extents and
+ * count records. extent_repair.h and repair_page.h do the work of a pass, and this module schedules
+ * the passes and limits their rate.
  *
  * Invariants: A pass follows every event that can leave a copy missing: a start, a change of the
  * roster, a node that comes or goes, a degraded write, damage, and a peer's request.

@@ -13,11 +13,49 @@ enum {
 };
 
 /* A count record that cannot be decoded counts as a reference, as it does in collection. */
-static bool is_referenced(struct row row) {
-    struct count_record record;
+static struct count_record read_count(struct row row) {
+    struct count_record record = {0};
     struct error ignored;
-    return row.value.ptr &&
-           (!count_record_decode(row.value, &record, &ignored) || record.count > 0);
+    bool is_readable = !row.value.ptr || count_record_decode(row.value, &record, &ignored);
+    return is_readable ? record : (struct count_record){.count = 1};
+}
+
+bool repair_page_is_draining(const struct repair_page *page) {
+    const struct member *own = roster_find(page->roster, cluster_node_id(page->replicas->cluster));
+    return own && own->state == MEMBER_DRAINING;
+}
+
+static int compare_ids(const void *first, const void *second) {
+    uint64_t a = *(const uint64_t *)first;
+    uint64_t b = *(const uint64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* A copy in this node's packs may be the last good one, if it was uploaded after its stack was
+ * damaged. A drain must then wait until the stack is healed. */
+static void check_pack_copy(struct repair_page *page, struct stack_place place) {
+    AUTO_STACK_COPY copy = {0};
+    struct error ignored;
+    if (extent_load_stack(page->replicas, place, &copy, &ignored) && stack_copy_is_whole(&copy))
+        return;
+    extent_store_request_heal(page->replicas->extents, place.extent);
+    page->totals.unclaimed++;
+}
+
+static void check_stacked(struct repair_page *page, struct snapshot *snapshot, uint64_t stack_id) {
+    bool is_draining = repair_page_is_draining(page);
+    struct stack_record stack;
+    struct error ignored;
+    if (!page->lost_extents || (!page->lost_extents->len && !is_draining) ||
+        !rows_read_stack(snapshot, stack_id, &stack, &ignored))
+        return;
+    AUTO(stack_survey_release) struct stack_survey survey = {0};
+    bool is_held = chunk_store_holds(page->replicas->chunk_store, &page->reached);
+    if (is_held && is_draining)
+        check_pack_copy(page, stack.place);
+    else if (!is_held &&
+             g_array_binary_search(page->lost_extents, &stack.place.extent, compare_ids, NULL))
+        page->totals.unrecoverable += !stack_survey_finds(page->replicas, &survey, &page->reached);
 }
 
 static void add_to_page(struct repair_page *page, member_mask own) {
@@ -48,7 +86,10 @@ bool repair_page_read(struct repair_page *page, struct error *err) {
         cursor_copy(&name, page->reached.bytes, sizeof page->reached.bytes);
         if (!cursor_done(&name))
             return error_set(err, ERR_CORRUPT, "a count's key is damaged");
-        if (is_referenced(row))
+        struct count_record record = read_count(row);
+        if (record.count && record.home.stack)
+            check_stacked(page, snapshot, record.home.stack);
+        else if (record.count)
             add_to_page(page, own);
     }
     page->is_last = rows < REPAIR_PAGE_CHUNKS;
@@ -63,8 +104,8 @@ size_t repair_page_lacking(const struct repair_page *page) {
     return lacking;
 }
 
-/* Counts a chunk that no other node has as unrecoverable, unless it has been deleted, or uploaded
- * to this node, since the page was read. */
+/* Counts a chunk that no other node has as unrecoverable, unless it has been deleted, repacked
+ * or uploaded to this node since the page was read. */
 static bool count_if_unrecoverable(struct repair_page *page, size_t position, struct error *err) {
     const struct sha256 *sha = &page->chunks[position].sha;
     AUTO_ARENA arena = {0};
@@ -73,7 +114,8 @@ static bool count_if_unrecoverable(struct repair_page *page, size_t position, st
     if (!cluster_read(page->replicas->cluster, &snapshot, err) ||
         !row_get(snapshot, key_count(&arena, sha), &arena, &row, err))
         return false;
-    if (is_referenced(row) && !chunk_store_holds(page->replicas->chunk_store, sha))
+    struct count_record record = read_count(row);
+    if (record.count && !record.home.stack && !chunk_store_holds(page->replicas->chunk_store, sha))
         page->totals.unrecoverable++;
     return true;
 }
@@ -199,11 +241,6 @@ static void count_under_replicated(struct repair_page *page) {
     page->totals.under_replicated += keep_fully_replicated(page, &checked);
 }
 
-static bool is_draining(const struct repair_page *page) {
-    const struct member *own = roster_find(page->roster, cluster_node_id(page->replicas->cluster));
-    return own && own->state == MEMBER_DRAINING;
-}
-
 bool repair_page_hand_over(struct repair_page *page, struct hand_over *hand_over,
                            struct error *err) {
     struct chunk_store *chunk_store = page->replicas->chunk_store;
@@ -254,7 +291,7 @@ bool repair_page_check_owners(struct repair_page *page, struct error *err) {
     struct hand_over hand_over;
     if (!repair_page_hand_over(page, &hand_over, err))
         return false;
-    if (!is_draining(page))
+    if (!repair_page_is_draining(page))
         return repair_page_drop(page, &hand_over, err);
     /* A draining node keeps its copies, since nothing is waiting for its space. */
     chunk_store_unwatch_all(page->replicas->chunk_store);

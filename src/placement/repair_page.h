@@ -32,6 +32,7 @@ struct repair_page {
     struct replicas *replicas;
     const struct roster *roster;
     struct repair_page_totals totals; /* Over all pages. */
+    GArray *lost_extents; /* The uint64_t ids of those with no whole copy, in ascending order. */
 
     /* The current page. */
     bool has_begun;
@@ -46,8 +47,10 @@ struct repair_page {
 };
 
 /* Replaces the page with the next one. Before the first call, set `replicas` and `roster` and zero
- * the other fields. */
+ * the other fields. A page leaves out the chunks that lie in extents: see extent_repair.h. It
+ * counts those that are lost, if `lost_extents` is set. */
 MUST_USE bool repair_page_read(struct repair_page *page, struct error *err);
+bool repair_page_is_draining(const struct repair_page *page);
 /* Both count the chunks that this node owns, lacks and has not yet tried to fetch. The first counts
  * those in this page, and the second those in this page and all later ones. */
 size_t repair_page_lacking(const struct repair_page *page);

@@ -8,6 +8,8 @@ enum {
      * one that has. */
     SEARCH_ROUNDS = 2,
     NO_SOURCE = MEMBERS_MAX,
+    /* How often repack may move a chunk during one read before the read gives up. */
+    MOVES_MAX = 8,
 };
 
 /* The chunks of a run that this node lacks, in order. Each has been requested from one member. */
@@ -71,10 +73,16 @@ static void end_calls(struct pipeline *pipeline) {
 
 void chunk_reader_release(struct chunk_reader *reader) {
     stored_chunk_reader_release(&reader->local);
+    extent_reader_release(&reader->stacked);
     if (reader->pipeline)
         end_calls(reader->pipeline);
     g_clear_pointer(&reader->pipeline, g_free);
     arena_release(&reader->rescued);
+}
+
+void chunk_reader_trim(struct chunk_reader *reader) {
+    stored_chunk_reader_trim(&reader->local);
+    extent_reader_trim(&reader->stacked);
 }
 
 static member_mask find_hinted(const struct roster *roster, const struct run *run) {
@@ -157,35 +165,98 @@ static void rewrite_damaged_copy(struct replicas *replicas, const struct chunk *
         log_error("%s; it cannot be written again: %s", damage->cause, err.cause);
 }
 
-bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
-                       const struct run *run, size_t position, size_t end, struct slice *out,
-                       struct error *err) {
+static bool read_from_packs(struct replicas *replicas, struct chunk_reader *reader,
+                            const struct run *run, size_t position, size_t end,
+                            const struct error *damage, struct slice *out, struct error *err) {
     struct chunk chunk = {.sha = run->chunks[position].sha};
-    bool is_damaged =
-        !chunk_store_read(replicas->chunk_store, &reader->local, &chunk.sha, out, err);
-    if (out->ptr)
-        return true;
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     arena_release(&reader->rescued);
     if (roster->count > 1)
         chunk.bytes = read_pipelined(replicas, roster, reader, run, position, end);
     bool all_answered =
         chunk.bytes.ptr || replica_read_from_any(replicas, roster, &chunk, 1, &reader->rescued);
-    if (chunk.bytes.ptr && is_damaged)
-        rewrite_damaged_copy(replicas, &chunk, err);
+    if (chunk.bytes.ptr && damage)
+        rewrite_damaged_copy(replicas, &chunk, damage);
     *out = chunk.bytes;
     if (out->ptr)
         return true;
     /* The chunk may have moved to this node during the search. */
-    if (!is_damaged &&
+    if (!damage &&
         (!chunk_store_read(replicas->chunk_store, &reader->local, &chunk.sha, out, err) ||
          out->ptr))
         return out->ptr != NULL;
     if (!all_answered)
         return error_set(err, ERR_NO_QUORUM, "chunk %s is on no node that is up",
                          sha256_hex(&chunk.sha).text);
-    if (is_damaged)
-        return false;
-    replicas->missing_reads++;
-    return error_set(err, ERR_CORRUPT, "chunk %s is missing", sha256_hex(&chunk.sha).text);
+    if (!damage)
+        return error_set(err, ERR_CORRUPT, "chunk %s is missing", sha256_hex(&chunk.sha).text);
+    *err = *damage;
+    return false;
+}
+
+static bool read_from_stack(struct replicas *replicas, struct chunk_reader *reader,
+                            struct stack_place place, const struct sha256 *sha, struct slice *out,
+                            struct error *err) {
+    const struct pack_reader *pack = &reader->local.pack;
+    return extent_reader_read(replicas, &reader->stacked, place, sha, pack->target,
+                              pack->target_size, out, err);
+}
+
+/* Sets *place to where the newest applied state has the chunk, or zeroes it. A read's own snapshot
+ * would not do, since the chunk may have been repacked since. */
+static bool locate(struct replicas *replicas, const struct sha256 *sha, struct stack_place *place,
+                   struct error *err) {
+    g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
+    struct stack_record record;
+    bool succeeded = extent_locate(snapshot, sha, &record, err);
+    *place = succeeded ? record.place : (struct stack_place){0};
+    return succeeded;
+}
+
+/* The nodes that dropped the chunk from its old place may have applied more of the log than this
+ * one. */
+static bool has_moved(struct replicas *replicas, const struct sha256 *sha,
+                      struct stack_place place) {
+    uint64_t index;
+    struct stack_place now;
+    struct error ignored;
+    if (locate(replicas, sha, &now, &ignored) && !stack_place_equal(now, place))
+        return true;
+    return cluster_format(replicas->cluster) >= FORMAT_2 &&
+           cluster_catch_up(replicas->cluster, &index, &ignored) &&
+           locate(replicas, sha, &now, &ignored) && !stack_place_equal(now, place);
+}
+
+bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
+                       const struct run *run, size_t position, size_t end, struct slice *out,
+                       struct error *err) {
+    const struct sha256 *sha = &run->chunks[position].sha;
+    if (extent_reader_has(&reader->stacked, sha) &&
+        read_from_stack(replicas, reader, reader->stacked.place, sha, out, err))
+        return true;
+    struct error damage;
+    bool is_damaged = !chunk_store_read(replicas->chunk_store, &reader->local, sha, out, &damage);
+    if (out->ptr)
+        return true;
+    struct stack_place place;
+    size_t moves = 0;
+    do {
+        /* If the stack is damaged, a later upload of the same bytes may still lie in a pack. */
+        struct error stack_failure;
+        bool is_located = locate(replicas, sha, &place, &stack_failure);
+        if ((place.extent && read_from_stack(replicas, reader, place, sha, out, &stack_failure)) ||
+            read_from_packs(replicas, reader, run, position, end, is_damaged ? &damage : NULL, out,
+                            err))
+            return true;
+        if ((place.extent || !is_located) && err->code == ERR_CORRUPT)
+            *err = stack_failure;
+    } while (++moves < MOVES_MAX && has_moved(replicas, sha, place));
+    replicas->missing_reads += !is_damaged && err->code == ERR_CORRUPT;
+    return false;
+}
+
+bool chunk_reader_read_one(struct replicas *replicas, struct chunk_reader *reader,
+                           const struct sha256 *sha, struct slice *out, struct error *err) {
+    struct run run = {.count = 1, .chunks = {{.sha = *sha}}};
+    return chunk_reader_read(replicas, reader, &run, 0, 1, out, err);
 }

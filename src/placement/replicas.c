@@ -37,3 +37,22 @@ member_mask replicas_own_bit(const struct replicas *replicas, const struct roste
     const struct member *own = roster_find(roster, cluster_node_id(replicas->cluster));
     return own ? MEMBER_BIT(own - roster->members) : 0;
 }
+
+uint64_t replicas_stored_bytes(const struct replicas *replicas) {
+    return chunk_store_stats(replicas->chunk_store).stored_bytes + replicas->extents->file_bytes;
+}
+
+uint64_t replicas_count_chunks(const struct replicas *replicas) {
+    AUTO_ARENA arena = {0};
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    struct row row;
+    uint64_t stacked;
+    struct error ignored;
+    if (!replicas->extents->files ||
+        !row_get(store_latest(cluster_store(replicas->cluster)), STACKED_CHUNKS_KEY, &arena, &row,
+                 &ignored) ||
+        !number_decode(row.value, &stacked, &ignored))
+        stacked = 0;
+    return chunk_store_stats(replicas->chunk_store).chunks +
+           stacked * placement_owner_count(roster) / MAX(roster_count_active(roster), 1);
+}

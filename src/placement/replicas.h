@@ -9,14 +9,16 @@
 #include "src/base/mem/disk_reserve.h"
 #include "src/base/metrics.h"
 #include "src/base/thread/group_commit.h"
+#include "src/extent/extent_store.h"
 #include "src/pack/chunk_store.h"
 #include "src/placement/placement.h"
 
-/* The caller sets the first three fields. The struct must stay at one address. */
+/* The caller sets the first four fields. The struct must stay at one address. */
 struct replicas {
     struct cluster *cluster;
     struct chunk_store *chunk_store;
     const struct disk_reserve *reserve;
+    struct extent_store *extents;
 
     struct group_commit small_puts;
     counter_t degraded_writes;
@@ -24,6 +26,7 @@ struct replicas {
     counter_t fetched_bytes;
     counter_t corrupt_peer_chunks; /* Chunks from a peer that did not match their SHA-256. */
     counter_t missing_reads;
+    counter_t healed_extents;  /* Damaged extents from which repack has saved chunks. */
     counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
 };
 
@@ -35,3 +38,8 @@ member_mask replicas_find_down(const struct replicas *replicas, const struct ros
 member_mask replicas_find_stalled(const struct replicas *replicas, const struct roster *roster);
 /* Returns this node's bit, or 0 if this node is not on the roster. */
 member_mask replicas_own_bit(const struct replicas *replicas, const struct roster *roster);
+/* Returns the bytes of this node's chunks in packs, and of its extents. */
+uint64_t replicas_stored_bytes(const struct replicas *replicas);
+/* Counts the chunks in this node's packs and extents. Where not every member holds every extent, it
+ * assumes that this node has an even share. */
+uint64_t replicas_count_chunks(const struct replicas *replicas);

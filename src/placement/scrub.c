@@ -7,6 +7,7 @@
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
 #include "src/peer/call.h"
+#include "src/placement/extent_verify.h"
 #include "src/placement/scrub_row.h"
 #include "src/store/corruption.h"
 
@@ -81,6 +82,27 @@ static bool check_chunks(struct pass *pass, struct error *err) {
     return true;
 }
 
+static bool pace_extents(uint64_t bytes, void *context) {
+    struct pass *pass = context;
+    publish(pass, false);
+    rest_after(pass, bytes);
+    return !is_interrupted(pass->scrub);
+}
+
+static bool check_extents(struct pass *pass, struct error *err) {
+    struct scrub *scrub = pass->scrub;
+    struct verification *chunks = &pass->row.chunks;
+    while (pass->row.after_extent != UINT64_MAX && !is_interrupted(scrub)) {
+        struct verification before = *chunks;
+        if (!extent_verify_next(scrub->replicas, &pass->row.after_extent, chunks, pace_extents,
+                                pass, err))
+            return error_wrap(err, "the extents");
+        scrub->checked_bytes += chunks->bytes - before.bytes;
+        scrub->damaged_chunks += chunks->damaged_chunks - before.damaged_chunks;
+    }
+    return true;
+}
+
 static bool check_store(struct pass *pass, struct store *store, struct error *err) {
     g_autoptr(GString) next = g_string_new(NULL);
     for (size_t bytes = 1; bytes && !is_interrupted(pass->scrub); rest_after(pass, bytes))
@@ -99,7 +121,7 @@ static bool check_log(struct pass *pass, struct error *err) {
 
 static bool check_everything(struct pass *pass, struct error *err) {
     struct replicas *replicas = pass->scrub->replicas;
-    return check_chunks(pass, err) &&
+    return check_chunks(pass, err) && check_extents(pass, err) &&
            check_store(pass, chunk_store_index_store(replicas->chunk_store), err) &&
            check_store(pass, cluster_store(replicas->cluster), err) && check_log(pass, err);
 }
@@ -154,7 +176,7 @@ static void run_if_due(void *context) {
 }
 
 static struct scrub_status apply_order(struct scrub *scrub, struct scrub_order order) {
-    uint64_t stored_bytes = chunk_store_stats(scrub->replicas->chunk_store).stored_bytes;
+    uint64_t stored_bytes = replicas_stored_bytes(scrub->replicas);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scrub->lock);
     if (order.begins)
         scrub->order = order;

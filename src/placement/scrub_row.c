@@ -24,6 +24,7 @@ bool scrub_row_load(struct chunk_store *chunk_store, struct scrub_row *out) {
     out->chunks.chunks = cursor_varint(&cursor);
     out->chunks.bytes = cursor_varint(&cursor);
     out->chunks.damaged_chunks = cursor_varint(&cursor);
+    out->after_extent = cursor_has_more(&cursor) ? cursor_varint(&cursor) : 0;
     return cursor_done(&cursor);
 }
 
@@ -36,6 +37,8 @@ void scrub_row_save(struct chunk_store *chunk_store, const struct scrub_row *row
     g_autoptr(GString) value = value_begin();
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         codec_put_varint(value, fields[i]);
+    if (row->after_extent && row->after_extent != UINT64_MAX)
+        codec_put_varint(value, row->after_extent);
     g_autoptr(batch_t) batch = batch_new();
     batch_put(batch, SCRUB_KEY, slice_of_string(value));
     store_write(index_store(chunk_store->index), batch);

@@ -14,6 +14,7 @@ struct scrub_row {
     uint64_t began_ms; /* Both are Unix time. */
     uint64_t last_ended_ms;
     struct verification chunks;
+    uint64_t after_extent; /* See extent_verify_next. */
 };
 
 /* Returns false if the row is missing or cannot be read. */

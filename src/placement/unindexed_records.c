@@ -46,7 +46,7 @@ static bool check_is_needed(const struct unindexed_records *unindexed, const str
     struct row count;
     if (!row_get(snapshot, key_count(&arena, sha), &arena, &count, err))
         return false;
-    *is_needed = count.value.ptr != NULL;
+    *is_needed = count.value.ptr && !count_record_has_stack(count.value);
     return true;
 }
 

@@ -59,7 +59,7 @@ static bool check_running(const struct expunge *expunge, struct error *err) {
 
 static bool wait_for_readers(const struct expunge *expunge, uint64_t began_ms, struct error *err) {
     if (clock_monotonic_ms() - began_ms >= expunge->patience_ms)
-        return error_explain(err, ERR_UNAVAILABLE,
+        return error_explain(err, ERR_SLOW_DOWN,
                              "A running download, backup or check still reads deleted metadata. "
                              "Try again when it has ended.");
     clock_sleep(POLL_MS);

@@ -111,18 +111,20 @@ bool admin_send_state(const struct admin_call *call, struct error *err) {
     return admin_reply_text(exchange, "application/octet-stream", "");
 }
 
+/* Leaves a chunk without bytes if no node can supply it. */
 static void load_chunks(struct replicas *replicas, struct chunk *chunks, size_t count,
                         struct arena *arena) {
-    AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
+    G_STATIC_ASSERT((int)TRANSFER_CHUNKS_MAX <= RUN_CHUNKS_MAX);
+    struct run run = {.count = count};
+    for (size_t i = 0; i < count; i++)
+        run.chunks[i].sha = chunks[i].sha;
+    AUTO_CHUNK_READER reader = {0};
     for (size_t i = 0; i < count; i++) {
         struct slice bytes;
         struct error ignored;
-        if (chunk_store_read(replicas->chunk_store, &reader, &chunks[i].sha, &bytes, &ignored) &&
-            bytes.ptr)
+        if (chunk_reader_read(replicas, &reader, &run, i, count, &bytes, &ignored))
             chunks[i].bytes = arena_copy(arena, bytes);
     }
-    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    replica_read_from_any(replicas, roster, chunks, count, arena);
 }
 
 /* Answers with each chunk's length and bytes. A chunk that no node can supply is sent empty. */

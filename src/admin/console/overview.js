@@ -16,6 +16,7 @@ const DISK_PARTS = [
   ['waiting_out_grace', 'Waiting out the grace', ORANGE, 'Deleted, and soon to be returned'],
   ['orphan', 'Orphans', '#d98aa5', 'Left by failed uploads, until the orphan grace ends'],
   ['dead_in_packs', 'Dead inside packs', RED, 'Returned when its pack is rewritten'],
+  ['dead_in_extents', 'Dead inside extents', '#e08a82', 'Returned when its extent is rewritten'],
   ['metadata', 'Metadata', '#3c9a6e', 'Names, versions, counts, and objects of up to 1 KiB'],
   ['index', 'Index', '#8fcfae', 'Where each chunk is'],
   ['log', 'Log', '#7b8794', 'The Raft log'],
@@ -34,7 +35,10 @@ function tiles(status) {
       tile('Objects', formatCount(status.objects), `in ${formatCount(status.buckets)} buckets`),
       tile('Their size', formatSize(status.logical_bytes), 'with old versions'),
       tile('Saved by deduplication', saved(disk.saved_by_deduplication_bytes), 'in each copy'),
+      tile('Saved by similarity', saved(disk.saved_by_similarity_bytes), 'in each copy'),
       tile('Saved by compression', saved(disk.saved_by_compression_bytes), 'in each copy'),
+      tile('Waiting for repack', formatSize(status.repack.waiting_bytes),
+           `in ${formatCount(status.repack.waiting_versions)} versions`),
       tile('Free on this node', formatSize(status.disk_free_bytes),
            `${formatSize(status.disk_reserve_bytes)} is the reserve`));
 }

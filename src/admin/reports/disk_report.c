@@ -24,8 +24,9 @@ json_t *disk_report(const struct node_parts *node) {
         json_pack("{sI so}", "total_bytes", (json_int_t)usage.total_bytes, "parts", parts);
     json_object_set_new(disk, "grace_ends_from", describe_grace_end(node, chunks->first_queued_ts));
     json_object_set_new(disk, "grace_ends_by", describe_grace_end(node, chunks->last_queued_ts));
-    set_number(disk, "saved_by_deduplication_bytes", chunks->deduplicated_bytes);
-    set_number(disk, "saved_by_compression_bytes", chunks->compressed_bytes);
+    set_number(disk, "saved_by_deduplication_bytes", chunks->savings.deduplication_bytes);
+    set_number(disk, "saved_by_similarity_bytes", chunks->savings.similarity_bytes);
+    set_number(disk, "saved_by_compression_bytes", chunks->savings.compression_bytes);
     json_object_set_new(disk, "sampled", json_boolean(chunks->is_sampled));
     json_object_set_new(disk, "chunks_sorted", json_date(usage.chunks_measured_at_ms));
     return disk;

@@ -6,6 +6,7 @@
 #include "src/admin/reports/disk_report.h"
 #include "src/admin/reports/fields.h"
 #include "src/admin/reports/pause_report.h"
+#include "src/admin/reports/repack_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/io/file.h"
@@ -22,6 +23,9 @@ struct reading {
 
 static bool take_reading(const struct node_parts *node, struct reading *out, struct error *err) {
     out->chunk_stats = chunk_store_stats(node->objects->replicas->chunk_store);
+    out->chunk_stats.chunks = replicas_count_chunks(node->objects->replicas);
+    out->chunk_stats.stored_bytes = replicas_stored_bytes(node->objects->replicas);
+    out->chunk_stats.corrupt_reads += node->objects->replicas->extents->corrupt_reads;
     return bucket_total_usage(node->objects, &out->usage, err) &&
            user_count(node->objects, &out->users, err) &&
            disk_reserve_measure_fullest(node->objects->replicas->reserve, &out->reserve, err) &&
@@ -129,7 +133,8 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     request_metrics_write(node->request_metrics, out);
     kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
-    return pause_report_metrics(node->objects->cluster, out, err) &&
+    return repack_report_metrics(node, &reading.usage, out, err) &&
+           pause_report_metrics(node->objects->cluster, out, err) &&
            projectors_write_metrics(node->projectors, out, err) &&
            channel_report_metrics(node->objects, out, err);
 }
@@ -158,7 +163,9 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
         return false;
     json_auto_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
                                     json_id(cluster_node_id(node->objects->cluster)));
-    if (!pause_report_add(node->objects->cluster, status, err))
+    json_t *repack;
+    if (!pause_report_add(node->objects->cluster, status, err) ||
+        !repack_report_node(node, &repack, err))
         return false;
     set_number(status, "format", cluster_format(node->objects->cluster));
     set_number(status, "users", reading.users);
@@ -170,6 +177,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "disk_free_bytes", reading.reserve.disk.free_bytes);
     set_number(status, "disk_reserve_bytes", reading.reserve.reserve_bytes);
     json_object_set_new(status, "disk", disk_report(node));
+    json_object_set_new(status, "repack", repack);
     json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));
     *out = json_incref(status);
     return true;

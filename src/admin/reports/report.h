@@ -12,12 +12,14 @@
 #include "src/admin/reports/timeline.h"
 #include "src/apps/kv/service.h"
 #include "src/audit/disk_usage.h"
+#include "src/audit/savings_gauge.h"
 #include "src/http/tls/certificate.h"
 #include "src/object/lifecycle/lifecycle.h"
 #include "src/object/objects.h"
 #include "src/placement/repair.h"
 #include "src/placement/scrub.h"
 #include "src/projector/service.h"
+#include "src/repack/repack.h"
 
 struct node_parts {
     const struct objects *objects;
@@ -27,6 +29,8 @@ struct node_parts {
     const struct kv_service *kv;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
+    struct repack *repack;
+    struct savings_gauge *savings;
     struct projectors *projectors;
     struct disk_usage_cache *disk_usage_cache;
     struct timeline *timeline;

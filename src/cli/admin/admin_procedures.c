@@ -13,6 +13,7 @@ enum {
     /* Polls are retried, since a node in which the scrub finds damage restarts, and answers nothing
      * for a moment. */
     SCRUB_POLL_TRIES = 20,
+    REPACK_POLL_MS = 100,
 };
 
 static bool has_text(const json_t *object, const char *name, const char *text) {
@@ -125,5 +126,65 @@ bool admin_await_scrub(struct admin_link *link, const struct admin_request *requ
         log_error("a node was down or is rebuilding a store, so its copies are not checked");
         *status = EXIT_FAILURE;
     }
+    return true;
+}
+
+static bool is_in_run(const json_t *node) {
+    return !has_text(node, "state", "idle") && !has_text(node, "state", "background") &&
+           !has_text(node, "state", "down");
+}
+
+/* A job's bytes count for a quarter once they are examined, and for the rest as they are written.
+ * Returns whether any node is still in its run. */
+static bool show_repack(const json_t *report, uint64_t total_bytes) {
+    uint64_t waiting_bytes = (uint64_t)number_in(report, "waiting_bytes");
+    uint64_t done_bytes = total_bytes - MIN(waiting_bytes, total_bytes);
+    bool is_running = false;
+    size_t position;
+    const json_t *node;
+    json_array_foreach(json_object_get(report, "nodes"), position, node) {
+        is_running |= is_in_run(node);
+        done_bytes += (uint64_t)number_in(node, "job_bytes") / 400 *
+                      (100 + 3 * (uint64_t)number_in(node, "job_percent"));
+    }
+    if (waiting_bytes)
+        progress_bar_show("Repacking", MIN(done_bytes, total_bytes), total_bytes);
+    else
+        progress_bar_show("Removing deleted bytes", 0, 0);
+    return is_running;
+}
+
+/* A node that has restarted has forgotten its run, and shows none. */
+static int judge_repack(const json_t *report) {
+    int status = EXIT_SUCCESS;
+    size_t position;
+    const json_t *node;
+    json_array_foreach(json_object_get(report, "nodes"), position, node) {
+        const char *failure = json_string_value(json_object_get(node, "run_failure"));
+        if (json_is_true(json_object_get(node, "held_back")))
+            log_warning("a download, backup or check is running, and keeps some deleted bytes: run "
+                        "this again when it has ended");
+        if (!failure && json_is_string(json_object_get(node, "last_run")))
+            continue;
+        log_error("node %s has not finished: %s", json_string_value(json_object_get(node, "id")),
+                  failure ? failure : "it is down, or was");
+        status = EXIT_FAILURE;
+    }
+    return status;
+}
+
+bool admin_await_repack(struct admin_link *link, const struct admin_request *request,
+                        json_t **report, int *status, struct error *err) {
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    uint64_t total_bytes = (uint64_t)number_in(*report, "waiting_bytes");
+    while (show_repack(*report, total_bytes)) {
+        clock_sleep(REPACK_POLL_MS);
+        json_decref(g_steal_pointer(report));
+        if (!admin_ask(link, "GET", "/admin/repack", NULL, report, err))
+            return error_wrap(err, "'talus admin repack status' shows how far the run is");
+    }
+    progress_bar_clear();
+    *status = judge_repack(*report);
     return true;
 }

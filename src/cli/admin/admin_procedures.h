@@ -12,4 +12,5 @@ admin_procedure admin_send_once;
 admin_procedure admin_find_damage;
 admin_procedure admin_await_removal;
 admin_procedure admin_await_scrub;
+admin_procedure admin_await_repack;
 admin_procedure admin_backup;

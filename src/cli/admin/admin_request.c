@@ -67,6 +67,8 @@ static const struct admin_command {
     {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
     {"scrub run",         "[--rate SIZE]",       "POST",   "/admin/scrub/run",          {NULL},     RATE,  admin_await_scrub, "Read all that every node stores, and name the damaged objects"},
     {"scrub status",      "",                    "GET",    "/admin/scrub",              {NULL},     0,     NULL, "How far each node's scrub has got"},
+    {"repack run",        "",                    "POST",   "/admin/repack/run",         {NULL},     0,     admin_await_repack, "Repack all that waits, and leave no deleted byte on any node"},
+    {"repack status",     "",                    "GET",    "/admin/repack",             {NULL},     0,     NULL, "What waits for repack, and how far each node is"},
     {"backup",            "--to DIR [--keep N] [--prune-origin ORIGIN,...] [--verify]", "GET", "/admin/backup/state", {NULL},   BACKUP, admin_backup, "Add a backup of the cluster to a folder on this machine"},
     {"resume",            "",                    "POST",   "/admin/resume",             {NULL},     0,     NULL, "After a restore, let lifecycle rules, webhooks and expiry run"},
 };

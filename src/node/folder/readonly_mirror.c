@@ -51,7 +51,8 @@ static bool mirror_file(const char *store, const char *real_store, const char *n
                         struct error *err) {
     g_autofree char *from = g_build_filename(real_store, name, NULL);
     g_autofree char *to = g_build_filename(store, name, NULL);
-    if (g_str_has_suffix(name, ".pack") || g_str_has_suffix(name, ".ldb") ||
+    if (g_str_has_suffix(name, ".pack") || g_str_has_suffix(name, ".extent") ||
+        g_str_has_suffix(name, ".draft") || g_str_has_suffix(name, ".ldb") ||
         g_str_has_prefix(name, "incoming"))
         return symlink(from, to) == 0 || error_errno(err, "link %s", from);
     if (!g_file_test(from, G_FILE_TEST_IS_REGULAR) || g_str_equal(name, "ballast"))

@@ -1,7 +1,9 @@
 #include "src/object/read/damaged_objects.h"
 
+#include "src/base/log.h"
 #include "src/object/read/reference_walk.h"
 #include "src/placement/chunk_rpc.h"
+#include "src/placement/extent_read.h"
 
 struct search {
     const struct objects *objects;
@@ -11,6 +13,7 @@ struct search {
     struct arena arena;
     struct slice upload_scope;
     struct damaged_object object;
+    struct stack_survey survey;
 };
 
 /* Removes from `lacking` the chunks that the member `id` holds. */
@@ -28,12 +31,19 @@ static void remove_held_chunks(struct replicas *replicas, uint64_t id, struct se
             selection_add(lacking, lacking->positions[i]);
 }
 
-static uint64_t count_missing_bytes(struct replicas *replicas, const struct run *run) {
+static bool is_at_hand(struct replicas *replicas, struct stack_survey *survey,
+                       const struct sha256 *sha) {
+    return chunk_store_holds(replicas->chunk_store, sha) ||
+           stack_survey_finds(replicas, survey, sha);
+}
+
+static uint64_t count_missing_bytes(struct replicas *replicas, struct stack_survey *survey,
+                                    const struct run *run) {
     struct chunk chunks[RUN_CHUNKS_MAX];
     struct selection lacking = {.chunks = chunks};
     for (size_t i = 0; i < run->count; i++) {
         chunks[i].sha = run->chunks[i].sha;
-        if (!chunk_store_holds(replicas->chunk_store, &chunks[i].sha))
+        if (!is_at_hand(replicas, survey, &chunks[i].sha))
             selection_add(&lacking, i);
     }
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
@@ -41,9 +51,13 @@ static uint64_t count_missing_bytes(struct replicas *replicas, const struct run 
      * one that has. */
     for (size_t asked = 0; asked < 2 * roster->count && lacking.count; asked++)
         remove_held_chunks(replicas, roster->members[asked % roster->count].id, &lacking);
+    /* A chunk may have been repacked meanwhile, and dropped by nodes that are ahead of this one. */
     uint64_t bytes = 0;
+    struct error ignored;
+    if (lacking.count && !cluster_catch_up(replicas->cluster, &(uint64_t){0}, &ignored))
+        log_warning("the search for damage may be out of date: %s", ignored.cause);
     for (size_t i = 0; i < lacking.count; i++)
-        if (!chunk_store_holds(replicas->chunk_store, &chunks[lacking.positions[i]].sha))
+        if (!is_at_hand(replicas, survey, &chunks[lacking.positions[i]].sha))
             bytes += run->chunks[lacking.positions[i]].size;
     return bytes;
 }
@@ -63,7 +77,8 @@ static bool search_reference(const struct chunk_reference *reference, void *cont
         return true;
     if (reference->is_unreadable)
         return error_set(err, ERR_CORRUPT, "a chunkref is damaged or of a newer format");
-    uint64_t missing_bytes = count_missing_bytes(search->objects->replicas, &reference->run);
+    uint64_t missing_bytes =
+        count_missing_bytes(search->objects->replicas, &search->survey, &reference->run);
     if (missing_bytes && !slice_equal(reference->upload_scope, search->upload_scope)) {
         report_upload(search);
         search->upload_scope = arena_copy(&search->arena, reference->upload_scope);
@@ -84,5 +99,6 @@ bool damage_list(const struct objects *objects, damage_visitor *visit, void *con
     struct search search = {objects, visit, .context = context};
     bool succeeded = reference_walk(view.snapshot, search_reference, &search, err);
     report_upload(&search);
+    stack_survey_release(&search.survey);
     return succeeded;
 }

@@ -274,7 +274,7 @@ bool reader_fill(struct reader *reader, char *out, size_t room, size_t *filled, 
         if (!read_piece_into(reader, out + *filled, len, err))
             return false;
     }
-    stored_chunk_reader_trim(&reader->chunks.local);
+    chunk_reader_trim(&reader->chunks);
     opener_release(&reader->opener);
     return true;
 }

@@ -10,8 +10,8 @@ enum {
 
 static struct chunk_usage measure(size_t exact_chunks_max) {
     struct chunk_usage chunk_usage;
-    assert_ok(
-        chunk_usage_measure(&node.storage.replicas, exact_chunks_max, &chunk_usage, &problem));
+    assert_ok(chunk_usage_measure(&node.storage.replicas, exact_chunks_max, NULL, &chunk_usage,
+                                  &problem));
     return chunk_usage;
 }
 
@@ -29,14 +29,15 @@ NODE_TEST(a_sample_is_near_the_exact_shares) {
     ck_assert(!exact.is_sampled);
     ck_assert_uint_eq(exact.stored_bytes[CHUNK_USE_LIVE], live * STORED_BYTES);
     ck_assert_uint_eq(exact.stored_bytes[CHUNK_USE_GRACE], live / 2 * STORED_BYTES);
-    ck_assert_uint_eq(exact.deduplicated_bytes, live * OBJECT_BYTES);
+    ck_assert_uint_eq(exact.savings.deduplication_bytes, live * OBJECT_BYTES);
 
     struct chunk_usage sampled = measure(OBJECTS / 2);
     ck_assert(sampled.is_sampled);
     ck_assert_double_eq_tol((double)sampled.stored_bytes[CHUNK_USE_LIVE] /
                                 (double)sampled.stored_bytes[CHUNK_USE_GRACE],
                             2, 0.3);
-    ck_assert_double_eq_tol((double)sampled.deduplicated_bytes / (double)exact.deduplicated_bytes,
+    ck_assert_double_eq_tol((double)sampled.savings.deduplication_bytes /
+                                (double)exact.savings.deduplication_bytes,
                             1, 0.1);
 }
 

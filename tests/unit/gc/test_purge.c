@@ -140,7 +140,7 @@ NODE_TEST(an_emptied_store_is_no_larger_than_a_new_one) {
 
 NODE_TEST(a_quarantined_store_is_reported) {
     assert_ok(folder_create(node_path("meta/damaged-2020"), &problem));
-    assert_fails(gc_purge(node.gc, &problem), ERR_UNAVAILABLE);
+    assert_fails(gc_purge(node.gc, &problem), ERR_SLOW_DOWN);
     ck_assert_ptr_nonnull(strstr(problem.detail, "meta/damaged-2020"));
 }
 
@@ -278,7 +278,7 @@ STORE_TEST(an_old_snapshot_fails_the_purge_until_it_is_released) {
     write_row(1, noise(1, KIB));
     struct snapshot *snapshot = store_snapshot(store);
     write_row(1, NO_SLICE);
-    assert_fails(expunge(), ERR_UNAVAILABLE);
+    assert_fails(expunge(), ERR_SLOW_DOWN);
     snapshot_release(snapshot);
     assert_ok(expunge());
     ck_assert(!holds_an_end(noise(1, KIB)));
@@ -289,7 +289,7 @@ STORE_TEST(an_open_scan_fails_the_purge_until_it_is_closed) {
     assert_ok(expunge());
     write_row(1, NO_SLICE);
     struct scan *scan = scan_open(store_latest(store), SLICE(""), STORE_KEYS_END);
-    assert_fails(expunge(), ERR_UNAVAILABLE);
+    assert_fails(expunge(), ERR_SLOW_DOWN);
     scan_close(scan);
     assert_ok(expunge());
     ck_assert(!holds_an_end(noise(1, KIB)));

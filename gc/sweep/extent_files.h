@@ -1,0 +1,29 @@
+/* extent_files.h unlinks the files of the extents that this node no longer needs: those that were
+ * replaced or never committed, and those that other nodes hold in its place.
+ *
+ * Invariants: A file goes only if one snapshot shows the fence above its stamp, and shows it
+ * unneeded by gc_needs_extent. The list of files to look at is bounded, and is kept only in memory.
+ * The orphan scan finds what it misses.
+ *
+ * Threads: Any thread may call these functions. */
+#pragma once
+
+#include "gc/pass/collector.h"
+
+/* A zeroed struct is ready for use. */
+struct extent_files {
+    GMutex lock;
+    GArray *ids;
+    atomic_bool needs_full_scan;
+    /* The lowest stamp of an unneeded file that the fence has yet to pass, inverted. */
+    _Atomic uint64_t inverted_waiting_ts;
+};
+
+void extent_files_release(struct extent_files *files);
+/* Notes that the extent's row has changed. Never blocks on the disk. */
+void extent_files_note(struct extent_files *files, uint64_t id);
+/* Returns the lowest stamp that waited for the fence at the last unlinking, or UINT64_MAX. */
+uint64_t extent_files_oldest_waiting(const struct extent_files *files);
+/* One thread at a time may call this. */
+MUST_USE bool extent_files_unlink(struct extent_files *files, struct collector *collector,
+                                  struct error *err);

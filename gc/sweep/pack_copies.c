@@ -1,0 +1,175 @@
+#include "gc/sweep/pack_copies.h"
+
+#include "keys/schema/hlc.h"
+#include "src/base/thread/pace.h"
+#include "src/pack/chunk_store_internal.h"
+#include "src/placement/extent_read.h"
+#include "src/placement/extent_rows.h"
+
+enum {
+    PAGE_CHUNKS = 256, /* Uploads wait while this many chunks are unlinked. */
+    RETRY_MS = 30 * SECOND_MS,
+};
+
+struct candidate {
+    uint64_t stack;
+    uint64_t written_at_ts;
+    struct sha256 sha;
+    bool is_in_intact_stack;
+};
+
+struct page {
+    struct collector *collector;
+    uint32_t pack;
+    struct snapshot *snapshot;
+    uint64_t fence_ts;
+    size_t count;
+    struct candidate candidates[PAGE_CHUNKS];
+    size_t dropped;
+};
+
+static bool add_if_stacked(struct page *page, const struct sha256 *sha, struct error *err) {
+    struct count_record record;
+    struct indexed_chunk row;
+    struct error ignored;
+    if (!rows_read_count(page->snapshot, sha, &record, NULL, &ignored) || !record.home.stack)
+        return true;
+    if (!index_get(page->collector->chunk_store->index, sha, &row, err))
+        return false;
+    if (row.written_at_ts >= page->fence_ts)
+        repacked_packs_note(&page->collector->repacked_packs, page->pack, row.written_at_ts);
+    else
+        page->candidates[page->count++] =
+            (struct candidate){record.home.stack, row.written_at_ts, .sha = *sha};
+    return true;
+}
+
+/* Lists the next records from *offset on. Sets *is_last at the end of the pack. */
+static bool read_page(struct page *page, uint32_t *offset, bool *is_last, struct error *err) {
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, page->collector->chunk_store->index, page->pack, *offset);
+    struct pack_range range;
+    struct sha256 sha;
+    size_t seen = 0;
+    for (; seen < PAGE_CHUNKS && pack_range_walk_next(&walk, &range, &sha); seen++) {
+        *offset = range.offset + 1;
+        if (!add_if_stacked(page, &sha, err))
+            return false;
+    }
+    *is_last = seen < PAGE_CHUNKS;
+    return pack_range_walk_status(&walk, err);
+}
+
+/* The drop must not leave a chunk with fewer copies. So a holder needs its own copy of the stack to
+ * be intact, and any other node needs the extent to have all its holders. */
+static bool load_stack(const struct page *page, uint64_t id, struct stack_copy *out,
+                       struct error *err) {
+    struct replicas *replicas = page->collector->replicas;
+    AUTO_ARENA arena = {0};
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    struct stack_record stack;
+    struct extent_record extent;
+    if (!rows_read_stack(page->snapshot, id, &stack, err) ||
+        !rows_read_extent(page->snapshot, stack.place.extent, &arena, &extent, err))
+        return false;
+    member_mask holders = extent_holders(roster, &extent);
+    bool is_holder = holders & replicas_own_bit(replicas, roster);
+    if (!is_holder && member_count(holders) < placement_owner_count(roster))
+        return error_set(err, ERR_NO_QUORUM, "an extent lacks a holder");
+    if (!extent_load_stack(replicas, stack.place, out, err))
+        return false;
+    if (!stack_copy_is_whole(out))
+        extent_store_request_heal(replicas->extents, stack.place.extent);
+    else if (is_holder && !stack_damage_lookup(replicas->extents, stack.place, &arena).is_whole)
+        return error_set(err, ERR_UNAVAILABLE, "this node's copy of an extent awaits repair");
+    return true;
+}
+
+static int compare_stacks(const void *first, const void *second) {
+    uint64_t a = ((const struct candidate *)first)->stack;
+    uint64_t b = ((const struct candidate *)second)->stack;
+    return (a > b) - (a < b);
+}
+
+/* A stack that cannot be checked now is tried again later. Its extent may also have been replaced
+ * since the snapshot, in which case it is tried again at once. */
+static void check_stacks(struct page *page) {
+    struct collector *collector = page->collector;
+    qsort(page->candidates, page->count, sizeof *page->candidates, compare_stacks);
+    AUTO_STACK_COPY copy = {0};
+    for (size_t i = 0; i < page->count; i++) {
+        struct candidate *candidate = &page->candidates[i];
+        if (i == 0 || candidate->stack != candidate[-1].stack) {
+            struct error failure;
+            stack_copy_release(&copy);
+            pace_rest();
+            bool is_loaded = load_stack(page, candidate->stack, &copy, &failure);
+            if (!is_loaded)
+                stack_copy_release(&copy);
+            if (!is_loaded && failure.code != ERR_CORRUPT)
+                repacked_packs_note(&collector->repacked_packs, page->pack,
+                                    cluster_now(collector->cluster) + hlc_of_ms(RETRY_MS));
+        }
+        candidate->is_in_intact_stack = stack_copy_is_whole(&copy) &&
+                                        stack_find(copy.stack, &candidate->sha) < STACK_CHUNKS_MAX;
+    }
+}
+
+static bool may_drop(size_t position, const struct indexed_chunk *row, void *context) {
+    struct page *page = context;
+    bool is_dropped = gc_may_drop_copy((struct drop_view){
+        page->candidates[position].is_in_intact_stack, page->fence_ts, row->written_at_ts});
+    page->dropped += is_dropped;
+    return is_dropped;
+}
+
+static bool drop_page(struct page *page, struct error *err) {
+    if (page->count == 0)
+        return true;
+    check_stacks(page);
+    /* The metadata must lead to the extent even if the log is lost after a power cut. */
+    store_sync(cluster_store(page->collector->cluster));
+    struct sha256 shas[PAGE_CHUNKS];
+    for (size_t i = 0; i < page->count; i++)
+        shas[i] = page->candidates[i].sha;
+    if (!chunk_store_unlink(page->collector->chunk_store, shas, page->count, may_drop, page, err))
+        return false;
+    page->collector->counters.dropped_copies += page->dropped;
+    return true;
+}
+
+static bool drop_from_pack(struct collector *collector, uint32_t pack, struct error *err) {
+    g_autofree struct page *page = g_new(struct page, 1);
+    uint32_t offset = 0;
+    for (bool is_last = false; !is_last && !collector->stopping; pace_rest()) {
+        g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
+        *page = (struct page){collector, pack, .snapshot = snapshot};
+        if (!rows_read_fence(snapshot, &page->fence_ts, err) ||
+            !read_page(page, &offset, &is_last, err) || !drop_page(page, err))
+            return false;
+    }
+    return true;
+}
+
+/* The cleaner may have moved a noted copy to one of the newest packs. */
+static void follow_cleaner(struct pack_copies *state, struct collector *collector) {
+    uint32_t open_pack = index_totals(collector->chunk_store->index).checkpoint_pack;
+    uint64_t moved_bytes = chunk_store_stats(collector->chunk_store).moved_bytes;
+    bool has_work = repacked_packs_oldest(&collector->repacked_packs) != UINT64_MAX;
+    if (moved_bytes != state->moved_bytes && (has_work || state->had_work))
+        for (uint32_t pack = state->open_pack; pack <= open_pack; pack++)
+            repacked_packs_note(&collector->repacked_packs, pack, 0);
+    *state = (struct pack_copies){open_pack, moved_bytes, has_work};
+}
+
+bool pack_copies_drop(struct pack_copies *state, struct collector *collector, struct error *err) {
+    follow_cleaner(state, collector);
+    uint64_t fence_ts;
+    if (!rows_read_fence(store_latest(cluster_store(collector->cluster)), &fence_ts, err))
+        return false;
+    g_autoptr(GArray) packs = repacked_packs_take(&collector->repacked_packs, fence_ts);
+    for (size_t i = 0; i < packs->len; i++)
+        if (!drop_from_pack(collector, g_array_index(packs, uint32_t, i), err))
+            return error_wrap(err, "drop the copies of repacked chunks");
+    return true;
+}
