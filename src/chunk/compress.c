@@ -5,8 +5,11 @@
 
 enum {
     LEVEL = 1,
-    QUICK_LEVEL = 3,
-    THOROUGH_LEVEL = 6,
+    /* For a layer of a few hundred KiB, these are quicker than zstd's own choices, and compress
+     * within a few percent of them. */
+    LAYER_HASH_LOG = 16,
+    LAYER_SEARCH_LOG = 3,
+    LAYER_MATCH_MIN = 6,
     CONTEXTS_PER_CORE = 2,
 };
 
@@ -55,10 +58,17 @@ void compressor_free(struct compressor *compressor) {
 
 struct slice compressor_run(struct compressor *compressor, enum compress_effort effort,
                             struct slice prefix, struct slice bytes, char *out) {
+    static const ZSTD_strategy strategies[] = {
+        [EFFORT_QUICK] = ZSTD_fast, [EFFORT_MODERATE] = ZSTD_dfast, [EFFORT_THOROUGH] = ZSTD_lazy};
     ZSTD_CCtx *context = compressor->context;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
-                           effort == EFFORT_QUICK ? QUICK_LEVEL : THOROUGH_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_strategy, strategies[effort]);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, LAYER_HASH_LOG);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_searchLog, LAYER_SEARCH_LOG);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, LAYER_MATCH_MIN);
+    /* In repetitive data a quick search loses its place in the prefix, and this finds it again. */
+    if (prefix.len)
+        ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, true);
     ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, false);
     ZSTD_CCtx_refPrefix(context, prefix.ptr, prefix.len);
     size_t len = ZSTD_compress2(context, out, room_for(bytes), bytes.ptr, bytes.len);

@@ -18,6 +18,7 @@ void compressor_free(struct compressor *compressor);
 
 enum compress_effort {
     EFFORT_QUICK,
+    EFFORT_MODERATE,
     EFFORT_THOROUGH,
 };
 

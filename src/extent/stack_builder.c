@@ -5,7 +5,8 @@
 #include "src/extent/stack_decoder.h"
 
 enum {
-    NOT_KEPT = STACK_CHUNKS_MAX
+    NOT_KEPT = STACK_CHUNKS_MAX,
+    POOR_RATIO = 3,
 };
 
 struct build {
@@ -182,6 +183,18 @@ static bool gather(struct build *build, struct chunk_set chunks, char **end, boo
     return true;
 }
 
+/* Most of a store's bytes are in top layers, so those get the thorough search. But on data that
+ * shrinks little, that search is slowest and gains only a few percent. It is not worth repeating
+ * for a top that each new version replaces. */
+static enum compress_effort top_effort(const struct build *build) {
+    const struct stack *old = build->recipe->old;
+    if (!old || !build->recipe->addition_count)
+        return EFFORT_THOROUGH;
+    size_t plain_len = stack_plain_bytes(old, old->layers[0].chunks);
+    return old->layers[0].frame_len * POOR_RATIO > plain_len ? EFFORT_QUICK : EFFORT_THOROUGH;
+}
+
+/* A lower layer is mostly long matches, which a moderate search finds as well. */
 static bool add_layer(struct build *build, struct stack_layer layer, struct error *err) {
     if (!chunk_set_count(layer.chunks) || copy_if_same(build, layer))
         return true;
@@ -193,9 +206,9 @@ static bool add_layer(struct build *build, struct stack_layer layer, struct erro
     if (!gather(build, layer.prefix, &end, &looks_random, err) ||
         !gather(build, layer.chunks, &end, &looks_random, err))
         return false;
-    /* Most of a store's bytes are in top layers. A lower layer is mostly long matches, which a
-     * quick search finds as well. */
-    enum compress_effort effort = prefix_len || looks_random ? EFFORT_QUICK : EFFORT_THOROUGH;
+    enum compress_effort effort = prefix_len ? EFFORT_MODERATE : top_effort(build);
+    if (looks_random)
+        effort = EFFORT_QUICK;
     struct slice frame =
         compressor_run(build->builder->compressor, effort, slice_at(buffer, prefix_len),
                        slice_at(buffer + prefix_len, plain_len), end);
