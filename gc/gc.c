@@ -216,6 +216,8 @@ static void drop_job(void *context) {
         repacked_drop(&gc->repacked, collector, settle_ms, &err) &&
         (collector->counters.dropped_copies == dropped_before || clean_packs(gc, &err));
     pace_end();
+    if (atomic_exchange(&collector->has_rescued_chunks, false))
+        wake(gc->passes[PASS_ORPHAN].worker);
     if (!succeeded && err.code != ERR_NO_QUORUM && err.code != ERR_UNAVAILABLE)
         log_error("gc: %s", err.cause);
 }
@@ -293,6 +295,7 @@ void gc_start(struct gc *gc) {
     }
     purge_start(gc->purge);
     /* Resume what a crash or a restart cut short. */
+    gc->repacked.extent_files.needs_full_scan = true;
     worker_wake(gc->passes[PASS_RELEASE].worker);
     worker_wake(gc->unlinker);
 }

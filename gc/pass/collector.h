@@ -40,6 +40,8 @@ struct collector {
     /* The queue was last seen empty below this timestamp. A search for the queue's head starts
      * here, so that it need not step over deleted rows. */
     _Atomic uint64_t queue_start_ts;
+    /* Chunks have been written to packs though their count records have not changed. */
+    atomic_bool has_rescued_chunks;
     atomic_bool stopping; /* A pass then ends after its current page. */
 };
 

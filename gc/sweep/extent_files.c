@@ -1,5 +1,7 @@
 #include "gc/sweep/extent_files.h"
 
+#include "gc/sweep/stray_extent.h"
+#include "src/base/io/file.h"
 #include "src/base/thread/pace.h"
 #include "src/extent/extent_file.h"
 #include "src/placement/extent_rows.h"
@@ -8,18 +10,27 @@ enum {
     LIST_MAX = 64 * GC_PAGE
 };
 
+struct suspect {
+    uint64_t id;
+    bool has_changed; /* This node has applied a change of its row. */
+};
+
 void extent_files_release(struct extent_files *files) {
-    g_clear_pointer(&files->ids, g_array_unref);
+    g_clear_pointer(&files->suspects, g_array_unref);
+}
+
+static void add_suspect(struct extent_files *files, struct suspect suspect) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&files->lock);
+    if (!files->suspects)
+        files->suspects = g_array_new(FALSE, FALSE, sizeof suspect);
+    if (files->suspects->len < LIST_MAX)
+        g_array_append_val(files->suspects, suspect);
+    else
+        files->needs_full_scan = true;
 }
 
 void extent_files_note(struct extent_files *files, uint64_t id) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&files->lock);
-    if (!files->ids)
-        files->ids = g_array_new(FALSE, FALSE, sizeof id);
-    if (files->ids->len < LIST_MAX)
-        g_array_append_val(files->ids, id);
-    else
-        files->needs_full_scan = true;
+    add_suspect(files, (struct suspect){id, .has_changed = true});
 }
 
 static bool read_view(struct collector *collector, struct snapshot *snapshot, uint64_t id,
@@ -42,8 +53,20 @@ static bool read_view(struct collector *collector, struct snapshot *snapshot, ui
     return true;
 }
 
-static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector, uint64_t id,
-                               struct error *err) {
+/* A file that the fence has yet to pass may be about to commit, and is not looked into. */
+static bool rescue_if_stray(struct collector *collector, uint64_t id, uint64_t fence_ts,
+                            struct error *err) {
+    AUTO_FD fd = -1;
+    struct extent_label label;
+    if (!extent_file_open(collector->replicas->extents, id, &fd, err))
+        return err->code == ERR_CORRUPT;
+    return (extent_file_read_label(fd, id, &label) && label.written_at_ts >= fence_ts) ||
+           stray_extent_rescue(collector, id, err);
+}
+
+static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector,
+                               struct suspect suspect, struct error *err) {
+    uint64_t id = suspect.id;
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
     struct extent_view view;
     uint64_t fence_ts;
@@ -52,6 +75,8 @@ static bool unlink_if_unneeded(struct extent_files *files, struct collector *col
         return false;
     if (gc_needs_extent(view))
         return true;
+    if (!view.has_row && !suspect.has_changed && !rescue_if_stray(collector, id, fence_ts, err))
+        return false;
     /* The metadata must lead to the new extent even if the log is lost after a power cut. */
     store_sync(cluster_store(collector->cluster));
     uint64_t now_ts = cluster_now(collector->cluster);
@@ -60,7 +85,7 @@ static bool unlink_if_unneeded(struct extent_files *files, struct collector *col
                                   err))
         return false;
     if (kept_ts != UINT64_MAX)
-        extent_files_note(files, id);
+        add_suspect(files, suspect);
     files->inverted_waiting_ts = MAX(files->inverted_waiting_ts, ~kept_ts);
     return true;
 }
@@ -69,28 +94,40 @@ uint64_t extent_files_oldest_waiting(const struct extent_files *files) {
     return ~files->inverted_waiting_ts;
 }
 
+static int compare_suspects(const void *first, const void *second) {
+    const struct suspect *a = first;
+    const struct suspect *b = second;
+    return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : b->has_changed - a->has_changed;
+}
+
+/* Sorts the list by id. Of several entries for one file, the first is then the one that counts. */
 static bool take_list(struct extent_files *files, struct collector *collector, GArray **out,
                       struct error *err) {
+    g_autoptr(GArray) ids = NULL;
+    bool succeeded = !atomic_exchange(&files->needs_full_scan, false) ||
+                     extent_files_list(collector->replicas->extents, &ids, err);
     g_mutex_lock(&files->lock);
-    *out = g_steal_pointer(&files->ids);
+    *out = files->suspects ? g_steal_pointer(&files->suspects)
+                           : g_array_new(FALSE, FALSE, sizeof(struct suspect));
     g_mutex_unlock(&files->lock);
-    if (!atomic_exchange(&files->needs_full_scan, false))
-        return true;
-    g_clear_pointer(out, g_array_unref);
-    return extent_files_list(collector->replicas->extents, out, err);
+    for (size_t i = 0; ids && i < ids->len; i++)
+        g_array_append_vals(*out, &(struct suspect){.id = g_array_index(ids, uint64_t, i)}, 1);
+    g_array_sort(*out, compare_suspects);
+    return succeeded;
 }
 
 /* One file that fails does not keep the others. */
 bool extent_files_unlink(struct extent_files *files, struct collector *collector,
                          struct error *err) {
-    g_autoptr(GArray) ids = NULL;
+    g_autoptr(GArray) list = NULL;
     files->inverted_waiting_ts = 0;
-    bool succeeded = take_list(files, collector, &ids, err);
-    for (size_t i = 0; ids && i < ids->len && !collector->stopping; i++) {
+    bool succeeded = take_list(files, collector, &list, err);
+    const struct suspect *suspects = (struct suspect *)list->data;
+    for (size_t i = 0; i < list->len && !collector->stopping; i++, pace_rest()) {
         struct error later;
-        succeeded &= unlink_if_unneeded(files, collector, g_array_index(ids, uint64_t, i),
-                                        succeeded ? err : &later);
-        pace_rest();
+        if (i == 0 || suspects[i].id != suspects[i - 1].id)
+            succeeded &=
+                unlink_if_unneeded(files, collector, suspects[i], succeeded ? err : &later);
     }
     return succeeded || error_wrap(err, "unlink extents");
 }

@@ -2,7 +2,8 @@
  * replaced or never committed, and those that other nodes hold in its place.
  *
  * Invariants: A file goes only if one snapshot shows the fence above its stamp, and shows it
- * unneeded by gc_needs_extent. The list of files to look at is bounded, and is kept only in memory.
+ * unneeded by gc_needs_extent. Unless this node has seen its row change, stray_extent.h
+ * looks into it first. The list of files to look at is bounded, and is kept only in memory.
  * The orphan scan finds what it misses.
  *
  * Threads: Any thread may call these functions. */
@@ -13,7 +14,7 @@
 /* A zeroed struct is ready for use. */
 struct extent_files {
     GMutex lock;
-    GArray *ids;
+    GArray *suspects;
     atomic_bool needs_full_scan;
     /* The lowest stamp of an unneeded file that the fence has yet to pass, inverted. */
     _Atomic uint64_t inverted_waiting_ts;

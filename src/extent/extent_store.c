@@ -27,6 +27,7 @@ bool extent_store_open(const char *folder, struct store *marks, struct extent_st
 void extent_store_close(struct extent_store *store) {
     if (!store)
         return;
+    chunk_search_release(&store->search);
     layer_cache_release(&store->cache);
     g_array_unref(store->heal_requests);
     g_free(store->folder);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "src/base/metrics.h"
+#include "src/extent/chunk_search.h"
 #include "src/extent/layer_cache.h"
 #include "src/store/store.h"
 
@@ -13,6 +14,7 @@ struct extent_store {
     char *folder;
     struct store *marks; /* The local index, which stack_damage.h adds rows to. */
     struct layer_cache cache;
+    struct chunk_search search;
     GMutex files_lock; /* A stamp is raised, and judged for an unlink, only under this lock. */
     counter_t files;
     counter_t file_bytes;

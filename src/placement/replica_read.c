@@ -227,6 +227,22 @@ static bool has_moved(struct replicas *replicas, const struct sha256 *sha,
            locate(replicas, sha, &now, &ignored) && !stack_place_equal(now, place);
 }
 
+/* A node that is read-only is there to rescue what it can, so it does not take its rows' word. */
+static bool search_extents(struct replicas *replicas, struct chunk_reader *reader,
+                           const struct sha256 *sha, struct slice *out) {
+    if (cluster_consensus(replicas->cluster))
+        return false;
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct stack_place));
+    struct error err;
+    if (!chunk_search_find(replicas->extents, sha, places, &err))
+        log_error("%s", err.cause);
+    for (size_t i = 0; i < places->len; i++)
+        if (read_from_stack(replicas, reader, g_array_index(places, struct stack_place, i), sha,
+                            out, &err))
+            return true;
+    return false;
+}
+
 bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
                        const struct run *run, size_t position, size_t end, struct slice *out,
                        struct error *err) {
@@ -251,6 +267,8 @@ bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
         if ((place.extent || !is_located) && err->code == ERR_CORRUPT)
             *err = stack_failure;
     } while (++moves < MOVES_MAX && has_moved(replicas, sha, place));
+    if (search_extents(replicas, reader, sha, out))
+        return true;
     replicas->missing_reads += !is_damaged && err->code == ERR_CORRUPT;
     return false;
 }
