@@ -170,7 +170,7 @@ static void report_damage(struct replicas *replicas, uint64_t id, struct stack_p
     AUTO_STACK_COPY copy = {0};
     struct error ignored;
     if (id != cluster_node_id(replicas->cluster))
-        extent_rpc_report_damage(replicas, id, place);
+        extent_rpc_check_stack(replicas, id, place);
     else if (!stack_damage_check(replicas->extents, place, CHECK_CRCS, &copy, &ignored))
         replicas->repair_requests++;
     else
@@ -237,7 +237,7 @@ static bool load_copy(struct replicas *replicas, uint64_t id, struct stack_place
         return false;
     stack_copy_take(out, place, g_steal_pointer(&buffer));
     if (!stack_copy_is_whole(out))
-        extent_rpc_report_damage(replicas, id, place);
+        extent_rpc_check_stack(replicas, id, place);
     return true;
 }
 

@@ -128,12 +128,14 @@ bool extent_rpc_lookup(struct replicas *replicas, uint64_t id, struct stack_plac
     return require_well_formed(&answer, err);
 }
 
-void extent_rpc_report_damage(struct replicas *replicas, uint64_t id, struct stack_place place) {
+bool extent_rpc_check_stack(struct replicas *replicas, uint64_t id, struct stack_place place) {
     const uint64_t numbers[] = {place.extent, place.offset, place.len, true};
     AUTO_CALL call = {0};
     struct cursor answer;
     struct error ignored;
-    ask(replicas, &call, id, CALL_PROBE_STACK, numbers, G_N_ELEMENTS(numbers), &answer, &ignored);
+    return ask(replicas, &call, id, CALL_PROBE_STACK, numbers, G_N_ELEMENTS(numbers), &answer,
+               &ignored) &&
+           cursor_at_most(&answer, 1);
 }
 
 static bool handle_probe_stack(void *context, struct peer_request *request, struct error *err) {
@@ -145,8 +147,10 @@ static bool handle_probe_stack(void *context, struct peer_request *request, stru
     if (!peer_request_check(request, err))
         return false;
     AUTO_STACK_COPY copy = {0};
-    if (must_read && !stack_damage_check(replicas->extents, place, CHECK_CRCS, &copy, err))
+    if (must_read && !stack_damage_check(replicas->extents, place, CHECK_CRCS, &copy, err)) {
         replicas->repair_requests++;
+        return false;
+    }
     AUTO_ARENA arena = {0};
     struct stack_health health = stack_damage_lookup(replicas->extents, place, &arena);
     codec_put_varint(request->answer, health.is_whole);

@@ -33,8 +33,8 @@ MUST_USE bool extent_rpc_read(struct replicas *replicas, uint64_t id, uint64_t e
 /* Asks node `id` for its stack_damage_lookup. */
 MUST_USE bool extent_rpc_lookup(struct replicas *replicas, uint64_t id, struct stack_place place,
                                 struct arena *arena, struct stack_health *out, struct error *err);
-/* Tells node `id` that its copy seems damaged. It then checks that itself. */
-void extent_rpc_report_damage(struct replicas *replicas, uint64_t id, struct stack_place place);
+/* Has node `id` check its copy by the CRCs, and mark any damage. Returns whether it is whole. */
+bool extent_rpc_check_stack(struct replicas *replicas, uint64_t id, struct stack_place place);
 /* Asks node `id` whether its copy is intact. With `must_read` it reads the whole file, and
  * otherwise it knows only of damage that was found before. No answer counts as no. */
 bool extent_rpc_probe(struct replicas *replicas, uint64_t id, uint64_t extent,

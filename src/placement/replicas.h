@@ -26,6 +26,7 @@ struct replicas {
     counter_t fetched_bytes;
     counter_t corrupt_peer_chunks; /* Chunks from a peer that did not match their SHA-256. */
     counter_t missing_reads;
+    counter_t reused_bytes;    /* Uploaded bytes that were found in extents. */
     counter_t healed_extents;  /* Damaged extents from which repack has saved chunks. */
     counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
 };

@@ -26,6 +26,7 @@ FAST_GC += ["--orphan-grace", "1s", "--orphan-interval", "500ms"]
 PERMANENT_FAMILIES = {"!s3|bucket|gen|", "!s3|gc|fence", "!cluster|roster", "!raft|term"}
 PERMANENT_FAMILIES |= {"!projector|log|", "!projector|offset|", "!cluster|format"}
 PERMANENT_FAMILIES |= {"!cluster|trusted-time", "!channel|former|"}
+PERMANENT_FAMILIES |= {"!repack|backfill", "!repack|chunks"}
 KIB = 1024
 MIB = 1024 * KIB
 # Nodes note where their stores are, which must not be in the real home folder.

@@ -26,6 +26,7 @@ static bool take_reading(const struct node_parts *node, struct reading *out, str
     out->chunk_stats.chunks = replicas_count_chunks(node->objects->replicas);
     out->chunk_stats.stored_bytes = replicas_stored_bytes(node->objects->replicas);
     out->chunk_stats.corrupt_reads += node->objects->replicas->extents->corrupt_reads;
+    out->chunk_stats.deduplicated_bytes += node->objects->replicas->reused_bytes;
     return bucket_total_usage(node->objects, &out->usage, err) &&
            user_count(node->objects, &out->users, err) &&
            disk_reserve_measure_fullest(node->objects->replicas->reserve, &out->reserve, err) &&

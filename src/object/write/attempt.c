@@ -146,7 +146,8 @@ static bool commit_batch(struct attempt *attempt, struct chunk_batch *batch, str
             return true;
         /* After a stale anchor the chunks may be gone, or on the wrong nodes. The batch still has
          * the bytes, so it can anchor them again. */
-        if (err->code != ERR_STALE_ANCHOR)
+        if (err->code != ERR_STALE_ANCHOR &&
+            !(err->code == ERR_CHUNK_GONE && chunk_batch_distrust_stacks(batch)))
             break;
         batch->is_anchored = false;
     }

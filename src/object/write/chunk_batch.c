@@ -3,6 +3,7 @@
 #include "src/chunk/chunker.h"
 #include "src/object/crypto/cipher_payload.h"
 #include "src/placement/small_put_batch.h"
+#include "src/placement/stacked_reuse.h"
 
 enum {
     BATCH_BYTES = SLAB_BYTES,
@@ -132,7 +133,7 @@ void chunk_batch_cut(struct chunk_batch *batch, bool at_end) {
             break;
         struct sealed stored = encode(batch, bytes);
         struct chunkref ref = {.size = (uint32_t)bytes.len, stored.encoding};
-        add_chunk(batch, (struct staged_chunk){ref, stored.bytes});
+        add_chunk(batch, (struct staged_chunk){ref, .bytes = stored.bytes});
         batch->cut += bytes.len;
     }
 }
@@ -149,6 +150,33 @@ bool chunk_batch_reference(struct chunk_batch *batch, const struct chunkref *ref
     return batch->chunks->len < BATCH_REFERENCES;
 }
 
+/* Removes from `own` the chunks that lie in intact stacks. */
+static void leave_out_stacked(struct chunk_batch *batch, struct replicas *replicas, GArray *own) {
+    struct chunk *chunks = (struct chunk *)own->data;
+    g_autofree bool *is_reused = g_new(bool, own->len);
+    stacked_reuse_find(replicas, chunks, own->len, is_reused);
+    guint kept = 0;
+    for (size_t i = 0, position = 0; i < batch->chunks->len; i++) {
+        if (!chunk_at(batch, i)->bytes.ptr)
+            continue;
+        chunk_at(batch, i)->is_stacked = is_reused[position];
+        if (!is_reused[position])
+            chunks[kept++] = chunks[position];
+        position++;
+    }
+    g_array_set_size(own, kept);
+}
+
+bool chunk_batch_distrust_stacks(struct chunk_batch *batch) {
+    bool has_stacked = false;
+    for (size_t i = 0; i < batch->chunks->len; i++) {
+        has_stacked |= chunk_at(batch, i)->is_stacked;
+        chunk_at(batch, i)->is_stacked = false;
+    }
+    batch->anchors_all |= has_stacked;
+    return has_stacked;
+}
+
 bool chunk_batch_anchor(struct chunk_batch *batch, struct replicas *replicas, struct error *err) {
     if (!replicas_require_room(replicas, err))
         return false;
@@ -156,6 +184,8 @@ bool chunk_batch_anchor(struct chunk_batch *batch, struct replicas *replicas, st
     if (!is_small_put)
         hash_chunks(batch);
     g_autoptr(GArray) own = list_own_chunks(batch, 0);
+    if (!is_small_put && batch->may_reuse && !batch->anchors_all)
+        leave_out_stacked(batch, replicas, own);
     struct chunk *chunks = (struct chunk *)own->data;
     batch->is_anchored =
         is_small_put ? small_put_anchor(replicas, chunks, own->len, &batch->anchor_result, err)
@@ -176,7 +206,7 @@ void chunk_batch_declare(const struct chunk_batch *batch, struct decision *decis
         for (size_t i = 0; i < run.count; i++) {
             const struct staged_chunk *chunk = chunk_at(batch, first + i);
             run.chunks[i] = chunk->ref;
-            if (chunk->bytes.ptr)
+            if (chunk->bytes.ptr && !chunk->is_stacked)
                 txn_add_anchored(decision->txn, &chunk->ref.sha, anchor_result->anchor_ts);
             else
                 txn_add_copied(decision->txn, &chunk->ref.sha);

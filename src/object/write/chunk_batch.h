@@ -44,12 +44,15 @@ struct chunk_batch {
     size_t hashed;          /* The chunks before this index have their SHA-256. */
     uint64_t earlier_bytes; /* How many bytes earlier batches have cut into chunks. */
     struct anchor_result anchor_result;
+    /* A chunk that was found in an extent was swept before the commit, so none is relied on. */
+    bool anchors_all;
     bool is_anchored; /* Adding a chunk clears this. */
 };
 
 struct staged_chunk {
     struct chunkref ref;
     struct slice bytes; /* As stored. Absent if it is a reference to another object's chunk. */
+    bool is_stacked;    /* It was found in an extent, so it is referenced without an anchor. */
 };
 
 /* Opens an empty batch, for bytes that the node has at hand. */
@@ -82,6 +85,9 @@ bool chunk_batch_reference(struct chunk_batch *batch, const struct chunkref *ref
 
 MUST_USE bool chunk_batch_anchor(struct chunk_batch *batch, struct replicas *replicas,
                                  struct error *err);
+/* Call this if the commit has found a chunk gone. Returns whether that may have been one of the
+ * batch's own, which it then anchors at the next try. */
+bool chunk_batch_distrust_stacks(struct chunk_batch *batch);
 /* Adds the batch's chunkref rows, from `offset` on, and their references to the decision's
  * transaction. The batch must be anchored. */
 void chunk_batch_declare(const struct chunk_batch *batch, struct decision *decision,
