@@ -56,18 +56,17 @@ void compressor_free(struct compressor *compressor) {
     g_free(compressor);
 }
 
-struct slice compressor_run(struct compressor *compressor, enum compress_effort effort,
+struct slice compressor_run(struct compressor *compressor, struct compress_plan plan,
                             struct slice prefix, struct slice bytes, char *out) {
     static const ZSTD_strategy strategies[] = {
         [EFFORT_QUICK] = ZSTD_fast, [EFFORT_MODERATE] = ZSTD_dfast, [EFFORT_THOROUGH] = ZSTD_lazy};
     ZSTD_CCtx *context = compressor->context;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_strategy, strategies[effort]);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_strategy, strategies[plan.effort]);
     ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, LAYER_HASH_LOG);
     ZSTD_CCtx_setParameter(context, ZSTD_c_searchLog, LAYER_SEARCH_LOG);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, LAYER_MATCH_MIN);
-    /* In repetitive data a quick search loses its place in the prefix, and this finds it again. */
-    if (prefix.len)
+    if (plan.finds_repeats)
         ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, true);
     ZSTD_CCtx_setParameter(context, ZSTD_c_contentSizeFlag, false);
     ZSTD_CCtx_refPrefix(context, prefix.ptr, prefix.len);

@@ -22,9 +22,16 @@ enum compress_effort {
     EFFORT_THOROUGH,
 };
 
+struct compress_plan {
+    enum compress_effort effort;
+    /* Also looks for long repeats at any distance, which every effort alone would miss or, in
+     * repetitive data, lose track of. */
+    bool finds_repeats;
+};
+
 /* As compress_if_smaller, but the frame may refer to the bytes of `prefix`. It is quickest if those
  * lie just before `bytes`. */
-struct slice compressor_run(struct compressor *compressor, enum compress_effort effort,
+struct slice compressor_run(struct compressor *compressor, struct compress_plan plan,
                             struct slice prefix, struct slice bytes, char *out);
 
 /* Returns false unless the data decompresses to exactly `len` bytes. */

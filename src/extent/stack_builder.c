@@ -7,6 +7,7 @@
 enum {
     NOT_KEPT = STACK_CHUNKS_MAX,
     POOR_RATIO = 3,
+    SIMILAR_PERCENT = 15,
 };
 
 struct build {
@@ -194,6 +195,18 @@ static enum compress_effort top_effort(const struct build *build) {
     return old->layers[0].frame_len * POOR_RATIO > plain_len ? EFFORT_QUICK : EFFORT_THOROUGH;
 }
 
+static bool has_similar_chunks(const struct stack *draft, struct chunk_set chunks) {
+    FOR_EACH_CHUNK(position, chunks) {
+        const struct sketch *sketch = &draft->chunks[position].sketch;
+        for (size_t other = chunk_set_next(chunks, 0); other < position;
+             other = chunk_set_next(chunks, other + 1))
+            if (sketch_percent(sketch, sketch_shared(sketch, &draft->chunks[other].sketch)) >=
+                SIMILAR_PERCENT)
+                return true;
+    }
+    return false;
+}
+
 /* A lower layer is mostly long matches, which a moderate search finds as well. */
 static bool add_layer(struct build *build, struct stack_layer layer, struct error *err) {
     if (!chunk_set_count(layer.chunks) || copy_if_same(build, layer))
@@ -206,11 +219,12 @@ static bool add_layer(struct build *build, struct stack_layer layer, struct erro
     if (!gather(build, layer.prefix, &end, &looks_random, err) ||
         !gather(build, layer.chunks, &end, &looks_random, err))
         return false;
-    enum compress_effort effort = prefix_len ? EFFORT_MODERATE : top_effort(build);
+    struct compress_plan plan = {prefix_len ? EFFORT_MODERATE : top_effort(build),
+                                 prefix_len || has_similar_chunks(build->draft, layer.chunks)};
     if (looks_random)
-        effort = EFFORT_QUICK;
+        plan.effort = EFFORT_QUICK;
     struct slice frame =
-        compressor_run(build->builder->compressor, effort, slice_at(buffer, prefix_len),
+        compressor_run(build->builder->compressor, plan, slice_at(buffer, prefix_len),
                        slice_at(buffer + prefix_len, plain_len), end);
     if (!frame.ptr)
         return add_plain_layers(build, layer.chunks, err);
