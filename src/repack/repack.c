@@ -17,6 +17,7 @@ enum {
     INTERVAL_MIN_MS = 200,
     INTERVAL_MAX_MS = MINUTE_MS,
     BARRIER_POLL_MS = 50,
+    ORDER_PATIENCE_MS = 5 * SECOND_MS,
     PROJECTOR_PATIENCE_MS = 5 * SECOND_MS,
     /* A step of a run is tried again if it fails, since it may have lost a race with another node,
      * or have lacked the room that it has freed by now. */
@@ -40,6 +41,7 @@ struct repack {
 
     GMutex lock; /* Guards the rest. */
     atomic_bool is_ordered;
+    _Atomic uint64_t run_id;
     enum repack_state state;
     uint64_t last_run_ms;
     struct error run_failure;
@@ -132,14 +134,16 @@ static bool sweep_and_stack(struct repack *repack, struct error *err) {
     return false;
 }
 
-static bool is_any_stacking(struct repack *repack) {
+/* With `counts_unordered`, so does a node that the order of this run has yet to reach. */
+static bool is_any_stacking(struct repack *repack, bool counts_unordered) {
     AUTO_ROSTER roster = cluster_roster(cluster_of(repack));
     for (size_t i = 0; i < roster->count; i++) {
         struct repack_status status;
         struct error ignored;
         if (roster->members[i].id != cluster_node_id(cluster_of(repack)) &&
-            repack_ask(repack, roster->members[i].id, false, &status, &ignored) &&
-            status.state == REPACK_STACKING)
+            repack_ask(repack, roster->members[i].id, 0, &status, &ignored) &&
+            (status.state == REPACK_STACKING ||
+             (counts_unordered && status.run_id != repack->run_id)))
             return true;
     }
     return false;
@@ -197,9 +201,11 @@ static void run_to_the_end(struct repack *repack) {
     g_mutex_unlock(&repack->lock);
     struct error err;
     struct error later;
+    uint64_t began_ms = clock_monotonic_ms();
     bool succeeded = try_step(repack, sweep_and_stack, &err);
     set_state(repack, REPACK_WAITING);
-    while (!repack->job.stopping && is_any_stacking(repack))
+    while (!repack->job.stopping &&
+           is_any_stacking(repack, clock_monotonic_ms() - began_ms < ORDER_PATIENCE_MS))
         clock_sleep(BARRIER_POLL_MS);
     set_state(repack, REPACK_CLEANING);
     succeeded &= try_step(repack, clean_up, succeeded ? &err : &later);
@@ -220,18 +226,21 @@ static void work(void *context) {
         run_to_the_end(repack);
 }
 
-static struct repack_status apply_order(struct repack *repack, bool begins_run) {
+static struct repack_status apply_order(struct repack *repack, uint64_t run_id) {
     const struct repack_job *job = &repack->job;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&repack->lock);
-    if (begins_run)
+    if (run_id) {
         repack->is_ordered = true;
-    if (begins_run && repack->worker)
+        repack->run_id = run_id;
+    }
+    if (run_id && repack->worker)
         worker_wake(repack->worker);
     /* A node that waits at the barrier must not also count as stacking, or two such nodes would
      * wait for each other. */
     bool is_queued = repack->is_ordered && repack->state != REPACK_WAITING;
     struct repack_status status = {
         .state = is_queued ? REPACK_STACKING : repack->state,
+        .run_id = repack->run_id,
         .extents = job->replicas->extents->files,
         .extent_bytes = job->replicas->extents->file_bytes,
         .examined_bytes = job->examined_bytes,
@@ -246,42 +255,43 @@ static struct repack_status apply_order(struct repack *repack, bool begins_run) 
     return status;
 }
 
-/* The request is whether to begin a run. The answer is the numbers of struct repack_status, each as
+/* The request is the run's id. The answer is the numbers of struct repack_status, each as
  * a varint, and then its text. */
 static bool handle_call(void *repack, struct peer_request *request, struct error *err) {
-    bool begins_run = cursor_at_most(&request->body, 1);
+    uint64_t run_id = cursor_varint(&request->body);
     if (!peer_request_check(request, err))
         return false;
-    struct repack_status status = apply_order(repack, begins_run);
-    const uint64_t fields[] = {status.state,          status.extents,   status.extent_bytes,
-                               status.examined_bytes, status.job_bytes, status.job_percent,
-                               status.written_bytes,  status.failures,  status.last_run_ms,
-                               status.is_held_back};
+    struct repack_status status = apply_order(repack, run_id);
+    const uint64_t fields[] = {status.state,        status.run_id,         status.extents,
+                               status.extent_bytes, status.examined_bytes, status.job_bytes,
+                               status.job_percent,  status.written_bytes,  status.failures,
+                               status.last_run_ms,  status.is_held_back};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         codec_put_varint(request->answer, fields[i]);
     codec_put_bytes(request->answer, slice_of(status.run_failure));
     return true;
 }
 
-bool repack_ask(struct repack *repack, uint64_t id, bool begins_run, struct repack_status *out,
+bool repack_ask(struct repack *repack, uint64_t id, uint64_t run_id, struct repack_status *out,
                 struct error *err) {
     struct cluster *cluster = cluster_of(repack);
     if (id == cluster_node_id(cluster)) {
-        *out = apply_order(repack, begins_run);
+        *out = apply_order(repack, run_id);
         return true;
     }
     if (peers_status(cluster_peers(cluster), id).gauges[GAUGE_FORMAT_NEWEST] < FORMAT_2)
         return error_set(err, ERR_NO_QUORUM, "it is down, or its build has no repack");
+    g_autoptr(GString) body = g_string_new(NULL);
+    codec_put_varint(body, run_id);
     AUTO_CALL call = {0};
     struct cursor answer;
-    if (!call_begin(&call, cluster_peers(cluster), id, CALL_REPACK,
-                    begins_run ? SLICE("\x01") : SLICE("\x00"), err) ||
+    if (!call_begin(&call, cluster_peers(cluster), id, CALL_REPACK, slice_of_string(body), err) ||
         !call_next(&call, &answer, err))
         return false;
     out->state = cursor_at_most(&answer, REPACK_STATES - 1);
-    uint64_t *fields[] = {&out->extents,   &out->extent_bytes, &out->examined_bytes,
-                          &out->job_bytes, &out->job_percent,  &out->written_bytes,
-                          &out->failures,  &out->last_run_ms};
+    uint64_t *fields[] = {&out->run_id,         &out->extents,   &out->extent_bytes,
+                          &out->examined_bytes, &out->job_bytes, &out->job_percent,
+                          &out->written_bytes,  &out->failures,  &out->last_run_ms};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         *fields[i] = cursor_varint(&answer);
     out->is_held_back = cursor_at_most(&answer, 1);

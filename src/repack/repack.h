@@ -44,6 +44,7 @@ extern const char *const repack_state_names[REPACK_STATES];
 
 struct repack_status {
     enum repack_state state;
+    uint64_t run_id;  /* Of the last run that was ordered. */
     uint64_t extents; /* On this node's disk. */
     uint64_t extent_bytes;
     uint64_t examined_bytes; /* These four are those of struct repack_job. */
@@ -56,7 +57,7 @@ struct repack_status {
     char run_failure[sizeof((struct error){0}.cause)]; /* Empty unless that run failed. */
 };
 
-/* Returns the status of member `id`, which may be this node. With `begins_run` it first orders a
- * run there. */
-MUST_USE bool repack_ask(struct repack *repack, uint64_t id, bool begins_run,
+/* Returns the status of member `id`, which may be this node. Unless `run_id` is 0, it first
+ * orders a run there. All members of one run get the same random id. */
+MUST_USE bool repack_ask(struct repack *repack, uint64_t id, uint64_t run_id,
                          struct repack_status *out, struct error *err);

@@ -1,6 +1,7 @@
 #include "src/admin/reports/repack_report.h"
 
 #include "src/admin/reports/fields.h"
+#include "src/base/random.h"
 #include "src/repack/rewrite.h"
 
 /* What the replicated state says, and this node's own status. */
@@ -14,7 +15,7 @@ static bool take_reading(const struct node_parts *node, struct reading *out, str
     struct cluster *cluster = node->objects->cluster;
     return backlog_measure_size(cluster, &out->waiting, err) &&
            rewrite_measure_waste(cluster, &out->dead_bytes, err) &&
-           repack_ask(node->repack, cluster_node_id(cluster), false, &out->own, err);
+           repack_ask(node->repack, cluster_node_id(cluster), 0, &out->own, err);
 }
 
 static json_t *describe(const struct reading *reading, const struct repack_status *status) {
@@ -63,10 +64,11 @@ bool repack_report_cluster(const struct node_parts *node, bool begins_run, json_
     AUTO_ROSTER roster = cluster_roster(node->objects->cluster);
     json_auto_t *rows = json_array();
     struct repack_status sum = {0};
+    uint64_t run_id = begins_run ? random_id() : 0;
     for (size_t i = 0; i < roster->count; i++) {
         struct repack_status status;
         struct error ignored;
-        bool is_up = repack_ask(node->repack, roster->members[i].id, begins_run, &status, &ignored);
+        bool is_up = repack_ask(node->repack, roster->members[i].id, run_id, &status, &ignored);
         if (!is_up)
             status = (struct repack_status){0};
         add_up(&sum, &status);
