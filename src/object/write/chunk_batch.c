@@ -180,7 +180,8 @@ bool chunk_batch_distrust_stacks(struct chunk_batch *batch) {
 bool chunk_batch_anchor(struct chunk_batch *batch, struct replicas *replicas, struct error *err) {
     if (!replicas_require_room(replicas, err))
         return false;
-    bool is_small_put = batch->hashed == 0 && batch->cut && batch->cut <= SMALL_PUT_BYTES_MAX;
+    bool is_small_put = batch->hashed == 0 && batch->cut && batch->cut <= SMALL_PUT_BYTES_MAX &&
+                        !(batch->may_reuse && batch->earlier_bytes);
     if (!is_small_put)
         hash_chunks(batch);
     g_autoptr(GArray) own = list_own_chunks(batch, 0);
