@@ -8,12 +8,13 @@ import shutil
 
 import pytest
 import sample
+import stacking
 import tenants
 from access import statement
 from channels import Receiver
 from cluster import CLUSTER_KEYS, PatientWire
 from load import steady_load
-from node import ANY_PORTS, BUILD, talus, wait_until
+from node import ANY_PORTS, BUILD, MIB, talus, wait_until
 from releases import FORMATS, Release
 from sealing import WITH_MASTER_KEY
 from trees import read_tree
@@ -74,6 +75,26 @@ def test_a_data_folder_opens_whole(release, lone, receiver):
     assert_passes_fsck(lone)
     assert format_of(install_present(lone).start()) == NEWEST_FORMAT
     check(lone, receiver)
+    lone.stop()
+    assert_passes_fsck(lone)
+
+
+def test_what_a_release_stored_is_repacked(release, lone, receiver, rng):
+    fill(release.install(lone).start(), receiver)
+    lone.wire.ok("PUT", "/dumps")
+    versioning = "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>"
+    lone.wire.ok("PUT", "/dumps", versioning.encode(), query={"versioning": ""})
+    versions = {
+        lone.wire.ok("PUT", "/dumps/shop.sql", data).headers["x-amz-version-id"]: data
+        for data in stacking.dumps(rng, 6)
+    }
+    lone.stop()
+    before = stacking.chunk_bytes(lone)
+    stacking.repack(install_present(lone).start())
+    assert stacking.chunk_bytes(lone) < before - 3 * MIB
+    check(lone, receiver)
+    for version, data in versions.items():
+        assert lone.wire.ok("GET", "/dumps/shop.sql", query={"versionId": version}).body == data
     lone.stop()
     assert_passes_fsck(lone)
 

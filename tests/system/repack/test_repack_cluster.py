@@ -1,0 +1,112 @@
+"""Repack among several nodes: who holds an extent, and how a copy is mended."""
+
+import pytest
+from node import MIB, wait_until
+from stacking import NO_GRACE, dumps, extent_bytes, extents, numbered, stack_spans, upload
+from tamper import flip
+
+
+def grow(cluster, count):
+    cluster.flags = NO_GRACE
+    nodes = cluster.grow(count)
+    for node in nodes:
+        node.await_metric("talus_format_level", 2)
+    return nodes
+
+
+def store(node, rng, bucket="/data"):
+    node.make_bucket(bucket)
+    objects = numbered(dumps(rng, 3, size=MIB), bucket)
+    upload(node.patient, objects)
+    return objects
+
+
+def test_the_nodes_share_the_work_and_each_extent_has_three_copies(cluster, rng):
+    nodes = grow(cluster, 5)
+    objects = {}
+    for number in range(8):
+        objects |= store(nodes[0], rng, f"/data-{number}")
+    report = nodes[1].admin_json("repack", "run")
+    assert (report["waiting_bytes"], report["examined_bytes"] > 0) == (0, True)
+    assert sum(node.metric("talus_repack_written_bytes_total") > 0 for node in nodes) > 1
+    assert [node.pack_bytes() for node in nodes] == [0] * 5
+
+    def has_three_of_each():
+        names = [path.name for node in nodes for path in extents(node)]
+        return len(set(names)) >= 8 and {names.count(name) for name in names} == {3}
+
+    wait_until(has_three_of_each, "each extent is on three nodes")
+    for node in nodes:
+        node.assert_serves(objects)
+    assert nodes[2].admin_json("damage")["damaged_objects"] == 0
+
+
+@pytest.fixture
+def three(cluster, rng):
+    """Each holds the one extent."""
+    nodes = grow(cluster, 3)
+    objects = store(nodes[0], rng)
+    nodes[0].admin_json("repack", "run")
+    return nodes, objects
+
+
+def rot_top(node, stack):
+    (path,) = extents(node)
+    flip(path, stack_spans(path)[stack][1] + 100)
+
+
+@pytest.mark.parametrize("is_read", [True, False])
+def test_a_rotten_copy_is_mended_after_a_read_or_a_scrub(three, is_read):
+    nodes, objects = three
+    (path,) = extents(nodes[0])
+    body = path.read_bytes()[36:]
+    rot_top(nodes[0], 1)
+    if is_read:
+        nodes[0].assert_serves(objects)
+    else:
+        assert nodes[1].admin_json("scrub", "run")["damaged_objects"] == 0
+    wait_until(lambda: path.read_bytes()[36:] == body, "the copy is fetched again")
+
+
+def test_a_missing_file_is_fetched_at_the_start(three):
+    nodes, _ = three
+    nodes[0].stop()
+    extents(nodes[0])[0].unlink()
+    nodes[0].start()
+    wait_until(lambda: extent_bytes(nodes[0]) == extent_bytes(nodes[1]), "the file is back")
+
+
+def test_copies_that_are_all_rotten_in_other_places_make_a_whole_one(three):
+    nodes, objects = three
+    (old,) = extents(nodes[0])
+    for stack, node in enumerate(nodes):
+        rot_top(node, stack)
+    assert nodes[0].admin_json("scrub", "run")["damaged_objects"] == 0
+
+    def is_replaced():
+        nodes[0].admin_json("repack", "run")
+        return all(old.name not in [path.name for path in extents(node)] for node in nodes)
+
+    wait_until(is_replaced, "the extent is replaced")
+    scrubs = nodes[0].admin_json("scrub", "run")["nodes"]
+    assert [row["damaged_chunks"] for row in scrubs] == [0] * 3
+    nodes[2].assert_serves(objects)
+
+
+def test_a_node_that_was_down_gets_its_extents_before_it_drops_its_packs(cluster, rng):
+    nodes = grow(cluster, 3)
+    objects = store(nodes[0], rng)
+    cluster.kill(nodes[2])
+    result = nodes[0].command("repack", "run")
+    assert (result.returncode, f"node {nodes[2].id} has not finished" in result.stderr) == (1, True)
+    assert [node.pack_bytes() > 0 for node in nodes] == [False, False, True]
+
+    nodes[2].start()
+    wait_until(lambda: extent_bytes(nodes[2]) == extent_bytes(nodes[0]), "it has the extent")
+
+    def has_dropped():
+        nodes[0].admin_json("repack", "run")
+        return nodes[2].pack_bytes() == 0
+
+    wait_until(has_dropped, "its packs are gone")
+    nodes[2].assert_serves(objects)
