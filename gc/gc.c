@@ -123,8 +123,8 @@ bool gc_purge(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
-/* After a crash, no list has the copies that were still to be dropped. The extents are gone through
- * twice, since the first time finds those for which the fence must rise. */
+/* After a crash, no list has the copies that were still to be dropped. All is gone through
+ * twice, since the first time finds that for which the fence must rise. */
 bool gc_drop_repacked(struct gc *gc, struct error *err) {
     struct collector *collector = &gc->collector;
     gc->waiting_callers++;
@@ -132,6 +132,7 @@ bool gc_drop_repacked(struct gc *gc, struct error *err) {
         gc->unlink_queue.needs_full_scan = true;
         gc->repacked.extent_files.needs_full_scan = true;
     }
+    repacked_packs_hurry(&collector->repacked_packs);
     bool succeeded = unlink_queue_drain(&gc->unlink_queue, collector, err) &&
                      repacked_drop(&gc->repacked, collector, 0, err) &&
                      repacked_drop(&gc->repacked, collector, 0, err) && clean_packs(gc, err);

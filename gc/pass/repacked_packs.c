@@ -31,6 +31,14 @@ uint64_t repacked_packs_oldest(struct repacked_packs *packs) {
     return oldest_ts;
 }
 
+void repacked_packs_hurry(struct repacked_packs *packs) {
+    g_autoptr(GMutexLocker) locker = lock(packs);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, packs->stamps);
+    for (void *stamp_ts; g_hash_table_iter_next(&iterator, NULL, &stamp_ts);)
+        *(uint64_t *)stamp_ts = 0;
+}
+
 GArray *repacked_packs_take(struct repacked_packs *packs, uint64_t fence_ts) {
     GArray *due = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GMutexLocker) locker = lock(packs);

@@ -60,6 +60,19 @@ static bool read_page(struct page *page, uint32_t *offset, bool *is_last, struct
     return pack_range_walk_status(&walk, err);
 }
 
+/* Always fails: with ERR_SOURCE_CHANGED if the stack was not found because it has moved. */
+static bool heal_unless_moved(struct replicas *replicas, uint64_t id, struct stack_place place,
+                              struct error *err) {
+    g_autoptr(snapshot_t) snapshot = NULL;
+    struct stack_record now;
+    if (!cluster_read(replicas->cluster, &snapshot, err))
+        return false;
+    if (!rows_read_stack(snapshot, id, &now, err) || !stack_place_equal(now.place, place))
+        return error_set(err, ERR_SOURCE_CHANGED, "the stack has moved");
+    extent_store_request_heal(replicas->extents, place.extent);
+    return error_set(err, ERR_UNAVAILABLE, "the stack awaits healing");
+}
+
 /* The drop must not leave a chunk with fewer copies. So a holder needs its own copy of the stack to
  * be intact, and any other node needs the extent to have all its holders. */
 static bool load_stack(const struct page *page, uint64_t id, struct stack_copy *out,
@@ -79,10 +92,9 @@ static bool load_stack(const struct page *page, uint64_t id, struct stack_copy *
     if (!extent_load_stack(replicas, stack.place, out, err))
         return false;
     if (!stack_copy_is_whole(out))
-        extent_store_request_heal(replicas->extents, stack.place.extent);
-    else if (is_holder && !stack_damage_lookup(replicas->extents, stack.place, &arena).is_whole)
-        return error_set(err, ERR_UNAVAILABLE, "this node's copy of an extent awaits repair");
-    return true;
+        return heal_unless_moved(replicas, id, stack.place, err);
+    return !is_holder || stack_damage_lookup(replicas->extents, stack.place, &arena).is_whole ||
+           error_set(err, ERR_UNAVAILABLE, "this node's copy of an extent awaits repair");
 }
 
 static int compare_stacks(const void *first, const void *second) {
@@ -91,10 +103,17 @@ static int compare_stacks(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-/* A stack that cannot be checked now is tried again later. Its extent may also have been replaced
- * since the snapshot, in which case it is tried again at once. */
-static void check_stacks(struct page *page) {
+/* A pack is tried again at once if a stack has moved, and else after a while. Only unreadable rows
+ * are left to the orphan scan. */
+static void try_again(const struct page *page, const struct error *failure) {
     struct collector *collector = page->collector;
+    uint64_t later_ts = cluster_now(collector->cluster) + hlc_of_ms(RETRY_MS);
+    if (failure->code != ERR_CORRUPT)
+        repacked_packs_note(&collector->repacked_packs, page->pack,
+                            failure->code == ERR_SOURCE_CHANGED ? 0 : later_ts);
+}
+
+static void check_stacks(struct page *page) {
     qsort(page->candidates, page->count, sizeof *page->candidates, compare_stacks);
     AUTO_STACK_COPY copy = {0};
     for (size_t i = 0; i < page->count; i++) {
@@ -103,12 +122,10 @@ static void check_stacks(struct page *page) {
             struct error failure;
             stack_copy_release(&copy);
             pace_rest();
-            bool is_loaded = load_stack(page, candidate->stack, &copy, &failure);
-            if (!is_loaded)
+            if (!load_stack(page, candidate->stack, &copy, &failure)) {
                 stack_copy_release(&copy);
-            if (!is_loaded && failure.code != ERR_CORRUPT)
-                repacked_packs_note(&collector->repacked_packs, page->pack,
-                                    cluster_now(collector->cluster) + hlc_of_ms(RETRY_MS));
+                try_again(page, &failure);
+            }
         }
         candidate->is_in_intact_stack = stack_copy_is_whole(&copy) &&
                                         stack_find(copy.stack, &candidate->sha) < STACK_CHUNKS_MAX;
