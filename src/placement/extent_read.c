@@ -37,7 +37,9 @@ static struct sources list_sources(struct replicas *replicas, uint64_t extent) {
     member_mask own = replicas_own_bit(replicas, roster);
     member_mask holders = extent_holders(roster, &record);
     sources.is_holder[0] = extent_record_has_holder(&record, sources.ids[0]);
-    add_sources(&sources, roster, holders & ~own, true);
+    member_mask stalled = replicas_find_stalled(replicas, roster);
+    add_sources(&sources, roster, holders & ~own & ~stalled, true);
+    add_sources(&sources, roster, holders & ~own & stalled, true);
     add_sources(&sources, roster, ~holders & ~own, false);
     return sources;
 }
