@@ -1,6 +1,7 @@
 #include "src/object/version/history.h"
 
 #include "gc/release/release.h"
+#include "keys/records/backlog_record.h"
 #include "src/base/random.h"
 
 struct change {
@@ -102,6 +103,10 @@ static void release_body(struct decision *decision, const struct head *version) 
 static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
+    /* Repack would drop the row too, but only when it comes due. */
+    if (backlog_takes(&version->manifest))
+        txn_delete(change->decision->txn,
+                   backlog_key(change->decision->arena, version->scope, &version->manifest));
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
     change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }
