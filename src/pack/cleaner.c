@@ -335,26 +335,32 @@ static bool zero_dead_bytes(struct cleaner *cleaner, uint32_t pack, struct error
     return true;
 }
 
-/* A pack that could not be rewritten is zeroed all the same. */
+/* A pack that could not be rewritten is zeroed all the same. The lock is taken for one pack at a
+ * time, since a purge that rests for clients may last for hours, and sweeps must go on. */
 static bool purge_pack(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
                        struct error *err) {
     if (*stop)
         return true;
     pace_rest();
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cleaner->lock);
     struct error later;
     bool succeeded = clean_pack(cleaner, pack, true, stop, err);
     return *stop ? succeeded
                  : zero_dead_bytes(cleaner, pack, succeeded ? err : &later) && succeeded;
 }
 
-bool cleaner_purge(struct cleaner *cleaner, const atomic_bool *stop, struct error *err) {
+static GArray *take_unpurged(struct cleaner *cleaner) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cleaner->lock);
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, cleaner->unpurged);
     for (void *pack; g_hash_table_iter_next(&iterator, &pack, NULL);)
         index_mark_dirty(cleaner->index, GPOINTER_TO_UINT(pack));
     g_hash_table_remove_all(cleaner->unpurged);
-    g_autoptr(GArray) packs = index_take_dirty(cleaner->index);
+    return index_take_dirty(cleaner->index);
+}
+
+bool cleaner_purge(struct cleaner *cleaner, const atomic_bool *stop, struct error *err) {
+    g_autoptr(GArray) packs = take_unpurged(cleaner);
     bool succeeded = true;
     for (size_t i = 0; i < packs->len; i++) {
         uint32_t pack = g_array_index(packs, uint32_t, i);
