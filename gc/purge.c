@@ -12,7 +12,7 @@
 #include "src/store/quarantine.h"
 
 enum {
-    /* This leaves three weeks of hourly tries within the 30 days that a dead byte may stay. */
+    /* This leaves three weeks of daily tries within the 30 days that a dead byte may stay. */
     INTERVAL_MS = 7 * DAY_MS,
     CHECK_INTERVAL_MS = HOUR_MS,
     /* A purge that takes longer than this stops resting for clients. */
@@ -117,7 +117,9 @@ static bool run_steps(struct purge *purge, struct patience patience, uint64_t no
     bool succeeded = true;
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && !*stop; i++) {
         struct error failure;
-        if (steps[i].run(purge, patience, stop, &failure) || !succeeded)
+        /* A step that a reader has only held back must not hide one that has failed. */
+        if (steps[i].run(purge, patience, stop, &failure) ||
+            (!succeeded && err->code != ERR_SLOW_DOWN))
             continue;
         *err = failure;
         succeeded = error_wrap(err, "purge the %s", steps[i].name);
@@ -158,8 +160,16 @@ bool purge_run_if_due(struct purge *purge, uint64_t now_ms, struct error *err) {
     history.checks++;
     if (!purge_is_due(history, now_ms))
         return save_history(purge, history, err);
-    return run_steps(purge, of_worker, now_ms, &purge->worker_must_stop, err) ||
-           purge->worker_must_stop;
+    if (run_steps(purge, of_worker, now_ms, &purge->worker_must_stop, err) ||
+        purge->worker_must_stop)
+        return true;
+    /* Each try drops the whole log and compacts both stores, so the next waits for a day. */
+    struct purge_history retry = {now_ms - (INTERVAL_MS - DAY_MS),
+                                  (INTERVAL_MS - DAY_MS) / CHECK_INTERVAL_MS};
+    struct error ignored;
+    if (!save_history(purge, retry, &ignored))
+        log_warning("%s", ignored.cause);
+    return false;
 }
 
 static bool must_yield(void *context) {

@@ -149,12 +149,17 @@ static bool run_round(struct expunge *expunge, bool *is_complete, struct error *
         return false;
     store_flush(store);
     struct store_position flushed = store_position(store);
-    if (!wait_for_snapshots(expunge, flushed.writes, err))
-        return false;
+    /* If a snapshot stays, the round still removes what was deleted before it was taken. */
+    struct error held_back;
+    bool is_unseen = wait_for_snapshots(expunge, flushed.writes, &held_back);
     g_autoptr(GHashTable) old = current_tables(store, expunge->done);
     for (int level = 0; level < tables_deepest_level(store); level++)
         if (!push_level(expunge, level, err))
             return false;
+    if (!is_unseen) {
+        *err = held_back;
+        return false;
+    }
     *is_complete = take_stock(expunge, old);
     expunge->has_met_newer_rows |= store_position(store).logs != flushed.logs;
     return true;

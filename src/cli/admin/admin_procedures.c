@@ -154,8 +154,18 @@ static bool show_repack(const json_t *report, uint64_t total_bytes) {
     return is_running;
 }
 
+static bool has_missed_order(const json_t *first_report, const json_t *id) {
+    size_t position;
+    const json_t *node;
+    json_array_foreach(json_object_get(first_report, "nodes"), position, node) {
+        if (json_equal(json_object_get(node, "id"), id))
+            return has_text(node, "state", "down");
+    }
+    return true;
+}
+
 /* A node that has restarted has forgotten its run, and shows none. */
-static int judge_repack(const json_t *report) {
+static int judge_repack(const json_t *first_report, const json_t *report) {
     int status = EXIT_SUCCESS;
     size_t position;
     const json_t *node;
@@ -164,7 +174,8 @@ static int judge_repack(const json_t *report) {
         if (json_is_true(json_object_get(node, "held_back")))
             log_warning("a download, backup or check is running, and keeps some deleted bytes: run "
                         "this again when it has ended");
-        if (!failure && json_is_string(json_object_get(node, "last_run")))
+        if (!failure && json_is_string(json_object_get(node, "last_run")) &&
+            !has_missed_order(first_report, json_object_get(node, "id")))
             continue;
         log_error("node %s has not finished: %s", json_string_value(json_object_get(node, "id")),
                   failure ? failure : "it is down, or was");
@@ -177,6 +188,7 @@ bool admin_await_repack(struct admin_link *link, const struct admin_request *req
                         json_t **report, int *status, struct error *err) {
     if (!admin_send_once(link, request, report, status, err))
         return false;
+    json_auto_t *first_report = json_incref(*report);
     uint64_t total_bytes = (uint64_t)number_in(*report, "waiting_bytes");
     while (show_repack(*report, total_bytes)) {
         clock_sleep(REPACK_POLL_MS);
@@ -185,6 +197,6 @@ bool admin_await_repack(struct admin_link *link, const struct admin_request *req
             return error_wrap(err, "'talus admin repack status' shows how far the run is");
     }
     progress_bar_clear();
-    *status = judge_repack(*report);
+    *status = judge_repack(first_report, *report);
     return true;
 }
