@@ -108,6 +108,14 @@ static uint8_t choose_source(const struct roster *roster, const struct sha256 *s
     return (uint8_t)member_first(source);
 }
 
+static bool is_stacked(struct replicas *replicas, const struct sha256 *sha) {
+    struct count_record record;
+    struct error ignored;
+    return rows_read_count(store_latest(cluster_store(replicas->cluster)), sha, &record, NULL,
+                           &ignored) &&
+           record.home.stack;
+}
+
 static void start_pipeline(struct replicas *replicas, const struct roster *roster,
                            struct pipeline *pipeline, const struct run *run, size_t position,
                            size_t end) {
@@ -118,7 +126,8 @@ static void start_pipeline(struct replicas *replicas, const struct roster *roste
                            replicas_own_bit(replicas, roster);
     for (size_t i = position; i < end; i++) {
         const struct sha256 *sha = &run->chunks[i].sha;
-        if (i > position && chunk_store_holds(replicas->chunk_store, sha))
+        if (i > position &&
+            (chunk_store_holds(replicas->chunk_store, sha) || is_stacked(replicas, sha)))
             continue;
         pipeline->chunks[pipeline->count].sha = *sha;
         pipeline->sources[pipeline->count++] = choose_source(roster, sha, hinted, unusable);
