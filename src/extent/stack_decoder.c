@@ -14,6 +14,13 @@ void stack_decoder_trim(struct stack_decoder *decoder) {
     g_clear_pointer(&decoder->layers, g_free);
 }
 
+size_t stack_decoder_bytes(const struct stack_decoder *decoder) {
+    size_t bytes = 0;
+    for (size_t i = 0; decoder->layers && i < decoder->stack->layer_count; i++)
+        bytes += decoder->layers[i] ? g_bytes_get_size(decoder->layers[i]) : 0;
+    return bytes;
+}
+
 /* Returns an absent slice if the chunk's layer is not decoded yet. */
 static struct slice find_chunk(const struct stack_decoder *decoder, size_t position) {
     const struct stack_chunk *chunk = &decoder->stack->chunks[position];

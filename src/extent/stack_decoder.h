@@ -29,6 +29,8 @@ struct stack_decoder {
 void stack_decoder_trim(struct stack_decoder *decoder);
 #define AUTO_STACK_DECODER AUTO(stack_decoder_trim) struct stack_decoder
 
+/* Returns the memory that the decoded layers take. */
+size_t stack_decoder_bytes(const struct stack_decoder *decoder);
 /* *out is valid until the decoder is trimmed. Fails with ERR_CORRUPT if a layer is damaged. */
 MUST_USE bool stack_decoder_chunk(struct stack_decoder *decoder, size_t position, struct slice *out,
                                   struct error *err);

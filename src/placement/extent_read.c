@@ -1,9 +1,18 @@
 #include "src/placement/extent_read.h"
 
 #include "src/base/io/file.h"
+#include "src/base/thread/wakeup.h"
 #include "src/placement/extent_rpc.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+
+enum {
+    /* A lower layer may take a whole stack's memory to decode, so only this many readers for each
+     * core do that at once. A reader then keeps what it has decoded only if that is little. */
+    DEEP_READS_PER_CORE = 2,
+    KEPT_BYTES_MAX = MIB,
+};
 
 /* The nodes to ask for an extent: this one, then the holders that its row names, then the rest. A
  * node that has come back under a new id has files that no row names. */
@@ -127,6 +136,33 @@ static bool read_into_target(struct extent_reader *reader, const struct stack_la
             error_set(err, ERR_CORRUPT, "a layer is damaged"));
 }
 
+static sem_t deep_reads;
+
+static void allow_deep_reads(void) {
+    sem_init(&deep_reads, 0, DEEP_READS_PER_CORE * g_get_num_processors());
+}
+
+/* Sets reader->last. */
+static bool decode_layer(struct extent_reader *reader, size_t position, struct error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, allow_deep_reads);
+    size_t index = reader->stack->chunks[position].layer;
+    bool is_deep = chunk_set_count(reader->stack->layers[index].prefix) > 0;
+    struct stack_decoder *decoder = &reader->decoder;
+    decoder->stack = reader->stack;
+    decoder->read = read_source;
+    decoder->context = reader;
+    if (is_deep)
+        wakeup_await(&deep_reads);
+    if (stack_decoder_chunk(decoder, position, &(struct slice){0}, err))
+        reader->last = g_bytes_ref(decoder->layers[index]);
+    if (stack_decoder_bytes(decoder) > KEPT_BYTES_MAX)
+        stack_decoder_trim(decoder);
+    if (is_deep)
+        sem_post(&deep_reads);
+    return reader->last != NULL;
+}
+
 /* Only the layer that was asked for is cached. Those that it was decoded from would crowd out the
  * layers of other downloads. */
 static bool load_layer(struct extent_reader *reader, size_t position, struct error *err) {
@@ -136,12 +172,8 @@ static bool load_layer(struct extent_reader *reader, size_t position, struct err
     reader->last = layer_cache_get_layer(cache, reader->place, index);
     if (reader->last)
         return true;
-    reader->decoder.stack = reader->stack;
-    reader->decoder.read = read_source;
-    reader->decoder.context = reader;
-    if (!stack_decoder_chunk(&reader->decoder, position, &(struct slice){0}, err))
+    if (!decode_layer(reader, position, err))
         return false;
-    reader->last = g_bytes_ref(reader->decoder.layers[index]);
     if (reader->stack->layers[index].kind == LAYER_ZSTD)
         layer_cache_put_layer(cache, reader->place, index, reader->last);
     return true;
