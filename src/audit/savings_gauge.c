@@ -58,8 +58,7 @@ void savings_gauge_stop(struct savings_gauge *gauge) {
 struct savings savings_gauge_read(struct savings_gauge *gauge, const struct usage *usage) {
     if (usage->objects + usage->versions <= SMALL_VERSIONS_MAX &&
         usage->bytes <= SMALL_GIB_MAX * GIB &&
-        chunk_store_stats(gauge->replicas->chunk_store).chunks <=
-            SMALL_GIB_MAX * GIB / CHUNK_NORMAL) {
+        replicas_count_chunks(gauge->replicas) <= SMALL_GIB_MAX * GIB / CHUNK_NORMAL) {
         measure(gauge);
     } else {
         gauge->is_wanted = true;
