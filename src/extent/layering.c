@@ -11,11 +11,10 @@ static size_t find_batch_end(const struct stack *draft, size_t position) {
     return position;
 }
 
-/* Returns the members of `chunks` that came in a later batch than the chunk at `position`. */
-static struct chunk_set newer_than(const struct stack *draft, size_t position,
-                                   struct chunk_set chunks) {
+struct chunk_set layering_newer_than(const struct stack *stack, size_t position,
+                                     struct chunk_set chunks) {
     struct chunk_set newer = {0};
-    size_t batch_end = find_batch_end(draft, position);
+    size_t batch_end = find_batch_end(stack, position);
     FOR_EACH_CHUNK(other, chunks) {
         if (other >= batch_end)
             chunk_set_add(&newer, other);
@@ -25,7 +24,7 @@ static struct chunk_set newer_than(const struct stack *draft, size_t position,
 
 static bool is_covered(const struct stack *draft, size_t position, struct chunk_set top) {
     const struct sketch *sketch = &draft->chunks[position].sketch;
-    struct chunk_set newer = newer_than(draft, position, top);
+    struct chunk_set newer = layering_newer_than(draft, position, top);
     uint32_t shared = 0;
     FOR_EACH_CHUNK(other, newer) {
         shared |= sketch_shared(sketch, &draft->chunks[other].sketch);
@@ -45,7 +44,7 @@ static void sink(struct stack *draft, struct chunk_set *top, size_t batch_start)
         chunk_set_add(&sunk, chunk_set_next(*top, 0));
     if (chunk_set_count(sunk))
         draft->layers[draft->layer_count++] = (struct stack_layer){
-            .chunks = sunk, .prefix = newer_than(draft, chunk_set_next(sunk, 0), *top)};
+            .chunks = sunk, .prefix = layering_newer_than(draft, chunk_set_next(sunk, 0), *top)};
 }
 
 /* Cuts a batch that would not fit in one layer into several. */

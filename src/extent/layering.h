@@ -16,3 +16,6 @@
  * stack must come from stack_new, and its layers are only those below the top, lowest first. Each
  * chunk that is or comes on top must have its sketch. */
 void layering_add(struct stack *draft, size_t first);
+/* Returns the members of `chunks` that came in a later batch than the chunk at `position`. */
+struct chunk_set layering_newer_than(const struct stack *stack, size_t position,
+                                     struct chunk_set chunks);

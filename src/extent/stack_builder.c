@@ -75,8 +75,9 @@ static void list_chunks(struct build *build) {
     }
 }
 
-/* Gives the draft the old layers below the top, without the chunks that go. Returns false if one of
- * them loses part of its prefix. */
+/* Gives the draft the old layers below the top, without the chunks that go. A layer that loses its
+ * oldest chunks keeps only the prefix that is newer than the rest. Returns false if a layer loses
+ * part of that. */
 static bool keep_lower_layers(struct build *build) {
     const struct stack *old = build->recipe->old;
     for (size_t i = old ? old->layer_count : 0; i-- > 0;) {
@@ -84,10 +85,12 @@ static bool keep_lower_layers(struct build *build) {
         struct chunk_set chunks = renumber(build, layer->chunks);
         if (old->chunks[chunk_set_next(layer->chunks, 0)].is_top || !chunk_set_count(chunks))
             continue;
-        if (!chunk_set_is_within(layer->prefix, build->recipe->kept))
+        size_t oldest = build->old_positions[chunk_set_next(chunks, 0)];
+        struct chunk_set prefix = layering_newer_than(old, oldest, layer->prefix);
+        if (!chunk_set_is_within(prefix, build->recipe->kept))
             return false;
         build->draft->layers[build->draft->layer_count++] =
-            (struct stack_layer){.chunks = chunks, .prefix = renumber(build, layer->prefix)};
+            (struct stack_layer){.chunks = chunks, .prefix = renumber(build, prefix)};
     }
     return true;
 }
