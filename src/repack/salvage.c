@@ -61,10 +61,15 @@ static bool save_by_header(struct salvage *salvage, struct error *err) {
                 known[position] = NO_SLICE;
         }
     }
-    FOR_EACH_CHUNK(position, salvage->old->alive) {
+    bool starts_batch = false;
+    for (size_t position = 0; position < stack->chunk_count; position++) {
         const struct stack_chunk *chunk = &stack->chunks[position];
-        keep(salvage, (struct stack_addition){chunk->sha, known[position],
-                                              .starts_batch = chunk->starts_batch});
+        starts_batch |= chunk->starts_batch;
+        if (!chunk_set_has(salvage->old->alive, position) || !known[position].ptr)
+            continue;
+        keep(salvage,
+             (struct stack_addition){chunk->sha, known[position], .starts_batch = starts_batch});
+        starts_batch = false;
     }
     return true;
 }
