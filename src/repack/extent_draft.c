@@ -39,13 +39,16 @@ void old_stack_release(struct old_stack *old) {
     stack_copy_release(&old->copy);
 }
 
-/* A count record that cannot be read keeps its chunk. */
+/* A count record that cannot be read keeps its chunk. If two jobs have added the same chunk, only
+ * the copy that reads use is alive. */
 static struct chunk_set find_alive(struct snapshot *snapshot, const struct old_stack *old) {
     const struct stack *stack = old->copy.stack;
     struct chunk_set alive = {0};
     for (size_t i = 0; stack && i < stack->chunk_count; i++) {
         struct count_record count;
         struct error ignored;
+        if (stack_find(stack, &stack->chunks[i].sha) != i)
+            continue;
         if (old->row.record.dead_chunks == 0 ||
             !rows_read_count(snapshot, &stack->chunks[i].sha, &count, NULL, &ignored) ||
             count.home.stack == old->row.id)

@@ -29,7 +29,16 @@ static bool cannot_shrink(const struct planned_stack *stack) {
     return !stack->has_match;
 }
 
-/* Leaves out the chunks that have been swept or damaged since the plan was made. */
+static bool awaits_stack(struct repack_job *job, const struct sha256 *sha) {
+    struct count_record count;
+    bool is_present;
+    struct error ignored;
+    return rows_read_count(store_latest(cluster_store(job->replicas->cluster)), sha, &count,
+                           &is_present, &ignored) &&
+           is_present && !count.home.stack;
+}
+
+/* Leaves out the chunks that have been swept, damaged or stacked since the plan was made. */
 static bool load_additions(struct repack_job *job, const struct planned_stack *stack,
                            struct arena *arena, struct stack_change *change, struct error *err) {
     struct stack_addition *additions = arena_new(arena, struct stack_addition, stack->chunks->len);
@@ -39,6 +48,8 @@ static bool load_additions(struct repack_job *job, const struct planned_stack *s
     for (size_t i = 0; i < stack->chunks->len; i++) {
         const struct planned_chunk *chunk = chunk_at(stack, i);
         struct slice bytes;
+        if (!awaits_stack(job, &chunk->sha))
+            continue;
         if (!chunk_reader_read_one(job->replicas, &reader, &chunk->sha, &bytes, err)) {
             if (err->code != ERR_CORRUPT)
                 return false;
