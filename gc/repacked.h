@@ -1,6 +1,6 @@
 /* repacked.h returns the space that repack has made surplus on this node: the copies in packs of
- * chunks that now lie in extents, and the files of extents that were replaced. Both wait for the
- * fence, so it also raises the fence once they have settled.
+ * chunks that now lie in extents, and the files of extents that were replaced or never committed.
+ * Both wait for the fence, so it also raises the fence once they have settled.
  *
  * Threads: Any thread may call these functions. Concurrent runs take turns. */
 #pragma once

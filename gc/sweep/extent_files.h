@@ -21,7 +21,7 @@ struct extent_files {
 };
 
 void extent_files_release(struct extent_files *files);
-/* Notes that the extent's row has changed. Never blocks on the disk. */
+/* Notes that the extent's row has changed, or may never come. Never blocks on the disk. */
 void extent_files_note(struct extent_files *files, uint64_t id);
 /* Returns the lowest stamp that waited for the fence at the last unlinking, or UINT64_MAX. */
 uint64_t extent_files_oldest_waiting(const struct extent_files *files);

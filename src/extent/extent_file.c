@@ -166,6 +166,7 @@ static bool install(struct extent_store *store, const char *draft, const struct 
     bool succeeded = keep_higher_stamp(path, draft, *label, err) && file_rename(draft, path, err) &&
                      stack_damage_forget(store, label->id, err);
     count_file(store, label->id, true);
+    extent_store_note_written(store, label->id, label->written_at_ts);
     return succeeded;
 }
 

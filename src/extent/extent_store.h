@@ -1,6 +1,6 @@
 /* extent_store.h holds what a node keeps about the extents on its disk: their folder, the marks of
- * damage, the cache of decoded layers, and the extents that repack should try to heal. It knows
- * nothing of rows: its callers decide which files are needed.
+ * damage, the cache of decoded layers, the files that were written lately, and the extents that
+ * repack should try to heal. It knows nothing of rows: its callers decide which files are needed.
  *
  * Threads: Any thread may use an open store. */
 #pragma once
@@ -21,8 +21,9 @@ struct extent_store {
     /* These count from the start of the process. */
     counter_t damaged_stacks;
     counter_t corrupt_reads;
-    GMutex heal_lock;
+    GMutex lists_lock;
     GArray *heal_requests;
+    GArray *written;
 };
 
 /* The extents lie beside the packs, in `folder`/packs. Removes what a crash has left half written.
@@ -37,3 +38,8 @@ void extent_store_close(struct extent_store *store);
 void extent_store_request_heal(struct extent_store *store, uint64_t id);
 /* Returns the requested ids as uint64_t, and empties the list. */
 GArray *extent_store_take_heal_requests(struct extent_store *store);
+
+/* Notes a new file, whose commit may yet fail. This list too is bounded and kept only in memory. */
+void extent_store_note_written(struct extent_store *store, uint64_t id, uint64_t written_at_ts);
+/* Removes from that list the files with a stamp up to `until_ts`, and returns their ids. */
+GArray *extent_store_take_written(struct extent_store *store, uint64_t until_ts);
