@@ -1,4 +1,6 @@
 /* What comes from a peer or from the disk. */
+#include "keys/records/backlog_record.h"
+#include "keys/records/extent_record.h"
 #include "keys/records/lifecycle_rules.h"
 #include "keys/records/object_record.h"
 #include "keys/records/reference_record.h"
@@ -19,7 +21,7 @@ static void read_transactions(struct slice entry) {
     for (struct slice txn; entry_next(&cursor, &id, &txn);) {
         struct cursor ops = {.rest = txn};
         for (struct op op; txn_next_op(&ops, &op);)
-            if (op.kind >= OP_ADD_ANCHORED && op.kind <= OP_RECLAIM)
+            if ((op.kind >= OP_ADD_ANCHORED && op.kind <= OP_RECLAIM) || op.kind == OP_PLACE)
                 op_sha(&op);
     }
 }
@@ -103,6 +105,36 @@ FUZZ_TARGET(records,
     struct acl acl;
     acl_decode(input, SLICE("owner"), &acl);
     g_assert(acl.count <= ACL_ENTRIES_MAX);
+}
+
+FUZZ_TARGET(repack_records,
+            SAMPLE("\x01\x02\0\x03\0\0\0\0\0\0\0\x09\x03"
+                   "abcdefghijkl"),
+            SAMPLE("\x01\x01\0\0\0\0\0\0\0\x09"),
+            SAMPLE("\x01\0\0\0\0\0\0\0\x09\x01\x02\xac\x02\x07\x03\x04\x05\x06\x08"),
+            SAMPLE("\x01\x03\x01\0\xac\x02"
+                   "abcd\x01\0\0\0\0\0\0\0\x07\x08\0\0\0\0\0\0\0\x09"),
+            SAMPLE("\x01"
+                   "0123456789abcdef0123456789abcdef"),
+            SAMPLE("\x01\xac\x02\x05"),
+            SAMPLE("b\0\x01\0\0\0\0\0\0\0\x03\0\0\0\0\0\0\x01\x2ck\0\x01"
+                   "0123456789abcdef")) {
+    struct error err;
+    RECODE(count_record, count_record);
+    RECODE(chunk_home, chunk_home);
+    RECODE(stack_record, stack_record);
+    RECODE(extent_record, extent_record);
+    RECODE(sha256, sketch_row);
+    RECODE(backlog_record, backlog);
+    struct stack_record stack;
+    if (stack_record_decode(input, &stack, &err))
+        g_assert(stack_record_dead_bytes(&stack) <= stack.place.len &&
+                 stack.place.offset + stack.place.len <= EXTENT_BYTES_MAX);
+    struct slice key = arena_join(arena, family_prefix(FAMILY_BACKLOG), input);
+    struct backlog_name name;
+    if (backlog_key_parse(arena, key, &name, &err))
+        g_assert(slice_starts_with(input, name.bucket_scope) &&
+                 slice_starts_with(name.upload_scope, name.bucket_scope));
 }
 
 /* No mutation keeps the CRCs, so the input is a kind, a size and a payload, and gets a header. */
