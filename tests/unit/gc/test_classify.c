@@ -62,6 +62,37 @@ TEST_EACH(an_unlink_needs_no_record_and_a_higher_fence, unlinks) {
     ck_assert_msg(gc_may_unlink(unlinks[_i].view) == unlinks[_i].want, "%s", unlinks[_i].why);
 }
 
+static const struct {
+    const char *why;
+    struct drop_view view;
+    bool want;
+} drops[] = {
+    {"it is the only intact copy", {false, .fence_ts = 9, .written_at_ts = 8}, false},
+    {"it may have been uploaded again", {true, .fence_ts = 9, .written_at_ts = 9}, false},
+    {"there is no fence yet", {true, .fence_ts = 0, .written_at_ts = 0}, false},
+    {"the stack has all that it was uploaded for", {true, .fence_ts = 9, .written_at_ts = 8}, true},
+};
+
+TEST_EACH(a_drop_needs_an_intact_stack_and_a_higher_fence, drops) {
+    ck_assert_msg(gc_may_drop_copy(drops[_i].view) == drops[_i].want, "%s", drops[_i].why);
+}
+
+static const struct {
+    const char *why;
+    struct extent_view view;
+    bool want;
+} extents[] = {
+    {"it was replaced, or never committed", {.has_row = false}, false},
+    {"the row names this node", {true, .is_holder = true, .has_all_owners = true}, true},
+    {"this node stands in for an owner", {true, .is_holder = true}, true},
+    {"an owner may still fetch it from here", {.has_row = true}, true},
+    {"the owners hold it without this node", {true, .has_all_owners = true}, false},
+};
+
+TEST_EACH(an_extent_is_needed_by_its_holders_and_while_it_lacks_an_owner, extents) {
+    ck_assert_msg(gc_needs_extent(extents[_i].view) == extents[_i].want, "%s", extents[_i].why);
+}
+
 static const char *as_text(struct case_labels labels) {
     return arena_printf(&scratch, "%s %s", labels.verdict, labels.reason);
 }

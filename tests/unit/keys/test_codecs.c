@@ -1,4 +1,6 @@
 /* Every value codec, on random values: it round-trips, and it fails closed. */
+#include "keys/records/backlog_record.h"
+#include "keys/records/extent_record.h"
 #include "keys/records/object_record.h"
 #include "keys/records/reference_record.h"
 #include "src/pack/index_rows.h"
@@ -113,6 +115,54 @@ static struct slice any_blob(void) {
     return indexed_chunk_encode(&scratch, &indexed_chunk);
 }
 
+static struct chunk_home any_home(void) {
+    struct chunk_home home = {true, any_below(2) * any_number(), .generation = any_number()};
+    for (size_t i = 0, keys = any_below(SKETCH_KEYS + 1); i < keys; i++)
+        home.sketch_keys[i] = 1 + any_below(((uint64_t)1 << 8 * SKETCH_KEY_BYTES) - 1);
+    return home;
+}
+
+static struct slice any_chunk_home(void) {
+    struct chunk_home home = any_home();
+    return chunk_home_encode(&scratch, &home);
+}
+
+static uint32_t any_up_to(uint32_t max) {
+    return (uint32_t)any_below(max + 1);
+}
+
+static struct slice any_stack_record(void) {
+    uint32_t len = any_up_to(STACK_STORED_MAX);
+    uint32_t chunks = 1 + any_up_to(STACK_CHUNKS_MAX - 1);
+    struct stack_record record = {{any_number(), any_up_to(EXTENT_FULL_BYTES), any_up_to(len), len},
+                                  chunks,
+                                  any_up_to(chunks),
+                                  1 + any_up_to(STACK_PLAIN_MAX - 1),
+                                  any_up_to(chunks),
+                                  any_up_to(len),
+                                  any_up_to(STACK_PLAIN_MAX)};
+    return stack_record_encode(&scratch, &record);
+}
+
+static struct slice any_extent_record(void) {
+    struct extent_record record = {any_number(), any_up_to(EXTENT_BYTES_MAX),
+                                   (uint32_t)any_number(), any_up_to(EXTENT_HOLDERS_MAX),
+                                   .stack_ids = any_bytes(8 * any_below(20))};
+    for (size_t i = 0; i < record.holder_count; i++)
+        record.holders[i] = any_number();
+    return extent_record_encode(&scratch, &record);
+}
+
+static struct slice any_sketch_row(void) {
+    struct sha256 sha = any_sha();
+    return sketch_row_encode(&scratch, &sha);
+}
+
+static struct slice any_backlog(void) {
+    uint64_t size = any_number() | 1;
+    return backlog_encode(&scratch, &(struct backlog_record){size, any_below(size)});
+}
+
 /* Each recode_ function decodes and encodes again. Its result is absent if the decoder refuses. */
 #define DEFINE_RECODE(type) \
     static struct slice recode_##type(struct slice value) { \
@@ -130,6 +180,19 @@ DEFINE_RECODE(run)
 DEFINE_RECODE(count_record)
 DEFINE_RECODE(marker)
 DEFINE_RECODE(counters)
+DEFINE_RECODE(chunk_home)
+DEFINE_RECODE(stack_record)
+DEFINE_RECODE(extent_record)
+
+static struct slice recode_sketch_row(struct slice value) {
+    struct sha256 sha;
+    return sketch_row_decode(value, &sha, &problem) ? sketch_row_encode(&scratch, &sha) : NO_SLICE;
+}
+
+static struct slice recode_backlog(struct slice value) {
+    struct backlog_record record;
+    return backlog_decode(value, &record, &problem) ? backlog_encode(&scratch, &record) : NO_SLICE;
+}
 
 static struct slice recode_inline(struct slice value) {
     struct slice payload;
@@ -165,11 +228,15 @@ static const struct {
     {any_upload_record, recode_upload_record},
     {any_part_record, recode_part_record},
     {any_run, recode_run},
-    {any_count_record, recode_count_record},
     {any_marker, recode_marker},
     {any_inline, recode_inline},
     {any_layout, recode_layout},
     {any_blob, recode_blob},
+    {any_chunk_home, recode_chunk_home},
+    {any_stack_record, recode_stack_record},
+    {any_extent_record, recode_extent_record},
+    {any_sketch_row, recode_sketch_row},
+    {any_backlog, recode_backlog},
 };
 
 /* From a block of exactly that size, so that ASan sees a read past its end. */
@@ -213,6 +280,44 @@ TEST(a_field_beyond_its_known_values_is_refused) {
     assert_refused(recode_upload_record, from_hex("01 00 00 02 00 000000000000000000"));
     assert_refused(recode_run, from_hex("01 41 00"));
     assert_refused(recode_count_record, from_hex("01 ffffffffffffffffff02 00"));
+    assert_refused(recode_chunk_home, from_hex("01 04"));
+    assert_refused(recode_backlog, from_hex("01 05 06"));
+}
+
+TEST(a_stacks_row_that_contradicts_itself_is_refused) {
+    static const char *const fields[] = {
+        "00 02 09 00 00 04 00 06 00",       /* No chunk. */
+        "00 02 09 03 04 04 01 06 00",       /* More dead chunks than chunks. */
+        "00 02 09 03 00 04 04 06 00",       /* More top chunks than chunks. */
+        "00 0a 09 03 00 04 01 06 00",       /* A header longer than the stack. */
+        "00 02 09 03 00 04 01 0a 00",       /* A top longer than the stack. */
+        "00 02 81808804 03 00 04 01 06 00", /* Longer than any stack. */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        assert_refused(recode_stack_record,
+                       from_hex(arena_printf(&scratch, "01 0000000000000009 %s", fields[i])));
+}
+
+TEST(an_extents_row_with_shards_or_half_an_id_is_refused) {
+    ck_assert_ptr_nonnull(recode_extent_record(from_hex("01 03 01 00 09 aabbccdd 00 00")).ptr);
+    assert_refused(recode_extent_record, from_hex("01 03 02 00 09 aabbccdd 00 00"));
+    assert_refused(recode_extent_record, from_hex("01 03 01 01 09 aabbccdd 00 00"));
+    assert_refused(recode_extent_record, from_hex("01 03 01 00 09 aabbccdd 00 04 00000009"));
+}
+
+TEST(a_counts_home_is_optional_but_whole) {
+    for (int round = 0; round < ROUNDS; round++) {
+        struct slice plain = any_count_record();
+        struct slice value = arena_join(&scratch, plain, slice_skip(any_chunk_home(), 1));
+        assert_same_bytes(recode_count_record(plain), plain);
+        assert_same_bytes(recode_count_record(value), value);
+        for (size_t len = 0; len < value.len; len++)
+            if (len != plain.len)
+                assert_refused(recode_count_record, slice_head(value, len));
+        assert_refused(recode_count_record, arena_join(&scratch, value, any_bytes(1)));
+        assert_refused(recode_count_record,
+                       arena_join(&scratch, SLICE("\x02"), slice_skip(value, 1)));
+    }
 }
 
 TEST(a_parts_fallback_is_optional_but_whole) {

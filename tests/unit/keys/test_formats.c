@@ -40,6 +40,7 @@ TEST(format_of_the_families) {
         "!s3|upload|tally| "
         "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
         "!s3|chunkblob-gc-queue| !s3|gc|fence "
+        "!repack|extent| !repack|waste| !repack|stack| !repack|sketch| !repack|backlog| "
         "!projector|log| !projector|offset| !projector|folder| !channel|meta| !channel|log| "
         "!channel|id| !channel|floor| !channel|delivery| !channel|former| "
         "!kv|entry| !kv|expiry| !kv|delayed| "

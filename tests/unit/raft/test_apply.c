@@ -1,4 +1,5 @@
 /* Applying transactions to a store, without a log. */
+#include "keys/records/extent_record.h"
 #include "keys/records/reference_record.h"
 #include "raft/state/apply.h"
 #include "tests/unit/support/unit.h"
@@ -208,4 +209,233 @@ APPLY_TEST(counts_queue_and_fence_follow_a_simple_model) {
     }
     ck_assert(seen[TXN_COMMITTED] && seen[TXN_STALE_ANCHOR]);
     ck_assert(seen[TXN_CHUNK_GONE] && seen[TXN_UNDERFLOW]);
+}
+
+/* Three stacks of four chunks and 400 bytes, each in the extent with its own id. */
+enum {
+    STACK_A = 1,
+    STACK_B,
+    STACK_C,
+    NO_COUNT, /* In place of a stack: the chunk has no count record. */
+    GENERATION = 3,
+};
+
+static void apply_ok(struct txn *txn) {
+    ck_assert_int_eq(apply(txn).verdict, TXN_COMMITTED);
+}
+
+static struct slice value_at(struct slice key) {
+    return overlay_get(overlay, key).value;
+}
+
+static void set_value(struct slice key, struct slice value) {
+    struct txn txn = {0};
+    txn_set(&txn, key, value);
+    apply_ok(&txn);
+}
+
+static void add_stacks(void) {
+    for (uint64_t id = STACK_A; id <= STACK_C; id++) {
+        struct stack_record stack = {{id, .len = 400}, .chunks = 4, .plain_bytes = 1000};
+        set_value(key_by_id(&scratch, FAMILY_STACK, id), stack_record_encode(&scratch, &stack));
+    }
+}
+
+static struct sha256 sha_of(const char *name) {
+    return sha256_of(slice_of(name));
+}
+
+/* Zeroed if there is none. */
+static struct count_record count_of(const char *name) {
+    struct sha256 sha = sha_of(name);
+    struct slice value = value_at(key_count(&scratch, &sha));
+    struct count_record record = {0};
+    assert_ok(!value.ptr || count_record_decode(value, &record, &problem));
+    return record;
+}
+
+static void upload_chunk(const char *name) {
+    struct sha256 sha = sha_of(name);
+    struct txn txn = {0};
+    txn_add_anchored(&txn, &sha, 1);
+    apply_ok(&txn);
+}
+
+static struct queue_entry release_chunk(const char *name) {
+    struct sha256 sha = sha_of(name);
+    struct txn txn = {0};
+    txn_remove_reference(&txn, &sha);
+    apply_ok(&txn);
+    return (struct queue_entry){count_of(name).queued_ts, sha};
+}
+
+static struct outcome reclaim_chunk(struct queue_entry entry) {
+    struct txn txn = {0};
+    txn_reclaim(&txn, &entry);
+    return apply(&txn);
+}
+
+/* Its sketch has that feature and the next, or none for 0. */
+static void declare_place(struct txn *txn, const char *name, uint64_t from, uint64_t to,
+                          uint64_t feature) {
+    struct sha256 sha = sha_of(name);
+    txn_place(txn, &sha, from,
+              &(struct chunk_home){true, to, GENERATION, {feature, feature ? feature + 1 : 0}});
+}
+
+static void place_chunk(const char *name, uint64_t from, uint64_t to, uint64_t feature) {
+    struct txn txn = {0};
+    declare_place(&txn, name, from, to, feature);
+    apply_ok(&txn);
+}
+
+static struct counters waste_of(uint64_t extent) {
+    struct counters waste;
+    assert_ok(
+        counters_decode(value_at(key_by_id(&scratch, FAMILY_WASTE, extent)), &waste, &problem));
+    return waste;
+}
+
+/* The dead chunks of each stack, the stacked count, and which of the chunks x and y each of the
+ * features 1 to 4 leads to. Asserts that the waste agrees. */
+static const char *describe_homes(void) {
+    GString *text = g_string_new("dead ");
+    for (uint64_t id = STACK_A; id <= STACK_C; id++) {
+        struct stack_record stack;
+        assert_ok(
+            stack_record_decode(value_at(key_by_id(&scratch, FAMILY_STACK, id)), &stack, &problem));
+        ck_assert_uint_eq(waste_of(id).fields[WASTE_DEAD_BYTES], 100 * (uint64_t)stack.dead_chunks);
+        g_string_append_printf(text, "%u", stack.dead_chunks);
+    }
+    g_string_append_printf(text, " stacked %u rows ", (unsigned)number_at(STACKED_CHUNKS_KEY));
+    struct sha256 x = sha_of("x");
+    for (uint64_t feature = 1; feature <= 4; feature++) {
+        struct slice row = value_at(sketch_key(&scratch, GENERATION, feature));
+        bool is_x = slice_equal(row, sketch_row_encode(&scratch, &x));
+        g_string_append_c(text, is_x ? 'x' : row.ptr ? 'y' : '-');
+    }
+    return arena_take(&scratch, text).ptr;
+}
+
+/* The chunk lies at `before` with the features 1 and 2, and is to get the features 3 and 4. */
+static const struct {
+    const char *why;
+    uint64_t before;
+    uint64_t from;
+    uint64_t to;
+    uint64_t after;
+    const char *want;
+} placings[] = {
+    {"a chunk leaves its pack", 0, 0, STACK_A, STACK_A, "dead 000 stacked 1 rows --xx"},
+    {"or is passed over", 0, 0, 0, 0, "dead 000 stacked 0 rows --xx"},
+    {"it changes only its sketch", STACK_A, STACK_A, STACK_A, STACK_A,
+     "dead 000 stacked 1 rows --xx"},
+    {"it is saved from a stack", STACK_A, STACK_A, STACK_B, STACK_B,
+     "dead 100 stacked 1 rows --xx"},
+    {"or goes back to packs", STACK_A, STACK_A, 0, 0, "dead 100 stacked 0 rows --xx"},
+
+    {"a swept chunk is born dead", NO_COUNT, 0, STACK_A, 0, "dead 100 stacked 0 rows ----"},
+    {"also if it was saved", NO_COUNT, STACK_A, STACK_B, 0, "dead 010 stacked 0 rows ----"},
+    {"its reclaim has counted it", NO_COUNT, STACK_A, STACK_A, 0, "dead 000 stacked 0 rows ----"},
+    {"nothing is left to pass over", NO_COUNT, 0, 0, 0, "dead 000 stacked 0 rows ----"},
+
+    {"a new upload is not in the old stack", 0, STACK_A, STACK_A, 0,
+     "dead 000 stacked 0 rows xx--"},
+    {"nor in what is saved from it", 0, STACK_A, STACK_B, 0, "dead 010 stacked 0 rows xx--"},
+
+    {"another job was first", STACK_C, 0, STACK_A, STACK_C, "dead 100 stacked 1 rows xx--"},
+    {"also with the same stack", STACK_A, 0, STACK_A, STACK_A, "dead 100 stacked 1 rows xx--"},
+    {"or saved it first", STACK_C, STACK_A, STACK_B, STACK_C, "dead 010 stacked 1 rows xx--"},
+    {"passing over takes no home away", STACK_C, 0, 0, STACK_C, "dead 000 stacked 1 rows xx--"},
+    {"nor does a change of sketch", STACK_C, STACK_A, STACK_A, STACK_C,
+     "dead 000 stacked 1 rows xx--"},
+};
+
+TEST_WITH(a_placing_counts_only_from_the_home_that_it_names, .runs = G_N_ELEMENTS(placings),
+          .set_up = open_state, .tear_down = close_state) {
+    add_stacks();
+    bool has_count = placings[_i].before != NO_COUNT;
+    if (has_count) {
+        upload_chunk("x");
+        place_chunk("x", 0, placings[_i].before, 1);
+    }
+    place_chunk("x", placings[_i].from, placings[_i].to, 3);
+    end_group();
+    struct count_record record = count_of("x");
+    ck_assert_msg(record.home.stack == placings[_i].after && record.count == has_count &&
+                      record.home.is_examined == has_count &&
+                      g_str_equal(describe_homes(), placings[_i].want),
+                  "%s: %s", placings[_i].why, describe_homes());
+}
+
+APPLY_TEST(a_home_lasts_until_the_reclaim_and_no_longer) {
+    add_stacks();
+    upload_chunk("x");
+    struct queue_entry entry = release_chunk("x");
+    place_chunk("x", 0, STACK_A, 1);
+    ck_assert_uint_eq(count_of("x").queued_ts, entry.queued_ts);
+    upload_chunk("x");
+    ck_assert_uint_eq(reclaim_chunk(entry).lost_races, 1);
+    entry = release_chunk("x");
+    ck_assert_str_eq(describe_homes(), "dead 000 stacked 1 rows xx--");
+
+    ck_assert_uint_eq(reclaim_chunk(entry).lost_races, 0);
+    ck_assert_uint_eq(reclaim_chunk(entry).lost_races, 1);
+    upload_chunk("x");
+    ck_assert(!count_of("x").home.is_examined);
+    ck_assert_str_eq(describe_homes(), "dead 100 stacked 0 rows ----");
+}
+
+APPLY_TEST(a_sketch_row_goes_only_with_the_chunk_that_it_leads_to) {
+    add_stacks();
+    upload_chunk("x");
+    upload_chunk("y");
+    place_chunk("x", 0, 0, 1);
+    place_chunk("y", 0, STACK_A, 2);
+    ck_assert_str_eq(describe_homes(), "dead 000 stacked 1 rows xyy-");
+    reclaim_chunk(release_chunk("x"));
+    ck_assert_str_eq(describe_homes(), "dead 000 stacked 1 rows -yy-");
+    place_chunk("y", STACK_A, STACK_A, 0);
+    ck_assert_str_eq(describe_homes(), "dead 000 stacked 1 rows ----");
+}
+
+APPLY_TEST(waste_keeps_the_first_death_and_never_exceeds_the_stack) {
+    add_stacks();
+    upload_chunk("x");
+    place_chunk("x", 0, STACK_A, 0);
+    uint64_t first_ts = reclaim_chunk(release_chunk("x")).commit_ts;
+    for (int i = 0; i < 5; i++)
+        place_chunk("y", 0, STACK_A, 0);
+    ck_assert_str_eq(describe_homes(), "dead 400 stacked 0 rows ----");
+    ck_assert_uint_eq(~waste_of(STACK_A).fields[WASTE_INVERTED_TS], first_ts);
+}
+
+APPLY_TEST(a_missing_or_unreadable_hint_does_not_stop_a_reclaim) {
+    add_stacks();
+    set_value(key_by_id(&scratch, FAMILY_STACK, STACK_A), SLICE("\x02"));
+    set_value(key_by_id(&scratch, FAMILY_WASTE, STACK_B), SLICE("\x02"));
+    set_value(STACKED_CHUNKS_KEY, SLICE("\x02"));
+    const uint64_t stacks[] = {STACK_A, STACK_B, 99};
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        upload_chunk("x");
+        place_chunk("x", 0, stacks[i], 1);
+        ck_assert_uint_eq(count_of("x").home.stack, stacks[i]);
+        reclaim_chunk(release_chunk("x"));
+        ck_assert_uint_eq(count_of("x").home.stack, 0);
+    }
+    ck_assert_ptr_null(value_at(key_by_id(&scratch, FAMILY_STACK, 99)).ptr);
+}
+
+APPLY_TEST(an_unreadable_count_undoes_every_placing) {
+    add_stacks();
+    upload_chunk("x");
+    struct sha256 y = sha_of("y");
+    set_value(key_count(&scratch, &y), SLICE("\x02"));
+    struct txn txn = {0};
+    declare_place(&txn, "x", 0, STACK_A, 1);
+    declare_place(&txn, "swept", 0, STACK_A, 0);
+    declare_place(&txn, "y", 0, STACK_A, 3);
+    ck_assert_int_eq(apply(&txn).verdict, TXN_UNREADABLE);
+    ck_assert(!count_of("x").home.is_examined);
+    ck_assert_str_eq(describe_homes(), "dead 000 stacked 0 rows ----");
 }
