@@ -105,13 +105,14 @@ static bool decide_commit(struct decision *decision, void *context, struct error
 static bool try_write(struct extent_write *write, bool is_retry, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(write->replicas->cluster);
     write->roster = roster;
-    if (!anchor(write, is_retry, err) ||
-        !cluster_transact(write->replicas->cluster, decide_commit, write, err))
+    if (!anchor(write, is_retry, err))
         return false;
+    bool committed = cluster_transact(write->replicas->cluster, decide_commit, write, err);
+    /* A commit that was not confirmed in time may still take effect. */
     member_mask owners = extent_owners(roster, write->label.id);
     replica_write_finish(write->replicas,
                          &(struct anchor_result){.is_degraded = owners != write->holders});
-    return true;
+    return committed;
 }
 
 bool extent_write(struct replicas *replicas, uint64_t id, struct extent_record record,
