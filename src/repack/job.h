@@ -18,6 +18,7 @@ struct repack_job {
     /* These count from the start of the process. */
     counter_t examined_bytes; /* Of versions, whether or not their chunks were new. */
     counter_t written_bytes;
+    counter_t rewritten_bytes; /* The part of written_bytes that has replaced older extents. */
     /* The running job: the bytes of versions that it covers, and how far it has written them. */
     counter_t job_bytes;
     counter_t job_percent;

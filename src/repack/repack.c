@@ -247,6 +247,7 @@ static struct repack_status apply_order(struct repack *repack, uint64_t run_id) 
         .job_bytes = job->job_bytes,
         .job_percent = job->job_percent,
         .written_bytes = job->written_bytes,
+        .rewritten_bytes = job->rewritten_bytes,
         .failures = repack->failures,
         .last_run_ms = repack->last_run_ms,
         .is_held_back = repack->is_held_back,
@@ -288,7 +289,7 @@ bool repack_ask(struct repack *repack, uint64_t id, uint64_t run_id, struct repa
     if (!call_begin(&call, cluster_peers(cluster), id, CALL_REPACK, slice_of_string(body), err) ||
         !call_next(&call, &answer, err))
         return false;
-    out->state = cursor_at_most(&answer, REPACK_STATES - 1);
+    *out = (struct repack_status){.state = cursor_at_most(&answer, REPACK_STATES - 1)};
     uint64_t *fields[] = {&out->run_id,         &out->extents,   &out->extent_bytes,
                           &out->examined_bytes, &out->job_bytes, &out->job_percent,
                           &out->written_bytes,  &out->failures,  &out->last_run_ms};

@@ -51,6 +51,7 @@ struct repack_status {
     uint64_t job_bytes;
     uint64_t job_percent;
     uint64_t written_bytes;
+    uint64_t rewritten_bytes; /* It is not sent to other nodes. */
     uint64_t failures;
     uint64_t last_run_ms; /* When the last run ended, in Unix time; 0 if there was none. */
     bool is_held_back;    /* A running read has kept deleted metadata from that run. */

@@ -52,8 +52,12 @@ static bool decide_retire(struct decision *decision, void *context, struct error
 }
 
 static bool flush(struct rewriting *work, struct error *err) {
-    if (!extent_draft_commit(work->draft, err) ||
-        !cluster_transact_as_is(work->job->replicas->cluster, decide_retire, work->emptied, err))
+    struct repack_job *job = work->job;
+    uint64_t written_before = job->written_bytes;
+    if (!extent_draft_commit(work->draft, err))
+        return false;
+    job->rewritten_bytes += job->written_bytes - written_before;
+    if (!cluster_transact_as_is(job->replicas->cluster, decide_retire, work->emptied, err))
         return false;
     g_array_set_size(work->emptied, 0);
     return true;

@@ -104,6 +104,9 @@ bool repack_report_metrics(const struct node_parts *node, const struct usage *us
                     "Bytes of versions that this node has examined.", reading.own.examined_bytes);
     metrics_counter(out, "talus_repack_written_bytes_total",
                     "Bytes of the extents that this node has made.", reading.own.written_bytes);
+    metrics_counter(out, "talus_repack_rewritten_bytes_total",
+                    "Of those, the bytes that replaced older extents.",
+                    reading.own.rewritten_bytes);
     metrics_counter(out, "talus_repack_failures_total", "Rounds and runs of repack that failed.",
                     reading.own.failures);
     metrics_gauge(out, "talus_extents", "Extents on this node's disk.", reading.own.extents);
