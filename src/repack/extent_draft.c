@@ -9,6 +9,7 @@ enum {
     /* Clients' transactions wait while this many chunks are given their homes. */
     PLACINGS_FULL = 4096,
     SAVING_DIVISOR = 16,
+    SMALL_DIVISOR = 8, /* An extent is small below this fraction of a full one. */
 };
 
 struct drafted_stack {
@@ -34,6 +35,11 @@ struct extent_draft {
     GArray *stacks;
     GArray *placings;
 };
+
+bool extent_is_small(uint64_t size, size_t stack_count) {
+    return size < EXTENT_FULL_BYTES / SMALL_DIVISOR &&
+           stack_count < EXTENT_STACKS_MAX / SMALL_DIVISOR;
+}
 
 void old_stack_release(struct old_stack *old) {
     stack_copy_release(&old->copy);
@@ -228,7 +234,8 @@ static bool declare_stack(struct decision *decision, const struct extent_draft *
 
 static bool decide_commit(struct decision *decision, void *context, struct error *err) {
     const struct extent_draft *draft = context;
-    if (draft->body->len && draft->body->len < EXTENT_SMALL_BYTES)
+    if (draft->body->len &&
+        extent_is_small(draft->body->len, draft->stack_ids->len / sizeof(uint64_t)))
         txn_set(decision->txn, key_by_id(decision->arena, FAMILY_WASTE, draft->id), EMPTY_VALUE);
     for (size_t i = 0; i < draft->stacks->len; i++)
         if (!declare_stack(decision, draft, &g_array_index(draft->stacks, struct drafted_stack, i),

@@ -13,10 +13,9 @@
 #include "src/placement/extent_rows.h"
 #include "src/placement/replicas.h"
 
-enum {
-    /* An extent below this size is merged with others of its bucket. */
-    EXTENT_SMALL_BYTES = 2 * MIB
-};
+/* A small extent is merged with others of its bucket. One that is full of tiny stacks is not small,
+ * since a merge would only give as many again. */
+bool extent_is_small(uint64_t size, size_t stack_count);
 
 /* A stack as it was found in one snapshot. A zeroed struct is empty. */
 struct old_stack {

@@ -144,7 +144,8 @@ static void add_candidate(struct repack_job *job, struct snapshot *snapshot,
     struct candidate candidate = {id, extent.record.generation,
                                   view.size - MIN(view.dead_bytes, view.size),
                                   scope == REWRITE_ALL_DEAD ? view.has_dead : rewrite_is_due(view)};
-    if (candidate.is_due || view.size < EXTENT_SMALL_BYTES)
+    if (candidate.is_due ||
+        extent_is_small(view.size, extent.record.stack_ids.len / sizeof(uint64_t)))
         g_array_append_val(out, candidate);
 }
 

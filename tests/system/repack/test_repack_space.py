@@ -2,6 +2,7 @@
 
 import pytest
 from access import Caller
+from cluster import in_parallel
 from node import KIB, MIB, wait_until
 from sealing import WITH_MASTER_KEY
 from stacking import (
@@ -141,6 +142,14 @@ def test_encrypted_and_small_objects_are_not_listed(lone, rng):
     lone.wire.ok("PUT", "/data/small", data[: 4 * KIB])
     assert report_of(lone, "repack", "status")["waiting_versions"] == 0
     assert repack(lone)["extents"] == 0
+
+
+def test_extents_full_of_tiny_stacks_are_not_merged_again(lone, rng):
+    bodies = [rng.randbytes(256) * 32 for _ in range(4200)]
+    in_parallel(lambda item: lone.wire.ok("PUT", *item), numbered(bodies).items())
+    first = repack(lone)
+    assert first["extents"] == 5
+    assert repack(lone)["written_bytes"] == first["written_bytes"]
 
 
 def test_buckets_share_no_stack(lone, rng):
