@@ -11,7 +11,9 @@ enum {
     /* With the weekly purge of packs, log and metadata, this keeps the promise of 30 days even if a
      * rewrite has to wait. */
     DEAD_DAYS_MAX = 7,
-    MERGE_COUNT = 4, /* A bucket's small extents are merged once there are this many. */
+    /* A bucket's small extents are merged once there are this many without dead bytes. One with
+     * dead bytes may be what a damaged stack has left, which no merge removes. */
+    MERGE_COUNT = 4,
     PAGE_EXTENTS = 65536,
 };
 
@@ -24,7 +26,9 @@ bool rewrite_is_due(struct waste_view view) {
 struct rewriting {
     struct repack_job *job;
     struct extent_draft *draft;
-    GArray *emptied; /* The ids of the extents whose stacks are all in the draft, or committed. */
+    GArray *emptied;  /* The ids of the extents whose stacks are all in the draft, or committed. */
+    bool has_skipped; /* An extent could not be read, for the reason in `skipped`. */
+    struct error skipped;
 };
 
 static void rewriting_release(struct rewriting *work) {
@@ -32,10 +36,12 @@ static void rewriting_release(struct rewriting *work) {
     g_array_unref(work->emptied);
 }
 
-/* A stack never moves back into an extent, so this needs no check. If a damaged stack is left, only
- * the waste row goes, so that the rewrite is not repeated until more has died. */
+/* A stack never moves back into an extent, so this needs no check. If a damaged stack is left, the
+ * extent is tried again as if its first chunk had just died, since the damage may pass. */
 static bool decide_retire(struct decision *decision, void *context, struct error *err) {
-    const GArray *ids = context;
+    const struct rewriting *work = context;
+    const GArray *ids = work->emptied;
+    struct counters retry = {{[WASTE_INVERTED_TS] = ~cluster_now(work->job->replicas->cluster)}};
     for (size_t i = 0; i < ids->len; i++) {
         uint64_t id = g_array_index(ids, uint64_t, i);
         AUTO_ARENA arena = {0};
@@ -44,8 +50,13 @@ static bool decide_retire(struct decision *decision, void *context, struct error
         if (!extent_row_get(decision->snapshot, id, &arena, &extent, err) ||
             !extent_row_list_stacks(decision->snapshot, &extent, &stacks, err))
             return false;
+        if (stacks->len) {
+            txn_set(decision->txn, key_by_id(&arena, FAMILY_WASTE, id),
+                    counters_encode(&arena, &retry));
+            continue;
+        }
         txn_delete(decision->txn, key_by_id(&arena, FAMILY_WASTE, id));
-        if (extent.id && stacks->len == 0)
+        if (extent.id)
             txn_delete(decision->txn, key_by_id(&arena, FAMILY_EXTENT, id));
     }
     return true;
@@ -57,7 +68,7 @@ static bool flush(struct rewriting *work, struct error *err) {
     if (!extent_draft_commit(work->draft, err))
         return false;
     job->rewritten_bytes += job->written_bytes - written_before;
-    if (!cluster_transact_as_is(job->replicas->cluster, decide_retire, work->emptied, err))
+    if (!cluster_transact_as_is(job->replicas->cluster, decide_retire, work, err))
         return false;
     g_array_set_size(work->emptied, 0);
     return true;
@@ -94,12 +105,20 @@ static bool move_stacks(struct rewriting *work, uint64_t extent, struct error *e
     if (!list_stacks(work->job->replicas->cluster, extent, &stacks, err))
         return false;
     AUTO(salvage_census_release) struct salvage_census census = {.stacks = stacks};
-    for (size_t i = 0; i < stacks->len; i++)
-        if (!repack_job_step(work->job, err) ||
-            !move_stack(work, extent, g_array_index(stacks, struct stack_row, i).id, &census,
-                        err) ||
-            (extent_draft_is_full(work->draft) && !flush(work, err)))
+    for (size_t i = 0; i < stacks->len; i++) {
+        if (!repack_job_step(work->job, err))
             return false;
+        /* One extent that cannot be read must not keep the dead bytes of the others. */
+        struct error failure;
+        if (!move_stack(work, extent, g_array_index(stacks, struct stack_row, i).id, &census,
+                        &failure)) {
+            work->has_skipped = true;
+            work->skipped = failure;
+            return true;
+        }
+        if (extent_draft_is_full(work->draft) && !flush(work, err))
+            return false;
+    }
     g_array_append_val(work->emptied, extent);
     return true;
 }
@@ -109,6 +128,7 @@ struct candidate {
     uint64_t generation;
     uint64_t living_bytes;
     bool is_due; /* If it is not, it is small. */
+    bool has_dead;
 };
 
 /* An extent in which nothing lives is retired at once. That needs no room, and makes some on a full
@@ -118,12 +138,16 @@ static bool rewrite_extents(struct repack_job *job, const struct candidate *cand
     AUTO(rewriting_release)
     struct rewriting work = {
         job, extent_draft_new(job->replicas, candidates->generation, &job->written_bytes),
-        g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+        .emptied = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     for (size_t i = 0; i < count; i++)
         if (!move_stacks(&work, candidates[i].id, err) ||
             (candidates[i].living_bytes == 0 && !flush(&work, err)))
             return false;
-    return flush(&work, err);
+    if (!flush(&work, err))
+        return false;
+    if (work.has_skipped)
+        *err = work.skipped;
+    return !work.has_skipped;
 }
 
 /* An extent whose row cannot be read is left alone. */
@@ -141,9 +165,9 @@ static void add_candidate(struct repack_job *job, struct snapshot *snapshot,
     uint64_t since_ts = ~waste.fields[WASTE_INVERTED_TS];
     struct waste_view view = {extent.record.size, waste.fields[WASTE_DEAD_BYTES],
                               since_ts != UINT64_MAX, hlc_to_ms(now_ts - MIN(since_ts, now_ts))};
-    struct candidate candidate = {id, extent.record.generation,
-                                  view.size - MIN(view.dead_bytes, view.size),
-                                  scope == REWRITE_ALL_DEAD ? view.has_dead : rewrite_is_due(view)};
+    struct candidate candidate = {
+        id, extent.record.generation, view.size - MIN(view.dead_bytes, view.size),
+        scope == REWRITE_ALL_DEAD ? view.has_dead : rewrite_is_due(view), view.has_dead};
     if (candidate.is_due ||
         extent_is_small(view.size, extent.record.stack_ids.len / sizeof(uint64_t)))
         g_array_append_val(out, candidate);
@@ -183,7 +207,7 @@ static bool rewrite_page(struct repack_job *job, GArray *page, struct error *err
     for (size_t first = 0, end = 0; first < page->len; first = end) {
         size_t small = 0;
         for (; end < page->len && list[end].generation == list[first].generation; end++)
-            small += !list[end].is_due;
+            small += !list[end].is_due && !list[end].has_dead;
         size_t count = 0;
         for (size_t i = first; i < end; i++)
             if (list[i].is_due || small >= MERGE_COUNT)
@@ -214,7 +238,7 @@ static bool heal(struct repack_job *job, uint64_t id, struct error *err) {
     if (!extent_row_get(store_latest(cluster_store(job->replicas->cluster)), id, &arena, &extent,
                         err))
         return false;
-    struct candidate candidate = {id, extent.record.generation, extent.record.size, true};
+    struct candidate candidate = {id, extent.record.generation, extent.record.size, .is_due = true};
     bool succeeded = !extent.id || rewrite_extents(job, &candidate, 1, err);
     job->replicas->healed_extents += job->written_bytes != written_before;
     return succeeded;

@@ -3,6 +3,10 @@
 #include "src/chunk/chunker.h"
 #include "src/placement/replica_read.h"
 
+enum {
+    CENSUS_STEP_ROWS = 4096
+};
+
 struct salvage {
     struct repack_job *job;
     const struct old_stack *old;
@@ -78,17 +82,20 @@ void salvage_census_release(struct salvage_census *census) {
     g_clear_pointer(&census->shas, g_hash_table_unref);
 }
 
-static bool take_census(struct cluster *cluster, struct salvage_census *census, struct error *err) {
+static bool take_census(struct repack_job *job, struct salvage_census *census, struct error *err) {
     g_autoptr(GHashTable) by_stack =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref);
     for (size_t i = 0; i < census->stacks->len; i++)
         g_hash_table_insert(by_stack, &g_array_index(census->stacks, struct stack_row, i).id,
                             g_array_new(FALSE, FALSE, sizeof(struct sha256)));
     AUTO_ARENA arena = {0};
-    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
+    g_autoptr(snapshot_t) snapshot = cluster_peek(job->replicas->cluster);
     g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_COUNT, NO_SLICE);
     struct row row;
+    size_t rows = 0;
     for (struct slice key; row_next(scan, &key, &row);) {
+        if (++rows % CENSUS_STEP_ROWS == 0 && !repack_job_step(job, err))
+            return false;
         struct count_record count;
         struct error ignored;
         struct slice sha = key_scope(FAMILY_COUNT, key);
@@ -107,7 +114,7 @@ static bool take_census(struct cluster *cluster, struct salvage_census *census, 
 
 static bool save_by_counts(struct salvage *salvage, struct salvage_census *census, size_t *alive,
                            struct error *err) {
-    if (!census->shas && !take_census(salvage->job->replicas->cluster, census, err))
+    if (!census->shas && !take_census(salvage->job, census, err))
         return false;
     const GArray *shas = g_hash_table_lookup(census->shas, &salvage->old->row.id);
     *alive = shas->len + census->has_unreadable;

@@ -136,6 +136,9 @@ def test_damage_that_passes_costs_nothing(stacked):
     flip(path, header_end + 100)
     assert stacked.admin("scrub", "run").returncode == 0
     assert_reads(stacked.wire, stacked.objects)
+    repack(stacked)
+    assert not path.exists()
+    assert_reads(stacked.wire, stacked.objects)
 
 
 @pytest.mark.parametrize("family", [b"!s3|chunkref-rc|", b"!repack|stack|", b"!repack|extent|"])
