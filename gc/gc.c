@@ -128,10 +128,9 @@ bool gc_purge(struct gc *gc, struct error *err) {
 bool gc_drop_repacked(struct gc *gc, struct error *err) {
     struct collector *collector = &gc->collector;
     gc->waiting_callers++;
-    if (!atomic_exchange(&gc->has_dropped_all, true)) {
+    if (!atomic_exchange(&gc->has_dropped_all, true))
         gc->unlink_queue.needs_full_scan = true;
-        gc->repacked.extent_files.needs_full_scan = true;
-    }
+    gc->repacked.extent_files.needs_full_scan = true;
     repacked_packs_hurry(&collector->repacked_packs);
     bool succeeded = unlink_queue_drain(&gc->unlink_queue, collector, err) &&
                      repacked_drop(&gc->repacked, collector, 0, err) &&

@@ -5,6 +5,7 @@
 #include "src/base/thread/pace.h"
 #include "src/extent/extent_file.h"
 #include "src/placement/extent_rows.h"
+#include "src/placement/extent_rpc.h"
 
 enum {
     LIST_MAX = 64 * GC_PAGE
@@ -53,15 +54,39 @@ static bool read_view(struct collector *collector, struct snapshot *snapshot, ui
     return true;
 }
 
-/* A file that the fence has yet to pass may be about to commit, and is not looked into. */
-static bool rescue_if_stray(struct collector *collector, uint64_t id, uint64_t fence_ts,
-                            struct error *err) {
+static bool have_owners_read(struct replicas *replicas, struct snapshot *snapshot, uint64_t id) {
+    AUTO_ARENA arena = {0};
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    struct extent_record record;
+    struct error ignored;
+    member_mask owners = extent_owners(roster, id);
+    if (!owners || (owners & replicas_own_bit(replicas, roster)) ||
+        !rows_read_extent(snapshot, id, &arena, &record, &ignored))
+        return false;
+    FOR_EACH_MEMBER(position, owners) {
+        if (!extent_rpc_probe(replicas, roster->members[position].id, id, &record, true))
+            return false;
+    }
+    return true;
+}
+
+/* The rows alone never condemn a file: what they name in its place may be lost. A file that the
+ * fence has yet to pass may be about to commit, and is not looked into. */
+static bool check_is_surplus(struct collector *collector, struct snapshot *snapshot,
+                             struct suspect suspect, bool has_row, uint64_t fence_ts,
+                             bool *may_go_on, struct error *err) {
     AUTO_FD fd = -1;
     struct extent_label label;
-    if (!extent_file_open(collector->replicas->extents, id, &fd, err))
+    *may_go_on = false;
+    if (!extent_file_open(collector->replicas->extents, suspect.id, &fd, err))
         return err->code == ERR_CORRUPT;
-    return (extent_file_read_label(fd, id, &label) && label.written_at_ts >= fence_ts) ||
-           stray_extent_rescue(collector, id, err);
+    if (extent_file_read_label(fd, suspect.id, &label) && label.written_at_ts >= fence_ts)
+        *may_go_on = true;
+    else if (has_row)
+        *may_go_on = have_owners_read(collector->replicas, snapshot, suspect.id);
+    else
+        *may_go_on = stray_extent_rescue(collector, suspect.id, suspect.has_changed, err);
+    return has_row || *may_go_on;
 }
 
 static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector,
@@ -75,8 +100,11 @@ static bool unlink_if_unneeded(struct extent_files *files, struct collector *col
         return false;
     if (gc_needs_extent(view))
         return true;
-    if (!view.has_row && !suspect.has_changed && !rescue_if_stray(collector, id, fence_ts, err))
+    bool may_go_on;
+    if (!check_is_surplus(collector, snapshot, suspect, view.has_row, fence_ts, &may_go_on, err))
         return false;
+    if (!may_go_on)
+        return true;
     /* The metadata must lead to the new extent even if the log is lost after a power cut. */
     store_sync(cluster_store(collector->cluster));
     uint64_t now_ts = cluster_now(collector->cluster);

@@ -2,9 +2,9 @@
  * replaced or never committed, and those that other nodes hold in its place.
  *
  * Invariants: A file goes only if one snapshot shows the fence above its stamp, and shows it
- * unneeded by gc_needs_extent. Unless this node has seen its row change, stray_extent.h
- * looks into it first. The list of files to look at is bounded, and is kept only in memory.
- * The orphan scan finds what it misses.
+ * unneeded by gc_needs_extent. If it has a row, every owner must also have just read its own copy.
+ * If not, stray_extent.h looks into it first. The list of files to look at is bounded, and is kept
+ * only in memory. The orphan scan finds what it misses.
  *
  * Threads: Any thread may call these functions. */
 #pragma once

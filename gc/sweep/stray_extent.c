@@ -23,14 +23,18 @@ static bool find_needed(struct rescue *rescue, const struct stack *stack, struct
                         struct error *err) {
     struct replicas *replicas = rescue->replicas;
     g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
+    uint64_t whole_stack = 0; /* Mostly all the chunks have moved to this one. */
     for (size_t i = 0; i < stack->chunk_count; i++) {
         const struct sha256 *sha = &stack->chunks[i].sha;
         struct count_record count;
         bool is_counted;
         if (!rows_read_count(snapshot, sha, &count, &is_counted, err))
             return false;
-        if (is_counted && !chunk_store_holds(replicas->chunk_store, sha) &&
-            !stack_survey_finds(replicas, &rescue->survey, sha))
+        if (!is_counted || (count.home.stack && count.home.stack == whole_stack))
+            continue;
+        bool is_stacked = stack_survey_finds(replicas, &rescue->survey, sha);
+        whole_stack = is_stacked && rescue->survey.health.is_whole ? count.home.stack : 0;
+        if (!is_stacked && !chunk_store_holds(replicas->chunk_store, sha))
             chunk_set_add(out, i);
     }
     return true;
@@ -75,11 +79,14 @@ static bool rescue_stacks(struct rescue *rescue, struct stack_walk *walk, bool *
     }
 }
 
-bool stray_extent_rescue(struct collector *collector, uint64_t id, struct error *err) {
+bool stray_extent_rescue(struct collector *collector, uint64_t id, bool was_replaced,
+                         struct error *err) {
     AUTO(rescue_release) struct rescue rescue = {.replicas = collector->replicas};
     AUTO_STACK_WALK walk = {0};
     bool lacks_some = false;
-    bool succeeded = stack_walk_open(&walk, collector->replicas->extents, id, err) &&
+    /* A node that is behind the log would look for the chunks where they no longer are. */
+    bool succeeded = cluster_catch_up(collector->cluster, &(uint64_t){0}, err) &&
+                     stack_walk_open(&walk, collector->replicas->extents, id, err) &&
                      rescue_stacks(&rescue, &walk, &lacks_some, err);
     if (rescue.saved_chunks) {
         log_info("extent " EXTENT_ID_FORMAT " has no row: %" PRIu64
@@ -89,7 +96,7 @@ bool stray_extent_rescue(struct collector *collector, uint64_t id, struct error 
         /* The orphan scan then finds those whose counts name a lost stack, and has it healed. */
         collector->has_rescued_chunks = true;
     }
-    return succeeded && ((!lacks_some && !walk.has_gap) ||
+    return succeeded && ((!lacks_some && (was_replaced || !walk.has_gap)) ||
                          error_set(err, ERR_CORRUPT,
                                    "extent " EXTENT_ID_FORMAT " has no row and is damaged: remove "
                                    "its file if 'talus admin damage' names no object",

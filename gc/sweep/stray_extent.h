@@ -1,9 +1,11 @@
-/* stray_extent.h looks into the file of an extent that has no row, when this node has not seen the
- * row being deleted. Such a file is mostly what a crash has left. But if the metadata was put back
- * to an earlier state, it may have the only copy of chunks that the metadata still needs.
+/* stray_extent.h looks into the file of an extent that has no row, before it is unlinked. Such a
+ * file has mostly been replaced, or was never committed. But if what replaced it is lost, or the
+ * metadata was put back to an earlier state, it may have the only copy of chunks that are still
+ * needed.
  *
  * Invariants: A needed chunk that may be nowhere else is written to this node's packs, from where
- * repair and repack take it on. A file with parts that cannot be read is never called unneeded.
+ * repair and repack take it on. A file with a needed chunk that cannot be read is never called
+ * unneeded. Nor is one with a header that cannot be read, unless it is known to have been replaced.
  *
  * Threads: Any thread may call this function. */
 #pragma once
@@ -11,4 +13,5 @@
 #include "gc/pass/collector.h"
 
 /* On success the file has nothing that is needed and found only there. */
-MUST_USE bool stray_extent_rescue(struct collector *collector, uint64_t id, struct error *err);
+MUST_USE bool stray_extent_rescue(struct collector *collector, uint64_t id, bool was_replaced,
+                                  struct error *err);

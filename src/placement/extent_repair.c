@@ -195,3 +195,20 @@ bool extent_repair(struct repair_page *page, const struct extent_row *extent, st
     count_under_replicated(page, extent);
     return true;
 }
+
+bool extent_repair_count_strays(struct repair_page *page, struct error *err) {
+    g_autoptr(GArray) ids = NULL;
+    if (!repair_page_is_draining(page))
+        return true;
+    if (!extent_files_list(page->replicas->extents, &ids, err))
+        return false;
+    g_autoptr(snapshot_t) snapshot = cluster_peek(page->replicas->cluster);
+    for (size_t i = 0; i < ids->len; i++) {
+        AUTO_ARENA arena = {0};
+        struct extent_row extent;
+        if (!extent_row_get(snapshot, g_array_index(ids, uint64_t, i), &arena, &extent, err))
+            return false;
+        page->totals.unclaimed += !extent.id;
+    }
+    return true;
+}

@@ -15,3 +15,6 @@
 /* Adds to page->totals, and to page->lost_extents if no node has a whole copy. */
 MUST_USE bool extent_repair(struct repair_page *page, const struct extent_row *extent,
                             struct error *err);
+/* Counts as unclaimed the files on a draining node that have no row. Collection has yet to look
+ * into them, and may find chunks that are needed. */
+MUST_USE bool extent_repair_count_strays(struct repair_page *page, struct error *err);

@@ -141,7 +141,7 @@ static bool run_pass(struct repair *repair, struct repair_page *page, struct err
     /* The pass must see the references of the write that called for it. */
     uint64_t index;
     if (!cluster_catch_up(repair->replicas->cluster, &index, err) ||
-        !repair_extents(repair, page, err))
+        !extent_repair_count_strays(page, err) || !repair_extents(repair, page, err))
         return false;
     while (!page->is_last) {
         if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||

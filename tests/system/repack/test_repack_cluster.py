@@ -93,6 +93,29 @@ def test_copies_that_are_all_rotten_in_other_places_make_a_whole_one(three):
     nodes[2].assert_serves(objects)
 
 
+def test_a_replaced_extent_is_not_unlinked_if_its_successor_is_lost(three):
+    nodes, objects = three
+    nodes[2].stop()
+    del objects["/data/00"]
+    nodes[0].patient.ok("DELETE", "/data/00")
+    wait_until(lambda: nodes[0].metric(f'talus_peer_up{{peer="{nodes[2].id}"}}') == 0, "it is down")
+    (old,) = extents(nodes[2])
+    # A run would purge the log, and the node would then copy the state instead of replaying it.
+    nodes[0].admin_json("gc", "run")
+    for node in nodes[:2]:
+        node.restart("--repack-after", "0s")
+    wait_until(
+        lambda: all([path.name != old.name for path in extents(node)] == [True] for node in nodes[:2]),
+        "the extent is replaced",
+    )
+    for node in nodes[:2]:
+        extents(node)[0].unlink()
+
+    nodes[2].start()
+    wait_until(lambda: not old.exists(), "the old file is unlinked")
+    nodes[2].assert_serves(objects)
+
+
 def test_a_node_that_was_down_gets_its_extents_before_it_drops_its_packs(cluster, rng):
     nodes = grow(cluster, 3)
     objects = store(nodes[0], rng)
