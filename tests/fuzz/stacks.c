@@ -80,7 +80,7 @@ FUZZ_TARGET(stacks,
                    "The quick brown fox jumps over the lazy dog, twice." ZSTD
                    "\0\0\x5d\0\0\x28Tcat.\x01\0\x6c\xa9\x84"),
             /* A prefix that is gathered from two layers. */
-            SAMPLE("\0\x88\x03\x03" SHA "\x0d" SHA "\x0f\0" SHA "\x0e\0"
+            SAMPLE("\0\x87\x03\x03" SHA "\x0d" SHA "\x0f\0" SHA "\x0e\0"
                    "\x01\x02\0\0\0\x03" CRC "\x01\x01\0\0\0\x03" CRC
                    "\x01\0\0\x02\x01\0\x01\x0c" CRC "abcdef" ZSTD "\x20\x03\x19\0\0ghi"),
             /* A frame of the right size, one that states 2^62 bytes, one that asks for the largest

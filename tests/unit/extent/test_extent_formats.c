@@ -243,6 +243,34 @@ TEST_EACH(a_parsed_header_keeps_every_limit, headers) {
                   headers[_i].why);
 }
 
+/* Each is to give one chunk of 128 KiB, from blocks that repeat one byte. */
+static const struct {
+    const char *why;
+    const char *frame;
+    bool decodes;
+} frames[] = {
+    {"the right size", "28b52ffd 0038 030010 78", true},
+    {"a byte too few", "28b52ffd 0038 fbff0f 78", false},
+    {"a byte too many", "28b52ffd 0038 020010 78 0b0000 78", false},
+    {"a stated size of 2^62", "28b52ffd c038 0000000000000040 030010 78", false},
+    {"no frame", "", false},
+};
+
+TEST_EACH(a_frame_must_give_the_size_that_the_header_states, frames) {
+    struct slice frame = from_hex(frames[_i].frame);
+    g_autoptr(chunk_stack_t) stack = stack_new();
+    stack->chunk_count = 1;
+    stack->chunks[0].size = 128 * KIB;
+    stack->layer_count = 1;
+    stack->layers[0] =
+        (struct stack_layer){{{1}}, .kind = LAYER_ZSTD, .frame_len = (uint32_t)frame.len};
+    stack->layers[0].crc = stack_layer_crc(stack, &stack->layers[0], frame);
+    AUTO_STACK_DECODER decoder = {stack, .bytes = frame};
+    struct slice chunk;
+    ck_assert_msg(stack_decoder_chunk(&decoder, 0, &chunk, &problem) == frames[_i].decodes, "%s",
+                  frames[_i].why);
+}
+
 static bool has_label(struct slice file, uint64_t id, struct extent_label *out) {
     const char *path = temp_path("label");
     ck_assert(g_file_set_contents_full(path, file.ptr, (gssize)file.len, 0, 0600, NULL));
