@@ -140,7 +140,7 @@ NODE_TEST(an_emptied_store_is_no_larger_than_a_new_one) {
 
 NODE_TEST(a_quarantined_store_is_reported) {
     assert_ok(folder_create(node_path("meta/damaged-2020"), &problem));
-    assert_fails(gc_purge(node.gc, &problem), ERR_SLOW_DOWN);
+    assert_fails(gc_purge(node.gc, &problem), ERR_UNAVAILABLE);
     ck_assert_ptr_nonnull(strstr(problem.detail, "meta/damaged-2020"));
 }
 
