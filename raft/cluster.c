@@ -21,6 +21,7 @@ struct cluster {
     struct applier *applier;
     struct waiters *waiters;
     struct consensus *consensus;
+    bool is_unlogged;
     GMutex roster_lock;
     const struct roster *roster;
     struct format_state format;
@@ -45,6 +46,10 @@ static bool load_roster(struct cluster *cluster, struct error *err) {
     if (!row_get(store_latest(cluster->store), ROSTER_KEY, &arena, &row, err) ||
         !roster_decode(row, loaded, err))
         return false;
+    if (cluster->is_unlogged) {
+        loaded->copies = loaded->count = 1;
+        loaded->members[0] = (struct member){cluster_node_id(cluster), MEMBER_ACTIVE, .weight = 1};
+    }
     struct peer_name names[MEMBERS_MAX];
     for (size_t i = 0; i < roster->count; i++)
         names[i] = (struct peer_name){roster->members[i].id, roster->members[i].address};
@@ -127,6 +132,7 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
                   struct error *err) {
     struct cluster *cluster = g_new0(struct cluster, 1);
     cluster->peers = settings->peers;
+    cluster->is_unlogged = settings->is_unlogged;
     cluster->format.settings = settings->format;
     cluster->format.peers = settings->peers;
     cluster->format.level = FORMAT_OLDEST;
@@ -134,7 +140,7 @@ bool cluster_open(const struct cluster_settings *settings, struct cluster **out,
     cluster->roster = g_atomic_rc_box_new0(struct roster);
     cluster->waiters = waiters_new();
     if (!open_state(cluster, settings, err) ||
-        (!settings->read_only && !open_log(cluster, settings, err))) {
+        (!settings->read_only && !settings->is_unlogged && !open_log(cluster, settings, err))) {
         cluster_close(cluster);
         return false;
     }
@@ -192,6 +198,11 @@ struct snapshot *cluster_peek(struct cluster *cluster) {
 
 bool cluster_commit(struct cluster *cluster, const struct txn *txns, size_t count,
                     struct outcome *outcomes, struct error *err) {
+    if (cluster->is_unlogged) {
+        for (size_t i = 0; i < count; i++)
+            outcomes[i] = applier_apply_unlogged(cluster->applier, txn_bytes(&txns[i]));
+        return true;
+    }
     if (!cluster->consensus)
         return error_code(err, ERR_READ_ONLY);
     g_autofree struct proposal *list = g_new0(struct proposal, count);

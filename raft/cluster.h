@@ -23,6 +23,10 @@ struct cluster_settings {
     uint64_t retention_bytes; /* How much log is kept for a member that is down. */
     struct format_settings format;
     bool read_only; /* The log is not opened: every commit fails, and reads may be stale. */
+    /* For a command that works on a state with one thread. The state has applied some entry, and
+     * has no roster: this node is the only member. There is no log, so a commit is applied at once
+     * by applier_apply_unlogged, and is durable only after cluster_close. */
+    bool is_unlogged;
 };
 
 /* Nothing is applied until cluster_start, so that a watcher misses nothing. */

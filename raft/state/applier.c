@@ -129,6 +129,19 @@ size_t applier_apply_certain(struct applier *applier, const struct committed *en
     return certain;
 }
 
+struct outcome applier_apply_unlogged(struct applier *applier, struct slice txn) {
+    struct progress progress = applier_progress(applier);
+    struct overlay *overlay = overlay_new(applier->store);
+    struct outcome outcome =
+        apply_txn(overlay, txn, progress.index << VERSIONSTAMP_POSITION_BITS, progress.commit_ts);
+    g_autoptr(batch_t) batch = batch_new();
+    overlay_write(overlay, batch, &progress);
+    store_write(applier->store, batch);
+    notify_watchers(applier, overlay);
+    overlay_free(overlay);
+    return outcome;
+}
+
 void applier_note_replaced(struct applier *applier) {
     struct progress progress;
     struct error err;

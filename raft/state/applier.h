@@ -38,6 +38,9 @@ void applier_apply(struct applier *applier, const struct committed *entries, siz
  * divergence.h). Returns how many entries it applied. */
 size_t applier_apply_certain(struct applier *applier, const struct committed *entries,
                              size_t count);
+/* Applies a transaction that is in no log, as if it were part of the last applied entry. It must
+ * change no count of references, and add no entry to a feed. */
+struct outcome applier_apply_unlogged(struct applier *applier, struct slice txn);
 /* Call after the store was given a peer's state. */
 void applier_note_replaced(struct applier *applier);
 /* Syncs the store, and returns an index up to which the state would survive a power cut. */
