@@ -228,6 +228,12 @@ bool extent_file_unlink_below(struct extent_store *store, uint64_t id, uint64_t 
     return (fd < 0 || file_remove(path, err)) && stack_damage_forget(store, id, err);
 }
 
+bool extent_file_remove(struct extent_store *store, uint64_t id, struct error *err) {
+    count_file(store, id, false);
+    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
+    return file_remove(path, err) && stack_damage_forget(store, id, err);
+}
+
 bool extent_file_open(const struct extent_store *store, uint64_t id, int *fd, struct error *err) {
     g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
     *fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -34,6 +34,8 @@ MUST_USE bool extent_file_restamp(struct extent_store *store, const struct exten
  * unknown. */
 MUST_USE bool extent_file_unlink_below(struct extent_store *store, uint64_t id, uint64_t fence_ts,
                                        uint64_t now_ts, uint64_t *kept_ts, struct error *err);
+/* Unlinks the file whatever its label says. That is only for a folder that no node uses. */
+MUST_USE bool extent_file_remove(struct extent_store *store, uint64_t id, struct error *err);
 
 /* Returns the size of the body, or 0 if there is no such file. */
 uint64_t extent_file_size(const struct extent_store *store, uint64_t id);

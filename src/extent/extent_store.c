@@ -18,8 +18,14 @@ static GArray *new_id_list(void) {
 
 bool extent_store_open(const char *folder, struct store *marks, struct extent_store **out,
                        struct error *err) {
+    g_autofree char *packs = g_build_filename(folder, "packs", NULL);
+    return extent_store_open_in(packs, marks, out, err);
+}
+
+bool extent_store_open_in(const char *folder, struct store *marks, struct extent_store **out,
+                          struct error *err) {
     struct extent_store *store = g_new0(struct extent_store, 1);
-    store->folder = g_build_filename(folder, "packs", NULL);
+    store->folder = g_strdup(folder);
     store->marks = marks;
     store->heal_requests = new_id_list();
     store->written = g_array_new(FALSE, FALSE, sizeof(struct written_file));

@@ -30,6 +30,9 @@ struct extent_store {
  */
 MUST_USE bool extent_store_open(const char *folder, struct store *marks, struct extent_store **out,
                                 struct error *err);
+/* The same for extents that lie in `folder` itself. */
+MUST_USE bool extent_store_open_in(const char *folder, struct store *marks,
+                                   struct extent_store **out, struct error *err);
 /* Accepts NULL. */
 void extent_store_close(struct extent_store *store);
 

@@ -131,11 +131,15 @@ void extent_draft_remove(struct extent_draft *draft, const struct stack_row *sta
     g_array_append_vals(draft->stacks, &(struct drafted_stack){.old = *stack}, 1);
 }
 
+static bool has_row(const struct stack_change *change) {
+    return change->old && change->old->row.id;
+}
+
 /* The count of an older chunk changes only if the chunk has left the top, or come back to it. */
 static void place_chunks(struct extent_draft *draft, const struct stack_change *change, uint64_t id,
                          const struct stack *built) {
     const struct stack_chunk *chunk = built->chunks;
-    struct chunk_set kept = change->old ? change->old->alive : (struct chunk_set){0};
+    struct chunk_set kept = has_row(change) ? change->old->alive : (struct chunk_set){0};
     FOR_EACH_CHUNK(position, kept) {
         if (chunk->is_top != change->old->copy.stack->chunks[position].is_top)
             add_placing(draft, &chunk->sha, id, id, chunk->is_top ? &chunk->sketch : NULL);
@@ -164,8 +168,8 @@ bool extent_draft_add(struct extent_draft *draft, const struct stack_change *cha
     g_autoptr(chunk_stack_t) built = NULL;
     if (!stack_builder_build(&draft->builder, &recipe, draft->id, draft->body, &built, err))
         return false;
-    struct drafted_stack drafted = {change->old ? change->old->row
-                                                : (struct stack_row){.id = random_id()},
+    struct drafted_stack drafted = {has_row(change) ? change->old->row
+                                                    : (struct stack_row){.id = random_id()},
                                     stack_describe(built, draft->id, (uint32_t)offset)};
     size_t plain_bytes = drafted.record.plain_bytes;
     if (!change->old && change->may_stay_in_packs &&

@@ -17,7 +17,8 @@
  * since a merge would only give as many again. */
 bool extent_is_small(uint64_t size, size_t stack_count);
 
-/* A stack as it was found in one snapshot. A zeroed struct is empty. */
+/* A stack as it was found in one snapshot. A zeroed struct is empty. One that has a copy but no row
+ * comes from outside the store, and the count records of its living chunks name no stack yet. */
 struct old_stack {
     struct stack_row row;
     struct stack_copy copy;
