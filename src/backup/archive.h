@@ -1,6 +1,6 @@
-/* archive.h manages an archive, which is a folder of backups. It keeps chunks in packs, as a node
- * does, and two small files for each backup: its record (record.h) and its origin (origin.h). A
- * label file names the lineage of the cluster.
+/* archive.h manages an archive, which is a folder of backups. It keeps chunks in packs and in
+ * extents, as a node does, and two small files for each backup: its record (record.h) and its
+ * origin (origin.h). A label file names the lineage of the cluster.
  *
  * Invariants: A backup's record is written last, once all its chunks are synced. So a backup that
  * was cut short does not exist, and the next one reuses its chunks. An archive holds only the
@@ -11,6 +11,7 @@
 #pragma once
 
 #include "keys/records/reference_record.h"
+#include "src/backup/extents/shelf.h"
 #include "src/backup/origin.h"
 #include "src/backup/record.h"
 #include "src/backup/state.h"
@@ -25,6 +26,7 @@ struct archive {
         /* The caller opens this with archive_chunks.h, since it may want to read a mirror of the
          * folder. */
         *chunk_store;
+    struct shelf *shelf; /* NULL unless archive_stacking.h has opened it. */
 };
 
 /* Turns an empty folder into an archive, and rewrites a damaged label. Call archive_close after
@@ -33,6 +35,12 @@ MUST_USE bool archive_open_to_write(struct archive *archive, const char *path, u
                                     struct error *err);
 MUST_USE bool archive_open(struct archive *archive, const char *path, struct error *err);
 void archive_close(struct archive *archive);
+
+/* Returns the rows of the extents, or NULL if this backup must not rely on any. */
+const struct workshop *archive_stacks_for(const struct archive *archive,
+                                          const struct backup *backup);
+/* Returns the bytes of the chunks in packs, and of the shelf's extents. */
+uint64_t archive_stored_bytes(const struct archive *archive);
 
 /* Lists the ids of the backups, as uint64_t, in ascending order. */
 MUST_USE bool archive_list(const struct archive *archive, GArray **out, struct error *err);

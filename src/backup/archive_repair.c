@@ -1,6 +1,31 @@
 #include "src/backup/archive_repair.h"
 
+#include "src/backup/archive_stacking.h"
 #include "src/base/log.h"
+#include "src/placement/replica_read.h"
+
+struct repair_source {
+    struct shelf *shelf;
+    const struct chunk_transfer *cluster;
+};
+
+/* A backup of format level 1 needs its chunks in packs, and the extents may have them too. */
+static bool fetch_or_unpack(struct chunk *chunks, size_t count, struct arena *arena, void *context,
+                            struct error *err) {
+    const struct repair_source *source = context;
+    if (!source->cluster->fetch(chunks, count, arena, source->cluster->context, err))
+        return false;
+    AUTO_CHUNK_READER reader = {0};
+    for (struct chunk *chunk = chunks; source->shelf && chunk < chunks + count; chunk++) {
+        struct workshop *stacks = &source->shelf->workshop;
+        struct slice bytes;
+        struct error ignored;
+        if (!chunk->bytes.len && workshop_has_stacked(stacks, &chunk->sha) &&
+            chunk_reader_read_one(&stacks->replicas, &reader, &chunk->sha, &bytes, &ignored))
+            chunk->bytes = arena_copy(arena, bytes);
+    }
+    return true;
+}
 
 /* Fails with ERR_CORRUPT if the backup itself is damaged, and with another code if the node fails
  * or the disk is full. */
@@ -11,8 +36,9 @@ static bool repair_backup(const struct archive *archive, uint64_t id, struct chu
         err->code = ERR_CORRUPT;
         return false;
     }
-    struct chunk_transfer transfer = {source->target, source->stamp_ts, source->fetch,
-                                      .context = source->context};
+    struct repair_source both = {archive->shelf, source};
+    struct chunk_transfer transfer = {source->target, source->stamp_ts, fetch_or_unpack, &both,
+                                      .stacks = archive_stacks_for(archive, &backup)};
     bool is_read = chunk_transfer_missing(archive, &backup, &transfer, err);
     source->copied_bytes += transfer.copied_bytes;
     if (!is_read)
@@ -23,8 +49,25 @@ static bool repair_backup(const struct archive *archive, uint64_t id, struct chu
                                                     id, transfer.missing_bytes);
 }
 
+/* A chunk of one backup can let those of another be decoded again, so none is judged before all
+ * have fetched theirs. The damage that stops one here is met again then. */
+static bool refill_extents(const struct archive *archive, const struct catalog *catalog,
+                           struct chunk_transfer *source, struct error *err) {
+    for (size_t i = 0; i + 1 < catalog->count; i++) {
+        AUTO_BACKUP backup = {0};
+        if (!catalog->entries[i].is_surplus &&
+            archive_load(archive, catalog->entries[i].id, &backup, err) &&
+            !archive_stacking_run(archive, &backup, source, err) && err->code != ERR_CORRUPT)
+            return false;
+    }
+    return shelf_mend(archive->shelf, err);
+}
+
 bool archive_repair(const struct archive *archive, const struct catalog *catalog,
                     struct chunk_transfer *source, GArray *broken, struct error *err) {
+    if (archive->shelf && archive->shelf->may_lack_chunks &&
+        !refill_extents(archive, catalog, source, err))
+        return false;
     for (size_t i = 0; i + 1 < catalog->count; i++) {
         const struct catalog_entry *entry = &catalog->entries[i];
         if (entry->is_surplus || repair_backup(archive, entry->id, source, err))

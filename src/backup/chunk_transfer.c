@@ -6,12 +6,18 @@
  * is mostly their order in the packs. */
 struct fetch_batch {
     struct chunk_transfer *transfer;
-    const char *label; /* For the progress bar. */
+    const char *label; /* For the progress bar, or NULL. */
     uint64_t passed_bytes;
     size_t count;
     struct chunk chunks[TRANSFER_CHUNKS_MAX];
     uint64_t referenced_bytes[TRANSFER_CHUNKS_MAX];
 };
+
+struct chunk_transfer chunk_transfer_like(const struct chunk_transfer *other,
+                                          const struct workshop *stacks) {
+    return (struct chunk_transfer){other->target, other->stamp_ts, other->fetch, other->context,
+                                   .stacks = stacks};
+}
 
 static bool flush_batch(struct fetch_batch *batch, struct error *err) {
     struct chunk_transfer *transfer = batch->transfer;
@@ -37,10 +43,15 @@ static bool flush_batch(struct fetch_batch *batch, struct error *err) {
            chunk_store_anchor(transfer->target, arrived, verified, transfer->stamp_ts, err);
 }
 
+static bool is_held(const struct chunk_transfer *transfer, const struct sha256 *sha) {
+    return (transfer->stacks && workshop_has_stacked(transfer->stacks, sha)) ||
+           chunk_store_holds(transfer->target, sha);
+}
+
 static bool add_run(const struct run *run, void *context, struct error *err) {
     struct fetch_batch *batch = context;
     for (const struct chunkref *ref = run->chunks; ref < run->chunks + run->count; ref++) {
-        if (chunk_store_holds(batch->transfer->target, &ref->sha))
+        if (is_held(batch->transfer, &ref->sha))
             continue;
         batch->chunks[batch->count] = (struct chunk){ref->sha, .is_bulk = true};
         batch->referenced_bytes[batch->count] = 0;
@@ -51,7 +62,8 @@ static bool add_run(const struct run *run, void *context, struct error *err) {
             return false;
     }
     batch->passed_bytes += run_size(run);
-    progress_bar_show(batch->label, batch->passed_bytes, batch->transfer->referenced_bytes);
+    if (batch->label)
+        progress_bar_show(batch->label, batch->passed_bytes, batch->transfer->referenced_bytes);
     return true;
 }
 
@@ -73,4 +85,13 @@ bool chunk_transfer_missing(const struct archive *archive, const struct backup *
                             struct chunk_transfer *transfer, struct error *err) {
     struct fetch_batch batch = {transfer, .label = "Checking the older backups"};
     return archive_read_runs(archive, backup, add_run, &batch, err) && flush_batch(&batch, err);
+}
+
+bool chunk_transfer_runs(struct chunk_transfer *transfer, const struct run *runs, size_t count,
+                         struct error *err) {
+    struct fetch_batch batch = {.transfer = transfer};
+    for (size_t i = 0; i < count; i++)
+        if (!add_run(&runs[i], &batch, err))
+            return false;
+    return flush_batch(&batch, err);
 }

@@ -22,11 +22,16 @@ struct chunk_transfer {
     uint64_t stamp_ts;
     chunk_source_fn *fetch;
     void *context;
+    const struct workshop *stacks; /* If it is not NULL, the target also has the chunks in these. */
     /* The transfer adds its results to the fields below. */
     uint64_t referenced_bytes;
     uint64_t copied_bytes;
     uint64_t missing_bytes;
 };
+
+/* Returns a transfer between the same two ends, which has no results yet. */
+struct chunk_transfer chunk_transfer_like(const struct chunk_transfer *other,
+                                          const struct workshop *stacks);
 
 MUST_USE bool chunk_transfer_run(const struct archive *archive, const struct backup *backup,
                                  struct chunk_transfer *transfer, struct error *err);
@@ -34,3 +39,6 @@ MUST_USE bool chunk_transfer_run(const struct archive *archive, const struct bac
  * suits a backup that lacks few chunks. */
 MUST_USE bool chunk_transfer_missing(const struct archive *archive, const struct backup *backup,
                                      struct chunk_transfer *transfer, struct error *err);
+/* The same for just these runs. */
+MUST_USE bool chunk_transfer_runs(struct chunk_transfer *transfer, const struct run *runs,
+                                  size_t count, struct error *err);

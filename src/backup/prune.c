@@ -7,10 +7,12 @@ enum {
 };
 
 /* Pruning marks and sweeps. A chunk is marked by raising its stamp to `stamp_ts`, which is above
- * every earlier stamp. */
+ * every earlier stamp. One that lies in a stack is marked by a note. */
 struct marking {
     struct chunk_store *chunk_store;
     uint64_t stamp_ts;
+    struct shelf *shelf;
+    const struct workshop *stacks; /* NULL unless the backup that is being marked may use them. */
 };
 
 static bool mark_run(const struct run *run, void *context, struct error *err) {
@@ -21,9 +23,12 @@ static bool mark_run(const struct run *run, void *context, struct error *err) {
         shas[i] = run->chunks[i].sha;
         /* If a backup that stays lacks a chunk, a surplus backup may be the last whole copy of that
          * time, so nothing may be deleted. */
-        if (!chunk_store_holds(marking->chunk_store, &shas[i]))
+        if (!(marking->stacks && workshop_has_stacked(marking->stacks, &shas[i])) &&
+            !chunk_store_holds(marking->chunk_store, &shas[i]))
             return error_set(err, ERR_CORRUPT, "it lacks chunks, and is among those to keep");
     }
+    if (marking->stacks)
+        shelf_note(marking->shelf, NOTE_NEEDED, shas, run->count);
     return chunk_store_touch(marking->chunk_store, shas, run->count, marking->stamp_ts, err);
 }
 
@@ -32,6 +37,7 @@ static bool mark_backup(const struct archive *archive, uint64_t id, struct marki
     AUTO_BACKUP backup = {0};
     if (!archive_load(archive, id, &backup, err))
         return false;
+    marking->stacks = archive_stacks_for(archive, &backup);
     return (chunk_store_touch(marking->chunk_store, (struct sha256 *)backup.state->data,
                               backup.state->len, marking->stamp_ts, err) &&
             archive_read_runs(archive, &backup, mark_run, marking, err)) ||
@@ -66,7 +72,8 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
     if (!catalog_has_surplus(catalog))
         return true;
     struct marking marking = {archive->chunk_store,
-                              chunk_store_stats(archive->chunk_store).newest_ts + 1};
+                              chunk_store_stats(archive->chunk_store).newest_ts + 1,
+                              .shelf = archive->shelf};
     for (size_t i = 0; i < catalog->count; i++)
         if (!catalog->entries[i].is_surplus &&
             !mark_backup(archive, catalog->entries[i].id, &marking, err))
@@ -80,5 +87,6 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
     }
     atomic_bool is_stopping = false;
     return unlink_unmarked(&marking, err) &&
-           chunk_store_clean(archive->chunk_store, &is_stopping, err);
+           chunk_store_clean(archive->chunk_store, &is_stopping, err) &&
+           (!archive->shelf || shelf_sweep(archive->shelf, err));
 }

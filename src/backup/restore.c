@@ -1,8 +1,11 @@
 #include "src/backup/restore.h"
 
 #include "raft/state/rows.h"
+#include "src/backup/extents/extent_walk.h"
+#include "src/backup/extents/stack_import.h"
 #include "src/base/progress_bar.h"
 #include "src/object/pause.h"
+#include "src/pack/verify.h"
 
 enum {
     WRITE_BUFFER_BYTES = 16 * MIB,
@@ -117,12 +120,41 @@ static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena,
     return true;
 }
 
+/* A store at format level 1 can have no extents. Its chunks normally all lie in packs. */
+static bool import_stacks(const struct archive *archive, const struct backup *backup,
+                          struct workshop *target, struct error *err) {
+    g_autofree char *folder = g_build_filename(archive->path, SHELF_FOLDER, NULL);
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return true;
+    /* Opening the store would remove unfinished files, and a restore changes nothing. */
+    struct extent_store source = {.folder = folder};
+    struct stack_import import = {target, &source, archive->chunk_store, backup->format < FORMAT_2,
+                                  "Copying stacks"};
+    g_autoptr(GArray) labels = NULL;
+    return extent_walk_list(&source, &labels, err) && stack_import_run(&import, labels, err);
+}
+
+static bool restore_chunks(const struct archive *archive, const struct backup *backup,
+                           const char *folder, uint64_t node_id, struct chunk_transfer *transfer,
+                           struct error *err) {
+    g_autofree char *packs = g_build_filename(folder, "packs", NULL);
+    struct workshop_settings settings = {folder, packs, node_id, transfer->target,
+                                         chunk_store_index_store(transfer->target)};
+    AUTO(workshop_close) struct workshop workshop = {0};
+    transfer->stacks = &workshop;
+    bool succeeded = workshop_open(&workshop, &settings, err) &&
+                     import_stacks(archive, backup, &workshop, err) &&
+                     chunk_transfer_run(archive, backup, transfer, err);
+    transfer->stacks = NULL;
+    return succeeded;
+}
+
 bool restore_stores(const struct archive *archive, const struct backup *backup, const char *folder,
-                    struct chunk_transfer *out, struct error *err) {
+                    uint64_t node_id, struct chunk_transfer *out, struct error *err) {
     *out = (struct chunk_transfer){.fetch = read_chunks, .context = archive->chunk_store};
     bool succeeded = restore_metadata(archive, backup, folder, &out->stamp_ts, err) &&
                      chunk_store_open(folder, true, &out->target, err) &&
-                     chunk_transfer_run(archive, backup, out, err);
+                     restore_chunks(archive, backup, folder, node_id, out, err);
     g_clear_pointer(&out->target, chunk_store_close);
     return succeeded;
 }

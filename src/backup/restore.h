@@ -2,14 +2,16 @@
  * restore`.
  *
  * Invariants: The counts are computed from the chunkref rows, so they are right even if the
- * original store's were wrong. The restored store is paused.
+ * original store's were wrong. The new store gets only the chunks that it references, in extents of
+ * its own where the archive has them stacked. It is paused.
  *
  * Threads: One thread at a time may use an archive. */
 #pragma once
 
 #include "src/backup/chunk_transfer.h"
 
-/* Creates meta/, packs/ and index/ in the folder, durably. Only the result fields of *out are of
- * use afterwards. */
+/* Creates meta/, packs/ and index/ in the folder, durably. `node_id` is the new node's. Only the
+ * result fields of *out are of use afterwards. */
 MUST_USE bool restore_stores(const struct archive *archive, const struct backup *backup,
-                             const char *folder, struct chunk_transfer *out, struct error *err);
+                             const char *folder, uint64_t node_id, struct chunk_transfer *out,
+                             struct error *err);

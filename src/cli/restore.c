@@ -1,4 +1,4 @@
-/* restore.c is `talus restore`, which makes a new node from a backup. It reads the archive's chunks
+/* restore.c is `talus restore`, which makes a new node from a backup. It reads the archive's packs
  * through a read-only mirror. The node gets a new cluster id, so no member of the old cluster can
  * join it. */
 #include "src/backup/restore.h"
@@ -134,7 +134,7 @@ static bool restore(struct archive *archive, const struct catalog *catalog, cons
     if (!data_folder_open(path, USE_RESTORE, &folder, err) ||
         !readonly_mirror_enter(archive->path, err) ||
         !archive_chunks_open(archive, MIRROR_PATH, err) ||
-        !restore_stores(archive, &backup, path, &transfer, err))
+        !restore_stores(archive, &backup, path, folder.node_id, &transfer, err))
         return false;
     *report = describe_backup(entry);
     set_number(*report, "missing_bytes", transfer.missing_bytes);

@@ -7,6 +7,7 @@
 #include "src/admin/reports/fields.h"
 #include "src/backup/archive_chunks.h"
 #include "src/backup/archive_repair.h"
+#include "src/backup/archive_stacking.h"
 #include "src/backup/prune.h"
 #include "src/backup/state_chunker.h"
 #include "src/base/clock.h"
@@ -26,6 +27,7 @@ struct backup_job {
     struct chunk_transfer transfer;
     struct backup backup;
     struct origin origin;
+    uint64_t stored_before;
     bool is_read_only;
     GArray *broken; /* The ids of the older backups that are not whole. */
 };
@@ -127,12 +129,22 @@ static void choose_origin(struct backup_job *job) {
                     "them: see 'talus restore --list' and --prune-origin");
 }
 
+static bool copy_chunks(struct backup_job *job, struct error *err) {
+    struct archive *archive = &job->archive;
+    if (!archive_stacking_begin(archive, &job->catalog, &job->backup, err))
+        return false;
+    job->stored_before += archive->shelf ? archive->shelf->found_bytes : 0;
+    job->transfer =
+        (struct chunk_transfer){archive->chunk_store, ARCHIVE_STAMP_TS, fetch_chunks, job->link,
+                                .stacks = archive_stacks_for(archive, &job->backup)};
+    return archive_stacking_run(archive, &job->backup, &job->transfer, err) &&
+           (!archive->shelf || shelf_mend(archive->shelf, err)) &&
+           chunk_transfer_run(archive, &job->backup, &job->transfer, err) &&
+           archive_chunks_read_back(archive, &job->verification, err);
+}
+
 static bool add_backup(struct backup_job *job, struct error *err) {
-    job->transfer = (struct chunk_transfer){job->archive.chunk_store, ARCHIVE_STAMP_TS,
-                                            fetch_chunks, .context = job->link};
-    if (!copy_state(job, err) ||
-        !chunk_transfer_run(&job->archive, &job->backup, &job->transfer, err) ||
-        !archive_chunks_read_back(&job->archive, &job->verification, err))
+    if (!copy_state(job, err) || !copy_chunks(job, err))
         return false;
     job->backup.missing_bytes = job->transfer.missing_bytes;
     choose_origin(job);
@@ -149,12 +161,17 @@ static bool must_verify_all(const struct backup_request *request) {
     return request->retention.keep || request->verifies;
 }
 
+static bool may_lack_stacks(const struct backup_job *job) {
+    return job->archive.shelf && job->archive.shelf->may_lack_chunks;
+}
+
 static bool check_older_backups(struct backup_job *job, struct error *err) {
     /* Nothing is surplus if the new backup lacks chunks or comes from a read-only node, since an
      * older backup may then have the only good copy, or the last writes. */
     if (!job->backup.missing_bytes && !job->is_read_only)
         catalog_mark_surplus(&job->catalog, &job->request->retention);
-    if (!must_verify_all(job->request) && !job->verification.damaged_chunks)
+    if (!must_verify_all(job->request) && !job->verification.damaged_chunks &&
+        !may_lack_stacks(job))
         return true;
     return (archive_repair(&job->archive, &job->catalog, &job->transfer, job->broken, err) &&
             archive_chunks_read_back(&job->archive, &job->verification, err)) ||
@@ -170,8 +187,9 @@ static json_t *list_broken(const GArray *ids) {
     return rows;
 }
 
-static void describe(const struct backup_job *job, uint64_t stored_before, json_t *report) {
-    uint64_t stored_bytes = chunk_store_stats(job->archive.chunk_store).stored_bytes;
+static void describe(const struct backup_job *job, json_t *report) {
+    const struct shelf *shelf = job->archive.shelf;
+    uint64_t stored_bytes = archive_stored_bytes(&job->archive);
     json_object_set_new(report, "backup", json_sprintf(BACKUP_ID_FORMAT, job->backup.id));
     json_object_set_new(report, "taken", json_date(job->backup.taken_ms));
     json_object_set_new(report, "origin", json_string(origin_name(job->origin.id).text));
@@ -179,23 +197,21 @@ static void describe(const struct backup_job *job, uint64_t stored_before, json_
         json_object_set_new(report, "read_only_node", json_true());
     set_number(report, "referenced_bytes", job->transfer.referenced_bytes);
     set_number(report, "fetched_bytes", job->transfer.copied_bytes);
-    set_number(report, "added_bytes", stored_bytes - MIN(stored_before, stored_bytes));
+    set_number(report, "added_bytes", stored_bytes - MIN(job->stored_before, stored_bytes));
     set_number(report, "missing_bytes", job->backup.missing_bytes);
-    set_number(report, "damaged_chunks_in_folder", job->verification.damaged_chunks);
+    set_number(report, "damaged_chunks_in_folder",
+               job->verification.damaged_chunks + (shelf ? shelf->damaged_chunks : 0));
     json_object_set_new(report, "damaged_backups", list_broken(job->broken));
 }
 
 /* Does every step that needs the cluster, under a hold. Pruning comes afterwards. */
-static bool take_backup(struct backup_job *job, json_t *report, struct error *err) {
+static bool take_backup(struct backup_job *job, struct error *err) {
     AUTO(backup_hold_end) struct backup_hold hold = {.link = {.target = job->link->target}};
     if (!backup_hold_take(&hold, &job->origin, err) || !open_folder(job, err))
         return false;
     job->is_read_only = hold.is_read_only;
-    uint64_t stored_before = chunk_store_stats(job->archive.chunk_store).stored_bytes;
-    if (!add_backup(job, err) || !check_older_backups(job, err))
-        return false;
-    describe(job, stored_before, report);
-    return true;
+    job->stored_before = archive_stored_bytes(&job->archive);
+    return add_backup(job, err) && check_older_backups(job, err);
 }
 
 /* Returns the exit status. */
@@ -221,6 +237,17 @@ static int prune_if_whole(const struct backup_job *job, uint64_t *deleted) {
     return err.code == ERR_CORRUPT ? EXIT_DAMAGE : EXIT_FAILURE;
 }
 
+/* A damaged extent may hold the last copy of a chunk, until every backup is known to be whole
+ * without it. The older backups are always checked if the shelf may lack chunks, but for the
+ * surplus ones, which only a successful pruning has deleted. */
+static bool settle(const struct backup_job *job, int status, struct error *err) {
+    bool is_all_whole = status == EXIT_SUCCESS && job->broken->len == 0;
+    if (!job->archive.shelf || status == EXIT_FAILURE || (may_lack_stacks(job) && !is_all_whole))
+        return true;
+    return shelf_settle(job->archive.shelf, err) ||
+           error_wrap(err, "the backup is made, but the folder is not tidied");
+}
+
 static void warn_of_absent_origins(const struct backup_job *job) {
     const struct retention_policy *policy = &job->request->retention;
     for (size_t i = 0; i < policy->named_count; i++)
@@ -236,13 +263,18 @@ bool admin_backup(struct admin_link *link, const struct admin_request *request, 
     struct backup_job job = {link, &request->backup,
                              .broken = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     *report = json_object();
-    if (!take_backup(&job, *report, err))
+    if (!take_backup(&job, err))
         return false;
+    /* Returning space can move chunks to a new pack. */
+    if (!archive_stacking_end(&job.archive, err) ||
+        !archive_chunks_read_back(&job.archive, &job.verification, err))
+        return error_wrap(err, "the backup is made, but the folder is not tidied");
+    describe(&job, *report);
     warn_of_absent_origins(&job);
     uint64_t deleted = 0;
     *status = prune_if_whole(&job, &deleted);
     set_number(*report, "deleted_backups", deleted);
-    if (!reload_catalog(&job, err))
+    if (!settle(&job, *status, err) || !reload_catalog(&job, err))
         return false;
     set_number(*report, "backups_of_other_origins", catalog_count_foreign(&job.catalog));
     return true;

@@ -1,0 +1,62 @@
+/* shelf.h keeps the extents of an archive while a backup runs. The archive stores no rows, so the
+ * shelf makes them anew in a scratch folder as it checks the files, and repack's jobs work on
+ * those.
+ *
+ * Invariants: A count names a stack only if that stack has been read from the disk in this run and
+ * found intact. A chunk leaves the packs only for such a stack. A file that was whole is unlinked
+ * only when a rewrite has retired its row, and a damaged one only by shelf_settle. So a crash at
+ * any point leaves at worst some chunks twice.
+ *
+ * Threads: A shelf belongs to one thread. */
+#pragma once
+
+#include "src/backup/extents/workshop.h"
+
+#define SHELF_FOLDER "extents"
+
+struct shelf {
+    struct workshop workshop;
+    struct store *notes; /* In the scratch folder. Its keys begin with an enum shelf_note. */
+    char *archive_path;
+    uint64_t found_bytes;    /* Of the files, before anything was changed. */
+    GArray *damaged;         /* The struct extent_label of each damaged file. */
+    uint64_t damaged_chunks; /* Or lost with their file. It is at least 1 for a damaged file. */
+    /* Chunks are damaged, or the last backup did not end well, so that this cannot be told. */
+    bool may_lack_chunks;
+};
+
+/* Removes what a backup that was cut short has left of its scratch folder. */
+MUST_USE bool shelf_remove_scratch(const char *archive_path, struct error *err);
+/* Reads and checks every file, and saves what is intact in the damaged ones. Call shelf_close
+ * afterwards, even if this fails. */
+MUST_USE bool shelf_open(const char *archive_path, struct chunk_store *chunk_store,
+                         struct shelf **out, struct error *err);
+/* Accepts NULL. */
+void shelf_close(struct shelf *shelf);
+
+enum shelf_note {
+    NOTE_PINNED = 'p', /* The chunk must stay in its pack. */
+    NOTE_NEEDED = 'n', /* shelf_sweep must keep the chunk. */
+    NOTE_RUN = 'r',    /* A run that waits to be stacked. */
+};
+
+void shelf_note(struct shelf *shelf, enum shelf_note note, const struct sha256 *shas, size_t count);
+/* A note that cannot be read counts as present. */
+bool shelf_has_note(struct shelf *shelf, enum shelf_note note, const struct sha256 *sha);
+
+/* Saves from the damaged files what can be decoded with the chunks that have arrived since. */
+MUST_USE bool shelf_mend(struct shelf *shelf, struct error *err);
+/* Unlinks from the packs those of these chunks that lie in stacks, and are not pinned. */
+MUST_USE bool shelf_drop_copies(struct shelf *shelf, const struct sha256 *shas, size_t count,
+                                struct error *err);
+/* The same for every chunk in the packs. */
+MUST_USE bool shelf_drop_all_copies(struct shelf *shelf, struct error *err);
+/* Returns the space of what lies in the folder twice: it cleans the packs, and rewrites the extents
+ * that are wasteful or small. It leaves undone what the disk has no room for. */
+MUST_USE bool shelf_tidy(struct shelf *shelf, struct error *err);
+/* Removes from the extents every chunk that is not noted as needed. */
+MUST_USE bool shelf_sweep(struct shelf *shelf, struct error *err);
+
+/* Unlinks the damaged files, and records how many chunks the next backup must find. If
+ * may_lack_chunks is set, call this only if every backup in the archive is known to be whole. */
+MUST_USE bool shelf_settle(struct shelf *shelf, struct error *err);
