@@ -282,6 +282,10 @@ struct peers *cluster_peers(const struct cluster *cluster) {
     return cluster->peers;
 }
 
+bool cluster_is_read_only(const struct cluster *cluster) {
+    return !cluster->consensus && !cluster->is_unlogged;
+}
+
 struct consensus *cluster_consensus(const struct cluster *cluster) {
     return cluster->consensus;
 }

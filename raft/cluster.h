@@ -79,7 +79,8 @@ void cluster_read_status(struct cluster *cluster, struct consensus_status *out);
 void cluster_watch(struct cluster *cluster, struct row_watcher watcher);
 struct waiters *cluster_waiters(const struct cluster *cluster);
 struct peers *cluster_peers(const struct cluster *cluster);
-/* NULL on a node that is read-only. */
+bool cluster_is_read_only(const struct cluster *cluster);
+/* NULL on a node that is read-only, and on one that has no log. */
 struct consensus *cluster_consensus(const struct cluster *cluster);
 /* Do not write through this store: the state changes only by transactions. It is for compaction,
  * verification and local reads. */

@@ -239,7 +239,7 @@ static bool has_moved(struct replicas *replicas, const struct sha256 *sha,
 /* A node that is read-only is there to rescue what it can, so it does not take its rows' word. */
 static bool search_extents(struct replicas *replicas, struct chunk_reader *reader,
                            const struct sha256 *sha, struct slice *out) {
-    if (cluster_consensus(replicas->cluster))
+    if (!cluster_is_read_only(replicas->cluster))
         return false;
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct stack_place));
     struct error err;
