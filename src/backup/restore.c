@@ -1,7 +1,7 @@
 #include "src/backup/restore.h"
 
 #include "raft/state/rows.h"
-#include "src/backup/extents/extent_walk.h"
+#include "src/backup/extents/extent_list.h"
 #include "src/backup/extents/stack_import.h"
 #include "src/base/progress_bar.h"
 #include "src/object/pause.h"
@@ -131,7 +131,7 @@ static bool import_stacks(const struct archive *archive, const struct backup *ba
     struct stack_import import = {target, &source, archive->chunk_store, backup->format < FORMAT_2,
                                   "Copying stacks"};
     g_autoptr(GArray) labels = NULL;
-    return extent_walk_list(&source, &labels, err) && stack_import_run(&import, labels, err);
+    return extent_list_labels(&source, &labels, err) && stack_import_run(&import, labels, err);
 }
 
 static bool restore_chunks(const struct archive *archive, const struct backup *backup,

@@ -1,20 +1,49 @@
 #include "src/backup/extents/adoption.h"
 
-#include "src/backup/extents/extent_walk.h"
 #include "src/base/hash/crc.h"
+#include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/extent/stack_decoder.h"
+#include "src/extent/stack_walk.h"
 #include "src/repack/extent_draft.h"
 
-static uint64_t count_damaged(struct extent_walk *walk) {
-    uint64_t damaged = 0;
-    while (extent_walk_next(walk)) {
-        const struct stack *stack = walk->stack;
-        struct chunk_set verified =
-            stack_verified_chunks(stack, extent_walk_read_stack(walk), stack_all_chunks(stack));
-        damaged += stack->chunk_count - chunk_set_count(verified);
+/* What one reading of a file has found. */
+struct contents {
+    GPtrArray *stacks; /* The intact headers. In a whole file, each stack follows the last. */
+    struct extent_record record;
+};
+
+static void contents_release(struct contents *contents) {
+    g_ptr_array_unref(contents->stacks);
+}
+
+static struct adoption check_file(const struct extent_store *store, uint64_t id,
+                                  struct contents *contents) {
+    struct adoption result = {0};
+    AUTO_STACK_WALK walk = {0};
+    struct error err;
+    if (!stack_walk_open(&walk, store, id, &err)) {
+        log_error("%s", err.cause);
+        return result;
     }
-    return damaged;
+    extent_file_drop_cache(walk.fd, 0, walk.size);
+    struct stack_place place;
+    for (struct stack *stack; (stack = stack_walk_next(&walk, &place));) {
+        g_ptr_array_add(contents->stacks, stack);
+        g_autofree char *buffer = g_malloc(place.len);
+        extent_file_read(walk.fd, place.offset, buffer, place.len);
+        struct slice bytes = slice_at(buffer, place.len);
+        struct chunk_set verified = stack_verified_chunks(stack, bytes, stack_all_chunks(stack));
+        result.damaged_chunks += stack->chunk_count - chunk_set_count(verified);
+        contents->record.crc = crc_32c(contents->record.crc, bytes);
+        contents->record.size += place.len;
+    }
+    result.is_whole = !result.damaged_chunks && !walk.has_gap &&
+                      contents->record.size == extent_file_size(store, id) &&
+                      extent_file_read_label(walk.fd, id, &(struct extent_label){0});
+    /* Otherwise a backup would push the data that clients read out of the page cache. */
+    extent_file_drop_cache(walk.fd, 0, walk.size);
+    return result;
 }
 
 static bool declare_counts(const struct workshop *workshop, const struct stack *stack,
@@ -34,55 +63,53 @@ static bool declare_counts(const struct workshop *workshop, const struct stack *
     return true;
 }
 
-static void declare_stack(const struct extent_walk *walk, uint64_t id, uint64_t generation,
-                          struct txn *txn) {
+static void declare_stack(const struct extent_label *label, const struct stack *stack,
+                          uint32_t offset, uint64_t id, struct txn *txn) {
     AUTO_ARENA arena = {0};
-    struct stack_record record = stack_describe(walk->stack, walk->id, walk->offset);
+    struct stack_record record = stack_describe(stack, label->id, offset);
     txn_set(txn, key_by_id(&arena, FAMILY_STACK, id), stack_record_encode(&arena, &record));
-    for (size_t position = 0; position < walk->stack->chunk_count; position++) {
-        const struct stack_chunk *chunk = &walk->stack->chunks[position];
-        struct chunk_home home = {true, id, .generation = generation};
+    for (size_t position = 0; position < stack->chunk_count; position++) {
+        const struct stack_chunk *chunk = &stack->chunks[position];
+        struct chunk_home home = {true, id, .generation = label->generation};
         if (chunk->is_top)
             memcpy(home.sketch_keys, chunk->sketch.keys, sizeof home.sketch_keys);
         txn_place(txn, &chunk->sha, 0, &home);
     }
 }
 
-static bool commit_extent(const struct workshop *workshop, const struct extent_label *label,
-                          struct slice body, struct slice stack_ids, struct error *err) {
+static bool commit_extent(const struct workshop *workshop, uint64_t id,
+                          const struct extent_record *record, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
-    struct extent_record record = {.generation = label->generation,
-                                   .size = (uint32_t)body.len,
-                                   .crc = crc_32c(0, body),
-                                   .holder_count = 1,
-                                   .holders = {cluster_node_id(workshop->replicas.cluster)},
-                                   .stack_ids = stack_ids};
-    txn_set(&txn, key_by_id(&arena, FAMILY_EXTENT, label->id),
-            extent_record_encode(&arena, &record));
-    if (body.len < EXTENT_SMALL_BYTES)
-        txn_sum(&txn, key_by_id(&arena, FAMILY_WASTE, label->id),
+    txn_set(&txn, key_by_id(&arena, FAMILY_EXTENT, id), extent_record_encode(&arena, record));
+    if (record->size < EXTENT_SMALL_BYTES)
+        txn_sum(&txn, key_by_id(&arena, FAMILY_WASTE, id),
                 counters_encode(&arena, &(struct counters){0}));
     return workshop_commit(workshop, &txn, err);
 }
 
 bool adoption_run(struct workshop *workshop, const struct extent_label *label, struct adoption *out,
                   struct error *err) {
-    AUTO_EXTENT_WALK walk = extent_walk_begin(workshop->replicas.extents, label->id);
-    struct slice body = extent_walk_load(&walk);
-    out->damaged_chunks = count_damaged(&walk);
-    out->is_whole = !out->damaged_chunks && !walk.has_faults;
+    AUTO(contents_release)
+    struct contents contents = {g_ptr_array_new_with_free_func((GDestroyNotify)stack_unref),
+                                {label->generation, .holder_count = 1,
+                                 .holders = {cluster_node_id(workshop->replicas.cluster)}}};
+    *out = check_file(workshop->replicas.extents, label->id, &contents);
     g_autoptr(GString) stack_ids = g_string_new(NULL);
-    while (extent_walk_next(&walk)) {
+    uint32_t offset = 0;
+    for (size_t i = 0; i < contents.stacks->len; i++) {
+        const struct stack *stack = contents.stacks->pdata[i];
         AUTO_TXN txn = {0};
         uint64_t id = random_id();
-        codec_put_fixed(stack_ids, id, 8);
-        if (!declare_counts(workshop, walk.stack, &txn, err))
+        if (!declare_counts(workshop, stack, &txn, err))
             return false;
         if (out->is_whole)
-            declare_stack(&walk, id, label->generation, &txn);
+            declare_stack(label, stack, offset, id, &txn);
         if (!workshop_commit(workshop, &txn, err))
             return false;
+        codec_put_fixed(stack_ids, id, 8);
+        offset += stack->len;
     }
-    return !out->is_whole || commit_extent(workshop, label, body, slice_of_string(stack_ids), err);
+    contents.record.stack_ids = slice_of_string(stack_ids);
+    return !out->is_whole || commit_extent(workshop, label->id, &contents.record, err);
 }

@@ -5,7 +5,7 @@
 #include "keys/schema/hlc.h"
 #include "raft/state/rows.h"
 #include "src/backup/extents/adoption.h"
-#include "src/backup/extents/extent_walk.h"
+#include "src/backup/extents/extent_list.h"
 #include "src/backup/extents/stack_import.h"
 #include "src/backup/extents/tally.h"
 #include "src/base/clock.h"
@@ -114,7 +114,7 @@ bool shelf_open(const char *archive_path, struct chunk_store *chunk_store, struc
     folder_sync(archive_path);
     folder_sync(folder);
     g_autoptr(GArray) labels = NULL;
-    if (!extent_walk_list(&(struct extent_store){.folder = folder}, &labels, err) ||
+    if (!extent_list_labels(&(struct extent_store){.folder = folder}, &labels, err) ||
         !create_rows(scratch, labels, err) || !create_store(scratch, "notes", &shelf->notes, err))
         return false;
     struct workshop_settings settings = {scratch, folder, NODE_ID, chunk_store, shelf->notes};

@@ -1,7 +1,9 @@
 #include "src/backup/extents/stack_import.h"
 
-#include "src/backup/extents/extent_walk.h"
+#include "src/base/log.h"
 #include "src/base/progress_bar.h"
+#include "src/extent/extent_file.h"
+#include "src/extent/stack_walk.h"
 #include "src/placement/replica_read.h"
 #include "src/repack/extent_draft.h"
 
@@ -134,14 +136,18 @@ static bool copy_if_intact(struct importing *work, const struct old_stack *old) 
     return true;
 }
 
-static bool import_stack(struct importing *work, struct extent_walk *walk, struct error *err) {
-    struct old_stack old = {.copy = {.stack = walk->stack}};
-    if (!find_wanted(work, walk->stack, &old.alive, err))
+static bool import_stack(struct importing *work, int fd, const struct stack *stack,
+                         struct stack_place place, struct error *err) {
+    AUTO_OLD_STACK old = {0};
+    if (!find_wanted(work, stack, &old.alive, err))
         return false;
     if (chunk_set_count(old.alive) == 0)
         return true;
-    old.copy.bytes = extent_walk_read_stack(walk);
-    old.copy.intact = stack_intact_chunks(walk->stack, old.copy.bytes);
+    old.copy.stack = stack_ref(stack);
+    old.copy.buffer = g_malloc(place.len);
+    extent_file_read(fd, place.offset, old.copy.buffer, place.len);
+    old.copy.bytes = slice_at(old.copy.buffer, place.len);
+    old.copy.intact = stack_intact_chunks(stack, old.copy.bytes);
     if (work->import->unpacks)
         return unpack(work->import, &old, err);
     if (!copy_if_intact(work, &old) && !rebuild(work, &old, err))
@@ -150,6 +156,22 @@ static bool import_stack(struct importing *work, struct extent_walk *walk, struc
         return true;
     g_tree_remove_all(work->drafted);
     return extent_draft_commit(work->draft, err);
+}
+
+static bool import_file(struct importing *work, uint64_t id, struct error *err) {
+    AUTO_STACK_WALK walk = {0};
+    if (!stack_walk_open(&walk, work->import->source, id, err)) {
+        log_error("%s", err->cause);
+        return true;
+    }
+    for (;;) {
+        struct stack_place place;
+        g_autoptr(chunk_stack_t) stack = stack_walk_next(&walk, &place);
+        if (!stack)
+            return true;
+        if (!import_stack(work, walk.fd, stack, place, err))
+            return false;
+    }
 }
 
 /* Imports the files of one bucket from *next on, and advances *next past them. */
@@ -163,12 +185,9 @@ static bool import_bucket(const struct stack_import *import, const GArray *label
                              extent_draft_new(job->replicas, generation, &job->written_bytes),
                              g_tree_new_full(compare_shas, NULL, g_free, NULL)};
     for (; *next < labels->len && list[*next].generation == generation; (*next)++) {
-        AUTO_EXTENT_WALK walk = extent_walk_begin(import->source, list[*next].id);
-        while (extent_walk_next(&walk)) {
-            progress_bar_show(import->task, *next, labels->len);
-            if (!import_stack(&work, &walk, err))
-                return false;
-        }
+        progress_bar_show(import->task, *next, labels->len);
+        if (!import_file(&work, list[*next].id, err))
+            return false;
     }
     return extent_draft_commit(work.draft, err);
 }

@@ -20,6 +20,6 @@ struct stack_import {
     const char *task; /* For the progress bar. */
 };
 
-/* `labels` lists the files, in the order of extent_walk_list. */
+/* `labels` lists the files, in the order of extent_list_labels. */
 MUST_USE bool stack_import_run(const struct stack_import *import, const GArray *labels,
                                struct error *err);
