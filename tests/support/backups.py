@@ -32,3 +32,21 @@ def origins(folder):
 def contents(node):
     keys = node.wire.ok("GET", "/data").texts("Contents/Key")
     return {f"/data/{key}": node.wire.read(f"/data/{key}") for key in keys}
+
+
+def extents_in(folder):
+    return sorted((folder / "extents").glob("*.extent"))
+
+
+def disk_bytes(folder):
+    """What the chunks take of the disk, in a folder of backups or a node's."""
+    files = [*(folder / "packs").iterdir(), *extents_in(folder)]
+    return sum(path.stat().st_blocks * 512 for path in files)
+
+
+def find_in_extents(folder, data):
+    """The extent that holds the first bytes of incompressible `data`, and where."""
+    for extent in extents_in(folder):
+        if (offset := extent.read_bytes().find(data[:64])) >= 0:
+            return extent, offset
+    raise LookupError("no extent holds it")

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sample
-from backups import back_up, contents, report_of, restore
+from backups import back_up, contents, disk_bytes, find_in_extents, report_of, restore
 from node import KIB, MIB, ROOT_KEYS, refusal, talus, wait_until
 from relay import Relay
 from sealing import WITH_MASTER_KEY
-from tamper import Rows, fingerprint, name_of, rot
+from stacking import extents
+from tamper import Rows, fingerprint, flip, name_of, rot
 
 EAGER_GC = ["--gc-grace", "0", "--gc-interval", "100ms"]
 
@@ -19,10 +20,6 @@ EAGER_GC = ["--gc-grace", "0", "--gc-interval", "100ms"]
 @pytest.fixture
 def backups(tmp_path):
     return tmp_path / "backups"
-
-
-def disk_bytes(folder):
-    return sum(path.stat().st_blocks * 512 for path in (folder / "packs").iterdir())
 
 
 class HeldUpBackup:
@@ -160,14 +157,22 @@ def test_damage_at_the_source_is_reported_and_deletes_no_older_backup(used, new_
     ]
 
 
-def test_rot_in_the_folder_is_never_restored_and_verify_mends_it(used, new_node, backups):
-    back_up(used.start(), backups)
-    rot(backups, used.data)
+@pytest.mark.parametrize("where", ["pack", "extent"])
+def test_rot_in_the_folder_is_never_restored_and_verify_mends_it(
+    used, new_node, backups, rng, where
+):
+    small = rng.randbytes(3 * KIB)
+    used.start().wire.ok("PUT", "/data/small", small)
+    back_up(used, backups)
+    if where == "pack":
+        rot(backups, small)
+    else:
+        flip(*find_in_extents(backups, used.data))
     assert restore(backups, new_node(), status=3)["missing_bytes"] > 0
     assert back_up(used, backups, "--verify")["damaged_chunks_in_folder"] == 1
     target = new_node()
     restore(backups, target, "--backup", "00000001")
-    assert target.start().wire.read("/data/key") == used.data
+    assert contents(target.start()) == {"/data/key": used.data, "/data/small": small}
 
 
 def test_a_read_only_node_deletes_no_older_backup(used, backups):
@@ -194,11 +199,12 @@ def test_a_node_with_wrong_counts_and_no_log_is_rescued(used, new_node, backups,
     shutil.rmtree(used.folder / "raft")
     used.flags = ["--read-only"]
     back_up(used.start(), backups)
-    target = new_node(*EAGER_GC, "--orphan-grace", "0")
+    target = new_node(*EAGER_GC, "--orphan-grace", "0", "--repack-after", "0s")
     restore(backups, target)
     assert target.start().admin("gc", "run").returncode == 0
     assert contents(target) == {"/data/key": used.data, "/data/small": small}
     target.admin("bucket", "delete", "data", "--force")
+    wait_until(lambda: not extents(target), "the restored extent is gone")
     target.assert_ends_empty()
 
 

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from backups import back_up, contents, origins, restore
+from backups import back_up, contents, find_in_extents, origins, restore
 from node import KIB, MIB, talus
 from tamper import Rows, find_in_packs, flip, forge, name_of, overwrite, rot
 
@@ -33,12 +33,17 @@ def first_pack(folder):
 
 
 def zero_in_a_pack(folder, node):
-    pack, offset = find_in_packs(folder, node.data)
+    pack, offset = find_in_packs(folder, node.small)
     overwrite(pack, offset + 1000, bytes(16))
 
 
+def zero_in_an_extent(folder, node):
+    extent, offset = find_in_extents(folder, node.data)
+    overwrite(extent, offset + 1000, bytes(16))
+
+
 def flip_in_a_header(folder, node):
-    pack, offset = find_in_packs(folder, node.data)
+    pack, offset = find_in_packs(folder, node.small)
     flip(pack, offset - 30)
 
 
@@ -58,6 +63,9 @@ def change_a_row(edit):
 
 DAMAGE = {
     "zeros": zero_in_a_pack,
+    "zeros in an extent": zero_in_an_extent,
+    "lost extents": lambda folder, node: shutil.rmtree(folder / "extents"),
+    "tally": lambda folder, node: flip(folder / "extents" / "tally", 1),
     "header": flip_in_a_header,
     "forged record": lambda folder, node: forge(folder, node.small),
     "short pack": lambda folder, node: halve(first_pack(folder)),
@@ -95,7 +103,7 @@ def test_what_a_pruning_backup_keeps_is_whole(source, new_node, backups, kind):
 def test_any_backup_mends_the_older_ones(source, new_node, backups, flags):
     """The store still has the chunks of what is deleted, for the grace."""
     source.wire.ok("DELETE", "/data/small")
-    zero_in_a_pack(backups, source)
+    zero_in_an_extent(backups, source)
     rot(backups, source.small)
     report = back_up(source, backups, *flags)
     assert (report["damaged_chunks_in_folder"], report["damaged_backups"]) == (2, [])

@@ -1,9 +1,10 @@
 """Backups between a release and this version."""
 
 import pytest
-from backups import back_up, contents, listing, origins, restore
+from backups import back_up, contents, extents_in, listing, origins, restore
+from node import KIB
 from releases import FORMATS, Release
-from tamper import fingerprint
+from tamper import fingerprint, rot
 from wire import DIGESTS
 
 pytestmark = pytest.mark.long
@@ -24,7 +25,7 @@ def old(release, new_node, rng):
     """A node that runs the release."""
     node = new_node()
     node.present_program = node.program
-    node.objects = {"/data/key": rng.randbytes(5000)}
+    node.objects = {"/data/key": rng.randbytes(50 * KIB)}
     release.install(node).start().wire.ok("PUT", "/data")
     node.wire.ok("PUT", "/data/key", node.objects["/data/key"])
     return node
@@ -55,10 +56,58 @@ def test_a_release_restores_and_goes_on_with_a_held_stores_backups(release, old,
     upgrade(old, "--hold-format")
     back_up(old, backups)
     assert listing(backups)[0]["format"] == release.format
+    assert not (backups / "extents").exists()
     target = release.install(new_node())
     release.run("restore", "--from", backups, "--data", target.folder).check_returncode()
     assert contents(target.start()) == old.objects
     release.back_up(old, backups)
+
+
+def release_restores(release, backups, node, number):
+    flags = ["--from", backups, "--data", node.folder, "--backup", number]
+    release.run("restore", *flags).check_returncode()
+    return contents(release.install(node).start())
+
+
+def test_chunks_stay_in_packs_for_as_long_as_a_releases_backup_needs_them(
+    release, old, new_node, backups, rng
+):
+    release.back_up(old, backups)
+    upgrade(old)
+    newer = rng.randbytes(20 * KIB)
+    old.wire.ok("PUT", "/data/newer", newer)
+    assert back_up(old, backups)["fetched_bytes"] == len(newer)
+    assert sum(path.stat().st_size for path in extents_in(backups)) // KIB == 20
+    assert release_restores(release, backups, new_node(), "1") == old.objects
+
+    back_up(old, backups, "--keep", "1", "--prune-origin", "unknown")
+    assert back_up(old, backups)["fetched_bytes"] == 0
+    assert sum(path.stat().st_size for path in extents_in(backups)) // KIB == 70
+    with pytest.raises(LookupError):
+        rot(backups, old.objects["/data/key"])
+    target = new_node()
+    restore(backups, target)
+    assert contents(target.start()) == old.objects | {"/data/newer": newer}
+
+
+def test_a_releases_backup_that_was_away_gets_its_chunks_back_from_the_extents(
+    release, old, new_node, backups
+):
+    release.back_up(old, backups)
+    upgrade(old, "--gc-grace", "0")
+    back_up(old, backups)
+    record, away = backups / "backups" / "00000001.backup", backups / "away"
+    record.rename(away)
+    back_up(old, backups)
+    away.rename(record)
+    target = release.install(new_node())
+    restore(backups, target, "--backup", "1")
+    assert contents(target.start()) == old.objects
+
+    old.wire.ok("DELETE", "/data/key")
+    old.admin("gc", "run").check_returncode()
+    assert back_up(old, backups, "--verify")["damaged_backups"] == []
+    assert release_restores(release, backups, new_node(), "1") == old.objects
 
 
 def test_a_release_opens_what_is_restored_at_its_format(release, old, new_node, backups):
