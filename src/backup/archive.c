@@ -91,7 +91,7 @@ static bool prepare(struct archive *archive, uint64_t lineage, struct error *err
     g_autofree char *list = path_in(archive, LIST_FOLDER);
     g_autofree char *origins = path_in(archive, ORIGIN_FOLDER);
     return repair_label(archive, err) && folder_create(list, err) && folder_create(origins, err) &&
-           shelf_remove_scratch(archive->path, err);
+           archive_extents_remove_scratch(archive->path, err);
 }
 
 bool archive_open_to_write(struct archive *archive, const char *path, uint64_t lineage,
@@ -119,20 +119,20 @@ bool archive_open(struct archive *archive, const char *path, struct error *err) 
 }
 
 void archive_close(struct archive *archive) {
-    g_clear_pointer(&archive->shelf, shelf_close);
+    g_clear_pointer(&archive->extents, archive_extents_close);
     g_clear_pointer(&archive->chunk_store, chunk_store_close);
     if (archive->path)
         file_close_at(&archive->lock_fd);
 }
 
-const struct workshop *archive_stacks_for(const struct archive *archive,
-                                          const struct backup *backup) {
-    return archive->shelf && backup->format >= FORMAT_2 ? &archive->shelf->workshop : NULL;
+const struct offline_repack *archive_stacks_for(const struct archive *archive,
+                                                const struct backup *backup) {
+    return archive->extents && backup->format >= FORMAT_2 ? &archive->extents->repack : NULL;
 }
 
 uint64_t archive_stored_bytes(const struct archive *archive) {
-    return archive->shelf ? replicas_stored_bytes(&archive->shelf->workshop.replicas)
-                          : chunk_store_stats(archive->chunk_store).stored_bytes;
+    return archive->extents ? replicas_stored_bytes(&archive->extents->repack.replicas)
+                            : chunk_store_stats(archive->chunk_store).stored_bytes;
 }
 
 bool archive_list(const struct archive *archive, GArray **out, struct error *err) {

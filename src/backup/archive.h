@@ -11,7 +11,7 @@
 #pragma once
 
 #include "keys/records/reference_record.h"
-#include "src/backup/extents/shelf.h"
+#include "src/backup/extents/archive_extents.h"
 #include "src/backup/origin.h"
 #include "src/backup/record.h"
 #include "src/backup/state.h"
@@ -26,7 +26,7 @@ struct archive {
         /* The caller opens this with archive_chunks.h, since it may want to read a mirror of the
          * folder. */
         *chunk_store;
-    struct shelf *shelf; /* NULL unless archive_stacking.h has opened it. */
+    struct archive_extents *extents; /* NULL unless archive_stacking.h has opened it. */
 };
 
 /* Turns an empty folder into an archive, and rewrites a damaged label. Call archive_close after
@@ -37,9 +37,9 @@ MUST_USE bool archive_open(struct archive *archive, const char *path, struct err
 void archive_close(struct archive *archive);
 
 /* Returns the rows of the extents, or NULL if this backup must not rely on any. */
-const struct workshop *archive_stacks_for(const struct archive *archive,
-                                          const struct backup *backup);
-/* Returns the bytes of the chunks in packs, and of the shelf's extents. */
+const struct offline_repack *archive_stacks_for(const struct archive *archive,
+                                                const struct backup *backup);
+/* Returns the bytes of the chunks in packs, and of the extents. */
 uint64_t archive_stored_bytes(const struct archive *archive);
 
 /* Lists the ids of the backups, as uint64_t, in ascending order. */

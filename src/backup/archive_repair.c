@@ -5,7 +5,7 @@
 #include "src/placement/replica_read.h"
 
 struct repair_source {
-    struct shelf *shelf;
+    struct archive_extents *extents;
     const struct chunk_transfer *cluster;
 };
 
@@ -16,11 +16,11 @@ static bool fetch_or_unpack(struct chunk *chunks, size_t count, struct arena *ar
     if (!source->cluster->fetch(chunks, count, arena, source->cluster->context, err))
         return false;
     AUTO_CHUNK_READER reader = {0};
-    for (struct chunk *chunk = chunks; source->shelf && chunk < chunks + count; chunk++) {
-        struct workshop *stacks = &source->shelf->workshop;
+    for (struct chunk *chunk = chunks; source->extents && chunk < chunks + count; chunk++) {
+        struct offline_repack *stacks = &source->extents->repack;
         struct slice bytes;
         struct error ignored;
-        if (!chunk->bytes.len && workshop_has_stacked(stacks, &chunk->sha) &&
+        if (!chunk->bytes.len && offline_repack_has_stacked(stacks, &chunk->sha) &&
             chunk_reader_read_one(&stacks->replicas, &reader, &chunk->sha, &bytes, &ignored))
             chunk->bytes = arena_copy(arena, bytes);
     }
@@ -36,7 +36,7 @@ static bool repair_backup(const struct archive *archive, uint64_t id, struct chu
         err->code = ERR_CORRUPT;
         return false;
     }
-    struct repair_source both = {archive->shelf, source};
+    struct repair_source both = {archive->extents, source};
     struct chunk_transfer transfer = {source->target, source->stamp_ts, fetch_or_unpack, &both,
                                       .stacks = archive_stacks_for(archive, &backup)};
     bool is_read = chunk_transfer_missing(archive, &backup, &transfer, err);
@@ -60,12 +60,12 @@ static bool refill_extents(const struct archive *archive, const struct catalog *
             !archive_stacking_run(archive, &backup, source, err) && err->code != ERR_CORRUPT)
             return false;
     }
-    return shelf_mend(archive->shelf, err);
+    return archive_extents_mend(archive->extents, err);
 }
 
 bool archive_repair(const struct archive *archive, const struct catalog *catalog,
                     struct chunk_transfer *source, GArray *broken, struct error *err) {
-    if (archive->shelf && archive->shelf->may_lack_chunks &&
+    if (archive->extents && archive->extents->may_lack_chunks &&
         !refill_extents(archive, catalog, source, err))
         return false;
     for (size_t i = 0; i + 1 < catalog->count; i++) {

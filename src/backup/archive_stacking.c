@@ -12,21 +12,21 @@ enum {
     BATCH_CHUNKS = 256,
 };
 
-static bool pin_run(const struct run *run, void *shelf, struct error *err G_GNUC_UNUSED) {
+static bool pin_run(const struct run *run, void *extents, struct error *err G_GNUC_UNUSED) {
     struct sha256 shas[RUN_CHUNKS_MAX];
     progress_bar_show("Finding what must stay in packs", 0, 0);
     for (size_t i = 0; i < run->count; i++)
         shas[i] = run->chunks[i].sha;
-    shelf_note(shelf, NOTE_PINNED, shas, run->count);
+    archive_extents_note(extents, NOTE_PINNED, shas, run->count);
     return true;
 }
 
 static bool pin_backup(const struct archive *archive, const struct backup *backup,
                        struct error *err) {
-    shelf_note(archive->shelf, NOTE_PINNED, (struct sha256 *)backup->state->data,
-               backup->state->len);
+    archive_extents_note(archive->extents, NOTE_PINNED, (struct sha256 *)backup->state->data,
+                         backup->state->len);
     return backup->format >= FORMAT_2 ||
-           archive_read_runs(archive, backup, pin_run, archive->shelf, err);
+           archive_read_runs(archive, backup, pin_run, archive->extents, err);
 }
 
 bool archive_stacking_begin(struct archive *archive, const struct catalog *catalog,
@@ -37,7 +37,7 @@ bool archive_stacking_begin(struct archive *archive, const struct catalog *catal
         has_extents |= catalog->entries[i].format >= FORMAT_2;
     if (!has_extents)
         return true;
-    if (!shelf_open(archive->path, archive->chunk_store, &archive->shelf, err))
+    if (!archive_extents_open(archive->path, archive->chunk_store, &archive->extents, err))
         return error_wrap(err, "cannot back up to %s", archive->path);
     for (size_t i = 0; i < catalog->count; i++) {
         AUTO_BACKUP backup = {0};
@@ -60,7 +60,7 @@ struct run_key {
 };
 
 struct stacking {
-    struct shelf *shelf;
+    struct archive_extents *extents;
     struct chunk_transfer transfer;
     uint64_t total_bytes; /* Of the runs that wait. */
     uint64_t done_bytes;
@@ -85,9 +85,10 @@ static void stacking_free(struct stacking *work) {
 typedef struct stacking stacking_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(stacking_t, stacking_free)
 
-static bool must_stack(struct shelf *shelf, const struct chunkref *ref) {
-    return ref->encoding == ENCODING_PLAIN && !workshop_has_stacked(&shelf->workshop, &ref->sha) &&
-           !shelf_has_note(shelf, NOTE_PINNED, &ref->sha);
+static bool must_stack(struct archive_extents *extents, const struct chunkref *ref) {
+    return ref->encoding == ENCODING_PLAIN &&
+           !offline_repack_has_stacked(&extents->repack, &ref->sha) &&
+           !archive_extents_has_note(extents, NOTE_PINNED, &ref->sha);
 }
 
 static bool list_if_unstacked(struct slice key, struct slice stored, void *context,
@@ -105,7 +106,7 @@ static bool list_if_unstacked(struct slice key, struct slice stored, void *conte
     bool is_small = scope.part == 0 && scope.offset == 0 && run_size(&run) < REPACK_BYTES_MIN;
     bool has_work = false;
     for (size_t i = 0; i < run.count && !is_small && !has_work; i++)
-        has_work = must_stack(work->shelf, &run.chunks[i]);
+        has_work = must_stack(work->extents, &run.chunks[i]);
     if (!has_work)
         return true;
     struct run_key order = {NOTE_RUN, .upload = scope.upload};
@@ -115,12 +116,13 @@ static bool list_if_unstacked(struct slice key, struct slice stored, void *conte
     codec_store(order.offset, scope.offset, sizeof order.offset);
     g_autoptr(batch_t) batch = batch_new();
     batch_put(batch, slice_at(&order, sizeof order), value);
-    store_write(work->shelf->notes, batch);
+    store_write(work->extents->notes, batch);
     work->total_bytes += run_size(&run);
     return true;
 }
 
-static bool drop_copies(struct shelf *shelf, const struct plan *plan, struct error *err) {
+static bool drop_copies(struct archive_extents *extents, const struct plan *plan,
+                        struct error *err) {
     const GPtrArray *stacks = plan_stacks(plan);
     for (size_t i = 0; i < stacks->len; i++) {
         const GPtrArray *chunks = ((struct planned_stack *)stacks->pdata[i])->chunks;
@@ -128,7 +130,7 @@ static bool drop_copies(struct shelf *shelf, const struct plan *plan, struct err
         size_t count = MIN(chunks->len, G_N_ELEMENTS(shas));
         for (size_t k = 0; k < count; k++)
             shas[k] = ((struct planned_chunk *)chunks->pdata[k])->sha;
-        if (count && !shelf_drop_copies(shelf, shas, count, err))
+        if (count && !archive_extents_drop_copies(extents, shas, count, err))
             return false;
     }
     return true;
@@ -140,38 +142,38 @@ static bool finish_job(struct stacking *work, struct error *err) {
     if (!plan)
         return true;
     progress_bar_show("Stacking chunks", work->done_bytes, work->total_bytes);
-    if (!repack_job_carry_out(&work->shelf->workshop.job, plan, work->generation, err)) {
+    if (!repack_job_carry_out(&work->extents->repack.job, plan, work->generation, err)) {
         if (err->code != ERR_DISK_FULL)
             return false;
         log_warning("some chunks stay in packs until the next backup: %s", err->cause);
         work->is_disk_full = true;
     }
-    return drop_copies(work->shelf, plan, err);
+    return drop_copies(work->extents, plan, err);
 }
 
 /* The plan takes the chunks that have a count, and are not marked as examined. */
 static bool add_counts(struct stacking *work, const struct run *run, struct error *err) {
-    const struct workshop *workshop = &work->shelf->workshop;
+    const struct offline_repack *repack = &work->extents->repack;
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
     for (const struct chunkref *ref = run->chunks; ref < run->chunks + run->count; ref++) {
         bool is_present;
-        if (!rows_read_count(workshop_rows(workshop), &ref->sha, &(struct count_record){0},
+        if (!rows_read_count(offline_repack_rows(repack), &ref->sha, &(struct count_record){0},
                              &is_present, err))
             return false;
-        if (is_present || !must_stack(work->shelf, ref))
+        if (is_present || !must_stack(work->extents, ref))
             continue;
         txn_set(&txn, key_count(&arena, &ref->sha),
                 count_record_encode(&arena, &(struct count_record){.count = 1}));
         work->job_bytes += ref->size;
     }
-    return workshop_commit(workshop, &txn, err);
+    return offline_repack_commit(repack, &txn, err);
 }
 
 static bool plan_run(struct stacking *work, const struct run *run, struct upload_id upload,
                      struct error *err) {
     if (!work->plan) {
-        work->plan = plan_new(&work->shelf->workshop.replicas, work->generation);
+        work->plan = plan_new(&work->extents->repack.replicas, work->generation);
         plan_begin_version(work->plan);
     } else if (memcmp(&upload, &work->last_upload, sizeof upload) != 0) {
         plan_begin_version(work->plan);
@@ -193,7 +195,7 @@ static bool flush_runs(struct stacking *work, struct error *err) {
     if (!work->plan || (work->job_bytes < JOB_BYTES && !plan_is_full(work->plan)))
         return true;
     work->job_bytes = 0;
-    return finish_job(work, err) && shelf_tidy(work->shelf, err);
+    return finish_job(work, err) && archive_extents_tidy(work->extents, err);
 }
 
 static bool add_run(struct stacking *work, const struct run_key *key, struct slice value,
@@ -213,7 +215,7 @@ static bool add_run(struct stacking *work, const struct run_key *key, struct sli
 
 /* Removes the runs from the list as it goes. */
 static bool stack_listed(struct stacking *work, struct error *err) {
-    struct store *notes = work->shelf->notes;
+    struct store *notes = work->extents->notes;
     static const char bounds[] = {NOTE_RUN, NOTE_RUN + 1};
     g_autoptr(snapshot_t) snapshot = store_snapshot(notes);
     g_autoptr(scan_t) scan = scan_open(snapshot, slice_at(bounds, 1), slice_at(bounds + 1, 1));
@@ -234,8 +236,8 @@ bool archive_stacking_run(const struct archive *archive, const struct backup *ba
     if (backup->format < FORMAT_2)
         return true;
     g_autoptr(stacking_t) work = g_new0(struct stacking, 1);
-    work->shelf = archive->shelf;
-    work->transfer = chunk_transfer_like(source, &archive->shelf->workshop);
+    work->extents = archive->extents;
+    work->transfer = chunk_transfer_like(source, &archive->extents->repack);
     bool succeeded =
         archive_read_rows(archive, backup, list_if_unstacked, work, err) && stack_listed(work, err);
     source->copied_bytes += work->transfer.copied_bytes;
@@ -243,6 +245,6 @@ bool archive_stacking_run(const struct archive *archive, const struct backup *ba
 }
 
 bool archive_stacking_end(const struct archive *archive, struct error *err) {
-    return !archive->shelf ||
-           (shelf_drop_all_copies(archive->shelf, err) && shelf_tidy(archive->shelf, err));
+    return !archive->extents || (archive_extents_drop_all_copies(archive->extents, err) &&
+                                 archive_extents_tidy(archive->extents, err));
 }

@@ -11,7 +11,7 @@
 #include "src/backup/catalog.h"
 #include "src/backup/chunk_transfer.h"
 
-/* Opens archive->shelf, unless all the backups have format level 1, and pins the chunks that must
+/* Opens archive->extents, unless all the backups have format level 1, and pins the chunks that must
  * stay in packs. `newest` is the backup that is being taken. */
 MUST_USE bool archive_stacking_begin(struct archive *archive, const struct catalog *catalog,
                                      const struct backup *newest, struct error *err);

@@ -14,7 +14,7 @@ struct fetch_batch {
 };
 
 struct chunk_transfer chunk_transfer_like(const struct chunk_transfer *other,
-                                          const struct workshop *stacks) {
+                                          const struct offline_repack *stacks) {
     return (struct chunk_transfer){other->target, other->stamp_ts, other->fetch, other->context,
                                    .stacks = stacks};
 }
@@ -44,7 +44,7 @@ static bool flush_batch(struct fetch_batch *batch, struct error *err) {
 }
 
 static bool is_held(const struct chunk_transfer *transfer, const struct sha256 *sha) {
-    return (transfer->stacks && workshop_has_stacked(transfer->stacks, sha)) ||
+    return (transfer->stacks && offline_repack_has_stacked(transfer->stacks, sha)) ||
            chunk_store_holds(transfer->target, sha);
 }
 

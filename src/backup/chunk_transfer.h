@@ -22,7 +22,8 @@ struct chunk_transfer {
     uint64_t stamp_ts;
     chunk_source_fn *fetch;
     void *context;
-    const struct workshop *stacks; /* If it is not NULL, the target also has the chunks in these. */
+    const struct offline_repack
+        *stacks; /* If it is not NULL, the target also has the chunks in these. */
     /* The transfer adds its results to the fields below. */
     uint64_t referenced_bytes;
     uint64_t copied_bytes;
@@ -31,7 +32,7 @@ struct chunk_transfer {
 
 /* Returns a transfer between the same two ends, which has no results yet. */
 struct chunk_transfer chunk_transfer_like(const struct chunk_transfer *other,
-                                          const struct workshop *stacks);
+                                          const struct offline_repack *stacks);
 
 MUST_USE bool chunk_transfer_run(const struct archive *archive, const struct backup *backup,
                                  struct chunk_transfer *transfer, struct error *err);

@@ -11,8 +11,9 @@ enum {
 struct marking {
     struct chunk_store *chunk_store;
     uint64_t stamp_ts;
-    struct shelf *shelf;
-    const struct workshop *stacks; /* NULL unless the backup that is being marked may use them. */
+    struct archive_extents *extents;
+    const struct offline_repack
+        *stacks; /* NULL unless the backup that is being marked may use them. */
 };
 
 static bool mark_run(const struct run *run, void *context, struct error *err) {
@@ -23,12 +24,12 @@ static bool mark_run(const struct run *run, void *context, struct error *err) {
         shas[i] = run->chunks[i].sha;
         /* If a backup that stays lacks a chunk, a surplus backup may be the last whole copy of that
          * time, so nothing may be deleted. */
-        if (!(marking->stacks && workshop_has_stacked(marking->stacks, &shas[i])) &&
+        if (!(marking->stacks && offline_repack_has_stacked(marking->stacks, &shas[i])) &&
             !chunk_store_holds(marking->chunk_store, &shas[i]))
             return error_set(err, ERR_CORRUPT, "it lacks chunks, and is among those to keep");
     }
     if (marking->stacks)
-        shelf_note(marking->shelf, NOTE_NEEDED, shas, run->count);
+        archive_extents_note(marking->extents, NOTE_NEEDED, shas, run->count);
     return chunk_store_touch(marking->chunk_store, shas, run->count, marking->stamp_ts, err);
 }
 
@@ -73,7 +74,7 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
         return true;
     struct marking marking = {archive->chunk_store,
                               chunk_store_stats(archive->chunk_store).newest_ts + 1,
-                              .shelf = archive->shelf};
+                              .extents = archive->extents};
     for (size_t i = 0; i < catalog->count; i++)
         if (!catalog->entries[i].is_surplus &&
             !mark_backup(archive, catalog->entries[i].id, &marking, err))
@@ -88,5 +89,5 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
     atomic_bool is_stopping = false;
     return unlink_unmarked(&marking, err) &&
            chunk_store_clean(archive->chunk_store, &is_stopping, err) &&
-           (!archive->shelf || shelf_sweep(archive->shelf, err));
+           (!archive->extents || archive_extents_sweep(archive->extents, err));
 }

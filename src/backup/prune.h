@@ -2,8 +2,8 @@
  * needed.
  *
  * Invariants: Nothing is deleted unless the metadata of every backup that stays has been read
- * whole, and the index or the shelf holds all its chunks undamaged. The caller must have read those
- * chunks, so that the index knows of any damage.
+ * whole, and the index or the extents hold all its chunks undamaged. The caller must have read
+ * those chunks, so that the index knows of any damage.
  *
  * Threads: One thread at a time may use an archive. */
 #pragma once

@@ -122,7 +122,7 @@ static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena,
 
 /* A store at format level 1 can have no extents. Its chunks normally all lie in packs. */
 static bool import_stacks(const struct archive *archive, const struct backup *backup,
-                          struct workshop *target, struct error *err) {
+                          struct offline_repack *target, struct error *err) {
     g_autofree char *folder = g_build_filename(archive->path, SHELF_FOLDER, NULL);
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
@@ -138,12 +138,12 @@ static bool restore_chunks(const struct archive *archive, const struct backup *b
                            const char *folder, uint64_t node_id, struct chunk_transfer *transfer,
                            struct error *err) {
     g_autofree char *packs = g_build_filename(folder, "packs", NULL);
-    struct workshop_settings settings = {folder, packs, node_id, transfer->target,
-                                         chunk_store_index_store(transfer->target)};
-    AUTO(workshop_close) struct workshop workshop = {0};
-    transfer->stacks = &workshop;
-    bool succeeded = workshop_open(&workshop, &settings, err) &&
-                     import_stacks(archive, backup, &workshop, err) &&
+    struct offline_repack_settings settings = {folder, packs, node_id, transfer->target,
+                                               chunk_store_index_store(transfer->target)};
+    AUTO(offline_repack_close) struct offline_repack repack = {0};
+    transfer->stacks = &repack;
+    bool succeeded = offline_repack_open(&repack, &settings, err) &&
+                     import_stacks(archive, backup, &repack, err) &&
                      chunk_transfer_run(archive, backup, transfer, err);
     transfer->stacks = NULL;
     return succeeded;

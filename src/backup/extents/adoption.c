@@ -46,7 +46,7 @@ static struct adoption check_file(const struct extent_store *store, uint64_t id,
     return result;
 }
 
-static bool declare_counts(const struct workshop *workshop, const struct stack *stack,
+static bool declare_counts(const struct offline_repack *repack, const struct stack *stack,
                            struct txn *txn, struct error *err) {
     AUTO_ARENA arena = {0};
     struct slice value =
@@ -54,8 +54,8 @@ static bool declare_counts(const struct workshop *workshop, const struct stack *
     for (size_t position = 0; position < stack->chunk_count; position++) {
         const struct sha256 *sha = &stack->chunks[position].sha;
         bool is_present;
-        if (!rows_read_count(workshop_rows(workshop), sha, &(struct count_record){0}, &is_present,
-                             err))
+        if (!rows_read_count(offline_repack_rows(repack), sha, &(struct count_record){0},
+                             &is_present, err))
             return false;
         if (!is_present)
             txn_set(txn, key_count(&arena, sha), value);
@@ -77,7 +77,7 @@ static void declare_stack(const struct extent_label *label, const struct stack *
     }
 }
 
-static bool commit_extent(const struct workshop *workshop, uint64_t id,
+static bool commit_extent(const struct offline_repack *repack, uint64_t id,
                           const struct extent_record *record, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
@@ -85,31 +85,31 @@ static bool commit_extent(const struct workshop *workshop, uint64_t id,
     if (record->size < EXTENT_SMALL_BYTES)
         txn_sum(&txn, key_by_id(&arena, FAMILY_WASTE, id),
                 counters_encode(&arena, &(struct counters){0}));
-    return workshop_commit(workshop, &txn, err);
+    return offline_repack_commit(repack, &txn, err);
 }
 
-bool adoption_run(struct workshop *workshop, const struct extent_label *label, struct adoption *out,
-                  struct error *err) {
+bool adoption_run(struct offline_repack *repack, const struct extent_label *label,
+                  struct adoption *out, struct error *err) {
     AUTO(contents_release)
     struct contents contents = {g_ptr_array_new_with_free_func((GDestroyNotify)stack_unref),
                                 {label->generation, .holder_count = 1,
-                                 .holders = {cluster_node_id(workshop->replicas.cluster)}}};
-    *out = check_file(workshop->replicas.extents, label->id, &contents);
+                                 .holders = {cluster_node_id(repack->replicas.cluster)}}};
+    *out = check_file(repack->replicas.extents, label->id, &contents);
     g_autoptr(GString) stack_ids = g_string_new(NULL);
     uint32_t offset = 0;
     for (size_t i = 0; i < contents.stacks->len; i++) {
         const struct stack *stack = contents.stacks->pdata[i];
         AUTO_TXN txn = {0};
         uint64_t id = random_id();
-        if (!declare_counts(workshop, stack, &txn, err))
+        if (!declare_counts(repack, stack, &txn, err))
             return false;
         if (out->is_whole)
             declare_stack(label, stack, offset, id, &txn);
-        if (!workshop_commit(workshop, &txn, err))
+        if (!offline_repack_commit(repack, &txn, err))
             return false;
         codec_put_fixed(stack_ids, id, 8);
         offset += stack->len;
     }
     contents.record.stack_ids = slice_of_string(stack_ids);
-    return !out->is_whole || commit_extent(workshop, label->id, &contents.record, err);
+    return !out->is_whole || commit_extent(repack, label->id, &contents.record, err);
 }

@@ -31,7 +31,7 @@ static bool find_wanted(const struct importing *work, const struct stack *stack,
     for (size_t position = 0; position < stack->chunk_count; position++) {
         const struct sha256 *sha = &stack->chunks[position].sha;
         struct count_record count;
-        if (!rows_read_count(workshop_rows(import->target), sha, &count, NULL, err))
+        if (!rows_read_count(offline_repack_rows(import->target), sha, &count, NULL, err))
             return false;
         if (count.count && !count.home.stack && !g_tree_lookup_node(work->drafted, sha) &&
             !(import->unpacks && chunk_store_holds(import->spares, sha)))
@@ -58,7 +58,7 @@ static struct slice find_elsewhere(const struct stack_import *import,
     bool is_found =
         (chunk_store_read(import->spares, &reader.local, &chunk->sha, &bytes, &ignored) &&
          matches(chunk, bytes)) ||
-        (workshop_has_stacked(import->target, &chunk->sha) &&
+        (offline_repack_has_stacked(import->target, &chunk->sha) &&
          chunk_reader_read_one(&import->target->replicas, &reader, &chunk->sha, &bytes, &ignored) &&
          matches(chunk, bytes));
     return is_found ? arena_copy(arena, bytes) : NO_SLICE;

@@ -1,4 +1,4 @@
-/* stack_import.h copies chunks from extent files that no row names into a workshop's own extents.
+/* stack_import.h copies chunks from extent files that no row names into those of an offline repack.
  * A restore takes what its backup needs from the archive in this way, and a backup saves what it
  * can from a damaged file. A chunk is wanted if its count is above 0 and names no stack yet.
  *
@@ -8,10 +8,10 @@
  * Threads: An import belongs to one thread. */
 #pragma once
 
-#include "src/backup/extents/workshop.h"
+#include "src/backup/extents/offline_repack.h"
 
 struct stack_import {
-    struct workshop *target;
+    struct offline_repack *target;
     const struct extent_store *source;
     /* A chunk in these packs stands in for a damaged layer, so that those below can be decoded. */
     struct chunk_store *spares;

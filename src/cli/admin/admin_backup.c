@@ -133,12 +133,12 @@ static bool copy_chunks(struct backup_job *job, struct error *err) {
     struct archive *archive = &job->archive;
     if (!archive_stacking_begin(archive, &job->catalog, &job->backup, err))
         return false;
-    job->stored_before += archive->shelf ? archive->shelf->found_bytes : 0;
+    job->stored_before += archive->extents ? archive->extents->found_bytes : 0;
     job->transfer =
         (struct chunk_transfer){archive->chunk_store, ARCHIVE_STAMP_TS, fetch_chunks, job->link,
                                 .stacks = archive_stacks_for(archive, &job->backup)};
     return archive_stacking_run(archive, &job->backup, &job->transfer, err) &&
-           (!archive->shelf || shelf_mend(archive->shelf, err)) &&
+           (!archive->extents || archive_extents_mend(archive->extents, err)) &&
            chunk_transfer_run(archive, &job->backup, &job->transfer, err) &&
            archive_chunks_read_back(archive, &job->verification, err);
 }
@@ -162,7 +162,7 @@ static bool must_verify_all(const struct backup_request *request) {
 }
 
 static bool may_lack_stacks(const struct backup_job *job) {
-    return job->archive.shelf && job->archive.shelf->may_lack_chunks;
+    return job->archive.extents && job->archive.extents->may_lack_chunks;
 }
 
 static bool check_older_backups(struct backup_job *job, struct error *err) {
@@ -188,7 +188,7 @@ static json_t *list_broken(const GArray *ids) {
 }
 
 static void describe(const struct backup_job *job, json_t *report) {
-    const struct shelf *shelf = job->archive.shelf;
+    const struct archive_extents *extents = job->archive.extents;
     uint64_t stored_bytes = archive_stored_bytes(&job->archive);
     json_object_set_new(report, "backup", json_sprintf(BACKUP_ID_FORMAT, job->backup.id));
     json_object_set_new(report, "taken", json_date(job->backup.taken_ms));
@@ -200,7 +200,7 @@ static void describe(const struct backup_job *job, json_t *report) {
     set_number(report, "added_bytes", stored_bytes - MIN(job->stored_before, stored_bytes));
     set_number(report, "missing_bytes", job->backup.missing_bytes);
     set_number(report, "damaged_chunks_in_folder",
-               job->verification.damaged_chunks + (shelf ? shelf->damaged_chunks : 0));
+               job->verification.damaged_chunks + (extents ? extents->damaged_chunks : 0));
     json_object_set_new(report, "damaged_backups", list_broken(job->broken));
 }
 
@@ -238,13 +238,13 @@ static int prune_if_whole(const struct backup_job *job, uint64_t *deleted) {
 }
 
 /* A damaged extent may hold the last copy of a chunk, until every backup is known to be whole
- * without it. The older backups are always checked if the shelf may lack chunks, but for the
+ * without it. The older backups are always checked if the extents may lack chunks, but for the
  * surplus ones, which only a successful pruning has deleted. */
 static bool settle(const struct backup_job *job, int status, struct error *err) {
     bool is_all_whole = status == EXIT_SUCCESS && job->broken->len == 0;
-    if (!job->archive.shelf || status == EXIT_FAILURE || (may_lack_stacks(job) && !is_all_whole))
+    if (!job->archive.extents || status == EXIT_FAILURE || (may_lack_stacks(job) && !is_all_whole))
         return true;
-    return shelf_settle(job->archive.shelf, err) ||
+    return archive_extents_settle(job->archive.extents, err) ||
            error_wrap(err, "the backup is made, but the folder is not tidied");
 }
 

@@ -98,16 +98,14 @@ def test_a_replaced_extent_is_not_unlinked_if_its_successor_is_lost(three):
     nodes[2].stop()
     del objects["/data/00"]
     nodes[0].patient.ok("DELETE", "/data/00")
-    wait_until(lambda: nodes[0].metric(f'talus_peer_up{{peer="{nodes[2].id}"}}') == 0, "it is down")
+    nodes[0].await_down(nodes[2])
     (old,) = extents(nodes[2])
     # A run would purge the log, and the node would then copy the state instead of replaying it.
     nodes[0].admin_json("gc", "run")
     for node in nodes[:2]:
         node.restart("--repack-after", "0s")
-    wait_until(
-        lambda: all([path.name != old.name for path in extents(node)] == [True] for node in nodes[:2]),
-        "the extent is replaced",
-    )
+    for node in nodes[:2]:
+        wait_until(lambda: [each.name != old.name for each in extents(node)] == [True], "a rewrite")
     for node in nodes[:2]:
         extents(node)[0].unlink()
 

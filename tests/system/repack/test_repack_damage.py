@@ -152,7 +152,8 @@ def test_a_lost_row_costs_no_object_of_an_export_or_a_backup(stacked, new_node, 
     stacked.flags.append("--read-only")
     assert stacked.start().admin("backup", "--to", tmp_path / "backups").returncode == 0
     restored = new_node()
-    assert talus("restore", "--from", tmp_path / "backups", "--data", restored.folder).returncode == 0
+    result = talus("restore", "--from", tmp_path / "backups", "--data", restored.folder)
+    assert result.returncode == 0, result.stderr
     assert_reads(restored.start().wire, stacked.objects)
 
 

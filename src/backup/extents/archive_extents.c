@@ -1,4 +1,4 @@
-#include "src/backup/extents/shelf.h"
+#include "src/backup/extents/archive_extents.h"
 
 #include <inttypes.h>
 
@@ -22,7 +22,7 @@ enum {
     PAGE = 1024,
 };
 
-bool shelf_remove_scratch(const char *archive_path, struct error *err) {
+bool archive_extents_remove_scratch(const char *archive_path, struct error *err) {
     g_autofree char *scratch = g_build_filename(archive_path, SCRATCH_FOLDER, NULL);
     return file_tree_delete(scratch, err);
 }
@@ -51,61 +51,61 @@ static bool create_rows(const char *scratch, const GArray *labels, struct error 
     return true;
 }
 
-static bool unlink_file(struct shelf *shelf, uint64_t id, struct error *err) {
-    return extent_file_remove(shelf->workshop.replicas.extents, id, err);
+static bool unlink_file(struct archive_extents *extents, uint64_t id, struct error *err) {
+    return extent_file_remove(extents->repack.replicas.extents, id, err);
 }
 
 /* A file goes as soon as a rewrite has emptied it, so that a long rewrite needs little room. */
-static void unlink_if_retired(void *shelf, struct slice key, struct row row) {
+static void unlink_if_retired(void *extents, struct slice key, struct row row) {
     struct error err;
     if (!row.value.ptr && family_of(key) == FAMILY_EXTENT &&
-        !unlink_file(shelf, key_id(FAMILY_EXTENT, key), &err))
+        !unlink_file(extents, key_id(FAMILY_EXTENT, key), &err))
         log_warning("%s", err.cause);
 }
 
-static bool adopt_all(struct shelf *shelf, const GArray *labels, struct error *err) {
+static bool adopt_all(struct archive_extents *extents, const GArray *labels, struct error *err) {
     for (size_t i = 0; i < labels->len; i++) {
         const struct extent_label *label = &g_array_index(labels, struct extent_label, i);
         struct adoption adoption;
         progress_bar_show("Reading extents", i, labels->len);
-        if (!adoption_run(&shelf->workshop, label, &adoption, err))
+        if (!adoption_run(&extents->repack, label, &adoption, err))
             return false;
         if (adoption.is_whole)
             continue;
         log_warning("extent " EXTENT_ID_FORMAT " of the backups is damaged", label->id);
-        g_array_append_vals(shelf->damaged, label, 1);
-        shelf->damaged_chunks += MAX(adoption.damaged_chunks, 1);
+        g_array_append_vals(extents->damaged, label, 1);
+        extents->damaged_chunks += MAX(adoption.damaged_chunks, 1);
     }
     return true;
 }
 
-static bool count_stacked(const struct shelf *shelf, uint64_t *out, struct error *err) {
+static bool count_stacked(const struct archive_extents *extents, uint64_t *out, struct error *err) {
     AUTO_ARENA arena = {0};
     struct row row;
-    return row_get(workshop_rows(&shelf->workshop), STACKED_CHUNKS_KEY, &arena, &row, err) &&
+    return row_get(offline_repack_rows(&extents->repack), STACKED_CHUNKS_KEY, &arena, &row, err) &&
            number_decode(row.value, out, err);
 }
 
-static bool take_stock(struct shelf *shelf, const GArray *labels, struct error *err) {
+static bool take_stock(struct archive_extents *extents, const GArray *labels, struct error *err) {
     struct tally tally;
     uint64_t found;
-    shelf->found_bytes = shelf->workshop.replicas.extents->file_bytes;
-    if (!tally_take(shelf->workshop.replicas.extents->folder, &tally, err) ||
-        !adopt_all(shelf, labels, err) || !shelf_mend(shelf, err) ||
-        !count_stacked(shelf, &found, err))
+    extents->found_bytes = extents->repack.replicas.extents->file_bytes;
+    if (!tally_take(extents->repack.replicas.extents->folder, &tally, err) ||
+        !adopt_all(extents, labels, err) || !archive_extents_mend(extents, err) ||
+        !count_stacked(extents, &found, err))
         return false;
-    shelf->damaged_chunks = MAX(shelf->damaged_chunks, tally.chunks - MIN(found, tally.chunks));
-    shelf->may_lack_chunks = shelf->damaged_chunks || !tally.is_known;
+    extents->damaged_chunks = MAX(extents->damaged_chunks, tally.chunks - MIN(found, tally.chunks));
+    extents->may_lack_chunks = extents->damaged_chunks || !tally.is_known;
     return true;
 }
 
-bool shelf_open(const char *archive_path, struct chunk_store *chunk_store, struct shelf **out,
-                struct error *err) {
-    struct shelf *shelf = *out = g_new0(struct shelf, 1);
-    shelf->archive_path = g_strdup(archive_path);
-    shelf->damaged = g_array_new(FALSE, FALSE, sizeof(struct extent_label));
+bool archive_extents_open(const char *archive_path, struct chunk_store *chunk_store,
+                          struct archive_extents **out, struct error *err) {
+    struct archive_extents *extents = *out = g_new0(struct archive_extents, 1);
+    extents->archive_path = g_strdup(archive_path);
+    extents->damaged = g_array_new(FALSE, FALSE, sizeof(struct extent_label));
     /* Only extents keep their sketches from one backup to the next. */
-    shelf->workshop.job.moves_everything = true;
+    extents->repack.job.moves_everything = true;
     g_autofree char *scratch = g_build_filename(archive_path, SCRATCH_FOLDER, NULL);
     g_autofree char *folder = g_build_filename(archive_path, SHELF_FOLDER, NULL);
     if (!folder_create(folder, err) || !folder_create(scratch, err))
@@ -115,27 +115,28 @@ bool shelf_open(const char *archive_path, struct chunk_store *chunk_store, struc
     folder_sync(folder);
     g_autoptr(GArray) labels = NULL;
     if (!extent_list_labels(&(struct extent_store){.folder = folder}, &labels, err) ||
-        !create_rows(scratch, labels, err) || !create_store(scratch, "notes", &shelf->notes, err))
+        !create_rows(scratch, labels, err) || !create_store(scratch, "notes", &extents->notes, err))
         return false;
-    struct workshop_settings settings = {scratch, folder, NODE_ID, chunk_store, shelf->notes};
-    if (!workshop_open(&shelf->workshop, &settings, err))
+    struct offline_repack_settings settings = {scratch, folder, NODE_ID, chunk_store,
+                                               extents->notes};
+    if (!offline_repack_open(&extents->repack, &settings, err))
         return false;
-    cluster_watch(shelf->workshop.replicas.cluster,
-                  (struct row_watcher){unlink_if_retired, .context = shelf});
-    return take_stock(shelf, labels, err);
+    cluster_watch(extents->repack.replicas.cluster,
+                  (struct row_watcher){unlink_if_retired, .context = extents});
+    return take_stock(extents, labels, err);
 }
 
-void shelf_close(struct shelf *shelf) {
-    if (!shelf)
+void archive_extents_close(struct archive_extents *extents) {
+    if (!extents)
         return;
-    workshop_close(&shelf->workshop);
-    store_close(shelf->notes);
+    offline_repack_close(&extents->repack);
+    store_close(extents->notes);
     struct error err;
-    if (!shelf_remove_scratch(shelf->archive_path, &err))
+    if (!archive_extents_remove_scratch(extents->archive_path, &err))
         log_warning("%s", err.cause);
-    g_array_unref(shelf->damaged);
-    g_free(shelf->archive_path);
-    g_free(shelf);
+    g_array_unref(extents->damaged);
+    g_free(extents->archive_path);
+    g_free(extents);
 }
 
 struct note_key {
@@ -144,78 +145,79 @@ struct note_key {
 };
 
 /* Returns `if_unreadable` if the note cannot be read. */
-static bool read_note(struct shelf *shelf, struct note_key key, bool if_unreadable) {
+static bool read_note(struct archive_extents *extents, struct note_key key, bool if_unreadable) {
     AUTO_ARENA arena = {0};
     struct slice value;
     struct error ignored;
-    if (!snapshot_get(store_latest(shelf->notes), slice_at(&key, sizeof key), &arena, &value,
+    if (!snapshot_get(store_latest(extents->notes), slice_at(&key, sizeof key), &arena, &value,
                       &ignored))
         return if_unreadable;
     return value.ptr != NULL;
 }
 
-void shelf_note(struct shelf *shelf, enum shelf_note note, const struct sha256 *shas,
-                size_t count) {
+void archive_extents_note(struct archive_extents *extents, enum chunk_note note,
+                          const struct sha256 *shas, size_t count) {
     g_autoptr(batch_t) batch = batch_new();
     for (size_t i = 0; i < count; i++) {
         struct note_key key = {(char)note, shas[i]};
-        if (!read_note(shelf, key, false))
+        if (!read_note(extents, key, false))
             batch_put(batch, slice_at(&key, sizeof key), EMPTY_VALUE);
     }
-    store_write(shelf->notes, batch);
+    store_write(extents->notes, batch);
 }
 
-bool shelf_has_note(struct shelf *shelf, enum shelf_note note, const struct sha256 *sha) {
-    return read_note(shelf, (struct note_key){(char)note, *sha}, true);
+bool archive_extents_has_note(struct archive_extents *extents, enum chunk_note note,
+                              const struct sha256 *sha) {
+    return read_note(extents, (struct note_key){(char)note, *sha}, true);
 }
 
-bool shelf_mend(struct shelf *shelf, struct error *err) {
-    const struct replicas *replicas = &shelf->workshop.replicas;
-    struct stack_import import = {&shelf->workshop, replicas->extents, replicas->chunk_store,
+bool archive_extents_mend(struct archive_extents *extents, struct error *err) {
+    const struct replicas *replicas = &extents->repack.replicas;
+    struct stack_import import = {&extents->repack, replicas->extents, replicas->chunk_store,
                                   .task = "Mending extents"};
-    return stack_import_run(&import, shelf->damaged, err);
+    return stack_import_run(&import, extents->damaged, err);
 }
 
 static bool is_surplus_copy(size_t position G_GNUC_UNUSED, const struct indexed_chunk *row,
                             void *context) {
-    struct shelf *shelf = context;
-    return workshop_has_stacked(&shelf->workshop, &row->sha) &&
-           !shelf_has_note(shelf, NOTE_PINNED, &row->sha);
+    struct archive_extents *extents = context;
+    return offline_repack_has_stacked(&extents->repack, &row->sha) &&
+           !archive_extents_has_note(extents, NOTE_PINNED, &row->sha);
 }
 
-bool shelf_drop_copies(struct shelf *shelf, const struct sha256 *shas, size_t count,
-                       struct error *err) {
-    return chunk_store_unlink(shelf->workshop.replicas.chunk_store, shas, count, is_surplus_copy,
-                              shelf, err);
+bool archive_extents_drop_copies(struct archive_extents *extents, const struct sha256 *shas,
+                                 size_t count, struct error *err) {
+    return chunk_store_unlink(extents->repack.replicas.chunk_store, shas, count, is_surplus_copy,
+                              extents, err);
 }
 
-bool shelf_drop_all_copies(struct shelf *shelf, struct error *err) {
+bool archive_extents_drop_all_copies(struct archive_extents *extents, struct error *err) {
     g_autofree struct sha256 *shas = g_new(struct sha256, PAGE);
     for (const struct sha256 *after = NULL;; after = &shas[PAGE - 1]) {
         g_autoptr(GArray) page = g_array_new(FALSE, FALSE, sizeof(struct indexed_chunk));
         progress_bar_show("Returning space", after ? after->bytes[0] : 0, 256);
-        if (!chunk_store_list(shelf->workshop.replicas.chunk_store, after, PAGE, page, err))
+        if (!chunk_store_list(extents->repack.replicas.chunk_store, after, PAGE, page, err))
             return false;
         for (size_t i = 0; i < page->len; i++)
             shas[i] = g_array_index(page, struct indexed_chunk, i).sha;
-        if (!shelf_drop_copies(shelf, shas, page->len, err))
+        if (!archive_extents_drop_copies(extents, shas, page->len, err))
             return false;
         if (page->len < PAGE)
             return true;
     }
 }
 
-bool shelf_tidy(struct shelf *shelf, struct error *err) {
-    struct repack_job *job = &shelf->workshop.job;
+bool archive_extents_tidy(struct archive_extents *extents, struct error *err) {
+    struct repack_job *job = &extents->repack.job;
     progress_bar_show("Returning space", 0, 0);
     return (chunk_store_clean(job->replicas->chunk_store, &job->stopping, err) ||
             err->code == ERR_DISK_FULL) &&
            (rewrite_wasteful(job, REWRITE_DUE, err) || err->code == ERR_DISK_FULL);
 }
 
-static bool kill_unneeded(struct shelf *shelf, struct error *err) {
+static bool kill_unneeded(struct archive_extents *extents, struct error *err) {
     AUTO_ARENA arena = {0};
-    g_autoptr(snapshot_t) snapshot = cluster_peek(shelf->workshop.replicas.cluster);
+    g_autoptr(snapshot_t) snapshot = cluster_peek(extents->repack.replicas.cluster);
     g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_COUNT, NO_SLICE);
     struct row row;
     for (struct slice key; row_next(scan, &key, &row);) {
@@ -226,25 +228,25 @@ static bool kill_unneeded(struct shelf *shelf, struct error *err) {
         if (!count_record_decode(row.value, &count, err))
             return false;
         AUTO_TXN txn = {0};
-        if (count.home.stack && !shelf_has_note(shelf, NOTE_NEEDED, &sha))
+        if (count.home.stack && !archive_extents_has_note(extents, NOTE_NEEDED, &sha))
             txn_place(&txn, &sha, count.home.stack, &(struct chunk_home){.is_examined = true});
-        if (!workshop_commit(&shelf->workshop, &txn, err))
+        if (!offline_repack_commit(&extents->repack, &txn, err))
             return false;
     }
     return scan_status(scan, err);
 }
 
 /* No row outlasts the backup to say that a chunk is dead, so even a single one is removed now. */
-bool shelf_sweep(struct shelf *shelf, struct error *err) {
-    return kill_unneeded(shelf, err) &&
-           rewrite_wasteful(&shelf->workshop.job, REWRITE_ALL_DEAD, err);
+bool archive_extents_sweep(struct archive_extents *extents, struct error *err) {
+    return kill_unneeded(extents, err) &&
+           rewrite_wasteful(&extents->repack.job, REWRITE_ALL_DEAD, err);
 }
 
-bool shelf_settle(struct shelf *shelf, struct error *err) {
-    for (size_t i = 0; i < shelf->damaged->len; i++)
-        if (!unlink_file(shelf, g_array_index(shelf->damaged, struct extent_label, i).id, err))
+bool archive_extents_settle(struct archive_extents *extents, struct error *err) {
+    for (size_t i = 0; i < extents->damaged->len; i++)
+        if (!unlink_file(extents, g_array_index(extents->damaged, struct extent_label, i).id, err))
             return false;
     uint64_t chunks;
-    return count_stacked(shelf, &chunks, err) &&
-           tally_write(shelf->workshop.replicas.extents->folder, chunks, err);
+    return count_stacked(extents, &chunks, err) &&
+           tally_write(extents->repack.replicas.extents->folder, chunks, err);
 }

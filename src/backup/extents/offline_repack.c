@@ -1,0 +1,39 @@
+#include "src/backup/extents/offline_repack.h"
+
+#include "raft/state/rows.h"
+
+bool offline_repack_open(struct offline_repack *repack,
+                         const struct offline_repack_settings *settings, struct error *err) {
+    struct replicas *replicas = &repack->replicas;
+    repack->peers = peers_new(&(struct hello){.node_id = settings->node_id}, NULL);
+    repack->job.replicas = replicas;
+    replicas->chunk_store = settings->chunk_store;
+    replicas->reserve = &repack->reserve;
+    struct cluster_settings cluster = {settings->folder, repack->peers, .is_unlogged = true};
+    return cluster_open(&cluster, &replicas->cluster, err) &&
+           extent_store_open_in(settings->extent_folder, settings->marks, &replicas->extents, err);
+}
+
+void offline_repack_close(struct offline_repack *repack) {
+    g_clear_pointer(&repack->replicas.extents, extent_store_close);
+    g_clear_pointer(&repack->replicas.cluster, cluster_close);
+    g_clear_pointer(&repack->peers, peers_free);
+}
+
+struct snapshot *offline_repack_rows(const struct offline_repack *repack) {
+    return store_latest(cluster_store(repack->replicas.cluster));
+}
+
+bool offline_repack_commit(const struct offline_repack *repack, const struct txn *txn,
+                           struct error *err) {
+    struct outcome outcome;
+    return !txn->writes || (cluster_commit(repack->replicas.cluster, txn, 1, &outcome, err) &&
+                            outcome_require(&outcome, err));
+}
+
+bool offline_repack_has_stacked(const struct offline_repack *repack, const struct sha256 *sha) {
+    struct count_record count;
+    struct error ignored;
+    return rows_read_count(offline_repack_rows(repack), sha, &count, NULL, &ignored) &&
+           count.home.stack;
+}
