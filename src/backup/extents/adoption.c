@@ -82,7 +82,7 @@ static bool commit_extent(const struct offline_repack *repack, uint64_t id,
     AUTO_ARENA arena = {0};
     AUTO_TXN txn = {0};
     txn_set(&txn, key_by_id(&arena, FAMILY_EXTENT, id), extent_record_encode(&arena, record));
-    if (record->size < EXTENT_SMALL_BYTES)
+    if (extent_is_small(record->size, record->stack_ids.len / sizeof(uint64_t)))
         txn_sum(&txn, key_by_id(&arena, FAMILY_WASTE, id),
                 counters_encode(&arena, &(struct counters){0}));
     return offline_repack_commit(repack, &txn, err);
