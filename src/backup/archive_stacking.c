@@ -31,7 +31,7 @@ static bool pin_backup(const struct archive *archive, const struct backup *backu
 
 bool archive_stacking_begin(struct archive *archive, const struct catalog *catalog,
                             const struct backup *newest, struct error *err) {
-    g_autofree char *folder = g_build_filename(archive->path, SHELF_FOLDER, NULL);
+    g_autofree char *folder = g_build_filename(archive->path, ARCHIVE_EXTENTS_FOLDER, NULL);
     bool has_extents = newest->format >= FORMAT_2 || g_file_test(folder, G_FILE_TEST_EXISTS);
     for (size_t i = 0; i < catalog->count; i++)
         has_extents |= catalog->entries[i].format >= FORMAT_2;

@@ -123,7 +123,7 @@ static bool read_chunks(struct chunk *chunks, size_t count, struct arena *arena,
 /* A store at format level 1 can have no extents. Its chunks normally all lie in packs. */
 static bool import_stacks(const struct archive *archive, const struct backup *backup,
                           struct offline_repack *target, struct error *err) {
-    g_autofree char *folder = g_build_filename(archive->path, SHELF_FOLDER, NULL);
+    g_autofree char *folder = g_build_filename(archive->path, ARCHIVE_EXTENTS_FOLDER, NULL);
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
     /* Opening the store would remove unfinished files, and a restore changes nothing. */

@@ -107,7 +107,7 @@ bool archive_extents_open(const char *archive_path, struct chunk_store *chunk_st
     /* Only extents keep their sketches from one backup to the next. */
     extents->repack.job.moves_everything = true;
     g_autofree char *scratch = g_build_filename(archive_path, SCRATCH_FOLDER, NULL);
-    g_autofree char *folder = g_build_filename(archive_path, SHELF_FOLDER, NULL);
+    g_autofree char *folder = g_build_filename(archive_path, ARCHIVE_EXTENTS_FOLDER, NULL);
     if (!folder_create(folder, err) || !folder_create(scratch, err))
         return false;
     /* A backup that was killed may have left names that are not durable yet. */

@@ -12,7 +12,7 @@
 
 #include "src/backup/extents/offline_repack.h"
 
-#define SHELF_FOLDER "extents"
+#define ARCHIVE_EXTENTS_FOLDER "extents"
 
 struct archive_extents {
     struct offline_repack repack;

@@ -1,5 +1,6 @@
 #include "src/base/io/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -89,22 +90,31 @@ static int compare_numbers(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
+
 bool folder_list_numbered(const char *path, size_t digit_count, const char *suffix, GArray **out,
                           struct error *err) {
-    GError *failure = NULL;
-    g_autoptr(GDir) listing = g_dir_open(path, 0, &failure);
+    /* GLib's listing cannot tell a failure from the end of the folder. */
+    g_autoptr(DIR) listing = opendir(path);
     if (!listing)
-        return error_from_glib(err, failure);
-    *out = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (const char *name; (name = g_dir_read_name(listing));) {
-        struct slice rest = slice_of(name);
+        return error_errno(err, "open %s", path);
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing);
+        if (!entry)
+            break;
+        struct slice rest = slice_of(entry->d_name);
         struct slice digits = slice_split(&rest, '.');
         uint64_t number;
         if (slice_is(rest, suffix) && digits.len == digit_count &&
             slice_to_number(digits, 16, &number))
-            g_array_append_val(*out, number);
+            g_array_append_val(numbers, number);
     }
-    g_array_sort(*out, compare_numbers);
+    if (errno)
+        return error_errno(err, "list %s", path);
+    g_array_sort(numbers, compare_numbers);
+    *out = g_steal_pointer(&numbers);
     return true;
 }
 
