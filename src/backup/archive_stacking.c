@@ -41,9 +41,10 @@ bool archive_stacking_begin(struct archive *archive, const struct catalog *catal
         return error_wrap(err, "cannot back up to %s", archive->path);
     for (size_t i = 0; i < catalog->count; i++) {
         AUTO_BACKUP backup = {0};
-        /* A backup that is damaged loses nothing by this: its chunks can be unpacked again. */
-        if (archive_load(archive, catalog->entries[i].id, &backup, err) &&
-            !pin_backup(archive, &backup, err) && err->code != ERR_CORRUPT)
+        /* A damaged backup loses nothing more by this. One that only cannot be read tonight may. */
+        if (!archive_load(archive, catalog->entries[i].id, &backup, err))
+            archive->extents->pins_everything |= err->code != ERR_CORRUPT;
+        else if (!pin_backup(archive, &backup, err) && err->code != ERR_CORRUPT)
             return false;
     }
     return pin_backup(archive, newest, err);
@@ -148,7 +149,8 @@ static bool finish_job(struct stacking *work, struct error *err) {
         log_warning("some chunks stay in packs until the next backup: %s", err->cause);
         work->is_disk_full = true;
     }
-    return drop_copies(work->extents, plan, err);
+    /* Until the damaged files are mended, a restore needs these copies to decode their layers. */
+    return work->extents->damaged->len || drop_copies(work->extents, plan, err);
 }
 
 /* The plan takes the chunks that have a count, and are not marked as examined. */

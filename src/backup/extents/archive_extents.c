@@ -96,6 +96,7 @@ static bool take_stock(struct archive_extents *extents, const GArray *labels, st
         return false;
     extents->damaged_chunks = MAX(extents->damaged_chunks, tally.chunks - MIN(found, tally.chunks));
     extents->may_lack_chunks = extents->damaged_chunks || !tally.is_known;
+    extents->known_damaged_stacks = extents->repack.replicas.extents->damaged_stacks;
     return true;
 }
 
@@ -171,17 +172,21 @@ bool archive_extents_has_note(struct archive_extents *extents, enum chunk_note n
     return read_note(extents, (struct note_key){(char)note, *sha}, true);
 }
 
+bool archive_extents_has_new_damage(const struct archive_extents *extents) {
+    return extents->repack.replicas.extents->damaged_stacks > extents->known_damaged_stacks;
+}
+
 bool archive_extents_mend(struct archive_extents *extents, struct error *err) {
     const struct replicas *replicas = &extents->repack.replicas;
     struct stack_import import = {&extents->repack, replicas->extents, replicas->chunk_store,
                                   .task = "Mending extents"};
-    return stack_import_run(&import, extents->damaged, err);
+    return stack_import_run(&import, extents->damaged, err) || err->code == ERR_DISK_FULL;
 }
 
 static bool is_surplus_copy(size_t position G_GNUC_UNUSED, const struct indexed_chunk *row,
                             void *context) {
     struct archive_extents *extents = context;
-    return offline_repack_has_stacked(&extents->repack, &row->sha) &&
+    return !extents->pins_everything && offline_repack_has_stacked(&extents->repack, &row->sha) &&
            !archive_extents_has_note(extents, NOTE_PINNED, &row->sha);
 }
 

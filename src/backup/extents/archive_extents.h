@@ -23,6 +23,8 @@ struct archive_extents {
     uint64_t damaged_chunks; /* Or lost with their file. It is at least 1 for a damaged file. */
     /* Chunks are damaged, or the last backup did not end well, so that this cannot be told. */
     bool may_lack_chunks;
+    bool pins_everything;          /* What some backup needs in the packs could not be read. */
+    uint64_t known_damaged_stacks; /* When the files had all been checked. */
 };
 
 /* Removes what a backup that was cut short has left of its scratch folder. */
@@ -46,7 +48,10 @@ void archive_extents_note(struct archive_extents *extents, enum chunk_note note,
 bool archive_extents_has_note(struct archive_extents *extents, enum chunk_note note,
                               const struct sha256 *sha);
 
-/* Saves from the damaged files what can be decoded with the chunks that have arrived since. */
+/* Returns whether a stack that was found whole in this run has since been found damaged. */
+bool archive_extents_has_new_damage(const struct archive_extents *extents);
+/* Saves from the damaged files what can be decoded with the chunks that have arrived since.
+ * What the disk has no room for is left in them, and counts as lacking. */
 MUST_USE bool archive_extents_mend(struct archive_extents *extents, struct error *err);
 /* Unlinks from the packs those of these chunks that lie in stacks, and are not pinned. */
 MUST_USE bool archive_extents_drop_copies(struct archive_extents *extents,

@@ -34,7 +34,7 @@ static bool find_wanted(const struct importing *work, const struct stack *stack,
         if (!rows_read_count(offline_repack_rows(import->target), sha, &count, NULL, err))
             return false;
         if (count.count && !count.home.stack && !g_tree_lookup_node(work->drafted, sha) &&
-            !(import->unpacks && chunk_store_holds(import->spares, sha)))
+            !(import->unpacks && chunk_store_holds(import->target->replicas.chunk_store, sha)))
             chunk_set_add(out, position);
     }
     return true;

@@ -15,7 +15,7 @@ struct stack_import {
     const struct extent_store *source;
     /* A chunk in these packs stands in for a damaged layer, so that those below can be decoded. */
     struct chunk_store *spares;
-    /* Puts the chunks into the target's packs instead, and only those that the spares lack. */
+    /* Puts the chunks into the target's packs instead, and only those that it lacks. */
     bool unpacks;
     const char *task; /* For the progress bar. */
 };

@@ -248,6 +248,10 @@ static bool settle(const struct backup_job *job, int status, struct error *err) 
            error_wrap(err, "the backup is made, but the folder is not tidied");
 }
 
+static bool has_new_damage(const struct backup_job *job) {
+    return job->archive.extents && archive_extents_has_new_damage(job->archive.extents);
+}
+
 static void warn_of_absent_origins(const struct backup_job *job) {
     const struct retention_policy *policy = &job->request->retention;
     for (size_t i = 0; i < policy->named_count; i++)
@@ -272,9 +276,14 @@ bool admin_backup(struct admin_link *link, const struct admin_request *request, 
     describe(&job, *report);
     warn_of_absent_origins(&job);
     uint64_t deleted = 0;
-    *status = prune_if_whole(&job, &deleted);
+    *status = has_new_damage(&job) ? EXIT_DAMAGE : prune_if_whole(&job, &deleted);
     set_number(*report, "deleted_backups", deleted);
-    if (!settle(&job, *status, err) || !reload_catalog(&job, err))
+    bool is_sound = !has_new_damage(&job);
+    if (!is_sound) {
+        log_error("the folder's disk has damaged an extent during this backup: run it again");
+        *status = EXIT_DAMAGE;
+    }
+    if ((is_sound && !settle(&job, *status, err)) || !reload_catalog(&job, err))
         return false;
     set_number(*report, "backups_of_other_origins", catalog_count_foreign(&job.catalog));
     return true;
