@@ -50,7 +50,6 @@ struct gc {
     struct purge *purge;
     struct repacked repacked;
     struct worker *_Atomic dropper;
-    atomic_bool has_dropped_all; /* gc_drop_repacked has looked at every chunk since the start. */
     atomic_uint waiting_callers; /* Of gc_run_pass. */
     struct pass passes[GC_PASSES];
 };
@@ -123,18 +122,29 @@ bool gc_purge(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
-/* After a crash, no list has the copies that were still to be dropped. All is gone through
- * twice, since the first time finds that for which the fence must rise. */
-bool gc_drop_repacked(struct gc *gc, struct error *err) {
+static bool drain_unlink_queue(struct gc *gc, struct error *err) {
+    bool succeeded = unlink_queue_drain(&gc->unlink_queue, &gc->collector, err);
+    if (!succeeded)
+        gc->repacked.has_whole_lists = false;
+    return succeeded;
+}
+
+/* All is gone through twice, since the first time finds that for which the fence must rise. */
+static bool drop_all(struct gc *gc, struct error *err) {
     struct collector *collector = &gc->collector;
-    gc->waiting_callers++;
-    if (!atomic_exchange(&gc->has_dropped_all, true))
+    if (!atomic_exchange(&gc->repacked.has_whole_lists, true))
         gc->unlink_queue.needs_full_scan = true;
     gc->repacked.extent_files.needs_full_scan = true;
     repacked_packs_hurry(&collector->repacked_packs);
-    bool succeeded = unlink_queue_drain(&gc->unlink_queue, collector, err) &&
-                     repacked_drop(&gc->repacked, collector, 0, err) &&
-                     repacked_drop(&gc->repacked, collector, 0, err) && clean_packs(gc, err);
+    return drain_unlink_queue(gc, err) && repacked_drop(&gc->repacked, collector, 0, err) &&
+           repacked_drop(&gc->repacked, collector, 0, err);
+}
+
+/* A job in the background may have failed meanwhile, on work that it had taken from the lists. */
+bool gc_drop_repacked(struct gc *gc, struct error *err) {
+    gc->waiting_callers++;
+    bool succeeded = drop_all(gc, err) && (gc->repacked.has_whole_lists || drop_all(gc, err)) &&
+                     clean_packs(gc, err);
     gc->waiting_callers--;
     return succeeded;
 }
@@ -175,7 +185,7 @@ static void unlink_job(void *context) {
     struct gc *gc = context;
     uint64_t unlinked_before = gc->collector.counters.unlinked_chunks;
     struct error err;
-    if (!unlink_queue_drain(&gc->unlink_queue, &gc->collector, &err))
+    if (!drain_unlink_queue(gc, &err))
         log_error("gc: %s", err.cause);
     /* On the leader, the sweep ends by returning the space. A follower runs no such sweep, so its
      * sweep thread is woken to clean the packs. */

@@ -40,5 +40,7 @@ bool repacked_drop(struct repacked *repacked, struct collector *collector, uint6
     bool succeeded = raise_fence_if_due(repacked, collector, settle_ms, err);
     succeeded &= pack_copies_drop(&repacked->pack_copies, collector, succeeded ? err : &later);
     succeeded &= extent_files_unlink(&repacked->extent_files, collector, succeeded ? err : &later);
+    if (!succeeded)
+        repacked->has_whole_lists = false;
     return succeeded;
 }

@@ -13,6 +13,8 @@ struct repacked {
     GMutex run_lock;
     struct pack_copies pack_copies;
     struct extent_files extent_files;
+    /* The lists lack nothing. A crash or a failure loses entries, which only a full scan finds. */
+    atomic_bool has_whole_lists;
 };
 
 /* Drops what is due. `settle_ms` is how far behind the clock it leaves the fence, which is the time
