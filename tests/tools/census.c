@@ -3,17 +3,27 @@
  *        census --state DIR   prints these lines, for the torture test to compare:
  *   index N, hash HEX         how far the replicated state has got, and a hash of all its rows
  *   reference SHA             for each reference in a chunkref
- *   count SHA N               for each count record
+ *   count SHA N STACK         for each count record; STACK is 0 for a chunk in packs
+ *   stacked N                 how many count records are said to name a stack
+ *   stack ID EXTENT ALIVE DEAD   for each stack, with the numbers of chunks that its row gives
+ *   extent ID                 for each extent, and then for each of its stacks, holders and owners:
+ *   lists ID STACK, holder ID NODE, owner ID NODE
+ *   waste ID                  for each extent that a rewrite would look at
+ *   sketch SHA                for each sketch row, the chunk that it leads to
  *   held SHA                  for each chunk in the local index
  *   stray KEY                 for each row of no family that is not meant to stay
  */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "keys/records/backlog_record.h"
 #include "keys/records/reference_record.h"
 #include "raft/state/rows.h"
 #include "src/base/log.h"
+#include "src/placement/extent_rows.h"
 #include "src/store/store.h"
+
+#define ID "%016" PRIx64
 
 static size_t count_rows(struct store *store, struct slice prefix) {
     AUTO_ARENA arena = {0};
@@ -73,7 +83,53 @@ static void print_count(struct slice key, struct slice value) {
     struct error err;
     if (!count_record_decode(value, &record, &err))
         log_fatal("%s", err.cause);
-    printf("count %s %" PRIu64 "\n", sha_in_key(FAMILY_COUNT, key).text, record.count);
+    printf("count %s %" PRIu64 " " ID "\n", sha_in_key(FAMILY_COUNT, key).text, record.count,
+           record.home.stack);
+}
+
+static void print_stacked(struct slice value) {
+    uint64_t count;
+    struct error err;
+    if (!number_decode(value, &count, &err))
+        log_fatal("%s", err.cause);
+    printf("stacked %" PRIu64 "\n", count);
+}
+
+static void print_stack(uint64_t id, struct slice value) {
+    struct stack_record record;
+    struct error err;
+    if (!stack_record_decode(value, &record, &err))
+        log_fatal("%s", err.cause);
+    printf("stack " ID " " ID " %u %u\n", id, record.place.extent,
+           record.chunks - record.dead_chunks, record.dead_chunks);
+}
+
+static void print_extent(struct store *store, uint64_t id, struct slice value) {
+    AUTO_ARENA arena = {0};
+    struct roster *roster = arena_new(&arena, struct roster, 1);
+    struct extent_record record;
+    struct row row;
+    struct error err;
+    if (!extent_record_decode(value, &record, &err) ||
+        !row_get(store_latest(store), ROSTER_KEY, &arena, &row, &err) ||
+        !roster_decode(row, roster, &err))
+        log_fatal("%s", err.cause);
+    printf("extent " ID "\n", id);
+    for (struct cursor stacks = {.rest = record.stack_ids}; stacks.rest.len;)
+        printf("lists " ID " " ID "\n", id, cursor_fixed(&stacks, 8));
+    for (size_t i = 0; i < record.holder_count; i++)
+        printf("holder " ID " " ID "\n", id, record.holders[i]);
+    FOR_EACH_MEMBER(position, extent_owners(roster, id)) {
+        printf("owner " ID " " ID "\n", id, roster->members[position].id);
+    }
+}
+
+static void print_sketch(struct slice value) {
+    struct sha256 sha;
+    struct error err;
+    if (!sketch_row_decode(value, &sha, &err))
+        log_fatal("%s", err.cause);
+    printf("sketch %s\n", sha256_hex(&sha).text);
 }
 
 static void print_stray(struct slice key) {
@@ -83,14 +139,24 @@ static void print_stray(struct slice key) {
     putchar('\n');
 }
 
-static void print_replicated_row(struct slice key, struct slice value) {
+static void print_replicated_row(struct store *store, struct slice key, struct slice value) {
     enum family family = family_of(key);
     if (family == FAMILY_CHUNKREF)
         print_references(value);
     else if (family == FAMILY_COUNT)
         print_count(key, value);
+    else if (family == FAMILY_STACK)
+        print_stack(key_id(family, key), value);
+    else if (family == FAMILY_EXTENT)
+        print_extent(store, key_id(family, key), value);
+    else if (family == FAMILY_WASTE)
+        printf("waste " ID "\n", key_id(family, key));
+    else if (family == FAMILY_SKETCH)
+        print_sketch(value);
+    else if (slice_equal(key, STACKED_CHUNKS_KEY))
+        print_stacked(value);
     else if (family == FAMILIES && !slice_equal(value, EMPTY_VALUE) &&
-             !starts_with(key, "!cluster|"))
+             !starts_with(key, "!cluster|") && !slice_equal(key, BACKFILL_KEY))
         print_stray(key);
 }
 
@@ -120,7 +186,7 @@ static void print_replicated_state(struct store *store) {
             continue;
         if (stored.len < sizeof(uint64_t))
             log_fatal("a row has no versionstamp");
-        print_replicated_row(key, slice_head(stored, stored.len - sizeof(uint64_t)));
+        print_replicated_row(store, key, slice_head(stored, stored.len - sizeof(uint64_t)));
     }
     if (!scan_status(scan, &err))
         log_fatal("%s", err.cause);

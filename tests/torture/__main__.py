@@ -11,6 +11,7 @@ from .run import Run
 from .violation import Violation
 
 SABOTAGES = ["fence", "read-index", "sync-packs", "sync-raft"]
+SABOTAGES += ["drop-first", "unlink-first", "sync-extents", "repack"]
 
 
 def make_parser() -> argparse.ArgumentParser:

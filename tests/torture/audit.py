@@ -49,6 +49,16 @@ def read_versions(cluster: Cluster, group: Group) -> None:
         persist(cluster, group, what, lambda: versions.read(client, version))
 
 
+def require_no_damage(cluster: Cluster, member: Member) -> None:
+    """Repack moves old objects too, which no client reads again until the run ends."""
+    began = now()
+    while (report := member.ask_json("/admin/damage")) is None or report["damaged"]:
+        # A peer that is not found again yet may hold what seems to be missing.
+        if now() - began > READ_PATIENCE_S or (report and not cluster.has_peers):
+            raise Violation("lost", f"{member} reports damage: {str(report)[:1000]}")
+        cluster.sleep(0.2)
+
+
 def audit(cluster: Cluster, group: Group, members: list[Member]) -> None:
     for member in members:
         client = Client(member, group)

@@ -93,17 +93,20 @@ class Client:
             raise Violation("wrong bytes", what)
         return value
 
+    def download(self, key: int, query: dict[str, str] | None = None) -> Reply:
+        """Faults excuse a 503. A 500 says that a chunk is gone, if only while it was moved."""
+        reply = self.wire.call("GET", self.group.path(key), None, query, self.key_headers)
+        if reply.status == 500:
+            raise Violation("lost", f"{self.member} cannot read {self.group.path(key)}: {reply}")
+        return reply
+
     def get(self, key: int) -> Operation:
         def read_value(reply: Reply) -> str:
             self.group.note_encryption(self.key_headers, reply)
             value = self.group.last_seen[key] = self.value_of(key, reply)
             return value
 
-        return self.record(
-            Operation("get", key),
-            lambda: self.wire.call("GET", self.group.path(key), headers=self.key_headers),
-            read_value,
-        )
+        return self.record(Operation("get", key), lambda: self.download(key), read_value)
 
     def list(self) -> Operation:
         operation = Operation("list")

@@ -6,6 +6,7 @@ import random
 from node import KIB, MIB
 
 SHARED_BLOCKS = 16
+EDIT_SPACING = 8 * KIB
 SMALLEST_PART = 5 * MIB
 
 
@@ -19,10 +20,20 @@ def new_block(rng: random.Random) -> bytes:
     return rng.randbytes(size // 2).hex().encode() if is_compressible else rng.randbytes(size)
 
 
+def near_copy(block: bytes, rng: random.Random) -> bytes:
+    """It differs a little in every chunk, so only repack can store the two as one."""
+    edited = bytearray(block)
+    for start in range(0, len(block) - EDIT_SPACING, EDIT_SPACING):
+        at = start + rng.randrange(EDIT_SPACING)
+        edited[at : at + 8] = rng.randbytes(8)
+    return bytes(edited)
+
+
 class Content:
     """Bodies share blocks, each of which is used about once in a grace. So a chunk often loses its
     last reference and is uploaded again just when it is collected. Blocks are replaced now and
-    then, since objects that stay would else come to hold them all."""
+    then, since objects that stay would else come to hold them all. Most are replaced by a
+    near-copy, which repack stacks on them."""
 
     def __init__(self, rng: random.Random):
         self.blocks = [new_block(rng) for _ in range(SHARED_BLOCKS)]
@@ -31,8 +42,11 @@ class Content:
 
     def shared_block(self, rng: random.Random) -> bytes:
         position = rng.randrange(SHARED_BLOCKS)
-        if rng.random() < 0.2:
+        draw = rng.random()
+        if draw < 0.1:
             self.blocks[position] = new_block(rng)
+        elif draw < 0.4:
+            self.blocks[position] = near_copy(self.blocks[position], rng)
         return self.blocks[position]
 
     def body(self, rng: random.Random) -> bytes:

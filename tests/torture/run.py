@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 
 from . import lifecycle, projections
-from .audit import audit, read_versions
+from .audit import audit, read_versions, require_no_damage
 from .calls import create_bucket
 from .nodes.cluster import COPIES, Cluster, now
 from .encryption import require_confirmed
@@ -13,7 +13,7 @@ from .nodes.faults import Faults
 from .group import KEYS_PER_GROUP, PLAIN_BUCKET, VERSIONED_BUCKET
 from .history import NOT_FOUND, REFUSED, UNKNOWN, Operation
 from .nodes.membership import Membership
-from .nodes.replicas import require_agreement, require_empty_end
+from .nodes.replicas import require_agreement, require_clean_folders, require_empty_end
 from .workload import Workload
 
 WRITES_BETWEEN_FAULTS = 30
@@ -34,6 +34,10 @@ def all_faults(faults: Faults) -> Deck:
         "full-disk": faults.full_disk,
         "clock-ahead": faults.clock_ahead,
         "clock-behind": faults.clock_behind,
+        "crash-in-repack": faults.crash_in_repack,
+        "crash-in-drop": faults.crash_in_drop,
+        "slow-read": faults.slow_read,
+        "backup": faults.backup,
     }
     if faults.cluster.has_peers:
         deck |= {
@@ -102,6 +106,7 @@ class Run:
         create_bucket(self.cluster, VERSIONED_BUCKET, is_versioned=True)
         self.workload.lifecycle.set_up()
         self.workload.bank.set_up()
+        self.workload.repack.set_up()
         for bucket in BUCKETS:
             projections.set_up(self.cluster, bucket)
         # Now, while no trim of the log has synced the metadata in passing.
@@ -118,6 +123,7 @@ class Run:
         for group in self.workload.take_retired():
             member = self.cluster.members[group.number % len(self.cluster.members)]
             audit(self.cluster, group, [member])
+        require_no_damage(self.cluster, self.cluster.members[-1])
         self.workload.lifecycle.await_due()
         self.cluster.add_up_counters()
 
@@ -127,6 +133,7 @@ class Run:
         for name in self.schedule(seconds):
             self.deck[name]()
             self.recover()
+        self.workload.repack.require_busy()
         self.workload.stop()
 
     def check(self) -> None:
@@ -153,6 +160,8 @@ class Run:
         cluster.add_up_counters()
         cluster.say("comparing the replicas")
         require_agreement(cluster)
+        cluster.say("running fsck")
+        require_clean_folders(cluster, self.faults.rotting)
         cluster.say("deleting everything")
         require_empty_end(cluster, self.workload.lifecycle)
         replies = [reply for group in self.workload.groups for reply in group.encrypted_replies]

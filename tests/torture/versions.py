@@ -26,12 +26,9 @@ def broken(client: Client, version: Version, what: str) -> Violation:
 def read(client: Client, version: Version) -> str | None:
     """Returns how it failed, if it got no answer."""
     write = version.write
-    path = client.group.path(write.key)
     query = {"versionId": version.id}
     was_deleted = version.is_deleted
-    reply = exchange(
-        client.member, lambda: client.wire.call("GET", path, None, query, client.key_headers)
-    )
+    reply = exchange(client.member, lambda: client.download(write.key, query))
     if isinstance(reply, str):
         return f"{client.member} {reply}"
     if reply.error == (404, "NoSuchVersion"):

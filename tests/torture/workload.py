@@ -20,6 +20,7 @@ from .content import Content
 from .group import Group
 from .history import DONE, UNKNOWN
 from .lifecycle import Lifecycle
+from .repack import Repack
 from .violation import Violation
 
 ACTIVE_GROUPS = 3
@@ -41,6 +42,7 @@ class Workload:
         self.versioned_content = Content(random.Random(f"{seed} versioned content"))
         self.lifecycle = Lifecycle(cluster, self.versioned_content)
         self.bank = Bank(cluster)
+        self.repack = Repack(cluster, random.Random(f"{seed} repack"))
         self.lock = threading.Lock()  # Guards the three lists, and each group's `clients`.
         self.groups: list[Group] = []
         self.active = [self.new_group() for _ in range(ACTIVE_GROUPS)]
@@ -49,6 +51,7 @@ class Workload:
         self.stopping = threading.Event()
         turns = [partial(self.take_turn, number) for number in range(WRITERS + READERS)]
         turns += [self.bank.take_turn] * BANK_CLIENTS + [self.lifecycle.take_turn]
+        turns += [partial(self.repack.take_turn, self.stopping)]
         self.threads = [
             threading.Thread(target=self.run_client, args=[turn, f"{seed} {number}"], daemon=True)
             for number, turn in enumerate(turns)

@@ -46,6 +46,9 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
     assert figure(result, "replies that confirm SSE-S3") > 0
     assert figure(result, "replies that confirm SSE-C") > 0
     assert figure(result, "talus_gc_reclaimed_chunks_total") > 0
+    assert figure(result, "chunks found in extents") > 0
+    assert figure(result, "runs of repack ordered") > 0
+    assert figure(result, "backups restored") > 0
 
 
 @pytest.mark.timeout(600)
@@ -56,11 +59,21 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
         ("read-index", "partition", ["not linearizable"]),
         ("sync-packs", "power-all", ["lost"]),
         ("sync-raft", "power-all", ["exit", "not linearizable", "lost"]),
+        ("drop-first", "slow-disk,crash-in-repack", ["lost"]),
+        ("unlink-first", "crash-in-repack", ["lost"]),
+        ("sync-extents", "power-all", ["lost"]),
     ],
 )
 def test_it_fails_with_a_safety_rule_off(tmp_path, sabotage, fault, violations):
     """A run ends at its first violation, long before these seconds are over."""
     flags = ["--sabotage", sabotage, "--faults", fault, "--seconds", "400"]
+    # Other nodes' copies would make up for most of what repack destroys on one.
+    flags += ["--nodes", "1"] * (sabotage in ["drop-first", "unlink-first", "sync-extents"])
     result = torture(tmp_path, *flags)
     assert result.returncode == 1
     assert re.search(r"^FAILED, ([a-z ]+):", result.stdout, re.MULTILINE)[1] in violations
+
+
+def test_it_fails_if_repack_does_nothing(tmp_path):
+    flags = ["--sabotage", "repack", "--faults", "terminate", "--nodes", "1", "--seconds", "0"]
+    assert "FAILED, idle repack:" in torture(tmp_path, *flags).stdout

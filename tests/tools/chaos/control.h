@@ -24,6 +24,9 @@ struct control {
     int64_t clock_offset_s;
     int64_t disk_state;
     int64_t sync_us_max;
+    /* The node is killed as it begins this sync, counted from 1 since the field was last 0. */
+    int64_t fatal_sync;
+    char fatal_thread[16]; /* If it is not empty, only the syncs of threads of this name count. */
     int64_t stall_ms;
     int64_t stall_one_in;    /* 0 for no stalls. */
     int64_t stalls_requests; /* Else every other thread. */

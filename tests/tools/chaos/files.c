@@ -2,6 +2,11 @@
  * the disk is full. A sync only takes time: the undo log decides what is durable. */
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -121,10 +126,31 @@ EXPORT int posix_fallocate(int fd, off_t offset, off_t len) {
     return fallocate(fd, 0, offset, len) == 0 ? 0 : errno;
 }
 
+/* Needs the lock, so no other thread is in the middle of a change. */
+static void die_if_due(int fd) {
+    static int64_t syncs;
+    int64_t fatal_sync = control->fatal_sync;
+    char thread[sizeof control->fatal_thread] = "";
+    prctl(PR_GET_NAME, thread);
+    if (!fatal_sync)
+        syncs = 0;
+    else if (!control->fatal_thread[0] || strcmp(thread, (const char *)control->fatal_thread) == 0)
+        syncs++;
+    if (!fatal_sync || syncs < fatal_sync)
+        return;
+    char link[64];
+    char path[PATH_MAX] = "";
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (readlink(link, path, sizeof path - 1) > 0)
+        fprintf(stderr, "chaos.so: killed as %s syncs %s\n", thread, path);
+    raise(SIGKILL);
+}
+
 EXPORT int fsync(int fd) {
     if (!undo_covers_fd(fd))
         return REAL(fsync)(fd);
     undo_lock();
+    die_if_due(fd);
     uint64_t begun_at = undo_begin_sync(fd);
     undo_unlock();
     usleep(random_below(control->sync_us_max + 1));

@@ -24,12 +24,19 @@ HOUR_S = 3600
 # Two wrong clocks differ by less than a day, so lifecycle has no excuse to act early.
 CLOCK_ERROR_S_MAX = 11 * HOUR_S
 RECLAIMED = "talus_gc_reclaimed_chunks_total"
+WRITTEN = "talus_repack_written_bytes_total"
+REWRITTEN = "talus_repack_rewritten_bytes_total"
 COUNTERS = [
     RECLAIMED,
+    WRITTEN,
+    REWRITTEN,
     "talus_state_transfers_total",
     "talus_degraded_writes_total",
     "talus_checksum_mismatches_total",
+    "talus_corrupt_reads_total",
 ]
+# At the default pace, repack would rest for the clients nearly all the time.
+BUSY_GC = [*FAST_GC, "--repack-after", "0s", "--gc-pace", "70"]
 START = time.monotonic()
 
 
@@ -57,7 +64,7 @@ class Cluster:
         self.log_retention = log_retention
         self.sabotage = sabotage
         self.subnet, self.claim = reserve_subnet()
-        self.gc_flags = FAST_GC
+        self.gc_flags = BUSY_GC
         self.members: list[Member] = []
         self.members_made = 0
         self.violations: list[Violation] = []  # Any thread may add one.
@@ -147,11 +154,11 @@ class Cluster:
             self.watch()
             time.sleep(min(0.05, seconds))
 
-    def wait_until(self, holds: Callable[[], object], what: str) -> None:
-        deadline = now() + PATIENCE_S
+    def wait_until(self, holds: Callable[[], object], what: str, seconds: int = PATIENCE_S) -> None:
+        deadline = now() + seconds
         while not holds():
             if now() > deadline:
-                raise Violation("stuck", f"waited {PATIENCE_S} s in vain until {what}")
+                raise Violation("stuck", f"waited {seconds} s in vain until {what}")
             self.sleep(0.05)
 
     def await_ready(self) -> None:

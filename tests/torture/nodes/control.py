@@ -4,6 +4,8 @@ import ctypes
 import mmap
 from pathlib import Path
 
+from node import BUILD
+
 DISK_HAS_ROOM, DISK_FULL, DISK_FULL_UNANNOUNCED = range(3)
 LINK_DEAF_DIALED = 1
 LINK_DEAF_ACCEPTED = 2
@@ -17,6 +19,8 @@ class Control(ctypes.Structure):
         ("clock_offset_s", ctypes.c_int64),
         ("disk_state", ctypes.c_int64),
         ("sync_us_max", ctypes.c_int64),
+        ("fatal_sync", ctypes.c_int64),
+        ("fatal_thread", ctypes.c_char * 16),
         ("stall_ms", ctypes.c_int64),
         ("stall_one_in", ctypes.c_int64),
         ("stalls_requests", ctypes.c_int64),
@@ -33,6 +37,14 @@ class Control(ctypes.Structure):
     def mend_links(self) -> None:
         self.has_cut_links = False
         self.links[:] = bytes(len(self.links))
+
+
+def chaos_environment(folder: Path) -> dict[str, str]:
+    return {
+        "LD_PRELOAD": str(BUILD / "chaos.so"),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+        "CHAOS_FOLDER": str(folder),
+    }
 
 
 def create_control(folder: Path) -> Control:

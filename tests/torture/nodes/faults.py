@@ -20,15 +20,16 @@ from ..workload import Workload
 # The node gives up after 10 s. The rest is for a busy machine.
 REFUSAL_S = 15
 FLIPS_PER_PACK = 40
+FLIPS_PER_EXTENT = 4
 
 
-def flip_bytes_in(pack: Path, rng: random.Random) -> int:
-    """Returns how many it flipped. The node may punch or remove the pack meanwhile."""
+def flip_bytes_in(path: Path, flips: int, rng: random.Random) -> int:
+    """Returns how many it flipped. The node may punch or remove the file meanwhile."""
     flipped = 0
     try:
-        with pack.open("r+b", buffering=0) as file:
+        with path.open("r+b", buffering=0) as file:
             size = file.seek(0, os.SEEK_END)
-            for _ in range(FLIPS_PER_PACK if size else 0):
+            for _ in range(flips if size else 0):
                 offset = file.seek(rng.randrange(size), os.SEEK_DATA) + rng.randrange(4096)
                 for byte in os.pread(file.fileno(), 1, offset):
                     flipped += os.pwrite(file.fileno(), bytes([byte ^ 0xFF]), offset)
@@ -67,6 +68,11 @@ class Faults:
         if self.rng.random() < 0.3 and self.companions:
             self.rng.choice(self.companions)()
 
+    def is_back(self, member: Member) -> bool:
+        """Starts it and any other that has exited, since it may need them for a quorum."""
+        self.cluster.start(self.cluster.members)
+        return member.is_ready()
+
     def crash(self, kind: str, members: list[Member], loses_power: bool) -> None:
         tearing = random.Random(self.rng.random()) if self.rng.random() < 0.7 else None
         strikes_recovery = self.rng.random() < 0.3
@@ -94,6 +100,35 @@ class Faults:
 
     def power_all(self) -> None:
         self.crash("power-all", self.cluster.members, loses_power=True)
+
+    def crash_at_sync(self, kind: str, thread: str, syncs_max: int) -> None:
+        """The first node whose thread gets that far dies, and the others may follow it."""
+        members = self.cluster.members
+        fatal_sync = self.rng.randint(1, syncs_max)
+        takes_all = self.rng.random() < 0.5
+        loses_power = self.rng.random() < 0.7
+        self.cluster.say(f"waiting for sync {fatal_sync} of {thread}")
+        for member in members:
+            member.allowed_exits.add(-signal.SIGKILL)
+            member.control.fatal_thread = thread.encode()
+            member.control.fatal_sync = fatal_sync
+        self.cluster.wait_until(
+            lambda: not all(member.process for member in members), f"{thread} syncs"
+        )
+        for member in members:
+            member.control.fatal_sync = 0
+        dead = [member for member in members if takes_all or not member.process]
+        self.crash(kind, dead, loses_power)
+        for member in members:
+            # It may have reached its sync just now.
+            self.cluster.wait_until(lambda: self.is_back(member), f"{member} is ready")
+            member.allowed_exits.discard(-signal.SIGKILL)
+
+    def crash_in_repack(self) -> None:
+        self.crash_at_sync("crash-in-repack", "repack", syncs_max=4)
+
+    def crash_in_drop(self) -> None:
+        self.crash_at_sync("crash-in-drop", "drop", syncs_max=8)
 
     def terminate(self) -> None:
         member = self.victim()
@@ -159,12 +194,7 @@ class Faults:
         member.control.disk_state = control.DISK_HAS_ROOM
         # A write that has failed may be about to end the process.
         self.hold(0.5, 1)
-
-        def is_back() -> bool:
-            self.cluster.start([member])
-            return member.is_ready()
-
-        self.cluster.wait_until(is_back, f"{member} is ready with room on its disk")
+        self.cluster.wait_until(lambda: self.is_back(member), f"{member} is ready with room")
         member.allowed_exits.discard(1)
 
     def set_clock(self, kind: str, sign: int) -> None:
@@ -189,8 +219,21 @@ class Faults:
         self.announce("flip-bytes", self.rotting)
         rng = random.Random(self.rng.random())
         for pack in self.rotting.packs():
-            self.cluster.figures["bytes flipped"] += flip_bytes_in(pack, rng)
+            self.cluster.figures["bytes flipped"] += flip_bytes_in(pack, FLIPS_PER_PACK, rng)
+        for extent in self.rotting.extents():
+            flipped = flip_bytes_in(extent, FLIPS_PER_EXTENT, rng)
+            self.cluster.figures["bytes flipped in extents"] += flipped
         self.hold(0.5, 1)
+
+    def slow_read(self) -> None:
+        member = self.victim()
+        self.announce("slow-read", member)
+        self.workload.repack.read_slowly(member)
+
+    def backup(self) -> None:
+        member = self.victim()
+        self.announce("backup", member)
+        self.workload.repack.back_up(member)
 
     def cut(self, listeners: list[Member], speakers: list[Member], flags: int) -> None:
         for listener in listeners:

@@ -4,6 +4,7 @@ import ipaddress
 import json
 import signal
 import subprocess
+import tempfile
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 from node import ACCESS_KEY, BUILD, ROOT_KEYS, SECRET_KEY, clean_environment
 from wire import CONNECTION_LOST, Wire
 
-from .control import create_control
+from .control import chaos_environment, create_control
 from .power import Disk
 
 # Below the ports that the kernel gives to outgoing connections.
@@ -55,10 +56,7 @@ class Member:
         command += ["--admin-listen", f"{self.host}:{ADMIN_PORT}"]
         command += ["--channel-listen", f"{self.host}:{CHANNEL_PORT}"]
         command += ["--kv-listen", f"{self.host}:{KV_PORT}", *flags]
-        env = {
-            "LD_PRELOAD": str(BUILD / "chaos.so"),
-            "ASAN_OPTIONS": "verify_asan_link_order=0",
-            "CHAOS_FOLDER": str(self.folder),
+        env = chaos_environment(self.folder) | {
             "SABOTAGE": sabotage or "",
             "TALUS_CLUSTER_SECRET": "the secret of the torture test",
             "TALUS_MASTER_KEY": "7a" * 32,
@@ -111,6 +109,19 @@ class Member:
     def ask_json(self, path: str) -> Any:
         return json.loads(self.ask(path) or "null")
 
+    def begin_command(self, *arguments: str) -> subprocess.Popen[bytes]:
+        """`talus admin`, by the node's clock. What it prints goes to the node's log."""
+        folder = Path(tempfile.mkdtemp(prefix="command-", dir=self.folder))
+        create_control(folder).clock_offset_s = self.control.clock_offset_s
+        env = chaos_environment(folder) | {"TALUS_ADMIN_URL": f"http://{self.host}:{ADMIN_PORT}"}
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                [BUILD / "talus", "admin", *arguments],
+                env=clean_environment() | ROOT_KEYS | env,
+                stdout=log,
+                stderr=log,
+            )
+
     def is_ready(self) -> bool:
         return self.ask("/health/ready") is not None
 
@@ -122,3 +133,8 @@ class Member:
 
     def packs(self) -> list[Path]:
         return sorted((self.disk.data / "packs").glob("*.pack"))
+
+    def extents(self) -> list[Path]:
+        """With those that are still being written."""
+        files = (self.disk.data / "packs").iterdir()
+        return sorted(path for path in files if path.suffix in (".extent", ".draft"))

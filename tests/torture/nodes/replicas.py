@@ -3,14 +3,17 @@
 import subprocess
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from node import BUILD, FAST_GC, PERMANENT_FAMILIES, has_no_backlog
+from node import BUILD, PERMANENT_FAMILIES, has_no_backlog
 
 from ..calls import insist, listed_versions
-from .cluster import COPIES, Cluster
+from .cluster import BUSY_GC, COPIES, Cluster
+from .extents import Extents
 from ..group import PLAIN_BUCKET, VERSIONED_BUCKET
 from ..lifecycle import Lifecycle
 from .member import Member
+from ..repack import BUCKET as REPACK_BUCKET, run_fsck
 from ..violation import Violation
 
 # No pass writes to the log, so all replicas come to rest at one index.
@@ -21,28 +24,31 @@ TRIES_TO_REST = 3
 @dataclass
 class Replica:
     name: str
+    node_id: str
+    files: set[str]  # The ids of the extents on its disk.
     index: int = 0
     hash: str = ""
     references: Counter[str] = field(default_factory=Counter)
     counts: Counter[str] = field(default_factory=Counter)
     held: set[str] = field(default_factory=set)
+    extents: Extents = field(default_factory=Extents)
     strays: list[str] = field(default_factory=list)
 
 
-def run_census(member: Member, *flags: str) -> list[list[str]]:
+def run_census(folder: Path, *flags: str) -> list[list[str]]:
+    """Opening LevelDB changes the folder behind the undo log's back."""
     result = subprocess.run(
-        [BUILD / "census", *flags, member.disk.data], capture_output=True, text=True, timeout=120
+        [BUILD / "census", *flags, folder], capture_output=True, text=True, timeout=120
     )
-    # Opening LevelDB has changed the folder behind the undo log's back.
-    member.disk.sync_everything()
     if result.returncode:
-        raise Violation("unreadable state", f"{member}: {result.stderr}")
+        raise Violation("unreadable state", f"{folder}: {result.stderr}")
     return [line.split() for line in result.stdout.splitlines()]
 
 
-def read_replica(member: Member) -> Replica:
-    replica = Replica(member.name)
-    for line in run_census(member, "--state"):
+def read_replica(name: str, folder: Path) -> Replica:
+    node_id = (folder / "identity").read_text().split("node-id=")[1].split()[0]
+    replica = Replica(name, node_id, {path.stem for path in folder.glob("packs/*.extent")})
+    for line in run_census(folder, "--state"):
         match line:
             case ["index", index]:
                 replica.index = int(index)
@@ -50,12 +56,15 @@ def read_replica(member: Member) -> Replica:
                 replica.hash = digest
             case ["reference", sha]:
                 replica.references[sha] += 1
-            case ["count", sha, count]:
+            case ["count", sha, count, stack]:
                 replica.counts[sha] = int(count)
+                replica.extents.note_home(sha, stack)
             case ["held", sha]:
                 replica.held.add(sha)
+            case ["stray", key]:
+                replica.strays.append(key)
             case _:
-                replica.strays.append(line[-1])
+                replica.extents.note(line)
     return replica
 
 
@@ -69,7 +78,9 @@ def compare(replicas: list[Replica]) -> None:
         if state.references[sha] != state.counts[sha]:
             what = f"{state.references[sha]} references and the count {state.counts[sha]}"
             raise Violation("miscounted", f"chunk {sha} has {what}")
-    for sha in state.references:
+    state.extents.require_consistent(set(state.counts))
+    state.extents.require_copies({replica.node_id: replica.files for replica in replicas})
+    for sha in state.references.keys() - state.extents.homes.keys():
         holders = [replica.name for replica in replicas if sha in replica.held]
         if len(holders) < min(COPIES, len(replicas)):
             raise Violation("too few copies", f"after repair, chunk {sha} is only on {holders}")
@@ -98,12 +109,24 @@ def require_agreement(cluster: Cluster) -> None:
         cluster.wait_until(lambda: is_at_rest(cluster), "all nodes have applied the same log")
         # A leader that stops in order hands over, which adds to the log.
         cluster.kill(cluster.members)
-        replicas = [read_replica(member) for member in cluster.members]
+        replicas = [read_replica(member.name, member.disk.data) for member in cluster.members]
+        for member in cluster.members:
+            member.disk.sync_everything()
         if len({replica.index for replica in replicas}) == 1:
             compare(replicas)
             cluster.figures["referenced chunks compared"] = len(replicas[0].references)
+            cluster.figures["chunks found in extents"] = len(replicas[0].extents.homes)
             return
     raise Violation("stuck", "the replicas never stop at one index")
+
+
+def require_clean_folders(cluster: Cluster, rotting: Member | None) -> None:
+    """The nodes must be stopped."""
+    for member in cluster.members:
+        report = run_fsck(member.disk.data)
+        member.disk.sync_everything()
+        if not report["clean"] and member is not rotting:
+            raise Violation("fsck", f"{member}: {report}")
 
 
 def delete_everything(cluster: Cluster, bucket: str) -> None:
@@ -127,6 +150,9 @@ def is_drained(member: Member) -> bool:
     pending = ["queue_depth", "staging_uploads", "pending_releases", "pending_buckets"]
     if not status or status["chunks"] or any(status["gc"][name] for name in pending):
         return False
+    repack = status["repack"]
+    if repack["waiting_versions"] or repack["dead_bytes"] or member.extents():
+        return False
     if not has_no_backlog(member.metrics()):
         return False
     try:
@@ -136,18 +162,20 @@ def is_drained(member: Member) -> bool:
 
 
 def require_empty_end(cluster: Cluster, lifecycle: Lifecycle) -> None:
-    cluster.gc_flags = FAST_GC
+    cluster.gc_flags = BUSY_GC
     cluster.start(cluster.members)
     cluster.await_ready()
     lifecycle.let_days_pass()
-    for bucket in (PLAIN_BUCKET, VERSIONED_BUCKET):
+    for bucket in (PLAIN_BUCKET, VERSIONED_BUCKET, REPACK_BUCKET):
         delete_everything(cluster, bucket)
     lifecycle.require_empty()
     for member in cluster.members:
-        cluster.wait_until(lambda: is_drained(member), f"{member} has no chunk and no pack left")
+        cluster.wait_until(lambda: is_drained(member), f"{member} has no pack or extent left")
     cluster.add_up_counters()
     cluster.terminate(cluster.members)
     for member in cluster.members:
-        families = {family for family, _ in run_census(member)} - PERMANENT_FAMILIES
+        families = {family for family, _ in run_census(member.disk.data)} - PERMANENT_FAMILIES
         if left := [name for name in families if not name.startswith(("!cluster|", "!raft|"))]:
             raise Violation("left over", f"{member} still has rows of {left}")
+        if stacked := read_replica(member.name, member.disk.data).extents.stacked:
+            raise Violation("miscounted", f"{member} still counts {stacked} stacked chunks")

@@ -1,0 +1,77 @@
+"""Repack's rows as census prints them, and what must hold between them."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from ..violation import Violation
+
+
+class Stack(NamedTuple):
+    extent: str
+    alive: int
+    dead: int
+
+
+class Extents:
+    def __init__(self) -> None:
+        self.homes: dict[str, str] = {}  # The stack of each chunk that has one.
+        self.stacked = 0
+        self.stacks: dict[str, Stack] = {}
+        self.ids: set[str] = set()
+        # These three are by extent.
+        self.listed: dict[str, set[str]] = defaultdict(set)
+        self.holders: dict[str, set[str]] = defaultdict(set)
+        self.owners: dict[str, set[str]] = defaultdict(set)
+        self.wasteful: set[str] = set()
+        self.sketched: set[str] = set()
+
+    def note_home(self, sha: str, stack: str) -> None:
+        if int(stack, 16):
+            self.homes[sha] = stack
+
+    def note(self, line: list[str]) -> None:
+        match line:
+            case ["stacked", count]:
+                self.stacked = int(count)
+            case ["stack", stack, extent, alive, dead]:
+                self.stacks[stack] = Stack(extent, int(alive), int(dead))
+            case ["extent", extent]:
+                self.ids.add(extent)
+            case ["lists", extent, stack]:
+                self.listed[extent].add(stack)
+            case ["holder", extent, node]:
+                self.holders[extent].add(node)
+            case ["owner", extent, node]:
+                self.owners[extent].add(node)
+            case ["waste", extent]:
+                self.wasteful.add(extent)
+            case ["sketch", sha]:
+                self.sketched.add(sha)
+            case _:
+                raise ValueError(f"census has printed {line}")
+
+    def require_consistent(self, counted: set[str]) -> None:
+        """`counted` holds the chunks that have a count record."""
+        alive = Counter(self.homes.values())
+        if missing := alive.keys() - self.stacks.keys():
+            raise Violation("lost", f"counts name the stacks {missing}, which have no row")
+        for name, stack in self.stacks.items():
+            if name not in self.listed[stack.extent]:
+                raise Violation("lost", f"no extent lists stack {name}: {stack}")
+            if stack.alive != alive[name]:
+                raise Violation("miscounted", f"{alive[name]} counts name stack {name}: {stack}")
+        if self.stacked != len(self.homes):
+            raise Violation("miscounted", f"{len(self.homes)} stacked chunks, not {self.stacked}")
+        for extent in self.ids - self.wasteful:
+            stacks = [self.stacks.get(name) for name in self.listed[extent]]
+            if any(not stack or stack.dead or stack.extent != extent for stack in stacks):
+                raise Violation("left over", f"no rewrite will find what is dead in {extent}")
+        if strays := self.sketched - counted:
+            raise Violation("left over", f"sketch rows lead to the swept chunks {strays}")
+
+    def require_copies(self, files: dict[str, set[str]]) -> None:
+        """`files` holds each node's extents, by its id. Repair must be done."""
+        for extent in self.ids:
+            holders = {node for node in self.holders[extent] if extent in files.get(node, ())}
+            if lacking := self.owners[extent] - holders:
+                raise Violation("too few copies", f"after repair, {lacking} lack extent {extent}")
