@@ -1,4 +1,5 @@
 """Clients that share content work against a node with 1 s graces, which is killed again and again.
+Repack is always busy.
 
 TEST_SEED chooses the operations, and TEST_KILLS how long it goes on.
 """
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from node import FAST_GC, KIB, wait_until
+from repacking import BUSY_REPACK, REWRITTEN, WRITTEN, assert_is_consistent, extents, near_copy
 from wire import CONNECTION_LOST, response_on
 
 KILLS = int(os.environ.get("TEST_KILLS", "15"))
@@ -21,15 +23,22 @@ ABSENT = None
 
 class Content:
     """A few blocks that all clients build their objects from. They change slowly, so a chunk
-    often loses its last reference and is uploaded again around the time at which it is swept."""
+    often loses its last reference and is uploaded again around the time at which it is swept.
+    Half of them are compressible, and near-copies take the place of many."""
 
     def __init__(self, rng):
         self.rng = random.Random(rng.random())
-        self.blocks = [self.rng.randbytes(size) for size in [40 * KIB] * 24 + [900 * KIB] * 24]
+        self.blocks = [self.new_block(size) for size in [40 * KIB] * 24 + [900 * KIB] * 24]
 
-    def replace_one(self):
-        position = self.rng.randrange(len(self.blocks))
-        self.blocks[position] = self.rng.randbytes(len(self.blocks[position]))
+    def new_block(self, size):
+        block = self.rng.randbytes(size)
+        return block if self.rng.random() < 0.5 else block.hex().encode()[:size]
+
+    def change(self):
+        replaced, *edited = self.rng.sample(range(len(self.blocks)), 7)
+        self.blocks[replaced] = self.new_block(len(self.blocks[replaced]))
+        for position in edited:
+            self.blocks[position] = near_copy(self.blocks[position], self.rng)
 
     def pick(self, rng):
         start = rng.randrange(len(self.blocks))
@@ -127,30 +136,33 @@ class Client:
 
 @pytest.mark.timeout(300 + 10 * KILLS)
 def test_nothing_acknowledged_is_lost_and_nothing_deleted_is_left(new_node, rng):
-    node = new_node(*FAST_GC).start()
+    node = new_node(*FAST_GC, *BUSY_REPACK).start()
     node.wire.ok("PUT", "/data")
     content = Content(rng)
     clients = [Client(node, content, number, rng) for number in range(CLIENTS)]
     running, stopping = threading.Event(), threading.Event()
-    kills = reclaimed_chunks = 0
+    kills = 0
+    totals = dict.fromkeys(["talus_gc_reclaimed_chunks_total", WRITTEN, REWRITTEN], 0)
 
     def has_shown_enough():
         kinds_done = set().union(*(client.done for client in clients))
-        return kills >= KILLS and reclaimed_chunks > 0 and len(kinds_done) == 7
+        return kills >= KILLS and all(totals.values()) and len(kinds_done) == 7
 
     with ThreadPoolExecutor(CLIENTS) as pool:
         futures = [pool.submit(client.run, running, stopping) for client in clients]
         try:
             while not has_shown_enough() and not any(future.done() for future in futures):
-                assert kills < KILLS + 20, (reclaimed_chunks, [client.done for client in clients])
+                assert kills < KILLS + 20, (totals, [client.done for client in clients])
                 running.set()
                 # On a busy machine, the longest operation may fit into no life of the usual length.
                 time.sleep(rng.uniform(0.1, 3.5) + max(0, kills - KILLS))
-                reclaimed_chunks += node.status()["gc"]["reclaimed_chunks"]
+                metrics = node.metrics()
+                for name in totals:
+                    totals[name] += metrics[name]
                 running.clear()
                 node.kill()
                 kills += 1
-                content.replace_one()
+                content.change()
                 node.start()
         finally:
             stopping.set()
@@ -160,6 +172,9 @@ def test_nothing_acknowledged_is_lost_and_nothing_deleted_is_left(new_node, rng)
 
     # A chunk that was queued wrongly is lost only once it is swept.
     wait_until(node.is_idle, "collection is idle")
+    node.stop()
+    assert_is_consistent(node)
+    node.start()
     for client in clients:
         for path in client.possible:
             client.read(node.wire, path)
@@ -168,6 +183,8 @@ def test_nothing_acknowledged_is_lost_and_nothing_deleted_is_left(new_node, rng)
     for key, upload in zip(uploads.texts("Upload/Key"), uploads.texts("Upload/UploadId")):
         node.wire.ok("DELETE", f"/data/{key}", query={"uploadId": upload})
     wait_until(node.is_drained, "all is collected while the bucket stays")
+    wait_until(lambda: not extents(node), "the extents are gone")
+    wait_until(lambda: not node.status()["repack"]["waiting_versions"], "no version waits")
     assert (node.status()["objects"], node.status()["logical_bytes"]) == (0, 0)
     node.wire.ok("DELETE", "/data")
     node.assert_ends_empty()

@@ -6,6 +6,7 @@ import resource
 import pytest
 from faulty import FaultyDisk
 from node import FAST_GC, KIB, MIB, ROOT_KEYS, wait_until
+from repacking import BUSY_REPACK, extents, nights
 from wire import CONNECTION_LOST
 
 
@@ -19,6 +20,22 @@ def faulty(new_node, tmp_path, rng):
     node.start().wire.ok("PUT", "/data")
     node.wire.ok("PUT", "/data/key", node.data)
     return node
+
+
+@pytest.fixture
+def repacking(faulty, rng):
+    """The same with repack always busy, and a second object that lies in an extent."""
+    faulty.restart(*BUSY_REPACK)
+    faulty.wire.ok("PUT", "/data/stacked", nights(rng, 1)[0])
+    wait_until(lambda: extents(faulty), "there is an extent")
+    wait_until(lambda: not faulty.status()["repack"]["waiting_versions"], "no version waits")
+    return faulty
+
+
+def assert_ends_empty(node):
+    wait_until(lambda: not extents(node), "the extents are gone")
+    wait_until(lambda: not node.status()["repack"]["waiting_versions"], "no version waits")
+    node.assert_ends_empty()
 
 
 def assert_a_write_stops_it(node, rng):
@@ -63,22 +80,22 @@ def test_a_failed_write_of_the_log_stops_the_process(used):
     assert used.start().wire.read("/data/key") == used.data
 
 
-def test_a_full_disk_fails_the_upload_alone(faulty, rng):
+def test_a_full_disk_fails_the_upload_alone(repacking, rng):
     data = rng.randbytes(5 * MIB)
-    faulty.fail("write", errno.ENOSPC, ".pack")
-    assert faulty.wire.call("PUT", "/data/key", data).error == (507, "InsufficientStorage")
-    assert faulty.wire.read("/data/key") == faulty.data
-    faulty.heal()
-    faulty.wire.ok("PUT", "/data/key", data)
-    assert faulty.wire.read("/data/key") == data
-    faulty.admin("bucket", "delete", "data", "--force")
-    faulty.assert_ends_empty()
+    repacking.fail("write", errno.ENOSPC, ".pack")
+    assert repacking.wire.call("PUT", "/data/key", data).error == (507, "InsufficientStorage")
+    assert repacking.wire.read("/data/key") == repacking.data
+    repacking.heal()
+    repacking.wire.ok("PUT", "/data/key", data)
+    assert repacking.wire.read("/data/key") == data
+    repacking.admin("bucket", "delete", "data", "--force")
+    assert_ends_empty(repacking)
 
 
-def test_below_the_reserve_only_writes_are_refused(faulty):
-    upload = faulty.wire.create_upload("/data/open")
-    faulty.restart("--disk-reserve", "900TB")
-    wire = faulty.wire
+def test_below_the_reserve_only_writes_are_refused(repacking):
+    upload = repacking.wire.create_upload("/data/open")
+    repacking.restart("--disk-reserve", "900TB")
+    wire = repacking.wire
     for reply in [
         wire.call("PUT", "/data/key", b"new"),
         wire.call("PUT", "/data/copy", headers={"x-amz-copy-source": "/data/key"}),
@@ -87,16 +104,17 @@ def test_below_the_reserve_only_writes_are_refused(faulty):
         wire.call("PUT", "/another"),
     ]:
         assert reply.error == (507, "InsufficientStorage")
-    assert wire.read("/data/key") == faulty.data
+    assert wire.read("/data/key") == repacking.data
     wire.ok("DELETE", "/data/key")
+    wire.ok("DELETE", "/data/stacked")
     wire.ok("DELETE", "/data")
-    faulty.assert_ends_empty()
+    assert_ends_empty(repacking)
 
 
-def test_space_comes_back_where_no_file_can_be_created(faulty):
-    faulty.fail("write", errno.ENOSPC, ".new")
-    faulty.admin("bucket", "delete", "data", "--force")
-    faulty.assert_ends_empty()
+def test_space_comes_back_where_no_file_can_be_created(repacking):
+    repacking.fail("write", errno.ENOSPC, ".new")
+    repacking.admin("bucket", "delete", "data", "--force")
+    assert_ends_empty(repacking)
 
 
 def flip_byte(node, offset):
