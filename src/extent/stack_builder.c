@@ -124,9 +124,9 @@ static bool plan_layers(struct build *build, struct error *err) {
 static const struct stack_layer *find_same_layer(const struct build *build,
                                                  const struct stack_layer *wanted) {
     size_t first = chunk_set_next(wanted->chunks, 0);
-    if (first >= build->kept_count)
-        return NULL;
     const struct stack *old = build->recipe->old;
+    if (!old || first >= build->kept_count)
+        return NULL;
     const struct stack_layer *layer = &old->layers[old->chunks[build->old_positions[first]].layer];
     bool is_same = chunk_set_is_within(layer->chunks, build->recipe->kept) &&
                    chunk_set_is_within(layer->prefix, build->recipe->kept) &&
@@ -195,7 +195,8 @@ static enum compress_effort top_effort(const struct build *build) {
     if (!old || !build->recipe->addition_count)
         return EFFORT_THOROUGH;
     size_t plain_len = stack_plain_bytes(old, old->layers[0].chunks);
-    return old->layers[0].frame_len * POOR_RATIO > plain_len ? EFFORT_QUICK : EFFORT_THOROUGH;
+    size_t frame_len = old->layers[0].frame_len;
+    return frame_len * POOR_RATIO > plain_len ? EFFORT_QUICK : EFFORT_THOROUGH;
 }
 
 static bool has_similar_chunks(const struct stack *draft, struct chunk_set chunks) {

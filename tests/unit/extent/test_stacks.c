@@ -17,33 +17,33 @@ enum content {
 
 static const struct shape {
     enum content content;
+    bool moves_cuts;
     size_t len;
     size_t chunk_min;
     size_t chunk_max;
     size_t edit_stride; /* With 0, a version has nothing in common with the last. */
-    bool moves_cuts;
-    size_t versions; /* The history ends earlier if the stack is full. */
+    size_t versions;    /* The history ends earlier if the stack is full. */
 } shapes[] = {
     /* Small enough to damage every byte of. */
-    {PROSE, 1500, 400, 600, 300, true, 3},
-    {NOISE, 1500, 400, 600, 300, false, 3},
-    {NOISE, 1500, 300, 400, 1500, false, 3},
+    {PROSE, true, 1500, 400, 600, 300, 3},
+    {NOISE, false, 1500, 400, 600, 300, 3},
+    {NOISE, false, 1500, 300, 400, 1500, 3},
     /* Edits everywhere, in few places, and with moved cuts. */
-    {PROSE, 64 * KIB, 8 * KIB, 24 * KIB, KIB, false, 8},
-    {NOISE, 64 * KIB, 8 * KIB, 24 * KIB, KIB, false, 8},
-    {PROSE, 96 * KIB, 4 * KIB, 12 * KIB, 48 * KIB, false, 8},
-    {NOISE, 96 * KIB, 4 * KIB, 12 * KIB, 48 * KIB, false, 8},
-    {PROSE, 64 * KIB, KIB, 32 * KIB, 2 * KIB, true, 8},
-    {HALF_NOISE, 64 * KIB, KIB, 32 * KIB, 2 * KIB, true, 8},
-    {ZEROS, 64 * KIB, 8 * KIB, 24 * KIB, 16 * KIB, true, 8},
+    {PROSE, false, 64 * KIB, 8 * KIB, 24 * KIB, KIB, 8},
+    {NOISE, false, 64 * KIB, 8 * KIB, 24 * KIB, KIB, 8},
+    {PROSE, false, 96 * KIB, 4 * KIB, 12 * KIB, 48 * KIB, 8},
+    {NOISE, false, 96 * KIB, 4 * KIB, 12 * KIB, 48 * KIB, 8},
+    {PROSE, true, 64 * KIB, KIB, 32 * KIB, 2 * KIB, 8},
+    {HALF_NOISE, true, 64 * KIB, KIB, 32 * KIB, 2 * KIB, 8},
+    {ZEROS, true, 64 * KIB, 8 * KIB, 24 * KIB, 16 * KIB, 8},
     /* The top overflows. */
-    {PROSE, 300 * KIB, CHUNK_MIN, CHUNK_MAX, 0, true, 5},
+    {PROSE, true, 300 * KIB, CHUNK_MIN, CHUNK_MAX, 0, 5},
     /* These reach STACK_CHUNKS_MAX. */
-    {PROSE, 600, 1, 40, 50, true, 100},
-    {NOISE, 8 * KIB, 200, 300, 0, true, 100},
+    {PROSE, true, 600, 1, 40, 50, 100},
+    {NOISE, true, 8 * KIB, 200, 300, 0, 100},
     /* These reach STACK_PLAIN_MAX, the first with versions too large for one layer. */
-    {PROSE, 9 * CHUNK_MAX, CHUNK_MAX, CHUNK_MAX, 4 * KIB, false, 100},
-    {NOISE, LAYER_PLAIN_MAX, CHUNK_MAX, CHUNK_MAX, 0, false, 100},
+    {PROSE, false, (size_t)9 * CHUNK_MAX, CHUNK_MAX, CHUNK_MAX, 4 * KIB, 100},
+    {NOISE, false, LAYER_PLAIN_MAX, CHUNK_MAX, CHUNK_MAX, 0, 100},
 };
 
 enum {
@@ -102,7 +102,7 @@ static bool add_to_history(struct slice bytes, bool *starts_version) {
 static void make_history(const struct shape *shape) {
     memset(&history, 0, sizeof history);
     struct slice bytes = NO_SLICE;
-    size_t sizes[STACK_CHUNKS_MAX];
+    size_t sizes[STACK_CHUNKS_MAX] = {0};
     for (size_t version = 0; version < shape->versions; version++) {
         bytes = version && shape->edit_stride ? edit_every(bytes, shape->edit_stride)
                                               : any_content(shape->content, shape->len);
@@ -163,6 +163,7 @@ static struct built rebuild(const struct built *old, struct chunk_set kept, size
     ck_assert_uint_eq(stack->chunk_count, chunk_set_count(kept) + recipe.addition_count);
     const struct stack_chunk *next = stack->chunks;
     FOR_EACH_CHUNK(position, kept) {
+        ck_assert_ptr_nonnull(old->stack.chunks);
         ck_assert(sha256_equal(&next++->sha, &old->stack.chunks[position].sha));
     }
     for (size_t i = 0; i < recipe.addition_count; i++)
@@ -270,6 +271,7 @@ SHAPE_TEST(versions_one_at_a_time_get_the_layers_of_all_at_once) {
         assert_newest_is_on_top(&nightly, version);
     }
     struct built at_once = build_all();
+    ck_assert_ptr_nonnull(nightly.stack.chunks);
     assert_same_layers(&nightly, &at_once);
     ck_assert(shapes[_i].versions < 100 || history.count == STACK_CHUNKS_MAX ||
               history.bytes == STACK_PLAIN_MAX);
@@ -392,8 +394,8 @@ static struct chunk_set find_decodable(const struct built *built, const struct s
     return decodable;
 }
 
-static void flip(const struct built *built, size_t at, char bits) {
-    ((char *)built->bytes.ptr)[at] ^= bits;
+static void flip(const struct built *built, size_t at, uint8_t bits) {
+    ((uint8_t *)built->bytes.ptr)[at] ^= bits;
 }
 
 /* Returns those chunks. */
@@ -409,7 +411,7 @@ STACK_TEST(any_flipped_byte_is_found, SMALL_SHAPES) {
     make_history(&shapes[_i]);
     struct built built = build_all();
     for (size_t at = 0; at < built.bytes.len; at++) {
-        char bits = (char)(1 + any_below(UINT8_MAX));
+        uint8_t bits = (uint8_t)(1 + any_below(UINT8_MAX));
         flip(&built, at, bits);
         if (at < built.stack.header_len)
             ck_assert_ptr_null(stack_parse(built.bytes, EXTENT_ID, built.offset));
