@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from torture.checker import find_unexplained
 from torture.history import DONE, MARKER, NOT_FOUND, OPAQUE, REFUSED, UNKNOWN, Operation, perform
+from torture.nodes.extents import Extents
 from torture.nodes.replicas import Replica, compare
 from torture.violation import Violation
 
@@ -237,3 +238,41 @@ def test_a_wrong_replica_is_noticed(changes, kind):
     compare([replica("one"), replica("two"), replica("three")])
     with pytest.raises(Violation, match=f"^{kind}"):
         compare([replica("one", **changes), replica("two"), replica("three")])
+
+
+EXTENT_ROWS = ["stacked 1", "stack 5 e 1 0", "extent e", "lists e 5", "holder e n", "owner e n"]
+
+
+def check_extents(rows, files):
+    """Chunk a is the only one, and its count names stack 5."""
+    extents = Extents()
+    extents.note_home("a", "5")
+    for row in filter(None, rows):
+        extents.note(row.split())
+    extents.require_consistent({"a"})
+    extents.require_copies({"n": files})
+
+
+@pytest.mark.parametrize(
+    "old, new, kind",
+    [
+        ("stack 5 e 1 0", "", "lost"),
+        ("lists e 5", "lists e 6", "lost"),
+        ("stack 5 e 1 0", "stack 5 e 2 0", "miscounted"),
+        ("stacked 1", "stacked 2", "miscounted"),
+        ("stack 5 e 1 0", "stack 5 e 1 1", "left over"),
+        ("", "lists e 6", "left over"),
+        ("", "sketch b", "left over"),
+        ("holder e n", "", "too few copies"),
+        ("", "owner e m", "too few copies"),
+    ],
+)
+def test_a_wrong_row_of_repack_is_noticed(old, new, kind):
+    with pytest.raises(Violation, match=f"^{kind}:"):
+        check_extents([row for row in EXTENT_ROWS if row != old] + [new], {"e"})
+
+
+def test_an_extent_counts_only_where_its_file_is():
+    check_extents(EXTENT_ROWS, {"e"})
+    with pytest.raises(Violation, match="^too few copies:"):
+        check_extents(EXTENT_ROWS, set())

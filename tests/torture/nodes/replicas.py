@@ -24,8 +24,8 @@ TRIES_TO_REST = 3
 @dataclass
 class Replica:
     name: str
-    node_id: str
-    files: set[str]  # The ids of the extents on its disk.
+    node_id: str = ""
+    files: set[str] = field(default_factory=set)  # The ids of the extents on its disk.
     index: int = 0
     hash: str = ""
     references: Counter[str] = field(default_factory=Counter)
