@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "src/base/hash/crc.h"
+#include "src/base/io/file.h"
 
 uint32_t extend_crc(uint32_t crc, const char *bytes,
                     size_t len) __asm__("__wrap__ZN7leveldb6crc32c6ExtendEjPKcm");
@@ -34,6 +35,12 @@ int open_file(const char *path, int flags, mode_t mode) {
         g_file_test(path, G_FILE_TEST_IS_SYMLINK))
         unlink(path);
     int fd = real_open(path, flags, mode);
+    /* LevelDB syncs the folder only after it has written the table's number to the MANIFEST. A
+     * power cut in between could keep that edit and lose the table's name. */
+    if (fd >= 0 && flags & O_CREAT && g_str_has_suffix(path, ".ldb")) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        folder_sync(folder);
+    }
     /* Report a missing table as damage. Given ENOENT, LevelDB would answer "not found" for the
      * table's rows. */
     if (fd < 0 && errno == ENOENT && (flags & O_ACCMODE) == O_RDONLY &&

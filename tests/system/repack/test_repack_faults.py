@@ -93,16 +93,20 @@ def test_a_run_outlives_a_kill_and_a_power_cut_at_each_sync(due, new_node, rng, 
         if node.admin("repack", "run").returncode == 0:
             break
         power.await_death()
-        print(number, node.lines[-1], end="")
+        path = re.findall("killed as .* syncs (.*)", node.log)[-1]
+        print(number, path)
         shutil.copytree(node.folder, killed.folder)
         assert_recovers(killed, due)
         shutil.rmtree(killed.folder)
-        power.disk.lose_power(rng.choice([rng, None]))
+        if os.path.isdir(path):
+            power.disk.lose_names()
+        else:
+            power.disk.lose_power(rng.choice([rng, None]))
         assert_recovers(node, due)
     else:
         pytest.fail("the run never ends")
-    for path in synced:
-        assert re.search(f"killed as {thread} syncs .*{path}\n", node.log), path
+    for pattern in synced:
+        assert re.search(f"killed as {thread} syncs .*{pattern}\n", node.log), pattern
     # What a finished run has done must outlive a power cut too.
     power.cut()
     assert_recovers(node, due)

@@ -176,6 +176,12 @@ class Disk:
             else:
                 os.link(self.kept / str(entry.inode), target / entry.name)
 
+    def lose_names(self) -> None:
+        """The power cut in which every write survives, and no unsynced change of a folder."""
+        self.absorb_log()
+        self.changes.clear()
+        self.lose_power(None)
+
     def lose_power(self, rng: random.Random | None) -> int:
         """Without `rng`, nothing unsynced survives. Returns how many changes were unsynced."""
         self.absorb_log()
