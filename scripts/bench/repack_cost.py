@@ -3,37 +3,40 @@
 import random
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from loader import watching_heap
-from measuring import GIB, LARGE, MIB, duration_s, fill
+from measuring import GIB, LARGE, MIB, duration_s, fill, make_buckets
 from repacking import BUCKET, ON_DEMAND, repack, repack_status, repacking_on_demand, restart
 from repacking import upload, upload_files, verify
-from servers import Server
+from servers import Server, running, wait_until
 from synthetic_sets import disguised, dump
 
 SMALL_DUMP_ORDERS = 30_000
 NIGHTS = 10
 OTHER_DUMPS = 20
 TICK_S = 0.01  # CPU time is counted in these.
+IN_BACKGROUND = ["--repack-after", "1s"]
+DROP_S = 5  # For the copies in packs to be dropped, and their space to return.
 
 
 @dataclass(frozen=True)
 class Cost:
-    """Of one `repack run`."""
-
     uploaded_mib: float
     seconds: float
     cpu_s: float
     written_mib: float
 
 
-def timed_repack(server: Server, uploaded_bytes: int) -> Cost:
+def timed_repack(
+    server: Server, uploaded_bytes: int, how: Callable[[Server], None] = repack
+) -> Cost:
     cpu_before, written_before = server.cpu_seconds(), server.written_bytes()
-    seconds = duration_s(partial(repack, server))
+    seconds = duration_s(partial(how, server))
     written_mib = (server.written_bytes() - written_before) / MIB
     return Cost(uploaded_bytes / MIB, seconds, server.cpu_seconds() - cpu_before, written_mib)
 
@@ -74,16 +77,29 @@ def small_dumps(count: int) -> Iterator[bytes]:
         yield from dump(random.Random(1), Path(scratch), SMALL_DUMP_ORDERS, count)
 
 
+@contextmanager
+def repacking_in_background() -> Iterator[Server]:
+    with running("talus", IN_BACKGROUND) as (server,):
+        make_buckets(server, BUCKET)
+        yield server
+
+
+def await_background(server: Server) -> None:
+    time.sleep(2)
+    wait_until(lambda: not repack_status(server)["waiting_bytes"], "repack")
+    time.sleep(DROP_S)
+
+
 def night_cost(server: Server, night: int, data: bytes) -> Cost:
+    """Not by `repack run`, which also does the weekly purge of all metadata."""
     upload(server, f"night-{night}", data)
-    return timed_repack(server, len(data))
+    return timed_repack(server, len(data), await_background)
 
 
 def show_growth(cases: dict[str, list[Cost]]) -> None:
     """The dump grows as the nights pass, so the ratios are for an uploaded MiB."""
     shares = []
-    for label, case in cases.items():
-        costs = case[-NIGHTS:]
+    for label, costs in cases.items():
         mib = sum(cost.uploaded_mib for cost in costs)
         cpu_s = max(TICK_S, sum(cost.cpu_s for cost in costs))
         written_mib = sum(cost.written_mib for cost in costs)
@@ -97,15 +113,21 @@ def show_growth(cases: dict[str, list[Cost]]) -> None:
 
 
 def nights() -> None:
-    with repacking_on_demand() as server:
-        costs = [night_cost(server, *night) for night in enumerate(small_dumps(10 * NIGHTS))]
-    show_growth({f"{count} nights": costs[:count] for count in [NIGHTS, 10 * NIGHTS]})
+    costs = []
+    with repacking_in_background() as server:
+        for night, data in enumerate(small_dumps(10 * NIGHTS)):
+            if NIGHTS <= night < 9 * NIGHTS:
+                upload(server, f"night-{night}", data)
+                repack(server)
+            else:
+                costs.append(night_cost(server, night, data))
+    show_growth({f"{NIGHTS} nights": costs[:NIGHTS], f"{10 * NIGHTS} nights": costs[NIGHTS:]})
 
 
 def store() -> None:
     """The other data is in the same bucket, and repacked."""
     dumps = list(small_dumps(NIGHTS))
-    with repacking_on_demand() as little, repacking_on_demand() as much:
+    with repacking_in_background() as little, repacking_in_background() as much:
         counts = {little: OTHER_DUMPS, much: 10 * OTHER_DUMPS}
         for server, count in counts.items():
             for number in range(count):
