@@ -59,7 +59,7 @@ void compressor_free(struct compressor *compressor) {
 struct slice compressor_run(struct compressor *compressor, struct compress_plan plan,
                             struct slice prefix, struct slice bytes, char *out) {
     static const ZSTD_strategy strategies[] = {
-        [EFFORT_QUICK] = ZSTD_fast, [EFFORT_MODERATE] = ZSTD_dfast, [EFFORT_THOROUGH] = ZSTD_lazy};
+        [EFFORT_QUICK] = ZSTD_fast, [EFFORT_THOROUGH] = ZSTD_lazy};
     ZSTD_CCtx *context = compressor->context;
     ZSTD_CCtx_reset(context, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(context, ZSTD_c_strategy, strategies[plan.effort]);

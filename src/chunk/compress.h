@@ -18,7 +18,6 @@ void compressor_free(struct compressor *compressor);
 
 enum compress_effort {
     EFFORT_QUICK,
-    EFFORT_MODERATE,
     EFFORT_THOROUGH,
 };
 

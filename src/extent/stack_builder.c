@@ -211,7 +211,7 @@ static bool has_similar_chunks(const struct stack *draft, struct chunk_set chunk
     return false;
 }
 
-/* A lower layer is mostly long matches, which a moderate search finds as well. */
+/* A lower layer is mostly long matches, which a quick search finds as well. */
 static bool add_layer(struct build *build, struct stack_layer layer, struct error *err) {
     if (!chunk_set_count(layer.chunks) || copy_if_same(build, layer))
         return true;
@@ -223,7 +223,7 @@ static bool add_layer(struct build *build, struct stack_layer layer, struct erro
     if (!gather(build, layer.prefix, &end, &looks_random, err) ||
         !gather(build, layer.chunks, &end, &looks_random, err))
         return false;
-    struct compress_plan plan = {prefix_len ? EFFORT_MODERATE : top_effort(build),
+    struct compress_plan plan = {prefix_len ? EFFORT_QUICK : top_effort(build),
                                  prefix_len || has_similar_chunks(build->draft, layer.chunks)};
     if (looks_random)
         plan.effort = EFFORT_QUICK;
