@@ -49,8 +49,8 @@ def main() -> int:
         print(f"FAILED, {violation}\nLogs and data folders are kept in {folder}", flush=True)
         return 1
     finally:
-        run.workload.stopping.set()
-        cluster.close()
+        run.workload.abandon()
+        cluster.claim.close()
     cluster.say("passed")
     run.print_figures()
     shutil.rmtree(folder)

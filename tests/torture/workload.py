@@ -53,7 +53,7 @@ class Workload:
         turns += [self.bank.take_turn] * BANK_CLIENTS + [self.lifecycle.take_turn]
         turns += [partial(self.repack.take_turn, self.stopping)]
         self.threads = [
-            threading.Thread(target=self.run_client, args=[turn, f"{seed} {number}"], daemon=True)
+            threading.Thread(target=self.run_client, args=[turn, f"{seed} {number}"])
             for number, turn in enumerate(turns)
         ]
 
@@ -125,3 +125,13 @@ class Workload:
             lambda: not any(thread.is_alive() for thread in self.threads), "the clients stop"
         )
         self.cluster.watch()
+
+    def abandon(self) -> None:
+        """Returns once the nodes are killed and no client runs.
+
+        Python frees OpenSSL's state when it exits, so a client that still hashes would crash it.
+        """
+        self.stopping.set()
+        self.cluster.kill_processes()
+        for thread in filter(threading.Thread.is_alive, self.threads):
+            thread.join()

@@ -134,12 +134,11 @@ class Cluster:
             member.send(signal.SIGTERM)
         self.await_exit(members)
 
-    def close(self) -> None:
+    def kill_processes(self) -> None:
         for member in self.members:
             if member.process:
                 member.process.kill()
                 member.process.wait()
-        self.claim.close()
 
     def watch(self) -> None:
         for member in self.members:
