@@ -61,7 +61,7 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
         ("sync-raft", "power-all", ["exit", "not linearizable", "lost"]),
         ("drop-first", "slow-disk,crash-in-repack", ["lost"]),
         ("unlink-first", "crash-in-repack", ["lost"]),
-        ("sync-extents", "power-all", ["lost"]),
+        ("sync-extents", "crash-in-drop,power-all", ["lost"]),
     ],
 )
 def test_it_fails_with_a_safety_rule_off(tmp_path, sabotage, fault, violations):
