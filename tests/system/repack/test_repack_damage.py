@@ -62,6 +62,11 @@ def named_in(report):
     return {f"/{row['bucket']}/{row['key']}" for row in report["damaged"]}
 
 
+def await_counted_loss(node):
+    """Repack salvages an extent only once repair has found no intact copy of it."""
+    wait_until(lambda: node.metrics()["talus_unrecoverable_chunks"], "repair counts the loss")
+
+
 def fsck(node, status):
     result = talus("fsck", "--data", node.folder, "--json")
     assert result.returncode == status, result.stdout + result.stderr
@@ -80,7 +85,7 @@ def test_fsck_scrub_damage_and_export_name_exactly_what_cannot_be_read(stacked, 
     stacked.start()
     assert named_in(report_of(stacked, "scrub", "run", status=3)) == lost
     assert unreadable(stacked) == lost
-    wait_until(lambda: stacked.metrics()["talus_unrecoverable_chunks"], "repair counts the loss")
+    await_counted_loss(stacked)
     repack(stacked)
     assert named_in(report_of(stacked, "damage", status=3)) == lost
     assert unreadable(stacked) == lost
@@ -132,6 +137,7 @@ def test_damage_that_passes_costs_nothing(stacked):
     _, header_end, _ = stack_spans(path)[1]
     flip(path, header_end + 100)
     assert stacked.start().admin("scrub", "run").returncode == 3
+    await_counted_loss(stacked)
     repack(stacked)
     flip(path, header_end + 100)
     assert stacked.admin("scrub", "run").returncode == 0
