@@ -53,7 +53,7 @@ UNIT := $(call objects_in,$(wildcard tests/unit/*) tests/fuzz)
 TOOLS := $(call objects_in,tests/tools)
 SOURCES := $(wildcard $(addsuffix /*.c,$(SOURCE_FOLDERS) tests/unit/* tests/fuzz tests/tools))
 CHAOS := $(wildcard tests/tools/chaos/*.c)
-SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync backlog_run_round \
+SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync file_try_sync backlog_run_round \
 	extent_draft_new extent_draft_add extent_write
 
 PREFIX ?= /usr/local

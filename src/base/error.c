@@ -43,6 +43,7 @@ struct error *error_fill(struct error *err, enum error_code code, bool for_clien
     va_end(arguments);
     err->code = code;
     err->detail[0] = '\0';
+    err->system_code = 0;
     if (for_client)
         set_detail(err);
     return err;
@@ -55,7 +56,9 @@ struct error *error_fill_errno(struct error *err, const char *format, ...) {
     g_autofree char *action = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     enum error_code code = number == ENOSPC || number == EDQUOT ? ERR_DISK_FULL : ERR_INTERNAL;
-    return error_fill(err, code, false, "%s: %s", action, g_strerror(number));
+    error_fill(err, code, false, "%s: %s", action, g_strerror(number));
+    err->system_code = number;
+    return err;
 }
 
 struct error *error_prefix(struct error *err, const char *format, ...) {

@@ -123,6 +123,7 @@ struct error {
     enum error_code code;
     char cause[320];  /* "put object: write pack: No space left on device" */
     char detail[200]; /* Empty unless set by error_explain. */
+    int system_code;  /* 0 unless error_errno has set it to errno. */
 };
 
 /* These five macros always return false, so that a caller can return their result. */

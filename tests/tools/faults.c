@@ -4,6 +4,7 @@
  *   write   Writes fail.
  *   read    Reads at an offset fail, as on a bad sector.
  *   hang    Syncs wait.
+ *   freeze  Writes, syncs and reads at an offset wait, and nothing is in the page cache.
  *   sync    Syncs fail, and what is written meanwhile stays in the page cache alone, as in Linux:
  *           reads see it, and no later sync writes it. A direct read does not see it, and it is
  *           lost when the cache is dropped.
@@ -22,6 +23,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -60,6 +62,11 @@ static bool has_rule(const char *kind, int fd) {
         }
     }
     return false;
+}
+
+static void wait_while(const char *kind, int fd) {
+    while (has_rule(kind, fd))
+        usleep(10000);
 }
 
 /* Empty unless it is a regular file. */
@@ -110,6 +117,7 @@ static void follow_length(int fd, int disk) {
 
 /* An offset below 0 is the file's position. */
 static ssize_t write_at(int fd, const void *buf, size_t n, off_t offset) {
+    wait_while("freeze", fd);
     if (has_rule("write", fd))
         return -1;
     bool is_lost = has_rule("sync", fd);
@@ -143,11 +151,20 @@ int ftruncate(int fd, off_t length) {
 }
 
 ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
+    wait_while("freeze", fd);
     bool is_direct = fcntl(fd, F_GETFL) & O_DIRECT;
     if (has_rule("read", fd) || (is_direct && has_rule("direct", fd)))
         return -1;
     AUTO_FD disk = is_direct ? open_disk(fd) : -1;
     return REAL(pread)(disk < 0 ? fd : disk, buf, nbytes, offset);
+}
+
+/* The product calls this only to read what is cached. */
+ssize_t preadv2(int fp, const struct iovec *iovec, int count, off_t offset, int flags) {
+    if (!has_rule("freeze", fp) && !has_rule("read", fp))
+        return REAL(preadv2)(fp, iovec, count, offset, flags);
+    errno = EAGAIN;
+    return -1;
 }
 
 int posix_fadvise(int fd, off_t offset, off_t len, int advise) {
@@ -163,12 +180,13 @@ int posix_fadvise(int fd, off_t offset, off_t len, int advise) {
 }
 
 int fdatasync(int fildes) {
-    while (has_rule("hang", fildes))
-        usleep(10000);
+    wait_while("hang", fildes);
+    wait_while("freeze", fildes);
     return has_rule("sync", fildes) ? -1 : REAL(fdatasync)(fildes);
 }
 
 int fsync(int fd) {
+    wait_while("freeze", fd);
     return has_rule("sync", fd) ? -1 : REAL(fsync)(fd);
 }
 

@@ -19,6 +19,7 @@ enum {
 
 static GMutex waits_lock;
 static GQueue running_waits; /* The oldest first. */
+static _Thread_local bool is_on_expendable_disk;
 
 void file_close_at(int *fd) {
     if (*fd >= 0)
@@ -26,13 +27,21 @@ void file_close_at(int *fd) {
     *fd = -1;
 }
 
+void file_set_disk_expendable(bool is_expendable) {
+    is_on_expendable_disk = is_expendable;
+}
+
 void disk_wait_begin(struct disk_wait *wait) {
+    if (is_on_expendable_disk)
+        return;
     *wait = (struct disk_wait){.link.data = wait, .began_ms = clock_monotonic_ms()};
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits_lock);
     g_queue_push_tail_link(&running_waits, &wait->link);
 }
 
 void disk_wait_end(struct disk_wait *wait) {
+    if (is_on_expendable_disk)
+        return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&waits_lock);
     g_queue_unlink(&running_waits, &wait->link);
 }
@@ -60,6 +69,22 @@ void folder_sync(const char *path) {
     disk_wait_end(&wait);
 }
 
+bool file_try_sync(int fd, const char *what, struct error *err) {
+    if (is_on_expendable_disk)
+        return fdatasync(fd) == 0 || error_errno(err, "sync %s", what);
+    file_sync(fd, what);
+    return true;
+}
+
+bool folder_try_sync(const char *path, struct error *err) {
+    if (!is_on_expendable_disk) {
+        folder_sync(path);
+        return true;
+    }
+    AUTO_FD fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return (fd >= 0 && fsync(fd) == 0) || error_errno(err, "sync %s", path);
+}
+
 bool folder_create(const char *path, struct error *err) {
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     if (g_file_test(absolute, G_FILE_TEST_IS_DIR))
@@ -69,8 +94,7 @@ bool folder_create(const char *path, struct error *err) {
         return false;
     if (mkdir(absolute, 0700) != 0)
         return error_errno(err, "create the folder %s", absolute);
-    folder_sync(parent);
-    return true;
+    return folder_try_sync(parent, err);
 }
 
 bool folder_lock(const char *path, int mode, int *fd, struct error *err) {
@@ -126,27 +150,24 @@ bool file_replace(const char *path, struct slice content, struct error *err) {
         return error_errno(err, "create %s", draft);
     if (!file_write_at(fd, content, 0, err))
         return error_wrap(err, "%s", draft);
-    file_sync(fd, draft);
-    return file_rename(draft, path, err);
+    return file_try_sync(fd, draft, err) && file_rename(draft, path, err);
 }
 
-static void sync_parent(const char *path) {
+static bool sync_parent(const char *path, struct error *err) {
     g_autofree char *folder = g_path_get_dirname(path);
-    folder_sync(folder);
+    return folder_try_sync(folder, err);
 }
 
 bool file_rename(const char *from, const char *to, struct error *err) {
     if (rename(from, to) != 0)
         return error_errno(err, "rename %s", from);
-    sync_parent(to);
-    return true;
+    return sync_parent(to, err);
 }
 
 bool file_remove(const char *path, struct error *err) {
     if (unlink(path) != 0)
         return errno == ENOENT || error_errno(err, "remove %s", path);
-    sync_parent(path);
-    return true;
+    return sync_parent(path, err);
 }
 
 bool file_write_at(int fd, struct slice bytes, uint64_t offset, struct error *err) {
@@ -169,8 +190,7 @@ bool file_overwrite(const char *path, struct slice content, struct error *err) {
     errno = ENOSPC; /* A short write sets none. */
     if (write(fd, content.ptr, content.len) != (ssize_t)content.len)
         return error_errno(err, "write %s", path);
-    file_sync(fd, path);
-    return true;
+    return file_try_sync(fd, path, err);
 }
 
 bool file_load(const char *path, struct arena *arena, struct slice *out, struct error *err) {

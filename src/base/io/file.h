@@ -2,7 +2,8 @@
  * measures free space, and notices when the disk stalls.
  *
  * Invariants: A failed sync ends the process. The kernel may have dropped the dirty pages, so a
- * second try could succeed without the data.
+ * second try could succeed without the data. Only on an expendable disk is it an error instead, and
+ * the caller must then never rely on what it wrote to that file.
  *
  * Threads: Any thread may call these functions. Most of them block on the disk. */
 #pragma once
@@ -15,6 +16,14 @@ void file_close_at(int *fd);
 
 void file_sync(int fd, const char *what);
 void folder_sync(const char *path);
+
+/* Says whether this thread now works on a disk that the node can do without. Waits for such a disk
+ * do not count as a stall either. */
+void file_set_disk_expendable(bool is_expendable);
+/* These fail on an expendable disk, and otherwise are file_sync and folder_sync. So do all the
+ * functions below that sync and can return an error. */
+MUST_USE bool file_try_sync(int fd, const char *what, struct error *err);
+MUST_USE bool folder_try_sync(const char *path, struct error *err);
 
 /* Put disk_wait_begin and disk_wait_end around a call that waits for the disk, as file_sync does,
  * so that disk_is_stalled sees it. */

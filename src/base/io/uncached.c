@@ -18,8 +18,8 @@ bool uncached_open(const char *path, int *fd, struct error *err) {
     if (*fd < 0)
         return error_errno(err, "open %s", path);
     /* A rescue may read from a file system that is read-only, where a sync fails. */
-    if (access(path, W_OK) == 0)
-        file_sync(*fd, path);
+    if (access(path, W_OK) == 0 && !file_try_sync(*fd, path, err))
+        return false;
     posix_fadvise(*fd, 0, 0, POSIX_FADV_DONTNEED);
     fcntl(*fd, F_SETFL, O_DIRECT);
     return true;
