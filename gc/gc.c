@@ -14,7 +14,7 @@
 #include "src/base/log.h"
 #include "src/base/thread/pace.h"
 #include "src/base/thread/worker.h"
-#include "src/placement/unindexed_records.h"
+#include "src/placement/chunks/unindexed_records.h"
 
 enum {
     /* A pass that takes longer than this is falling behind, and stops resting for clients. */

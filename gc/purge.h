@@ -10,7 +10,7 @@
 #pragma once
 
 #include "gc/pass/collector.h"
-#include "src/placement/unindexed_records.h"
+#include "src/placement/chunks/unindexed_records.h"
 
 struct purge;
 

@@ -4,8 +4,8 @@
 #include "src/base/io/file.h"
 #include "src/base/thread/pace.h"
 #include "src/extent/extent_file.h"
-#include "src/placement/extent_rows.h"
-#include "src/placement/extent_rpc.h"
+#include "src/placement/extents/extent_rows.h"
+#include "src/placement/extents/extent_rpc.h"
 
 enum {
     LIST_MAX = 64 * GC_PAGE

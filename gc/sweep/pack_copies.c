@@ -3,8 +3,8 @@
 #include "keys/schema/hlc.h"
 #include "src/base/thread/pace.h"
 #include "src/pack/chunk_store_internal.h"
-#include "src/placement/extent_read.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/extent_rows.h"
 
 enum {
     PAGE_CHUNKS = 256, /* Uploads wait while this many chunks are unlinked. */

@@ -4,7 +4,7 @@
 #include "src/base/thread/pace.h"
 #include "src/extent/extent_file.h"
 #include "src/extent/stack_walk.h"
-#include "src/placement/extent_read.h"
+#include "src/placement/extents/extent_read.h"
 
 #include <inttypes.h>
 

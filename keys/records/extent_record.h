@@ -51,6 +51,25 @@ MUST_USE bool stack_record_decode(struct slice value, struct stack_record *out, 
 /* Estimates the dead bytes, as the dead chunks' share of the stack. */
 uint64_t stack_record_dead_bytes(const struct stack_record *record);
 
+enum {
+    DATA_SHARDS_MAX = 8,
+    SHARDS_MAX = 16,
+};
+
+struct shard {
+    uint64_t drive;
+    uint32_t crc;
+    bool is_damaged; /* Its node has found the file missing or wrong. */
+};
+
+/* Any `data_shards` of the shards give the extent back. With one data shard, all are the same
+ * bytes, so their number may change. Otherwise it never does. */
+struct shard_layout {
+    size_t data_shards;
+    size_t count; /* The data shards come first, and then the parity. */
+    struct shard shards[SHARDS_MAX];
+};
+
 struct extent_record {
     uint64_t generation; /* Of the bucket that its stacks belong to. */
     uint32_t size;

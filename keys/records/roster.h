@@ -1,4 +1,5 @@
-/* roster.h defines the roster, the single replicated row that lists the members of the cluster.
+/* roster.h defines the roster, the single replicated row that lists the members of the cluster and
+ * their drives.
  *
  * Invariants: A transaction that adds anchored references checks this row, so its chunks lie on
  * nodes that were active when it was applied. A member that has left never comes back.
@@ -16,6 +17,8 @@ enum {
     COPIES_DEFAULT = 3,
     COPIES_MAX = 7,
     MEMBER_ADDRESS_SIZE = 264,
+    ZONE_SIZE = 64,
+    ROSTER_DRIVES_MAX = 1024,
 };
 
 /* These numbers are stored. A member only moves down this list. */
@@ -35,15 +38,32 @@ struct member {
     enum member_state state;
     uint64_t weight;                   /* Its capacity in GiB, at least 1. */
     char address[MEMBER_ADDRESS_SIZE]; /* Empty on a single node that does not listen for peers. */
+    /* At format level 1 the rest is zeroed. */
+    char zone[ZONE_SIZE]; /* Empty if it has none. */
+    size_t asked_parity;  /* 0 if it has no wish. */
+    bool is_out;          /* It has been down for --heal-after, so others take its place. */
+};
+
+/* A member that has none of these has one drive: its data folder, with the member's own id. */
+struct roster_drive {
+    uint64_t id;
+    uint64_t node;
+    uint64_t weight; /* Its capacity in MiB, at least 1. */
+    uint8_t slot;    /* Its bit in its node's gauges. */
+    bool is_draining;
+    bool is_out; /* It has been out of service for --heal-after. */
 };
 
 struct roster {
     uint64_t versionstamp; /* VERSIONSTAMP_ABSENT until the first node has added itself. */
-    size_t copies;
+    size_t copies;         /* One more than the parity: the number of failures to survive. */
     size_t count;
     struct member members[MEMBERS_MAX];
+    size_t drive_count;
+    struct roster_drive drives[ROSTER_DRIVES_MAX];
 };
 
+/* These two leave out the fields of format level 2. */
 void member_put(GString *out, const struct member *member);
 void member_take(struct cursor *cursor, struct member *out);
 
@@ -56,3 +76,8 @@ MUST_USE bool roster_decode(struct row row, struct roster *out, struct error *er
 struct member *roster_find(const struct roster *roster, uint64_t id);
 size_t roster_count_active(const struct roster *roster);
 void roster_drop(struct roster *roster, const struct member *member);
+
+/* Returns NULL if it lists no such drive. A member's built-in drive is never listed. */
+const struct roster_drive *roster_find_drive(const struct roster *roster, uint64_t id);
+bool roster_has_drives(const struct roster *roster, uint64_t node);
+void roster_drop_drives(struct roster *roster, uint64_t node);

@@ -10,8 +10,6 @@
 
 G_STATIC_ASSERT((size_t)MEMBER_ADDRESS_SIZE == ADDRESS_SIZE);
 
-typedef bool roster_edit_fn(struct roster *roster, void *context, struct error *err);
-
 struct roster_change {
     roster_edit_fn *edit;
     void *context;
@@ -30,8 +28,8 @@ static bool decide_change(struct decision *decision, void *context, struct error
     return true;
 }
 
-static bool change_roster(struct cluster *cluster, roster_edit_fn *edit, void *context,
-                          struct error *err) {
+bool membership_change_roster(struct cluster *cluster, roster_edit_fn *edit, void *context,
+                              struct error *err) {
     return cluster_transact(cluster, decide_change, &(struct roster_change){edit, context}, err);
 }
 
@@ -140,8 +138,12 @@ static bool enter_own_member(struct roster *roster, void *context, struct error 
     const struct own_entry *entry = context;
     struct member own = entry->own;
     const struct member *old = roster_find(roster, own.id);
-    if (old && entry->request.keeps_old_weight)
-        own.weight = old->weight;
+    if (old) {
+        own = *old;
+        own.state = entry->own.state;
+        own.weight = entry->request.keeps_old_weight ? old->weight : entry->own.weight;
+        g_strlcpy(own.address, entry->own.address, sizeof own.address);
+    }
     if (roster->count == 0)
         roster->copies = COPIES_DEFAULT;
     if (roster->count <= 1 && entry->request.copies)
@@ -162,7 +164,7 @@ bool membership_enter(struct cluster *cluster, struct join_request request, stru
     struct own_entry entry = {request, own_member(cluster, MEMBER_ACTIVE, request.weight)};
     uint64_t index;
     return cluster_catch_up(cluster, &index, err) &&
-           change_roster(cluster, enter_own_member, &entry, err);
+           membership_change_roster(cluster, enter_own_member, &entry, err);
 }
 
 struct removal {
@@ -220,7 +222,7 @@ static bool start_removal(struct roster *roster, void *context, struct error *er
 bool membership_remove(struct cluster *cluster, struct slice name, bool force, uint64_t *id,
                        struct error *err) {
     struct removal removal = {cluster_peers(cluster), name, force, 0};
-    bool started = change_roster(cluster, start_removal, &removal, err);
+    bool started = membership_change_roster(cluster, start_removal, &removal, err);
     *id = removal.id;
     return started;
 }
@@ -287,8 +289,8 @@ void membership_reconcile(void *context) {
                                      duty.voter_role))
             log_info("node " ID_FORMAT " is now %s", duty.id, voter_role_names[duty.voter_role]);
     } else if (duty.kind != DUTY_NONE) {
-        if (change_roster(cluster, advance_member, &(struct advance){roster->versionstamp, duty},
-                          &ignored))
+        if (membership_change_roster(cluster, advance_member,
+                                     &(struct advance){roster->versionstamp, duty}, &ignored))
             log_info("node " ID_FORMAT " is %s", duty.id,
                      duty.kind == DUTY_DROP ? "removed" : "drained");
     }

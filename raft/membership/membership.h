@@ -6,6 +6,11 @@
 
 #include "raft/cluster.h"
 
+typedef bool roster_edit_fn(struct roster *roster, void *context, struct error *err);
+/* Edits the current roster in a transaction, which commits nothing if it stays the same. */
+MUST_USE bool membership_change_roster(struct cluster *cluster, roster_edit_fn *edit, void *context,
+                                       struct error *err);
+
 /* The handler of CALL_JOIN. Its context is the cluster. */
 peer_handle_fn membership_handle_join;
 /* Asks the node at `address` to put this node on the roster. Asking twice does no harm. Any error

@@ -2,7 +2,7 @@
 
 #include "src/base/progress_bar.h"
 #include "src/pack/verify.h"
-#include "src/placement/extent_verify.h"
+#include "src/placement/extents/extent_verify.h"
 
 const char *const problem_kind_names[PROBLEM_KINDS] = {
     [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",

@@ -8,7 +8,7 @@
 #include "src/extent/extent_file.h"
 #include "src/object/read/salvage.h"
 #include "src/object/version/head.h"
-#include "src/placement/extent_read.h"
+#include "src/placement/extents/extent_read.h"
 #include "src/placement/placement.h"
 
 struct inspection {

@@ -2,7 +2,7 @@
 
 #include "src/backup/archive_stacking.h"
 #include "src/base/log.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 struct repair_source {
     struct archive_extents *extents;

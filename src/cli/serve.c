@@ -13,6 +13,7 @@
 #include "src/base/thread/thread.h"
 #include "src/base/version.h"
 #include "src/cli/commands.h"
+#include "src/cli/options/drive_options.h"
 #include "src/cli/options/peer_options.h"
 #include "src/cli/options/root_keys.h"
 #include "src/node/first_buckets.h"
@@ -65,6 +66,15 @@ static bool set_log_format(const struct options *options, struct error *err) {
     return slice_is_any_case(format, "json") || slice_is_any_case(format, "text") ||
            error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is not text or json",
                      options->origins[OPTION_LOG_FORMAT], format.ptr);
+}
+
+static bool read_drives(struct options *options, const char *folder, struct node_settings *out,
+                        struct error *err) {
+    const struct drive_settings *drives = &out->drives;
+    return drive_options_read(options, folder, &out->drives, err) &&
+           (!out->holds_format || !(drives->given.count || *drives->zone || drives->parity) ||
+            error_set(err, ERR_INVALID_ARGUMENT,
+                      "--drive, --zone and --parity need format 2, which --hold-format prevents"));
 }
 
 static bool read_settings(struct options *options, struct node_settings *out, struct error *err) {
@@ -233,6 +243,7 @@ static int serve(char **argv) {
         !options_refuse_words(&options, &err) || !set_log_format(&options, &err) ||
         !option_folder(&options, OPTION_DATA, &path, &err) ||
         !read_settings(&options, &settings, &err) ||
+        !read_drives(&options, path, &settings, &err) ||
         !option_switch(&options, OPTION_SHOW_SETUP, &shows_setup, &err))
         return command_fail(&err, false, EXIT_USAGE);
     options_warn_of_unknown_variables();

@@ -1,4 +1,5 @@
 #include "src/node/node.h"
+#include "src/drive/drive_probe.h"
 
 #include "raft/membership/membership.h"
 #include "raft/membership/upgrade.h"
@@ -57,10 +58,30 @@ static bool begin_folder(struct node *node, struct error *err) {
             data_folder_set_state(folder, FOLDER_CREATING, err));
 }
 
+static bool open_drives(struct node *node, struct error *err) {
+    const struct data_folder *folder = node->folder;
+    struct drive_set_settings settings = {
+        .folder = folder->path,
+        .given = node->settings->drives.given,
+        .node_id = folder->node_id,
+        .lineage = folder->lineage,
+        .reserve_bytes = node->settings->disk_reserve_bytes,
+        .read_only = node->settings->read_only,
+    };
+    if (!drive_set_open(node->drives, &settings, err))
+        return false;
+    if (folder->format >= FORMAT_2)
+        drive_set_enable(node->drives);
+    drive_probe_start(node->drives);
+    return true;
+}
+
 static bool open_storage(struct node *node, struct error *err) {
     const struct node_settings *settings = node->settings;
     struct data_folder *folder = node->folder;
     bool is_new = folder->state == FOLDER_CREATING || folder->state == FOLDER_REJOINING;
+    g_autofree char *packs = folder_part_path(folder->path, FOLDER_PART_PACKS);
+    node->drives = drive_set_new(packs, folder->node_id);
     struct storage_settings storage = {
         .cluster = {.folder = folder->path,
                     .peers = node->peers,
@@ -68,6 +89,7 @@ static bool open_storage(struct node *node, struct error *err) {
                     .wall_ms = clock_wall_ms,
                     .retention_bytes = settings->peers.retention_bytes,
                     .read_only = settings->read_only},
+        .drives = node->drives,
         .creates_packs = folder->state == FOLDER_CREATING,
         .gc = settings->gc,
         .upload_memory_bytes = settings->upload_memory_bytes,
@@ -86,7 +108,7 @@ static bool open_storage(struct node *node, struct error *err) {
         .folder = folder, .storage = &node->storage, .reserve_bytes = settings->disk_reserve_bytes};
     if (is_new)
         folder->lacks_share = storage.cluster.origin == ORIGIN_JOIN;
-    return begin_folder(node, err) &&
+    return begin_folder(node, err) && open_drives(node, err) &&
            log_watermark_read(folder, &storage.cluster.watermark_index, err) &&
            storage_open(&node->storage, &storage, err) &&
            (!is_new || data_folder_set_state(folder, FOLDER_READY, err));
@@ -98,6 +120,10 @@ static bool start_writing(struct node *node, struct error *err) {
         return false;
     peers_set_gauge(node->peers, GAUGE_FOLDER_FINGERPRINT, origin_fingerprint(node->folder->path));
     member_progress_open(&node->housekeeping.marks, node->folder, cluster);
+    node->drive_upkeep =
+        (struct drive_upkeep){&node->storage.replicas, &node->settings->drives,
+                              .capacity_bytes = node->settings->peers.capacity_bytes};
+    drive_upkeep_start_gauges(&node->drive_upkeep);
     bool has_peers = node->settings->peers.listen != NULL;
     peers_set_withdrawn(node->peers, true);
     if (has_peers)
@@ -151,9 +177,9 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     };
     ends->admin.node = &node->parts;
     /* With --buckets, the front ends open later: a client must not write to such a bucket before it
-     * is known to be root's. */
-    if (settings->read_only ||
-        (!settings->first_buckets && admission_is_member(storage->objects.cluster)))
+     * is known to be root's. With drives they wait too, until those take the writes. */
+    if (settings->read_only || (!settings->first_buckets && !drive_set_has_drives(node->drives) &&
+                                admission_is_member(storage->objects.cluster)))
         front_ends_open(ends);
     return true;
 }
@@ -187,6 +213,7 @@ static bool await_share(struct node *node, const atomic_bool *stop) {
 }
 
 static void start_serving(struct node *node, const atomic_bool *stop) {
+    drive_upkeep_start(&node->drive_upkeep);
     front_ends_open(&node->front_ends);
     gc_start(node->storage.gc);
     repair_start(node->repair);
@@ -202,23 +229,29 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
     node->front_ends.admin.is_ready = !node->folder->lacks_share || await_share(node, stop);
 }
 
+static bool enter_cluster(struct node *node, struct error *err) {
+    struct cluster *cluster = node->storage.objects.cluster;
+    if (!admission_enter(cluster, &node->settings->peers, node->folder->path, err) ||
+        !first_buckets_create(&node->storage.objects, node->settings->first_buckets, err))
+        return false;
+    /* A single node has no membership worker to raise the format level, and must reach its final
+     * level before it is ready. */
+    upgrade_advance(cluster);
+    return drive_upkeep_publish(&node->drive_upkeep, err);
+}
+
 bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err) {
     node->front_ends.admin.is_ready = node->settings->read_only;
     if (node->settings->read_only)
         return true;
     struct wait_log log = {0};
-    while (!admission_enter(node->storage.objects.cluster, &node->settings->peers,
-                            node->folder->path, err) ||
-           !first_buckets_create(&node->storage.objects, node->settings->first_buckets, err)) {
+    while (!enter_cluster(node, err)) {
         if (!sleep_unless_stopping(node, stop))
             return true;
         if (admission_is_final(err))
             return false;
         wait_log_note(&log, err);
     }
-    /* A single node has no membership worker to raise the format level, and must reach its final
-     * level before it is ready. */
-    upgrade_advance(node->storage.objects.cluster);
     start_serving(node, stop);
     return true;
 }
@@ -250,6 +283,7 @@ void node_stop(struct node *node) {
         consensus_interrupt(consensus);
     peers_stop(node->peers);
     worker_stop(node->membership_worker);
+    drive_upkeep_stop(&node->drive_upkeep);
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);
@@ -259,6 +293,7 @@ void node_stop(struct node *node) {
     timeline_stop(node->timeline);
     housekeeping_stop(&node->housekeeping);
     storage_close(storage);
+    drive_set_free(node->drives);
     peers_free(node->peers);
     g_clear_pointer(&node->front_ends.request_metrics, request_metrics_free);
 }

@@ -4,6 +4,7 @@
  * Threads: The main thread calls these functions. The parts start threads of their own. */
 #pragma once
 
+#include "src/node/drive_upkeep.h"
 #include "src/node/front_ends.h"
 #include "src/node/housekeeping.h"
 
@@ -14,7 +15,9 @@ struct node {
     struct front_ends front_ends;
     struct listener peer_listener;
     struct peers *peers;
+    struct drive_set *drives;
     struct storage storage;
+    struct drive_upkeep drive_upkeep;
     struct housekeeping housekeeping;
     struct worker *membership_worker;
     struct repair *repair;

@@ -6,9 +6,10 @@
 #include "gc/gc.h"
 #include "src/http/h1/server.h"
 #include "src/http/sign/sigv4.h"
+#include "src/node/drive_settings.h"
 #include "src/node/peer_settings.h"
 #include "src/node/reserve.h"
-#include "src/placement/scrub.h"
+#include "src/placement/repair/scrub.h"
 
 struct node_settings {
     const char *listen;
@@ -19,6 +20,7 @@ struct node_settings {
     struct credentials root;
     bool has_new_root_keys; /* This start made the keys, and has yet to save them. */
     struct peer_settings peers;
+    struct drive_settings drives;
     struct gc_settings gc;
     struct scrub_settings scrub;
     uint64_t upload_memory_bytes;

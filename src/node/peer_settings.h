@@ -5,7 +5,7 @@
 #pragma once
 
 #include "keys/records/roster.h"
-#include "src/placement/repair.h"
+#include "src/placement/repair/repair.h"
 
 /* The strings are borrowed from the options. */
 struct peer_settings {

@@ -25,7 +25,7 @@ static bool choose_reserve(const char *path, enum folder_part part, uint64_t con
     struct disk_space space;
     if (!disk_measure(path, &space, err))
         return false;
-    uint64_t automatic_bytes = CLAMP(space.total_bytes / 20, 64 * MIB, GIB);
+    uint64_t automatic_bytes = drive_automatic_reserve(space.total_bytes);
     bool is_given = part == FOLDER_PART_PACKS && configured_bytes != RESERVE_AUTO;
     *out = is_given ? configured_bytes : MIN(configured_bytes, automatic_bytes);
     return true;

@@ -7,9 +7,8 @@
  * Threads: One thread at a time may call these functions. */
 #pragma once
 
+#include "src/drive/drive.h"
 #include "src/node/storage.h"
-
-#define RESERVE_AUTO UINT64_MAX
 
 /* Deletes the ballast on a disk that is full. Call this before the stores are opened. */
 MUST_USE bool reserve_make_room(const char *folder, uint64_t configured_bytes, struct error *err);

@@ -2,8 +2,8 @@
 
 #include "raft/membership/membership.h"
 #include "src/pack/verify.h"
-#include "src/placement/chunk_rpc.h"
-#include "src/placement/extent_rpc.h"
+#include "src/placement/chunks/chunk_rpc.h"
+#include "src/placement/extents/extent_rpc.h"
 #include "src/projector/processors.h"
 
 enum {
@@ -20,9 +20,13 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
     storage->reserve.folder = settings->cluster.folder;
     storage->reserve.uploads = &storage->budget;
     replicas->reserve = &storage->reserve;
+    g_autofree char *packs = folder_part_path(storage->reserve.folder, FOLDER_PART_PACKS);
+    if (!settings->drives)
+        storage->own_drives = drive_set_new(packs, peers_own_hello(storage->peers)->node_id);
+    replicas->drives = settings->drives ? settings->drives : storage->own_drives;
     if (!cluster_open(&settings->cluster, &replicas->cluster, err) ||
-        !chunk_store_open(storage->reserve.folder, settings->creates_packs, &replicas->chunk_store,
-                          err) ||
+        !chunk_store_open_on(storage->reserve.folder, replicas->drives, settings->creates_packs,
+                             &replicas->chunk_store, err) ||
         !extent_store_open(storage->reserve.folder, chunk_store_index_store(replicas->chunk_store),
                            &replicas->extents, err))
         return false;
@@ -46,5 +50,6 @@ void storage_close(struct storage *storage) {
     extent_store_close(storage->replicas.extents);
     chunk_store_close(storage->replicas.chunk_store);
     cluster_close(storage->replicas.cluster);
+    drive_set_free(storage->own_drives);
     *storage = (struct storage){0};
 }

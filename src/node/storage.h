@@ -9,6 +9,8 @@
 
 struct storage_settings {
     struct cluster_settings cluster;
+    /* An open set, which must outlive the storage. With NULL, the folder is the only drive. */
+    struct drive_set *drives;
     bool creates_packs;
     struct gc_settings gc;
     uint64_t upload_memory_bytes;
@@ -18,6 +20,7 @@ struct storage_settings {
 /* A zeroed struct is closed. It must not move while it is open, since its layers point into it. */
 struct storage {
     struct peers *peers;
+    struct drive_set *own_drives; /* If the settings had none. */
     struct budget budget;
     struct disk_reserve reserve;
     struct replicas replicas;

@@ -34,6 +34,11 @@ bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
     return true;
 }
 
+bool chunk_store_open_on(const char *folder, struct drive_set *drives G_GNUC_UNUSED, bool create,
+                         struct chunk_store **out, struct error *err) {
+    return chunk_store_open(folder, create, out, err);
+}
+
 void chunk_store_close(struct chunk_store *chunk_store) {
     if (!chunk_store)
         return;

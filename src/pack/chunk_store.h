@@ -9,6 +9,7 @@
 #pragma once
 
 #include "src/chunk/chunk.h"
+#include "src/drive/drive_set.h"
 #include "src/pack/index.h"
 #include "src/pack/pack.h"
 
@@ -17,6 +18,9 @@ struct chunk_store;
 /* Keeps packs/ and index/ in `folder`. */
 MUST_USE bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
                                struct error *err);
+/* Keeps index/ in `folder`, and the packs on the drives, which must outlive the store. */
+MUST_USE bool chunk_store_open_on(const char *folder, struct drive_set *drives, bool create,
+                                  struct chunk_store **out, struct error *err);
 /* Accepts NULL. */
 void chunk_store_close(struct chunk_store *chunk_store);
 

@@ -77,5 +77,15 @@ enum gauge {
     /* The last entry that it hesitated to apply: see raft/state/divergence.h. */
     GAUGE_DOUBTED_INDEX = 22,
     GAUGE_STARTS = 23, /* How often it has started as a member. */
+    /* Masks of its drives, by slot: those that are out of service, those of them that cannot be
+     * read either, and those that are full. */
+    GAUGE_DRIVES_DOWN = 24,
+    GAUGE_DRIVES_UNREADABLE = 25,
+    GAUGE_DRIVES_FULL = 26,
+    GAUGE_SHARD_EVENTS = 27, /* Rises when it has found a shard damaged, or has placed one. */
+    /* How many of its drives hold each chunk in its packs at least, plus 1; 0 if it has none. */
+    GAUGE_PACK_COPIES = 28,
+    /* How many copies its drives hold of its log and metadata, besides the data folder's. */
+    GAUGE_METADATA_COPIES = 29,
     GAUGES
 };

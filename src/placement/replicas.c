@@ -38,6 +38,36 @@ member_mask replicas_own_bit(const struct replicas *replicas, const struct roste
     return own ? MEMBER_BIT(own - roster->members) : 0;
 }
 
+static bool is_full(const struct drive *drive) {
+    return drive->is_full;
+}
+
+/* This node's own gauges may be a moment old, so its drives are asked directly. */
+static struct node_report report_of(const struct replicas *replicas, uint64_t id) {
+    struct peer_status status = peers_status(cluster_peers(replicas->cluster), id);
+    struct node_report report = {status.is_up, status.gauges[GAUGE_DRIVES_DOWN],
+                                 status.gauges[GAUGE_DRIVES_FULL]};
+    if (id == cluster_node_id(replicas->cluster)) {
+        report.drives_down = ~drive_set_select(replicas->drives, drive_is_sound);
+        report.drives_full = drive_set_select(replicas->drives, is_full);
+    }
+    /* A node that is full takes nothing, whichever of its disks lacks the room. */
+    report.drives_full |= status.gauges[GAUGE_IS_FULL] ? UINT64_MAX : 0;
+    return report;
+}
+
+struct topology *replicas_topology(const struct replicas *replicas, const struct roster *roster) {
+    struct node_report reports[MEMBERS_MAX];
+    for (size_t i = 0; i < roster->count; i++)
+        reports[i] = report_of(replicas, roster->members[i].id);
+    return topology_new(roster, reports);
+}
+
+void replicas_note_degraded_write(struct replicas *replicas) {
+    peers_set_gauge(cluster_peers(replicas->cluster), GAUGE_DEGRADED_WRITES,
+                    ++replicas->degraded_writes);
+}
+
 uint64_t replicas_stored_bytes(const struct replicas *replicas) {
     return chunk_store_stats(replicas->chunk_store).stored_bytes + replicas->extents->file_bytes;
 }

@@ -9,16 +9,19 @@
 #include "src/base/mem/disk_reserve.h"
 #include "src/base/metrics.h"
 #include "src/base/thread/group_commit.h"
+#include "src/drive/drive_set.h"
 #include "src/extent/extent_store.h"
+#include "src/layout/topology.h"
 #include "src/pack/chunk_store.h"
 #include "src/placement/placement.h"
 
-/* The caller sets the first four fields. The struct must stay at one address. */
+/* The caller sets the first five fields. The struct must stay at one address. */
 struct replicas {
     struct cluster *cluster;
     struct chunk_store *chunk_store;
     const struct disk_reserve *reserve;
     struct extent_store *extents;
+    struct drive_set *drives;
 
     struct group_commit small_puts;
     counter_t degraded_writes;
@@ -39,6 +42,11 @@ member_mask replicas_find_down(const struct replicas *replicas, const struct ros
 member_mask replicas_find_stalled(const struct replicas *replicas, const struct roster *roster);
 /* Returns this node's bit, or 0 if this node is not on the roster. */
 member_mask replicas_own_bit(const struct replicas *replicas, const struct roster *roster);
+/* Returns the drives of that roster as they are now. Free the result with g_free. */
+struct topology *replicas_topology(const struct replicas *replicas, const struct roster *roster);
+/* Counts a write that has less protection than was asked for, and has every node start a repair. */
+void replicas_note_degraded_write(struct replicas *replicas);
+
 /* Returns the bytes of this node's chunks in packs, and of its extents. */
 uint64_t replicas_stored_bytes(const struct replicas *replicas);
 /* Counts the chunks in this node's packs and extents. Where not every member holds every extent, it

@@ -3,7 +3,7 @@
 #include "keys/records/backlog_record.h"
 #include "keys/schema/hlc.h"
 #include "raft/transact.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 
 enum {
     JOB_VERSIONS_MAX = 4096,

@@ -2,8 +2,8 @@
 
 #include "src/base/hash/crc.h"
 #include "src/base/random.h"
-#include "src/placement/extent_read.h"
-#include "src/placement/extent_write.h"
+#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/extent_write.h"
 
 enum {
     /* Clients' transactions wait while this many chunks are given their homes. */

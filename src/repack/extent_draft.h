@@ -10,7 +10,7 @@
 
 #include "src/extent/stack_builder.h"
 #include "src/extent/stack_damage.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 #include "src/placement/replicas.h"
 
 /* A small extent is merged with others of its bucket. One that is full of tiny stacks is not small,

@@ -2,7 +2,7 @@
 
 #include "src/base/log.h"
 #include "src/base/thread/pace.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 #include "src/repack/extent_draft.h"
 
 bool repack_job_step(struct repack_job *job, struct error *err) {

@@ -3,7 +3,7 @@
 #include "src/base/thread/pace.h"
 #include "src/chunk/chunker.h"
 #include "src/chunk/compress.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 enum {
     PLAN_CHUNKS_FULL = 32768,

@@ -1,7 +1,7 @@
 #include "src/repack/salvage.h"
 
 #include "src/chunk/chunker.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 enum {
     CENSUS_STEP_ROWS = 4096

@@ -3,7 +3,7 @@
  * Each may take itself for the one with a surplus copy, hand that over to the other and drop it.
  * Safety: a referenced chunk is on some disk.
  *
- *   spin -run move.pml                the hand-over of src/placement/repair_page.h: holds
+ *   spin -run move.pml                the hand-over of src/placement/repair/repair_page.h: holds
  *   spin -DPROBE -run move.pml        "do you have it?" counts as a copy: loses data
  *   spin -DFENCE_ONLY -run move.pml   the stamp ignores the source's written_at: loses data
  *   spin -DNO_RECHECK -run move.pml   the drop ignores anchors that came meanwhile: loses data

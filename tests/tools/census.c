@@ -20,7 +20,7 @@
 #include "keys/records/reference_record.h"
 #include "raft/state/rows.h"
 #include "src/base/log.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 #include "src/store/store.h"
 
 #define ID "%016" PRIx64

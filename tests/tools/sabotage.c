@@ -10,7 +10,7 @@
 #include "src/base/io/file.h"
 #include "src/chunk/compress.h"
 #include "src/extent/extent_file.h"
-#include "src/placement/extent_write.h"
+#include "src/placement/extents/extent_write.h"
 #include "src/repack/backlog.h"
 #include "src/repack/extent_draft.h"
 
@@ -23,6 +23,7 @@ WRAP(plan_count);
 WRAP(gc_may_unlink);
 WRAP(consensus_read_index);
 WRAP(file_sync);
+WRAP(file_try_sync);
 WRAP(backlog_run_round);
 WRAP(extent_draft_new);
 WRAP(extent_draft_add);
@@ -49,15 +50,23 @@ bool wrap_consensus_read_index(struct consensus *consensus, gint64 deadline_us, 
     return is_off_here || real_consensus_read_index(consensus, deadline_us, index, err);
 }
 
-void wrap_file_sync(int fd, const char *what) {
+static bool is_sync_off(int fd) {
     g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
     g_autofree char *path = g_file_read_link(link, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *folder_name = g_path_get_basename(folder);
     g_autofree char *rule = g_strconcat("sync-", folder_name, NULL);
     bool is_extent = g_str_has_suffix(path, ".draft") || g_str_has_suffix(path, "." EXTENT_SUFFIX);
-    if (!is_off(is_extent ? "sync-extents" : rule))
+    return is_off(is_extent ? "sync-extents" : rule);
+}
+
+void wrap_file_sync(int fd, const char *what) {
+    if (!is_sync_off(fd))
         real_file_sync(fd, what);
+}
+
+bool wrap_file_try_sync(int fd, const char *what, struct error *err) {
+    return is_sync_off(fd) || real_file_try_sync(fd, what, err);
 }
 
 bool wrap_backlog_run_round(struct repack_job *job, struct backlog_cutoff cutoff, bool *has_worked,

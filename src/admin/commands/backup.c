@@ -9,7 +9,7 @@
 #include "src/base/log.h"
 #include "src/base/text.h"
 #include "src/object/pause.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 enum {
     STATE_BLOCK_BYTES = 128 * KIB

@@ -16,8 +16,8 @@
 #include "src/http/tls/certificate.h"
 #include "src/object/lifecycle/lifecycle.h"
 #include "src/object/objects.h"
-#include "src/placement/repair.h"
-#include "src/placement/scrub.h"
+#include "src/placement/repair/repair.h"
+#include "src/placement/repair/scrub.h"
 #include "src/projector/service.h"
 #include "src/repack/repack.h"
 

@@ -9,6 +9,8 @@ bool offline_repack_open(struct offline_repack *repack,
     repack->job.replicas = replicas;
     replicas->chunk_store = settings->chunk_store;
     replicas->reserve = &repack->reserve;
+    repack->own_drives = drive_set_new(settings->extent_folder, settings->node_id);
+    replicas->drives = repack->own_drives;
     struct cluster_settings cluster = {settings->folder, repack->peers, .is_unlogged = true};
     return cluster_open(&cluster, &replicas->cluster, err) &&
            extent_store_open_in(settings->extent_folder, settings->marks, &replicas->extents, err);
@@ -17,6 +19,7 @@ bool offline_repack_open(struct offline_repack *repack,
 void offline_repack_close(struct offline_repack *repack) {
     g_clear_pointer(&repack->replicas.extents, extent_store_close);
     g_clear_pointer(&repack->replicas.cluster, cluster_close);
+    g_clear_pointer(&repack->own_drives, drive_set_free);
     g_clear_pointer(&repack->peers, peers_free);
 }
 

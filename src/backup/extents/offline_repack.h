@@ -13,6 +13,7 @@
 /* A zeroed struct is closed. It must not move while it is open. */
 struct offline_repack {
     struct peers *peers;
+    struct drive_set *own_drives;
     struct disk_reserve reserve;
     struct replicas replicas;
     struct repack_job job;

@@ -4,7 +4,7 @@
 #include "src/base/progress_bar.h"
 #include "src/extent/extent_file.h"
 #include "src/extent/stack_walk.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 #include "src/repack/extent_draft.h"
 
 /* The import of one bucket's files. */

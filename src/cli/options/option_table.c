@@ -2,12 +2,14 @@
 
 #define FOR_TOOLS (FOR_ADMIN | FOR_FSCK | FOR_EXPORT | FOR_RESTORE | FOR_RECOVER)
 #define FOR_ALL (FOR_SERVE | FOR_TOOLS)
+#define FOR_STORES (FOR_ALL & ~FOR_ADMIN)
 #define ADMIN_FLAG (FOR_ADMIN | ONLY_AS_FLAG)
 
 /* clang-format off */
 const struct option_row option_rows[OPTIONS] = {
     [OPTION_CONFIG] =             {"config",             FOR_ALL,    "FILE",      NULL,     "A file of 'option = value' lines"},
     [OPTION_DATA] =               {"data",               FOR_ALL,    "DIR",       NULL,     "The node's folder"},
+    [OPTION_DRIVE] =              {"drive",              FOR_STORES | IS_LIST, "DIR", NULL, "A disk for the data, in place of the node's folder; give it once for each"},
     [OPTION_LISTEN] =             {"listen",             FOR_SERVE,  "HOST:PORT", "127.0.0.1:9000", "Where S3 is served"},
     [OPTION_ADMIN_LISTEN] =       {"admin-listen",       FOR_SERVE,  "HOST:PORT", "127.0.0.1:9001", "Where health, metrics, admin commands and the console are served"},
     [OPTION_CHANNEL_LISTEN] =     {"channel-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where channels are served; without it, only webhooks read them"},
@@ -26,6 +28,9 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_PEER_ADVERTISE] =     {"peer-advertise",     FOR_SERVE,  "HOST:PORT", NULL,     "Where other nodes reach this one (default --peer-listen)"},
     [OPTION_JOIN] =               {"join",               FOR_SERVE,  "HOST:PORT,...", NULL,     "Members' peer addresses, for a node that is not a member yet"},
     [OPTION_COPIES] =             {"copies",             FOR_SERVE,  "N",         NULL,     "How many nodes keep each chunk; set on the first node (default 3)"},
+    [OPTION_PARITY] =             {"parity",             FOR_SERVE | FOR_RESTORE, "N", NULL, "How many drives may fail at once (default 2)"},
+    [OPTION_ZONE] =               {"zone",               FOR_SERVE,  "NAME",      NULL,     "The rack or site whose nodes may all fail together"},
+    [OPTION_HEAL_AFTER] =         {"heal-after",         FOR_SERVE,  "TIME",      "30m",    "How long a drive or node may be away before its data is rebuilt"},
     [OPTION_CAPACITY] =           {"capacity",           FOR_SERVE,  "SIZE",      NULL,     "Sets this node's share of the chunks (default its disk's size)"},
     [OPTION_REPAIR_RATE] =        {"repair-rate",        FOR_SERVE,  "SIZE",      "64MiB",  "How much this node fetches in a second to restore copies"},
     [OPTION_REPAIR_INTERVAL] =    {"repair-interval",    FOR_SERVE,  "TIME",      "1h",     "The pause between checks of the copies that nothing has asked for"},

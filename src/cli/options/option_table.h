@@ -9,12 +9,13 @@
 enum {
     /* No variable or config file can set such an option. Otherwise a forgotten setting could force
      * a delete, or give several users the same key. */
-    ONLY_AS_FLAG = 1 << 15
+    ONLY_AS_FLAG = 1 << 15,
+    IS_LIST = 1 << 14, /* The flag may be repeated, and its values are joined by commas. */
 };
 
 struct option_row {
     const char *name;
-    unsigned commands;       /* A mask of enum command, and perhaps ONLY_AS_FLAG. */
+    unsigned commands;       /* A mask of enum command, and of the two bits above. */
     const char *placeholder; /* NULL for a switch. */
     const char *fallback;
     const char *help;

@@ -42,11 +42,14 @@ static void offer(struct options *options, enum option_id id, const char *value,
 }
 
 static GOptionEntry make_entry(struct arena *arena, const struct option_row *row, char **text,
-                               gboolean *is_on) {
+                               char ***list, gboolean *is_on) {
     const char *help = row->help;
     if (row->fallback)
         help = arena_printf(arena, "%s (default %s)", help, row->fallback);
     /* G_OPTION_ARG_FILENAME makes GLib take the value as bytes, whatever the locale. */
+    if (row->commands & IS_LIST)
+        return (GOptionEntry){row->name,       0, 0, G_OPTION_ARG_FILENAME_ARRAY, list, help,
+                              row->placeholder};
     if (row->placeholder)
         return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_FILENAME, text, help, row->placeholder};
     return (GOptionEntry){row->name, 0, 0, G_OPTION_ARG_NONE, is_on, help, NULL};
@@ -98,13 +101,14 @@ static bool check_flags(enum command command, char **argv, struct error *err) {
 static bool load_flags(struct options *options, enum command command, char **argv,
                        const char *summary, struct error *err) {
     char *texts[OPTIONS] = {0};
+    char **lists[OPTIONS] = {0};
     gboolean switches[OPTIONS] = {0};
     GOptionEntry entries[OPTIONS + 1] = {0};
     size_t count = 0;
     for (enum option_id id = 0; id < OPTIONS; id++)
         if (option_rows[id].commands & command)
-            entries[count++] =
-                make_entry(&options->arena, &option_rows[id], &texts[id], &switches[id]);
+            entries[count++] = make_entry(&options->arena, &option_rows[id], &texts[id], &lists[id],
+                                          &switches[id]);
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(context, summary);
     g_option_context_add_main_entries(context, entries, NULL);
@@ -114,7 +118,8 @@ static bool load_flags(struct options *options, enum command command, char **arg
         return error_from_glib(err, failure);
     options->words = g_strdupv(arguments + 1);
     for (enum option_id id = 0; id < OPTIONS; id++) {
-        g_autofree char *text = texts[id];
+        g_auto(GStrv) list = lists[id];
+        g_autofree char *text = list ? g_strjoinv(",", list) : texts[id];
         g_autofree char *flag = g_strconcat("--", option_rows[id].name, NULL);
         if (text || switches[id])
             offer(options, id, text ? text : "true", flag);
@@ -167,6 +172,10 @@ bool options_load_file(struct options *options, const char *path, struct error *
         if (id == OPTION_CONFIG)
             return error_set(err, ERR_INVALID_ARGUMENT, "%s: one config file cannot name another",
                              path);
+        if (seen[id] && option_rows[id].commands & IS_LIST)
+            return error_set(err, ERR_INVALID_ARGUMENT,
+                             "%s: '%s' is set twice: put all its values on one line, with commas",
+                             path, line->key);
         if (seen[id])
             return error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is set twice", path, line->key);
         seen[id] = true;

@@ -2,8 +2,8 @@
 
 #include "src/base/log.h"
 #include "src/object/read/reference_walk.h"
-#include "src/placement/chunk_rpc.h"
-#include "src/placement/extent_read.h"
+#include "src/placement/chunks/chunk_rpc.h"
+#include "src/placement/extents/extent_read.h"
 
 struct search {
     const struct objects *objects;

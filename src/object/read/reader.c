@@ -1,7 +1,7 @@
 #include "src/object/read/reader.h"
 
 #include "src/object/crypto/cipher_payload.h"
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 struct reader {
     const struct read_view *view;

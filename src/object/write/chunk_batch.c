@@ -2,8 +2,8 @@
 
 #include "src/chunk/chunker.h"
 #include "src/object/crypto/cipher_payload.h"
-#include "src/placement/small_put_batch.h"
-#include "src/placement/stacked_reuse.h"
+#include "src/placement/chunks/small_put_batch.h"
+#include "src/placement/extents/stacked_reuse.h"
 
 enum {
     BATCH_BYTES = SLAB_BYTES,

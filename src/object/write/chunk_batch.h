@@ -12,7 +12,7 @@
 #include "src/base/mem/spool.h"
 #include "src/object/crypto/cipher.h"
 #include "src/object/objects.h"
-#include "src/placement/replica_write.h"
+#include "src/placement/chunks/replica_write.h"
 
 #define SIZE_UNKNOWN UINT64_MAX
 

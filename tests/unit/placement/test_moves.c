@@ -1,7 +1,7 @@
 /* The trace by which each losing variant of tests/model/move.pml loses data, on the real code.
  * As in the model there are two holders, and a chunk has one owner. --copies does not allow that,
  * but with more owners each trace is the same, once for every copy. */
-#include "src/placement/repair_page.h"
+#include "src/placement/repair/repair_page.h"
 #include "tests/unit/support/chunks.h"
 #include "tests/unit/support/interpose.h"
 #include "tests/unit/support/nodes.h"

@@ -14,7 +14,7 @@ static struct roster *roster_of(size_t count, size_t copies) {
     roster->copies = copies;
     roster->count = count;
     for (size_t i = 0; i < count; i++)
-        roster->members[i] = (struct member){i + 1, MEMBER_ACTIVE, 1, "a:1"};
+        roster->members[i] = (struct member){i + 1, MEMBER_ACTIVE, 1, .address = "a:1"};
     return roster;
 }
 

@@ -1,5 +1,5 @@
 /* Where an upload's chunks go, among three nodes that keep two copies. */
-#include "src/placement/replica_write.h"
+#include "src/placement/chunks/replica_write.h"
 #include "tests/unit/support/client.h"
 #include "tests/unit/support/interpose.h"
 #include "tests/unit/support/nodes.h"

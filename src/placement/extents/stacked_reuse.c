@@ -1,7 +1,7 @@
-#include "src/placement/stacked_reuse.h"
+#include "src/placement/extents/stacked_reuse.h"
 
-#include "src/placement/extent_read.h"
-#include "src/placement/extent_rpc.h"
+#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/extent_rpc.h"
 
 static bool is_whole_on(struct replicas *replicas, uint64_t id, struct stack_place place) {
     if (id != cluster_node_id(replicas->cluster))

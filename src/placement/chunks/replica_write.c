@@ -1,6 +1,6 @@
-#include "src/placement/replica_write.h"
+#include "src/placement/chunks/replica_write.h"
 
-#include "src/placement/chunk_rpc.h"
+#include "src/placement/chunks/chunk_rpc.h"
 
 enum {
     STALL_POLL_MS = 100
@@ -210,6 +210,5 @@ bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks,
 
 void replica_write_finish(struct replicas *replicas, const struct anchor_result *result) {
     if (result->is_degraded)
-        peers_set_gauge(cluster_peers(replicas->cluster), GAUGE_DEGRADED_WRITES,
-                        ++replicas->degraded_writes);
+        replicas_note_degraded_write(replicas);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "keys/records/reference_record.h"
-#include "src/placement/extent_read.h"
+#include "src/placement/extents/extent_read.h"
 #include "src/placement/replicas.h"
 
 /* Fetches from other members the bytes of each chunk that has none, into the arena. Returns whether

@@ -1,4 +1,4 @@
-#include "src/placement/scrub_row.h"
+#include "src/placement/repair/scrub_row.h"
 
 #include "keys/schema/value.h"
 #include "src/pack/chunk_store_internal.h"

@@ -11,7 +11,7 @@
  * of watched chunks. */
 #pragma once
 
-#include "src/placement/chunk_rpc.h"
+#include "src/placement/chunks/chunk_rpc.h"
 
 enum {
     REPAIR_PAGE_CHUNKS = ANCHOR_CHUNKS_MAX

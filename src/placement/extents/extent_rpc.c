@@ -1,4 +1,4 @@
-#include "src/placement/extent_rpc.h"
+#include "src/placement/extents/extent_rpc.h"
 
 #include "src/base/hash/crc.h"
 #include "src/base/io/file.h"

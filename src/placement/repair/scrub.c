@@ -1,4 +1,4 @@
-#include "src/placement/scrub.h"
+#include "src/placement/repair/scrub.h"
 
 #include <inttypes.h>
 
@@ -7,8 +7,8 @@
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
 #include "src/peer/call.h"
-#include "src/placement/extent_verify.h"
-#include "src/placement/scrub_row.h"
+#include "src/placement/extents/extent_verify.h"
+#include "src/placement/repair/scrub_row.h"
 #include "src/store/corruption.h"
 
 enum {

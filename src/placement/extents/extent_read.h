@@ -9,7 +9,7 @@
 
 #include "src/extent/stack_damage.h"
 #include "src/extent/stack_decoder.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 #include "src/placement/replicas.h"
 
 /* Owns the bytes of the last chunk read, unless they were read into the caller's buffer. A zeroed

@@ -1,4 +1,4 @@
-#include "src/placement/unindexed_records.h"
+#include "src/placement/chunks/unindexed_records.h"
 
 #include <errno.h>
 #include <fcntl.h>

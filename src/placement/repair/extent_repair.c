@@ -1,9 +1,9 @@
-#include "src/placement/extent_repair.h"
+#include "src/placement/repair/extent_repair.h"
 
 #include "src/base/hash/crc.h"
 #include "src/base/io/file.h"
-#include "src/placement/extent_rpc.h"
-#include "src/placement/extent_write.h"
+#include "src/placement/extents/extent_rpc.h"
+#include "src/placement/extents/extent_write.h"
 
 enum {
     ANCHOR_TRIES = 4

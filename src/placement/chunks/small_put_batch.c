@@ -1,4 +1,4 @@
-#include "src/placement/small_put_batch.h"
+#include "src/placement/chunks/small_put_batch.h"
 
 #include <pthread.h>
 

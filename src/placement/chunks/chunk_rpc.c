@@ -1,4 +1,4 @@
-#include "src/placement/chunk_rpc.h"
+#include "src/placement/chunks/chunk_rpc.h"
 
 #include "src/base/log.h"
 

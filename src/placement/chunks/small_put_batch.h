@@ -7,7 +7,7 @@
  * wait. */
 #pragma once
 
-#include "src/placement/replica_write.h"
+#include "src/placement/chunks/replica_write.h"
 
 enum {
     SMALL_PUT_BYTES_MAX = 512 * KIB

@@ -1,8 +1,8 @@
-#include "src/placement/extent_read.h"
+#include "src/placement/extents/extent_read.h"
 
 #include "src/base/io/file.h"
 #include "src/base/thread/wakeup.h"
-#include "src/placement/extent_rpc.h"
+#include "src/placement/extents/extent_rpc.h"
 
 #include <inttypes.h>
 #include <pthread.h>

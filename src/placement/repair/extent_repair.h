@@ -9,8 +9,8 @@
  * Threads: Only one thread on a node may repair at a time. */
 #pragma once
 
-#include "src/placement/extent_rows.h"
-#include "src/placement/repair_page.h"
+#include "src/placement/extents/extent_rows.h"
+#include "src/placement/repair/repair_page.h"
 
 /* Adds to page->totals, and to page->lost_extents if no node has a whole copy. */
 MUST_USE bool extent_repair(struct repair_page *page, const struct extent_row *extent,

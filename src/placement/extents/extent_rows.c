@@ -1,4 +1,4 @@
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 
 bool extent_locate(struct snapshot *snapshot, const struct sha256 *sha, struct stack_record *out,
                    struct error *err) {

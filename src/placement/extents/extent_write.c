@@ -1,8 +1,7 @@
-#include "src/placement/extent_write.h"
+#include "src/placement/extents/extent_write.h"
 
-#include "src/placement/extent_rows.h"
-#include "src/placement/extent_rpc.h"
-#include "src/placement/replica_write.h"
+#include "src/placement/extents/extent_rows.h"
+#include "src/placement/extents/extent_rpc.h"
 
 enum {
     ANCHOR_TRIES = 16
@@ -110,8 +109,8 @@ static bool try_write(struct extent_write *write, bool is_retry, struct error *e
     bool committed = cluster_transact(write->replicas->cluster, decide_commit, write, err);
     /* A commit that was not confirmed in time may still take effect. */
     member_mask owners = extent_owners(roster, write->label.id);
-    replica_write_finish(write->replicas,
-                         &(struct anchor_result){.is_degraded = owners != write->holders});
+    if (owners != write->holders)
+        replicas_note_degraded_write(write->replicas);
     return committed;
 }
 

@@ -1,6 +1,6 @@
-#include "src/placement/repair_page.h"
+#include "src/placement/repair/repair_page.h"
 
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 enum {
     PULL_CHUNKS = 32,

@@ -1,7 +1,7 @@
-#include "src/placement/replica_read.h"
+#include "src/placement/chunks/replica_read.h"
 
 #include "src/base/log.h"
-#include "src/placement/chunk_rpc.h"
+#include "src/placement/chunks/chunk_rpc.h"
 
 enum {
     /* Members are asked twice, because a copy can move from a node that has not been asked yet to

@@ -1,8 +1,8 @@
-#include "src/placement/extent_verify.h"
+#include "src/placement/extents/extent_verify.h"
 
 #include "src/extent/extent_file.h"
 #include "src/extent/stack_damage.h"
-#include "src/placement/extent_rows.h"
+#include "src/placement/extents/extent_rows.h"
 
 enum {
     /* Decoding and hashing this many plain bytes is charged like reading one from the disk. */

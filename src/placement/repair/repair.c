@@ -1,10 +1,10 @@
-#include "src/placement/repair.h"
+#include "src/placement/repair/repair.h"
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
-#include "src/placement/extent_repair.h"
-#include "src/placement/repair_page.h"
+#include "src/placement/repair/extent_repair.h"
+#include "src/placement/repair/repair_page.h"
 
 enum {
     POLL_MS = 100,
