@@ -364,12 +364,21 @@ uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store) {
     return store_room_bytes(index_store(chunk_store->index));
 }
 
+bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive *drive) {
+    return chunk_store_drive_bytes(chunk_store, drive) > 0;
+}
+
+uint64_t chunk_store_drive_bytes(struct chunk_store *chunk_store, const struct drive *drive) {
+    return drive->is_built_in ? index_totals(chunk_store->index).stored_bytes : 0;
+}
+
 struct chunk_stats chunk_store_stats(struct chunk_store *chunk_store) {
     struct index_totals totals = index_totals(chunk_store->index);
     return (struct chunk_stats){
         .chunks = totals.chunks,
         .stored_bytes = totals.stored_bytes,
         .newest_ts = totals.newest_ts,
+        .least_copies = totals.chunks ? 1 : SIZE_MAX,
         .deduplicated_bytes = chunk_store->deduplicated_bytes,
         .corrupt_reads = chunk_store->corrupt_reads,
         .damaged_copies = chunk_store->damaged_copies,

@@ -95,10 +95,19 @@ bool chunk_store_wants_cleaning(struct chunk_store *chunk_store);
 /* Returns the free disk space that the index may need: see store_room_bytes. */
 uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store);
 
+/* A draining drive may be removed only when this is false. For a drive that is away, that is once
+ * every chunk that it held has been written elsewhere or is no longer needed. */
+bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive *drive);
+/* Returns the bytes of the packs on that drive. Dead records count until they are cleaned. */
+uint64_t chunk_store_drive_bytes(struct chunk_store *chunk_store, const struct drive *drive);
+
 struct chunk_stats {
     uint64_t chunks;
     uint64_t stored_bytes;
     uint64_t newest_ts; /* No chunk ever had a higher written_at. */
+    /* The least number of sound drives that hold any live pack, or SIZE_MAX if there is none. */
+    size_t least_copies;
+    uint64_t unhealed_bytes; /* Of the packs that lack copies, or lie on a draining drive. */
     /* These count from the start of the process. */
     uint64_t deduplicated_bytes;
     uint64_t corrupt_reads;
