@@ -2,8 +2,10 @@
  * damage, a loss, a drain or a new drive.
  *
  * Invariants: No step lowers any figure of the extent's protection below the lesser of what it was
- * and what is reachable. Nothing is moved for a drive that is down but not out, unless the extent
- * would otherwise stay unprotected. With a topology that stays the same, the steps come to an end.
+ * and what is promised. No move gives a node or zone more shards than its loss allows. Nothing is
+ * moved for a drive that is down but not out, and nothing is recoded while such a drive narrows the
+ * geometry, unless the extent would otherwise stay unprotected. With a topology that stays the
+ * same, the steps come to an end, however its drives fill up and empty.
  *
  * Threads: These functions are pure, so any thread may call them. */
 #pragma once
@@ -13,13 +15,13 @@
 
 enum heal_action {
     HEAL_NOTHING, /* It is where it belongs, or nothing better is possible now. */
-    HEAL_WAIT,    /* A shard is on a drive that may come back. */
+    HEAL_WAIT,    /* A drive that it needs is down, and may come back. */
     /* The node of each move's drive copies or rebuilds that shard, and commits the move. The nodes
      * do so independently, and in any order. */
     HEAL_PLACE,
     HEAL_DROP,   /* The one move names a surplus copy, and the drive of a copy that stays. */
     HEAL_RECODE, /* It needs another geometry, so repack writes it anew by shard_plan_new. */
-    HEAL_LOST,   /* Too few shards count, even with those on drives that may come back. */
+    HEAL_LOST,   /* Too few shards count, even with those on drives that are down or out. */
 };
 
 /* Shard `position` is to lie on `drive`, which may be the one that has it damaged. With one data
@@ -45,5 +47,6 @@ struct heal_step heal_plan_next(const struct topology *topology, uint64_t extent
  * would now break an invariant. A placed shard keeps its CRC, and is no longer damaged. */
 bool heal_plan_apply_move(const struct topology *topology, struct shard_layout *layout,
                           struct heal_move move);
+/* `drive` is that of the surplus copy. The later copies move up by one position. */
 bool heal_plan_apply_drop(const struct topology *topology, struct shard_layout *layout,
                           uint64_t drive);

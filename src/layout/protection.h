@@ -17,12 +17,17 @@ struct protection {
 };
 
 struct protection protection_of(const struct topology *topology, const struct shard_layout *layout);
+/* The same once the drives that are down but not out have come back. */
+struct protection protection_expected(const struct topology *topology,
+                                      const struct shard_layout *layout);
 
 /* What the store promises while all is well: its parity in drives, as far as it has them; one node
  * of three or more; one zone of three or more. Drives that are down count, and draining ones do
  * not. */
 struct protection protection_promised(const struct topology *topology);
-/* The same for the drives that are up now, which is the most that healing or a write can reach. */
+/* As much of that as the drives that are up now allow, which is the most that healing or a write
+ * can reach. Two nodes that are left of three can still be made to survive one. Full drives count,
+ * so a write may reach less. */
 struct protection protection_reachable(const struct topology *topology);
 
 bool protection_covers(struct protection have, struct protection want);

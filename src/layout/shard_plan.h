@@ -7,10 +7,19 @@
 #pragma once
 
 #include "keys/records/extent_record.h"
-#include "src/layout/topology.h"
+#include "src/layout/drive_tree.h"
 
-/* Sets the geometry and the shards' drives. The count is 0 if no drive takes data. */
+/* Sets the geometry and the shards' drives. The count is 0 if no drive takes data. With too few
+ * that do, the layout survives less than protection_reachable: see protection_of. */
 struct shard_layout shard_plan_new(const struct topology *topology, uint64_t extent);
+
+struct geometry {
+    size_t data_shards;
+    size_t count;
+};
+
+/* Returns the geometry of a new extent if just the drives that pass `is_usable` took data. */
+struct geometry shard_plan_geometry(const struct topology *topology, drive_filter *is_usable);
 
 /* Returns whether a chunk takes less disk in an extent than in packs, or is better spread there,
  * even if it does not shrink. It goes by the drives that the store has, up or not. */
