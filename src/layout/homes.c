@@ -47,7 +47,7 @@ static struct filling fill_children(struct branch *parent, double level) {
 /* Shares go by weight, and what a branch has no room for goes to the others. Each round either ends
  * the search or fills another branch. */
 static void set_shares(struct branch *parent) {
-    double wanted = (double)parent->shards;
+    double wanted = parent->share;
     double level = wanted / parent->weight;
     for (;;) {
         struct filling filled = fill_children(parent, level);
@@ -57,33 +57,44 @@ static void set_shares(struct branch *parent) {
     }
 }
 
-/* This is Pareto sampling: ranked by the odds of its draw over the odds of its chance, a child is
- * among the first with very nearly that chance. The last factor removes most of the error that is
- * left when few children compete. Its constant keeps it in bounds when hardly any do. */
-static double find_priority(const struct branch *child, double variance) {
-    double chance = child->share;
+/* Returns the chance that the child gets one shard more than the whole part of its share. */
+static double find_chance(const struct branch *child) {
+    return MAX(child->share - (double)child->shards, 0);
+}
+
+/* Where at most one child wins, a draw over its chance is exact. The rest is Pareto sampling:
+ * ranked by the odds of its draw over the odds of its chance, a child is among the first with very
+ * nearly that chance. The last factor removes most of the error that is left when few children
+ * compete, and its constant keeps it in bounds when hardly any do. */
+static double find_priority(const struct branch *child, double winners, double variance) {
+    double chance = find_chance(child);
+    double draw = child->draw * child->weight;
     if (chance < ROUNDING)
         return G_MAXDOUBLE;
+    if (winners < 1 + ROUNDING)
+        return draw / chance;
     double correction = chance * (1 - chance) * (chance - 0.5) / (variance * variance + 1.0 / 32);
-    return expm1(child->draw * child->weight) * (1 - chance) / chance * exp(correction);
+    return expm1(draw) * (1 - chance) / chance * exp(correction);
 }
 
 static void divide_among_children(struct branch *parent) {
     if (!parent->children->next) {
+        parent->children->share = parent->share;
         parent->children->shards = parent->shards;
         return;
     }
     set_shares(parent);
     size_t left = parent->shards;
+    double winners = 0;
     double variance = 0;
     for (struct branch *child = parent->children; child; child = child->next) {
-        child->shards = (size_t)(child->share + ROUNDING);
-        child->share = MAX(child->share - (double)child->shards, 0);
+        child->shards = MIN((size_t)(child->share + ROUNDING), left);
         left -= child->shards;
-        variance += child->share * (1 - child->share);
+        winners += find_chance(child);
+        variance += find_chance(child) * (1 - find_chance(child));
     }
     for (struct branch *child = parent->children; child && left; child = child->next)
-        child->priority = find_priority(child, variance);
+        child->priority = find_priority(child, winners, variance);
     for (; left; left--) {
         struct branch *best = NULL;
         for (struct branch *child = parent->children; child; child = child->next)
@@ -125,6 +136,7 @@ struct homes homes_find(struct drive_tree *tree, uint64_t extent, size_t count,
         return homes;
     homes.spread = find_least_spread(tree, count, allowed);
     set_draws(tree, extent);
+    tree->root.share = (double)count;
     tree->root.shards = count;
     divide(&tree->root, &homes.list);
     return homes;
