@@ -1,7 +1,7 @@
 /* The next step for one extent, and what a commit still accepts. */
 #include "src/layout/heal_plan.h"
 #include "src/layout/shard_plan.h"
-#include "tests/unit/support/topologies.h"
+#include "tests/unit/layout/topologies.h"
 #include "tests/unit/support/unit.h"
 
 #define SIX "1 2 3 4 5 6"

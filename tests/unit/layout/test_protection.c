@@ -1,6 +1,6 @@
 /* Which failures an extent survives, and which a store promises. */
 #include "src/layout/protection.h"
-#include "tests/unit/support/topologies.h"
+#include "tests/unit/layout/topologies.h"
 #include "tests/unit/support/unit.h"
 
 static void assert_protection(struct protection got, struct protection want, const char *why) {

@@ -1,7 +1,7 @@
 /* The geometry of a new extent, its drives, and how evenly those fill. */
 #include "src/layout/drive_list.h"
 #include "src/layout/shard_plan.h"
-#include "tests/unit/support/topologies.h"
+#include "tests/unit/layout/topologies.h"
 #include "tests/unit/support/unit.h"
 
 static const struct {

@@ -1,4 +1,4 @@
-#include "tests/unit/support/topologies.h"
+#include "tests/unit/layout/topologies.h"
 
 #include "tests/unit/support/unit.h"
 
