@@ -2,25 +2,24 @@
 
 #include <math.h>
 
+#include "src/layout/mix.h"
+
 G_STATIC_ASSERT(MEMBERS_MAX <= 8 * sizeof(member_mask));
 
-/* SplitMix64's finaliser. */
-static uint64_t mix(uint64_t value) {
-    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-    value = (value ^ value >> 27) * 0x94d049bb133111eb;
-    return value ^ value >> 31;
-}
+/* With fewer, the quorum of the Raft group would not survive every zone either. */
+enum {
+    ZONES_TO_SPREAD = 3
+};
 
 /* A member has the highest score with a chance in proportion to its weight. */
 static double score(const struct member *member, uint64_t chunk) {
-    double uniform = ((double)(mix(chunk ^ mix(member->id)) >> 12) + 0.5) * 0x1p-52;
-    return (double)member->weight / -log(uniform);
+    return (double)member->weight / -log(mix_uniform(chunk, member->id));
 }
 
-void placement_rank(const struct roster *roster, const struct sha256 *sha, struct ranking *out) {
-    uint64_t chunk = cursor_fixed(&(struct cursor){.rest = sha256_slice(sha)}, 8);
+static void rank_by_score(const struct roster *roster, uint64_t chunk, struct ranking *out) {
     double scores[MEMBERS_MAX];
     out->count = 0;
+    out->absent = 0;
     for (size_t position = 0; position < roster->count; position++) {
         if (roster->members[position].state != MEMBER_ACTIVE)
             continue;
@@ -32,7 +31,57 @@ void placement_rank(const struct roster *roster, const struct sha256 *sha, struc
         }
         scores[place] = own;
         out->positions[place] = (uint8_t)position;
+        out->absent |= roster->members[position].is_out ? MEMBER_BIT(position) : 0;
     }
+}
+
+/* Returns whether there are enough zones to spread over. */
+static bool number_zones(const struct roster *roster, struct ranking *ranking) {
+    const char *names[MEMBERS_MAX];
+    size_t count = 0;
+    for (size_t place = 0; place < ranking->count; place++) {
+        const char *name = roster->members[ranking->positions[place]].zone;
+        size_t zone = 0;
+        while (zone < count && strcmp(names[zone], name) != 0)
+            zone++;
+        names[zone] = name;
+        count = MAX(count, zone + 1);
+        ranking->zones[ranking->positions[place]] = (uint8_t)zone;
+    }
+    return count >= ZONES_TO_SPREAD;
+}
+
+/* Writes the members that are not skipped to `order`, which may be the ranking's own, and returns
+ * their number. Every zone has its turn before any has another, and those that are out come last.
+ */
+static size_t take_turns(const struct ranking *ranking, member_mask skipped, uint8_t *order) {
+    uint8_t zone_turns[MEMBERS_MAX] = {0};
+    uint8_t turns[MEMBERS_MAX];
+    size_t count = 0;
+    for (size_t place = 0; place < ranking->count; place++) {
+        uint8_t position = ranking->positions[place];
+        if (skipped & MEMBER_BIT(position))
+            continue;
+        uint8_t turn = 0;
+        if (ranking->absent & MEMBER_BIT(position))
+            turn = MEMBERS_MAX;
+        else if (ranking->has_zones)
+            turn = zone_turns[ranking->zones[position]]++;
+        size_t slot = count++;
+        for (; slot && turns[slot - 1] > turn; slot--) {
+            turns[slot] = turns[slot - 1];
+            order[slot] = order[slot - 1];
+        }
+        turns[slot] = turn;
+        order[slot] = position;
+    }
+    return count;
+}
+
+void placement_rank(const struct roster *roster, const struct sha256 *sha, struct ranking *out) {
+    rank_by_score(roster, cursor_fixed(&(struct cursor){.rest = sha256_slice(sha)}, 8), out);
+    out->has_zones = number_zones(roster, out);
+    take_turns(out, 0, out->positions);
 }
 
 size_t placement_owner_count(const struct roster *roster) {
@@ -44,12 +93,11 @@ size_t placement_quorum(const struct roster *roster) {
 }
 
 member_mask ranking_first(const struct ranking *ranking, size_t count, member_mask skipped) {
+    uint8_t order[MEMBERS_MAX];
+    size_t usable = take_turns(ranking, skipped, order);
     member_mask chosen = 0;
-    for (size_t place = 0; place < ranking->count && count; place++) {
-        member_mask bit = MEMBER_BIT(ranking->positions[place]) & ~skipped;
-        chosen |= bit;
-        count -= bit != 0;
-    }
+    for (size_t place = 0; place < MIN(usable, count); place++)
+        chosen |= MEMBER_BIT(order[place]);
     return chosen;
 }
 

@@ -108,10 +108,99 @@ TEST(one_copy_is_never_a_quorum_among_two_or_more_nodes) {
 }
 
 TEST(the_next_of_the_ranking_stands_in_for_one_that_is_skipped) {
-    struct ranking ranking = {4, {63, 0, 2, 1}};
+    struct ranking ranking = {4, .positions = {63, 0, 2, 1}};
     ck_assert_uint_eq(ranking_first(&ranking, 2, 0), MEMBER_BIT(63) | MEMBER_BIT(0));
     ck_assert_uint_eq(ranking_first(&ranking, 2, MEMBER_BIT(0)), MEMBER_BIT(63) | MEMBER_BIT(2));
     ck_assert_uint_eq(ranking_first(&ranking, 3, ~MEMBER_BIT(1)), MEMBER_BIT(1));
+}
+
+/* Each letter names a member's zone. */
+static struct roster *roster_in_zones(const char *zones, size_t copies) {
+    struct roster *roster = roster_of(strlen(zones), copies);
+    for (size_t i = 0; i < roster->count; i++) {
+        roster->members[i].zone[0] = zones[i];
+        roster->members[i].weight = zones[i] == 'a' ? 10 : 1;
+    }
+    return roster;
+}
+
+static struct ranking rank_sample(const struct roster *roster, uint32_t sample) {
+    struct sha256 sha = sha256_of(noise(sample, 8));
+    struct ranking ranking;
+    placement_rank(roster, &sha, &ranking);
+    return ranking;
+}
+
+static member_mask members_in(const struct roster *roster, char zone) {
+    member_mask members = 0;
+    for (size_t i = 0; i < roster->count; i++)
+        members |= roster->members[i].zone[0] == zone ? MEMBER_BIT(i) : 0;
+    return members;
+}
+
+static const struct {
+    const char *zones;
+    size_t copies;
+} zonings[] = {
+    {"abc", 3},       {"aabbcc", 2},    {"aabbcc", 3},       {"aaaaaabc", 3},
+    {"aaabbbccc", 4}, {"aaabbbccc", 5}, {"aaaabbccdeff", 3}, {"aaaaabbbbbccccc", 7},
+};
+
+TEST_EACH(no_zone_holds_a_quorum_of_the_owners, zonings) {
+    const struct roster *roster = roster_in_zones(zonings[_i].zones, zonings[_i].copies);
+    for (uint32_t sample = 0; sample < 500; sample++)
+        for (const char *zone = zonings[_i].zones; *zone; zone++)
+            ck_assert_uint_lt(
+                member_count(owners_of_sample(roster, sample) & members_in(roster, *zone)),
+                placement_quorum(roster));
+}
+
+TEST_EACH(stand_ins_spread_as_evenly_as_the_members_that_are_left_allow, zonings) {
+    const struct roster *roster = roster_in_zones(zonings[_i].zones, zonings[_i].copies);
+    for (uint32_t sample = 0; sample < 500; sample++) {
+        struct ranking ranking = rank_sample(roster, sample);
+        member_mask skipped = any_below(MEMBER_BIT(roster->count));
+        member_mask chosen = ranking_first(&ranking, roster->copies, skipped);
+        ck_assert_uint_eq(member_count(chosen),
+                          MIN(roster->copies, roster->count - member_count(skipped)));
+        ck_assert(!(chosen & skipped));
+        ck_assert(!(ranking_first(&ranking, roster->copies, 0) & ~skipped & ~chosen));
+        size_t most = 0;
+        size_t least_with_spare = MEMBERS_MAX;
+        for (const char *zone = zonings[_i].zones; *zone; zone++) {
+            member_mask members = members_in(roster, *zone);
+            most = MAX(most, member_count(chosen & members));
+            if (members & ~chosen & ~skipped)
+                least_with_spare = MIN(least_with_spare, member_count(chosen & members));
+        }
+        ck_assert_uint_le(most, least_with_spare + 1);
+    }
+}
+
+TEST(two_zones_change_no_ranking) {
+    const struct roster *zoned = roster_in_zones("bbbccc", 3);
+    for (uint32_t sample = 0; sample < 100; sample++)
+        ck_assert_mem_eq(rank_sample(zoned, sample).positions,
+                         rank_sample(roster_of(6, 3), sample).positions, 6);
+}
+
+static const struct {
+    const char *zones;
+    member_mask heirs; /* Those that may take the place of member 0. */
+} absences[] = {{"bbbbb", 0x1e}, {"bbccdd", 0x02}, {"bccdd", 0x1e}, {"bcd", 0}};
+
+TEST_EACH(a_member_that_is_out_owns_only_what_no_other_can, absences) {
+    const struct roster *before = roster_in_zones(absences[_i].zones, 3);
+    struct roster *after = roster_in_zones(absences[_i].zones, 3);
+    after->members[0].is_out = true;
+    for (uint32_t sample = 0; sample < 500; sample++) {
+        ck_assert_uint_eq(rank_sample(after, sample).positions[after->count - 1], 0);
+        member_mask old = owners_of_sample(before, sample);
+        member_mask new = owners_of_sample(after, sample);
+        ck_assert_uint_eq(member_count(new), 3);
+        ck_assert(!(old & ~new & ~MEMBER_BIT(0)) && !(new & ~old & ~absences[_i].heirs));
+        ck_assert(!(new &MEMBER_BIT(0)) == (absences[_i].heirs != 0));
+    }
 }
 
 /* Nodes that disagreed on these would hand chunks back and forth for ever. */
