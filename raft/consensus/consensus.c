@@ -55,6 +55,7 @@ bool consensus_open(const struct consensus_settings *settings, struct consensus 
     struct peers *peers = settings->peers;
     consensus->settings = *settings;
     consensus->id = peers_own_hello(peers)->node_id;
+    consensus->held_index = UINT64_MAX;
     consensus->sent_indexes = g_hash_table_new(NULL, NULL);
     consensus->last_ts_at_ms = clock_monotonic_ms();
     /* Rounds start at a random number, so that an answer to a request from before a restart is not

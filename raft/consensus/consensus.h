@@ -9,6 +9,7 @@
 #pragma once
 
 #include "raft/consensus/group.h"
+#include "raft/log/journal.h"
 #include "raft/state/applier.h"
 #include "src/peer/peers.h"
 
@@ -60,6 +61,21 @@ MUST_USE bool consensus_read_index(struct consensus *consensus, gint64 deadline_
  * up first gets `member_patience_ms` to catch up. Fails if *stop is set. */
 MUST_USE bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_ms,
                                   const atomic_bool *stop, struct error *err);
+/* A module that keeps copies of the log, each with a copy of the state. */
+struct log_keeper {
+    struct journal_tap tap;
+    /* A purge calls this with the tap's context, and holds no lock. On success, every copy of the
+     * state is newer than the call, and consensus_hold_log has been told. */
+    bool (*renew)(void *context, struct error *err);
+};
+/* Call this before consensus_start. The keeper's context must outlive the consensus. */
+struct journal_span consensus_set_keeper(struct consensus *consensus, struct log_keeper keeper);
+/* From now on the entries after `index` are not trimmed. Returns the last that was trimmed. */
+uint64_t consensus_hold_log(struct consensus *consensus, uint64_t index);
+/* Starts a new segment, and waits briefly until the state has applied all that the older ones
+ * hold. */
+void consensus_seal_log(struct consensus *consensus);
+
 /* True while this node is the whole group, and has committed in its term. */
 bool consensus_is_alone(const struct consensus *consensus);
 

@@ -70,6 +70,8 @@ struct consensus {
     uint64_t snapshot_source; /* The leader that sent that snapshot. */
     uint64_t transfers;
     uint64_t trimmed_at_ms;
+    uint64_t held_index; /* See consensus_hold_log. */
+    struct log_keeper keeper;
 
     struct read_round round;
     bool is_round_running;

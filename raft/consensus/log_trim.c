@@ -15,6 +15,7 @@ enum {
     KEPT_BYTES_FOR_LIVE = 512 * MIB,
     KEPT_ENTRIES_MAX = 1000000,
     COPIER_PATIENCE_MS = 30000,
+    SEAL_PATIENCE_MS = 500,
     PURGE_POLL_MS = 5,
     PURGE_ROOM_BYTES = MIB, /* For the new segment. */
     /* How long a purge waits for this node's own entries to be applied, and then for its disk. */
@@ -54,7 +55,7 @@ static uint64_t settled_index(struct consensus *consensus) {
 static uint64_t unneeded_index(struct consensus *consensus) {
     const struct consensus_settings *settings = &consensus->settings;
     const struct raft_configuration *group = &consensus->raft.configuration;
-    uint64_t index = settled_index(consensus);
+    uint64_t index = MIN(settled_index(consensus), consensus->held_index);
     for (size_t i = 0; i < group->n; i++) {
         struct peer_status member = peers_status(settings->peers, group->servers[i].id);
         uint64_t applied_index = member.gauges[GAUGE_APPLIED_INDEX];
@@ -98,6 +99,7 @@ static void trim_through(struct consensus *consensus, uint64_t index) {
     uint64_t synced_index = applier_sync(consensus->settings.applier);
     g_mutex_lock(&consensus->lock);
     consensus->synced_index = MAX(consensus->synced_index, synced_index);
+    index = MIN(index, consensus->held_index);
     if (index > journal_base(consensus->journal)->index)
         move_base(consensus, index);
 }
@@ -141,6 +143,14 @@ static bool wait_until_settled(struct consensus *consensus, uint64_t *index,
     return error_set(err, ERR_NO_QUORUM, "this node has not applied entry %" PRIu64, *index);
 }
 
+static bool renew_copies(struct consensus *consensus, struct error *err) {
+    struct log_keeper keeper = consensus->keeper;
+    g_mutex_unlock(&consensus->lock);
+    bool is_renewed = !keeper.renew || keeper.renew(keeper.tap.context, err);
+    g_mutex_lock(&consensus->lock);
+    return is_renewed;
+}
+
 bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_ms,
                          const atomic_bool *stop, struct error *err) {
     g_autofree char *folder = g_build_filename(consensus->settings.folder, "raft", NULL);
@@ -154,7 +164,7 @@ bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_m
         return true;
     uint64_t segment = journal_seal(journal);
     g_cond_signal(&consensus->writer_work);
-    if (!wait_until_settled(consensus, &index, stop, err))
+    if (!wait_until_settled(consensus, &index, stop, err) || !renew_copies(consensus, err))
         return false;
     gint64 deadline_us = clock_deadline_us(member_patience_ms);
     while (index > journal_base(journal)->index && is_needed_by_live_member(consensus, index))
@@ -169,4 +179,27 @@ bool consensus_purge_log(struct consensus *consensus, uint64_t member_patience_m
         if (!pause_purge(consensus, deadline_us, stop))
             return error_set(err, ERR_UNAVAILABLE, "its old segments are not removed yet");
     return true;
+}
+
+struct journal_span consensus_set_keeper(struct consensus *consensus, struct log_keeper keeper) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    consensus->keeper = keeper;
+    return journal_set_tap(consensus->journal, keeper.tap);
+}
+
+uint64_t consensus_hold_log(struct consensus *consensus, uint64_t index) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    consensus->held_index = index;
+    return journal_base(consensus->journal)->index;
+}
+
+void consensus_seal_log(struct consensus *consensus) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
+    uint64_t index = journal_last_index(consensus->journal);
+    journal_seal(consensus->journal);
+    g_cond_signal(&consensus->writer_work);
+    gint64 deadline_us = clock_deadline_us(SEAL_PATIENCE_MS);
+    while (consensus->writer && settled_index(consensus) < index)
+        if (!pause_purge(consensus, deadline_us, &(atomic_bool){false}))
+            break;
 }

@@ -33,6 +33,8 @@ struct journal {
     uint64_t oldest_segment; /* Those before this one are durably removed. 0 until a write. */
     bool is_newest_unused;   /* The newest segment is known to hold no entry. */
     bool is_newest_sealed;   /* The next frame starts a new segment. */
+    bool has_reset;          /* In `changes`. */
+    struct journal_tap tap;
 
     GMutex write_lock; /* Held while a frame is written. Guards the segments. */
     GQueue segments;   /* Oldest first. */
@@ -272,6 +274,7 @@ void journal_reset(struct journal *journal, const struct journal_base *base) {
     g_bytes_ref(base->group.bytes);
     put_base(journal->changes, TAG_RESET, base);
     move_base(journal, TAG_RESET, *base);
+    journal->has_reset = true;
     journal->framed_index = 0;
     journal->stored_index = 0;
 }
@@ -337,13 +340,24 @@ static void remove_segments_before(struct journal *journal, const struct segment
 void journal_write(struct journal *journal, GMutex *released) {
     g_mutex_lock(&journal->write_lock);
     struct segment *segment = segment_with_room(journal);
-    GString *body = take_frame(journal, segment);
+    g_autoptr(GString) body = take_frame(journal, segment);
+    bool has_reset = journal->has_reset;
+    journal->has_reset = false;
     const struct log_slot *oldest = journal_slot(journal, journal->base.index + 1);
     const struct segment *kept = oldest ? oldest->segment : segment;
     uint64_t kept_number = kept->number;
     if (released)
         g_mutex_unlock(released);
-    segment_append(segment, body);
+    segment_frame(segment, body);
+    struct journal_frame frame = {
+        slice_of_string(body),
+        {kept_number, segment->number, segment->frames + 1, segment->size + body->len},
+        has_reset};
+    if (journal->tap.begin)
+        journal->tap.begin(journal->tap.context, &frame);
+    segment_append(segment, frame.bytes);
+    if (journal->tap.end)
+        journal->tap.end(journal->tap.context, &frame);
     remove_segments_before(journal, kept);
     g_mutex_unlock(&journal->write_lock);
     if (released)
@@ -351,4 +365,14 @@ void journal_write(struct journal *journal, GMutex *released) {
     journal->oldest_segment = MAX(journal->oldest_segment, kept_number);
     journal->stored_index = journal->framed_index;
     entry_index_shrink_cache(&journal->entries, journal->stored_index);
+}
+
+struct journal_span journal_set_tap(struct journal *journal, struct journal_tap tap) {
+    journal->tap = tap;
+    const struct segment *first = g_queue_peek_head(&journal->segments);
+    const struct segment *last = g_queue_peek_tail(&journal->segments);
+    /* A crash may have left a new segment without a frame. */
+    if (last->size == 0)
+        last = journal->segments.tail->prev->data;
+    return (struct journal_span){first->number, last->number, last->frames, last->size};
 }

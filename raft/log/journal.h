@@ -76,3 +76,28 @@ bool journal_has_changes(const struct journal *journal);
  * unlocked during the wait for the disk. At most one thread may pass a lock; all other threads pass
  * NULL. */
 void journal_write(struct journal *journal, GMutex *released);
+
+/* The journal's files, as they are after some frame. */
+struct journal_span {
+    uint64_t first_segment;
+    uint64_t last_segment;
+    uint64_t frames; /* In the last segment, at least 1. */
+    uint64_t size;   /* Of those frames. */
+};
+
+struct journal_frame {
+    struct slice bytes;       /* They end the last segment. */
+    struct journal_span span; /* Once the frame is written. */
+    bool has_reset;           /* The log no longer follows from any earlier state. */
+};
+
+/* Lets another module keep copies of the files. One thread calls `begin` before it writes a frame,
+ * and `end` after it has synced it. The frame counts as stored once `end` has returned. Neither may
+ * use the journal, or take its caller's lock. */
+struct journal_tap {
+    void (*begin)(void *context, const struct journal_frame *frame);
+    void (*end)(void *context, const struct journal_frame *frame);
+    void *context;
+};
+/* No write may be running. Returns what is written so far. */
+struct journal_span journal_set_tap(struct journal *journal, struct journal_tap tap);

@@ -24,9 +24,13 @@ bool segment_list(const char *folder, GArray **out, struct error *err) {
     return folder_list_numbered(folder, NAME_DIGITS, "segment", out, err);
 }
 
+char *segment_path(const char *folder, uint64_t number) {
+    return g_strdup_printf("%s/%016" PRIx64 ".segment", folder, number);
+}
+
 bool segment_open(const char *folder, uint64_t number, bool create, struct segment **out,
                   struct error *err) {
-    g_autofree char *path = g_strdup_printf("%s/%016" PRIx64 ".segment", folder, number);
+    g_autofree char *path = segment_path(folder, number);
     int fd = open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT | O_EXCL : 0), 0600);
     if (fd < 0)
         return error_errno(err, "open %s", path);
@@ -79,12 +83,17 @@ bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visi
     struct slice file;
     /* The sync of the last frame may have failed, which leaves the frame in the page cache only. No
      * frame may be written after such a one, so the last segment is read from the disk itself. */
-    if (!(may_be_torn ? uncached_load : file_load)(segment->path, &arena, &file, err))
-        return false;
+    return (may_be_torn ? uncached_load : file_load)(segment->path, &arena, &file, err) &&
+           segment_parse(segment, file, may_be_torn, visit, context, err);
+}
+
+bool segment_parse(struct segment *segment, struct slice file, bool may_be_torn,
+                   frame_visitor *visit, void *context, struct error *err) {
     for (struct slice body; (body = frame_at(segment, file, segment->size)).ptr;) {
         if (!visit(context, segment, segment->size + SEGMENT_FRAME_HEADER, body, err))
             return error_wrap(err, "%s", segment->path);
         segment->size += SEGMENT_FRAME_HEADER + body.len;
+        segment->frames++;
     }
     bool ends_well = may_be_torn ? !has_frame_after(segment, file, segment->size)
                                  : segment->size && is_all_zeros(slice_skip(file, segment->size));
@@ -92,51 +101,54 @@ bool segment_load(struct segment *segment, bool may_be_torn, frame_visitor *visi
                                   segment->size);
 }
 
-static void sync_name(const struct segment *segment) {
+static bool sync_name(const struct segment *segment, struct error *err) {
     g_autofree char *folder = g_path_get_dirname(segment->path);
-    folder_sync(folder);
+    return folder_try_sync(folder, err);
 }
 
 bool segment_settle(struct segment *segment, struct error *err) {
     if (ftruncate(segment->fd, (off_t)segment->size) != 0)
         return error_errno(err, "cut %s", segment->path);
     segment->filled = segment->size;
-    file_sync(segment->fd, segment->path);
-    sync_name(segment);
-    return true;
-}
-
-static void write_or_die(const struct segment *segment, struct slice bytes, uint64_t offset) {
-    struct error err;
-    if (!file_write_at(segment->fd, bytes, offset, &err))
-        log_fatal("write the Raft log: %s: %s", segment->path, err.cause);
+    return file_try_sync(segment->fd, segment->path, err) && sync_name(segment, err);
 }
 
 /* Writes the zeros in small steps. Linux caches a large write as one unit, and each later frame
  * would make the whole unit dirty. */
-static void fill_from(struct segment *segment, uint64_t offset) {
+static bool fill_from(struct segment *segment, uint64_t offset, struct error *err) {
     static const char zeros[FILL_STEP_BYTES];
     segment->filled = offset + FILL_BYTES - offset % FILL_BYTES;
     for (size_t len; offset < segment->filled; offset += len) {
         len = sizeof zeros - offset % sizeof zeros;
-        write_or_die(segment, slice_at(zeros, len), offset);
+        if (!file_write_at(segment->fd, slice_at(zeros, len), offset, err))
+            return false;
     }
+    return true;
 }
 
-void segment_append(struct segment *segment, GString *body) {
-    g_autoptr(GString) frame = body;
+void segment_frame(const struct segment *segment, GString *body) {
     char header[SEGMENT_FRAME_HEADER];
     memcpy(header, FRAME_MAGIC.ptr, FRAME_MAGIC.len);
     codec_store(header + 4, body->len, 4);
     codec_store(header + 8, frame_crc(segment, segment->size, slice_of_string(body)), 4);
-    g_string_prepend_len(frame, header, sizeof header);
+    g_string_prepend_len(body, header, sizeof header);
+}
 
-    uint64_t end = segment->size + frame->len;
-    write_or_die(segment, slice_of_string(frame), segment->size);
-    if (end > segment->filled)
-        fill_from(segment, end);
-    file_sync(segment->fd, segment->path);
-    if (segment->size == 0)
-        sync_name(segment);
+bool segment_try_append(struct segment *segment, struct slice frame, struct error *err) {
+    uint64_t end = segment->size + frame.len;
+    if (!file_write_at(segment->fd, frame, segment->size, err) ||
+        (end > segment->filled && !fill_from(segment, end, err)))
+        return error_wrap(err, "%s", segment->path);
+    if (!file_try_sync(segment->fd, segment->path, err) ||
+        (segment->size == 0 && !sync_name(segment, err)))
+        return false;
     segment->size = end;
+    segment->frames++;
+    return true;
+}
+
+void segment_append(struct segment *segment, struct slice frame) {
+    struct error err;
+    if (!segment_try_append(segment, frame, &err))
+        log_fatal("write the Raft log: %s", err.cause);
 }

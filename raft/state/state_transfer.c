@@ -17,7 +17,8 @@ enum {
     PIECE_HEADER = 8, /* A length and a CRC. An empty piece ends the file. */
 };
 
-static bool send_rows(struct snapshot *snapshot, struct peer_request *request, struct error *err) {
+bool state_transfer_scan(struct snapshot *snapshot, piece_visitor *visit, void *context,
+                         struct error *err) {
     g_autoptr(scan_t) scan = scan_open(snapshot, SLICE(""), STORE_KEYS_END);
     g_autoptr(GString) piece = g_string_new(NULL);
     struct slice key;
@@ -30,11 +31,15 @@ static bool send_rows(struct snapshot *snapshot, struct peer_request *request, s
         }
         if (piece->len < (has_row ? PIECE_BYTES : 1))
             continue;
-        if (!peer_request_send_piece(request, slice_of_string(piece), err))
+        if (!visit(context, slice_of_string(piece), err))
             return false;
         g_string_truncate(piece, 0);
     }
     return scan_status(scan, err);
+}
+
+static bool send_piece(void *request, struct slice piece, struct error *err) {
+    return peer_request_send_piece(request, piece, err);
 }
 
 bool state_transfer_handle(void *context, struct peer_request *request, struct error *err) {
@@ -47,7 +52,7 @@ bool state_transfer_handle(void *context, struct peer_request *request, struct e
         return error_set(err, ERR_UNAVAILABLE, "it has applied only entry %" PRIu64,
                          progress.index);
     codec_put_varint(request->answer, progress.index);
-    return send_rows(snapshot, request, err);
+    return state_transfer_scan(snapshot, send_piece, request, err);
 }
 
 static bool write_piece(int fd, uint64_t *offset, struct slice piece, struct error *err) {
@@ -110,6 +115,17 @@ static bool read_piece(int fd, uint64_t *offset, GString *piece, struct error *e
            error_set(err, ERR_CORRUPT, "it is damaged");
 }
 
+bool state_transfer_merge(void *merge, struct slice piece, struct error *err) {
+    for (struct cursor rows = {.rest = piece}; rows.rest.len;) {
+        struct slice key = cursor_bytes(&rows);
+        struct slice value = cursor_bytes(&rows);
+        if (rows.failed)
+            return error_set(err, ERR_CORRUPT, "a row is malformed");
+        merge_row(merge, key, value);
+    }
+    return true;
+}
+
 static bool merge_file(struct store *store, const char *path, struct error *err) {
     AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
@@ -118,15 +134,9 @@ static bool merge_file(struct store *store, const char *path, struct error *err)
     g_autoptr(GString) piece = g_string_new(NULL);
     uint64_t offset = 0;
     do {
-        if (!read_piece(fd, &offset, piece, err))
+        if (!read_piece(fd, &offset, piece, err) ||
+            !state_transfer_merge(merge, slice_of_string(piece), err))
             return false;
-        for (struct cursor rows = {.rest = slice_of_string(piece)}; rows.rest.len;) {
-            struct slice key = cursor_bytes(&rows);
-            struct slice value = cursor_bytes(&rows);
-            if (rows.failed)
-                return error_set(err, ERR_CORRUPT, "a row is malformed");
-            merge_row(merge, key, value);
-        }
     } while (piece->len);
     return merge_finish(merge, err);
 }

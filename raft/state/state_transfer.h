@@ -15,6 +15,14 @@
 /* The name of the downloaded file once it is complete and sealed. */
 #define TRANSFER_FILE "incoming"
 
+/* A piece is some whole rows, and is never empty. */
+typedef bool piece_visitor(void *context, struct slice piece, struct error *err);
+/* Visits all replicated rows, in order. */
+MUST_USE bool state_transfer_scan(struct snapshot *snapshot, piece_visitor *visit, void *context,
+                                  struct error *err);
+/* The visitor that takes them in again. Its context is a struct merge. */
+piece_visitor state_transfer_merge;
+
 /* The handler of CALL_STATE. Its context is the store. */
 MUST_USE bool state_transfer_handle(void *context, struct peer_request *request, struct error *err);
 
