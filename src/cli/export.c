@@ -8,6 +8,7 @@
 #include "src/backup/export/export_tree.h"
 #include "src/base/log.h"
 #include "src/cli/commands.h"
+#include "src/cli/options/drive_options.h"
 #include "src/cli/options/root_keys.h"
 #include "src/cli/printing.h"
 #include "src/node/offline_node.h"
@@ -37,6 +38,8 @@ static bool open_node(struct offline_node *node, const struct data_folder *folde
             node, folder, (struct readonly_mirror_use){applies_log, .needs_sound_index = true},
             faults, err))
         return false;
+    if (faults->folder.cause[0])
+        log_warning("%s", faults->folder.cause);
     if (faults->log.cause[0])
         log_error("the last writes may be missing: %s", faults->log.cause);
     if (faults->index.cause[0])
@@ -49,18 +52,20 @@ int command_export(char **argv) {
     AUTO_KEYRING keys = {0};
     const char *path;
     const char *out;
+    struct drive_settings drives;
     struct error err;
     if (!options_load(&options, FOR_EXPORT, argv, summary, &err) ||
         !option_folder(&options, OPTION_DATA, &path, &err) ||
+        !drive_options_read(&options, path, &drives, &err) ||
         !option_folder(&options, OPTION_TO, &out, &err) ||
         !root_keys_find_master(&options, &keys.master, &err))
         return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
-    AUTO_OFFLINE_NODE node = {0};
+    AUTO_OFFLINE_NODE node = {.given = &drives.given};
     struct mirror_faults faults;
     struct export export = {&node.storage.objects, &keys, .buckets = options.words};
-    if (!data_folder_open(path, USE_READ, &folder, &err) ||
+    if (!offline_node_open_folder(path, &drives.given, &folder, &err) ||
         !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &faults, &err) ||
         !export_run(&export, out, &err))
         return command_fail(&err, options.json, EXIT_FAILURE);

@@ -10,7 +10,7 @@
 #include "src/base/date.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
-#include "src/cli/options/options.h"
+#include "src/cli/options/drive_options.h"
 #include "src/cli/printing.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/offline_node.h"
@@ -35,8 +35,9 @@ static bool read_last_term(struct cluster *cluster, uint64_t log_term, uint64_t 
     return true;
 }
 
-static bool inspect(struct data_folder *folder, json_t **report, struct error *err) {
-    AUTO_OFFLINE_NODE node = {0};
+static bool inspect(struct data_folder *folder, const struct drive_paths *given, json_t **report,
+                    struct error *err) {
+    AUTO_OFFLINE_NODE node = {.given = given};
     if (!offline_node_open(&node, folder, ORIGIN_RESUME, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
@@ -65,8 +66,9 @@ static json_t *list_others(struct cluster *cluster) {
     return others;
 }
 
-static bool become_sole_member(struct data_folder *folder, json_t *report, struct error *err) {
-    AUTO_OFFLINE_NODE node = {0};
+static bool become_sole_member(struct data_folder *folder, const struct drive_paths *given,
+                               json_t *report, struct error *err) {
+    AUTO_OFFLINE_NODE node = {.given = given};
     if (!offline_node_open(&node, folder, ORIGIN_RECOVER, err))
         return false;
     struct cluster *cluster = node.storage.objects.cluster;
@@ -80,23 +82,29 @@ static bool become_sole_member(struct data_folder *folder, json_t *report, struc
            damage_report_add(&node.storage.objects, report, err);
 }
 
-static bool lead(struct data_folder *folder, json_t **report, struct error *err) {
+static bool lead(struct data_folder *folder, const struct drive_paths *given, json_t **report,
+                 struct error *err) {
     /* Inspecting comes first, so that a folder that cannot be opened is left as it is. */
-    if (!inspect(folder, report, err))
+    if (!inspect(folder, given, report, err))
         return false;
     folder->cluster_id = random_id();
     json_object_set_new(*report, "cluster_id", json_id(folder->cluster_id));
     json_object_del(*report, "state");
     return data_folder_set_state(folder, FOLDER_RECOVERING, err) &&
-           become_sole_member(folder, *report, err) &&
+           become_sole_member(folder, given, *report, err) &&
            data_folder_set_state(folder, FOLDER_READY, err);
 }
 
-static bool follow(struct data_folder *folder, json_t **report, struct error *err) {
+static bool follow(struct data_folder *folder, const struct drive_paths *given, json_t **report,
+                   struct error *err) {
     /* The cluster that removed this node is still whole, so the node may join it again. */
     if (folder->state == FOLDER_REMOVED)
         folder->cluster_id = 0;
     g_autofree char *path = NULL;
+    /* Opening the drives puts them on the folder's list, by which the new id keeps them. */
+    AUTO_OFFLINE_NODE node = {.given = given};
+    if (!offline_node_open_drives(&node, folder, err))
+        return false;
     /* Reading the log watermark first checks that the packs are this node's. Another node's packs
      * must not lose the watermark, which keeps them from collection. */
     if (!log_watermark_read(folder, &(uint64_t){0}, err) ||
@@ -104,6 +112,7 @@ static bool follow(struct data_folder *folder, json_t **report, struct error *er
         !data_folder_set_aside(folder, &path, err) || !log_watermark_remove(folder, err))
         return false;
     folder->node_id = random_id();
+    folder->era++;
     *report =
         json_pack("{so so}", "node_id", json_id(folder->node_id), "old_metadata", json_path(path));
     return data_folder_set_state(folder, FOLDER_REJOINING, err);
@@ -111,7 +120,8 @@ static bool follow(struct data_folder *folder, json_t **report, struct error *er
 
 static const struct step {
     const char *name;
-    bool (*run)(struct data_folder *folder, json_t **report, struct error *err);
+    bool (*run)(struct data_folder *folder, const struct drive_paths *given, json_t **report,
+                struct error *err);
     const char *advice;
 } steps[] = {
     {"inspect", inspect,
@@ -134,15 +144,18 @@ int command_recover(char **argv) {
     AUTO_OPTIONS options = {0};
     const struct step *step;
     const char *path;
+    struct drive_settings drives;
     struct error err;
     if (!options_load(&options, FOR_RECOVER, argv, summary, &err) ||
         !find_step(options.words, &step, &err) ||
-        !option_folder(&options, OPTION_DATA, &path, &err))
+        !option_folder(&options, OPTION_DATA, &path, &err) ||
+        !drive_options_read(&options, path, &drives, &err))
         return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
     json_auto_t *report = NULL;
-    if (!data_folder_open(path, USE_RECOVER, &folder, &err) || !step->run(&folder, &report, &err))
+    if (!data_folder_open(path, USE_RECOVER, &folder, &err) ||
+        !step->run(&folder, &drives.given, &report, &err))
         return command_fail(&err, options.json, EXIT_FAILURE);
     print_report(report, options.json);
     if (!options.json)

@@ -17,7 +17,7 @@
 #include "src/cli/options/peer_options.h"
 #include "src/cli/options/root_keys.h"
 #include "src/node/first_buckets.h"
-#include "src/node/folder/location.h"
+#include "src/node/meta_copy/folder_drives.h"
 #include "src/node/node.h"
 #include "src/node/rebuild.h"
 #include "src/store/corruption.h"
@@ -190,15 +190,12 @@ static bool open_certificate(const struct options *options, struct certificate *
     return !paths.chain || certificate_open(paths, &must_reload, out, err);
 }
 
-/* The location is first checked before the folder is created, so that a bare mount point stays
- * empty. */
 static bool open_folder(const char *path, const struct node_settings *settings,
                         struct data_folder *out, struct error *err) {
     if (settings->read_only)
         return data_folder_open(path, USE_READ, out, err);
-    bool joins = settings->peers.host_count > 0;
-    return (!data_folder_is_new(path) || location_check_new(path, joins, err)) &&
-           data_folder_open(path, USE_SERVE, out, err) && location_check(out, joins, err);
+    return folder_drives_open(path, &settings->drives.given, settings->peers.host_count > 0, out,
+                              err);
 }
 
 static void announce(struct node *node, bool shows_setup) {

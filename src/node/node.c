@@ -1,15 +1,16 @@
 #include "src/node/node.h"
-#include "src/drive/drive_probe.h"
 
 #include "raft/membership/membership.h"
 #include "raft/membership/upgrade.h"
 #include "src/backup/origin.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
+#include "src/drive/drive_probe.h"
 #include "src/node/admission.h"
 #include "src/node/first_buckets.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/folder/root_keys_file.h"
+#include "src/node/meta_copy/folder_drives.h"
 #include "src/node/old_copy.h"
 
 enum {
@@ -56,6 +57,18 @@ static bool begin_folder(struct node *node, struct error *err) {
             root_keys_file_save(folder->path, &settings->root, err)) &&
            (folder->state != FOLDER_CREATING ||
             data_folder_set_state(folder, FOLDER_CREATING, err));
+}
+
+/* A read-only node is for a rescue, so it serves an old copy too. */
+static bool check_against_drives(const struct node *node, struct error *err) {
+    const struct node_settings *settings = node->settings;
+    if (node->folder->state != FOLDER_READY ||
+        folder_drives_require_current(node->folder, &settings->drives.given, !settings->read_only,
+                                      err))
+        return true;
+    if (settings->read_only)
+        log_error("%s", err->cause);
+    return settings->read_only;
 }
 
 static bool open_drives(struct node *node, struct error *err) {
@@ -108,7 +121,7 @@ static bool open_storage(struct node *node, struct error *err) {
         .folder = folder, .storage = &node->storage, .reserve_bytes = settings->disk_reserve_bytes};
     if (is_new)
         folder->lacks_share = storage.cluster.origin == ORIGIN_JOIN;
-    return begin_folder(node, err) && open_drives(node, err) &&
+    return begin_folder(node, err) && check_against_drives(node, err) && open_drives(node, err) &&
            log_watermark_read(folder, &storage.cluster.watermark_index, err) &&
            storage_open(&node->storage, &storage, err) &&
            (!is_new || data_folder_set_state(folder, FOLDER_READY, err));
@@ -130,8 +143,10 @@ static bool start_writing(struct node *node, struct error *err) {
         peers_listen(node->peers, node->peer_listener.fd);
     if (has_peers && !old_copy_check(node->folder, &node->settings->peers, cluster, err))
         return false;
+    node->meta_copies = meta_copies_open(cluster, node->drives, node->folder, node->scrub);
     housekeeping_start(&node->housekeeping);
     cluster_start(cluster);
+    meta_copies_start(node->meta_copies);
     peers_set_withdrawn(node->peers, false);
     if (has_peers)
         node->membership_worker =
@@ -214,6 +229,7 @@ static bool await_share(struct node *node, const atomic_bool *stop) {
 
 static void start_serving(struct node *node, const atomic_bool *stop) {
     drive_upkeep_start(&node->drive_upkeep);
+    meta_copies_update(node->meta_copies);
     front_ends_open(&node->front_ends);
     gc_start(node->storage.gc);
     repair_start(node->repair);
@@ -284,6 +300,7 @@ void node_stop(struct node *node) {
     peers_stop(node->peers);
     worker_stop(node->membership_worker);
     drive_upkeep_stop(&node->drive_upkeep);
+    meta_copies_stop(node->meta_copies);
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);
@@ -293,6 +310,7 @@ void node_stop(struct node *node) {
     timeline_stop(node->timeline);
     housekeeping_stop(&node->housekeeping);
     storage_close(storage);
+    meta_copies_free(node->meta_copies);
     drive_set_free(node->drives);
     peers_free(node->peers);
     g_clear_pointer(&node->front_ends.request_metrics, request_metrics_free);

@@ -7,6 +7,7 @@
 #include "src/node/drive_upkeep.h"
 #include "src/node/front_ends.h"
 #include "src/node/housekeeping.h"
+#include "src/node/meta_copy/meta_copies.h"
 
 /* A zeroed node is stopped. It must not move once started, since its parts point into it. */
 struct node {
@@ -17,6 +18,7 @@ struct node {
     struct peers *peers;
     struct drive_set *drives;
     struct storage storage;
+    struct meta_copies *meta_copies;
     struct drive_upkeep drive_upkeep;
     struct housekeeping housekeeping;
     struct worker *membership_worker;

@@ -9,6 +9,7 @@
 #include "src/base/random.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/front_ends.h"
+#include "src/node/meta_copy/folder_drives.h"
 #include "src/node/rebuild_peers.h"
 #include "src/store/quarantine.h"
 
@@ -26,6 +27,7 @@ static struct {
     atomic_bool *stop;
     struct cluster *_Atomic cluster;
     atomic_bool is_alone;     /* The stores showed before the start that there are no peers. */
+    atomic_bool lacks_copy;   /* The drives have turned out to have no copy that helps. */
     atomic_bool is_replacing; /* The node is not open yet, so new damage needs no restart. */
     atomic_bool must_not_run; /* The process was told to stop. */
     char sponsor[FINDING_TEXT_SIZE];
@@ -36,6 +38,9 @@ static const char *const rebuilding_advice[STORE_KINDS] = {
     "The node rebuilds it from its packs, and serves again afterwards.",
     "The node joins again under a new id, keeps its chunks, and serves again afterwards.",
 };
+
+static const char copy_advice[] =
+    "The node rebuilds it from a copy on its drives, and serves again afterwards.";
 
 static const char *const lone_advice[STORE_KINDS] = {
     [STORE_METADATA] = "No other node has a copy. Stop this one and run 'talus fsck' to see what "
@@ -54,9 +59,18 @@ static bool may_have_peers(void) {
     return roster->count != 1;
 }
 
+static bool may_have_copy(void) {
+    g_autofree char *list = g_build_filename(rebuild.folder->path, "drives", NULL);
+    return !rebuild.lacks_copy && g_file_test(list, G_FILE_TEST_EXISTS);
+}
+
 static bool handle_finding(enum store_kind kind, struct finding *finding, bool is_stored) {
     bool can_rebuild = kind == STORE_INDEX || may_have_peers();
     const char *advice = can_rebuild ? rebuilding_advice[kind] : lone_advice[kind];
+    if (!can_rebuild && may_have_copy()) {
+        can_rebuild = true;
+        advice = copy_advice;
+    }
     /* If the finding is not on disk, a restart would forget it, and meet the damage again without
      * end. */
     if (can_rebuild && !is_stored)
@@ -132,8 +146,25 @@ static bool set_aside(enum store_kind kind, struct error *err) {
 /* Gives up on the rebuild. The node opens the store as it is, and serves what it can. */
 static bool leave_to_operator(enum store_kind kind) {
     rebuild.is_alone = true;
+    rebuild.lacks_copy = true;
     corruption_advise(kind, "%s", lone_advice[kind]);
     return true;
+}
+
+/* Replaces both replicated stores, if the drives have a current copy. The node keeps its id, since
+ * that copy has all its votes. */
+static bool heal_from_drives(enum store_kind kind, bool *is_healed, struct error *err) {
+    *is_healed = false;
+    if (may_have_copy() && corruption_finding(kind).attempts <= ATTEMPTS_MAX &&
+        !folder_drives_heal(rebuild.folder, &rebuild.settings->drives.given, is_healed, err))
+        return false;
+    rebuild.lacks_copy = !*is_healed;
+    if (!*is_healed)
+        return true;
+    if (is_in_state(STORE_METADATA, FINDING_DAMAGED) &&
+        !set_state(STORE_METADATA, FINDING_REBUILDING, err))
+        return false;
+    return kind != STORE_LOG || set_state(STORE_LOG, FINDING_REBUILDING, err);
 }
 
 static bool has_recovered(const struct log_outline *log) {
@@ -175,8 +206,11 @@ static bool resolve_damaged_metadata(struct peer_search *search, struct error *e
     if (rebuild.settings->peers.listen && !log.is_alone)
         return await_state(search, &log, err);
     rebuild.is_alone = true;
-    return has_recovered(&log) ? set_state(STORE_METADATA, FINDING_REBUILDING, err)
-                               : leave_to_operator(STORE_METADATA);
+    if (has_recovered(&log))
+        return set_state(STORE_METADATA, FINDING_REBUILDING, err);
+    bool is_healed;
+    return heal_from_drives(STORE_METADATA, &is_healed, err) &&
+           (is_healed || leave_to_operator(STORE_METADATA));
 }
 
 static bool install_metadata(struct error *err) {
@@ -231,6 +265,11 @@ static bool await_admission(struct peer_search *search, struct error *err) {
 
 static bool resolve_damaged_log(struct peer_search *search, struct error *err) {
     const struct data_folder *folder = rebuild.folder;
+    bool is_healed;
+    if (!heal_from_drives(STORE_LOG, &is_healed, err))
+        return false;
+    if (is_healed)
+        return true;
     if (rebuild.settings->peers.listen && !state_rebuild_is_roster_alone(folder->path))
         return await_admission(search, err);
     /* A single node has nobody to join. Its start reads all of the log, and reports the damage
@@ -255,6 +294,7 @@ static bool become_successor(struct error *err) {
             return false;
         folder->node_id = successor_id;
         folder->cluster_id = 0;
+        folder->era++;
         if (!data_folder_set_state(folder, FOLDER_REJOINING, err))
             return false;
         corruption_set_node_id(successor_id);
@@ -366,7 +406,8 @@ static bool finish(enum store_kind kind, struct error *err) {
     finding.state = FINDING_REBUILT;
     finding.attempts = 0;
     /* A failure to delete costs only space. */
-    if (!delete_aside(kind, err) || (kind == STORE_LOG && !delete_aside(STORE_METADATA, err)))
+    if (!(kind == STORE_INDEX ? delete_aside(kind, err)
+                              : delete_aside(STORE_METADATA, err) && delete_aside(STORE_LOG, err)))
         log_error("%s", err->cause);
     log_info("this node's %s is whole again", store_kind_names[kind]);
     return corruption_update(kind, &finding, err);

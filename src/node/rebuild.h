@@ -5,8 +5,8 @@
  *
  * Invariants: The metadata and the log stay as they are until the peers have given what replaces
  * them, and every damaged file is kept until the node is ready again. A node without peers rebuilds
- * only its index. With other damage it serves what it can read, is not ready, and tells the
- * operator what to run.
+ * only its index, unless its drives have a copy of the other two. With other damage it serves what
+ * it can read, is not ready, and tells the operator what to run.
  *
  * Threads: The main thread calls these functions, except for rebuild_forbid_restart. A fatal error
  * calls rebuild_restart from whichever thread meets it. */

@@ -22,8 +22,8 @@ enum need {
     REBUILT,
 };
 
-const char *const folder_state_names[FOLDER_STATES] = {"creating",   "ready",     "removed",
-                                                       "recovering", "rejoining", "restoring"};
+const char *const folder_state_names[FOLDER_STATES] = {
+    "creating", "ready", "removed", "recovering", "rejoining", "restoring", "reviving"};
 
 static const struct {
     const char *name;
@@ -49,11 +49,13 @@ static bool write_identity(const struct data_folder *folder, struct error *err) 
     /* The stores' folders must be durable before the identity file says that they exist. */
     folder_sync(folder->path);
     g_autofree char *path = path_in(folder, IDENTITY_FILE);
-    g_autofree char *text = g_strdup_printf(
-        "[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
-        "\nlineage=" ID_FORMAT "\nstate=%s\n%s",
-        folder->format, folder->node_id, folder->cluster_id, folder->lineage,
-        folder_state_names[folder->state], folder->lacks_share ? "lacks-share=true\n" : "");
+    g_autofree char *era = g_strdup_printf("era=%" PRIu64 "\n", folder->era);
+    g_autofree char *text =
+        g_strdup_printf("[" GROUP "]\nformat=%u\nnode-id=" ID_FORMAT "\ncluster-id=" ID_FORMAT
+                        "\nlineage=" ID_FORMAT "\nstate=%s\n%s%s",
+                        folder->format, folder->node_id, folder->cluster_id, folder->lineage,
+                        folder_state_names[folder->state],
+                        folder->lacks_share ? "lacks-share=true\n" : "", folder->era ? era : "");
     return file_replace(path, slice_of(text), err);
 }
 
@@ -95,12 +97,7 @@ static bool read_state(GKeyFile *file, enum folder_state *out) {
     return false;
 }
 
-static bool read_identity(struct data_folder *folder, struct error *err) {
-    g_autofree char *path = path_in(folder, IDENTITY_FILE);
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    GError *failure = NULL;
-    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
-        return error_from_glib(err, failure) || error_wrap(err, "read its " IDENTITY_FILE " file");
+static bool take_identity(struct data_folder *folder, GKeyFile *file, struct error *err) {
     uint64_t format = g_key_file_get_uint64(file, GROUP, "format", NULL);
     if (format > FORMAT_NEWEST)
         return error_set(err, ERR_NEWER_FORMAT,
@@ -108,12 +105,29 @@ static bool read_identity(struct data_folder *folder, struct error *err) {
                          ", and this build reads %d: upgrade Talus",
                          format, FORMAT_NEWEST);
     folder->format = format;
+    folder->era = g_key_file_get_uint64(file, GROUP, "era", NULL);
     folder->lacks_share = g_key_file_get_boolean(file, GROUP, "lacks-share", NULL);
     if (format < FORMAT_OLDEST || !read_id(file, "node-id", &folder->node_id) ||
         !read_id(file, "cluster-id", &folder->cluster_id) ||
         !read_id(file, "lineage", &folder->lineage) || !read_state(file, &folder->state))
         return error_set(err, ERR_CORRUPT, "its " IDENTITY_FILE " file is damaged");
     return true;
+}
+
+static bool read_identity(struct data_folder *folder, struct error *err) {
+    g_autofree char *path = path_in(folder, IDENTITY_FILE);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    GError *failure = NULL;
+    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, &failure))
+        return error_from_glib(err, failure) || error_wrap(err, "read its " IDENTITY_FILE " file");
+    return take_identity(folder, file, err);
+}
+
+bool data_folder_decode(struct data_folder *folder, struct slice text, struct error *err) {
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    if (!g_key_file_load_from_data(file, text.ptr, text.len, G_KEY_FILE_NONE, NULL))
+        return error_set(err, ERR_CORRUPT, "its " IDENTITY_FILE " file is damaged");
+    return take_identity(folder, file, err);
 }
 
 /* An empty folder in a store's place is allowed, since it may be a mount point or a link that was
@@ -168,6 +182,8 @@ static bool prepare_to_serve(const struct data_folder *folder, struct error *err
     switch (folder->state) {
     case FOLDER_READY:
         return data_folder_require_stores(folder, true, err) && require_own_packs(folder, err);
+    case FOLDER_REVIVING:
+        return true;
     case FOLDER_REMOVED:
         return error_set(err, ERR_MEMBERSHIP,
                          "this node was removed from its cluster: to join again, empty the folder, "
@@ -216,6 +232,9 @@ static bool inspect(struct data_folder *folder, enum folder_use use, struct erro
                          "a restore was cut short: give its 'talus restore' command again");
     if (use == USE_SERVE)
         return prepare_to_serve(folder, err);
+    if (folder->state == FOLDER_REVIVING)
+        return error_set(err, ERR_CORRUPT,
+                         "its rebuild from the drives was cut short: start the node to finish it");
     if (folder->state == FOLDER_CREATING)
         return error_set(err, ERR_CORRUPT, "it holds nothing to read");
     if (folder->state == FOLDER_REJOINING)

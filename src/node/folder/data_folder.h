@@ -21,6 +21,7 @@ enum folder_state {
     FOLDER_RECOVERING, /* A recovery has begun to change the folder. */
     FOLDER_REJOINING,  /* Like creating, but the chunks from before a recovery are kept. */
     FOLDER_RESTORING,  /* A restore has begun to fill the folder. */
+    FOLDER_REVIVING,   /* Its metadata and log are being rebuilt from a copy on a drive. */
     FOLDER_STATES
 };
 
@@ -35,6 +36,9 @@ struct data_folder {
     uint64_t node_id;
     uint64_t cluster_id; /* While rejoining, the cluster that the node must not join, or 0. */
     uint64_t lineage;    /* The cluster's first id, which recoveries and restores keep. */
+    /* Rises when the node's log starts anew or is set back on purpose, so that what the drives
+     * remember of the earlier log no longer counts. */
+    uint64_t era;
     /* The node has joined, but has yet to fetch all the chunks that it owns. */
     bool lacks_share;
 };
@@ -50,6 +54,8 @@ enum folder_use {
 /* Call data_folder_close afterwards, even if this fails. */
 MUST_USE bool data_folder_open(const char *path, enum folder_use use, struct data_folder *out,
                                struct error *err);
+/* Parses the text of an identity file into `folder`. */
+MUST_USE bool data_folder_decode(struct data_folder *folder, struct slice text, struct error *err);
 /* These two functions do not lock the folder. */
 bool data_folder_is_new(const char *path);
 MUST_USE bool data_folder_peek(const char *path, uint64_t *node_id, struct error *err);

@@ -88,9 +88,9 @@ static bool mirror_store(const char *folder, const char *store, struct error *er
 }
 
 bool readonly_mirror_enter(const char *folder, struct error *err) {
-    g_autofree char *real_folder = realpath(folder, NULL);
+    g_autofree char *real_folder = folder ? realpath(folder, NULL) : NULL;
     g_autofree char *temporary = g_canonicalize_filename(g_get_tmp_dir(), NULL);
-    if (!real_folder)
+    if (folder && !real_folder)
         return error_errno(err, "find %s", folder);
     mirror_path = g_build_filename(temporary, "talus-XXXXXX", NULL);
     if (!g_mkdtemp(mirror_path))
@@ -98,7 +98,7 @@ bool readonly_mirror_enter(const char *folder, struct error *err) {
     remove_at_the_end();
     if (chdir(mirror_path) != 0)
         return error_errno(err, "enter %s", mirror_path);
-    for (size_t i = 0; i < FOLDER_PARTS; i++)
+    for (size_t i = 0; folder && i < FOLDER_PARTS; i++)
         if (!mirror_store(real_folder, folder_part_names[i], err))
             return error_wrap(err, "make a working copy in %s", temporary);
     return true;

@@ -15,7 +15,7 @@
  * folder. */
 #define MIRROR_PATH "."
 
-/* Creates the mirror, and makes it the working directory. */
+/* Creates the mirror, and makes it the working directory. If `folder` is NULL, it is empty. */
 MUST_USE bool readonly_mirror_enter(const char *folder, struct error *err);
 /* Fails if a file was left out of the mirror because it could not be read. */
 MUST_USE bool readonly_mirror_require_whole(struct error *err);

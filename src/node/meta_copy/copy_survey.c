@@ -1,0 +1,150 @@
+#include "src/node/meta_copy/copy_survey.h"
+
+#include <sys/file.h>
+
+#include "src/base/io/file.h"
+#include "src/drive/drive_folder.h"
+#include "src/node/meta_copy/copy_files.h"
+#include "src/node/meta_copy/copy_owner.h"
+#include "src/node/meta_copy/copy_state.h"
+#include "src/node/meta_copy/drive_witness.h"
+
+struct search {
+    size_t count;
+    struct drive_folder folders[2 * DRIVE_SLOTS];
+};
+
+static void add_folder(struct search *search, const char *path) {
+    for (size_t i = 0; i < search->count; i++)
+        if (g_str_equal(search->folders[i].path, path))
+            return;
+    if (search->count < G_N_ELEMENTS(search->folders))
+        search->folders[search->count++].path = path;
+}
+
+static void inspect_from(struct search *search, size_t first, const struct drive_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->drives[i].role != DRIVE_REMOVED)
+            add_folder(search, list->drives[i].path);
+    drive_folders_inspect(search->folders + first, search->count - first);
+}
+
+/* A list in the data folder that cannot be read is reported when the drives are opened. */
+static void find_list(struct search *search, const char *folder, const struct drive_paths *given,
+                      struct drive_list *list) {
+    struct error ignored;
+    if (!drive_list_read(folder, list, &ignored))
+        *list = (struct drive_list){0};
+    for (size_t i = 0; i < given->count; i++)
+        add_folder(search, given->paths[i]);
+    size_t inspected = 0;
+    /* A newer list may name more drives, and those may have a newer list still. */
+    for (bool is_newer = true; is_newer; inspected = search->count) {
+        inspect_from(search, inspected, list);
+        const struct drive_list *newest =
+            drive_folders_find_list(search->folders, search->count, list->set_id);
+        is_newer = newest && newest->version > list->version;
+        if (is_newer)
+            *list = *newest;
+    }
+}
+
+static bool has_drive(const struct copy_survey *survey, uint64_t id) {
+    for (size_t i = 0; i < survey->drive_count; i++)
+        if (survey->drives[i]->id == id)
+            return true;
+    return false;
+}
+
+static bool lock_drives(struct copy_survey *survey, const struct search *search,
+                        struct error *err) {
+    for (size_t i = 0; i < search->count && survey->drive_count < DRIVE_SLOTS; i++) {
+        const struct drive_folder *folder = &search->folders[i];
+        if (!folder->identity.id || folder->identity.set_id != survey->list.set_id ||
+            has_drive(survey, folder->identity.id))
+            continue;
+        int *fd = &survey->lock_fds[survey->drive_count];
+        if (folder_lock(folder->path, LOCK_EX, fd, err)) {
+            survey->drives[survey->drive_count++] = drive_new(folder->identity.id, 0, folder->path);
+            continue;
+        }
+        file_close_at(fd);
+        if (!err->system_code)
+            return error_wrap(err, "cannot use the drive %s", folder->path);
+    }
+    return true;
+}
+
+static void note_reached(struct copy_survey *survey, const struct drive *drive,
+                         struct log_position position) {
+    if (!log_position_is_before(survey->reached, position))
+        return;
+    survey->reached = position;
+    survey->reached_on = drive->path;
+}
+
+/* What a node with another id has left counts only by its era. */
+static void look_at(struct copy_survey *survey, struct drive *drive, uint64_t node_id) {
+    struct drive_witness witness = drive_witness_read(drive);
+    survey->has_witness |= witness.node_id != 0;
+    note_reached(survey, drive,
+                 witness.node_id == node_id ? witness.position
+                                            : (struct log_position){.era = witness.position.era});
+    struct found_copy copy = {.drive = drive};
+    g_autoptr(GBytes) identity = NULL;
+    struct error err;
+    if (copy_file_read(drive, COPY_IDENTITY, 0, 1, &identity, &err) && !identity)
+        return;
+    if (!copy_owner_read_identity(drive, &copy.owner, &err) ||
+        !copy_log_read_tail(drive, NULL, copy.owner.era, &copy.tail, &err))
+        copy = (struct found_copy){drive, .problem = err};
+    else if (copy.owner.node_id != node_id)
+        return;
+    note_reached(survey, drive, copy.tail.confirmed);
+    survey->copies[survey->copy_count++] = copy;
+}
+
+static int compare_copies(const void *a, const void *b) {
+    struct log_position left = ((const struct found_copy *)a)->tail.end;
+    struct log_position right = ((const struct found_copy *)b)->tail.end;
+    return log_position_is_before(left, right) - log_position_is_before(right, left);
+}
+
+bool copy_survey_open(const char *folder, uint64_t node_id, const struct drive_paths *given,
+                      struct copy_survey **out, struct error *err) {
+    g_autoptr(copy_survey_t) survey = g_new0(struct copy_survey, 1);
+    g_autofree struct search *search = g_new0(struct search, 1);
+    find_list(search, folder, given, &survey->list);
+    if (!lock_drives(survey, search, err))
+        return false;
+    for (size_t i = 0; i < survey->drive_count; i++)
+        look_at(survey, survey->drives[i], node_id ? node_id : survey->list.node_id);
+    qsort(survey->copies, survey->copy_count, sizeof survey->copies[0], compare_copies);
+    *out = g_steal_pointer(&survey);
+    return true;
+}
+
+void copy_survey_close(struct copy_survey *survey) {
+    for (size_t i = 0; survey && i < survey->drive_count; i++) {
+        file_close_at(&survey->lock_fds[i]);
+        drive_unref(survey->drives[i]);
+    }
+    g_free(survey);
+}
+
+static bool accept_piece(void *context G_GNUC_UNUSED, struct slice piece G_GNUC_UNUSED,
+                         struct error *err G_GNUC_UNUSED) {
+    return true;
+}
+
+bool copy_survey_verify(const struct found_copy *copy, struct error *err) {
+    g_autoptr(GBytes) keys = NULL;
+    *err = copy->problem;
+    if (copy->problem.cause[0] || !copy_owner_read_root_keys(copy->drive, &keys, err))
+        return false;
+    struct journal_span span = log_tail_span(&copy->tail);
+    for (uint64_t number = span.first_segment; number <= span.last_segment; number++)
+        if (!copy_log_read(copy->drive, span, number, NULL, err))
+            return false;
+    return copy_state_read(copy->drive, accept_piece, NULL, err);
+}
