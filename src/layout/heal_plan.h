@@ -50,3 +50,8 @@ bool heal_plan_apply_move(const struct topology *topology, struct shard_layout *
 /* `drive` is that of the surplus copy. The later copies move up by one position. */
 bool heal_plan_apply_drop(const struct topology *topology, struct shard_layout *layout,
                           uint64_t drive);
+
+/* Is called likewise when an extent with the layout `fresh` is to replace one with `old`. Returns
+ * whether it survives all that the old one would with its drives back, up to what is promised. */
+bool heal_plan_may_replace(const struct topology *topology, const struct shard_layout *old,
+                           const struct shard_layout *fresh);

@@ -94,3 +94,11 @@ bool heal_plan_apply_drop(const struct topology *topology, struct shard_layout *
     *layout = changed;
     return true;
 }
+
+bool heal_plan_may_replace(const struct topology *topology, const struct shard_layout *old,
+                           const struct shard_layout *fresh) {
+    struct protection expected =
+        protection_least(protection_expected(topology, old), protection_promised(topology));
+    struct protection gained = protection_of(topology, fresh);
+    return gained.drives >= 0 && protection_covers(gained, expected);
+}

@@ -33,15 +33,17 @@ struct recode_plan recode_plan_of(const struct heal_rules *rules, uint64_t exten
         is_same(old, (struct geometry){DATA_SHARDS_MAX, DATA_SHARDS_MAX + topology->parity}))
         return (struct recode_plan){0};
     struct geometry now = shard_plan_geometry(topology, topology_drive_takes_data);
-    /* Copies are added and dropped one at a time. */
-    if ((is_content && !costs_less(now, old)) || (old.data_shards == 1 && now.data_shards == 1))
+    if (is_content && !costs_less(now, old))
         return (struct recode_plan){0};
 
     struct shard_layout fresh = shard_plan_new(topology, extent);
     struct protection gained = protection_least(protection_of(topology, &fresh), rules->promised);
     bool is_safer = !protection_covers(expected, gained);
     bool saves = costs_less(now, old) && protection_covers(gained, rules->promised);
-    if (!protection_covers(gained, expected) || !(is_safer || is_draining || saves))
+    /* A copy that is surplus or draining can simply be dropped. */
+    bool stays_copies = old.data_shards == 1 && now.data_shards == 1;
+    bool gains = is_safer || (!stays_copies && (is_draining || saves));
+    if (!gains || !protection_covers(gained, expected))
         return (struct recode_plan){0};
     bool is_urgent = is_safer && protection_of(topology, rules->layout).drives == 0;
     bool must_wait = !is_urgent && !is_same(now, shard_plan_geometry(topology, will_take_data));

@@ -50,6 +50,7 @@ static const struct {
     {"a lone copy is coded at once", "duuuuuu", 2, 1, "1", "recode!"},
     {"three copies are coded", "u u u u", 2, 1, "1 2 3", "recode"},
     {"a second drive gets a copy", "u u", 2, 1, "1", "place! 1 2"},
+    {"even if only its own zone has room", "f uu|f|f", 1, 1, "1", "recode!"},
     {"a copy that is out is kept", "u u o", 2, 1, "1 2 3", "nothing"},
     {"one that is gone is dropped", "u u g", 2, 1, "1 2 3", "drop 1 2"},
     {"a drain ends by a drop", "d u u", 2, 1, "1 2 3", "drop! 2 3"},
@@ -179,4 +180,28 @@ TEST(a_new_drive_relieves_a_store_that_is_full) {
         ck_assert_str_eq(take_step(relieved, extent, &layout), "nothing");
     }
     ck_assert_double_eq_tol((double)moved, 1000, 40);
+}
+
+static const struct {
+    const char *why;
+    const char *drives;
+    size_t data_shards;
+    const char *fresh; /* It is to replace 4+2 on the first six drives. */
+    bool is_accepted;
+} replacements[] = {
+    {"a narrower code", "uuuuuo", 3, "1 2 3 4 5", true},
+    {"one with a drive that has failed since", "uuuuuu-", 5, SIX " 7", false},
+    {"less parity", "uuuuuu", 1, "1 2", false},
+    {"also while a drive is down", "uuuuu-", 1, "1 2", false},
+    {"but not once it is out", "uuuuuo", 1, "1 2", true},
+    {"one that a node's loss would destroy", "uu uu uuu", 2, "1 5 6 7", false},
+    {"one that cannot be read", "ggguuu-", 1, "7", false},
+};
+
+TEST_EACH(a_recode_commits_only_if_it_is_still_as_safe, replacements) {
+    struct shard_layout old = layout_from(4, SIX);
+    struct shard_layout fresh = layout_from(replacements[_i].data_shards, replacements[_i].fresh);
+    ck_assert_msg(heal_plan_may_replace(topology_from(replacements[_i].drives, 2), &old, &fresh) ==
+                      replacements[_i].is_accepted,
+                  "%s", replacements[_i].why);
 }
