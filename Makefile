@@ -49,9 +49,11 @@ LIBRARIES := $(LEVELDB) -lm -pthread \
 objects_in = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 MAIN := $(BUILD)/obj/src/cli/main.o
 PRODUCT := $(filter-out $(MAIN),$(call objects_in,$(SOURCE_FOLDERS))) $(BUILD)/obj/$(GENERATED)/wire.pb-c.o
-UNIT := $(call objects_in,$(wildcard tests/unit/*) tests/fuzz)
+SIMULATOR := $(call objects_in,tests/simulator)
+UNIT := $(call objects_in,$(wildcard tests/unit/*) tests/fuzz) $(SIMULATOR)
 TOOLS := $(call objects_in,tests/tools)
-SOURCES := $(wildcard $(addsuffix /*.c,$(SOURCE_FOLDERS) tests/unit/* tests/fuzz tests/tools))
+SOURCES := $(wildcard $(addsuffix /*.c,$(SOURCE_FOLDERS) tests/unit/* tests/fuzz tests/simulator \
+	tests/tools))
 CHAOS := $(wildcard tests/tools/chaos/*.c)
 SABOTAGED := plan_count gc_may_unlink consensus_read_index file_sync file_try_sync backlog_run_round \
 	extent_draft_new extent_draft_add extent_write
@@ -64,6 +66,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 SEED := 1
 DURATION := 60
 NODES := 3
+FAULTS := 1000000
 PEERS_BIN ?= $(CURDIR)/build/peers/bin
 CORPUS ?= build/corpus
 SETS := dump sqlite releases logs
@@ -74,10 +77,10 @@ PROGRESS = if [ -t 1 ]; then printf '\r\033[K[%d/%d] %s' $(words $(COMPILED)) $(
 	elif [ $(words $(COMPILED)) = 1 ]; then echo "Compiling $(STALE) files"; fi
 # A dry run counts the files, once, and only if there is any to compile.
 STALE = $(eval STALE := $(if $(IS_DRY_RUN),0,$(shell $(MAKE) --dry-run IS_DRY_RUN=1 $(MAKEOVERRIDES) \
-	$(or $(filter all unit test-tools build/%,$(MAKECMDGOALS)),all) | grep -c -e ' -MMD ')))$(STALE)
+	$(or $(filter all unit simulate test-tools build/%,$(MAKECMDGOALS)),all) | grep -c -e ' -MMD ')))$(STALE)
 LINK = @if [ -t 1 ]; then printf '\r\033[K'; fi; echo "Linking $@"; $(CC) $(CFLAGS) $(LDFLAGS)
 
-.PHONY: all help test test-all lint install deb unit torture bench test-tools compile-flags clean
+.PHONY: all help test test-all lint install deb unit simulate torture bench test-tools compile-flags clean
 all: $(BUILD)/talus ## Builds build/talus
 
 help: ## Shows this list
@@ -117,6 +120,9 @@ $(BUILD)/fuzzer: $(call objects_in,tests/fuzz tests/fuzz/driver) $(PRODUCT)
 	$(LINK) -fsanitize=fuzzer $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/census $(BUILD)/tamper: $(BUILD)/%: $(BUILD)/obj/tests/tools/%.o $(PRODUCT)
+	$(LINK) $^ -o $@ $(LIBRARIES)
+
+$(BUILD)/simulate: $(BUILD)/obj/tests/tools/simulate.o $(SIMULATOR) $(PRODUCT)
 	$(LINK) $^ -o $@ $(LIBRARIES)
 
 $(BUILD)/faults.so $(BUILD)/threads.so: $(BUILD)/%.so: tests/tools/%.c
@@ -173,6 +179,9 @@ deb: $(BUILD)/talus $(BUILD)/talus.1 ## Builds build/talus_VERSION_ARCH.deb
 
 unit: $(BUILD)/unit ## Runs the unit tests alone
 	$(BUILD)/unit
+
+simulate: $(BUILD)/simulate ## Runs placement and healing through a million faults
+	$(BUILD)/simulate $(SEED) $(FAULTS)
 
 torture: all test-tools ## Runs the torture test: see docs/torture.md
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
