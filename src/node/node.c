@@ -7,10 +7,10 @@
 #include "src/base/log.h"
 #include "src/drive/drive_probe.h"
 #include "src/node/admission.h"
+#include "src/node/copies/folder_drives.h"
 #include "src/node/first_buckets.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/folder/root_keys_file.h"
-#include "src/node/meta_copy/folder_drives.h"
 #include "src/node/old_copy.h"
 
 enum {

@@ -4,10 +4,10 @@
  * Threads: The main thread calls these functions. The parts start threads of their own. */
 #pragma once
 
+#include "src/node/copies/meta_copies.h"
 #include "src/node/drive_upkeep.h"
 #include "src/node/front_ends.h"
 #include "src/node/housekeeping.h"
-#include "src/node/meta_copy/meta_copies.h"
 
 /* A zeroed node is stopped. It must not move once started, since its parts point into it. */
 struct node {

@@ -2,10 +2,10 @@
 
 #include "src/base/clock.h"
 #include "src/base/io/file_tree.h"
+#include "src/node/copies/folder_drives.h"
+#include "src/node/copies/revival.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/folder/readonly_mirror.h"
-#include "src/node/meta_copy/folder_drives.h"
-#include "src/node/meta_copy/revival.h"
 #include "src/pack/verify.h"
 
 static void close_stores(struct offline_node *node) {

@@ -7,9 +7,9 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/node/copies/folder_drives.h"
 #include "src/node/folder/log_watermark.h"
 #include "src/node/front_ends.h"
-#include "src/node/meta_copy/folder_drives.h"
 #include "src/node/rebuild_peers.h"
 #include "src/store/quarantine.h"
 

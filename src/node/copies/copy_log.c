@@ -1,9 +1,9 @@
-#include "src/node/meta_copy/copy_log.h"
+#include "src/node/copies/copy_log.h"
 
 #include "raft/log/log_check.h"
 #include "src/base/io/file.h"
 #include "src/base/io/uncached.h"
-#include "src/node/meta_copy/copy_files.h"
+#include "src/node/copies/copy_files.h"
 
 struct outline {
     uint64_t frames;

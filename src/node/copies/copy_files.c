@@ -1,4 +1,4 @@
-#include "src/node/meta_copy/copy_files.h"
+#include "src/node/copies/copy_files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,13 +1,13 @@
-#include "src/node/meta_copy/copy_survey.h"
+#include "src/node/copies/copy_survey.h"
 
 #include <sys/file.h>
 
 #include "src/base/io/file.h"
 #include "src/drive/drive_folder.h"
-#include "src/node/meta_copy/copy_files.h"
-#include "src/node/meta_copy/copy_owner.h"
-#include "src/node/meta_copy/copy_state.h"
-#include "src/node/meta_copy/drive_witness.h"
+#include "src/node/copies/copy_files.h"
+#include "src/node/copies/copy_owner.h"
+#include "src/node/copies/copy_state.h"
+#include "src/node/copies/drive_witness.h"
 
 struct search {
     size_t count;

@@ -19,7 +19,3 @@ static inline bool log_position_is_before(struct log_position a, struct log_posi
         return a.era < b.era;
     return a.segment != b.segment ? a.segment < b.segment : a.frames < b.frames;
 }
-
-static inline struct log_position log_position_later(struct log_position a, struct log_position b) {
-    return log_position_is_before(a, b) ? b : a;
-}

@@ -1,8 +1,8 @@
-#include "src/node/meta_copy/drive_witness.h"
+#include "src/node/copies/drive_witness.h"
 
 #include "src/base/codec.h"
 #include "src/base/hash/crc.h"
-#include "src/node/meta_copy/copy_files.h"
+#include "src/node/copies/copy_files.h"
 
 #define WITNESS_MAGIC SLICE("TDW\x01")
 

@@ -1,9 +1,9 @@
-#include "src/node/meta_copy/copy_owner.h"
+#include "src/node/copies/copy_owner.h"
 
 #include "src/base/hash/crc.h"
 #include "src/base/io/file.h"
+#include "src/node/copies/copy_files.h"
 #include "src/node/folder/root_keys_file.h"
-#include "src/node/meta_copy/copy_files.h"
 
 enum {
     FILE_BYTES_MAX = 64 * KIB,

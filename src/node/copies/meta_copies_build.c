@@ -1,10 +1,10 @@
 /* This file makes a copy of the metadata on a drive, and gives a copy a newer state. */
 #include "src/base/clock.h"
 #include "src/base/log.h"
-#include "src/node/meta_copy/copy_files.h"
-#include "src/node/meta_copy/copy_owner.h"
-#include "src/node/meta_copy/copy_state.h"
-#include "src/node/meta_copy/meta_copies_internal.h"
+#include "src/node/copies/copy_files.h"
+#include "src/node/copies/copy_owner.h"
+#include "src/node/copies/copy_state.h"
+#include "src/node/copies/meta_copies_internal.h"
 
 bool meta_copies_can_resume(struct meta_copies *copies, struct drive *drive) {
     const struct data_folder *folder = copies->relay.folder;

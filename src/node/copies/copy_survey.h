@@ -8,8 +8,8 @@
 #pragma once
 
 #include "src/drive/drive_set.h"
+#include "src/node/copies/copy_log.h"
 #include "src/node/folder/data_folder.h"
-#include "src/node/meta_copy/copy_log.h"
 
 struct found_copy {
     struct drive *drive;

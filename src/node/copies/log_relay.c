@@ -1,9 +1,9 @@
-#include "src/node/meta_copy/log_relay.h"
+#include "src/node/copies/log_relay.h"
 
 #include "src/base/log.h"
-#include "src/node/meta_copy/copy_files.h"
-#include "src/node/meta_copy/copy_log.h"
-#include "src/node/meta_copy/drive_witness.h"
+#include "src/node/copies/copy_files.h"
+#include "src/node/copies/copy_log.h"
+#include "src/node/copies/drive_witness.h"
 
 enum {
     /* The frame that a dropped copy may have, and the first that it lacks. */

@@ -4,8 +4,8 @@
  * Threads: The caller of each function holds the lock. */
 #pragma once
 
-#include "src/node/meta_copy/log_relay.h"
-#include "src/node/meta_copy/meta_copies.h"
+#include "src/node/copies/log_relay.h"
+#include "src/node/copies/meta_copies.h"
 
 struct copy_slot {
     uint64_t state_index;

@@ -1,11 +1,11 @@
-#include "src/node/meta_copy/revival.h"
+#include "src/node/copies/revival.h"
 
 #include "raft/state/offline_replay.h"
 #include "src/base/io/file.h"
 #include "src/base/log.h"
+#include "src/node/copies/copy_owner.h"
+#include "src/node/copies/copy_state.h"
 #include "src/node/folder/root_keys_file.h"
-#include "src/node/meta_copy/copy_owner.h"
-#include "src/node/meta_copy/copy_state.h"
 #include "src/store/merge.h"
 #include "src/store/quarantine.h"
 

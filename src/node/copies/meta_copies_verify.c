@@ -1,10 +1,10 @@
 /* This file reads the current copies of the metadata, to find rot while the data folder can still
  * make up for it. */
 #include "src/base/log.h"
-#include "src/node/meta_copy/copy_log.h"
-#include "src/node/meta_copy/copy_owner.h"
-#include "src/node/meta_copy/copy_state.h"
-#include "src/node/meta_copy/meta_copies_internal.h"
+#include "src/node/copies/copy_log.h"
+#include "src/node/copies/copy_owner.h"
+#include "src/node/copies/copy_state.h"
+#include "src/node/copies/meta_copies_internal.h"
 
 struct verification {
     struct meta_copies *copies;

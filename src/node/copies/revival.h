@@ -7,7 +7,7 @@
  * Threads: One thread calls these functions, while the node's stores are closed. */
 #pragma once
 
-#include "src/node/meta_copy/copy_survey.h"
+#include "src/node/copies/copy_survey.h"
 
 /* Returns the latest copy that is whole, or NULL. It logs the damaged ones that it passes. */
 const struct found_copy *revival_choose(const struct copy_survey *survey);

@@ -1,13 +1,13 @@
-#include "src/node/meta_copy/meta_copies.h"
+#include "src/node/copies/meta_copies.h"
 
 #include <sys/stat.h>
 
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
-#include "src/node/meta_copy/copy_choice.h"
-#include "src/node/meta_copy/copy_files.h"
-#include "src/node/meta_copy/meta_copies_internal.h"
+#include "src/node/copies/copy_choice.h"
+#include "src/node/copies/copy_files.h"
+#include "src/node/copies/meta_copies_internal.h"
 
 enum {
     INTERVAL_MS = 100,

@@ -1,11 +1,11 @@
-#include "src/node/meta_copy/copy_state.h"
+#include "src/node/copies/copy_state.h"
 
 #include "raft/state/rows.h"
 #include "src/base/codec.h"
 #include "src/base/hash/crc.h"
 #include "src/base/log.h"
 #include "src/chunk/compress.h"
-#include "src/node/meta_copy/copy_files.h"
+#include "src/node/copies/copy_files.h"
 
 #define STATE_DRAFT COPY_STATE ".new"
 #define STATE_MAGIC SLICE("TMS\x01")

@@ -9,7 +9,7 @@
 
 #include "raft/log/journal.h"
 #include "src/drive/drive.h"
-#include "src/node/meta_copy/log_position.h"
+#include "src/node/copies/log_position.h"
 
 /* Where a log's files end. */
 struct log_tail {

@@ -1,4 +1,4 @@
-#include "src/node/meta_copy/copy_choice.h"
+#include "src/node/copies/copy_choice.h"
 
 enum {
     LOG_BYTES_MIN = MIB,

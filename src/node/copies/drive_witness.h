@@ -8,7 +8,7 @@
 #pragma once
 
 #include "src/drive/drive_set.h"
-#include "src/node/meta_copy/log_position.h"
+#include "src/node/copies/log_position.h"
 
 #define WITNESS_FILE "witness"
 

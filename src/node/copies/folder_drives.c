@@ -1,13 +1,13 @@
-#include "src/node/meta_copy/folder_drives.h"
+#include "src/node/copies/folder_drives.h"
 
 #include <fcntl.h>
 
 #include "raft/state_rebuild.h"
 #include "src/base/io/file.h"
 #include "src/base/log.h"
+#include "src/node/copies/revival.h"
 #include "src/node/folder/location.h"
 #include "src/node/folder/log_watermark.h"
-#include "src/node/meta_copy/revival.h"
 #include "src/store/quarantine.h"
 
 /* A node that has lost its log has forgotten its votes, so it keeps the new id that its folder has
@@ -116,7 +116,12 @@ bool folder_drives_require_current(const struct data_folder *folder,
     if (!copy_survey_open(folder->path, folder->node_id, given, &survey, err))
         return false;
     /* Opening the drives refuses those of another store, and opening the log a damaged one. */
-    if (survey->drive_count == 0 || survey->list.lineage != folder->lineage ||
+    bool are_foreign = survey->drive_count && survey->list.lineage != folder->lineage;
+    if (are_foreign)
+        log_error("drive %s belongs to another store than %s. If that store has lost its data "
+                  "folder, do not empty its drives: start with them and an empty --data",
+                  survey->drives[0]->path, folder->path);
+    if (survey->drive_count == 0 || are_foreign ||
         !copy_log_read_tail(NULL, raft, folder->era, &own, &ignored))
         return true;
     const struct found_copy *latest = &survey->copies[0];
@@ -128,11 +133,10 @@ bool folder_drives_require_current(const struct data_folder *folder,
     }
     if (!log_position_is_before(own.end, survey->reached) || is_log_damaged(folder))
         return true;
-    return error_set(
-        err, ERR_CORRUPT,
-        "the data folder is an old copy: drive %s has seen later writes. Put the right "
-        "one back, or empty it, and in a cluster add --join",
-        survey->reached_on);
+    return error_set(err, ERR_CORRUPT,
+                     "the data folder is an old copy: drive %s has seen later writes. Put the "
+                     "right one back, or start with an empty one, and in a cluster add --join",
+                     survey->reached_on);
 }
 
 bool folder_drives_heal(struct data_folder *folder, const struct drive_paths *given,
