@@ -1,53 +1,65 @@
 #include "src/pack/chunk_store.h"
 
 #include "src/base/log.h"
-#include "src/chunk/compress.h"
 #include "src/pack/chunk_store_internal.h"
 #include "src/pack/lost_records.h"
+#include "src/pack/mirror_read.h"
 #include "src/pack/replay.h"
 
 enum {
     SUPERSEDED_BYTES_MAX = 32 * MIB
 };
 
-bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
-                      struct error *err) {
+bool chunk_store_open_on(const char *folder, struct drive_set *drives, bool create,
+                         struct chunk_store **out, struct error *err) {
     struct chunk_store *chunk_store = g_new0(struct chunk_store, 1);
-    chunk_store->folder = g_build_filename(folder, "packs", NULL);
+    struct pack_watermark *watermark = &chunk_store->pack_watermark;
+    struct mirror_table *table = &chunk_store->mirrors;
+    chunk_store->folder = drive_set_built_in(drives)->packs;
     chunk_store->cleaner.unpurged = g_hash_table_new(NULL, NULL);
     g_autofree char *index_folder = g_build_filename(folder, "index", NULL);
-    if (!(create ? pack_watermark_create : pack_watermark_open)(&chunk_store->pack_watermark,
-                                                                chunk_store->folder, err) ||
-        !index_open(index_folder, chunk_store->pack_watermark.packs_id, &chunk_store->index, err) ||
-        !replay_packs(&chunk_store->pack_watermark, chunk_store->index, err) ||
-        !lost_records_find(chunk_store->index, chunk_store->folder, err)) {
+    if (!pack_watermark_open_on(watermark, drives, create, err) ||
+        !index_open(index_folder, watermark->packs_id, &chunk_store->index, err) ||
+        !mirror_table_open(table, drives, chunk_store->index, err) ||
+        !replay_packs(watermark, table, err) || !lost_records_find(table, err)) {
         chunk_store_close(chunk_store);
         return error_wrap(err, "open the chunk store");
     }
-    chunk_store->appender =
-        appender_new(chunk_store->folder, &chunk_store->pack_watermark, chunk_store->index);
-    chunk_store->cleaner.folder = chunk_store->folder;
-    chunk_store->cleaner.watermark = &chunk_store->pack_watermark;
+    chunk_store->appender = appender_new(table, watermark);
+    chunk_store->cleaner.table = table;
+    chunk_store->cleaner.watermark = watermark;
     chunk_store->cleaner.index = chunk_store->index;
     chunk_store->cleaner.appender = chunk_store->appender;
     *out = chunk_store;
     return true;
 }
 
-bool chunk_store_open_on(const char *folder, struct drive_set *drives G_GNUC_UNUSED, bool create,
-                         struct chunk_store **out, struct error *err) {
-    return chunk_store_open(folder, create, out, err);
+bool chunk_store_open(const char *folder, bool create, struct chunk_store **out,
+                      struct error *err) {
+    g_autofree char *packs = g_build_filename(folder, "packs", NULL);
+    struct drive_set *drives = drive_set_new(packs, 0);
+    if (!chunk_store_open_on(folder, drives, create, out, err)) {
+        drive_set_free(drives);
+        return false;
+    }
+    (*out)->own_drives = drives;
+    return true;
 }
 
 void chunk_store_close(struct chunk_store *chunk_store) {
     if (!chunk_store)
         return;
     appender_free(chunk_store->appender);
+    mirror_table_close(&chunk_store->mirrors);
     index_close(chunk_store->index);
     g_hash_table_unref(chunk_store->cleaner.unpurged);
     sha_set_clear(&chunk_store->watched);
-    g_free(chunk_store->folder);
+    drive_set_free(chunk_store->own_drives);
     g_free(chunk_store);
+}
+
+void chunk_store_set_copies(struct chunk_store *chunk_store, size_t copies) {
+    chunk_store->mirrors.wanted_copies = copies;
 }
 
 void chunk_store_note_damage(struct chunk_store *chunk_store, const struct sha256 *sha,
@@ -84,145 +96,25 @@ bool chunk_store_find_record(struct chunk_store *chunk_store, struct pack_reader
                 chunk_store_note_damage(chunk_store, sha, tried);
             return error_wrap(err, "chunk %s", sha256_hex(sha).text);
         }
-        if (pack_read(reader, chunk_store->folder, row.pack_range, sha, out, err) &&
+        if (mirror_read(&chunk_store->mirrors, reader, row.pack_range, sha, out, err) &&
             check_sha_if_marked(&row, out, err))
             return true;
         tried = row.pack_range;
     }
 }
 
-/* One try at anchoring. Its batch has a record for each chunk that must be written, and then one
- * restamp for all the chunks that are reused. */
-struct anchoring {
-    struct chunk_store *chunk_store;
-    struct record_batch *batch;
-    struct sha256 *reused;
-    size_t reused_count;
-    uint64_t reused_bytes;
-    uint64_t superseded_bytes;
-    size_t mended;
-    bool last_stayed_plain;
-    bool must_retry; /* A chunk to be reused was unlinked before its restamp took effect. */
-};
-
-static bool publish_anchoring(struct index_edit *edit, void *context, struct error *err) {
-    struct anchoring *anchoring = context;
-    for (size_t i = 0; i < anchoring->batch->count; i++) {
-        const struct record *record = &anchoring->batch->records[i];
-        const struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
-        if (!row)
-            return false;
-        anchoring->mended += row->is_damaged;
-        anchoring->superseded_bytes += row->pack_range.length;
-        if (row->pack_range.length && !row->is_damaged)
-            anchoring->reused_bytes += record->chunk_size;
-        if (!index_edit_record(edit, record, err))
-            return false;
-        sha_set_remove(&anchoring->chunk_store->watched, &record->sha);
-    }
-    for (size_t i = 0; i < anchoring->reused_count; i++) {
-        struct indexed_chunk *row = index_edit_row(edit, &anchoring->reused[i], err);
-        if (!row)
-            return false;
-        anchoring->must_retry |= row->pack_range.length == 0;
-        row->is_damaged = false;
-        sha_set_remove(&anchoring->chunk_store->watched, &anchoring->reused[i]);
-    }
-    return true;
-}
-
-static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
-    struct slice compressed = NO_SLICE;
-    if (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes))
-        compressed = compress_if_smaller(chunk->bytes, record_batch_next_payload(anchoring->batch));
-    anchoring->last_stayed_plain = !compressed.ptr;
-    struct record record = {
-        .kind = compressed.ptr ? RECORD_ZSTD : RECORD_PLAIN,
-        .chunk_size = (uint32_t)chunk->bytes.len,
-        .written_at_ts = stamp_ts,
-        .sha = chunk->sha,
-    };
-    record_set_payload(&record, compressed.ptr ? compressed : chunk->bytes);
-    anchoring->batch->skips_cache |= chunk->is_bulk;
-    record_batch_add(anchoring->batch, &record);
-}
-
-static void plan_restamp(struct anchoring *anchoring, uint64_t stamp_ts) {
-    struct record record = {.kind = RECORD_RESTAMP, .written_at_ts = stamp_ts};
-    size_t len = anchoring->reused_count * sizeof(struct sha256);
-    record_set_payload(&record, slice_at(anchoring->reused, len));
-    record_batch_add(anchoring->batch, &record);
-}
-
-static bool holds_intact(struct chunk_store *chunk_store, struct pack_reader *reader,
-                         const struct sha256 *sha) {
-    struct record record;
-    struct error err;
-    if (chunk_store_find_record(chunk_store, reader, sha, &record, &err))
-        return record.pack_range.length > 0;
-    log_warning("a copy cannot be used again: %s", err.cause);
-    return false;
-}
-
-static void plan_anchoring(struct anchoring *anchoring, const struct chunk *chunks, size_t count,
-                           uint64_t stamp_ts, bool *anchored) {
-    AUTO_PACK_READER reader = {0};
-    for (size_t i = 0; i < count; i++) {
-        anchored[i] = true;
-        size_t first = chunk_first_position(chunks, i);
-        if (first < i && anchored[first]) {
-            anchoring->reused_bytes += chunks[i].bytes.len;
-        } else if (!chunks[i].is_written_anew &&
-                   holds_intact(anchoring->chunk_store, &reader, &chunks[i].sha)) {
-            anchoring->reused[anchoring->reused_count++] = chunks[i].sha;
-            anchoring->reused_bytes += chunks[i].bytes.len;
-        } else if (chunks[i].bytes.ptr) {
-            plan_write(anchoring, &chunks[i], stamp_ts);
-        } else {
-            anchored[i] = false;
-        }
-    }
-    if (anchoring->reused_count)
-        plan_restamp(anchoring, stamp_ts);
-}
-
-bool chunk_store_anchor_some(struct chunk_store *chunk_store, const struct chunk *chunks,
-                             size_t count, uint64_t stamp_ts, bool *anchored, struct error *err) {
-    g_assert(count <= ANCHOR_CHUNKS_MAX);
-    size_t total_bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        total_bytes += chunks[i].bytes.len;
-    for (;;) {
-        /* A chunk is either written or restamped, so the records are no more than the chunks. */
-        AUTO_RECORD_BATCH batch =
-            record_batch_new(count, total_bytes + count * sizeof(struct sha256));
-        g_autofree struct sha256 *reused = g_new(struct sha256, count);
-        struct anchoring anchoring = {
-            .chunk_store = chunk_store, .batch = &batch, .reused = reused};
-        plan_anchoring(&anchoring, chunks, count, stamp_ts, anchored);
-        if (batch.count &&
-            !appender_append(chunk_store->appender, &batch, publish_anchoring, &anchoring, err))
-            return false;
-        chunk_store->mended_copies += anchoring.mended;
-        chunk_store->superseded_bytes += anchoring.superseded_bytes;
-        if (!anchoring.must_retry) {
-            chunk_store->deduplicated_bytes += anchoring.reused_bytes;
-            return true;
-        }
-    }
-}
-
-bool chunk_store_anchor(struct chunk_store *chunk_store, const struct chunk *chunks, size_t count,
-                        uint64_t stamp_ts, struct error *err) {
-    bool anchored[ANCHOR_CHUNKS_MAX];
-    return chunk_store_anchor_some(chunk_store, chunks, count, stamp_ts, anchored, err);
+static bool is_within_reach(struct mirror_table *table, uint32_t pack) {
+    if (!table->has_mirrors)
+        return true;
+    struct drive_view view = mirror_table_view(table);
+    return mirror_table_get(table, pack).on.present & (view.readable | view.awaited);
 }
 
 bool chunk_store_holds(struct chunk_store *chunk_store, const struct sha256 *sha) {
     struct indexed_chunk row;
     struct error ignored;
     return index_get(chunk_store->index, sha, &row, &ignored) && row.pack_range.length &&
-           !row.is_damaged;
+           !row.is_damaged && is_within_reach(&chunk_store->mirrors, row.pack_range.pack);
 }
 
 bool chunk_store_holds_damaged(struct chunk_store *chunk_store, const struct sha256 *sha) {
@@ -364,24 +256,50 @@ uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store) {
     return store_room_bytes(index_store(chunk_store->index));
 }
 
+/* Dead files count too while they can be removed, so that a drained drive keeps no deleted bytes.
+ */
 bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive *drive) {
-    return chunk_store_drive_bytes(chunk_store, drive) > 0;
+    struct mirror_table *table = &chunk_store->mirrors;
+    bool is_sound = drive_is_sound(drive);
+    if (is_sound && !(table->scanned & DRIVE_BIT(drive)))
+        return true;
+    g_autoptr(GArray) packs = mirror_table_list(table);
+    for (size_t i = 0; i < packs->len; i++) {
+        const struct pack_mirrors *mirrors = &g_array_index(packs, struct pack_mirrors, i);
+        if (mirrors->on.present & DRIVE_BIT(drive) && (is_sound || mirrors->live_bytes))
+            return true;
+    }
+    return false;
+}
+
+bool chunk_store_has_unseen_drive(struct chunk_store *chunk_store) {
+    struct drive_view view = mirror_table_view(&chunk_store->mirrors);
+    return view.existing & ~chunk_store->mirrors.scanned;
 }
 
 uint64_t chunk_store_drive_bytes(struct chunk_store *chunk_store, const struct drive *drive) {
-    return drive->is_built_in ? index_totals(chunk_store->index).stored_bytes : 0;
+    g_autoptr(GArray) packs = mirror_table_list(&chunk_store->mirrors);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < packs->len; i++) {
+        const struct pack_mirrors *mirrors = &g_array_index(packs, struct pack_mirrors, i);
+        bytes += mirrors->on.present & DRIVE_BIT(drive) ? mirrors->live_bytes : 0;
+    }
+    return bytes;
 }
 
 struct chunk_stats chunk_store_stats(struct chunk_store *chunk_store) {
     struct index_totals totals = index_totals(chunk_store->index);
+    struct mirror_summary summary = mirror_table_summarize(&chunk_store->mirrors);
     return (struct chunk_stats){
         .chunks = totals.chunks,
         .stored_bytes = totals.stored_bytes,
         .newest_ts = totals.newest_ts,
-        .least_copies = totals.chunks ? 1 : SIZE_MAX,
+        .least_copies = summary.least_copies,
+        .unhealed_bytes = summary.unhealed_bytes,
         .deduplicated_bytes = chunk_store->deduplicated_bytes,
         .corrupt_reads = chunk_store->corrupt_reads,
         .damaged_copies = chunk_store->damaged_copies,
+        .damaged_mirrors = chunk_store->mirrors.damaged_mirrors,
         .mended_copies = chunk_store->mended_copies,
         .returned_bytes = chunk_store->cleaner.returned_bytes,
         .moved_bytes = chunk_store->cleaner.moved_bytes,

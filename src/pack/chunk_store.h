@@ -12,6 +12,7 @@
 #include "src/drive/drive_set.h"
 #include "src/pack/index.h"
 #include "src/pack/pack.h"
+#include "src/pack/record_batch.h"
 
 struct chunk_store;
 
@@ -37,8 +38,17 @@ MUST_USE bool chunk_store_anchor(struct chunk_store *chunk_store, const struct c
 MUST_USE bool chunk_store_anchor_some(struct chunk_store *chunk_store, const struct chunk *chunks,
                                       size_t count, uint64_t stamp_ts, bool *anchored,
                                       struct error *err);
+/* As chunk_store_anchor_some. Sets *is_degraded if a chunk has fewer copies on this node than were
+ * asked for, because drives are full or out of service. */
+MUST_USE bool chunk_store_land(struct chunk_store *chunk_store, const struct chunk *chunks,
+                               size_t count, uint64_t stamp_ts, bool *anchored, bool *is_degraded,
+                               struct error *err);
+/* Sets on how many drives a chunk is to lie, as far as the node has them. */
+void chunk_store_set_copies(struct chunk_store *chunk_store, size_t copies);
+
 /* These return whether the store holds an intact copy, or a damaged one. They consult only the
- * index and read no pack, so they know only of damage that has already been found. */
+ * index and read no pack, so they know only of damage that has already been found. A copy on a
+ * drive that is away counts as held until that drive is out. */
 bool chunk_store_holds(struct chunk_store *chunk_store, const struct sha256 *sha);
 bool chunk_store_holds_damaged(struct chunk_store *chunk_store, const struct sha256 *sha);
 
@@ -51,7 +61,8 @@ struct stored_chunk_reader {
 
 void stored_chunk_reader_release(struct stored_chunk_reader *reader);
 void stored_chunk_reader_trim(struct stored_chunk_reader *reader);
-/* *out is absent if the chunk is not held, and after a failure. */
+/* *out is absent if the chunk is not held, and after a failure. Fails with ERR_UNAVAILABLE if a
+ * drive that cannot be read now may have an intact copy. */
 MUST_USE bool chunk_store_read(struct chunk_store *chunk_store, struct stored_chunk_reader *reader,
                                const struct sha256 *sha, struct slice *out, struct error *err);
 
@@ -98,6 +109,9 @@ uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store);
 /* A draining drive may be removed only when this is false. For a drive that is away, that is once
  * every chunk that it held has been written elsewhere or is no longer needed. */
 bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive *drive);
+/* Returns whether a drive has been away since the start. It may have chunks that the index lacks.
+ */
+bool chunk_store_has_unseen_drive(struct chunk_store *chunk_store);
 /* Returns the bytes of the packs on that drive. Dead records count until they are cleaned. */
 uint64_t chunk_store_drive_bytes(struct chunk_store *chunk_store, const struct drive *drive);
 
@@ -111,7 +125,8 @@ struct chunk_stats {
     /* These count from the start of the process. */
     uint64_t deduplicated_bytes;
     uint64_t corrupt_reads;
-    uint64_t damaged_copies; /* Counts a copy once, however often it is read. */
+    uint64_t damaged_copies;  /* Counts a copy once, however often it is read. */
+    uint64_t damaged_mirrors; /* Files of packs that lacked a record which another drive had. */
     uint64_t mended_copies;
     uint64_t returned_bytes;
     uint64_t moved_bytes;

@@ -1,5 +1,5 @@
 /* chunk_store_internal.h defines struct chunk_store for the files that implement chunk_store.h and
- * verify.h, and for the two in src/placement/ that use the index directly.
+ * verify.h, and for the few outside src/pack/ that use the index or the cleaner directly.
  *
  * Threads: Any thread may call these functions. */
 #pragma once
@@ -9,12 +9,17 @@
 #include "src/pack/cleaner.h"
 
 struct chunk_store {
-    char *folder;
+    const char *folder;           /* Of the built-in drive's packs. */
+    struct drive_set *own_drives; /* NULL if the caller gave the drives. */
     struct pack_watermark pack_watermark;
     struct index *index;
+    struct mirror_table mirrors;
     struct appender *appender;
     struct cleaner cleaner;
     struct sha_set watched; /* The chunks not anchored since their chunk_store_watch. */
+    /* unindexed_records.h keeps these two. */
+    GMutex search_lock;
+    atomic_bool is_searched;
     counter_t deduplicated_bytes;
     counter_t superseded_bytes; /* Of replaced copies, since the last cleaning began. */
     counter_t corrupt_reads;

@@ -1,10 +1,10 @@
 /* cleaner.h returns the dead space in packs to the file system. It punches holes between the live
  * records, and rewrites a pack that still wastes too much by moving those records to the newest
- * pack.
+ * pack. Such a rewrite is also how a pack that lacks mirrors is healed.
  *
  * Invariants: Bytes are punched out or zeroed, or a pack is removed, only if a synced state of the
  * index shows them to be dead. A moved record keeps its stamp, and its index row is updated only if
- * the row still points at the old place.
+ * the row still points at the old place. A mirror that misses a cleaning is noted as behind.
  *
  * On btrfs a hole frees nothing while any of the file system's extent around it is in use, yet the
  * file's block count falls. On btrfs a pack therefore has holes only while it is being rewritten.
@@ -16,7 +16,7 @@
 #include "src/pack/appender.h"
 
 struct cleaner {
-    const char *folder;
+    struct mirror_table *table;
     struct pack_watermark *watermark;
     struct index *index;
     struct appender *appender;
@@ -32,8 +32,14 @@ MUST_USE bool cleaner_run(struct cleaner *cleaner, const atomic_bool *stop, stru
 
 /* As cleaner_run, but rewrites a pack for less waste, and durably zeroes the dead bytes that no
  * hole has taken. On success with *stop still clear, no record that was dead before the call is
- * left. */
+ * left, except on drives that are out of service. */
 MUST_USE bool cleaner_purge(struct cleaner *cleaner, const atomic_bool *stop, struct error *err);
+
+/* Rewrites the pack if mirror_plan_is_due still says so. A record that cannot be read stays. */
+MUST_USE bool cleaner_heal(struct cleaner *cleaner, uint32_t pack, const atomic_bool *stop,
+                           struct error *err);
+/* Punches and zeroes the pack's mirrors, or removes them, for the sake of one that is behind. */
+MUST_USE bool cleaner_catch_up(struct cleaner *cleaner, uint32_t pack, struct error *err);
 
 /* Returns whether a pack that takes `held_bytes` of disk should be rewritten. Holes free only whole
  * blocks, so small dead records leave a pack taking more space than it needs. */

@@ -22,7 +22,8 @@ struct index_edit {
     struct index *index;
     struct arena arena;
     GTree *rows;
-    bool has_checkpoint;
+    uint32_t seen_pack;
+    uint32_t seen_bytes;
     struct index_totals totals;
 };
 
@@ -134,6 +135,8 @@ static bool edit_restamps(struct index_edit *edit, const struct record *record, 
         if (row->pack_range.length)
             row->written_at_ts = MAX(row->written_at_ts, record->written_at_ts);
     }
+    /* A chunk that is not held may yet turn up on a drive that is away, and then gets this. */
+    edit->totals.newest_ts = MAX(edit->totals.newest_ts, record->written_at_ts);
     /* No row points at a restamp, so it is dead from the start. */
     index_edit_mark_dirty(edit, record->pack_range.pack);
     return true;
@@ -154,8 +157,13 @@ bool index_edit_record(struct index_edit *edit, const struct record *record, str
     return true;
 }
 
+void index_edit_see(struct index_edit *edit, uint32_t pack, uint32_t offset) {
+    edit->seen_pack = pack;
+    edit->seen_bytes = offset;
+}
+
 void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset) {
-    edit->has_checkpoint = true;
+    index_edit_see(edit, pack, offset);
     edit->totals.checkpoint_pack = pack;
     edit->totals.checkpoint_offset = offset;
 }
@@ -190,9 +198,9 @@ void index_edit_commit(struct index_edit *edit) {
     g_autoptr(batch_t) batch = batch_new();
     for (GTreeNode *node = g_tree_node_first(edit->rows); node; node = g_tree_node_next(node))
         write_row(edit, g_tree_node_value(node), batch);
-    if (edit->has_checkpoint && edit->totals.checkpoint_offset)
-        batch_put(batch, seen_key(&edit->arena, edit->totals.checkpoint_pack),
-                  number_encode(&edit->arena, edit->totals.checkpoint_offset));
+    if (edit->seen_bytes)
+        batch_put(batch, seen_key(&edit->arena, edit->seen_pack),
+                  number_encode(&edit->arena, edit->seen_bytes));
     batch_put(batch, TOTALS_KEY, totals_encode(&edit->arena, &edit->totals));
     store_write(edit->index->store, batch);
     edit->index->totals = edit->totals;
@@ -225,6 +233,20 @@ bool index_list_packs(struct index *index, GArray *out, struct error *err) {
         g_array_append_vals(out, &(uint32_t){(uint32_t)cursor_fixed(&name, 4)}, 1);
     }
     return scan_status(scan, err);
+}
+
+bool index_pack_is_live(struct index *index, uint32_t pack, bool *out, struct error *err) {
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, index, pack, 0);
+    struct pack_range range;
+    struct indexed_chunk row;
+    *out = false;
+    for (struct sha256 sha; !*out && pack_range_walk_next(&walk, &range, &sha);) {
+        if (!index_get(index, &sha, &row, err))
+            return false;
+        *out = !row.is_damaged;
+    }
+    return pack_range_walk_status(&walk, err);
 }
 
 void index_forget_pack(struct index *index, uint32_t pack) {

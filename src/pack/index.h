@@ -58,6 +58,8 @@ MUST_USE bool index_edit_record(struct index_edit *edit, const struct record *re
 /* Records that the index has seen the pack up to `offset`. All calls in one edit must name the same
  * pack. */
 void index_edit_checkpoint(struct index_edit *edit, uint32_t pack, uint32_t offset);
+/* As index_edit_checkpoint, for a sealed pack: the place of the next record stays as it is. */
+void index_edit_see(struct index_edit *edit, uint32_t pack, uint32_t offset);
 /* Both end the edit. A commit is not synced. */
 void index_edit_commit(struct index_edit *edit);
 void index_edit_abort(struct index_edit *edit);
@@ -67,6 +69,8 @@ MUST_USE bool index_seen_bytes(struct index *index, uint32_t pack, uint64_t *out
                                struct error *err);
 /* Appends the numbers of the packs that the index knows, as uint32_t. */
 MUST_USE bool index_list_packs(struct index *index, GArray *out, struct error *err);
+/* Sets *out to whether the pack has a live record that is not marked as damaged. */
+MUST_USE bool index_pack_is_live(struct index *index, uint32_t pack, bool *out, struct error *err);
 void index_forget_pack(struct index *index, uint32_t pack);
 
 /* A pack is dirty while it may hold dead bytes that the cleaner has not seen. */

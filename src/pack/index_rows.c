@@ -78,3 +78,38 @@ bool pack_range_decode(struct slice key, struct slice value, struct pack_range *
     cursor_copy(&cursor, sha->bytes, sizeof sha->bytes);
     return cursor_done(&place) && cursor_done(&cursor);
 }
+
+struct slice mirror_row_key(struct arena *arena, uint32_t pack) {
+    GString *out = g_string_new(NULL);
+    slice_append(out, MIRROR_ROW_PREFIX);
+    codec_put_fixed(out, pack, 4);
+    return arena_take(arena, out);
+}
+
+struct slice mirror_row_encode(struct arena *arena, const struct mirror_row *row) {
+    GString *out = value_begin();
+    codec_put_varint(out, row->count);
+    for (size_t i = 0; i < row->count; i++) {
+        codec_put_fixed(out, row->mirrors[i].drive, 8);
+        codec_put_varint(out, row->mirrors[i].is_known);
+        codec_put_varint(out, row->mirrors[i].is_whole);
+        codec_put_varint(out, row->mirrors[i].is_behind);
+    }
+    return arena_take(arena, out);
+}
+
+bool mirror_row_decode(struct slice key, struct slice value, struct mirror_row *out,
+                       struct error *err) {
+    struct cursor name = {.rest = slice_skip(key, MIRROR_ROW_PREFIX.len)};
+    struct cursor cursor = value_open(value);
+    out->pack = (uint32_t)cursor_fixed(&name, 4);
+    out->count = cursor_at_most(&cursor, DRIVE_SLOTS);
+    for (size_t i = 0; i < out->count && !cursor.failed; i++) {
+        out->mirrors[i].drive = cursor_fixed(&cursor, 8);
+        out->mirrors[i].is_known = cursor_at_most(&cursor, 1);
+        out->mirrors[i].is_whole = cursor_at_most(&cursor, 1);
+        out->mirrors[i].is_behind = cursor_at_most(&cursor, 1);
+    }
+    cursor.failed |= !cursor_done(&name);
+    return value_close(&cursor, "the row of a pack's mirrors", err);
+}

@@ -59,12 +59,20 @@ static bool check_pack(struct index *index, const char *folder, uint32_t pack, s
     return pack_range_walk_status(&walk, err);
 }
 
-bool lost_records_find(struct index *index, const char *folder, struct error *err) {
+bool lost_records_find(struct mirror_table *table, struct error *err) {
     g_autoptr(GArray) packs = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (!index_list_packs(index, packs, err))
+    if (!index_list_packs(table->index, packs, err))
         return false;
-    for (size_t i = 0; i < packs->len; i++)
-        if (!check_pack(index, folder, g_array_index(packs, uint32_t, i), err))
+    for (size_t i = 0; i < packs->len; i++) {
+        uint32_t pack = g_array_index(packs, uint32_t, i);
+        /* A pack without a row of mirrors was written to the built-in drive. */
+        if (!mirror_table_get(table, pack).pack)
+            mirror_table_add(
+                table, pack,
+                (struct mirror_masks){BUILT_IN_BIT, BUILT_IN_BIT, .whole = BUILT_IN_BIT});
+        if (mirror_table_get(table, pack).on.present == BUILT_IN_BIT &&
+            !check_pack(table->index, drive_set_built_in(table->drives)->packs, pack, err))
             return false;
+    }
     return true;
 }

@@ -6,7 +6,7 @@
  * Threads: Any thread may call these functions. */
 #pragma once
 
-#include "src/pack/index.h"
+#include "src/pack/mirror_table.h"
 
 /* Marks the chunk's row if it still points at `range`. Sets *is_new to whether this call added the
  * mark. */
@@ -14,6 +14,6 @@ MUST_USE bool lost_records_mark(struct index *index, const struct sha256 *sha,
                                 struct pack_range range, bool *is_new, struct error *err);
 MUST_USE bool lost_records_unmark(struct index *index, const struct sha256 *sha,
                                   struct pack_range range, struct error *err);
-/* Marks the rows whose records lie in packs that are missing or cut short. It runs at a start, and
- * looks only at the sizes of the files. */
-MUST_USE bool lost_records_find(struct index *index, const char *folder, struct error *err);
+/* Marks the rows whose records lie in packs that the built-in drive lacks or has cut short. It
+ * runs at a start, and looks only at the sizes of the files. */
+MUST_USE bool lost_records_find(struct mirror_table *table, struct error *err);

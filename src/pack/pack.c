@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "src/base/io/file.h"
+#include "src/drive/drive_read.h"
 
 enum {
-    NAME_DIGITS = 8,
-    DIRECT_BYTES_MIN = 512 * KIB, /* Large enough that padding to whole blocks wastes little. */
+    NAME_DIGITS = 8
 };
-G_STATIC_ASSERT((size_t)DIRECT_BYTES_MIN >= SLAB_ALIGNED_MIN);
+
+char *pack_name(uint32_t pack) {
+    return g_strdup_printf("%08x.pack", pack);
+}
 
 char *pack_path(const char *folder, uint32_t pack) {
     return g_strdup_printf("%s/%08x.pack", folder, pack);
@@ -19,35 +22,6 @@ char *pack_path(const char *folder, uint32_t pack) {
 
 bool pack_list(const char *folder, GArray **out, struct error *err) {
     return folder_list_numbered(folder, NAME_DIGITS, "pack", out, err);
-}
-
-bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err) {
-    g_autofree char *path = pack_path(folder, pack);
-    *fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (*fd < 0)
-        return error_errno(err, "create %s", path);
-    folder_sync(folder);
-    return true;
-}
-
-/* Fails also on a file system that has no O_DIRECT, or needs larger blocks for it. */
-static bool write_directly(int fd, struct slice bytes, uint32_t offset) {
-    struct disk_wait wait;
-    disk_wait_begin(&wait);
-    struct error ignored;
-    bool written = fcntl(fd, F_SETFL, O_DIRECT) == 0 && file_write_at(fd, bytes, offset, &ignored);
-    fcntl(fd, F_SETFL, 0);
-    disk_wait_end(&wait);
-    return written;
-}
-
-bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *batch,
-                struct error *err) {
-    bool is_direct = batch->skips_cache && batch->len >= DIRECT_BYTES_MIN;
-    struct slice bytes = record_batch_place(batch, pack, offset, is_direct);
-    uint32_t start = batch->records[0].pack_range.offset;
-    return (is_direct && write_directly(fd, bytes, start)) ||
-           file_write_at(fd, bytes, start, err) || error_wrap(err, "a pack");
 }
 
 static void close_pack(struct pack_reader *reader) {
@@ -111,6 +85,12 @@ static bool read_pieces(int fd, const struct iovec pieces[2], uint32_t offset, s
     return true;
 }
 
+static bool parse(struct slice header, struct slice payload, struct pack_range range,
+                  const struct sha256 *sha, struct record *out) {
+    return record_parse_apart(header, payload, range.pack, range.offset, out) &&
+           out->kind != RECORD_RESTAMP && sha256_equal(&out->sha, sha);
+}
+
 bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range range,
                const struct sha256 *sha, struct record *out, struct error *err) {
     if (!open_pack(reader, folder, range.pack, err))
@@ -126,10 +106,30 @@ bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range
         return error_wrap(err, "pack %08x", range.pack);
     }
     if (got != range.length ||
-        !record_parse_apart(slice_at(header, sizeof header), slice_at(payload, payload_size),
-                            range.pack, range.offset, out) ||
-        out->kind == RECORD_RESTAMP || !sha256_equal(&out->sha, sha))
+        !parse(slice_at(header, sizeof header), slice_at(payload, payload_size), range, sha, out))
         return error_set(err, ERR_CORRUPT, "the record at %u of pack %08x is damaged", range.offset,
                          range.pack);
     return true;
+}
+
+bool pack_read_on(struct pack_reader *reader, struct drive *drive, bool skips_cache,
+                  struct pack_range range, const struct sha256 *sha, struct record *out,
+                  struct error *err) {
+    char header[RECORD_HEADER_SIZE];
+    size_t payload_size = range.length - MIN(range.length, sizeof header);
+    char *payload = find_payload_buffer(reader, payload_size);
+    struct drive_read read = {
+        .ranges = {{range.offset, header, sizeof header},
+                   {range.offset + sizeof header, payload, payload_size}},
+        .count = 2,
+        .skips_cache = skips_cache,
+    };
+    g_autofree char *name = pack_name(range.pack);
+    drive_read_begin(&read, drive, name);
+    if (!drive_read_end(&read, err))
+        return false;
+    return (read.is_whole && parse(slice_at(header, sizeof header), slice_at(payload, payload_size),
+                                   range, sha, out)) ||
+           error_set(err, ERR_CORRUPT, "the record at %u of %s/%s is damaged", range.offset,
+                     drive->packs, name);
 }

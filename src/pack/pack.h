@@ -1,24 +1,19 @@
-/* pack.h creates, lists, writes and reads the pack files. A pack is a numbered file that holds a
+/* pack.h names, lists and reads the pack files. A pack is a numbered file that holds a
  * sequence of records (record.h).
  *
  * Invariants: A live record is never rewritten in place, and a pack's number is never used again.
  *
- * Threads: Any thread may call these functions, but a pack has one writer at a time, and a
- * pack_reader one user at a time. */
+ * Threads: Any thread may call these functions, but a pack_reader has one user at a time. */
 #pragma once
 
 #include "src/base/error.h"
-#include "src/pack/record_batch.h"
+#include "src/drive/drive.h"
+#include "src/pack/record.h"
 
+char *pack_name(uint32_t pack);
 char *pack_path(const char *folder, uint32_t pack);
 /* The numbers of all packs, as uint64_t, in ascending order. */
 MUST_USE bool pack_list(const char *folder, GArray **out, struct error *err);
-
-/* Creates the file durably. */
-MUST_USE bool pack_create(const char *folder, uint32_t pack, int *fd, struct error *err);
-/* Writes the batch at *offset, and advances *offset past it. It does not sync. */
-MUST_USE bool pack_write(int fd, uint32_t pack, uint32_t *offset, struct record_batch *batch,
-                         struct error *err);
 
 /* Keeps the last pack that it read open, and owns the bytes of the last record. A zeroed struct is
  * ready for use. */
@@ -40,3 +35,7 @@ void pack_reader_release(struct pack_reader *reader);
 /* Fails with ERR_CORRUPT unless `range` holds an intact record of that chunk. */
 MUST_USE bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range range,
                         const struct sha256 *sha, struct record *out, struct error *err);
+/* As pack_read, from a drive that may hang or be away. With `skips_cache` it reads the disk. */
+MUST_USE bool pack_read_on(struct pack_reader *reader, struct drive *drive, bool skips_cache,
+                           struct pack_range range, const struct sha256 *sha, struct record *out,
+                           struct error *err);

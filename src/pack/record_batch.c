@@ -42,6 +42,7 @@ struct slice record_batch_place(struct record_batch *batch, uint32_t pack, uint3
     for (struct record *record = batch->records; record < batch->records + batch->count; record++) {
         uint32_t length = (uint32_t)(RECORD_HEADER_SIZE + record->payload.len);
         record->pack_range = (struct pack_range){pack, *offset + at, length};
+        record->payload.ptr = batch->slab.bytes + at + RECORD_HEADER_SIZE;
         record_write_header(record, batch->slab.bytes + at);
         at += length;
     }

@@ -20,7 +20,10 @@ struct record_batch {
     size_t capacity;
     struct record *records;
     size_t count;
-    bool skips_cache; /* Asks to bypass the page cache. Only a large batch does. */
+    bool skips_cache;    /* Asks to bypass the page cache. Only a large batch does. */
+    bool uses_reserve;   /* It may go to drives that are full. */
+    size_t least_copies; /* The append fails rather than make fewer. */
+    size_t copies;       /* How many the append has made. */
 };
 
 /* Makes a batch for at most `count` records, whose payloads total at most `payload_bytes`. */

@@ -1,12 +1,13 @@
 #include "src/pack/replay.h"
 
-#include <errno.h>
-#include <sys/stat.h>
-
+#include "keys/schema/hlc.h"
+#include "src/base/clock.h"
 #include "src/base/io/file.h"
-#include "src/base/io/uncached.h"
+#include "src/base/log.h"
 #include "src/base/progress_bar.h"
-#include "src/pack/pack.h"
+#include "src/drive/mirrored_window.h"
+#include "src/pack/mirror_read.h"
+#include "src/pack/mirror_scan.h"
 
 enum {
     LONGEST_RECORD = RECORD_HEADER_SIZE + RECORD_PAYLOAD_MAX,
@@ -17,128 +18,287 @@ enum {
 };
 
 struct replay {
-    const char *folder;
+    struct mirror_table *table;
     struct index *index;
-    uint64_t watermark_ts;
+    uint64_t least_ts; /* Restamps up to this may be gone. */
     uint32_t open_pack;
     bool is_rebuild;
-    char window[WINDOW];
+    bool is_late; /* The store is in use. */
 };
 
-/* Gives a damaged record a row. Without one the cleaner would punch it out, though most of its
- * bytes may still be salvaged. A crash leaves such records too, but those were never acknowledged,
- * so only a rebuild keeps them. */
-static bool keep_damaged(const struct replay *replay, struct index_edit *edit,
-                         const struct record *record, struct error *err) {
-    struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
-    if (row && !row->pack_range.length)
-        *row = (struct indexed_chunk){record->sha, record->pack_range,
-                                      MAX(record->written_at_ts, replay->watermark_ts),
-                                      .is_damaged = true};
-    return row != NULL;
-}
-
-/* Replays the record at the start of `rest`, if there is one, and sets *len to the distance to the
- * next possible record. Holes, dead fragments and torn writes lie between records, so the next
- * record may have to be searched for. If none is found, *len is left as it is. */
-static bool replay_record(const struct replay *replay, struct index_edit *edit, struct slice rest,
-                          struct pack_range place, size_t *len, struct error *err) {
+struct finding {
     struct record record;
-    if (record_parse(rest, place.pack, place.offset, &record) &&
-        (record.kind == RECORD_RESTAMP || record_matches_sha(&record))) {
-        *len = record.pack_range.length;
-        record.written_at_ts = MAX(record.written_at_ts, replay->watermark_ts);
-        return index_edit_record(edit, &record, err);
+    drive_mask intact;       /* 0 if only the header is. */
+    struct pack_range rival; /* Where the index had the chunk, if that was looked up. */
+    bool beats_rival;
+};
+
+static bool parse_intact(const struct mirrored_window *window, size_t at, struct pack_range place,
+                         struct finding *out) {
+    struct slice bytes = NO_SLICE;
+    FOR_EACH_SLOT(slot, window->drives) {
+        struct slice rest = slice_skip(window->bytes[slot], at);
+        if (!bytes.ptr && record_parse(rest, place.pack, place.offset, &out->record) &&
+            (out->record.kind == RECORD_RESTAMP || record_matches_sha(&out->record)))
+            bytes = slice_head(rest, out->record.pack_range.length);
+        if (bytes.ptr && (rest.ptr == bytes.ptr || slice_starts_with(rest, bytes)))
+            out->intact |= (drive_mask)1 << slot;
     }
-    const char *next = memmem(rest.ptr + 1, rest.len - 1, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
-    if (next)
-        *len = (size_t)(next - rest.ptr);
-    return !replay->is_rebuild || !record_parse_header(rest, place.pack, place.offset, &record) ||
-           record.kind == RECORD_RESTAMP || keep_damaged(replay, edit, &record, err);
+    return bytes.ptr != NULL;
 }
 
-static bool replay_window(struct replay *replay, struct slice window, uint32_t pack,
-                          uint32_t *offset, struct error *err) {
-    struct index_edit *edit = index_edit_begin(replay->index);
-    size_t stride = MIN(window.len, STRIDE);
+static bool parse_damaged(const struct mirrored_window *window, size_t at, struct pack_range place,
+                          struct finding *out) {
+    FOR_EACH_SLOT(slot, window->drives) {
+        if (record_parse_header(slice_skip(window->bytes[slot], at), place.pack, place.offset,
+                                &out->record))
+            return out->record.kind != RECORD_RESTAMP;
+    }
+    return false;
+}
+
+/* Holes, dead fragments and torn writes lie between records, so the next one may have to be
+ * searched for. Returns `stride` if there is none before that. */
+static size_t find_magic(const struct mirrored_window *window, size_t from, size_t stride) {
+    size_t next = stride;
+    FOR_EACH_SLOT(slot, window->drives) {
+        struct slice rest =
+            slice_skip(slice_head(window->bytes[slot], next + RECORD_MAGIC.len), from);
+        const char *magic = memmem(rest.ptr, rest.len, RECORD_MAGIC.ptr, RECORD_MAGIC.len);
+        next = magic ? MIN(next, from + (size_t)(magic - rest.ptr)) : next;
+    }
+    return next;
+}
+
+/* Of two records with as many copies the newer wins, since it may have been written because the
+ * older is damaged. This reads drives, so it runs before the index is locked. */
+static bool weigh(const struct replay *replay, struct finding *finding, struct error *err) {
+    const struct record *record = &finding->record;
+    struct indexed_chunk row;
+    if (!replay->table->has_mirrors || record->kind == RECORD_RESTAMP)
+        return true;
+    if (!index_get(replay->index, &record->sha, &row, err))
+        return false;
+    finding->rival = row.pack_range;
+    drive_mask rivals = mirror_table_get(replay->table, row.pack_range.pack).on.present;
+    size_t strength =
+        mirror_count(finding->intact) + (record->pack_range.pack >= row.pack_range.pack);
+    if (row.pack_range.pack != record->pack_range.pack && strength <= mirror_count(rivals))
+        rivals = mirror_read_survey(replay->table, rivals, row.pack_range, &record->sha,
+                                    SURVEY_DISK_AND_SHA)
+                     .intact;
+    finding->beats_rival =
+        row.pack_range.pack == record->pack_range.pack || strength > mirror_count(rivals);
+    return true;
+}
+
+/* A damaged record gets a row. Without one the cleaner would punch it out, though most of its bytes
+ * may still be salvaged. A crash leaves such records too, but those were never acknowledged, so
+ * only a rebuild keeps them. Sets *len to how far the next window begins. */
+static bool search_window(const struct replay *replay, const struct mirrored_window *window,
+                          struct pack_range start, GArray *findings, size_t *len,
+                          struct error *err) {
+    size_t stride = MIN(window->longest, STRIDE);
     size_t at = 0;
     while (at < stride) {
-        struct pack_range place = {pack, .offset = *offset + (uint32_t)at};
-        size_t len = stride - at;
-        if (!replay_record(replay, edit, slice_skip(window, at), place, &len, err)) {
+        struct pack_range place = {start.pack, .offset = start.offset + (uint32_t)at};
+        struct finding finding = {0};
+        bool is_intact = parse_intact(window, at, place, &finding);
+        if (is_intact && !weigh(replay, &finding, err))
+            return false;
+        if (is_intact || (replay->is_rebuild && parse_damaged(window, at, place, &finding)))
+            g_array_append_val(findings, finding);
+        at = is_intact ? at + finding.record.pack_range.length : find_magic(window, at + 1, stride);
+    }
+    *len = at;
+    return true;
+}
+
+/* Adds to *lacking the drives that lack a record at which the index now points. */
+static bool enter(const struct replay *replay, struct index_edit *edit, struct finding *finding,
+                  drive_mask *lacking, struct error *err) {
+    struct record *record = &finding->record;
+    record->written_at_ts = MAX(record->written_at_ts, replay->least_ts);
+    if (record->kind == RECORD_RESTAMP)
+        return index_edit_record(edit, record, err);
+    struct indexed_chunk *row = index_edit_row(edit, &record->sha, err);
+    if (!row)
+        return false;
+    bool wins =
+        pack_range_equal(row->pack_range, finding->rival) ? finding->beats_rival : !replay->is_late;
+    if (row->pack_range.length && !(wins && finding->intact)) {
+        row->written_at_ts = MAX(row->written_at_ts, record->written_at_ts);
+        return true;
+    }
+    *lacking |= finding->intact ? ~finding->intact : 0;
+    if (!index_edit_record(edit, record, err))
+        return false;
+    row->is_damaged = !finding->intact;
+    return true;
+}
+
+static bool replay_window(const struct replay *replay, const struct mirrored_window *window,
+                          struct pack_range *place, uint64_t seen_bytes, struct error *err) {
+    g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(struct finding));
+    size_t len;
+    if (!search_window(replay, window, *place, findings, &len, err))
+        return false;
+    drive_mask lacking = 0;
+    struct index_edit *edit = index_edit_begin(replay->index);
+    for (size_t i = 0; i < findings->len; i++) {
+        if (!enter(replay, edit, &g_array_index(findings, struct finding, i), &lacking, err)) {
             index_edit_abort(edit);
             return false;
         }
-        at += len;
     }
-    *offset += (uint32_t)at;
-    index_edit_checkpoint(edit, pack, *offset);
+    place->offset += (uint32_t)len;
+    mirror_table_take(replay->table, place->pack, (struct mirror_masks){.whole = lacking});
+    /* The index is about to claim that it has seen what it could not read there. */
+    if (place->offset > seen_bytes)
+        mirror_table_take(replay->table, place->pack,
+                          (struct mirror_masks){.known = ~window->drives});
+    uint32_t seen = (uint32_t)MAX(place->offset, seen_bytes);
+    (replay->is_late ? index_edit_see : index_edit_checkpoint)(edit, place->pack, seen);
     index_edit_commit(edit);
     return true;
 }
 
 /* Any pack may hold more than the index has seen, because the pack may have been missing or cut
  * short when the index was rebuilt. */
-static bool replay_pack(struct replay *replay, uint32_t pack, struct error *err) {
-    g_autofree char *path = pack_path(replay->folder, pack);
+static bool replay_pack(const struct replay *replay, struct found_pack found, struct error *err) {
+    struct mirror_masks on = mirror_table_get(replay->table, found.pack).on;
+    drive_mask readable = on.present & drive_set_select(replay->table->drives, drive_is_readable);
     uint64_t seen_bytes;
-    struct stat status;
-    if (!index_seen_bytes(replay->index, pack, &seen_bytes, err))
+    if (!index_seen_bytes(replay->index, found.pack, &seen_bytes, err))
         return false;
-    if (stat(path, &status) != 0)
-        return error_errno(err, "measure %s", path);
-    if ((uint64_t)status.st_size <= seen_bytes)
+    bool has_new_mirror = readable & ~on.known;
+    if (found.size <= seen_bytes && !has_new_mirror)
         return true;
-    uint32_t offset = (uint32_t)seen_bytes;
+    struct pack_range place = {found.pack, .offset = has_new_mirror ? 0 : (uint32_t)seen_bytes};
     /* Only in the pack that was being written is seen_bytes sure to be the end of a record. */
-    if (pack != replay->open_pack)
-        offset -= MIN(offset, LONGEST_RECORD);
+    if (found.pack != replay->open_pack)
+        place.offset -= MIN(place.offset, LONGEST_RECORD);
     /* Uploads will rely on these records, and the last ones may be in the page cache only. */
-    AUTO_FD fd = -1;
-    if (!uncached_open(path, &fd, err))
-        return false;
-    for (;;) {
-        size_t got;
-        if (!uncached_read_at(fd, replay->window, WINDOW, offset, &got, err))
-            return error_wrap(err, "%s", path);
-        if (got == 0)
-            return true;
-        if (!replay_window(replay, slice_at(replay->window, got), pack, &offset, err))
+    g_autofree char *name = pack_name(found.pack);
+    AUTO(mirrored_window_release)
+    struct mirrored_window window = {replay->table->drives, name, readable, .size = WINDOW};
+    do {
+        if (!mirrored_window_read(&window, place.offset, err) ||
+            (window.longest && !replay_window(replay, &window, &place, seen_bytes, err)))
             return false;
-    }
+    } while (window.longest);
+    mirror_table_take(replay->table, found.pack,
+                      (struct mirror_masks){.known = readable & ~window.drives});
+    mirror_table_add(replay->table, found.pack, (struct mirror_masks){.known = window.drives});
+    return true;
 }
 
-bool replay_packs(const struct pack_watermark *watermark, struct index *index, struct error *err) {
-    g_autoptr(GArray) packs = NULL;
-    if (!pack_list(watermark->folder, &packs, err))
+static bool measure_live(const struct replay *replay, uint32_t pack, struct error *err) {
+    uint64_t seen_bytes;
+    bool is_live = true;
+    if (!index_seen_bytes(replay->index, pack, &seen_bytes, err) ||
+        (replay->table->has_mirrors && !index_pack_is_live(replay->index, pack, &is_live, err)))
         return false;
-    folder_sync(watermark->folder);
-    g_autofree struct replay *replay = g_new(struct replay, 1);
-    replay->folder = watermark->folder;
-    replay->index = index;
-    replay->watermark_ts = watermark->ts;
-    replay->open_pack = index_totals(index).checkpoint_pack;
+    mirror_table_set_live(replay->table, pack, is_live ? seen_bytes : 0);
+    index_mark_dirty(replay->index, pack);
+    return true;
+}
+
+/* The longest file of each pack comes first. */
+static int compare_found(const void *a, const void *b) {
+    const struct found_pack *left = a;
+    const struct found_pack *right = b;
+    if (left->pack != right->pack)
+        return left->pack < right->pack ? -1 : 1;
+    return (left->size < right->size) - (left->size > right->size);
+}
+
+/* Takes the drives that cannot be listed out of *drives. */
+static bool scan_drives(struct mirror_table *table, drive_mask *drives, uint32_t end_pack,
+                        GArray *found, struct error *err) {
+    FOR_EACH_SLOT(slot, *drives) {
+        struct drive *drive = table->drives->slots[slot];
+        if (mirror_scan_drive(table, drive, end_pack, found, err))
+            continue;
+        if (drive->is_built_in)
+            return false;
+        log_error("the packs of the drive %s cannot be listed: %s", drive->path, err->cause);
+        *drives &= ~DRIVE_BIT(drive);
+    }
+    g_array_sort(found, compare_found);
+    return true;
+}
+
+static bool replay_found(const struct replay *replay, const GArray *found, struct error *err) {
+    const struct found_pack *packs = (const struct found_pack *)found->data;
+    for (size_t i = 0; i < found->len; i++) {
+        if (i && packs[i].pack == packs[i - 1].pack)
+            continue;
+        if (replay->is_rebuild && !replay->is_late)
+            progress_bar_show("Rebuilding the index", i, found->len);
+        if (!replay_pack(replay, packs[i], err) || !measure_live(replay, packs[i].pack, err))
+            return false;
+    }
+    return true;
+}
+
+/* These are the packs of which no file was found. */
+static bool measure_unlisted(const struct replay *replay, struct error *err) {
+    g_autoptr(GArray) packs = mirror_table_list(replay->table);
+    for (size_t i = 0; i < packs->len; i++) {
+        const struct pack_mirrors *mirrors = &g_array_index(packs, struct pack_mirrors, i);
+        if (!(mirrors->on.present & replay->table->scanned) &&
+            !measure_live(replay, mirrors->pack, err))
+            return false;
+    }
+    return true;
+}
+
+bool replay_packs(struct pack_watermark *watermark, struct mirror_table *table, struct error *err) {
+    struct index *index = table->index;
+    struct drive_view view = mirror_table_view(table);
+    drive_mask drives = view.readable;
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_pack));
+    if (!scan_drives(table, &drives, UINT32_MAX, found, err))
+        return false;
+    table->scanned = drives;
+    struct replay replay = {table, index, watermark->ts,
+                            .open_pack = index_totals(index).checkpoint_pack};
 
     /* This file makes a rebuild that was cut short resume as a rebuild. */
     g_autofree char *flag = g_build_filename(store_path(index_store(index)), "REBUILDING", NULL);
-    if (replay->open_pack == 0 && packs->len && !file_replace(flag, SLICE(""), err))
+    if (replay.open_pack == 0 && found->len && !file_replace(flag, SLICE(""), err))
         return false;
-    replay->is_rebuild = g_file_test(flag, G_FILE_TEST_EXISTS);
-    uint32_t last_pack = MAX(replay->open_pack, watermark->pack);
-    for (size_t i = 0; i < packs->len; i++) {
-        uint32_t pack = (uint32_t)g_array_index(packs, uint64_t, i);
-        if (replay->is_rebuild)
-            progress_bar_show("Rebuilding the index", i, packs->len);
-        if (!replay_pack(replay, pack, err))
-            return false;
-        index_mark_dirty(index, pack);
-        last_pack = MAX(last_pack, pack);
-    }
+    replay.is_rebuild = g_file_test(flag, G_FILE_TEST_EXISTS);
+    /* A drive that is away may have the only copy of a restamp. */
+    if (replay.is_rebuild && drives != view.existing)
+        replay.least_ts = MAX(replay.least_ts, hlc_of_ms(clock_wall_ms()));
+    if (!replay_found(&replay, found, err) || !measure_unlisted(&replay, err))
+        return false;
+    uint32_t last_pack = MAX(replay.open_pack, watermark->pack);
+    if (found->len)
+        last_pack = MAX(last_pack, g_array_index(found, struct found_pack, found->len - 1).pack);
     struct index_edit *edit = index_edit_begin(index);
     index_edit_checkpoint(edit, last_pack + 1, 0);
     index_edit_commit(edit);
-    if (!replay->is_rebuild)
+    if (!replay.is_rebuild)
         return true;
     store_sync(index_store(index));
     return file_remove(flag, err);
+}
+
+bool replay_drives(struct pack_watermark *watermark, struct mirror_table *table, drive_mask drives,
+                   struct error *err) {
+    struct index_totals totals = index_totals(table->index);
+    /* The restamps of these records went by while the index lacked them. */
+    struct replay replay = {table, table->index,
+                            MAX(pack_watermark_ts(watermark), totals.newest_ts), .is_rebuild = true,
+                            .is_late = true};
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_pack));
+    table->scanned &= ~drives;
+    if (!scan_drives(table, &drives, totals.checkpoint_pack, found, err) ||
+        !replay_found(&replay, found, err))
+        return false;
+    table->scanned |= drives;
+    return true;
 }

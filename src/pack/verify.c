@@ -8,6 +8,7 @@
 #include "src/pack/chunk_store_internal.h"
 #include "src/pack/index_rows.h"
 #include "src/pack/lost_records.h"
+#include "src/pack/mirror_read.h"
 
 enum {
     STEP_BYTES = 2 * MIB,
@@ -75,6 +76,40 @@ static bool load_chunk(struct chunk_store *chunk_store, struct pack_reader *read
     return true;
 }
 
+static bool clear_mark(struct chunk_store *chunk_store, const struct sha256 *sha,
+                       struct pack_range range, struct error *err) {
+    if (chunk_store_holds(chunk_store, sha))
+        return true;
+    mirror_table_add_live(&chunk_store->mirrors, range.pack, range.length);
+    return lost_records_unmark(chunk_store->index, sha, range, err);
+}
+
+/* A chunk that the cleaner has moved meanwhile is skipped, since its new record was just written.
+ * So is one that only a drive which is away may have. */
+static bool check_mirrors(struct chunk_store *chunk_store, const struct sha256 *sha,
+                          struct pack_range range, struct verification *verification,
+                          struct error *err) {
+    struct mirror_table *table = &chunk_store->mirrors;
+    drive_mask drives =
+        mirror_table_get(table, range.pack).on.present & mirror_table_view(table).existing;
+    struct mirror_survey survey =
+        mirror_read_survey(table, drives, range, sha, SURVEY_DISK_AND_SHA);
+    struct indexed_chunk row;
+    if (!index_get(chunk_store->index, sha, &row, err))
+        return false;
+    if (!pack_range_equal(row.pack_range, range) || (!survey.intact && survey.damaged != drives))
+        return true;
+    verification->chunks++;
+    verification->bytes += range.length;
+    if (survey.intact) {
+        verification->damaged_records += mirror_count(survey.damaged);
+        return clear_mark(chunk_store, sha, range, err);
+    }
+    verification->damaged_chunks++;
+    chunk_store_note_damage(chunk_store, sha, range);
+    return true;
+}
+
 static bool check_step(struct chunk_store *chunk_store, struct step *step,
                        struct verification *verification, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -94,11 +129,21 @@ static bool check_step(struct chunk_store *chunk_store, struct step *step,
         if (!chunks[i].bytes.ptr || !sha256_equal(&chunks[i].sha, sha)) {
             verification->damaged_chunks++;
             chunk_store_note_damage(chunk_store, sha, step->pack_ranges[i]);
-        } else if (!chunk_store_holds(chunk_store, sha) &&
-                   !lost_records_unmark(chunk_store->index, sha, step->pack_ranges[i], err)) {
+        } else if (!clear_mark(chunk_store, sha, step->pack_ranges[i], err)) {
             return false;
         }
     }
+    return true;
+}
+
+static bool check_built_in(struct chunk_store *chunk_store, const struct step *listed,
+                           struct verification *verification, struct error *err) {
+    struct step read = *listed;
+    drop_from_cache(chunk_store, listed);
+    if (!check_step(chunk_store, &read, verification, err))
+        return false;
+    /* Otherwise a verification would push the data that clients read out of the page cache. */
+    drop_from_cache(chunk_store, listed);
     return true;
 }
 
@@ -110,12 +155,15 @@ bool verify_step(struct chunk_store *chunk_store, struct verification *verificat
     verification->is_done = listed.count == 0;
     if (verification->is_done)
         return true;
-    struct step read = listed;
-    drop_from_cache(chunk_store, &listed);
-    if (!check_step(chunk_store, &read, verification, err))
+    struct mirror_table *table = &chunk_store->mirrors;
+    bool is_built_in =
+        !table->has_mirrors ||
+        mirror_table_get(table, listed.pack_ranges[0].pack).on.present == BUILT_IN_BIT;
+    if (is_built_in && !check_built_in(chunk_store, &listed, verification, err))
         return false;
-    /* Otherwise a verification would push the data that clients read out of the page cache. */
-    drop_from_cache(chunk_store, &listed);
+    for (size_t i = 0; !is_built_in && i < listed.count; i++)
+        if (!check_mirrors(chunk_store, &listed.shas[i], listed.pack_ranges[i], verification, err))
+            return false;
     verification->pack = listed.pack_ranges[listed.count - 1].pack;
     verification->offset = listed.pack_ranges[listed.count - 1].offset + 1;
     return true;

@@ -1,5 +1,6 @@
 /* verify.h reads the chunks on this node's disk, in the order of the packs, and checks each against
- * its SHA-256. It also checks that the index agrees with itself. The scrub and fsck use it.
+ * its SHA-256, on every mirror that can be read. It also checks that the index agrees with itself.
+ * The scrub and fsck use it.
  *
  * Invariants: Verification marks the rows of damaged chunks, clears the marks of intact ones, and
  * deletes nothing.
@@ -18,6 +19,7 @@ struct verification {
     uint64_t chunks;
     uint64_t bytes; /* As stored. */
     uint64_t damaged_chunks;
+    uint64_t damaged_records; /* On one drive, of chunks that another has intact. */
 };
 
 struct verification verify_begin(struct chunk_store *chunk_store);

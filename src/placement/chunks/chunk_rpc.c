@@ -1,6 +1,7 @@
 #include "src/placement/chunks/chunk_rpc.h"
 
 #include "src/base/log.h"
+#include "src/placement/chunks/landing.h"
 
 static const struct chunk *selected(const struct selection *selection, size_t i) {
     return &selection->chunks[selection->positions[i]];
@@ -104,10 +105,13 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
     if (has_bytes && !all_match_shas(replicas, chunks, count))
         return error_set(err, ERR_CORRUPT, "a chunk arrived damaged");
     bool anchored[ANCHOR_CHUNKS_MAX];
+    bool is_degraded = false;
     if (!peer_request_check(request, err) ||
         (has_bytes && !disk_reserve_require(replicas->reserve, err)) ||
-        !chunk_store_anchor_some(replicas->chunk_store, chunks, count, stamp_ts, anchored, err))
+        !landing_anchor(replicas, chunks, count, stamp_ts, anchored, &is_degraded, err))
         return false;
+    if (is_degraded && has_bytes)
+        replicas_note_degraded_write(replicas);
     for (size_t i = 0; i < count; i++)
         codec_put_varint(request->answer, anchored[i]);
     return true;
@@ -128,21 +132,25 @@ bool chunk_rpc_begin_fetch(struct replicas *replicas, struct call *call, uint64_
 }
 
 /* Sends one piece for each chunk. No chunk is empty, so an empty piece means that this node has no
- * intact copy. */
+ * intact copy. If a drive that is away may have one, the call fails once the rest is sent. */
 static bool handle_fetch(void *context, struct peer_request *request, struct error *err) {
     struct replicas *replicas = context;
     AUTO(stored_chunk_reader_release) struct stored_chunk_reader reader = {0};
+    bool has_doubt = false;
     for (struct sha256 sha; take_sha(&request->body, &sha);) {
         struct slice bytes = NO_SLICE;
         if (!chunk_store_read(replicas->chunk_store, &reader, &sha, &bytes, err)) {
-            if (err->code != ERR_CORRUPT)
+            if (err->code != ERR_CORRUPT && err->code != ERR_UNAVAILABLE)
                 return false;
-            log_error("%s", err->cause);
+            if (err->code == ERR_CORRUPT)
+                log_error("%s", err->cause);
+            has_doubt |= err->code == ERR_UNAVAILABLE;
         }
         if (!peer_request_send_piece(request, bytes, err))
             return false;
     }
-    return peer_request_check(request, err);
+    return peer_request_check(request, err) &&
+           (!has_doubt || error_set(err, ERR_UNAVAILABLE, "a chunk lies on a drive that is away"));
 }
 
 bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call, const struct sha256 *sha,
@@ -159,11 +167,13 @@ bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call, const st
     return true;
 }
 
-void chunk_rpc_end_fetch(struct call *call) {
+bool chunk_rpc_end_fetch(struct call *call) {
     struct cursor last;
     struct error ignored;
-    if (call->connection && call_next(call, &last, &ignored))
-        call_end(call);
+    if (!call->connection || !call_next(call, &last, &ignored))
+        return false;
+    call_end(call);
+    return true;
 }
 
 void chunk_rpc_serve(struct replicas *replicas) {

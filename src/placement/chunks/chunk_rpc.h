@@ -46,5 +46,6 @@ MUST_USE bool chunk_rpc_begin_fetch(struct replicas *replicas, struct call *call
 /* Call once for each selected chunk, in order. *out is absent if the node has no intact copy. */
 MUST_USE bool chunk_rpc_read_chunk(struct replicas *replicas, struct call *call,
                                    const struct sha256 *sha, struct slice *out, struct error *err);
-/* Call after the last chunk, to keep the connection for another call. */
-void chunk_rpc_end_fetch(struct call *call);
+/* Call after the last chunk, to keep the connection for another call. Returns whether the peer is
+ * sure that it lacks the chunks that it did not send. */
+bool chunk_rpc_end_fetch(struct call *call);

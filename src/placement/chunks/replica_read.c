@@ -41,8 +41,7 @@ static bool fetch_from(struct replicas *replicas, uint64_t id, struct chunk *chu
         if (bytes.ptr)
             chunk->bytes = arena_copy(arena, bytes);
     }
-    chunk_rpc_end_fetch(&call);
-    return true;
+    return chunk_rpc_end_fetch(&call);
 }
 
 bool replica_read_from_any(struct replicas *replicas, const struct roster *roster,
@@ -184,7 +183,8 @@ static bool read_from_packs(struct replicas *replicas, struct chunk_reader *read
         chunk.bytes = read_pipelined(replicas, roster, reader, run, position, end);
     bool all_answered =
         chunk.bytes.ptr || replica_read_from_any(replicas, roster, &chunk, 1, &reader->rescued);
-    if (chunk.bytes.ptr && damage)
+    /* A copy on a drive that is away is left to repair, since the drive may return. */
+    if (chunk.bytes.ptr && damage && damage->code != ERR_UNAVAILABLE)
         rewrite_damaged_copy(replicas, &chunk, damage);
     *out = chunk.bytes;
     if (out->ptr)
@@ -196,6 +196,9 @@ static bool read_from_packs(struct replicas *replicas, struct chunk_reader *read
         return out->ptr != NULL;
     if (!all_answered)
         return error_set(err, ERR_NO_QUORUM, "chunk %s is on no node that is up",
+                         sha256_hex(&chunk.sha).text);
+    if (!damage && chunk_store_has_unseen_drive(replicas->chunk_store))
+        return error_set(err, ERR_UNAVAILABLE, "chunk %s is on no drive that is in service",
                          sha256_hex(&chunk.sha).text);
     if (!damage)
         return error_set(err, ERR_CORRUPT, "chunk %s is missing", sha256_hex(&chunk.sha).text);

@@ -1,6 +1,7 @@
 #include "src/placement/chunks/replica_write.h"
 
 #include "src/placement/chunks/chunk_rpc.h"
+#include "src/placement/chunks/landing.h"
 
 enum {
     STALL_POLL_MS = 100
@@ -29,6 +30,7 @@ struct replica_write {
     /* The members called in an earlier round. They get all the bytes in a later round, since they
      * may have lacked a known chunk. */
     member_mask called_before;
+    bool lacks_drives; /* This node made fewer copies than it should. */
     struct error failure;
     struct delivery *deliveries[MEMBERS_MAX];
 };
@@ -126,8 +128,8 @@ static bool anchor_here(struct replica_write *write, size_t position, struct err
     for (size_t i = 0; i < count; i++)
         chunks[i] = write->chunks[delivery->selection.positions[i]];
     return disk_reserve_require(write->replicas->reserve, err) &&
-           chunk_store_anchor_some(write->replicas->chunk_store, chunks, count, write->anchor_ts,
-                                   delivery->flags, err);
+           landing_anchor(write->replicas, chunks, count, write->anchor_ts, delivery->flags,
+                          &write->lacks_drives, err);
 }
 
 static bool note_anchors(struct replica_write *write, size_t position, struct error *err) {
@@ -162,6 +164,7 @@ static void run_round(struct replica_write *write, member_mask busy) {
 static bool build_result(const struct replica_write *write, struct anchor_result *out,
                          struct error *err) {
     member_mask all_holders = 0;
+    out->is_degraded = write->lacks_drives;
     for (size_t i = 0; i < write->count; i++) {
         if (member_count(write->holders[i]) < placement_quorum(write->roster))
             return error_set(err,
@@ -188,7 +191,9 @@ bool replica_write_anchor(struct replicas *replicas, const struct chunk *chunks,
     member_mask own = replicas_own_bit(replicas, roster);
     if (roster->count == 1 && own) {
         result->holders[result->holder_count++] = roster->members[0].id;
-        return chunk_store_anchor(replicas->chunk_store, chunks, count, result->anchor_ts, err);
+        bool anchored[ANCHOR_CHUNKS_MAX];
+        return landing_anchor(replicas, chunks, count, result->anchor_ts, anchored,
+                              &result->is_degraded, err);
     }
     struct replica_write write = {
         .replicas = replicas,

@@ -14,7 +14,7 @@
 struct anchor_result {
     uint64_t anchor_ts;
     uint64_t roster_version; /* The commit must check that the roster still has this version. */
-    bool is_degraded;        /* An owner lacks a chunk. */
+    bool is_degraded;        /* An owner, or one of this node's drives, lacks a chunk. */
     size_t holder_count;
     uint64_t holders[RUN_HOLDERS_MAX];
 };

@@ -151,8 +151,8 @@ static void touch(const char *path) {
 
 bool unindexed_records_adopt(struct unindexed_records *unindexed, const atomic_bool *stop,
                              struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unindexed->lock);
-    if (unindexed->is_done)
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&unindexed->chunk_store->search_lock);
+    if (unindexed->chunk_store->is_searched)
         return true;
     g_autofree char *mark =
         g_build_filename(store_path(index_store(unindexed->chunk_store->index)), "SEARCHED", NULL);
@@ -164,8 +164,8 @@ bool unindexed_records_adopt(struct unindexed_records *unindexed, const atomic_b
     for (size_t i = 0; i < packs->len && !*stop; i++)
         if (!search_pack(unindexed, (uint32_t)g_array_index(packs, uint64_t, i), searched_at, err))
             return error_wrap(err, "search the packs for records that the index has left out");
-    unindexed->is_done = !*stop;
-    if (unindexed->is_done)
+    unindexed->chunk_store->is_searched = !*stop;
+    if (unindexed->chunk_store->is_searched)
         touch(mark);
     return true;
 }

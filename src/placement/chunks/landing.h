@@ -1,0 +1,11 @@
+/* landing.h anchors chunks on this node, on as many of its drives as the cluster needs just now.
+ *
+ * Threads: Any thread may call these functions. */
+#pragma once
+
+#include "src/placement/replicas.h"
+
+/* As chunk_store_land. */
+MUST_USE bool landing_anchor(struct replicas *replicas, const struct chunk *chunks, size_t count,
+                             uint64_t stamp_ts, bool *anchored, bool *is_degraded,
+                             struct error *err);
