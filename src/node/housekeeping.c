@@ -40,6 +40,27 @@ static void update_location(struct housekeeping *housekeeping) {
     housekeeping->locates_at_ms = is_first ? 0 : clock_monotonic_ms() + LOCATION_INTERVAL_MS;
 }
 
+static bool is_nearly_full(struct disk_reserve_reading reading) {
+    return reading.disk.free_bytes < reading.reserve_bytes + reading.disk.total_bytes / 10;
+}
+
+/* Returns whether there are drives in service, and all of them are nearly full. */
+static bool measure_drives(const struct drive_set *drives, uint64_t *free_bytes) {
+    bool has_room = false;
+    *free_bytes = 0;
+    FOR_EACH_DRIVE(drive, drives) {
+        struct disk_reserve_reading reading = {{drive->free_bytes, drive->total_bytes},
+                                               drive->configured_reserve_bytes};
+        if (!drive_is_in_service(drive))
+            continue;
+        if (reading.reserve_bytes == RESERVE_AUTO)
+            reading.reserve_bytes = drive_automatic_reserve(reading.disk.total_bytes);
+        *free_bytes += reading.disk.free_bytes;
+        has_room |= !drive->is_full && !is_nearly_full(reading);
+    }
+    return !has_room && drive_set_select(drives, drive_is_in_service);
+}
+
 static bool update_gauges(const struct storage *storage, struct error *err) {
     struct error ignored;
     peers_set_gauge(storage->peers, GAUGE_IS_FULL,
@@ -52,10 +73,10 @@ static bool update_gauges(const struct storage *storage, struct error *err) {
     if (!disk_measure(packs, &disk, err) ||
         !disk_reserve_measure_fullest(&storage->reserve, &fullest, err))
         return false;
+    bool lacks_room =
+        storage->reserve.has_drives && measure_drives(storage->replicas.drives, &disk.free_bytes);
     peers_set_gauge(storage->peers, GAUGE_FREE_BYTES, disk.free_bytes);
-    peers_set_gauge(storage->peers, GAUGE_IS_NEARLY_FULL,
-                    fullest.disk.free_bytes <
-                        fullest.reserve_bytes + fullest.disk.total_bytes / 10);
+    peers_set_gauge(storage->peers, GAUGE_IS_NEARLY_FULL, lacks_room || is_nearly_full(fullest));
     return true;
 }
 
@@ -76,11 +97,13 @@ static void run(void *context) {
 void housekeeping_start(struct housekeeping *housekeeping) {
     run(housekeeping);
     housekeeping->worker = worker_start("housekeeping", SECOND_MS, run, housekeeping);
+    housekeeping->pack_healer = pack_healer_start(&housekeeping->storage->replicas);
 }
 
 void housekeeping_stop(struct housekeeping *housekeeping) {
     if (!housekeeping->worker)
         return;
+    pack_healer_stop(g_steal_pointer(&housekeeping->pack_healer));
     worker_stop(g_steal_pointer(&housekeeping->worker));
     housekeeping->locates_at_ms = 0;
     run(housekeeping);

@@ -20,18 +20,18 @@ static struct volume *find_volume(struct volume volumes[FOLDER_PARTS], dev_t dev
     return NULL;
 }
 
-static bool choose_reserve(const char *path, enum folder_part part, uint64_t configured_bytes,
+static bool choose_reserve(const char *path, bool takes_uploads, uint64_t configured_bytes,
                            uint64_t *out, struct error *err) {
     struct disk_space space;
     if (!disk_measure(path, &space, err))
         return false;
     uint64_t automatic_bytes = drive_automatic_reserve(space.total_bytes);
-    bool is_given = part == FOLDER_PART_PACKS && configured_bytes != RESERVE_AUTO;
+    bool is_given = takes_uploads && configured_bytes != RESERVE_AUTO;
     *out = is_given ? configured_bytes : MIN(configured_bytes, automatic_bytes);
     return true;
 }
 
-static bool list_volumes(const char *folder, uint64_t configured_bytes,
+static bool list_volumes(const char *folder, uint64_t configured_bytes, bool has_drives,
                          const uint64_t growth_bytes[FOLDER_PARTS], struct arena *arena,
                          struct volume out[FOLDER_PARTS], struct error *err) {
     for (enum folder_part part = 0; part < FOLDER_PARTS; part++) {
@@ -43,7 +43,8 @@ static bool list_volumes(const char *folder, uint64_t configured_bytes,
         if (!volume) {
             volume = &out[part];
             *volume = (struct volume){arena_printf(arena, "%s", path), status.st_dev, 0};
-            if (!choose_reserve(path, part, configured_bytes, &volume->reserve_bytes, err))
+            if (!choose_reserve(path, part == FOLDER_PART_PACKS && !has_drives, configured_bytes,
+                                &volume->reserve_bytes, err))
                 return false;
         }
         volume->reserve_bytes += growth_bytes[part];
@@ -69,13 +70,17 @@ static bool adjust_ballasts(const char *folder, struct volume volumes[FOLDER_PAR
 bool reserve_make_room(const char *folder, uint64_t configured_bytes, struct error *err) {
     AUTO_ARENA arena = {0};
     struct volume volumes[FOLDER_PARTS] = {0};
-    return list_volumes(folder, configured_bytes, (uint64_t[FOLDER_PARTS]){0}, &arena, volumes,
-                        err) &&
+    return list_volumes(folder, configured_bytes, false, (uint64_t[FOLDER_PARTS]){0}, &arena,
+                        volumes, err) &&
            adjust_ballasts(folder, volumes, false, err);
 }
 
 bool reserve_update(struct storage *storage, uint64_t configured_bytes, struct error *err) {
     struct disk_reserve *reserve = &storage->reserve;
+    const struct drive_set *drives = storage->replicas.drives;
+    reserve->has_drives = !drive_is_in_service(drive_set_built_in(drives));
+    reserve->drives_are_full = drive_set_select(drives, drive_is_in_service) &&
+                               !drive_set_select(drives, drive_takes_data);
     /* Deleting makes LevelDB grow before it shrinks, so the reserve grows with the stores. */
     uint64_t growth_bytes[FOLDER_PARTS] = {
         [FOLDER_PART_META] = store_room_bytes(cluster_store(storage->objects.cluster)),
@@ -83,7 +88,8 @@ bool reserve_update(struct storage *storage, uint64_t configured_bytes, struct e
     };
     AUTO_ARENA arena = {0};
     struct volume volumes[FOLDER_PARTS] = {0};
-    if (!list_volumes(reserve->folder, configured_bytes, growth_bytes, &arena, volumes, err))
+    if (!list_volumes(reserve->folder, configured_bytes, reserve->has_drives, growth_bytes, &arena,
+                      volumes, err))
         return false;
     reserve->reserve_bytes = volumes[FOLDER_PART_PACKS].reserve_bytes;
     for (enum folder_part part = FOLDER_PART_PACKS + 1; part < FOLDER_PARTS; part++)

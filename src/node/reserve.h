@@ -2,7 +2,8 @@
  * system of a data folder. It also keeps the ballast there.
  *
  * Invariants: --disk-reserve applies to the file system of the packs. Any other file system gets
- * the automatic reserve, or the option's value if that is less.
+ * the automatic reserve, or the option's value if that is less. So does that of packs/ once the
+ * node has drives, which keep their own reserves.
  *
  * Threads: One thread at a time may call these functions. */
 #pragma once

@@ -11,10 +11,12 @@ static uint64_t reserve_of(const struct disk_reserve *reserve, enum folder_part 
 }
 
 bool disk_reserve_require(const struct disk_reserve *reserve, struct error *err) {
+    if (reserve->drives_are_full)
+        return error_set(err, ERR_DISK_FULL, "every drive in service is full");
     for (enum folder_part part = 0; part < FOLDER_PARTS; part++) {
         uint64_t needed_bytes = reserve_of(reserve, part);
         /* Other uploads have passed this test, and may be about to write all that they hold. */
-        if (part == FOLDER_PART_PACKS)
+        if (part == FOLDER_PART_PACKS && !reserve->has_drives)
             needed_bytes += budget_used(reserve->uploads) / 2;
         else if (!needed_bytes)
             continue;

@@ -1,9 +1,11 @@
 /* disk_reserve.h decides whether this node's disks may take new data. Each disk keeps a reserve of
  * free space for deletes and for collection. Each part of the data folder may be a mount or a link,
- * and so may lie on a disk of its own.
+ * and so may lie on a disk of its own. A node with drives is full once none in service has room.
  *
  * Threads: Any thread may call these functions. */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "src/base/io/file.h"
 #include "src/base/mem/budget.h"
@@ -26,6 +28,8 @@ struct disk_reserve {
     /* The reserves of any other file systems, each under the first part that lies on it. The other
      * entries are 0. */
     _Atomic uint64_t other_reserve_bytes[FOLDER_PARTS];
+    atomic_bool has_drives; /* Uploads go to those, and not to the data folder's packs/. */
+    atomic_bool drives_are_full;
 };
 
 struct disk_reserve_reading {
