@@ -17,6 +17,7 @@ static struct branch *find_or_add(struct drive_tree *tree, struct branch *parent
     for (struct branch *child = parent->children; child; child = child->next)
         if (child->id == id)
             return child;
+    g_assert(*count < MEMBERS_MAX);
     ++*count;
     return add_child(tree, parent, id);
 }
@@ -27,7 +28,8 @@ static void add_weight(struct branch *branch, const struct topology_drive *drive
 }
 
 struct drive_tree *drive_tree_new(const struct topology *topology, drive_filter *is_wanted) {
-    struct drive_tree *tree = g_malloc(sizeof *tree + 3 * topology->count * sizeof *tree->branches);
+    size_t branches = topology->count + 2 * MIN(topology->count, (size_t)MEMBERS_MAX);
+    struct drive_tree *tree = g_malloc(sizeof *tree + branches * sizeof *tree->branches);
     *tree = (struct drive_tree){0};
     for (const struct topology_drive *drive = topology->drives;
          drive < topology->drives + topology->count; drive++) {

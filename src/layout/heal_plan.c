@@ -15,6 +15,7 @@ enum {
 
 struct healing {
     struct heal_rules rules;
+    struct drive_tree *tree; /* The drives that pass drive_is_home. */
     struct homes homes;
     size_t copies_wanted; /* 0 unless the shards are copies. */
     /* A shard that is sound and may stay is in none of these, and any other in one. */
@@ -209,7 +210,8 @@ static struct heal_step plan_readable(struct healing *healing) {
         return healing->step;
     if (plan_rebuilds(healing))
         return place(healing, true);
-    struct recode_plan recode = recode_plan_of(&healing->rules, healing->homes.extent);
+    struct recode_plan recode =
+        recode_plan_of(&healing->rules, healing->tree, healing->homes.extent);
     struct heal_step recoding = {.action = HEAL_RECODE, .is_needed = recode.is_needed};
     if (recode.is_due && recode.is_needed && recode.is_cheaper)
         return recoding;
@@ -239,7 +241,7 @@ static bool may_become_readable(const struct heal_rules *rules) {
 struct heal_step heal_plan_next(const struct topology *topology, uint64_t extent,
                                 const struct shard_layout *layout) {
     g_autofree struct drive_tree *tree = drive_tree_new(topology, drive_is_home);
-    struct healing healing = {.rules = heal_rules_of(topology, tree, layout)};
+    struct healing healing = {.rules = heal_rules_of(topology, tree, layout), .tree = tree};
     if (protection_of(topology, layout).drives < 0)
         return (struct heal_step){.action =
                                       may_become_readable(&healing.rules) ? HEAL_WAIT : HEAL_LOST};

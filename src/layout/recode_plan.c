@@ -21,16 +21,17 @@ static bool is_on_draining_drive(const struct heal_rules *rules) {
     return false;
 }
 
-struct recode_plan recode_plan_of(const struct heal_rules *rules, uint64_t extent) {
+struct recode_plan recode_plan_of(const struct heal_rules *rules, struct drive_tree *tree,
+                                  uint64_t extent) {
     const struct topology *topology = rules->topology;
     struct geometry old = {rules->layout->data_shards, rules->layout->count};
     struct protection expected =
         protection_least(protection_expected(topology, rules->layout), rules->promised);
     bool is_draining = is_on_draining_drive(rules);
     bool is_content = protection_covers(expected, rules->promised) && !is_draining;
-    /* This and the next test spare nearly every extent the rest. */
+    /* This spares nearly every extent the rest. */
     if (is_content &&
-        is_same(old, (struct geometry){DATA_SHARDS_MAX, DATA_SHARDS_MAX + topology->parity}))
+        !costs_less(shard_plan_geometry_in(tree, rules->promised, topology->parity), old))
         return (struct recode_plan){0};
     struct geometry now = shard_plan_geometry(topology, topology_drive_takes_data);
     if (is_content && !costs_less(now, old))

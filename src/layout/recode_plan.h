@@ -16,4 +16,6 @@ struct recode_plan {
     bool must_wait;  /* It would be due, but a drive that is briefly down may offer better. */
 };
 
-struct recode_plan recode_plan_of(const struct heal_rules *rules, uint64_t extent);
+/* `tree` has the drives that pass drive_is_home. */
+struct recode_plan recode_plan_of(const struct heal_rules *rules, struct drive_tree *tree,
+                                  uint64_t extent);

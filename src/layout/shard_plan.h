@@ -20,6 +20,9 @@ struct geometry {
 
 /* Returns the geometry of a new extent if just the drives that pass `is_usable` took data. */
 struct geometry shard_plan_geometry(const struct topology *topology, drive_filter *is_usable);
+/* The same for the drives of a tree. */
+struct geometry shard_plan_geometry_in(struct drive_tree *tree, struct protection promised,
+                                       size_t parity);
 
 /* Returns whether a chunk takes less disk in an extent than in packs, or is better spread there,
  * even if it does not shrink. It goes by the drives that the store has, up or not. */
