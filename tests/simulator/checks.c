@@ -64,9 +64,11 @@ void check_new_extent(struct world *world, const struct world_extent *extent) {
     world_require(world, reaches(survived, best.protection), "a new extent survives too little");
     world_require(world, has_geometry(&extent->row, best.geometry),
                   "a new extent has not the best geometry");
-    /* Homes come before the last bit of evenness among zones, while some cannot be used. */
-    if (!every_home_passes(world, oracle_takes_data))
-        best.spread.per_zone = SHARDS_MAX;
+    /* While some drives cannot be used, it need not be better spread than it will be in the end. */
+    if (!every_home_passes(world, oracle_takes_data)) {
+        struct spread lasting = oracle_optimum(world, oracle_is_home).spread;
+        best.spread = (struct spread){MAX(best.spread.per_node, lasting.per_node), SHARDS_MAX};
+    }
     world_require(world, has_spread(world, &extent->row, best.spread),
                   "a new extent could be better spread");
 }

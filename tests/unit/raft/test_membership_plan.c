@@ -125,7 +125,7 @@ TEST(no_change_of_a_seat_costs_the_majority) {
 }
 
 static void settle(struct member_view *members, size_t count) {
-    for (size_t steps = 0;; steps++) {
+    for (int steps = 0;; steps++) {
         ck_assert(has_majority(members, count));
         struct duty duty = membership_plan_next(members, count);
         if (duty.kind == DUTY_NONE)
