@@ -134,6 +134,9 @@ static bool drop_all(struct gc *gc, struct error *err) {
     struct collector *collector = &gc->collector;
     if (!atomic_exchange(&gc->repacked.has_whole_lists, true))
         gc->unlink_queue.needs_full_scan = true;
+    /* Repair may be writing a shard of an extent that has just been replaced. */
+    g_mutex_lock(&collector->replicas->extents->healing_lock);
+    g_mutex_unlock(&collector->replicas->extents->healing_lock);
     gc->repacked.extent_files.needs_full_scan = true;
     repacked_packs_hurry(&collector->repacked_packs);
     return drain_unlink_queue(gc, err) && repacked_drop(&gc->repacked, collector, 0, err) &&

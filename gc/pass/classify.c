@@ -28,7 +28,7 @@ bool gc_may_drop_copy(struct drop_view view) {
 }
 
 bool gc_needs_extent(struct extent_view view) {
-    return view.has_row && (view.is_holder || !view.has_all_owners);
+    return view.has_row && (view.is_wanted || !view.has_stand_in);
 }
 
 enum sweep_case classify_sweep(uint64_t entry_ts, struct slice count_value) {

@@ -33,8 +33,9 @@ bool gc_may_drop_copy(struct drop_view view);
 /* What one snapshot says of an extent whose file is on this node. */
 struct extent_view {
     bool has_row;
-    bool is_holder;
-    bool has_all_owners; /* The row names every member that should hold it. */
+    bool is_wanted; /* The row names this file, or healing is about to. */
+    /* Every shard that the row names in its place is on a drive that is up, and is not marked. */
+    bool has_stand_in;
 };
 
 /* A file that is not needed may go once the fence of that snapshot is above its stamp. */

@@ -1,11 +1,10 @@
 #include "gc/sweep/extent_files.h"
 
 #include "gc/sweep/stray_extent.h"
-#include "src/base/io/file.h"
 #include "src/base/thread/pace.h"
-#include "src/extent/extent_file.h"
+#include "src/layout/heal_plan.h"
 #include "src/placement/extents/extent_rows.h"
-#include "src/placement/extents/extent_rpc.h"
+#include "src/placement/extents/shard_rpc.h"
 
 enum {
     LIST_MAX = 64 * GC_PAGE
@@ -34,87 +33,123 @@ void extent_files_note(struct extent_files *files, uint64_t id) {
     add_suspect(files, (struct suspect){id, .has_changed = true});
 }
 
-static bool read_view(struct collector *collector, struct snapshot *snapshot, uint64_t id,
-                      struct extent_view *out, struct error *err) {
-    AUTO_ARENA arena = {0};
+/* One extent's files on this node, as one snapshot shows them. */
+struct review {
+    struct collector *collector;
+    struct suspect suspect;
     struct extent_row extent;
-    if (!extent_row_get(snapshot, id, &arena, &extent, err))
-        return false;
-    *out = (struct extent_view){
-        .has_row = extent.id != 0,
-        .is_holder = extent_record_has_holder(&extent.record, cluster_node_id(collector->cluster))};
-    if (!out->has_row || out->is_holder)
-        return true;
-    struct row row;
-    struct roster *roster = arena_new(&arena, struct roster, 1);
-    if (!row_get(snapshot, ROSTER_KEY, &arena, &row, err) || !roster_decode(row, roster, err))
-        return false;
-    member_mask owners = extent_owners(roster, id);
-    out->has_all_owners = owners && !(owners & ~extent_holders(roster, &extent.record));
-    return true;
+    uint64_t fence_ts;
+    GArray *files;
+    bool is_rescued;
+    bool is_synced;
+};
+
+static bool is_target(struct replicas *replicas, const struct extent_row *extent,
+                      const struct local_shard *file) {
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    g_autofree struct topology *topology = replicas_topology(replicas, roster);
+    const struct shard_layout *layout = &extent->record.layout;
+    struct heal_step step = heal_plan_next(topology, extent->id, layout);
+    for (size_t i = 0; step.action == HEAL_PLACE && i < step.count; i++)
+        if (step.moves[i].drive == file->drive->id &&
+            extent->id + shard_index_at(layout, step.moves[i].position) == file->id)
+            return true;
+    return false;
 }
 
-static bool have_owners_read(struct replicas *replicas, struct snapshot *snapshot, uint64_t id) {
-    AUTO_ARENA arena = {0};
-    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    struct extent_record record;
-    struct error ignored;
-    member_mask owners = extent_owners(roster, id);
-    if (!owners || (owners & replicas_own_bit(replicas, roster)) ||
-        !rows_read_extent(snapshot, id, &arena, &record, &ignored))
-        return false;
-    FOR_EACH_MEMBER(position, owners) {
-        if (!extent_rpc_probe(replicas, roster->members[position].id, id, &record, true))
+static bool is_named(const struct extent_row *extent, const struct drive *drive, uint64_t file) {
+    const struct shard_layout *layout = &extent->record.layout;
+    size_t position = shard_position_on(layout, drive->id);
+    return extent->id && position < SHARDS_MAX &&
+           extent->id + shard_index_at(layout, position) == file;
+}
+
+/* With `must_read`, each is read whole. */
+static bool has_stand_in(struct replicas *replicas, const struct extent_row *extent, uint64_t file,
+                         bool must_read) {
+    const struct shard_layout *layout = &extent->record.layout;
+    for (size_t position = 0; position < layout->count; position++) {
+        const struct shard *shard = &layout->shards[position];
+        struct extent_label label = extent_label_of(extent->id, &extent->record, position);
+        struct shard_site site = shard_site_of(replicas, shard->drive);
+        if (label.id == file &&
+            (shard->is_damaged || site.state > SITE_REMOTE ||
+             (must_read && !shard_rpc_is_intact(replicas, site, &label, shard->crc, 0, 0))))
             return false;
     }
     return true;
 }
 
-/* The rows alone never condemn a file: what they name in its place may be lost. A file that the
- * fence has yet to pass may be about to commit, and is not looked into. */
-static bool check_is_surplus(struct collector *collector, struct snapshot *snapshot,
-                             struct suspect suspect, bool has_row, uint64_t fence_ts,
-                             bool *may_go_on, struct error *err) {
-    AUTO_FD fd = -1;
-    struct extent_label label;
-    *may_go_on = false;
-    if (!extent_file_open(collector->replicas->extents, suspect.id, &fd, err))
-        return err->code == ERR_CORRUPT;
-    if (extent_file_read_label(fd, suspect.id, &label) && label.written_at_ts >= fence_ts)
-        *may_go_on = true;
-    else if (has_row)
-        *may_go_on = have_owners_read(collector->replicas, snapshot, suspect.id);
-    else
-        *may_go_on = stray_extent_rescue(collector, suspect.id, suspect.has_changed, err);
-    return has_row || *may_go_on;
+static bool is_needed(const struct review *review, const struct local_shard *file) {
+    struct replicas *replicas = review->collector->replicas;
+    const struct extent_row *extent = &review->extent;
+    struct extent_view view = {.has_row = extent->id != 0};
+    if (view.has_row) {
+        view.is_wanted =
+            is_named(extent, file->drive, file->id) || is_target(replicas, extent, file);
+        view.has_stand_in = has_stand_in(replicas, extent, file->id, false);
+    }
+    return gc_needs_extent(view);
 }
 
-static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector,
-                               struct suspect suspect, struct error *err) {
-    uint64_t id = suspect.id;
-    g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
-    struct extent_view view;
-    uint64_t fence_ts;
-    if (!read_view(collector, snapshot, id, &view, err) ||
-        !rows_read_fence(snapshot, &fence_ts, err))
-        return false;
-    if (gc_needs_extent(view))
+/* The rows alone never condemn a file: what they name in its place may be lost. A file that the
+ * fence has yet to pass may be about to commit, and is not looked into. */
+static bool check_is_surplus(struct review *review, const struct local_shard *file, bool *may_go_on,
+                             struct error *err) {
+    *may_go_on = file->info.label.id && file->info.label.written_at_ts >= review->fence_ts;
+    if (*may_go_on)
         return true;
+    if (review->extent.id) {
+        *may_go_on = has_stand_in(review->collector->replicas, &review->extent, file->id, true);
+        return true;
+    }
+    review->is_rescued = review->is_rescued ||
+                         stray_extent_rescue(review->collector, local_shards_best(review->files),
+                                             review->suspect.has_changed, err);
+    *may_go_on = review->is_rescued;
+    return review->is_rescued;
+}
+
+static bool unlink_file(struct extent_files *files, struct review *review,
+                        const struct local_shard *file, struct error *err) {
+    struct cluster *cluster = review->collector->cluster;
     bool may_go_on;
-    if (!check_is_surplus(collector, snapshot, suspect, view.has_row, fence_ts, &may_go_on, err))
+    if (!drive_is_sound(file->drive) || is_needed(review, file))
+        return true;
+    if (!check_is_surplus(review, file, &may_go_on, err))
         return false;
     if (!may_go_on)
         return true;
     /* The metadata must lead to the new extent even if the log is lost after a power cut. */
-    store_sync(cluster_store(collector->cluster));
-    uint64_t now_ts = cluster_now(collector->cluster);
+    if (!review->is_synced)
+        store_sync(cluster_store(cluster));
+    review->is_synced = true;
     uint64_t kept_ts;
-    if (!extent_file_unlink_below(collector->replicas->extents, id, fence_ts, now_ts, &kept_ts,
-                                  err))
+    if (!shard_job_unlink_below(file->drive, file->id, review->fence_ts, cluster_now(cluster),
+                                &kept_ts, err))
         return false;
     if (kept_ts != UINT64_MAX)
-        add_suspect(files, suspect);
+        add_suspect(files, review->suspect);
     files->inverted_waiting_ts = MAX(files->inverted_waiting_ts, ~kept_ts);
+    return true;
+}
+
+/* A drive that is away is scanned when it is back. */
+static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector,
+                               struct suspect suspect, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct local_shard));
+    struct review review = {collector, suspect, .files = found};
+    if (!shard_job_find(collector->replicas->drives, suspect.id, found, err) &&
+        err->code != ERR_UNAVAILABLE)
+        return false;
+    g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
+    if (!extent_row_get(snapshot, suspect.id, &arena, &review.extent, err) ||
+        !rows_read_fence(snapshot, &review.fence_ts, err))
+        return false;
+    for (size_t i = 0; i < found->len; i++)
+        if (!unlink_file(files, &review, &g_array_index(found, struct local_shard, i), err))
+            return false;
     return true;
 }
 
@@ -128,18 +163,54 @@ static int compare_suspects(const void *first, const void *second) {
     return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : b->has_changed - a->has_changed;
 }
 
-/* Sorts the list by id. Of several entries for one file, the first is then the one that counts. */
+/* Adds the extents of the drive's files that no row names. */
+static bool scan_drive(struct collector *collector, struct drive *drive, GArray *out,
+                       struct error *err) {
+    g_autoptr(GArray) ids = NULL;
+    if (!shard_job_list(drive, &ids, err))
+        return !drive_is_sound(drive);
+    for (size_t i = 0; i < ids->len && !collector->stopping; i++) {
+        AUTO_ARENA arena = {0};
+        uint64_t file = g_array_index(ids, uint64_t, i);
+        struct suspect suspect = {.id = extent_id_of_file(file)};
+        struct extent_row extent;
+        struct error ignored;
+        if (!extent_row_get(store_latest(cluster_store(collector->cluster)), suspect.id, &arena,
+                            &extent, &ignored) ||
+            !is_named(&extent, drive, file))
+            g_array_append_val(out, suspect);
+    }
+    return true;
+}
+
+/* A file that was kept may have become surplus when a drive or node came back. */
+static bool is_scan_due(struct extent_files *files, struct collector *collector) {
+    AUTO_ROSTER roster = cluster_roster(collector->cluster);
+    uint64_t changes =
+        drive_set_changes(collector->replicas->drives) + (roster->versionstamp << 16);
+    for (size_t i = 0; i < roster->count; i++)
+        changes += peers_status(cluster_peers(collector->cluster), roster->members[i].id).changes;
+    bool has_changed = files->scanned_changes && changes != files->scanned_changes;
+    files->scanned_changes = changes;
+    return atomic_exchange(&files->needs_full_scan, false) || has_changed;
+}
+
+/* Sorts the list by id. Of several entries for one extent, the first is then the one that counts.
+ */
 static bool take_list(struct extent_files *files, struct collector *collector, GArray **out,
                       struct error *err) {
-    g_autoptr(GArray) ids = NULL;
-    bool succeeded = !atomic_exchange(&files->needs_full_scan, false) ||
-                     extent_files_list(collector->replicas->extents, &ids, err);
+    bool succeeded = true;
+    g_autoptr(GArray) scanned = g_array_new(FALSE, FALSE, sizeof(struct suspect));
+    if (is_scan_due(files, collector)) {
+        FOR_EACH_DRIVE(drive, collector->replicas->drives) {
+            succeeded &= scan_drive(collector, drive, scanned, err);
+        }
+    }
     g_mutex_lock(&files->lock);
     *out = files->suspects ? g_steal_pointer(&files->suspects)
                            : g_array_new(FALSE, FALSE, sizeof(struct suspect));
     g_mutex_unlock(&files->lock);
-    for (size_t i = 0; ids && i < ids->len; i++)
-        g_array_append_vals(*out, &(struct suspect){.id = g_array_index(ids, uint64_t, i)}, 1);
+    g_array_append_vals(*out, scanned->data, scanned->len);
     g_array_sort(*out, compare_suspects);
     return succeeded;
 }

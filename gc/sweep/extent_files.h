@@ -1,10 +1,10 @@
-/* extent_files.h unlinks the files of the extents that this node no longer needs: those that were
- * replaced or never committed, and those that other nodes hold in its place.
+/* extent_files.h unlinks the shards that this node no longer needs: those of extents that were
+ * replaced or never committed, and those that other drives hold in their place.
  *
  * Invariants: A file goes only if one snapshot shows the fence above its stamp, and shows it
- * unneeded by gc_needs_extent. If it has a row, every owner must also have just read its own copy.
- * If not, stray_extent.h looks into it first. The list of files to look at is bounded, and is kept
- * only in memory. The orphan scan finds what it misses.
+ * unneeded by gc_needs_extent. If it has a row, the shards in its place must also have just been
+ * read whole. If not, stray_extent.h looks into it first. The list of files to look at is bounded,
+ * and is kept only in memory. The orphan scan finds what it misses.
  *
  * Threads: Any thread may call these functions. */
 #pragma once
@@ -16,6 +16,7 @@ struct extent_files {
     GMutex lock;
     GArray *suspects;
     atomic_bool needs_full_scan;
+    uint64_t scanned_changes; /* The drives' changes and the roster's version at the last scan. */
     /* The lowest stamp of an unneeded file that the fence has yet to pass, inverted. */
     _Atomic uint64_t inverted_waiting_ts;
 };

@@ -73,28 +73,35 @@ static bool heal_unless_moved(struct replicas *replicas, uint64_t id, struct sta
     return error_set(err, ERR_UNAVAILABLE, "the stack awaits healing");
 }
 
-/* The drop must not leave a chunk with fewer copies. So a holder needs its own copy of the stack to
- * be intact, and any other node needs the extent to have all its holders. */
+/* Where the data folder is the one drive, a whole copy there is as good as the one in its pack. */
+static bool has_own_copy(struct replicas *replicas, const struct extent_row *extent) {
+    const struct shard_layout *layout = &extent->record.layout;
+    size_t position = shard_position_on(layout, cluster_node_id(replicas->cluster));
+    return layout->data_shards == 1 && position < SHARDS_MAX &&
+           !layout->shards[position].is_damaged && !drive_set_has_drives(replicas->drives) &&
+           !extent_store_is_suspect(replicas->extents, extent->id);
+}
+
+/* The drop must not leave a chunk less protected. That is judged after the stack is loaded, since
+ * the load may meet damage. */
 static bool load_stack(const struct page *page, uint64_t id, struct stack_copy *out,
                        struct error *err) {
     struct replicas *replicas = page->collector->replicas;
     AUTO_ARENA arena = {0};
-    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     struct stack_record stack;
-    struct extent_record extent;
+    struct extent_row extent;
     if (!rows_read_stack(page->snapshot, id, &stack, err) ||
-        !rows_read_extent(page->snapshot, stack.place.extent, &arena, &extent, err))
-        return false;
-    member_mask holders = extent_holders(roster, &extent);
-    bool is_holder = holders & replicas_own_bit(replicas, roster);
-    if (!is_holder && member_count(holders) < placement_owner_count(roster))
-        return error_set(err, ERR_NO_QUORUM, "an extent lacks a holder");
-    if (!extent_load_stack(replicas, stack.place, out, err))
+        !extent_load_stack(replicas, stack.place, out, err))
         return false;
     if (!stack_copy_is_whole(out))
         return heal_unless_moved(replicas, id, stack.place, err);
-    return !is_holder || stack_damage_lookup(replicas->extents, stack.place, &arena).is_whole ||
-           error_set(err, ERR_UNAVAILABLE, "this node's copy of an extent awaits repair");
+    if (!extent_row_get(store_latest(cluster_store(replicas->cluster)), stack.place.extent, &arena,
+                        &extent, err))
+        return false;
+    if (!extent.id)
+        return error_set(err, ERR_SOURCE_CHANGED, "the stack has moved");
+    return has_own_copy(replicas, &extent) || extent_is_protected(replicas, &extent) ||
+           error_set(err, ERR_UNAVAILABLE, "an extent awaits repair");
 }
 
 static int compare_stacks(const void *first, const void *second) {

@@ -3,14 +3,14 @@
 #include "src/base/log.h"
 #include "src/base/thread/pace.h"
 #include "src/extent/extent_file.h"
-#include "src/extent/stack_walk.h"
-#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/stack_survey.h"
 
 #include <inttypes.h>
 
 struct rescue {
     struct replicas *replicas;
     struct stack_survey survey;
+    struct shard_sources sources;
     uint64_t saved_chunks;
 };
 
@@ -33,7 +33,7 @@ static bool find_needed(struct rescue *rescue, const struct stack *stack, struct
         if (!is_counted || (count.home.stack && count.home.stack == whole_stack))
             continue;
         bool is_stacked = stack_survey_finds(replicas, &rescue->survey, sha);
-        whole_stack = is_stacked && rescue->survey.health.is_whole ? count.home.stack : 0;
+        whole_stack = is_stacked && rescue->survey.is_whole ? count.home.stack : 0;
         if (!is_stacked && !chunk_store_holds(replicas->chunk_store, sha))
             chunk_set_add(out, i);
     }
@@ -44,9 +44,10 @@ static bool save_chunks(struct rescue *rescue, struct stack_place place, struct 
                         struct error *err) {
     struct replicas *replicas = rescue->replicas;
     AUTO_STACK_COPY copy = {0};
-    if (!disk_reserve_require(replicas->reserve, err) ||
-        !stack_damage_check(replicas->extents, place, CHECK_THOROUGHLY, &copy, err))
+    if (!disk_reserve_require(replicas->reserve, err))
         return false;
+    extent_load_stack_from(&rescue->sources, place, &copy);
+    stack_copy_verify(&copy);
     AUTO_STACK_DECODER decoder = {copy.stack, .bytes = copy.bytes};
     struct chunk chunks[STACK_CHUNKS_MAX];
     size_t count = 0;
@@ -79,15 +80,37 @@ static bool rescue_stacks(struct rescue *rescue, struct stack_walk *walk, bool *
     }
 }
 
-bool stray_extent_rescue(struct collector *collector, uint64_t id, bool was_replaced,
-                         struct error *err) {
-    AUTO(rescue_release) struct rescue rescue = {.replicas = collector->replicas};
-    AUTO_STACK_WALK walk = {0};
-    bool lacks_some = false;
+static bool refuse_damaged(uint64_t id, struct error *err) {
+    return error_set(err, ERR_CORRUPT,
+                     "extent " EXTENT_ID_FORMAT " has no row and is damaged: remove its file if "
+                     "'talus admin damage' names no object",
+                     id);
+}
+
+/* The other nodes unlink their shards meanwhile, so a gap in an extent of several is normal. */
+static bool require_no_doubt(const struct shard_sources *sources, const struct stack_walk *walk,
+                             bool was_replaced, struct error *err) {
+    if (was_replaced || !walk->has_gap)
+        return true;
+    if (sources->has_doubt || !sources->has_searched_all)
+        return error_set(err, ERR_UNAVAILABLE,
+                         "a drive that may have shards of extent " EXTENT_ID_FORMAT " is away",
+                         sources->extent);
+    return sources->data_shards > 1 || refuse_damaged(sources->extent, err);
+}
+
+bool stray_extent_rescue(struct collector *collector, const struct local_shard *file,
+                         bool was_replaced, struct error *err) {
     /* A node that is behind the log would look for the chunks where they no longer are. */
-    bool succeeded = cluster_catch_up(collector->cluster, &(uint64_t){0}, err) &&
-                     stack_walk_open(&walk, collector->replicas->extents, id, err) &&
-                     rescue_stacks(&rescue, &walk, &lacks_some, err);
+    if (!cluster_catch_up(collector->cluster, &(uint64_t){0}, err))
+        return false;
+    AUTO(rescue_release) struct rescue rescue = {.replicas = collector->replicas};
+    uint64_t id = extent_id_of_file(file->id);
+    shard_sources_of_file(&rescue.sources, collector->replicas, file,
+                          was_replaced ? SEARCH_HERE : SEARCH_EVERYWHERE);
+    AUTO_STACK_WALK walk = shard_gather_walk(&rescue.sources);
+    bool lacks_some = false;
+    bool succeeded = rescue_stacks(&rescue, &walk, &lacks_some, err);
     if (rescue.saved_chunks) {
         log_info("extent " EXTENT_ID_FORMAT " has no row: %" PRIu64
                  " of its chunks are kept in packs",
@@ -96,9 +119,6 @@ bool stray_extent_rescue(struct collector *collector, uint64_t id, bool was_repl
         /* The orphan scan then finds those whose counts name a lost stack, and has it healed. */
         collector->has_rescued_chunks = true;
     }
-    return succeeded && ((!lacks_some && (was_replaced || !walk.has_gap)) ||
-                         error_set(err, ERR_CORRUPT,
-                                   "extent " EXTENT_ID_FORMAT " has no row and is damaged: remove "
-                                   "its file if 'talus admin damage' names no object",
-                                   id));
+    return succeeded && (!lacks_some || refuse_damaged(id, err)) &&
+           require_no_doubt(&rescue.sources, &walk, was_replaced, err);
 }

@@ -2,7 +2,10 @@
 
 #include "keys/schema/value.h"
 
-bool backlog_takes(const struct manifest *manifest) {
+bool backlog_takes(const struct manifest *manifest, bool takes_everything) {
+    if (takes_everything)
+        return manifest->size &&
+               (manifest->body == BODY_CHUNKS || manifest->body == BODY_MULTIPART);
     return manifest->size >= REPACK_BYTES_MIN &&
            manifest->attributes.encryption.kind == ENCRYPTION_NONE;
 }

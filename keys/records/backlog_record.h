@@ -10,7 +10,8 @@
 #include "keys/records/object_record.h"
 
 /* This row says how far the versions from before format level 2 have been added to the backlog. Its
- * value is `bytes` of the next key to look at, which is empty once all are added. */
+ * value is `bytes` of the next key to look at, which is empty once all are added, and then a
+ * varint that is 1 if it adds every version that has chunks. */
 #define BACKFILL_KEY SLICE("!repack|backfill")
 
 enum {
@@ -23,8 +24,9 @@ struct backlog_record {
     uint64_t examined_bytes; /* A large version takes several jobs. */
 };
 
-/* Returns whether repack may be able to shrink the version. */
-bool backlog_takes(const struct manifest *manifest);
+/* Returns whether repack may be able to shrink the version or, with `takes_everything`, whether it
+ * has any chunks. */
+bool backlog_takes(const struct manifest *manifest, bool takes_everything);
 struct slice backlog_key(struct arena *arena, struct slice object_scope,
                          const struct manifest *manifest);
 

@@ -3,13 +3,6 @@
 #include "keys/records/reference_record.h"
 #include "keys/schema/key.h"
 
-/* Every extent is one shard without parity. The row says so, since a geometry must never be
- * guessed from a size. */
-enum {
-    DATA_SHARDS = 1,
-    PARITY_SHARDS = 0,
-};
-
 struct slice stack_record_encode(struct arena *arena, const struct stack_record *record) {
     GString *out = value_begin();
     codec_put_fixed(out, record->place.extent, 8);
@@ -48,13 +41,16 @@ uint64_t stack_record_dead_bytes(const struct stack_record *record) {
 struct slice extent_record_encode(struct arena *arena, const struct extent_record *record) {
     GString *out = value_begin();
     codec_put_varint(out, record->generation);
-    codec_put_varint(out, DATA_SHARDS);
-    codec_put_varint(out, PARITY_SHARDS);
     codec_put_varint(out, record->size);
-    codec_put_fixed(out, record->crc, 4);
-    codec_put_varint(out, record->holder_count);
-    for (size_t i = 0; i < record->holder_count; i++)
-        codec_put_fixed(out, record->holders[i], 8);
+    codec_put_varint(out, record->shard_size);
+    const struct shard_layout *layout = &record->layout;
+    codec_put_varint(out, layout->data_shards);
+    codec_put_varint(out, layout->count);
+    for (size_t i = 0; i < layout->count; i++) {
+        codec_put_fixed(out, layout->shards[i].drive, 8);
+        codec_put_fixed(out, layout->shards[i].crc, 4);
+        codec_put_varint(out, layout->shards[i].is_damaged);
+    }
     codec_put_bytes(out, record->stack_ids);
     return arena_take(arena, out);
 }
@@ -62,22 +58,33 @@ struct slice extent_record_encode(struct arena *arena, const struct extent_recor
 bool extent_record_decode(struct slice value, struct extent_record *out, struct error *err) {
     struct cursor cursor = value_open(value);
     out->generation = cursor_varint(&cursor);
-    uint64_t data_shards = cursor_varint(&cursor);
-    uint64_t parity_shards = cursor_varint(&cursor);
     out->size = (uint32_t)cursor_at_most(&cursor, EXTENT_BYTES_MAX);
-    out->crc = (uint32_t)cursor_fixed(&cursor, 4);
-    out->holder_count = cursor_at_most(&cursor, EXTENT_HOLDERS_MAX);
-    for (size_t i = 0; i < out->holder_count; i++)
-        out->holders[i] = cursor_fixed(&cursor, 8);
+    out->shard_size = (uint32_t)cursor_at_most(&cursor, out->size);
+    struct shard_layout *layout = &out->layout;
+    layout->data_shards = cursor_at_most(&cursor, DATA_SHARDS_MAX);
+    layout->count = cursor_at_most(&cursor, SHARDS_MAX);
+    for (size_t i = 0; i < layout->count; i++) {
+        layout->shards[i].drive = cursor_fixed(&cursor, 8);
+        layout->shards[i].crc = (uint32_t)cursor_fixed(&cursor, 4);
+        layout->shards[i].is_damaged = cursor_at_most(&cursor, 1);
+    }
     out->stack_ids = cursor_bytes(&cursor);
-    cursor.failed |= data_shards != DATA_SHARDS || parity_shards != PARITY_SHARDS ||
+    cursor.failed |= !out->shard_size || layout->count < layout->data_shards ||
+                     layout->data_shards * out->shard_size < out->size ||
                      out->stack_ids.len % sizeof(uint64_t) != 0;
     return value_close(&cursor, "an extent's row", err);
 }
 
-bool extent_record_has_holder(const struct extent_record *record, uint64_t node_id) {
-    for (size_t i = 0; i < record->holder_count; i++)
-        if (record->holders[i] == node_id)
+size_t shard_position_on(const struct shard_layout *layout, uint64_t drive) {
+    for (size_t position = 0; position < layout->count; position++)
+        if (layout->shards[position].drive == drive)
+            return position;
+    return SHARDS_MAX;
+}
+
+bool shard_layout_has_damage(const struct shard_layout *layout) {
+    for (size_t position = 0; position < layout->count; position++)
+        if (layout->shards[position].is_damaged)
             return true;
     return false;
 }

@@ -1,5 +1,5 @@
 /* extent_record.h defines the rows that say where repacked chunks lie. A chunk's count record names
- * a stack, the stack's row names an extent, and the extent's row names the nodes that hold it.
+ * a stack, the stack's row names an extent, and the extent's row names the drives of its shards.
  *
  * Invariants: A stack keeps its id when it is rewritten, so the counts of its older chunks need not
  * change. An extent's id is never used again. The counts of dead chunks and bytes are only hints:
@@ -20,7 +20,6 @@ enum {
     EXTENT_FULL_BYTES = 16 * MIB,
     EXTENT_BYTES_MAX = EXTENT_FULL_BYTES + STACK_STORED_MAX,
     EXTENT_STACKS_MAX = 1024,
-    EXTENT_HOLDERS_MAX = 16,
 };
 
 /* Where a stack lies. */
@@ -73,9 +72,8 @@ struct shard_layout {
 struct extent_record {
     uint64_t generation; /* Of the bucket that its stacks belong to. */
     uint32_t size;
-    uint32_t crc;
-    size_t holder_count;
-    uint64_t holders[EXTENT_HOLDERS_MAX];
+    uint32_t shard_size; /* Data shard i has the extent's bytes from i times this on. */
+    struct shard_layout layout;
     /* A u64 for each stack that it was written with. Some may have moved on or died since. */
     struct slice stack_ids;
 };
@@ -83,7 +81,15 @@ struct extent_record {
 struct slice extent_record_encode(struct arena *arena, const struct extent_record *record);
 MUST_USE bool extent_record_decode(struct slice value, struct extent_record *out,
                                    struct error *err);
-bool extent_record_has_holder(const struct extent_record *record, uint64_t node_id);
+
+/* Returns which shard lies at this position of the layout. All copies are shard 0. */
+static inline size_t shard_index_at(const struct shard_layout *layout, size_t position) {
+    return layout->data_shards == 1 ? 0 : position;
+}
+
+/* Returns the position of the shard on this drive, or SHARDS_MAX if the layout has none there. */
+size_t shard_position_on(const struct shard_layout *layout, uint64_t drive);
+bool shard_layout_has_damage(const struct shard_layout *layout);
 
 /* This row is a number: how many count records name a stack. */
 #define STACKED_CHUNKS_KEY SLICE("!repack|chunks")

@@ -1,6 +1,5 @@
 #include "src/audit/chunk_usage.h"
 
-#include "src/extent/extent_file.h"
 #include "src/object/read/reference_walk.h"
 
 enum {
@@ -108,17 +107,32 @@ static enum chunk_use classify_unreferenced(const struct count_record *record,
     return CHUNK_USE_GRACE;
 }
 
+/* Returns how much of one copy of the extent this node holds. Parity and further copies are not the
+ * chunks' own bytes, and do not count. */
+static double find_own_part(const struct replicas *replicas, struct snapshot *snapshot,
+                            uint64_t id) {
+    AUTO_ARENA arena = {0};
+    struct extent_record extent;
+    struct error ignored;
+    if (!rows_read_extent(snapshot, id, &arena, &extent, &ignored))
+        return 0;
+    size_t own = 0;
+    for (size_t position = 0; position < extent.layout.count; position++)
+        own += drive_set_find(replicas->drives, extent.layout.shards[position].drive) != NULL;
+    return MIN((double)own / (double)extent.layout.data_shards, 1);
+}
+
 /* The chunks of the top share its bytes evenly, and the others share the rest. */
 static void add_stacked_chunk(struct sample *sample, const struct sha256 *sha,
                               const struct count_record *record, const struct stack_record *stack,
-                              struct chunk_usage *out) {
+                              double own_part, struct chunk_usage *out) {
     uint32_t lower_chunks = stack->chunks - stack->top_chunks;
     bool is_top = stack->top_chunks && (record->home.sketch_keys[0] || !lower_chunks);
     uint64_t share = is_top ? stack->top_bytes / stack->top_chunks
                             : (stack->place.len - stack->top_bytes) / lower_chunks;
     struct sampled *chunk = find_sampled(sample, sha);
     enum chunk_use use = chunk ? chunk->use : classify_unreferenced(record, out);
-    out->stacked_bytes[use] += share << sample->skipped_bits;
+    out->stacked_bytes[use] += (uint64_t)((double)(share << sample->skipped_bits) * own_part);
     if (!chunk || !is_of_a_version(use))
         return;
     chunk->is_stacked = true;
@@ -129,7 +143,7 @@ static void add_stacked_chunk(struct sample *sample, const struct sha256 *sha,
 
 static bool add_stacked_chunks(const struct replicas *replicas, struct snapshot *snapshot,
                                struct sample *sample, struct chunk_usage *out, struct error *err) {
-    if (replicas->extents->files == 0)
+    if (extent_store_files(replicas->extents) == 0)
         return true;
     AUTO_ARENA arena = {0};
     g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_COUNT, NO_SLICE);
@@ -142,10 +156,12 @@ static bool add_stacked_chunks(const struct replicas *replicas, struct snapshot 
         struct count_record record;
         struct stack_record stack;
         struct error ignored;
-        if (count_record_decode(row.value, &record, &ignored) && record.home.stack &&
-            rows_read_stack(snapshot, record.home.stack, &stack, &ignored) &&
-            extent_file_size(replicas->extents, stack.place.extent))
-            add_stacked_chunk(sample, &sha, &record, &stack, out);
+        if (!count_record_decode(row.value, &record, &ignored) || !record.home.stack ||
+            !rows_read_stack(snapshot, record.home.stack, &stack, &ignored))
+            continue;
+        double own_part = find_own_part(replicas, snapshot, stack.place.extent);
+        if (own_part > 0)
+            add_stacked_chunk(sample, &sha, &record, &stack, own_part, out);
     }
     return scan_status(scan, err);
 }

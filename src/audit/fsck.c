@@ -1,13 +1,14 @@
 #include "src/audit/fsck.h"
 
 #include "src/base/progress_bar.h"
+#include "src/extent/extent_label.h"
 #include "src/pack/verify.h"
 #include "src/placement/extents/extent_verify.h"
 
 const char *const problem_kind_names[PROBLEM_KINDS] = {
     [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",
     [PROBLEM_COUNT] = "count", [PROBLEM_QUEUE] = "queue", [PROBLEM_UNOWNED] = "unowned",
-    [PROBLEM_USAGE] = "usage",
+    [PROBLEM_USAGE] = "usage", [PROBLEM_SHARD] = "shard",
 };
 
 void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *format, ...) {
@@ -19,7 +20,7 @@ void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *f
 }
 
 struct extent_progress {
-    const struct fsck *fsck;
+    struct fsck *fsck;
     const struct verification *verification;
 };
 
@@ -30,12 +31,20 @@ static bool show_progress(uint64_t bytes G_GNUC_UNUSED, void *context) {
     return true;
 }
 
+/* Damage to the only copy shows in its objects, if it costs any. */
+static void report_shard(const struct drive *drive, uint64_t file, void *context) {
+    const struct extent_progress *progress = context;
+    if (!drive->is_built_in)
+        fsck_problem(progress->fsck, PROBLEM_SHARD, "%s/%s is damaged or missing", drive->packs,
+                     extent_file_name(file).text);
+}
+
 static void check_extents(struct fsck *fsck, struct verification *verification) {
     struct extent_progress progress = {fsck, verification};
+    struct extent_verifier verifier = {fsck->replicas, show_progress, report_shard, &progress};
     struct error err;
     for (uint64_t after = 0; after != UINT64_MAX;) {
-        if (!extent_verify_next(fsck->replicas, &after, verification, show_progress, &progress,
-                                &err)) {
+        if (!extent_verify_next(&verifier, &after, verification, &err)) {
             fsck_problem(fsck, PROBLEM_ROW, "not all extents can be checked: %s", err.cause);
             return;
         }

@@ -19,6 +19,7 @@ enum problem_kind {
     PROBLEM_QUEUE,
     PROBLEM_UNOWNED,
     PROBLEM_USAGE,
+    PROBLEM_SHARD,
     PROBLEM_KINDS
 };
 

@@ -5,10 +5,9 @@
 #include "keys/records/reference_record.h"
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
-#include "src/extent/extent_file.h"
 #include "src/object/read/salvage.h"
 #include "src/object/version/head.h"
-#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/stack_survey.h"
 #include "src/placement/placement.h"
 
 struct inspection {
@@ -18,6 +17,7 @@ struct inspection {
     uint64_t buckets;
     struct counters usage;        /* What has been found in the current bucket. */
     struct damaged_object object; /* The object that is being checked. */
+    struct stack_survey survey;
 };
 
 static void note_fault(struct inspection *inspection, const char *fault, uint64_t missing_bytes) {
@@ -44,14 +44,29 @@ static bool is_owned(const struct inspection *inspection, const struct sha256 *s
 }
 
 /* The header must list the chunk too, which a row that points to the wrong place would not. */
-static bool holds_in_stack(struct replicas *replicas, struct stack_place place,
+static bool holds_in_stack(struct inspection *inspection, struct stack_place place,
                            const struct sha256 *sha) {
-    AUTO_ARENA arena = {0};
+    struct replicas *replicas = inspection->fsck->replicas;
     g_autoptr(chunk_stack_t) header = NULL;
     struct error ignored;
-    return stack_health_has(stack_damage_lookup(replicas->extents, place, &arena), sha) &&
+    return stack_survey_finds(replicas, &inspection->survey, sha) &&
            extent_read_header(replicas, place, &header, &ignored) &&
            stack_find(header, sha) < STACK_CHUNKS_MAX;
+}
+
+/* A member of a cluster answers only for the extents that its own shards are enough for. */
+static bool is_answerable(const struct inspection *inspection, const struct shard_layout *layout) {
+    size_t own = 0;
+    for (size_t position = 0; position < layout->count; position++)
+        own += drive_set_find(inspection->fsck->replicas->drives, layout->shards[position].drive) !=
+               NULL;
+    return inspection->roster->count <= 1 || own >= layout->data_shards;
+}
+
+static bool has_any_file(const struct replicas *replicas, uint64_t extent) {
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct local_shard));
+    shard_job_find(replicas->drives, extent, files, &(struct error){0});
+    return files->len > 0;
 }
 
 /* Returns whether the chunk's count record names a stack. */
@@ -69,13 +84,11 @@ static bool check_if_stacked(struct inspection *inspection, const struct chunkre
         note_fault(inspection, "the row of a chunk's stack or extent is lost", ref->size);
         return true;
     }
-    bool has_file = extent_file_size(fsck->replicas->extents, stack.place.extent) > 0;
-    if (has_file && !holds_in_stack(fsck->replicas, stack.place, &ref->sha))
-        note_fault(inspection, "a chunk is damaged", ref->size);
-    else if (!has_file &&
-             (inspection->roster->count <= 1 ||
-              extent_record_has_holder(&extent, cluster_node_id(fsck->replicas->cluster))))
-        note_fault(inspection, "a chunk is missing", ref->size);
+    if (!is_answerable(inspection, &extent.layout) ||
+        holds_in_stack(inspection, stack.place, &ref->sha))
+        return true;
+    bool has_file = has_any_file(fsck->replicas, stack.place.extent);
+    note_fault(inspection, has_file ? "a chunk is damaged" : "a chunk is missing", ref->size);
     return true;
 }
 
@@ -250,4 +263,5 @@ void fsck_check_objects(struct fsck *fsck) {
     else if (inspection.buckets != inspection.all.buckets)
         fsck_problem(fsck, PROBLEM_USAGE, "there are %" PRIu64 " buckets, but should be %" PRIu64,
                      inspection.buckets, inspection.all.buckets);
+    stack_survey_release(&inspection.survey);
 }

@@ -126,20 +126,18 @@ static bool import_stacks(const struct archive *archive, const struct backup *ba
     g_autofree char *folder = g_build_filename(archive->path, ARCHIVE_EXTENTS_FOLDER, NULL);
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return true;
-    /* Opening the store would remove unfinished files, and a restore changes nothing. */
-    struct extent_store source = {.folder = folder};
-    struct stack_import import = {target, &source, archive->chunk_store, backup->format < FORMAT_2,
+    struct stack_import import = {target, folder, archive->chunk_store, backup->format < FORMAT_2,
                                   "Copying stacks"};
     g_autoptr(GArray) labels = NULL;
-    return extent_list_labels(&source, &labels, err) && stack_import_run(&import, labels, err);
+    return extent_list_labels(folder, &labels, err) && stack_import_run(&import, labels, err);
 }
 
 static bool restore_chunks(const struct archive *archive, const struct backup *backup,
                            const char *folder, uint64_t node_id, struct chunk_transfer *transfer,
                            struct error *err) {
     g_autofree char *packs = g_build_filename(folder, "packs", NULL);
-    struct offline_repack_settings settings = {folder, packs, node_id, transfer->target,
-                                               chunk_store_index_store(transfer->target)};
+    struct offline_repack_settings settings = {folder, packs, node_id,
+                                               .chunk_store = transfer->target};
     AUTO(offline_repack_close) struct offline_repack repack = {0};
     transfer->stacks = &repack;
     bool succeeded = offline_repack_open(&repack, &settings, err) &&

@@ -23,7 +23,7 @@ struct drive_call {
     struct drive *drive;
     struct drive_job job;
     void *data;
-    gint64 deadline_us;
+    _Atomic gint64 last_step_us;
     GCond ended; /* The drive's lock guards the rest. */
     bool has_ended;
     bool is_abandoned;
@@ -33,6 +33,12 @@ struct drive_call {
 
 uint64_t drive_automatic_reserve(uint64_t total_bytes) {
     return CLAMP(total_bytes / 20, 64 * MIB, GIB);
+}
+
+uint64_t drive_reserve_bytes(const struct drive *drive) {
+    return drive->configured_reserve_bytes == RESERVE_AUTO
+               ? drive_automatic_reserve(drive->total_bytes)
+               : drive->configured_reserve_bytes;
 }
 
 struct drive *drive_new(uint64_t id, size_t slot, const char *path) {
@@ -150,11 +156,9 @@ void drive_measure(struct drive *drive) {
     struct error ignored;
     if (drive->is_built_in || !disk_measure(drive->packs, &space, &ignored))
         return;
-    uint64_t reserve_bytes = drive->configured_reserve_bytes;
-    if (reserve_bytes == RESERVE_AUTO)
-        reserve_bytes = drive_automatic_reserve(space.total_bytes);
     drive->total_bytes = space.total_bytes;
     drive->free_bytes = space.free_bytes;
+    uint64_t reserve_bytes = drive_reserve_bytes(drive);
     set_full(drive, space.free_bytes <= reserve_bytes + (drive->is_full ? reserve_bytes / 8 : 0));
 }
 
@@ -195,7 +199,9 @@ static void run_call(void *data) {
     struct drive_call *call = data;
     struct drive *drive = call->drive;
     file_set_disk_expendable(!drive->is_built_in);
+    file_watch_progress(&call->last_step_us);
     bool succeeded = run_job(call, &call->err);
+    file_watch_progress(NULL);
     file_set_disk_expendable(false);
     g_mutex_lock(&drive->lock);
     call->succeeded = succeeded;
@@ -221,7 +227,7 @@ struct drive_call *drive_call_begin(struct drive *drive, const struct drive_job 
     call->drive = g_atomic_rc_box_acquire(drive);
     call->job = *job;
     call->data = data ? g_atomic_rc_box_acquire(data) : NULL;
-    call->deadline_us = clock_deadline_us(DRIVE_HANG_MS);
+    call->last_step_us = g_get_monotonic_time();
     call->has_ended = !admit(drive, job->access, &call->err);
     if (call->has_ended)
         return call;
@@ -231,13 +237,17 @@ struct drive_call *drive_call_begin(struct drive *drive, const struct drive_job 
     return call;
 }
 
+static gint64 deadline_of(const struct drive_call *call) {
+    return call->last_step_us + (gint64)DRIVE_HANG_MS * 1000;
+}
+
 static bool await_call(struct drive_call *call, struct error *err) {
     struct drive *drive = call->drive;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->lock);
-    while (!call->has_ended && g_cond_wait_until(&call->ended, &drive->lock, call->deadline_us))
-        continue;
+    while (!call->has_ended && g_get_monotonic_time() < deadline_of(call))
+        g_cond_wait_until(&call->ended, &drive->lock, deadline_of(call));
     /* If the whole process was stopped, the job has had no time to run either. */
-    if (!call->has_ended && clock_deadline_us(0) - call->deadline_us > G_USEC_PER_SEC)
+    if (!call->has_ended && g_get_monotonic_time() - deadline_of(call) > G_USEC_PER_SEC)
         g_cond_wait_until(&call->ended, &drive->lock, clock_deadline_us(SECOND_MS));
     if (call->has_ended && !call->succeeded)
         *err = call->err;

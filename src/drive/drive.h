@@ -3,7 +3,7 @@
  * is the built-in drive: its calls run on the caller's thread, and a failed sync there ends the
  * process, as it does for the log.
  *
- * Invariants: No caller waits longer than DRIVE_HANG_MS for a drive that is not built in. A drive
+ * Invariants: A call hangs after DRIVE_HANG_MS without progress: see file_note_progress. A drive
  * that has hung takes no call until every call that was left behind has returned, so a late write
  * never overtakes a newer one. A drive that is missing takes no call.
  *
@@ -60,6 +60,12 @@ struct drive {
     counter_t changes; /* Rises with every change of its role, its health or is_full. */
     counter_t returns; /* Rises whenever it is in order again, and may have other files. */
 
+    /* src/extent/extent_store.h keeps these here, since its jobs may outlast it. A shard's stamp is
+     * raised, and judged for an unlink, only under the lock. */
+    GMutex shards_lock;
+    counter_t shard_files;
+    counter_t shard_bytes;
+
     /* Only src/drive/ uses the rest. */
     atomic_bool reads_from_cache; /* Its file system can refuse a read that would wait. */
     atomic_bool needs_test;
@@ -76,6 +82,7 @@ struct drive {
 #define RESERVE_AUTO UINT64_MAX
 /* Returns the free space to keep on a disk of this size if no option sets it. */
 uint64_t drive_automatic_reserve(uint64_t total_bytes);
+uint64_t drive_reserve_bytes(const struct drive *drive);
 
 struct drive *drive_new(uint64_t id, size_t slot, const char *path);
 /* The memory stays until the calls that were left behind have returned. */

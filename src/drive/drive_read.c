@@ -25,29 +25,17 @@ static void clear_job(void *data) {
     g_free(job->buffer);
 }
 
-static bool read_or_zero(int fd, struct drive_range range, bool *is_whole) {
+static bool read_range(struct drive *drive, int fd, struct drive_range range) {
     size_t got;
     struct error ignored;
-    bool succeeded = file_read_at(fd, range.out, range.len, range.offset, &got, &ignored);
-    got = succeeded ? got : 0;
-    memset(range.out + got, 0, range.len - got);
-    *is_whole &= got == range.len;
-    return succeeded;
-}
-
-static void read_range(struct drive *drive, int fd, struct drive_range range, bool *is_whole) {
-    bool is_whole_at_once = true;
-    if (read_or_zero(fd, range, &is_whole_at_once)) {
-        *is_whole &= is_whole_at_once;
-        return;
+    if (file_read_at(fd, range.out, range.len, range.offset, &got, &ignored)) {
+        memset(range.out + got, 0, range.len - got);
+        return got == range.len;
     }
     drive->errors++;
     drive->needs_test = true;
-    for (size_t done = 0, step; done < range.len; done += step) {
-        step = MIN(range.len - done, SECTOR_BYTES - (range.offset + done) % SECTOR_BYTES);
-        read_or_zero(fd, (struct drive_range){range.offset + done, range.out + done, step},
-                     is_whole);
-    }
+    file_salvage_at(fd, range.out, range.len, range.offset);
+    return false;
 }
 
 /* The kernel keeps a page that the range covers only in part. */
@@ -74,7 +62,7 @@ static bool run_read(struct drive *drive, void *data, struct error *err) {
     for (size_t i = 0; i < read->count; i++) {
         if (read->skips_cache)
             drop_from_cache(fd, read->ranges[i]);
-        read_range(drive, fd, read->ranges[i], &read->is_whole);
+        read->is_whole &= read_range(drive, fd, read->ranges[i]);
         if (read->skips_cache)
             drop_from_cache(fd, read->ranges[i]);
     }

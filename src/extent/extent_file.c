@@ -1,143 +1,117 @@
 #include "src/extent/extent_file.h"
 
-#include "src/base/codec.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "keys/schema/hlc.h"
+#include "src/base/clock.h"
 #include "src/base/hash/crc.h"
 #include "src/base/io/file.h"
 #include "src/base/io/uncached.h"
 #include "src/base/random.h"
-#include "src/extent/stack_damage.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define LABEL_MAGIC SLICE("TEX\x01")
 #define DRAFT_SUFFIX "draft"
 
 enum {
     ID_DIGITS = 16,
-    SHARD = 0, /* An extent is one shard. */
-    LABEL_BYTES = 36,
-    LABEL_CRC_AT = LABEL_BYTES - 4,
-    SECTOR_BYTES = 4 * KIB,
-    READ_BACK_BYTES = MIB,
+    STEP_BYTES = MIB,
 };
 
-static char *path_of(const struct extent_store *store, uint64_t id, const char *suffix) {
-    return g_strdup_printf("%s/" EXTENT_ID_FORMAT ".%s", store->folder, id, suffix);
-}
-
-static bool measure(const struct extent_store *store, uint64_t id, uint64_t *size) {
-    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    *size = exists ? (uint64_t)status.st_size : 0;
-    return exists;
-}
-
-uint64_t extent_file_size(const struct extent_store *store, uint64_t id) {
-    uint64_t size;
-    return measure(store, id, &size) ? size - MIN(size, LABEL_BYTES) : 0;
+static char *path_of(const char *folder, uint64_t id, const char *suffix) {
+    return g_strdup_printf("%s/" EXTENT_ID_FORMAT ".%s", folder, id, suffix);
 }
 
 /* The file may have been changed or removed behind the store's back, so the totals are clamped. */
-static void count_file(struct extent_store *store, uint64_t id, bool is_added) {
-    uint64_t size;
-    if (!measure(store, id, &size))
+static void count_file(struct drive *drive, const char *path, bool is_added) {
+    struct stat status;
+    if (stat(path, &status) != 0)
         return;
-    store->files += is_added ? 1 : -MIN(1, store->files);
-    store->file_bytes += is_added ? size : -MIN(size, store->file_bytes);
+    uint64_t size = (uint64_t)status.st_size;
+    drive->shard_files += is_added ? 1 : -MIN(1, drive->shard_files);
+    drive->shard_bytes += is_added ? size : -MIN(size, drive->shard_bytes);
 }
 
-bool extent_files_list(const struct extent_store *store, GArray **out, struct error *err) {
-    return folder_list_numbered(store->folder, ID_DIGITS, EXTENT_SUFFIX, out, err);
+bool extent_files_list(const char *folder, GArray **out, struct error *err) {
+    return folder_list_numbered(folder, ID_DIGITS, EXTENT_SUFFIX, out, err);
 }
 
-bool extent_files_take_stock(struct extent_store *store, struct error *err) {
+bool extent_files_take_stock(struct drive *drive, time_t drafts_until, struct error *err) {
     g_autoptr(GArray) drafts = NULL;
     g_autoptr(GArray) ids = NULL;
-    if (!folder_list_numbered(store->folder, ID_DIGITS, DRAFT_SUFFIX, &drafts, err) ||
-        !extent_files_list(store, &ids, err))
+    if (!folder_list_numbered(drive->packs, ID_DIGITS, DRAFT_SUFFIX, &drafts, err) ||
+        !extent_files_list(drive->packs, &ids, err))
         return false;
     for (size_t i = 0; i < drafts->len; i++) {
-        g_autofree char *path = path_of(store, g_array_index(drafts, uint64_t, i), DRAFT_SUFFIX);
-        if (!file_remove(path, err))
+        g_autofree char *path =
+            path_of(drive->packs, g_array_index(drafts, uint64_t, i), DRAFT_SUFFIX);
+        struct stat status;
+        if (stat(path, &status) == 0 && status.st_mtime < drafts_until && !file_remove(path, err))
             return false;
     }
-    for (size_t i = 0; i < ids->len; i++)
-        count_file(store, g_array_index(ids, uint64_t, i), true);
+    drive->shard_files = 0;
+    drive->shard_bytes = 0;
+    for (size_t i = 0; i < ids->len; i++, file_note_progress()) {
+        g_autofree char *path =
+            path_of(drive->packs, g_array_index(ids, uint64_t, i), EXTENT_SUFFIX);
+        count_file(drive, path, true);
+    }
     return true;
 }
 
+/* The label lies in one sector, which a disk writes whole. */
 static bool write_label(int fd, const struct extent_label *label, struct error *err) {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    slice_append(bytes, LABEL_MAGIC);
-    codec_put_fixed(bytes, SHARD, 4);
-    codec_put_fixed(bytes, label->id, 8);
-    codec_put_fixed(bytes, label->generation, 8);
-    codec_put_fixed(bytes, label->written_at_ts, 8);
-    codec_put_fixed(bytes, crc_32c(0, slice_of_string(bytes)), 4);
-    return file_write_at(fd, slice_of_string(bytes), 0, err);
-}
-
-static bool parse_label(struct slice bytes, uint64_t id, struct extent_label *out) {
-    struct cursor cursor = {.rest = bytes};
-    struct slice magic = cursor_raw(&cursor, LABEL_MAGIC.len);
-    uint64_t shard = cursor_fixed(&cursor, 4);
-    struct extent_label label;
-    label.id = cursor_fixed(&cursor, 8);
-    label.generation = cursor_fixed(&cursor, 8);
-    label.written_at_ts = cursor_fixed(&cursor, 8);
-    bool is_intact = cursor_fixed(&cursor, 4) == crc_32c(0, slice_head(bytes, LABEL_CRC_AT)) &&
-                     cursor_done(&cursor) && slice_equal(magic, LABEL_MAGIC) && shard == SHARD &&
-                     label.id == id;
-    *out = is_intact ? label : (struct extent_label){0};
-    return is_intact;
+    extent_label_put(bytes, label);
+    return file_write_at(fd, slice_of_string(bytes), 0, err) && file_try_sync(fd, "a shard", err);
 }
 
 /* Leaves *out zeroed if the label is damaged. */
 static bool load_label(int fd, uint64_t id, struct extent_label *out, struct error *err) {
     char bytes[LABEL_BYTES];
     size_t got;
+    *out = (struct extent_label){0};
     if (!file_read_at(fd, bytes, sizeof bytes, 0, &got, err))
         return error_wrap(err, "extent " EXTENT_ID_FORMAT, id);
-    parse_label(slice_at(bytes, got), id, out);
+    if (extent_label_take(&(struct cursor){.rest = slice_at(bytes, got)}, out) && out->id != id)
+        *out = (struct extent_label){0};
     return true;
 }
 
-bool extent_file_read_label(int fd, uint64_t id, struct extent_label *out) {
-    struct error ignored;
-    *out = (struct extent_label){0};
-    return load_label(fd, id, out, &ignored) && out->id;
-}
-
-static bool read_back(const char *path, struct slice body, struct error *err) {
-    AUTO_FD fd = -1;
-    if (!uncached_open(path, &fd, err))
-        return false;
-    g_autofree char *buffer = g_malloc(READ_BACK_BYTES);
-    for (size_t at = 0; at < body.len; at += READ_BACK_BYTES) {
-        struct slice wanted = slice_head(slice_skip(body, at), READ_BACK_BYTES);
+static bool read_back(int fd, struct slice written, uint64_t offset, struct error *err) {
+    g_autofree char *buffer = g_malloc(STEP_BYTES);
+    for (size_t at = 0; at < written.len; at += STEP_BYTES) {
+        struct slice wanted = slice_head(slice_skip(written, at), STEP_BYTES);
         size_t got;
-        if (!uncached_read_at(fd, buffer, wanted.len, LABEL_BYTES + at, &got, err))
+        if (!uncached_read_at(fd, buffer, wanted.len, offset + at, &got, err))
             return false;
-        if (!slice_equal(slice_at(buffer, got), wanted))
-            return error_set(err, ERR_CORRUPT, "the disk does not return what was just written");
+        if (!slice_equal(slice_at(buffer, got), wanted)) {
+            error_fill(err, ERR_CORRUPT, false, "the disk does not return what was just written");
+            err->system_code = EIO;
+            return false;
+        }
     }
     return true;
 }
 
-static bool write_draft(const char *path, const struct extent_label *label, struct slice body,
+static bool write_draft(const char *path, const struct extent_label *label, struct slice shard,
                         struct error *err) {
+    g_autoptr(GString) crcs = g_string_new(NULL);
+    for (size_t block = 0; block < shard_block_count(shard.len); block++) {
+        struct slice bytes =
+            slice_head(slice_skip(shard, block * SHARD_BLOCK_BYTES), SHARD_BLOCK_BYTES);
+        codec_put_fixed(crcs, shard_block_crc(label->id, block, bytes), BLOCK_CRC_BYTES);
+    }
+    uint64_t crcs_at = shard_crc_offset(label->shard_size, 0);
     AUTO_FD fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    AUTO_FD uncached = -1;
     if (fd < 0)
         return error_errno(err, "create");
-    if (!write_label(fd, label, err) || !file_write_at(fd, body, LABEL_BYTES, err))
-        return false;
-    file_sync(fd, path);
-    return read_back(path, body, err);
+    return file_write_at(fd, shard, LABEL_BYTES, err) &&
+           file_write_at(fd, slice_of_string(crcs), crcs_at, err) && write_label(fd, label, err) &&
+           uncached_open(path, &uncached, err) && read_back(uncached, shard, LABEL_BYTES, err) &&
+           read_back(uncached, slice_of_string(crcs), crcs_at, err);
 }
 
 /* An earlier anchor of the same file may be about to commit, so its stamp must not be lost. */
@@ -145,125 +119,182 @@ static bool keep_higher_stamp(const char *path, const char *draft, struct extent
                               struct error *err) {
     AUTO_FD old_fd = open(path, O_RDONLY | O_CLOEXEC);
     struct extent_label old;
-    if (old_fd < 0 || !extent_file_read_label(old_fd, label.id, &old) ||
+    struct error ignored;
+    if (old_fd < 0 || !load_label(old_fd, label.id, &old, &ignored) ||
         old.written_at_ts <= label.written_at_ts)
         return true;
     AUTO_FD fd = open(draft, O_WRONLY | O_CLOEXEC);
-    if (fd < 0)
-        return error_errno(err, "open");
     label.written_at_ts = old.written_at_ts;
-    if (!write_label(fd, &label, err))
-        return false;
-    file_sync(fd, draft);
-    return true;
+    return (fd >= 0 || error_errno(err, "open")) && write_label(fd, &label, err);
 }
 
-static bool install(struct extent_store *store, const char *draft, const struct extent_label *label,
+static bool install(struct drive *drive, const char *draft, const struct extent_label *label,
                     struct error *err) {
-    g_autofree char *path = path_of(store, label->id, EXTENT_SUFFIX);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->files_lock);
-    count_file(store, label->id, false);
-    bool succeeded = keep_higher_stamp(path, draft, *label, err) && file_rename(draft, path, err) &&
-                     stack_damage_forget(store, label->id, err);
-    count_file(store, label->id, true);
-    extent_store_note_written(store, label->id, label->written_at_ts);
+    g_autofree char *path = path_of(drive->packs, label->id, EXTENT_SUFFIX);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->shards_lock);
+    count_file(drive, path, false);
+    bool succeeded = keep_higher_stamp(path, draft, *label, err) && file_rename(draft, path, err);
+    count_file(drive, path, true);
     return succeeded;
 }
 
-bool extent_file_write(struct extent_store *store, const struct extent_label *label,
-                       struct slice body, struct error *err) {
-    g_autofree char *draft = path_of(store, random_id(), DRAFT_SUFFIX);
-    if (write_draft(draft, label, body, err) && install(store, draft, label, err))
+bool extent_file_write(struct drive *drive, const struct extent_label *label, struct slice shard,
+                       struct error *err) {
+    g_assert(shard.len == label->shard_size);
+    g_autofree char *draft = path_of(drive->packs, random_id(), DRAFT_SUFFIX);
+    if (write_draft(draft, label, shard, err) && install(drive, draft, label, err))
         return true;
     unlink(draft);
     return error_wrap(err, "write extent " EXTENT_ID_FORMAT, label->id);
 }
 
 /* Leaves *fd at -1 if there is no such file. */
-static bool open_label(const struct extent_store *store, uint64_t id, int *fd,
-                       struct extent_label *out, struct error *err) {
-    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
-    *fd = open(path, O_RDWR | O_CLOEXEC);
-    if (*fd < 0)
-        return errno == ENOENT || error_errno(err, "open %s", path);
-    return load_label(*fd, id, out, err);
+static bool open_if_there(const char *path, int flags, int *fd, struct error *err) {
+    *fd = open(path, flags | O_CLOEXEC);
+    return *fd >= 0 || errno == ENOENT || error_errno(err, "open %s", path);
 }
 
-/* The label lies in one sector, which a disk writes whole. */
-static bool overwrite_label(int fd, const struct extent_label *label, struct error *err) {
-    if (!write_label(fd, label, err))
-        return error_wrap(err, "extent " EXTENT_ID_FORMAT, label->id);
-    file_sync(fd, "an extent");
-    return true;
-}
-
-bool extent_file_restamp(struct extent_store *store, const struct extent_label *label,
-                         bool *is_held, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->files_lock);
+/* The folder is synced too, since the rename may have been cut short by a failure or a crash. */
+bool extent_file_restamp(struct drive *drive, const struct extent_label *label, bool *is_held,
+                         struct error *err) {
+    g_autofree char *path = path_of(drive->packs, label->id, EXTENT_SUFFIX);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->shards_lock);
     AUTO_FD fd = -1;
-    struct extent_label old = {0};
-    if (!open_label(store, label->id, &fd, &old, err))
+    struct extent_label old;
+    if (!open_if_there(path, O_RDWR, &fd, err))
         return false;
     *is_held = fd >= 0;
+    if (!*is_held)
+        return true;
+    if (!load_label(fd, label->id, &old, err))
+        return false;
     struct extent_label raised = *label;
     raised.written_at_ts = MAX(old.written_at_ts, label->written_at_ts);
-    return !*is_held || overwrite_label(fd, &raised, err);
+    return write_label(fd, &raised, err) && folder_try_sync(drive->packs, err);
 }
 
-bool extent_file_unlink_below(struct extent_store *store, uint64_t id, uint64_t fence_ts,
-                              uint64_t now_ts, uint64_t *kept_ts, struct error *err) {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->files_lock);
+/* Every anchor writes the label, so the file has not been anchored since its last change. A change
+ * in the future comes from a wrong clock, and is made the present. */
+static bool guess_stamp(int fd, uint64_t now_ts, uint64_t *out, struct error *err) {
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return error_errno(err, "measure a shard");
+    uint64_t changed_ms =
+        (uint64_t)status.st_mtim.tv_sec * SECOND_MS + (uint64_t)status.st_mtim.tv_nsec / 1000000;
+    uint64_t now_ms = clock_wall_ms();
+    *out = hlc_grace_boundary(now_ts, now_ms - MIN(changed_ms, now_ms));
+    return changed_ms <= now_ms || futimens(fd, NULL) == 0 || error_errno(err, "touch a shard");
+}
+
+bool extent_file_unlink_below(struct drive *drive, uint64_t id, uint64_t fence_ts, uint64_t now_ts,
+                              uint64_t *kept_ts, struct error *err) {
+    g_autofree char *path = path_of(drive->packs, id, EXTENT_SUFFIX);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->shards_lock);
     AUTO_FD fd = -1;
-    struct extent_label label = {0};
-    if (!open_label(store, id, &fd, &label, err))
-        return false;
-    *kept_ts = label.id ? label.written_at_ts : now_ts;
-    if (fd >= 0 && !label.id)
-        return overwrite_label(fd, &(struct extent_label){id, .written_at_ts = now_ts}, err);
-    if (fd >= 0 && label.written_at_ts >= fence_ts)
-        return true;
+    struct extent_label label;
     *kept_ts = UINT64_MAX;
-    count_file(store, id, false);
-    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
-    return (fd < 0 || file_remove(path, err)) && stack_damage_forget(store, id, err);
+    if (!open_if_there(path, O_RDONLY, &fd, err))
+        return false;
+    if (fd < 0)
+        return true;
+    if (!load_label(fd, id, &label, err) ||
+        (!label.id && !guess_stamp(fd, now_ts, &label.written_at_ts, err)))
+        return false;
+    if (label.written_at_ts >= fence_ts) {
+        *kept_ts = label.written_at_ts;
+        return true;
+    }
+    return extent_file_remove(drive, id, err);
 }
 
-bool extent_file_remove(struct extent_store *store, uint64_t id, struct error *err) {
-    count_file(store, id, false);
-    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
-    return file_remove(path, err) && stack_damage_forget(store, id, err);
-}
-
-bool extent_file_open(const struct extent_store *store, uint64_t id, int *fd, struct error *err) {
-    g_autofree char *path = path_of(store, id, EXTENT_SUFFIX);
-    *fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (*fd < 0 && errno == ENOENT)
-        return error_set(err, ERR_CORRUPT, "%s is missing", path);
-    return *fd >= 0 || error_errno(err, "open %s", path);
-}
-
-static bool read_or_zero(int fd, uint64_t at, char *out, size_t len) {
-    size_t got;
-    struct error ignored;
-    bool succeeded = file_read_at(fd, out, len, at, &got, &ignored);
-    got = succeeded ? got : 0;
-    memset(out + got, 0, len - got);
+bool extent_file_remove(struct drive *drive, uint64_t id, struct error *err) {
+    g_autofree char *path = path_of(drive->packs, id, EXTENT_SUFFIX);
+    count_file(drive, path, false);
+    bool succeeded = file_remove(path, err);
+    count_file(drive, path, true);
     return succeeded;
 }
 
-void extent_file_read(int fd, uint32_t offset, char *out, size_t len) {
-    uint64_t at = (uint64_t)LABEL_BYTES + offset;
-    if (read_or_zero(fd, at, out, len))
-        return;
-    for (size_t done = 0, step; done < len; done += step) {
-        step = MIN(len - done, SECTOR_BYTES - (at + done) % SECTOR_BYTES);
-        read_or_zero(fd, at + done, out + done, step);
-    }
+static bool inspect_open(int fd, uint64_t id, struct extent_file_info *out, struct error *err) {
+    struct stat status;
+    struct error ignored;
+    if (fstat(fd, &status) != 0)
+        return error_errno(err, "measure a shard");
+    out->exists = true;
+    uint64_t len = (uint64_t)status.st_size;
+    uint64_t rest = MIN(len - MIN(len, LABEL_BYTES), 2 * EXTENT_BYTES_MAX);
+    uint64_t block_bytes = SHARD_BLOCK_BYTES + BLOCK_CRC_BYTES;
+    uint32_t size = load_label(fd, id, &out->label, &ignored) ? out->label.shard_size : 0;
+    if (size)
+        out->shard_size = (uint32_t)MIN(size, rest);
+    else
+        out->shard_size =
+            (uint32_t)(rest - MIN(rest, (rest + block_bytes - 1) / block_bytes * BLOCK_CRC_BYTES));
+    out->is_complete = size && len == shard_crc_offset(size, shard_block_count(size));
+    return true;
 }
 
-void extent_file_drop_cache(int fd, uint32_t offset, size_t len) {
-    /* The kernel keeps a page that the range covers only in part. */
-    off_t start = (off_t)LABEL_BYTES + offset;
-    off_t slack = start % SECTOR_BYTES;
-    posix_fadvise(fd, start - slack, slack + (off_t)len, POSIX_FADV_DONTNEED);
+bool extent_file_inspect(const char *folder, uint64_t id, struct extent_file_info *out,
+                         struct error *err) {
+    g_autofree char *path = path_of(folder, id, EXTENT_SUFFIX);
+    AUTO_FD fd = -1;
+    *out = (struct extent_file_info){0};
+    return open_if_there(path, O_RDONLY, &fd, err) && (fd < 0 || inspect_open(fd, id, out, err));
+}
+
+static bool has_bytes(int fd, const struct extent_label *label, uint32_t wanted_crc) {
+    g_autofree char *buffer = g_malloc(STEP_BYTES);
+    size_t crcs_len = shard_block_count(label->shard_size) * BLOCK_CRC_BYTES;
+    g_autofree char *crcs = g_malloc(crcs_len);
+    extent_file_read(fd, label->shard_size, crcs, crcs_len);
+    uint32_t crc = 0;
+    for (uint32_t at = 0; at < label->shard_size; at += STEP_BYTES, file_note_progress()) {
+        struct slice bytes = slice_at(buffer, MIN(label->shard_size - at, STEP_BYTES));
+        size_t first = at / SHARD_BLOCK_BYTES;
+        extent_file_read(fd, at, buffer, bytes.len);
+        crc = crc_32c(crc, bytes);
+        for (size_t i = 0; i < shard_block_count(bytes.len); i++)
+            if (!shard_block_is_intact(label->id, first, bytes, crcs + first * BLOCK_CRC_BYTES, i))
+                return false;
+    }
+    return crc == wanted_crc;
+}
+
+bool extent_file_matches(int fd, const struct extent_label *label, uint32_t crc, bool *is_intact,
+                         struct error *err) {
+    struct extent_file_info info = {0};
+    if (!inspect_open(fd, label->id, &info, err))
+        return false;
+    *is_intact =
+        info.is_complete && extent_label_equal(&info.label, label) && has_bytes(fd, label, crc);
+    return true;
+}
+
+bool extent_file_check(const char *folder, const struct extent_label *label, uint32_t crc,
+                       bool *is_intact, struct error *err) {
+    g_autofree char *path = path_of(folder, label->id, EXTENT_SUFFIX);
+    AUTO_FD fd = -1;
+    *is_intact = false;
+    if (!open_if_there(path, O_RDONLY, &fd, err))
+        return false;
+    if (fd >= 0)
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+    return fd < 0 || extent_file_matches(fd, label, crc, is_intact, err);
+}
+
+void extent_file_drop_cache(const char *folder, uint64_t id) {
+    g_autofree char *path = path_of(folder, id, EXTENT_SUFFIX);
+    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+bool extent_file_open(const char *folder, uint64_t id, int *fd, struct error *err) {
+    g_autofree char *path = path_of(folder, id, EXTENT_SUFFIX);
+    return open_if_there(path, O_RDONLY, fd, err) &&
+           (*fd >= 0 || error_set(err, ERR_CORRUPT, "%s is missing", path));
+}
+
+void extent_file_read(int fd, uint32_t offset, char *out, size_t len) {
+    file_salvage_at(fd, out, len, (uint64_t)LABEL_BYTES + offset);
 }

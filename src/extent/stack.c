@@ -177,7 +177,7 @@ void stack_put_header(GString *extent, uint64_t extent_id, const struct stack *s
 
 static void take_chunk(struct cursor *cursor, struct stack_chunk *out) {
     cursor_copy(cursor, out->sha.bytes, sizeof out->sha.bytes);
-    uint64_t word = cursor_at_most(cursor, ((CHUNK_MAX + 1) << CHUNK_FLAG_BITS) - 1);
+    uint64_t word = cursor_at_most(cursor, ((STACKED_CHUNK_MAX + 1) << CHUNK_FLAG_BITS) - 1);
     out->size = (uint32_t)(word >> CHUNK_FLAG_BITS);
     out->starts_batch = word & CHUNK_STARTS_BATCH;
     out->is_top = word & CHUNK_IS_TOP;

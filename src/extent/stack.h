@@ -10,6 +10,7 @@
  * Threads: A parsed stack is never changed, so any thread may read it. */
 #pragma once
 
+#include "src/chunk/chunker.h"
 #include "src/extent/chunk_set.h"
 #include "src/extent/sketch.h"
 
@@ -18,6 +19,7 @@
 enum {
     /* The most plain bytes in a layer, and in its prefix. */
     LAYER_PLAIN_MAX = MIB,
+    STACKED_CHUNK_MAX = CHUNK_MAX + KIB, /* An encrypted chunk is a little longer. */
     STACK_HEADER_MAX = 120 * KIB,
 };
 

@@ -8,20 +8,24 @@ enum {
     FIRST_READ_BYTES = 4 * KIB
 };
 
-bool stack_walk_open(struct stack_walk *walk, const struct extent_store *store, uint64_t extent,
-                     struct error *err) {
-    *walk = (struct stack_walk){.extent = extent};
-    if (!extent_file_open(store, extent, &walk->fd, err))
+static void read_file(void *fd, uint32_t offset, char *out, size_t len) {
+    extent_file_read(*(int *)fd, offset, out, len);
+}
+
+bool stack_walk_open_file(struct stack_walk *walk, const char *folder, uint64_t extent,
+                          struct error *err) {
+    struct extent_file_info info;
+    *walk = (struct stack_walk){extent, .read = read_file, .context = &walk->fd};
+    if (!extent_file_inspect(folder, extent, &info, err) ||
+        !extent_file_open(folder, extent, &walk->fd, err))
         return false;
-    walk->is_open = true;
-    walk->size = (uint32_t)MIN(extent_file_size(store, extent), EXTENT_BYTES_MAX);
-    walk->has_gap = walk->size == 0;
-    walk->window = g_malloc(STACK_HEADER_MAX);
+    walk->has_file = true;
+    walk->size = MIN(info.shard_size, EXTENT_BYTES_MAX);
     return true;
 }
 
 void stack_walk_close(struct stack_walk *walk) {
-    if (walk->is_open)
+    if (walk->has_file)
         file_close_at(&walk->fd);
     g_free(walk->window);
     *walk = (struct stack_walk){0};
@@ -29,7 +33,7 @@ void stack_walk_close(struct stack_walk *walk) {
 
 static struct slice read_window(struct stack_walk *walk, size_t len) {
     len = MIN(len, walk->size - walk->offset);
-    extent_file_read(walk->fd, walk->offset, walk->window, len);
+    walk->read(walk->context, walk->offset, walk->window, len);
     return slice_at(walk->window, len);
 }
 
@@ -42,6 +46,9 @@ static void skip_damage(struct stack_walk *walk, struct slice window) {
 }
 
 struct stack *stack_walk_next(struct stack_walk *walk, struct stack_place *place) {
+    if (!walk->window)
+        walk->window = g_malloc(STACK_HEADER_MAX);
+    walk->has_gap |= walk->size == 0;
     while (walk->offset < walk->size) {
         struct slice window = read_window(walk, FIRST_READ_BYTES);
         struct stack *stack = stack_parse(window, walk->extent, walk->offset);

@@ -5,6 +5,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
+#include "src/layout/shard_plan.h"
 
 enum {
     GAUGE_INTERVAL_MS = 100,
@@ -27,7 +28,7 @@ static bool is_full(const struct drive *drive) {
 }
 
 static void set_gauges(void *context) {
-    const struct replicas *replicas = ((struct drive_upkeep *)context)->replicas;
+    struct replicas *replicas = ((struct drive_upkeep *)context)->replicas;
     struct peers *peers = cluster_peers(replicas->cluster);
     if (cluster_format(replicas->cluster) >= FORMAT_2 && !drive_set_is_enabled(replicas->drives))
         drive_set_enable(replicas->drives);
@@ -133,6 +134,12 @@ static bool edit_roster(struct roster *roster, void *context, struct error *err)
     return describe_drives(upkeep, roster, own, err);
 }
 
+static void choose_what_to_repack(struct replicas *replicas) {
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    g_autofree struct topology *topology = replicas_topology(replicas, roster);
+    replicas->repacks_everything = shard_plan_wants_everything(topology);
+}
+
 bool drive_upkeep_publish(struct drive_upkeep *upkeep, struct error *err) {
     struct cluster *cluster = upkeep->replicas->cluster;
     if (cluster_format(cluster) < FORMAT_2)
@@ -141,9 +148,11 @@ bool drive_upkeep_publish(struct drive_upkeep *upkeep, struct error *err) {
     AUTO_ARENA arena = {0};
     AUTO_ROSTER roster = cluster_roster(cluster);
     g_autofree struct roster *edited = g_memdup2(roster, sizeof *roster);
-    return edit_roster(edited, upkeep, err) &&
-           (slice_equal(roster_encode(&arena, roster), roster_encode(&arena, edited)) ||
-            membership_change_roster(cluster, edit_roster, upkeep, err));
+    bool succeeded = edit_roster(edited, upkeep, err) &&
+                     (slice_equal(roster_encode(&arena, roster), roster_encode(&arena, edited)) ||
+                      membership_change_roster(cluster, edit_roster, upkeep, err));
+    choose_what_to_repack(upkeep->replicas);
+    return succeeded;
 }
 
 /* Other failures pass by themselves, and the next run decides afresh. */

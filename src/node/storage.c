@@ -3,7 +3,8 @@
 #include "raft/membership/membership.h"
 #include "src/pack/verify.h"
 #include "src/placement/chunks/chunk_rpc.h"
-#include "src/placement/extents/extent_rpc.h"
+#include "src/placement/extents/chunk_search.h"
+#include "src/placement/extents/shard_rpc.h"
 #include "src/projector/processors.h"
 
 enum {
@@ -27,8 +28,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
     if (!cluster_open(&settings->cluster, &replicas->cluster, err) ||
         !chunk_store_open_on(storage->reserve.folder, replicas->drives, settings->creates_packs,
                              &replicas->chunk_store, err) ||
-        !extent_store_open(storage->reserve.folder, chunk_store_index_store(replicas->chunk_store),
-                           &replicas->extents, err))
+        !extent_store_open(replicas->drives, &replicas->extents, err))
         return false;
     storage->gc = gc_new(replicas, settings->gc);
     storage->objects = (struct objects){replicas->cluster,
@@ -39,7 +39,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
                                         processors_on_change,
                                         settings->master_key};
     chunk_rpc_serve(replicas);
-    extent_rpc_serve(replicas);
+    shard_rpc_serve(replicas);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, replicas->cluster);
     return true;
 }
@@ -47,6 +47,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
 void storage_close(struct storage *storage) {
     peers_stop(storage->peers);
     gc_free(storage->gc);
+    chunk_search_release(&storage->replicas);
     extent_store_close(storage->replicas.extents);
     chunk_store_close(storage->replicas.chunk_store);
     cluster_close(storage->replicas.cluster);

@@ -31,10 +31,10 @@ enum frame_kind {
     CALL_NEEDED_CHUNKS = 13,
     CALL_LIST_READS = 14,
     CALL_PROGRESS = 15, /* The only call allowed before a node takes part in the cluster. */
-    CALL_ANCHOR_EXTENT = 16,
-    CALL_READ_EXTENT = 17,
-    CALL_PROBE_STACK = 18,
-    CALL_PROBE_EXTENT = 19,
+    CALL_ANCHOR_SHARD = 16,
+    CALL_READ_SHARD = 17,
+    CALL_CHECK_SHARD = 18,
+    CALL_FIND_SHARDS = 19,
     CALL_REPACK = 20,
 
     /* A notice gets no answer, and may be lost. */

@@ -68,8 +68,13 @@ void replicas_note_degraded_write(struct replicas *replicas) {
                     ++replicas->degraded_writes);
 }
 
+void replicas_note_shard_event(struct replicas *replicas) {
+    peers_raise_gauge(cluster_peers(replicas->cluster), GAUGE_SHARD_EVENTS);
+}
+
 uint64_t replicas_stored_bytes(const struct replicas *replicas) {
-    return chunk_store_stats(replicas->chunk_store).stored_bytes + replicas->extents->file_bytes;
+    return chunk_store_stats(replicas->chunk_store).stored_bytes +
+           extent_store_bytes(replicas->extents);
 }
 
 uint64_t replicas_count_chunks(const struct replicas *replicas) {
@@ -78,7 +83,7 @@ uint64_t replicas_count_chunks(const struct replicas *replicas) {
     struct row row;
     uint64_t stacked;
     struct error ignored;
-    if (!replicas->extents->files ||
+    if (!extent_store_files(replicas->extents) ||
         !row_get(store_latest(cluster_store(replicas->cluster)), STACKED_CHUNKS_KEY, &arena, &row,
                  &ignored) ||
         !number_decode(row.value, &stacked, &ignored))

@@ -24,13 +24,17 @@ struct replicas {
     struct drive_set *drives;
 
     struct group_commit small_puts;
+    GMutex search_lock; /* These two are chunk_search.h's. */
+    struct chunk_search *search;
+    /* Even what cannot shrink goes into extents, since it takes less disk there. */
+    atomic_bool repacks_everything;
+    atomic_bool has_recoding_due; /* Repair has met extents that repack must give a new geometry. */
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;
     counter_t corrupt_peer_chunks; /* Chunks from a peer that did not match their SHA-256. */
     counter_t missing_reads;
     counter_t reused_bytes;    /* Uploaded bytes that were found in extents. */
-    counter_t healed_extents;  /* Damaged extents from which repack has saved chunks. */
     counter_t repair_requests; /* Rises whenever this node is found to lack what it owns. */
 };
 
@@ -46,6 +50,8 @@ member_mask replicas_own_bit(const struct replicas *replicas, const struct roste
 struct topology *replicas_topology(const struct replicas *replicas, const struct roster *roster);
 /* Counts a write that has less protection than was asked for, and has every node start a repair. */
 void replicas_note_degraded_write(struct replicas *replicas);
+/* Has every node start a repair, since a row's shards have changed or are not where they belong. */
+void replicas_note_shard_event(struct replicas *replicas);
 
 /* Returns the bytes of this node's chunks in packs, and of its extents. */
 uint64_t replicas_stored_bytes(const struct replicas *replicas);

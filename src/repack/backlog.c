@@ -14,10 +14,7 @@ enum {
 
 bool backlog_is_own(struct replicas *replicas, uint64_t generation) {
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    struct ranking ranking;
-    extent_rank(roster, generation, &ranking);
-    member_mask own = replicas_own_bit(replicas, roster);
-    return own && ranking_first(&ranking, 1, replicas_find_down(replicas, roster)) == own;
+    return extent_is_own(replicas, roster, generation);
 }
 
 struct entry {

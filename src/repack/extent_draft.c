@@ -27,6 +27,7 @@ struct extent_draft {
     struct replicas *replicas;
     uint64_t generation;
     counter_t *written_bytes;
+    struct shard_layout replaced;
     struct stack_builder builder;
     uint64_t id;
     GString *body;
@@ -81,7 +82,7 @@ bool old_stack_load(struct replicas *replicas, uint64_t id, struct old_stack *ou
 }
 
 static void begin_extent(struct extent_draft *draft) {
-    draft->id = random_id();
+    draft->id = extent_id_new();
     draft->crc = 0;
     g_string_truncate(draft->body, 0);
     g_string_truncate(draft->stack_ids, 0);
@@ -111,6 +112,10 @@ void extent_draft_free(struct extent_draft *draft) {
     g_array_unref(draft->stacks);
     g_array_unref(draft->placings);
     g_free(draft);
+}
+
+void extent_draft_recode(struct extent_draft *draft, const struct shard_layout *replaced) {
+    draft->replaced = *replaced;
 }
 
 /* Without a sketch, no row leads to the chunk. */
@@ -253,7 +258,12 @@ static bool decide_commit(struct decision *decision, void *context, struct error
 }
 
 bool extent_draft_commit(struct extent_draft *draft, struct error *err) {
-    struct extent_record record = {draft->generation, .crc = draft->crc,
+    /* The CRC was made as each stack was verified, so it shows memory that has gone bad since. */
+    if (crc_32c(0, slice_of_string(draft->body)) != draft->crc) {
+        begin_extent(draft);
+        return error_set(err, ERR_INTERNAL, "an extent has changed in memory");
+    }
+    struct extent_record record = {draft->generation, .layout = draft->replaced,
                                    .stack_ids = slice_of_string(draft->stack_ids)};
     bool succeeded =
         draft->body->len

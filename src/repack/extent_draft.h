@@ -9,7 +9,7 @@
 #pragma once
 
 #include "src/extent/stack_builder.h"
-#include "src/extent/stack_damage.h"
+#include "src/extent/stack_copy.h"
 #include "src/placement/extents/extent_rows.h"
 #include "src/placement/replicas.h"
 
@@ -40,6 +40,9 @@ struct extent_draft *extent_draft_new(struct replicas *replicas, uint64_t genera
 void extent_draft_free(struct extent_draft *draft);
 typedef struct extent_draft extent_draft_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(extent_draft_t, extent_draft_free)
+
+/* Makes every commit fail that would protect the stacks less than this layout does. */
+void extent_draft_recode(struct extent_draft *draft, const struct shard_layout *replaced);
 
 struct stack_change {
     const struct old_stack *old; /* NULL for a new stack. Its copy must be whole. */

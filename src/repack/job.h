@@ -14,6 +14,7 @@ struct repack_job {
     struct replicas *replicas;
     /* Even the chunks that cannot shrink go into extents. */
     bool moves_everything;
+    bool is_urgent;       /* The running job restores protection, and does not rest for clients. */
     atomic_bool stopping; /* A job then fails soon, with ERR_UNAVAILABLE. */
     /* These count from the start of the process. */
     counter_t examined_bytes; /* Of versions, whether or not their chunks were new. */

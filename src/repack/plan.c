@@ -23,6 +23,7 @@ enum {
 struct plan {
     struct replicas *replicas;
     uint64_t generation;
+    bool takes_everything;
     struct arena arena;
     struct chunk_reader reader;
     GPtrArray *stacks;
@@ -53,6 +54,7 @@ struct plan *plan_new(struct replicas *replicas, uint64_t generation) {
     struct plan *plan = g_new0(struct plan, 1);
     plan->replicas = replicas;
     plan->generation = generation;
+    plan->takes_everything = replicas->repacks_everything;
     plan->stacks = g_ptr_array_new_with_free_func(free_stack);
     plan->by_id = g_tree_new(compare_numbers);
     plan->by_sha = g_tree_new(sha256_compare);
@@ -288,9 +290,9 @@ static bool is_new(struct plan *plan, struct snapshot *snapshot, const struct ch
     struct planned_stack *planned = g_tree_lookup(plan->by_sha, &ref->sha);
     struct count_record count = {0};
     struct error ignored;
-    if (!planned && ref->encoding == ENCODING_PLAIN &&
+    if (!planned && (ref->encoding == ENCODING_PLAIN || plan->takes_everything) &&
         rows_read_count(snapshot, &ref->sha, &count, NULL, &ignored) && count.count &&
-        !count.home.is_examined)
+        !(plan->takes_everything ? count.home.stack : count.home.is_examined))
         return true;
     plan->previous = planned;
     /* A stack holds the chunks of one bucket, and only a sketch row can vouch for that. */
@@ -312,12 +314,15 @@ bool plan_add_run(struct plan *plan, const struct run *run, struct error *err) {
                 return false;
             continue;
         }
-        if (bytes.len != ref->size || bytes.len > CHUNK_MAX)
+        bool is_plain = ref->encoding == ENCODING_PLAIN;
+        if ((is_plain && bytes.len != ref->size) || bytes.len > STACKED_CHUNK_MAX)
             continue;
         struct search search = {.chunk = arena_new(&plan->arena, struct planned_chunk, 1)};
-        *search.chunk =
-            (struct planned_chunk){ref->sha, ref->size, plan->version, compress_looks_random(bytes),
-                                   sketch_of(bytes, search.probes)};
+        *search.chunk = (struct planned_chunk){ref->sha, (uint32_t)bytes.len, plan->version,
+                                               .looks_random = compress_looks_random(bytes)};
+        /* Without a sketch, a chunk that nothing will ever resemble costs no rows. */
+        if (is_plain)
+            search.chunk->sketch = sketch_of(bytes, search.probes);
         place(plan, snapshot, &search);
     }
     return true;

@@ -9,6 +9,7 @@
 #include "src/base/thread/worker.h"
 #include "src/peer/call.h"
 #include "src/repack/backfill.h"
+#include "src/repack/recode.h"
 #include "src/repack/rewrite.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
     LOOKS = 10,
     INTERVAL_MIN_MS = 200,
     INTERVAL_MAX_MS = MINUTE_MS,
+    POLL_MS = SECOND_MS, /* For extents that need a new geometry. */
     BARRIER_POLL_MS = 50,
     ORDER_PATIENCE_MS = 5 * SECOND_MS,
     PROJECTOR_PATIENCE_MS = 5 * SECOND_MS,
@@ -37,7 +39,8 @@ struct repack {
     struct worker *_Atomic worker;
     counter_t failures;
     atomic_bool is_held_back;
-    char last_logged[sizeof((struct error){0}.cause)]; /* Only the worker thread uses this. */
+    char last_logged[sizeof((struct error){0}.cause)]; /* Only the worker thread uses these two. */
+    uint64_t looked_ms;
 
     GMutex lock; /* Guards the rest. */
     atomic_bool is_ordered;
@@ -58,7 +61,8 @@ static void set_state(struct repack *repack, enum repack_state state) {
 
 static bool must_yield(void *context) {
     struct repack *repack = context;
-    return !repack->job.stopping && !repack->is_ordered && gc_clients_are_busy(repack->gc);
+    return !repack->job.stopping && !repack->job.is_urgent && !repack->is_ordered &&
+           gc_clients_are_busy(repack->gc);
 }
 
 /* The older versions are all listed first, so that each bucket's are stacked in order. Extents are
@@ -67,16 +71,18 @@ static bool work_in_background(struct repack *repack, struct error *err) {
     struct repack_job *job = &repack->job;
     struct cluster *cluster = cluster_of(repack);
     bool is_listed;
+    job->moves_everything = job->replicas->repacks_everything;
     if ((cluster_is_leader(cluster) && !backfill_run(job, err)) ||
-        !backfill_is_done(cluster, &is_listed, err))
+        !backfill_is_done(job, &is_listed, err))
         return false;
-    bool succeeded = true;
+    bool succeeded = is_listed || recode_if_due(job, err);
     for (bool has_worked = is_listed; has_worked && succeeded && !repack->is_ordered;) {
         struct backlog_cutoff cutoff = {.modified_ms = hlc_to_ms(hlc_grace_boundary(
                                             cluster_now(cluster), repack->settings.after_ms))};
         struct error later;
         has_worked = false;
-        succeeded &= rewrite_damaged(job, &(bool){false}, err);
+        succeeded &= recode_if_due(job, err);
+        succeeded &= rewrite_damaged(job, &(bool){false}, succeeded ? err : &later);
         succeeded &= backlog_run_round(job, cutoff, &has_worked, succeeded ? err : &later);
         succeeded &= rewrite_wasteful(job, REWRITE_DUE, succeeded ? err : &later);
     }
@@ -107,6 +113,7 @@ static void run_in_background(struct repack *repack) {
 static bool stack_all(struct repack *repack, struct error *err) {
     struct repack_job *job = &repack->job;
     uint64_t index;
+    job->moves_everything = job->replicas->repacks_everything;
     if (!backfill_run(job, err) || !cluster_catch_up(cluster_of(repack), &index, err))
         return false;
     struct backlog_cutoff cutoff = {.index = cluster_progress(cluster_of(repack)).index};
@@ -117,7 +124,7 @@ static bool stack_all(struct repack *repack, struct error *err) {
             return false;
     }
     return gc_drop_repacked(repack->gc, err) && rewrite_damaged(job, &(bool){false}, err) &&
-           rewrite_wasteful(job, REWRITE_ALL_DEAD, err);
+           rewrite_wasteful(job, REWRITE_ALL_DEAD, err) && recode_all(job, err);
 }
 
 static bool sweep_and_stack(struct repack *repack, struct error *err) {
@@ -218,10 +225,18 @@ static void run_to_the_end(struct repack *repack) {
     repack->run_failure = succeeded ? (struct error){0} : err;
 }
 
+static uint64_t find_interval_ms(const struct repack *repack) {
+    return CLAMP(repack->settings.after_ms / LOOKS, INTERVAL_MIN_MS, INTERVAL_MAX_MS);
+}
+
 static void work(void *context) {
     struct repack *repack = context;
-    if (!repack->is_ordered && cluster_format(cluster_of(repack)) >= FORMAT_2)
+    bool is_due = repack->job.replicas->has_recoding_due ||
+                  clock_monotonic_ms() - repack->looked_ms >= find_interval_ms(repack);
+    if (is_due && !repack->is_ordered && cluster_format(cluster_of(repack)) >= FORMAT_2) {
         run_in_background(repack);
+        repack->looked_ms = clock_monotonic_ms();
+    }
     if (repack->is_ordered)
         run_to_the_end(repack);
 }
@@ -241,8 +256,8 @@ static struct repack_status apply_order(struct repack *repack, uint64_t run_id) 
     struct repack_status status = {
         .state = is_queued ? REPACK_STACKING : repack->state,
         .run_id = repack->run_id,
-        .extents = job->replicas->extents->files,
-        .extent_bytes = job->replicas->extents->file_bytes,
+        .extents = extent_store_files(job->replicas->extents),
+        .extent_bytes = extent_store_bytes(job->replicas->extents),
         .examined_bytes = job->examined_bytes,
         .job_bytes = job->job_bytes,
         .job_percent = job->job_percent,
@@ -311,9 +326,8 @@ struct repack *repack_new(struct replicas *replicas, struct gc *gc,
 }
 
 void repack_start(struct repack *repack) {
-    uint64_t interval_ms =
-        CLAMP(repack->settings.after_ms / LOOKS, INTERVAL_MIN_MS, INTERVAL_MAX_MS);
-    repack->worker = worker_start("repack", interval_ms, work, repack);
+    repack->looked_ms = clock_monotonic_ms();
+    repack->worker = worker_start("repack", MIN(find_interval_ms(repack), POLL_MS), work, repack);
     if (repack->is_ordered)
         worker_wake(repack->worker);
 }

@@ -129,6 +129,7 @@ struct candidate {
     uint64_t living_bytes;
     bool is_due; /* If it is not, it is small. */
     bool has_dead;
+    const struct shard_layout *recoded; /* Its layout, if it is rewritten only to get another. */
 };
 
 /* An extent in which nothing lives is retired at once. That needs no room, and makes some on a full
@@ -139,6 +140,8 @@ static bool rewrite_extents(struct repack_job *job, const struct candidate *cand
     struct rewriting work = {
         job, extent_draft_new(job->replicas, candidates->generation, &job->written_bytes),
         .emptied = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    if (candidates->recoded)
+        extent_draft_recode(work.draft, candidates->recoded);
     for (size_t i = 0; i < count; i++)
         if (!move_stacks(&work, candidates[i].id, err) ||
             (candidates[i].living_bytes == 0 && !flush(&work, err)))
@@ -165,9 +168,10 @@ static void add_candidate(struct repack_job *job, struct snapshot *snapshot,
     uint64_t since_ts = ~waste.fields[WASTE_INVERTED_TS];
     struct waste_view view = {extent.record.size, waste.fields[WASTE_DEAD_BYTES],
                               since_ts != UINT64_MAX, hlc_to_ms(now_ts - MIN(since_ts, now_ts))};
-    struct candidate candidate = {
-        id, extent.record.generation, view.size - MIN(view.dead_bytes, view.size),
-        scope == REWRITE_ALL_DEAD ? view.has_dead : rewrite_is_due(view), view.has_dead};
+    struct candidate candidate = {id, extent.record.generation,
+                                  view.size - MIN(view.dead_bytes, view.size),
+                                  scope == REWRITE_ALL_DEAD ? view.has_dead : rewrite_is_due(view),
+                                  .has_dead = view.has_dead};
     if (candidate.is_due ||
         extent_is_small(view.size, extent.record.stack_ids.len / sizeof(uint64_t)))
         g_array_append_val(out, candidate);
@@ -231,16 +235,18 @@ bool rewrite_wasteful(struct repack_job *job, enum rewrite_scope scope, struct e
     return succeeded || error_wrap(err, "rewrite extents");
 }
 
-static bool heal(struct repack_job *job, uint64_t id, struct error *err) {
+bool rewrite_extent(struct repack_job *job, uint64_t id, bool is_recode, struct error *err) {
     AUTO_ARENA arena = {0};
     struct extent_row extent;
     uint64_t written_before = job->written_bytes;
     if (!extent_row_get(store_latest(cluster_store(job->replicas->cluster)), id, &arena, &extent,
                         err))
         return false;
-    struct candidate candidate = {id, extent.record.generation, extent.record.size, .is_due = true};
+    struct candidate candidate = {id, extent.record.generation, extent.record.size, .is_due = true,
+                                  .recoded = is_recode ? &extent.record.layout : NULL};
     bool succeeded = !extent.id || rewrite_extents(job, &candidate, 1, err);
-    job->replicas->healed_extents += job->written_bytes != written_before;
+    if (job->written_bytes != written_before)
+        replicas_note_shard_event(job->replicas);
     return succeeded;
 }
 
@@ -250,7 +256,7 @@ bool rewrite_damaged(struct repack_job *job, bool *has_worked, struct error *err
     for (size_t i = 0; i < ids->len; i++) {
         uint64_t id = g_array_index(ids, uint64_t, i);
         struct error later;
-        bool is_healed = heal(job, id, succeeded ? err : &later);
+        bool is_healed = rewrite_extent(job, id, false, succeeded ? err : &later);
         if (!is_healed)
             extent_store_request_heal(job->replicas->extents, id);
         succeeded &= is_healed;

@@ -28,6 +28,9 @@ enum rewrite_scope {
 
 /* Rewrites the extents of this node's buckets. */
 MUST_USE bool rewrite_wasteful(struct repack_job *job, enum rewrite_scope scope, struct error *err);
+/* Rewrites one extent, of any bucket, unless it is gone. A recode never lowers its protection. */
+MUST_USE bool rewrite_extent(struct repack_job *job, uint64_t id, bool is_recode,
+                             struct error *err);
 /* Rewrites the extents that extent_store_request_heal has listed. Sets *has_worked if any was. */
 MUST_USE bool rewrite_damaged(struct repack_job *job, bool *has_worked, struct error *err);
 

@@ -24,7 +24,7 @@ static void salvage_release(struct salvage *salvage) {
 
 static bool matches(const struct sha256 *sha, struct slice bytes) {
     struct sha256 actual = sha256_of(bytes);
-    return bytes.len && bytes.len <= CHUNK_MAX && sha256_equal(&actual, sha);
+    return bytes.len && bytes.len <= STACKED_CHUNK_MAX && sha256_equal(&actual, sha);
 }
 
 /* Leaves *out absent if the chunk is nowhere intact. */

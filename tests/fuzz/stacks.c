@@ -24,7 +24,8 @@ static struct slice seal_header(struct slice fields, struct arena *arena) {
 static void check_limits(const struct stack *stack, struct arena *arena) {
     for (size_t i = 0; i < stack->chunk_count; i++) {
         const struct stack_chunk *chunk = &stack->chunks[i];
-        g_assert(chunk->size > 0 && chunk->size <= CHUNK_MAX && chunk->layer < stack->layer_count);
+        g_assert(chunk->size > 0 && chunk->size <= STACKED_CHUNK_MAX &&
+                 chunk->layer < stack->layer_count);
         g_assert(chunk_set_has(stack->layers[chunk->layer].chunks, i));
         g_assert(chunk->layer_offset + chunk->size <= LAYER_PLAIN_MAX);
     }

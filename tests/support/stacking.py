@@ -5,7 +5,7 @@ import json
 from node import KIB, MIB
 
 NO_GRACE = ["--gc-grace", "0"]
-LABEL_SIZE = 36
+LABEL_SIZE = 44
 STACK_MAGIC = b"TSK\x01"
 STATES = [b"placed", b"paid", b"packed", b"shipped", b"delivered", b"returned"]
 
@@ -74,6 +74,11 @@ def chunk_bytes(node):
     return extent_bytes(node) + node.pack_bytes()
 
 
+def shard_size(data):
+    """By its file's label. The CRCs of its blocks follow the shard."""
+    return int.from_bytes(data[LABEL_SIZE - 8 : LABEL_SIZE - 4], "big")
+
+
 def stack_spans(path):
     """For each stack in an extent's file: where it starts, where its header ends, and its end."""
     data = path.read_bytes()
@@ -81,7 +86,7 @@ def stack_spans(path):
     while (start := data.find(STACK_MAGIC, starts[-1] + 1)) >= 0:
         starts.append(start)
     header_ends = [start + int.from_bytes(data[start + 4 : start + 8], "big") for start in starts]
-    return list(zip(starts, header_ends, starts[1:] + [len(data)]))
+    return list(zip(starts, header_ends, starts[1:] + [LABEL_SIZE + shard_size(data)]))
 
 
 def files_with(folder, needle):

@@ -6,8 +6,9 @@
  *   count SHA N STACK         for each count record; STACK is 0 for a chunk in packs
  *   stacked N                 how many count records are said to name a stack
  *   stack ID EXTENT ALIVE DEAD   for each stack, with the numbers of chunks that its row gives
- *   extent ID                 for each extent, and then for each of its stacks, holders and owners:
- *   lists ID STACK, holder ID NODE, owner ID NODE
+ *   extent ID                 for each extent, and then for its stacks and shards, and if it needs
+ *                             healing with every drive up:
+ *   lists ID STACK, shard ID DRIVE FILE, misplaced ID
  *   waste ID                  for each extent that a rewrite would look at
  *   sketch SHA                for each sketch row, the chunk that it leads to
  *   held SHA                  for each chunk in the local index
@@ -20,6 +21,7 @@
 #include "keys/records/reference_record.h"
 #include "raft/state/rows.h"
 #include "src/base/log.h"
+#include "src/layout/heal_plan.h"
 #include "src/placement/extents/extent_rows.h"
 #include "src/store/store.h"
 
@@ -117,11 +119,15 @@ static void print_extent(struct store *store, uint64_t id, struct slice value) {
     printf("extent " ID "\n", id);
     for (struct cursor stacks = {.rest = record.stack_ids}; stacks.rest.len;)
         printf("lists " ID " " ID "\n", id, cursor_fixed(&stacks, 8));
-    for (size_t i = 0; i < record.holder_count; i++)
-        printf("holder " ID " " ID "\n", id, record.holders[i]);
-    FOR_EACH_MEMBER(position, extent_owners(roster, id)) {
-        printf("owner " ID " " ID "\n", id, roster->members[position].id);
-    }
+    for (size_t i = 0; i < record.layout.count; i++)
+        printf("shard " ID " " ID " " ID "\n", id, record.layout.shards[i].drive,
+               id + shard_index_at(&record.layout, i));
+    struct node_report reports[MEMBERS_MAX];
+    for (size_t i = 0; i < roster->count; i++)
+        reports[i] = (struct node_report){.is_up = true};
+    g_autofree struct topology *topology = topology_new(roster, reports);
+    if (heal_plan_next(topology, id, &record.layout).action != HEAL_NOTHING)
+        printf("misplaced " ID "\n", id);
 }
 
 static void print_sketch(struct slice value) {

@@ -116,8 +116,8 @@ bool wrap_extent_write(struct replicas *replicas, uint64_t id, struct extent_rec
                                                     early.chunk_count, always, NULL, err))
         return false;
     for (size_t i = 0; is_off("unlink-first") && i < early.extent_count; i++)
-        if (!extent_file_unlink_below(replicas->extents, early.extents[i], UINT64_MAX, 0,
-                                      &(uint64_t){0}, err))
+        if (!extent_file_unlink_below(drive_set_built_in(replicas->drives), early.extents[i],
+                                      UINT64_MAX, 0, &(uint64_t){0}, err))
             return false;
     return real_extent_write(replicas, id, record, body, decide, context, err);
 }

@@ -17,16 +17,16 @@ static void contents_release(struct contents *contents) {
     g_ptr_array_unref(contents->stacks);
 }
 
-static struct adoption check_file(const struct extent_store *store, uint64_t id,
-                                  struct contents *contents) {
+static struct adoption check_file(const char *folder, uint64_t id, struct contents *contents) {
     struct adoption result = {0};
     AUTO_STACK_WALK walk = {0};
     struct error err;
-    if (!stack_walk_open(&walk, store, id, &err)) {
+    if (!stack_walk_open_file(&walk, folder, id, &err)) {
         log_error("%s", err.cause);
         return result;
     }
-    extent_file_drop_cache(walk.fd, 0, walk.size);
+    extent_file_drop_cache(folder, id);
+    struct shard *copy = &contents->record.layout.shards[0];
     struct stack_place place;
     for (struct stack *stack; (stack = stack_walk_next(&walk, &place));) {
         g_ptr_array_add(contents->stacks, stack);
@@ -35,14 +35,16 @@ static struct adoption check_file(const struct extent_store *store, uint64_t id,
         struct slice bytes = slice_at(buffer, place.len);
         struct chunk_set verified = stack_verified_chunks(stack, bytes, stack_all_chunks(stack));
         result.damaged_chunks += stack->chunk_count - chunk_set_count(verified);
-        contents->record.crc = crc_32c(contents->record.crc, bytes);
+        copy->crc = crc_32c(copy->crc, bytes);
         contents->record.size += place.len;
     }
-    result.is_whole = !result.damaged_chunks && !walk.has_gap &&
-                      contents->record.size == extent_file_size(store, id) &&
-                      extent_file_read_label(walk.fd, id, &(struct extent_label){0});
+    contents->record.shard_size = contents->record.size;
+    struct extent_label label = extent_label_of(id, &contents->record, 0);
+    if (!result.damaged_chunks && !walk.has_gap &&
+        !extent_file_matches(walk.fd, &label, copy->crc, &result.is_whole, &err))
+        log_error("%s", err.cause);
     /* Otherwise a backup would push the data that clients read out of the page cache. */
-    extent_file_drop_cache(walk.fd, 0, walk.size);
+    extent_file_drop_cache(folder, id);
     return result;
 }
 
@@ -91,10 +93,11 @@ static bool commit_extent(const struct offline_repack *repack, uint64_t id,
 bool adoption_run(struct offline_repack *repack, const struct extent_label *label,
                   struct adoption *out, struct error *err) {
     AUTO(contents_release)
-    struct contents contents = {g_ptr_array_new_with_free_func((GDestroyNotify)stack_unref),
-                                {label->generation, .holder_count = 1,
-                                 .holders = {cluster_node_id(repack->replicas.cluster)}}};
-    *out = check_file(repack->replicas.extents, label->id, &contents);
+    struct contents contents = {
+        g_ptr_array_new_with_free_func((GDestroyNotify)stack_unref),
+        {label->generation,
+         .layout = {1, 1, {{.drive = cluster_node_id(repack->replicas.cluster)}}}}};
+    *out = check_file(offline_repack_folder(repack), label->id, &contents);
     g_autoptr(GString) stack_ids = g_string_new(NULL);
     uint32_t offset = 0;
     for (size_t i = 0; i < contents.stacks->len; i++) {

@@ -52,7 +52,7 @@ static bool create_rows(const char *scratch, const GArray *labels, struct error 
 }
 
 static bool unlink_file(struct archive_extents *extents, uint64_t id, struct error *err) {
-    return extent_file_remove(extents->repack.replicas.extents, id, err);
+    return extent_file_remove(drive_set_built_in(extents->repack.replicas.drives), id, err);
 }
 
 /* A file goes as soon as a rewrite has emptied it, so that a long rewrite needs little room. */
@@ -89,14 +89,14 @@ static bool count_stacked(const struct archive_extents *extents, uint64_t *out, 
 static bool take_stock(struct archive_extents *extents, const GArray *labels, struct error *err) {
     struct tally tally;
     uint64_t found;
-    extents->found_bytes = extents->repack.replicas.extents->file_bytes;
-    if (!tally_take(extents->repack.replicas.extents->folder, &tally, err) ||
+    extents->found_bytes = extent_store_bytes(extents->repack.replicas.extents);
+    if (!tally_take(offline_repack_folder(&extents->repack), &tally, err) ||
         !adopt_all(extents, labels, err) || !archive_extents_mend(extents, err) ||
         !count_stacked(extents, &found, err))
         return false;
     extents->damaged_chunks = MAX(extents->damaged_chunks, tally.chunks - MIN(found, tally.chunks));
     extents->may_lack_chunks = extents->damaged_chunks || !tally.is_known;
-    extents->known_damaged_stacks = extents->repack.replicas.extents->damaged_stacks;
+    extents->known_suspects = extents->repack.replicas.repair_requests;
     return true;
 }
 
@@ -115,11 +115,11 @@ bool archive_extents_open(const char *archive_path, struct chunk_store *chunk_st
     folder_sync(archive_path);
     folder_sync(folder);
     g_autoptr(GArray) labels = NULL;
-    if (!extent_list_labels(&(struct extent_store){.folder = folder}, &labels, err) ||
-        !create_rows(scratch, labels, err) || !create_store(scratch, "notes", &extents->notes, err))
+    if (!extent_list_labels(folder, &labels, err) || !create_rows(scratch, labels, err) ||
+        !create_store(scratch, "notes", &extents->notes, err))
         return false;
-    struct offline_repack_settings settings = {scratch, folder, NODE_ID, chunk_store,
-                                               extents->notes};
+    struct offline_repack_settings settings = {scratch, folder, NODE_ID,
+                                               .chunk_store = chunk_store};
     if (!offline_repack_open(&extents->repack, &settings, err))
         return false;
     cluster_watch(extents->repack.replicas.cluster,
@@ -173,13 +173,13 @@ bool archive_extents_has_note(struct archive_extents *extents, enum chunk_note n
 }
 
 bool archive_extents_has_new_damage(const struct archive_extents *extents) {
-    return extents->repack.replicas.extents->damaged_stacks > extents->known_damaged_stacks;
+    return extents->repack.replicas.repair_requests > extents->known_suspects;
 }
 
 bool archive_extents_mend(struct archive_extents *extents, struct error *err) {
     const struct replicas *replicas = &extents->repack.replicas;
-    struct stack_import import = {&extents->repack, replicas->extents, replicas->chunk_store,
-                                  .task = "Mending extents"};
+    struct stack_import import = {&extents->repack, offline_repack_folder(&extents->repack),
+                                  replicas->chunk_store, .task = "Mending extents"};
     return stack_import_run(&import, extents->damaged, err) || err->code == ERR_DISK_FULL;
 }
 
@@ -253,5 +253,5 @@ bool archive_extents_settle(struct archive_extents *extents, struct error *err) 
             return false;
     uint64_t chunks;
     return count_stacked(extents, &chunks, err) &&
-           tally_write(extents->repack.replicas.extents->folder, chunks, err);
+           tally_write(offline_repack_folder(&extents->repack), chunks, err);
 }

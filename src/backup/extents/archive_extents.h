@@ -23,8 +23,8 @@ struct archive_extents {
     uint64_t damaged_chunks; /* Or lost with their file. It is at least 1 for a damaged file. */
     /* Chunks are damaged, or the last backup did not end well, so that this cannot be told. */
     bool may_lack_chunks;
-    bool pins_everything;          /* What some backup needs in the packs could not be read. */
-    uint64_t known_damaged_stacks; /* When the files had all been checked. */
+    bool pins_everything;    /* What some backup needs in the packs could not be read. */
+    uint64_t known_suspects; /* When the files had all been checked. */
 };
 
 /* Removes what a backup that was cut short has left of its scratch folder. */

@@ -8,4 +8,4 @@
 /* Lists the files as struct extent_label: by bucket, and within each the newest first. A stack that
  * was rewritten is therefore met before its older forms. A file whose label is damaged has only its
  * id, and comes last. */
-MUST_USE bool extent_list_labels(const struct extent_store *store, GArray **out, struct error *err);
+MUST_USE bool extent_list_labels(const char *folder, GArray **out, struct error *err);

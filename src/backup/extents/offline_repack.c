@@ -13,7 +13,7 @@ bool offline_repack_open(struct offline_repack *repack,
     replicas->drives = repack->own_drives;
     struct cluster_settings cluster = {settings->folder, repack->peers, .is_unlogged = true};
     return cluster_open(&cluster, &replicas->cluster, err) &&
-           extent_store_open_in(settings->extent_folder, settings->marks, &replicas->extents, err);
+           extent_store_open(replicas->drives, &replicas->extents, err);
 }
 
 void offline_repack_close(struct offline_repack *repack) {
@@ -21,6 +21,10 @@ void offline_repack_close(struct offline_repack *repack) {
     g_clear_pointer(&repack->replicas.cluster, cluster_close);
     g_clear_pointer(&repack->own_drives, drive_set_free);
     g_clear_pointer(&repack->peers, peers_free);
+}
+
+const char *offline_repack_folder(const struct offline_repack *repack) {
+    return drive_set_built_in(repack->replicas.drives)->packs;
 }
 
 struct snapshot *offline_repack_rows(const struct offline_repack *repack) {

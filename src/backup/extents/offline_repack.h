@@ -24,7 +24,9 @@ struct offline_repack_settings {
     const char *extent_folder;
     uint64_t node_id;                /* The holder of the extents. */
     struct chunk_store *chunk_store; /* It must outlive the repack. */
-    struct store *marks;             /* As in struct extent_store. */
+    /* An open set in place of the folder, and the roster that describes it. Or both NULL. */
+    struct drive_set *drives;
+    const struct roster *roster;
 };
 
 /* Call offline_repack_close afterwards, even if this fails. */
@@ -33,6 +35,7 @@ MUST_USE bool offline_repack_open(struct offline_repack *repack,
                                   struct error *err);
 void offline_repack_close(struct offline_repack *repack);
 
+const char *offline_repack_folder(const struct offline_repack *repack);
 struct snapshot *offline_repack_rows(const struct offline_repack *repack);
 /* Does nothing for a transaction that is empty. */
 MUST_USE bool offline_repack_commit(const struct offline_repack *repack, const struct txn *txn,

@@ -160,7 +160,7 @@ static bool import_stack(struct importing *work, int fd, const struct stack *sta
 
 static bool import_file(struct importing *work, uint64_t id, struct error *err) {
     AUTO_STACK_WALK walk = {0};
-    if (!stack_walk_open(&walk, work->import->source, id, err)) {
+    if (!stack_walk_open_file(&walk, work->import->source, id, err)) {
         log_error("%s", err->cause);
         return true;
     }

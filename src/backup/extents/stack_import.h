@@ -12,7 +12,7 @@
 
 struct stack_import {
     struct offline_repack *target;
-    const struct extent_store *source;
+    const char *source; /* The folder of the files. */
     /* A chunk in these packs stands in for a damaged layer, so that those below can be decoded. */
     struct chunk_store *spares;
     /* Puts the chunks into the target's packs instead, and only those that it lacks. */

@@ -14,12 +14,14 @@
 #include "src/base/log.h"
 
 enum {
-    STALL_MS = 2000
+    STALL_MS = 2000,
+    SECTOR_BYTES = 4 * KIB,
 };
 
 static GMutex waits_lock;
 static GQueue running_waits; /* The oldest first. */
 static _Thread_local bool is_on_expendable_disk;
+static _Thread_local _Atomic gint64 *watched_step_us;
 
 void file_close_at(int *fd) {
     if (*fd >= 0)
@@ -29,6 +31,15 @@ void file_close_at(int *fd) {
 
 void file_set_disk_expendable(bool is_expendable) {
     is_on_expendable_disk = is_expendable;
+}
+
+void file_watch_progress(_Atomic gint64 *last_step_us) {
+    watched_step_us = last_step_us;
+}
+
+void file_note_progress(void) {
+    if (watched_step_us)
+        *watched_step_us = g_get_monotonic_time();
 }
 
 void disk_wait_begin(struct disk_wait *wait) {
@@ -124,6 +135,7 @@ bool folder_list_numbered(const char *path, size_t digit_count, const char *suff
         return error_errno(err, "open %s", path);
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (;;) {
+        file_note_progress();
         errno = 0;
         const struct dirent *entry = readdir(listing);
         if (!entry)
@@ -214,6 +226,24 @@ bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got, s
         *got += (size_t)count;
     }
     return true;
+}
+
+static bool read_or_zero(int fd, char *out, size_t len, uint64_t offset) {
+    size_t got;
+    struct error ignored;
+    bool succeeded = file_read_at(fd, out, len, offset, &got, &ignored);
+    got = succeeded ? got : 0;
+    memset(out + got, 0, len - got);
+    return succeeded;
+}
+
+void file_salvage_at(int fd, char *out, size_t len, uint64_t offset) {
+    if (read_or_zero(fd, out, len, offset))
+        return;
+    for (size_t done = 0, step; done < len; done += step) {
+        step = MIN(len - done, SECTOR_BYTES - (offset + done) % SECTOR_BYTES);
+        read_or_zero(fd, out + done, step, offset + done);
+    }
 }
 
 bool disk_measure(const char *path, struct disk_space *out, struct error *err) {

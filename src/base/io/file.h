@@ -20,6 +20,10 @@ void folder_sync(const char *path);
 /* Says whether this thread now works on a disk that the node can do without. Waits for such a disk
  * do not count as a stall either. */
 void file_set_disk_expendable(bool is_expendable);
+/* Work that takes many steps, such as listing a folder, notes each one. The time then goes to the
+ * place that this thread has set, if any, so that a watcher does not take the work for a hang. */
+void file_watch_progress(_Atomic gint64 *last_step_us);
+void file_note_progress(void);
 /* These fail on an expendable disk, and otherwise are file_sync and folder_sync. So do all the
  * functions below that sync and can return an error. */
 MUST_USE bool file_try_sync(int fd, const char *what, struct error *err);
@@ -62,6 +66,8 @@ MUST_USE bool file_load(const char *path, struct arena *arena, struct slice *out
 /* Stops short of len only at the end of the file. */
 MUST_USE bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got,
                            struct error *err);
+/* Gives zeros for what is cut off or cannot be read, so that a bad sector costs only itself. */
+void file_salvage_at(int fd, char *out, size_t len, uint64_t offset);
 
 struct disk_space {
     uint64_t free_bytes;

@@ -3,7 +3,7 @@
 #include "src/base/log.h"
 #include "src/object/read/reference_walk.h"
 #include "src/placement/chunks/chunk_rpc.h"
-#include "src/placement/extents/extent_read.h"
+#include "src/placement/extents/stack_survey.h"
 
 struct search {
     const struct objects *objects;

@@ -100,13 +100,23 @@ static void release_body(struct decision *decision, const struct head *version) 
         txn_delete(decision->txn, key_of(arena, FAMILY_INLINE, scope));
 }
 
+/* Repack would drop the row too, but only when it comes due. Most stores have none for a small
+ * version, and are spared the tombstone. */
+static void leave_backlog(struct decision *decision, const struct head *version) {
+    if (!backlog_takes(&version->manifest, true))
+        return;
+    struct slice key = backlog_key(decision->arena, version->scope, &version->manifest);
+    struct row row;
+    struct error ignored;
+    if (backlog_takes(&version->manifest, false) ||
+        (row_get(decision->snapshot, key, decision->arena, &row, &ignored) && row.value.ptr))
+        txn_delete(decision->txn, key);
+}
+
 static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
-    /* Repack would drop the row too, but only when it comes due. */
-    if (backlog_takes(&version->manifest))
-        txn_delete(change->decision->txn,
-                   backlog_key(change->decision->arena, version->scope, &version->manifest));
+    leave_backlog(change->decision, version);
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
     change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }

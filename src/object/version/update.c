@@ -25,7 +25,8 @@ bool object_publish(const struct objects *objects, struct decision *decision,
     lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
                        manifest->modified_ms);
     notice.version = manifest;
-    if (cluster_format(objects->cluster) >= FORMAT_2 && backlog_takes(manifest)) {
+    if (cluster_format(objects->cluster) >= FORMAT_2 &&
+        backlog_takes(manifest, objects->replicas->repacks_everything)) {
         struct slice scope = scope_object(decision->arena, notice.bucket->scope, notice.key);
         txn_set(decision->txn, backlog_key(decision->arena, scope, manifest),
                 backlog_encode(decision->arena, &(struct backlog_record){.size = manifest->size}));

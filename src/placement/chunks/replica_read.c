@@ -2,6 +2,7 @@
 
 #include "src/base/log.h"
 #include "src/placement/chunks/chunk_rpc.h"
+#include "src/placement/extents/chunk_search.h"
 
 enum {
     /* Members are asked twice, because a copy can move from a node that has not been asked yet to
@@ -246,7 +247,7 @@ static bool search_extents(struct replicas *replicas, struct chunk_reader *reade
         return false;
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct stack_place));
     struct error err;
-    if (!chunk_search_find(replicas->extents, sha, places, &err))
+    if (!chunk_search_find(replicas, sha, places, &err))
         log_error("%s", err.cause);
     for (size_t i = 0; i < places->len; i++)
         if (read_from_stack(replicas, reader, g_array_index(places, struct stack_place, i), sha,

@@ -1,8 +1,6 @@
 #include "src/placement/extents/extent_read.h"
 
-#include "src/base/io/file.h"
 #include "src/base/thread/wakeup.h"
-#include "src/placement/extents/extent_rpc.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -14,61 +12,36 @@ enum {
     KEPT_BYTES_MAX = MIB,
 };
 
-/* The nodes to ask for an extent: this one, then the holders that its row names, then the rest. A
- * node that has come back under a new id has files that no row names. */
-struct sources {
-    size_t count;
-    uint64_t ids[MEMBERS_MAX + 1];
-    bool is_holder[MEMBERS_MAX + 1];
-};
-
-/* The search starts at a random member, to share the load. */
-static void add_sources(struct sources *sources, const struct roster *roster, member_mask members,
-                        bool are_holders) {
-    for (size_t turn = 0, first = g_random_int(); turn < roster->count; turn++) {
-        size_t position = (first + turn) % roster->count;
-        if (!(members & MEMBER_BIT(position)))
-            continue;
-        sources->is_holder[sources->count] = are_holders;
-        sources->ids[sources->count++] = roster->members[position].id;
-    }
-}
-
-static struct sources list_sources(struct replicas *replicas, uint64_t extent) {
-    struct sources sources = {.count = 1, .ids = {cluster_node_id(replicas->cluster)}};
+/* A node that is read-only is there to rescue what it can, so it goes by the files if the row is
+ * lost. */
+static bool list_sources(struct replicas *replicas, uint64_t extent, struct shard_sources *out,
+                         struct error *err) {
     AUTO_ARENA arena = {0};
-    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
-    struct extent_record record;
-    struct error ignored;
-    if (!rows_read_extent(snapshot, extent, &arena, &record, &ignored))
-        return sources;
-    member_mask own = replicas_own_bit(replicas, roster);
-    member_mask holders = extent_holders(roster, &record);
-    sources.is_holder[0] = extent_record_has_holder(&record, sources.ids[0]);
-    member_mask stalled = replicas_find_stalled(replicas, roster);
-    add_sources(&sources, roster, holders & ~own & ~stalled, true);
-    add_sources(&sources, roster, holders & ~own & stalled, true);
-    add_sources(&sources, roster, ~holders & ~own, false);
-    return sources;
-}
-
-static void close_file(struct extent_reader *reader) {
-    if (reader->is_open)
-        file_close_at(&reader->fd);
-    reader->is_open = false;
+    struct extent_row row;
+    if (extent_row_get(store_latest(cluster_store(replicas->cluster)), extent, &arena, &row, err)) {
+        if (row.id) {
+            shard_sources_of_row(out, replicas, &row);
+            return true;
+        }
+        error_fill(err, ERR_CORRUPT, false, "it has no row");
+    }
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(struct local_shard));
+    if (cluster_is_read_only(replicas->cluster))
+        shard_job_find(replicas->drives, extent, files, &(struct error){0});
+    if (files->len)
+        shard_sources_of_file(out, replicas, local_shards_best(files), SEARCH_HERE);
+    return files->len > 0;
 }
 
 void extent_reader_trim(struct extent_reader *reader) {
     stack_decoder_trim(&reader->decoder);
     g_clear_pointer(&reader->last, g_bytes_unref);
-    /* An open file would keep the space of an extent that has been replaced. */
-    close_file(reader);
 }
 
 void extent_reader_release(struct extent_reader *reader) {
     extent_reader_trim(reader);
     stack_unref(reader->stack);
+    g_free(reader->sources);
     *reader = (struct extent_reader){0};
 }
 
@@ -78,16 +51,14 @@ bool extent_reader_has(const struct extent_reader *reader, const struct sha256 *
 
 static bool read_source(void *context, uint32_t offset, char *out, size_t len, struct error *err) {
     struct extent_reader *reader = context;
-    struct replicas *replicas = reader->replicas;
-    offset += reader->place.offset;
-    if (reader->source != cluster_node_id(replicas->cluster))
-        return extent_rpc_read(replicas, reader->source, reader->place.extent, offset, out, len,
-                               err);
-    if (!reader->is_open &&
-        !extent_file_open(replicas->extents, reader->place.extent, &reader->fd, err))
-        return false;
-    reader->is_open = true;
-    extent_file_read(reader->fd, offset, out, len);
+    if (!reader->sources) {
+        g_autofree struct shard_sources *sources = g_new(struct shard_sources, 1);
+        if (!list_sources(reader->replicas, reader->place.extent, sources, err))
+            return false;
+        reader->sources = g_steal_pointer(&sources);
+    }
+    /* What could not be had fails the CRC of its header or layer. */
+    shard_gather_bytes(reader->sources, reader->care, reader->place.offset + offset, out, len);
     return true;
 }
 
@@ -96,10 +67,8 @@ static void move_to(struct replicas *replicas, struct extent_reader *reader,
     if (reader->replicas && stack_place_equal(reader->place, place))
         return;
     stack_decoder_trim(&reader->decoder);
-    if (reader->place.extent != place.extent) {
-        close_file(reader);
-        reader->source = cluster_node_id(replicas->cluster);
-    }
+    if (reader->place.extent != place.extent)
+        g_clear_pointer(&reader->sources, g_free);
     stack_unref(reader->stack);
     reader->replicas = replicas;
     reader->place = place;
@@ -199,46 +168,22 @@ static bool read_from_source(struct extent_reader *reader, struct wish *wish, st
     return true;
 }
 
-/* Has the holder check its copy, which marks it for repair. */
-static void report_damage(struct replicas *replicas, uint64_t id, struct stack_place place) {
-    AUTO_STACK_COPY copy = {0};
-    struct error ignored;
-    if (id != cluster_node_id(replicas->cluster))
-        extent_rpc_check_stack(replicas, id, place);
-    else if (!stack_damage_check(replicas->extents, place, CHECK_CRCS, &copy, &ignored))
-        replicas->repair_requests++;
-    else
-        replicas->extents->corrupt_reads++;
-}
-
-/* A failure that is not damage says nothing of the copy, and so outweighs any damage. */
-static void note_failure(const struct error *failure, struct error *err) {
-    if (err->code == ERR_CORRUPT)
-        *err = *failure;
-}
-
+/* The second try lists the sources anew, since shards may have moved or drives come back. A failure
+ * that is not damage says nothing of the shards, and so outweighs any damage. */
 static bool read_from_any(struct extent_reader *reader, struct wish *wish, struct error *err) {
-    struct error failure;
-    if (read_from_source(reader, wish, &failure))
+    reader->care = READ_QUICKLY;
+    if (read_from_source(reader, wish, err))
         return true;
-    struct stack_place place = reader->place;
-    struct sources sources = list_sources(reader->replicas, place.extent);
-    uint64_t tried = reader->source;
-    struct error tried_failure = failure;
-    error_fill(err, ERR_CORRUPT, false, "no node holds it");
-    for (size_t i = 0; i < sources.count; i++) {
-        reader->source = sources.ids[i];
-        failure = tried_failure;
-        if (reader->source != tried && read_from_source(reader, wish, &failure))
-            return true;
-        if (!sources.is_holder[i] && (i > 0 || failure.code == ERR_CORRUPT))
-            continue;
-        if (failure.code == ERR_CORRUPT)
-            report_damage(reader->replicas, reader->source, place);
-        note_failure(&failure, err);
-    }
-    return error_wrap(err, "the stack at %u of extent " EXTENT_ID_FORMAT, place.offset,
-                      place.extent);
+    reader->replicas->extents->corrupt_reads += reader->sources && !reader->sources->has_doubt;
+    g_clear_pointer(&reader->sources, g_free);
+    reader->care = READ_CAREFULLY;
+    if (read_from_source(reader, wish, err))
+        return true;
+    if (reader->sources && reader->sources->has_doubt)
+        *err = reader->sources->doubt;
+    g_clear_pointer(&reader->sources, g_free);
+    return error_wrap(err, "the stack at %u of extent " EXTENT_ID_FORMAT, reader->place.offset,
+                      reader->place.extent);
 }
 
 bool extent_reader_read(struct replicas *replicas, struct extent_reader *reader,
@@ -262,72 +207,22 @@ bool extent_read_header(struct replicas *replicas, struct stack_place place, str
     return true;
 }
 
-static bool load_copy(struct replicas *replicas, uint64_t id, struct stack_place place,
-                      struct stack_copy *out, struct error *err) {
-    if (id == cluster_node_id(replicas->cluster))
-        return stack_damage_check(replicas->extents, place, CHECK_CRCS, out, err);
-    g_autofree char *buffer = g_malloc(place.len);
-    if (!extent_rpc_read(replicas, id, place.extent, place.offset, buffer, place.len, err))
-        return false;
-    stack_copy_take(out, place, g_steal_pointer(&buffer));
-    if (!stack_copy_is_whole(out))
-        extent_rpc_check_stack(replicas, id, place);
-    return true;
-}
-
-static size_t rate_copy(const struct stack_copy *copy) {
-    return copy->stack ? 1 + chunk_set_count(copy->intact) : 0;
+bool extent_load_stack_from(struct shard_sources *sources, struct stack_place place,
+                            struct stack_copy *out) {
+    char *buffer = g_malloc(place.len + 1);
+    bool is_verified = shard_gather_bytes(sources, READ_CAREFULLY, place.offset, buffer, place.len);
+    stack_copy_take(out, place, buffer);
+    return is_verified;
 }
 
 bool extent_load_stack(struct replicas *replicas, struct stack_place place, struct stack_copy *out,
                        struct error *err) {
-    struct sources sources = list_sources(replicas, place.extent);
-    err->code = ERR_CORRUPT;
-    for (size_t i = 0; i < sources.count && !stack_copy_is_whole(out); i++) {
-        AUTO_STACK_COPY copy = {0};
-        struct error failure;
-        if (!load_copy(replicas, sources.ids[i], place, &copy, &failure)) {
-            if (sources.is_holder[i] || i == 0)
-                note_failure(&failure, err);
-        } else if (rate_copy(&copy) > rate_copy(out)) {
-            struct stack_copy worse = *out;
-            *out = copy;
-            copy = worse;
-        }
-    }
-    return stack_copy_is_whole(out) || err->code == ERR_CORRUPT;
-}
-
-void stack_survey_release(struct stack_survey *survey) {
-    arena_release(&survey->arena);
-}
-
-static void survey_holders(struct replicas *replicas, struct stack_survey *survey) {
-    struct arena *arena = &survey->arena;
-    arena_release(arena);
-    survey->health = stack_damage_lookup(replicas->extents, survey->place, arena);
-    if (survey->health.is_whole)
-        return;
-    struct sources sources = list_sources(replicas, survey->place.extent);
-    for (size_t i = 1; i < sources.count && !survey->health.is_whole; i++) {
-        struct stack_health health;
-        struct error ignored;
-        if (extent_rpc_lookup(replicas, sources.ids[i], survey->place, arena, &health, &ignored))
-            survey->health = (struct stack_health){
-                health.is_whole, arena_join(arena, survey->health.intact_shas, health.intact_shas)};
-    }
-}
-
-bool stack_survey_finds(struct replicas *replicas, struct stack_survey *survey,
-                        const struct sha256 *sha) {
-    g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
-    struct stack_record record;
-    struct error ignored;
-    if (!extent_locate(snapshot, sha, &record, &ignored) || !record.place.extent)
-        return false;
-    if (!stack_place_equal(survey->place, record.place)) {
-        survey->place = record.place;
-        survey_holders(replicas, survey);
-    }
-    return stack_health_has(survey->health, sha);
+    struct shard_sources sources;
+    if (!list_sources(replicas, place.extent, &sources, err))
+        return err->code == ERR_CORRUPT;
+    extent_load_stack_from(&sources, place, out);
+    if (stack_copy_is_whole(out) || !sources.has_doubt)
+        return true;
+    *err = sources.doubt;
+    return false;
 }

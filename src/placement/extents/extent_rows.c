@@ -1,5 +1,7 @@
 #include "src/placement/extents/extent_rows.h"
 
+#include "src/layout/protection.h"
+
 bool extent_locate(struct snapshot *snapshot, const struct sha256 *sha, struct stack_record *out,
                    struct error *err) {
     struct count_record count;
@@ -31,6 +33,12 @@ bool extent_row_next(struct snapshot *snapshot, uint64_t after, struct arena *ar
     return extent_record_decode(arena_copy(arena, row.value), &out->record, err);
 }
 
+bool extent_row_next_now(const struct replicas *replicas, uint64_t after, struct arena *arena,
+                         struct extent_row *out, struct error *err) {
+    g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
+    return extent_row_next(snapshot, after, arena, out, err);
+}
+
 bool extent_row_list_stacks(struct snapshot *snapshot, const struct extent_row *extent,
                             GArray **out, struct error *err) {
     *out = g_array_new(FALSE, FALSE, sizeof(struct stack_row));
@@ -60,22 +68,19 @@ uint64_t extent_row_count_chunks(struct snapshot *snapshot, const struct extent_
     return MAX(chunks, 1);
 }
 
-void extent_rank(const struct roster *roster, uint64_t id, struct ranking *out) {
+bool extent_is_own(const struct replicas *replicas, const struct roster *roster, uint64_t id) {
     struct sha256 name = {0};
-    codec_store(name.bytes, id, sizeof id);
-    placement_rank(roster, &name, out);
-}
-
-member_mask extent_owners(const struct roster *roster, uint64_t id) {
     struct ranking ranking;
-    extent_rank(roster, id, &ranking);
-    return ranking_first(&ranking, roster->copies, 0);
+    codec_store(name.bytes, id, sizeof id);
+    placement_rank(roster, &name, &ranking);
+    member_mask own = replicas_own_bit(replicas, roster);
+    return own && ranking_first(&ranking, 1, replicas_find_down(replicas, roster)) == own;
 }
 
-member_mask extent_holders(const struct roster *roster, const struct extent_record *record) {
-    member_mask holders = 0;
-    for (size_t position = 0; position < roster->count; position++)
-        if (extent_record_has_holder(record, roster->members[position].id))
-            holders |= MEMBER_BIT(position);
-    return holders;
+bool extent_is_protected(struct replicas *replicas, const struct extent_row *extent) {
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    g_autofree struct topology *topology = replicas_topology(replicas, roster);
+    struct protection have = protection_of(topology, &extent->record.layout);
+    return have.drives >= 0 && protection_covers(have, protection_reachable(topology)) &&
+           !extent_store_is_suspect(replicas->extents, extent->id);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "raft/state/rows.h"
-#include "src/placement/placement.h"
+#include "src/placement/replicas.h"
 
 /* Sets out->place.extent to 0 if the chunk's count record names no stack. */
 MUST_USE bool extent_locate(struct snapshot *snapshot, const struct sha256 *sha,
@@ -22,6 +22,9 @@ MUST_USE bool extent_row_get(struct snapshot *snapshot, uint64_t id, struct aren
 /* Reads the row with the least id above `after`. */
 MUST_USE bool extent_row_next(struct snapshot *snapshot, uint64_t after, struct arena *arena,
                               struct extent_row *out, struct error *err);
+/* The same in the newest state. A long pass holds no snapshot in this way. */
+MUST_USE bool extent_row_next_now(const struct replicas *replicas, uint64_t after,
+                                  struct arena *arena, struct extent_row *out, struct error *err);
 
 struct stack_row {
     uint64_t id;
@@ -34,8 +37,9 @@ MUST_USE bool extent_row_list_stacks(struct snapshot *snapshot, const struct ext
 /* Counts the chunks that are alive in the extent. It is at least 1, also if rows are unreadable. */
 uint64_t extent_row_count_chunks(struct snapshot *snapshot, const struct extent_row *extent);
 
-/* Ranks the members for an id, as placement_rank does for a chunk. */
-void extent_rank(const struct roster *roster, uint64_t id, struct ranking *out);
-/* The members that should hold the extent, and those that its row names. */
-member_mask extent_owners(const struct roster *roster, uint64_t id);
-member_mask extent_holders(const struct roster *roster, const struct extent_record *record);
+/* Returns whether this node comes first for the id among the members that are up. Work that one
+ * node should do for all is shared out by this. */
+bool extent_is_own(const struct replicas *replicas, const struct roster *roster, uint64_t id);
+/* Returns whether the extent survives as much as any could on the drives that are up, and this node
+ * suspects no damage that its row lacks. */
+bool extent_is_protected(struct replicas *replicas, const struct extent_row *extent);

@@ -1,34 +1,35 @@
 #include "src/placement/extents/stacked_reuse.h"
 
 #include "src/placement/extents/extent_read.h"
-#include "src/placement/extents/extent_rpc.h"
 
-static bool is_whole_on(struct replicas *replicas, uint64_t id, struct stack_place place) {
-    if (id != cluster_node_id(replicas->cluster))
-        return extent_rpc_check_stack(replicas, id, place);
-    AUTO_STACK_COPY copy = {0};
-    struct error ignored;
-    return stack_damage_check(replicas->extents, place, CHECK_CRCS, &copy, &ignored) &&
-           stack_copy_is_whole(&copy);
+static bool is_intact_at(struct replicas *replicas, const struct extent_row *extent,
+                         size_t position, struct stack_place place) {
+    const struct extent_record *record = &extent->record;
+    const struct shard *shard = &record->layout.shards[position];
+    size_t index = shard_index_at(&record->layout, position);
+    uint64_t start = (uint64_t)index * record->shard_size;
+    uint64_t from = MAX(start, place.offset);
+    uint64_t to = MIN(start + record->shard_size, (uint64_t)place.offset + place.len);
+    struct shard_site site = shard_site_of(replicas, shard->drive);
+    struct extent_label label = extent_label_of(extent->id, record, position);
+    return from >= to || site.state >= SITE_AWAY ||
+           (site.state != SITE_AILING &&
+            shard_rpc_is_intact(replicas, site, &label, shard->crc, (uint32_t)(from - start),
+                                (uint32_t)(to - from)));
 }
 
 /* Returns the stack's header if its chunks may be reused, and otherwise NULL. */
 static struct stack *check_stack(struct replicas *replicas, struct snapshot *snapshot,
                                  struct stack_place place) {
     AUTO_ARENA arena = {0};
-    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
-    struct extent_record extent;
+    struct extent_row extent;
     struct error ignored;
-    if (!rows_read_extent(snapshot, place.extent, &arena, &extent, &ignored))
+    if (!extent_row_get(snapshot, place.extent, &arena, &extent, &ignored) || !extent.id ||
+        !extent_is_protected(replicas, &extent))
         return NULL;
-    member_mask holders = extent_holders(roster, &extent) & ~replicas_find_down(replicas, roster) &
-                          ~replicas_find_stalled(replicas, roster);
-    if (member_count(holders) < placement_quorum(roster))
-        return NULL;
-    FOR_EACH_MEMBER(position, holders) {
-        if (!is_whole_on(replicas, roster->members[position].id, place))
+    for (size_t position = 0; position < extent.record.layout.count; position++)
+        if (!is_intact_at(replicas, &extent, position, place))
             return NULL;
-    }
     struct stack *header = NULL;
     return extent_read_header(replicas, place, &header, &ignored) ? header : NULL;
 }

@@ -3,6 +3,8 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
+#include "src/extent/shard_jobs.h"
+#include "src/placement/repair/drive_drain.h"
 #include "src/placement/repair/extent_repair.h"
 #include "src/placement/repair/repair_page.h"
 
@@ -16,6 +18,9 @@ enum {
     /* Lost chunks are recounted this often, because no event tells repair that they have been
      * uploaded again, or that their objects have been deleted. */
     LOSS_RECOUNT_MS = 5 * MINUTE_MS,
+    /* Balancing gives way to a new pass after this long, so that no failure waits for it. */
+    BALANCING_MS_MAX = MINUTE_MS,
+    TOPOLOGY_AGE_MS_MAX = 100,
 };
 
 struct repair {
@@ -33,6 +38,8 @@ struct repair {
     bool has_counted;
     uint64_t lacking; /* The chunks that the pass has yet to try to fetch. */
     uint64_t last_backlog;
+    uint64_t balanced_up_to;             /* The id of the extent after which balancing resumes. */
+    uint64_t stock_returns[DRIVE_SLOTS]; /* Each drive's returns when its shards were counted. */
 
     GMutex lock; /* Guards the next two fields. */
     uint64_t seen_events;
@@ -45,14 +52,18 @@ static uint64_t count_events(struct repair *repair) {
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     struct chunk_stats chunk_store = chunk_store_stats(replicas->chunk_store);
     uint64_t events = replicas->repair_requests + chunk_store.damaged_copies +
-                      chunk_store.mended_copies + replicas->extents->damaged_stacks +
-                      replicas->healed_extents;
+                      chunk_store.mended_copies + drive_set_changes(replicas->drives);
     /* The shift keeps a change in the small counts from cancelling a change of the roster. */
     events += roster->versionstamp << 16;
     for (size_t i = 0; i < roster->count; i++) {
         struct peer_status peer =
             peers_status(cluster_peers(replicas->cluster), roster->members[i].id);
-        events += peer.changes + peer.gauges[GAUGE_RUN] + peer.gauges[GAUGE_DEGRADED_WRITES];
+        events += peer.changes + peer.gauges[GAUGE_RUN] + peer.gauges[GAUGE_DEGRADED_WRITES] +
+                  peer.gauges[GAUGE_SHARD_EVENTS];
+        /* The odd factors keep two masks that change at once from cancelling each other. */
+        events += (peer.gauges[GAUGE_DRIVES_DOWN] * 0x9e3779b97f4a7c15 +
+                   peer.gauges[GAUGE_DRIVES_FULL] * 0xbf58476d1ce4e5b9) *
+                  (2 * i + 1);
     }
     return events;
 }
@@ -76,6 +87,9 @@ static void report_page(struct repair *repair, struct repair_page *page) {
     status->unrecoverable = MAX(status->unrecoverable, totals->unrecoverable);
     status->pulled_chunks += totals->pulled_chunks;
     status->pulled_bytes += totals->pulled_bytes;
+    uint64_t *left_bytes = status->census.needed_bytes ? &status->census.needed_bytes
+                                                       : &status->census.balancing_bytes;
+    *left_bytes -= page->has_begun ? 0 : MIN(*left_bytes, totals->pulled_bytes);
     status->dropped_chunks += totals->dropped_chunks;
     totals->pulled_chunks = totals->pulled_bytes = totals->dropped_chunks = 0;
     publish_locked(repair);
@@ -97,27 +111,67 @@ static void end_pull(struct repair *repair, struct repair_page *page, uint64_t b
     repair->pulling_ms += bytes ? clock_monotonic_ms() - began_ms : 0;
 }
 
-static bool read_next_extent(struct repair *repair, uint64_t after, struct arena *arena,
-                             struct extent_row *out, struct error *err) {
-    g_autoptr(snapshot_t) snapshot = cluster_peek(repair->replicas->cluster);
-    return extent_row_next(snapshot, after, arena, out, err);
-}
-
-static bool repair_extents(struct repair *repair, struct repair_page *page, struct error *err) {
-    for (uint64_t after = 0;;) {
+/* Goes through the extents from *after on, which becomes 0 at the end. */
+static bool repair_level(struct repair *repair, struct repair_page *page, int level,
+                         uint64_t *after, uint64_t deadline_ms, struct error *err) {
+    g_autofree struct topology *topology = NULL;
+    uint64_t seen_ms = 0;
+    do {
         AUTO_ARENA arena = {0};
         struct extent_row extent;
         uint64_t began_ms = clock_monotonic_ms();
         if (!may_continue(repair, page, err) ||
-            !read_next_extent(repair, after, &arena, &extent, err))
+            !extent_row_next_now(repair->replicas, *after, &arena, &extent, err))
             return false;
-        if (!extent.id)
-            return true;
-        if (!extent_repair(page, &extent, err))
-            return false;
+        if (!topology || began_ms - seen_ms >= TOPOLOGY_AGE_MS_MAX) {
+            g_free(topology);
+            topology = replicas_topology(repair->replicas, page->roster);
+            seen_ms = began_ms;
+        }
+        if (extent.id)
+            extent_repair(page, topology, &extent, level);
         end_pull(repair, page, began_ms);
-        after = extent.id;
+        *after = extent.id;
+    } while (*after && clock_monotonic_ms() < deadline_ms);
+    return true;
+}
+
+struct census_watch {
+    struct repair *repair;
+    const struct repair_page *page;
+};
+
+static bool may_census_continue(void *context, struct error *err) {
+    const struct census_watch *watch = context;
+    return may_continue(watch->repair, watch->page, err);
+}
+
+/* A drive that is back may have other files than it had. */
+static bool take_stock(struct repair *repair, struct error *err) {
+    drive_mask returned = 0;
+    FOR_EACH_DRIVE(drive, repair->replicas->drives) {
+        uint64_t returns = drive->returns;
+        returned |= returns != repair->stock_returns[drive->slot] ? DRIVE_BIT(drive) : 0;
+        repair->stock_returns[drive->slot] = returns;
     }
+    return shard_job_take_stock(repair->replicas->drives, returned, time(NULL) - 60, err);
+}
+
+static bool repair_extents(struct repair *repair, struct repair_page *page,
+                           struct extent_census *census, struct error *err) {
+    if (!take_stock(repair, err) || !extent_repair_count_strays(page, err) ||
+        !extent_census_take(page, census, may_census_continue, &(struct census_watch){repair, page},
+                            err))
+        return false;
+    g_mutex_lock(&repair->lock);
+    repair->status.census = *census;
+    g_mutex_unlock(&repair->lock);
+    report_page(repair, page);
+    for (int level = 0; level < LEVEL_BALANCING; level++)
+        if (census->needed_levels >> level & 1 &&
+            !repair_level(repair, page, level, &(uint64_t){0}, UINT64_MAX, err))
+            return false;
+    return true;
 }
 
 static bool pull_page(struct repair *repair, struct repair_page *page, struct error *err) {
@@ -140,8 +194,9 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
 static bool run_pass(struct repair *repair, struct repair_page *page, struct error *err) {
     /* The pass must see the references of the write that called for it. */
     uint64_t index;
+    struct extent_census census;
     if (!cluster_catch_up(repair->replicas->cluster, &index, err) ||
-        !extent_repair_count_strays(page, err) || !repair_extents(repair, page, err))
+        !repair_extents(repair, page, &census, err))
         return false;
     while (!page->is_last) {
         if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
@@ -149,7 +204,10 @@ static bool run_pass(struct repair *repair, struct repair_page *page, struct err
             return false;
         report_page(repair, page);
     }
-    return true;
+    page->has_begun = false;
+    return !census.has_balancing ||
+           repair_level(repair, page, LEVEL_BALANCING, &repair->balanced_up_to,
+                        clock_monotonic_ms() + BALANCING_MS_MAX, err);
 }
 
 /* Sets the time of the next pass. Returns whether work is left that another pass may get done. */
@@ -171,7 +229,8 @@ static void run_pass_and_report(struct repair *repair, const struct roster *rost
     g_autofree struct repair_page *page = g_new0(struct repair_page, 1);
     page->replicas = repair->replicas;
     page->roster = roster;
-    g_autoptr(GArray) lost_extents = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GHashTable) lost_extents =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     page->lost_extents = lost_extents;
     repair->roster_version = roster->versionstamp;
     repair->pulling_ms = 0;
@@ -232,6 +291,7 @@ static void run_if_due(void *context) {
     repair->status.is_pending |= is_due;
     publish_locked(repair);
     g_mutex_unlock(&repair->lock);
+    drive_drain_finish(repair->replicas, roster, &repair->status.census);
     if (!may_start_pass(repair->replicas, roster))
         return;
     if (roster->versionstamp != repair->roster_version ||

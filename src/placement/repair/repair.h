@@ -1,15 +1,15 @@
-/* repair.h runs the thread that brings every referenced chunk to all of its owners, and removes it
- * from other nodes. Each node fetches its own chunks, in passes over all the extents and
- * count records. extent_repair.h and repair_page.h do the work of a pass, and this module schedules
- * the passes and limits their rate.
+/* repair.h runs the thread that brings every shard to its drive and every referenced chunk to its
+ * owners, and removes them elsewhere. Each node fetches its own, in passes over all the extents and
+ * count records. extent_census.h, extent_repair.h and repair_page.h do the work of a pass, and this
+ * module schedules the passes and limits their rate.
  *
  * Invariants: A pass follows every event that can leave a copy missing: a start, a change of the
- * roster, a node that comes or goes, a degraded write, damage, and a peer's request.
+ * roster, a node or drive that comes or goes, a degraded write, damage, and a peer's request.
  *
  * Threads: Passes run on repair's own thread. Any thread may read the status. */
 #pragma once
 
-#include "src/placement/replicas.h"
+#include "src/placement/repair/extent_census.h"
 
 struct repair;
 
@@ -28,6 +28,8 @@ struct repair_status {
     uint64_t progress_percent; /* Of the running pass; 100 if there is none. */
     uint64_t under_replicated;
     uint64_t unrecoverable;
+    /* The last one. Its bytes fall as this node writes shards, and at each pass. */
+    struct extent_census census;
     /* These count from the start of the process. */
     uint64_t passes;
     uint64_t pulled_chunks;

@@ -1,6 +1,7 @@
 #include "src/placement/repair/repair_page.h"
 
 #include "src/placement/chunks/replica_read.h"
+#include "src/placement/extents/stack_survey.h"
 
 enum {
     PULL_CHUNKS = 32,
@@ -25,12 +26,6 @@ bool repair_page_is_draining(const struct repair_page *page) {
     return own && own->state == MEMBER_DRAINING;
 }
 
-static int compare_ids(const void *first, const void *second) {
-    uint64_t a = *(const uint64_t *)first;
-    uint64_t b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
 /* A copy in this node's packs may be the last good one, if it was uploaded after its stack was
  * damaged. A drain must then wait until the stack is healed. */
 static void check_pack_copy(struct repair_page *page, struct stack_place place) {
@@ -46,15 +41,14 @@ static void check_stacked(struct repair_page *page, struct snapshot *snapshot, u
     bool is_draining = repair_page_is_draining(page);
     struct stack_record stack;
     struct error ignored;
-    if (!page->lost_extents || (!page->lost_extents->len && !is_draining) ||
+    if (!page->lost_extents || (!g_hash_table_size(page->lost_extents) && !is_draining) ||
         !rows_read_stack(snapshot, stack_id, &stack, &ignored))
         return;
     AUTO(stack_survey_release) struct stack_survey survey = {0};
     bool is_held = chunk_store_holds(page->replicas->chunk_store, &page->reached);
     if (is_held && is_draining)
         check_pack_copy(page, stack.place);
-    else if (!is_held &&
-             g_array_binary_search(page->lost_extents, &stack.place.extent, compare_ids, NULL))
+    else if (!is_held && g_hash_table_contains(page->lost_extents, &stack.place.extent))
         page->totals.unrecoverable += !stack_survey_finds(page->replicas, &survey, &page->reached);
 }
 

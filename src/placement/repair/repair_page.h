@@ -32,7 +32,7 @@ struct repair_page {
     struct replicas *replicas;
     const struct roster *roster;
     struct repair_page_totals totals; /* Over all pages. */
-    GArray *lost_extents; /* The uint64_t ids of those with no whole copy, in ascending order. */
+    GHashTable *lost_extents;         /* The uint64_t ids of those that cannot be made whole. */
 
     /* The current page. */
     bool has_begun;

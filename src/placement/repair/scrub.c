@@ -92,10 +92,10 @@ static bool pace_extents(uint64_t bytes, void *context) {
 static bool check_extents(struct pass *pass, struct error *err) {
     struct scrub *scrub = pass->scrub;
     struct verification *chunks = &pass->row.chunks;
+    struct extent_verifier verifier = {scrub->replicas, pace_extents, .context = pass};
     while (pass->row.after_extent != UINT64_MAX && !is_interrupted(scrub)) {
         struct verification before = *chunks;
-        if (!extent_verify_next(scrub->replicas, &pass->row.after_extent, chunks, pace_extents,
-                                pass, err))
+        if (!extent_verify_next(&verifier, &pass->row.after_extent, chunks, err))
             return error_wrap(err, "the extents");
         scrub->checked_bytes += chunks->bytes - before.bytes;
         scrub->damaged_chunks += chunks->damaged_chunks - before.damaged_chunks;

@@ -18,10 +18,10 @@ class Extents:
         self.stacked = 0
         self.stacks: dict[str, Stack] = {}
         self.ids: set[str] = set()
-        # These three are by extent.
+        # These two are by extent. A shard is its drive and its file's name.
         self.listed: dict[str, set[str]] = defaultdict(set)
-        self.holders: dict[str, set[str]] = defaultdict(set)
-        self.owners: dict[str, set[str]] = defaultdict(set)
+        self.shards: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self.misplaced: set[str] = set()
         self.wasteful: set[str] = set()
         self.sketched: set[str] = set()
 
@@ -39,10 +39,10 @@ class Extents:
                 self.ids.add(extent)
             case ["lists", extent, stack]:
                 self.listed[extent].add(stack)
-            case ["holder", extent, node]:
-                self.holders[extent].add(node)
-            case ["owner", extent, node]:
-                self.owners[extent].add(node)
+            case ["shard", extent, drive, file]:
+                self.shards[extent].add((drive, file))
+            case ["misplaced", extent]:
+                self.misplaced.add(extent)
             case ["waste", extent]:
                 self.wasteful.add(extent)
             case ["sketch", sha]:
@@ -70,8 +70,9 @@ class Extents:
             raise Violation("left over", f"sketch rows lead to the swept chunks {strays}")
 
     def require_copies(self, files: dict[str, set[str]]) -> None:
-        """`files` holds each node's extents, by its id. Repair must be done."""
-        for extent in self.ids:
-            holders = {node for node in self.holders[extent] if extent in files.get(node, ())}
-            if lacking := self.owners[extent] - holders:
-                raise Violation("too few copies", f"after repair, {lacking} lack extent {extent}")
+        """`files` holds each drive's shards, by its id. Repair must be done."""
+        if self.misplaced:
+            raise Violation("too few copies", f"after repair, {self.misplaced} still need healing")
+        for drive, file in (shard for shards in self.shards.values() for shard in shards):
+            if file not in files.get(drive, ()):
+                raise Violation("too few copies", f"after repair, {drive} lacks the shard {file}")

@@ -55,10 +55,15 @@ TEST(format_of_a_stacks_row) {
 }
 
 TEST(format_of_an_extents_row) {
-    struct extent_record record = {3, 300, 0xaabbccdd, 2, {7, 8}, from_hex("0000000000000009")};
+    struct extent_record record = {3,
+                                   300,
+                                   150,
+                                   {2, 3, {{7, 0xaabbccdd, false}, {8, 1, true}, {6, 2, false}}},
+                                   from_hex("0000000000000009")};
     assert_key(key_by_id(&scratch, FAMILY_EXTENT, 300), "!repack|extent|", "000000000000012c");
     assert_hex(extent_record_encode(&scratch, &record),
-               "01 03 01 00 ac02 aabbccdd 02 0000000000000007 0000000000000008"
+               "01 03 ac02 9601 02 03 0000000000000007 aabbccdd 00 0000000000000008 00000001 01"
+               "0000000000000006 00000002 00"
                "08 0000000000000009");
 }
 
@@ -218,8 +223,8 @@ static const struct {
 } headers[] = {
     {"no chunk", "00 00", false},
     {"an empty chunk", "02 01" SHA "00" SHA "04 020000 00 01 05" CRC, false},
-    {"the largest chunk", "01 01" LARGEST "010000 00 01 05" CRC, true},
-    {"a larger chunk", "01 01" SHA "848020 010000 00 01 05" CRC, false},
+    {"the largest chunk, encrypted", "01 01" SHA "80a020 010000 00 01 05" CRC, true},
+    {"a larger chunk", "01 01" SHA "84a020 010000 00 01 05" CRC, false},
     {"the largest layer", "08 01" EIGHT_LARGEST "080000 00 01 05" CRC, true},
     {"a larger layer", "09 01" EIGHT_LARGEST SHA "04 090000 00 01 05" CRC, false},
     {"a larger prefix",
@@ -272,27 +277,31 @@ TEST_EACH(a_frame_must_give_the_size_that_the_header_states, frames) {
 }
 
 static bool has_label(struct slice file, uint64_t id, struct extent_label *out) {
-    const char *path = temp_path("label");
+    const char *path = node_path(arena_printf(&scratch, "packs/%s", extent_file_name(id).text));
     ck_assert(g_file_set_contents_full(path, file.ptr, (gssize)file.len, 0, 0600, NULL));
-    AUTO_FD fd = open(path, O_RDONLY | O_CLOEXEC);
-    return extent_file_read_label(fd, id, out);
+    struct extent_file_info info;
+    assert_ok(extent_file_inspect(node_path("packs"), id, &info, &problem));
+    *out = info.label;
+    return info.label.id != 0;
 }
 
 NODE_TEST(format_of_an_extents_file) {
-    struct extent_label label = {9, 3, 300};
-    assert_ok(extent_file_write(node.storage.replicas.extents, &label, SLICE("abc"), &problem));
+    struct extent_label label = {0x91, 3, 300, 5, 3, 2, 1};
+    assert_ok(extent_file_write(drive_set_built_in(node.storage.replicas.drives), &label,
+                                SLICE("abc"), &problem));
     struct slice file;
-    assert_ok(file_load(node_path("packs/0000000000000009.extent"), &scratch, &file, &problem));
-    assert_hex(file, "54455801 00000000 0000000000000009 0000000000000003 000000000000012c"
-                     "98ff3260 616263");
+    assert_ok(file_load(node_path("packs/0000000000000091.extent"), &scratch, &file, &problem));
+    assert_hex(file, "54455801 0002 0001 0000000000000091 0000000000000003 000000000000012c"
+                     "00000005 00000003 6c3b1765 616263 fc6aaa2a");
 
     struct extent_label found;
-    ck_assert(has_label(file, 9, &found));
+    ck_assert(has_label(file, 0x91, &found));
     ck_assert_mem_eq(&found, &label, sizeof label);
-    ck_assert(!has_label(file, 8, &found));
-    for (size_t at = 0; at < file.len - strlen("abc"); at++) {
+    ck_assert(!has_label(file, 0x90, &found));
+    for (size_t at = 0; at < LABEL_BYTES; at++) {
         struct slice damaged = arena_copy(&scratch, file);
         ((char *)damaged.ptr)[at] ^= 1;
-        ck_assert(!has_label(damaged, 9, &found) && !has_label(slice_head(file, at), 9, &found));
+        ck_assert(!has_label(damaged, 0x91, &found) &&
+                  !has_label(slice_head(file, at), 0x91, &found));
     }
 }

@@ -83,10 +83,10 @@ static const struct {
     bool want;
 } extents[] = {
     {"it was replaced, or never committed", {.has_row = false}, false},
-    {"the row names this node", {true, .is_holder = true, .has_all_owners = true}, true},
-    {"this node stands in for an owner", {true, .is_holder = true}, true},
+    {"the row names this node", {true, .is_wanted = true, .has_stand_in = true}, true},
+    {"this node stands in for an owner", {true, .is_wanted = true}, true},
     {"an owner may still fetch it from here", {.has_row = true}, true},
-    {"the owners hold it without this node", {true, .has_all_owners = true}, false},
+    {"the owners hold it without this node", {true, .has_stand_in = true}, false},
 };
 
 TEST_EACH(an_extent_is_needed_by_its_holders_and_while_it_lacks_an_owner, extents) {

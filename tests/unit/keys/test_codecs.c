@@ -145,11 +145,14 @@ static struct slice any_stack_record(void) {
 }
 
 static struct slice any_extent_record(void) {
-    struct extent_record record = {any_number(), any_up_to(EXTENT_BYTES_MAX),
-                                   (uint32_t)any_number(), any_up_to(EXTENT_HOLDERS_MAX),
+    struct extent_record record = {any_number(), 1 + any_up_to(EXTENT_BYTES_MAX - 1),
                                    .stack_ids = any_bytes(8 * any_below(20))};
-    for (size_t i = 0; i < record.holder_count; i++)
-        record.holders[i] = any_number();
+    size_t data_shards = record.layout.data_shards = 1 + any_below(DATA_SHARDS_MAX);
+    record.shard_size = (uint32_t)((record.size + data_shards - 1) / data_shards);
+    record.layout.count = data_shards + any_up_to(SHARDS_MAX - data_shards);
+    for (size_t i = 0; i < record.layout.count; i++)
+        record.layout.shards[i] =
+            (struct shard){any_number(), (uint32_t)any_number(), any_below(2)};
     return extent_record_encode(&scratch, &record);
 }
 
@@ -298,11 +301,14 @@ TEST(a_stacks_row_that_contradicts_itself_is_refused) {
                        from_hex(arena_printf(&scratch, "01 0000000000000009 %s", fields[i])));
 }
 
-TEST(an_extents_row_with_shards_or_half_an_id_is_refused) {
-    ck_assert_ptr_nonnull(recode_extent_record(from_hex("01 03 01 00 09 aabbccdd 00 00")).ptr);
-    assert_refused(recode_extent_record, from_hex("01 03 02 00 09 aabbccdd 00 00"));
-    assert_refused(recode_extent_record, from_hex("01 03 01 01 09 aabbccdd 00 00"));
-    assert_refused(recode_extent_record, from_hex("01 03 01 00 09 aabbccdd 00 04 00000009"));
+#define ONE_SHARD "0000000000000007 aabbccdd 00"
+
+TEST(an_extents_row_with_an_impossible_geometry_or_half_an_id_is_refused) {
+    ck_assert_ptr_nonnull(recode_extent_record(from_hex("01 03 09 09 01 01" ONE_SHARD "00")).ptr);
+    assert_refused(recode_extent_record, from_hex("01 03 09 05 02 01" ONE_SHARD "00"));
+    assert_refused(recode_extent_record, from_hex("01 03 09 08 01 01" ONE_SHARD "00"));
+    assert_refused(recode_extent_record, from_hex("01 03 09 09 00 01" ONE_SHARD "00"));
+    assert_refused(recode_extent_record, from_hex("01 03 09 09 01 01" ONE_SHARD "04 00000009"));
 }
 
 TEST(a_counts_home_is_optional_but_whole) {

@@ -5,6 +5,7 @@
 #include "keys/records/backlog_record.h"
 #include "keys/schema/hlc.h"
 #include "src/chunk/chunker.h"
+#include "src/extent/extent_label.h"
 #include "src/repack/backfill.h"
 #include "src/repack/backlog.h"
 #include "tests/unit/support/interpose.h"
@@ -188,15 +189,13 @@ enum damage {
 static void damage_stack(struct slice chunk, enum damage damage) {
     struct stack_place place = stack_of(chunk).record.place;
     const char *path = path_of_extent(place.extent);
-    struct stat status;
-    ck_assert_int_eq(stat(path, &status), 0);
     const uint32_t offsets[] = {[IN_THE_HEADER] = place.header_len / 2,
                                 [IN_THE_TOP] = place.header_len,
                                 [IN_THE_BOTTOM] = place.len - 1};
     if (damage == FILE_IS_GONE)
         ck_assert_int_eq(unlink(path), 0);
     else
-        flip_byte_of_file(path, (uint64_t)status.st_size - place.len + offsets[damage]);
+        flip_byte_of_file(path, LABEL_BYTES + offsets[damage]);
     node_restart();
 }
 
@@ -214,7 +213,7 @@ NODE_TEST_TIMES(the_copies_in_packs_stay_while_their_stack_is_damaged_and_then_h
     }
     repack_all();
     assert_fully_repacked();
-    ck_assert_uint_eq(node.storage.replicas.healed_extents, 1);
+    ck_assert_uint_eq(peers_status(node.peers, NODE_ID).gauges[GAUGE_SHARD_EVENTS], 1);
     for (size_t i = 0; i < 2; i++)
         assert_object(key_for(i), versions[i]);
 }
@@ -324,7 +323,8 @@ static void stop_the_job(void) {
 
 static bool is_backfilled(void) {
     bool is_done;
-    assert_ok(backfill_is_done(node.cluster, &is_done, &problem));
+    assert_ok(backfill_is_done(&(struct repack_job){.replicas = &node.storage.replicas}, &is_done,
+                               &problem));
     return is_done;
 }
 

@@ -314,11 +314,10 @@ NODE_TEST_TIMES(an_extent_that_the_fence_has_passed_is_anchored_again, G_N_ELEME
     assert_ok(extent_draft_commit(draft, &problem));
     assert_interrupted();
     uint64_t id = stack_of(versions[NEWEST]).record.place.extent;
-    AUTO_FD fd = -1;
-    struct extent_label label;
-    assert_ok(extent_file_open(node.storage.replicas.extents, id, &fd, &problem));
-    ck_assert(extent_file_read_label(fd, id, &label));
-    ck_assert_uint_ge(label.written_at_ts, read_fence());
+    struct extent_file_info info;
+    assert_ok(extent_file_inspect(node_path("packs"), id, &info, &problem));
+    ck_assert(info.is_complete);
+    ck_assert_uint_ge(info.label.written_at_ts, read_fence());
     assert_repack_settles();
 }
 

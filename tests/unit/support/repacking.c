@@ -6,6 +6,7 @@
 
 #include "src/base/io/file.h"
 #include "src/extent/extent_file.h"
+#include "src/placement/extents/extent_read.h"
 #include "src/repack/backlog.h"
 
 struct repack_job *repack_job(void) {
@@ -65,8 +66,8 @@ struct stack_row stack_of(struct slice chunk) {
 
 size_t count_extent_files(void) {
     g_autoptr(GArray) ids = NULL;
-    assert_ok(extent_files_list(node.storage.replicas.extents, &ids, &problem));
-    ck_assert_uint_eq(node.storage.replicas.extents->files, ids->len);
+    assert_ok(extent_files_list(node_path("packs"), &ids, &problem));
+    ck_assert_uint_eq(extent_store_files(node.storage.replicas.extents), ids->len);
     return ids->len;
 }
 
@@ -90,8 +91,8 @@ struct tally {
 
 static void check_stack(const struct stack_row *row, struct tally *tally) {
     AUTO_STACK_COPY copy = {0};
-    assert_ok(stack_damage_check(node.storage.replicas.extents, row->record.place, CHECK_THOROUGHLY,
-                                 &copy, &problem));
+    assert_ok(extent_load_stack(&node.storage.replicas, row->record.place, &copy, &problem));
+    stack_copy_verify(&copy);
     ck_assert(stack_copy_is_whole(&copy));
     ck_assert_uint_eq(row->record.chunks, copy.stack->chunk_count);
     size_t alive = 0;
@@ -106,8 +107,11 @@ static void check_stack(const struct stack_row *row, struct tally *tally) {
 }
 
 static void check_extent(const struct extent_row *extent, struct tally *tally) {
-    ck_assert(
-        stack_damage_check_extent(node.storage.replicas.extents, extent->id, &extent->record));
+    struct extent_label label = extent_label_of(extent->id, &extent->record, 0);
+    bool is_intact;
+    assert_ok(extent_file_check(node_path("packs"), &label, extent->record.layout.shards[0].crc,
+                                &is_intact, &problem));
+    ck_assert(is_intact);
     g_autoptr(GArray) stacks = NULL;
     assert_ok(extent_row_list_stacks(latest(), extent, &stacks, &problem));
     uint64_t dead_bytes = extent->record.size;

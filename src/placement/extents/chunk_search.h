@@ -10,17 +10,10 @@
 #include "keys/records/extent_record.h"
 #include "src/store/store.h"
 
-struct extent_store;
+#include "src/placement/replicas.h"
 
-/* A zeroed struct is ready for use. */
-struct chunk_search {
-    GMutex lock;
-    char *folder;
-    struct store *places;
-};
-
-/* Deletes the temporary folder. */
-void chunk_search_release(struct chunk_search *search);
+/* Deletes the temporary folder, if a search has made one. */
+void chunk_search_release(struct replicas *replicas);
 /* Appends the struct stack_place of every stack that lists the chunk. */
-MUST_USE bool chunk_search_find(struct extent_store *store, const struct sha256 *sha, GArray *out,
+MUST_USE bool chunk_search_find(struct replicas *replicas, const struct sha256 *sha, GArray *out,
                                 struct error *err);
