@@ -1,0 +1,388 @@
+"""Packs lie on several of a node's drives, and outlast any two of them."""
+
+import errno
+import shutil
+
+import pytest
+from drives import await_drive_log, destroy, files_on, plug, unplug, with_drives
+from faulty import FaultyDisk
+from node import FAST_GC, KIB, MIB, ROOT_KEYS, talus, wait_until
+from tamper import flip
+
+DEGRADED = "talus_degraded_writes_total"
+HEAL_SOON = "--heal-after=1s"
+
+
+def start(node, drive_count=6):
+    with_drives(node, drive_count).start()
+    node.wire.ok("PUT", "/data")
+    node.objects = {}
+    return node
+
+
+def put(node, rng, size=8 * KIB):
+    """Random bytes lie in a pack as they are."""
+    data = rng.randbytes(size)
+    path = f"/data/{rng.getrandbits(64):x}"
+    node.wire.ok("PUT", path, data)
+    node.objects[path] = data
+    return data
+
+
+def delete(node, data):
+    path = next(path for path, held in node.objects.items() if held == data)
+    node.wire.ok("DELETE", path)
+    del node.objects[path]
+
+
+def assert_all_readable(node):
+    assert node.objects
+    for path, data in node.objects.items():
+        assert node.wire.read(path) == data
+
+
+def packs_with(drives, data):
+    found = []
+    for pack in files_on(drives, "pack"):
+        try:
+            found += [pack] if data[:64] in pack.read_bytes() else []
+        except FileNotFoundError:
+            continue
+    return found
+
+
+def holders(node, data):
+    return sorted({pack.parent.parent for pack in packs_with(node.drives, data)})
+
+
+def await_copies(node, data, count, without=()):
+    """Until `data` lies in one pack only on the other drives, and that has so many mirrors."""
+
+    def is_healed():
+        packs = packs_with([drive for drive in node.drives if drive not in without], data)
+        return len(packs) == count and len({pack.name for pack in packs}) == 1
+
+    wait_until(is_healed, f"the data has {count} copies")
+
+
+def take_away(node, drives, how=unplug):
+    for drive in drives:
+        how(drive)
+    for drive in drives:
+        await_drive_log(node, drive, "is out of service")
+
+
+def rot(drive, data):
+    (pack,) = packs_with([drive], data)
+    flip(pack, pack.read_bytes().index(data[:64]) + 100)
+    return pack
+
+
+@pytest.fixture
+def disk(tmp_path):
+    return FaultyDisk(tmp_path)
+
+
+@pytest.fixture
+def faulty(new_node, disk):
+    return start(new_node(env=ROOT_KEYS | disk.env))
+
+
+@pytest.mark.parametrize("drive_count, flags, copies", [(6, [], 3), (2, [], 2), (4, ["--parity=1"], 2)])
+def test_a_pack_has_equal_mirrors_on_as_many_drives_as_the_parity_needs(
+    new_node, rng, drive_count, flags, copies
+):
+    node = start(new_node(*flags), drive_count)
+    packs = packs_with(node.drives, put(node, rng, 5 * MIB))
+    assert len(packs) == copies
+    assert len({(pack.name, pack.read_bytes()) for pack in packs}) == 1
+    assert node.packs() == []
+    assert node.metrics()[DEGRADED] == 0
+    assert_all_readable(node)
+
+
+@pytest.mark.parametrize("survivor", range(3))
+@pytest.mark.parametrize("loses_index", [False, True])
+def test_an_answered_put_survives_a_kill_and_two_drives(new_node, rng, survivor, loses_index):
+    node = start(new_node())
+    data = put(node, rng, 3 * MIB)
+    node.kill()
+    lost = holders(node, data)
+    del lost[survivor]
+    for drive in lost:
+        destroy(drive)
+    if loses_index:
+        shutil.rmtree(node.folder / "index")
+    node.flags += [HEAL_SOON]
+    node.start()
+    assert_all_readable(node)
+    await_copies(node, data, 3)
+    assert_all_readable(node)
+
+
+@pytest.mark.parametrize(
+    "kind, number",
+    [
+        ("write", errno.EIO),
+        ("write", errno.EROFS),
+        ("write", errno.ENOSPC),
+        ("sync", errno.EIO),
+        ("sync", errno.ENOSPC),
+        ("hang", 0),
+        ("freeze", 0),
+    ],
+)
+def test_a_put_goes_to_other_drives_when_a_mirror_fails(faulty, disk, rng, kind, number):
+    bad = holders(faulty, put(faulty, rng))[0]
+    disk.fail(kind, number, f"{bad}/")
+    data = put(faulty, rng, MIB)
+    newest = max(pack.name for pack in packs_with(faulty.drives, data))
+    mirrors = [pack.parent.parent for pack in files_on(faulty.drives, "pack") if pack.name == newest]
+    assert len(mirrors) == 3 and bad not in mirrors
+    assert faulty.metrics()[DEGRADED] == 0
+    assert_all_readable(faulty)
+
+    faulty.kill()
+    disk.heal()
+    disk.remount()
+    for drive in mirrors[:2]:
+        destroy(drive)
+    assert_all_readable(faulty.start())
+
+
+@pytest.mark.parametrize("kind, number", [("read", errno.EIO), ("freeze", 0)])
+def test_reads_go_round_a_drive_that_fails_them(faulty, disk, rng, kind, number):
+    first, second, third = holders(faulty, put(faulty, rng, MIB))
+    disk.rules.write_text(f"{kind} {number} {first}/packs\n{kind} {number} {third}/packs")
+    assert_all_readable(faulty)
+    disk.heal()
+
+
+def test_a_record_that_only_some_mirrors_got_is_copied_before_it_is_relied_on(new_node, rng):
+    node = start(new_node())
+    put(node, rng)
+    node.stop()
+    shutil.copytree(node.folder / "index", node.folder.with_name("old-index"))
+    data = put(node.start(), rng)
+    node.kill()
+    shutil.rmtree(node.folder / "index")
+    node.folder.with_name("old-index").rename(node.folder / "index")
+    for pack in packs_with(node.drives, data)[1:]:
+        pack.write_bytes(bytes(pack.stat().st_size))
+    node.start()
+    assert_all_readable(node)
+    await_copies(node, data, 3)
+
+
+@pytest.mark.parametrize("finder", ["scrub", "reuse"])
+def test_rot_in_one_mirror_is_mended_from_the_others(new_node, rng, finder):
+    node = start(new_node())
+    data = put(node, rng)
+    neighbour = put(node, rng)
+    rotten = rot(holders(node, data)[1], data)
+    if finder == "scrub":
+        assert node.admin("scrub", "run").returncode == 0
+    else:
+        node.wire.ok("PUT", "/data/again", data)
+        assert sum(data in pack.read_bytes() for pack in packs_with(node.drives, data)) >= 3
+    wait_until(lambda: not rotten.exists(), "the rotten pack is gone")
+    for held in data, neighbour:
+        await_copies(node, held, 3)
+    assert_all_readable(node)
+
+
+def test_mirrors_that_each_have_other_rot_add_up_to_a_whole_pack(new_node, rng):
+    node = start(new_node())
+    objects = [put(node, rng) for _ in range(3)]
+    drives = holders(node, objects[0])
+    for data, spared in zip(objects, drives):
+        rotten = [rot(drive, data) for drive in drives if drive != spared]
+    assert_all_readable(node)
+    wait_until(lambda: not any(pack.exists() for pack in rotten), "the rotten pack is gone")
+    assert all(data in pack.read_bytes() for data in objects for pack in packs_with(node.drives, data))
+    assert_all_readable(node)
+
+
+def test_a_chunk_that_lacks_a_mirror_is_written_again_and_not_reused(new_node, rng):
+    node = start(new_node())
+    data = put(node, rng)
+    node.wire.ok("PUT", "/data/reused", data)
+    assert [pack.read_bytes().count(data) for pack in packs_with(node.drives, data)] == [1] * 3
+    take_away(node, holders(node, data)[:1])
+    node.wire.ok("PUT", "/data/written", data)
+    names = [pack.name for pack in packs_with(node.drives, data)]
+    assert names.count(max(names)) == 3
+
+
+def test_writes_go_on_with_too_few_drives_and_are_counted_and_healed(new_node, rng):
+    node = start(new_node(), 3)
+    put(node, rng)
+    take_away(node, node.drives[:2])
+    data = put(node, rng)
+    assert holders(node, data) == node.drives[2:]
+    assert node.metrics()[DEGRADED] == 1
+    for drive in node.drives[:2]:
+        plug(drive)
+    await_copies(node, data, 3)
+    assert_all_readable(node)
+
+
+def test_with_every_drive_away_requests_get_503_and_nothing_is_given_up(new_node, rng):
+    node = start(new_node(HEAL_SOON, *FAST_GC), 3)
+    put(node, rng)
+    take_away(node, node.drives)
+    (path,) = node.objects
+    assert node.wire.call("PUT", "/data/refused", rng.randbytes(8 * KIB)).status == 503
+    assert node.wire.call("GET", path).status == 503
+    node.restart()
+    assert node.wire.call("GET", path).status == 503
+    assert node.packs() == []
+    for drive in node.drives:
+        plug(drive)
+    wait_until(lambda: node.wire.call("GET", path).status == 200, "the object is back")
+    assert_all_readable(node)
+
+
+def test_a_full_drive_costs_only_itself_and_all_full_is_507(new_node, mounts, rng):
+    node = with_drives(new_node(), 4)
+    for drive in node.drives:
+        mounts.tmpfs(drive, "48m")
+    data = put(start(node, 4), rng)
+
+    def fill(drive):
+        (drive / "filler").write_bytes(bytes(36 * MIB))
+        await_drive_log(node, drive, "is full")
+
+    full = holders(node, data)[0]
+    fill(full)
+    assert holders(node, put(node, rng)) == [drive for drive in node.drives if drive != full]
+    for drive in set(node.drives) - {full}:
+        fill(drive)
+    assert node.wire.call("PUT", "/data/refused", rng.randbytes(8 * KIB)).status == 507
+    assert_all_readable(node)
+    for drive in node.drives:
+        (drive / "filler").unlink()
+    wait_until(lambda: node.wire.call("PUT", "/data/late", data[::-1]).status == 200, "it has room")
+    node.stop()
+
+
+def test_a_drive_that_returns_after_healing_loses_its_stale_pack(new_node, rng):
+    node = start(new_node(HEAL_SOON))
+    data = put(node, rng, MIB)
+    away = holders(node, data)[0]
+    (stale,) = packs_with([away], data)
+    take_away(node, [away])
+    await_copies(node, data, 3)
+    node.restart()
+    plug(away)
+    wait_until(lambda: not stale.exists(), "the stale pack is gone")
+    await_copies(node, data, 3)
+    assert_all_readable(node)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_bytes_that_were_deleted_while_a_drive_was_away_do_not_stay_on_it(new_node, rng, restarts):
+    node = start(new_node(*FAST_GC), 3)
+    put(node, rng, MIB)
+    secret = put(node, rng, 16 * KIB)
+    put(node, rng, MIB)
+    middle = secret[8 * KIB :]
+    take_away(node, node.drives[:1])
+    delete(node, secret)
+    wait_until(lambda: not holders(node, middle), "the other drives are cleaned")
+    if restarts:
+        node.stop()
+    plug(node.drives[0])
+    if restarts:
+        node.start()
+    wait_until(lambda: not holders(node, secret) + holders(node, middle), "it has caught up")
+    assert_all_readable(node)
+
+
+def test_drives_whose_paths_were_swapped_keep_their_packs(new_node, rng):
+    node = start(new_node("--parity=1"), 4)
+    held = holders(node, put(node, rng))
+    node.stop()
+    for drive, other in zip(held, set(node.drives) - set(held)):
+        drive.rename(drive.with_name("aside"))
+        other.rename(drive)
+        drive.with_name("aside").rename(other)
+    assert_all_readable(node.start())
+
+
+def test_packs_that_were_away_when_the_index_was_rebuilt_are_found_when_they_return(new_node, rng):
+    node = start(new_node(*FAST_GC))
+    data = put(node, rng, MIB)
+    away = holders(node, data)
+    (name,) = {pack.name for pack in packs_with(away, data)}
+    node.stop()
+    shutil.rmtree(node.folder / "index")
+    (node.folder / "packs" / "floor").unlink()
+    for drive in away:
+        unplug(drive)
+    (path,) = node.objects
+    assert node.start().wire.call("GET", path).status == 503
+    assert all(pack.name > name for pack in packs_with(node.drives, put(node, rng)))
+    plug(away[0])
+    wait_until(lambda: node.wire.call("GET", path).status == 200, "the object is back")
+    await_copies(node, data, 3)
+    for drive in away[1:]:
+        plug(drive)
+    wait_until(lambda: name not in {pack.name for pack in files_on(away, "pack")}, "it is removed")
+    assert_all_readable(node)
+
+
+def test_a_store_that_gains_drives_moves_its_packs_to_them(new_node, rng):
+    node = start(new_node(), 0)
+    data = put(node, rng, 10 * MIB)
+    node.stop()
+    with_drives(node, 6).start()
+    wait_until(lambda: not node.packs(), "the data folder has no packs")
+    await_copies(node, data, 3)
+    take_away(node, holders(node, data)[:2], destroy)
+    assert_all_readable(node)
+
+
+def test_a_read_only_node_writes_nothing_to_its_drives(new_node, rng):
+    node = start(new_node())
+    data = put(node, rng, MIB)
+    node.kill()
+    destroy(holders(node, data)[0])
+    shutil.rmtree(node.folder / "index")
+
+    def describe():
+        files = (path for drive in node.drives for path in drive.rglob("*"))
+        return {path: path.stat().st_ctime_ns for path in files}
+
+    before = describe()
+    node.flags += ["--read-only"]
+    assert_all_readable(node.start())
+    node.stop()
+    talus("fsck", "--data", node.folder)
+    assert describe() == before
+
+
+def test_a_cluster_makes_second_copies_while_a_node_is_down(cluster, rng):
+    nodes = [with_drives(cluster.new_node(), 2).start() for _ in range(3)]
+    first = nodes[0]
+    first.make_bucket()
+    old = rng.randbytes(8 * KIB)
+    first.put("/data/old", old)
+    assert [len(holders(node, old)) for node in nodes] == [1, 1, 1]
+    cluster.kill(nodes[2])
+    new = rng.randbytes(8 * KIB)
+    first.put("/data/new", new)
+    for node in nodes[:2]:
+        assert holders(node, new) == node.drives
+        await_copies(node, old, 2)
+
+
+def test_a_cluster_serves_and_then_fetches_again_what_a_lost_drive_held(cluster, rng):
+    nodes = [with_drives(cluster.new_node(HEAL_SOON), 2).start() for _ in range(3)]
+    first = nodes[0]
+    first.make_bucket()
+    data = rng.randbytes(MIB)
+    first.put("/data/key", data)
+    take_away(first, holders(first, data)[:1], destroy)
+    assert first.patient.read("/data/key") == data
+    await_copies(first, data, 1)
