@@ -256,6 +256,15 @@ uint64_t chunk_store_room_bytes(struct chunk_store *chunk_store) {
     return store_room_bytes(index_store(chunk_store->index));
 }
 
+/* Rows that are marked as damaged count too, since nothing has taken their place. */
+static bool may_have_rows(struct index *index, uint32_t pack) {
+    AUTO_PACK_RANGE_WALK walk = {0};
+    pack_range_walk_open(&walk, index, pack, 0);
+    struct error ignored;
+    return pack_range_walk_next(&walk, &(struct pack_range){0}, &(struct sha256){0}) ||
+           !pack_range_walk_status(&walk, &ignored);
+}
+
 /* Dead files count too while they can be removed, so that a drained drive keeps no deleted bytes.
  */
 bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive *drive) {
@@ -266,7 +275,8 @@ bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive
     g_autoptr(GArray) packs = mirror_table_list(table);
     for (size_t i = 0; i < packs->len; i++) {
         const struct pack_mirrors *mirrors = &g_array_index(packs, struct pack_mirrors, i);
-        if (mirrors->on.present & DRIVE_BIT(drive) && (is_sound || mirrors->live_bytes))
+        if (mirrors->on.present & DRIVE_BIT(drive) &&
+            (is_sound || mirrors->live_bytes || may_have_rows(table->index, mirrors->pack)))
             return true;
     }
     return false;

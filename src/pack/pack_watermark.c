@@ -125,7 +125,12 @@ static bool restore(struct pack_watermark *watermark, const char *folder, struct
     if (!has_all || !fields[PACKS_ID])
         fields[TS] = MAX(fields[TS], hlc_of_ms(clock_wall_ms()));
     fields[PACK] += has_all ? 0 : UNSEEN_PACKS_MAX;
-    return folder_create(folder, err) && save(watermark, fields[TS], (uint32_t)fields[PACK], err);
+    g_autoptr(GArray) packs = NULL;
+    if (!folder_create(folder, err) || !pack_list(folder, &packs, err))
+        return false;
+    if (packs->len)
+        fields[PACK] = MAX(fields[PACK], g_array_index(packs, uint64_t, packs->len - 1));
+    return save(watermark, fields[TS], (uint32_t)fields[PACK], err);
 }
 
 bool pack_watermark_open_on(struct pack_watermark *watermark, const struct drive_set *drives,

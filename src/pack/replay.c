@@ -80,15 +80,18 @@ static bool weigh(const struct replay *replay, struct finding *finding, struct e
     if (!index_get(replay->index, &record->sha, &row, err))
         return false;
     finding->rival = row.pack_range;
-    drive_mask rivals = mirror_table_get(replay->table, row.pack_range.pack).on.present;
-    size_t strength =
-        mirror_count(finding->intact) + (record->pack_range.pack >= row.pack_range.pack);
-    if (row.pack_range.pack != record->pack_range.pack && strength <= mirror_count(rivals))
-        rivals = mirror_read_survey(replay->table, rivals, row.pack_range, &record->sha,
-                                    SURVEY_DISK_AND_SHA)
+    struct pack_range own = record->pack_range;
+    struct pack_range rival = row.pack_range;
+    finding->beats_rival = !rival.length || pack_range_equal(own, rival);
+    if (finding->beats_rival)
+        return true;
+    bool is_newer = own.pack == rival.pack ? own.offset > rival.offset : own.pack > rival.pack;
+    size_t strength = mirror_count(finding->intact) + is_newer;
+    drive_mask rivals = mirror_table_get(replay->table, rival.pack).on.present;
+    if (strength <= mirror_count(rivals))
+        rivals = mirror_read_survey(replay->table, rivals, rival, &record->sha, SURVEY_DISK_AND_SHA)
                      .intact;
-    finding->beats_rival =
-        row.pack_range.pack == record->pack_range.pack || strength > mirror_count(rivals);
+    finding->beats_rival = strength > mirror_count(rivals);
     return true;
 }
 

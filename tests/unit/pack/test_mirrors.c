@@ -1,9 +1,11 @@
 /* A chunk store on drives, without a node: what it says of them, and what it keeps on them. */
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "src/base/io/file.h"
 #include "src/base/io/file_tree.h"
 #include "src/pack/chunk_store_internal.h"
+#include "src/pack/replay.h"
 #include "src/pack/verify.h"
 #include "tests/unit/support/chunks.h"
 
@@ -113,6 +115,59 @@ TEST(a_mirror_that_is_cut_short_is_no_copy) {
     assert_ok(verify_all(store, &verification, &problem));
     ck_assert_uint_eq(verification.damaged_records, 1);
     ck_assert_uint_eq(verification.damaged_chunks, 0);
+    close_all();
+}
+
+TEST(a_pack_that_rots_on_every_drive_is_not_taken_for_healed) {
+    open_all();
+    write_chunk(some_chunk(1), 1);
+    FOR_EACH_SLOT(slot, mirror_table_get(&store->mirrors, FIRST_PACK).on.present) {
+        g_autofree char *path = pack_path(drives->slots[slot]->packs, FIRST_PACK);
+        ck_assert_int_eq(truncate(path, 100), 0);
+    }
+    assert_fails(read_chunk(some_chunk(1)), ERR_CORRUPT);
+    struct drive *drive = first_holder(FIRST_PACK);
+    drive_report(drive, HEALTH_FAILED, "it is worn out");
+    assert_ok(cleaner_heal(&store->cleaner, FIRST_PACK, &never, &problem));
+    ck_assert(chunk_store_needs_drive(store, drive));
+    write_chunk(some_chunk(1), 2);
+    ck_assert(!chunk_store_needs_drive(store, drive));
+    close_all();
+}
+
+TEST(a_lack_of_file_descriptors_is_no_evidence_against_a_mirror) {
+    open_all();
+    struct chunk chunk = some_chunk(1);
+    write_chunk(chunk, 1);
+    struct rlimit limit;
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}), 0);
+    bool is_read = read_chunk(chunk);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    assert_fails(is_read, ERR_UNAVAILABLE);
+    ck_assert(chunk_store_holds(store, &chunk.sha));
+    ck_assert_uint_eq(chunk_store_stats(store).least_copies, 3);
+    close_all();
+}
+
+TEST(a_stale_mirror_displaces_no_record_that_has_more_copies) {
+    open_all();
+    struct chunk chunk = some_chunk(1);
+    write_chunk(chunk, 1);
+    struct drive *drive = first_holder(FIRST_PACK);
+    drive_report(drive, HEALTH_MISSING, "it is unplugged");
+    assert_ok(cleaner_heal(&store->cleaner, FIRST_PACK, &never, &problem));
+    chunk_store_close(store);
+    assert_ok(file_tree_delete(temp_path("data/index"), &problem));
+    open_store(false);
+
+    drive_report_return(drive);
+    ck_assert(chunk_store_needs_drive(store, drive));
+    assert_ok(replay_drives(&store->pack_watermark, &store->mirrors, DRIVE_BIT(drive), &problem));
+    ck_assert_uint_eq(row_of(chunk).pack_range.pack, FIRST_PACK + 1);
+    assert_ok(chunk_store_clean(store, &never, &problem));
+    ck_assert(!chunk_store_needs_drive(store, drive));
+    ck_assert_uint_eq(chunk_store_stats(store).least_copies, 3);
     close_all();
 }
 
