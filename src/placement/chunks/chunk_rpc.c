@@ -110,7 +110,7 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
         (has_bytes && !disk_reserve_require(replicas->reserve, err)) ||
         !landing_anchor(replicas, chunks, count, stamp_ts, anchored, &is_degraded, err))
         return false;
-    if (is_degraded && has_bytes)
+    if (is_degraded)
         replicas_note_degraded_write(replicas);
     for (size_t i = 0; i < count; i++)
         codec_put_varint(request->answer, anchored[i]);
