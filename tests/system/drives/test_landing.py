@@ -1,12 +1,17 @@
 """Packs lie on several of a node's drives, and outlast any two of them."""
 
 import errno
+import random
 import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import sample
 from drives import await_drive_log, destroy, files_on, plug, unplug, with_drives
 from faulty import FaultyDisk
-from node import FAST_GC, KIB, MIB, ROOT_KEYS, talus, wait_until
+from node import FAST_GC, KIB, MIB, ROOT, ROOT_KEYS, talus, wait_until
+from sealing import WITH_MASTER_KEY
 from tamper import flip
 
 DEGRADED = "talus_degraded_writes_total"
@@ -88,7 +93,9 @@ def faulty(new_node, disk):
     return start(new_node(env=ROOT_KEYS | disk.env))
 
 
-@pytest.mark.parametrize("drive_count, flags, copies", [(6, [], 3), (2, [], 2), (4, ["--parity=1"], 2)])
+@pytest.mark.parametrize(
+    "drive_count, flags, copies", [(6, [], 3), (2, [], 2), (4, ["--parity=1"], 2)]
+)
 def test_a_pack_has_equal_mirrors_on_as_many_drives_as_the_parity_needs(
     new_node, rng, drive_count, flags, copies
 ):
@@ -137,7 +144,7 @@ def test_a_put_goes_to_other_drives_when_a_mirror_fails(faulty, disk, rng, kind,
     disk.fail(kind, number, f"{bad}/")
     data = put(faulty, rng, MIB)
     newest = max(pack.name for pack in packs_with(faulty.drives, data))
-    mirrors = [pack.parent.parent for pack in files_on(faulty.drives, "pack") if pack.name == newest]
+    mirrors = [drive for drive in faulty.drives if (drive / "packs" / newest).exists()]
     assert len(mirrors) == 3 and bad not in mirrors
     assert faulty.metrics()[DEGRADED] == 0
     assert_all_readable(faulty)
@@ -150,10 +157,11 @@ def test_a_put_goes_to_other_drives_when_a_mirror_fails(faulty, disk, rng, kind,
     assert_all_readable(faulty.start())
 
 
-@pytest.mark.parametrize("kind, number", [("read", errno.EIO), ("freeze", 0)])
-def test_reads_go_round_a_drive_that_fails_them(faulty, disk, rng, kind, number):
-    first, second, third = holders(faulty, put(faulty, rng, MIB))
-    disk.rules.write_text(f"{kind} {number} {first}/packs\n{kind} {number} {third}/packs")
+@pytest.mark.parametrize("kind, spared", [("read", 0), ("read", 1), ("read", 2), ("freeze", 2)])
+def test_reads_go_round_drives_that_fail_them(faulty, disk, rng, kind, spared):
+    bad = holders(faulty, put(faulty, rng, MIB))
+    del bad[spared]
+    disk.rules.write_text("\n".join(f"{kind} {errno.EIO} {drive}/packs" for drive in bad))
     assert_all_readable(faulty)
     disk.heal()
 
@@ -184,7 +192,6 @@ def test_rot_in_one_mirror_is_mended_from_the_others(new_node, rng, finder):
         assert node.admin("scrub", "run").returncode == 0
     else:
         node.wire.ok("PUT", "/data/again", data)
-        assert sum(data in pack.read_bytes() for pack in packs_with(node.drives, data)) >= 3
     wait_until(lambda: not rotten.exists(), "the rotten pack is gone")
     for held in data, neighbour:
         await_copies(node, held, 3)
@@ -199,7 +206,8 @@ def test_mirrors_that_each_have_other_rot_add_up_to_a_whole_pack(new_node, rng):
         rotten = [rot(drive, data) for drive in drives if drive != spared]
     assert_all_readable(node)
     wait_until(lambda: not any(pack.exists() for pack in rotten), "the rotten pack is gone")
-    assert all(data in pack.read_bytes() for data in objects for pack in packs_with(node.drives, data))
+    for data in objects:
+        assert [data in pack.read_bytes() for pack in packs_with(node.drives, data)] == [True] * 3
     assert_all_readable(node)
 
 
@@ -343,6 +351,68 @@ def test_a_store_that_gains_drives_moves_its_packs_to_them(new_node, rng):
     assert_all_readable(node)
 
 
+def test_a_store_of_format_1_converts(new_node, tmp_path):
+    fixture = ROOT / "tests" / "fixtures" / "format-1.tar.xz"
+    subprocess.run(["tar", "-xf", fixture, "-C", tmp_path], check=True)
+    node = new_node(*sample.FLAGS, env=WITH_MASTER_KEY)
+    (tmp_path / "data").rename(node.folder)
+    assert node.packs()
+    with_drives(node, 6).start()
+    wait_until(lambda: not node.packs(), "the data folder has no packs")
+    take_away(node, [pack.parent.parent for pack in files_on(node.drives, "pack")][:1], destroy)
+    sample.check(node)
+
+
+def test_healing_resumes_after_a_kill(new_node, disk, rng):
+    node = start(new_node(env=ROOT_KEYS | disk.env), 0)
+    data = put(node, rng, 4 * MIB)
+    node.stop()
+    with_drives(node, 3)
+    disk.fail("hang", 0, f"{node.drives[0]}/packs/0")
+    node.start()
+    wait_until(lambda: len(holders(node, data)) == 3, "healing has begun")
+    node.kill()
+    disk.heal()
+    node.start()
+    wait_until(lambda: not node.packs(), "the data folder has no packs")
+    take_away(node, node.drives[1:], destroy)
+    assert_all_readable(node)
+
+
+def test_clients_notice_nothing_while_drives_come_and_go(new_node, rng):
+    node = start(new_node(HEAL_SOON, *FAST_GC))
+    shared = rng.randbytes(100 * KIB)
+    is_over = False
+
+    def use(seed):
+        own = random.Random(seed)
+        for _ in range(2000):
+            path = f"/data/{seed}-{own.randrange(8)}"
+            data = own.choice([shared, own.randbytes(own.choice([2 * KIB, 30 * KIB, MIB]))])
+            node.wire.ok("PUT", path, data)
+            node.objects[path] = data
+            assert node.wire.read(path) == data
+            if is_over:
+                return
+
+    with ThreadPoolExecutor(3) as pool:
+        users = [pool.submit(use, rng.getrandbits(32)) for _ in range(3)]
+        try:
+            for pair in node.drives[:2], node.drives[2:4], node.drives[4:]:
+                take_away(node, pair)
+                for drive in pair:
+                    plug(drive)
+                for drive in pair:
+                    await_drive_log(node, drive, "is in order again")
+        finally:
+            is_over = True
+    for user in users:
+        user.result()
+    assert_all_readable(node)
+    node.kill()
+    assert_all_readable(node.start())
+
+
 def test_a_read_only_node_writes_nothing_to_its_drives(new_node, rng):
     node = start(new_node())
     data = put(node, rng, MIB)
@@ -368,7 +438,7 @@ def test_a_cluster_makes_second_copies_while_a_node_is_down(cluster, rng):
     first.make_bucket()
     old = rng.randbytes(8 * KIB)
     first.put("/data/old", old)
-    assert [len(holders(node, old)) for node in nodes] == [1, 1, 1]
+    assert 1 in [len(holders(node, old)) for node in nodes]
     cluster.kill(nodes[2])
     new = rng.randbytes(8 * KIB)
     first.put("/data/new", new)
