@@ -272,6 +272,12 @@ bool chunk_store_needs_drive(struct chunk_store *chunk_store, const struct drive
     bool is_sound = drive_is_sound(drive);
     if (is_sound && !(table->scanned & DRIVE_BIT(drive)))
         return true;
+    /* Every mirror of a pack that the index has never seen may lie on such drives. */
+    struct drive_view view = mirror_table_view(table);
+    drive_mask unindexed = table->unindexed & view.existing;
+    if (unindexed & DRIVE_BIT(drive) &&
+        mirror_count(unindexed) >= mirror_plan_width(&view, view.existing & ~BUILT_IN_BIT))
+        return true;
     g_autoptr(GArray) packs = mirror_table_list(table);
     for (size_t i = 0; i < packs->len; i++) {
         const struct pack_mirrors *mirrors = &g_array_index(packs, struct pack_mirrors, i);

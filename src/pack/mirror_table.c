@@ -3,7 +3,8 @@
 #include "src/pack/index_rows.h"
 
 enum {
-    DEFAULT_COPIES = 3 /* Until the node says otherwise, as the default parity asks of it. */
+    DEFAULT_COPIES = 3, /* Until the node says otherwise, as the default parity asks of it. */
+    UNINDEXED_ROW = 0,  /* No pack has this number, so its row lists the unindexed drives. */
 };
 
 static int compare_packs(const void *a, const void *b, void *context G_GNUC_UNUSED) {
@@ -27,7 +28,8 @@ static bool load_row(struct mirror_table *table, struct slice key, struct slice 
     struct mirror_row row;
     if (!mirror_row_decode(key, value, &row, err))
         return false;
-    struct mirror_masks *on = &enter(table, row.pack)->on;
+    struct mirror_masks unindexed = {0};
+    struct mirror_masks *on = row.pack == UNINDEXED_ROW ? &unindexed : &enter(table, row.pack)->on;
     for (size_t i = 0; i < row.count; i++) {
         const struct drive *drive = drive_set_find(table->drives, row.mirrors[i].drive);
         drive_mask bit = drive ? DRIVE_BIT(drive) : 0;
@@ -36,6 +38,7 @@ static bool load_row(struct mirror_table *table, struct slice key, struct slice 
         on->whole |= row.mirrors[i].is_whole ? bit : 0;
         on->behind |= row.mirrors[i].is_behind ? bit : 0;
     }
+    table->unindexed |= unindexed.present;
     table->has_mirrors = true;
     return true;
 }
@@ -110,16 +113,8 @@ struct mirror_summary mirror_table_summarize(struct mirror_table *table) {
     return summary;
 }
 
-static void change_locked(struct mirror_table *table, struct pack_mirrors *mirrors,
-                          struct mirror_masks on) {
-    if (memcmp(&on, &mirrors->on, sizeof on) == 0)
-        return;
-    mirrors->on = on;
-    table->has_summary = false;
-    if (on.present == BUILT_IN_BIT)
-        return;
-    table->has_mirrors = true;
-    struct mirror_row row = {.pack = mirrors->pack};
+static void save_row(struct mirror_table *table, uint32_t pack, struct mirror_masks on) {
+    struct mirror_row row = {.pack = pack};
     FOR_EACH_DRIVE(drive, table->drives) {
         drive_mask bit = DRIVE_BIT(drive);
         if (!drive->is_built_in && on.present & bit)
@@ -130,6 +125,18 @@ static void change_locked(struct mirror_table *table, struct pack_mirrors *mirro
     g_autoptr(batch_t) batch = batch_new();
     batch_put(batch, mirror_row_key(&arena, row.pack), mirror_row_encode(&arena, &row));
     store_write(index_store(table->index), batch);
+}
+
+static void change_locked(struct mirror_table *table, struct pack_mirrors *mirrors,
+                          struct mirror_masks on) {
+    if (memcmp(&on, &mirrors->on, sizeof on) == 0)
+        return;
+    mirrors->on = on;
+    table->has_summary = false;
+    if (on.present == BUILT_IN_BIT)
+        return;
+    table->has_mirrors = true;
+    save_row(table, mirrors->pack, on);
 }
 
 void mirror_table_add(struct mirror_table *table, uint32_t pack, struct mirror_masks added) {
@@ -187,4 +194,9 @@ void mirror_table_forget(struct mirror_table *table, uint32_t pack) {
     g_autoptr(batch_t) batch = batch_new();
     batch_delete(batch, mirror_row_key(&arena, pack), sizeof(struct listed_mirror));
     store_write(index_store(table->index), batch);
+}
+
+void mirror_table_set_unindexed(struct mirror_table *table, drive_mask drives) {
+    if (atomic_exchange(&table->unindexed, drives) != drives)
+        save_row(table, UNINDEXED_ROW, (struct mirror_masks){.present = drives});
 }

@@ -26,7 +26,8 @@ struct mirror_table {
     atomic_size_t wanted_copies;
     _Atomic drive_mask awaited;
     _Atomic drive_mask scanned; /* Their packs have been compared with the table since the start. */
-    atomic_bool has_mirrors;    /* Some pack lies, or once lay, on a drive that is not built in. */
+    _Atomic drive_mask unindexed; /* These have been away since the index was rebuilt. */
+    atomic_bool has_mirrors; /* Some pack lies, or once lay, on a drive that is not built in. */
     counter_t damaged_mirrors;
 
     GMutex lock; /* Guards all below. */
@@ -56,3 +57,4 @@ void mirror_table_take(struct mirror_table *table, uint32_t pack, struct mirror_
 void mirror_table_set_live(struct mirror_table *table, uint32_t pack, uint64_t live_bytes);
 void mirror_table_add_live(struct mirror_table *table, uint32_t pack, uint64_t bytes);
 void mirror_table_forget(struct mirror_table *table, uint32_t pack);
+void mirror_table_set_unindexed(struct mirror_table *table, drive_mask drives);

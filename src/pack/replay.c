@@ -268,6 +268,8 @@ bool replay_packs(struct pack_watermark *watermark, struct mirror_table *table, 
     struct replay replay = {table, index, watermark->ts,
                             .open_pack = index_totals(index).checkpoint_pack};
 
+    if (replay.open_pack == 0)
+        mirror_table_set_unindexed(table, view.existing & ~BUILT_IN_BIT);
     /* This file makes a rebuild that was cut short resume as a rebuild. */
     g_autofree char *flag = g_build_filename(store_path(index_store(index)), "REBUILDING", NULL);
     if (replay.open_pack == 0 && found->len && !file_replace(flag, SLICE(""), err))
@@ -278,6 +280,7 @@ bool replay_packs(struct pack_watermark *watermark, struct mirror_table *table, 
         replay.least_ts = MAX(replay.least_ts, hlc_of_ms(clock_wall_ms()));
     if (!replay_found(&replay, found, err) || !measure_unlisted(&replay, err))
         return false;
+    mirror_table_set_unindexed(table, table->unindexed & ~drives);
     uint32_t last_pack = MAX(replay.open_pack, watermark->pack);
     if (found->len)
         last_pack = MAX(last_pack, g_array_index(found, struct found_pack, found->len - 1).pack);
@@ -303,5 +306,6 @@ bool replay_drives(struct pack_watermark *watermark, struct mirror_table *table,
         !replay_found(&replay, found, err))
         return false;
     table->scanned |= drives;
+    mirror_table_set_unindexed(table, table->unindexed & ~drives);
     return true;
 }

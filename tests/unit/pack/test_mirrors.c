@@ -171,6 +171,23 @@ TEST(a_stale_mirror_displaces_no_record_that_has_more_copies) {
     close_all();
 }
 
+TEST_WITH(a_drive_that_missed_a_rebuild_is_needed_if_it_may_have_the_only_copy, .runs = 3) {
+    open_all();
+    write_chunk(some_chunk(1), 1);
+    struct drive *drive = NULL;
+    for (int away = 0; away <= _i; away++) {
+        drive = first_holder(FIRST_PACK);
+        drive_report(drive, HEALTH_MISSING, "it is unplugged");
+    }
+    chunk_store_close(store);
+    assert_ok(file_tree_delete(temp_path("data/index"), &problem));
+    open_store(false);
+    chunk_store_close(store);
+    open_store(false);
+    ck_assert_int_eq(chunk_store_needs_drive(store, drive), _i == 2);
+    close_all();
+}
+
 static const bool creates[] = {false, true};
 
 TEST_EACH(the_drives_keep_stamps_and_pack_numbers_when_the_data_folder_is_lost, creates) {
