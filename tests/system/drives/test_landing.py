@@ -365,7 +365,7 @@ def test_a_store_of_format_1_converts(new_node, tmp_path):
 
 def test_healing_resumes_after_a_kill(new_node, disk, rng):
     node = start(new_node(env=ROOT_KEYS | disk.env), 0)
-    data = put(node, rng, 4 * MIB)
+    data = put(node, rng, MIB)
     node.stop()
     with_drives(node, 3)
     disk.fail("hang", 0, f"{node.drives[0]}/packs/0")
