@@ -107,19 +107,56 @@ static enum chunk_use classify_unreferenced(const struct count_record *record,
     return CHUNK_USE_GRACE;
 }
 
-/* Returns how much of one copy of the extent this node holds. Parity and further copies are not the
- * chunks' own bytes, and do not count. */
-static double find_own_part(const struct replicas *replicas, struct snapshot *snapshot,
-                            uint64_t id) {
+/* The shards of an extent that lie on this node's readable drives. */
+struct own_shards {
+    size_t data;
+    size_t redundant; /* Parity and further copies, which are not the chunks' own bytes. */
+};
+
+static struct own_shards count_own_shards(const struct replicas *replicas,
+                                          const struct shard_layout *layout) {
+    struct own_shards own = {0};
+    for (size_t position = 0; position < layout->count; position++) {
+        const struct drive *drive =
+            drive_set_find(replicas->drives, layout->shards[position].drive);
+        if (!drive || !drive_is_readable(drive))
+            continue;
+        if (shard_index_at(layout, position) < layout->data_shards &&
+            own.data < layout->data_shards)
+            own.data++;
+        else
+            own.redundant++;
+    }
+    return own;
+}
+
+/* Returns whether this node has a shard of the extent. Sets *own_part to how much of its data. */
+static bool find_own_part(const struct replicas *replicas, struct snapshot *snapshot, uint64_t id,
+                          double *own_part) {
     AUTO_ARENA arena = {0};
     struct extent_record extent;
     struct error ignored;
     if (!rows_read_extent(snapshot, id, &arena, &extent, &ignored))
-        return 0;
-    size_t own = 0;
-    for (size_t position = 0; position < extent.layout.count; position++)
-        own += drive_set_find(replicas->drives, extent.layout.shards[position].drive) != NULL;
-    return MIN((double)own / (double)extent.layout.data_shards, 1);
+        return false;
+    struct own_shards own = count_own_shards(replicas, &extent.layout);
+    *own_part = (double)own.data / (double)extent.layout.data_shards;
+    return own.data || own.redundant;
+}
+
+/* A row that cannot be decoded is left to fsck, and its shards count as dead. */
+static bool add_redundant_shards(const struct replicas *replicas, struct snapshot *snapshot,
+                                 struct chunk_usage *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_EXTENT, NO_SLICE);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct extent_record extent;
+        struct error ignored;
+        if (extent_record_decode(row.value, &extent, &ignored))
+            out->redundant_shard_bytes +=
+                (uint64_t)extent.shard_size * count_own_shards(replicas, &extent.layout).redundant;
+    }
+    return scan_status(scan, err);
 }
 
 /* The chunks of the top share its bytes evenly, and the others share the rest. */
@@ -159,8 +196,8 @@ static bool add_stacked_chunks(const struct replicas *replicas, struct snapshot 
         if (!count_record_decode(row.value, &record, &ignored) || !record.home.stack ||
             !rows_read_stack(snapshot, record.home.stack, &stack, &ignored))
             continue;
-        double own_part = find_own_part(replicas, snapshot, stack.place.extent);
-        if (own_part > 0)
+        double own_part;
+        if (find_own_part(replicas, snapshot, stack.place.extent, &own_part))
             add_stacked_chunk(sample, &sha, &record, &stack, own_part, out);
     }
     return scan_status(scan, err);
@@ -234,6 +271,7 @@ bool chunk_usage_measure(const struct replicas *replicas, size_t exact_chunks_ma
         return false;
     compact_sample(&sample);
     if (!add_stacked_chunks(replicas, snapshot, &sample, out, err) ||
+        !add_redundant_shards(replicas, snapshot, out, err) ||
         !add_indexed_chunks(replicas->chunk_store, snapshot, &sample, out, err))
         return false;
     add_savings(&sample, out);

@@ -40,6 +40,7 @@ struct chunk_usage {
                                            sample. */
     uint64_t first_queued_ts;           /* Among chunks waiting out the grace; 0 if none is. */
     uint64_t last_queued_ts;
+    uint64_t redundant_shard_bytes; /* Parity, and copies beyond the first on this node. */
     struct savings savings;
 };
 

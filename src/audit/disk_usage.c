@@ -22,7 +22,9 @@ const char *const disk_part_names[DISK_PARTS] = {
     [CHUNK_USE_ORPHANS] = "orphan",
     [PART_DEAD] = "dead_in_packs",
     [PART_DEAD_IN_EXTENTS] = "dead_in_extents",
+    [PART_REDUNDANCY] = "redundancy",
     [PART_METADATA] = "metadata",
+    [PART_METADATA_COPIES] = "metadata_copies",
     [PART_INDEX] = "index",
     [PART_LOG] = "log",
     [PART_OTHER] = "other",
@@ -32,7 +34,10 @@ static size_t find_part(const char *name) {
     static const struct {
         const char *name;
         enum disk_part part;
-    } folders[] = {{"meta", PART_METADATA}, {"index", PART_INDEX}, {"raft", PART_LOG}};
+    } folders[] = {{"meta", PART_METADATA},
+                   {"index", PART_INDEX},
+                   {"raft", PART_LOG},
+                   {"meta-copy", PART_METADATA_COPIES}};
     for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
         if (g_str_equal(name, folders[i].name))
             return folders[i].part;
@@ -53,12 +58,55 @@ static bool measure_folder(const char *folder, struct disk_usage *out, struct er
     out->part_bytes[PART_OTHER] += (uint64_t)status.st_blocks * S_BLKSIZE;
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
+        file_note_progress();
         if (!g_str_equal(name, "packs"))
             out->part_bytes[find_part(name)] += file_tree_disk_bytes(path);
         else if (!measure_folder(path, out, err))
             return false;
     }
     return true;
+}
+
+static bool measure_drive(struct drive *drive, void *usage, struct error *err) {
+    return drive_require_identity(drive, err) && measure_folder(drive->path, usage, err);
+}
+
+static void measure_drives(const struct drive_set *drives, uint64_t part_bytes[DISK_PARTS]) {
+    static const struct drive_job job = {DRIVE_READS, .run = measure_drive};
+    struct drive_call *calls[DRIVE_SLOTS] = {0};
+    struct disk_usage *usages[DRIVE_SLOTS] = {0};
+    FOR_EACH_DRIVE(drive, drives) {
+        if (drive->is_built_in || !drive_is_readable(drive))
+            continue;
+        usages[drive->slot] = g_atomic_rc_box_new0(struct disk_usage);
+        calls[drive->slot] = drive_call_begin(drive, &job, usages[drive->slot]);
+    }
+    memset(part_bytes, 0, DISK_PARTS * sizeof *part_bytes);
+    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++) {
+        struct error ignored;
+        if (!calls[slot])
+            continue;
+        if (drive_call_end(calls[slot], &ignored))
+            for (size_t part = 0; part < DISK_PARTS; part++)
+                part_bytes[part] += usages[slot]->part_bytes[part];
+        g_atomic_rc_box_release(usages[slot]);
+    }
+}
+
+static void move_to_redundancy(struct disk_usage *usage, enum disk_part from, uint64_t bytes) {
+    bytes = MIN(bytes, usage->part_bytes[from]);
+    usage->part_bytes[from] -= bytes;
+    usage->part_bytes[PART_REDUNDANCY] += bytes;
+}
+
+/* Returns the live bytes of the packs, with all their copies that can be read. */
+static uint64_t count_pack_copies(const struct replicas *replicas) {
+    uint64_t bytes = 0;
+    FOR_EACH_DRIVE(drive, replicas->drives) {
+        if (drive_is_readable(drive))
+            bytes += chunk_store_drive_bytes(replicas->chunk_store, drive);
+    }
+    return bytes;
 }
 
 /* Divides the live bytes of the packs among the uses, in the proportions of the sample. On a file
@@ -97,6 +145,7 @@ static bool refresh(struct disk_usage_cache *cache, const struct replicas *repli
     cache->last.chunks_measured_at_ms = clock_wall_ms();
     if (!chunk_usage_measure(replicas, CHUNK_USAGE_EXACT_MAX, NULL, &cache->last.chunk_usage, err))
         return false;
+    measure_drives(replicas->drives, cache->last.part_bytes);
     uint64_t took_ms = clock_monotonic_ms() - began_ms;
     if (took_ms > QUICK_MS)
         cache->fresh_until_ms = began_ms + REUSE_FACTOR * took_ms;
@@ -113,7 +162,12 @@ bool disk_usage_measure(struct disk_usage_cache *cache, const struct replicas *r
         return false;
     for (size_t part = 0; part < DISK_PARTS; part++)
         out->total_bytes += out->part_bytes[part];
-    divide_packs(chunk_store_stats(replicas->chunk_store).stored_bytes, out);
+    uint64_t stored_bytes = chunk_store_stats(replicas->chunk_store).stored_bytes;
+    divide_packs(stored_bytes, out);
     divide_extents(out);
+    if (drive_set_has_drives(replicas->drives))
+        move_to_redundancy(out, PART_DEAD,
+                           MAX(count_pack_copies(replicas), stored_bytes) - stored_bytes);
+    move_to_redundancy(out, PART_DEAD_IN_EXTENTS, out->chunk_usage.redundant_shard_bytes);
     return true;
 }

@@ -1,7 +1,8 @@
-/* disk_usage.h reports what every byte in the data folder is there for: chunks by their use, dead
- * space in packs and extents, the metadata, the index and the log.
+/* disk_usage.h reports what every byte in the data folder and on the drives is there for: chunks by
+ * their use, dead space in packs and extents, redundancy, the metadata, the index and the log.
  *
- * Invariants: The parts add up to the total, which is what `du` counts.
+ * Invariants: The parts add up to the total, which is what `du` counts. A drive that cannot be read
+ * counts as empty.
  *
  * Threads: Any thread may call disk_usage_measure. Callers that share a cache take turns. */
 #pragma once
@@ -12,7 +13,9 @@
 enum disk_part {
     PART_DEAD = CHUNK_USES,
     PART_DEAD_IN_EXTENTS,
+    PART_REDUNDANCY, /* Parity shards, and copies beyond the first on this node. */
     PART_METADATA,
+    PART_METADATA_COPIES,
     PART_INDEX,
     PART_LOG,
     PART_OTHER,
@@ -28,8 +31,8 @@ struct disk_usage {
     uint64_t chunks_measured_at_ms; /* When chunk_usage was measured, in Unix time. */
 };
 
-/* Remembers a chunk_usage that took long to measure, so that asking often costs little. A zeroed
- * struct is ready for use. */
+/* Remembers a chunk_usage and the drives' files if they took long to measure, so that asking often
+ * costs little. A zeroed struct is ready for use. */
 struct disk_usage_cache {
     GMutex lock;
     struct disk_usage last;
