@@ -104,6 +104,57 @@ groups:
         annotations:
           summary: "The disk of {{ $labels.instance }} hangs."
 
+      - alert: TalusProtectionLost
+        expr: talus_failures_survived < talus_failures_promised
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} sees the store survive fewer {{ $labels.kind }} failures than it should."
+
+      - alert: TalusNoProtectionLeft
+        expr: talus_failures_survived{kind="drive"} == 0 and talus_failures_promised > 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "One more drive failure may lose data. Run 'talus admin status' on {{ $labels.instance }}."
+
+      - alert: TalusExtentsUnreadable
+        expr: talus_unreadable_extents > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read some data. Bring back the drives that are away."
+
+      - alert: TalusDriveOutOfService
+        expr: max by (instance, drive) (talus_drive_state{state=~"failed|hung|missing|out"}) == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The drive {{ $labels.drive }} of {{ $labels.instance }} is out of service."
+
+      - alert: TalusDriveNearlyFull
+        expr: >
+          talus_drive_free_bytes < talus_drive_reserve_bytes + 0.05 * talus_drive_size_bytes
+          and on (instance, drive) talus_drive_state{state=~"ok|full"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The drive {{ $labels.drive }} of {{ $labels.instance }} is nearly full."
+
+      - alert: TalusDriveErrors
+        expr: increase(talus_drive_errors_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The drive {{ $labels.drive }} of {{ $labels.instance }} has returned errors."
+
+      - alert: TalusHealingStalled
+        expr: >
+          min_over_time(talus_healing_bytes{work=~"rebuild_.*"}[1h]) > 0
+          and talus_healing_bytes >= talus_healing_bytes offset 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Healing on {{ $labels.instance }} has made no progress for an hour."
+
       - alert: TalusCertificateExpires
         expr: talus_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         labels: {severity: warning}

@@ -53,6 +53,13 @@ admin_handler admin_du;
 admin_handler admin_list_nodes;
 admin_handler admin_remove_node;
 
+/* drives.c */
+admin_handler admin_list_drives;
+admin_handler admin_add_drive;
+admin_handler admin_replace_drive;
+admin_handler admin_remove_drive;
+admin_handler admin_await_drain;
+
 /* scrub.c */
 admin_handler admin_scrub_status;
 admin_handler admin_scrub_run;

@@ -51,6 +51,11 @@ static const struct admin_route routes[] = {
     {"GET",    "/admin/du/",                WITH_ROOT_KEYS,   admin_du},
     {"GET",    "/admin/nodes",              WITH_ROOT_KEYS,   admin_list_nodes},
     {"DELETE", "/admin/nodes/",             WITH_ROOT_KEYS,   admin_remove_node},
+    {"GET",    "/admin/drives",             WITH_ROOT_KEYS,   admin_list_drives},
+    {"POST",   "/admin/drives/add",         WITH_SIGNED_BODY, admin_add_drive},
+    {"POST",   "/admin/drives/replace",     WITH_SIGNED_BODY, admin_replace_drive},
+    {"POST",   "/admin/drives/remove",      WITH_SIGNED_BODY, admin_remove_drive},
+    {"GET",    "/admin/drives/drain/",      WITH_ROOT_KEYS,   admin_await_drain},
 };
 /* clang-format on */
 

@@ -20,6 +20,19 @@ void metrics_sample(GString *out, const char *name, uint64_t value, const char *
     g_string_append_printf(out, "} %" PRIu64 "\n", value);
 }
 
+char *metrics_label(const char *name, const char *value) {
+    g_autofree char *valid = g_utf8_make_valid(value, -1);
+    GString *label = g_string_new(name);
+    g_string_append(label, "=\"");
+    for (const char *at = valid; *at; at++) {
+        if (strchr("\\\"\n", *at))
+            g_string_append_c(label, '\\');
+        g_string_append_c(label, *at == '\n' ? 'n' : *at);
+    }
+    g_string_append_c(label, '"');
+    return g_string_free(label, FALSE);
+}
+
 void metrics_counter(GString *out, const char *name, const char *help, uint64_t value) {
     metrics_family(out, name, "counter", help);
     g_string_append_printf(out, "%s %" PRIu64 "\n", name, value);

@@ -1,8 +1,8 @@
 /* metrics.h writes metrics in Prometheus's text format. There is no registry: each module keeps its
  * own atomic counters.
  *
- * Invariants: Label values come from closed sets in the source, or are names that an operator chose
- * and that need no escaping. None comes from a client.
+ * Invariants: Label values come from closed sets in the source, or are names that an operator
+ * chose. None comes from a client. One that may hold any character goes through metrics_label.
  *
  * Threads: Counters and histograms are atomic, so any thread may update or read them. */
 #pragma once
@@ -18,6 +18,8 @@ void metrics_family(GString *out, const char *name, const char *type, const char
 /* `labels` formats the text between the braces. */
 void metrics_sample(GString *out, const char *name, uint64_t value, const char *labels, ...)
     PRINTF(4, 5);
+/* Returns name="value", escaped and as valid UTF-8. The caller frees it. */
+char *metrics_label(const char *name, const char *value);
 /* Each of these writes a whole metric family that has one sample. */
 void metrics_counter(GString *out, const char *name, const char *help, uint64_t value);
 void metrics_gauge(GString *out, const char *name, const char *help, uint64_t value);

@@ -93,17 +93,33 @@ static void print_rows(const json_t *rows) {
     }
 }
 
+static void print_sentence(const json_t *sentence, int indent) {
+    g_autofree char *text = print_value("", sentence);
+    printf("%*s%s\n", indent, "", text);
+}
+
+static void print_list(const json_t *list, int indent) {
+    if (!json_is_string(json_array_get(list, 0))) {
+        print_rows(list);
+        return;
+    }
+    for (size_t i = 0; i < json_array_size(list); i++)
+        print_sentence(json_array_get(list, i), indent);
+}
+
 static void print_fields(json_t *object, int indent) {
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
         g_autofree char *label = label_of(key);
-        if (json_is_object(value)) {
+        if (g_str_equal(key, "summary") && json_is_string(value)) {
+            print_sentence(value, indent);
+        } else if (json_is_object(value)) {
             printf("%*s%s\n", indent, "", label);
             print_fields(value, indent + 2);
         } else if (json_array_size(value)) {
             printf("%*s%s\n", indent, "", label);
-            print_rows(value);
+            print_list(value, indent + 2);
         } else if (!json_is_array(value)) {
             g_autofree char *text = print_value(key, value);
             printf("%*s%-*s %s\n", indent, "", LABEL_WIDTH - indent, label, text);

@@ -2,6 +2,7 @@
 
 #include "raft/membership/membership.h"
 #include "raft/membership/upgrade.h"
+#include "src/admin/reports/drive_listing.h"
 #include "src/backup/origin.h"
 #include "src/base/clock.h"
 #include "src/base/log.h"
@@ -169,6 +170,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     node->repack = repack_new(
         &storage->replicas, storage->gc,
         (struct repack_settings){settings->gc.repack_after_ms, settings->gc.pace_percent});
+    drive_listing_serve(&storage->replicas, *settings->drives.zone || settings->drives.parity);
     node->savings = savings_gauge_start(&storage->replicas);
     node->projectors = projectors_new(&storage->objects);
     node->timeline = timeline_start(ends->request_metrics, storage->objects.cluster);

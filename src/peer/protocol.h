@@ -36,6 +36,7 @@ enum frame_kind {
     CALL_CHECK_SHARD = 18,
     CALL_FIND_SHARDS = 19,
     CALL_REPACK = 20,
+    CALL_LIST_DRIVES = 21,
 
     /* A notice gets no answer, and may be lost. */
     FIRST_NOTICE = 32,
@@ -87,5 +88,6 @@ enum gauge {
     GAUGE_PACK_COPIES = 28,
     /* How many copies its drives hold of its log and metadata, besides the data folder's. */
     GAUGE_METADATA_COPIES = 29,
+    GAUGE_ASKS_FOR_LAYOUT = 30, /* It was started with --drive, --zone or --parity. */
     GAUGES
 };

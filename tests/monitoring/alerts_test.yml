@@ -200,3 +200,105 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, channel: stuck}
             exp_annotations: {summary: "The webhook of stuck takes no messages."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_failures_survived{instance="a",kind="drive"}', values: 2 1x14}
+      - {series: 'talus_failures_promised{instance="a",kind="drive"}', values: 2x15}
+      - {series: 'talus_failures_survived{instance="b",kind="drive"}', values: 0x15}
+      - {series: 'talus_failures_promised{instance="b",kind="drive"}', values: 0x15}
+    alert_rule_test:
+      - {alertname: TalusProtectionLost, eval_time: 10m}
+      - alertname: TalusProtectionLost
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: drive}
+            exp_annotations:
+              summary: "a sees the store survive fewer drive failures than it should."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_failures_survived{instance="a",kind="drive"}', values: 1 0x9}
+      - {series: 'talus_failures_promised{instance="a",kind="drive"}', values: 2x10}
+      - {series: 'talus_failures_survived{instance="b",kind="drive"}', values: 0x10}
+      - {series: 'talus_failures_promised{instance="b",kind="drive"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: TalusNoProtectionLeft, eval_time: 5m}
+      - alertname: TalusNoProtectionLeft
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, kind: drive}
+            exp_annotations:
+              summary: "One more drive failure may lose data. Run 'talus admin status' on a."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_unreadable_extents{instance="a"}', values: 0 0 4x3}
+    alert_rule_test:
+      - {alertname: TalusExtentsUnreadable, eval_time: 2m}
+      - alertname: TalusExtentsUnreadable
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: "a cannot read some data. Bring back the drives that are away."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_drive_state{instance="a",drive="/1",state="hung"}', values: 0 1 1 0 0}
+      - {series: 'talus_drive_state{instance="a",drive="/1",state="out"}', values: 0 0 0 1 1}
+      - {series: 'talus_drive_state{instance="a",drive="/2",state="draining"}', values: 1x4}
+    alert_rule_test:
+      - {alertname: TalusDriveOutOfService, eval_time: 2m}
+      - alertname: TalusDriveOutOfService
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, drive: /1}
+            exp_annotations:
+              summary: "The drive /1 of a is out of service."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_drive_free_bytes{instance="a",drive="/1"}', values: 500 55x9}
+      - {series: 'talus_drive_reserve_bytes{instance="a",drive="/1"}', values: 10x10}
+      - {series: 'talus_drive_size_bytes{instance="a",drive="/1"}', values: 1000x10}
+      - {series: 'talus_drive_state{instance="a",drive="/1",state="ok"}', values: 1x10}
+      - {series: 'talus_drive_free_bytes{instance="a",drive="/2"}', values: 0x10}
+      - {series: 'talus_drive_reserve_bytes{instance="a",drive="/2"}', values: 10x10}
+      - {series: 'talus_drive_size_bytes{instance="a",drive="/2"}', values: 1000x10}
+      - {series: 'talus_drive_state{instance="a",drive="/2",state="ok"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: TalusDriveNearlyFull, eval_time: 5m}
+      - alertname: TalusDriveNearlyFull
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, drive: /1}
+            exp_annotations:
+              summary: "The drive /1 of a is nearly full."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_drive_errors_total{instance="a",drive="/1"}', values: 0 0 0 2}
+      - {series: 'talus_drive_errors_total{instance="a",drive="/2"}', values: 7x3}
+    alert_rule_test:
+      - {alertname: TalusDriveErrors, eval_time: 2m}
+      - alertname: TalusDriveErrors
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, drive: /1}
+            exp_annotations:
+              summary: "The drive /1 of a has returned errors."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_healing_bytes{instance="a",work="rebuild_shards"}', values: 0 900x70}
+      - {series: 'talus_healing_bytes{instance="a",work="balance_shards"}', values: 900x71}
+      - {series: 'talus_healing_bytes{instance="b",work="rebuild_shards"}', values: 900-1x71}
+    alert_rule_test:
+      - {alertname: TalusHealingStalled, eval_time: 59m}
+      - alertname: TalusHealingStalled
+        eval_time: 63m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, work: rebuild_shards}
+            exp_annotations:
+              summary: "Healing on a has made no progress for an hour."

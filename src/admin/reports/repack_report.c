@@ -109,8 +109,9 @@ bool repack_report_metrics(const struct node_parts *node, const struct usage *us
                     reading.own.rewritten_bytes);
     metrics_counter(out, "talus_repack_failures_total", "Rounds and runs of repack that failed.",
                     reading.own.failures);
-    metrics_gauge(out, "talus_extents", "Extents on this node's disk.", reading.own.extents);
-    metrics_gauge(out, "talus_extent_bytes", "What those extents take.", reading.own.extent_bytes);
+    metrics_gauge(out, "talus_extents", "Shards of extents on this node's drives.",
+                  reading.own.extents);
+    metrics_gauge(out, "talus_extent_bytes", "What those shards take.", reading.own.extent_bytes);
     metrics_gauge(out, "talus_extent_dead_bytes",
                   "Roughly what is dead in one copy of all extents.", reading.dead_bytes);
     return true;

@@ -4,8 +4,10 @@
 #include "src/admin/reports/channel_report.h"
 #include "src/admin/reports/cluster_report.h"
 #include "src/admin/reports/disk_report.h"
+#include "src/admin/reports/drive_report.h"
 #include "src/admin/reports/fields.h"
 #include "src/admin/reports/pause_report.h"
+#include "src/admin/reports/protection_report.h"
 #include "src/admin/reports/repack_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
@@ -131,6 +133,8 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     scrub_write_metrics(node->scrub, out);
     lifecycle_write_metrics(node->lifecycle, out);
     cluster_report_metrics(node, out);
+    protection_report_metrics(node, out);
+    drive_report_metrics(node, out);
     request_metrics_write(node->request_metrics, out);
     kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
@@ -162,8 +166,11 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     struct reading reading;
     if (!take_reading(node, &reading, err))
         return false;
-    json_auto_t *status = json_pack("{ss so}", "version", TALUS_VERSION, "node_id",
-                                    json_id(cluster_node_id(node->objects->cluster)));
+    json_auto_t *status = json_object();
+    protection_report_add(node, status);
+    drive_report_add_troubles(node, status);
+    json_object_set_new(status, "version", json_string(TALUS_VERSION));
+    json_object_set_new(status, "node_id", json_id(cluster_node_id(node->objects->cluster)));
     json_t *repack;
     if (!pause_report_add(node->objects->cluster, status, err) ||
         !repack_report_node(node, &repack, err))
@@ -177,6 +184,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     set_number(status, "stored_bytes", reading.chunk_stats.stored_bytes);
     set_number(status, "disk_free_bytes", reading.reserve.disk.free_bytes);
     set_number(status, "disk_reserve_bytes", reading.reserve.reserve_bytes);
+    drive_report_add_room(node, status);
     json_object_set_new(status, "disk", disk_report(node));
     json_object_set_new(status, "repack", repack);
     json_object_set_new(status, "gc", describe_gc(gc_collector(node->gc), &reading.gc));

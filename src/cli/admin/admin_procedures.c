@@ -70,6 +70,59 @@ bool admin_await_removal(struct admin_link *link, const struct admin_request *re
     return true;
 }
 
+bool admin_add_drive_and_advise(struct admin_link *link, const struct admin_request *request,
+                                json_t **report, int *status, struct error *err) {
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    fputs("talus: name it in the node's --drive too, so that it is found if the data folder is "
+          "lost\n",
+          stderr);
+    return true;
+}
+
+/* An obstacle is named once, and only when the drain has stood still since the last answer. */
+static void show_drain(const json_t *last, const json_t *report, uint64_t total_bytes,
+                       char **named) {
+    const json_t *obstacle = json_object_get(report, "obstacle");
+    uint64_t left_bytes = (uint64_t)number_in(report, "left_bytes");
+    g_autofree char *text = json_is_string(obstacle) ? print_value("obstacle", obstacle) : NULL;
+    if (text && g_strcmp0(text, *named) != 0 &&
+        left_bytes >= (uint64_t)number_in(last, "left_bytes")) {
+        progress_bar_clear();
+        fprintf(stderr, "talus: the drain waits, since %s\n", text);
+        g_free(*named);
+        *named = g_steal_pointer(&text);
+    }
+    progress_bar_show("Draining", total_bytes - left_bytes, total_bytes);
+}
+
+/* The polls only watch, so that they do not begin again a drain that `drive add` has ended. */
+bool admin_await_drive_removal(struct admin_link *link, const struct admin_request *request,
+                               json_t **report, int *status, struct error *err) {
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    json_auto_t *first = json_incref(*report);
+    g_autofree char *id = print_value("id", json_object_get(first, "id"));
+    g_autofree char *path = g_strconcat("/admin/drives/drain/", id, NULL);
+    g_autofree char *named = NULL;
+    uint64_t total_bytes = (uint64_t)number_in(first, "left_bytes");
+    while (has_text(*report, "state", "draining")) {
+        json_auto_t *last = g_steal_pointer(report);
+        if (!admin_ask(link, "GET", path, NULL, report, err))
+            return error_wrap(err, "the drain goes on, and 'talus admin drive list' shows it");
+        total_bytes = MAX(total_bytes, (uint64_t)number_in(*report, "left_bytes"));
+        show_drain(last, *report, total_bytes, &named);
+    }
+    progress_bar_clear();
+    if (!has_text(*report, "state", "removed"))
+        return error_set(err, ERR_INVALID_ARGUMENT, "the drive was added again, and stays");
+    json_decref(*report);
+    *report = json_pack("{sO? sO? ss}", "id", json_object_get(first, "id"), "path",
+                        json_object_get(first, "path"), "state", "removed");
+    fputs("talus: take it out of the node's --drive too\n", stderr);
+    return true;
+}
+
 struct scrub_round {
     bool is_running;
     bool has_failed;

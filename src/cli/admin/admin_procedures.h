@@ -11,6 +11,8 @@ admin_procedure admin_send_once;
 /* Asks for the damage report, and sets the exit status to EXIT_DAMAGE if it names any damage. */
 admin_procedure admin_find_damage;
 admin_procedure admin_await_removal;
+admin_procedure admin_add_drive_and_advise;
+admin_procedure admin_await_drive_removal;
 admin_procedure admin_await_scrub;
 admin_procedure admin_await_repack;
 admin_procedure admin_backup;

@@ -35,7 +35,7 @@ static const struct admin_command {
     admin_procedure *procedure; /* NULL for admin_send_once. */
     const char *help;
 } commands[] = {
-    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "What the node stores, where its disk goes, and the state of collection"},
+    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "How many more failures the store survives, what the node stores, and where its disk goes"},
     {"gc status",         "",                    "GET",    "/admin/gc",                 {NULL},     0,     NULL, "The state of collection alone"},
     {"gc run",            "",                    "POST",   "/admin/gc/run",             {NULL},     0,     NULL, "Collect now what has served its grace"},
     {"lifecycle run",     "",                    "POST",   "/admin/lifecycle/run",      {NULL},     0,     NULL, "Apply the buckets' lifecycle rules now"},
@@ -64,6 +64,10 @@ static const struct admin_command {
     {"kv delete",         "NAME [--force]",      "DELETE", "/admin/kv/",                {"name"},   FORCE, NULL, "Delete a database; with --force, all that it holds"},
     {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
     {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
+    {"drive list",        "",                    "GET",    "/admin/drives",             {NULL},     0,     NULL, "The drives of all nodes, with their state and room"},
+    {"drive add",         "DIR",                 "POST",   "/admin/drives/add",         {"path"},   0,     admin_add_drive_and_advise, "Give this node another drive, or end a drain"},
+    {"drive replace",     "DIR",                 "POST",   "/admin/drives/replace",     {"path"},   0,     NULL, "Take an empty disk in place of the lost one at that path"},
+    {"drive remove",      "DIR",                 "POST",   "/admin/drives/remove",      {"path"},   0,     admin_await_drive_removal, "Drain one of this node's drives, and remove it"},
     {"damage",            "",                    "GET",    "/admin/damage",             {NULL},     0,     admin_find_damage, "The objects that have a chunk which no node holds"},
     {"scrub run",         "[--rate SIZE]",       "POST",   "/admin/scrub/run",          {NULL},     RATE,  admin_await_scrub, "Read all that every node stores, and name the damaged objects"},
     {"scrub status",      "",                    "GET",    "/admin/scrub",              {NULL},     0,     NULL, "How far each node's scrub has got"},

@@ -1,0 +1,13 @@
+/* protection_report.h tells how many more failures the store survives, and how much healing is
+ * left, as the opening of `talus admin status` and as metrics.
+ *
+ * Invariants: A report needs no quorum, and asks no other node.
+ *
+ * Threads: Any thread may call these functions. */
+#pragma once
+
+#include "src/admin/reports/report.h"
+
+/* Adds the fields "summary", "protection" and "healing". */
+void protection_report_add(const struct node_parts *node, json_t *report);
+void protection_report_metrics(const struct node_parts *node, GString *out);

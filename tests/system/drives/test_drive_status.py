@@ -1,0 +1,145 @@
+"""What the status and the metrics say of protection, of drives, and of where their space goes."""
+
+import json
+import subprocess
+
+import pytest
+from drives import destroy, disk_bytes, plug, unplug, with_drives
+from node import KIB, MIB, wait_until
+
+
+def survived(node):
+    protection = node.status()["protection"]
+    return protection["drive_failures_survived"], protection["node_failures_survived"]
+
+
+def await_survived(node, drives, nodes=0):
+    wait_until(lambda: survived(node) == (drives, nodes), f"it survives {drives} and {nodes}")
+
+
+def troubles(node):
+    return {row["path"]: row["state"] for row in node.status()["drives_not_in_order"]}
+
+
+def await_opening(node, sentence):
+    wait_until(lambda: node.admin("status").stdout.splitlines()[0] == sentence, sentence)
+
+
+def fill_both_tiers(node, rng):
+    objects = node.fill(rng, 4, 256 * KIB)
+    node.admin_json("repack", "run")
+    return objects | node.fill(rng, 4, 64 * KIB)
+
+
+def test_a_node_without_drives_survives_none_and_does_not_nag(node):
+    opening = node.admin("status").stdout.splitlines()[0]
+    assert opening == "The store is on one drive, so it survives 0 drive failures."
+    status = json.loads(node.admin("status", "--json").stdout)
+    assert next(iter(status.items())) == ("summary", opening)
+    assert (status["warnings"], status["drives_not_in_order"]) == ([], [])
+    assert (survived(node), status["protection"]["limited_by"]) == ((0, 0), None)
+    assert node.metrics()['talus_failures_promised{kind="drive"}'] == 0
+
+
+def test_the_figure_falls_with_each_drive_and_rises_when_they_return(cluster, rng):
+    node = with_drives(cluster.new_node(), 6).start()
+    fill_both_tiers(node, rng)
+    await_opening(node, "The store survives 2 more drive failures, as asked.")
+    assert "lie on one file system" in node.admin("status").stdout
+
+    for count, drive in enumerate(node.drives[:2], 1):
+        unplug(drive)
+        wait_until(lambda: troubles(node).get(str(drive)) == "missing", "it is missing")
+        assert survived(node) == (2 - count, 0)
+    metrics = node.metrics()
+    assert metrics['talus_failures_survived{kind="drive"}'] == 0
+    assert metrics['talus_failures_promised{kind="drive"}'] == 2
+    assert metrics[f'talus_drive_state{{drive="{node.drives[0]}",state="missing"}}'] == 1
+    wait_until(lambda: node.metric("talus_unprotected_extents"), "the census has seen it")
+
+    unplug(node.drives[2])
+    wait_until(lambda: node.metric("talus_unreadable_extents"), "an extent cannot be read")
+    assert node.status()["summary"].startswith("Some data may be unreadable now.")
+    for drive in node.drives[:3]:
+        plug(drive)
+    await_survived(node, 2)
+    assert troubles(node) == {}
+
+
+def test_the_figure_is_whole_again_once_a_lost_drive_is_healed(cluster, rng):
+    node = with_drives(cluster.new_node("--heal-after=1s"), 6).start()
+    objects = fill_both_tiers(node, rng)
+    destroy(node.drives[0])
+    wait_until(lambda: troubles(node) == {str(node.drives[0]): "out"}, "it is out")
+    await_survived(node, 2)
+    wait_until(lambda: not any(node.status()["healing"].values()), "nothing is left to heal")
+    destroy(node.drives[1])
+    destroy(node.drives[2])
+    node.assert_serves(objects)
+
+
+def test_three_nodes_of_two_drives(cluster, rng):
+    first, second, third = (with_drives(cluster.new_node(), 2).start() for _ in range(3))
+    fill_both_tiers(first, rng)
+    whole = "The store survives 2 more drive failures, or 1 node failure, as asked."
+    await_opening(first, whole)
+
+    unplug(second.drives[0])
+    wait_until(lambda: troubles(first) == {str(second.drives[0]): "missing"}, "another node knows")
+    await_survived(first, 1, 0)
+    plug(second.drives[0])
+    await_survived(first, 2, 1)
+
+    cluster.kill(third)
+    status = first.status()
+    assert survived(first) == (0, 0)
+    assert status["summary"].endswith("It stops serving if another voting node fails.")
+    rows = [(row["node"], row["state"]) for row in status["drives_not_in_order"]]
+    assert rows == [(third.id, "down")] * 2
+    third.start()
+    for node in cluster.nodes:
+        await_opening(node, whole)
+
+
+@pytest.mark.parametrize("flag", ["--zone=a", "--parity=1"])
+def test_options_that_wait_for_the_format_are_named(cluster, flag):
+    holder = cluster.add("--hold-format")
+    assert holder.status()["warnings"] == []
+    cluster.add(flag)
+    (warning,) = wait_until(lambda: holder.status()["warnings"], "the other node knows")
+    assert "--zone or --parity" in warning and "--hold-format" in warning
+
+
+def settled_parts(node):
+    def agrees():
+        disk = node.status()["disk"]
+        assert sum(disk["parts"].values()) == disk["total_bytes"]
+        return disk["total_bytes"] == disk_bytes(node.folder, *node.drives) and disk["parts"]
+
+    return wait_until(agrees, "the total is what du says")
+
+
+def test_redundancy_has_its_own_part_of_the_disk(cluster, rng):
+    node = with_drives(cluster.new_node(), 6).start()
+    node.fill(rng, 4, MIB)
+    parts = settled_parts(node)
+    assert parts["live_bytes"] == pytest.approx(4 * MIB, rel=0.02)
+    assert parts["redundancy_bytes"] == pytest.approx(8 * MIB, rel=0.02)
+    assert parts["metadata_copies_bytes"] > 0
+
+    node.admin_json("repack", "run")
+    parts = settled_parts(node)
+    assert parts["live_bytes"] == pytest.approx(4 * MIB, rel=0.02)
+    assert parts["redundancy_bytes"] == pytest.approx(2 * MIB, rel=0.15)
+    assert parts["dead_in_extents_bytes"] + parts["dead_in_packs_bytes"] < 0.6 * MIB
+    assert parts["other_bytes"] < 256 * KIB
+    first = node.admin_json("drive", "list")["drives"][0]
+    assert node.status()["drives_size_bytes"] == first["size_bytes"]
+
+
+def test_any_path_makes_a_valid_label(new_node, tmp_path):
+    node = new_node(f'--drive={tmp_path}/a"b\\c\nd').start()
+    text = node.metrics_text()
+    assert f'talus_drive_errors_total{{drive="{tmp_path}/a\\"b\\\\c\\nd"}} 0' in text
+    check = subprocess.run(["promtool", "check", "metrics"], input=text, text=True)
+    assert check.returncode == 0
