@@ -85,6 +85,14 @@ def test_the_unit_waits_for_its_mounts_and_keeps_its_note_beside_them(tree):
     assert int(unit["TasksMax"]) > 3 * 2048 + 8192
 
 
+def test_the_unit_may_write_to_the_example_drives_and_needs_none(tree):
+    unit = (tree / "lib/systemd/system/talus.service").read_text()
+    optional = re.search(r"^ReadWritePaths=-(.*)", unit, re.MULTILINE)[1]
+    config = (tree / "etc/talus/talus.conf").read_text()
+    drives = re.search(r"^#drive = (.*)", config, re.MULTILINE)[1].split(", ")
+    assert {drive.rsplit("/", 1)[0] for drive in drives} == {optional}
+
+
 def test_the_unit_reloads_with_no_program_but_the_shell(tree):
     text = (tree / "lib/systemd/system/talus.service").read_text()
     command = shlex.split(re.search("^ExecReload=(.*)", text, re.MULTILINE)[1].replace("$$", "$"))
