@@ -1,4 +1,4 @@
-// The cluster's health, this node's disk, and its last hour.
+// What the store survives, its nodes and drives, this node's disk, and its last hour.
 
 import {adminGet} from './api.js';
 import {partsBar, plot} from './charts.js';
@@ -8,6 +8,7 @@ const REFRESH_MS = 5000;
 const BLUE = '#2f6fb3';
 const ORANGE = '#e0912f';
 const RED = '#c8453b';
+const DRIVE_TONES = {ok: 'good', full: 'warn', draining: 'warn', waiting: 'warn'};
 const DISK_PARTS = [
   ['live', 'Live', BLUE, 'Chunks of current objects'],
   ['old_versions', 'Old versions', '#79b0e3', 'Chunks that only older versions have'],
@@ -17,14 +18,28 @@ const DISK_PARTS = [
   ['orphan', 'Orphans', '#d98aa5', 'Left by failed uploads, until the orphan grace ends'],
   ['dead_in_packs', 'Dead inside packs', RED, 'Returned when its pack is rewritten'],
   ['dead_in_extents', 'Dead inside extents', '#e08a82', 'Returned when its extent is rewritten'],
+  ['redundancy', 'Redundancy', '#4fb3bf', 'Parity, and further copies on this node\'s drives'],
   ['metadata', 'Metadata', '#3c9a6e', 'Names, versions, counts, and objects of up to 1 KiB'],
+  ['metadata_copies', 'Metadata copies', '#63b58c', 'The metadata and the log, on the drives'],
   ['index', 'Index', '#8fcfae', 'Where each chunk is'],
   ['log', 'Log', '#7b8794', 'The Raft log'],
-  ['other', 'Other', '#bcc4cd', 'Any other file in the data folder'],
+  ['other', 'Other', '#bcc4cd', 'Any other file in the data folder or on a drive'],
 ];
 
 function tile(label, figure, remark) {
   return card(text('faint', label), text('figure', figure), text('faint', remark));
+}
+
+function protectionCard({summary, protection, healing, warnings}) {
+  const tone = protection.drive_failures_survived ? 'warn' : 'bad';
+  const rebuilding = healing.shards_to_rebuild_bytes + healing.packs_to_rebuild_bytes;
+  const balancing = healing.shards_to_balance_bytes;
+  const line = (className, words) => element('p', {className}, words);
+  return card(
+      element('h2', {className: protection.limited_by ? tone : ''}, summary),
+      rebuilding > 0 && line('faint', `${formatSize(rebuilding)} are left to rebuild or drain.`),
+      balancing > 0 && line('faint', `${formatSize(balancing)} are left to balance.`),
+      ...warnings.map((warning) => line('warn', warning)));
 }
 
 function tiles(status) {
@@ -39,8 +54,8 @@ function tiles(status) {
       tile('Saved by compression', saved(disk.saved_by_compression_bytes), 'in each copy'),
       tile('Waiting for repack', formatSize(status.repack.waiting_bytes),
            `in ${formatCount(status.repack.waiting_versions)} versions`),
-      tile('Free on this node', formatSize(status.disk_free_bytes),
-           `${formatSize(status.disk_reserve_bytes)} is the reserve`));
+      tile('Free on this node', formatSize(status.drives_free_bytes),
+           `${formatSize(status.drives_reserve_bytes)} is the reserve`));
 }
 
 function diskCard(disk) {
@@ -98,6 +113,25 @@ function nodesCard(cluster, scrubs, ownId) {
   return card(element('h2', {}, 'Nodes'), table(columns, cluster.nodes, 'The node is starting.'));
 }
 
+function drivesCard(drives) {
+  const size = (bytes) => bytes === null ? '' : formatSize(bytes);
+  const state = (drive) => [
+    text(DRIVE_TONES[drive.state] || 'bad', drive.state),
+    drive.cause && text('faint', ` ${drive.cause}`),
+  ];
+  const columns = [
+    ['Node', (drive) => element('code', {}, drive.node)],
+    ['Zone', (drive) => drive.zone || ''],
+    ['Path', (drive) => drive.path || ''],
+    ['State', state],
+    ['Errors', (drive) => drive.errors === null ? '' : formatCount(drive.errors), 'number'],
+    ['Held', (drive) => size(drive.held_bytes), 'number'],
+    ['Free', (drive) => size(drive.free_bytes), 'number'],
+    ['Size', (drive) => size(drive.size_bytes), 'number'],
+  ];
+  return card(element('h2', {}, 'Drives'), table(columns, drives, 'The node is starting.'));
+}
+
 function plots(readings) {
   const times = readings.map((reading) => reading.unix_ms);
   const rates = (name) => readings.map((reading, i) => {
@@ -121,13 +155,15 @@ function plots(readings) {
 }
 
 export async function overviewPage() {
-  const paths = ['/admin/status', '/admin/nodes', '/admin/scrub', '/admin/timeline'];
-  const [status, cluster, scrubs, timeline] = await Promise.all(paths.map(adminGet));
+  const paths = ['status', 'nodes', 'drives', 'scrub', 'timeline'].map((name) => `/admin/${name}`);
+  const [status, cluster, {drives}, scrubs, timeline] = await Promise.all(paths.map(adminGet));
   return [
+    protectionCard(status),
     tiles(status),
     diskCard(status.disk),
     plots(timeline.readings),
     nodesCard(cluster, scrubs, status.node_id),
+    drivesCard(drives),
   ];
 }
 

@@ -83,9 +83,13 @@ def test_the_overview_shows_nodes_disk_and_plots(console, cluster, rng):
     console.await_text("Live 3.0 MiB")
     for node in nodes:
         console.await_text(node.id)
+    console.await_text("The store survives 2 more drive failures, or 1 node failure, as asked.")
+    console.await_text(f"{nodes[2].folder} ok")
     assert console.count(".bar > div") >= 4 and console.count(".plot polyline") == 5
     cluster.kill(nodes[2])
     console.await_text(f"{nodes[2].id} Down")
+    console.await_text("down its node does not answer")
+    console.await_text("it should survive 2 drive failures")
 
 
 def test_objects_go_up_come_down_and_are_shared(console, used, tmp_path, rng):
