@@ -143,6 +143,7 @@ struct survival survival_of(const struct survival_view *view) {
     /* Whatever survives a node or a zone also survives one of its drives. */
     survival.survived.nodes = MIN(survival.survived.nodes, survival.survived.drives);
     survival.survived.zones = MIN(survival.survived.zones, survival.survived.nodes);
-    survival.is_known = view->knows_extents || survival.survived.drives == 0;
+    /* A node that is joining has no roster yet. */
+    survival.is_known = view->node_count && (view->knows_extents || !survival.survived.drives);
     return survival;
 }

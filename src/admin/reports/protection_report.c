@@ -93,7 +93,7 @@ static void take_reading(const struct node_parts *node, struct reading *out) {
     };
     /* A node that is read-only has no log, and so knows nothing of the metadata's copies. */
     if (cluster_is_read_only(replicas->cluster)) {
-        out->survival.is_known = !out->survival.promised.drives;
+        out->survival.is_known &= !out->survival.promised.drives;
         out->survival.limit = LIMIT_NONE;
         out->survival.spare_voters = 1;
     }

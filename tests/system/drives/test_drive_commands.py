@@ -133,6 +133,17 @@ def test_a_drain_says_why_it_waits_and_outlasts_its_command(cluster, rng):
     node.assert_serves(objects)
 
 
+def test_a_drain_waits_for_room(cluster, rng):
+    node, objects = filled(cluster, rng, 4)
+    node.restart("--disk-reserve=1000TiB")
+    assert {row["state"] for row in listed(node)} == {"full"}
+    with removal(node, node.drives[0]) as command:
+        assert "other drives are full" in command.stderr.readline()
+    node.restart("--disk-reserve=16MiB")
+    wait_until(lambda: len(listed(node)) == 3, "the drive has left")
+    node.assert_serves(objects)
+
+
 def test_bad_paths_are_refused(new_node, tmp_path):
     node = with_drives(new_node(), 1).start()
     other = with_drives(new_node(), 1).start()

@@ -109,7 +109,7 @@ def test_every_line_of_the_example_config_is_an_option(tree, tmp_path):
     text = (tree / "etc/talus/talus.conf").read_text()
     (tmp_path / "conf").write_text(re.sub(r"^#(?=\w)", "", text, flags=re.MULTILINE))
     result = talus("fsck", "--config", tmp_path / "conf", "--data", tmp_path / "none")
-    assert "cannot use the data folder" in result.stderr
+    assert "is empty, and no drive has a sound copy" in result.stderr
 
 
 def test_the_man_page_has_every_option(tree):

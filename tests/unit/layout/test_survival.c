@@ -83,6 +83,7 @@ static const struct {
     const char *sentence;
 } sentences[] = {
     {"u",        "1",      {UNCOUNTED, 0, 0}, "The store is on one drive, so it survives 0 drive failures."},
+    {"",         "",       {0, 0, 0},         "How many more failures the store survives is not yet known."},
     {"uuuuuu",   "3mm",    {UNCOUNTED, 0, 0}, "How many more failures the store survives is not yet known."},
     {"uuuuuu",   "3mm",    {2, 0, 0},         "The store survives 2 more drive failures, as asked."},
     {"uu",       "2mm",    {1, 0, 0},         "The store survives 1 more drive failure; a parity of 2 needs 3 drives."},
