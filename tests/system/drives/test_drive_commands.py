@@ -135,7 +135,7 @@ def test_a_drain_says_why_it_waits_and_outlasts_its_command(cluster, rng):
 
 def test_a_drain_waits_for_room(cluster, rng):
     node, objects = filled(cluster, rng, 4)
-    node.restart("--disk-reserve=1000TiB")
+    node.restart("--disk-reserve=100TiB")
     assert {row["state"] for row in listed(node)} == {"full"}
     with removal(node, node.drives[0]) as command:
         assert "other drives are full" in command.stderr.readline()
