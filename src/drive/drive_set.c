@@ -1,5 +1,6 @@
 #include "src/drive/drive_set.h"
 
+#include "src/base/io/file.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
 #include "src/drive/drive_set_internal.h"
@@ -27,9 +28,13 @@ void drive_set_free(struct drive_set *set) {
     if (!set)
         return;
     worker_stop(set->prober);
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++)
-        if (set->slots[slot])
-            drive_unref(set->slots[slot]);
+    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++) {
+        if (!set->slots[slot])
+            continue;
+        /* A call may keep the drive for a moment longer, and the next set needs the lock. */
+        file_close_at(&set->slots[slot]->lock_fd);
+        drive_unref(set->slots[slot]);
+    }
     g_free(set);
 }
 

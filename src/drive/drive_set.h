@@ -22,10 +22,7 @@ struct drive_set_settings {
     uint64_t node_id;
     uint64_t lineage;
     uint64_t reserve_bytes; /* For each drive, or RESERVE_AUTO. */
-    /* If the data folder has no list, the drives' own is taken even though a node with another id
-     * wrote it. Their lineage must still be the same. */
-    bool adopts_drives;
-    bool read_only; /* Nothing is written, and no new drive is made. */
+    bool read_only;         /* Nothing is written, and no new drive is made. */
 };
 
 struct drive_set {

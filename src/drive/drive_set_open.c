@@ -82,8 +82,7 @@ static void inspect_listed(struct opening *opening) {
 
 static bool is_own(const struct opening *opening, const struct drive_list *list) {
     const struct drive_set_settings *settings = opening->settings;
-    return list->lineage == settings->lineage &&
-           (list->node_id == settings->node_id || settings->adopts_drives);
+    return list->lineage == settings->lineage && list->node_id == settings->node_id;
 }
 
 static bool find_list(struct opening *opening, struct error *err) {
