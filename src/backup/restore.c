@@ -133,11 +133,11 @@ static bool import_stacks(const struct archive *archive, const struct backup *ba
 }
 
 static bool restore_chunks(const struct archive *archive, const struct backup *backup,
-                           const char *folder, uint64_t node_id, struct chunk_transfer *transfer,
+                           const struct restore_target *target, struct chunk_transfer *transfer,
                            struct error *err) {
-    g_autofree char *packs = g_build_filename(folder, "packs", NULL);
-    struct offline_repack_settings settings = {folder, packs, node_id,
-                                               .chunk_store = transfer->target};
+    struct offline_repack_settings settings = {target->folder,   NULL,           target->node_id,
+                                               transfer->target, target->drives, target->parity};
+    chunk_store_set_copies(transfer->target, target->parity + 1);
     AUTO(offline_repack_close) struct offline_repack repack = {0};
     transfer->stacks = &repack;
     bool succeeded = offline_repack_open(&repack, &settings, err) &&
@@ -147,12 +147,13 @@ static bool restore_chunks(const struct archive *archive, const struct backup *b
     return succeeded;
 }
 
-bool restore_stores(const struct archive *archive, const struct backup *backup, const char *folder,
-                    uint64_t node_id, struct chunk_transfer *out, struct error *err) {
+bool restore_stores(const struct archive *archive, const struct backup *backup,
+                    const struct restore_target *target, struct chunk_transfer *out,
+                    struct error *err) {
     *out = (struct chunk_transfer){.fetch = read_chunks, .context = archive->chunk_store};
-    bool succeeded = restore_metadata(archive, backup, folder, &out->stamp_ts, err) &&
-                     chunk_store_open(folder, true, &out->target, err) &&
-                     restore_chunks(archive, backup, folder, node_id, out, err);
+    bool succeeded = restore_metadata(archive, backup, target->folder, &out->stamp_ts, err) &&
+                     chunk_store_open_on(target->folder, target->drives, true, &out->target, err) &&
+                     restore_chunks(archive, backup, target, out, err);
     g_clear_pointer(&out->target, chunk_store_close);
     return succeeded;
 }

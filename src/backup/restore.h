@@ -10,8 +10,15 @@
 
 #include "src/backup/chunk_transfer.h"
 
-/* Creates meta/, packs/ and index/ in the folder, durably. `node_id` is the new node's. Only the
+struct restore_target {
+    const char *folder;
+    uint64_t node_id;
+    struct drive_set *drives; /* Open, and enabled if it has any but the built-in one. */
+    size_t parity;
+};
+
+/* Creates meta/, packs/ and index/ in the folder, and the chunks on the drives, durably. Only the
  * result fields of *out are of use afterwards. */
 MUST_USE bool restore_stores(const struct archive *archive, const struct backup *backup,
-                             const char *folder, uint64_t node_id, struct chunk_transfer *out,
+                             const struct restore_target *target, struct chunk_transfer *out,
                              struct error *err);

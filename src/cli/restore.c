@@ -14,7 +14,7 @@
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
-#include "src/cli/options/options.h"
+#include "src/cli/options/drive_options.h"
 #include "src/cli/printing.h"
 #include "src/iam/users/user_rows.h"
 #include "src/node/folder/readonly_mirror.h"
@@ -120,8 +120,27 @@ static bool begin_log(struct data_folder *folder, json_t *report, struct error *
     return pause_report_add(cluster, report, err);
 }
 
+/* Drives need format 2, which the store reaches at its first start if the backup is older. */
+static bool fill_folder(const struct archive *archive, const struct backup *backup,
+                        struct data_folder *folder, const struct drive_settings *drives,
+                        struct chunk_transfer *transfer, struct error *err) {
+    folder->cluster_id = random_id();
+    folder->lineage = archive->lineage ? archive->lineage : folder->cluster_id;
+    folder->format = drives->given.count ? FORMAT_2 : folder->format;
+    AUTO_OFFLINE_NODE node = {.given = &drives->given};
+    if (!offline_node_open_drives(&node, folder, err))
+        return false;
+    if (drive_set_has_drives(node.drives) && !drives->given.count)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "the restore that was cut short had drives: give its --drive again");
+    struct restore_target target = {folder->path, folder->node_id, node.drives,
+                                    drives->parity ? drives->parity : COPIES_DEFAULT - 1};
+    return restore_stores(archive, backup, &target, transfer, err);
+}
+
 static bool restore(struct archive *archive, const struct catalog *catalog, const char *wanted,
-                    const char *path, json_t **report, struct error *err) {
+                    const char *path, const struct drive_settings *drives, json_t **report,
+                    struct error *err) {
     const struct catalog_entry *entry;
     AUTO_BACKUP backup = {0};
     if (!choose_backup(catalog, wanted, &entry, err) ||
@@ -134,12 +153,10 @@ static bool restore(struct archive *archive, const struct catalog *catalog, cons
     if (!data_folder_open(path, USE_RESTORE, &folder, err) ||
         !readonly_mirror_enter(archive->path, err) ||
         !archive_chunks_open(archive, MIRROR_PATH, err) ||
-        !restore_stores(archive, &backup, path, folder.node_id, &transfer, err))
+        !fill_folder(archive, &backup, &folder, drives, &transfer, err))
         return false;
     *report = describe_backup(entry);
     set_number(*report, "missing_bytes", transfer.missing_bytes);
-    folder.cluster_id = random_id();
-    folder.lineage = archive->lineage ? archive->lineage : folder.cluster_id;
     return begin_log(&folder, *report, err) && data_folder_set_state(&folder, FOLDER_READY, err);
 }
 
@@ -154,12 +171,14 @@ int command_restore(char **argv) {
     AUTO_OPTIONS options = {0};
     const char *from;
     const char *path = NULL;
+    struct drive_settings drives;
     struct error err;
     if (!options_load(&options, FOR_RESTORE, argv, summary, &err) ||
         !options_refuse_words(&options, &err) ||
         !option_folder(&options, OPTION_FROM, &from, &err) ||
         !(option_is_flag(&options, OPTION_LIST) ||
-          option_folder(&options, OPTION_DATA, &path, &err)))
+          (option_folder(&options, OPTION_DATA, &path, &err) &&
+           drive_options_read(&options, path, &drives, &err))))
         return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(archive_close) struct archive archive = {0};
@@ -169,8 +188,8 @@ int command_restore(char **argv) {
         return command_fail(&err, options.json, EXIT_FAILURE);
     if (!path)
         report = list_backups(&catalog);
-    else if (!restore(&archive, &catalog, option_text(&options, OPTION_BACKUP), path, &report,
-                      &err))
+    else if (!restore(&archive, &catalog, option_text(&options, OPTION_BACKUP), path, &drives,
+                      &report, &err))
         return command_fail(&err, options.json, EXIT_FAILURE);
     print_report(report, options.json);
     if (!options.json)

@@ -58,6 +58,7 @@ static struct node_report report_of(const struct replicas *replicas, uint64_t id
 
 struct topology *replicas_topology(const struct replicas *replicas, const struct roster *roster) {
     struct node_report reports[MEMBERS_MAX];
+    roster = replicas->offline_roster ? replicas->offline_roster : roster;
     for (size_t i = 0; i < roster->count; i++)
         reports[i] = report_of(replicas, roster->members[i].id);
     return topology_new(roster, reports);

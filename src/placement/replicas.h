@@ -23,6 +23,8 @@ struct replicas {
     struct extent_store *extents;
     struct drive_set *drives;
 
+    /* A restore has no roster in its state, and describes its drives by this one. Else NULL. */
+    const struct roster *offline_roster;
     struct group_commit small_puts;
     GMutex search_lock; /* These two are chunk_search.h's. */
     struct chunk_search *search;

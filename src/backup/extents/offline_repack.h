@@ -14,6 +14,7 @@
 struct offline_repack {
     struct peers *peers;
     struct drive_set *own_drives;
+    struct roster *roster;
     struct disk_reserve reserve;
     struct replicas replicas;
     struct repack_job job;
@@ -24,9 +25,8 @@ struct offline_repack_settings {
     const char *extent_folder;
     uint64_t node_id;                /* The holder of the extents. */
     struct chunk_store *chunk_store; /* It must outlive the repack. */
-    /* An open set in place of the folder, and the roster that describes it. Or both NULL. */
-    struct drive_set *drives;
-    const struct roster *roster;
+    struct drive_set *drives; /* NULL, or an open set whose drives take the folder's place. */
+    size_t parity;            /* For those. */
 };
 
 /* Call offline_repack_close afterwards, even if this fails. */
