@@ -196,6 +196,7 @@ bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see do
 		--sets $(SETS)
 	$(BENCH)/repack.py $(CORPUS) --sets $(SETS)
 	$(BENCH)/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
+	$(BENCH)/drives.py
 	$(BENCH)/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 
 test-tools: $(addprefix $(BUILD)/,census tamper faults.so threads.so chaos.so talus-sabotaged)
