@@ -1,13 +1,15 @@
 #include "gc/sweep/extent_files.h"
 
 #include "gc/sweep/stray_extent.h"
+#include "src/base/clock.h"
 #include "src/base/thread/pace.h"
 #include "src/layout/heal_plan.h"
 #include "src/placement/extents/extent_rows.h"
 #include "src/placement/extents/shard_rpc.h"
 
 enum {
-    LIST_MAX = 64 * GC_PAGE
+    LIST_MAX = 64 * GC_PAGE,
+    RETRY_MS = 30 * SECOND_MS,
 };
 
 struct suspect {
@@ -17,6 +19,7 @@ struct suspect {
 
 void extent_files_release(struct extent_files *files) {
     g_clear_pointer(&files->suspects, g_array_unref);
+    g_clear_pointer(&files->deferred, g_array_unref);
 }
 
 static void add_suspect(struct extent_files *files, struct suspect suspect) {
@@ -27,6 +30,15 @@ static void add_suspect(struct extent_files *files, struct suspect suspect) {
         g_array_append_val(files->suspects, suspect);
     else
         files->needs_full_scan = true;
+}
+
+static void defer(struct extent_files *files, struct suspect suspect) {
+    if (!files->deferred) {
+        files->deferred = g_array_new(FALSE, FALSE, sizeof suspect);
+        files->retry_at_ms = clock_monotonic_ms() + RETRY_MS;
+    }
+    if (files->deferred->len < LIST_MAX)
+        g_array_append_val(files->deferred, suspect);
 }
 
 void extent_files_note(struct extent_files *files, uint64_t id) {
@@ -118,8 +130,10 @@ static bool unlink_file(struct extent_files *files, struct review *review,
         return true;
     if (!check_is_surplus(review, file, &may_go_on, err))
         return false;
-    if (!may_go_on)
+    if (!may_go_on) {
+        defer(files, review->suspect);
         return true;
+    }
     /* The metadata must lead to the new extent even if the log is lost after a power cut. */
     if (!review->is_synced)
         store_sync(cluster_store(cluster));
@@ -134,23 +148,23 @@ static bool unlink_file(struct extent_files *files, struct review *review,
     return true;
 }
 
-/* A drive that is away is scanned when it is back. */
+/* A drive that is away or fails must not keep the others full, and is scanned when it is back. */
 static bool unlink_if_unneeded(struct extent_files *files, struct collector *collector,
                                struct suspect suspect, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct local_shard));
     struct review review = {collector, suspect, .files = found};
     if (!shard_job_find(collector->replicas->drives, suspect.id, found, err) &&
-        err->code != ERR_UNAVAILABLE)
+        error_is_lack_of_resources(err))
         return false;
     g_autoptr(snapshot_t) snapshot = cluster_peek(collector->cluster);
     if (!extent_row_get(snapshot, suspect.id, &arena, &review.extent, err) ||
         !rows_read_fence(snapshot, &review.fence_ts, err))
         return false;
-    for (size_t i = 0; i < found->len; i++)
-        if (!unlink_file(files, &review, &g_array_index(found, struct local_shard, i), err))
-            return false;
-    return true;
+    bool succeeded = true;
+    for (size_t i = 0; i < found->len && (succeeded || review.extent.id || review.is_rescued); i++)
+        succeeded &= unlink_file(files, &review, &g_array_index(found, struct local_shard, i), err);
+    return succeeded;
 }
 
 uint64_t extent_files_oldest_waiting(const struct extent_files *files) {
@@ -201,7 +215,12 @@ static bool take_list(struct extent_files *files, struct collector *collector, G
                       struct error *err) {
     bool succeeded = true;
     g_autoptr(GArray) scanned = g_array_new(FALSE, FALSE, sizeof(struct suspect));
-    if (is_scan_due(files, collector)) {
+    bool scans = is_scan_due(files, collector);
+    if (files->deferred && (scans || clock_monotonic_ms() >= files->retry_at_ms)) {
+        g_array_append_vals(scanned, files->deferred->data, files->deferred->len);
+        g_clear_pointer(&files->deferred, g_array_unref);
+    }
+    if (scans) {
         FOR_EACH_DRIVE(drive, collector->replicas->drives) {
             succeeded &= scan_drive(collector, drive, scanned, err);
         }
@@ -224,9 +243,14 @@ bool extent_files_unlink(struct extent_files *files, struct collector *collector
     const struct suspect *suspects = (struct suspect *)list->data;
     for (size_t i = 0; i < list->len && !collector->stopping; i++, pace_rest()) {
         struct error later;
-        if (i == 0 || suspects[i].id != suspects[i - 1].id)
-            succeeded &=
-                unlink_if_unneeded(files, collector, suspects[i], succeeded ? err : &later);
+        struct error *failure = succeeded ? err : &later;
+        if ((i > 0 && suspects[i].id == suspects[i - 1].id) ||
+            unlink_if_unneeded(files, collector, suspects[i], failure))
+            continue;
+        /* Damage does not pass, and is reported again at each full scan. */
+        if (failure->code != ERR_CORRUPT)
+            defer(files, suspects[i]);
+        succeeded = false;
     }
     return succeeded || error_wrap(err, "unlink extents");
 }

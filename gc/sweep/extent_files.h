@@ -16,6 +16,8 @@ struct extent_files {
     GMutex lock;
     GArray *suspects;
     atomic_bool needs_full_scan;
+    GArray *deferred; /* Those that could not be judged, until `retry_at_ms`. */
+    uint64_t retry_at_ms;
     uint64_t scanned_changes; /* The drives' changes and the roster's version at the last scan. */
     /* The lowest stamp of an unneeded file that the fence has yet to pass, inverted. */
     _Atomic uint64_t inverted_waiting_ts;

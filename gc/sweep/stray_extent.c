@@ -96,7 +96,8 @@ static bool require_no_doubt(const struct shard_sources *sources, const struct s
         return error_set(err, ERR_UNAVAILABLE,
                          "a drive that may have shards of extent " EXTENT_ID_FORMAT " is away",
                          sources->extent);
-    return sources->data_shards > 1 || refuse_damaged(sources->extent, err);
+    return (sources->data_shards > 1 && !sources->has_unread_bytes) ||
+           refuse_damaged(sources->extent, err);
 }
 
 bool stray_extent_rescue(struct collector *collector, const struct local_shard *file,

@@ -8,7 +8,7 @@
 const char *const problem_kind_names[PROBLEM_KINDS] = {
     [PROBLEM_LOG] = "log",     [PROBLEM_INDEX] = "index", [PROBLEM_ROW] = "row",
     [PROBLEM_COUNT] = "count", [PROBLEM_QUEUE] = "queue", [PROBLEM_UNOWNED] = "unowned",
-    [PROBLEM_USAGE] = "usage", [PROBLEM_SHARD] = "shard",
+    [PROBLEM_USAGE] = "usage", [PROBLEM_SHARD] = "shard", [PROBLEM_MIRROR] = "mirror",
 };
 
 void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *format, ...) {
@@ -59,6 +59,10 @@ static void check_chunks(struct fsck *fsck) {
     bool is_whole = verify_index(chunk_store, &err);
     if (!verify_all(chunk_store, &verification, is_whole ? &err : &later) || !is_whole)
         fsck_problem(fsck, PROBLEM_INDEX, "%s", err.cause);
+    if (verification.damaged_records)
+        fsck_problem(fsck, PROBLEM_MIRROR,
+                     "%" PRIu64 " records of packs are damaged on one of their drives",
+                     verification.damaged_records);
     check_extents(fsck, &verification);
     fsck->chunks = verification.chunks;
     fsck->chunk_bytes = verification.bytes;

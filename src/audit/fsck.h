@@ -20,6 +20,7 @@ enum problem_kind {
     PROBLEM_UNOWNED,
     PROBLEM_USAGE,
     PROBLEM_SHARD,
+    PROBLEM_MIRROR,
     PROBLEM_KINDS
 };
 

@@ -11,6 +11,10 @@ static const struct {
     const char *message;
 } rows[] = {ERRORS(AS_ROW)};
 
+bool error_is_lack_of_resources(const struct error *err) {
+    return err->system_code == EMFILE || err->system_code == ENFILE || err->system_code == ENOMEM;
+}
+
 unsigned error_status(const struct error *err) {
     return rows[err->code].status;
 }

@@ -136,6 +136,9 @@ struct error {
 /* Puts context in front of the cause, and keeps the code. */
 #define error_wrap(err, ...) error_raised(error_prefix(err, __VA_ARGS__))
 
+/* Returns whether the process lacked descriptors or memory, which says nothing of a file. */
+bool error_is_lack_of_resources(const struct error *err);
+
 unsigned error_status(const struct error *err);
 const char *error_name(const struct error *err);
 /* Returns the text that a client may read. It is always valid UTF-8 without control characters. */

@@ -14,6 +14,7 @@ enum {
      * drive is tested again. */
     RELAPSE_MS = 10 * MINUTE_MS,
     RELAPSES_MAX = 8,
+    REFUSAL_MS = 2 * SECOND_MS,
 };
 
 const char *const drive_role_names[DRIVE_ROLES] = {"waiting", "active", "draining", "removed"};
@@ -93,7 +94,7 @@ static void report_locked(struct drive *drive, enum drive_health health, const c
         drive->relapses = is_relapse ? MIN(drive->relapses + 1, RELAPSES_MAX) : 0;
         drive->trouble_since_ms = is_relapse ? drive->trouble_since_ms : now_ms;
     }
-    drive->test_due_ms = health == HEALTH_FAILED ? now_ms + (SECOND_MS << drive->relapses) : 0;
+    drive->test_due_ms = health == HEALTH_MISSING ? 0 : now_ms + (SECOND_MS << drive->relapses);
     g_strlcpy(drive->trouble, cause, sizeof drive->trouble);
     drive->health = health;
     drive->changes++;
@@ -159,12 +160,23 @@ void drive_measure(struct drive *drive) {
     drive->total_bytes = space.total_bytes;
     drive->free_bytes = space.free_bytes;
     uint64_t reserve_bytes = drive_reserve_bytes(drive);
-    set_full(drive, space.free_bytes <= reserve_bytes + (drive->is_full ? reserve_bytes / 8 : 0));
+    reserve_bytes += drive->is_full ? reserve_bytes / 8 : 0;
+    set_full(drive,
+             space.free_bytes <= reserve_bytes || clock_monotonic_ms() < drive->full_until_ms);
+}
+
+static void note_refusal(struct drive *drive) {
+    uint64_t now_ms = clock_monotonic_ms();
+    if (!drive->is_full) {
+        bool is_relapse = drive->full_until_ms && now_ms - drive->full_until_ms < RELAPSE_MS;
+        drive->refusals = is_relapse ? MIN(drive->refusals + 1, RELAPSES_MAX) : 0;
+        drive->full_until_ms = now_ms + ((uint64_t)REFUSAL_MS << drive->refusals);
+    }
+    set_full(drive, true);
 }
 
 static bool is_fault_of_drive(const struct error *err) {
-    return err->system_code && err->code != ERR_DISK_FULL && err->system_code != EMFILE &&
-           err->system_code != ENFILE && err->system_code != ENOMEM;
+    return err->system_code && err->code != ERR_DISK_FULL && !error_is_lack_of_resources(err);
 }
 
 static bool run_job(struct drive_call *call, struct error *err) {
@@ -178,7 +190,7 @@ static bool run_job(struct drive_call *call, struct error *err) {
     if (succeeded || access == DRIVE_PROBES || drive->is_built_in)
         return succeeded;
     if (err->code == ERR_DISK_FULL)
-        set_full(drive, true);
+        note_refusal(drive);
     if (!is_fault_of_drive(err))
         return false;
     drive->errors++;

@@ -69,6 +69,10 @@ struct drive {
     /* Only src/drive/ uses the rest. */
     atomic_bool reads_from_cache; /* Its file system can refuse a read that would wait. */
     atomic_bool needs_test;
+    /* A write may find no room that the file system still shows, as under a quota. The drive then
+     * counts as full for a time, which doubles if it happens again. */
+    counter_t full_until_ms;
+    atomic_uint refusals;
     GMutex lock; /* Guards all below, and changes of `health`. */
     char trouble[sizeof((struct error){0}.cause)];
     uint64_t trouble_since_ms;

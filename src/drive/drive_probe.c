@@ -86,10 +86,6 @@ static struct probe *prepare(const struct drive_set *set, struct drive *drive) {
     return probe;
 }
 
-static bool is_lack_of_resources(const struct error *err) {
-    return err->system_code == EMFILE || err->system_code == ENFILE || err->system_code == ENOMEM;
-}
-
 /* Returns the id of another drive that lies at this one's path, or 0. */
 static uint64_t conclude(struct drive *drive, struct probe *probe, struct drive_call *call) {
     struct error err;
@@ -99,14 +95,14 @@ static uint64_t conclude(struct drive *drive, struct probe *probe, struct drive_
     if (succeeded && probe->is_test_due)
         drive->test_due_ms = clock_monotonic_ms() + TEST_INTERVAL_MS;
     if (!has_hung && (succeeded ? probe->is_test_due || drive->health == HEALTH_OK
-                                : is_lack_of_resources(&err))) {
+                                : error_is_lack_of_resources(&err))) {
         drive->lock_fd = probe->lock_fd;
         probe->lock_fd = -1;
     }
     g_mutex_unlock(&drive->lock);
     if (succeeded && probe->is_test_due)
         drive_report_return(drive);
-    if (succeeded || has_hung || is_lack_of_resources(&err))
+    if (succeeded || has_hung || error_is_lack_of_resources(&err))
         return 0;
     drive_report(drive, probe->health, err.cause);
     return probe->found.id == drive->id ? 0 : probe->found.id;

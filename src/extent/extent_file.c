@@ -175,15 +175,16 @@ bool extent_file_restamp(struct drive *drive, const struct extent_label *label, 
 
 /* Every anchor writes the label, so the file has not been anchored since its last change. A change
  * in the future comes from a wrong clock, and is made the present. */
-static bool guess_stamp(int fd, uint64_t now_ts, uint64_t *out, struct error *err) {
+static bool guess_stamp(const char *path, uint64_t now_ts, uint64_t *out, struct error *err) {
     struct stat status;
-    if (fstat(fd, &status) != 0)
-        return error_errno(err, "measure a shard");
+    if (stat(path, &status) != 0)
+        return error_errno(err, "measure %s", path);
     uint64_t changed_ms =
         (uint64_t)status.st_mtim.tv_sec * SECOND_MS + (uint64_t)status.st_mtim.tv_nsec / 1000000;
     uint64_t now_ms = clock_wall_ms();
     *out = hlc_grace_boundary(now_ts, now_ms - MIN(changed_ms, now_ms));
-    return changed_ms <= now_ms || futimens(fd, NULL) == 0 || error_errno(err, "touch a shard");
+    return changed_ms <= now_ms || utimensat(AT_FDCWD, path, NULL, 0) == 0 ||
+           error_errno(err, "touch %s", path);
 }
 
 bool extent_file_unlink_below(struct drive *drive, uint64_t id, uint64_t fence_ts, uint64_t now_ts,
@@ -191,14 +192,14 @@ bool extent_file_unlink_below(struct drive *drive, uint64_t id, uint64_t fence_t
     g_autofree char *path = path_of(drive->packs, id, EXTENT_SUFFIX);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->shards_lock);
     AUTO_FD fd = -1;
-    struct extent_label label;
+    struct extent_label label = {0};
     *kept_ts = UINT64_MAX;
-    if (!open_if_there(path, O_RDONLY, &fd, err))
-        return false;
-    if (fd < 0)
+    bool is_read =
+        open_if_there(path, O_RDONLY, &fd, err) && (fd < 0 || load_label(fd, id, &label, err));
+    if (is_read && fd < 0)
         return true;
-    if (!load_label(fd, id, &label, err) ||
-        (!label.id && !guess_stamp(fd, now_ts, &label.written_at_ts, err)))
+    if ((!is_read && error_is_lack_of_resources(err)) ||
+        (!label.id && !guess_stamp(path, now_ts, &label.written_at_ts, err)))
         return false;
     if (label.written_at_ts >= fence_ts) {
         *kept_ts = label.written_at_ts;
@@ -239,19 +240,31 @@ bool extent_file_inspect(const char *folder, uint64_t id, struct extent_file_inf
     g_autofree char *path = path_of(folder, id, EXTENT_SUFFIX);
     AUTO_FD fd = -1;
     *out = (struct extent_file_info){0};
-    return open_if_there(path, O_RDONLY, &fd, err) && (fd < 0 || inspect_open(fd, id, out, err));
+    if (open_if_there(path, O_RDONLY, &fd, err))
+        return fd < 0 || inspect_open(fd, id, out, err);
+    /* The error may be the folder's, so only the name shows that there is such a file. */
+    out->exists = !error_is_lack_of_resources(err) && access(path, F_OK) == 0;
+    return out->exists;
+}
+
+static bool read_exactly(int fd, uint32_t offset, char *out, size_t len) {
+    size_t got;
+    struct error ignored;
+    return file_read_at(fd, out, len, (uint64_t)LABEL_BYTES + offset, &got, &ignored) && got == len;
 }
 
 static bool has_bytes(int fd, const struct extent_label *label, uint32_t wanted_crc) {
     g_autofree char *buffer = g_malloc(STEP_BYTES);
     size_t crcs_len = shard_block_count(label->shard_size) * BLOCK_CRC_BYTES;
     g_autofree char *crcs = g_malloc(crcs_len);
-    extent_file_read(fd, label->shard_size, crcs, crcs_len);
+    if (!read_exactly(fd, label->shard_size, crcs, crcs_len))
+        return false;
     uint32_t crc = 0;
-    for (uint32_t at = 0; at < label->shard_size; at += STEP_BYTES, file_note_progress()) {
+    for (uint32_t at = 0; at < label->shard_size; at += STEP_BYTES) {
         struct slice bytes = slice_at(buffer, MIN(label->shard_size - at, STEP_BYTES));
         size_t first = at / SHARD_BLOCK_BYTES;
-        extent_file_read(fd, at, buffer, bytes.len);
+        if (!read_exactly(fd, at, buffer, bytes.len))
+            return false;
         crc = crc_32c(crc, bytes);
         for (size_t i = 0; i < shard_block_count(bytes.len); i++)
             if (!shard_block_is_intact(label->id, first, bytes, crcs + first * BLOCK_CRC_BYTES, i))
@@ -275,8 +288,10 @@ bool extent_file_check(const char *folder, const struct extent_label *label, uin
     g_autofree char *path = path_of(folder, label->id, EXTENT_SUFFIX);
     AUTO_FD fd = -1;
     *is_intact = false;
+    /* A file that cannot be opened, as with a damaged inode, is of no more use than a rotten one.
+     */
     if (!open_if_there(path, O_RDONLY, &fd, err))
-        return false;
+        return !error_is_lack_of_resources(err);
     if (fd >= 0)
         posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     return fd < 0 || extent_file_matches(fd, label, crc, is_intact, err);

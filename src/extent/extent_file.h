@@ -23,8 +23,8 @@ MUST_USE bool extent_file_write(struct drive *drive, const struct extent_label *
 MUST_USE bool extent_file_restamp(struct drive *drive, const struct extent_label *label,
                                   bool *is_held, struct error *err);
 /* Unlinks the file if its stamp is below the fence. Sets *kept_ts to the stamp of a file that
- * stays, and else to UINT64_MAX. If its label is damaged, the time of its last change stands in for
- * the stamp, as an age before `now_ts`. */
+ * stays, and else to UINT64_MAX. If its label cannot be read, the time of its last change stands in
+ * for the stamp, as an age before `now_ts`. */
 MUST_USE bool extent_file_unlink_below(struct drive *drive, uint64_t id, uint64_t fence_ts,
                                        uint64_t now_ts, uint64_t *kept_ts, struct error *err);
 

@@ -82,7 +82,7 @@ struct unlink_job {
     uint64_t kept_ts;
 };
 
-/* A label that cannot be read is a bad sector, and no reason to give up the drive. */
+/* One file that cannot be unlinked is no reason to give up the drive. */
 static bool run_unlink(struct drive *drive, void *data, struct error *err) {
     struct unlink_job *job = data;
     if (extent_file_unlink_below(drive, job->id, job->fence_ts, job->now_ts, &job->kept_ts, err))
@@ -116,7 +116,12 @@ static void clear_list(void *ids) {
 }
 
 static bool run_list(struct drive *drive, void *ids, struct error *err) {
-    return extent_files_list(drive->packs, ids, err) && drive_require_identity(drive, err);
+    if (!extent_files_list(drive->packs, ids, err) || !drive_require_identity(drive, err))
+        return false;
+    /* The totals are too high if a file has vanished, and no unlink will ever lower them. */
+    if ((*(GArray **)ids)->len == 0)
+        drive->shard_files = drive->shard_bytes = 0;
+    return true;
 }
 
 bool shard_job_list(struct drive *drive, GArray **out, struct error *err) {

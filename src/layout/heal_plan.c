@@ -242,9 +242,13 @@ struct heal_step heal_plan_next(const struct topology *topology, uint64_t extent
                                 const struct shard_layout *layout) {
     g_autofree struct drive_tree *tree = drive_tree_new(topology, drive_is_home);
     struct healing healing = {.rules = heal_rules_of(topology, tree, layout), .tree = tree};
-    if (protection_of(topology, layout).drives < 0)
+    if (protection_of(topology, layout).drives < 0) {
+        g_autofree struct topology *evacuating = topology_evacuating(topology);
+        if (evacuating)
+            return heal_plan_next(evacuating, extent, layout);
         return (struct heal_step){.action =
                                       may_become_readable(&healing.rules) ? HEAL_WAIT : HEAL_LOST};
+    }
     size_t count = layout->count;
     struct spread allowed = healing.rules.allowed;
     if (layout->data_shards == 1) {

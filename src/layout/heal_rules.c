@@ -72,6 +72,9 @@ bool heal_rules_try_drop(const struct heal_rules *rules, size_t position,
 
 bool heal_plan_apply_move(const struct topology *topology, struct shard_layout *layout,
                           struct heal_move move) {
+    g_autofree struct topology *evacuating =
+        protection_of(topology, layout).drives < 0 ? topology_evacuating(topology) : NULL;
+    topology = evacuating ? evacuating : topology;
     g_autofree struct drive_tree *tree = drive_tree_new(topology, drive_is_home);
     struct heal_rules rules = heal_rules_of(topology, tree, layout);
     struct shard_layout changed;

@@ -12,6 +12,7 @@ static struct topology_drive describe(const struct member *member, const struct 
         .zone = zone.len ? (uint64_t)g_str_hash(member->zone) << 32 | crc_32c(0, zone) : 0,
         .weight = drive->weight,
         .is_up = is_up,
+        .is_failing = report->is_up && report->drives_failing >> drive->slot & 1,
         .is_full = report->drives_full >> drive->slot & 1,
         .is_draining = drive->is_draining || member->state != MEMBER_ACTIVE,
         .is_out = !is_up && (drive->is_out || member->is_out || drive->is_draining ||
@@ -44,6 +45,20 @@ const struct topology_drive *topology_find(const struct topology *topology, uint
         if (topology->drives[i].id == id)
             return &topology->drives[i];
     return NULL;
+}
+
+struct topology *topology_evacuating(const struct topology *topology) {
+    struct topology *copy = NULL;
+    for (size_t i = 0; i < topology->count; i++) {
+        if (!topology->drives[i].is_failing)
+            continue;
+        if (!copy)
+            copy = g_memdup2(topology, sizeof *copy + topology->count * sizeof *copy->drives);
+        struct topology_drive *drive = &copy->drives[i];
+        drive->is_up = drive->is_draining = true;
+        drive->is_out = drive->is_failing = false;
+    }
+    return copy;
 }
 
 bool topology_drive_takes_data(const struct topology_drive *drive) {

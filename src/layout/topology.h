@@ -19,6 +19,7 @@ struct topology_drive {
     bool is_full;     /* It keeps what it has, and takes nothing new. */
     bool is_draining; /* It, or its node, is to give up what it holds. */
     bool is_out;      /* It has been down for so long that others are to take its place. */
+    bool is_failing;  /* It is not up, since it takes no writes, but it can still be read. */
 };
 
 struct topology {
@@ -32,6 +33,7 @@ struct node_report {
     bool is_up;
     uint64_t drives_down;
     uint64_t drives_full;
+    uint64_t drives_failing;
 };
 
 /* `reports` has an entry for each member. Free the result with g_free. A member that has drives of
@@ -40,6 +42,9 @@ struct topology *topology_new(const struct roster *roster, const struct node_rep
 
 /* Returns NULL if there is no such drive. */
 const struct topology_drive *topology_find(const struct topology *topology, uint64_t id);
+/* Returns a copy in which the failing drives are up and draining, or NULL if there are none. An
+ * extent that cannot be read without them is healed by that. */
+struct topology *topology_evacuating(const struct topology *topology);
 bool topology_drive_takes_data(const struct topology_drive *drive);
 
 /* Returns on how many of its drives a node must put each chunk that lands on it, so that the chunk

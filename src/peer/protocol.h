@@ -89,5 +89,6 @@ enum gauge {
     /* How many copies its drives hold of its log and metadata, besides the data folder's. */
     GAUGE_METADATA_COPIES = 29,
     GAUGE_ASKS_FOR_LAYOUT = 30, /* It was started with --drive, --zone or --parity. */
+    GAUGE_AWAITED_CHUNKS = 31,  /* In packs, and lacking on an owner that is up. */
     GAUGES
 };

@@ -45,10 +45,13 @@ static bool is_full(const struct drive *drive) {
 /* This node's own gauges may be a moment old, so its drives are asked directly. */
 static struct node_report report_of(const struct replicas *replicas, uint64_t id) {
     struct peer_status status = peers_status(cluster_peers(replicas->cluster), id);
-    struct node_report report = {status.is_up, status.gauges[GAUGE_DRIVES_DOWN],
-                                 status.gauges[GAUGE_DRIVES_FULL]};
+    struct node_report report = {
+        status.is_up, status.gauges[GAUGE_DRIVES_DOWN], status.gauges[GAUGE_DRIVES_FULL],
+        status.gauges[GAUGE_DRIVES_DOWN] & ~status.gauges[GAUGE_DRIVES_UNREADABLE]};
     if (id == cluster_node_id(replicas->cluster)) {
         report.drives_down = ~drive_set_select(replicas->drives, drive_is_sound);
+        report.drives_failing =
+            report.drives_down & drive_set_select(replicas->drives, drive_is_readable);
         report.drives_full = drive_set_select(replicas->drives, is_full);
     }
     /* A node that is full takes nothing, whichever of its disks lacks the room. */

@@ -14,7 +14,10 @@ struct repack_job {
     struct replicas *replicas;
     /* Even the chunks that cannot shrink go into extents. */
     bool moves_everything;
-    bool is_urgent;       /* The running job restores protection, and does not rest for clients. */
+    bool is_urgent; /* The running job restores protection, and does not rest for clients. */
+    uint64_t recoded_up_to;  /* The extent after which recoding to save space resumes. */
+    uint64_t roster_version; /* The last that recoding has seen, and when it first did. */
+    uint64_t roster_seen_ms;
     atomic_bool stopping; /* A job then fails soon, with ERR_UNAVAILABLE. */
     /* These count from the start of the process. */
     counter_t examined_bytes; /* Of versions, whether or not their chunks were new. */

@@ -10,6 +10,7 @@ enum {
     LEVEL_SAVING = SHARDS_MAX, /* Every other level is the number of drives that are survived. */
     NO_LEVEL,
     SAVING_MS_MAX = MINUTE_MS,
+    ROSTER_REST_MS = 2 * SECOND_MS,
     TOPOLOGY_AGE_MS_MAX = 100,
 };
 
@@ -43,7 +44,11 @@ static int find_level(struct recoding *work, const struct extent_row *extent) {
 static int recode_level(struct recoding *work, int level, uint64_t deadline_ms) {
     int next_level = NO_LEVEL;
     work->job->is_urgent = level < LEVEL_SAVING;
-    for (uint64_t after = 0; clock_monotonic_ms() < deadline_ms;) {
+    bool resumes = deadline_ms != UINT64_MAX;
+    uint64_t after = resumes ? work->job->recoded_up_to : 0;
+    if (resumes)
+        work->job->recoded_up_to = 0;
+    while (clock_monotonic_ms() < deadline_ms) {
         AUTO_ARENA arena = {0};
         struct extent_row extent;
         struct error later;
@@ -62,6 +67,7 @@ static int recode_level(struct recoding *work, int level, uint64_t deadline_ms) 
             work->succeeded &= rewrite_extent(work->job, extent.id, true, err);
         after = extent.id;
     }
+    work->job->recoded_up_to = after;
     work->job->replicas->has_recoding_due = true;
     return NO_LEVEL;
 }
@@ -82,6 +88,22 @@ bool recode_all(struct repack_job *job, struct error *err) {
     return recode(job, false, err);
 }
 
+/* A node that joins may bring back the very drives that the extents lack, as when only its data
+ * folder was lost. It names them a moment after it has become active. */
+static bool are_drives_known(struct repack_job *job) {
+    struct cluster *cluster = job->replicas->cluster;
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    if (roster->versionstamp != job->roster_version)
+        job->roster_seen_ms = clock_monotonic_ms();
+    job->roster_version = roster->versionstamp;
+    for (size_t i = 0; i < roster->count; i++)
+        if (roster->members[i].state == MEMBER_JOINING &&
+            peers_is_up(cluster_peers(cluster), roster->members[i].id))
+            return false;
+    return roster->count == 1 || clock_monotonic_ms() - job->roster_seen_ms >= ROSTER_REST_MS;
+}
+
 bool recode_if_due(struct repack_job *job, struct error *err) {
-    return !atomic_exchange(&job->replicas->has_recoding_due, false) || recode(job, true, err);
+    return !are_drives_known(job) || !atomic_exchange(&job->replicas->has_recoding_due, false) ||
+           recode(job, true, err);
 }

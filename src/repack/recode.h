@@ -11,6 +11,6 @@
 #include "src/repack/job.h"
 
 MUST_USE bool recode_all(struct repack_job *job, struct error *err);
-/* Does nothing unless repair has met such an extent. Those that only save space get a minute, and
- * then wait for the next call. */
+/* Does nothing unless repair has met such an extent, nor while a node joins. Those that only save
+ * space get a minute, and then wait for the next call. */
 MUST_USE bool recode_if_due(struct repack_job *job, struct error *err);

@@ -24,6 +24,7 @@ enum {
     /* A step of a run is tried again if it fails, since it may have lost a race with another node,
      * or have lacked the room that it has freed by now. */
     RUN_TRIES = 4,
+    RETRY_REST_MS = 500, /* In this time, news of another node's failed drive arrives. */
 };
 
 const char *const repack_state_names[REPACK_STATES] = {
@@ -195,9 +196,11 @@ static bool clean_up(struct repack *repack, struct error *err) {
 
 static bool try_step(struct repack *repack, bool (*step)(struct repack *, struct error *),
                      struct error *err) {
-    for (int tries = 0; tries < RUN_TRIES && repack_job_step(&repack->job, err); tries++)
+    for (int tries = 0; tries < RUN_TRIES && repack_job_step(&repack->job, err); tries++) {
+        clock_sleep(tries > 1 ? RETRY_REST_MS : 0);
         if (step(repack, err))
             return true;
+    }
     return false;
 }
 

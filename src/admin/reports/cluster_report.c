@@ -48,6 +48,7 @@ static void write_copies(GString *out, const struct replicas *replicas) {
     metrics_counter(out, "talus_checksum_mismatches_total",
                     "Copies that failed their checksum, on this disk or from a peer.",
                     chunk_store_stats(replicas->chunk_store).damaged_copies +
+                        chunk_store_stats(replicas->chunk_store).damaged_mirrors +
                         replicas->extents->damaged_shards + replicas->corrupt_peer_chunks);
     metrics_counter(out, "talus_peer_sent_bytes_total", "Bytes of uploads sent to other nodes.",
                     replicas->sent_bytes);

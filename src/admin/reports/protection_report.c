@@ -32,6 +32,15 @@ static size_t read_pack_copies(const uint64_t *gauges) {
     return gauges[GAUGE_FORMAT_NEWEST] < FORMAT_2 ? 1 : NO_PACKS;
 }
 
+/* What lacks only on a node that is down is taken off with that node. A build that reads only
+ * format 1 does not tell the two apart. */
+static bool is_repairing(const uint64_t *gauges) {
+    bool is_old = gauges[GAUGE_FORMAT_NEWEST] < FORMAT_2;
+    return !gauges[GAUGE_SETTLED_VERSION] ||
+           (gauges[GAUGE_REPAIR_PENDING] &&
+            gauges[is_old ? GAUGE_UNDER_REPLICATED : GAUGE_AWAITED_CHUNKS]);
+}
+
 static void add_nodes(const struct replicas *replicas, const struct roster *roster,
                       size_t own_pack_copies, struct survival_view *view) {
     struct cluster *cluster = replicas->cluster;
@@ -51,23 +60,12 @@ static void add_nodes(const struct replicas *replicas, const struct roster *rost
             .is_voter = role == VOTER_ROLE_VOTER,
             .has_metadata = role != VOTER_ROLE_NONE && !gauges[GAUGE_IS_COPYING],
             .is_replaced = !peer.is_up && member->is_out && has_settled,
-            .is_repairing = !gauges[GAUGE_SETTLED_VERSION] ||
-                            (gauges[GAUGE_REPAIR_PENDING] && gauges[GAUGE_UNDER_REPLICATED]),
+            .is_repairing = is_repairing(gauges),
             .pack_copies =
                 member->id == cluster_node_id(cluster) ? own_pack_copies : read_pack_copies(gauges),
             .metadata_copies = gauges[GAUGE_METADATA_COPIES],
         };
     }
-}
-
-/* Extents may have been made since a census that found none, and later failures hit those too. */
-static struct protection protect_extents(struct extent_census census,
-                                         const struct topology *topology) {
-    if (!census.extents) {
-        census.extents = 1;
-        census.least = protection_promised(topology);
-    }
-    return extent_census_protection(&census, topology);
 }
 
 static void take_reading(const struct node_parts *node, struct reading *out) {
@@ -80,7 +78,7 @@ static void take_reading(const struct node_parts *node, struct reading *out) {
     struct survival_view view = {
         .topology = topology,
         .knows_extents = repair.census.roster_version == roster->versionstamp,
-        .extents = protect_extents(repair.census, topology),
+        .extents = extent_census_protection(&repair.census, topology),
         .owners = placement_owner_count(roster),
     };
     add_nodes(replicas, roster, packs.least_copies, &view);

@@ -38,8 +38,10 @@ void file_watch_progress(_Atomic gint64 *last_step_us) {
 }
 
 void file_note_progress(void) {
+    int saved = errno;
     if (watched_step_us)
         *watched_step_us = g_get_monotonic_time();
+    errno = saved;
 }
 
 void disk_wait_begin(struct disk_wait *wait) {
@@ -219,6 +221,8 @@ bool file_read_at(int fd, void *out, size_t len, uint64_t offset, size_t *got, s
     *got = 0;
     while (*got < len) {
         ssize_t count = pread(fd, (char *)out + *got, len - *got, (off_t)(offset + *got));
+        /* A disk may take seconds to give up on a sector, and that is an answer too. */
+        file_note_progress();
         if (count < 0)
             return error_errno(err, "read");
         if (count == 0)

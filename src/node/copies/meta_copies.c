@@ -30,11 +30,13 @@ static size_t count_wanted(struct meta_copies *copies) {
     size_t active = 0;
     size_t voters = 0;
     for (size_t i = 0; i < roster->count; i++) {
-        active += roster->members[i].state == MEMBER_ACTIVE;
+        active += roster->members[i].state == MEMBER_ACTIVE && !roster->members[i].is_out;
         voters += consensus_find_voter_role(&status, roster->members[i].id).voter_role ==
                   VOTER_ROLE_VOTER;
     }
-    copies->is_wanted = active < ENOUGH_NODES || (copies->is_wanted && voters < ENOUGH_NODES);
+    /* Each node has the metadata once, so too few of them do not reach the parity either. */
+    copies->is_wanted =
+        active < MAX(ENOUGH_NODES, roster->copies) || (copies->is_wanted && voters < ENOUGH_NODES);
     return copies->is_wanted ? MAX(roster->copies, 2) - 1 : 0;
 }
 

@@ -36,7 +36,12 @@ bool extent_row_next(struct snapshot *snapshot, uint64_t after, struct arena *ar
 bool extent_row_next_now(const struct replicas *replicas, uint64_t after, struct arena *arena,
                          struct extent_row *out, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(replicas->cluster);
-    return extent_row_next(snapshot, after, arena, out, err);
+    while (!extent_row_next(snapshot, after, arena, out, err)) {
+        if (!out->id)
+            return false;
+        after = out->id;
+    }
+    return true;
 }
 
 bool extent_row_list_stacks(struct snapshot *snapshot, const struct extent_row *extent,
@@ -81,6 +86,7 @@ bool extent_is_protected(struct replicas *replicas, const struct extent_row *ext
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     g_autofree struct topology *topology = replicas_topology(replicas, roster);
     struct protection have = protection_of(topology, &extent->record.layout);
-    return have.drives >= 0 && protection_covers(have, protection_reachable(topology)) &&
+    return have.drives >= protection_promised(topology).drives &&
+           protection_covers(have, protection_reachable(topology)) &&
            !extent_store_is_suspect(replicas->extents, extent->id);
 }

@@ -22,7 +22,9 @@ MUST_USE bool extent_row_get(struct snapshot *snapshot, uint64_t id, struct aren
 /* Reads the row with the least id above `after`. */
 MUST_USE bool extent_row_next(struct snapshot *snapshot, uint64_t after, struct arena *arena,
                               struct extent_row *out, struct error *err);
-/* The same in the newest state. A long pass holds no snapshot in this way. */
+/* The same in the newest state. A long pass holds no snapshot in this way. It passes over a row
+ * that cannot be decoded, which the scrub reports, so that one does not keep all others from
+ * healing. */
 MUST_USE bool extent_row_next_now(const struct replicas *replicas, uint64_t after,
                                   struct arena *arena, struct extent_row *out, struct error *err);
 
@@ -40,6 +42,7 @@ uint64_t extent_row_count_chunks(struct snapshot *snapshot, const struct extent_
 /* Returns whether this node comes first for the id among the members that are up. Work that one
  * node should do for all is shared out by this. */
 bool extent_is_own(const struct replicas *replicas, const struct roster *roster, uint64_t id);
-/* Returns whether the extent survives as much as any could on the drives that are up, and this node
- * suspects no damage that its row lacks. */
+/* Returns whether the extent survives as many drives as are promised and all else that the drives
+ * which are up allow, and this node suspects no damage that its row lacks. Only then may it take
+ * the place of other copies, some of which may lie on drives that are away. */
 bool extent_is_protected(struct replicas *replicas, const struct extent_row *extent);

@@ -139,6 +139,12 @@ static bool anchor(struct extent_write *write, struct error *err) {
     write->topology = topology;
     write->stamp_ts = cluster_now(write->replicas->cluster);
     write->anchored = 0;
+    /* What it would replace is safer, once those drives are back. Nodes without drives go ahead, as
+     * each keeps its old copies until it has its own. */
+    if (write->roster->drive_count && !write->replaced.count &&
+        protection_reachable(topology).drives < protection_promised(topology).drives)
+        return error_set(err, ERR_UNAVAILABLE,
+                         "too few drives are in service to protect an extent");
     write->failure = (struct error){.code = ERR_UNAVAILABLE, .cause = "drives have come or gone"};
     for (;;) {
         if (!choose_drives(write, err))

@@ -108,10 +108,13 @@ static void fetch(struct step *step, uint32_t chosen) {
         struct error failure;
         if (!(chosen >> i & 1))
             continue;
-        if (shard_rpc_end_fetch(next++, &failure))
+        if (shard_rpc_end_fetch(next, &failure)) {
+            sources->has_unread_bytes |= !next->read.is_whole;
             take_blocks(step, i);
-        else
+        } else {
             shard_sources_note_failure(sources, &sources->list[i], &failure);
+        }
+        next++;
     }
     step->tried |= chosen;
 }

@@ -80,7 +80,9 @@ bool shard_marks_update(struct replicas *replicas, struct extent_row *extent, sh
         bool is_intact;
         if (!drive || !drive_is_readable(drive))
             continue;
-        if (!shard_job_check(drive, &label, shard->crc, &is_intact, err)) {
+        /* A shard on which the drive hangs may have a sector that it cannot give up on. */
+        if (!shard_job_check(drive, &label, shard->crc, &is_intact, err) &&
+            drive->health != HEALTH_HUNG) {
             has_checked_all = false;
             continue;
         }

@@ -2,7 +2,8 @@
  * damaged. Every node then knows to read around them, and repair rebuilds them.
  *
  * Invariants: Marking deletes nothing. A shard is marked only if its drive was there and the file
- * was missing or wrong, and a mark is cleared if the shard is later found intact.
+ * was missing, wrong or made the drive hang, and a mark is cleared if the shard is later found
+ * intact.
  *
  * Threads: Any thread may call this function. */
 #pragma once

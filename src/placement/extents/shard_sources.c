@@ -16,6 +16,7 @@ static void begin(struct shard_sources *sources, struct replicas *replicas, uint
     sources->extent = extent;
     sources->skips_cache = false;
     sources->has_doubt = false;
+    sources->has_unread_bytes = false;
     sources->has_searched_all = true;
     sources->count = 0;
 }

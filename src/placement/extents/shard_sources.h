@@ -31,6 +31,7 @@ struct shard_sources {
     enum search_scope scope; /* Of the search that has yet to be made. */
     bool has_searched_all;   /* No node or drive was left out of it. */
     bool skips_cache;
+    bool has_unread_bytes; /* A file was cut short, or part of it gave an error. */
     /* Some file that may be intact could not be reached, for the reason in `doubt`. */
     bool has_doubt;
     struct error doubt;

@@ -13,8 +13,8 @@ static bool is_emptied(struct drive *drive) {
     static const struct drive_job job = {DRIVE_READS, .run = lacks_metadata};
     g_autoptr(GArray) ids = NULL;
     struct error ignored;
-    return drive->shard_files == 0 && drive_run(drive, &job, NULL, &ignored) &&
-           shard_job_list(drive, &ids, &ignored) && ids->len == 0;
+    return drive_run(drive, &job, NULL, &ignored) && shard_job_list(drive, &ids, &ignored) &&
+           ids->len == 0;
 }
 
 /* A commit checks the roster, so once that calls the drive draining no further row can name it. */

@@ -17,6 +17,18 @@ static void counting_release(struct counting *counting) {
     g_free(counting->topology);
 }
 
+struct heal_step heal_step_of(const struct repair_page *page, const struct topology *topology,
+                              const struct extent_row *extent) {
+    const struct shard_layout *layout = &extent->record.layout;
+    struct heal_step step = heal_plan_next(topology, extent->id, layout);
+    for (size_t position = 0; step.action == HEAL_WAIT && position < layout->count; position++)
+        if (layout->shards[position].is_damaged &&
+            drive_set_find(page->replicas->drives, layout->shards[position].drive) &&
+            protection_of(topology, layout).drives < 0)
+            step.action = HEAL_LOST;
+    return step;
+}
+
 bool heal_step_is_own(const struct repair_page *page, const struct heal_step *step) {
     for (size_t i = 0; i < step->count; i++)
         if (drive_set_find(page->replicas->drives, step->moves[i].drive))
@@ -60,8 +72,9 @@ static bool check_own_shards(struct counting *counting, struct extent_row *exten
             continue;
         is_named = true;
         counting->census->named_drives |= DRIVE_BIT(drive);
-        must_check = must_check || layout->shards[position].is_damaged ||
-                     is_in_doubt(counting, drive, extent->id + shard_index_at(layout, position));
+        must_check = must_check ||
+                     (!layout->shards[position].is_damaged &&
+                      is_in_doubt(counting, drive, extent->id + shard_index_at(layout, position)));
     }
     counting->page->totals.unclaimed += is_named && repair_page_is_draining(counting->page);
     return !must_check || shard_marks_update(replicas, extent, &(shard_mask){0}, err);
@@ -73,7 +86,8 @@ static void count_protection(struct counting *counting, const struct extent_row 
                              struct protection protection, enum heal_action action) {
     struct repair_page *page = counting->page;
     struct extent_census *census = counting->census;
-    census->least = census->extents++ ? protection_least(census->least, protection) : protection;
+    census->extents++;
+    census->least = protection_least(census->least, protection);
     census->unreadable += protection.drives < 0;
     if (protection_covers(protection, counting->promised))
         return;
@@ -89,7 +103,7 @@ static void count_extent(struct counting *counting, const struct extent_row *ext
     struct extent_census *census = counting->census;
     const struct extent_record *record = &extent->record;
     struct protection protection = protection_of(counting->topology, &record->layout);
-    struct heal_step step = heal_plan_next(counting->topology, extent->id, &record->layout);
+    struct heal_step step = heal_step_of(page, counting->topology, extent);
     count_protection(counting, extent, protection, step.action);
     if (step.action == HEAL_NOTHING || step.action == HEAL_WAIT)
         return;
@@ -112,6 +126,8 @@ static void begin(struct counting *counting) {
     const struct topology *topology = counting->topology;
     *census = (struct extent_census){.roster_version = counting->page->roster->versionstamp};
     counting->promised = protection_promised(topology);
+    /* Extents that are written from now on get this much, and later failures hit those too. */
+    census->least = protection_reachable(topology);
     for (size_t i = 0; i < topology->count && census->down_count < CENSUS_DOWN_MAX; i++)
         if (!topology->drives[i].is_up)
             census->down[census->down_count++] = topology->drives[i].id;
@@ -157,9 +173,9 @@ static void take_off(int *figure, bool has_failed) {
 
 struct protection extent_census_protection(const struct extent_census *census,
                                            const struct topology *topology) {
-    struct protection least = census->extents ? census->least : protection_reachable(topology);
+    struct protection least = census->least;
     const struct topology_drive *last = NULL;
-    for (size_t i = 0; census->extents && i < topology->count; i++) {
+    for (size_t i = 0; i < topology->count; i++) {
         const struct topology_drive *drive = &topology->drives[i];
         /* A built-in drive that is draining fails only with its node, and is mostly empty. */
         if (drive->is_up || was_down(census, drive->id) ||

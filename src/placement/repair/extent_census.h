@@ -2,7 +2,7 @@
  * node's shards that are missing or suspect, and counts what is protected how well and what work is
  * left.
  *
- * Invariants: It reads a shard only if it is a suspect, is marked as damaged, or is not where its
+ * Invariants: It reads a shard only if it is a suspect, or is not where its
  * row says. What it reports of protection is never more than is true by the rows, even after
  * further drives have failed.
  *
@@ -43,10 +43,15 @@ typedef bool census_step_fn(void *context, struct error *err);
 MUST_USE bool extent_census_take(struct repair_page *page, struct extent_census *out,
                                  census_step_fn *step, void *context, struct error *err);
 
-/* Returns what all extents survive now, by taking off the failures since the census. */
+/* Returns what all extents survive now, by taking off the failures since the census. The roster
+ * must still be that of the census. */
 struct protection extent_census_protection(const struct extent_census *census,
                                            const struct topology *topology);
 
+/* As heal_plan_next, but an extent that waits for drives is a loss to be rescued if it also has
+ * damaged shards here, since those may be intact in enough places. */
+struct heal_step heal_step_of(const struct repair_page *page, const struct topology *topology,
+                              const struct extent_row *extent);
 /* Returns whether this node has a part in the step, and how many bytes the step writes in all. */
 bool heal_step_is_own(const struct repair_page *page, const struct heal_step *step);
 uint64_t heal_step_bytes(const struct heal_step *step, const struct extent_record *record);

@@ -46,7 +46,7 @@ static bool is_passing(const struct error *err) {
 void extent_repair(struct repair_page *page, const struct topology *topology,
                    const struct extent_row *extent, int level) {
     const struct shard_layout *layout = &extent->record.layout;
-    struct heal_step step = heal_plan_next(topology, extent->id, layout);
+    struct heal_step step = heal_step_of(page, topology, extent);
     bool is_needed = step.is_needed || step.action == HEAL_LOST;
     int own_level = is_needed ? protection_of(topology, layout).drives + 1 : LEVEL_BALANCING;
     if (own_level > level || !heal_step_is_own(page, &step) ||
@@ -57,6 +57,9 @@ void extent_repair(struct repair_page *page, const struct topology *topology,
     if (!carry_out(page, &heal, &step, &err)) {
         if (!is_passing(&err) && !page->totals.unfetched)
             log_error("repair: extent " EXTENT_ID_FORMAT ": %s", extent->id, err.cause);
+        /* Repack can write it to the drives that have room. */
+        if (err.code == ERR_DISK_FULL && shard_layout_has_damage(layout))
+            extent_store_request_heal(page->replicas->extents, extent->id);
         page->totals.unfetched += is_needed;
     }
     page->totals.awaited += heal.placed;
@@ -72,7 +75,7 @@ bool extent_repair_count_strays(struct repair_page *page, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(page->replicas->cluster);
     FOR_EACH_DRIVE(drive, page->replicas->drives) {
         g_autoptr(GArray) ids = NULL;
-        if (drive_is_readable(drive) && !shard_job_list(drive, &ids, err))
+        if (!shard_job_list(drive, &ids, err) && drive_is_sound(drive))
             return false;
         for (size_t i = 0; ids && i < ids->len; i++) {
             AUTO_ARENA arena = {0};

@@ -33,6 +33,7 @@ struct repair {
     uint64_t roster_version;
     uint64_t rest_until_ms;
     uint64_t due_at_ms;
+    uint64_t drains_due_ms;
     uint64_t retry_ms;
     uint64_t pulling_ms; /* This field and the next two describe the running pass. */
     bool has_counted;
@@ -41,8 +42,9 @@ struct repair {
     uint64_t balanced_up_to;             /* The id of the extent after which balancing resumes. */
     uint64_t stock_returns[DRIVE_SLOTS]; /* Each drive's returns when its shards were counted. */
 
-    GMutex lock; /* Guards the next two fields. */
+    GMutex lock; /* Guards the rest. */
     uint64_t seen_events;
+    uint64_t awaited_chunks;
     struct repair_status status;
 };
 
@@ -71,6 +73,7 @@ static uint64_t count_events(struct repair *repair) {
 static void publish_locked(struct repair *repair) {
     struct peers *peers = cluster_peers(repair->replicas->cluster);
     peers_set_gauge(peers, GAUGE_UNDER_REPLICATED, repair->status.under_replicated);
+    peers_set_gauge(peers, GAUGE_AWAITED_CHUNKS, repair->awaited_chunks);
     peers_set_gauge(peers, GAUGE_UNRECOVERABLE, repair->status.unrecoverable);
     peers_set_gauge(peers, GAUGE_REPAIR_PENDING, repair->status.is_pending);
 }
@@ -84,6 +87,8 @@ static void report_page(struct repair *repair, struct repair_page *page) {
      * better estimate. */
     uint64_t least = repair->has_counted ? 0 : status->under_replicated;
     status->under_replicated = MAX(least, totals->under_replicated + repair->lacking);
+    repair->awaited_chunks =
+        MAX(repair->awaited_chunks, totals->short_chunks + totals->unfetched + repair->lacking);
     status->unrecoverable = MAX(status->unrecoverable, totals->unrecoverable);
     status->pulled_chunks += totals->pulled_chunks;
     status->pulled_bytes += totals->pulled_bytes;
@@ -258,6 +263,7 @@ static void run_pass_and_report(struct repair *repair, const struct roster *rost
         repair->status.passes++;
         repair->status.under_replicated = totals->under_replicated;
         repair->status.unrecoverable = totals->unrecoverable;
+        repair->awaited_chunks = totals->short_chunks + totals->unfetched;
     }
     publish_locked(repair);
 }
@@ -291,7 +297,11 @@ static void run_if_due(void *context) {
     repair->status.is_pending |= is_due;
     publish_locked(repair);
     g_mutex_unlock(&repair->lock);
-    drive_drain_finish(repair->replicas, roster, &repair->status.census);
+    if (now_ms >= repair->drains_due_ms) {
+        drive_drain_finish(repair->replicas, roster, &repair->status.census);
+        /* It lists a draining drive, which may take long. */
+        repair->drains_due_ms = now_ms + REST_FACTOR * (clock_monotonic_ms() - now_ms) + POLL_MS;
+    }
     if (!may_start_pass(repair->replicas, roster))
         return;
     if (roster->versionstamp != repair->roster_version ||

@@ -232,7 +232,9 @@ static void count_under_replicated(struct repair_page *page) {
             selection_add(&checked, i);
     }
     ask_owners(page, &checked, NULL);
+    uint64_t awaited_before = page->totals.awaited;
     page->totals.under_replicated += keep_fully_replicated(page, &checked);
+    page->totals.short_chunks += page->totals.awaited - awaited_before;
 }
 
 bool repair_page_hand_over(struct repair_page *page, struct hand_over *hand_over,

@@ -20,9 +20,10 @@ enum {
 struct repair_page_totals {
     uint64_t under_replicated;
     uint64_t unrecoverable;
-    uint64_t unfetched; /* Owned and lacking here, though some node may have it. */
-    uint64_t awaited;   /* An owner that is up has yet to get the chunk. */
-    uint64_t unclaimed; /* Held by this draining node, and not yet anchored by every owner. */
+    uint64_t unfetched;    /* Owned and lacking here, though some node may have it. */
+    uint64_t awaited;      /* An owner that is up has yet to get the chunk. */
+    uint64_t unclaimed;    /* Held by this draining node, and not yet anchored by every owner. */
+    uint64_t short_chunks; /* The part of `awaited` that is chunks short of their copies. */
     uint64_t pulled_chunks;
     uint64_t pulled_bytes;
     uint64_t dropped_chunks;

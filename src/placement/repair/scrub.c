@@ -73,6 +73,8 @@ static bool check_chunks(struct pass *pass, struct error *err) {
         struct verification before = *chunks;
         if (!verify_step(scrub->replicas->chunk_store, chunks, err))
             return false;
+        /* Damage that another drive makes up for must show too. */
+        chunks->damaged_chunks += chunks->damaged_records - before.damaged_records;
         scrub->checked_bytes += chunks->bytes - before.bytes;
         scrub->damaged_chunks += chunks->damaged_chunks - before.damaged_chunks;
         publish(pass, false);

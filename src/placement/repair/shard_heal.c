@@ -167,7 +167,10 @@ static bool place_all(struct shard_heal *heal, enum change_kind kind, const stru
     for (size_t i = 0; i < count; i++) {
         if (!drive_set_find(heal->replicas->drives, moves[i].drive))
             continue;
-        if (!is_there(heal, moves[i]))
+        /* Reading a damaged file again could only make its drive hang, unless nothing else is left.
+         */
+        bool is_mend = shard_position_on(&heal->extent->record.layout, moves[i].drive) < SHARDS_MAX;
+        if ((is_mend && kind == CHANGE_MOVE) || !is_there(heal, moves[i]))
             lacking[lacking_count++] = moves[i];
         else if (!anchor_and_commit((struct change){heal, kind, .move = moves[i]}, NO_SLICE, err))
             return false;

@@ -38,7 +38,7 @@ def test_fsck_and_export_decode_around_two_missing_drives(new_node, rng, tmp_pat
         unplug(drive)
     report = fsck(node, 3)
     assert [problem["kind"] for problem in report["problems"]] == ["drive", "drive"]
-    assert report["objects"] == []
+    assert report["damaged"] == []
     result = talus("export", "--data", node.folder, "--to", tmp_path / "out")
     assert result.returncode == 0, result.stderr
     for path, data in objects.items():
@@ -53,7 +53,7 @@ def test_fsck_names_a_rotten_shard_and_the_objects_of_too_many(new_node, rng):
     rot(shards[5], largest // 2)
     report = fsck(node, 3)
     problem = {"kind": "shard", "detail": f"{shards[5].path} is damaged or missing"}
-    assert (report["problems"], report["objects"]) == ([problem], [])
+    assert (report["problems"], report["damaged"]) == ([problem], [])
     rot(shards[4], largest // 2)
     rot(shards[1], largest // 2)
-    assert len(fsck(node, 3)["objects"]) == 1
+    assert len(fsck(node, 3)["damaged"]) == 1

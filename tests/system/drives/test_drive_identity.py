@@ -61,8 +61,8 @@ def test_nothing_is_written_where_a_mount_has_vanished(new_node, rng, mounts):
 
 
 def test_another_node_s_drive_is_never_used(new_node, rng):
-    first, _ = sharded_node(new_node, rng, count=3)
-    second, objects = sharded_node(new_node, rng, count=3)
+    first, _ = sharded_node(new_node, rng, count=4)
+    second, objects = sharded_node(new_node, rng, count=4)
     for node in first, second:
         node.stop()
     before = files_of(first)

@@ -12,7 +12,8 @@ from stacking import LABEL_SIZE, repack
 
 
 def grow(cluster, count, drive_count, *flags):
-    nodes = [with_drives(cluster.new_node(*QUICK, *flags), drive_count).start() for _ in range(count)]
+    flags = [*QUICK, *flags]
+    nodes = [with_drives(cluster.new_node(*flags), drive_count).start() for _ in range(count)]
     return nodes, [drive for node in nodes for drive in node.drives]
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from drives import await_drive_log, destroy, files_on, unplug, with_drives
+from drives import await_drive_log, destroy, files_on, plug, unplug, with_drives
 from faulty import FaultyDisk
 from node import KIB, MIB, ROOT_KEYS, wait_until
 from shards import (
@@ -54,7 +54,7 @@ def test_rot_in_every_shard_is_read_around_and_mended_if_it_is_in_different_plac
     assert_reads(node.start().wire, objects)
     node.admin("scrub", "run")
     wait_until(lambda: contents(shards) == before, "every shard is mended")
-    assert report_of(node, "damage")["objects"] == []
+    assert report_of(node, "damage")["damaged"] == []
 
 
 def test_a_rotten_shard_is_never_decoded_from(new_node, rng):
@@ -68,7 +68,7 @@ def test_a_rotten_shard_is_never_decoded_from(new_node, rng):
     node.start().admin("scrub", "run")
     wait_until(lambda: node.metrics()["talus_unrecoverable_chunks"], "the loss is known")
     assert not shards[1].path.exists()
-    damaged = [row["key"] for row in report_of(node, "damage", status=3)["objects"]]
+    damaged = [row["key"] for row in report_of(node, "damage", status=3)["damaged"]]
     assert len(damaged) == 1
     del objects[f"/data/{damaged[0]}"]
     assert_reads(node.wire, objects)
@@ -182,3 +182,101 @@ def test_the_copies_in_packs_stay_until_every_shard_is_sound(new_node, rng):
     for drive in node.drives[:2]:
         unplug(drive)
     assert_reads(node.start().wire, objects)
+
+
+def test_the_last_needed_shards_are_saved_from_a_drive_that_is_read_only(new_node, rng, tmp_path):
+    disk = FaultyDisk(tmp_path)
+    node, objects = sharded_node(new_node, rng, env=ROOT_KEYS | disk.env)
+    node.stop()
+    for drive in node.drives[:2]:
+        destroy(drive)
+    disk.fail("write", errno.EROFS, f"{node.drives[2]}/")
+    node.start()
+    await_drive_log(node, node.drives[2], "is out of service (failed)")
+    for drive in node.drives[:2]:
+        assert node.admin("drive", "replace", drive).returncode == 0
+    wait_until(lambda: node.status()["protection"]["drive_failures_survived"], "it is healed")
+    destroy(node.drives[2])
+    assert_reads(node.wire, objects)
+
+
+def test_a_drain_ends_though_a_shard_is_unreadable_and_another_has_vanished(
+    new_node, rng, tmp_path
+):
+    disk = FaultyDisk(tmp_path)
+    node, objects = sharded_node(new_node, rng, env=ROOT_KEYS | disk.env)
+    node.wire.ok("PUT", "/other")
+    node.wire.ok("PUT", "/other/key", rng.randbytes(MIB))
+    repack(node)
+    first, second = shards_on(node.drives[:1])[:2]
+    first.path.unlink()
+    disk.fail("read", errno.EIO, str(second.path))
+    assert node.admin("drive", "remove", node.drives[0]).returncode == 0
+    await_layout([node], node.drives[1:], 3, 2)
+    assert_reads(node.wire, objects)
+
+
+def test_a_shard_that_cannot_be_opened_is_rebuilt(new_node, rng):
+    node, _ = sharded_node(new_node, rng)
+    shard = largest_extent(node)[4]
+    (before,) = contents([shard])
+    shard.path.unlink()
+    shard.path.symlink_to(shard.path.name)
+    node.admin("scrub", "run")
+    wait_until(lambda: not shard.path.is_symlink(), "a file is in its place")
+    assert contents([shard]) == [before]
+
+
+def test_repack_goes_around_a_drive_whose_quota_is_used_up(new_node, rng, tmp_path):
+    disk = FaultyDisk(tmp_path)
+    node, objects = sharded_node(new_node, rng, env=ROOT_KEYS | disk.env)
+    disk.fail("write", errno.EDQUOT, f"{node.drives[0]}/packs/")
+    objects["/data/new"] = rng.randbytes(MIB)
+    node.wire.ok("PUT", "/data/new", objects["/data/new"])
+    wait_until(lambda: not files_on(node.drives, "pack"), "it is repacked")
+    assert (3, 2) in {shard.geometry for shard in shards_on(node.drives)}
+    assert_reads(node.wire, objects)
+
+
+def test_nothing_is_repacked_onto_too_few_drives(new_node, rng):
+    """Its copies on the drives that are away would count as surplus, and go when those return."""
+    node = with_drives(new_node(*QUICK, "--repack-after", "1h"), 4).start()
+    node.wire.ok("PUT", "/data")
+    objects = {"/data/key": rng.randbytes(MIB)}
+    upload(node.wire, objects)
+    kept = files_on(node.drives, "pack")[0].parents[1]
+    away = [drive for drive in node.drives if drive != kept]
+    for drive in away:
+        unplug(drive)
+        await_drive_log(node, drive, "is out of service")
+    result = node.admin("repack", "run")
+    assert "too few drives are in service" in result.stderr
+    node.stop()
+    destroy(kept)
+    for drive in away:
+        plug(drive)
+    repack(node.start())
+    assert_reads(node.wire, objects)
+
+
+def test_a_dead_disk_that_is_still_mounted_keeps_no_space_on_the_others(new_node, rng, tmp_path):
+    disk = FaultyDisk(tmp_path)
+    node, objects = sharded_node(new_node, rng, *HEALS_SOON, env=ROOT_KEYS | disk.env)
+    dead, *rest = node.drives
+    disk.rules.write_text("\n".join(f"{kind} {errno.EIO} {dead}/" for kind in ("read", "write")))
+    await_layout([node], rest, 3, 2)
+    for path in objects:
+        node.wire.ok("DELETE", path)
+    repack(node)
+    assert shards_on(rest) == []
+
+
+def test_shards_rotten_in_different_places_are_mended_while_a_drive_is_away(new_node, rng):
+    node, _ = sharded_node(new_node, rng)
+    away, *shards = largest_extent(node)
+    before = contents(shards)
+    unplug(away.drive)
+    for shard in shards[:2]:
+        rot(shard, shard.index * 8 * KIB)
+    node.admin("scrub", "run")
+    wait_until(lambda: contents(shards) == before, "both are mended")

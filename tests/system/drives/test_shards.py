@@ -62,7 +62,7 @@ def test_every_object_is_whole_without_any_two_drives(new_node, rng):
             unplug(drive)
         assert_reads(node.start().wire, objects)
         first = rng.randrange(3 * MIB - 70_000)
-        part = node.wire.ok("GET", "/data/large", headers={"Range": f"bytes={first}-"}).body
+        part = node.wire.ok("GET", "/data/large", headers={"range": f"bytes={first}-"}).body
         assert part == objects["/data/large"][first:]
         node.stop()
         for drive in pair:

@@ -2,7 +2,17 @@
 
 import pytest
 from node import MIB, wait_until
-from stacking import NO_GRACE, dumps, extent_bytes, extents, numbered, stack_spans, upload
+from shards import await_layout, by_extent
+from stacking import (
+    LABEL_SIZE,
+    NO_GRACE,
+    dumps,
+    extent_bytes,
+    extents,
+    numbered,
+    stack_spans,
+    upload,
+)
 from tamper import flip
 
 
@@ -21,7 +31,7 @@ def store(node, rng, bucket="/data"):
     return objects
 
 
-def test_the_nodes_share_the_work_and_each_extent_has_three_copies(cluster, rng):
+def test_the_nodes_share_the_work_and_each_extent_lies_on_all_five(cluster, rng):
     nodes = grow(cluster, 5)
     objects = {}
     for number in range(8):
@@ -31,11 +41,9 @@ def test_the_nodes_share_the_work_and_each_extent_has_three_copies(cluster, rng)
     assert sum(node.metric("talus_repack_written_bytes_total") > 0 for node in nodes) > 1
     assert [node.pack_bytes() for node in nodes] == [0] * 5
 
-    def has_three_of_each():
-        names = [path.name for node in nodes for path in extents(node)]
-        return len(set(names)) >= 8 and {names.count(name) for name in names} == {3}
-
-    wait_until(has_three_of_each, "each extent is on three nodes")
+    folders = [node.folder for node in nodes]
+    await_layout(nodes, folders, 3, 2)
+    assert len(by_extent(folders)) >= 8
     for node in nodes:
         node.assert_serves(objects)
     assert nodes[2].admin_json("damage")["damaged_objects"] == 0
@@ -59,13 +67,13 @@ def rot_top(node, stack):
 def test_a_rotten_copy_is_mended_after_a_read_or_a_scrub(three, is_read):
     nodes, objects = three
     (path,) = extents(nodes[0])
-    body = path.read_bytes()[36:]
+    body = path.read_bytes()[LABEL_SIZE:]
     rot_top(nodes[0], 1)
     if is_read:
         nodes[0].assert_serves(objects)
     else:
         assert nodes[1].admin_json("scrub", "run")["damaged_objects"] == 0
-    wait_until(lambda: path.read_bytes()[36:] == body, "the copy is fetched again")
+    wait_until(lambda: path.read_bytes()[LABEL_SIZE:] == body, "the copy is fetched again")
 
 
 def test_a_missing_file_is_fetched_at_the_start(three):
@@ -78,16 +86,15 @@ def test_a_missing_file_is_fetched_at_the_start(three):
 
 def test_copies_that_are_all_rotten_in_other_places_make_a_whole_one(three):
     nodes, objects = three
-    (old,) = extents(nodes[0])
+    body = extents(nodes[0])[0].read_bytes()[LABEL_SIZE:]
     for stack, node in enumerate(nodes):
         rot_top(node, stack)
     assert nodes[0].admin_json("scrub", "run")["damaged_objects"] == 0
 
-    def is_replaced():
-        nodes[0].admin_json("repack", "run")
-        return all(old.name not in [path.name for path in extents(node)] for node in nodes)
+    def are_mended():
+        return all(extents(node)[0].read_bytes()[LABEL_SIZE:] == body for node in nodes)
 
-    wait_until(is_replaced, "the extent is replaced")
+    wait_until(are_mended, "every copy is whole")
     scrubs = nodes[0].admin_json("scrub", "run")["nodes"]
     assert [row["damaged_chunks"] for row in scrubs] == [0] * 3
     nodes[2].assert_serves(objects)

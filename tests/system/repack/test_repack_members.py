@@ -1,12 +1,12 @@
 """Repack in a cluster with three copies, whose nodes die, join and leave."""
 
 import errno
-from collections import Counter
 
 import pytest
 from cluster import stop_together
 from faulty import FaultyDisk
 from node import FAST_GC, KIB, wait_until
+from shards import await_layout
 from repacking import BUSY_REPACK, Power, assert_is_clean, await_stacked, extents, nights
 from torture.nodes.replicas import read_replica
 
@@ -32,18 +32,12 @@ def fill(node, rng, buckets):
 
 
 def await_copies(cluster):
-    """Until extents hold the only copies, and each is on as many nodes as it should be."""
+    """Until extents hold the only copies, and each has its shards and no more."""
     nodes = cluster.running()
     await_stacked(nodes)
 
-    def is_settled():
-        readings = [node.metrics() for node in nodes]
-        copies = Counter(extent for node in nodes for extent in extents(node))
-        return set(copies.values()) == {min(COPIES, len(nodes))} and not any(
-            reading["talus_repair_pending"] for reading in readings
-        )
-
-    wait_until(is_settled, "every extent has its copies, and no more")
+    parity = min(COPIES, len(nodes)) - 1
+    await_layout(nodes, [node.folder for node in nodes], len(nodes) - parity, parity)
 
 
 def assert_ends_whole(cluster, objects):
