@@ -6,8 +6,11 @@ import sys
 
 import pytest
 from node import BUILD
+from torture.nodes import control
 from torture.nodes.control import create_control
+from torture.nodes.mounts import Mounts
 from torture.nodes.power import Disk
+from torture.violation import Violation
 
 # Python's own file calls have other names than those that Talus and LevelDB use.
 PRELUDE = """
@@ -99,3 +102,49 @@ def test_a_write_is_torn_by_sectors(disk):
         assert set(sectors) <= {b"o" * 512, b"n" * 512}
         outcomes.add(content[:1] + content[-1:])
     assert outcomes == {b"oo", b"on", b"no", b"nn"}
+
+
+@pytest.fixture
+def mounts(disk):
+    return Mounts(disk.data.parent, create_control(disk.data.parent), 2)
+
+
+def on_drive(mounts, number, script):
+    return f"sys.argv[1] = '{mounts.paths[number]}'; {script}\n"
+
+
+def files_on(drive):
+    return {path.name: path.read_bytes() for path in drive.iterdir()}
+
+
+def test_a_power_cut_covers_the_drives_even_when_unplugged(disk, mounts):
+    script = "write('f', b'a'); sync('f'); sync(); write('f', b'bb'); write('g', b'g')"
+    run(disk, on_drive(mounts, 0, script) + on_drive(mounts, 1, script))
+    unplugged = mounts.unplug(mounts.paths[1])
+    disk.lose_power(None)
+    assert files_on(mounts.paths[0]) == files_on(unplugged) == {"f": b"a"}
+
+
+@pytest.mark.parametrize(
+    "fault, survivors",
+    [
+        (control.DISK_FAILS_WRITES, {}),
+        (control.DISK_FAILS_SYNCS, {}),
+        (control.DISK_DEAD, {}),
+        (control.DISK_FILLS, {"f": b""}),
+    ],
+)
+def test_a_fault_strikes_only_its_disk(disk, mounts, fault, survivors):
+    mounts.set_fault(mounts.paths[0].readlink(), fault)
+    script = "write('f', b'a'); sync('f'); sync()"
+    run(disk, on_drive(mounts, 0, script) + on_drive(mounts, 1, script))
+    disk.lose_power(None)
+    assert [files_on(drive) for drive in mounts.paths] == [survivors, {"f": b"a"}]
+
+
+def test_a_write_to_a_bare_mount_point_is_noticed(disk, mounts):
+    mounts.unplug(mounts.paths[0])
+    mounts.require_bare()
+    run(disk, on_drive(mounts, 0, "write('f', b'a')"))
+    with pytest.raises(Violation, match="^left over:"):
+        mounts.require_bare()

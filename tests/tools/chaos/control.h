@@ -13,6 +13,16 @@ enum disk_state {
     DISK_FULL_UNANNOUNCED, /* statvfs still shows room, as when another program has just won it. */
 };
 
+/* What is wrong with the disk of one drive. */
+enum disk_fault {
+    FAULT_NONE,
+    FAULT_WRITES, /* Writes, and changes of folders, fail with EIO. */
+    FAULT_SYNCS,  /* Syncs do, and cover nothing. */
+    FAULT_DEAD,   /* So do reads and opens. */
+    FAULT_HANGS,  /* All of these wait until the fault is over. */
+    FAULT_FULL,
+};
+
 /* What happens to this node's connections with one peer. */
 enum link_flag {
     LINK_DEAF_DIALED = 1,   /* Nothing arrives on those that this node opened. */
@@ -27,6 +37,7 @@ struct control {
     /* The node is killed as it begins this sync, counted from 1 since the field was last 0. */
     int64_t fatal_sync;
     char fatal_thread[16]; /* If it is not empty, only the syncs of threads of this name count. */
+    char fatal_suffix[16]; /* The same for the end of the file's name. */
     int64_t stall_ms;
     int64_t stall_one_in;    /* 0 for no stalls. */
     int64_t stalls_requests; /* Else every other thread. */
@@ -34,6 +45,8 @@ struct control {
     int64_t peer_port;
     int64_t has_cut_links;
     uint8_t links[256]; /* By the last byte of the peer's address. */
+    int64_t has_faulty_disks;
+    uint8_t disk_faults[1024]; /* By the disk's number: see drives.h. */
 };
 
 /* All zeros until the library is set up. */

@@ -1,5 +1,6 @@
-/* files.c: the calls that change or sync a file's content. They feed the undo log, and fail while
- * the disk is full. A sync only takes time: the undo log decides what is durable. */
+/* files.c: the calls that read, change or sync a file's content. They feed the undo log, and fail
+ * while the disk is full or faulty. A sync only takes time: the undo log decides what is durable.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "tests/tools/chaos/control.h"
+#include "tests/tools/chaos/drives.h"
 #include "tests/tools/chaos/stall.h"
 #include "tests/tools/chaos/undo.h"
 
@@ -27,7 +29,7 @@ static off_t size_of(int fd) {
 
 /* On a full disk a file can still be overwritten, and fill its last block. */
 static off_t room_at(int fd, off_t offset, off_t wanted) {
-    if (control->disk_state == DISK_HAS_ROOM)
+    if (control->disk_state == DISK_HAS_ROOM && drives_fault_of_fd(fd) != FAULT_FULL)
         return wanted;
     off_t room = (size_of(fd) + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES - offset;
     return room < 0 ? 0 : room < wanted ? room : wanted;
@@ -58,12 +60,18 @@ static ssize_t write_locked(int fd, const struct iovec *pieces, int count, off_t
 }
 
 static ssize_t write_logged(int fd, const struct iovec *pieces, int count, off_t offset) {
+    if (!drives_admit_fd(fd, DISK_WRITE))
+        return -1;
     undo_lock();
     ssize_t written = write_locked(fd, pieces, count, offset);
     undo_unlock();
     if (written > 0 && fcntl(fd, F_GETFL) & O_DSYNC)
         fdatasync(fd);
     return written;
+}
+
+EXPORT ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
+    return drives_admit_fd(fd, DISK_READ) ? REAL(pread)(fd, buf, nbytes, offset) : -1;
 }
 
 EXPORT ssize_t write(int fd, const void *buf, size_t n) {
@@ -93,6 +101,8 @@ EXPORT ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offse
 EXPORT int ftruncate(int fd, off_t length) {
     if (!undo_covers_fd(fd))
         return REAL(ftruncate)(fd, length);
+    if (!drives_admit_fd(fd, DISK_WRITE))
+        return -1;
     undo_lock();
     undo_note_resize(fd, length);
     int result = REAL(ftruncate)(fd, length);
@@ -103,6 +113,8 @@ EXPORT int ftruncate(int fd, off_t length) {
 EXPORT int fallocate(int fd, int mode, off_t offset, off_t len) {
     if (!undo_covers_fd(fd))
         return REAL(fallocate)(fd, mode, offset, len);
+    if (!drives_admit_fd(fd, DISK_WRITE))
+        return -1;
     if (!(mode & FALLOC_FL_PUNCH_HOLE) && room_at(fd, offset, len) < len) {
         errno = ENOSPC;
         return -1;
@@ -126,29 +138,39 @@ EXPORT int posix_fallocate(int fd, off_t offset, off_t len) {
     return fallocate(fd, 0, offset, len) == 0 ? 0 : errno;
 }
 
+static bool ends_with(const char *text, const char *end) {
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
 /* Needs the lock, so no other thread is in the middle of a change. */
 static void die_if_due(int fd) {
     static int64_t syncs;
     int64_t fatal_sync = control->fatal_sync;
+    if (!fatal_sync) {
+        syncs = 0;
+        return;
+    }
     char thread[sizeof control->fatal_thread] = "";
     prctl(PR_GET_NAME, thread);
-    if (!fatal_sync)
-        syncs = 0;
-    else if (!control->fatal_thread[0] || strcmp(thread, (const char *)control->fatal_thread) == 0)
-        syncs++;
-    if (!fatal_sync || syncs < fatal_sync)
-        return;
     char link[64];
     char path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (readlink(link, path, sizeof path - 1) > 0)
-        fprintf(stderr, "chaos.so: killed as %s syncs %s\n", thread, path);
+    if (readlink(link, path, sizeof path - 1) < 0)
+        give_up(link);
+    if ((!control->fatal_thread[0] || strcmp(thread, (const char *)control->fatal_thread) == 0) &&
+        ends_with(path, (const char *)control->fatal_suffix))
+        syncs++;
+    if (syncs < fatal_sync)
+        return;
+    fprintf(stderr, "chaos.so: killed as %s syncs %s\n", thread, path);
     raise(SIGKILL);
 }
 
 EXPORT int fsync(int fd) {
     if (!undo_covers_fd(fd))
         return REAL(fsync)(fd);
+    if (!drives_admit_fd(fd, DISK_SYNC))
+        return -1;
     undo_lock();
     die_if_due(fd);
     uint64_t begun_at = undo_begin_sync(fd);
@@ -167,7 +189,8 @@ EXPORT int fdatasync(int fildes) {
 
 EXPORT int statvfs(const char *restrict file, struct statvfs *restrict buf) {
     int result = REAL(statvfs)(file, buf);
-    if (result == 0 && control->disk_state == DISK_FULL) {
+    if (result == 0 &&
+        (control->disk_state == DISK_FULL || drives_fault_of_path(file) == FAULT_FULL)) {
         buf->f_bfree = 0;
         buf->f_bavail = 0;
     }

@@ -6,7 +6,16 @@
 #include <unistd.h>
 
 #include "tests/tools/chaos/control.h"
+#include "tests/tools/chaos/drives.h"
 #include "tests/tools/chaos/undo.h"
+
+/* Takes the undo log's lock, unless the disk refuses the change. */
+static bool begin(const char *path) {
+    if (!drives_admit_path(path, DISK_WRITE))
+        return false;
+    undo_lock();
+    return true;
+}
 
 /* Ends a change that began with undo_lock, and passes its result on. */
 static int finish(const char *path, int result) {
@@ -19,9 +28,11 @@ static int finish(const char *path, int result) {
 static int open_logged(const char *path, int flags, mode_t mode) {
     undo_lock();
     int fd = finish(path, REAL(open)(path, flags & ~O_TRUNC, mode));
-    if (fd >= 0 && flags & O_TRUNC && ftruncate(fd, 0) != 0)
-        give_up(path);
-    return fd;
+    if (fd < 0 || !(flags & O_TRUNC) || ftruncate(fd, 0) == 0)
+        return fd;
+    /* Its disk has just begun to fail. */
+    close(fd);
+    return -1;
 }
 
 EXPORT int open(const char *file, int oflag, ...) {
@@ -30,40 +41,47 @@ EXPORT int open(const char *file, int oflag, ...) {
     bool has_mode = oflag & O_CREAT || (oflag & O_TMPFILE) == O_TMPFILE;
     mode_t mode = has_mode ? va_arg(rest, mode_t) : 0;
     va_end(rest);
-    if (oflag & (O_CREAT | O_TRUNC) && undo_covers_path(file))
-        return open_logged(file, oflag, mode);
+    bool changes = oflag & (O_CREAT | O_TRUNC);
+    struct path path = drives_resolve(file);
+    if (!drives_admit_path(path.text, changes ? DISK_WRITE : DISK_READ))
+        return -1;
+    if (changes && undo_covers_path(path.text))
+        return open_logged(path.text, oflag, mode);
     return REAL(open)(file, oflag, mode);
 }
 
 EXPORT int mkdir(const char *path, mode_t mode) {
-    if (!undo_covers_path(path))
+    struct path real = drives_resolve(path);
+    if (!undo_covers_path(real.text))
         return REAL(mkdir)(path, mode);
-    undo_lock();
-    return finish(path, REAL(mkdir)(path, mode));
+    return begin(real.text) ? finish(real.text, REAL(mkdir)(real.text, mode)) : -1;
 }
 
 EXPORT int rename(const char *old, const char *new) {
-    if (!undo_covers_path(new))
+    struct path from = drives_resolve(old);
+    struct path to = drives_resolve(new);
+    if (!undo_covers_path(to.text))
         return REAL(rename)(old, new);
-    undo_lock();
-    int result = REAL(rename)(old, new);
+    if (!begin(to.text))
+        return -1;
+    int result = REAL(rename)(from.text, to.text);
     if (result == 0)
-        undo_note_parent(old);
-    return finish(new, result);
+        undo_note_parent(from.text);
+    return finish(to.text, result);
 }
 
 EXPORT int unlink(const char *name) {
-    if (!undo_covers_path(name))
+    struct path real = drives_resolve(name);
+    if (!undo_covers_path(real.text))
         return REAL(unlink)(name);
-    undo_lock();
-    return finish(name, REAL(unlink)(name));
+    return begin(real.text) ? finish(real.text, REAL(unlink)(real.text)) : -1;
 }
 
 EXPORT int rmdir(const char *path) {
-    if (!undo_covers_path(path))
+    struct path real = drives_resolve(path);
+    if (!undo_covers_path(real.text))
         return REAL(rmdir)(path);
-    undo_lock();
-    return finish(path, undo_remove_folder(path));
+    return begin(real.text) ? finish(real.text, undo_remove_folder(real.text)) : -1;
 }
 
 /* The C library's own would not call the two above. */

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "tests/tools/chaos/control.h"
+#include "tests/tools/chaos/drives.h"
 
 /* tests/torture/nodes/power.py has the same numbers and layout. */
 enum record_kind {
@@ -29,10 +30,6 @@ struct record {
     uint64_t length;
     uint64_t old_size;
     uint64_t payload_size;
-};
-
-struct path {
-    char text[PATH_MAX];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -73,6 +70,8 @@ static struct stat status_of(int fd) {
 }
 
 bool undo_covers_path(const char *path) {
+    if (drives_hold(path))
+        return true;
     size_t len = strlen(data_folder.text);
     return len && strncmp(path, data_folder.text, len) == 0 && (!path[len] || path[len] == '/');
 }
@@ -122,7 +121,7 @@ static void note_range(enum record_kind kind, int fd, off_t offset, off_t length
     if (length && offset < status.st_size) {
         int reader = reopen(fd);
         old_bytes = malloc(length);
-        ssize_t got = old_bytes ? pread(reader, old_bytes, length, offset) : -1;
+        ssize_t got = old_bytes ? REAL(pread)(reader, old_bytes, length, offset) : -1;
         if (got < 0)
             give_up("read what a change replaces");
         record.payload_size = got;

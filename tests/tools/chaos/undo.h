@@ -9,7 +9,8 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-/* Whether it is the node's data folder, CHAOS_FOLDER/data, or lies below it. */
+/* Whether it is the node's data folder, CHAOS_FOLDER/data, or a drive's disk, or lies below one.
+ * A drive's path must be resolved. */
 bool undo_covers_path(const char *path);
 bool undo_covers_fd(int fd);
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from node import BUILD
 
 DISK_HAS_ROOM, DISK_FULL, DISK_FULL_UNANNOUNCED = range(3)
+DISK_IN_ORDER, DISK_FAILS_WRITES, DISK_FAILS_SYNCS, DISK_DEAD, DISK_HANGS, DISK_FILLS = range(6)
 LINK_DEAF_DIALED = 1
 LINK_DEAF_ACCEPTED = 2
 LINK_DEAF = LINK_DEAF_DIALED | LINK_DEAF_ACCEPTED
@@ -21,6 +22,7 @@ class Control(ctypes.Structure):
         ("sync_us_max", ctypes.c_int64),
         ("fatal_sync", ctypes.c_int64),
         ("fatal_thread", ctypes.c_char * 16),
+        ("fatal_suffix", ctypes.c_char * 16),
         ("stall_ms", ctypes.c_int64),
         ("stall_one_in", ctypes.c_int64),
         ("stalls_requests", ctypes.c_int64),
@@ -28,6 +30,8 @@ class Control(ctypes.Structure):
         ("peer_port", ctypes.c_int64),
         ("has_cut_links", ctypes.c_int64),
         ("links", ctypes.c_uint8 * 256),
+        ("has_faulty_disks", ctypes.c_int64),
+        ("disk_faults", ctypes.c_uint8 * 1024),
     ]
 
     def cut_link(self, peer_number: int, flags: int) -> None:

@@ -74,15 +74,26 @@ def tear(file: BinaryIO, changes: list[Record], rng: random.Random) -> None:
 
 
 class Disk:
-    """One node's data folder. No method may be called while the node runs."""
+    """One node's data folder and its drives' disks. No method may be called while it runs."""
 
     def __init__(self, folder: Path):
         self.data = folder / "data"
+        self.disks = folder / "disks"
         self.kept = folder / "kept"
         self.log = folder / "undo"
         self.wipe()
 
+    def roots(self) -> list[Path]:
+        """A disk that is made while the node runs starts durably empty, as any new folder."""
+        return [self.data, *sorted(self.disks.glob("*"))]
+
     def wipe(self) -> None:
+        for disk in self.roots()[1:]:
+            shutil.rmtree(disk)
+            disk.mkdir(mode=0o700)
+        self.wipe_data()
+
+    def wipe_data(self) -> None:
         shutil.rmtree(self.data, ignore_errors=True)
         self.data.mkdir(mode=0o700)
         self.sync_everything()
@@ -95,7 +106,8 @@ class Disk:
         # Both are by inode. A folder has its durable listing, and then the later ones.
         self.changes: dict[int, list[Record]] = defaultdict(list)
         self.listings: dict[int, list[Record]] = defaultdict(lambda: [Record(-1, LISTING)])
-        self.list_tree(self.data)
+        for root in self.roots():
+            self.list_tree(root)
         for listings in self.listings.values():
             del listings[:-1]
 
@@ -138,7 +150,7 @@ class Disk:
 
     def forget_what_cannot_come_back(self) -> None:
         reachable = set()
-        waiting = [Entry(True, self.data.stat().st_ino, "")]
+        waiting = [Entry(True, root.stat().st_ino, "") for root in self.roots()]
         while waiting:
             entry = waiting.pop()
             if entry.is_folder and entry.inode not in reachable:
@@ -163,7 +175,8 @@ class Disk:
         with self.log.open("rb") as log:
             self.read_log(log)
         self.log.unlink()
-        self.list_tree(self.data)
+        for root in self.roots():
+            self.list_tree(root)
         self.forget_what_cannot_come_back()
 
     def rebuild_folder(self, inode: int, target: Path, rng: random.Random | None) -> None:
@@ -195,8 +208,9 @@ class Disk:
                 else:
                     keep_first(file, changes, rng.randint(0, len(changes)) if rng else 0)
         rebuilt = self.data.with_name("rebuilt")
-        self.rebuild_folder(self.data.stat().st_ino, rebuilt, rng)
-        shutil.rmtree(self.data)
-        rebuilt.rename(self.data)
+        for root in self.roots():
+            self.rebuild_folder(root.stat().st_ino, rebuilt, rng)
+            shutil.rmtree(root)
+            rebuilt.rename(root)
         self.sync_everything()
         return unsynced
