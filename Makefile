@@ -66,6 +66,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 SEED := 1
 DURATION := 60
 NODES := 3
+DRIVES := 0
 FAULTS := 1000000
 PEERS_BIN ?= $(CURDIR)/build/peers/bin
 CORPUS ?= build/corpus
@@ -185,7 +186,7 @@ simulate: $(BUILD)/simulate ## Runs placement and healing through a million faul
 
 torture: all test-tools ## Runs the torture test: see docs/torture.md
 	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
-		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) $(TORTURE_FLAGS)
+		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) --drives $(DRIVES) $(TORTURE_FLAGS)
 
 bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see docs/performance.md
 	scripts/setup bench

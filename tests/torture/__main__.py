@@ -19,6 +19,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=60, help="how long faults go on at least")
     parser.add_argument("--nodes", type=int, default=3, choices=range(1, 7), help="at the start")
+    parser.add_argument("--drives", type=int, default=0, help="of each node, at the start")
     parser.add_argument("--pause", type=float, default=0.1, help="a client's longest rest, in s")
     parser.add_argument("--faults", help="only these, with commas between them")
     parser.add_argument("--log-retention", help="by default 64KiB for an odd seed, else 64MiB")
@@ -29,9 +30,11 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     parser = make_parser()
     options = parser.parse_args()
+    if options.drives and (options.nodes == 2 or options.drives < (2 if options.nodes > 1 else 5)):
+        parser.error("use one node of five drives or more, or three or more nodes of two or more")
     retention = options.log_retention or ("64KiB" if options.seed % 2 else "64MiB")
     folder = Path(tempfile.mkdtemp(prefix="talus-torture-")).resolve()
-    cluster = Cluster(folder, options.nodes, retention, options.sabotage)
+    cluster = Cluster(folder, options.nodes, options.drives, retention, options.sabotage)
     run = Run(cluster, options.seed, options.pause)
     try:
         run.keep_only(options.faults.split(",") if options.faults else list(run.deck))
@@ -39,7 +42,8 @@ def main() -> int:
         folder.rmdir()
         parser.error(f"{name} is no fault for {options.nodes} nodes: use {', '.join(run.deck)}")
 
-    print(f"seed {options.seed}, nodes {options.nodes}, in {folder}", flush=True)
+    print(f"seed {options.seed}, nodes {options.nodes}, drives {options.drives}", end=", ")
+    print(f"in {folder}", flush=True)
     try:
         run.set_up()
         run.inject_faults(options.seconds)

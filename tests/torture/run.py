@@ -8,6 +8,7 @@ from . import lifecycle, projections
 from .audit import audit, read_versions, require_no_damage
 from .calls import create_bucket
 from .nodes.cluster import COPIES, Cluster, now
+from .nodes.drive_faults import DriveFaults
 from .encryption import require_confirmed
 from .nodes.faults import Faults
 from .group import KEYS_PER_GROUP, PLAIN_BUCKET, VERSIONED_BUCKET
@@ -52,12 +53,29 @@ def all_faults(faults: Faults) -> Deck:
     if faults.cluster.usual_size >= COPIES:
         membership = Membership(faults)
         deck |= {
-            "flip-bytes": faults.flip_bytes,
             "join": membership.join,
             "remove": membership.remove,
             "force-remove": membership.force_remove,
             "wipe": membership.wipe,
         }
+    if faults.cluster.usual_drives:
+        drives = DriveFaults(faults)
+        deck |= {
+            "drive-unplug": drives.unplug,
+            "drive-swap": drives.swap,
+            "drive-lose": drives.lose,
+            "drive-rot": drives.rot,
+            "drive-write-errors": drives.fail_writes,
+            "drive-sync-errors": drives.fail_syncs,
+            "drive-full": drives.fill,
+            "drive-hang": drives.hang,
+            "drive-add": drives.add,
+            "drive-drain": drives.drain,
+            "lose-data-folder": drives.lose_data_folder,
+        }
+    elif faults.cluster.usual_size >= COPIES:
+        # It leaves its damage unnoticed, which would add to every fault of a drive.
+        deck["flip-bytes"] = faults.flip_bytes
     return deck
 
 
@@ -126,6 +144,8 @@ class Run:
         # A node that holds only some chunks asks its peers about the rest, which takes too long.
         if len(self.cluster.members) <= COPIES:
             require_no_damage(self.cluster, self.cluster.members[-1])
+        for member in self.cluster.members:
+            member.mounts.require_bare()
         self.workload.lifecycle.await_due()
         self.cluster.add_up_counters()
 

@@ -240,7 +240,7 @@ def test_a_wrong_replica_is_noticed(changes, kind):
         compare([replica("one", **changes), replica("two"), replica("three")])
 
 
-EXTENT_ROWS = ["stacked 1", "stack 5 e 1 0", "extent e", "lists e 5", "holder e n", "owner e n"]
+EXTENT_ROWS = ["stacked 1", "stack 5 e 1 0", "extent e", "lists e 5", "shard e n e"]
 
 
 def check_extents(rows, files):
@@ -263,13 +263,14 @@ def check_extents(rows, files):
         ("stack 5 e 1 0", "stack 5 e 1 1", "left over"),
         ("", "lists e 6", "left over"),
         ("", "sketch b", "left over"),
-        ("holder e n", "", "too few copies"),
-        ("", "owner e m", "too few copies"),
+        ("", "misplaced e", "too few copies"),
+        ("", "shard e m e", "too few copies"),
+        ("", "shard e n f", "too few copies"),
     ],
 )
 def test_a_wrong_row_of_repack_is_noticed(old, new, kind):
     with pytest.raises(Violation, match=f"^{kind}:"):
-        check_extents([row for row in EXTENT_ROWS if row != old] + [new], {"e"})
+        check_extents([row for row in EXTENT_ROWS if row != old] + [new], {"e", "f"})
 
 
 def test_an_extent_counts_only_where_its_file_is():

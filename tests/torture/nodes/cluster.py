@@ -20,6 +20,7 @@ from ..violation import Violation
 
 PATIENCE_S = 90
 COPIES = 3
+PARITY = 2
 HOUR_S = 3600
 # Two wrong clocks differ by less than a day, so lifecycle has no excuse to act early.
 CLOCK_ERROR_S_MAX = 11 * HOUR_S
@@ -58,9 +59,12 @@ def reserve_subnet() -> tuple[str, socket.socket]:
 
 
 class Cluster:
-    def __init__(self, folder: Path, size: int, log_retention: str, sabotage: str | None):
+    def __init__(
+        self, folder: Path, size: int, drives: int, log_retention: str, sabotage: str | None
+    ):
         self.folder = folder
         self.usual_size = size
+        self.usual_drives = drives  # Of each node.
         self.log_retention = log_retention
         self.sabotage = sabotage
         self.subnet, self.claim = reserve_subnet()
@@ -85,7 +89,7 @@ class Cluster:
 
     def add_member(self) -> Member:
         self.members_made += 1
-        member = Member(self.folder, self.subnet, self.members_made)
+        member = Member(self.folder, self.subnet, self.members_made, self.usual_drives)
         self.members = [*self.members, member]
         self.start([member])
         return member
@@ -95,6 +99,8 @@ class Cluster:
         for member in members:
             flags = [*self.gc_flags, "--disk-reserve", "16MiB"]
             flags += ["--lifecycle-interval", "500ms", "--behind-tls-proxy"]
+            if self.usual_drives:
+                flags += ["--heal-after", "3s"]
             if self.has_peers:
                 flags += ["--peer-listen", member.peer_address]
                 flags += ["--log-retention", self.log_retention]
@@ -179,15 +185,30 @@ class Cluster:
             for row in rows
         )
 
+    def is_protected(self, member: Member) -> bool:
+        """The run takes the node's word for it, so a status that promises too much loses data."""
+        status = member.ask_json("/admin/status")
+        return bool(
+            status
+            and status["protection"]["drive_failures_survived"] == PARITY
+            and not status["drives_not_in_order"]
+            and not any(status["healing"].values())
+            and member.metrics().get("talus_repair_pending") == 0
+        )
+
     def await_repair(self) -> None:
-        """Until every chunk has all its copies, so that one more may be destroyed."""
+        """Until all copies and shards are there, so that some may be destroyed."""
         self.await_ready()
-        if not self.has_peers:
-            return
         try:
-            self.wait_until(self.is_repaired, "repair is done")
+            if self.has_peers:
+                self.wait_until(self.is_repaired, "repair is done")
+            if self.usual_drives:
+                self.wait_until(
+                    lambda: all(map(self.is_protected, self.members)), "protection is full"
+                )
         except Violation:
             print(*self.rows(self.members[0]), sep="\n")
+            print(*(member.ask_json("/admin/status") for member in self.members), sep="\n")
             raise
 
     def leader(self) -> Member | None:

@@ -73,6 +73,9 @@ class Extents:
         """`files` holds each drive's shards, by its id. Repair must be done."""
         if self.misplaced:
             raise Violation("too few copies", f"after repair, {self.misplaced} still need healing")
+        for extent, shards in self.shards.items():
+            if len({drive for drive, _ in shards}) < len(shards):
+                raise Violation("too few copies", f"one drive has two shards of {extent}: {shards}")
         for drive, file in (shard for shards in self.shards.values() for shard in shards):
             if file not in files.get(drive, ()):
                 raise Violation("too few copies", f"after repair, {drive} lacks the shard {file}")

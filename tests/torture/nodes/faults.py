@@ -101,19 +101,20 @@ class Faults:
     def power_all(self) -> None:
         self.crash("power-all", self.cluster.members, loses_power=True)
 
-    def crash_at_sync(self, kind: str, thread: str, syncs_max: int) -> None:
-        """The first node whose thread gets that far dies, and the others may follow it."""
+    def crash_at_sync(self, kind: str, thread: str, syncs_max: int, suffix: str = "") -> None:
+        """The first node to get that far dies, and the others may follow it."""
         members = self.cluster.members
         fatal_sync = self.rng.randint(1, syncs_max)
         takes_all = self.rng.random() < 0.5
         loses_power = self.rng.random() < 0.7
-        self.cluster.say(f"waiting for sync {fatal_sync} of {thread}")
+        self.cluster.say(f"waiting for sync {fatal_sync} of {thread or suffix}")
         for member in members:
             member.allowed_exits.add(-signal.SIGKILL)
             member.control.fatal_thread = thread.encode()
+            member.control.fatal_suffix = suffix.encode()
             member.control.fatal_sync = fatal_sync
         self.cluster.wait_until(
-            lambda: not all(member.process for member in members), f"{thread} syncs"
+            lambda: not all(member.process for member in members), f"{thread or suffix} syncs"
         )
         for member in members:
             member.control.fatal_sync = 0
@@ -125,7 +126,11 @@ class Faults:
             member.allowed_exits.discard(-signal.SIGKILL)
 
     def crash_in_repack(self) -> None:
-        self.crash_at_sync("crash-in-repack", "repack", syncs_max=4)
+        # The shards on drives are synced by other threads than repack's own.
+        if self.cluster.usual_drives:
+            self.crash_at_sync("crash-in-repack", "", syncs_max=12, suffix=".draft")
+        else:
+            self.crash_at_sync("crash-in-repack", "repack", syncs_max=4)
 
     def crash_in_drop(self) -> None:
         self.crash_at_sync("crash-in-drop", "drop", syncs_max=8)

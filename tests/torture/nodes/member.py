@@ -13,6 +13,7 @@ from node import ACCESS_KEY, BUILD, ROOT_KEYS, SECRET_KEY, clean_environment
 from wire import CONNECTION_LOST, Wire
 
 from .control import chaos_environment, create_control
+from .mounts import Mounts
 from .power import Disk
 
 # Below the ports that the kernel gives to outgoing connections.
@@ -30,7 +31,7 @@ class TimedWire(Wire):
 
 
 class Member:
-    def __init__(self, folder: Path, subnet: str, number: int):
+    def __init__(self, folder: Path, subnet: str, number: int, drives: int):
         self.number = number
         self.name = f"node{number}"
         self.host = f"{subnet}.{number}"
@@ -42,6 +43,7 @@ class Member:
         self.control = create_control(self.folder)
         self.control.own_address = int(ipaddress.IPv4Address(self.host))
         self.control.peer_port = PEER_PORT
+        self.mounts = Mounts(self.folder, self.control, drives)
         self.process: subprocess.Popen[bytes] | None = None
         self.allowed_exits: set[int] = set()
         self.is_paused = False
@@ -56,6 +58,7 @@ class Member:
         command += ["--admin-listen", f"{self.host}:{ADMIN_PORT}"]
         command += ["--channel-listen", f"{self.host}:{CHANNEL_PORT}"]
         command += ["--kv-listen", f"{self.host}:{KV_PORT}", *flags]
+        command += [f"--drive={path}" for path in self.mounts.paths]
         env = chaos_environment(self.folder) | {
             "SABOTAGE": sabotage or "",
             "TALUS_CLUSTER_SECRET": "the secret of the torture test",
@@ -131,10 +134,14 @@ class Member:
         samples = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
         return {name: float(value) for name, value in samples}
 
+    def files(self) -> list[Path]:
+        """Those in packs/, in the data folder and on every drive."""
+        folders = [self.disk.data, *self.mounts.paths]
+        return sorted(path for folder in folders for path in folder.glob("packs/*"))
+
     def packs(self) -> list[Path]:
-        return sorted((self.disk.data / "packs").glob("*.pack"))
+        return [path for path in self.files() if path.suffix == ".pack"]
 
     def extents(self) -> list[Path]:
         """With those that are still being written."""
-        files = (self.disk.data / "packs").iterdir()
-        return sorted(path for path in files if path.suffix in (".extent", ".draft"))
+        return [path for path in self.files() if path.suffix in (".extent", ".draft")]

@@ -1,8 +1,10 @@
 """The checks that look into the data folders: that replicas agree, and that they end empty."""
 
 import subprocess
-from collections import Counter
+from collections import ChainMap, Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from node import BUILD, PERMANENT_FAMILIES, has_no_backlog
@@ -19,13 +21,15 @@ from ..violation import Violation
 # No pass writes to the log, so all replicas come to rest at one index.
 RESTING_GC = ["--gc-interval", "1h", "--orphan-interval", "1h"]
 TRIES_TO_REST = 3
+KEPT_ON_DRIVES = ["identity", "drives", "witness", "probe", "packs", "packs/floor", "packs/*.pack"]
+KEPT_ON_DRIVES += ["meta-copy", "meta-copy/*.segment"]
+KEPT_ON_DRIVES += [f"meta-copy/{name}" for name in ("identity", "root-keys", "state")]
 
 
 @dataclass
 class Replica:
     name: str
-    node_id: str = ""
-    files: set[str] = field(default_factory=set)  # The ids of the extents on its disk.
+    files: dict[str, set[str]] = field(default_factory=dict)  # Each drive's shards, by its id.
     index: int = 0
     hash: str = ""
     references: Counter[str] = field(default_factory=Counter)
@@ -45,9 +49,12 @@ def run_census(folder: Path, *flags: str) -> list[list[str]]:
     return [line.split() for line in result.stdout.splitlines()]
 
 
-def read_replica(name: str, folder: Path) -> Replica:
-    node_id = (folder / "identity").read_text().split("node-id=")[1].split()[0]
-    replica = Replica(name, node_id, {path.stem for path in folder.glob("packs/*.extent")})
+def read_replica(name: str, folder: Path, drives: Iterable[Path] = ()) -> Replica:
+    """The data folder counts as a drive with the node's id."""
+    replica = Replica(name)
+    for drive, field_name in [(folder, "node-id="), *((drive, "drive-id=") for drive in drives)]:
+        drive_id = (drive / "identity").read_text().split(field_name)[1].split()[0]
+        replica.files[drive_id] = {path.stem for path in drive.glob("packs/*.extent")}
     for line in run_census(folder, "--state"):
         match line:
             case ["index", index]:
@@ -79,7 +86,7 @@ def compare(replicas: list[Replica]) -> None:
             what = f"{state.references[sha]} references and the count {state.counts[sha]}"
             raise Violation("miscounted", f"chunk {sha} has {what}")
     state.extents.require_consistent(set(state.counts))
-    state.extents.require_copies({replica.node_id: replica.files for replica in replicas})
+    state.extents.require_copies(dict(ChainMap(*(replica.files for replica in replicas))))
     for sha in state.references.keys() - state.extents.homes.keys():
         holders = [replica.name for replica in replicas if sha in replica.held]
         if len(holders) < min(COPIES, len(replicas)):
@@ -109,13 +116,17 @@ def require_agreement(cluster: Cluster) -> None:
         cluster.wait_until(lambda: is_at_rest(cluster), "all nodes have applied the same log")
         # A leader that stops in order hands over, which adds to the log.
         cluster.kill(cluster.members)
-        replicas = [read_replica(member.name, member.disk.data) for member in cluster.members]
+        replicas = [
+            read_replica(member.name, member.disk.data, member.mounts.paths)
+            for member in cluster.members
+        ]
         for member in cluster.members:
             member.disk.sync_everything()
         if len({replica.index for replica in replicas}) == 1:
             compare(replicas)
             cluster.figures["referenced chunks compared"] = len(replicas[0].references)
             cluster.figures["chunks found in extents"] = len(replicas[0].extents.homes)
+            cluster.figures["shards found"] = sum(map(len, replicas[0].extents.shards.values()))
             return
     raise Violation("stuck", "the replicas never stop at one index")
 
@@ -161,6 +172,15 @@ def is_drained(member: Member) -> bool:
         return False
 
 
+def require_empty_drives(member: Member) -> None:
+    """Its packs are known to hold no blocks."""
+    member.mounts.require_bare()
+    for drive in member.mounts.paths:
+        for path in drive.rglob("*"):
+            if not any(fnmatch(str(path.relative_to(drive)), kept) for kept in KEPT_ON_DRIVES):
+                raise Violation("left over", f"{member} still has {path}")
+
+
 def require_empty_end(cluster: Cluster, lifecycle: Lifecycle) -> None:
     cluster.gc_flags = BUSY_GC
     cluster.start(cluster.members)
@@ -174,6 +194,7 @@ def require_empty_end(cluster: Cluster, lifecycle: Lifecycle) -> None:
     cluster.add_up_counters()
     cluster.terminate(cluster.members)
     for member in cluster.members:
+        require_empty_drives(member)
         families = {family for family, _ in run_census(member.disk.data)} - PERMANENT_FAMILIES
         if left := [name for name in families if not name.startswith(("!cluster|", "!raft|"))]:
             raise Violation("left over", f"{member} still has rows of {left}")
