@@ -51,6 +51,37 @@ def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
     assert figure(result, "backups restored") > 0
 
 
+def torture_drives(folder, nodes, drives, faults):
+    flags = ["--nodes", nodes, "--drives", drives, "--faults", ",".join(faults)]
+    result = torture(folder, *flags, "--seconds", "0", "--pause", "0.4")
+    assert result.returncode == 0
+    assert all(figure(result, fault) > 0 for fault in faults)
+    assert figure(result, "objects read from every node") > 0
+    assert figure(result, "shards found") > 0
+    assert figure(result, "drives replaced") > 0
+    return result
+
+
+@pytest.mark.timeout(600)
+def test_a_node_of_six_drives_loses_nothing(tmp_path):
+    kinds = ["swap", "lose", "rot", "sync-errors", "hang", "drain"]
+    faults = ["lose-data-folder", *(f"drive-{kind}" for kind in kinds)]
+    result = torture_drives(tmp_path, "1", "6", faults)
+    assert figure(result, "drives drained") > 0
+
+
+@pytest.mark.timeout(600)
+def test_three_nodes_of_two_drives_lose_nothing(tmp_path):
+    kinds = ["unplug", "lose", "write-errors", "full"]
+    torture_drives(tmp_path, "3", "2", ["lose-data-folder", *(f"drive-{kind}" for kind in kinds)])
+
+
+@pytest.mark.timeout(600)
+def test_it_fails_if_the_drives_are_not_synced(tmp_path):
+    flags = ["--sabotage", "sync-packs", "--faults", "power-all", "--seconds", "400"]
+    assert "FAILED, lost:" in torture(tmp_path, *flags, "--nodes", "1", "--drives", "6").stdout
+
+
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(
     "sabotage, fault, violations",
