@@ -43,18 +43,18 @@ extern const char *const drive_health_names[DRIVE_HEALTHS];
 struct drive {
     uint64_t id;
     size_t slot; /* Its place in the set. No other drive gets it while the process runs. */
-    bool is_built_in;
     uint64_t configured_reserve_bytes; /* Or RESERVE_AUTO. */
     /* Both are interned, so they stay valid when the drive turns up at another path. */
     const char *_Atomic path;
     const char *_Atomic packs; /* The folder of its packs and shards. */
     _Atomic enum drive_role role;
     _Atomic enum drive_health health;
+    bool is_built_in;
 
     /* These three are not kept for the built-in drive, whose room disk_reserve.h decides. */
+    atomic_bool is_full;
     counter_t total_bytes;
     counter_t free_bytes;
-    atomic_bool is_full;
     _Atomic uint64_t device; /* Of its file system, or 0 if that is not known. */
     counter_t errors;
     counter_t changes; /* Rises with every change of its role, its health or is_full. */
@@ -71,15 +71,15 @@ struct drive {
     atomic_bool needs_test;
     /* A write may find no room that the file system still shows, as under a quota. The drive then
      * counts as full for a time, which doubles if it happens again. */
-    counter_t full_until_ms;
     atomic_uint refusals;
+    counter_t full_until_ms;
     GMutex lock; /* Guards all below, and changes of `health`. */
     char trouble[sizeof((struct error){0}.cause)];
     uint64_t trouble_since_ms;
     uint64_t returned_ms;
     unsigned relapses;
-    size_t abandoned_calls;
     int lock_fd;
+    size_t abandoned_calls;
     uint64_t test_due_ms;
 };
 

@@ -223,7 +223,7 @@ static bool inspect_open(int fd, uint64_t id, struct extent_file_info *out, stru
         return error_errno(err, "measure a shard");
     out->exists = true;
     uint64_t len = (uint64_t)status.st_size;
-    uint64_t rest = MIN(len - MIN(len, LABEL_BYTES), 2 * EXTENT_BYTES_MAX);
+    uint64_t rest = MIN(len - MIN(len, LABEL_BYTES), 2 * (uint64_t)EXTENT_BYTES_MAX);
     uint64_t block_bytes = SHARD_BLOCK_BYTES + BLOCK_CRC_BYTES;
     uint32_t size = load_label(fd, id, &out->label, &ignored) ? out->label.shard_size : 0;
     if (size)

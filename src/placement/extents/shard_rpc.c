@@ -151,7 +151,7 @@ static bool handle_read(void *replicas, struct peer_request *request, struct err
     struct drive_read read = {.skips_cache = cursor_at_most(&request->body, 1)};
     size_t len = 0;
     for (; read.count < DRIVE_RANGES_MAX && cursor_has_more(&request->body); read.count++) {
-        read.ranges[read.count].offset = cursor_at_most(&request->body, 2 * EXTENT_BYTES_MAX);
+        read.ranges[read.count].offset = cursor_at_most(&request->body, 2 * (uint64_t)EXTENT_BYTES_MAX);
         len += read.ranges[read.count].len = cursor_at_most(&request->body, SHARD_READ_BYTES_MAX);
     }
     if (!peer_request_check(request, err))
