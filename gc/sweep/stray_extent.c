@@ -120,6 +120,8 @@ bool stray_extent_rescue(struct collector *collector, const struct local_shard *
         /* The orphan scan then finds those whose counts name a lost stack, and has it healed. */
         collector->has_rescued_chunks = true;
     }
+    /* If not even a label can be read, the errors may pass, and nothing has been looked into. */
+    bool is_unread = !file->info.label.id && rescue.sources.has_unread_bytes;
     return succeeded && (!lacks_some || refuse_damaged(id, err)) &&
-           require_no_doubt(&rescue.sources, &walk, was_replaced, err);
+           require_no_doubt(&rescue.sources, &walk, was_replaced && !is_unread, err);
 }
