@@ -8,7 +8,7 @@ from faulty import FaultyDisk
 from node import FAST_GC, KIB, wait_until
 from shards import await_layout
 from repacking import BUSY_REPACK, Power, assert_is_clean, await_stacked, extents, nights
-from torture.nodes.replicas import read_replica
+from torture.nodes.replicas import files_by_drive, read_replica
 
 COPIES = 3
 
@@ -49,7 +49,7 @@ def assert_ends_whole(cluster, objects):
     replicas = [read_replica(node.folder.name, node.folder) for node in nodes]
     state = max(replicas, key=lambda replica: replica.index)
     state.extents.require_consistent(set(state.counts))
-    state.extents.require_copies({replica.node_id: replica.files for replica in replicas})
+    state.extents.require_copies(files_by_drive(replicas))
     assert state.references.keys() <= state.extents.homes.keys()
     for node in nodes:
         assert_is_clean(node)

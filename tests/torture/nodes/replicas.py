@@ -1,7 +1,7 @@
 """The checks that look into the data folders: that replicas agree, and that they end empty."""
 
 import subprocess
-from collections import ChainMap, Counter
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
@@ -75,6 +75,10 @@ def read_replica(name: str, folder: Path, drives: Iterable[Path] = ()) -> Replic
     return replica
 
 
+def files_by_drive(replicas: list[Replica]) -> dict[str, set[str]]:
+    return {drive: files for replica in replicas for drive, files in replica.files.items()}
+
+
 def compare(replicas: list[Replica]) -> None:
     """They must be at one index, and repair must be done."""
     hashes = {replica.name: replica.hash for replica in replicas}
@@ -86,7 +90,7 @@ def compare(replicas: list[Replica]) -> None:
             what = f"{state.references[sha]} references and the count {state.counts[sha]}"
             raise Violation("miscounted", f"chunk {sha} has {what}")
     state.extents.require_consistent(set(state.counts))
-    state.extents.require_copies(dict(ChainMap(*(replica.files for replica in replicas))))
+    state.extents.require_copies(files_by_drive(replicas))
     for sha in state.references.keys() - state.extents.homes.keys():
         holders = [replica.name for replica in replicas if sha in replica.held]
         if len(holders) < min(COPIES, len(replicas)):
