@@ -71,14 +71,30 @@ static bool run_read(struct drive *drive, void *data, struct error *err) {
     return true;
 }
 
-/* Neither the lookup nor the read waits for the disk: each fails instead. */
-static bool try_from_cache(const struct drive_read *read, const char *path) {
+/* The lookup does not wait for the disk, but fails instead. Waiting for the built-in drive is fine.
+ */
+static int open_at_once(const struct drive *drive, const char *name) {
+    g_autofree char *path = g_strconcat(drive->packs, "/", name, NULL);
     struct open_how how = {O_RDONLY | O_CLOEXEC, .resolve = RESOLVE_CACHED};
-    AUTO_FD fd = (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-    for (size_t i = 0; fd >= 0 && i < read->count; i++)
-        if (read_cached(fd, read->ranges[i]) != (ssize_t)read->ranges[i].len)
+    return drive->is_built_in ? open(path, O_RDONLY | O_CLOEXEC)
+                              : (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
+}
+
+/* Any trouble is left to a call, which can tell what it is. */
+static bool try_without_call(const struct drive_read *read, const struct drive *drive,
+                             const char *name) {
+    AUTO_FD own_fd = -1;
+    int *fd = read->kept_fd ? read->kept_fd : &own_fd;
+    if (*fd < 0)
+        *fd = open_at_once(drive, name);
+    for (size_t i = 0; *fd >= 0 && i < read->count; i++) {
+        struct drive_range range = read->ranges[i];
+        ssize_t got = drive->is_built_in ? pread(*fd, range.out, range.len, (off_t)range.offset)
+                                         : read_cached(*fd, range);
+        if (got != (ssize_t)range.len)
             return false;
-    return fd >= 0;
+    }
+    return *fd >= 0;
 }
 
 static void use_own_buffer(struct read_job *job) {
@@ -94,14 +110,13 @@ static void use_own_buffer(struct read_job *job) {
 
 void drive_read_begin(struct drive_read *read, struct drive *drive, const char *name) {
     static const struct drive_job reading = {DRIVE_READS, run_read, clear_job};
-    g_autofree char *path = g_strconcat(drive->packs, "/", name, NULL);
     read->call = NULL;
-    read->is_whole = drive->reads_from_cache && !read->skips_cache && drive_is_readable(drive) &&
-                     try_from_cache(read, path);
+    read->is_whole = (drive->is_built_in || drive->reads_from_cache) && !read->skips_cache &&
+                     drive_is_readable(drive) && try_without_call(read, drive, name);
     if (read->is_whole)
         return;
     read->job = g_atomic_rc_box_new0(struct read_job);
-    read->job->path = g_steal_pointer(&path);
+    read->job->path = g_strconcat(drive->packs, "/", name, NULL);
     read->job->read = *read;
     if (!drive->is_built_in)
         use_own_buffer(read->job);
@@ -111,8 +126,9 @@ void drive_read_begin(struct drive_read *read, struct drive *drive, const char *
 bool drive_read_end(struct drive_read *read, struct error *err) {
     if (!read->call)
         return true;
-    struct read_job *job = g_steal_pointer(&read->job);
-    bool succeeded = drive_call_end(g_steal_pointer(&read->call), err);
+    struct read_job *job = read->job;
+    bool succeeded = drive_call_end(read->call, err);
+    read->call = NULL;
     for (size_t i = 0; succeeded && job->buffer && i < read->count; i++)
         memcpy(read->ranges[i].out, job->read.ranges[i].out, read->ranges[i].len);
     read->is_whole = succeeded && job->read.is_whole;

@@ -25,6 +25,8 @@ struct drive_read {
     struct drive_range ranges[DRIVE_RANGES_MAX];
     size_t count;
     bool skips_cache; /* The bytes come from the disk, and do not stay in the page cache. */
+    /* NULL, or where the caller keeps this file open between reads: -1 at first. It closes that. */
+    int *kept_fd;
 
     bool is_whole; /* After a success: no zeros stand in for anything. */
     struct drive_call *call;

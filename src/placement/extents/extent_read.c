@@ -33,7 +33,16 @@ static bool list_sources(struct replicas *replicas, uint64_t extent, struct shar
     return files->len > 0;
 }
 
+static void forget_sources(struct extent_reader *reader) {
+    if (reader->sources)
+        shard_sources_close(reader->sources);
+    g_clear_pointer(&reader->sources, g_free);
+}
+
 void extent_reader_trim(struct extent_reader *reader) {
+    /* An open file would keep the space of an extent that has been replaced. */
+    if (reader->sources)
+        shard_sources_close(reader->sources);
     stack_decoder_trim(&reader->decoder);
     g_clear_pointer(&reader->last, g_bytes_unref);
 }
@@ -55,6 +64,7 @@ static bool read_source(void *context, uint32_t offset, char *out, size_t len, s
         g_autofree struct shard_sources *sources = g_new(struct shard_sources, 1);
         if (!list_sources(reader->replicas, reader->place.extent, sources, err))
             return false;
+        sources->keeps_file = true;
         reader->sources = g_steal_pointer(&sources);
     }
     /* What could not be had fails the CRC of its header or layer. */
@@ -68,7 +78,7 @@ static void move_to(struct replicas *replicas, struct extent_reader *reader,
         return;
     stack_decoder_trim(&reader->decoder);
     if (reader->place.extent != place.extent)
-        g_clear_pointer(&reader->sources, g_free);
+        forget_sources(reader);
     stack_unref(reader->stack);
     reader->replicas = replicas;
     reader->place = place;
@@ -97,10 +107,17 @@ struct wish {
     struct slice bytes;
 };
 
-static bool read_into_target(struct extent_reader *reader, const struct stack_layer *layer,
-                             struct wish *wish, struct error *err) {
-    wish->bytes = slice_at(wish->target, wish->target_size);
-    return read_source(reader, layer->frame_offset, wish->target, layer->frame_len, err) &&
+/* A chunk that is a plain layer by itself needs no decoder, and no copy. */
+static bool read_plain(struct extent_reader *reader, const struct stack_layer *layer,
+                       struct wish *wish, struct error *err) {
+    char *out = wish->target;
+    if (!out || wish->target_size != layer->frame_len) {
+        out = g_malloc(layer->frame_len);
+        g_bytes_unref(reader->last);
+        reader->last = g_bytes_new_take(out, layer->frame_len);
+    }
+    wish->bytes = slice_at(out, layer->frame_len);
+    return read_source(reader, layer->frame_offset, out, layer->frame_len, err) &&
            (stack_layer_crc(reader->stack, layer, wish->bytes) == layer->crc ||
             error_set(err, ERR_CORRUPT, "a layer is damaged"));
 }
@@ -158,9 +175,8 @@ static bool read_from_source(struct extent_reader *reader, struct wish *wish, st
         return error_set(err, ERR_CORRUPT, "it lacks the chunk");
     const struct stack_chunk *chunk = &reader->stack->chunks[position];
     const struct stack_layer *layer = &reader->stack->layers[chunk->layer];
-    if (wish->target && layer->kind == LAYER_PLAIN && layer->frame_len == chunk->size &&
-        chunk->size == wish->target_size)
-        return read_into_target(reader, layer, wish, err);
+    if (layer->kind == LAYER_PLAIN && layer->frame_len == chunk->size)
+        return read_plain(reader, layer, wish, err);
     if (!load_layer(reader, position, err))
         return false;
     wish->bytes =
@@ -175,13 +191,13 @@ static bool read_from_any(struct extent_reader *reader, struct wish *wish, struc
     if (read_from_source(reader, wish, err))
         return true;
     reader->replicas->extents->corrupt_reads += reader->sources && !reader->sources->has_doubt;
-    g_clear_pointer(&reader->sources, g_free);
+    forget_sources(reader);
     reader->care = READ_CAREFULLY;
     if (read_from_source(reader, wish, err))
         return true;
     if (reader->sources && reader->sources->has_doubt)
         *err = reader->sources->doubt;
-    g_clear_pointer(&reader->sources, g_free);
+    forget_sources(reader);
     return error_wrap(err, "the stack at %u of extent " EXTENT_ID_FORMAT, reader->place.offset,
                       reader->place.extent);
 }

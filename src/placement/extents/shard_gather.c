@@ -98,8 +98,7 @@ static void fetch(struct step *step, uint32_t chosen) {
             {{LABEL_BYTES + step->first_block * SHARD_BLOCK_BYTES, buffer, step->len},
              {shard_crc_offset(sources->shard_size, step->first_block), buffer + step->len,
               crcs_len}},
-            2,
-            .skips_cache = sources->skips_cache};
+            .count = 2};
         shard_rpc_begin_fetch(sources->replicas, next++, sources->list[i].site,
                               sources->extent + sources->list[i].index);
     }
@@ -211,7 +210,11 @@ static bool read_directly(struct shard_sources *sources, size_t index, struct dr
             continue;
         struct shard_fetch direct;
         struct error failure;
-        direct.read = (struct drive_read){{range}, 1, .skips_cache = sources->skips_cache};
+        if (sources->open_source != source)
+            shard_sources_close(sources);
+        sources->open_source = source;
+        direct.read =
+            (struct drive_read){{range}, 1, .kept_fd = sources->keeps_file ? &sources->fd : NULL};
         shard_rpc_begin_fetch(sources->replicas, &direct, source->site, sources->extent + index);
         if (shard_rpc_end_fetch(&direct, &failure))
             return direct.read.is_whole;

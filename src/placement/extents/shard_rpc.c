@@ -112,7 +112,6 @@ void shard_rpc_begin_fetch(struct replicas *replicas, struct shard_fetch *fetch,
     g_autoptr(GString) body = g_string_new(NULL);
     codec_put_fixed(body, site.drive, 8);
     codec_put_fixed(body, file, 8);
-    codec_put_varint(body, fetch->read.skips_cache);
     for (size_t i = 0; i < fetch->read.count; i++) {
         codec_put_varint(body, fetch->read.ranges[i].offset);
         codec_put_varint(body, fetch->read.ranges[i].len);
@@ -148,10 +147,11 @@ static bool handle_read(void *replicas, struct peer_request *request, struct err
     if (!take_site(replicas, &request->body, &site, err))
         return false;
     uint64_t file = cursor_fixed(&request->body, 8);
-    struct drive_read read = {.skips_cache = cursor_at_most(&request->body, 1)};
+    struct drive_read read = {0};
     size_t len = 0;
     for (; read.count < DRIVE_RANGES_MAX && cursor_has_more(&request->body); read.count++) {
-        read.ranges[read.count].offset = cursor_at_most(&request->body, 2 * (uint64_t)EXTENT_BYTES_MAX);
+        read.ranges[read.count].offset =
+            cursor_at_most(&request->body, 2 * (uint64_t)EXTENT_BYTES_MAX);
         len += read.ranges[read.count].len = cursor_at_most(&request->body, SHARD_READ_BYTES_MAX);
     }
     if (!peer_request_check(request, err))

@@ -38,7 +38,7 @@ void shard_rpc_begin_anchor(struct replicas *replicas, struct shard_delivery *de
 MUST_USE bool shard_rpc_end_anchor(struct shard_delivery *delivery, bool *is_held,
                                    struct error *err);
 
-/* The caller sets the ranges, which are in the file, and `skips_cache`. */
+/* The caller sets the ranges, which are in the file. */
 struct shard_fetch {
     struct drive_read read;
     struct replicas *replicas;

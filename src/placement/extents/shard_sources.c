@@ -1,5 +1,7 @@
 #include "src/placement/extents/shard_sources.h"
 
+#include "src/base/io/file.h"
+
 static int rank(const struct shard_source *source) {
     return (int)source->site.state + (source->is_named ? 0 : SITE_GONE);
 }
@@ -14,11 +16,18 @@ static void insert(struct shard_sources *sources, struct shard_source source) {
 static void begin(struct shard_sources *sources, struct replicas *replicas, uint64_t extent) {
     sources->replicas = replicas;
     sources->extent = extent;
-    sources->skips_cache = false;
     sources->has_doubt = false;
     sources->has_unread_bytes = false;
     sources->has_searched_all = true;
+    sources->keeps_file = false;
+    sources->open_source = NULL;
+    sources->fd = -1;
     sources->count = 0;
+}
+
+void shard_sources_close(struct shard_sources *sources) {
+    file_close_at(&sources->fd);
+    sources->open_source = NULL;
 }
 
 /* Equal copies are listed from a random one on, to share the load. */

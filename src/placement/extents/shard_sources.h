@@ -30,11 +30,14 @@ struct shard_sources {
     size_t data_shards;
     enum search_scope scope; /* Of the search that has yet to be made. */
     bool has_searched_all;   /* No node or drive was left out of it. */
-    bool skips_cache;
-    bool has_unread_bytes; /* A file was cut short, or part of it gave an error. */
+    bool has_unread_bytes;   /* A file was cut short, or part of it gave an error. */
     /* Some file that may be intact could not be reached, for the reason in `doubt`. */
     bool has_doubt;
     struct error doubt;
+    /* With this set, quick reads keep their last file open until shard_sources_close. */
+    bool keeps_file;
+    const struct shard_source *open_source;
+    int fd;
     size_t count;
     struct shard_source list[2 * SHARDS_MAX];
 };
@@ -45,6 +48,7 @@ void shard_sources_of_row(struct shard_sources *sources, struct replicas *replic
  * copy, the other shards are searched for at once. */
 void shard_sources_of_file(struct shard_sources *sources, struct replicas *replicas,
                            const struct local_shard *file, enum search_scope scope);
+void shard_sources_close(struct shard_sources *sources);
 /* Makes the search, unless it is made already. Returns whether it has added a source. */
 bool shard_sources_search(struct shard_sources *sources);
 
