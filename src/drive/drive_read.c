@@ -128,10 +128,10 @@ bool drive_read_end(struct drive_read *read, struct error *err) {
         return true;
     struct read_job *job = read->job;
     bool succeeded = drive_call_end(read->call, err);
-    read->call = NULL;
     for (size_t i = 0; succeeded && job->buffer && i < read->count; i++)
         memcpy(read->ranges[i].out, job->read.ranges[i].out, read->ranges[i].len);
     read->is_whole = succeeded && job->read.is_whole;
     g_atomic_rc_box_release_full(job, clear_job);
+    read->call = NULL;
     return succeeded;
 }
