@@ -185,7 +185,8 @@ simulate: $(BUILD)/simulate ## Runs placement and healing through a million faul
 	$(BUILD)/simulate $(SEED) $(FAULTS)
 
 torture: all test-tools ## Runs the torture test: see docs/torture.md
-	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients python3 -B -m torture \
+	TEST_BUILD=$(BUILD) PYTHONPATH=tests:tests/support:tests/support/clients:tests/support/disks \
+		python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) --drives $(DRIVES) $(TORTURE_FLAGS)
 
 bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see docs/performance.md

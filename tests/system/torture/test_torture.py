@@ -9,7 +9,7 @@ import pytest
 from node import ROOT
 
 SEED = os.environ.get("TEST_SEED", "1")
-PYTHON_PATH = "tests:tests/support:tests/support/clients"
+PYTHON_PATH = "tests:tests/support:tests/support/clients:tests/support/disks"
 pytestmark = [pytest.mark.plain, pytest.mark.long]
 
 
