@@ -194,12 +194,13 @@ uint64_t consensus_hold_log(struct consensus *consensus, uint64_t index) {
 }
 
 void consensus_seal_log(struct consensus *consensus) {
+    static const atomic_bool never_cancelled;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&consensus->lock);
     uint64_t index = journal_last_index(consensus->journal);
     journal_seal(consensus->journal);
     g_cond_signal(&consensus->writer_work);
     gint64 deadline_us = clock_deadline_us(SEAL_PATIENCE_MS);
     while (consensus->writer && settled_index(consensus) < index)
-        if (!pause_purge(consensus, deadline_us, &(atomic_bool){false}))
+        if (!pause_purge(consensus, deadline_us, &never_cancelled))
             break;
 }
