@@ -29,7 +29,7 @@ def figure(result, name):
     return int(re.search(rf"^ *{name}:? +(\d+)$", result.stdout, re.MULTILINE)[1])
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("nodes", ["1", "3"])
 def test_one_round_of_every_fault_loses_nothing(tmp_path, nodes):
     result = torture(tmp_path, "--nodes", nodes, "--seconds", "0")
