@@ -4,7 +4,8 @@
 
 static bool is_read_often(struct slice key) {
     static const enum family families[] = {FAMILY_BUCKET, FAMILY_ACCESS_KEY, FAMILY_DOCUMENT,
-                                           FAMILY_GRANT, FAMILY_CHANNEL};
+                                           FAMILY_GRANT,  FAMILY_CHANNEL,    FAMILY_STACK,
+                                           FAMILY_EXTENT};
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
         if (slice_starts_with(key, family_prefix(families[i])))
             return true;

@@ -1,15 +1,8 @@
 /* snapshot.c holds the part of store.h that reads: snapshots, single rows and scans. */
-#include "src/base/hash/crc.h"
 #include "src/store/store_internal.h"
 
 enum {
     VERIFY_STEP_BYTES = MIB
-};
-
-struct cached_row {
-    struct slice key;
-    struct slice value;
-    char bytes[];
 };
 
 struct scan {
@@ -88,8 +81,6 @@ void snapshot_release(struct snapshot *snapshot) {
     struct store *store = snapshot->store;
     if (!drop_ref(snapshot))
         return;
-    for (size_t i = 0; i < CACHED_ROWS; i++)
-        g_free(snapshot->cached[i]);
     leveldb_readoptions_destroy(snapshot->reads);
     leveldb_release_snapshot(store->db, snapshot->handle);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->snapshots_lock);
@@ -110,29 +101,15 @@ bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *are
     return true;
 }
 
-static struct cached_row *cached_row_new(struct slice key, struct slice value) {
-    struct cached_row *row = g_malloc(sizeof *row + key.len + value.len);
-    row->key = slice_at(memcpy(row->bytes, key.ptr, key.len), key.len);
-    row->value = value.ptr ? slice_at(memcpy(row->bytes + key.len, value.ptr, value.len), value.len)
-                           : NO_SLICE;
-    return row;
-}
-
 bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct arena *arena,
                          struct slice *out, struct error *err) {
-    _Atomic(struct cached_row *) *slot = &snapshot->cached[crc_32c(0, key) % CACHED_ROWS];
-    struct cached_row *cached = *slot;
-    if (cached && slice_equal(cached->key, key)) {
-        *out = cached->value.ptr ? arena_copy(arena, cached->value) : NO_SLICE;
+    struct store *store = snapshot->store;
+    uint64_t writes = snapshot->handle ? snapshot->writes : store->write_count;
+    if (row_cache_get(store->rows, writes, key, arena, out))
         return true;
-    }
     if (!snapshot_get(snapshot, key, arena, out, err))
         return false;
-    if (!cached && snapshot->handle) {
-        struct cached_row *row = cached_row_new(key, *out);
-        if (!atomic_compare_exchange_strong(slot, &cached, row))
-            g_free(row);
-    }
+    row_cache_put(store->rows, writes, key, *out);
     return true;
 }
 

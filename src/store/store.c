@@ -17,6 +17,7 @@ enum {
 
 struct batch {
     leveldb_writebatch_t *rows;
+    GArray *cache_slots; /* Of uint32_t, one for each row. */
     uint64_t garbage_bytes;
 };
 
@@ -101,6 +102,7 @@ bool store_open(const char *path, struct store_settings settings, struct store *
     store->write_buffer_bytes = settings.write_buffer_bytes;
     store->filter = leveldb_filterpolicy_create_bloom(BLOOM_BITS);
     store->cache = leveldb_cache_create_lru(settings.write_buffer_bytes);
+    store->rows = row_cache_new();
     store->latest = (struct snapshot){.store = store, .reads = store_read_options(NULL)};
     store->writes = leveldb_writeoptions_create();
     store->empty_batch = leveldb_writebatch_create();
@@ -132,6 +134,7 @@ void store_close(struct store *store) {
     leveldb_readoptions_destroy(store->latest.reads);
     leveldb_filterpolicy_destroy(store->filter);
     leveldb_cache_destroy(store->cache);
+    row_cache_free(store->rows);
     g_hash_table_unref(store->expunged_tables);
     g_free(store->path);
     g_free(store);
@@ -144,21 +147,29 @@ const char *store_path(const struct store *store) {
 struct batch *batch_new(void) {
     struct batch *batch = g_new0(struct batch, 1);
     batch->rows = leveldb_writebatch_create();
+    batch->cache_slots = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     return batch;
+}
+
+static void note_key(struct batch *batch, struct slice key) {
+    g_array_append_vals(batch->cache_slots, &(uint32_t){row_cache_slot(key)}, 1);
 }
 
 void batch_put(struct batch *batch, struct slice key, struct slice value) {
     leveldb_writebatch_put(batch->rows, key.ptr, key.len, value.ptr, value.len);
+    note_key(batch, key);
 }
 
 void batch_delete(struct batch *batch, struct slice key, size_t value_len) {
     leveldb_writebatch_delete(batch->rows, key.ptr, key.len);
+    note_key(batch, key);
     /* The row, and the tombstone that hides it. */
     batch->garbage_bytes += 2 * key.len + value_len;
 }
 
 void batch_free(struct batch *batch) {
     leveldb_writebatch_destroy(batch->rows);
+    g_array_unref(batch->cache_slots);
     g_free(batch);
 }
 
@@ -198,6 +209,9 @@ static void put_last_row(struct store *store, struct batch *batch) {
 static void write_batch(struct store *store, struct batch *batch) {
     follow_log(store);
     put_last_row(store, batch);
+    for (size_t i = 0; i < batch->cache_slots->len; i++)
+        row_cache_invalidate(store->rows, g_array_index(batch->cache_slots, uint32_t, i),
+                             store->write_count + 1);
     write_rows(store, batch->rows);
     store_retire_snapshot(store, batch->garbage_bytes);
     store->was_written = true;

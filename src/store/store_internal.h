@@ -7,6 +7,7 @@
 #include <leveldb/c.h>
 
 #include "src/store/corruption.h"
+#include "src/store/row_cache.h"
 #include "src/store/store.h"
 #include "src/store/wal.h"
 
@@ -14,7 +15,6 @@
 
 enum {
     TABLE_BYTES = 8 * MIB,
-    CACHED_ROWS = 32,
 };
 
 struct snapshot {
@@ -25,8 +25,6 @@ struct snapshot {
     uint64_t deleted_bytes; /* The store's deleted_bytes when the snapshot was taken. */
     uint64_t writes;        /* Likewise, its write_count. */
     size_t refs;
-    /* The cache of snapshot_get_cached, indexed by the key's CRC. A slot is filled only once. */
-    _Atomic(struct cached_row *) cached[CACHED_ROWS];
 };
 
 struct store {
@@ -35,14 +33,15 @@ struct store {
     leveldb_t *db;
     leveldb_filterpolicy_t *filter;
     leveldb_cache_t *cache; /* The block cache, which is as large as the write buffer. */
+    struct row_cache *rows;
     struct snapshot latest;
 
-    GMutex snapshots_lock;    /* Guards these five. */
-    struct snapshot *current; /* Shared by all readers until the next write. */
-    GQueue snapshots;         /* Oldest first. */
-    struct snapshot *frozen;  /* What readers get while the store is frozen, or NULL. */
-    uint64_t deleted_bytes;   /* Since the store was opened. */
-    uint64_t write_count;
+    GMutex snapshots_lock;        /* Guards these five. */
+    struct snapshot *current;     /* Shared by all readers until the next write. */
+    GQueue snapshots;             /* Oldest first. */
+    struct snapshot *frozen;      /* What readers get while the store is frozen, or NULL. */
+    uint64_t deleted_bytes;       /* Since the store was opened. */
+    _Atomic uint64_t write_count; /* It may be read without the lock. */
 
     GMutex expunge_lock;         /* Guards the next field, and is taken before the other locks. */
     GHashTable *expunged_tables; /* The numbers of tables that are known to hold no dead row. */

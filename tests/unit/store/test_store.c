@@ -238,3 +238,53 @@ TEST_EACH(tidying_returns_what_a_snapshot_held_once_that_is_released, buffer_siz
     tidy();
     assert_one_row_takes_little_space();
 }
+
+static void assert_cache_agrees(struct snapshot *snapshot, struct slice key) {
+    AUTO_ARENA arena = {0};
+    struct slice cached;
+    struct slice stored;
+    assert_ok(snapshot_get_cached(snapshot, key, &arena, &cached, &problem));
+    assert_ok(snapshot_get(snapshot, key, &arena, &stored, &problem));
+    ck_assert_int_eq(cached.ptr == NULL, stored.ptr == NULL);
+    assert_same_bytes(cached, stored);
+}
+
+STORE_TEST(every_snapshot_gets_its_own_row_from_the_cache) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct snapshot *snapshots[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(snapshots); i++)
+        snapshots[i] = store_snapshot(store);
+    for (unsigned step = 0; step < 5000; step++) {
+        struct slice key = key_at(g_rand_int_range(random, 0, 3));
+        struct snapshot **snapshot = &snapshots[g_rand_int_range(random, 0, 4)];
+        g_autoptr(batch_t) batch = batch_new();
+        switch (g_rand_int_range(random, 0, 8)) {
+        case 0:
+            batch_put(batch, key, noise(step, 20));
+            store_write(store, batch);
+            break;
+        case 1:
+            batch_delete(batch, key, 0);
+            store_write(store, batch);
+            break;
+        case 2:
+            snapshot_release(*snapshot);
+            *snapshot = store_snapshot(store);
+            break;
+        case 3:
+            assert_cache_agrees(store_latest(store), key);
+            break;
+        default:
+            assert_cache_agrees(*snapshot, key);
+        }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(snapshots); i++)
+        snapshot_release(snapshots[i]);
+}
+
+STORE_TEST(more_rows_than_the_cache_holds_are_all_read_right) {
+    for (unsigned number = 0; number < 1500; number++)
+        write_row(number);
+    for (unsigned number = 0; number < 3000; number++)
+        assert_cache_agrees(store_latest(store), key_at(number % 1500));
+}
