@@ -36,16 +36,44 @@ void drive_folders_inspect(struct drive_folder *folders, size_t count) {
     }
 }
 
-const struct drive_list *drive_folders_find_list(const struct drive_folder *folders, size_t count,
-                                                 uint64_t set_id) {
-    const struct drive_list *newest = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const struct drive_list *list = &folders[i].list;
-        set_id = set_id ? set_id : list->set_id;
-        if (set_id && list->set_id == set_id && (!newest || list->version > newest->version))
-            newest = list;
+static void add_folder(struct drive_search *search, const char *path) {
+    for (size_t i = 0; i < search->count; i++)
+        if (g_str_equal(search->folders[i].path, path))
+            return;
+    if (search->count < G_N_ELEMENTS(search->folders))
+        search->folders[search->count++].path = path;
+}
+
+static void take_newest_list(struct drive_search *search) {
+    for (size_t i = 0; i < search->count; i++) {
+        const struct drive_list *list = &search->folders[i].list;
+        bool is_of_set = !search->list.set_id || list->set_id == search->list.set_id;
+        if (is_of_set && list->version > search->list.version)
+            search->list = *list;
     }
-    return newest;
+}
+
+static void add_listed(struct drive_search *search) {
+    for (size_t i = 0; i < search->list.count; i++)
+        if (search->list.drives[i].role != DRIVE_REMOVED)
+            add_folder(search, search->list.drives[i].path);
+}
+
+bool drive_search_run(struct drive_search *search, const char *data_folder,
+                      const struct drive_paths *given, struct error *err) {
+    bool is_readable = drive_list_read(data_folder, &search->list, err);
+    search->is_listed = search->list.set_id != 0;
+    for (size_t i = 0; i < given->count; i++)
+        add_folder(search, given->paths[i]);
+    add_listed(search);
+    /* A newer list may name more drives, and those may have a newer list still. */
+    for (size_t inspected = 0; inspected < search->count;) {
+        drive_folders_inspect(search->folders + inspected, search->count - inspected);
+        inspected = search->count;
+        take_newest_list(search);
+        add_listed(search);
+    }
+    return is_readable;
 }
 
 static bool require_unused(const char *path, const char *packs, struct error *err) {

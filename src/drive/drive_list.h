@@ -19,6 +19,11 @@ enum {
     LISTED_DRIVES_MAX = 2 * DRIVE_SLOTS,
 };
 
+struct drive_paths {
+    size_t count;
+    const char *paths[DRIVE_SLOTS]; /* Absolute and canonical. */
+};
+
 struct drive_identity {
     uint64_t id;
     uint64_t set_id; /* Random, and the same for all drives of one node. */

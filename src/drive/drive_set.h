@@ -11,11 +11,6 @@
 
 #include "src/drive/drive_list.h"
 
-struct drive_paths {
-    size_t count;
-    const char *paths[DRIVE_SLOTS]; /* Absolute and canonical. */
-};
-
 struct drive_set_settings {
     const char *folder; /* The data folder. */
     struct drive_paths given;

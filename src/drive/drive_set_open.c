@@ -7,14 +7,6 @@
 #include "src/drive/drive_probe.h"
 #include "src/drive/drive_set_internal.h"
 
-struct opening {
-    struct drive_set *set;
-    const struct drive_set_settings *settings;
-    struct drive_list list;
-    size_t count;
-    struct drive_folder folders[2 * DRIVE_SLOTS]; /* Those that were given come first. */
-};
-
 void drive_set_create_drives(struct drive_set *set) {
     drive_mask created = 0;
     for (size_t i = 0; i < set->list.count; i++) {
@@ -64,50 +56,24 @@ bool drive_set_enlist(struct drive_set *set, struct drive_list *list, const char
     return true;
 }
 
-static void add_folder(struct opening *opening, const char *path) {
-    for (size_t i = 0; i < opening->count; i++)
-        if (g_str_equal(opening->folders[i].path, path))
-            return;
-    if (opening->count < G_N_ELEMENTS(opening->folders))
-        opening->folders[opening->count++].path = path;
-}
-
-static void inspect_listed(struct opening *opening) {
-    size_t inspected = opening->count;
-    for (size_t i = 0; i < opening->list.count; i++)
-        if (opening->list.drives[i].role != DRIVE_REMOVED)
-            add_folder(opening, opening->list.drives[i].path);
-    drive_folders_inspect(opening->folders + inspected, opening->count - inspected);
-}
-
-static bool is_own(const struct opening *opening, const struct drive_list *list) {
-    const struct drive_set_settings *settings = opening->settings;
-    return list->lineage == settings->lineage && list->node_id == settings->node_id;
-}
-
-static bool find_list(struct opening *opening, struct error *err) {
-    const struct drive_set_settings *settings = opening->settings;
-    bool is_readable = drive_list_read(settings->folder, &opening->list, err);
-    for (size_t i = 0; i < settings->given.count; i++)
-        add_folder(opening, settings->given.paths[i]);
-    drive_folders_inspect(opening->folders, opening->count);
-    inspect_listed(opening);
-    const struct drive_list *newest =
-        drive_folders_find_list(opening->folders, opening->count, opening->list.set_id);
-    if (newest && newest->version > opening->list.version &&
-        (opening->list.set_id || is_own(opening, newest))) {
-        opening->list = *newest;
-        inspect_listed(opening);
-    }
-    return is_readable || opening->list.set_id ||
+/* Without a list in the data folder, only one that this node has written shows the drives to be its
+ * own. */
+static bool find_list(struct drive_search *search, const struct drive_set_settings *settings,
+                      struct error *err) {
+    struct drive_list *list = &search->list;
+    bool is_readable = drive_search_run(search, settings->folder, &settings->given, err);
+    bool is_own = list->lineage == settings->lineage && list->node_id == settings->node_id;
+    if (!search->is_listed && !is_own)
+        *list = (struct drive_list){0};
+    return is_readable || list->set_id ||
            error_wrap(err, "name the node's drives with --drive, since they have copies");
 }
 
 /* A drive that has lost its path to another gets the other's, which keeps both paths known. */
-static bool follow_identities(struct opening *opening, struct error *err) {
-    const struct drive_folder *folders = opening->folders;
-    for (size_t i = 0; i < opening->count; i++) {
-        struct listed_drive *found = drive_list_find(&opening->list, folders[i].identity.id);
+static bool follow_identities(struct drive_search *search, struct error *err) {
+    const struct drive_folder *folders = search->folders;
+    for (size_t i = 0; i < search->count; i++) {
+        struct listed_drive *found = drive_list_find(&search->list, folders[i].identity.id);
         if (!found || found->role == DRIVE_REMOVED)
             continue;
         for (size_t earlier = 0; earlier < i; earlier++)
@@ -118,7 +84,7 @@ static bool follow_identities(struct opening *opening, struct error *err) {
         if (g_str_equal(found->path, folders[i].path))
             continue;
         log_info("the drive that was at %s is now at %s", found->path, folders[i].path);
-        struct listed_drive *displaced = drive_list_find_path(&opening->list, folders[i].path);
+        struct listed_drive *displaced = drive_list_find_path(&search->list, folders[i].path);
         if (displaced)
             displaced->path = found->path;
         found->path = g_intern_string(folders[i].path);
@@ -126,12 +92,13 @@ static bool follow_identities(struct opening *opening, struct error *err) {
     return true;
 }
 
-static bool take_given(struct opening *opening, const struct drive_folder *folder,
-                       bool has_known_drives, struct error *err) {
-    const struct listed_drive *by_path = drive_list_find_path(&opening->list, folder->path);
+static bool take_given(struct drive_set *set, struct drive_list *list,
+                       const struct drive_folder *folder, bool has_known_drives,
+                       struct error *err) {
+    const struct listed_drive *by_path = drive_list_find_path(list, folder->path);
     if (by_path && by_path->role != DRIVE_REMOVED)
         return true;
-    if (by_path || drive_list_find(&opening->list, folder->identity.id)) {
+    if (by_path || drive_list_find(list, folder->identity.id)) {
         log_warning("%s is not used, since its drive was removed: take it out of --drive, or run "
                     "'talus admin drive add'",
                     folder->path);
@@ -145,11 +112,11 @@ static bool take_given(struct opening *opening, const struct drive_folder *folde
     *err = folder->problem;
     if (!folder->is_readable)
         return false;
-    if (folder->identity.id && folder->identity.set_id != opening->list.set_id)
+    if (folder->identity.id && folder->identity.set_id != list->set_id)
         return error_set(err, ERR_INVALID_ARGUMENT,
-                         "it is a drive of another node: empty it to use it here");
-    return opening->settings->read_only ||
-           drive_set_enlist(opening->set, &opening->list, folder->path, folder->identity.id, err);
+                         "it is a drive of another node. If that has lost its data folder, start "
+                         "with an empty --data. If its data can go, empty the drive");
+    return set->is_read_only || drive_set_enlist(set, list, folder->path, folder->identity.id, err);
 }
 
 static void warn_of_neighbours(const struct drive_set *set) {
@@ -173,25 +140,23 @@ static bool require_locks(const struct drive_set *set, struct error *err) {
 
 bool drive_set_open(struct drive_set *set, const struct drive_set_settings *settings,
                     struct error *err) {
-    g_autofree struct opening *opening = g_new0(struct opening, 1);
-    opening->set = set;
-    opening->settings = settings;
+    g_autofree struct drive_search *search = g_new0(struct drive_search, 1);
     set->folder = g_intern_string(settings->folder);
     set->is_read_only = settings->read_only;
     set->reserve_bytes = settings->reserve_bytes;
-    if (!find_list(opening, err) || !follow_identities(opening, err))
+    if (!find_list(search, settings, err) || !follow_identities(search, err))
         return false;
-    opening->list.node_id = settings->node_id;
-    opening->list.lineage = settings->lineage;
-    set->list = opening->list;
+    search->list.node_id = settings->node_id;
+    search->list.lineage = settings->lineage;
+    set->list = search->list;
     drive_set_create_drives(set);
     if (!require_locks(set, err))
         return false;
-    bool has_known_drives = opening->list.count > 0;
+    bool has_known_drives = search->list.count > 0;
     for (size_t i = 0; i < settings->given.count; i++)
-        if (!take_given(opening, &opening->folders[i], has_known_drives, err))
-            return error_wrap(err, "cannot use the drive %s", opening->folders[i].path);
-    if (opening->list.set_id && !drive_set_commit(set, &opening->list, err))
+        if (!take_given(set, &search->list, &search->folders[i], has_known_drives, err))
+            return error_wrap(err, "cannot use the drive %s", search->folders[i].path);
+    if (search->list.set_id && !drive_set_commit(set, &search->list, err))
         return false;
     warn_of_neighbours(set);
     return true;

@@ -9,44 +9,21 @@
 #include "src/node/copies/copy_state.h"
 #include "src/node/copies/drive_witness.h"
 
-struct search {
-    size_t count;
-    struct drive_folder folders[2 * DRIVE_SLOTS];
-};
-
-static void add_folder(struct search *search, const char *path) {
-    for (size_t i = 0; i < search->count; i++)
-        if (g_str_equal(search->folders[i].path, path))
-            return;
-    if (search->count < G_N_ELEMENTS(search->folders))
-        search->folders[search->count++].path = path;
-}
-
-static void inspect_from(struct search *search, size_t first, const struct drive_list *list) {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->drives[i].role != DRIVE_REMOVED)
-            add_folder(search, list->drives[i].path);
-    drive_folders_inspect(search->folders + first, search->count - first);
-}
-
-/* A list in the data folder that cannot be read is reported when the drives are opened. */
-static void find_list(struct search *search, const char *folder, const struct drive_paths *given,
-                      struct drive_list *list) {
-    struct error ignored;
-    if (!drive_list_read(folder, list, &ignored))
-        *list = (struct drive_list){0};
-    for (size_t i = 0; i < given->count; i++)
-        add_folder(search, given->paths[i]);
-    size_t inspected = 0;
-    /* A newer list may name more drives, and those may have a newer list still. */
-    for (bool is_newer = true; is_newer; inspected = search->count) {
-        inspect_from(search, inspected, list);
-        const struct drive_list *newest =
-            drive_folders_find_list(search->folders, search->count, list->set_id);
-        is_newer = newest && newest->version > list->version;
-        if (is_newer)
-            *list = *newest;
+/* An empty data folder does not say whose it is, so the order of the flags would decide that. */
+static bool require_one_set(const struct drive_search *search, size_t given_count,
+                            struct error *err) {
+    const struct drive_folder *first = NULL;
+    for (size_t i = 0; i < given_count && !search->is_listed; i++) {
+        const struct drive_folder *folder = &search->folders[i];
+        if (!folder->identity.id)
+            continue;
+        first = first ? first : folder;
+        if (folder->identity.set_id != first->identity.set_id)
+            return error_set(err, ERR_INVALID_ARGUMENT,
+                             "%s and %s are drives of different nodes: name only this node's",
+                             first->path, folder->path);
     }
+    return true;
 }
 
 static bool has_drive(const struct copy_survey *survey, uint64_t id) {
@@ -56,7 +33,7 @@ static bool has_drive(const struct copy_survey *survey, uint64_t id) {
     return false;
 }
 
-static bool lock_drives(struct copy_survey *survey, const struct search *search,
+static bool lock_drives(struct copy_survey *survey, const struct drive_search *search,
                         struct error *err) {
     for (size_t i = 0; i < search->count && survey->drive_count < DRIVE_SLOTS; i++) {
         const struct drive_folder *folder = &search->folders[i];
@@ -113,9 +90,11 @@ static int compare_copies(const void *a, const void *b) {
 bool copy_survey_open(const char *folder, uint64_t node_id, const struct drive_paths *given,
                       struct copy_survey **out, struct error *err) {
     g_autoptr(copy_survey_t) survey = g_new0(struct copy_survey, 1);
-    g_autofree struct search *search = g_new0(struct search, 1);
-    find_list(search, folder, given, &survey->list);
-    if (!lock_drives(survey, search, err))
+    g_autofree struct drive_search *search = g_new0(struct drive_search, 1);
+    /* A list in the data folder that cannot be read is reported when the drives are opened. */
+    drive_search_run(search, folder, given, &(struct error){0});
+    survey->list = search->list;
+    if (!require_one_set(search, given->count, err) || !lock_drives(survey, search, err))
         return false;
     for (size_t i = 0; i < survey->drive_count; i++)
         look_at(survey, survey->drives[i], node_id ? node_id : survey->list.node_id);
