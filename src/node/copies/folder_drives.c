@@ -33,7 +33,8 @@ static bool delete_quarantined(const struct data_folder *folder, const char *sto
 static bool fill(struct data_folder *folder, const struct copy_survey *survey, bool joins,
                  struct error *err) {
     const struct found_copy *copy = revival_choose(survey);
-    if (copy && revival_require_current(survey, copy, err))
+    if (copy && revival_require_current(survey, copy, err) &&
+        revival_require_witnesses(survey, err))
         return revival_run(folder, survey, copy, err) && delete_quarantined(folder, "meta", err) &&
                delete_quarantined(folder, "raft", err);
     if (copy)
@@ -42,8 +43,8 @@ static bool fill(struct data_folder *folder, const struct copy_survey *survey, b
         return prepare_to_rejoin(folder, survey, err);
     if (copy)
         return error_set(err, ERR_CORRUPT,
-                         "the data folder is empty, and the copy of its metadata is stale: mount "
-                         "the drives that are away, or in a cluster add --join. To lose the later "
+                         "the data folder is empty, and its metadata's copy may be stale: mount "
+                         "the drives that are away, or in a cluster add --join. To lose any later "
                          "writes on purpose, remove the file 'witness' from every drive, and any "
                          "damaged meta-copy/");
     return error_set(err, ERR_CORRUPT,
@@ -148,7 +149,9 @@ bool folder_drives_heal(struct data_folder *folder, const struct drive_paths *gi
         return false;
     const struct found_copy *copy = revival_choose(survey);
     struct error ignored;
-    if (!copy || copy->owner.era != folder->era || !revival_require_current(survey, copy, &ignored))
+    if (!copy || copy->owner.era != folder->era ||
+        !revival_require_current(survey, copy, &ignored) ||
+        !revival_require_witnesses(survey, &ignored))
         return true;
     /* The folder may have taken writes while all drives were away, and none could witness them. */
     struct log_tail own;

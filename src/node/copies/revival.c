@@ -34,6 +34,21 @@ bool revival_require_current(const struct copy_survey *survey, const struct foun
                copy->drive->path, survey->reached_on);
 }
 
+bool revival_require_witnesses(const struct copy_survey *survey, struct error *err) {
+    size_t listed = 0;
+    for (size_t i = 0; i < survey->list.count; i++)
+        listed += survey->list.drives[i].role != DRIVE_REMOVED;
+    size_t present = 0;
+    for (size_t i = 0; i < survey->drive_count; i++) {
+        const struct listed_drive *drive = drive_list_find(&survey->list, survey->drives[i]->id);
+        present += drive && drive->role != DRIVE_REMOVED;
+    }
+    return 2 * present >= listed || !survey->has_witness ||
+           error_set(err, ERR_CORRUPT,
+                     "the copy of the metadata may be stale: only %zu of %zu drives are here",
+                     present, listed);
+}
+
 static bool restore_root_keys(const struct data_folder *folder, struct drive *drive,
                               struct error *err) {
     g_autofree char *path = root_keys_file_path(folder->path);

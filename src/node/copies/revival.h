@@ -14,6 +14,9 @@ const struct found_copy *revival_choose(const struct copy_survey *survey);
 /* Fails if the copy ends before what the drives have seen. */
 MUST_USE bool revival_require_current(const struct copy_survey *survey,
                                       const struct found_copy *copy, struct error *err);
+/* Fails if most drives are away. The rest may have left service together, and would then agree on a
+ * stale copy. Removing the witnesses waives this too. */
+MUST_USE bool revival_require_witnesses(const struct copy_survey *survey, struct error *err);
 /* Leaves the folder ready. The files that its meta/ and raft/ had are in quarantine. */
 MUST_USE bool revival_run(struct data_folder *folder, const struct copy_survey *survey,
                           const struct found_copy *copy, struct error *err);

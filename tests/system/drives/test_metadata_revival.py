@@ -144,9 +144,45 @@ def test_a_store_founded_by_mistake_leaves_the_drives_alone(lone):
     assert_has(lone.start(), lone.objects)
 
 
+def test_a_start_that_could_not_tell_the_drives_does_not_have_them_emptied(lone):
+    lone.kill()
+    lose_data(lone)
+    for drive in lone.drives:
+        (drive / "identity").rename(drive / "aside")
+    assert "cannot use the drive" in refusal_of(lone)
+    for drive in lone.drives:
+        (drive / "aside").rename(drive / "identity")
+    assert "start with an empty --data" in refusal_of(lone)
+    lose_data(lone)
+    assert_has(lone.start(), lone.objects)
+
+
 def test_the_drives_of_a_running_node_are_not_taken(lone, tmp_path):
     assert "another process is using it" in refusal(tmp_path / "other", *lone.flags, env=ROOT_KEYS)
     assert not (tmp_path / "other").exists()
+
+
+def test_an_empty_folder_is_not_filled_from_a_stray_drive_of_another_node(lone, new_node):
+    other = with_drives(new_node(), 2).start()
+    other.stop()
+    stray = holders(other)[0]
+    lone.kill()
+    lose_data(lone)
+    lone.flags.insert(0, f"--drive={stray}")
+    assert "drives of different nodes" in refusal_of(lone)
+    del lone.flags[0]
+    assert_has(lone.start(), lone.objects)
+
+
+def test_a_drive_that_was_away_does_not_vouch_for_its_own_copy(lone, rng):
+    stale, newer = leave_a_stale_copy(lone, rng)
+    away = [drive for drive in lone.drives if drive != stale]
+    for drive in away:
+        unplug(drive)
+    assert "only 1 of 4 drives are here" in refusal_of(lone)
+    for drive in away:
+        plug(drive)
+    assert_has(lone.start(), lone.objects | newer)
 
 
 def leave_a_stale_copy(node, rng):
