@@ -15,6 +15,8 @@ enum {
     RELAPSE_MS = 10 * MINUTE_MS,
     RELAPSES_MAX = 8,
     REFUSAL_MS = 2 * SECOND_MS,
+    STALL_MS = SECOND_MS,
+    WATCH_MS = 250, /* A caller looks at its drive this often. */
 };
 
 const char *const drive_role_names[DRIVE_ROLES] = {"waiting", "active", "draining", "removed"};
@@ -253,11 +255,28 @@ static gint64 deadline_of(const struct drive_call *call) {
     return call->last_step_us + (gint64)DRIVE_HANG_MS * 1000;
 }
 
+static bool is_stalled(const struct drive_call *call) {
+    return g_get_monotonic_time() - call->last_step_us > (gint64)STALL_MS * 1000;
+}
+
+/* A request may meet several drives that hang, one after the other. They are all found at about the
+ * same time, so it must not wait for each in full. */
+static void wait_locked(struct drive_call *call) {
+    struct drive *drive = call->drive;
+    while (!call->has_ended && g_get_monotonic_time() < deadline_of(call)) {
+        if (is_stalled(call) && drive->abandoned_calls)
+            return;
+        if (is_stalled(call) && call->job.access != DRIVE_PROBES)
+            drive->has_stalled = true;
+        g_cond_wait_until(&call->ended, &drive->lock,
+                          MIN(deadline_of(call), clock_deadline_us(WATCH_MS)));
+    }
+}
+
 static bool await_call(struct drive_call *call, struct error *err) {
     struct drive *drive = call->drive;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&drive->lock);
-    while (!call->has_ended && g_get_monotonic_time() < deadline_of(call))
-        g_cond_wait_until(&call->ended, &drive->lock, deadline_of(call));
+    wait_locked(call);
     /* If the whole process was stopped, the job has had no time to run either. */
     if (!call->has_ended && g_get_monotonic_time() - deadline_of(call) > G_USEC_PER_SEC)
         g_cond_wait_until(&call->ended, &drive->lock, clock_deadline_us(SECOND_MS));

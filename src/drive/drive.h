@@ -3,9 +3,10 @@
  * is the built-in drive: its calls run on the caller's thread, and a failed sync there ends the
  * process, as it does for the log.
  *
- * Invariants: A call hangs after DRIVE_HANG_MS without progress: see file_note_progress. A drive
- * that has hung takes no call until every call that was left behind has returned, so a late write
- * never overtakes a newer one. A drive that is missing takes no call.
+ * Invariants: A call hangs after DRIVE_HANG_MS without progress: see file_note_progress. On a drive
+ * that is known to hang, a second is enough. A drive that has hung takes no call until every call
+ * that was left behind has returned, so a late write never overtakes a newer one. A drive that is
+ * missing takes no call.
  *
  * Threads: Any thread may call these functions. A drive lives as long as its set. */
 #pragma once
@@ -69,6 +70,7 @@ struct drive {
     /* Only src/drive/ uses the rest. */
     atomic_bool reads_from_cache; /* Its file system can refuse a read that would wait. */
     atomic_bool needs_test;
+    atomic_bool has_stalled; /* A call has waited so long that the drive may hang. */
     /* A write may find no room that the file system still shows, as under a quota. The drive then
      * counts as full for a time, which doubles if it happens again. */
     atomic_uint refusals;

@@ -138,6 +138,20 @@ static void unlock_removed(struct drive_set *set) {
     }
 }
 
+/* Drives often hang together, as behind one controller. A test finds the others while the first is
+ * still being waited for. */
+static void spread_suspicion(const struct drive_set *set) {
+    bool has_stalled = false;
+    FOR_EACH_DRIVE(drive, set) {
+        has_stalled |= atomic_exchange(&drive->has_stalled, false);
+    }
+    if (!has_stalled)
+        return;
+    FOR_EACH_DRIVE(drive, set) {
+        drive->needs_test = true;
+    }
+}
+
 static void run(void *context) {
     struct drive_set *set = context;
     uint64_t strangers[DRIVE_SLOTS] = {0};
@@ -148,6 +162,7 @@ static void run(void *context) {
         drives |= DRIVE_BIT(drive);
     }
     g_mutex_unlock(&set->lock);
+    spread_suspicion(set);
     probe_all(set, drives, strangers);
     for (size_t slot = 1; slot < DRIVE_SLOTS; slot++) {
         struct drive *moved = strangers[slot] ? drive_set_find(set, strangers[slot]) : NULL;
