@@ -1,5 +1,7 @@
 #include "src/drive/mirrored_window.h"
 
+#include <errno.h>
+
 #include "src/base/io/file.h"
 #include "src/base/io/uncached.h"
 #include "src/base/log.h"
@@ -24,8 +26,10 @@ static bool run_read(struct drive *drive, void *data, struct error *err) {
     struct window_job *job = data;
     /* Another drive may have taken this one's path, and may have a file of the same name. */
     if (job->fd < 0 &&
-        !(uncached_open(job->path, &job->fd, err) && drive_require_identity(drive, err)))
+        !(uncached_open(job->path, &job->fd, err) && drive_require_identity(drive, err))) {
+        file_close_at(&job->fd);
         return false;
+    }
     return uncached_read_at(job->fd, job->buffer, job->size, job->offset, &job->got, err) ||
            error_wrap(err, "%s", job->path);
 }
@@ -58,8 +62,11 @@ bool mirrored_window_read(struct mirrored_window *window, uint64_t offset, struc
         }
         window->drives &= ~DRIVE_BIT(drive);
         succeeded &= !drive->is_built_in;
-        if (!drive->is_built_in)
+        if (drive->is_built_in)
+            continue;
+        if (!(window->unreadable & DRIVE_BIT(drive)))
             log_error("%s", failure.cause);
+        window->unreadable |= failure.system_code == EIO ? DRIVE_BIT(drive) : 0;
     }
     return succeeded;
 }

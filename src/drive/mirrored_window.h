@@ -18,6 +18,7 @@ struct mirrored_window {
 
     struct slice bytes[DRIVE_SLOTS]; /* They are short only where a file ends. */
     size_t longest;
+    drive_mask unreadable; /* These have given an I/O error. The caller may put them back. */
     struct window_job *jobs[DRIVE_SLOTS];
 };
 

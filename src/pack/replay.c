@@ -15,6 +15,8 @@ enum {
      * whole. */
     STRIDE = 2 * MIB,
     WINDOW = STRIDE + LONGEST_RECORD,
+    /* So many mirrors can stand in for one that is unreadable, even if one of them has rot. */
+    STAND_INS = 2,
 };
 
 struct replay {
@@ -23,7 +25,8 @@ struct replay {
     uint64_t least_ts; /* Restamps up to this may be gone. */
     uint32_t open_pack;
     bool is_rebuild;
-    bool is_late; /* The store is in use. */
+    bool is_late;      /* The store is in use. */
+    drive_mask listed; /* The drives whose files were measured for this replay. */
 };
 
 struct finding {
@@ -159,11 +162,46 @@ static bool replay_window(const struct replay *replay, const struct mirrored_win
     /* The index is about to claim that it has seen what it could not read there. */
     if (place->offset > seen_bytes)
         mirror_table_take(replay->table, place->pack,
-                          (struct mirror_masks){.known = ~window->drives});
+                          (struct mirror_masks){.known = ~window->drives | window->unreadable});
     uint32_t seen = (uint32_t)MAX(place->offset, seen_bytes);
     (replay->is_late ? index_edit_see : index_edit_checkpoint)(edit, place->pack, seen);
     index_edit_commit(edit);
     return true;
+}
+
+/* A mirror with a bad sector is read again only once no other is left, since each try may take
+ * seconds. A stretch that none can read is skipped. */
+static bool read_window(struct mirrored_window *window, uint32_t *offset, uint64_t size,
+                        struct error *err) {
+    if (!mirrored_window_read(window, *offset, err))
+        return false;
+    while (!window->drives && window->unreadable && *offset < size) {
+        window->drives = window->unreadable;
+        if (!mirrored_window_read(window, *offset, err))
+            return false;
+        *offset += window->drives ? 0 : STRIDE;
+    }
+    return true;
+}
+
+static drive_mask find_reaching(const struct mirrored_window *window, uint32_t offset,
+                                uint64_t size) {
+    drive_mask reaching = 0;
+    FOR_EACH_SLOT(slot, window->drives) {
+        size_t len = window->bytes[slot].len;
+        reaching |= (drive_mask)(len && offset + len >= size) << slot;
+    }
+    return reaching;
+}
+
+/* Returns the unreadable mirrors that have nothing to add to the `complete` ones, which were read
+ * to the end of the longest file. Where packs get only two mirrors, the other one has to do. */
+static drive_mask find_superfluous(const struct replay *replay, drive_mask unreadable,
+                                   drive_mask complete) {
+    struct drive_view view = mirror_table_view(replay->table);
+    size_t width = mirror_plan_width(&view, view.existing & ~BUILT_IN_BIT);
+    size_t needed = width > STAND_INS ? STAND_INS : 1;
+    return mirror_count(complete) >= needed ? unreadable & replay->listed : 0;
 }
 
 /* Any pack may hold more than the index has seen, because the pack may have been missing or cut
@@ -185,14 +223,19 @@ static bool replay_pack(const struct replay *replay, struct found_pack found, st
     g_autofree char *name = pack_name(found.pack);
     AUTO(mirrored_window_release)
     struct mirrored_window window = {replay->table->drives, name, readable, .size = WINDOW};
+    drive_mask reaching = 0;
     do {
-        if (!mirrored_window_read(&window, place.offset, err) ||
-            (window.longest && !replay_window(replay, &window, &place, seen_bytes, err)))
+        if (!read_window(&window, &place.offset, found.size, err))
+            return false;
+        reaching |= find_reaching(&window, place.offset, found.size);
+        if (window.longest && !replay_window(replay, &window, &place, seen_bytes, err))
             return false;
     } while (window.longest);
+    drive_mask read = window.drives & ~window.unreadable;
+    drive_mask superfluous = find_superfluous(replay, window.unreadable, read & reaching);
     mirror_table_take(replay->table, found.pack,
-                      (struct mirror_masks){.known = readable & ~window.drives});
-    mirror_table_add(replay->table, found.pack, (struct mirror_masks){.known = window.drives});
+                      (struct mirror_masks){.known = readable & ~read, .whole = superfluous});
+    mirror_table_add(replay->table, found.pack, (struct mirror_masks){.known = read | superfluous});
     return true;
 }
 
@@ -266,7 +309,7 @@ bool replay_packs(struct pack_watermark *watermark, struct mirror_table *table, 
         return false;
     table->scanned = drives;
     struct replay replay = {table, index, watermark->ts,
-                            .open_pack = index_totals(index).checkpoint_pack};
+                            .open_pack = index_totals(index).checkpoint_pack, .listed = drives};
 
     if (replay.open_pack == 0)
         mirror_table_set_unindexed(table, view.existing & ~BUILT_IN_BIT);
@@ -302,8 +345,10 @@ bool replay_drives(struct pack_watermark *watermark, struct mirror_table *table,
                             .is_late = true};
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(struct found_pack));
     table->scanned &= ~drives;
-    if (!scan_drives(table, &drives, totals.checkpoint_pack, found, err) ||
-        !replay_found(&replay, found, err))
+    if (!scan_drives(table, &drives, totals.checkpoint_pack, found, err))
+        return false;
+    replay.listed = drives;
+    if (!replay_found(&replay, found, err))
         return false;
     table->scanned |= drives;
     mirror_table_set_unindexed(table, table->unindexed & ~drives);

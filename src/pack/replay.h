@@ -5,7 +5,8 @@
  * Invariants: A record enters the index only if the disk itself holds it, not just the page cache,
  * and its bytes match its SHA-256. A rebuild also enters records of which only the header is
  * intact, and marks them as damaged. No record displaces one that has more intact copies. A mirror
- * that could not be read to its end is not known, so the cleaner leaves it alone.
+ * that could not be read to its end is known only if enough others could. Until then the cleaner
+ * leaves it alone.
  *
  * Threads: replay_packs runs before anything else uses the index. During replay_drives, neither the
  * cleaner nor another replay may run. */

@@ -3,6 +3,7 @@
  * path contains TEXT:
  *   write   Writes fail.
  *   read    Reads at an offset fail, as on a bad sector.
+ *   sector  Reads of one byte fail with EIO. Its offset takes the place of ERRNO.
  *   hang    Syncs wait.
  *   freeze  Writes, syncs and reads at an offset wait, and nothing is in the page cache.
  *   sync    Syncs fail, and what is written meanwhile stays in the page cache alone, as in Linux:
@@ -155,6 +156,10 @@ ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset) {
     bool is_direct = fcntl(fd, F_GETFL) & O_DIRECT;
     if (has_rule("read", fd) || (is_direct && has_rule("direct", fd)))
         return -1;
+    if (has_rule("sector", fd) && errno >= offset && (size_t)(errno - offset) < nbytes) {
+        errno = EIO;
+        return -1;
+    }
     AUTO_FD disk = is_direct ? open_disk(fd) : -1;
     return REAL(pread)(disk < 0 ? fd : disk, buf, nbytes, offset);
 }

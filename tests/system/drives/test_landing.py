@@ -166,6 +166,57 @@ def test_reads_go_round_drives_that_fail_them(faulty, disk, rng, kind, spared):
     disk.heal()
 
 
+def lose_index(node):
+    node.stop()
+    shutil.rmtree(node.folder / "index")
+
+
+@pytest.mark.parametrize("parity", [1, 2])
+def test_a_mirror_that_a_rebuild_cannot_read_goes_if_the_others_can(new_node, disk, rng, parity):
+    faulty = start(new_node(f"--parity={parity}", env=ROOT_KEYS | disk.env))
+    data = put(faulty, rng, MIB)
+    bad = packs_with(faulty.drives, data)[0]
+    lose_index(faulty)
+    disk.fail("read", errno.EIO, bad)
+    faulty.start()
+    wait_until(lambda: not bad.exists(), "the unreadable mirror is gone")
+    await_copies(faulty, data, parity + 1)
+    assert_all_readable(faulty)
+
+
+def test_a_mirror_that_a_rebuild_cannot_read_stays_if_it_may_have_more(faulty, disk, rng):
+    data = put(faulty, rng)
+    neighbour = put(faulty, rng)
+    rotten, *unreadable = packs_with(faulty.drives, data)
+    lose_index(faulty)
+    flip(rotten, 1)
+    disk.rules.write_text("\n".join(f"read {errno.EIO} {pack}" for pack in unreadable))
+    faulty.start()
+    wait_until(lambda: not rotten.exists(), "the pack is healed")
+    assert packs_with(faulty.drives, data) == unreadable
+    faulty.stop()
+    disk.heal()
+    assert_all_readable(faulty.start())
+    await_copies(faulty, neighbour, 3)
+
+
+def test_a_rebuild_reads_on_beyond_a_bad_sector_in_every_mirror(faulty, disk, rng):
+    packs = packs_with(faulty.drives, put(faulty, rng, 16 * MIB))
+    lose_index(faulty)
+    rules = [f"sector {number * 5 * MIB} {pack}" for number, pack in enumerate(packs)]
+    disk.rules.write_text("\n".join(rules))
+    assert_all_readable(faulty.start())
+
+
+def test_a_rebuild_skips_only_the_stretch_that_no_mirror_can_read(faulty, disk, rng):
+    put(faulty, rng, 3 * MIB)
+    faulty.objects.clear()
+    (name,) = {pack.name for pack in packs_with(faulty.drives, put(faulty, rng))}
+    lose_index(faulty)
+    disk.fail("sector", 0, name)
+    assert_all_readable(faulty.start())
+
+
 def test_a_record_that_only_some_mirrors_got_is_copied_before_it_is_relied_on(new_node, rng):
     node = start(new_node())
     put(node, rng)
