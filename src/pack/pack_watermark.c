@@ -6,6 +6,7 @@
 #include "keys/schema/hlc.h"
 #include "keys/schema/value.h"
 #include "src/base/clock.h"
+#include "src/base/hash/crc.h"
 #include "src/base/io/file.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
@@ -18,6 +19,7 @@ enum {
     TS,
     PACK,
     PACKS_ID,
+    CHECKSUM, /* Only on the added drives. It is never 0 either. */
 };
 
 enum {
@@ -87,13 +89,24 @@ bool pack_watermark_open(struct pack_watermark *watermark, const char *folder, s
     return true;
 }
 
-static bool run_read(struct drive *drive, void *counters, struct error *err) {
+/* The highest copy holds, so rot in one would otherwise spread to all. */
+static uint64_t checksum_of(struct counters counters) {
+    AUTO_ARENA arena = {0};
+    counters.fields[CHECKSUM] = 0;
+    return (uint64_t)1 << 32 | crc_32c(0, counters_encode(&arena, &counters));
+}
+
+static bool run_read(struct drive *drive, void *data, struct error *err) {
+    struct counters *counters = data;
     AUTO_ARENA arena = {0};
     g_autofree char *path = watermark_path(drive->packs);
     struct slice content;
     if (access(path, F_OK) != 0 && errno == ENOENT)
         return drive_require_identity(drive, err);
-    return file_load(path, &arena, &content, err) && counters_decode(content, counters, err);
+    if (!file_load(path, &arena, &content, err) || !counters_decode(content, counters, err))
+        return false;
+    return counters->fields[CHECKSUM] == checksum_of(*counters) ||
+           error_set(err, ERR_CORRUPT, "%s is damaged", path);
 }
 
 static bool is_added(const struct drive *drive) {
@@ -170,6 +183,7 @@ static bool spread_locked(struct pack_watermark *watermark, struct error *err) {
     struct counters *counters = g_atomic_rc_box_new(struct counters);
     *counters = (struct counters){
         {[TS] = watermark->ts, [PACK] = watermark->pack, [PACKS_ID] = watermark->packs_id}};
+    counters->fields[CHECKSUM] = checksum_of(*counters);
     struct drive_call *calls[DRIVE_SLOTS];
     FOR_EACH_SLOT(slot, lacking) {
         calls[slot] = drive_call_begin(set->slots[slot], &job, counters);

@@ -2,6 +2,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "keys/schema/value.h"
 #include "src/base/io/file.h"
 #include "src/base/io/file_tree.h"
 #include "src/pack/chunk_store_internal.h"
@@ -185,6 +186,22 @@ TEST_WITH(a_drive_that_missed_a_rebuild_is_needed_if_it_may_have_the_only_copy, 
     chunk_store_close(store);
     open_store(false);
     ck_assert_int_eq(chunk_store_needs_drive(store, drive), _i == 2);
+    close_all();
+}
+
+TEST(rot_in_one_copy_of_the_watermark_does_not_spread) {
+    open_all();
+    write_chunk(some_chunk(1), 1);
+    chunk_store_close(store);
+    const char *path = temp_path("drive0/packs/floor");
+    struct slice content;
+    struct counters counters;
+    assert_ok(file_load(path, &scratch, &content, &problem));
+    assert_ok(counters_decode(content, &counters, &problem));
+    counters.fields[0] ^= (uint64_t)1 << 62;
+    assert_ok(file_overwrite(path, counters_encode(&scratch, &counters), &problem));
+    open_store(false);
+    ck_assert_uint_eq(pack_watermark_ts(&store->pack_watermark), 0);
     close_all();
 }
 
