@@ -46,8 +46,16 @@ static size_t find_part(const char *name) {
     return g_str_has_suffix(name, ".pack") ? PART_DEAD : PART_OTHER;
 }
 
+/* A drive may share its disk with anything, such as the data folder. A walk through that could take
+ * so long that the drive would count as hung. */
+static bool is_foreign_folder(const char *path, const char *name) {
+    return find_part(name) != PART_METADATA_COPIES && !g_str_equal(name, "packs") &&
+           g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
 /* Counts all bytes of packs and extents as dead. The live ones are later assigned to their uses. */
-static bool measure_folder(const char *folder, struct disk_usage *out, struct error *err) {
+static bool measure_folder(const char *folder, bool is_drive, struct disk_usage *out,
+                           struct error *err) {
     struct stat status;
     GError *failure = NULL;
     if (stat(folder, &status) != 0)
@@ -59,16 +67,18 @@ static bool measure_folder(const char *folder, struct disk_usage *out, struct er
     for (const char *name; (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         file_note_progress();
+        if (is_drive && is_foreign_folder(path, name))
+            continue;
         if (!g_str_equal(name, "packs"))
             out->part_bytes[find_part(name)] += file_tree_disk_bytes(path);
-        else if (!measure_folder(path, out, err))
+        else if (!measure_folder(path, false, out, err))
             return false;
     }
     return true;
 }
 
 static bool measure_drive(struct drive *drive, void *usage, struct error *err) {
-    return drive_require_identity(drive, err) && measure_folder(drive->path, usage, err);
+    return drive_require_identity(drive, err) && measure_folder(drive->path, true, usage, err);
 }
 
 static void measure_drives(const struct drive_set *drives, uint64_t part_bytes[DISK_PARTS]) {
@@ -158,7 +168,7 @@ bool disk_usage_measure(struct disk_usage_cache *cache, const struct replicas *r
     if (!refresh(cache, replicas, err))
         return error_wrap(err, "sort the chunks");
     *out = cache->last;
-    if (!measure_folder(replicas->reserve->folder, out, err))
+    if (!measure_folder(replicas->reserve->folder, false, out, err))
         return false;
     for (size_t part = 0; part < DISK_PARTS; part++)
         out->total_bytes += out->part_bytes[part];

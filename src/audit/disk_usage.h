@@ -2,7 +2,7 @@
  * their use, dead space in packs and extents, redundancy, the metadata, the index and the log.
  *
  * Invariants: The parts add up to the total, which is what `du` counts. A drive that cannot be read
- * counts as empty.
+ * counts as empty, and so does a folder on a drive that is not Talus's.
  *
  * Threads: Any thread may call disk_usage_measure. Callers that share a cache take turns. */
 #pragma once

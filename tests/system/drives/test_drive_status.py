@@ -137,6 +137,14 @@ def test_redundancy_has_its_own_part_of_the_disk(cluster, rng):
     assert node.status()["drives_size_bytes"] == first["size_bytes"]
 
 
+def test_a_folder_of_somebody_else_s_on_a_drive_is_not_walked(cluster):
+    node = with_drives(cluster.new_node(), 2)
+    photos = node.drives[0] / "photos"
+    photos.mkdir(parents=True)
+    (photos / "large").write_bytes(bytes(MIB))
+    assert node.start().status()["disk"]["parts"]["other_bytes"] < MIB
+
+
 def test_any_path_makes_a_valid_label(new_node, tmp_path):
     node = new_node(f'--drive={tmp_path}/a"b\\c\nd').start()
     text = node.metrics_text()
