@@ -38,6 +38,11 @@ struct drive_set {
 typedef uint64_t drive_mask;
 #define DRIVE_BIT(drive) ((drive_mask)1 << (drive)->slot)
 
+/* Sets `slot` to that of each drive in the mask, in turn. */
+#define FOR_EACH_SLOT(slot, drives) \
+    for (drive_mask slots_ = (drives), slot; \
+         slots_ && ((slot) = (drive_mask)__builtin_ctzll(slots_), true); slots_ &= slots_ - 1)
+
 /* Returns the first drive from this slot on that is not removed, or NULL. */
 struct drive *drive_set_next(const struct drive_set *set, size_t slot);
 typedef struct drive drive_t;

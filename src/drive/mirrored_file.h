@@ -9,11 +9,6 @@
 #include "src/base/mem/slab.h"
 #include "src/drive/drive_set.h"
 
-/* Sets `slot` to that of each drive in the mask, in turn. */
-#define FOR_EACH_SLOT(slot, drives) \
-    for (drive_mask slots_ = (drives), slot; \
-         slots_ && ((slot) = (drive_mask)__builtin_ctzll(slots_), true); slots_ &= slots_ - 1)
-
 struct mirrored_file;
 
 /* Durably creates `name` in the packs/ of each drive. A failure may leave some of the files. */

@@ -41,13 +41,13 @@ static void flush(struct writer *writer) {
     struct state_writing *writing = writer->writing;
     g_autoptr(GBytes) bytes = g_bytes_new(writer->unwritten->str, writer->unwritten->len);
     struct drive_call *calls[DRIVE_SLOTS] = {0};
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++)
-        if (writing->drives >> slot & 1)
-            calls[slot] = copy_file_begin_write(writing->set->slots[slot], WRITE_PLAIN, STATE_DRAFT,
-                                                writing->file_bytes, bytes);
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++) {
+    FOR_EACH_SLOT(slot, writing->drives) {
+        calls[slot] = copy_file_begin_write(writing->set->slots[slot], WRITE_PLAIN, STATE_DRAFT,
+                                            writing->file_bytes, bytes);
+    }
+    FOR_EACH_SLOT(slot, writing->drives) {
         struct error err;
-        if (calls[slot] && !drive_call_end(calls[slot], &err))
+        if (!drive_call_end(calls[slot], &err))
             give_up_on(writing, writing->set->slots[slot], &err);
     }
     writing->file_bytes += writer->unwritten->len;
@@ -90,11 +90,10 @@ static bool write_drafts(struct state_writing *writing, struct store *store, str
 
 bool copy_state_write(struct state_writing *writing, struct store *store, struct error *err) {
     bool is_whole = write_drafts(writing, store, err);
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++) {
+    FOR_EACH_SLOT(slot, writing->drives) {
         struct drive *drive = writing->set->slots[slot];
         struct error failure;
-        if (writing->drives >> slot & 1 &&
-            !(is_whole ? copy_file_rename(drive, STATE_DRAFT, COPY_STATE, &failure)
+        if (!(is_whole ? copy_file_rename(drive, STATE_DRAFT, COPY_STATE, &failure)
                        : copy_file_remove(drive, STATE_DRAFT, &failure)))
             give_up_on(writing, drive, &failure);
     }

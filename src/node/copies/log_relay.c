@@ -38,10 +38,10 @@ void log_relay_begin(struct log_relay *relay, const struct journal_frame *frame)
         return;
     g_autoptr(GBytes) bytes = g_bytes_new(frame->bytes.ptr, frame->bytes.len);
     g_autofree char *name = segment_path(COPY_FOLDER, frame->span.last_segment);
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++)
-        if (relay->copies >> slot & 1)
-            relay->calls[slot] = copy_file_begin_write(relay->set->slots[slot], WRITE_FRAME, name,
-                                                       frame->span.size - frame->bytes.len, bytes);
+    FOR_EACH_SLOT(slot, relay->copies) {
+        relay->calls[slot] = copy_file_begin_write(relay->set->slots[slot], WRITE_FRAME, name,
+                                                   frame->span.size - frame->bytes.len, bytes);
+    }
 }
 
 static bool remove_segments(struct drive *drive, uint64_t first, uint64_t end, struct error *err) {

@@ -89,9 +89,9 @@ static void delete_stale(struct meta_copies *copies, bool spares_complete) {
 /* Returns the last entry that the states of all current copies include. */
 static uint64_t oldest_state_index(const struct meta_copies *copies) {
     uint64_t index = UINT64_MAX;
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++)
-        if (copies->relay.copies >> slot & 1)
-            index = MIN(index, copies->slots[slot].state_index);
+    FOR_EACH_SLOT(slot, copies->relay.copies) {
+        index = MIN(index, copies->slots[slot].state_index);
+    }
     return index;
 }
 

@@ -27,9 +27,9 @@ static bool write_states(struct meta_copies *copies, drive_mask *drives, struct 
     if (!copy_state_write(&writing, cluster_store(copies->cluster), err))
         return false;
     *drives = writing.drives;
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++)
-        if (writing.drives >> slot & 1)
-            copies->slots[slot].state_index = writing.index;
+    FOR_EACH_SLOT(slot, writing.drives) {
+        copies->slots[slot].state_index = writing.index;
+    }
     copies->state_file_bytes = writing.file_bytes;
     copies->state_plain_bytes = writing.plain_bytes;
     return true;
@@ -79,9 +79,7 @@ void meta_copies_build(struct meta_copies *copies, drive_mask drives, drive_mask
     uint64_t resets = log_relay_resets(&copies->relay);
     copies->complete &= ~drives;
     drive_mask ready = (drives & resumable) | begin_copies(copies, drives & ~resumable);
-    for (size_t slot = 0; slot < DRIVE_SLOTS; slot++) {
-        if (!(drives >> slot & 1))
-            continue;
+    FOR_EACH_SLOT(slot, drives) {
         copies->slots[slot].is_clean = false;
         copies->slots[slot].retry_at_ms = clock_monotonic_ms() + COPY_RETRY_MS;
         if (ready >> slot & 1)
