@@ -202,8 +202,12 @@ static bool is_scan_due(struct extent_files *files, struct collector *collector)
     AUTO_ROSTER roster = cluster_roster(collector->cluster);
     uint64_t changes =
         drive_set_changes(collector->replicas->drives) + (roster->versionstamp << 16);
-    for (size_t i = 0; i < roster->count; i++)
-        changes += peers_status(cluster_peers(collector->cluster), roster->members[i].id).changes;
+    for (size_t i = 0; i < roster->count; i++) {
+        struct peer_status peer =
+            peers_status(cluster_peers(collector->cluster), roster->members[i].id);
+        /* The odd factor keeps two masks that change at once from cancelling each other. */
+        changes += peer.changes + peer.gauges[GAUGE_DRIVES_DOWN] * 0x9e3779b97f4a7c15 * (2 * i + 1);
+    }
     bool has_changed = files->scanned_changes && changes != files->scanned_changes;
     files->scanned_changes = changes;
     return atomic_exchange(&files->needs_full_scan, false) || has_changed;

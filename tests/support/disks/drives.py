@@ -1,5 +1,6 @@
 """Gives a node drives, and takes them away. They are folders beside its data folder."""
 
+import json
 import shutil
 
 from node import wait_until
@@ -34,6 +35,11 @@ def destroy(drive):
     """The same for a disk that is lost."""
     unplug(drive)
     shutil.rmtree(drive.with_suffix(".unplugged"))
+
+
+def begin_drain(node, drive):
+    """As `drive remove` does, which then waits for the end."""
+    node.admin_wire.ok("POST", "/admin/drives/remove", json.dumps({"path": str(drive)}).encode())
 
 
 def await_drive_log(node, drive, text):

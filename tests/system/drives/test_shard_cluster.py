@@ -4,11 +4,13 @@ import itertools
 from collections import Counter
 
 import pytest
-from drives import destroy, disk_bytes, files_on, plug, unplug, with_drives
+from drives import begin_drain, destroy, disk_bytes, files_on, plug, unplug, with_drives
 from node import KIB, MIB, empty_folder, wait_until
 from releases import Release
-from shards import QUICK, await_layout, by_extent, mixed_objects, rot, shards_on
+from shards import HEALS_SOON, QUICK, await_layout, by_extent, mixed_objects, rot, shards_on
 from stacking import LABEL_SIZE, repack
+
+LAST_ORPHAN_SCAN = 'talus_gc_last_success_timestamp_seconds{pass="orphan"}'
 
 
 def grow(cluster, count, drive_count, *flags):
@@ -28,6 +30,13 @@ def settle(nodes, drives, data, parity):
     repack(nodes[0])
     wait_until(lambda: not files_on(drives, "pack"), "the packs are gone")
     await_layout(nodes, drives, data, parity)
+
+
+def await_repair(nodes):
+    def is_over():
+        return not any(node.metric("talus_repair_pending") for node in nodes)
+
+    wait_until(is_over, "repair is over")
 
 
 def test_three_nodes_of_two_drives_survive_any_node_or_any_two_drives(cluster, rng):
@@ -110,10 +119,43 @@ def test_a_node_with_drives_is_drained(cluster, rng):
     nodes[1].assert_serves(objects)
 
 
+def test_a_drain_ends_once_the_drive_that_took_its_shard_is_back(cluster, rng):
+    first = with_drives(cluster.new_node(*QUICK, *HEALS_SOON), 5).start()
+    second = with_drives(cluster.new_node(*QUICK), 6).start()
+    nodes, drives = [first, second], first.drives + second.drives
+    store(first, {"/data/key": rng.randbytes(2 * MIB)})
+    settle(nodes, drives, 8, 2)
+    (spare,) = [drive for drive in drives if not shards_on([drive])]
+    drained = first.drives[0]
+
+    def states():
+        return {row["path"]: row["state"] for row in first.status()["drives_not_in_order"]}
+
+    unplug(drained)
+    await_layout(nodes, drives, 8, 2)
+    unplug(spare)
+    wait_until(lambda: str(spare) in states(), "the other node knows")
+    plug(drained)
+    wait_until(lambda: str(drained) not in states(), "it is back")
+    begin_drain(first, drained)
+    wait_until(lambda: states().get(str(drained)) == "draining", "it drains")
+    await_repair(nodes)
+    assert shards_on([drained])
+    scanned_at = first.metric(LAST_ORPHAN_SCAN)
+    plug(spare)
+    wait_until(lambda: not states(), "it has left the list")
+    # That scan would find the shard too, but only once an hour.
+    assert first.metric(LAST_ORPHAN_SCAN) == scanned_at
+    assert not shards_on([drained])
+
+
 @pytest.mark.long
 def test_twelve_nodes_survive_two_and_two_more_once_healed(cluster, rng):
     nodes, drives = grow(cluster, 12, 1, "--heal-after", "3s")
-    objects = store(nodes[0], mixed_objects(rng, 40 * MIB)) | nodes[1].fill(rng, 800, 24 * KIB)
+    objects = nodes[1].fill(rng, 800, 24 * KIB)
+    settle(nodes, drives, 8, 2)
+    assert disk_bytes(*drives) / sum(map(len, objects.values())) <= 1.4
+    objects |= store(nodes[0], mixed_objects(rng, 40 * MIB))
     settle(nodes, drives, 8, 2)
     assert disk_bytes(*drives) / sum(map(len, objects.values())) <= 1.4
     for geometry in [(8, 2), (6, 2)]:
