@@ -36,6 +36,10 @@ static bool is_repairing(const struct survival_node *node) {
     return node->is_up && node->is_repairing;
 }
 
+static bool is_filled(const struct survival_node *node) {
+    return node->is_up && !node->is_filling;
+}
+
 static bool has_packs(const struct survival_node *node) {
     return node->is_up && node->pack_copies != NO_PACKS;
 }
@@ -60,11 +64,12 @@ static int count_zones(const struct survival_view *view, node_filter *counts) {
 
 /* Returns how many nodes that are up hold the least protected chunk. Until repair has finished, a
  * chunk may be only on the majority that its write needed, and those may be the ones that are
- * down. */
+ * down. A chunk from before a node joined may not be on that node, whatever a majority is now. */
 static int count_holders(const struct survival_view *view) {
     int owners = MIN((int)view->owners, (int)view->node_count - count_nodes(view, is_replaced));
     int written = count_nodes(view, is_repairing) ? (int)view->owners / 2 + 1 : owners;
-    return MIN(owners, written) - count_nodes(view, is_missed);
+    int holders = MIN(owners, written) - count_nodes(view, is_missed);
+    return MIN(holders, MAX(count_nodes(view, is_filled), 1));
 }
 
 static int compare_counts(const void *first, const void *second) {

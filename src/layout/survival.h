@@ -19,8 +19,9 @@ struct survival_node {
     bool has_metadata; /* It follows the log, and is not copying the state. */
     /* It is down, and the others have since fetched all that they own in its place. */
     bool is_replaced;
-    /* It has yet to finish its first repair pass, or is in one with copies known to be missing. */
+    /* It may lack a chunk that it owns, or knows of an owner that does. */
     bool is_repairing;
+    bool is_filling;        /* It has joined, and has yet to fetch its share. */
     size_t pack_copies;     /* The drives that hold its least protected pack, or NO_PACKS. */
     size_t metadata_copies; /* On its drives. */
 };

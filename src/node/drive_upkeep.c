@@ -36,6 +36,7 @@ static void set_gauges(void *context) {
     peers_set_gauge(peers, GAUGE_DRIVES_UNREADABLE,
                     drive_set_select(replicas->drives, is_unreadable));
     peers_set_gauge(peers, GAUGE_DRIVES_FULL, drive_set_select(replicas->drives, is_full));
+    replicas_refresh_shortfall(replicas);
 }
 
 static uint64_t settle_weight(uint64_t old, uint64_t measured) {

@@ -90,5 +90,9 @@ enum gauge {
     GAUGE_METADATA_COPIES = 29,
     GAUGE_ASKS_FOR_LAYOUT = 30, /* It was started with --drive, --zone or --parity. */
     GAUGE_AWAITED_CHUNKS = 31,  /* In packs, and lacking on an owner that is up. */
+    /* These three are shortfall.h's. */
+    GAUGE_MISSED_INDEX = 32,   /* An owner that is up may lack a chunk of this entry or before. */
+    GAUGE_REPAIRED_INDEX = 33, /* It has all that it owns of the entries up to this one. */
+    GAUGE_WEAK_EXTENT = 34,    /* When it last left an extent weak, and what that survives. */
     GAUGES
 };

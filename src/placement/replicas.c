@@ -1,5 +1,7 @@
 #include "src/placement/replicas.h"
 
+#include "src/pack/chunk_store_internal.h"
+
 bool replicas_require_room(const struct replicas *replicas, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     if (roster->count <= 1)
@@ -68,8 +70,21 @@ struct topology *replicas_topology(const struct replicas *replicas, const struct
 }
 
 void replicas_note_degraded_write(struct replicas *replicas) {
+    shortfall_note_write(&replicas->shortfall, replicas->cluster);
     peers_set_gauge(cluster_peers(replicas->cluster), GAUGE_DEGRADED_WRITES,
                     ++replicas->degraded_writes);
+}
+
+void replicas_note_weak_extent(struct replicas *replicas, const struct shard_layout *layout) {
+    AUTO_ROSTER roster = cluster_roster(replicas->cluster);
+    g_autofree struct topology *topology = replicas_topology(replicas, roster);
+    shortfall_note_extent(&replicas->shortfall, replicas->cluster, protection_of(topology, layout));
+}
+
+/* chunk_store_stats would wait for the index, and so hold up the gauges while a disk hangs. */
+void replicas_refresh_shortfall(struct replicas *replicas) {
+    shortfall_refresh(&replicas->shortfall, replicas->cluster,
+                      replicas->chunk_store->damaged_copies);
 }
 
 void replicas_note_shard_event(struct replicas *replicas) {

@@ -14,6 +14,7 @@
 #include "src/layout/topology.h"
 #include "src/pack/chunk_store.h"
 #include "src/placement/placement.h"
+#include "src/placement/shortfall.h"
 
 /* The caller sets the first five fields. The struct must stay at one address. */
 struct replicas {
@@ -31,6 +32,7 @@ struct replicas {
     /* Even what cannot shrink goes into extents, since it takes less disk there. */
     atomic_bool repacks_everything;
     atomic_bool has_recoding_due; /* Repair has met extents that repack must give a new geometry. */
+    struct shortfall shortfall;
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;
@@ -52,6 +54,11 @@ member_mask replicas_own_bit(const struct replicas *replicas, const struct roste
 struct topology *replicas_topology(const struct replicas *replicas, const struct roster *roster);
 /* Counts a write that has less protection than was asked for, and has every node start a repair. */
 void replicas_note_degraded_write(struct replicas *replicas);
+/* Lowers the figure of every node's status to what this layout survives. Call it after the commit,
+ * and before starting a repair. */
+void replicas_note_weak_extent(struct replicas *replicas, const struct shard_layout *layout);
+/* Call this often, and before the gauges of shortfall.h are read. */
+void replicas_refresh_shortfall(struct replicas *replicas);
 /* Has every node start a repair, since a row's shards have changed or are not where they belong. */
 void replicas_note_shard_event(struct replicas *replicas);
 

@@ -34,11 +34,18 @@ static size_t read_pack_copies(const uint64_t *gauges) {
 
 /* What lacks only on a node that is down is taken off with that node. A build that reads only
  * format 1 does not tell the two apart. */
-static bool is_repairing(const uint64_t *gauges) {
-    bool is_old = gauges[GAUGE_FORMAT_NEWEST] < FORMAT_2;
-    return !gauges[GAUGE_SETTLED_VERSION] ||
-           (gauges[GAUGE_REPAIR_PENDING] &&
-            gauges[is_old ? GAUGE_UNDER_REPLICATED : GAUGE_AWAITED_CHUNKS]);
+static bool is_repairing(const uint64_t *gauges, uint64_t missed_index) {
+    if (gauges[GAUGE_FORMAT_NEWEST] < FORMAT_2)
+        return !gauges[GAUGE_SETTLED_VERSION] ||
+               (gauges[GAUGE_REPAIR_PENDING] && gauges[GAUGE_UNDER_REPLICATED]);
+    return gauges[GAUGE_REPAIRED_INDEX] < missed_index ||
+           (gauges[GAUGE_REPAIR_PENDING] && gauges[GAUGE_AWAITED_CHUNKS]);
+}
+
+/* A node that was restarted before it had its share shows that by what it lacks. */
+static bool is_filling(const uint64_t *gauges) {
+    return !gauges[GAUGE_SETTLED_VERSION] &&
+           (gauges[GAUGE_STARTS] <= 1 || gauges[GAUGE_AWAITED_CHUNKS]);
 }
 
 static void add_nodes(const struct replicas *replicas, const struct roster *roster,
@@ -47,6 +54,7 @@ static void add_nodes(const struct replicas *replicas, const struct roster *rost
     struct consensus_status status;
     cluster_read_status(cluster, &status);
     bool has_settled = is_settled(cluster, roster);
+    uint64_t missed_index = shortfall_missed_index(cluster, roster);
     for (const struct member *member = roster->members; member < roster->members + roster->count;
          member++) {
         if (!holds_data(member))
@@ -60,7 +68,8 @@ static void add_nodes(const struct replicas *replicas, const struct roster *rost
             .is_voter = role == VOTER_ROLE_VOTER,
             .has_metadata = role != VOTER_ROLE_NONE && !gauges[GAUGE_IS_COPYING],
             .is_replaced = !peer.is_up && member->is_out && has_settled,
-            .is_repairing = is_repairing(gauges),
+            .is_repairing = member->state == MEMBER_ACTIVE && is_repairing(gauges, missed_index),
+            .is_filling = member->state == MEMBER_ACTIVE && is_filling(gauges),
             .pack_copies =
                 member->id == cluster_node_id(cluster) ? own_pack_copies : read_pack_copies(gauges),
             .metadata_copies = gauges[GAUGE_METADATA_COPIES],
@@ -69,11 +78,14 @@ static void add_nodes(const struct replicas *replicas, const struct roster *rost
 }
 
 static void take_reading(const struct node_parts *node, struct reading *out) {
-    const struct replicas *replicas = node->objects->replicas;
+    struct replicas *replicas = node->objects->replicas;
+    replicas_refresh_shortfall(replicas);
     AUTO_ROSTER roster = cluster_roster(replicas->cluster);
     g_autofree struct topology *topology = replicas_topology(replicas, roster);
     struct repair_status repair = repair_status(node->repair);
     struct chunk_stats packs = chunk_store_stats(replicas->chunk_store);
+    repair.census.least =
+        shortfall_lower(replicas->cluster, roster, repair.census.index, repair.census.least);
     /* A census of an older roster may have counted on a drive that is gone since. */
     struct survival_view view = {
         .topology = topology,

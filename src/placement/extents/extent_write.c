@@ -190,10 +190,12 @@ static bool try_write(struct extent_write *write, struct error *err) {
     bool committed = cluster_transact(replicas->cluster, decide_commit, write, err);
     /* A commit that was not confirmed in time may still take effect. */
     const struct shard_layout *layout = &write->record.layout;
-    if (!protection_covers(protection_of(topology, layout), protection_promised(topology)))
+    if (!protection_covers(protection_of(topology, layout), protection_promised(topology))) {
+        replicas_note_weak_extent(replicas, layout);
         replicas_note_degraded_write(replicas);
-    else if (heal_plan_next(topology, write->id, layout).action != HEAL_NOTHING)
+    } else if (heal_plan_next(topology, write->id, layout).action != HEAL_NOTHING) {
         replicas_note_shard_event(replicas);
+    }
     return committed;
 }
 

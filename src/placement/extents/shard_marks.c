@@ -10,6 +10,7 @@ struct marking {
     shard_mask damaged;
     shard_mask newly_marked;
     bool has_changed;
+    struct shard_layout marked; /* As it is committed. */
 };
 
 /* A shard that has moved since the check is left alone. */
@@ -38,6 +39,7 @@ static bool decide_marks(struct decision *decision, void *context, struct error 
         marking->newly_marked |= is_damaged ? SHARD_BIT(i) : 0;
         marking->has_changed = true;
     }
+    marking->marked = record.layout;
     if (marking->has_changed)
         txn_set(decision->txn, key, extent_record_encode(decision->arena, &record));
     return true;
@@ -61,6 +63,8 @@ static bool commit_marks(struct replicas *replicas, struct marking *marking, str
         return error_code(err, ERR_READ_ONLY);
     if (!cluster_transact(replicas->cluster, decide_marks, marking, err))
         return false;
+    if (marking->newly_marked)
+        replicas_note_weak_extent(replicas, &marking->marked);
     log_marks(replicas, marking);
     if (marking->has_changed)
         replicas_note_shard_event(replicas);

@@ -124,7 +124,8 @@ static void begin(struct counting *counting) {
     struct replicas *replicas = counting->page->replicas;
     struct extent_census *census = counting->census;
     const struct topology *topology = counting->topology;
-    *census = (struct extent_census){.roster_version = counting->page->roster->versionstamp};
+    *census = (struct extent_census){.roster_version = counting->page->roster->versionstamp,
+                                     .index = counting->page->index};
     counting->promised = protection_promised(topology);
     /* Extents that are written from now on get this much, and later failures hit those too. */
     census->least = protection_reachable(topology);
@@ -166,6 +167,14 @@ static bool was_down(const struct extent_census *census, uint64_t drive) {
     return false;
 }
 
+/* The built-in drive of a node that has others fails only with those, and is mostly empty. */
+static bool is_superseded(const struct topology *topology, const struct topology_drive *drive) {
+    for (size_t i = 0; drive->id == drive->node && i < topology->count; i++)
+        if (topology->drives[i].node == drive->node && topology->drives[i].id != drive->id)
+            return true;
+    return false;
+}
+
 /* Whether data has become unreadable is left to the next census. */
 static void take_off(int *figure, bool has_failed) {
     *figure -= has_failed && *figure > 0;
@@ -177,9 +186,7 @@ struct protection extent_census_protection(const struct extent_census *census,
     const struct topology_drive *last = NULL;
     for (size_t i = 0; i < topology->count; i++) {
         const struct topology_drive *drive = &topology->drives[i];
-        /* A built-in drive that is draining fails only with its node, and is mostly empty. */
-        if (drive->is_up || was_down(census, drive->id) ||
-            (drive->id == drive->node && drive->is_draining))
+        if (drive->is_up || was_down(census, drive->id) || is_superseded(topology, drive))
             continue;
         take_off(&least.drives, true);
         take_off(&least.nodes, !last || last->node != drive->node);

@@ -4,7 +4,7 @@
  *
  * Invariants: It reads a shard only if it is a suspect, or is not where its
  * row says. What it reports of protection is never more than is true by the rows, even after
- * further drives have failed.
+ * further drives have failed. Rows that change afterwards are left to shortfall.h.
  *
  * Threads: Only one thread on a node may repair at a time. Any may read a finished census. */
 #pragma once
@@ -20,6 +20,7 @@ enum {
 
 struct extent_census {
     uint64_t roster_version; /* 0 before the first census. */
+    uint64_t index;          /* It has seen every entry of the log up to this one. */
     uint64_t extents;
     uint64_t unprotected; /* They survive less than the store promises. */
     uint64_t unreadable;  /* Too few of their shards are up. */

@@ -31,6 +31,7 @@ struct repair {
 
     /* Only the worker thread uses these. */
     uint64_t roster_version;
+    uint64_t pass_index; /* Of the log, when the last pass began. */
     uint64_t rest_until_ms;
     uint64_t due_at_ms;
     uint64_t drains_due_ms;
@@ -198,16 +199,23 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
 
 static bool run_pass(struct repair *repair, struct repair_page *page, struct error *err) {
     /* The pass must see the references of the write that called for it. */
-    uint64_t index;
+    struct cluster *cluster = repair->replicas->cluster;
+    if (!cluster_catch_up(cluster, &page->index, err))
+        return false;
+    repair->pass_index = page->index = cluster_progress(cluster).index;
+    uint64_t damaged_copies = chunk_store_stats(repair->replicas->chunk_store).damaged_copies;
     struct extent_census census;
-    if (!cluster_catch_up(repair->replicas->cluster, &index, err) ||
-        !repair_extents(repair, page, &census, err))
+    if (!repair_extents(repair, page, &census, err))
         return false;
     while (!page->is_last) {
         if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
             !pull_page(repair, page, err) || !repair_page_check_owners(page, err))
             return false;
         report_page(repair, page);
+    }
+    if (!page->totals.unfetched) {
+        shortfall_note_repaired(&repair->replicas->shortfall, page->index, damaged_copies);
+        replicas_refresh_shortfall(repair->replicas);
     }
     page->has_begun = false;
     return !census.has_balancing ||
@@ -289,8 +297,9 @@ static void run_if_due(void *context) {
     AUTO_ROSTER roster = cluster_roster(repair->replicas->cluster);
     uint64_t now_ms = clock_monotonic_ms();
     uint64_t events = count_events(repair);
+    uint64_t missed_index = shortfall_missed_index(repair->replicas->cluster, roster);
     g_mutex_lock(&repair->lock);
-    if (events != repair->seen_events)
+    if (events != repair->seen_events || missed_index > repair->pass_index)
         repair->due_at_ms = 0;
     repair->seen_events = events;
     bool is_due = now_ms >= repair->due_at_ms;

@@ -32,6 +32,7 @@ struct repair_page_totals {
 struct repair_page {
     struct replicas *replicas;
     const struct roster *roster;
+    uint64_t index;                   /* The pass sees every entry of the log up to this one. */
     struct repair_page_totals totals; /* Over all pages. */
     GHashTable *lost_extents;         /* The uint64_t ids of those that cannot be made whole. */
 

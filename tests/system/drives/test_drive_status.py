@@ -1,11 +1,16 @@
 """What the status and the metrics say of protection, of drives, and of where their space goes."""
 
+import errno
 import json
 import subprocess
+from collections import Counter
 
 import pytest
-from drives import destroy, disk_bytes, plug, unplug, with_drives
+from drives import begin_drain, destroy, disk_bytes, plug, unplug, with_drives
+from faulty import FaultyDisk
 from node import KIB, MIB, wait_until
+from shards import rot, shards_on
+from stacking import LABEL_SIZE
 
 
 def survived(node):
@@ -151,3 +156,68 @@ def test_any_path_makes_a_valid_label(new_node, tmp_path):
     assert f'talus_drive_errors_total{{drive="{tmp_path}/a\\"b\\\\c\\nd"}} 0' in text
     check = subprocess.run(["promtool", "check", "metrics"], input=text, text=True)
     assert check.returncode == 0
+
+
+def test_a_write_that_a_node_misses_lowers_the_figure_at_once(cluster, rng, tmp_path):
+    disk = FaultyDisk(tmp_path)
+    first, second = cluster.grow(2)
+    third = cluster.new_node()
+    third.env |= disk.env
+    third.start()
+    first.fill(rng, 1, 8 * KIB)
+    cluster.await_copies(3)
+    await_survived(first, 2, 1)
+
+    disk.fail("write", errno.ENOSPC, ".pack")
+    first.put("/data/missed", rng.randbytes(8 * KIB))
+    assert survived(first) == (1, 1)
+    assert first.status()["protection"]["limited_by"] == "packs"
+    await_survived(second, 1, 1)
+    disk.heal()
+    for node in cluster.nodes:
+        await_survived(node, 2, 1)
+
+
+def test_writes_without_a_node_that_is_down_take_it_off_only_once(cluster, rng):
+    first, _, third = cluster.grow(3)
+    await_survived(first, 2, 1)
+    cluster.kill(third)
+    await_survived(first, 1, 1)
+    first.fill(rng, 1, 8 * KIB)
+    assert survived(first) == (1, 1)
+
+
+def test_a_node_that_has_yet_to_fetch_its_share_is_no_copy(cluster, rng):
+    first = cluster.add()
+    first.fill(rng, 1, 32 * MIB)
+    joiner = cluster.new_node("--repair-rate", "1MiB").launch().await_listening()
+
+    def is_fetching():
+        rows = [row for row in first.roster().values() if row["id"] != first.id]
+        return rows and rows[0]["role"] == "voter" and rows[0]["under_replicated_chunks"]
+
+    wait_until(is_fetching, "the joiner is fetching")
+    wait_until(lambda: survived(first)[0] is not None, "the figure is known")
+    assert survived(first) == (0, 0)
+    joiner.kill()
+    joiner.flags += ["--repair-rate", "1GiB"]
+    joiner.start()
+    await_survived(first, 1, 1)
+
+
+def test_a_damaged_shard_lowers_the_figure_while_repair_is_busy(cluster, rng):
+    node = with_drives(cluster.new_node("--repair-rate", "1MiB"), 11).start()
+    node.wire.ok("PUT", "/data")
+    node.wire.ok("PUT", "/data/key", rng.randbytes(64 * MIB))
+    node.admin_json("repack", "run")
+    shards = shards_on(node.drives)
+    ((drained, _),) = Counter(shard.drive for shard in shards).most_common(1)
+    rotten = next(shard for shard in shards if shard.drive != drained)
+    begin_drain(node, drained)
+    wait_until(lambda: node.metrics()["talus_repair_fetched_bytes_total"], "a shard has moved")
+    await_survived(node, 2)
+    intact = rotten.path.read_bytes()[LABEL_SIZE:]
+    rot(rotten, 0)
+    node.admin("scrub", "run")
+    assert f"{rotten.path} is damaged" in node.log
+    assert survived(node) == (1, 0) or rotten.path.read_bytes()[LABEL_SIZE:] == intact

@@ -8,7 +8,8 @@ enum {
 };
 
 /* Each node is a word. It begins with its packs' least copies, or n for no packs. Then: - down,
- * o replaced, r repairing, s standby, c copying the state, and an m for each metadata copy. */
+ * o replaced, r repairing, f filling, s standby, c copying the state, and an m for each metadata
+ * copy. */
 static void add_nodes(struct survival_view *view, const char *text) {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (char **word = words; *word; word++) {
@@ -19,6 +20,7 @@ static void add_nodes(struct survival_view *view, const char *text) {
             .has_metadata = !strchr(*word, 'c'),
             .is_replaced = strchr(*word, 'o'),
             .is_repairing = strchr(*word, 'r'),
+            .is_filling = strchr(*word, 'f'),
             .pack_copies = **word == 'n' ? NO_PACKS : (size_t)g_ascii_digit_value(**word),
         };
         for (const char *letter = *word; *letter; letter++)
@@ -63,6 +65,8 @@ static const struct {
     {"one of three is down",                 "u u -",     "1 1 1-",      {1, 1, 0},    {1, 1, 0}, LIMIT_DRIVES},
     {"one has yet to catch up",              "u u u",     "1 1 1r",      {2, 1, 0},    {1, 1, 0}, LIMIT_PACKS},
     {"and another fails meanwhile",          "- u u",     "1- 1 1r",     {1, 1, 0},    {0, 0, 0}, LIMIT_PACKS},
+    {"two have just joined one",             "u u u",     "1 1rf 1rf",   {2, 1, 0},    {0, 0, 0}, LIMIT_PACKS},
+    {"one has just joined three",            "u u u u",   "1 1 1 1rf",   {2, 1, 0},    {1, 1, 0}, LIMIT_PACKS},
     {"one is copying the state",             "u u u",     "1 1 1c",      {2, 1, 0},    {1, 1, 0}, LIMIT_METADATA},
     {"three nodes of two",                   "uu uu uu",  "1 1 1",       {2, 1, 0},    {2, 1, 0}, LIMIT_NONE},
     {"a node has lost a pack",               "u- uu uu",  "0 1 1",       {2, 1, 0},    {1, 1, 0}, LIMIT_PACKS},
