@@ -57,7 +57,7 @@ static int find_distance(const struct topology_drive *from, const struct topolog
 
 /* Takes the lowest ids first, so that a return undoes the moves of a loss shard for shard, and
  * finds the old files. Returns false if no pair is within the distance. */
-static bool pair_nearest(struct healing *healing, shard_mask *moving, struct drive_list *targets,
+static bool pair_nearest(struct healing *healing, shard_mask *moving, struct drive_group *targets,
                          int distance) {
     const struct shard *shards = healing->rules.layout->shards;
     size_t position = SHARDS_MAX;
@@ -83,22 +83,22 @@ static bool pair_nearest(struct healing *healing, shard_mask *moving, struct dri
 
 /* Pairs within nodes first, and then within zones. Each node and zone then only gains or only
  * loses, so whichever of the moves commit, it holds no more than it does before or after all. */
-static bool plan_moves(struct healing *healing, shard_mask moving, struct drive_list targets) {
+static bool plan_moves(struct healing *healing, shard_mask moving, struct drive_group targets) {
     for (int distance = 0; distance <= 2;)
         distance += !pair_nearest(healing, &moving, &targets, distance);
     return healing->step.count > 0;
 }
 
-static struct drive_list pick_targets(const struct healing *healing, struct vacancy *vacancy,
-                                      size_t count) {
-    struct drive_list targets = {0};
+static struct drive_group pick_targets(const struct healing *healing, struct vacancy *vacancy,
+                                       size_t count) {
+    struct drive_group targets = {0};
     while (targets.count < count) {
         const struct topology_drive *drive =
             homes_pick(&healing->homes, healing->rules.topology, vacancy);
         if (!drive)
             break;
-        drive_list_add(&vacancy->taken, drive);
-        drive_list_add(&targets, drive);
+        drive_group_add(&vacancy->taken, drive);
+        drive_group_add(&targets, drive);
     }
     return targets;
 }
@@ -107,11 +107,11 @@ static struct drive_list pick_targets(const struct healing *healing, struct vaca
 static bool plan_replacements(struct healing *healing, shard_mask moving, bool ends_crowding) {
     if (!moving)
         return healing->step.count > 0;
-    const struct drive_list *holders = &healing->rules.holders;
+    const struct drive_group *holders = &healing->rules.holders;
     struct vacancy vacancy = {.allowed = healing->rules.allowed};
     for (size_t i = 0; i < holders->count; i++)
-        drive_list_add(moving & SHARD_BIT(i) ? &vacancy.leaving : &vacancy.taken,
-                       holders->drives[i]);
+        drive_group_add(moving & SHARD_BIT(i) ? &vacancy.leaving : &vacancy.taken,
+                        holders->drives[i]);
     if (!ends_crowding)
         vacancy.crowd = *holders;
     return plan_moves(healing, moving, pick_targets(healing, &vacancy, vacancy.leaving.count));
@@ -125,11 +125,11 @@ static bool plan_rebuilds(struct healing *healing) {
 }
 
 static bool plan_further_copies(struct healing *healing) {
-    const struct drive_list *holders = &healing->rules.holders;
+    const struct drive_group *holders = &healing->rules.holders;
     if (holders->count >= healing->copies_wanted)
         return false;
     struct vacancy vacancy = {.taken = *holders, .allowed = healing->rules.allowed};
-    struct drive_list targets =
+    struct drive_group targets =
         pick_targets(healing, &vacancy, healing->copies_wanted - holders->count);
     for (size_t i = 0; i < targets.count; i++)
         add_move(healing, FURTHER_COPY, targets.drives[i]);
@@ -137,26 +137,26 @@ static bool plan_further_copies(struct healing *healing) {
 }
 
 static bool is_at_home(const struct healing *healing, size_t position) {
-    return drive_list_has(&healing->homes.list, healing->rules.holders.drives[position]);
+    return drive_group_has(&healing->homes.list, healing->rules.holders.drives[position]);
 }
 
 /* Returns the shards that their node or zone has too many of. Those that are at home stay, and so
  * do those that are away. */
 static shard_mask find_crowded(const struct healing *healing) {
     const struct heal_rules *rules = &healing->rules;
-    struct drive_list staying = {0};
+    struct drive_group staying = {0};
     shard_mask crowded = 0;
     for (int round = 0; round < 3; round++)
         for (size_t i = 0; i < rules->holders.count; i++) {
             int own_round = healing->away & SHARD_BIT(i) ? 0 : 2 - is_at_home(healing, i);
             if (own_round != round || healing->lost & SHARD_BIT(i))
                 continue;
-            struct spread near = drive_list_count_near(&staying, rules->holders.drives[i]);
+            struct spread near = drive_group_count_near(&staying, rules->holders.drives[i]);
             if (round && (near.per_node >= rules->allowed.per_node ||
                           near.per_zone >= rules->allowed.per_zone))
                 crowded |= SHARD_BIT(i);
             else
-                drive_list_add(&staying, rules->holders.drives[i]);
+                drive_group_add(&staying, rules->holders.drives[i]);
         }
     return crowded;
 }
@@ -171,10 +171,10 @@ static shard_mask find_strays(const struct healing *healing) {
 
 /* Each move brings a shard home, and none leaves its home, so none bounces. */
 static bool plan_homecoming(struct healing *healing) {
-    struct drive_list vacant = {0};
+    struct drive_group vacant = {0};
     for (size_t i = 0; i < healing->homes.list.count; i++)
-        if (!drive_list_has(&healing->rules.holders, healing->homes.list.drives[i]))
-            drive_list_add(&vacant, healing->homes.list.drives[i]);
+        if (!drive_group_has(&healing->rules.holders, healing->homes.list.drives[i]))
+            drive_group_add(&vacant, healing->homes.list.drives[i]);
     return plan_moves(healing, find_strays(healing), vacant);
 }
 

@@ -7,14 +7,14 @@ struct heal_rules heal_rules_of(const struct topology *topology, const struct dr
     /* Copies that are still to be added will be spare too. */
     if (layout->data_shards == 1)
         spare_shards = MAX(spare_shards, topology->parity);
-    return (struct heal_rules){topology, layout, drive_list_of(topology, layout), promised,
+    return (struct heal_rules){topology, layout, drive_group_of(topology, layout), promised,
                                drive_tree_allowed(tree, promised, spare_shards)};
 }
 
 /* `from` is NULL for a further copy, and for a shard whose drive is gone. */
 static bool would_crowd(const struct heal_rules *rules, const struct topology_drive *from,
                         const struct topology_drive *to) {
-    struct spread near = drive_list_count_near(&rules->holders, to);
+    struct spread near = drive_group_count_near(&rules->holders, to);
     bool enters_node = !from || from->node != to->node;
     bool enters_zone = !from || from->zone != to->zone;
     return (enters_node && near.per_node >= rules->allowed.per_node) ||
@@ -34,7 +34,7 @@ bool heal_rules_try_move(const struct heal_rules *rules, struct heal_move move,
         (layout->data_shards > 1 || layout->count > MIN(topology->parity, SHARDS_MAX - 1)))
         return false;
     const struct topology_drive *from = adds_copy ? NULL : rules->holders.drives[move.position];
-    if ((from != to && drive_list_has(&rules->holders, to)) || would_crowd(rules, from, to))
+    if ((from != to && drive_group_has(&rules->holders, to)) || would_crowd(rules, from, to))
         return false;
     *out = *layout;
     size_t position = adds_copy ? out->count++ : move.position;

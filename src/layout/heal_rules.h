@@ -6,13 +6,13 @@
  * Threads: These functions are pure, so any thread may call them. */
 #pragma once
 
-#include "src/layout/drive_list.h"
+#include "src/layout/drive_group.h"
 #include "src/layout/heal_plan.h"
 
 struct heal_rules {
     const struct topology *topology;
     const struct shard_layout *layout;
-    struct drive_list holders;
+    struct drive_group holders;
     struct protection promised;
     struct spread allowed;
 };

@@ -107,9 +107,9 @@ static void divide_among_children(struct branch *parent) {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): The tree has three levels.
-static void divide(struct branch *branch, struct drive_list *out) {
+static void divide(struct branch *branch, struct drive_group *out) {
     if (branch->drive) {
-        drive_list_add(out, branch->drive);
+        drive_group_add(out, branch->drive);
         return;
     }
     divide_among_children(branch);
@@ -158,11 +158,11 @@ static bool is_better(const struct candidate *first, const struct candidate *sec
 
 static void consider(const struct homes *homes, const struct vacancy *vacancy,
                      const struct topology_drive *drive, struct candidate *best) {
-    if (!topology_drive_takes_data(drive) || drive_list_has(&vacancy->taken, drive) ||
-        drive_list_has(&vacancy->leaving, drive))
+    if (!topology_drive_takes_data(drive) || drive_group_has(&vacancy->taken, drive) ||
+        drive_group_has(&vacancy->leaving, drive))
         return;
-    struct spread near = drive_list_count_near(&vacancy->taken, drive);
-    struct spread before = drive_list_count_near(&vacancy->crowd, drive);
+    struct spread near = drive_group_count_near(&vacancy->taken, drive);
+    struct spread before = drive_group_count_near(&vacancy->crowd, drive);
     if (near.per_node >= MAX(vacancy->allowed.per_node, before.per_node) ||
         near.per_zone >= MAX(vacancy->allowed.per_zone, before.per_zone))
         return;

@@ -12,11 +12,11 @@
  * Threads: These functions are pure, so any thread may call them. */
 #pragma once
 
-#include "src/layout/drive_list.h"
+#include "src/layout/drive_group.h"
 
 struct homes {
     uint64_t extent;
-    struct drive_list list; /* Empty if the drives have no room for so many shards. */
+    struct drive_group list; /* Empty if the drives have no room for so many shards. */
     struct spread spread;
 };
 
@@ -29,12 +29,12 @@ double homes_draw(uint64_t extent, const struct topology_drive *drive);
 
 /* What a further shard must fit in with. */
 struct vacancy {
-    struct drive_list taken; /* The shards that stay, and those that have been given a drive. */
+    struct drive_group taken; /* The shards that stay, and those that have been given a drive. */
     /* The shards that are to move. Their drives are not chosen. */
-    struct drive_list leaving;
+    struct drive_group leaving;
     struct spread allowed;
     /* A node or zone may also have as many shards as it has in this list, which may be empty. */
-    struct drive_list crowd;
+    struct drive_group crowd;
 };
 
 /* Returns the best drive that takes data: a home if one fits, and otherwise one that spreads the

@@ -29,7 +29,7 @@ struct shard_layout shard_plan_new(const struct topology *topology, uint64_t ext
     for (size_t i = 0; i < geometry.count; i++) {
         const struct topology_drive *drive = homes_pick(&homes, topology, &vacancy);
         g_assert(drive);
-        drive_list_add(&vacancy.taken, drive);
+        drive_group_add(&vacancy.taken, drive);
         /* Only data shards are read, so large drives must not always come first. */
         layout.shards[(mix_64(extent) % geometry.count + i) % geometry.count].drive = drive->id;
     }

@@ -1,5 +1,5 @@
 /* The geometry of a new extent, its drives, and how evenly those fill. */
-#include "src/layout/drive_list.h"
+#include "src/layout/drive_group.h"
 #include "src/layout/shard_plan.h"
 #include "tests/unit/layout/topologies.h"
 #include "tests/unit/support/unit.h"
@@ -42,13 +42,13 @@ TEST_EACH(a_new_extent_is_as_cheap_and_as_spread_as_the_rules_allow, plans) {
         struct shard_layout layout = shard_plan_new(topology, extent);
         ck_assert_uint_eq(layout.data_shards, plans[_i].geometry.data_shards);
         ck_assert_uint_eq(layout.count, plans[_i].geometry.count);
-        struct drive_list holders = drive_list_of(topology, &layout);
-        struct drive_list seen = {0};
+        struct drive_group holders = drive_group_of(topology, &layout);
+        struct drive_group seen = {0};
         for (size_t i = 0; i < holders.count; i++) {
             const struct topology_drive *drive = holders.drives[i];
-            ck_assert(topology_drive_takes_data(drive) && !drive_list_has(&seen, drive));
-            drive_list_add(&seen, drive);
-            struct spread near = drive_list_count_near(&holders, drive);
+            ck_assert(topology_drive_takes_data(drive) && !drive_group_has(&seen, drive));
+            drive_group_add(&seen, drive);
+            struct spread near = drive_group_count_near(&holders, drive);
             ck_assert_uint_le(near.per_node, plans[_i].spread.per_node);
             ck_assert_uint_le(near.per_zone, plans[_i].spread.per_zone);
         }
@@ -145,9 +145,9 @@ TEST_EACH(a_new_drive_moves_little_more_than_its_share, growths) {
     for (uint64_t extent = 0; extent < SAMPLES; extent++) {
         struct shard_layout old = shard_plan_new(before, extent);
         struct shard_layout new = shard_plan_new(after, extent);
-        struct drive_list holders = drive_list_of(after, &old);
+        struct drive_group holders = drive_group_of(after, &old);
         for (size_t i = 0; i < new.count; i++) {
-            moved += !drive_list_has(&holders, topology_find(after, new.shards[i].drive));
+            moved += !drive_group_has(&holders, topology_find(after, new.shards[i].drive));
             share += new.shards[i].drive == after->count;
         }
     }
