@@ -57,6 +57,12 @@ static bool store_data(struct request *request, struct slice data, struct error 
 }
 
 bool body_receive(struct request *request, struct slice bytes, struct error *err) {
+    if (request->attempt && request->payload.received_bytes == 0 &&
+        !request->payload.is_hashed_by_caller) {
+        struct hasher *signed_hasher = payload_take_hasher(&request->payload);
+        if (signed_hasher)
+            attempt_add_digest(request->attempt, signed_hasher);
+    }
     while (bytes.len) {
         struct slice data;
         if (!payload_decode(&request->payload, &bytes, &data, err) ||
@@ -66,10 +72,15 @@ bool body_receive(struct request *request, struct slice bytes, struct error *err
     return true;
 }
 
-bool body_check(struct request *request, const struct payload *payload, struct error *err) {
+static bool end_attempt(struct request *request, struct error *err) {
+    return !request->attempt ||
+           attempt_end_receiving(request->attempt, &request->fingerprint.md5, err);
+}
+
+static bool check_digests(struct request *request, const struct payload *payload,
+                          struct error *err) {
     struct fingerprint *fingerprint = &request->fingerprint;
-    if (!body_checks_end(&request->checks, payload, &fingerprint->checksum, err) ||
-        (request->attempt && !attempt_end_receiving(request->attempt, &fingerprint->md5, err)))
+    if (!body_checks_end(&request->checks, payload, &fingerprint->checksum, err))
         return false;
     if (request->spool) {
         size_t memory = DOCUMENT_MEMORY_PER_BYTE * spool_size(request->spool);
@@ -83,8 +94,14 @@ bool body_check(struct request *request, const struct payload *payload, struct e
     return body_checks_require_md5(&request->checks, &fingerprint->md5, err);
 }
 
+bool body_check(struct request *request, const struct payload *payload, struct error *err) {
+    return end_attempt(request, err) && check_digests(request, payload, err);
+}
+
+/* The attempt ends first, since it completes the signed hash. */
 bool body_end(struct request *request, struct error *err) {
-    return payload_end(&request->payload, err) && body_check(request, &request->payload, err);
+    return end_attempt(request, err) && payload_end(&request->payload, err) &&
+           check_digests(request, &request->payload, err);
 }
 
 bool body_parse(struct request *request, const char *root, const struct xml_node **out,

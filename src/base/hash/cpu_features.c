@@ -3,15 +3,14 @@
 struct processor processor;
 
 #ifdef __x86_64__
-#include <cpuid.h>
+#include <sys/platform/x86.h>
 
+/* These are glibc's findings, so GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F turns that feature off.
+ */
 __attribute__((constructor)) static void detect_features(void) {
-    __builtin_cpu_init();
-    processor.has_avx2 = __builtin_cpu_supports("avx2");
-    processor.has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw");
-    processor.has_clmul = __builtin_cpu_supports("pclmul");
-    unsigned leaf[4];
-    processor.has_sha =
-        __get_cpuid_count(7, 0, &leaf[0], &leaf[1], &leaf[2], &leaf[3]) && leaf[1] & bit_SHA;
+    processor.has_avx2 = CPU_FEATURE_ACTIVE(AVX2);
+    processor.has_avx512 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512BW);
+    processor.has_clmul = CPU_FEATURE_ACTIVE(PCLMULQDQ);
+    processor.has_sha = CPU_FEATURE_ACTIVE(SHA);
 }
 #endif

@@ -6,17 +6,40 @@
 #include "src/base/hash/multibuffer_blocks.h"
 
 enum {
-    STATE_WORDS_MAX = 8,
-    /* How many lanes must be busy to be faster than hashing one message at a time. */
-    MD5_LANES_MIN = 2,
-    SHA256_LANES_MIN = 3,
-    SHA256_LANES_MIN_WITH_SHA_NI = 8,
+    STATE_WORDS_MAX = 8
 };
 
-static size_t break_even_lanes(enum checksum_kind kind) {
-    if (kind == CHECKSUM_MD5)
-        return MD5_LANES_MIN;
-    return processor.has_sha ? SHA256_LANES_MIN_WITH_SHA_NI : SHA256_LANES_MIN;
+struct engine {
+    multibuffer_blocks_fn *run_blocks;
+    size_t lanes;
+    size_t busy_min; /* With fewer busy lanes, the next best engine is faster. */
+};
+
+/* Returns the fastest engine for so many messages, or one without lanes if that is OpenSSL. */
+static struct engine choose_engine(enum checksum_kind kind, size_t count) {
+    bool is_md5 = kind == CHECKSUM_MD5;
+    const struct {
+        bool is_usable;
+        struct engine engine;
+    } choices[] = {
+        {is_md5 && processor.has_avx512, {multibuffer_md5_avx512, LANES, 2}},
+        {is_md5 && processor.has_avx2, {multibuffer_md5_avx2, AVX2_LANES, 2}},
+        {!is_md5 && processor.has_avx512,
+         {multibuffer_sha256_avx512, LANES, processor.has_sha ? 12 : 3}},
+#ifdef __x86_64__
+        {!is_md5 && processor.has_sha, {multibuffer_sha256_sha_ni, SHA_NI_LANES, 2}},
+#endif
+        {!is_md5 && processor.has_avx2 && !processor.has_sha,
+         {multibuffer_sha256_avx2, AVX2_LANES, 3}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (choices[i].is_usable && count >= choices[i].engine.busy_min)
+            return choices[i].engine;
+    return (struct engine){0};
+}
+
+size_t multibuffer_width(enum checksum_kind kind) {
+    return MAX(choose_engine(kind, LANES).lanes, 1);
 }
 
 /* The fields that OpenSSL's MD5_CTX and SHA256_CTX have in common. */
@@ -38,7 +61,7 @@ static struct ctx_fields fields_of(struct hasher *hasher) {
 G_STATIC_ASSERT(offsetof(MD5_CTX, A) == 0 && offsetof(MD5_CTX, D) == 12);
 
 struct lanes {
-    lane_words state[STATE_WORDS_MAX];
+    uint32_t state[STATE_WORDS_MAX][LANES];
     struct hashing *work[LANES]; /* NULL in a free lane. */
     size_t busy;
 };
@@ -57,7 +80,6 @@ static void enter_lane(struct lanes *lanes, size_t lane, struct hashing *work) {
     lanes->busy++;
 }
 
-/* Frees the lane, and hashes the rest of its message with hasher_update. */
 static void leave_lane(struct lanes *lanes, size_t lane) {
     struct hashing *work = g_steal_pointer(&lanes->work[lane]);
     struct ctx_fields fields = fields_of(work->hasher);
@@ -65,7 +87,6 @@ static void leave_lane(struct lanes *lanes, size_t lane) {
     for (size_t i = 0; i < fields.state_words; i++)
         words[i] = lanes->state[i][lane];
     memcpy(fields.state, words, fields.state_words * sizeof *words);
-    hasher_update(work->hasher, work->bytes);
     lanes->busy--;
 }
 
@@ -103,27 +124,34 @@ static int compare_longest_first(const void *first, const void *second) {
     return (a < b) - (a > b);
 }
 
-void multibuffer_update(struct hashing *list, size_t count) {
-    if (count == 0 || !processor.has_avx512 || count < break_even_lanes(list[0].hasher->kind)) {
-        for (size_t i = 0; i < count; i++)
-            hasher_update(list[i].hasher, list[i].bytes);
-        return;
-    }
-    bool is_md5 = list[0].hasher->kind == CHECKSUM_MD5;
-    size_t lanes_min = break_even_lanes(list[0].hasher->kind);
-    /* With the longest messages first, the short ones fill the gaps, and all lanes end at about the
-     * same time. */
-    qsort(list, count, sizeof *list, compare_longest_first);
+/* Hashes whole blocks while enough lanes are busy, and leaves the rest in the list. */
+static void run_engine(struct engine engine, struct hashing *list, size_t count) {
     struct lanes lanes = {0};
     for (size_t next = 0;;) {
-        for (size_t lane = 0; lane < LANES && next < count; lane++)
+        for (size_t lane = 0; lane < engine.lanes && next < count; lane++)
             if (!lanes.work[lane])
                 enter_lane(&lanes, lane, &list[next++]);
-        if (lanes.busy < lanes_min)
+        if (lanes.busy < engine.busy_min)
             break;
-        run_lanes(&lanes, is_md5 ? multibuffer_blocks_md5 : multibuffer_blocks_sha256);
+        run_lanes(&lanes, engine.run_blocks);
     }
-    for (size_t lane = 0; lane < LANES; lane++)
+    for (size_t lane = 0; lane < engine.lanes; lane++)
         if (lanes.work[lane])
             leave_lane(&lanes, lane);
+}
+
+void multibuffer_update(struct hashing *list, size_t count) {
+    for (size_t left = count; left > 1;) {
+        /* With the longest messages first, the short ones fill the gaps, and all lanes end at about
+         * the same time. */
+        qsort(list, left, sizeof *list, compare_longest_first);
+        while (left && list[left - 1].bytes.len < BLOCK_BYTES)
+            left--;
+        struct engine engine = choose_engine(list[0].hasher->kind, left);
+        if (!engine.lanes)
+            break;
+        run_engine(engine, list, left);
+    }
+    for (size_t i = 0; i < count; i++)
+        hasher_update(list[i].hasher, list[i].bytes);
 }

@@ -22,3 +22,6 @@ struct hashing {
 /* Has the effect of hasher_update on each entry, and reorders the list. The hashers must be all MD5
  * or all SHA-256. */
 void multibuffer_update(struct hashing *list, size_t count);
+
+/* Returns how many messages of this kind the processor hashes at once, which is at most LANES. */
+size_t multibuffer_width(enum checksum_kind kind);

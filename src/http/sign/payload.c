@@ -72,6 +72,11 @@ bool payload_begin(struct payload *payload, struct http_request *request,
     return true;
 }
 
+struct hasher *payload_take_hasher(struct payload *payload) {
+    payload->is_hashed_by_caller = payload->hasher.kind != CHECKSUM_NONE;
+    return payload->is_hashed_by_caller ? &payload->hasher : NULL;
+}
+
 bool payload_decode(struct payload *payload, struct slice *input, struct slice *data,
                     struct error *err) {
     if (!payload->is_chunked) {
@@ -80,7 +85,8 @@ bool payload_decode(struct payload *payload, struct slice *input, struct slice *
     } else if (!aws_chunked_decode(&payload->decoder, input, data, err)) {
         return false;
     }
-    hasher_update(&payload->hasher, *data);
+    if (!payload->is_hashed_by_caller)
+        hasher_update(&payload->hasher, *data);
     payload->received_bytes += data->len;
     return payload->received_bytes <= payload->size || error_code(err, ERR_INCOMPLETE_BODY);
 }

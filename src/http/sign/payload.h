@@ -17,12 +17,17 @@ struct payload {
     bool is_chunked;
     struct aws_chunked decoder;
     struct hasher hasher; /* Runs if the request signed the whole body's hash. */
+    bool is_hashed_by_caller;
     struct checksum signed_hash;
 };
 
 /* For a request without a SigV4 signature, the chain holds only the payload's hash. */
 MUST_USE bool payload_begin(struct payload *payload, struct http_request *request,
                             const struct signature_chain *chain, struct error *err);
+/* Returns the hasher of the signed hash, or NULL if there is none. The caller must then feed it all
+ * decoded bytes before payload_end. Call it before the first of them. */
+struct hasher *payload_take_hasher(struct payload *payload);
+
 /* Consumes *input until it is empty or *data holds some decoded bytes. */
 MUST_USE bool payload_decode(struct payload *payload, struct slice *input, struct slice *data,
                              struct error *err);

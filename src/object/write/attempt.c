@@ -190,6 +190,10 @@ bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *er
     return true;
 }
 
+void attempt_add_digest(struct attempt *attempt, struct hasher *sha256) {
+    upload_pipeline_add_digest(&attempt->pipeline, sha256);
+}
+
 bool attempt_receive(struct attempt *attempt, struct slice bytes, struct error *err) {
     return upload_pipeline_receive(&attempt->pipeline, bytes, err);
 }

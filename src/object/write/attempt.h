@@ -38,6 +38,10 @@ MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_
  * reveals nothing about other users' objects. If the client may read all objects anyway, call this
  * before the first byte to skip those writes. */
 void attempt_allow_reuse(struct attempt *attempt);
+
+/* Has the attempt feed all that it receives to this SHA-256 hasher, beside other uploads' bytes.
+ * The hasher must outlive the attempt, and is up to date after attempt_end_receiving. */
+void attempt_add_digest(struct attempt *attempt, struct hasher *sha256);
 /* Appends bytes that the node has at hand, as in a copy. */
 MUST_USE bool attempt_write(struct attempt *attempt, struct slice bytes, struct error *err);
 /* Use these two instead of attempt_write for all the bytes that come from a client: see

@@ -1,6 +1,7 @@
 #include "src/object/write/upload_pipeline.h"
 
-#include "src/base/thread/thread.h"
+#include "src/base/thread/thread_pool.h"
+#include "src/base/thread/wakeup.h"
 #include "src/pack/record_batch.h"
 
 void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *replicas,
@@ -8,7 +9,12 @@ void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *rep
                           void *context) {
     *pipeline =
         (struct upload_pipeline){replicas, plan, commit, context, .spool = spool_new(plan->budget)};
-    md5_stream_start(&pipeline->md5);
+    hasher_start(&pipeline->md5, CHECKSUM_MD5);
+    hash_stream_start(&pipeline->streams[0], &pipeline->md5);
+}
+
+void upload_pipeline_add_digest(struct upload_pipeline *pipeline, struct hasher *sha256) {
+    hash_stream_start(&pipeline->streams[1], sha256);
 }
 
 static struct pipeline_slot *next_slot(struct upload_pipeline *pipeline) {
@@ -44,8 +50,7 @@ static void end_turn(struct upload_pipeline *pipeline, const struct error *failu
 
 /* Anchors and commits one batch. It then frees the batch's memory itself, because the receiving
  * thread may wait a long time for the client's next byte. */
-static void *store_batch(void *data) {
-    struct pipeline_slot *slot = data;
+static void store_batch(struct pipeline_slot *slot) {
     struct upload_pipeline *pipeline = slot->pipeline;
     struct error err;
     bool is_anchored = chunk_batch_anchor(&slot->batch, pipeline->replicas, &err);
@@ -53,14 +58,21 @@ static void *store_batch(void *data) {
     bool committed = has_no_failure(pipeline, &err) && is_anchored &&
                      pipeline->commit(pipeline->context, &slot->batch, &err);
     end_turn(pipeline, committed ? NULL : &err);
-    md5_stream_await_bytes(&pipeline->md5, slot->md5_input);
+    for (size_t i = 0; i < PIPELINE_DIGESTS; i++)
+        hash_stream_await_bytes(&pipeline->streams[i], slot->hashed);
     chunk_batch_close(&slot->batch);
-    return NULL;
+}
+
+static void store_on_pool_thread(void *data) {
+    struct pipeline_slot *slot = data;
+    store_batch(slot);
+    sem_post(&slot->stored);
 }
 
 static void await_slot(struct pipeline_slot *slot) {
-    if (slot->thread)
-        g_thread_join(g_steal_pointer(&slot->thread));
+    if (slot->is_running)
+        wakeup_await(&slot->stored);
+    slot->is_running = false;
 }
 
 static void await_all_slots(struct upload_pipeline *pipeline) {
@@ -70,7 +82,8 @@ static void await_all_slots(struct upload_pipeline *pipeline) {
 
 void upload_pipeline_close(struct upload_pipeline *pipeline) {
     await_all_slots(pipeline);
-    md5_stream_release(&pipeline->md5);
+    for (size_t i = 0; i < PIPELINE_DIGESTS; i++)
+        hash_stream_release(&pipeline->streams[i]);
     for (size_t i = 0; i < PIPELINE_BATCHES; i++)
         chunk_batch_close(&pipeline->slots[i].batch);
     spool_free(pipeline->spool);
@@ -81,8 +94,9 @@ static bool open_spooled_batch(struct upload_pipeline *pipeline, struct pipeline
     if (!chunk_batch_open_full(&slot->batch, pipeline->plan, pipeline->spool, pipeline->cut_bytes,
                                err))
         return false;
-    slot->md5_input = slice_skip(chunk_batch_bytes(&slot->batch), pipeline->carried_bytes);
-    md5_stream_add(&pipeline->md5, slot->md5_input);
+    slot->hashed = slice_skip(chunk_batch_bytes(&slot->batch), pipeline->carried_bytes);
+    for (size_t i = 0; i < PIPELINE_DIGESTS; i++)
+        hash_stream_add(&pipeline->streams[i], slot->hashed);
     return true;
 }
 
@@ -115,9 +129,9 @@ static bool dispatch_batch(struct upload_pipeline *pipeline, struct error *err) 
         return false;
     slot->pipeline = pipeline;
     slot->sequence = pipeline->dispatched_batches++;
-    if (overlaps)
-        slot->thread = thread_try_start("batch", store_batch, slot);
-    if (!slot->thread)
+    sem_init(&slot->stored, 0, 0);
+    slot->is_running = overlaps && thread_pool_run(store_on_pool_thread, slot);
+    if (!slot->is_running)
         store_batch(slot);
     await_slot(next_slot(pipeline));
     return has_no_failure(pipeline, err);
@@ -143,12 +157,14 @@ bool upload_pipeline_end(struct upload_pipeline *pipeline, struct checksum *md5,
         return false;
     /* Anchor before finishing the MD5. While this upload waits for the disk, other uploads arrive
      * whose MD5s can be computed in the same vector lanes. */
-    if (batch->filled >= MD5_SHARED_BYTES_MIN) {
+    if (batch->filled >= HASH_SHARED_BYTES_MIN) {
         chunk_batch_cut(batch, true);
         if (!chunk_batch_anchor(batch, pipeline->replicas, err))
             return false;
     }
-    *md5 = md5_stream_finish(&pipeline->md5);
+    for (size_t i = 0; i < PIPELINE_DIGESTS; i++)
+        hash_stream_await(&pipeline->streams[i]);
+    *md5 = hasher_finish(&pipeline->md5);
     await_all_slots(pipeline);
     return has_no_failure(pipeline, err);
 }

@@ -1,5 +1,6 @@
 /* upload_pipeline.h receives an upload's bytes for an attempt, divides them into batches, and
- * computes their MD5. While it fills one batch, other threads anchor and commit the two before it.
+ * computes their digests. While it fills one batch, other threads anchor and commit the two before
+ * it.
  *
  * Invariants: Batches commit one at a time, in order, and none commits after a failure. Bytes wait
  * for the client only in the spool: a batch is opened once all its bytes have arrived.
@@ -7,11 +8,14 @@
  * Threads: One thread at a time may use a pipeline, which must not move in memory. */
 #pragma once
 
-#include "src/base/hash/md5_stream.h"
+#include <semaphore.h>
+
+#include "src/base/hash/hash_stream.h"
 #include "src/object/write/chunk_batch.h"
 
 enum {
-    PIPELINE_BATCHES = 3
+    PIPELINE_BATCHES = 3,
+    PIPELINE_DIGESTS = 2,
 };
 
 /* Commits the batch's chunks. It may run on any thread. */
@@ -21,8 +25,9 @@ struct pipeline_slot {
     struct upload_pipeline *pipeline;
     struct chunk_batch batch;
     uint64_t sequence;
-    struct slice md5_input; /* The bytes of the batch that the MD5 stream has been given. */
-    GThread *thread;        /* NULL unless the batch was handed to a thread of its own. */
+    struct slice hashed; /* The bytes of the batch that the hash streams have been given. */
+    bool is_running;     /* The batch was handed to another thread, which posts `stored`. */
+    sem_t stored;
 };
 
 struct upload_pipeline {
@@ -34,12 +39,13 @@ struct upload_pipeline {
     struct spool *spool;
     /* The target size of the batch in the spool, or 0 if that is not chosen yet. */
     size_t batch_bytes;
-    /* The spool begins with this many bytes of the previous batch, which are in the MD5 already. */
+    /* The spool begins with this many bytes of the previous batch, which are hashed already. */
     size_t carried_bytes;
     uint64_t cut_bytes; /* The bytes that all earlier batches have cut into chunks. */
     struct pipeline_slot slots[PIPELINE_BATCHES];
     uint64_t dispatched_batches;
-    struct md5_stream md5;
+    struct hasher md5;
+    struct hash_stream streams[PIPELINE_DIGESTS]; /* The first is the MD5's. */
 
     GMutex lock; /* Guards all below. */
     GCond turn;
@@ -52,6 +58,9 @@ struct upload_pipeline {
 void upload_pipeline_init(struct upload_pipeline *pipeline, struct replicas *replicas,
                           const struct chunk_batch_plan *plan, commit_batch_fn *commit,
                           void *context);
+/* Also feeds all bytes to this SHA-256 hasher, by the end of upload_pipeline_end. */
+void upload_pipeline_add_digest(struct upload_pipeline *pipeline, struct hasher *sha256);
+
 /* Waits for the batches that are under way. */
 void upload_pipeline_close(struct upload_pipeline *pipeline);
 /* Returns the batch for the end of the upload. The pipeline opens it only in

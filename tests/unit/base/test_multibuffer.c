@@ -1,6 +1,6 @@
 /* Hashing in vectors gives the digests of OpenSSL, on any processor. */
 #include "src/base/hash/cpu_features.h"
-#include "src/base/hash/md5_stream.h"
+#include "src/base/hash/hash_stream.h"
 #include "src/base/hash/multibuffer.h"
 #include "tests/unit/support/unit.h"
 
@@ -8,11 +8,26 @@ enum {
     MESSAGES_MAX = 3 * LANES
 };
 
-static const struct {
+/* What a processor lacks is never turned on, so some variants repeat others there. */
+static const struct variant {
     enum checksum_kind kind;
-    bool is_portable;
+    struct processor allowed;
 } variants[] = {
-    {CHECKSUM_MD5, false}, {CHECKSUM_MD5, true}, {CHECKSUM_SHA256, false}, {CHECKSUM_SHA256, true}};
+    {CHECKSUM_MD5, {.has_avx512 = true}},
+    {CHECKSUM_MD5, {.has_avx2 = true}},
+    {CHECKSUM_MD5, {0}},
+    {CHECKSUM_SHA256, {.has_avx512 = true, .has_sha = true}},
+    {CHECKSUM_SHA256, {.has_avx512 = true}},
+    {CHECKSUM_SHA256, {.has_sha = true}},
+    {CHECKSUM_SHA256, {.has_avx2 = true}},
+    {CHECKSUM_SHA256, {0}},
+};
+
+static void limit_processor(const struct variant *variant) {
+    processor.has_avx512 &= variant->allowed.has_avx512;
+    processor.has_avx2 &= variant->allowed.has_avx2;
+    processor.has_sha &= variant->allowed.has_sha;
+}
 
 static void assert_digest(struct checksum got, enum checksum_kind kind, struct slice bytes) {
     struct hasher alone;
@@ -44,13 +59,14 @@ static void hash_in_three_pieces(enum checksum_kind kind, size_t count) {
 }
 
 TEST_EACH(any_number_of_messages_in_any_pieces_have_their_digests, variants) {
-    processor.has_avx512 &= !variants[_i].is_portable;
+    limit_processor(&variants[_i]);
     for (size_t count = 0; count <= MESSAGES_MAX; count++)
         hash_in_three_pieces(variants[_i].kind, count);
 }
 
 /* OpenSSL counts the bits in two words. */
 TEST_EACH(a_length_carries_over_512_mib, variants) {
+    limit_processor(&variants[_i]);
     struct hasher hashers[LANES + 1];
     struct hashing list[LANES];
     struct slice bytes = any_bytes(KIB);
@@ -70,33 +86,38 @@ TEST_EACH(a_length_carries_over_512_mib, variants) {
 struct upload {
     struct slice bytes;
     size_t piece_bytes;
-    struct checksum md5;
+    enum checksum_kind kind;
+    struct checksum digest;
     GThread *thread;
 };
 
 static void *hash_upload(void *data) {
     struct upload *upload = data;
-    struct md5_stream stream;
-    md5_stream_start(&stream);
+    struct hash_stream stream;
+    struct hasher hasher;
+    hasher_start(&hasher, upload->kind);
+    hash_stream_start(&stream, &hasher);
     for (size_t at = 0; at < upload->bytes.len; at += upload->piece_bytes)
-        md5_stream_add(&stream, slice_head(slice_skip(upload->bytes, at), upload->piece_bytes));
-    upload->md5 = md5_stream_finish(&stream);
-    md5_stream_release(&stream);
+        hash_stream_add(&stream, slice_head(slice_skip(upload->bytes, at), upload->piece_bytes));
+    hash_stream_await(&stream);
+    upload->digest = hasher_finish(&hasher);
+    hash_stream_release(&stream);
     return NULL;
 }
 
 static const size_t upload_counts[] = {1, 2, LANES + 4};
 
-TEST_EACH(uploads_side_by_side_each_get_their_own_md5, upload_counts) {
+TEST_EACH(uploads_side_by_side_each_get_their_own_digest, upload_counts) {
     struct upload uploads[LANES + 4];
     size_t count = upload_counts[_i];
     for (size_t i = 0; i < count; i++)
         uploads[i] = (struct upload){noise((uint32_t)i, 512 * KIB + i),
-                                     .piece_bytes = MD5_SHARED_BYTES_MIN + any_below(50000)};
+                                     .piece_bytes = HASH_SHARED_BYTES_MIN + any_below(50000),
+                                     .kind = i % 3 ? CHECKSUM_MD5 : CHECKSUM_SHA256};
     for (size_t i = 0; i < count; i++)
         uploads[i].thread = g_thread_new("upload", hash_upload, &uploads[i]);
     for (size_t i = 0; i < count; i++) {
         g_thread_join(uploads[i].thread);
-        assert_digest(uploads[i].md5, CHECKSUM_MD5, uploads[i].bytes);
+        assert_digest(uploads[i].digest, uploads[i].kind, uploads[i].bytes);
     }
 }

@@ -1,19 +1,16 @@
-/* This follows RFC 1321 and FIPS 180-4. The loops are unrolled so that all values stay in
- * registers. */
+/* multibuffer_steps.h has the steps of RFC 1321 and FIPS 180-4, for vectors of any width. The loops
+ * are unrolled so that the values stay in registers.
+ *
+ * A file that includes it first defines the type lane_words, the attributes INLINE, and
+ * load_blocks, which sets out[i] to word i of every message's block. */
+#pragma once
+
 #include "src/base/hash/multibuffer_blocks.h"
 
-#include "src/base/hash/cpu_features.h"
-
-#define INLINE AVX512_CODE static inline __attribute__((always_inline))
 #define ROTATE_LEFT(words, bits) ((words) << (bits) | (words) >> (32 - (bits)))
 #define ROTATE_RIGHT(words, bits) ROTATE_LEFT(words, 32 - (bits))
 
-enum {
-    BLOCK_WORDS = 16,
-    STEPS = 64,
-};
-
-static const uint32_t md5_constants[STEPS] = {
+static const uint32_t md5_constants[BLOCK_STEPS] = {
     0xd76aa478, 0xe8c7b756, 0x242070db, 0xc1bdceee, 0xf57c0faf, 0x4787c62a, 0xa8304613, 0xfd469501,
     0x698098d8, 0x8b44f7af, 0xffff5bb1, 0x895cd7be, 0x6b901122, 0xfd987193, 0xa679438e, 0x49b40821,
     0xf61e2562, 0xc040b340, 0x265e5a51, 0xe9b6c7aa, 0xd62f105d, 0x02441453, 0xd8a1e681, 0xe7d3fbc8,
@@ -26,42 +23,19 @@ static const uint32_t md5_constants[STEPS] = {
 static const int md5_shifts[4][4] = {
     {7, 12, 17, 22}, {5, 9, 14, 20}, {4, 11, 16, 23}, {6, 10, 15, 21}};
 
-static const uint32_t sha256_constants[STEPS] = {
-    0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
-    0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
-    0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f, 0x4a7484aa, 0x5cb0a9dc, 0x76f988da,
-    0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7, 0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967,
-    0x27b70a85, 0x2e1b2138, 0x4d2c6dfc, 0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85,
-    0xa2bfe8a1, 0xa81a664b, 0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070,
-    0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
-    0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
-};
-
-/* out[i] gets word i of every message's block. Four perfect shuffles transpose the square. */
-INLINE void load_blocks(const char *const messages[LANES], size_t offset, lane_words *out) {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < LANES; lane++)
-        memcpy(&out[lane], messages[lane] + offset, BLOCK_BYTES);
-#pragma GCC unroll 4
-    for (int pass = 0; pass < 4; pass++) {
-        lane_words mixed[LANES];
-#pragma GCC unroll 8
-        for (size_t i = 0; i < LANES / 2; i++) {
-            lane_words a = out[i];
-            lane_words b = out[i + LANES / 2];
-            mixed[2 * i] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
-                                                   6, 22, 7, 23);
-            mixed[2 * i + 1] = __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28,
-                                                       13, 29, 14, 30, 15, 31);
-        }
-#pragma GCC unroll 16
-        for (int lane = 0; lane < LANES; lane++)
-            out[lane] = mixed[lane];
-    }
+INLINE void load_state(lane_words *state, uint32_t lanes[][LANES], size_t words) {
+    for (size_t i = 0; i < words; i++)
+        memcpy(&state[i], lanes[i], sizeof *state);
 }
 
-AVX512_CODE void multibuffer_blocks_md5(lane_words *state, const char *const messages[LANES],
-                                        size_t blocks) {
+INLINE void store_state(uint32_t lanes[][LANES], const lane_words *state, size_t words) {
+    for (size_t i = 0; i < words; i++)
+        memcpy(lanes[i], &state[i], sizeof *state);
+}
+
+INLINE void run_md5(uint32_t lanes[][LANES], const char *const *messages, size_t blocks) {
+    lane_words state[4];
+    load_state(state, lanes, 4);
     for (size_t block = 0; block < blocks; block++) {
         lane_words words[BLOCK_WORDS];
         load_blocks(messages, block * BLOCK_BYTES, words);
@@ -70,7 +44,7 @@ AVX512_CODE void multibuffer_blocks_md5(lane_words *state, const char *const mes
         lane_words c = state[2];
         lane_words d = state[3];
 #pragma GCC unroll 64
-        for (int step = 0; step < STEPS; step++) {
+        for (int step = 0; step < BLOCK_STEPS; step++) {
             int round = step / 16;
             const lane_words mixes[] = {d ^ (b & (c ^ d)), c ^ (d & (b ^ c)), b ^ c ^ d,
                                         c ^ (b | ~d)};
@@ -87,6 +61,7 @@ AVX512_CODE void multibuffer_blocks_md5(lane_words *state, const char *const mes
         state[2] += c;
         state[3] += d;
     }
+    store_state(lanes, state, 4);
 }
 
 /* `words` holds the last sixteen words of the schedule, each at its step modulo 16. */
@@ -100,7 +75,7 @@ INLINE void extend_schedule(lane_words *words, int step) {
 
 /* Instead of shifting the eight working words at each step, NAMED rotates their names. */
 INLINE void run_sha256_step(lane_words *working, int step, const lane_words *word) {
-#define NAMED(letter) working[((letter) - 'a' + STEPS - step) % 8]
+#define NAMED(letter) working[((letter) - 'a' + BLOCK_STEPS - step) % 8]
     lane_words a = NAMED('a');
     lane_words e = NAMED('e');
     lane_words choice = NAMED('g') ^ (e & (NAMED('f') ^ NAMED('g')));
@@ -112,8 +87,9 @@ INLINE void run_sha256_step(lane_words *working, int step, const lane_words *wor
 #undef NAMED
 }
 
-AVX512_CODE void multibuffer_blocks_sha256(lane_words *state, const char *const messages[LANES],
-                                           size_t blocks) {
+INLINE void run_sha256(uint32_t lanes[][LANES], const char *const *messages, size_t blocks) {
+    lane_words state[8];
+    load_state(state, lanes, 8);
     for (size_t block = 0; block < blocks; block++) {
         lane_words words[BLOCK_WORDS];
         load_blocks(messages, block * BLOCK_BYTES, words);
@@ -126,7 +102,7 @@ AVX512_CODE void multibuffer_blocks_sha256(lane_words *state, const char *const 
         for (int i = 0; i < 8; i++)
             working[i] = state[i];
 #pragma GCC unroll 64
-        for (int step = 0; step < STEPS; step++) {
+        for (int step = 0; step < BLOCK_STEPS; step++) {
             if (step >= BLOCK_WORDS)
                 extend_schedule(words, step);
             run_sha256_step(working, step, &words[step % BLOCK_WORDS]);
@@ -135,4 +111,5 @@ AVX512_CODE void multibuffer_blocks_sha256(lane_words *state, const char *const 
         for (int i = 0; i < 8; i++)
             state[i] += working[i];
     }
+    store_state(lanes, state, 8);
 }
