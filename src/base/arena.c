@@ -3,7 +3,21 @@
 #define obstack_chunk_alloc g_malloc
 #define obstack_chunk_free g_free
 
+struct arena_cleanup {
+    GDestroyNotify release;
+    void *data;
+    struct arena_cleanup *next;
+};
+
+void arena_on_release(struct arena *arena, GDestroyNotify release, void *data) {
+    struct arena_cleanup *cleanup = arena_alloc(arena, sizeof *cleanup);
+    *cleanup = (struct arena_cleanup){release, data, arena->cleanups};
+    arena->cleanups = cleanup;
+}
+
 void arena_release(struct arena *arena) {
+    for (; arena->cleanups; arena->cleanups = arena->cleanups->next)
+        arena->cleanups->release(arena->cleanups->data);
     if (arena->started)
         obstack_free(&arena->stack, NULL);
     arena->started = false;

@@ -14,10 +14,14 @@
 struct arena {
     struct obstack stack;
     bool started;
+    struct arena_cleanup *cleanups;
 };
 
 void arena_release(struct arena *arena);
 #define AUTO_ARENA AUTO(arena_release) struct arena
+
+/* Has arena_release call `release` with `data`, while the memory is still there. */
+void arena_on_release(struct arena *arena, GDestroyNotify release, void *data);
 
 /* The memory is not zeroed. */
 void *arena_alloc(struct arena *arena, size_t size);

@@ -1,6 +1,7 @@
 #include "src/iam/users/bucket_policy.h"
 
 #include "src/iam/access/reused_name.h"
+#include "src/iam/users/policy_cache.h"
 #include "src/iam/users/user_rows.h"
 #include "src/object/bucket_settings.h"
 
@@ -12,13 +13,14 @@ bool bucket_read_policy(struct snapshot *snapshot, const struct bucket *bucket, 
         return false;
     if (!document.text.ptr)
         return true;
-    const struct policy *parsed;
+    struct cached_policy *parsed;
     struct error fault;
-    if (!policy_parse(document.text, bucket->name, arena, &parsed, &fault))
+    if (!policy_cache_parse(document.text, bucket->name, &parsed, &fault))
         return error_set(err, ERR_CORRUPT, "read the policy of %.*s: %s", SLICE_ARGS(bucket->name),
                          fault.cause);
+    arena_on_release(arena, (GDestroyNotify)cached_policy_unref, parsed);
     struct policy *policy = arena_new(arena, struct policy, 1);
-    *policy = *parsed;
+    *policy = *parsed->policy;
     policy->last_serial = document.last_serial;
     policy->barred = document.barred;
     *out = policy;
