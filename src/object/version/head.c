@@ -18,12 +18,11 @@ bool head_find(struct snapshot *snapshot, const struct bucket *bucket, struct sl
     return read_row(snapshot, arena, out, err);
 }
 
-bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
-                     const struct version_id *below, struct arena *arena, struct head *out,
-                     struct error *err) {
+bool head_find_older(struct snapshot *snapshot, struct slice object_scope, struct version_id below,
+                     struct arena *arena, struct head *out, struct error *err) {
     *out = (struct head){.scope = object_scope};
     struct slice prefix = key_of(arena, FAMILY_VERSION, object_scope);
-    struct slice begin = below ? key_after(arena, scope_version(arena, prefix, *below)) : prefix;
+    struct slice begin = key_after(arena, scope_version(arena, prefix, below));
     g_autoptr(scan_t) scan = scan_open(snapshot, begin, key_prefix_end(arena, prefix));
     struct slice key;
     struct row row;
@@ -32,6 +31,10 @@ bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
     out->key = arena_copy(arena, key);
     row.value = arena_copy(arena, row.value);
     return decode_row(row, out, err);
+}
+
+struct version_id line_above(const struct counters *line) {
+    return (struct version_id){line->fields[LINE_LAST_SEQUENCE] + 1, 0};
 }
 
 static bool is_version(const struct version_id *version, const struct version_id *wanted) {
@@ -57,7 +60,7 @@ bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket, s
     if (!line.fields[LINE_ROWS] || (id && !id->nonce && !line.fields[LINE_NULL_END]))
         return true;
     if (!id)
-        return head_find_older(snapshot, out->scope, NULL, arena, out, err);
+        return head_find_older(snapshot, out->scope, line_above(&line), arena, out, err);
     struct version_id stored =
         id->nonce ? *id : (struct version_id){line.fields[LINE_NULL_END] - 1, 0};
     out->key = key_of(arena, FAMILY_VERSION, scope_version(arena, out->scope, stored));

@@ -24,10 +24,9 @@ MUST_USE bool head_find(struct snapshot *snapshot, const struct bucket *bucket, 
 MUST_USE bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket,
                                 struct slice key, const struct version_id *id, struct arena *arena,
                                 struct head *out, struct error *err);
-/* Finds the newest row in the version family that is older than `below`, or the newest of all if
- * `below` is NULL. */
+/* Finds the newest row in the version family that is older than `below`. */
 MUST_USE bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
-                              const struct version_id *below, struct arena *arena, struct head *out,
+                              struct version_id below, struct arena *arena, struct head *out,
                               struct error *err);
 
 /* Returns NULL if no version was found, or only a delete marker. */
@@ -50,7 +49,11 @@ void head_narrow_view(struct read_view *view, const struct head *head, uint64_t 
 /* The counters of a line row, which sums up an object's rows in the version family. */
 enum line_field {
     LINE_ROWS,          /* How many such rows there are. */
-    LINE_LAST_SEQUENCE, /* No version of the key has a higher sequence. */
+    LINE_LAST_SEQUENCE, /* None of those rows has a higher sequence. */
     /* The null version's sequence plus 1 if it is among those rows, or else 0. */
     LINE_NULL_END,
 };
+
+/* Returns an id that is newer than all those rows. A search from there need not step over the rows
+ * that were deleted above them. */
+struct version_id line_above(const struct counters *line);

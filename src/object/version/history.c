@@ -132,7 +132,7 @@ static bool destroy_older_null(struct change *change, struct error *err) {
         return true;
     struct version_id above = {change->line.fields[LINE_NULL_END], UINT64_MAX};
     struct head null;
-    if (!head_find_older(decision->snapshot, change->scope, &above, decision->arena, &null, err))
+    if (!head_find_older(decision->snapshot, change->scope, above, decision->arena, &null, err))
         return false;
     if (null.versionstamp == VERSIONSTAMP_ABSENT || null.manifest.version.nonce)
         return error_set(err, ERR_CORRUPT, "a key's line names a version that is not there");
@@ -168,10 +168,11 @@ bool history_add(struct decision *decision, struct change_notice *notice,
 static bool find_next_latest(const struct change *change, const struct head *version,
                              struct head *out, struct error *err) {
     struct decision *decision = change->decision;
-    if (!head_find_older(decision->snapshot, change->scope, NULL, decision->arena, out, err))
+    if (!head_find_older(decision->snapshot, change->scope, line_above(&change->line),
+                         decision->arena, out, err))
         return false;
     return !slice_equal(out->key, version->key) ||
-           head_find_older(decision->snapshot, change->scope, &version->manifest.version,
+           head_find_older(decision->snapshot, change->scope, version->manifest.version,
                            decision->arena, out, err);
 }
 
@@ -186,6 +187,8 @@ bool history_remove(struct decision *decision, struct change_notice *notice,
     if (!has_current && change.line.fields[LINE_ROWS] &&
         !find_next_latest(&change, version, &next_latest, err))
         return false;
+    if (next_latest.versionstamp != VERSIONSTAMP_ABSENT)
+        change.line.fields[LINE_LAST_SEQUENCE] = next_latest.manifest.version.sequence;
     if (head_manifest(&next_latest))
         move_row(&change, &next_latest);
     end_change(&change);

@@ -198,3 +198,18 @@ NODE_TEST(damage_is_reported_for_each_version_that_has_the_chunk) {
                      arena_printf(&scratch, "first null;key %s;key %s;key open;",
                                   version_id_text(ids[1]).text, version_id_text(again).text));
 }
+
+NODE_TEST(deleting_the_latest_moves_the_start_of_searches_past_its_row) {
+    put_versions();
+    add_marker();
+    delete_key("key");
+    struct slice line = key_of(&scratch, FAMILY_LINE, find_version("key", NULL).scope);
+    for (uint64_t left = VERSIONS + 1; left > 1; left--) {
+        delete_version("key", latest_id("key"));
+        struct counters counters;
+        assert_ok(counters_decode(read_row(line).value, &counters, &problem));
+        ck_assert_uint_eq(counters.fields[LINE_LAST_SEQUENCE], left);
+        ck_assert_uint_eq(latest_id("key").sequence, left);
+    }
+    assert_all_can_go();
+}
