@@ -10,7 +10,7 @@ struct slice txn_bytes(const struct txn *txn) {
     return txn->bytes ? slice_of_string(txn->bytes) : NO_SLICE;
 }
 
-static void add_op(struct txn *txn, struct op op) {
+void txn_add_op(struct txn *txn, struct op op) {
     if (!txn->bytes)
         txn->bytes = g_string_sized_new(1000);
     codec_put_varint(txn->bytes, op.kind);
@@ -21,62 +21,62 @@ static void add_op(struct txn *txn, struct op op) {
 }
 
 void txn_check(struct txn *txn, struct slice key, uint64_t versionstamp) {
-    add_op(txn, (struct op){OP_CHECK, key, .number = versionstamp});
+    txn_add_op(txn, (struct op){OP_CHECK, key, .number = versionstamp});
 }
 
 void txn_set(struct txn *txn, struct slice key, struct slice value) {
-    add_op(txn, (struct op){OP_SET, key, .value = value});
+    txn_add_op(txn, (struct op){OP_SET, key, .value = value});
 }
 
 void txn_set_versionstamped(struct txn *txn, struct slice key, struct slice value) {
-    add_op(txn, (struct op){OP_SET_VERSIONSTAMPED, key, .value = value});
+    txn_add_op(txn, (struct op){OP_SET_VERSIONSTAMPED, key, .value = value});
 }
 
 void txn_delete(struct txn *txn, struct slice key) {
-    add_op(txn, (struct op){OP_DELETE, .key = key});
+    txn_add_op(txn, (struct op){OP_DELETE, .key = key});
 }
 
 void txn_sum(struct txn *txn, struct slice key, struct slice operand) {
-    add_op(txn, (struct op){OP_SUM, key, .value = operand});
+    txn_add_op(txn, (struct op){OP_SUM, key, .value = operand});
 }
 
 void txn_max(struct txn *txn, struct slice key, struct slice operand) {
-    add_op(txn, (struct op){OP_MAX, key, .value = operand});
+    txn_add_op(txn, (struct op){OP_MAX, key, .value = operand});
 }
 
 void txn_append(struct txn *txn, struct slice feed_key, struct slice value) {
-    add_op(txn, (struct op){OP_APPEND, feed_key, .value = value});
+    txn_add_op(txn, (struct op){OP_APPEND, feed_key, .value = value});
 }
 
 void txn_set_position(struct txn *txn, struct slice key) {
-    add_op(txn, (struct op){OP_SET_POSITION, .key = key});
+    txn_add_op(txn, (struct op){OP_SET_POSITION, .key = key});
 }
 
 void txn_add_anchored(struct txn *txn, const struct sha256 *sha, uint64_t anchor_ts) {
-    add_op(txn, (struct op){OP_ADD_ANCHORED, sha256_slice(sha), .number = anchor_ts});
+    txn_add_op(txn, (struct op){OP_ADD_ANCHORED, sha256_slice(sha), .number = anchor_ts});
 }
 
 void txn_add_copied(struct txn *txn, const struct sha256 *sha) {
-    add_op(txn, (struct op){OP_ADD_COPIED, .key = sha256_slice(sha)});
+    txn_add_op(txn, (struct op){OP_ADD_COPIED, .key = sha256_slice(sha)});
 }
 
 void txn_remove_reference(struct txn *txn, const struct sha256 *sha) {
-    add_op(txn, (struct op){OP_REMOVE_REFERENCE, .key = sha256_slice(sha)});
+    txn_add_op(txn, (struct op){OP_REMOVE_REFERENCE, .key = sha256_slice(sha)});
 }
 
 void txn_reclaim(struct txn *txn, const struct queue_entry *entry) {
-    add_op(txn, (struct op){OP_RECLAIM, sha256_slice(&entry->sha), .number = entry->queued_ts});
+    txn_add_op(txn, (struct op){OP_RECLAIM, sha256_slice(&entry->sha), .number = entry->queued_ts});
 }
 
 void txn_place(struct txn *txn, const struct sha256 *sha, uint64_t from_stack,
                const struct chunk_home *home) {
     AUTO_ARENA arena = {0};
-    add_op(txn,
-           (struct op){OP_PLACE, sha256_slice(sha), chunk_home_encode(&arena, home), from_stack});
+    txn_add_op(
+        txn, (struct op){OP_PLACE, sha256_slice(sha), chunk_home_encode(&arena, home), from_stack});
 }
 
 void txn_raise_fence(struct txn *txn, uint64_t fence_ts) {
-    add_op(txn, (struct op){OP_RAISE_FENCE, .number = fence_ts});
+    txn_add_op(txn, (struct op){OP_RAISE_FENCE, .number = fence_ts});
 }
 
 bool txn_next_op(struct cursor *cursor, struct op *out) {

@@ -82,6 +82,7 @@ struct op {
     uint64_t number; /* A versionstamp, a timestamp or a stack's id. */
 };
 
+void txn_add_op(struct txn *txn, struct op op);
 /* Returns false at the end of the transaction, and also on damage, which fails the cursor. */
 bool txn_next_op(struct cursor *cursor, struct op *out);
 struct sha256 op_sha(const struct op *op);

@@ -67,6 +67,20 @@ struct snapshot *store_latest(struct store *store) {
     return &store->latest;
 }
 
+struct snapshot *snapshot_amend(struct snapshot *base, struct amendments amendments,
+                                struct arena *arena) {
+    struct snapshot *view = arena_new(arena, struct snapshot, 1);
+    *view = (struct snapshot){base->store, base->handle, base->reads, .writes = base->writes,
+                              .amendments = amendments};
+    return view;
+}
+
+static bool get_amended(const struct snapshot *snapshot, struct slice key, struct arena *arena,
+                        struct slice *out) {
+    const struct amendments *amendments = &snapshot->amendments;
+    return amendments->get && amendments->get(amendments->context, key, arena, out);
+}
+
 void snapshot_share(struct snapshot *snapshot) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&snapshot->store->snapshots_lock);
     snapshot->refs++;
@@ -90,6 +104,8 @@ void snapshot_release(struct snapshot *snapshot) {
 
 bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
                   struct slice *out, struct error *err) {
+    if (get_amended(snapshot, key, arena, out))
+        return true;
     size_t len = 0;
     AUTO_LEVELDB failure = NULL;
     AUTO_LEVELDB value =
@@ -105,7 +121,8 @@ bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct are
                          struct slice *out, struct error *err) {
     struct store *store = snapshot->store;
     uint64_t writes = snapshot->handle ? snapshot->writes : store->write_count;
-    if (row_cache_get(store->rows, writes, key, arena, out))
+    if (get_amended(snapshot, key, arena, out) ||
+        row_cache_get(store->rows, writes, key, arena, out))
         return true;
     if (!snapshot_get(snapshot, key, arena, out, err))
         return false;
@@ -114,6 +131,8 @@ bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct are
 }
 
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end) {
+    if (snapshot->amendments.note_scan)
+        snapshot->amendments.note_scan(snapshot->amendments.context);
     struct scan *scan = g_new0(struct scan, 1);
     scan->iterator = leveldb_create_iterator(snapshot->store->db, snapshot->reads);
     scan->store = snapshot->store;

@@ -45,6 +45,18 @@ void store_freeze(struct store *store, bool is_frozen);
 /* Returns a pseudo-snapshot that reads whatever is newest at each call. It belongs to the store, so
  * do not release it. */
 struct snapshot *store_latest(struct store *store);
+/* Shows a reader changes that the store does not have yet. */
+struct amendments {
+    /* Returns whether the row is amended, and then sets *out as snapshot_get does. */
+    bool (*get)(void *context, struct slice key, struct arena *arena, struct slice *out);
+    /* A scan has begun, which sees no amendment. */
+    void (*note_scan)(void *context);
+    void *context;
+};
+
+/* Returns a view of `base`, which must outlive it. It lives in the arena, so do not release it. */
+struct snapshot *snapshot_amend(struct snapshot *base, struct amendments amendments,
+                                struct arena *arena);
 /* Adds a reference, which needs a snapshot_release of its own. */
 void snapshot_share(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);

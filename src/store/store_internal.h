@@ -25,6 +25,7 @@ struct snapshot {
     uint64_t deleted_bytes; /* The store's deleted_bytes when the snapshot was taken. */
     uint64_t writes;        /* Likewise, its write_count. */
     size_t refs;
+    struct amendments amendments; /* Zeroed, but in a view from snapshot_amend. */
 };
 
 struct store {

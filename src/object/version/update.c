@@ -1,6 +1,7 @@
 #include "src/object/version/update.h"
 
 #include "keys/records/backlog_record.h"
+#include "raft/hot_key.h"
 #include "src/object/crypto/etag_seal.h"
 #include "src/object/version/history.h"
 #include "src/object/version/object_lock.h"
@@ -137,7 +138,8 @@ void object_delete_each(const struct objects *objects, struct task *tasks, size_
 }
 
 bool object_delete(struct object_deletion *deletion, struct error *err) {
-    return cluster_transact(deletion->objects->cluster, decide_delete, deletion, err);
+    return hot_key_transact(deletion->objects->cluster, deletion->name.key, decide_delete, deletion,
+                            err);
 }
 
 struct amendment {

@@ -1,6 +1,7 @@
 #include "src/object/write/attempt.h"
 
 #include "gc/release/release.h"
+#include "raft/hot_key.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/object/write/upload_pipeline.h"
@@ -134,13 +135,21 @@ static bool decide_batch(struct decision *decision, void *context, struct error 
     return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
 }
 
+/* Only the publishing of a whole object competes with other writers of its key. */
+static bool transact_batch(struct attempt *attempt, struct error *err) {
+    struct cluster *cluster = attempt->objects->cluster;
+    if (!attempt->publish || attempt->target.part)
+        return cluster_transact(cluster, decide_batch, attempt, err);
+    return hot_key_transact(cluster, attempt->target.key, decide_batch, attempt, err);
+}
+
 static bool commit_batch(struct attempt *attempt, struct chunk_batch *batch, struct error *err) {
     const struct objects *objects = attempt->objects;
     attempt->batch = batch;
     for (int tries = 0; tries < ANCHOR_TRIES; tries++) {
         if (!batch->is_anchored && !chunk_batch_anchor(batch, objects->replicas, err))
             return false;
-        bool committed = cluster_transact(objects->cluster, decide_batch, attempt, err);
+        bool committed = transact_batch(attempt, err);
         replica_write_finish(objects->replicas, &batch->anchor_result);
         if (committed)
             return true;

@@ -121,3 +121,19 @@ def test_a_delete_can_have_a_condition(wire, path):
     assert wire.read(path) == b"body"
     wire.ok("DELETE", path, headers={"if-match": ETAG})
     assert wire.call("HEAD", path).status == 404
+
+
+@pytest.mark.parametrize("size", [8, 5000])
+def test_racing_writers_of_one_key_each_get_a_version(s3, wire, bucket, path, rng, size):
+    s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
+    bodies = [[rng.randbytes(size) for _ in range(20)] for _ in range(RACERS)]
+
+    def write(number):
+        return [wire.ok("PUT", path, body).headers["x-amz-version-id"] for body in bodies[number]]
+
+    written = race(write)
+    listed = s3.list_object_versions(Bucket=bucket)["Versions"][::-1]
+    assert len(listed) == 20 * RACERS
+    for ids, own in zip(written, bodies):
+        in_order = [(each["VersionId"], each["ETag"]) for each in listed if each["VersionId"] in ids]
+        assert in_order == list(zip(ids, map(etag_of, own)))
