@@ -8,6 +8,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/http/early_reply.h"
+#include "src/http/h1/tls_sender.h"
 #include "src/http/h1/watchdog.h"
 
 enum {
@@ -39,6 +40,7 @@ struct http_server {
 struct connection_state {
     struct watch watch;
     struct key_pair *key_pair; /* NULL for plain HTTP. */
+    struct tls_sender tls_sender;
     struct exchange *exchange; /* NULL between two requests. */
     const struct front_end *front_end;
     struct early_reply *early_reply; /* NULL unless one is being sent. */
@@ -84,10 +86,12 @@ static enum MHD_Result on_header(void *request, enum MHD_ValueKind kind G_GNUC_U
 }
 
 static ssize_t on_stream(void *context, uint64_t position G_GNUC_UNUSED, char *out, size_t room) {
-    struct exchange *exchange = context;
+    struct connection_state *state = context;
+    struct exchange *exchange = state->exchange;
     size_t len = 0;
     if (!exchange->reply.stream(exchange, out, room, &len))
         return MHD_CONTENT_READER_END_WITH_ERROR;
+    tls_sender_expect(&state->tls_sender, len);
     return len ? (ssize_t)len : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
@@ -99,15 +103,17 @@ static ssize_t on_early_stream(void *early, uint64_t position G_GNUC_UNUSED, cha
 
 G_STATIC_ASSERT(LENGTH_UNKNOWN == MHD_SIZE_UNKNOWN);
 
-static struct MHD_Response *make_response(struct exchange *exchange) {
+static struct MHD_Response *make_response(struct connection_state *state) {
+    const struct exchange *exchange = state->exchange;
     const struct http_reply *reply = &exchange->reply;
-    if (!reply->stream)
-        return MHD_create_response_from_buffer(reply->body->len, reply->body->str,
-                                               MHD_RESPMEM_PERSISTENT);
-    bool is_sent = reply->status != MHD_HTTP_NOT_MODIFIED &&
+    bool is_sent = reply->status != MHD_HTTP_NOT_MODIFIED && reply->status != MHD_HTTP_NO_CONTENT &&
                    !slice_is(exchange->request.method, MHD_HTTP_METHOD_HEAD);
-    return MHD_create_response_from_callback(reply->stream_bytes, is_sent ? reply->block_bytes : 1,
-                                             on_stream, exchange, NULL);
+    if (reply->stream)
+        return MHD_create_response_from_callback(
+            reply->stream_bytes, is_sent ? reply->block_bytes : 1, on_stream, state, NULL);
+    tls_sender_expect(&state->tls_sender, is_sent ? reply->body->len : 0);
+    return MHD_create_response_from_buffer(reply->body->len, reply->body->str,
+                                           MHD_RESPMEM_PERSISTENT);
 }
 
 static bool add_headers(struct MHD_Response *response, const GArray *headers, const char *id) {
@@ -137,7 +143,7 @@ static bool add_own_headers(struct MHD_Response *response, const struct http_ser
 }
 
 static enum MHD_Result queue_reply(struct http_server *server, struct MHD_Connection *connection,
-                                   const struct connection_state *state) {
+                                   struct connection_state *state) {
     struct exchange *exchange = state->exchange;
     struct early_reply *early = state->early_reply;
     /* The wait between two spaces of an early reply must not count against the client. */
@@ -146,7 +152,7 @@ static enum MHD_Result queue_reply(struct http_server *server, struct MHD_Connec
     struct MHD_Response *response =
         early
             ? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, KIB, on_early_stream, early, NULL)
-            : make_response(exchange);
+            : make_response(state);
     if (!response)
         return MHD_NO;
     const GArray *headers = early ? early_reply_headers(early) : exchange->reply.headers;
@@ -293,12 +299,13 @@ static int offer_no_certificate(void) {
     return -1;
 }
 
-static struct key_pair *present_certificate(struct certificate *certificate,
-                                            struct MHD_Connection *connection) {
-    struct key_pair *pair = certificate_current(certificate);
-    key_pair_present(
-        pair, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
-    return pair;
+static void begin_tls(struct connection_state *state, struct certificate *certificate,
+                      struct MHD_Connection *connection) {
+    void *session =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+    state->key_pair = certificate_current(certificate);
+    key_pair_present(state->key_pair, session);
+    tls_sender_attach(&state->tls_sender, session, state->watch.fd);
 }
 
 /* Closing a socket with unread bytes resets the connection, which drops the part of the reply that
@@ -317,7 +324,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         struct connection_state *state = g_new0(struct connection_state, 1);
         watch_begin(&state->watch, &server->watchdog, fd);
         if (server->certificate)
-            state->key_pair = present_certificate(server->certificate, connection);
+            begin_tls(state, server->certificate, connection);
         *state_at = state;
         return;
     }
