@@ -39,7 +39,8 @@ SYSTEM_HEADERS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAG
 COMPILE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DOPENSSL_API_COMPAT=10101 -iquote . $(SYSTEM_HEADERS) \
 	-isystem $(GENERATED)
 # src/store/overrides.c says why.
-OVERRIDDEN := _ZN7leveldb6crc32c6ExtendEjPKcm _ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE open
+OVERRIDDEN := _ZN7leveldb6crc32c6ExtendEjPKcm _ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE open \
+	_ZN7leveldb6DBImpl16RecordReadSampleENS_5SliceE
 LEVELDB_ARCHIVE := $(shell $(CC) $(LDFLAGS) -print-file-name=libleveldb.a 2>/dev/null)
 LEVELDB := $(LEVELDB_ARCHIVE) -lsnappy -lstdc++ $(OVERRIDDEN:%=-Wl,--wrap=%)
 # libraft is static too, so that no machine can run Talus with an older one.

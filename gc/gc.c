@@ -7,6 +7,7 @@
 #include "gc/purge.h"
 #include "gc/release/releaser.h"
 #include "gc/repacked.h"
+#include "gc/sweep/costly_gaps.h"
 #include "gc/sweep/orphan_scan.h"
 #include "gc/sweep/sweeper.h"
 #include "gc/sweep/tombstone_ranges.h"
@@ -43,6 +44,7 @@ struct gc {
     struct unlink_queue unlink_queue;
     struct worker *_Atomic unlinker;
     struct tombstone_ranges tombstone_ranges;
+    struct costly_gaps costly_gaps;
     struct worker *_Atomic compactor;
     struct unindexed_records unindexed_records;
     struct worker *_Atomic cleaner;
@@ -199,8 +201,15 @@ static void unlink_job(void *context) {
 
 static void compact_job(void *context) {
     struct gc *gc = context;
-    if (tombstone_ranges_compact(&gc->tombstone_ranges, cluster_store(gc->collector.cluster),
-                                 &gc->collector.stopping))
+    struct store *store = cluster_store(gc->collector.cluster);
+    if (tombstone_ranges_compact(&gc->tombstone_ranges, store, &gc->collector.stopping))
+        wake(gc->compactor);
+    costly_gaps_compact(&gc->costly_gaps, store, &gc->collector.stopping);
+}
+
+static void gap_passed(void *context, struct slice begin, struct slice end, unsigned mib) {
+    struct gc *gc = context;
+    if (costly_gaps_note(&gc->costly_gaps, begin, end, mib))
         wake(gc->compactor);
 }
 
@@ -290,6 +299,7 @@ struct gc *gc_new(struct replicas *replicas, struct gc_settings settings) {
     }
     gc->purge = purge_new(&gc->collector, &gc->unindexed_records, (unsigned)settings.pace_percent);
     cluster_watch(cluster, (struct row_watcher){row_changed, state_replaced, gc});
+    store_watch_gaps(cluster_store(cluster), (struct gap_watcher){gap_passed, gc});
     cluster_pins_serve(&gc->collector);
     delays_serve(&gc->collector);
     return gc;
@@ -327,6 +337,7 @@ void gc_free(struct gc *gc) {
     g_mutex_lock(&gc->passes[PASS_SWEEP].run_lock);
     g_mutex_unlock(&gc->passes[PASS_SWEEP].run_lock);
     cluster_watch(gc->collector.cluster, (struct row_watcher){0});
+    store_watch_gaps(cluster_store(gc->collector.cluster), (struct gap_watcher){0});
     worker_stop(gc->unlinker);
     worker_stop(gc->compactor);
     worker_stop(gc->cleaner);
@@ -337,6 +348,7 @@ void gc_free(struct gc *gc) {
     extent_files_release(&gc->repacked.extent_files);
     repacked_packs_release(&gc->collector.repacked_packs);
     tombstone_ranges_release(&gc->tombstone_ranges);
+    costly_gaps_release(&gc->costly_gaps);
     g_free(gc);
 }
 

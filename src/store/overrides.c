@@ -7,12 +7,17 @@
 
 #include "src/base/hash/crc.h"
 #include "src/base/io/file.h"
+#include "src/store/store_internal.h"
 
 uint32_t extend_crc(uint32_t crc, const char *bytes,
                     size_t len) __asm__("__wrap__ZN7leveldb6crc32c6ExtendEjPKcm");
 bool charge_seek(void *version, const void *stats) __asm__(
     "__wrap__ZN7leveldb7Version11UpdateStatsERKNS0_8GetStatsE");
 
+void sample_read(void *db, struct slice key) __asm__(
+    "__wrap__ZN7leveldb6DBImpl16RecordReadSampleENS_5SliceE");
+void real_sample_read(void *db, struct slice key) __asm__(
+    "__real__ZN7leveldb6DBImpl16RecordReadSampleENS_5SliceE");
 void limit_mapped_tables(int count) __asm__(
     "_ZN7leveldb18EnvPosixTestHelper20SetReadOnlyMMapLimitEi");
 
@@ -60,4 +65,12 @@ uint32_t extend_crc(uint32_t crc, const char *bytes, size_t len) {
  * without end. */
 bool charge_seek(void *version G_GNUC_UNUSED, const void *stats G_GNUC_UNUSED) {
     return false;
+}
+
+/* Wraps DBImpl::RecordReadSample, which an iterator calls for about each MiB that it passes, live
+ * or dead. Nothing else tells how many deleted rows a scan has stepped over. A leveldb::Slice has
+ * the layout of a struct slice, and the key ends in 8 bytes of LevelDB's own. */
+void sample_read(void *db, struct slice key) {
+    scan_note_sample(slice_head(key, key.len - MIN(key.len, sizeof(uint64_t))));
+    real_sample_read(db, key);
 }

@@ -1,4 +1,5 @@
 /* snapshot.c holds the part of store.h that reads: snapshots, single rows and scans. */
+#include "src/base/hash/crc.h"
 #include "src/store/store_internal.h"
 
 enum {
@@ -9,10 +10,17 @@ struct scan {
     struct store *store;
     leveldb_iterator_t *iterator;
     struct slice bound; /* The end of the range or, in a reversed scan, its beginning. */
+    GString *position;  /* The key at which the last step began. */
     bool is_reversed;
     bool row_returned; /* The iterator stands on a row that the caller has already had. */
     bool skips_damage;
 };
+
+/* The samples that LevelDB has taken during this thread's current step. */
+static _Thread_local struct {
+    unsigned count;
+    uint32_t last_key_crc;
+} samples;
 
 leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *handle) {
     leveldb_readoptions_t *reads = leveldb_readoptions_create();
@@ -130,6 +138,40 @@ bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct are
     return true;
 }
 
+void store_watch_gaps(struct store *store, struct gap_watcher watcher) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->watch_lock);
+    store->gap_watcher = watcher;
+}
+
+void scan_note_sample(struct slice key) {
+    samples.count++;
+    samples.last_key_crc = crc_32c(0, key);
+}
+
+static struct slice current_key(const struct scan *scan) {
+    struct slice key = STORE_KEYS_END;
+    if (leveldb_iter_valid(scan->iterator))
+        key.ptr = leveldb_iter_key(scan->iterator, &key.len);
+    return key;
+}
+
+static void begin_step(struct scan *scan, struct slice from) {
+    samples.count = 0;
+    slice_append(g_string_truncate(scan->position, 0), from);
+}
+
+/* Every sample was of a dead row, unless the last is of the row that the step has found. */
+static void end_step(const struct scan *scan) {
+    if (samples.count == 0)
+        return;
+    struct slice found = current_key(scan);
+    unsigned dead = samples.count - (samples.last_key_crc == crc_32c(0, found));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scan->store->watch_lock);
+    const struct gap_watcher *watcher = &scan->store->gap_watcher;
+    if (dead && watcher->passed)
+        watcher->passed(watcher->context, slice_of_string(scan->position), found, dead);
+}
+
 struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct slice end) {
     if (snapshot->amendments.note_scan)
         snapshot->amendments.note_scan(snapshot->amendments.context);
@@ -137,6 +179,7 @@ struct scan *scan_open(struct snapshot *snapshot, struct slice begin, struct sli
     scan->iterator = leveldb_create_iterator(snapshot->store->db, snapshot->reads);
     scan->store = snapshot->store;
     scan->bound = end;
+    scan->position = g_string_new(NULL);
     scan_seek(scan, begin);
     return scan;
 }
@@ -152,8 +195,13 @@ struct scan *scan_open_reversed(struct snapshot *snapshot, struct slice begin, s
 }
 
 bool scan_next(struct scan *scan, struct slice *key, struct slice *value) {
-    if (scan->row_returned)
-        (scan->is_reversed ? leveldb_iter_prev : leveldb_iter_next)(scan->iterator);
+    if (scan->row_returned && scan->is_reversed) {
+        leveldb_iter_prev(scan->iterator);
+    } else if (scan->row_returned) {
+        begin_step(scan, current_key(scan));
+        leveldb_iter_next(scan->iterator);
+        end_step(scan);
+    }
     scan->row_returned = false;
     /* LevelDB steps over a damaged block, which would make rows look absent. */
     struct error ignored;
@@ -171,7 +219,9 @@ void scan_skip_damage(struct scan *scan) {
 }
 
 void scan_seek(struct scan *scan, struct slice key) {
+    begin_step(scan, key);
     leveldb_iter_seek(scan->iterator, key.ptr, key.len);
+    end_step(scan);
     scan->row_returned = false;
 }
 
@@ -186,6 +236,7 @@ bool scan_status(struct scan *scan, struct error *err) {
 
 void scan_close(struct scan *scan) {
     leveldb_iter_destroy(scan->iterator);
+    g_string_free(scan->position, TRUE);
     g_free(scan);
 }
 

@@ -87,6 +87,16 @@ void scan_close(struct scan *scan);
 typedef struct scan scan_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(scan_t, scan_close)
 
+/* Learns where scans lose time. Scans have stepped over about `mib` of deleted and overwritten rows
+ * between these two keys. That is an estimate from samples, so a small gap is seldom reported. */
+struct gap_watcher {
+    void (*passed)(void *context, struct slice begin, struct slice end, unsigned mib);
+    void *context;
+};
+
+/* Replaces the watcher, which may be zeroed. Once this returns, the old one gets no more calls. */
+void store_watch_gaps(struct store *store, struct gap_watcher watcher);
+
 /* Reads about a MiB of rows from the key `next` on, which verifies the blocks that hold them, and
  * advances `next`. Sets *bytes to 0 at the end of the store. */
 MUST_USE bool store_verify_step(struct store *store, GString *next, size_t *bytes,

@@ -44,6 +44,9 @@ struct store {
     uint64_t deleted_bytes;       /* Since the store was opened. */
     _Atomic uint64_t write_count; /* It may be read without the lock. */
 
+    GMutex watch_lock; /* Guards the next field, and is held while it is called. */
+    struct gap_watcher gap_watcher;
+
     GMutex expunge_lock;         /* Guards the next field, and is taken before the other locks. */
     GHashTable *expunged_tables; /* The numbers of tables that are known to hold no dead row. */
 
@@ -66,6 +69,9 @@ static inline void leveldb_free_at(char **ptr) {
 /* Reports a failed read to corruption.h if LevelDB found corruption or the disk failed, but not if
  * the process only lacks a resource. Returns the error code to fail with. */
 enum error_code store_report_failure(const char *path, const char *failure);
+
+/* Notes that this thread's scan is passing a version of this row. */
+void scan_note_sample(struct slice key);
 
 /* Pass NULL to read the newest rows. */
 leveldb_readoptions_t *store_read_options(const leveldb_snapshot_t *handle);
