@@ -75,15 +75,16 @@ def fill(contender: Contender, figures: Figures) -> None:
 
 
 def read(contenders: list[Contender], suffix: str, figures: Figures, rounds: int) -> None:
-    """The first round fills the page cache, and does not count."""
-    for number in range(rounds + 1):
+    """The turns are short, so that a machine's moods touch all alike. The first rounds fill the
+    page cache, and do not count."""
+    for number in range(-2, rounds):
         for operation, bucket, connections in READS:
             size = "64 KiB" if operation == "range" else LABELS[bucket]
             label = f"{operation.upper()} {size} x{connections}{suffix}"
-            words = (bucket.name, bucket.object_size, bucket.objects_max, connections, 1.5)
+            words = (bucket.name, bucket.object_size, bucket.objects_max, connections, 0.5)
             for contender in contenders:
                 rate = load(contender.server.port, operation, *words)["per_s"]
-                figures[label][contender.name] += [rate] if number else []
+                figures[label][contender.name] += [rate] if number >= 0 else []
 
 
 def lose_two(contender: Contender) -> None:
@@ -126,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--rounds", type=int, default=3, help="of each read")
+    parser.add_argument("--rounds", type=int, default=11, help="of each read")
     parser.add_argument("--without-minio", action="store_true")
     options = parser.parse_args()
     names = ["Talus, one drive", "Talus, six drives"]
