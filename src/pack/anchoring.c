@@ -48,7 +48,8 @@ static bool publish_anchoring(struct index_edit *edit, void *context, struct err
 
 static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
     struct slice compressed = NO_SLICE;
-    if (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes))
+    if (!chunk->stays_plain &&
+        (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes)))
         compressed = compress_if_smaller(chunk->bytes, record_batch_next_payload(anchoring->batch));
     anchoring->last_stayed_plain = !compressed.ptr;
     struct record record = {

@@ -1,5 +1,42 @@
 #include "src/placement/chunks/landing.h"
 
+#include "keys/records/backlog_record.h"
+
+enum {
+    /* With less than this fraction of the disk free, chunks do not wait for repack to shrink. */
+    FREE_DIVISOR = 10
+};
+
+static bool has_space_to_wait(const struct replicas *replicas) {
+    struct disk_space space = {0};
+    struct error ignored;
+    FOR_EACH_DRIVE(drive, replicas->drives) {
+        bool counts = !drive->is_built_in && drive_is_in_service(drive);
+        space.free_bytes += counts ? drive->free_bytes : 0;
+        space.total_bytes += counts ? drive->total_bytes : 0;
+    }
+    return (space.total_bytes ||
+            disk_measure(drive_set_built_in(replicas->drives)->packs, &space, &ignored)) &&
+           space.free_bytes >= space.total_bytes / FREE_DIVISOR;
+}
+
+/* A chunk of this size belongs to a version that repack takes. */
+static bool is_repacked(const struct chunk *chunk) {
+    return chunk->bytes.len >= REPACK_BYTES_MIN;
+}
+
+static void leave_compression_to_repack(const struct replicas *replicas, struct chunk *chunks,
+                                        size_t count) {
+    bool has_repacked = false;
+    for (size_t i = 0; i < count; i++)
+        has_repacked |= is_repacked(&chunks[i]);
+    if (!has_repacked || cluster_format(replicas->cluster) < FORMAT_2 ||
+        !has_space_to_wait(replicas))
+        return;
+    for (size_t i = 0; i < count; i++)
+        chunks[i].stays_plain = is_repacked(&chunks[i]);
+}
+
 bool landing_anchor(struct replicas *replicas, const struct chunk *chunks, size_t count,
                     uint64_t stamp_ts, bool *anchored, bool *is_degraded, struct error *err) {
     if (drive_set_has_drives(replicas->drives)) {
@@ -7,6 +44,8 @@ bool landing_anchor(struct replicas *replicas, const struct chunk *chunks, size_
         g_autofree struct topology *topology = replicas_topology(replicas, roster);
         chunk_store_set_copies(replicas->chunk_store, topology_pack_copies(topology));
     }
-    return chunk_store_land(replicas->chunk_store, chunks, count, stamp_ts, anchored, is_degraded,
+    g_autofree struct chunk *marked = g_memdup2(chunks, count * sizeof *chunks);
+    leave_compression_to_repack(replicas, marked, count);
+    return chunk_store_land(replicas->chunk_store, marked, count, stamp_ts, anchored, is_degraded,
                             err);
 }

@@ -1,4 +1,5 @@
 /* landing.h anchors chunks on this node, on as many of its drives as the cluster needs just now.
+ * It leaves their compression to repack where that will come, and the disk has room until then.
  *
  * Threads: Any thread may call these functions. */
 #pragma once

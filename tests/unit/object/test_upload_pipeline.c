@@ -128,10 +128,17 @@ NODE_TEST(records_that_skip_the_cache_lie_between_others_and_are_replayed) {
     }
 }
 
-NODE_TEST(text_after_random_bytes_is_still_compressed) {
+static void put_text_after_noise(void) {
     GString *text = g_string_new(NULL);
     for (int line = 0; text->len < MIB; line++)
         g_string_append_printf(text, "line %d of a long report\n", line);
     put("key", arena_join(&scratch, noise(1, MIB / 2), arena_take(&scratch, text)));
+}
+
+TEST_WITH(where_no_repack_will_come_text_is_compressed_as_it_lands, .runs = 1,
+          .tear_down = node_close) {
+    node.holds_format = true;
+    node_create();
+    put_text_after_noise();
     ck_assert_uint_lt(chunk_store_stats(node.chunk_store).stored_bytes, 3 * MIB / 4);
 }
