@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -71,30 +69,22 @@ static bool run_read(struct drive *drive, void *data, struct error *err) {
     return true;
 }
 
-/* The lookup does not wait for the disk, but fails instead. Waiting for the built-in drive is fine.
- */
-static int open_at_once(const struct drive *drive, const char *name) {
-    g_autofree char *path = g_strconcat(drive->packs, "/", name, NULL);
-    struct open_how how = {O_RDONLY | O_CLOEXEC, .resolve = RESOLVE_CACHED};
-    return drive->is_built_in ? open(path, O_RDONLY | O_CLOEXEC)
-                              : (int)syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how);
-}
-
 /* Any trouble is left to a call, which can tell what it is. */
 static bool try_without_call(const struct drive_read *read, const struct drive *drive,
                              const char *name) {
-    AUTO_FD own_fd = -1;
-    int *fd = read->kept_fd ? read->kept_fd : &own_fd;
-    if (*fd < 0)
-        *fd = open_at_once(drive, name);
-    for (size_t i = 0; *fd >= 0 && i < read->count; i++) {
+    AUTO(open_file_drop) struct open_file *own = NULL;
+    struct open_file **file = read->kept_file ? read->kept_file : &own;
+    if (!*file)
+        *file = open_file_get(drive->packs, name, drive->is_built_in);
+    for (size_t i = 0; *file && i < read->count; i++) {
         struct drive_range range = read->ranges[i];
-        ssize_t got = drive->is_built_in ? pread(*fd, range.out, range.len, (off_t)range.offset)
-                                         : read_cached(*fd, range);
+        int fd = open_file_fd(*file);
+        ssize_t got = drive->is_built_in ? pread(fd, range.out, range.len, (off_t)range.offset)
+                                         : read_cached(fd, range);
         if (got != (ssize_t)range.len)
             return false;
     }
-    return *fd >= 0;
+    return *file != NULL;
 }
 
 static void use_own_buffer(struct read_job *job) {

@@ -7,6 +7,7 @@
  * Threads: Any thread may read, but one thread at a time uses a struct drive_read. */
 #pragma once
 
+#include "src/base/io/open_files.h"
 #include "src/drive/drive.h"
 
 enum {
@@ -25,8 +26,9 @@ struct drive_read {
     struct drive_range ranges[DRIVE_RANGES_MAX];
     size_t count;
     bool skips_cache; /* The bytes come from the disk, and do not stay in the page cache. */
-    /* NULL, or where the caller keeps this file open between reads: -1 at first. It closes that. */
-    int *kept_fd;
+    /* NULL, or where the caller keeps this file open between reads: NULL at first. It drops that.
+     */
+    struct open_file **kept_file;
 
     bool is_whole; /* After a success: no zeros stand in for anything. */
     struct drive_call *call;

@@ -3,6 +3,7 @@
 #include "raft/membership/membership.h"
 #include "raft/membership/upgrade.h"
 #include "src/base/clock.h"
+#include "src/base/io/open_files.h"
 #include "src/base/log.h"
 #include "src/base/thread/worker.h"
 #include "src/layout/shard_plan.h"
@@ -166,9 +167,14 @@ static void publish(void *context) {
     upkeep->was_refused = is_refused;
 }
 
+static void tend(void *upkeep) {
+    set_gauges(upkeep);
+    open_files_forget_old();
+}
+
 void drive_upkeep_start_gauges(struct drive_upkeep *upkeep) {
     set_gauges(upkeep);
-    upkeep->gauge_worker = worker_start("drive-gauges", GAUGE_INTERVAL_MS, set_gauges, upkeep);
+    upkeep->gauge_worker = worker_start("drive-gauges", GAUGE_INTERVAL_MS, tend, upkeep);
 }
 
 void drive_upkeep_start(struct drive_upkeep *upkeep) {

@@ -1,7 +1,6 @@
 #include "src/pack/pack.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -25,8 +24,7 @@ bool pack_list(const char *folder, GArray **out, struct error *err) {
 }
 
 static void close_pack(struct pack_reader *reader) {
-    if (reader->pack)
-        close(reader->fd);
+    open_file_drop(&reader->file);
     reader->pack = 0;
 }
 
@@ -46,12 +44,12 @@ static bool open_pack(struct pack_reader *reader, const char *folder, uint32_t p
     if (reader->pack == pack)
         return true;
     close_pack(reader);
-    g_autofree char *path = pack_path(folder, pack);
-    reader->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (reader->fd < 0 && errno == ENOENT)
-        return error_set(err, ERR_CORRUPT, "%s is missing", path);
-    if (reader->fd < 0)
-        return error_errno(err, "open %s", path);
+    g_autofree char *name = pack_name(pack);
+    reader->file = open_file_get(folder, name, true);
+    if (!reader->file && errno == ENOENT)
+        return error_set(err, ERR_CORRUPT, "%s/%s is missing", folder, name);
+    if (!reader->file)
+        return error_errno(err, "open %s/%s", folder, name);
     reader->pack = pack;
     return true;
 }
@@ -100,7 +98,7 @@ bool pack_read(struct pack_reader *reader, const char *folder, struct pack_range
     char *payload = find_payload_buffer(reader, payload_size);
     const struct iovec pieces[] = {{header, sizeof header}, {payload, payload_size}};
     size_t got;
-    if (!read_pieces(reader->fd, pieces, range.offset, &got, err)) {
+    if (!read_pieces(open_file_fd(reader->file), pieces, range.offset, &got, err)) {
         /* A bad sector is damage like any other: the chunk can be written again. */
         err->code = ERR_CORRUPT;
         return error_wrap(err, "pack %08x", range.pack);

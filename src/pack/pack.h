@@ -19,7 +19,7 @@ MUST_USE bool pack_list(const char *folder, GArray **out, struct error *err);
  * ready for use. */
 struct pack_reader {
     uint32_t pack; /* 0 while no file is open. */
-    int fd;
+    struct open_file *file;
     char *buffer;
     size_t buffer_size;
     /* An optional buffer of the caller's. A payload of exactly `target_size` bytes is read into it

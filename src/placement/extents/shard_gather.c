@@ -213,8 +213,8 @@ static bool read_directly(struct shard_sources *sources, size_t index, struct dr
         if (sources->open_source != source)
             shard_sources_close(sources);
         sources->open_source = source;
-        direct.read =
-            (struct drive_read){{range}, 1, .kept_fd = sources->keeps_file ? &sources->fd : NULL};
+        direct.read = (struct drive_read){
+            {range}, 1, .kept_file = sources->keeps_file ? &sources->file : NULL};
         shard_rpc_begin_fetch(sources->replicas, &direct, source->site, sources->extent + index);
         if (shard_rpc_end_fetch(&direct, &failure))
             return direct.read.is_whole;

@@ -1,6 +1,6 @@
 #include "src/placement/extents/shard_sources.h"
 
-#include "src/base/io/file.h"
+#include "src/base/io/open_files.h"
 
 static int rank(const struct shard_source *source) {
     return (int)source->site.state + (source->is_named ? 0 : SITE_GONE);
@@ -21,12 +21,12 @@ static void begin(struct shard_sources *sources, struct replicas *replicas, uint
     sources->has_searched_all = true;
     sources->keeps_file = false;
     sources->open_source = NULL;
-    sources->fd = -1;
+    sources->file = NULL;
     sources->count = 0;
 }
 
 void shard_sources_close(struct shard_sources *sources) {
-    file_close_at(&sources->fd);
+    open_file_drop(&sources->file);
     sources->open_source = NULL;
 }
 

@@ -37,7 +37,7 @@ struct shard_sources {
     /* With this set, quick reads keep their last file open until shard_sources_close. */
     bool keeps_file;
     const struct shard_source *open_source;
-    int fd;
+    struct open_file *file;
     size_t count;
     struct shard_source list[2 * SHARDS_MAX];
 };
