@@ -17,7 +17,6 @@ enum {
     /* The file is extended with zeros in steps of this size, because a sync that does not grow the
      * file needs no commit of the file system's journal. */
     FILL_BYTES = 256 * KIB,
-    FILL_STEP_BYTES = 8 * KIB,
 };
 
 bool segment_list(const char *folder, GArray **out, struct error *err) {
@@ -113,17 +112,9 @@ bool segment_settle(struct segment *segment, struct error *err) {
     return file_try_sync(segment->fd, segment->path, err) && sync_name(segment, err);
 }
 
-/* Writes the zeros in small steps. Linux caches a large write as one unit, and each later frame
- * would make the whole unit dirty. */
 static bool fill_from(struct segment *segment, uint64_t offset, struct error *err) {
-    static const char zeros[FILL_STEP_BYTES];
     segment->filled = offset + FILL_BYTES - offset % FILL_BYTES;
-    for (size_t len; offset < segment->filled; offset += len) {
-        len = sizeof zeros - offset % sizeof zeros;
-        if (!file_write_at(segment->fd, slice_at(zeros, len), offset, err))
-            return false;
-    }
-    return true;
+    return file_write_zeros(segment->fd, offset, segment->filled, err);
 }
 
 void segment_frame(const struct segment *segment, GString *body) {

@@ -15,6 +15,7 @@ struct write_job {
     struct mirrored_file *file;
     struct slice bytes;
     uint64_t offset;
+    uint64_t zeros_end;
     bool is_direct;
     struct slab kept; /* The caller's slab, once the caller has left a call behind. */
 };
@@ -83,8 +84,9 @@ static bool write_directly(int fd, struct slice bytes, uint64_t offset) {
 static bool run_write(struct drive *drive, void *data, struct error *err) {
     const struct write_job *job = data;
     int fd = job->file->fds[drive->slot];
-    return (job->is_direct && write_directly(fd, job->bytes, job->offset)) ||
-           file_write_at(fd, job->bytes, job->offset, err);
+    bool is_written = (job->is_direct && write_directly(fd, job->bytes, job->offset)) ||
+                      file_write_at(fd, job->bytes, job->offset, err);
+    return is_written && file_write_zeros(fd, job->offset + job->bytes.len, job->zeros_end, err);
 }
 
 static void clear_write(void *data) {
@@ -98,7 +100,7 @@ bool mirrored_file_write(struct mirrored_file *file, struct mirrored_write write
     static const struct drive_job writing = {DRIVE_WRITES, run_write, clear_write};
     struct write_job *job = g_atomic_rc_box_new(struct write_job);
     *job = (struct write_job){g_atomic_rc_box_acquire(file), slice_at(write.slab->bytes, write.len),
-                              write.offset, .is_direct = write.is_direct};
+                              write.offset, write.zeros_end, .is_direct = write.is_direct};
     bool succeeded = run_everywhere(file, &writing, job, err);
     if (!succeeded && file->drives != DRIVE_BIT(drive_set_built_in(file->set))) {
         job->kept = *write.slab;

@@ -24,7 +24,8 @@ struct mirrored_write {
     size_t capacity; /* What the slab was taken for. */
     size_t len;
     uint64_t offset;
-    bool is_direct; /* It is aligned, and bypasses the page cache where that is possible. */
+    uint64_t zeros_end; /* Zeros follow the bytes up to this offset, if it lies beyond them. */
+    bool is_direct;     /* It is aligned, and bypasses the page cache where that is possible. */
 };
 
 /* Does not sync. */

@@ -12,6 +12,11 @@ enum {
     /* The page cache serves the reads that often follow a write, but filling it is slow. Writes
      * bypass it while this many bytes are waiting to be written. */
     DIRECT_BACKLOG_BYTES = 8 * MIB,
+    /* After this many short appends in a row, zeros are written ahead. A sync that does not grow
+     * the file takes half as long, which outweighs writing a short append's place twice. */
+    SHORT_APPENDS_MIN = 256,
+    SHORT_APPEND_BYTES = 32 * KIB,
+    ZEROS_BYTES = 256 * KIB,
     DIRECT_BYTES_MIN = 512 * KIB, /* Large enough that padding to whole blocks wastes little. */
 };
 G_STATIC_ASSERT((size_t)DIRECT_BYTES_MIN >= SLAB_ALIGNED_MIN);
@@ -35,12 +40,14 @@ struct appender {
     atomic_size_t backlog_bytes;
     struct group_commit syncs;
 
-    /* Guards the next four fields. `pack` and `file` change only while no append is unsynced. */
+    /* Guards the next six fields. `pack` and `file` change only while no append is unsynced. */
     GMutex pack_lock;
     uint32_t pack;
     struct mirrored_file *file; /* NULL until the pack gets its first record. */
     drive_mask drives;
     uint32_t size;
+    uint32_t zeros_end;
+    size_t short_appends;
 
     GMutex sync_lock;
     /* A later sync of this pack might succeed without the data, so none is tried. */
@@ -112,9 +119,13 @@ static void seal_locked(struct appender *appender) {
     sync_and_publish(appender);
     g_clear_pointer(&appender->file, mirrored_file_close);
     appender->has_failed_sync = false;
+    struct index_edit *edit = index_edit_begin(appender->index);
+    if (appender->zeros_end > appender->size)
+        index_edit_mark_dirty(edit, appender->pack);
     appender->pack++;
     appender->size = 0;
-    struct index_edit *edit = index_edit_begin(appender->index);
+    appender->zeros_end = 0;
+    appender->short_appends = 0;
     index_edit_checkpoint(edit, appender->pack, 0);
     index_edit_commit(edit);
 }
@@ -182,6 +193,15 @@ static bool prepare_pack(struct appender *appender, const struct record_batch *b
     return false;
 }
 
+/* Returns up to where zeros are to follow this append, or 0. */
+static uint32_t plan_zeros(struct appender *appender, size_t len) {
+    appender->short_appends = len <= SHORT_APPEND_BYTES ? appender->short_appends + 1 : 0;
+    if (appender->short_appends < SHORT_APPENDS_MIN || appender->size <= appender->zeros_end)
+        return 0;
+    appender->zeros_end = appender->size + ZEROS_BYTES - appender->size % ZEROS_BYTES;
+    return appender->zeros_end;
+}
+
 static bool write_batch(struct appender *appender, struct record_batch *batch,
                         struct append *append) {
     appender->backlog_bytes += batch->len;
@@ -194,8 +214,12 @@ static bool write_batch(struct appender *appender, struct record_batch *batch,
     append->pack = appender->pack;
     bool is_direct = batch->skips_cache && batch->len >= DIRECT_BYTES_MIN;
     struct slice bytes = record_batch_place(batch, appender->pack, &appender->size, is_direct);
-    struct mirrored_write write = {&batch->slab, batch->capacity, bytes.len,
-                                   batch->records[0].pack_range.offset, is_direct};
+    struct mirrored_write write = {&batch->slab,
+                                   batch->capacity,
+                                   bytes.len,
+                                   batch->records[0].pack_range.offset,
+                                   plan_zeros(appender, bytes.len),
+                                   is_direct};
     if (!mirrored_file_write(appender->file, write, append->err)) {
         seal_locked(appender);
         return error_wrap(append->err, "a pack");

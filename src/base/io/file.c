@@ -195,6 +195,18 @@ bool file_write_at(int fd, struct slice bytes, uint64_t offset, struct error *er
     return true;
 }
 
+/* The steps are small, since Linux caches a large write as one unit, and each later write would
+ * make the whole unit dirty. */
+bool file_write_zeros(int fd, uint64_t begin, uint64_t end, struct error *err) {
+    static const char zeros[8 * KIB];
+    for (size_t len; begin < end; begin += len) {
+        len = MIN(sizeof zeros - begin % sizeof zeros, end - begin);
+        if (!file_write_at(fd, slice_at(zeros, len), begin, err))
+            return false;
+    }
+    return true;
+}
+
 bool file_overwrite(const char *path, struct slice content, struct error *err) {
     AUTO_FD fd = open(path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 && errno == ENOENT)

@@ -57,6 +57,8 @@ MUST_USE bool file_rename(const char *from, const char *to, struct error *err);
 MUST_USE bool file_remove(const char *path, struct error *err);
 /* Does not sync. */
 MUST_USE bool file_write_at(int fd, struct slice bytes, uint64_t offset, struct error *err);
+/* Does not sync. A later write into these zeros needs no commit of the file system's journal. */
+MUST_USE bool file_write_zeros(int fd, uint64_t begin, uint64_t end, struct error *err);
 /* Overwrites a small file in place. The content must be only a few bytes, and never shorter than
  * before. It then lies in one sector, which a disk writes whole, so this is as atomic and durable
  * as file_replace, and needs no free space once the file exists. */

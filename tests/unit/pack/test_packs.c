@@ -230,3 +230,19 @@ NODE_TEST(a_failed_write_loses_nothing_else_and_leaks_nothing) {
     assert_ok(chunk_is_readable(&refused.sha));
     assert_ok(chunk_is_readable(&chunks[49].sha));
 }
+
+NODE_TEST(zeros_that_are_written_ahead_of_short_appends_cost_no_chunk_and_no_lasting_space) {
+    struct chunk chunks[400];
+    for (uint32_t i = 0; i < G_N_ELEMENTS(chunks); i++) {
+        chunks[i] = chunk_of(noise(i, 2 * KIB));
+        anchor(chunks[i]);
+    }
+    struct pack_range last = find_blob(chunks[G_N_ELEMENTS(chunks) - 1]).pack_range;
+    uint64_t records_bytes = last.offset + last.length;
+    ck_assert_uint_gt(pack_disk_bytes(), records_bytes + 64 * KIB);
+    lose_index();
+    clean_packs();
+    for (size_t i = 0; i < G_N_ELEMENTS(chunks); i++)
+        ck_assert(chunk_is_readable(&chunks[i].sha));
+    ck_assert_uint_lt(pack_disk_bytes(), records_bytes + 32 * KIB);
+}
