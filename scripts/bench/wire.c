@@ -12,6 +12,11 @@ static SSL *shake_hands(int fd) {
     if (!context)
         context = SSL_CTX_new(TLS_client_method());
     SSL *tls = SSL_new(context);
+    /* Reading one record at a time, the load would be slower than the servers. */
+    if (tls) {
+        SSL_set_read_ahead(tls, 1);
+        SSL_set_default_read_buffer_len(tls, 256 << 10);
+    }
     if (!tls || !SSL_set_fd(tls, fd) || SSL_connect(tls) != 1)
         errx(1, "the TLS handshake failed");
     return tls;
