@@ -1,22 +1,9 @@
 #include "raft/state/rows.h"
 
-#include "keys/records/roster.h"
-
-static bool is_read_often(struct slice key) {
-    static const enum family families[] = {FAMILY_BUCKET, FAMILY_ACCESS_KEY, FAMILY_DOCUMENT,
-                                           FAMILY_GRANT,  FAMILY_CHANNEL,    FAMILY_STACK,
-                                           FAMILY_EXTENT};
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        if (slice_starts_with(key, family_prefix(families[i])))
-            return true;
-    return slice_equal(key, ROSTER_KEY);
-}
-
 bool row_get(struct snapshot *snapshot, struct slice key, struct arena *arena, struct row *out,
              struct error *err) {
     struct slice stored;
-    if (!(is_read_often(key) ? snapshot_get_cached : snapshot_get)(snapshot, key, arena, &stored,
-                                                                   err))
+    if (!snapshot_get_cached(snapshot, key, arena, &stored, err))
         return false;
     *out = row_decode(stored);
     return true;

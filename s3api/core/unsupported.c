@@ -36,8 +36,11 @@ static bool asks_for_default(const struct field *header) {
 }
 
 static bool refuse_feature(const struct field *header, struct error *err) {
+    if (!slice_starts_with(header->name, SLICE("x-")))
+        return true;
     for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
-        if (g_str_has_prefix(header->name.ptr, refusals[i].prefix) && !asks_for_default(header))
+        if (slice_starts_with(header->name, slice_of(refusals[i].prefix)) &&
+            !asks_for_default(header))
             return error_explain(err, ERR_NOT_IMPLEMENTED, "Talus does not support %s (%s).",
                                  refusals[i].feature, header->name.ptr);
     /* If an unknown lock header were ignored, the client would believe the object to be locked. */

@@ -3,6 +3,11 @@
 #define obstack_chunk_alloc g_malloc
 #define obstack_chunk_free g_free
 
+enum {
+    /* malloc keeps blocks of up to this size for each thread, and takes a lock for larger ones. */
+    BLOCK_BYTES = 1024
+};
+
 struct arena_cleanup {
     GDestroyNotify release;
     void *data;
@@ -26,7 +31,7 @@ void arena_release(struct arena *arena) {
 void *arena_alloc(struct arena *arena, size_t size) {
     g_assert(size <= INT_MAX);
     if (!arena->started)
-        obstack_init(&arena->stack);
+        obstack_begin(&arena->stack, BLOCK_BYTES);
     arena->started = true;
     return obstack_alloc(&arena->stack, (int)size);
 }

@@ -10,13 +10,21 @@ enum {
     JULIAN_DAY_OF_1970 = 719163
 };
 
-static struct date_text format_date(uint64_t unix_ms, const char *format) {
+/* A thread mostly formats the same second as the last time, and gmtime_r takes a shared lock. */
+struct last_date {
+    time_t seconds;
+    struct date_text text;
+};
+
+static struct date_text format_date(uint64_t unix_ms, const char *format, struct last_date *last) {
     time_t seconds = (time_t)(unix_ms / 1000);
+    if (seconds == last->seconds && last->text.text[0])
+        return last->text;
     struct tm fields = {0};
-    struct date_text out = {""};
+    *last = (struct last_date){.seconds = seconds};
     gmtime_r(&seconds, &fields);
-    strftime(out.text, sizeof out.text, format, &fields);
-    return out;
+    strftime(last->text.text, sizeof last->text.text, format, &fields);
+    return last->text;
 }
 
 /* This avoids gmtime_r, which takes a lock that all threads share, because one listing formats a
@@ -38,11 +46,13 @@ struct date_text date_iso(uint64_t unix_ms) {
 }
 
 struct date_text date_http(uint64_t unix_ms) {
-    return format_date(unix_ms, "%a, %d %b %Y %H:%M:%S GMT");
+    static _Thread_local struct last_date last;
+    return format_date(unix_ms, "%a, %d %b %Y %H:%M:%S GMT", &last);
 }
 
 struct date_text date_basic(uint64_t unix_ms) {
-    return format_date(unix_ms, "%Y%m%dT%H%M%SZ");
+    static _Thread_local struct last_date last;
+    return format_date(unix_ms, "%Y%m%dT%H%M%SZ", &last);
 }
 
 static bool parse_date(struct slice text, const char *format, uint64_t *unix_ms) {

@@ -66,7 +66,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(snapshot_t, snapshot_release)
 /* *out is absent if the key is, and otherwise lives as long as the arena. */
 MUST_USE bool snapshot_get(struct snapshot *snapshot, struct slice key, struct arena *arena,
                            struct slice *out, struct error *err);
-/* As snapshot_get, for a row that most requests read. The store caches such rows. */
+/* As snapshot_get, for a row that is likely to be read again soon, which the store caches. */
 MUST_USE bool snapshot_get_cached(struct snapshot *snapshot, struct slice key, struct arena *arena,
                                   struct slice *out, struct error *err);
 
