@@ -33,6 +33,8 @@ struct replicas {
     atomic_bool repacks_everything;
     atomic_bool has_recoding_due; /* Repair has met extents that repack must give a new geometry. */
     struct shortfall shortfall;
+    counter_t most_free_bytes; /* These two are landing.c's. */
+    counter_t most_free_at_ms;
     counter_t degraded_writes;
     counter_t sent_bytes;
     counter_t fetched_bytes;

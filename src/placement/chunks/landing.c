@@ -1,23 +1,40 @@
 #include "src/placement/chunks/landing.h"
 
 #include "keys/records/backlog_record.h"
+#include "src/base/clock.h"
 
 enum {
-    /* With less than this fraction of the disk free, chunks do not wait for repack to shrink. */
-    FREE_DIVISOR = 10
+    /* Chunks wait for repack uncompressed only while this fraction of the disk is free, and until
+     * they may have taken this fraction of what was free within the hour. A burst that fits only
+     * compressed is then not refused. */
+    FREE_DIVISOR = 10,
+    BURST_DIVISOR = 4,
 };
 
-static bool has_space_to_wait(const struct replicas *replicas) {
-    struct disk_space space = {0};
-    struct error ignored;
+static bool measure_space(const struct replicas *replicas, struct disk_space *out) {
+    *out = (struct disk_space){0};
     FOR_EACH_DRIVE(drive, replicas->drives) {
         bool counts = !drive->is_built_in && drive_is_in_service(drive);
-        space.free_bytes += counts ? drive->free_bytes : 0;
-        space.total_bytes += counts ? drive->total_bytes : 0;
+        out->free_bytes += counts ? drive->free_bytes : 0;
+        out->total_bytes += counts ? drive->total_bytes : 0;
     }
-    return (space.total_bytes ||
-            disk_measure(drive_set_built_in(replicas->drives)->packs, &space, &ignored)) &&
-           space.free_bytes >= space.total_bytes / FREE_DIVISOR;
+    struct error ignored;
+    return out->total_bytes ||
+           disk_measure(drive_set_built_in(replicas->drives)->packs, out, &ignored);
+}
+
+static bool has_space_to_wait(struct replicas *replicas) {
+    struct disk_space space;
+    if (!measure_space(replicas, &space))
+        return false;
+    uint64_t now_ms = clock_monotonic_ms();
+    uint64_t most = replicas->most_free_bytes;
+    if (space.free_bytes >= most || now_ms >= replicas->most_free_at_ms + HOUR_MS) {
+        replicas->most_free_bytes = most = space.free_bytes;
+        replicas->most_free_at_ms = now_ms;
+    }
+    return space.free_bytes >= space.total_bytes / FREE_DIVISOR &&
+           space.free_bytes >= most - most / BURST_DIVISOR;
 }
 
 /* A chunk of this size belongs to a version that repack takes. */
@@ -25,7 +42,7 @@ static bool is_repacked(const struct chunk *chunk) {
     return chunk->bytes.len >= REPACK_BYTES_MIN;
 }
 
-static void leave_compression_to_repack(const struct replicas *replicas, struct chunk *chunks,
+static void leave_compression_to_repack(struct replicas *replicas, struct chunk *chunks,
                                         size_t count) {
     bool has_repacked = false;
     for (size_t i = 0; i < count; i++)

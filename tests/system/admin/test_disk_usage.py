@@ -63,10 +63,12 @@ def test_compression_and_dead_space(new_node, rng):
     node.wire.ok("PUT", "/data")
     text = rng.randbytes(MIB).hex().encode()
     node.wire.ok("PUT", "/data/text", text)
+    assert node.admin("repack", "run").returncode == 0
     disk = settled_account(node)
     assert disk["parts"]["live_bytes"] + disk["saved_by_compression_bytes"] == about(len(text))
     assert disk["saved_by_compression_bytes"] > 0.9 * MIB
-    # Too small for holes, and too few for a rewrite.
+    # Too small for holes, and beside this too few for a rewrite.
+    node.wire.ok("PUT", "/data/noise", rng.randbytes(MIB))
     for number in range(40):
         node.wire.ok("PUT", f"/data/{number}", rng.randbytes(2 * KIB))
     for number in range(0, 40, 2):

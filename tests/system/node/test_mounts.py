@@ -211,3 +211,23 @@ def test_a_large_reserve_for_the_packs_is_not_asked_of_a_small_disk_for_the_log(
     mounts.tmpfs(node.folder / "raft", "256m")
     fill(node)
     assert (node.folder / "raft" / "ballast").exists()
+
+
+def test_text_lands_plain_until_it_would_crowd_the_disk(new_node, mounts, tmp_path):
+    mounts.tmpfs(tmp_path / "disk")
+    node = new_node()
+    node.folder = tmp_path / "disk" / "data"
+    node.start().wire.ok("PUT", "/data")
+
+    def put_text(number):
+        lines = (b"%d %d of a report\n" % (number, line) + b"-" * 1000 for line in range(10_000))
+        node.wire.ok("PUT", f"/data/{number}", b"".join(lines))
+
+    put_text(0)
+    assert node.pack_bytes() > 9 * MIB
+    # That is more than the disk has.
+    for number in range(1, 30):
+        put_text(number)
+    assert node.pack_bytes() < 80 * MIB
+    assert node.admin("repack", "run").returncode == 0
+    assert node.pack_bytes() < 10 * MIB
