@@ -11,6 +11,7 @@ struct index {
     GMutex writers_lock; /* Guards all below. */
     struct index_totals totals;
     GHashTable *dirty_packs;
+    uint64_t damage_count;
 };
 
 struct edited_row {
@@ -69,6 +70,32 @@ struct store *index_store(struct index *index) {
 struct index_totals index_totals(struct index *index) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&index->writers_lock);
     return index->totals;
+}
+
+struct checked_mark index_checked_mark(struct index *index) {
+    AUTO_ARENA arena = {0};
+    struct slice value;
+    struct counters stored;
+    struct error ignored;
+    if (!snapshot_get(store_latest(index->store), CHECKED_KEY, &arena, &value, &ignored) ||
+        !counters_decode(value, &stored, &ignored))
+        return (struct checked_mark){0};
+    return (struct checked_mark){stored.fields[0], stored.fields[1]};
+}
+
+uint64_t index_damage_count(struct index *index) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&index->writers_lock);
+    return index->damage_count;
+}
+
+void index_set_checked_mark(struct index *index, struct checked_mark mark, uint64_t damage_count) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(batch_t) batch = batch_new();
+    batch_put(batch, CHECKED_KEY,
+              counters_encode(&arena, &(struct counters){{mark.wall_ms, mark.roster_version}}));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&index->writers_lock);
+    if (index->damage_count == damage_count)
+        store_write(index->store, batch);
 }
 
 bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chunk *out,
@@ -191,6 +218,10 @@ static void write_row(struct index_edit *edit, const struct edited_row *row, str
              row->before.is_damaged != row->after.is_damaged)
         batch_put(batch, indexed_chunk_key(arena, &row->after.sha),
                   indexed_chunk_encode(arena, &row->after));
+    if (row->after.is_damaged && !row->before.is_damaged) {
+        batch_delete(batch, CHECKED_KEY, 0);
+        edit->index->damage_count++;
+    }
     edit->totals.newest_ts = MAX(edit->totals.newest_ts, row->after.written_at_ts);
 }
 

@@ -40,6 +40,19 @@ void index_close(struct index *index);
 struct store *index_store(struct index *index);
 struct index_totals index_totals(struct index *index);
 
+/* Says that the index had an intact row for every referenced chunk at that time. The first row that
+ * is then marked as damaged removes the mark, and a rebuilt index has none. */
+struct checked_mark {
+    uint64_t wall_ms; /* 0 if there is no mark. */
+    uint64_t roster_version;
+};
+
+struct checked_mark index_checked_mark(struct index *index);
+/* Returns a number that rises whenever a row is marked as damaged. */
+uint64_t index_damage_count(struct index *index);
+/* Stores the mark, unless that number has risen since the check began. */
+void index_set_checked_mark(struct index *index, struct checked_mark mark, uint64_t damage_count);
+
 MUST_USE bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chunk *out,
                         struct error *err);
 /* Appends up to `limit` struct indexed_chunk to `out`, in order of SHA-256. `after` is NULL for the

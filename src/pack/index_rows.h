@@ -9,6 +9,7 @@
 #include "src/pack/index.h"
 
 #define TOTALS_KEY SLICE("!local|totals")
+#define CHECKED_KEY SLICE("!local|checked")
 
 struct slice totals_encode(struct arena *arena, const struct index_totals *totals);
 MUST_USE bool totals_decode(struct slice value, struct index_totals *out, struct error *err);

@@ -6,6 +6,7 @@
 #include "src/extent/shard_jobs.h"
 #include "src/placement/repair/drive_drain.h"
 #include "src/placement/repair/extent_repair.h"
+#include "src/placement/repair/lone_check.h"
 #include "src/placement/repair/repair_page.h"
 
 enum {
@@ -197,6 +198,21 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
     return true;
 }
 
+static bool repair_chunks(struct repair *repair, struct repair_page *page, struct error *err) {
+    struct lone_check check = lone_check_begin(repair->replicas, page->roster);
+    if (g_hash_table_size(page->lost_extents) == 0 &&
+        lone_check_is_current(&check, repair->settings.interval_ms))
+        return true;
+    while (!page->is_last) {
+        if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
+            !pull_page(repair, page, err) || !repair_page_check_owners(page, err))
+            return false;
+        report_page(repair, page);
+    }
+    lone_check_end(&check, !page->totals.unrecoverable && !page->totals.unfetched);
+    return true;
+}
+
 static bool run_pass(struct repair *repair, struct repair_page *page, struct error *err) {
     /* The pass must see the references of the write that called for it. */
     struct cluster *cluster = repair->replicas->cluster;
@@ -205,14 +221,8 @@ static bool run_pass(struct repair *repair, struct repair_page *page, struct err
     repair->pass_index = page->index = cluster_progress(cluster).index;
     uint64_t damaged_copies = chunk_store_stats(repair->replicas->chunk_store).damaged_copies;
     struct extent_census census;
-    if (!repair_extents(repair, page, &census, err))
+    if (!repair_extents(repair, page, &census, err) || !repair_chunks(repair, page, err))
         return false;
-    while (!page->is_last) {
-        if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
-            !pull_page(repair, page, err) || !repair_page_check_owners(page, err))
-            return false;
-        report_page(repair, page);
-    }
     if (!page->totals.unfetched) {
         shortfall_note_repaired(&repair->replicas->shortfall, page->index, damaged_copies);
         replicas_refresh_shortfall(repair->replicas);
