@@ -143,6 +143,10 @@ $(BUILD)/s3load: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
 	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O3 -march=native $(filter %.c,$^) -o $@ -lssl -lcrypto
 
+$(BUILD)/ceiling: scripts/bench/ceiling/ceiling.c
+	@mkdir -p $(@D)
+	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) -O2 $< -o $@ -lmicrohttpd -lcrypto
+
 $(GENERATED)/wire.pb-c.c $(GENERATED)/wire.pb-c.h &: src/apps/kv/wire.proto
 	@mkdir -p $(@D)
 	@protoc-c --proto_path=$(<D) --c_out=$(@D) $<
@@ -190,7 +194,7 @@ torture: all test-tools ## Runs the torture test: see docs/torture.md
 		python3 -B -m torture \
 		--seed $(SEED) --seconds $(DURATION) --nodes $(NODES) --drives $(DRIVES) $(TORTURE_FLAGS)
 
-bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see docs/performance.md
+bench: all $(BUILD)/s3load $(BUILD)/ceiling ## Compares disk and speed with other servers: see docs/performance.md
 	scripts/setup bench
 	test -d $(PEERS_BIN) || micromamba create --yes --prefix $(dir $(PEERS_BIN)) \
 		--channel conda-forge minio-server seaweedfs garage
@@ -198,7 +202,7 @@ bench: all $(BUILD)/s3load ## Compares disk and speed with other servers: see do
 	$(BENCH)/shrink.py $(CORPUS) talus nightly backup emptied garage restic borg patch rolling patch-5 \
 		--sets $(SETS)
 	$(BENCH)/repack.py $(CORPUS) --sets $(SETS)
-	$(BENCH)/compare.py talus minio seaweedfs garage $(BENCH_FLAGS)
+	$(BENCH)/compare.py talus talus-user minio seaweedfs garage ceiling $(BENCH_FLAGS)
 	$(BENCH)/drives.py
 	$(BENCH)/compare.py talus garage --nodes 3 $(BENCH_FLAGS)
 

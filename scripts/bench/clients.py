@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 from typing import Any
 
 import boto3
@@ -14,10 +15,11 @@ from servers import ACCESS_KEY, SECRET_KEY, fetch
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
-def client(port: int, **settings: Any) -> Any:
+def client(port: int, certificate: Path | None = None, **settings: Any) -> Any:
     return boto3.Session().client(
         "s3",
-        endpoint_url=f"http://127.0.0.1:{port}",
+        endpoint_url=f"{'https' if certificate else 'http'}://127.0.0.1:{port}",
+        verify=str(certificate) if certificate else None,
         region_name="us-east-1",
         aws_access_key_id=ACCESS_KEY,
         aws_secret_access_key=SECRET_KEY,

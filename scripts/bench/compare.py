@@ -4,7 +4,9 @@
     compare.py talus minio seaweedfs garage
     compare.py talus garage --nodes 3
 
-Prints a table of medians, with the first server's ratio to the best of the others.
+Prints a table of medians, with the first server's ratio to the best of its peers. Two
+servers are no peers: `talus-user` is Talus for a user under a bucket policy, and `ceiling` or
+`ceiling-epoll` is libmicrohttpd with nothing behind it.
 """
 
 import argparse
@@ -15,12 +17,14 @@ import subprocess
 from dataclasses import dataclass
 
 from loader import load, watching_heap
-from servers import TLS_FLAGS, Server, running, wait_until
+from servers import CLIENT_ENV, TLS_FLAGS, Server, running, wait_until
+from tenant import TENANT_ENV, admit_tenant
 
 KIB = 1 << 10
 MIB = 1 << 20
 # With these, every page from the lower half of the keys is full.
 LISTED_OBJECTS = 3000
+PEERS = ("minio", "seaweedfs", "garage")
 HEAP = "Peak heap, MiB"
 Figures = dict[str, dict[str, float]]
 
@@ -87,10 +91,15 @@ def make_bucket(port: int, bucket: Bucket) -> None:
     wait_until(takes_writes, "a first write")
 
 
-def run_workloads(servers: list[Server], workloads: list[Workload], seconds: float) -> Figures:
+def run_workloads(
+    name: str, servers: list[Server], workloads: list[Workload], seconds: float
+) -> Figures:
+    keys = TENANT_ENV if name == "talus-user" else CLIENT_ENV
+    unchecked = ["-u"] if name.startswith("ceiling") else []
+
     def run(work: Workload, operation: str, objects: int, limit_s: float) -> dict[str, float]:
         words = (work.bucket.name, work.bucket.object_size, objects, work.connections, limit_s)
-        return load(servers[0].port, operation, *words, *work.bucket.options)
+        return load(servers[0].port, operation, *words, *work.bucket.options, *unchecked, keys=keys)
 
     def cpu_seconds() -> float:
         return sum(server.cpu_seconds() for server in servers)
@@ -100,6 +109,10 @@ def run_workloads(servers: list[Server], workloads: list[Workload], seconds: flo
     for work in workloads:
         if work.operation == "put":
             make_bucket(servers[0].port, work.bucket)
+        if work.operation == "put" and name == "talus-user":
+            admit_tenant(servers[0], work.bucket.name)
+        if work.operation == "list" and name.startswith("ceiling"):
+            continue
         if work.operation == "list" and written[work.bucket] < LISTED_OBJECTS:
             written[work.bucket] = int(run(work, "put", LISTED_OBJECTS, 120)["ops"])
         objects = written.get(work.bucket, work.bucket.objects_max)
@@ -119,7 +132,7 @@ def measure_once(name: str, options: argparse.Namespace) -> Figures:
         workloads = [work for work in workloads if work.bucket.name in options.buckets]
         if workloads:
             with running(name, [], options.nodes, tls) as servers, watching_heap(servers) as heap:
-                figures |= run_workloads(servers, workloads, options.seconds)
+                figures |= run_workloads(name, servers, workloads, options.seconds)
             heap_mib = max(heap_mib, heap.peak_mib)
             # The next server must not pay for this one's writes.
             os.sync()
@@ -127,8 +140,8 @@ def measure_once(name: str, options: argparse.Namespace) -> Figures:
 
 
 def measure(name: str, options: argparse.Namespace) -> Figures:
-    """SeaweedFS now and then answers 500 after a start, so others than Talus get three tries."""
-    for _ in range(0 if name == "talus" else 2):
+    """SeaweedFS now and then answers 500 after a start, so peers get three tries."""
+    for _ in range(2 if name in PEERS else 0):
         with contextlib.suppress(subprocess.CalledProcessError):
             return measure_once(name, options)
     return measure_once(name, options)
@@ -151,8 +164,9 @@ def print_table(names: list[str], rounds: list[dict[str, Figures]], shows_cpu: b
     print_row("A second (p99, ms)", *names, "Ratio")
     print_row("---", *["--:"] * (len(names) + 1))
     for label in [label for label in rounds[0][names[0]] if label != HEAP]:
-        rates = [median(name, label, "per_s") for name in names if label in rounds[0][name]]
-        ratio = f"{rates[0] / max(rates[1:]):.2f}" if rates[1:] else ""
+        peers = [name for name in names[1:] if name in PEERS and label in rounds[0][name]]
+        best = max((median(name, label, "per_s") for name in peers), default=0)
+        ratio = f"{median(names[0], label, 'per_s') / best:.2f}" if best else ""
         print_row(label, *(cell(name, label) for name in names), ratio)
     print_row(HEAP, *(f"{median(name, HEAP, 'mib'):,.0f}" for name in names), "")
 

@@ -2,7 +2,9 @@
 """How one Talus node holds up as it fills.
 
     make all build/s3load
-    growth.py [objects] [deletes] [bytes] [collection] [reuse] [crowd]      (needs boto3)
+    growth.py [objects] [deletes] [versions] [hot-key] [bytes] [collection] [reuse] [crowd]
+
+It needs boto3.
 """
 
 import os
@@ -32,7 +34,7 @@ def restart_s(server: Server, number: signal.Signals, *flags: str) -> float:
 def objects() -> None:
     puts = 20_000  # Enough for several compactions in all.
     with running("talus", []) as (few,), running("talus", []) as (many,):
-        counts = {few: 200_000, many: 2 * MILLION}
+        counts = {few: 200_000, many: 10 * MILLION}
 
         def put(server: Server, turn: int) -> float:
             first = ("-f", counts[server] + turn * puts)
@@ -74,6 +76,57 @@ def deletes() -> None:
         print(f"right after a million deletes it takes {first_ms:.1f} ms")
         time.sleep(2)
         print(f"two seconds later it takes {page_ms():.1f} ms")
+
+
+def make_versioned_bucket(server: Server, name: str) -> None:
+    make_buckets(server, name)
+    enabled = {"Status": "Enabled"}
+    client(server.port).put_bucket_versioning(Bucket=name, VersioningConfiguration=enabled)
+
+
+def versions() -> None:
+    def page_ms() -> float:
+        return 1000 * min(
+            duration_s(partial(s3.list_objects_v2, Bucket="marked", MaxKeys=1)) for _ in range(5)
+        )
+
+    with running("talus", []) as (server,):
+        s3 = client(server.port)
+        for bucket, step in [("newest-first", 1), ("oldest-first", -1)]:
+            make_versioned_bucket(server, bucket)
+            load(server.port, "put", bucket, 1, 10_000, 32, HOUR_S, "-k")
+            pages = s3.get_paginator("list_object_versions").paginate(Bucket=bucket)
+            named = list(pages.search("Versions[].{Key: Key, VersionId: VersionId}"))[::step]
+            batches = [{"Objects": named[at : at + 1000]} for at in range(0, len(named), 1000)]
+            seconds = [
+                duration_s(partial(s3.delete_objects, Bucket=bucket, Delete=batch))
+                for batch in batches
+            ]
+            print(f"{bucket}: 1,000 deletes take {seconds[0]:.2f} s, and last {seconds[-1]:.2f} s")
+
+        make_versioned_bucket(server, "marked")
+        fill(server, "marked", 0, 0, 100_000)
+        print(f"a page of one key takes {page_ms():.1f} ms")
+        load(server.port, "delete", "marked", 0, 100_000, 256, HOUR_S)
+        print(f"right after 100,000 delete markers it takes {page_ms():.1f} ms")
+        time.sleep(2)
+        print(f"two seconds later it takes {page_ms():.1f} ms")
+
+
+def hot_key() -> None:
+    def put(bucket: str, turn: int, *options: str) -> dict[str, float]:
+        first = ("-f", turn * MILLION)
+        return load(server.port, "put", bucket, 4 * KIB, MILLION, 32, 0.5, *first, *options)
+
+    with running("talus", []) as (server,):
+        make_buckets(server, "plain")
+        make_versioned_bucket(server, "versioned")
+        for number, bucket in enumerate(["plain", "versioned"]):
+            firsts = range(100 * number, 100 * number + 4 * TURNS, 2)
+            turns = [(put(bucket, turn), put(bucket, turn + 1, "-k")) for turn in firsts]
+            for figure in ["per_s", "p99_ms"]:
+                ratio = statistics.median(one[figure] / many[figure] for many, one in turns)
+                print(f"{bucket}: one key has {ratio:.2f} times the {figure} of distinct keys")
 
 
 def evict(server: Server) -> None:
@@ -131,7 +184,7 @@ def collection() -> None:
 
         def foreground(flags: tuple[str, ...], number: int) -> tuple[float, float]:
             restart_s(server, signal.SIGTERM, *flags)
-            # A start checks every count, which would blur the comparison.
+            # The first requests after a start are slower, which would blur the comparison.
             load(server.port, "put", "live", 0, MILLION, 32, 3)
             first = ("-f", (number + 2) * MILLION)
             put = load(server.port, "put", "live", SMALL, MILLION, 32, 3, *first)
@@ -201,6 +254,8 @@ def crowd() -> None:
 BENCHMARKS = {
     "objects": objects,
     "deletes": deletes,
+    "versions": versions,
+    "hot-key": hot_key,
     "bytes": stored_bytes,
     "collection": collection,
     "reuse": reuse,

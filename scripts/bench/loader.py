@@ -11,10 +11,10 @@ from servers import BUILD, CLIENT_ENV, Server
 HEAP_POLL_S = 0.1
 
 
-def load(port: int, *words: object) -> dict[str, float]:
+def load(port: int, *words: object, keys: dict[str, str] = CLIENT_ENV) -> dict[str, float]:
     """The words are s3load's, after the port. Any wrong answer raises."""
     argv = [str(word) for word in (BUILD / "s3load", port, *words)]
-    return dict(json.loads(subprocess.check_output(argv, env=CLIENT_ENV)))
+    return dict(json.loads(subprocess.check_output(argv, env=keys)))
 
 
 class HeapWatch:

@@ -24,10 +24,12 @@
     "  -c        compressible content\n" \
     "  -d TEXT   the delimiter of a page\n" \
     "  -f FIRST  the number of the first object\n" \
+    "  -k        all objects have the same key\n" \
     "  -n        keys in three levels of 16 folders each\n" \
     "  -o        reads walk the objects too, so that each is read once\n" \
     "  -s        signed payloads, which are hashed before the clock starts\n" \
-    "  -t        TLS"
+    "  -t        TLS\n" \
+    "  -u        no read is compared"
 
 enum {
     HEAD_MAX = 8192,
@@ -65,7 +67,7 @@ static enum op op;
 static const char *bucket;
 static const char *delimiter = "";
 static int poller;
-static bool is_text, is_nested, reads_once, signs_payloads, uses_tls;
+static bool is_text, has_one_key, is_nested, reads_once, signs_payloads, uses_tls, is_unchecked;
 static struct payload_hash *payload_hashes;
 static uint64_t size, first_object, objects, issued, finished, errors;
 static double deadline;
@@ -93,6 +95,8 @@ static size_t write_head(struct conn *c) {
     char extra[80] = "";
     if (op == MKBUCKET || op == LIST || op == FIRST_PAGE)
         sprintf(path, "/%.63s", bucket);
+    else if (has_one_key)
+        sprintf(path, "/%.63s/key", bucket);
     else if (is_nested)
         sprintf(path, "/%.63s/%lx/%lx/%lx/%016lx", bucket, mix(c->object) >> 60,
                 mix(c->object) >> 56 & 15, mix(c->object) >> 52 & 15, mix(c->object));
@@ -146,7 +150,7 @@ static void begin(struct conn *c) {
     c->object = first_object + (walks ? issued : mix(issued) % objects);
     c->offset = op == RANGED ? mix(~issued) % (size - RANGE + 1) : 0;
     c->to_send = op == PUT ? size : 0;
-    c->check = (op == GET || op == RANGED) && issued % 16 == 0;
+    c->check = (op == GET || op == RANGED) && issued % 16 == 0 && !is_unchecked;
     c->in_body = false;
     c->head_len = c->out_at = 0;
     c->out_end = write_head(c);
@@ -242,7 +246,7 @@ static int by_value(const void *a, const void *b) {
 }
 
 static void read_options(int argc, char **argv) {
-    for (int letter; (letter = getopt(argc, argv, "cd:f:nost")) != -1;) {
+    for (int letter; (letter = getopt(argc, argv, "cd:f:knostu")) != -1;) {
         if (letter == '?')
             errx(2, USAGE);
         if (letter == 'd')
@@ -250,10 +254,12 @@ static void read_options(int argc, char **argv) {
         if (letter == 'f')
             first_object = strtoull(optarg, NULL, 10);
         is_text |= letter == 'c';
+        has_one_key |= letter == 'k';
         is_nested |= letter == 'n';
         reads_once |= letter == 'o';
         signs_payloads |= letter == 's';
         uses_tls |= letter == 't';
+        is_unchecked |= letter == 'u';
     }
 }
 
