@@ -103,7 +103,7 @@ bool index_get(struct index *index, const struct sha256 *sha, struct indexed_chu
     AUTO_ARENA arena = {0};
     struct slice key = indexed_chunk_key(&arena, sha);
     struct slice value;
-    return snapshot_get(store_latest(index->store), key, &arena, &value, err) &&
+    return snapshot_get_cached(store_latest(index->store), key, &arena, &value, err) &&
            indexed_chunk_decode(key, value, out, err);
 }
 
