@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <pthread.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -22,6 +24,14 @@ static struct slot {
     struct open_file *file;
 } slots[OPEN_FILES_MAX];
 
+static size_t usable_slots;
+
+static void count_slots(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    usable_slots = CLAMP(limit.rlim_cur / 16, 1, OPEN_FILES_MAX);
+}
+
 static void close_file(void *data) {
     struct open_file *file = data;
     close(file->fd);
@@ -38,12 +48,6 @@ void open_file_drop(struct open_file **file) {
 
 int open_file_fd(const struct open_file *file) {
     return file->fd;
-}
-
-/* Closing a removed file frees its blocks, which waits for a disk that may hang. */
-static void unref_elsewhere(struct open_file *file) {
-    if (file && !thread_pool_run(unref, file))
-        unref(file);
 }
 
 /* Returns false if the file has no name any more. This never waits for a network's disk. */
@@ -86,8 +90,10 @@ static void fill_if_empty(struct slot *slot, struct open_file *file) {
 
 /* A slot is emptied only by open_files_forget_old, so no request closes another drive's file. */
 struct open_file *open_file_get(const char *folder, const char *name, bool may_wait) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, count_slots);
     g_autofree char *path = g_strconcat(folder, "/", name, NULL);
-    struct slot *slot = &slots[g_str_hash(path) % OPEN_FILES_MAX];
+    struct slot *slot = &slots[g_str_hash(path) % usable_slots];
     struct open_file *file = find(slot, path);
     if (file && is_unchanged(file))
         return file;
@@ -98,11 +104,20 @@ struct open_file *open_file_get(const char *folder, const char *name, bool may_w
     return file;
 }
 
+static void close_all(void *files) {
+    g_ptr_array_unref(files);
+}
+
+/* Closing a removed file frees its blocks, which waits for a disk that may hang. So another thread
+ * does that. */
 void open_files_forget_old(void) {
     uint64_t now_ms = clock_monotonic_ms();
+    GPtrArray *old = g_ptr_array_new_with_free_func(unref);
     for (struct slot *slot = slots; slot < slots + OPEN_FILES_MAX; slot++) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&slot->lock);
         if (slot->file && slot->file->opened_ms + SECOND_MS <= now_ms)
-            unref_elsewhere(g_steal_pointer(&slot->file));
+            g_ptr_array_add(old, g_steal_pointer(&slot->file));
     }
+    if (old->len == 0 || !thread_pool_run(close_all, old))
+        close_all(old);
 }

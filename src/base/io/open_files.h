@@ -2,7 +2,8 @@
  * open a pack or a shard.
  *
  * Invariants: A descriptor is handed out again only if its file has not changed since it was
- * opened, so a file that is removed or replaced is not read. At most OPEN_FILES_MAX are kept.
+ * opened, so a file that is removed or replaced is not read. At most OPEN_FILES_MAX are kept, and
+ * at most a sixteenth of the process's limit.
  *
  * Threads: Any thread may call these functions. */
 #pragma once
@@ -10,7 +11,7 @@
 #include <stdbool.h>
 
 enum {
-    OPEN_FILES_MAX = 64
+    OPEN_FILES_MAX = 1024
 };
 
 struct open_file;
