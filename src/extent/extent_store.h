@@ -10,10 +10,12 @@
 
 #include "src/drive/drive_set.h"
 #include "src/extent/layer_cache.h"
+#include "src/extent/place_hints.h"
 
 struct extent_store {
     struct drive_set *drives;
     struct layer_cache cache;
+    struct place_hints hints;
     /* Repair holds this from its last look at a row until it has written the shard. Whoever must
      * see every file of the extents that are gone takes it once first. */
     GMutex healing_lock;

@@ -211,8 +211,18 @@ static bool read_from_stack(struct replicas *replicas, struct chunk_reader *read
                             struct stack_place place, const struct sha256 *sha, struct slice *out,
                             struct error *err) {
     const struct pack_reader *pack = &reader->local.pack;
-    return extent_reader_read(replicas, &reader->stacked, place, sha, pack->target,
-                              pack->target_size, out, err);
+    bool is_read = extent_reader_read(replicas, &reader->stacked, place, sha, pack->target,
+                                      pack->target_size, out, err);
+    place_hints_put(&replicas->extents->hints, sha, is_read ? place : (struct stack_place){0});
+    return is_read;
+}
+
+/* A chunk mostly lies in the stack of the one before it, or where it was found the last time. */
+static struct stack_place guess_place(struct replicas *replicas, const struct chunk_reader *reader,
+                                      const struct sha256 *sha) {
+    return extent_reader_has(&reader->stacked, sha)
+               ? reader->stacked.place
+               : place_hints_get(&replicas->extents->hints, sha);
 }
 
 /* Sets *place to where the newest applied state has the chunk, or zeroes it. A read's own snapshot
@@ -260,14 +270,13 @@ bool chunk_reader_read(struct replicas *replicas, struct chunk_reader *reader,
                        const struct run *run, size_t position, size_t end, struct slice *out,
                        struct error *err) {
     const struct sha256 *sha = &run->chunks[position].sha;
-    if (extent_reader_has(&reader->stacked, sha) &&
-        read_from_stack(replicas, reader, reader->stacked.place, sha, out, err))
+    struct stack_place place = guess_place(replicas, reader, sha);
+    if (place.extent && read_from_stack(replicas, reader, place, sha, out, err))
         return true;
     struct error damage;
     bool is_damaged = !chunk_store_read(replicas->chunk_store, &reader->local, sha, out, &damage);
     if (out->ptr)
         return true;
-    struct stack_place place;
     size_t moves = 0;
     do {
         /* If the stack is damaged, a later upload of the same bytes may still lie in a pack. */
