@@ -112,8 +112,8 @@ void checksum_write_xml(GString *out, const struct fingerprint *fingerprint) {
 void checksum_write_kind(GString *out, enum checksum_kind kind, bool composite) {
     if (!kind)
         return;
-    xml_text(out, "ChecksumAlgorithm", checksum_kind_name(kind));
-    xml_text(out, "ChecksumType", checksum_type_name(composite));
+    xml_token(out, "ChecksumAlgorithm", slice_of(checksum_kind_name(kind)));
+    xml_token(out, "ChecksumType", slice_of(checksum_type_name(composite)));
 }
 
 bool body_checks_read_md5(struct body_checks *checks, struct http_request *request,

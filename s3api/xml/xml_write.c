@@ -50,7 +50,7 @@ void xml_number(GString *out, const char *name, uint64_t number) {
     for (uint64_t rest = number; rest >= 10; rest /= 10)
         len++;
     decimal_write(number, len, text);
-    xml_slice(out, name, slice_at(text, len));
+    xml_token(out, name, slice_at(text, len));
 }
 
 void xml_bool(GString *out, const char *name, bool value) {
@@ -59,7 +59,7 @@ void xml_bool(GString *out, const char *name, bool value) {
 
 void xml_date(GString *out, const char *name, uint64_t unix_ms) {
     /* The time is cut to whole seconds, so that it equals the Last-Modified header. */
-    xml_text(out, name, date_iso(unix_ms / 1000 * 1000).text);
+    xml_token(out, name, slice_of(date_iso(unix_ms / 1000 * 1000).text));
 }
 
 void xml_user(GString *out, const char *name, struct slice user) {

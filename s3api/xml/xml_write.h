@@ -1,6 +1,6 @@
 /* xml_write.h appends the elements of S3's XML replies to a string.
  *
- * Invariants: Text is always escaped. Element names are not, so they must be literals.
+ * Invariants: Text is always escaped. Element names and tokens are not, so no user may choose them.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
@@ -31,6 +31,13 @@ static inline void xml_close(GString *out, const char *name) {
     slice_append(out, SLICE("</"));
     slice_append(out, slice_of(name));
     g_string_append_c(out, '>');
+}
+
+/* Writes an element whose text the program has made from letters, digits and signs of a date. */
+static inline void xml_token(GString *out, const char *name, struct slice token) {
+    xml_open(out, name);
+    slice_append(out, token);
+    xml_close(out, name);
 }
 
 /* Each of the following writes a whole element. The text must be UTF-8. */

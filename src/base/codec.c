@@ -41,9 +41,11 @@ void cursor_copy(struct cursor *cursor, void *out, size_t len) {
 }
 
 uint64_t cursor_fixed(struct cursor *cursor, size_t width) {
-    uint64_t big_endian = 0;
-    cursor_copy(cursor, (char *)&big_endian + sizeof big_endian - width, width);
-    return GUINT64_FROM_BE(big_endian);
+    struct slice bytes = cursor_raw(cursor, width);
+    uint64_t value = 0;
+    for (size_t i = 0; i < bytes.len; i++)
+        value = value << 8 | (uint8_t)bytes.ptr[i];
+    return value;
 }
 
 uint64_t cursor_varint(struct cursor *cursor) {
