@@ -19,7 +19,7 @@ def admit_tenant(server: Server, bucket: str) -> None:
     who = {"Principal": {"AWS": f"arn:aws:iam:::user/{NAME}"}}
     on_objects = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject"]
     from_afar = {"NotIpAddress": {"aws:SourceIp": "127.0.0.0/8"}}
-    statements = [
+    statements: list[dict[str, object]] = [
         {"Effect": "Allow", "Action": "s3:ListBucket", "Resource": arn},
         {"Effect": "Allow", "Action": on_objects, "Resource": f"{arn}/*"},
         {"Effect": "Deny", "Action": "s3:*", "Resource": f"{arn}/*", "Condition": from_afar},

@@ -135,5 +135,5 @@ def test_racing_writers_of_one_key_each_get_a_version(s3, wire, bucket, path, rn
     listed = s3.list_object_versions(Bucket=bucket)["Versions"][::-1]
     assert len(listed) == 20 * RACERS
     for ids, own in zip(written, bodies):
-        in_order = [(each["VersionId"], each["ETag"]) for each in listed if each["VersionId"] in ids]
+        in_order = [(one["VersionId"], one["ETag"]) for one in listed if one["VersionId"] in ids]
         assert in_order == list(zip(ids, map(etag_of, own)))
