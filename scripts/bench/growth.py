@@ -34,7 +34,7 @@ def restart_s(server: Server, number: signal.Signals, *flags: str) -> float:
 def objects() -> None:
     puts = 20_000  # Enough for several compactions in all.
     with running("talus", []) as (few,), running("talus", []) as (many,):
-        counts = {few: 200_000, many: 10 * MILLION}
+        counts = {few: 200_000, many: 2 * MILLION}
 
         def put(server: Server, turn: int) -> float:
             first = ("-f", counts[server] + turn * puts)
