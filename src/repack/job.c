@@ -24,7 +24,7 @@ static size_t count_bytes(const struct planned_stack *stack) {
 /* Such chunks are passed over without being read again. */
 static bool cannot_shrink(const struct planned_stack *stack) {
     for (size_t i = 0; i < stack->chunks->len; i++)
-        if (!chunk_at(stack, i)->looks_random)
+        if (!chunk_at(stack, i)->is_incompressible)
             return false;
     return !stack->has_match;
 }

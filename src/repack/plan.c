@@ -302,6 +302,14 @@ static bool is_new(struct plan *plan, struct snapshot *snapshot, const struct ch
     return false;
 }
 
+/* Bytes that look random may still repeat themselves, and nothing has tried zstd on them yet. */
+static bool is_incompressible(struct slice bytes) {
+    if (!compress_looks_random(bytes))
+        return false;
+    g_autofree char *scratch = g_malloc(bytes.len);
+    return !compress_if_smaller(bytes, scratch).ptr;
+}
+
 bool plan_add_run(struct plan *plan, const struct run *run, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(plan->replicas->cluster);
     for (size_t i = 0; i < run->count; i++, pace_rest()) {
@@ -319,7 +327,7 @@ bool plan_add_run(struct plan *plan, const struct run *run, struct error *err) {
             continue;
         struct search search = {.chunk = arena_new(&plan->arena, struct planned_chunk, 1)};
         *search.chunk = (struct planned_chunk){ref->sha, (uint32_t)bytes.len, plan->version,
-                                               .looks_random = compress_looks_random(bytes)};
+                                               .is_incompressible = is_incompressible(bytes)};
         /* Without a sketch, a chunk that nothing will ever resemble costs no rows. */
         if (is_plain)
             search.chunk->sketch = sketch_of(bytes, search.probes);

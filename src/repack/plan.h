@@ -21,7 +21,7 @@ struct planned_chunk {
     /* Counts the plan's versions from 1. It is 0 for a chunk that an earlier job had passed over.
      */
     uint32_t version;
-    bool looks_random;
+    bool is_incompressible;
     struct sketch sketch;
 };
 

@@ -86,6 +86,16 @@ NODE_TEST(what_cannot_shrink_stays_in_its_pack_until_a_near_copy_comes) {
     assert_fully_repacked();
 }
 
+NODE_TEST(noise_that_repeats_itself_is_compressed) {
+    struct slice half = noise(1, ONE_CHUNK / 2);
+    struct slice bytes = arena_join(&scratch, half, half);
+    put("key", bytes);
+    repack_all();
+    struct stack_row stack = stack_of(bytes);
+    ck_assert_uint_ne(stack.id, 0);
+    ck_assert_uint_lt(stack.record.place.len, half.len + KIB);
+}
+
 NODE_TEST(a_version_waits_until_it_has_settled) {
     struct slice bytes = prose(1, REPACK_BYTES_MIN);
     put("small", slice_skip(bytes, 1));
