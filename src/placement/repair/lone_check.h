@@ -17,6 +17,7 @@ struct lone_check {
 
 /* Call it before the scan. The roster must outlive the result. */
 struct lone_check lone_check_begin(struct replicas *replicas, const struct roster *roster);
-bool lone_check_is_current(const struct lone_check *check, uint64_t interval_ms);
+/* Returns how long the scan may wait, or 0 if it is due. */
+uint64_t lone_check_time_left_ms(const struct lone_check *check, uint64_t interval_ms);
 /* Records the outcome of a scan that has gone through all counts. */
 void lone_check_end(const struct lone_check *check, bool has_found_all);

@@ -37,6 +37,8 @@ struct repair {
     uint64_t due_at_ms;
     uint64_t drains_due_ms;
     uint64_t retry_ms;
+    uint64_t
+        scan_wait_ms;    /* The interval, or what is left of it if the pass has scanned nothing. */
     uint64_t pulling_ms; /* This field and the next two describe the running pass. */
     bool has_counted;
     uint64_t lacking; /* The chunks that the pass has yet to try to fetch. */
@@ -200,9 +202,11 @@ static bool pull_page(struct repair *repair, struct repair_page *page, struct er
 
 static bool repair_chunks(struct repair *repair, struct repair_page *page, struct error *err) {
     struct lone_check check = lone_check_begin(repair->replicas, page->roster);
-    if (g_hash_table_size(page->lost_extents) == 0 &&
-        lone_check_is_current(&check, repair->settings.interval_ms))
+    uint64_t left_ms = lone_check_time_left_ms(&check, repair->settings.interval_ms);
+    if (left_ms && g_hash_table_size(page->lost_extents) == 0) {
+        repair->scan_wait_ms = left_ms;
         return true;
+    }
     while (!page->is_last) {
         if (!may_continue(repair, page, err) || !repair_page_read(page, err) ||
             !pull_page(repair, page, err) || !repair_page_check_owners(page, err))
@@ -241,7 +245,7 @@ static bool schedule_next_pass(struct repair *repair, const struct repair_page_t
     repair->last_backlog = backlog;
     repair->retry_ms = is_stuck ? MIN(2 * repair->retry_ms, RETRY_MAX_MS) : REST_MIN_MS;
     repair->rest_until_ms = clock_monotonic_ms() + MAX(REST_FACTOR * scan_ms, REST_MIN_MS);
-    uint64_t interval_ms = repair->settings.interval_ms;
+    uint64_t interval_ms = repair->scan_wait_ms;
     if (totals->unrecoverable)
         interval_ms = MIN(interval_ms, LOSS_RECOUNT_MS);
     repair->due_at_ms = clock_monotonic_ms() + (backlog ? repair->retry_ms : interval_ms);
@@ -256,6 +260,7 @@ static void run_pass_and_report(struct repair *repair, const struct roster *rost
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     page->lost_extents = lost_extents;
     repair->roster_version = roster->versionstamp;
+    repair->scan_wait_ms = repair->settings.interval_ms;
     repair->pulling_ms = 0;
     repair->has_counted = false;
     repair->lacking = 0;

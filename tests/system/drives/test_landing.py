@@ -507,3 +507,16 @@ def test_a_cluster_serves_and_then_fetches_again_what_a_lost_drive_held(cluster,
     take_away(first, holders(first, data)[:1], destroy)
     assert first.patient.read("/data/key") == data
     await_copies(first, data, 1)
+
+
+def test_a_pack_that_has_left_every_drive_is_missed_at_the_next_start(new_node, rng):
+    node = start(new_node())
+    put(node, rng)
+    for _ in range(2):
+        node.restart()
+        wait_until(lambda: node.metrics()["talus_repair_passes_total"], "repair has looked")
+    node.stop()
+    for pack in files_on(node.drives, "pack"):
+        pack.unlink()
+    node.start()
+    wait_until(lambda: node.metrics()["talus_unrecoverable_chunks"] == 1, "the loss is known")

@@ -15,7 +15,7 @@ static void scan(bool has_found_all) {
 
 static bool is_current(uint64_t interval_ms) {
     struct lone_check check = begin_check();
-    return lone_check_is_current(&check, interval_ms);
+    return lone_check_time_left_ms(&check, interval_ms) > 0;
 }
 
 static void find_damage(void) {
@@ -26,6 +26,7 @@ static void find_damage(void) {
 }
 
 NODE_TEST(a_clean_scan_holds_across_a_restart_for_one_interval) {
+    anchor(some_chunk(1));
     ck_assert(!is_current(HOUR_MS));
     scan(true);
     node_restart();
