@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -25,6 +26,7 @@ static struct slot {
 } slots[OPEN_FILES_MAX];
 
 static size_t usable_slots;
+static atomic_bool is_tended;
 
 static void count_slots(void) {
     struct rlimit limit = {0};
@@ -99,7 +101,7 @@ struct open_file *open_file_get(const char *folder, const char *name, bool may_w
         return file;
     open_file_drop(&file);
     file = open_anew(path, may_wait);
-    if (file)
+    if (file && is_tended)
         fill_if_empty(slot, file);
     return file;
 }
@@ -111,6 +113,7 @@ static void close_all(void *files) {
 /* Closing a removed file frees its blocks, which waits for a disk that may hang. So another thread
  * does that. */
 void open_files_forget_old(void) {
+    is_tended = true;
     uint64_t now_ms = clock_monotonic_ms();
     GPtrArray *old = g_ptr_array_new_with_free_func(unref);
     for (struct slot *slot = slots; slot < slots + OPEN_FILES_MAX; slot++) {

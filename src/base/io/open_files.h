@@ -24,5 +24,6 @@ int open_file_fd(const struct open_file *file);
 void open_file_drop(struct open_file **file);
 
 /* Forgets the files that were opened over a second ago. An open file would keep its space after it
- * is removed, and its disk from being unmounted. */
+ * is removed, and its disk from being unmounted. So none is kept until this is first called, and
+ * it must then be called often. */
 void open_files_forget_old(void);

@@ -14,6 +14,7 @@ static char first_byte(void) {
 }
 
 TEST(a_file_that_is_replaced_or_removed_is_not_read_again) {
+    open_files_forget_old();
     assert_ok(file_replace(temp_path("file"), SLICE("a"), &problem));
     ck_assert_int_eq(first_byte(), 'a');
     assert_ok(file_replace(temp_path("file"), SLICE("b"), &problem));
@@ -23,6 +24,7 @@ TEST(a_file_that_is_replaced_or_removed_is_not_read_again) {
 }
 
 TEST(readers_of_one_file_share_its_descriptor) {
+    open_files_forget_old();
     assert_ok(file_replace(temp_path("file"), SLICE("a"), &problem));
     AUTO(open_file_drop) struct open_file *first = open_file_get(temp_path("."), "file", true);
     AUTO(open_file_drop) struct open_file *second = open_file_get(temp_path("."), "file", true);
