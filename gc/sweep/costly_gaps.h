@@ -2,8 +2,8 @@
  * tombstone_ranges.h leaves: deletes that are dense only in a part of their range, those from
  * before a restart, and the old versions of a row that is written often.
  *
- * Invariants: A gap is compacted only once listings have spent about as much time in it as that
- * takes, and such compactions take at most a tenth of the time.
+ * Invariants: A gap is compacted only once listings have passed GAP_DUE_MIB in it, and such
+ * compactions take at most a tenth of the time.
  *
  * Threads: Any thread may note a gap. One thread at a time may compact. */
 #pragma once
