@@ -13,7 +13,6 @@ struct chunk {
     /* The chunk is written even if the node already holds it, and the older copy is dropped. The
      * duration of an upload then does not reveal whether another user has stored the same bytes. */
     bool is_written_anew;
-    bool stays_plain; /* Its record is not compressed. */
 };
 
 /* Computes the SHA-256 of each chunk. Hashing many chunks in one call is much faster. */

@@ -10,6 +10,7 @@ struct anchoring {
     struct chunk_store *chunk_store;
     struct record_batch *batch;
     struct drive_view view;
+    size_t plain_bytes_min;
     size_t least_copies; /* Of the chunks that are reused. */
     struct sha256 *reused;
     size_t reused_count;
@@ -48,7 +49,7 @@ static bool publish_anchoring(struct index_edit *edit, void *context, struct err
 
 static void plan_write(struct anchoring *anchoring, const struct chunk *chunk, uint64_t stamp_ts) {
     struct slice compressed = NO_SLICE;
-    if (!chunk->stays_plain &&
+    if (chunk->bytes.len < anchoring->plain_bytes_min &&
         (!anchoring->last_stayed_plain || !compress_looks_random(chunk->bytes)))
         compressed = compress_if_smaller(chunk->bytes, record_batch_next_payload(anchoring->batch));
     anchoring->last_stayed_plain = !compressed.ptr;
@@ -127,7 +128,8 @@ static void plan_anchoring(struct anchoring *anchoring, const struct chunk *chun
 }
 
 bool chunk_store_land(struct chunk_store *chunk_store, const struct chunk *chunks, size_t count,
-                      uint64_t stamp_ts, bool *anchored, bool *is_degraded, struct error *err) {
+                      uint64_t stamp_ts, size_t plain_bytes_min, bool *anchored, bool *is_degraded,
+                      struct error *err) {
     g_assert(count <= ANCHOR_CHUNKS_MAX);
     size_t total_bytes = 0;
     for (size_t i = 0; i < count; i++)
@@ -141,6 +143,7 @@ bool chunk_store_land(struct chunk_store *chunk_store, const struct chunk *chunk
             .chunk_store = chunk_store,
             .batch = &batch,
             .view = mirror_table_view(&chunk_store->mirrors),
+            .plain_bytes_min = plain_bytes_min,
             .least_copies = SIZE_MAX,
             .reused = reused,
         };
@@ -162,7 +165,8 @@ bool chunk_store_land(struct chunk_store *chunk_store, const struct chunk *chunk
 bool chunk_store_anchor_some(struct chunk_store *chunk_store, const struct chunk *chunks,
                              size_t count, uint64_t stamp_ts, bool *anchored, struct error *err) {
     bool is_degraded = false;
-    return chunk_store_land(chunk_store, chunks, count, stamp_ts, anchored, &is_degraded, err);
+    return chunk_store_land(chunk_store, chunks, count, stamp_ts, SIZE_MAX, anchored, &is_degraded,
+                            err);
 }
 
 bool chunk_store_anchor(struct chunk_store *chunk_store, const struct chunk *chunks, size_t count,

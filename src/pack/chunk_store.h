@@ -39,10 +39,11 @@ MUST_USE bool chunk_store_anchor_some(struct chunk_store *chunk_store, const str
                                       size_t count, uint64_t stamp_ts, bool *anchored,
                                       struct error *err);
 /* As chunk_store_anchor_some. Sets *is_degraded if a chunk has fewer copies on this node than were
- * asked for, because drives are full or out of service. */
+ * asked for, because drives are full or out of service. Chunks of `plain_bytes_min` or more are not
+ * compressed. */
 MUST_USE bool chunk_store_land(struct chunk_store *chunk_store, const struct chunk *chunks,
-                               size_t count, uint64_t stamp_ts, bool *anchored, bool *is_degraded,
-                               struct error *err);
+                               size_t count, uint64_t stamp_ts, size_t plain_bytes_min,
+                               bool *anchored, bool *is_degraded, struct error *err);
 /* Sets on how many drives a chunk is to lie, as far as the node has them. */
 void chunk_store_set_copies(struct chunk_store *chunk_store, size_t copies);
 

@@ -100,7 +100,6 @@ static bool handle_anchor(void *context, struct peer_request *request, struct er
          * chunk. */
         chunks[count].is_bulk = true;
         chunks[count].is_written_anew = bytes.len > 0;
-        chunks[count].stays_plain = false;
         has_bytes |= bytes.len > 0;
     }
     if (has_bytes && !all_match_shas(replicas, chunks, count))

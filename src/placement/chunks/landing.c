@@ -37,21 +37,15 @@ static bool has_space_to_wait(struct replicas *replicas) {
            space.free_bytes >= most - most / BURST_DIVISOR;
 }
 
-/* A chunk of this size belongs to a version that repack takes. */
-static bool is_repacked(const struct chunk *chunk) {
-    return chunk->bytes.len >= REPACK_BYTES_MIN;
-}
-
-static void leave_compression_to_repack(struct replicas *replicas, struct chunk *chunks,
-                                        size_t count) {
+/* A chunk of REPACK_BYTES_MIN belongs to a version that repack takes. */
+static size_t choose_plain_bytes_min(struct replicas *replicas, const struct chunk *chunks,
+                                     size_t count) {
     bool has_repacked = false;
     for (size_t i = 0; i < count; i++)
-        has_repacked |= is_repacked(&chunks[i]);
-    if (!has_repacked || cluster_format(replicas->cluster) < FORMAT_2 ||
-        !has_space_to_wait(replicas))
-        return;
-    for (size_t i = 0; i < count; i++)
-        chunks[i].stays_plain = is_repacked(&chunks[i]);
+        has_repacked |= chunks[i].bytes.len >= REPACK_BYTES_MIN;
+    bool may_wait = has_repacked && cluster_format(replicas->cluster) >= FORMAT_2 &&
+                    has_space_to_wait(replicas);
+    return may_wait ? REPACK_BYTES_MIN : SIZE_MAX;
 }
 
 bool landing_anchor(struct replicas *replicas, const struct chunk *chunks, size_t count,
@@ -61,8 +55,7 @@ bool landing_anchor(struct replicas *replicas, const struct chunk *chunks, size_
         g_autofree struct topology *topology = replicas_topology(replicas, roster);
         chunk_store_set_copies(replicas->chunk_store, topology_pack_copies(topology));
     }
-    g_autofree struct chunk *marked = g_memdup2(chunks, count * sizeof *chunks);
-    leave_compression_to_repack(replicas, marked, count);
-    return chunk_store_land(replicas->chunk_store, marked, count, stamp_ts, anchored, is_degraded,
+    return chunk_store_land(replicas->chunk_store, chunks, count, stamp_ts,
+                            choose_plain_bytes_min(replicas, chunks, count), anchored, is_degraded,
                             err);
 }
