@@ -47,6 +47,7 @@ class Workload:
     operation: str
     bucket: Bucket
     connections: int
+    follows_repack: bool = False
 
 
 SMALL = Bucket("small", 4 * KIB, 500_000)
@@ -71,6 +72,7 @@ WORKLOADS = [
     Workload("PUT 16 MiB x8, signed", "put", Bucket("signed", 16 * MIB, 64, ("-s",)), 8),
     Workload("PUT 16 MiB x8, text", "put", TEXT, 8),
     Workload("GET 16 MiB x8, text", "get", TEXT, 8),
+    Workload("GET 16 MiB x8, repacked text", "get", TEXT, 8, follows_repack=True),
     Workload("PUT 4 KiB x32, TLS", "put", TLS_SMALL, 32),
     Workload("GET 4 KiB x32, TLS", "get", TLS_SMALL, 32),
     Workload("PUT 16 MiB x8, TLS", "put", TLS_LARGE, 8),
@@ -115,6 +117,8 @@ def run_workloads(
             continue
         if work.operation == "list" and written[work.bucket] < LISTED_OBJECTS:
             written[work.bucket] = int(run(work, "put", LISTED_OBJECTS, 120)["ops"])
+        if work.follows_repack and name.startswith("talus"):
+            servers[0].talus("admin", "repack", "run")
         objects = written.get(work.bucket, work.bucket.objects_max)
         cpu_before = cpu_seconds()
         result = run(work, work.operation, objects, seconds)
@@ -159,7 +163,7 @@ def print_table(names: list[str], rounds: list[dict[str, Figures]], shows_cpu: b
         return f"{rate:,.{0 if rate >= 100 else 1}f} ({median(name, label, 'p99_ms'):,.1f}{cpu})"
 
     def print_row(*cells: str) -> None:
-        print(f"| {cells[0]:22} |", " | ".join(f"{text:>16}" for text in cells[1:]), "|")
+        print(f"| {cells[0]:28} |", " | ".join(f"{text:>16}" for text in cells[1:]), "|")
 
     print_row("A second (p99, ms)", *names, "Ratio")
     print_row("---", *["--:"] * (len(names) + 1))

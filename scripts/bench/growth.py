@@ -32,22 +32,25 @@ def restart_s(server: Server, number: signal.Signals, *flags: str) -> float:
 
 
 def objects() -> None:
+    size = 1100  # Too large for the metadata, and ten million fit the page cache of 24 GiB.
     puts = 20_000  # Enough for several compactions in all.
     with running("talus", []) as (few,), running("talus", []) as (many,):
-        counts = {few: 200_000, many: 2 * MILLION}
+        counts = {few: 200_000, many: 10 * MILLION}
 
         def put(server: Server, turn: int) -> float:
             first = ("-f", counts[server] + turn * puts)
-            return load(server.port, "put", "bench", SMALL, puts, 32, HOUR_S, *first)["per_s"]
+            return load(server.port, "put", "bench", size, puts, 32, HOUR_S, *first)["per_s"]
 
         def read(operation: str, connections: int, server: Server, _turn: int) -> float:
-            words = ("bench", SMALL, counts[server], connections, 2)
+            words = ("bench", size, counts[server], connections, 2)
             return load(server.port, operation, *words)["per_s"]
 
         for server, count in counts.items():
             make_buckets(server, "bench")
             with watching_heap([server]) as heap:
-                fill(server, "bench", SMALL, 0, count)
+                # s3load dates all requests of a run alike, and a signature lasts 15 minutes.
+                for first in range(0, count, MILLION):
+                    fill(server, "bench", size, first, min(first + MILLION, count))
             print(f"{count:,} objects: peak heap {heap.peak_mib:.0f} MiB")
         for part in ["meta", "index"]:
             print(f"an object takes {many.disk_mib(part) * MIB / counts[many]:.0f} B of {part}/")
