@@ -21,6 +21,9 @@ enum family {
     FAMILY_ACCESS_KEY,  /* By access key. */
     FAMILY_EMAIL,       /* By address, in lower case. */
     FAMILY_FORMER_USER, /* By a deleted user's name, until a new user takes that name. */
+    FAMILY_ADDED_KEY,   /* By user, then access key: a key beside those of its rotation. */
+    FAMILY_GROUP,       /* By name. */
+    FAMILY_POLICY,      /* By holder, which is empty for a managed policy, then name. */
     FAMILY_GRANT,       /* By bucket scope, then user: that user's grant_level. */
     FAMILY_DOCUMENT,    /* By bucket scope, then kind: a policy, CORS rules and the like. */
     FAMILY_LOCKS,       /* By bucket scope: a summary of its objects' locks. */

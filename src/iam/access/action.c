@@ -50,6 +50,8 @@ const struct action_rule action_rules[ACTIONS] = {
     [ACTION_GET_WEBSITE]         = {"s3:GetBucketWebsite",                 SUBJECT_BUCKET,   PERMISSION_NONE,      GRANT_NONE},
     [ACTION_GET_OBJECT]          = {"s3:GetObject",                        SUBJECT_CONTENTS, PERMISSION_READ,      GRANT_READ_ONLY},
     [ACTION_GET_VERSION]         = {"s3:GetObjectVersion",                 SUBJECT_CONTENTS, PERMISSION_READ,      GRANT_READ_ONLY},
+    [ACTION_GET_ATTRIBUTES]      = {"s3:GetObjectAttributes",              SUBJECT_CONTENTS, PERMISSION_READ,      GRANT_READ_ONLY},
+    [ACTION_GET_VERSION_ATTRIBUTES] = {"s3:GetObjectVersionAttributes",    SUBJECT_CONTENTS, PERMISSION_READ,      GRANT_READ_ONLY},
     [ACTION_PUT_OBJECT]          = {"s3:PutObject",                        SUBJECT_KEY,      PERMISSION_WRITE,     GRANT_READ_WRITE},
     [ACTION_DELETE_OBJECT]       = {"s3:DeleteObject",                     SUBJECT_KEY,      PERMISSION_WRITE,     GRANT_READ_WRITE},
     [ACTION_DELETE_VERSION]      = {"s3:DeleteObjectVersion",              SUBJECT_KEY,      PERMISSION_NONE,      GRANT_READ_WRITE},
@@ -79,7 +81,7 @@ static const char *const unrouted[] = {
     "s3:DeleteBucketMetadataTableConfiguration", "s3:DeleteBucketWebsite", "s3:DescribeJob",
     "s3:GetAccessGrant", "s3:GetAccessPoint", "s3:GetAccessPointPolicy",
     "s3:GetAccessPointPolicyStatus", "s3:GetAccountPublicAccessBlock", "s3:GetDataAccess",
-    "s3:GetObjectAttributes", "s3:GetObjectTorrent", "s3:GetObjectVersionAttributes",
+    "s3:GetObjectTorrent",
     "s3:GetObjectVersionForReplication", "s3:GetObjectVersionTorrent", "s3:InitiateReplication",
     "s3:ListAccessGrants", "s3:ListAccessPoints", "s3:ListJobs", "s3:ListTagsForResource",
     "s3:ObjectOwnerOverrideToBucketOwner", "s3:PauseReplication", "s3:PutAccelerateConfiguration",
@@ -95,6 +97,7 @@ static const char *const unrouted[] = {
 
 static const enum action on_version[ACTIONS] = {
     [ACTION_GET_OBJECT] = ACTION_GET_VERSION,
+    [ACTION_GET_ATTRIBUTES] = ACTION_GET_VERSION_ATTRIBUTES,
     [ACTION_DELETE_OBJECT] = ACTION_DELETE_VERSION,
     [ACTION_GET_OBJECT_ACL] = ACTION_GET_VERSION_ACL,
     [ACTION_PUT_OBJECT_ACL] = ACTION_PUT_VERSION_ACL,
