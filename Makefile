@@ -196,8 +196,7 @@ torture: all test-tools ## Runs the torture test: see docs/torture.md
 
 bench: all $(BUILD)/s3load $(BUILD)/ceiling ## Compares disk and speed with other servers: see docs/performance.md
 	scripts/setup bench
-	test -d $(PEERS_BIN) || micromamba create --yes --prefix $(dir $(PEERS_BIN)) \
-		--channel conda-forge minio-server seaweedfs garage
+	scripts/setup-servers $(dir $(PEERS_BIN))
 	for set in $(SETS); do test -d $(CORPUS)/$$set || $(BENCH)/corpus.py $(CORPUS) $$set || exit; done
 	$(BENCH)/shrink.py $(CORPUS) talus nightly backup emptied garage restic borg patch rolling patch-5 \
 		--sets $(SETS)

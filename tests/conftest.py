@@ -14,6 +14,7 @@ from cluster import Cluster
 from kv import KV_FLAGS
 from mounts import Mounts
 from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment, empty_folder
+from other_servers import Garage, Minio
 
 SEED = os.environ.get("TEST_SEED", "1")
 # boto3 reads this process's environment.
@@ -33,6 +34,8 @@ def pytest_collection_modifyitems(items):
         uses_boto3 = {"s3", "ann"} & set(item.fixturenames)
         if uses_boto3 or "aws_cli" in item.name or item.path.parent.name == "clients":
             item.add_marker("current")
+        if {"new_server", "shared_minio"} & set(item.fixturenames):
+            item.add_marker("other_server")
 
 
 @pytest.fixture
@@ -63,6 +66,41 @@ def cluster(tmp_path):
     made = Cluster(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def new_server(tmp_path_factory):
+    """Starts another S3 server, of a class in other_servers.py, for one test alone."""
+    servers = []
+
+    def make(kind, *arguments):
+        servers.append(kind(tmp_path_factory.mktemp("other") / "server", *arguments))
+        return servers[-1].start()
+
+    yield make
+    for made in servers:
+        made.close()
+        shutil.rmtree(made.folder)
+
+
+@pytest.fixture
+def minio(new_server):
+    return new_server(Minio, Minio.KMS)
+
+
+@pytest.fixture
+def garage(new_server):
+    return new_server(Garage)
+
+
+@pytest.fixture(scope="module")
+def shared_minio(tmp_path_factory):
+    made = Minio(tmp_path_factory.mktemp("other") / "server", Minio.KMS)
+    try:
+        yield made.start()
+    finally:
+        made.close()
+        shutil.rmtree(made.folder)
 
 
 @pytest.fixture

@@ -47,6 +47,8 @@ struct slice manifest_encode(struct arena *arena, const struct manifest *manifes
     codec_put_varint(out, manifest->version.sequence);
     codec_put_varint(out, manifest->version.nonce);
     attributes_put(out, &manifest->attributes);
+    if (manifest->version.foreign[0])
+        codec_put_bytes(out, slice_of(manifest->version.foreign));
     return arena_take(arena, out);
 }
 
@@ -60,6 +62,11 @@ bool manifest_decode(struct slice value, struct manifest *out, struct error *err
     out->version.sequence = cursor_varint(&cursor);
     out->version.nonce = cursor_varint(&cursor);
     attributes_take(&cursor, &out->attributes);
+    out->version.foreign[0] = '\0';
+    if (cursor_has_more(&cursor)) {
+        cursor_text(&cursor, out->version.foreign, sizeof out->version.foreign);
+        cursor.failed |= strlen(out->version.foreign) < FOREIGN_ID_BYTES_MIN;
+    }
     return value_close(&cursor, "a manifest", err);
 }
 

@@ -24,6 +24,7 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_MANIFEST] = PREFIX("!s3|obj|head|"),
     [FAMILY_VERSION] = PREFIX("!s3|obj|version|"),
     [FAMILY_LINE] = PREFIX("!s3|obj|line|"),
+    [FAMILY_FOREIGN_ID] = PREFIX("!s3|obj|foreign|"),
     [FAMILY_LAYOUT] = PREFIX("!s3|obj|layout|"),
     [FAMILY_UPLOAD] = PREFIX("!s3|upload|meta|"),
     [FAMILY_TALLY] = PREFIX("!s3|upload|tally|"),
@@ -52,6 +53,10 @@ static const struct slice prefixes[FAMILIES] = {
     [FAMILY_KV_EXPIRY] = PREFIX("!kv|expiry|"),
     [FAMILY_KV_DELAYED] = PREFIX("!kv|delayed|"),
     [FAMILY_KV_TOUCHED] = PREFIX("!kv|touched|"),
+    [FAMILY_REMOTE] = PREFIX("!remote|meta|"),
+    [FAMILY_IMPORT] = PREFIX("!remote|import|"),
+    [FAMILY_IMPORTED] = PREFIX("!remote|imported|"),
+    [FAMILY_REPLICATION] = PREFIX("!remote|replication|"),
     [FAMILY_CHUNK_INDEX] = PREFIX("!s3|chunkblob|"),
     [FAMILY_PACK_RANGE] = PREFIX("!s3|extent|"),
     [FAMILY_PACK] = PREFIX("!s3|pack|"),
@@ -99,24 +104,6 @@ struct upload_id upload_id_make(uint64_t unix_us, uint64_t random) {
     codec_store(id.bytes, unix_us, 8);
     codec_store(id.bytes + 8, random, 8);
     return id;
-}
-
-struct version_text version_id_text(struct version_id id) {
-    struct version_text out = {"null"};
-    if (id.nonce)
-        g_snprintf(out.text, sizeof out.text, "%016" PRIx64 "%016" PRIx64, id.sequence, id.nonce);
-    return out;
-}
-
-bool version_id_parse(struct slice text, struct version_id *out) {
-    enum {
-        DIGITS = 16
-    };
-    *out = (struct version_id){0};
-    return slice_is(text, "null") ||
-           (text.len == 2 * (size_t)DIGITS &&
-            slice_to_number(slice_head(text, DIGITS), 16, &out->sequence) &&
-            slice_to_number(slice_skip(text, DIGITS), 16, &out->nonce) && out->nonce);
 }
 
 static struct slice join_number(struct arena *arena, struct slice before, uint64_t number,

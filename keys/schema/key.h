@@ -9,6 +9,7 @@
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
+#include "keys/schema/version_id.h"
 #include "src/base/arena.h"
 #include "src/base/hash/checksum.h"
 
@@ -31,6 +32,7 @@ enum family {
     FAMILY_MANIFEST,    /* By object scope: the current version, unless that is a delete marker. */
     FAMILY_VERSION,     /* By version scope: all other versions, the newest first. */
     FAMILY_LINE,        /* By object scope: counters of its FAMILY_VERSION rows, if any. */
+    FAMILY_FOREIGN_ID,  /* By object scope, then a foreign version id: that version's place. */
     FAMILY_LAYOUT,      /* By upload scope: the parts of a completed upload. */
     FAMILY_UPLOAD,      /* By upload scope, while it is open. */
     FAMILY_TALLY,       /* By upload scope: counts the parts written to an open upload. */
@@ -59,6 +61,10 @@ enum family {
     FAMILY_KV_EXPIRY,      /* By channel scope, a time, then the client's key. */
     FAMILY_KV_DELAYED,     /* By channel scope, then a time: a message that is not due yet. */
     FAMILY_KV_TOUCHED,     /* By channel scope: set by each KV write that adds something. */
+    FAMILY_REMOTE,         /* By name: another S3 server. */
+    FAMILY_IMPORT,         /* By a remote's name: what is imported from it, and how far that is. */
+    FAMILY_IMPORTED,       /* By bucket scope: what an import has brought into the bucket. */
+    FAMILY_REPLICATION,    /* By bucket scope: what waits to be sent to a remote. */
     FAMILY_CHUNK_INDEX,    /* In the local index, by SHA-256. */
     FAMILY_PACK_RANGE,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,           /* In the local index, by number. */
@@ -82,20 +88,6 @@ struct upload_id {
 };
 
 struct upload_id upload_id_make(uint64_t unix_us, uint64_t random);
-
-/* Among the versions of one object, a later version has a higher sequence. */
-struct version_id {
-    uint64_t sequence;
-    uint64_t nonce; /* 0 for the version "null". */
-};
-
-struct version_text {
-    char text[2 * sizeof(struct version_id) + 1];
-};
-
-/* Formats the id as clients see it: "null", or 32 hex digits. */
-struct version_text version_id_text(struct version_id id);
-MUST_USE bool version_id_parse(struct slice text, struct version_id *out);
 
 struct slice scope_name(struct arena *arena, struct slice name);
 struct slice scope_bucket(struct arena *arena, struct slice name, uint64_t generation);

@@ -29,7 +29,8 @@ static bool fill_page(struct listing *listing, struct version_walk *walk, struct
         if (++page->count == listing->query.limit) {
             page->last = arena_copy(listing->request->arena, group.ptr ? group : version.key);
             page->last_is_prefix = group.ptr != NULL;
-            *last = version.manifest.version;
+            /* Unlike a foreign id, a place still marks the page's end once it is deleted. */
+            *last = version_id_place(&version.manifest.version);
         }
         if (group.ptr) {
             listing_write_common_prefix(listing, group);

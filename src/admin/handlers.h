@@ -46,6 +46,11 @@ admin_handler admin_list_databases;
 admin_handler admin_create_database;
 admin_handler admin_delete_database;
 
+/* remotes.c */
+admin_handler admin_list_remotes;
+admin_handler admin_add_remote;
+admin_handler admin_remove_remote;
+
 /* folders.c */
 admin_handler admin_du;
 

@@ -7,6 +7,7 @@
 #include "keys/records/hold_record.h"
 #include "keys/records/kv_record.h"
 #include "keys/records/reference_record.h"
+#include "keys/records/remote/remote_record.h"
 #include "keys/records/user_record.h"
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
@@ -40,6 +41,7 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_USAGE:
     case FAMILY_LOCKS:
     case FAMILY_LINE:
+    case FAMILY_FOREIGN_ID:
     case FAMILY_TALLY:
     case FAMILY_FENCE:
     case FAMILY_WASTE:
@@ -74,6 +76,8 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
         return channel_floor_decode(value, &(struct channel_floor){0}, err);
     case FAMILY_DELIVERY:
         return feed_mark_decode(value, &mark, err);
+    case FAMILY_REMOTE:
+        return remote_record_decode(value, &(struct remote_record){0}, err);
     case FAMILY_DOCUMENT:
         return !value_open(value).failed ||
                error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");

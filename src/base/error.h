@@ -18,6 +18,7 @@
     X(ERR_CORRUPT,             500, "InternalError",            "Stored data is damaged or missing.") \
     X(ERR_NEWER_FORMAT,        500, "InternalError",            "The store has a newer format than this node reads.") \
     X(ERR_NOT_IMPLEMENTED,     501, "NotImplemented",           "Talus does not support this request.") \
+    X(ERR_REMOTE_REFUSES,      502, "RemoteRefuses",            "The remote has refused the request.") \
     X(ERR_UNAVAILABLE,         503, "ServiceUnavailable",       "The write was not confirmed. Try again.") \
     X(ERR_NO_QUORUM,           503, "ServiceUnavailable",       "Too few nodes are reachable. Try again.") \
     X(ERR_NOT_READY,           503, "ServiceUnavailable",       "The node is starting.") \
@@ -92,6 +93,7 @@
     X(ERR_NO_SUCH_BUCKET,      404, "NoSuchBucket",             "No bucket has this name.") \
     X(ERR_NO_SUCH_KEY,         404, "NoSuchKey",                "No object has this key.") \
     X(ERR_NO_SUCH_UPLOAD,      404, "NoSuchUpload",             "No open upload has this id.") \
+    X(ERR_NO_SUCH_REMOTE,      404, "NoSuchRemote",             "No remote has this name.") \
     X(ERR_NO_SUCH_NODE,        404, "NoSuchNode",               "No member has this id or address.") \
     X(ERR_NO_SUCH_CHANNEL,     404, "NoSuchChannel",            "No channel has this name.") \
     X(ERR_NO_SUCH_ROUTE,       404, "NotFound",                 "Nothing is served at this path.") \
@@ -103,6 +105,8 @@
     X(ERR_USER_EXISTS,         409, "EntityAlreadyExists",      "The name, key or email address is taken.") \
     X(ERR_USER_IN_USE,         409, "DeleteConflict",           "The user still owns buckets.") \
     X(ERR_BUCKET_NOT_EMPTY,    409, "BucketNotEmpty",           "The bucket still holds objects.") \
+    X(ERR_VERSION_EXISTS,      409, "VersionAlreadyExists",     "The key has a version with this id already.") \
+    X(ERR_REMOTE_CONFLICT,     409, "RemoteConflict",           "The remote exists with another URL, or is in use.") \
     X(ERR_CHANNEL_EXISTS,      409, "ChannelAlreadyExists",     "A channel or database of this name exists, with another token or other settings.") \
     X(ERR_CHANNEL_IN_USE,      409, "ChannelInUse",             "The channel is in use.") \
     X(ERR_OUTCOME_UNKNOWN,     409, "OutcomeUnknown",           "The outcome is unknown: the write was not confirmed in time, and may or may not have committed.") \

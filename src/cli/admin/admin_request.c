@@ -22,6 +22,7 @@ enum flag {
     SECRET = 512,
     TOKEN = 1024,
     RIGHTS = 2048,
+    REMOTE = 1 << 20,
 };
 
 /* clang-format off */
@@ -62,6 +63,9 @@ static const struct admin_command {
     {"kv list",           "",                    "GET",    "/admin/kv",                 {NULL},     0,     NULL, "The KV databases"},
     {"kv create",         "NAME [--token TOKEN]", "POST",  "/admin/kv/create",          {"name"},   TOKEN, NULL, "Create a database and its channel, and print its token"},
     {"kv delete",         "NAME [--force]",      "DELETE", "/admin/kv/",                {"name"},   FORCE, NULL, "Delete a database; with --force, all that it holds"},
+    {"remote list",       "",                    "GET",    "/admin/remotes",            {NULL},     0,     NULL, "The other S3 servers that this store knows"},
+    {"remote add",        "NAME --url URL --access-key KEY --secret-key KEY [--region NAME] [--remote-ca FILE]", "POST", "/admin/remotes/add", {"name"}, REMOTE | KEYS, NULL, "Name another S3 server, or change the keys to it"},
+    {"remote remove",     "NAME",                "POST",   "/admin/remotes/remove",     {"name"},   0,     NULL, "Forget it"},
     {"node list",         "",                    "GET",    "/admin/nodes",              {NULL},     0,     NULL, "The members of the cluster"},
     {"node remove",       "ID [--force]",        "DELETE", "/admin/nodes/",             {"id"},     FORCE, admin_await_removal, "Drain and remove a node; with --force, a dead one"},
     {"drive list",        "",                    "GET",    "/admin/drives",             {NULL},     0,     NULL, "The drives of all nodes, with their state and room"},
@@ -104,6 +108,9 @@ static const struct flag_row {
     {OPTION_ONLY_ONCE,       SHAPE,    "only_once",        admin_value_switch},
     {OPTION_NO_DELETE,       SHAPE,    "no_delete",        admin_value_switch},
     {OPTION_SECRET,          SECRET,   "secret",           admin_value_secret},
+    {OPTION_URL,             REMOTE,   "url",              admin_value_text},
+    {OPTION_REMOTE_REGION,   REMOTE,   "region",           admin_value_text},
+    {OPTION_REMOTE_CA,       REMOTE,   "authority",        admin_value_certificates},
     {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
     {OPTION_TO,              BACKUP,   NULL,               NULL},
     {OPTION_KEEP,            BACKUP,   NULL,               NULL},

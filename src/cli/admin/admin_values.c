@@ -1,5 +1,7 @@
 #include "src/cli/admin/admin_values.h"
 
+#include "src/base/io/file.h"
+
 #include <stdio.h>
 
 enum {
@@ -45,6 +47,14 @@ bool admin_value_escaped(const struct admin_value *value, struct error *err) {
         return admin_value_text(value, err);
     g_autofree char *plain = g_strcompress(text);
     return admin_set_text(value->body, value->field, slice_of(plain), err);
+}
+
+bool admin_value_certificates(const struct admin_value *value, struct error *err) {
+    struct slice pem;
+    if (!file_load(text_of(value).ptr, &value->options->arena, &pem, err))
+        return false;
+    slice_take_prefix(&pem, "\xef\xbb\xbf");
+    return admin_set_text(value->body, value->field, pem, err);
 }
 
 bool admin_value_switch(const struct admin_value *value, struct error *err G_GNUC_UNUSED) {

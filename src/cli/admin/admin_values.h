@@ -22,6 +22,8 @@ admin_value_fn admin_value_text;
 admin_value_fn admin_value_secret;
 /* Expands C's escapes, since a line break is hard to type in a shell. */
 admin_value_fn admin_value_escaped;
+/* The value names a file in PEM. */
+admin_value_fn admin_value_certificates;
 admin_value_fn admin_value_switch;
 /* Sets the field to false. Fails if the opposite switch, which is read earlier, has set it
  * already. */

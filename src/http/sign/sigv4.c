@@ -58,9 +58,8 @@ static struct sha256 derive_key_cached(const char *secret_key, struct slice scop
     return last.key;
 }
 
-/* Advances the chain if the signature is that of `subject`. */
-static bool verify(struct signature_chain *chain, const char *algorithm, const char *subject,
-                   struct slice signature) {
+static struct sha256 signature_of(const struct signature_chain *chain, const char *algorithm,
+                                  const char *subject) {
     g_autoptr(GString) text = g_string_sized_new(256);
     const struct slice lines[] = {slice_of(algorithm), slice_of(chain->signed_at.text),
                                   chain->scope};
@@ -69,7 +68,13 @@ static bool verify(struct signature_chain *chain, const char *algorithm, const c
         g_string_append_c(text, '\n');
     }
     slice_append(text, slice_of(subject));
-    struct sha256 expected = hmac_sha256(&chain->key, slice_of_string(text));
+    return hmac_sha256(&chain->key, slice_of_string(text));
+}
+
+/* Advances the chain if the signature is that of `subject`. */
+static bool verify(struct signature_chain *chain, const char *algorithm, const char *subject,
+                   struct slice signature) {
+    struct sha256 expected = signature_of(chain, algorithm, subject);
     struct sha256 given;
     if (!hex_decode(signature, given.bytes, sizeof given.bytes) ||
         CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) != 0)
@@ -157,11 +162,16 @@ static bool append_tail(GString *out, const struct http_request *request, const 
     return true;
 }
 
-static bool verify_with_path(struct signature_chain *chain, const struct http_request *request,
-                             struct slice path, const GString *tail, struct slice signature) {
+static struct sha256_text hash_request(const struct http_request *request, struct slice path,
+                                       const GString *tail) {
     g_autofree char *canonical = g_strjoin("\n", request->method.ptr, path.ptr, tail->str, NULL);
     struct sha256 digest = sha256_of(slice_of(canonical));
-    return verify(chain, SIGV4_ALGORITHM, sha256_hex(&digest).text, signature);
+    return sha256_hex(&digest);
+}
+
+static bool verify_with_path(struct signature_chain *chain, const struct http_request *request,
+                             struct slice path, const GString *tail, struct slice signature) {
+    return verify(chain, SIGV4_ALGORITHM, hash_request(request, path, tail).text, signature);
 }
 
 bool sigv4_verify_claim(const struct http_request *request, const struct claim *claim,
@@ -228,4 +238,44 @@ bool sigv4_verify_policy(struct slice policy, struct slice scope, const char *se
     return (hex_decode(signature, given.bytes, sizeof given.bytes) &&
             CRYPTO_memcmp(given.bytes, expected.bytes, sizeof given.bytes) == 0) ||
            error_code(err, ERR_BAD_SIGNATURE);
+}
+
+static void add_header(struct http_request *request, const char *name, const char *value,
+                       struct arena *arena) {
+    struct field field = {slice_of(name), arena_copy(arena, slice_of(value))};
+    g_array_append_val(request->headers, field);
+}
+
+static struct slice join_names(const GArray *headers, struct arena *arena) {
+    GString *names = g_string_new(NULL);
+    for (size_t i = 0; i < headers->len; i++)
+        g_string_append_printf(names, "%s%s", i ? ";" : "", field_at(headers, i)->name.ptr);
+    return arena_take(arena, names);
+}
+
+void sigv4_sign(struct http_request *request, const struct credentials *credentials,
+                struct slice region, const char *payload_hash, uint64_t now_ms,
+                struct arena *arena) {
+    struct signature_chain chain = {.signed_at = date_basic(now_ms)};
+    chain.scope = slice_of(
+        arena_printf(arena, "%.8s/%.*s/s3/aws4_request", chain.signed_at.text, SLICE_ARGS(region)));
+    chain.key = derive_key_cached(credentials->secret_key, chain.scope);
+    add_header(request, "x-amz-content-sha256", payload_hash, arena);
+    add_header(request, "x-amz-date", chain.signed_at.text, arena);
+    g_array_sort(request->headers, field_compare);
+
+    struct claim claim = {.signed_headers = join_names(request->headers, arena),
+                          .payload_hash = slice_of(payload_hash)};
+    g_autoptr(GString) tail = g_string_new(NULL);
+    struct error impossible;
+    bool signs_all = append_tail(tail, request, &claim, &impossible);
+    g_assert(signs_all);
+    struct sha256_text hash = hash_request(request, escape(arena, request->path, "/"), tail);
+    struct sha256 signature = signature_of(&chain, SIGV4_ALGORITHM, hash.text);
+    add_header(request, "authorization",
+               arena_printf(arena,
+                            SIGV4_ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s",
+                            credentials->access_key, chain.scope.ptr, claim.signed_headers.ptr,
+                            sha256_hex(&signature).text),
+               arena);
 }

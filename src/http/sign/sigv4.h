@@ -1,5 +1,5 @@
 /* sigv4.h checks AWS Signature Version 4: on a request, on the aws-chunked pieces of its body, and
- * on the policy of an HTML form.
+ * on the policy of an HTML form. It also signs the requests that Talus sends.
  *
  * Invariants: The signature of an accepted request covers its method, path, query, Host and every
  * x-amz-* header.
@@ -40,3 +40,9 @@ MUST_USE bool sigv4_verify_trailers(struct signature_chain *chain, struct slice 
 /* A form's policy is signed as it is sent, in base64. */
 MUST_USE bool sigv4_verify_policy(struct slice policy, struct slice scope, const char *secret_key,
                                   struct slice signature, struct error *err);
+
+/* Signs a request to another S3 server. It sorts the headers, which must include Host, and adds
+ * those of the signature from the arena. */
+void sigv4_sign(struct http_request *request, const struct credentials *credentials,
+                struct slice region, const char *payload_hash, uint64_t now_ms,
+                struct arena *arena);

@@ -66,8 +66,8 @@ static bool visit_version(struct search *search, const struct walked_version *ve
 static bool search_versions(struct search *search, struct slice prefix, struct error *err) {
     const struct expiry_page *page = search->page;
     struct list_query query = {.prefix = prefix, .after = page->end.key};
-    /* Any nonce but 0 makes the walk resume by the sequence alone, even if that version is gone. */
-    struct version_id after = {page->end.sequence, UINT64_MAX};
+    /* This place follows every version with that sequence, even one that is gone. */
+    struct version_id after = {.sequence = page->end.sequence, .nonce = UINT64_MAX};
     g_autoptr(version_walk_t) walk = NULL;
     if (!version_walk_open(search->snapshot, &page->bucket, &query, query.after.len ? &after : NULL,
                            &walk, err))

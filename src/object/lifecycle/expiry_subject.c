@@ -28,22 +28,26 @@ struct newer_versions {
     struct version_id version;
 };
 
-/* Scans from `distance` above the version's sequence down to the version, which is left out. */
-static struct scan *scan_newer(const struct newer_versions *newer, uint64_t distance) {
-    struct version_id first = {.sequence = newer->version.sequence + distance};
-    return scan_open(newer->snapshot, scope_version(newer->arena, newer->base, first),
-                     scope_version(newer->arena, newer->base, newer->version));
+static uint64_t max_distance(const struct newer_versions *newer) {
+    return newer->latest.sequence - newer->version.sequence;
 }
 
-static uint64_t max_distance(const struct newer_versions *newer) {
-    return newer->latest.sequence - newer->version.sequence - 1;
+/* Scans from `distance` above the version's sequence down to the version. That and the latest
+ * version are left out. */
+static struct scan *scan_newer(const struct newer_versions *newer, uint64_t distance) {
+    struct arena *arena = newer->arena;
+    struct version_id first = {.sequence = newer->version.sequence + distance};
+    struct slice begin = distance < max_distance(newer)
+                             ? scope_version(arena, newer->base, first)
+                             : key_after(arena, scope_version(arena, newer->base, newer->latest));
+    return scan_open(newer->snapshot, begin, scope_version(arena, newer->base, newer->version));
 }
 
 static bool count_newer(const struct newer_versions *newer, uint64_t limit, uint64_t *out,
                         struct error *err) {
     *out = 0;
-    /* Avoid the scan if it can find nothing, because it may have to step over many deleted rows. */
-    if (!limit || !max_distance(newer))
+    /* The scan may have to step over many deleted rows. */
+    if (!limit)
         return true;
     g_autoptr(scan_t) scan = scan_newer(newer, max_distance(newer));
     struct slice key;
@@ -54,13 +58,16 @@ static bool count_newer(const struct newer_versions *newer, uint64_t limit, uint
 }
 
 /* Finds when the next newer version was written. Scans run only from newer to older, so this
- * doubles the distance at which it starts until it meets a row. Leaves *out_ms unchanged if the
+ * widens the distance at which it starts until it meets a row. Leaves *out_ms unchanged if the
  * successor is the latest version. */
 static bool find_successor(const struct newer_versions *newer, uint64_t *out_ms,
                            struct error *err) {
-    bool is_found = false;
-    for (uint64_t distance = 1; !is_found && distance / 2 < max_distance(newer); distance *= 2) {
+    enum {
+        WIDENING = 16
+    };
+    for (uint64_t distance = 1;; distance = MIN(distance, UINT64_MAX / WIDENING) * WIDENING) {
         g_autoptr(scan_t) scan = scan_newer(newer, MIN(distance, max_distance(newer)));
+        bool is_found = false;
         struct row row;
         for (struct slice key; row_next(scan, &key, &row); is_found = true) {
             struct manifest manifest;
@@ -70,8 +77,9 @@ static bool find_successor(const struct newer_versions *newer, uint64_t *out_ms,
         }
         if (!scan_status(scan, err))
             return false;
+        if (is_found || distance >= max_distance(newer))
+            return true;
     }
-    return true;
 }
 
 bool expiry_subject_of_noncurrent(struct snapshot *snapshot, const struct bucket *bucket,
@@ -82,7 +90,7 @@ bool expiry_subject_of_noncurrent(struct snapshot *snapshot, const struct bucket
     struct head latest;
     if (!head_find_version(snapshot, bucket, key, NULL, &arena, &latest, err))
         return false;
-    if (latest.manifest.version.sequence <= manifest->version.sequence)
+    if (!version_id_is_later(&latest.manifest.version, &manifest->version))
         return error_set(err, ERR_CORRUPT, "a key's versions are out of order");
     struct newer_versions newer = {snapshot, &arena, key_of(&arena, FAMILY_VERSION, latest.scope),
                                    latest.manifest.version, manifest->version};

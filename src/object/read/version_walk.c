@@ -45,20 +45,21 @@ static bool resume_in_key(struct version_walk *walk, struct snapshot *snapshot,
                           struct error *err) {
     struct arena *arena = &walk->arena;
     struct head latest;
-    struct head null = {0};
+    struct head marked;
     if (!head_find_version(snapshot, bucket, key, NULL, arena, &latest, err) ||
-        (!marker.nonce && !head_find_version(snapshot, bucket, key, &marker, arena, &null, err)))
+        !head_find_version(snapshot, bucket, key, &marker, arena, &marked, err))
         return false;
-    if (!marker.nonce)
-        marker.sequence =
-            null.versionstamp != VERSIONSTAMP_ABSENT ? null.manifest.version.sequence : UINT64_MAX;
+    /* If the id does not tell where a deleted version lay, the key's versions are given again. */
+    if (marked.versionstamp != VERSIONSTAMP_ABSENT)
+        marker = marked.manifest.version;
+    else if (!marker.nonce || marker.foreign[0])
+        marker.sequence = UINT64_MAX;
     struct slice older = scope_object(arena, walk->older.base, key);
-    if (latest.manifest.version.sequence < marker.sequence) {
+    if (version_id_is_later(&marker, &latest.manifest.version)) {
         scan_seek(walk->current.scan, scope_object(arena, walk->current.base, key));
         scan_seek(walk->older.scan, older);
         return true;
     }
-    marker.nonce = UINT64_MAX;
     scan_seek(walk->older.scan, key_after(arena, scope_version(arena, older, marker)));
     slice_append(walk->last_object, scope_object(arena, NO_SLICE, key));
     return true;
@@ -112,7 +113,7 @@ bool version_walk_next(struct version_walk *walk, struct walked_version *out, st
     if (name.depth != (takes_older ? SCOPE_UPLOAD : SCOPE_OBJECT))
         return error_set(err, ERR_CORRUPT, "a listed key is damaged");
     struct slice object = past_base(cursor);
-    object.len -= takes_older ? sizeof(struct version_id) : 0;
+    object.len -= takes_older ? VERSION_PLACE_BYTES : 0;
     out->key = name.object;
     out->is_latest = !slice_equal(object, slice_of_string(walk->last_object));
     g_string_truncate(walk->last_object, 0);

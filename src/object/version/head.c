@@ -34,20 +34,46 @@ bool head_find_older(struct snapshot *snapshot, struct slice object_scope, struc
 }
 
 struct version_id line_above(const struct counters *line) {
-    return (struct version_id){line->fields[LINE_LAST_SEQUENCE] + 1, 0};
+    return (struct version_id){.sequence = line->fields[LINE_LAST_SEQUENCE] + 1};
 }
 
-static bool is_version(const struct version_id *version, const struct version_id *wanted) {
-    return version->nonce == wanted->nonce &&
-           (!wanted->nonce || version->sequence == wanted->sequence);
+struct slice foreign_id_key(struct arena *arena, struct slice object_scope,
+                            const struct version_id *id) {
+    return arena_join(arena, key_of(arena, FAMILY_FOREIGN_ID, object_scope),
+                      slice_of(version_id_text(*id).text));
 }
 
-bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
-                       const struct version_id *id, struct arena *arena, struct head *out,
-                       struct error *err) {
+static bool read_place(struct snapshot *snapshot, struct version_id place, struct arena *arena,
+                       struct head *out, struct error *err) {
+    out->key = key_of(arena, FAMILY_VERSION, scope_version(arena, out->scope, place));
+    return read_row(snapshot, arena, out, err);
+}
+
+/* Some servers' ids look like Talus's own, so any id that names no place may be a foreign one. */
+static bool find_by_id(struct snapshot *snapshot, const struct version_id *id, struct arena *arena,
+                       struct head *out, struct error *err) {
+    if (!id->foreign[0] && !read_place(snapshot, *id, arena, out, err))
+        return false;
+    if (out->versionstamp != VERSIONSTAMP_ABSENT && !out->manifest.version.foreign[0])
+        return true;
+    *out = (struct head){.scope = out->scope};
+    struct row row;
+    struct counters stored;
+    if (!row_get(snapshot, foreign_id_key(arena, out->scope, id), arena, &row, err) ||
+        !counters_decode(row.value, &stored, err))
+        return false;
+    struct version_id place = {.sequence = stored.fields[FOREIGN_ID_SEQUENCE],
+                               .nonce = stored.fields[FOREIGN_ID_NONCE]};
+    return !row.value.ptr || read_place(snapshot, place, arena, out, err);
+}
+
+bool head_find_original(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
+                        const struct version_id *id, struct arena *arena, struct head *out,
+                        struct error *err) {
     if (!head_find(snapshot, bucket, key, arena, out, err))
         return false;
-    if (out->versionstamp != VERSIONSTAMP_ABSENT && (!id || is_version(&out->manifest.version, id)))
+    if (out->versionstamp != VERSIONSTAMP_ABSENT &&
+        (!id || version_id_equal(&out->manifest.version, id)))
         return true;
     *out = (struct head){.scope = out->scope};
     if (!bucket->record.versioning)
@@ -61,10 +87,23 @@ bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket, s
         return true;
     if (!id)
         return head_find_older(snapshot, out->scope, line_above(&line), arena, out, err);
-    struct version_id stored =
-        id->nonce ? *id : (struct version_id){line.fields[LINE_NULL_END] - 1, 0};
-    out->key = key_of(arena, FAMILY_VERSION, scope_version(arena, out->scope, stored));
-    return read_row(snapshot, arena, out, err);
+    if (id->nonce)
+        return find_by_id(snapshot, id, arena, out, err);
+    struct version_id null = {.sequence = line.fields[LINE_NULL_END] - 1};
+    return read_place(snapshot, null, arena, out, err);
+}
+
+bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
+                       const struct version_id *id, struct arena *arena, struct head *out,
+                       struct error *err) {
+    if (!head_find_original(snapshot, bucket, key, id, arena, out, err))
+        return false;
+    if (out->versionstamp != VERSIONSTAMP_ABSENT || !id || !id->foreign[0])
+        return true;
+    struct row row;
+    return row_get(snapshot, key_of(arena, FAMILY_FOREIGN_ID, bucket->scope), arena, &row, err) &&
+           (row.value.ptr ||
+            error_explain(err, ERR_INVALID_ARGUMENT, "Invalid version id specified."));
 }
 
 bool head_is_marker(const struct head *head) {

@@ -20,10 +20,16 @@ struct head {
 /* Finds the current version, which is never a delete marker. Finding none is not a failure. */
 MUST_USE bool head_find(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
                         struct arena *arena, struct head *out, struct error *err);
-/* Finds the version `id`, or the latest if `id` is NULL. Either may be a delete marker. */
+/* Finds the version `id`, or the latest if `id` is NULL. Either may be a delete marker. A foreign
+ * id is ERR_INVALID_ARGUMENT in a bucket that has never had one. */
 MUST_USE bool head_find_version(struct snapshot *snapshot, const struct bucket *bucket,
                                 struct slice key, const struct version_id *id, struct arena *arena,
                                 struct head *out, struct error *err);
+/* The same, but any id is valid. It is for a caller that brings versions from another server. */
+MUST_USE bool head_find_original(struct snapshot *snapshot, const struct bucket *bucket,
+                                 struct slice key, const struct version_id *id, struct arena *arena,
+                                 struct head *out, struct error *err);
+
 /* Finds the newest row in the version family that is older than `below`. */
 MUST_USE bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
                               struct version_id below, struct arena *arena, struct head *out,
@@ -57,3 +63,13 @@ enum line_field {
 /* Returns an id that is newer than all those rows. A search from there need not step over the rows
  * that were deleted above them. */
 struct version_id line_above(const struct counters *line);
+
+/* The counters of the row that leads from a foreign id to its version. An empty row at the
+ * bucket's own scope says that the bucket has had such an id. */
+enum foreign_id_field {
+    FOREIGN_ID_SEQUENCE,
+    FOREIGN_ID_NONCE,
+};
+
+struct slice foreign_id_key(struct arena *arena, struct slice object_scope,
+                            const struct version_id *id);

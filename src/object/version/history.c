@@ -117,6 +117,9 @@ static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
     leave_backlog(change->decision, version);
+    if (version->manifest.version.foreign[0])
+        txn_delete(change->decision->txn, foreign_id_key(change->decision->arena, change->scope,
+                                                         &version->manifest.version));
     count_lock(change->decision, change->bucket, &version->manifest.attributes.lock, -1);
     change->notice->usage.fields[USAGE_BYTES] -= version->manifest.size;
 }
@@ -130,7 +133,7 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     struct decision *decision = change->decision;
     if (!change->line.fields[LINE_NULL_END])
         return true;
-    struct version_id above = {change->line.fields[LINE_NULL_END], UINT64_MAX};
+    struct version_id above = {.sequence = change->line.fields[LINE_NULL_END], .nonce = UINT64_MAX};
     struct head null;
     if (!head_find_older(decision->snapshot, change->scope, above, decision->arena, &null, err))
         return false;
@@ -140,28 +143,60 @@ static bool destroy_older_null(struct change *change, struct error *err) {
     return true;
 }
 
+/* `is_latest` says whether the version goes above all others. */
+static bool add(struct change *change, const struct head *current, const struct manifest *manifest,
+                bool is_latest, struct error *err) {
+    bool is_null = !manifest->version.nonce;
+    bool has_current = current->versionstamp != VERSIONSTAMP_ABSENT;
+    if (is_null && !destroy_older_null(change, err))
+        return false;
+    if (has_current && is_null && !current->manifest.version.nonce)
+        destroy(change, current);
+    else if (has_current && is_latest)
+        move_row(change, current);
+    put_row(change, manifest, is_latest && manifest->body != BODY_DELETE_MARKER);
+    count_lock(change->decision, change->bucket, &manifest->attributes.lock, 1);
+    change->notice->usage.fields[USAGE_BYTES] += manifest->size;
+    end_change(change);
+    return true;
+}
+
 bool history_add(struct decision *decision, struct change_notice *notice,
                  const struct head *current, struct manifest *manifest, struct error *err) {
-    const struct bucket *bucket = notice->bucket;
-    struct change change = {decision, bucket, current->scope, .notice = notice};
+    enum versioning versioning = notice->bucket->record.versioning;
+    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
     if (!begin_change(&change, current, err))
         return false;
-    bool is_null = bucket->record.versioning != VERSIONING_ENABLED;
     uint64_t last_sequence =
         MAX(change.line.fields[LINE_LAST_SEQUENCE], current->manifest.version.sequence);
-    manifest->version.sequence = bucket->record.versioning ? last_sequence + 1 : 0;
-    manifest->version.nonce = is_null ? 0 : random_id();
-    if (is_null && !destroy_older_null(&change, err))
+    uint64_t sequence = MAX(last_sequence + 1, version_sequence_at(manifest->modified_ms));
+    manifest->version =
+        (struct version_id){.sequence = versioning ? sequence : 0,
+                            .nonce = versioning == VERSIONING_ENABLED ? random_id() : 0};
+    return add(&change, current, manifest, true, err);
+}
+
+static void add_foreign_id(const struct change *change, const struct version_id *id) {
+    struct txn *txn = change->decision->txn;
+    struct arena *arena = change->decision->arena;
+    struct counters place = {
+        {[FOREIGN_ID_SEQUENCE] = id->sequence, [FOREIGN_ID_NONCE] = id->nonce}};
+    txn_set(txn, foreign_id_key(arena, change->scope, id), counters_encode(arena, &place));
+    txn_set(txn, key_of(arena, FAMILY_FOREIGN_ID, change->bucket->scope), EMPTY_VALUE);
+}
+
+bool history_insert(struct decision *decision, struct change_notice *notice,
+                    const struct head *current, const struct head *latest,
+                    const struct manifest *manifest, struct error *err) {
+    const struct version_id *id = &manifest->version;
+    struct change change = {decision, notice->bucket, current->scope, .notice = notice};
+    if (!begin_change(&change, current, err))
         return false;
-    if (current->versionstamp != VERSIONSTAMP_ABSENT && is_null && !current->manifest.version.nonce)
-        destroy(&change, current);
-    else if (current->versionstamp != VERSIONSTAMP_ABSENT)
-        move_row(&change, current);
-    put_row(&change, manifest, manifest->body != BODY_DELETE_MARKER);
-    count_lock(decision, bucket, &manifest->attributes.lock, 1);
-    notice->usage.fields[USAGE_BYTES] += manifest->size;
-    end_change(&change);
-    return true;
+    if (id->foreign[0])
+        add_foreign_id(&change, id);
+    bool is_latest = latest->versionstamp == VERSIONSTAMP_ABSENT ||
+                     !version_id_is_later(&latest->manifest.version, id);
+    return add(&change, current, manifest, is_latest, err);
 }
 
 /* Finds the newest row in the version family other than `version`. */

@@ -12,12 +12,18 @@
 
 #include "src/object/version/head.h"
 
-/* For history_add and history_remove, `current` must come from head_find. Both take the bucket from
+/* For the next three functions, `current` must come from head_find. They take the bucket from
  * `notice`, and record there how they change the usage and the current version. */
 
 /* Makes the manifest, which may be a delete marker, the latest version, and sets its id. */
 MUST_USE bool history_add(struct decision *decision, struct change_notice *notice,
                           const struct head *current, struct manifest *manifest, struct error *err);
+/* Adds the manifest at the place that its id gives, which must be free. A null version replaces the
+ * key's null version, and must not lie below it. `latest` must come from head_find_version. */
+MUST_USE bool history_insert(struct decision *decision, struct change_notice *notice,
+                             const struct head *current, const struct head *latest,
+                             const struct manifest *manifest, struct error *err);
+
 /* Deletes a version permanently. If it was the latest, the next older version takes its place. */
 MUST_USE bool history_remove(struct decision *decision, struct change_notice *notice,
                              const struct head *current, const struct head *version,

@@ -15,25 +15,58 @@ bool object_require_conditions(const struct objects *objects, const struct condi
            conditions_require(conditions, &manifest, err);
 }
 
-bool object_publish(const struct objects *objects, struct decision *decision,
-                    struct change_notice notice, const struct conditions *conditions,
-                    struct manifest *manifest, struct error *err) {
+static bool add_latest(const struct objects *objects, struct decision *decision,
+                       struct change_notice *notice, const struct conditions *conditions,
+                       struct manifest *manifest, struct error *err) {
     struct head current;
-    if (!head_find(decision->snapshot, notice.bucket, notice.key, decision->arena, &current, err) ||
+    if (!head_find(decision->snapshot, notice->bucket, notice->key, decision->arena, &current,
+                   err) ||
         !object_require_conditions(objects, conditions, &current, err))
         return false;
     manifest->modified_ms = objects_date_ms(objects);
-    lock_apply_default(&manifest->attributes.lock, &notice.bucket->record.retention,
+    lock_apply_default(&manifest->attributes.lock, &notice->bucket->record.retention,
                        manifest->modified_ms);
+    return history_add(decision, notice, &current, manifest, err);
+}
+
+bool object_publish(const struct objects *objects, struct decision *decision,
+                    struct change_notice notice, const struct conditions *conditions,
+                    struct original *original, struct manifest *manifest, struct error *err) {
     notice.version = manifest;
+    if (original ? !original_insert(objects, decision, &notice, original, manifest, err)
+                 : !add_latest(objects, decision, &notice, conditions, manifest, err))
+        return false;
     if (cluster_format(objects->cluster) >= FORMAT_2 &&
         backlog_takes(manifest, objects->replicas->repacks_everything)) {
         struct slice scope = scope_object(decision->arena, notice.bucket->scope, notice.key);
         txn_set(decision->txn, backlog_key(decision->arena, scope, manifest),
                 backlog_encode(decision->arena, &(struct backlog_record){.size = manifest->size}));
     }
-    return history_add(decision, &notice, &current, manifest, err) &&
-           objects->project(decision, &notice, err);
+    return objects->project(decision, &notice, err);
+}
+
+struct marker_insertion {
+    const struct objects *objects;
+    struct object_name name;
+    struct cause cause;
+    struct original *original;
+};
+
+static bool decide_insert_marker(struct decision *decision, void *context, struct error *err) {
+    const struct marker_insertion *insertion = context;
+    const struct object_name *name = &insertion->name;
+    struct bucket bucket;
+    struct manifest marker = {.body = BODY_DELETE_MARKER};
+    struct change_notice notice = {&bucket, name->key, .cause = insertion->cause};
+    return bucket_require(decision, name->bucket, name->generation, &bucket, err) &&
+           object_publish(insertion->objects, decision, notice, NULL, insertion->original, &marker,
+                          err);
+}
+
+bool object_insert_marker(const struct objects *objects, struct object_name name,
+                          struct cause cause, struct original *original, struct error *err) {
+    return cluster_transact(objects->cluster, decide_insert_marker,
+                            &(struct marker_insertion){objects, name, cause, original}, err);
 }
 
 static bool require_deletion_conditions(const struct object_deletion *deletion,

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "src/object/version/conditions.h"
-#include "src/object/version/head.h"
+#include "src/object/version/original.h"
 
 /* Like conditions_require, for a stored version, whose ETag may be sealed. */
 MUST_USE bool object_require_conditions(const struct objects *objects,
@@ -14,10 +14,17 @@ MUST_USE bool object_require_conditions(const struct objects *objects,
                                         const struct head *version, struct error *err);
 
 /* Checks the conditions, and makes the manifest the latest version. Sets the manifest's version id,
- * time and default retention. The caller fills in the bucket, key and cause of `notice`. */
+ * time and default retention. The caller fills in the bucket, key and cause of `notice`. If
+ * `original` is not NULL, original_insert adds the version instead, and there are no conditions. */
 MUST_USE bool object_publish(const struct objects *objects, struct decision *decision,
                              struct change_notice notice, const struct conditions *conditions,
-                             struct manifest *manifest, struct error *err);
+                             struct original *original, struct manifest *manifest,
+                             struct error *err);
+
+/* Adds a delete marker that was first written on another server. */
+MUST_USE bool object_insert_marker(const struct objects *objects, struct object_name name,
+                                   struct cause cause, struct original *original,
+                                   struct error *err);
 
 /* Lets the caller refuse a deletion. It runs in the deletion's transaction, whose commit depends on
  * the bucket and on the key's versions. `version` is the named version, or else the latest; it may

@@ -38,7 +38,7 @@ static bool match_parts(const struct completion *completion, const GArray *store
                                  chosen->number);
         out->parts[i] = &parts[at];
     }
-    for (size_t i = 0; i + 1 < out->count; i++)
+    for (size_t i = 0; i + 1 < out->count && !completion->original; i++)
         if (out->parts[i]->record.size < PART_BYTES_MIN)
             return error_code(err, ERR_TOO_SMALL);
     return true;
@@ -187,7 +187,8 @@ static bool decide_first(struct decision *decision, struct completion *completio
                                  &manifest.fingerprint, err) ||
         !check_expectations(completion, &manifest, err))
         return false;
-    manifest.fingerprint = cipher_mask(&cipher, manifest.fingerprint);
+    manifest.fingerprint =
+        cipher_mask(&cipher, original_fingerprint(completion->original, manifest.fingerprint));
 
     txn_set(decision->txn, key_of(arena, FAMILY_LAYOUT, upload->scope), layout);
     upload_close(decision, upload);
@@ -195,8 +196,8 @@ static bool decide_first(struct decision *decision, struct completion *completio
         release_later(decision, upload->scope, MARKER_PRUNING);
     struct change_notice notice = {&upload->bucket, completion->name.object.key,
                                    .cause = completion->cause};
-    if (!object_publish(completion->objects, decision, notice, &completion->conditions, &manifest,
-                        err))
+    if (!object_publish(completion->objects, decision, notice, &completion->conditions,
+                        completion->original, &manifest, err))
         return false;
     keep_result(completion, &upload->bucket, &manifest, &cipher);
     return true;
@@ -221,7 +222,8 @@ static bool decide_repeat(struct decision *decision, struct completion *completi
     struct assembly assembly;
     if (!assemble(decision, completion, upload, &cipher, stored, &assembly, err))
         return error_status(err) < 500 && error_code(err, ERR_NO_SUCH_UPLOAD);
-    struct checksum md5 = md5_of_parts(&assembly);
+    struct checksum md5 =
+        completion->original ? completion->original->md5 : md5_of_parts(&assembly);
     keep_result(completion, &upload->bucket, &head.manifest, &cipher);
     if (!checksum_equal(&md5, &completion->manifest.fingerprint.md5))
         return error_code(err, ERR_NO_SUCH_UPLOAD);

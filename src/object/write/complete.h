@@ -32,6 +32,8 @@ struct completion {
     uint64_t size;              /* Or SIZE_UNKNOWN. */
     const struct keyring *keys; /* May be NULL. */
     struct cause cause;
+    /* NULL unless the version comes from another server. Its parts may then be of any size. */
+    struct original *original;
 
     /* The result. Its checksum is unmasked, and the slices in its attributes are absent. */
     struct manifest manifest;

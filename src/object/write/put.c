@@ -24,9 +24,10 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
                  struct error *err) {
     struct put *put = context;
     const struct cipher *cipher = result->target->cipher;
+    struct fingerprint shown = cipher_hide_md5(cipher, put->fingerprint);
     put->manifest = (struct manifest){
         .size = result->size,
-        .fingerprint = cipher_mask(cipher, cipher_hide_md5(cipher, put->fingerprint)),
+        .fingerprint = cipher_mask(cipher, original_fingerprint(put->original, shown)),
         .body = result->body,
         .upload = result->target->upload,
         .attributes = put->attributes,
@@ -34,5 +35,6 @@ bool put_publish(struct decision *decision, const struct attempt_result *result,
     put->manifest.attributes.encryption = cipher_encryption(cipher);
     put->versioning = result->bucket->record.versioning;
     struct change_notice notice = {result->bucket, result->target->key, .cause = put->cause};
-    return object_publish(result->objects, decision, notice, put->conditions, &put->manifest, err);
+    return object_publish(result->objects, decision, notice, put->conditions, put->original,
+                          &put->manifest, err);
 }

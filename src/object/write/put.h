@@ -19,6 +19,7 @@ struct put {
     struct fingerprint fingerprint; /* Of the plain bytes. */
     struct attributes attributes;   /* The encryption is taken from the attempt. */
     struct cause cause;
+    struct original *original; /* NULL unless the version comes from another server. */
 
     /* The result. */
     struct manifest manifest;

@@ -36,7 +36,8 @@ TEST(format_of_the_families) {
         "!s3|bucket|meta| !s3|bucket|gen| !s3|bucket|usage| !s3|user|meta| !s3|user|key| "
         "!s3|user|email| !s3|user|former| "
         "!s3|bucket|grant| !s3|bucket|doc| !s3|bucket|locks| !s3|bucket|cleanup| "
-        "!s3|obj|head| !s3|obj|version| !s3|obj|line| !s3|obj|layout| !s3|upload|meta| "
+        "!s3|obj|head| !s3|obj|version| !s3|obj|line| !s3|obj|foreign| !s3|obj|layout| "
+        "!s3|upload|meta| "
         "!s3|upload|tally| "
         "!s3|upload|part| !s3|chunkref| !s3|blob| !s3|gc|upload| !s3|chunkref-rc| "
         "!s3|chunkblob-gc-queue| !s3|gc|fence "
@@ -44,7 +45,7 @@ TEST(format_of_the_families) {
         "!projector|log| !projector|offset| !projector|folder| !channel|meta| !channel|log| "
         "!channel|id| !channel|floor| !channel|delivery| !channel|former| "
         "!kv|entry| !kv|expiry| !kv|delayed| "
-        "!kv|touched| "
+        "!kv|touched| !remote|meta| !remote|import| !remote|imported| !remote|replication| "
         "!s3|chunkblob| !s3|extent| !s3|pack| ");
 }
 
@@ -93,7 +94,7 @@ TEST(format_of_a_manifest) {
                                     {LOCK_GOVERNANCE, HOLD_ON, 300},
                                     {ENCRYPTION_CUSTOMER, SLICE("k")}};
     struct manifest manifest = {
-        300, 5, fingerprint, BODY_MULTIPART, upload_id_make(1, 2), {6, 7}, attributes};
+        300, 5, fingerprint, BODY_MULTIPART, upload_id_make(1, 2), {6, 7, ""}, attributes};
     assert_hex(manifest_encode(&scratch, &manifest),
                "01 ac02 05" FINGERPRINT "02" UPLOAD
                "06 07  05 01 61 02 6263  0174 016f 0161 01ac0202 02016b");

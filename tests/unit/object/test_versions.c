@@ -204,12 +204,12 @@ NODE_TEST(deleting_the_latest_moves_the_start_of_searches_past_its_row) {
     add_marker();
     delete_key("key");
     struct slice line = key_of(&scratch, FAMILY_LINE, find_version("key", NULL).scope);
-    for (uint64_t left = VERSIONS + 1; left > 1; left--) {
+    for (size_t left = VERSIONS; left > 0; left--) {
         delete_version("key", latest_id("key"));
         struct counters counters;
         assert_ok(counters_decode(read_row(line).value, &counters, &problem));
-        ck_assert_uint_eq(counters.fields[LINE_LAST_SEQUENCE], left);
-        ck_assert_uint_eq(latest_id("key").sequence, left);
+        ck_assert_uint_eq(counters.fields[LINE_LAST_SEQUENCE], ids[left].sequence);
+        ck_assert_uint_eq(latest_id("key").sequence, ids[left].sequence);
     }
     assert_all_can_go();
 }
