@@ -23,7 +23,7 @@ static const struct known_feature services[] = {
 /* MinIO's endpoints, by the path that follows /minio/. */
 static const struct known_feature minio_paths[] = {
     {"admin/", "MinIO's admin API. Use talus admin"},
-    {"health/", "MinIO's health checks. Ask the admin listener for /health/ready"},
+    {"health/", "this health check. Send an unsigned GET for live, ready or cluster"},
     {"metrics/", "MinIO's metrics. Ask the admin listener for /metrics"},
     {"prometheus/", "MinIO's metrics. Ask the admin listener for /metrics"},
     {"v2/metrics/", "MinIO's metrics. Ask the admin listener for /metrics"},
@@ -103,4 +103,13 @@ bool other_services_wrap_errors(const struct request *request) {
     bool speaks_s3 = slice_is(service, "s3express") || slice_is(service, "s3-object-lambda") ||
                      slice_is(service, "s3-outposts");
     return is_for_s3_control(request) || (other_service(request) && !speaks_s3);
+}
+
+bool other_services_is_health_check(const struct http_request *http) {
+    static const char *const paths[] = {"/minio/health/live", "/minio/health/ready",
+                                        "/minio/health/cluster", "/minio/health/cluster/read",
+                                        NULL};
+    return slice_starts_with(http->path, SLICE("/minio/health/")) && http_is_read(http) &&
+           g_strv_contains(paths, http->raw_path.ptr) && !http_header(http, "authorization").ptr &&
+           !http_query(http, "X-Amz-Signature").ptr && !http_query(http, "Signature").ptr;
 }

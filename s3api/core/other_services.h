@@ -2,7 +2,7 @@
  * extensions, and refuses them with an error that names the service or feature.
  *
  * Invariants: No bucket name is reserved. If a bucket is named like the paths of such a service,
- * its objects are served like any others.
+ * its objects are served like any others, except to a health check.
  *
  * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
@@ -14,3 +14,6 @@
 MUST_USE bool other_services_refuse(const struct request *request, struct error *err);
 /* Whether the client expects <Error> inside <ErrorResponse>, as AWS's other services send it. */
 bool other_services_wrap_errors(const struct request *request);
+
+/* Whether this is one of MinIO's health checks, which load balancers send without a signature. */
+bool other_services_is_health_check(const struct http_request *http);

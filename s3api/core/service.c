@@ -221,8 +221,15 @@ static void end(struct exchange *exchange) {
     request_metrics_count_bytes(service->request_metrics, 0, exchange->reply.body->len);
 }
 
+static const struct front_end *divert(struct exchange *exchange) {
+    const struct s3_service *service = exchange->service;
+    return service->health.begin && other_services_is_health_check(&exchange->request)
+               ? &service->health
+               : NULL;
+}
+
 struct front_end s3_front_end(struct s3_service *service) {
     xml_init();
     service->replies.limit = REPLY_MEMORY_BYTES;
-    return (struct front_end){begin, receive, finish, refuse, end, .service = service};
+    return (struct front_end){begin, receive, finish, refuse, end, service, divert};
 }

@@ -28,8 +28,9 @@ struct s3_service {
     bool is_for_console;
     struct slice master_key; /* 32 bytes, or absent. */
     struct request_metrics *request_metrics;
-    atomic_bool is_open;   /* Until it is set, requests get a 503 and never touch `objects`. */
-    struct budget replies; /* The memory for long replies. The caller leaves it zeroed. */
+    struct front_end health; /* Answers MinIO's health checks, unless it is zeroed. */
+    atomic_bool is_open;     /* Until it is set, requests get a 503 and never touch `objects`. */
+    struct budget replies;   /* The memory for long replies. The caller leaves it zeroed. */
 };
 
 struct front_end s3_front_end(struct s3_service *service);

@@ -9,6 +9,7 @@
 /* health.c */
 admin_handler admin_live;
 admin_handler admin_ready;
+admin_handler admin_cluster_health;
 admin_handler admin_metrics;
 
 /* storage.c */

@@ -1,5 +1,6 @@
 /* health.c serves the routes that need no keys: liveness, readiness and metrics. */
 #include "src/admin/handlers.h"
+#include "src/admin/reports/protection_report.h"
 #include "src/admin/reports/store_damage.h"
 
 bool admin_live(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
@@ -20,6 +21,14 @@ bool admin_ready(const struct admin_call *call, struct error *err) {
     if (!call->service->is_ready)
         return error_code(err, ERR_NOT_READY);
     return admin_reply_text(call->exchange, "text/plain", "ready\n");
+}
+
+/* With maintenance=true, MinIO's check asks whether the node can be taken down. */
+bool admin_cluster_health(const struct admin_call *call, struct error *err) {
+    bool is_for_maintenance = slice_is(http_query(&call->exchange->request, "maintenance"), "true");
+    if (is_for_maintenance && !protection_report_can_lose_node(call->node))
+        return error_explain(err, ERR_PRECONDITION, "The store cannot do without a node now.");
+    return admin_ready(call, err);
 }
 
 bool admin_metrics(const struct admin_call *call, struct error *err) {

@@ -30,6 +30,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->console_s3.refuses_sigv2 = true;
     ends->console_s3.is_secure = settings->has_admin_tls;
     ends->s3.domain = settings->domain;
+    ends->s3.health = admin_front_end(&ends->admin);
     ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
     ends->channels.objects = objects;
     ends->kv.objects = objects;

@@ -176,3 +176,9 @@ void protection_report_metrics(const struct node_parts *node, GString *out) {
     metrics_sample(out, healing, reading.census.balancing_bytes, "work=\"balance_shards\"");
     metrics_sample(out, healing, reading.unhealed_pack_bytes, "work=\"rebuild_packs\"");
 }
+
+bool protection_report_can_lose_node(const struct node_parts *node) {
+    struct reading reading;
+    take_reading(node, &reading);
+    return reading.survival.survived.nodes >= 1;
+}

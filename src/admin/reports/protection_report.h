@@ -11,3 +11,4 @@
 /* Adds the fields "summary", "protection" and "healing". */
 void protection_report_add(const struct node_parts *node, json_t *report);
 void protection_report_metrics(const struct node_parts *node, GString *out);
+bool protection_report_can_lose_node(const struct node_parts *node);

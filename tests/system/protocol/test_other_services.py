@@ -5,7 +5,7 @@ import pytest
 from botocore.config import Config
 from botocore.exceptions import ClientError
 from forms import form_body, post, sign_form
-from node import ACCESS_KEY, SECRET_KEY
+from node import ACCESS_KEY, SECRET_KEY, wait_until
 
 ADMIN_CLIENT = {"user-agent": "MinIO (linux; amd64) madmin-go/3.0.70 mc/RELEASE"}
 SNOWBALL = "x-amz-meta-snowball-auto-extract"
@@ -56,7 +56,7 @@ def test_a_directory_bucket_is_named(wire):
 def test_minios_paths_are_named_until_a_bucket_has_them(new_node):
     wire = new_node().start().wire
     assert_names(wire.call("GET", "/minio/admin/v3/info"), "talus admin")
-    assert_names(wire.send("GET", "/minio/health/live"), "/health/ready")
+    assert_names(wire.send("GET", "/minio/health/other"), "health check")
     assert_names(wire.send("GET", "/minio/v2/metrics/cluster"), "/metrics")
     assert wire.call("GET", "/minio/other").error == (404, "NoSuchBucket")
     for path in ("/minio/admin/v3/set-config-kv", "/v20180820/tags/key"):
@@ -107,3 +107,30 @@ def test_an_access_point_is_named(wire, path):
 def test_an_owner_cannot_ask_to_be_locked_out(wire, bucket):
     header = "x-amz-confirm-remove-self-bucket-access"
     assert_names(wire.call("PUT", f"/{bucket}", b"{}", {"policy": ""}, {header: "true"}), header)
+
+
+HEALTH_PATHS = [f"/minio/health/{name}" for name in ["live", "ready", "cluster", "cluster/read"]]
+
+
+def test_minios_health_checks_are_answered_and_a_signature_still_reaches_the_object(new_node):
+    wire = new_node().start().wire
+    wire.ok("PUT", "/minio")
+    for path in HEALTH_PATHS:
+        wire.ok("PUT", path, b"object")
+        assert [wire.send(method, path).status for method in ["GET", "HEAD"]] == [200, 200]
+        assert wire.read(path) == wire.send("GET", wire.presign("GET", path)).body == b"object"
+    assert wire.send("GET", "/minio/health/cluster?maintenance=true").status == 412
+
+
+def test_minios_health_checks_follow_the_quorum(cluster):
+    first, second, third = cluster.grow(3)
+
+    def statuses():
+        paths = [*HEALTH_PATHS, "/minio/health/cluster?maintenance=true"]
+        return [first.wire.send("GET", path).status for path in paths]
+
+    wait_until(lambda: statuses() == [200] * 5, "a node can be spared")
+    cluster.kill(third)
+    wait_until(lambda: statuses() == [200] * 4 + [412], "no node can be spared")
+    cluster.kill(second)
+    wait_until(lambda: statuses() == [200, 503, 503, 503, 412], "the quorum is lost")
