@@ -97,14 +97,8 @@ static bool refuse_existing(struct row row, struct slice owner, struct error *er
            error_code(err, slice_equal(record.owner, owner) ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
 }
 
-struct creation {
-    struct bucket bucket;
-    struct slice tags;
-};
-
-static bool decide_create(struct decision *decision, void *context, struct error *err) {
-    struct creation *creation = context;
-    struct bucket *bucket = &creation->bucket;
+bool bucket_add(struct decision *decision, struct bucket *bucket, struct slice tags,
+                struct error *err) {
     struct slice key = bucket_record_key(decision->arena, bucket->name);
     struct row existing;
     struct counters all;
@@ -119,12 +113,22 @@ static bool decide_create(struct decision *decision, void *context, struct error
     all.fields[BUCKET_COUNT]++;
     bucket->record.generation = ++all.fields[LAST_GENERATION];
     bucket->scope = scope_bucket(decision->arena, bucket->name, bucket->record.generation);
-    if (creation->tags.len)
-        bucket_set_document(decision, bucket, DOCUMENT_TAGS, creation->tags);
+    if (tags.len)
+        bucket_set_document(decision, bucket, DOCUMENT_TAGS, tags);
     txn_set(decision->txn, family_prefix(FAMILY_GENERATION),
             counters_encode(decision->arena, &all));
     txn_set(decision->txn, key, bucket_record_encode(decision->arena, &bucket->record));
     return true;
+}
+
+struct creation {
+    struct bucket bucket;
+    struct slice tags;
+};
+
+static bool decide_create(struct decision *decision, void *context, struct error *err) {
+    struct creation *creation = context;
+    return bucket_add(decision, &creation->bucket, creation->tags, err);
 }
 
 bool bucket_create(const struct objects *objects, struct slice name, struct bucket_record record,

@@ -37,6 +37,10 @@ MUST_USE bool bucket_require(struct decision *decision, struct slice name, uint6
  * bucket. */
 MUST_USE bool bucket_create(const struct objects *objects, struct slice name,
                             struct bucket_record record, struct slice tags, struct error *err);
+/* The same within the caller's transaction. The caller sets the name, which must be valid, and the
+ * record with its creation time. This fills in the generation and the scope. */
+MUST_USE bool bucket_add(struct decision *decision, struct bucket *bucket, struct slice tags,
+                         struct error *err);
 /* Takes one transaction however much the bucket holds, because the releaser clears the rows
  * afterwards. Even `force` does not delete a bucket that has a locked object. */
 MUST_USE bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,
