@@ -1,5 +1,5 @@
 /* user_record.h defines the row that describes a user, and the rows that lead to a user from an
- * access key or an email address.
+ * access key or an email address. It also defines the rows of groups and of identity policies.
  *
  * Invariants: Decoded slices borrow from the value. Only an access key's record holds a secret.
  *
@@ -15,26 +15,49 @@ struct user_traits {
     uint64_t serial; /* Together with the name, makes the user's id: see user_id.h. */
     bool cannot_create_buckets;
     bool reuses_name; /* A deleted user had the same name. */
+    /* The user has only the rights that the operator gives it. Bucket policies and ACLs allow it
+     * nothing, and the buckets that it creates are root's. */
+    bool is_confined;
+};
+
+/* The policies of a user or a group, as name lists. */
+struct policy_set {
+    struct slice attached; /* Managed policies. */
+    struct slice inlined;  /* Policies of its own. */
 };
 
 struct user_record {
     uint64_t created_ms;
     bool is_disabled;
-    struct slice email; /* As it was given, or empty. */
-    struct slice access_key;
+    struct slice email;          /* As it was given, or empty. */
+    struct slice access_key;     /* Empty if the user has no main pair. */
     struct slice old_access_key; /* Empty unless a rotation has kept it. */
     struct user_traits traits;
+    bool is_imported;
+    struct slice groups; /* A name list. */
+    struct policy_set policies;
 };
 
 struct slice user_record_encode(struct arena *arena, const struct user_record *record);
 MUST_USE bool user_record_decode(struct slice value, struct user_record *out, struct error *err);
 
+/* What holds for one access key, and not for its user's others. */
+struct key_terms {
+    bool is_disabled;
+    bool is_imported;
+    bool has_policy;
+    uint64_t expires_ms; /* 0 for never. */
+    struct slice description;
+};
+
 struct key_record {
     struct slice user; /* The user's name. */
     struct slice secret;
-    /* These two are copied from the user's record, so that a request reads only one row. */
+    /* These three follow from the user's record, so that a request reads only one row. */
     bool is_disabled;
     struct user_traits traits;
+    bool user_has_policies; /* The user has policies or groups. */
+    struct key_terms terms;
 };
 
 struct slice key_record_encode(struct arena *arena, const struct key_record *record);
@@ -42,3 +65,34 @@ MUST_USE bool key_record_decode(struct slice value, struct key_record *out, stru
 
 struct slice email_record_encode(struct arena *arena, struct slice user);
 MUST_USE bool email_record_decode(struct slice value, struct slice *user, struct error *err);
+
+struct group_record {
+    uint64_t serial;
+    uint64_t created_ms;
+    bool is_imported;
+    uint64_t members; /* How many users' records name the group. */
+    struct policy_set policies;
+};
+
+struct slice group_record_encode(struct arena *arena, const struct group_record *record);
+MUST_USE bool group_record_decode(struct slice value, struct group_record *out, struct error *err);
+
+/* Whose meaning a policy's text has. These numbers are stored. */
+enum policy_dialect {
+    DIALECT_AWS = 0,
+    DIALECT_MINIO = 1,
+    DIALECT_MINIO_KEY = 2, /* The policy of a service account. */
+};
+
+struct policy_record {
+    uint64_t serial; /* 0 unless the policy is managed. */
+    uint64_t created_ms;
+    uint64_t updated_ms;
+    uint64_t attachments; /* How many records of users and groups name the managed policy. */
+    enum policy_dialect dialect;
+    struct slice text;
+};
+
+struct slice policy_record_encode(struct arena *arena, const struct policy_record *record);
+MUST_USE bool policy_record_decode(struct slice value, struct policy_record *out,
+                                   struct error *err);

@@ -32,7 +32,8 @@ static struct slice writer_as_owner(const struct request *request, enum canned_a
         !access_trusts_writer(bucket, user) ||
         (bucket->ownership == OWNERSHIP_PREFERRED && canned == CANNED_BUCKET_OWNER_FULL_CONTROL);
     bool acts_for_owner = slice_equal(user, bucket->owner) || slice_is(user, ROOT_USER) ||
-                          authorizer_has_grant(request);
+                          authorizer_has_grant(request) ||
+                          request->caller.principal.traits.is_confined;
     return hands_over || acts_for_owner ? NO_SLICE : user;
 }
 
@@ -75,8 +76,12 @@ bool acl_read_for_object(struct request *request, struct attributes *out, struct
     bool is_private = stated.canned == CANNED_PRIVATE ||
                       stated.canned == CANNED_BUCKET_OWNER_READ ||
                       gives_all_to_owner(&stated, bucket->owner);
-    return is_private || (acl_require_not_blocked(bucket, out->acl, err) &&
-                          authorize_acl(request, out->acl, NULL, err));
+    if (is_private || (acl_require_not_blocked(bucket, out->acl, err) &&
+                       authorize_acl(request, out->acl, NULL, err)))
+        return true;
+    /* MinIO ignores ACLs, so many of its clients send one by habit. Their objects stay private. */
+    out->acl = NO_SLICE;
+    return request->caller.principal.traits.is_confined;
 }
 
 bool acl_read_for_bucket(struct request *request, struct bucket_record *out, struct error *err) {

@@ -1,6 +1,7 @@
 #include "s3api/auth/authorize.h"
 
 #include "s3api/auth/request_context.h"
+#include "s3api/core/handlers.h"
 #include "s3api/core/routes.h"
 #include "src/iam/access/access.h"
 #include "src/iam/users/bucket_policy.h"
@@ -15,7 +16,9 @@ enum {
 struct authorizer {
     struct arena arena;
     uint64_t *steps_left;
+    enum policy_kind *denied_by; /* Of the last check that a policy refused. */
     const struct bucket *bucket;
+    bool is_without_bucket;      /* The bucket does not exist, and has at most a name. */
     const struct policy *policy; /* NULL if there is none, and for the root user. */
     enum grant_level grant;
 };
@@ -30,9 +33,11 @@ struct access_target {
     struct slice new_acl;
     struct slice copied_tags;
     struct slice listed_prefix;
+    struct slice listed_delimiter;
     /* The check is not for the request's own operation, so the request's headers and parameters
      * give no context keys for it. */
     bool is_side_check;
+    bool is_confined; /* The check counts only what the operator has given the caller. */
     uint64_t pending; /* As in struct request_context. */
 };
 
@@ -42,6 +47,17 @@ static bool is_root(const struct request *request) {
 
 static bool needs_grant(const struct request *request, const struct bucket *bucket) {
     return !is_root(request) && !slice_equal(request->caller.principal.id, bucket->record.owner);
+}
+
+static bool has_policies(const struct request *request) {
+    const struct identity *identity = &request->caller.principal.identity;
+    return identity->count || identity->key_policy;
+}
+
+static void begin_checks(struct authorizer *authorizer) {
+    authorizer->steps_left = arena_new(&authorizer->arena, uint64_t, 1);
+    *authorizer->steps_left = MATCH_STEPS_MAX;
+    authorizer->denied_by = arena_new(&authorizer->arena, enum policy_kind, 1);
 }
 
 static bool load_policy_and_grant(struct authorizer *authorizer, const struct request *request,
@@ -54,8 +70,7 @@ static bool load_policy_and_grant(struct authorizer *authorizer, const struct re
         return error_code(err, ERR_ACCESS_DENIED);
     if (is_root(request))
         return true;
-    authorizer->steps_left = arena_new(&authorizer->arena, uint64_t, 1);
-    *authorizer->steps_left = MATCH_STEPS_MAX;
+    begin_checks(authorizer);
     return bucket_read_policy(snapshot, bucket, &authorizer->arena, &authorizer->policy, err) &&
            (!user.ptr || !needs_grant(request, bucket) ||
             user_find_grant(snapshot, bucket, user, &authorizer->grant, err));
@@ -82,10 +97,12 @@ static void build_context(const struct request *request, const struct authorizer
                           struct request_context *out) {
     *out = (struct request_context){.pending = target->pending};
     context_add_caller(request, authorizer->bucket, arena, out);
-    if (target->is_side_check)
+    if (target->is_side_check) {
         out->values[CONTEXT_PREFIX] = target->listed_prefix;
-    else
+        out->values[CONTEXT_DELIMITER] = target->listed_delimiter;
+    } else {
         context_add_operation(request, target->upload, arena, out);
+    }
     if (target->copied_tags.len)
         context_add_tags(target->copied_tags, out);
     if (target->object)
@@ -100,38 +117,48 @@ static enum access_decision decide(const struct request *request,
                                    struct access_target target) {
     AUTO_ARENA arena = {0};
     struct request_context context;
-    if (authorizer->policy)
+    bool needs_context = authorizer->policy || has_policies(request);
+    if (needs_context)
         build_context(request, authorizer, &target, &arena, &context);
     struct access_request access_request = {
         .action = target.action,
         .user = request->caller.principal.id,
         .traits = request->caller.principal.traits,
-        .bucket = &authorizer->bucket->record,
+        .identity = request->caller.principal.identity,
+        .bucket_name = authorizer->bucket->name,
+        .bucket = authorizer->is_without_bucket ? NULL : &authorizer->bucket->record,
         .policy = authorizer->policy,
         .grant = authorizer->grant,
         .key = target.key,
         .object = target.object,
         .initiator = target.upload ? target.upload->initiator : NO_SLICE,
         .new_acl = target.new_acl,
-        .request_context = authorizer->policy ? &context : NULL,
+        .request_context = needs_context ? &context : NULL,
         .steps_left = authorizer->steps_left,
+        .denied_by = authorizer->denied_by,
     };
+    access_request.traits.is_confined |= target.is_confined;
     enum access_decision result = access_decide(&access_request);
     /* A Deny of a copy source also covers its versions. */
     bool may_be_denied =
-        result == ACCESS_ALLOW && authorizer->policy && context_drop_source_version(&context);
+        result == ACCESS_ALLOW && needs_context && context_drop_source_version(&context);
     return may_be_denied && access_decide(&access_request) == ACCESS_EXPLICIT_DENY
                ? ACCESS_EXPLICIT_DENY
                : result;
 }
 
-static bool require_allow(enum access_decision result, struct error *err) {
+static bool require_allow(const struct authorizer *authorizer, enum access_decision result,
+                          struct error *err) {
+    static const char *const kinds[] = {[POLICY_OF_BUCKET] = "the bucket's policy",
+                                        [POLICY_OF_IDENTITY] = "an identity policy",
+                                        [POLICY_OF_KEY] = "the access key's policy"};
     if (result == ACCESS_TOO_COSTLY)
         return error_explain(err, ERR_ACCESS_DENIED,
-                             "Matching the bucket's policy to this request takes over %d steps.",
-                             MATCH_STEPS_MAX);
+                             "Matching %s to this request takes over %d steps.",
+                             kinds[*authorizer->denied_by], MATCH_STEPS_MAX);
     if (result == ACCESS_EXPLICIT_DENY)
-        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by the bucket's policy.");
+        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s.",
+                             kinds[*authorizer->denied_by]);
     return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
@@ -139,13 +166,46 @@ static struct access_target access_target_of(enum action action, const struct ob
     return (struct access_target){action, name->key, .version = name->version};
 }
 
+/* Unless the result is ACCESS_ALLOW, `err` is the refusal. */
+static enum access_decision decide_service(const struct request *request,
+                                           struct access_target target, struct error *err) {
+    struct bucket unborn = {.name = request->name.bucket};
+    struct authorizer authorizer = {.bucket = &unborn, .is_without_bucket = true};
+    begin_checks(&authorizer);
+    enum access_decision result = decide(request, &authorizer, target);
+    require_allow(&authorizer, result, err);
+    arena_release(&authorizer.arena);
+    return result;
+}
+
 bool authorize_service(struct request *request, enum action action, struct error *err) {
-    const struct principal *principal = &request->caller.principal;
     enum access_decision result =
-        access_decide(&(struct access_request){action, principal->id, .traits = principal->traits});
-    if (result != ACCESS_ALLOW && action == ACTION_CREATE_BUCKET && principal->id.ptr)
-        return error_explain(err, ERR_ACCESS_DENIED, "This user may not create buckets.");
-    return require_allow(result, err);
+        decide_service(request, (struct access_target){.action = action}, err);
+    if (result == ACCESS_IMPLICIT_DENY && action == ACTION_CREATE_BUCKET &&
+        request->caller.user.ptr)
+        return error_explain(err, ERR_ACCESS_DENIED, "This user may not create %s.",
+                             has_policies(request) ? "this bucket" : "buckets");
+    return result == ACCESS_ALLOW;
+}
+
+bool authorize_some_listing(struct request *request, struct error *err) {
+    enum access_decision result =
+        decide_service(request, (struct access_target){.action = ACTION_LIST_ALL_BUCKETS}, err);
+    return result == ACCESS_ALLOW || (result == ACCESS_IMPLICIT_DENY && request->caller.user.ptr);
+}
+
+bool authorize_creation(struct request *request, struct bucket_record *record, bool has_tags,
+                        struct error *err) {
+    if (!authorize_service(request, ACTION_CREATE_BUCKET, err) ||
+        (has_tags && !authorize_service(request, ACTION_PUT_BUCKET_TAGS, err)) ||
+        (record->has_lock && !(authorize_service(request, ACTION_PUT_BUCKET_LOCK, err) &&
+                               authorize_service(request, ACTION_PUT_VERSIONING, err))))
+        return false;
+    if (!acl_is_shared(record->acl, record->owner) ||
+        authorize_service(request, ACTION_PUT_BUCKET_ACL, err))
+        return true;
+    record->acl = NO_SLICE;
+    return request->caller.principal.traits.is_confined;
 }
 
 bool authorize(struct request *request, enum action action, struct slice key,
@@ -153,12 +213,13 @@ bool authorize(struct request *request, enum action action, struct slice key,
     /* An absent key would mean "any key", so it is replaced by an empty one. */
     struct access_target target = {action, key.ptr ? key : SLICE(""), request->name.version,
                                    .object = object};
-    return require_allow(decide(request, request->authorizer, target), err);
+    return require_allow(request->authorizer, decide(request, request->authorizer, target), err);
 }
 
 bool authorize_named(struct request *request, enum action action, const struct object_name *name,
                      struct error *err) {
-    return require_allow(decide(request, request->authorizer, access_target_of(action, name)), err);
+    return require_allow(request->authorizer,
+                         decide(request, request->authorizer, access_target_of(action, name)), err);
 }
 
 bool authorize_comparison(struct request *request, const struct object_name *name,
@@ -177,7 +238,8 @@ bool authorize_some_deletion(struct request *request, struct error *err) {
     struct access_target delete_version = {ACTION_DELETE_VERSION,
                                            .pending = CONTEXT_BIT(CONTEXT_VERSION_ID)};
     return decide(request, request->authorizer, delete_version) == ACCESS_ALLOW ||
-           require_allow(decide(request, request->authorizer,
+           require_allow(request->authorizer,
+                         decide(request, request->authorizer,
                                 (struct access_target){.action = ACTION_DELETE_OBJECT}),
                          err);
 }
@@ -191,11 +253,14 @@ bool authorize_acl(struct request *request, struct slice acl, const struct attri
     target.new_acl = acl;
     enum access_decision result = decide(request, request->authorizer, target);
     if (object || result != ACCESS_IMPLICIT_DENY)
-        return require_allow(result, err);
-    if (!access_trusts_writer(&request->authorizer->bucket->record, request->caller.principal.id))
+        return require_allow(request->authorizer, result, err);
+    /* A key's policy must name the right, whatever the bucket lets its writers do. */
+    const struct principal *principal = &request->caller.principal;
+    if (principal->identity.key_policy || principal->traits.is_confined ||
+        !access_trusts_writer(&request->authorizer->bucket->record, principal->id))
         return error_explain(err, ERR_ACCESS_DENIED, "This ACL needs s3:PutObjectAcl.");
     target.action = ACTION_PUT_OBJECT;
-    return require_allow(decide(request, request->authorizer, target), err);
+    return require_allow(request->authorizer, decide(request, request->authorizer, target), err);
 }
 
 /* All refusals have the same message here, because different wordings would reveal whether the key
@@ -206,7 +271,9 @@ static bool require_version(const struct request *request, const struct authoriz
     const struct manifest *manifest = head_manifest(version);
     target.object = manifest ? &manifest->attributes : NULL;
     enum access_decision result = decide(request, authorizer, target);
-    if (!manifest && result != ACCESS_EXPLICIT_DENY)
+    /* As at MinIO, a confined user learns that a key is missing by the right to read it. */
+    if (!manifest && result != ACCESS_EXPLICIT_DENY &&
+        !request->caller.principal.traits.is_confined)
         result = decide(request, authorizer,
                         (struct access_target){ACTION_LIST_BUCKET, .listed_prefix = target.key,
                                                .is_side_check = true});
@@ -217,6 +284,12 @@ bool authorize_version(struct request *request, enum action action, const struct
                        struct error *err) {
     struct access_target target = access_target_of(action, &request->name);
     target.pending = request->route->begin ? CONTEXT_KEYS_OF_ATTRIBUTES : 0;
+    if (!require_version(request, request->authorizer, target, version, err))
+        return false;
+    if (!request->caller.principal.traits.is_confined ||
+        request->route->handle != handle_get_object_attributes)
+        return true;
+    target.action = action_on_version(ACTION_GET_ATTRIBUTES, target.version != NULL);
     return require_version(request, request->authorizer, target, version, err);
 }
 
@@ -232,7 +305,7 @@ bool authorize_upload(struct request *request, enum action action,
         target.action = ACTION_PUT_OBJECT;
         result = decide(request, request->authorizer, target);
     }
-    return require_allow(result, err);
+    return require_allow(request->authorizer, result, err);
 }
 
 /* Tags can decide access, so a copy keeps the source's tags only if its caller may both read them
@@ -280,13 +353,38 @@ bool authorizer_has_grant(const struct request *request) {
     return request->authorizer->grant != GRANT_NONE;
 }
 
+/* Neither the bucket's policy nor its ACL counts, or every public bucket would be shown. */
+static bool may_list(const struct request *request, const struct bucket *bucket,
+                     enum grant_level grant) {
+    struct authorizer authorizer = {.bucket = bucket, .grant = grant};
+    begin_checks(&authorizer);
+    struct access_target list = {ACTION_LIST_BUCKET, .listed_prefix = SLICE(""),
+                                 .listed_delimiter = SLICE("/"), .is_side_check = true,
+                                 .is_confined = true};
+    struct access_target locate = list;
+    locate.action = ACTION_GET_LOCATION;
+    /* MinIO also shows a bucket to those who may ask for its location. */
+    bool is_shown = decide(request, &authorizer, list) == ACCESS_ALLOW ||
+                    (request->caller.principal.traits.is_confined &&
+                     decide(request, &authorizer, locate) == ACCESS_ALLOW);
+    arena_release(&authorizer.arena);
+    return is_shown;
+}
+
 bool authorizer_shows_bucket(struct request *request, const struct bucket *bucket, bool *out,
                              struct error *err) {
     enum grant_level grant = GRANT_NONE;
-    *out = !needs_grant(request, bucket);
-    if (!*out &&
+    bool is_own = !needs_grant(request, bucket);
+    if (!is_own &&
         !user_find_grant(request->view.snapshot, bucket, request->caller.principal.id, &grant, err))
         return false;
-    *out = *out || grant != GRANT_NONE;
+    if (!has_policies(request)) {
+        *out = is_own || grant != GRANT_NONE;
+        return true;
+    }
+    struct access_target list_all = {ACTION_LIST_ALL_BUCKETS, .is_confined = true};
+    struct error ignored;
+    *out = may_list(request, bucket, grant) ||
+           decide_service(request, list_all, &ignored) == ACCESS_ALLOW;
     return true;
 }

@@ -23,6 +23,13 @@ void authorizer_free(struct authorizer *authorizer);
 /* Authorizes an action that concerns no existing bucket, such as CreateBucket. It needs no
  * authorizer_open. */
 MUST_USE bool authorize_service(struct request *request, enum action action, struct error *err);
+/* Lets a user on to ListBuckets unless a policy denies that. Without s3:ListAllMyBuckets it still
+ * sees the buckets that it may list. */
+MUST_USE bool authorize_some_listing(struct request *request, struct error *err);
+/* Authorizes creating the request's bucket with these settings. For a confined user that may not
+ * set an ACL, it drops the record's, as MinIO does. */
+MUST_USE bool authorize_creation(struct request *request, struct bucket_record *record,
+                                 bool has_tags, struct error *err);
 /* Authorizes an action in the request's bucket. `object` is the version that the action is about,
  * or NULL. */
 MUST_USE bool authorize(struct request *request, enum action action, struct slice key,

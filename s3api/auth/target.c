@@ -107,6 +107,8 @@ bool target_admit(struct request *request, struct error *err) {
      * who may not create buckets that the bucket exists. */
     if (authz == AUTHZ_SERVICE && request->bucket.name.ptr && request->caller.user.ptr)
         return true;
+    if (request->route->action == ACTION_LIST_ALL_BUCKETS)
+        return authorize_some_listing(request, err);
     if (authz == AUTHZ_SERVICE)
         return authorize_service(request, request->route->action, err);
     if (!request->bucket.name.ptr)

@@ -69,6 +69,9 @@ bool handle_list_buckets(struct request *request, struct error *err) {
     xml_open(page.out, "Buckets");
     if (!bucket_list(request->view.snapshot, write_bucket, &page, err) || page.has_failed)
         return false;
+    bool is_filtered = page.prefix.len || page.region.len || page.after.len;
+    if (!last->len && !is_filtered && !authorize_service(request, ACTION_LIST_ALL_BUCKETS, err))
+        return false;
     xml_close(page.out, "Buckets");
     if (page.truncated)
         xml_slice(page.out, "ContinuationToken", slice_of_string(last));
@@ -129,24 +132,27 @@ static bool is_harmless_repeat(struct request *request, const struct bucket_reco
 }
 
 /* Clients such as rclone create a bucket before they write, and carry on if they are told that it
- * exists. A user who may not create buckets is therefore told so too. */
-static bool create(struct request *request, struct bucket_record record, struct slice tags,
+ * exists. A user who may not create buckets is therefore told so too, unless it is confined. */
+static bool create(struct request *request, struct bucket_record *record, struct slice tags,
                    struct error *err) {
-    if (authorize_service(request, ACTION_CREATE_BUCKET, err))
-        return bucket_create(request->objects, request->name.bucket, record, tags, err);
-    bool is_own = slice_equal(request->bucket.record.owner, record.owner);
-    return request->bucket.name.ptr &&
+    if (authorize_creation(request, record, tags.len > 0, err))
+        return bucket_create(request->objects, request->name.bucket, *record, tags, err);
+    bool is_own = slice_equal(request->bucket.record.owner, record->owner);
+    return request->bucket.name.ptr && !request->caller.principal.traits.is_confined &&
            error_code(err, is_own ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
 }
 
 bool handle_create_bucket(struct request *request, struct error *err) {
-    struct bucket_record record = {.owner = request->caller.principal.id};
+    /* As the owner, a confined user would have rights that no policy gave it. */
+    const struct principal *creator = &request->caller.principal;
+    struct bucket_record record = {.owner = creator->traits.is_confined ? SLICE(ROOT_USER)
+                                                                        : creator->id};
     struct slice tags = NO_SLICE;
     if (!read_configuration(request, &record.location, &tags, err) ||
         !read_lock_switch(request, &record, err) || !target_find_bucket(request, err) ||
         !acl_read_for_bucket(request, &record, err))
         return false;
-    if (!create(request, record, tags, err) &&
+    if (!create(request, &record, tags, err) &&
         !(err->code == ERR_BUCKET_EXISTS && !tags.len && is_harmless_repeat(request, &record)))
         return false;
     reply_header(request->exchange, "Location",

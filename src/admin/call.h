@@ -7,13 +7,15 @@
 #include "src/admin/service.h"
 
 enum {
-    ADMIN_BODY_BYTES_MAX = 4 * KIB
+    ADMIN_BODY_BYTES_MAX = 4 * KIB,
+    ADMIN_LONG_BODY_BYTES_MAX = 128 * KIB, /* For a route whose body holds a policy. */
 };
 
 /* What the admin front end keeps for one request, in exchange->state. */
 struct admin_state {
     size_t body_len;
-    char body[ADMIN_BODY_BYTES_MAX];
+    size_t body_max;
+    char *body;
     struct state_writer *writer; /* Set while a backup's metadata is being sent. */
 };
 

@@ -35,6 +35,39 @@ admin_handler admin_drop_old_key;
 admin_handler admin_disable_user;
 admin_handler admin_enable_user;
 admin_handler admin_delete_user;
+admin_handler admin_show_user;
+admin_handler admin_confine_user;
+admin_handler admin_release_user;
+
+/* keys.c */
+admin_handler admin_list_keys;
+admin_handler admin_show_key;
+admin_handler admin_add_key;
+admin_handler admin_disable_key;
+admin_handler admin_enable_key;
+admin_handler admin_remove_key;
+
+/* groups.c */
+admin_handler admin_list_groups;
+admin_handler admin_show_group;
+admin_handler admin_create_group;
+admin_handler admin_delete_group;
+admin_handler admin_add_member;
+admin_handler admin_remove_member;
+
+/* policies.c */
+admin_handler admin_list_policies;
+admin_handler admin_show_policy;
+admin_handler admin_put_policy;
+admin_handler admin_delete_policy;
+admin_handler admin_attach_policy;
+admin_handler admin_detach_policy;
+
+/* iam_import.c */
+admin_handler admin_import_policy;
+admin_handler admin_import_group;
+admin_handler admin_import_user;
+admin_handler admin_import_key;
 
 /* channels.c */
 admin_handler admin_list_channels;

@@ -12,6 +12,7 @@ enum admin_access {
     ONCE_STARTED,
     WITH_ROOT_KEYS,
     WITH_SIGNED_BODY,
+    WITH_LONG_BODY, /* The body may have up to ADMIN_LONG_BODY_BYTES_MAX. */
 };
 
 struct admin_route {

@@ -9,22 +9,28 @@
 
 #define CONSOLE_S3_PREFIX "/console/s3"
 
-static bool refuse_long_body(struct error *err) {
-    return error_explain(err, ERR_BODY_TOO_LONG, "An admin request's body has at most %d bytes.",
-                         ADMIN_BODY_BYTES_MAX);
+static bool refuse_long_body(const struct admin_state *state, struct error *err) {
+    return error_explain(err, ERR_BODY_TOO_LONG, "This admin request's body has at most %zu bytes.",
+                         state->body_max);
 }
 
 static bool begin(struct exchange *exchange, struct error *err) {
     struct http_request *http = &exchange->request;
-    exchange->state = arena_new(&http->arena, struct admin_state, 1);
-    return !http->declares_length || http->body_bytes <= ADMIN_BODY_BYTES_MAX ||
-           refuse_long_body(err);
+    struct slice name;
+    const struct admin_route *route = admin_route_find(http, &name);
+    struct admin_state *state = arena_new(&http->arena, struct admin_state, 1);
+    bool is_long = route && route->access == WITH_LONG_BODY;
+    state->body_max = is_long ? ADMIN_LONG_BODY_BYTES_MAX : ADMIN_BODY_BYTES_MAX;
+    state->body = arena_alloc(&http->arena, state->body_max);
+    exchange->state = state;
+    return !http->declares_length || http->body_bytes <= state->body_max ||
+           refuse_long_body(state, err);
 }
 
 static bool receive(struct exchange *exchange, struct slice bytes, struct error *err) {
     struct admin_state *state = exchange->state;
-    if (bytes.len > sizeof state->body - state->body_len)
-        return refuse_long_body(err);
+    if (bytes.len > state->body_max - state->body_len)
+        return refuse_long_body(state, err);
     memcpy(state->body + state->body_len, bytes.ptr, bytes.len);
     state->body_len += bytes.len;
     return true;
@@ -52,7 +58,7 @@ static bool authenticate(const struct admin_service *service, struct http_reques
  * a secret. */
 static bool parse_body(const struct admin_route *route, struct slice body, json_t **out,
                        struct error *err) {
-    if (route->access != WITH_SIGNED_BODY)
+    if (route->access < WITH_SIGNED_BODY)
         return !body.len || error_explain(err, ERR_UNEXPECTED_CONTENT, "This request has no body.");
     slice_take_prefix(&body, "\xef\xbb\xbf");
     json_error_t failure;

@@ -12,11 +12,20 @@
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
 #include "src/base/text.h"
+#include "src/iam/users/policy_rows.h"
 #include "src/iam/users/user_rows.h"
 
 static bool is_channel_tail(struct slice key) {
     AUTO_ARENA arena = {0};
     return scope_parse(&arena, key_scope(FAMILY_MESSAGE, key)).depth == SCOPE_BUCKET;
+}
+
+static bool decode_policy(struct slice value, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct policy_record record;
+    const struct policy *parsed;
+    return policy_record_decode(value, &record, err) &&
+           policy_record_parse(&record, &arena, &parsed, err);
 }
 
 static bool decode_row(enum family family, struct slice key, struct slice value,
@@ -30,6 +39,15 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
                    : user_record_decode(value, &(struct user_record){0}, err);
     case FAMILY_ACCESS_KEY:
         return key_record_decode(value, &(struct key_record){0}, err);
+    case FAMILY_ADDED_KEY:
+        return slice_equal(value, EMPTY_VALUE) ||
+               error_set(err, ERR_CORRUPT, "an added key's row is damaged or of a newer format");
+    case FAMILY_GROUP:
+        return is_bare ? counters_decode(value, &(struct counters){0}, err)
+                       : group_record_decode(value, &(struct group_record){0}, err);
+    case FAMILY_POLICY:
+        return is_bare ? counters_decode(value, &(struct counters){0}, err)
+                       : decode_policy(value, err);
     case FAMILY_EMAIL:
         return email_record_decode(value, &(struct slice){0}, err);
     case FAMILY_GRANT:

@@ -77,6 +77,24 @@ static void add_user(const struct user *user, void *rows) {
                                           json_text(record->old_access_key)));
 }
 
+static bool list_added_keys(struct snapshot *snapshot, json_t *report, struct error *err) {
+    AUTO_ARENA arena = {0};
+    json_t *rows = json_array();
+    json_object_set_new(report, "added_keys", rows);
+    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_ADDED_KEY, NO_SLICE);
+    struct row row;
+    for (struct slice key; row_next(scan, &key, &row);) {
+        struct slice access_key = scope_rest(&arena, key_scope(FAMILY_ADDED_KEY, key), SCOPE_NAME);
+        struct key_record record;
+        if (!user_find_key_record(snapshot, access_key, &arena, &record, err))
+            return false;
+        json_array_append_new(rows, json_pack("{so so sb}", "access_key", json_text(access_key),
+                                              "user", json_text(record.user), "enabled",
+                                              !record.terms.is_disabled));
+    }
+    return scan_status(scan, err);
+}
+
 static json_t *describe_channel(const struct channel *channel) {
     const struct channel_record *record = &channel->record;
     return json_pack("{so ss ss sb}", "name", json_text(channel->name), "kind",
@@ -85,8 +103,8 @@ static json_t *describe_channel(const struct channel *channel) {
                      record->webhook_url.len > 0);
 }
 
-/* Lists the users and channels, since some of their keys and tokens may have been revoked after the
- * backup was taken. */
+/* Lists the users, their added keys and the channels, since some of their keys and tokens may have
+ * been revoked after the backup was taken. */
 static bool list_credentials(struct cluster *cluster, json_t *report, struct error *err) {
     AUTO_ARENA arena = {0};
     g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
@@ -96,7 +114,7 @@ static bool list_credentials(struct cluster *cluster, json_t *report, struct err
     json_object_set_new(report, "channels", rows);
     struct channel *channels;
     size_t count;
-    if (!user_list(snapshot, add_user, users, err) ||
+    if (!user_list(snapshot, add_user, users, err) || !list_added_keys(snapshot, report, err) ||
         !channel_list(snapshot, &arena, &channels, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)

@@ -93,6 +93,8 @@ FUZZ_TARGET(records,
     RECODE(counters, counters);
     RECODE(user_record, user_record);
     RECODE(key_record, key_record);
+    RECODE(group_record, group_record);
+    RECODE(policy_record, policy_record);
     RECODE(index_totals, totals);
     read_layout(input);
     scope_parse(arena, input);

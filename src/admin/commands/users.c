@@ -1,10 +1,10 @@
 /* users.c serves the commands on users and their keys. */
+#include "src/admin/commands/identity_fields.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
 #include "src/iam/users/user_accounts.h"
-#include "src/iam/users/user_names.h"
 
-static void add_user(const struct user *user, void *rows) {
+static json_t *describe(const struct user *user) {
     const struct user_record *record = &user->record;
     json_t *row = json_object();
     json_object_set_new(row, "name", json_text(user->name));
@@ -14,8 +14,14 @@ static void add_user(const struct user *user, void *rows) {
     json_object_set_new(row, "email", json_text(record->email));
     json_object_set_new(row, "can_create_buckets",
                         json_boolean(!record->traits.cannot_create_buckets));
+    json_object_set_new(row, "confined", json_boolean(record->traits.is_confined));
+    json_object_set_new(row, "imported", json_boolean(record->is_imported));
     json_object_set_new(row, "created", json_string(date_iso(record->created_ms).text));
-    json_array_append_new(rows, row);
+    return row;
+}
+
+static void add_user(const struct user *user, void *rows) {
+    json_array_append_new(rows, describe(user));
 }
 
 bool admin_list_users(const struct admin_call *call, struct error *err) {
@@ -26,18 +32,36 @@ bool admin_list_users(const struct admin_call *call, struct error *err) {
            call_reply(call, json_pack("{sO}", "users", rows));
 }
 
-/* A key that is NULL is replaced by a random one. */
-static struct key_pair make_pair(const struct admin_call *call, const char *access_key,
-                                 const char *secret) {
-    struct arena *arena = &call->exchange->request.arena;
-    return (struct key_pair){access_key ? slice_of(access_key) : user_random_access_key(arena),
-                             secret ? slice_of(secret) : user_random_secret(arena)};
+static bool add_keys(json_t *report, struct snapshot *snapshot, const struct user *user,
+                     struct error *err) {
+    AUTO_ARENA arena = {0};
+    GArray *access_keys;
+    if (!user_list_keys(snapshot, user, &arena, &access_keys, err))
+        return false;
+    json_t *rows = json_array();
+    json_object_set_new(report, "keys", rows);
+    for (size_t i = 0; i < access_keys->len; i++) {
+        struct slice access_key = g_array_index(access_keys, struct slice, i);
+        struct key_record record;
+        if (!user_find_key_record(snapshot, access_key, &arena, &record, err))
+            return false;
+        json_array_append_new(rows, fields_of_key(access_key, &record));
+    }
+    return true;
 }
 
-static bool differs_from_root(const struct admin_call *call, struct key_pair pair,
-                              struct error *err) {
-    return !slice_is(pair.access_key, call->service->root.access_key) ||
-           error_explain(err, ERR_USER_EXISTS, "This is the root access key.");
+bool admin_show_user(const struct admin_call *call, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = NULL;
+    struct user user;
+    if (!cluster_read(call->node->objects->cluster, &snapshot, err) ||
+        !user_find(snapshot, call->name, &arena, &user, err))
+        return false;
+    json_auto_t *report = describe(&user);
+    json_object_set_new(report, "groups", fields_of_names(user.record.groups));
+    return fields_add_policies(report, snapshot, (struct holder){HOLDER_USER, user.name},
+                               &user.record.policies, err) &&
+           add_keys(report, snapshot, &user, err) && call_reply(call, json_incref(report));
 }
 
 static bool reply_pair(const struct admin_call *call, const char *name, struct key_pair pair) {
@@ -56,10 +80,10 @@ bool admin_create_user(const struct admin_call *call, struct error *err) {
                      "access_key", &access_key, "secret_key", &secret, "can_create_buckets",
                      &can_create))
         return false;
-    struct new_user user = {slice_of(name), slice_of(email), make_pair(call, access_key, secret),
-                            can_create};
-    bool is_done =
-        differs_from_root(call, user.pair, err) && user_create(call->node->objects, &user, err);
+    struct new_user user = {slice_of(name), slice_of(email),
+                            fields_make_pair(call, access_key, secret), can_create};
+    bool is_done = fields_require_not_root(call, user.pair.access_key, err) &&
+                   user_create(call->node->objects, &user, err);
     return call_log(call, is_done, err, "create the user '%s'", name) &&
            reply_pair(call, name, user.pair);
 }
@@ -83,8 +107,8 @@ bool admin_rotate(const struct admin_call *call, struct error *err) {
     if (!call_unpack(call, err, "{ss s?s s?s s?b}", "name", &name, "access_key", &access_key,
                      "secret_key", &secret, "keep_old", &keeps_old))
         return false;
-    struct key_pair pair = make_pair(call, access_key, secret);
-    bool is_done = differs_from_root(call, pair, err) &&
+    struct key_pair pair = fields_make_pair(call, access_key, secret);
+    bool is_done = fields_require_not_root(call, pair.access_key, err) &&
                    user_rotate(call->node->objects, slice_of(name), pair, keeps_old, err);
     return call_log(call, is_done, err, "rotate the keys of '%s'%s", name,
                     keeps_old ? ", keeping the old" : "") &&
@@ -116,6 +140,24 @@ bool admin_disable_user(const struct admin_call *call, struct error *err) {
 
 bool admin_enable_user(const struct admin_call *call, struct error *err) {
     return set_enabled(call, true, err);
+}
+
+static bool set_confined(const struct admin_call *call, bool is_confined, struct error *err) {
+    const char *name;
+    if (!call_unpack(call, err, "{ss}", "name", &name))
+        return false;
+    bool is_done = user_set_confined(call->node->objects, slice_of(name), is_confined, err);
+    return call_log(call, is_done, err, "%s the user '%s'", is_confined ? "confine" : "release",
+                    name) &&
+           call_reply(call, json_pack("{ss sb}", "name", name, "confined", is_confined));
+}
+
+bool admin_confine_user(const struct admin_call *call, struct error *err) {
+    return set_confined(call, true, err);
+}
+
+bool admin_release_user(const struct admin_call *call, struct error *err) {
+    return set_confined(call, false, err);
 }
 
 bool admin_delete_user(const struct admin_call *call, struct error *err) {

@@ -16,3 +16,5 @@ admin_procedure admin_await_drive_removal;
 admin_procedure admin_await_scrub;
 admin_procedure admin_await_repack;
 admin_procedure admin_backup;
+/* Sets the exit status to EXIT_FAILURE unless all has come. */
+admin_procedure admin_import_iam;

@@ -22,6 +22,9 @@ enum flag {
     SECRET = 512,
     TOKEN = 1024,
     RIGHTS = 2048,
+    TERMS = 4096,
+    HOLDER = 8192,
+    MINIO_ROOT = 16384,
     REMOTE = 1 << 20,
 };
 
@@ -48,6 +51,28 @@ static const struct admin_command {
     {"user disable",      "NAME",                "POST",   "/admin/users/disable",      {"name"},   0,     NULL, "Refuse a user's keys"},
     {"user enable",       "NAME",                "POST",   "/admin/users/enable",       {"name"},   0,     NULL, "Accept them again"},
     {"user delete",       "NAME",                "POST",   "/admin/users/delete",       {"name"},   0,     NULL, "Delete a user that owns no bucket"},
+    {"user show",         "NAME",                "GET",    "/admin/users/",             {"name"},   0,     NULL, "A user's keys, groups and policies"},
+    {"user confine",      "NAME",                "POST",   "/admin/users/confine",      {"name"},   0,     NULL, "Leave a user only what its policies and grants allow"},
+    {"user release",      "NAME",                "POST",   "/admin/users/release",      {"name"},   0,     NULL, "Let bucket policies and ACLs count for it again"},
+    {"key list",          "",                    "GET",    "/admin/keys",               {NULL},     0,     NULL, "The access keys of all users"},
+    {"key show",          "ACCESS_KEY",          "GET",    "/admin/keys/",              {"access_key"}, 0,     NULL, "A key's settings and its own policy"},
+    {"key add",           "USER [--policy FILE] [--expires TIME] [--description TEXT] [--access-key KEY] [--secret-key KEY]", "POST",   "/admin/keys/add",           {"user"},   TERMS | KEYS, NULL, "Give a user one more pair of keys, and print it"},
+    {"key disable",       "ACCESS_KEY",          "POST",   "/admin/keys/disable",       {"access_key"}, 0,     NULL, "Refuse one key"},
+    {"key enable",        "ACCESS_KEY",          "POST",   "/admin/keys/enable",        {"access_key"}, 0,     NULL, "Accept it again"},
+    {"key remove",        "ACCESS_KEY",          "POST",   "/admin/keys/remove",        {"access_key"}, 0,     NULL, "End one key"},
+    {"group list",        "",                    "GET",    "/admin/groups",             {NULL},     0,     NULL, "The groups of users"},
+    {"group show",        "NAME",                "GET",    "/admin/groups/",            {"name"},   0,     NULL, "A group's members and policies"},
+    {"group create",      "NAME",                "POST",   "/admin/groups/create",      {"name"},   0,     NULL, "Create a group"},
+    {"group add",         "NAME USER",           "POST",   "/admin/groups/add",         {"name", "user"}, 0,     NULL, "Make a user a member"},
+    {"group remove",      "NAME USER",           "POST",   "/admin/groups/remove",      {"name", "user"}, 0,     NULL, "Take that back"},
+    {"group delete",      "NAME",                "POST",   "/admin/groups/delete",      {"name"},   0,     NULL, "Delete a group that has no members"},
+    {"policy list",       "",                    "GET",    "/admin/policies",           {NULL},     0,     NULL, "The managed policies"},
+    {"policy show",       "NAME",                "GET",    "/admin/policies/",          {"name"},   0,     NULL, "A managed policy's text, and who has it"},
+    {"policy put",        "NAME FILE [--user USER | --group GROUP]", "POST",   "/admin/policies/put",       {"name", "document"}, HOLDER, NULL, "Create or replace a managed policy, or an inline one of that user or group"},
+    {"policy attach",     "NAME --user USER | --group GROUP", "POST",   "/admin/policies/attach",    {"name"},   HOLDER, NULL, "Give a managed policy to a user or a group"},
+    {"policy detach",     "NAME --user USER | --group GROUP", "POST",   "/admin/policies/detach",    {"name"},   HOLDER, NULL, "Take that back"},
+    {"policy delete",     "NAME [--user USER | --group GROUP]", "POST",   "/admin/policies/delete",    {"name"},   HOLDER, NULL, "Delete a managed policy that nobody has, or an inline one"},
+    {"import iam",        "FILE [--minio-root NAME] [--force]", "POST",   "/admin/iam/import",         {"file"},   MINIO_ROOT | FORCE, admin_import_iam, "Bring the users, groups, policies and service accounts of 'mc admin cluster iam export'"},
     {"bucket list",       "",                    "GET",    "/admin/buckets",            {NULL},     0,     NULL, "The buckets, with their owners and grants"},
     {"bucket create",     "NAME [--owner USER]", "POST",   "/admin/buckets/create",     {"bucket"}, OWNER, NULL, "Create a bucket"},
     {"bucket allow",      "NAME USER_OR_ACCESS_KEY read-only|read-write", "POST", "/admin/buckets/allow", {"bucket", "user", "access"}, 0, NULL, "Let a user into a bucket"},
@@ -94,6 +119,12 @@ static const struct flag_row {
     {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
     {OPTION_CAN_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch},
     {OPTION_NO_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch_off},
+    {OPTION_POLICY,          TERMS,    "document",         admin_value_file},
+    {OPTION_EXPIRES,         TERMS,    "expires",          admin_value_text},
+    {OPTION_DESCRIPTION,     TERMS,    "description",      admin_value_text},
+    {OPTION_USER,            HOLDER,   "user",             admin_value_text},
+    {OPTION_GROUP,           HOLDER,   "group",            admin_value_text},
+    {OPTION_MINIO_ROOT,      MINIO_ROOT, "minio_root",     admin_value_text},
     {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
     {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
     {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
@@ -110,7 +141,7 @@ static const struct flag_row {
     {OPTION_SECRET,          SECRET,   "secret",           admin_value_secret},
     {OPTION_URL,             REMOTE,   "url",              admin_value_text},
     {OPTION_REMOTE_REGION,   REMOTE,   "region",           admin_value_text},
-    {OPTION_REMOTE_CA,       REMOTE,   "authority",        admin_value_certificates},
+    {OPTION_REMOTE_CA,       REMOTE,   "authority",        admin_value_file},
     {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
     {OPTION_TO,              BACKUP,   NULL,               NULL},
     {OPTION_KEEP,            BACKUP,   NULL,               NULL},
@@ -182,6 +213,12 @@ static struct slice read_argument(const char *field, const char *argument) {
     return text;
 }
 
+static bool set_argument(json_t *body, const char *field, const char *argument, struct error *err) {
+    return g_str_equal(field, "document")
+               ? admin_set_file(body, field, argument, err)
+               : admin_set_text(body, field, read_argument(field, argument), err);
+}
+
 static bool read_origins(const struct options *options, struct retention_policy *out,
                          struct error *err) {
     if (!option_is_flag(options, OPTION_PRUNE_ORIGIN))
@@ -236,7 +273,7 @@ bool admin_request_read(struct options *options, struct admin_request *out, stru
     } else if (arguments[0] || command->flags & RATE) {
         out->body = json_object();
         for (const char *const *field = command->fields; *field; field++, arguments++)
-            if (!admin_set_text(out->body, *field, read_argument(*field, *arguments), err))
+            if (!set_argument(out->body, *field, *arguments, err))
                 return false;
     }
     return read_flags(options, command, out, err);

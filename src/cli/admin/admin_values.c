@@ -49,12 +49,17 @@ bool admin_value_escaped(const struct admin_value *value, struct error *err) {
     return admin_set_text(value->body, value->field, slice_of(plain), err);
 }
 
-bool admin_value_certificates(const struct admin_value *value, struct error *err) {
-    struct slice pem;
-    if (!file_load(text_of(value).ptr, &value->options->arena, &pem, err))
+bool admin_set_file(json_t *body, const char *field, const char *path, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice text;
+    if (!file_load(path, &arena, &text, err))
         return false;
-    slice_take_prefix(&pem, "\xef\xbb\xbf");
-    return admin_set_text(value->body, value->field, pem, err);
+    slice_take_prefix(&text, "\xef\xbb\xbf");
+    return admin_set_text(body, field, text, err);
+}
+
+bool admin_value_file(const struct admin_value *value, struct error *err) {
+    return admin_set_file(value->body, value->field, text_of(value).ptr, err);
 }
 
 bool admin_value_switch(const struct admin_value *value, struct error *err G_GNUC_UNUSED) {

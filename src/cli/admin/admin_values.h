@@ -22,8 +22,8 @@ admin_value_fn admin_value_text;
 admin_value_fn admin_value_secret;
 /* Expands C's escapes, since a line break is hard to type in a shell. */
 admin_value_fn admin_value_escaped;
-/* The value names a file in PEM. */
-admin_value_fn admin_value_certificates;
+/* The value names a file of text. */
+admin_value_fn admin_value_file;
 admin_value_fn admin_value_switch;
 /* Sets the field to false. Fails if the opposite switch, which is read earlier, has set it
  * already. */
@@ -35,3 +35,5 @@ admin_value_fn admin_value_age_limit;
 admin_value_fn admin_value_size_limit;
 
 MUST_USE bool admin_set_text(json_t *body, const char *field, struct slice text, struct error *err);
+/* Sets the field to the text of a file. */
+MUST_USE bool admin_set_file(json_t *body, const char *field, const char *path, struct error *err);

@@ -6,6 +6,11 @@ static bool is_caller(const struct access_request *request, struct slice user) {
     return request->user.len && slice_equal(request->user, user);
 }
 
+/* Whether the result is a refusal that nothing else can outweigh. */
+static bool is_final(enum access_decision decision) {
+    return decision == ACCESS_EXPLICIT_DENY || decision == ACCESS_TOO_COSTLY;
+}
+
 static bool is_about_policy(enum action action) {
     return action == ACTION_GET_POLICY || action == ACTION_PUT_POLICY ||
            action == ACTION_DELETE_POLICY;
@@ -62,26 +67,66 @@ static enum access_decision evaluate_policy(const struct access_request *request
     return decision == ACCESS_ALLOW && is_restricted ? ACCESS_IMPLICIT_DENY : decision;
 }
 
+static enum access_decision evaluate_all(const struct access_request *request,
+                                         const struct policy *const *policies, size_t count) {
+    enum access_decision decision = ACCESS_IMPLICIT_DENY;
+    for (size_t i = 0; i < count && !is_final(decision); i++) {
+        struct matcher matcher = {user_id_name(request->user), *request->steps_left};
+        enum access_decision next =
+            policy_evaluate_in(policies[i], request->bucket_name, &matcher, request->action,
+                               request->key, request->request_context);
+        *request->steps_left = matcher.steps_left;
+        decision = next == ACCESS_IMPLICIT_DENY ? decision : next;
+    }
+    return decision;
+}
+
+static enum access_decision denied_by(const struct access_request *request, enum policy_kind kind,
+                                      enum access_decision decision) {
+    if (request->denied_by)
+        *request->denied_by = kind;
+    return decision;
+}
+
+/* A user may list its buckets, and set up one that it is about to own. */
+static bool is_allowed_without_bucket(const struct access_request *request) {
+    return request->user.len && !request->traits.is_confined &&
+           !(request->action == ACTION_CREATE_BUCKET && request->traits.cannot_create_buckets);
+}
+
+static bool is_allowed_by_bucket(const struct access_request *request, bool policy_allows) {
+    struct slice owner = request->bucket->owner;
+    /* Neither a bucket's owner nor its policy has a say in who reads another user's object. */
+    bool owner_has_say = action_rules[request->action].subject != SUBJECT_CONTENTS ||
+                         slice_equal(object_owner(request), owner);
+    if ((owner_has_say && is_caller(request, owner)) || grant_allows(request))
+        return true;
+    return !request->traits.is_confined && ((owner_has_say && policy_allows) ||
+                                            is_initiator_or_owner(request) || acl_allows(request));
+}
+
 enum access_decision access_decide(const struct access_request *request) {
     if (is_caller(request, SLICE(ROOT_USER)))
         return ACCESS_ALLOW;
-    enum subject subject = action_rules[request->action].subject;
-    if (request->action == ACTION_CREATE_BUCKET && request->traits.cannot_create_buckets)
-        return ACCESS_IMPLICIT_DENY;
-    if (subject == SUBJECT_SERVICE)
-        return request->user.len ? ACCESS_ALLOW : ACCESS_IMPLICIT_DENY;
-    struct slice owner = request->bucket->owner;
-    if (is_caller(request, owner) && is_about_policy(request->action))
-        return ACCESS_ALLOW;
-    enum access_decision by_policy = evaluate_policy(request);
-    if (by_policy == ACCESS_EXPLICIT_DENY || by_policy == ACCESS_TOO_COSTLY)
-        return by_policy;
-    /* Neither a bucket's owner nor its policy has a say in who reads another user's object. */
-    bool owner_has_say = subject != SUBJECT_CONTENTS || slice_equal(object_owner(request), owner);
-    bool is_allowed = owner_has_say && (is_caller(request, owner) || by_policy == ACCESS_ALLOW);
-    return is_allowed || is_initiator_or_owner(request) || grant_allows(request) ||
-                   acl_allows(request)
-               ? ACCESS_ALLOW
+    const struct identity *identity = &request->identity;
+    enum access_decision by_identity = evaluate_all(request, identity->policies, identity->count);
+    if (is_final(by_identity))
+        return denied_by(request, POLICY_OF_IDENTITY, by_identity);
+    enum access_decision by_key =
+        identity->key_policy ? evaluate_all(request, &identity->key_policy, 1) : ACCESS_ALLOW;
+    if (is_final(by_key))
+        return denied_by(request, POLICY_OF_KEY, by_key);
+    if (!request->bucket || action_rules[request->action].subject == SUBJECT_SERVICE)
+        return by_identity == ACCESS_ALLOW || is_allowed_without_bucket(request)
+                   ? by_key
+                   : ACCESS_IMPLICIT_DENY;
+    if (is_caller(request, request->bucket->owner) && is_about_policy(request->action))
+        return by_key;
+    enum access_decision by_bucket = evaluate_policy(request);
+    if (is_final(by_bucket))
+        return denied_by(request, POLICY_OF_BUCKET, by_bucket);
+    return by_identity == ACCESS_ALLOW || is_allowed_by_bucket(request, by_bucket == ACCESS_ALLOW)
+               ? by_key
                : ACCESS_IMPLICIT_DENY;
 }
 

@@ -1,31 +1,43 @@
-/* access.h decides whether a caller may perform an action. It combines ownership, the bucket's
- * policy, ACLs and the operator's grants, and no other module makes that decision. It does no I/O:
- * s3api/auth/authorize.c gathers the inputs.
+/* access.h decides whether a caller may perform an action. It combines the caller's policies,
+ * ownership, the bucket's policy, ACLs and the operator's grants, and no other module makes that
+ * decision. It does no I/O: s3api/auth/authorize.c gathers the inputs.
  *
- * Invariants: The root user may do everything. For all other callers a policy's Deny wins, except
- * that a bucket's owner can always read, replace and delete its policy. Whatever nothing allows is
- * refused.
+ * Invariants: The root user may do everything. For all other callers a Deny in any policy wins,
+ * except that a bucket's policy cannot keep its owner from reading, replacing and deleting it. A
+ * key's policy never allows what its user may not do. Whatever nothing allows is refused.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/user_record.h"
+#include "src/iam/access/identity.h"
 #include "src/iam/access/policy.h"
+
+enum policy_kind {
+    POLICY_OF_BUCKET,
+    POLICY_OF_IDENTITY,
+    POLICY_OF_KEY,
+};
 
 struct access_request {
     enum action action;
     struct slice user;         /* The caller's id, or absent if it is anonymous. */
     struct user_traits traits; /* The caller's serial, and whether it may create buckets. */
-    const struct bucket_record *bucket; /* NULL for an action on the service. */
-    const struct policy *policy;        /* The bucket's, or NULL. */
-    enum grant_level grant;             /* What the operator grants this user on this bucket. */
-    struct slice key;                   /* As for policy_evaluate. */
-    const struct attributes *object;    /* NULL unless the action is on a version that exists. */
-    struct slice initiator;             /* Of the upload that the action is on. */
-    struct slice new_acl;               /* The ACL that the request would store. */
+    struct identity identity;
+    struct slice bucket_name; /* Empty for ListAllMyBuckets. Only an identity's policies need it. */
+    /* NULL for an action on the service, or on a bucket that the request creates. */
+    const struct bucket_record *bucket;
+    const struct policy *policy;     /* The bucket's, or NULL. */
+    enum grant_level grant;          /* What the operator grants this user on this bucket. */
+    struct slice key;                /* As for policy_evaluate. */
+    const struct attributes *object; /* NULL unless the action is on a version that exists. */
+    struct slice initiator;          /* Of the upload that the action is on. */
+    struct slice new_acl;            /* The ACL that the request would store. */
     const struct request_context *request_context; /* Only a policy needs this and `steps_left`. */
     /* The budget for matching patterns. access_decide lowers it. */
     uint64_t *steps_left;
+    /* Is set for ACCESS_EXPLICIT_DENY and ACCESS_TOO_COSTLY. May be NULL. */
+    enum policy_kind *denied_by;
 };
 
 /* Every result but ACCESS_ALLOW is a refusal. */

@@ -38,7 +38,7 @@ bool arn_read_resource(struct arena *arena, struct slice text, struct slice buck
                              "A resource starts with arn:aws:s3:::, unlike '%.*s'.",
                              SLICE_ARGS(text));
     return pattern_parse(arena, path, flags | PATTERN_WILDCARDS, out, err) &&
-           (can_match(*out, bucket) ||
+           (!bucket.ptr || can_match(*out, bucket) ||
             error_explain(err, ERR_MALFORMED_POLICY, "The resource '%.*s' is not in this bucket.",
                           SLICE_ARGS(text)));
 }

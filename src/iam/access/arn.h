@@ -10,6 +10,7 @@
  * ignored. *out borrows from the text. */
 MUST_USE bool arn_read_user(struct slice text, struct slice *out, struct error *err);
 /* Parses a resource into a pattern for BUCKET or BUCKET/KEY. Refuses a resource that can match
- * nothing in this bucket, so that a misspelt Deny is noticed. `flags` is PATTERN_VARIABLES or 0. */
+ * nothing in this bucket, so that a misspelt Deny is noticed. For an identity policy the bucket is
+ * absent, and any will do. `flags` is PATTERN_VARIABLES or 0. */
 MUST_USE bool arn_read_resource(struct arena *arena, struct slice text, struct slice bucket,
                                 unsigned flags, struct pattern *out, struct error *err);

@@ -69,6 +69,8 @@ bool condition_holds(const struct condition *condition, const struct request_con
         value = pair_list_find(value, condition->tag);
     if (is_list && !value.len)
         value = NO_SLICE;
+    if (condition->is_never_absent && !value.ptr)
+        value = SLICE("");
     if (condition->op->type == OPERAND_ABSENCE)
         return value_passes(condition, value, matcher);
     if (!value.ptr)

@@ -49,6 +49,7 @@ struct condition {
     const struct condition_operator *op;
     enum quantifier quantifier;
     bool if_exists;
+    bool is_never_absent; /* An absent value counts as an empty one. */
     enum context_key context_key;
     struct slice tag; /* The tag's key, if the context key is about one tag. */
     union operand *operands;
@@ -63,6 +64,10 @@ MUST_USE bool condition_read_key(struct arena *arena, struct slice key, struct c
 /* Appends to the operands, which must have room. `flags` is PATTERN_VARIABLES or 0. */
 MUST_USE bool condition_read_operand(struct arena *arena, struct slice text, unsigned flags,
                                      struct condition *out, struct error *err);
+/* Whether AWS gives the key a value only in CreateBucket. Talus never gives it one. */
+bool condition_key_is_of_creation(struct slice key);
+/* Returns a condition that holds if the key has a value. */
+struct condition condition_of_presence(enum context_key context_key);
 /* `type` is OPERAND_NUMBER or OPERAND_DATE. */
 MUST_USE bool condition_parse_number(enum operand_type type, struct slice text, double *out);
 

@@ -38,9 +38,13 @@ static const struct condition_operator operators[] = {
 static const char *const context_key_names[CONTEXT_KEYS] = {CONTEXT_LIST(AS_NAME)};
 G_STATIC_ASSERT(CONTEXT_KEYS < 64);
 
+enum {
+    CREATION_NAMES = 4
+};
+
 /* These names also map to CONTEXT_ABSENT, which never has a value. AWS leaves them out for a user
- * who calls with its own keys. It sets the last four only for CreateBucket, to which no bucket
- * policy applies. */
+ * who calls with its own keys. It sets the last CREATION_NAMES only for CreateBucket, to which no
+ * bucket policy applies. */
 /* clang-format off */
 static const char *const absent_names[] = {
     "aws:MultiFactorAuthAge", "aws:TokenIssueTime", "aws:FederatedProvider", "aws:SourceIdentity",
@@ -75,6 +79,21 @@ static bool key_has_name(struct slice key, const char *name, struct slice *tag) 
     *tag = slice_skip(key, strlen(name));
     return slice_is_any_case(slice_head(key, strlen(name)), name) &&
            g_str_has_suffix(name, "/") == (tag->len > 0);
+}
+
+bool condition_key_is_of_creation(struct slice key) {
+    struct slice tag;
+    for (size_t i = G_N_ELEMENTS(absent_names) - CREATION_NAMES; i < G_N_ELEMENTS(absent_names);
+         i++)
+        if (key_has_name(key, absent_names[i], &tag))
+            return true;
+    return false;
+}
+
+struct condition condition_of_presence(enum context_key context_key) {
+    static const struct condition_operator is_null = {"Null", OPERAND_ABSENCE, false, 0};
+    static union operand no = {.truth = false};
+    return (struct condition){&is_null, .context_key = context_key, .operands = &no, .count = 1};
 }
 
 /* Returns CONTEXT_KEYS if the key is unknown. */

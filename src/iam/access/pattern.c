@@ -30,7 +30,7 @@ struct pattern pattern_of(struct arena *arena, struct slice text, unsigned flags
     uint8_t *code = arena_alloc(arena, text.len + 1);
     for (size_t i = 0; i < text.len; i++)
         code[i] = code_of(text.ptr[i], flags);
-    return (struct pattern){slice_at(code, text.len), flags & PATTERN_ANY_CASE};
+    return (struct pattern){slice_at(code, text.len), .any_case = flags & PATTERN_ANY_CASE};
 }
 
 static bool take_variable(struct slice *text, uint8_t *code, struct error *err) {
@@ -63,15 +63,15 @@ bool pattern_parse(struct arena *arena, struct slice text, unsigned flags, struc
             return false;
         }
     }
-    *out = (struct pattern){slice_at(code, len), flags & PATTERN_ANY_CASE};
+    *out = (struct pattern){slice_at(code, len), .any_case = flags & PATTERN_ANY_CASE};
     return true;
 }
 
 /* The text must not be empty. */
-static struct slice skip_character(struct slice text) {
+static struct slice skip_character(struct pattern pattern, struct slice text) {
     do
         text = slice_skip(text, 1);
-    while (text.len && (text.ptr[0] & 0xc0) == 0x80);
+    while (!pattern.counts_bytes && text.len && (text.ptr[0] & 0xc0) == 0x80);
     return text;
 }
 
@@ -92,7 +92,7 @@ static bool take_step(struct pattern pattern, size_t at, struct slice user, stru
     case MARK_ONE:
         if (!text->len)
             return false;
-        *text = skip_character(*text);
+        *text = skip_character(pattern, *text);
         return true;
     case MARK_USER_NAME:
         return take_literal(text, user, pattern.any_case);
@@ -126,7 +126,7 @@ bool pattern_matches(struct pattern pattern, struct slice text, struct matcher *
             at++;
         } else if (text_after_run.len) {
             at = after_run;
-            text = text_after_run = skip_character(text_after_run);
+            text = text_after_run = skip_character(pattern, text_after_run);
         } else {
             return false;
         }
@@ -149,6 +149,11 @@ struct slice pattern_fixed_start(struct pattern pattern) {
 
 bool pattern_is_fixed(struct pattern pattern) {
     return pattern_fixed_start(pattern).len == pattern.code.len;
+}
+
+bool pattern_has_wildcard(struct pattern pattern) {
+    return memchr(pattern.code.ptr, MARK_RUN, pattern.code.len) ||
+           memchr(pattern.code.ptr, MARK_ONE, pattern.code.len);
 }
 
 struct slice pattern_start_for(struct arena *arena, struct pattern pattern, struct slice user) {

@@ -22,6 +22,7 @@ enum pattern_flag {
 struct pattern {
     struct slice code;
     bool any_case;
+    bool counts_bytes; /* A ? is one byte, and not one character. */
 };
 
 /* Compiles a pattern without variables. Here and in pattern_parse, the text must be UTF-8. */
@@ -47,6 +48,7 @@ bool pattern_covers(struct pattern pattern, struct slice start, struct matcher *
 /* Returns the text before the first wildcard or variable. */
 struct slice pattern_fixed_start(struct pattern pattern);
 bool pattern_is_fixed(struct pattern pattern);
+bool pattern_has_wildcard(struct pattern pattern);
 /* Returns the text before the first wildcard, with `user` in place of each variable. The result is
  * absent unless that text has a variable. */
 struct slice pattern_start_for(struct arena *arena, struct pattern pattern, struct slice user);

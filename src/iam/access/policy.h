@@ -1,16 +1,19 @@
-/* policy.h parses a bucket policy and evaluates it for one request. access.h combines the result
- * with the other sources of rights.
+/* policy.h parses a policy of a bucket or of an identity, and evaluates it for one request.
+ * access.h combines the result with the other sources of rights.
  *
  * Invariants: A policy that parses is understood completely: no element of it is skipped.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
+#include "keys/records/user_record.h"
 #include "src/iam/access/action.h"
 #include "src/iam/access/condition.h"
 
 enum {
-    POLICY_BYTES_MAX = 20 * 1024
+    POLICY_BYTES_MAX = 20 * 1024,
+    /* MinIO takes 20 KiB, and exports a policy in a form that may be longer. */
+    IDENTITY_POLICY_BYTES_MAX = 32 * 1024,
 };
 
 enum access_decision {
@@ -43,7 +46,8 @@ struct statement {
 };
 
 struct policy {
-    struct slice bucket;
+    struct slice bucket; /* Absent in an identity policy. */
+    enum policy_dialect dialect;
     struct statement *statements;
     size_t count;
     bool is_public;        /* It allows something to callers that it does not name. */
@@ -56,6 +60,10 @@ struct policy {
 /* Fails with ERR_MALFORMED_POLICY, naming the cause. *out lives as long as the arena. */
 MUST_USE bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                            const struct policy **out, struct error *err);
+/* As policy_parse, for a policy of a user, a group or a key. It has no principals, and may name any
+ * bucket. */
+MUST_USE bool policy_parse_identity(struct slice text, struct arena *arena,
+                                    const struct policy **out, struct error *err);
 /* Compares two texts, both of which must parse. Sets is_carried[i] to whether the old policy also
  * has the new policy's statement i. Returns false if the two are the same policy. */
 bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried);
@@ -64,3 +72,8 @@ bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carri
 enum access_decision policy_evaluate(const struct policy *policy, struct matcher *matcher,
                                      enum action action, struct slice key,
                                      const struct request_context *request_context);
+/* As policy_evaluate, for an identity policy. `bucket` is empty for ListAllMyBuckets. */
+enum access_decision policy_evaluate_in(const struct policy *policy, struct slice bucket,
+                                        struct matcher *matcher, enum action action,
+                                        struct slice key,
+                                        const struct request_context *request_context);

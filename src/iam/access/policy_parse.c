@@ -1,50 +1,16 @@
 /* This file holds the functions of policy.h that read a policy's JSON. */
-#include <jansson.h>
-
 #include "src/iam/access/arn.h"
 #include "src/iam/access/policy.h"
+#include "src/iam/access/policy_json.h"
 
 #define refuse(parser, ...) error_explain((parser)->err, ERR_MALFORMED_POLICY, __VA_ARGS__)
 
 struct parser {
     struct arena *arena;
-    struct slice bucket;
+    struct slice bucket; /* Absent for an identity policy. */
     unsigned pattern_flags;
     struct error *err;
 };
-
-/* A policy may write a list of one value as the bare value. */
-static size_t list_size(const json_t *list) {
-    return json_is_array(list) ? json_array_size(list) : list != NULL;
-}
-
-static json_t *list_at(json_t *list, size_t position) {
-    return json_is_array(list) ? json_array_get(list, position) : list;
-}
-
-static struct slice text_at(json_t *list, size_t position) {
-    return slice_of(json_string_value(list_at(list, position)));
-}
-
-static bool require_texts(const struct parser *parser, json_t *list, const char *name) {
-    bool are_texts = list_size(list) > 0;
-    for (size_t i = 0; i < list_size(list); i++)
-        are_texts = are_texts && text_at(list, i).ptr;
-    return are_texts || refuse(parser, "%s is a string, or a list of one or more strings.", name);
-}
-
-static bool require_members(const struct parser *parser, json_t *object, const char *what,
-                            const char *const *known) {
-    if (!json_is_object(object))
-        return refuse(parser, "%s is a JSON object.", what);
-    const char *name;
-    json_t *value;
-    json_object_foreach(object, name, value) {
-        if (!g_strv_contains(known, name))
-            return refuse(parser, "%s cannot have the element '%s'.", what, name);
-    }
-    return true;
-}
 
 /* Finds an element or its negation, of which a statement must have exactly one. `negation` is a
  * name such as NotAction. */
@@ -59,10 +25,10 @@ static bool find_either(const struct parser *parser, const json_t *statement, co
 }
 
 static bool add_principals(const struct parser *parser, json_t *list, struct principals *out) {
-    if (list && !require_texts(parser, list, "A principal"))
+    if (list && !policy_require_texts(list, "A principal", parser->err))
         return false;
-    for (size_t i = 0; i < list_size(list); i++) {
-        struct slice text = arena_copy(parser->arena, text_at(list, i));
+    for (size_t i = 0; i < policy_list_size(list); i++) {
+        struct slice text = arena_copy(parser->arena, policy_list_text(list, i));
         if (slice_is(text, "*"))
             out->has_everyone = true;
         else if (!arn_read_user(text, &out->users[out->count++], parser->err))
@@ -73,17 +39,25 @@ static bool add_principals(const struct parser *parser, json_t *list, struct pri
 
 static bool read_principals(const struct parser *parser, const json_t *statement,
                             struct principals *out) {
+    if (!parser->bucket.ptr) {
+        out->has_everyone = true;
+        return (!json_object_get(statement, "Principal") &&
+                !json_object_get(statement, "NotPrincipal")) ||
+               refuse(parser, "An identity policy has no Principal: it is about whoever has it.");
+    }
     json_t *value;
     if (!find_either(parser, statement, "NotPrincipal", &value, &out->is_negated))
         return false;
     json_t *names = json_is_object(value) ? json_object_get(value, "AWS") : value;
     json_t *ids = json_object_get(value, "CanonicalUser");
-    if (json_is_object(value) && !require_members(parser, value, "A principal",
-                                                  (const char *[]){"AWS", "CanonicalUser", NULL}))
+    if (json_is_object(value) &&
+        !policy_require_members(value, "A principal",
+                                (const char *[]){"AWS", "CanonicalUser", NULL}, parser->err))
         return false;
     if (!names && !ids)
         return refuse(parser, "A principal needs AWS or CanonicalUser.");
-    out->users = arena_new(parser->arena, struct slice, list_size(names) + list_size(ids));
+    out->users =
+        arena_new(parser->arena, struct slice, policy_list_size(names) + policy_list_size(ids));
     return add_principals(parser, names, out) && add_principals(parser, ids, out);
 }
 
@@ -92,11 +66,12 @@ static bool read_actions(const struct parser *parser, const json_t *statement, b
     json_t *list;
     bool is_negated;
     if (!find_either(parser, statement, "NotAction", &list, &is_negated) ||
-        !require_texts(parser, list, "Action"))
+        !policy_require_texts(list, "Action", parser->err))
         return false;
-    for (size_t i = 0; i < list_size(list); i++)
-        if (!action_set_add(out, text_at(list, i)))
-            return refuse(parser, "Talus does not know the action '%s'.", text_at(list, i).ptr);
+    for (size_t i = 0; i < policy_list_size(list); i++)
+        if (!action_set_add(out, policy_list_text(list, i)))
+            return refuse(parser, "Talus does not know the action '%s'.",
+                          policy_list_text(list, i).ptr);
     if (is_negated)
         *out = ~*out;
     else if (denies)
@@ -108,33 +83,26 @@ static bool read_resources(const struct parser *parser, const json_t *statement,
                            struct resources *out) {
     json_t *list;
     if (!find_either(parser, statement, "NotResource", &list, &out->is_negated) ||
-        !require_texts(parser, list, "Resource"))
+        !policy_require_texts(list, "Resource", parser->err))
         return false;
-    out->count = list_size(list);
+    out->count = policy_list_size(list);
     out->patterns = arena_new(parser->arena, struct pattern, out->count);
     for (size_t i = 0; i < out->count; i++)
-        if (!arn_read_resource(parser->arena, text_at(list, i), parser->bucket,
+        if (!arn_read_resource(parser->arena, policy_list_text(list, i), parser->bucket,
                                parser->pattern_flags, &out->patterns[i], parser->err))
             return false;
     return true;
 }
 
-/* Absent for a list, an object or null. */
-static struct slice scalar_text(struct arena *arena, const json_t *value) {
-    if (json_is_boolean(value))
-        return slice_of(json_is_true(value) ? "true" : "false");
-    if (json_is_number(value))
-        return slice_of(arena_printf(arena, "%.15g", json_number_value(value)));
-    return slice_of(json_string_value(value));
-}
-
 static bool read_condition(const struct parser *parser, const char *key, json_t *list,
                            struct condition *out) {
+    if (!parser->bucket.ptr && condition_key_is_of_creation(slice_of(key)))
+        return refuse(parser, "Talus does not judge CreateBucket by %s.", key);
     if (!condition_read_key(parser->arena, slice_of(key), out, parser->err))
         return false;
-    out->operands = arena_new(parser->arena, union operand, list_size(list));
-    for (size_t i = 0; i < list_size(list); i++) {
-        struct slice text = scalar_text(parser->arena, list_at(list, i));
+    out->operands = arena_new(parser->arena, union operand, policy_list_size(list));
+    for (size_t i = 0; i < policy_list_size(list); i++) {
+        struct slice text = policy_json_scalar(parser->arena, policy_list_at(list, i));
         if (!text.ptr)
             return refuse(parser, "The values of %s are strings, numbers, true or false.", key);
         if (!condition_read_operand(parser->arena, text, parser->pattern_flags, out, parser->err))
@@ -190,7 +158,7 @@ static bool read_statement(const struct parser *parser, json_t *object, struct s
     static const char *const members[] = {"Sid",       "Effect",    "Principal", "NotPrincipal",
                                           "Action",    "NotAction", "Resource",  "NotResource",
                                           "Condition", NULL};
-    if (!require_members(parser, object, "A statement", members))
+    if (!policy_require_members(object, "A statement", members, parser->err))
         return false;
     struct slice effect = slice_of(json_string_value(json_object_get(object, "Effect")));
     out->denies = slice_is(effect, "Deny");
@@ -220,8 +188,8 @@ static uint64_t context_keys_asked(const struct statement *statement) {
 }
 
 static bool read_policy(struct parser *parser, json_t *root, struct policy *out) {
-    if (!require_members(parser, root, "A policy",
-                         (const char *[]){"Version", "Id", "Statement", NULL}))
+    if (!policy_require_members(root, "A policy",
+                                (const char *[]){"Version", "Id", "Statement", NULL}, parser->err))
         return false;
     const json_t *version = json_object_get(root, "Version");
     struct slice date = slice_of(json_string_value(version));
@@ -230,46 +198,51 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
     else if (version && !slice_is(date, "2008-10-17"))
         return refuse(parser, "Version is 2012-10-17 or 2008-10-17.");
     json_t *list = json_object_get(root, "Statement");
-    out->count = list_size(list);
+    out->count = policy_list_size(list);
     out->statements = arena_new(parser->arena, struct statement, out->count);
     for (size_t i = 0; i < out->count; i++) {
-        if (!read_statement(parser, list_at(list, i), &out->statements[i]))
+        if (!read_statement(parser, policy_list_at(list, i), &out->statements[i]))
             return false;
-        out->is_public |= is_public(&out->statements[i]);
+        out->is_public |= parser->bucket.ptr && is_public(&out->statements[i]);
         out->context_keys |= context_keys_asked(&out->statements[i]);
     }
     return out->count || refuse(parser, "A policy needs a Statement.");
 }
 
-static json_t *load(struct slice text, json_error_t *fault) {
-    slice_take_prefix(&text, "\xef\xbb\xbf");
-    return json_loadb(text.ptr, text.len, JSON_REJECT_DUPLICATES, fault);
-}
-
 bool policy_compare(struct slice old_text, struct slice new_text, bool *is_carried) {
-    json_auto_t *old = load(old_text, NULL);
-    json_auto_t *new = load(new_text, NULL);
+    json_auto_t *old = policy_json_load(old_text, NULL);
+    json_auto_t *new = policy_json_load(new_text, NULL);
     json_t *old_list = json_object_get(old, "Statement");
     json_t *new_list = json_object_get(new, "Statement");
-    for (size_t i = 0; i < list_size(new_list); i++) {
+    for (size_t i = 0; i < policy_list_size(new_list); i++) {
         is_carried[i] = false;
-        for (size_t j = 0; j < list_size(old_list) && !is_carried[i]; j++)
-            is_carried[i] = json_equal(list_at(new_list, i), list_at(old_list, j));
+        for (size_t j = 0; j < policy_list_size(old_list) && !is_carried[i]; j++)
+            is_carried[i] = json_equal(policy_list_at(new_list, i), policy_list_at(old_list, j));
     }
     return !json_equal(old, new);
+}
+
+static bool parse(struct parser *parser, struct slice text, size_t bytes_max,
+                  const struct policy **out) {
+    if (text.len > bytes_max)
+        return refuse(parser, "A policy has at most %zu bytes.", bytes_max);
+    json_error_t fault;
+    json_auto_t *root = policy_json_load(text, &fault);
+    if (!root)
+        return refuse(parser, "The policy is not JSON: line %d: %s", fault.line, fault.text);
+    struct policy *policy = arena_new(parser->arena, struct policy, 1);
+    policy->bucket = parser->bucket;
+    *out = policy;
+    return read_policy(parser, root, policy);
 }
 
 bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                   const struct policy **out, struct error *err) {
     struct parser parser = {arena, arena_copy(arena, bucket), .err = err};
-    if (text.len > POLICY_BYTES_MAX)
-        return refuse(&parser, "A policy has at most %d bytes.", POLICY_BYTES_MAX);
-    json_error_t fault;
-    json_auto_t *root = load(text, &fault);
-    if (!root)
-        return refuse(&parser, "The policy is not JSON: line %d: %s", fault.line, fault.text);
-    struct policy *policy = arena_new(arena, struct policy, 1);
-    policy->bucket = parser.bucket;
-    *out = policy;
-    return read_policy(&parser, root, policy);
+    return parse(&parser, text, POLICY_BYTES_MAX, out);
+}
+
+bool policy_parse_identity(struct slice text, struct arena *arena, const struct policy **out,
+                           struct error *err) {
+    return parse(&(struct parser){arena, .err = err}, text, IDENTITY_POLICY_BYTES_MAX, out);
 }

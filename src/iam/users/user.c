@@ -1,9 +1,10 @@
 #include "src/iam/users/user.h"
 
+#include "src/iam/users/identity_load.h"
 #include "src/iam/users/user_rows.h"
 
-bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct arena *arena,
-                   struct key_holder *out, struct error *err) {
+bool user_find_key(struct snapshot *snapshot, struct slice access_key, uint64_t now_ms,
+                   struct arena *arena, struct key_holder *out, struct error *err) {
     struct row row;
     struct key_record record = {0};
     if (!row_get(snapshot, key_record_key(arena, access_key), arena, &row, err) ||
@@ -11,12 +12,14 @@ bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct ar
         return false;
     /* An unknown key and a disabled key get the same error, because the caller has not yet proved
      * that the key is its own. */
-    if (!row.value.ptr || record.is_disabled)
+    bool has_expired = record.terms.expires_ms && record.terms.expires_ms <= now_ms;
+    if (!row.value.ptr || record.is_disabled || record.terms.is_disabled || has_expired)
         return error_code(err, ERR_BAD_ACCESS_KEY);
     struct slice name = arena_copy(arena, record.user);
-    struct principal principal = {user_id_make(arena, name, record.traits.serial), record.traits};
+    struct principal principal = {user_id_make(arena, name, record.traits.serial),
+                                  .traits = record.traits};
     *out = (struct key_holder){name, arena_copy(arena, record.secret), principal};
-    return true;
+    return identity_load(snapshot, access_key, &record, arena, &out->principal.identity, err);
 }
 
 bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,

@@ -7,12 +7,14 @@
 #pragma once
 
 #include "keys/records/user_record.h"
+#include "src/iam/access/identity.h"
 #include "src/object/bucket.h"
 
 /* What an access decision needs to know about a user. Zeroed, it is the anonymous caller. */
 struct principal {
     struct slice id;
     struct user_traits traits;
+    struct identity identity;
 };
 
 struct key_holder {
@@ -21,9 +23,10 @@ struct key_holder {
     struct principal principal;
 };
 
-/* Fails with ERR_BAD_ACCESS_KEY if there is no such key, or its user is disabled. */
-MUST_USE bool user_find_key(struct snapshot *snapshot, struct slice access_key, struct arena *arena,
-                            struct key_holder *out, struct error *err);
+/* Fails with ERR_BAD_ACCESS_KEY if there is no such key, if it has expired, or if it or its user is
+ * disabled. It reads one row, unless the key or the user has policies. */
+MUST_USE bool user_find_key(struct snapshot *snapshot, struct slice access_key, uint64_t now_ms,
+                            struct arena *arena, struct key_holder *out, struct error *err);
 /* *id is absent if no user has that name. */
 MUST_USE bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,
                            struct slice *id, struct error *err);

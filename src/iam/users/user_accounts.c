@@ -2,25 +2,15 @@
 
 #include "keys/records/channel_record.h"
 #include "raft/membership/upgrade.h"
+#include "src/iam/users/added_keys.h"
 #include "src/iam/users/former_users.h"
+#include "src/iam/users/groups.h"
 #include "src/iam/users/user.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/serial.h"
 
 static bool change_count(struct decision *decision, int change, struct error *err) {
-    struct row row;
-    uint64_t count;
-    if (!decision_read(decision, user_count_key(), &row, err) ||
-        !number_decode(row.value, &count, err))
-        return false;
-    if (change > 0 && count >= USERS_MAX)
-        return error_explain(err, ERR_TOO_MANY_USERS, "There can be at most %d users.", USERS_MAX);
-    count += change;
-    if (count)
-        txn_set(decision->txn, user_count_key(), number_encode(decision->arena, count));
-    else
-        txn_delete(decision->txn, user_count_key());
-    return true;
+    return user_change_count(decision, FAMILY_USER, change, USERS_MAX, "users", err);
 }
 
 static bool require_same(struct decision *decision, const struct new_user *wanted,
@@ -64,18 +54,11 @@ static bool claim_email(struct decision *decision, const struct user *user, stru
     return true;
 }
 
-struct creation {
-    const struct objects *objects;
-    const struct new_user *wanted;
-};
-
-static bool assign_traits(struct decision *decision, const struct creation *creation,
-                          struct user_traits *out, struct error *err) {
-    struct slice name = creation->wanted->name;
-    out->cannot_create_buckets = !creation->wanted->can_create_buckets;
+static bool assign_traits(struct decision *decision, const struct objects *objects,
+                          struct slice name, struct user_traits *out, struct error *err) {
     if (!user_name_was_used(decision, name, &out->reuses_name, err))
         return false;
-    if (cluster_format(creation->objects->cluster) >= FORMAT_2) {
+    if (cluster_format(objects->cluster) >= FORMAT_2) {
         txn_delete(decision->txn, former_user_key(decision->arena, name));
         return serial_take(decision, &out->serial, err);
     }
@@ -85,6 +68,19 @@ static bool assign_traits(struct decision *decision, const struct creation *crea
     return !needs_traits || error_code(err, ERR_FORMAT_HELD);
 }
 
+bool user_enrol(struct decision *decision, const struct objects *objects, struct user *user,
+                struct error *err) {
+    user->record.created_ms = objects->wall_ms();
+    return require_no_such_key(decision, user->name, err) &&
+           assign_traits(decision, objects, user->name, &user->record.traits, err) &&
+           change_count(decision, +1, err);
+}
+
+struct creation {
+    const struct objects *objects;
+    const struct new_user *wanted;
+};
+
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
     const struct creation *creation = context;
     const struct new_user *wanted = creation->wanted;
@@ -93,15 +89,14 @@ static bool decide_create(struct decision *decision, void *context, struct error
         return false;
     if (existing.value.ptr)
         return require_same(decision, wanted, err);
-    struct user user = {wanted->name,
-                        {.created_ms = creation->objects->wall_ms(), .email = wanted->email}};
-    if (!require_no_such_key(decision, user.name, err) ||
-        !assign_traits(decision, creation, &user.record.traits, err) ||
+    struct user user = {wanted->name, {.email = wanted->email}};
+    user.record.traits.cannot_create_buckets = !wanted->can_create_buckets;
+    if (!user_enrol(decision, creation->objects, &user, err) ||
         !user_add_pair(decision, &user, wanted->pair, err) ||
         (wanted->email.ptr && !claim_email(decision, &user, err)))
         return false;
     user_write(decision, &user);
-    return change_count(decision, +1, err);
+    return true;
 }
 
 bool user_create(const struct objects *objects, const struct new_user *user, struct error *err) {
@@ -179,10 +174,11 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     struct user user;
     if (!user_require(decision, *name, &user, err) ||
         !detach_from_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
-        !require_no_channel(decision, *name, err))
+        !require_no_channel(decision, *name, err) || !key_remove_all(decision, &user, err) ||
+        !group_replace_memberships(decision, &user, NO_SLICE, err) ||
+        !policy_set_clear(decision, (struct holder){HOLDER_USER, *name}, &user.record.policies,
+                          err))
         return false;
-    user_remove_key(decision, &user.record.access_key);
-    user_remove_key(decision, &user.record.old_access_key);
     if (user.record.email.len)
         txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
     txn_delete(decision->txn, user_record_key(decision->arena, *name));

@@ -22,6 +22,10 @@ struct new_user {
     bool can_create_buckets;
 };
 
+/* Gives a user that does not exist yet its serial and its date, and counts it. The caller must call
+ * user_write. */
+MUST_USE bool user_enrol(struct decision *decision, const struct objects *objects,
+                         struct user *user, struct error *err);
 /* If the user already exists with everything that is given, succeeds and changes nothing. */
 MUST_USE bool user_create(const struct objects *objects, const struct new_user *user,
                           struct error *err);

@@ -17,28 +17,44 @@ bool user_has_pair(struct decision *decision, const struct user *user, struct ke
     return true;
 }
 
-static void write_key(struct decision *decision, const struct user *user, struct key_pair pair) {
-    struct key_record key = {user->name, pair.secret, user->record.is_disabled,
-                             user->record.traits};
+void user_write_key(struct decision *decision, const struct user *user, struct key_pair pair,
+                    struct key_terms terms) {
+    const struct user_record *record = &user->record;
+    bool has_policies =
+        record->groups.len || record->policies.attached.len || record->policies.inlined.len;
+    struct key_record key = {user->name,     pair.secret,  record->is_disabled,
+                             record->traits, has_policies, terms};
     txn_set(decision->txn, key_record_key(decision->arena, pair.access_key),
             key_record_encode(decision->arena, &key));
+}
+
+bool user_claim_key(struct decision *decision, const struct user *user, struct slice access_key,
+                    struct key_record *out, struct error *err) {
+    struct row user_row;
+    if (!user_read_key(decision, access_key, out, err) ||
+        !decision_read(decision, user_record_key(decision->arena, access_key), &user_row, err))
+        return false;
+    if (out->user.ptr && !slice_equal(out->user, user->name))
+        return error_explain(err, ERR_USER_EXISTS, "The user %.*s has this access key.",
+                             SLICE_ARGS(out->user));
+    bool is_a_name = user_row.value.ptr || slice_is(access_key, ROOT_USER);
+    return !is_a_name || slice_equal(access_key, user->name) ||
+           error_explain(err, ERR_USER_EXISTS, "This access key is another user's name.");
 }
 
 bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
                    struct error *err) {
     struct key_record key;
-    struct row user_row;
-    if (!user_read_key(decision, pair.access_key, &key, err) ||
-        !decision_read(decision, user_record_key(decision->arena, pair.access_key), &user_row, err))
+    struct row added;
+    if (!user_claim_key(decision, user, pair.access_key, &key, err) ||
+        !decision_read(decision, added_key_key(decision->arena, user->name, pair.access_key),
+                       &added, err))
         return false;
-    if (key.user.ptr && !slice_equal(key.user, user->name))
-        return error_explain(err, ERR_USER_EXISTS, "The user %.*s has this access key.",
-                             SLICE_ARGS(key.user));
-    bool is_a_name = user_row.value.ptr || slice_is(pair.access_key, ROOT_USER);
-    if (is_a_name && !slice_equal(pair.access_key, user->name))
-        return error_explain(err, ERR_USER_EXISTS, "This access key is another user's name.");
+    /* As the main key it would lose its policy and its expiry. */
+    if (added.value.ptr)
+        return error_explain(err, ERR_USER_EXISTS, "This is one of the user's added keys.");
     user->record.access_key = pair.access_key;
-    write_key(decision, user, pair);
+    user_write_key(decision, user, pair, (struct key_terms){0});
     return true;
 }
 
@@ -105,22 +121,20 @@ bool user_drop_old_key(const struct objects *objects, struct slice name, struct 
     return cluster_transact(objects->cluster, decide_drop, &name, err);
 }
 
-/* A key's row has copies of some of its user's fields. This brings them up to date. */
-static bool rewrite_key(struct decision *decision, const struct user *user, struct slice access_key,
-                        struct error *err) {
-    struct key_record key;
-    if (!user_read_key(decision, access_key, &key, err))
+bool user_write_with_keys(struct decision *decision, const struct user *user, struct error *err) {
+    GArray *access_keys;
+    if (!user_list_keys(decision->snapshot, user, decision->arena, &access_keys, err))
         return false;
-    if (key.user.ptr)
-        write_key(decision, user, (struct key_pair){access_key, key.secret});
-    return true;
-}
-
-static bool write_user_and_keys(struct decision *decision, const struct user *user,
-                                struct error *err) {
+    for (size_t i = 0; i < access_keys->len; i++) {
+        struct slice access_key = g_array_index(access_keys, struct slice, i);
+        struct key_record key;
+        if (!user_read_key(decision, access_key, &key, err))
+            return false;
+        if (key.user.ptr)
+            user_write_key(decision, user, (struct key_pair){access_key, key.secret}, key.terms);
+    }
     user_write(decision, user);
-    return rewrite_key(decision, user, user->record.access_key, err) &&
-           rewrite_key(decision, user, user->record.old_access_key, err);
+    return true;
 }
 
 struct flag_change {
@@ -134,7 +148,7 @@ static bool decide_set_disabled(struct decision *decision, void *context, struct
     if (!user_require(decision, change->name, &user, err))
         return false;
     user.record.is_disabled = change->is_off;
-    return write_user_and_keys(decision, &user, err);
+    return user_write_with_keys(decision, &user, err);
 }
 
 bool user_set_disabled(const struct objects *objects, struct slice name, bool is_disabled,
@@ -150,7 +164,7 @@ static bool decide_set_creates_buckets(struct decision *decision, void *context,
     if (!user_require(decision, change->name, &user, err))
         return false;
     user.record.traits.cannot_create_buckets = change->is_off;
-    return write_user_and_keys(decision, &user, err);
+    return user_write_with_keys(decision, &user, err);
 }
 
 bool user_set_creates_buckets(const struct objects *objects, struct slice name, bool can_create,
@@ -159,4 +173,20 @@ bool user_set_creates_buckets(const struct objects *objects, struct slice name, 
             upgrade_require(objects->cluster, FORMAT_2, USER_WITHOUT_BUCKETS_FEATURE, err)) &&
            cluster_transact(objects->cluster, decide_set_creates_buckets,
                             &(struct flag_change){name, !can_create}, err);
+}
+
+static bool decide_set_confined(struct decision *decision, void *context, struct error *err) {
+    const struct flag_change *change = context;
+    struct user user;
+    if (!user_require(decision, change->name, &user, err))
+        return false;
+    user.record.traits.is_confined = !change->is_off;
+    return user_write_with_keys(decision, &user, err);
+}
+
+bool user_set_confined(const struct objects *objects, struct slice name, bool is_confined,
+                       struct error *err) {
+    return (!is_confined || upgrade_require(objects->cluster, FORMAT_2, "A confined user", err)) &&
+           cluster_transact(objects->cluster, decide_set_confined,
+                            &(struct flag_change){name, !is_confined}, err);
 }

@@ -1,8 +1,8 @@
-/* user_keys.h gives users access keys, rotates and removes the keys, and changes the settings of a
- * user that are copied into its keys' rows.
+/* user_keys.h gives users their main pair of keys, rotates it, and changes the settings of a user
+ * that are copied into its keys' rows. added_keys.h gives a user further keys.
  *
- * Invariants: A user has one access key, or two while a rotation keeps the old one. No string is
- * both one user's name and another user's access key, so either can identify a user.
+ * Invariants: A user has one main pair, and an old one while a rotation keeps it. No string is both
+ * one user's name and another user's access key, so either can identify a user.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
@@ -21,6 +21,16 @@ MUST_USE bool user_check_pair(struct key_pair pair, struct error *err);
 /* Sets *out to whether `pair` is the user's newest pair. */
 MUST_USE bool user_has_pair(struct decision *decision, const struct user *user,
                             struct key_pair pair, bool *out, struct error *err);
+/* Fails with ERR_USER_EXISTS if the access key is another user's key or name. *out is the key's
+ * record, if the user has that key. */
+MUST_USE bool user_claim_key(struct decision *decision, const struct user *user,
+                             struct slice access_key, struct key_record *out, struct error *err);
+void user_write_key(struct decision *decision, const struct user *user, struct key_pair pair,
+                    struct key_terms terms);
+/* Writes the user's record, and brings the copies of its fields in its keys' rows up to date. It
+ * does not see keys that the same transaction has changed, so it must come before such changes. */
+MUST_USE bool user_write_with_keys(struct decision *decision, const struct user *user,
+                                   struct error *err);
 /* Makes `pair` the user's newest pair, or fails with ERR_USER_EXISTS if its access key is taken.
  * The caller must call user_write. */
 MUST_USE bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
@@ -38,3 +48,5 @@ MUST_USE bool user_set_disabled(const struct objects *objects, struct slice name
                                 struct error *err);
 MUST_USE bool user_set_creates_buckets(const struct objects *objects, struct slice name,
                                        bool can_create, struct error *err);
+MUST_USE bool user_set_confined(const struct objects *objects, struct slice name, bool is_confined,
+                                struct error *err);

@@ -6,6 +6,8 @@
 
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 #define NAME_CHARACTERS ALPHANUMERIC "-_.@"
+#define IMPORTED_NAME_SIGNS "-_.@+:~!$%&'()^|"
+#define IMPORTED_NAME_CHARACTERS ALPHANUMERIC IMPORTED_NAME_SIGNS
 #define EMAIL_CHARACTERS ALPHANUMERIC "-_.+'%"
 
 enum {
@@ -63,6 +65,46 @@ bool user_check_secret(struct slice secret, struct error *err) {
            error_explain(err, ERR_INVALID_ARGUMENT,
                          "A secret key is %d to %d printable ASCII characters, without spaces.",
                          SECRET_KEY_MIN, SECRET_KEY_MAX);
+}
+
+static bool is_text(struct slice text, size_t min, size_t max) {
+    for (size_t i = 0; i < text.len; i++)
+        if (g_ascii_iscntrl(text.ptr[i]))
+            return false;
+    return text.len >= min && text.len <= max && slice_is_utf8(text);
+}
+
+bool user_check_label(struct slice name, struct error *err) {
+    return is_text(name, 1, LABEL_BYTES_MAX) ||
+           error_explain(err, ERR_INVALID_ARGUMENT,
+                         "The name of a group or a policy is 1 to %d bytes of text on one line.",
+                         LABEL_BYTES_MAX);
+}
+
+bool user_check_description(struct slice description, struct error *err) {
+    return description.len <= DESCRIPTION_BYTES_MAX ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "A description has at most %d bytes.",
+                         DESCRIPTION_BYTES_MAX);
+}
+
+bool user_check_imported_name(struct slice name, struct error *err) {
+    if (!is_made_of(name, IMPORTED_NAME_CHARACTERS, 1, ACCESS_KEY_MAX))
+        return error_explain(
+            err, ERR_INVALID_ARGUMENT,
+            "An imported user's name is 1 to %d ASCII letters, digits or any of %s", ACCESS_KEY_MAX,
+            IMPORTED_NAME_SIGNS);
+    return !is_reserved(name) || error_explain(err, ERR_INVALID_ARGUMENT, "This name is reserved.");
+}
+
+bool user_check_imported_pair(struct slice access_key, struct slice secret, struct error *err) {
+    if (!is_made_of(access_key, IMPORTED_NAME_CHARACTERS "#*?", ACCESS_KEY_MIN, ACCESS_KEY_MAX))
+        return error_explain(
+            err, ERR_INVALID_ARGUMENT,
+            "An imported access key is %d to %d ASCII letters, digits or any of %s", ACCESS_KEY_MIN,
+            ACCESS_KEY_MAX, IMPORTED_NAME_SIGNS "#*?");
+    return (secret.len >= SECRET_KEY_MIN && secret.len <= IMPORTED_SECRET_MAX) ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "An imported secret key has %d to %d bytes.",
+                         SECRET_KEY_MIN, IMPORTED_SECRET_MAX);
 }
 
 static const char *random_hex(struct arena *arena, size_t len) {

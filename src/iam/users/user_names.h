@@ -17,6 +17,9 @@ enum {
     ACCESS_KEY_MAX = 128,
     SECRET_KEY_MIN = 8,
     SECRET_KEY_MAX = 128,
+    IMPORTED_SECRET_MAX = 1024,
+    LABEL_BYTES_MAX = 128,
+    DESCRIPTION_BYTES_MAX = 1536,
 };
 
 /* Each fails with ERR_INVALID_ARGUMENT, and states the rule. */
@@ -24,6 +27,13 @@ MUST_USE bool user_check_name(struct slice name, struct error *err);
 MUST_USE bool user_check_email(struct slice email, struct error *err);
 MUST_USE bool user_check_access_key(struct slice access_key, struct error *err);
 MUST_USE bool user_check_secret(struct slice secret, struct error *err);
+/* For the name of a group or of a policy. */
+MUST_USE bool user_check_label(struct slice name, struct error *err);
+MUST_USE bool user_check_description(struct slice description, struct error *err);
+/* An application must keep its keys, so these accept all that a signature and an id can hold. */
+MUST_USE bool user_check_imported_name(struct slice name, struct error *err);
+MUST_USE bool user_check_imported_pair(struct slice access_key, struct slice secret,
+                                       struct error *err);
 
 /* These return 20 and 40 characters, as at AWS, followed by a NUL. */
 struct slice user_random_access_key(struct arena *arena);

@@ -65,6 +65,8 @@ def test_a_secret_is_shown_once_and_never_logged(node, wire, name, keys):
         "old_access_key": None,
         "email": f"{name}@Example.com",
         "can_create_buckets": False,
+        "confined": False,
+        "imported": False,
     }
     table = node.admin("user", "list").stdout
     assert f"{name} yes {keys['access_key']} - " in " ".join(table.split())

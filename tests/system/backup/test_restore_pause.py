@@ -141,8 +141,10 @@ def test_a_restore_lists_who_gets_in_and_no_secret(new_node, backups, receiver):
         "kv create app --token hidden-database-token",
     ]:
         node.admin(*words.split()).check_returncode()
+    node.admin("key", "add", "ann", "--access-key", "ann-added-key").check_returncode()
     back_up(node, backups)
     report = restore(backups, new_node())
+    assert report["added_keys"] == [{"access_key": "ann-added-key", "user": "ann", "enabled": True}]
     assert [tuple(row.values()) for row in report["users"]] == [
         ("ann", True, "ann-second-key", "ann-first-key"),
         ("bob", False, "bob-only-key", None),

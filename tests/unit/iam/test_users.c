@@ -60,9 +60,9 @@ TEST(names_addresses_and_keys_have_their_forms) {
 }
 
 TEST(user_records_have_their_stored_form) {
-    struct user_record user = {1, true, SLICE("e"), SLICE("k"), SLICE("o"), {0}};
+    struct user_record user = {1, true, SLICE("e"), SLICE("k"), SLICE("o"), .traits = {0}};
     assert_same_bytes(user_record_encode(&scratch, &user), from_hex("01 01 01 0165 016b 016f"));
-    struct key_record key = {SLICE("u"), SLICE("s"), true, {0}};
+    struct key_record key = {SLICE("u"), SLICE("s"), true, .traits = {0}};
     assert_same_bytes(key_record_encode(&scratch, &key), from_hex("01 0175 0173 01"));
     assert_same_bytes(email_record_encode(&scratch, SLICE("u")), from_hex("01 0175"));
     assert_fails(key_record_decode(from_hex("01 0175 0173"), &key, &problem), ERR_CORRUPT);
@@ -70,10 +70,10 @@ TEST(user_records_have_their_stored_form) {
 }
 
 TEST(format_2_adds_traits_to_a_user_and_its_keys) {
-    struct user_traits traits = {7, true, false};
-    struct user_record user = {1, false, SLICE(""), SLICE("k"), SLICE(""), traits};
+    struct user_traits traits = {7, .cannot_create_buckets = true};
+    struct user_record user = {1, false, SLICE(""), SLICE("k"), SLICE(""), .traits = traits};
     assert_same_bytes(user_record_encode(&scratch, &user), from_hex("01 01 00 00 016b 00 070100"));
-    struct key_record key = {SLICE("u"), SLICE("s"), false, traits};
+    struct key_record key = {SLICE("u"), SLICE("s"), false, .traits = traits};
     assert_same_bytes(key_record_encode(&scratch, &key), from_hex("01 0175 0173 00 070100"));
     assert_ok(key_record_decode(from_hex("01 0175 0173 00"), &key, &problem));
     ck_assert(!key.traits.serial && !key.traits.cannot_create_buckets);
@@ -103,7 +103,7 @@ static bool try_rotate(const char *access_key, bool keeps_old) {
 static bool works(const char *access_key) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
     struct key_holder holder;
-    return user_find_key(snapshot, slice_of(access_key), &scratch, &holder, &problem);
+    return user_find_key(snapshot, slice_of(access_key), 0, &scratch, &holder, &problem);
 }
 
 static bool try_grant(const char *grantee, enum grant_level level) {
