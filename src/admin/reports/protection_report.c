@@ -180,5 +180,6 @@ void protection_report_metrics(const struct node_parts *node, GString *out) {
 bool protection_report_can_lose_node(const struct node_parts *node) {
     struct reading reading;
     take_reading(node, &reading);
-    return reading.survival.survived.nodes >= 1;
+    const struct survival *survival = &reading.survival;
+    return survival->is_known && survival->survived.nodes >= 1 && survival->spare_voters >= 1;
 }

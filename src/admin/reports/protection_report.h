@@ -11,4 +11,5 @@
 /* Adds the fields "summary", "protection" and "healing". */
 void protection_report_add(const struct node_parts *node, json_t *report);
 void protection_report_metrics(const struct node_parts *node, GString *out);
+/* Whether the store would keep its data, and go on serving, without any one node. */
 bool protection_report_can_lose_node(const struct node_parts *node);
