@@ -17,6 +17,7 @@ SOURCE_ROOTS = ["src", "keys", "raft", "gc", "s3api"]
 MODULES_MAX = 18
 # The route table names every handler, and every handler takes the request that it has routed.
 S3_PARTS = {f"s3api/{name}" for name in ["core", "auth", "bucket", "object", "multipart", "form"]}
+S3_PARTS |= {"s3api/replication"}
 WRAPPERS = {
     "leveldb/": "src/store",
     "raft": "raft",

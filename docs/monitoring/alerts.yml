@@ -160,3 +160,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The certificate of {{ $labels.instance }} ends within a week."
+
+      - alert: TalusReplicationBehind
+        expr: max by (job, remote) (talus_replication_lag_seconds) > 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Replication to {{ $labels.remote }} is over an hour behind."
+
+      - alert: TalusReplicationHeld
+        expr: max by (job, remote) (talus_replication_held_buckets) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "A destination at {{ $labels.remote }} takes nothing."
+
+      - alert: TalusReplicationFailing
+        expr: max by (job, remote) (talus_replication_failed_versions) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Some versions cannot be replicated to {{ $labels.remote }}."

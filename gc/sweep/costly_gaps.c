@@ -25,7 +25,7 @@ void costly_gaps_release(struct costly_gaps *gaps) {
 /* The queues of background work always begin with dead rows, and no client waits for those. */
 static bool is_listed_by_clients(struct slice key) {
     static const enum family listed[] = {FAMILY_MANIFEST, FAMILY_VERSION, FAMILY_UPLOAD,
-                                         FAMILY_KV_ENTRY};
+                                         FAMILY_KV_ENTRY, FAMILY_REPLICATION};
     for (size_t i = 0; i < G_N_ELEMENTS(listed); i++)
         if (slice_starts_with(key, family_prefix(listed[i])))
             return true;

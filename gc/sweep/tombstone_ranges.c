@@ -42,7 +42,7 @@ void tombstone_ranges_release(struct tombstone_ranges *tombstones) {
 static enum family listed_family_of(struct slice key) {
     static const enum family listed[] = {FAMILY_MANIFEST,   FAMILY_VERSION,  FAMILY_UPLOAD,
                                          FAMILY_MARKER,     FAMILY_KV_ENTRY, FAMILY_KV_EXPIRY,
-                                         FAMILY_KV_DELAYED, FAMILY_BACKLOG};
+                                         FAMILY_KV_DELAYED, FAMILY_BACKLOG,  FAMILY_REPLICATION};
     for (size_t i = 0; i < G_N_ELEMENTS(listed); i++)
         if (slice_starts_with(key, family_prefix(listed[i])))
             return listed[i];

@@ -6,6 +6,11 @@ struct slice change_record_encode(struct arena *arena, const struct change_recor
     codec_put_bytes(out, change->key);
     listed_put(out, &change->before);
     listed_put(out, &change->after);
+    if (change->fate) {
+        codec_put_varint(out, change->fate);
+        codec_put_varint(out, change->place.sequence);
+        codec_put_varint(out, change->place.nonce);
+    }
     return arena_take(arena, out);
 }
 
@@ -15,6 +20,13 @@ bool change_record_decode(struct slice value, struct change_record *out, struct 
     out->key = cursor_bytes(&cursor);
     out->before = listed_take(&cursor);
     out->after = listed_take(&cursor);
+    out->fate = VERSION_UNTOLD;
+    out->place = (struct version_id){0};
+    if (cursor_has_more(&cursor)) {
+        out->fate = cursor_at_most(&cursor, VERSION_REMOVED);
+        out->place.sequence = cursor_varint(&cursor);
+        out->place.nonce = cursor_varint(&cursor);
+    }
     return value_close(&cursor, "an entry of the change log", err);
 }
 

@@ -8,6 +8,14 @@
 
 #include "keys/records/folder_record.h"
 #include "keys/schema/feed.h"
+#include "keys/schema/version_id.h"
+
+/* These numbers are stored. */
+enum version_fate {
+    VERSION_UNTOLD = 0,
+    VERSION_WRITTEN = 1, /* Added or amended. */
+    VERSION_REMOVED = 2,
+};
 
 /* What a listing of one key showed before a commit, and shows after it. */
 struct change_record {
@@ -15,6 +23,9 @@ struct change_record {
     struct slice key; /* Empty if the whole bucket was deleted. */
     struct listed before;
     struct listed after;
+    /* Only a bucket with replication rules tells which version has changed. */
+    enum version_fate fate;
+    struct version_id place;
 };
 
 struct slice change_record_encode(struct arena *arena, const struct change_record *change);

@@ -47,8 +47,14 @@ struct slice manifest_encode(struct arena *arena, const struct manifest *manifes
     codec_put_varint(out, manifest->version.sequence);
     codec_put_varint(out, manifest->version.nonce);
     attributes_put(out, &manifest->attributes);
-    if (manifest->version.foreign[0])
+    bool is_marked = manifest->provenance || manifest->receipts.len || manifest->features.len;
+    if (manifest->version.foreign[0] || is_marked)
         codec_put_bytes(out, slice_of(manifest->version.foreign));
+    if (is_marked) {
+        codec_put_varint(out, manifest->provenance);
+        codec_put_bytes(out, manifest->receipts);
+        codec_put_bytes(out, manifest->features);
+    }
     return arena_take(arena, out);
 }
 
@@ -65,8 +71,13 @@ bool manifest_decode(struct slice value, struct manifest *out, struct error *err
     out->version.foreign[0] = '\0';
     if (cursor_has_more(&cursor)) {
         cursor_text(&cursor, out->version.foreign, sizeof out->version.foreign);
-        cursor.failed |= strlen(out->version.foreign) < FOREIGN_ID_BYTES_MIN;
+        size_t len = strlen(out->version.foreign);
+        cursor.failed |= len < FOREIGN_ID_BYTES_MIN && (len || !cursor_has_more(&cursor));
     }
+    bool is_marked = cursor_has_more(&cursor);
+    out->provenance = is_marked ? cursor_at_most(&cursor, PROVENANCE_LIFECYCLE) : PROVENANCE_CLIENT;
+    out->receipts = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
+    out->features = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
     return value_close(&cursor, "a manifest", err);
 }
 

@@ -27,6 +27,13 @@ enum body_kind {
     BODY_DELETE_MARKER = 3,
 };
 
+/* What made a version, as far as replication cares. These numbers are stored. */
+enum provenance {
+    PROVENANCE_CLIENT = 0,
+    PROVENANCE_REPLICA = 1,
+    PROVENANCE_LIFECYCLE = 2, /* A delete marker that a lifecycle rule has added. */
+};
+
 struct manifest {
     uint64_t size;
     uint64_t modified_ms;
@@ -35,6 +42,10 @@ struct manifest {
     struct upload_id upload; /* Every row of the body is in this upload's scope. */
     struct version_id version;
     struct attributes attributes;
+    /* The rest is zeroed before format level 2. receipts.h describes the two lists. */
+    enum provenance provenance;
+    struct slice receipts;
+    struct slice features;
 };
 
 struct slice manifest_encode(struct arena *arena, const struct manifest *manifest);

@@ -43,10 +43,6 @@ bool handle_get_website(struct request *request G_GNUC_UNUSED, struct error *err
     return error_code(err, ERR_NO_WEBSITE);
 }
 
-bool handle_get_replication(struct request *request G_GNUC_UNUSED, struct error *err) {
-    return error_code(err, ERR_NO_REPLICATION);
-}
-
 bool handle_get_metadata_table(struct request *request G_GNUC_UNUSED, struct error *err) {
     return error_code(err, ERR_NO_METADATA_TABLE);
 }

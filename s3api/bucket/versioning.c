@@ -17,6 +17,10 @@ bool handle_get_versioning(struct request *request, struct error *err G_GNUC_UNU
 static bool set_versioning(struct decision *decision G_GNUC_UNUSED, struct bucket *bucket,
                            void *context, struct error *err) {
     bucket->record.versioning = *(const unsigned *)context;
+    if (bucket->record.documents & 1U << DOCUMENT_REPLICATION &&
+        bucket->record.versioning != VERSIONING_ENABLED)
+        return error_explain(err, ERR_BUCKET_STATE,
+                             "A bucket with replication rules cannot suspend versioning.");
     return !bucket->record.has_lock || bucket->record.versioning == VERSIONING_ENABLED ||
            error_explain(err, ERR_BUCKET_STATE,
                          "A bucket with object lock cannot suspend versioning.");

@@ -1,5 +1,7 @@
 #include "s3api/core/body.h"
 
+#include "s3api/replication/replica_body.h"
+
 enum {
     /* A document takes memory for its text, for a copy of the text while it grows, and for its
      * parsed tree. */
@@ -42,6 +44,8 @@ static bool is_from_root(const struct request *request) {
 }
 
 static bool store_data(struct request *request, struct slice data, struct error *err) {
+    if (request->replica_body)
+        return replica_body_receive(request, data, err);
     body_checks_update(&request->checks, data);
     if (request->attempt) {
         if (request->payload.received_bytes > ATTEMPT_BYTES_MAX)
@@ -57,7 +61,7 @@ static bool store_data(struct request *request, struct slice data, struct error 
 }
 
 bool body_receive(struct request *request, struct slice bytes, struct error *err) {
-    if (request->attempt && request->payload.received_bytes == 0 &&
+    if (request->attempt && !request->replica_body && request->payload.received_bytes == 0 &&
         !request->payload.is_hashed_by_caller) {
         struct hasher *signed_hasher = payload_take_hasher(&request->payload);
         if (signed_hasher)
@@ -100,6 +104,8 @@ bool body_check(struct request *request, const struct payload *payload, struct e
 
 /* The attempt ends first, since it completes the signed hash. */
 bool body_end(struct request *request, struct error *err) {
+    if (request->replica_body && !replica_body_end(request, err))
+        return false;
     return end_attempt(request, err) && payload_end(&request->payload, err) &&
            check_digests(request, &request->payload, err);
 }

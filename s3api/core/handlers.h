@@ -25,7 +25,6 @@ handler_fn handle_get_abac;
 handler_fn handle_get_accelerate;
 handler_fn handle_get_logging;
 handler_fn handle_get_website;
-handler_fn handle_get_replication;
 handler_fn handle_get_metadata_table;
 handler_fn handle_get_configuration;
 handler_fn handle_list_analytics;
@@ -34,6 +33,24 @@ handler_fn handle_list_inventories;
 handler_fn handle_list_metrics;
 handler_fn handle_get_annotation;
 handler_fn handle_list_annotations;
+
+/* configuration.c */
+handler_fn handle_get_replication;
+handler_fn handle_put_replication;
+handler_fn handle_delete_replication;
+
+/* replica.c */
+handler_fn handle_describe_replica_bucket;
+handler_fn begin_offer_replica;
+handler_fn handle_offer_replica;
+handler_fn begin_put_replica;
+handler_fn handle_put_replica;
+handler_fn begin_put_replica_part;
+handler_fn handle_put_replica_part;
+handler_fn begin_complete_replica;
+handler_fn handle_complete_replica;
+handler_fn handle_put_replica_marker;
+handler_fn handle_put_replica_tags;
 
 /* versioning.c */
 handler_fn handle_get_versioning;

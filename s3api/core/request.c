@@ -4,9 +4,11 @@
 #include "s3api/core/service.h"
 #include "s3api/form/form.h"
 #include "s3api/object/encryption_headers.h"
+#include "s3api/replication/replica_body.h"
 #include "s3api/xml/xml_write.h"
 
 void request_release(struct request *request) {
+    replica_body_free(g_steal_pointer(&request->replica_body));
     attempt_close(g_steal_pointer(&request->attempt));
     reader_close(g_steal_pointer(&request->reader));
     read_view_close(&request->view);

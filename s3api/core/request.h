@@ -58,7 +58,8 @@ struct request {
     struct fingerprint fingerprint; /* Of the body, once it is whole. */
     /* The body goes into `attempt` or into `spool`. If both are NULL, it is discarded. */
     struct attempt *attempt;
-    struct spool *spool; /* The document, until it is whole. */
+    struct replica_body *replica_body; /* Decodes the body on its way there: see replica_body.h. */
+    struct spool *spool;               /* The document, until it is whole. */
     GString *document;
     struct lease lease; /* The memory taken for the document or for a long reply. */
 
@@ -66,7 +67,8 @@ struct request {
      * reply. */
     struct conditions conditions;
     struct attributes attributes;
-    struct cipher cipher; /* Of the object that is read or written. */
+    struct original *original; /* NULL unless the version is a replica. */
+    struct cipher cipher;      /* Of the object that is read or written. */
     struct reader *reader;
     struct slice unsent; /* The first piece of a streamed body, until it is sent. */
 };

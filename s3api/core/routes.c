@@ -35,6 +35,9 @@ const struct route routes[] = {
     {"DeleteBucketLifecycle",           {"DELETE",  ON_BUCKET,  "lifecycle",         false}, AUTHZ_BUCKET,       ACTION_PUT_LIFECYCLE,       handle_delete_lifecycle,      NULL, NULL, false},
     {"GetBucketNotificationConfiguration", {"GET",  ON_BUCKET,  "notification",      false}, AUTHZ_BUCKET,       ACTION_GET_NOTIFICATION,    handle_get_notification,      NULL, NULL, false},
     {"PutBucketNotificationConfiguration", {"PUT",  ON_BUCKET,  "notification",      false}, AUTHZ_BUCKET,       ACTION_PUT_NOTIFICATION,    handle_put_notification,      body_expect_document, NULL, false},
+    {"GetBucketReplication",            {"GET",     ON_BUCKET,  "replication",       false}, AUTHZ_BUCKET,       ACTION_GET_REPLICATION,     handle_get_replication,       NULL, NULL, false},
+    {"PutBucketReplication",            {"PUT",     ON_BUCKET,  "replication",       false}, AUTHZ_BUCKET,       ACTION_PUT_REPLICATION,     handle_put_replication,       body_expect_document, NULL, false},
+    {"DeleteBucketReplication",         {"DELETE",  ON_BUCKET,  "replication",       false}, AUTHZ_BUCKET,       ACTION_PUT_REPLICATION,     handle_delete_replication,    NULL, NULL, false},
     {"GetBucketEncryption",             {"GET",     ON_BUCKET,  "encryption",        false}, AUTHZ_BUCKET,       ACTION_GET_ENCRYPTION,      handle_get_encryption,        NULL, NULL, false},
     {"PutBucketEncryption",             {"PUT",     ON_BUCKET,  "encryption",        false}, AUTHZ_BUCKET,       ACTION_PUT_ENCRYPTION,      handle_put_encryption,        body_expect_document, NULL, false},
     {"DeleteBucketEncryption",          {"DELETE",  ON_BUCKET,  "encryption",        false}, AUTHZ_BUCKET,       ACTION_PUT_ENCRYPTION,      handle_delete_encryption,     NULL, NULL, false},
@@ -61,6 +64,13 @@ const struct route routes[] = {
     {"PutObjectRetention",              {"PUT",     ON_OBJECT,  "retention",         false}, AUTHZ_OBJECT,       ACTION_PUT_RETENTION,       handle_put_retention,         body_expect_document, "versionId", false},
     {"GetObjectLegalHold",              {"GET",     ON_OBJECT,  "legal-hold",        false}, AUTHZ_OBJECT,       ACTION_GET_LEGAL_HOLD,      handle_get_legal_hold,        NULL, NULL, false},
     {"PutObjectLegalHold",              {"PUT",     ON_OBJECT,  "legal-hold",        false}, AUTHZ_OBJECT,       ACTION_PUT_LEGAL_HOLD,      handle_put_legal_hold,        body_expect_document, "versionId", false},
+    {"DescribeReplicaBucket",           {"GET",     ON_BUCKET,  "talus-replica",     false}, AUTHZ_NOTHING,      ACTIONS,                    handle_describe_replica_bucket, NULL, NULL, false},
+    {"OfferReplica",                    {"POST",    ON_OBJECT,  "talus-offer",       false}, AUTHZ_BUCKET,       ACTION_REPLICATE_OBJECT,    handle_offer_replica,         begin_offer_replica, NULL, false},
+    {"PutReplica",                      {"POST",    ON_OBJECT,  "talus-replica",     false}, AUTHZ_BUCKET,       ACTION_REPLICATE_OBJECT,    handle_put_replica,           begin_put_replica, NULL, false},
+    {"PutReplicaPart",                  {"POST",    ON_OBJECT,  "uploadId&talus-part", false}, AUTHZ_UPLOAD,       ACTION_REPLICATE_OBJECT,    handle_put_replica_part,      begin_put_replica_part, "partNumber", false},
+    {"CompleteReplica",                 {"POST",    ON_OBJECT,  "uploadId&talus-complete", false}, AUTHZ_UPLOAD,       ACTION_REPLICATE_OBJECT,    handle_complete_replica,      begin_complete_replica, NULL, false},
+    {"PutReplicaMarker",                {"POST",    ON_OBJECT,  "talus-marker",      false}, AUTHZ_BUCKET,       ACTION_REPLICATE_DELETE,    handle_put_replica_marker,    NULL, NULL, false},
+    {"PutReplicaTags",                  {"POST",    ON_OBJECT,  "talus-tags",        false}, AUTHZ_OBJECT,       ACTION_REPLICATE_TAGS,      handle_put_replica_tags,      body_expect_document, "versionId", false},
     {"CreateMultipartUpload",           {"POST",    ON_OBJECT,  "uploads",           false}, AUTHZ_BUCKET,       ACTION_PUT_OBJECT,          handle_create_upload,         NULL, NULL, false},
     {"UploadPart",                      {"PUT",     ON_OBJECT,  "uploadId",          false}, AUTHZ_UPLOAD,       ACTION_PUT_OBJECT,          handle_upload_part,           begin_upload_part, "partNumber", false},
     {"UploadPartCopy",                  {"PUT",     ON_OBJECT,  "uploadId",          true},  AUTHZ_UPLOAD,       ACTION_PUT_OBJECT,          handle_upload_part_copy,      NULL, "partNumber", false},
@@ -70,7 +80,6 @@ const struct route routes[] = {
     {"GetBucketAbac", {"GET", ON_BUCKET, "abac", false}, AUTHZ_BUCKET, ACTION_GET_ABAC, handle_get_abac, NULL, NULL, false},
     {"GetBucketAccelerateConfiguration", {"GET", ON_BUCKET, "accelerate", false}, AUTHZ_BUCKET, ACTION_GET_ACCELERATE, handle_get_accelerate, NULL, NULL, false},
     {"GetBucketLogging", {"GET", ON_BUCKET, "logging", false}, AUTHZ_BUCKET, ACTION_GET_LOGGING, handle_get_logging, NULL, NULL, false},
-    {"GetBucketReplication", {"GET", ON_BUCKET, "replication", false}, AUTHZ_BUCKET, ACTION_GET_REPLICATION, handle_get_replication, NULL, NULL, false},
     {"GetBucketWebsite", {"GET", ON_BUCKET, "website", false}, AUTHZ_BUCKET, ACTION_GET_WEBSITE, handle_get_website, NULL, NULL, false},
     {"GetBucketMetadataConfiguration", {"GET", ON_BUCKET, "metadataConfiguration", false}, AUTHZ_BUCKET, ACTION_GET_METADATA_TABLE, handle_get_metadata_table, NULL, NULL, false},
     {"GetBucketMetadataTableConfiguration", {"GET", ON_BUCKET, "metadataTable", false}, AUTHZ_BUCKET, ACTION_GET_METADATA_TABLE, handle_get_metadata_table, NULL, NULL, false},
@@ -88,8 +97,8 @@ const struct route routes[] = {
 };
 const size_t route_count = G_N_ELEMENTS(routes);
 
-/* Every subresource that S3 has, supported or not. A read ignores any other parameter, because
- * browsers add parameters to get past caches. */
+/* Every subresource that S3 has, supported or not, and those of replication to Talus. A read
+ * ignores any other parameter, because browsers add parameters to get past caches. */
 static const char *const subresources[] = {
     "abac", "accelerate", "acl", "analytics", "annotation", "attributes", "cors", "delete",
     "encryption", "intelligent-tiering", "inventory", "legal-hold", "lifecycle", "list-type",
@@ -97,7 +106,8 @@ static const char *const subresources[] = {
     "metadataInventoryTable", "metadataJournalTable", "metadataTable", "metrics", "notification",
     "object-lock", "ownershipControls", "policy", "policyStatus", "publicAccessBlock",
     "renameObject", "replication", "requestPayment", "restore", "retention", "select", "session",
-    "tagging", "torrent", "uploadId", "uploads", "versioning", "versions", "website", NULL,
+    "tagging", "torrent", "uploadId", "uploads", "versioning", "versions", "website",
+    "talus-marker", "talus-offer", "talus-replica", "talus-tags", NULL,
 };
 /* clang-format on */
 
@@ -128,7 +138,10 @@ static bool is_of_shape(const struct http_request *request, struct route_shape s
 }
 
 static bool is_known_parameter(const struct route *route, struct slice name) {
-    return slice_is(name, route->shape.subresource) || http_is_custom_parameter(name.ptr) ||
+    struct slice second = slice_of(route->shape.subresource);
+    struct slice first = slice_split(&second, '&');
+    return slice_equal(name, first) || (second.ptr && slice_equal(name, second)) ||
+           http_is_custom_parameter(name.ptr) ||
            (route->parameter && slice_is(name, route->parameter));
 }
 

@@ -1,6 +1,7 @@
 /* multipart.c holds the handlers of CreateMultipartUpload, UploadPart, CompleteMultipartUpload,
  * AbortMultipartUpload and ListParts. UploadPartCopy is in s3api/object/copy.c, and
  * ListMultipartUploads in s3api/bucket/list.c. */
+#include "s3api/multipart/multipart.h"
 #include "keys/records/labels.h"
 #include "s3api/auth/acl.h"
 #include "s3api/bucket/lifecycle.h"
@@ -81,12 +82,12 @@ bool handle_create_upload(struct request *request, struct error *err) {
     return true;
 }
 
-bool begin_upload_part(struct request *request, struct error *err) {
+bool multipart_open_part(struct request *request, uint64_t expected_bytes, struct error *err) {
     uint16_t number;
     if (!request_part_number(request, &number, err) || !body_expect_upload(request, err) ||
         !encryption_unlock_upload(request, err) ||
         !part_begin(request->objects, &request->upload, request->name.key, number, &request->cipher,
-                    request->payload.size, &request->attempt, err))
+                    expected_bytes, &request->attempt, err))
         return false;
     enum checksum_kind wanted = request->upload.record.checksum_kind;
     struct hasher *hasher = &request->checks.hasher;
@@ -99,6 +100,10 @@ bool begin_upload_part(struct request *request, struct error *err) {
                  checksum_fallback_for_part(request->objects, &request->upload, &request->cipher,
                                             hasher->kind));
     return checksum_require_storable(request->objects, hasher->kind, err);
+}
+
+bool begin_upload_part(struct request *request, struct error *err) {
+    return multipart_open_part(request, request->payload.size, err);
 }
 
 bool handle_upload_part(struct request *request, struct error *err) {
@@ -159,7 +164,8 @@ bool handle_complete_upload(struct request *request, struct error *err) {
     struct completion completion = {.objects = request->objects,
                                     .name = request_upload_name(request),
                                     .keys = &keys,
-                                    .cause = request_cause(request, EVENT_COMPLETE)};
+                                    .cause = request_cause(request, EVENT_COMPLETE),
+                                    .original = request->original};
     /* BlockPublicAcls may have been turned on since the upload was created. */
     struct slice acl = request->upload.record.attributes.acl;
     if (!acl_require_not_blocked(&request->bucket.record, acl, err) ||

@@ -7,6 +7,7 @@
 #include "s3api/object/metadata.h"
 #include "s3api/object/object_lock.h"
 #include "s3api/object/tags.h"
+#include "src/replication/queue/survey.h"
 
 static bool require_if(struct request *request, bool is_needed, enum action action,
                        struct error *err) {
@@ -37,12 +38,22 @@ static bool may_see(struct request *request, enum action action) {
                      request->name.key, &request->head.manifest.attributes, &ignored);
 }
 
+/* The object is served even if its status cannot be read. */
+static void reply_replication_status(struct request *request) {
+    const char *status;
+    if (survey_version(request->view.snapshot, &request->bucket, request->name.key,
+                       &request->head.manifest, &status, &(struct error){0}) &&
+        status)
+        reply_header(request->exchange, "x-amz-replication-status", status);
+}
+
 void attributes_reply_read(struct request *request) {
     const struct manifest *manifest = &request->head.manifest;
     const struct attributes *attributes = &manifest->attributes;
     reply_version(request, "x-amz-version-id", request->bucket.record.versioning,
                   manifest->version);
     labels_reply(request, attributes);
+    reply_replication_status(request);
     if (attributes->tags.len && may_see(request, ACTION_GET_OBJECT_TAGS))
         reply_header(request->exchange, "x-amz-tagging-count",
                      arena_printf(request->arena, "%zu", tags_count(attributes->tags)));

@@ -50,6 +50,8 @@ static const struct {
     {handle_list_parts, GROUP_KEY},
     {handle_get_object, GROUP_KEY},
     {handle_get_object_attributes, GROUP_KEY},
+    {handle_offer_replica, GROUP_METHOD},
+    {handle_put_replica, GROUP_METHOD},
 };
 
 static bool route_takes(const struct route *route, enum header_group group) {

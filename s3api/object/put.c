@@ -23,7 +23,8 @@ bool put_object_open(struct request *request, uint64_t expected_bytes, struct er
 
 bool put_object_commit(struct request *request, struct error *err) {
     struct put put = {&request->conditions, request->fingerprint, .attributes = request->attributes,
-                      .cause = request_cause(request, request->form ? EVENT_POST : EVENT_PUT)};
+                      .cause = request_cause(request, request->form ? EVENT_POST : EVENT_PUT),
+                      .original = request->original};
     if (!attempt_finish(request->attempt, put_publish, &put, err))
         return false;
     request->fingerprint = cipher_hide_md5(&request->cipher, request->fingerprint);

@@ -85,6 +85,13 @@ admin_handler admin_list_remotes;
 admin_handler admin_add_remote;
 admin_handler admin_remove_remote;
 
+/* replication.c */
+admin_handler admin_allow_remote;
+admin_handler admin_disallow_remote;
+admin_handler admin_replication_status;
+admin_handler admin_replication_failures;
+admin_handler admin_replication_retry;
+
 /* folders.c */
 admin_handler admin_du;
 

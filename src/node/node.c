@@ -13,6 +13,7 @@
 #include "src/node/folder/log_watermark.h"
 #include "src/node/folder/root_keys_file.h"
 #include "src/node/old_copy.h"
+#include "src/replication/replicator.h"
 
 enum {
     MEMBERSHIP_INTERVAL_MS = 50,
@@ -173,6 +174,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     drive_listing_serve(&storage->replicas, *settings->drives.zone || settings->drives.parity);
     node->savings = savings_gauge_start(&storage->replicas);
     node->projectors = projectors_new(&storage->objects);
+    node->replicator = replicator_new(&storage->objects, (unsigned)settings->gc.pace_percent);
     node->timeline = timeline_start(ends->request_metrics, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
@@ -188,6 +190,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .repack = node->repack,
         .savings = node->savings,
         .projectors = node->projectors,
+        .replicator = node->replicator,
         .disk_usage_cache = &node->disk_usage_cache,
         .timeline = node->timeline,
         .certificate = settings->certificate,
@@ -238,6 +241,7 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
     scrub_start(node->scrub);
     repack_start(node->repack);
     projectors_start(node->projectors);
+    replicator_start(node->replicator);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
     while (!admission_is_role_settled(node->storage.objects.cluster) ||
@@ -294,6 +298,7 @@ void node_stop(struct node *node) {
         repack_interrupt(node->repack);
         lifecycle_interrupt(node->lifecycle);
         projectors_interrupt(node->projectors);
+        replicator_interrupt(node->replicator);
         waiters_interrupt(cluster_waiters(storage->objects.cluster));
     }
     stop_front_ends(node, consensus);
@@ -309,6 +314,7 @@ void node_stop(struct node *node) {
     repack_free(node->repack);
     savings_gauge_stop(node->savings);
     projectors_free(node->projectors);
+    replicator_free(node->replicator);
     timeline_stop(node->timeline);
     housekeeping_stop(&node->housekeeping);
     storage_close(storage);

@@ -28,6 +28,7 @@ struct node {
     struct repack *repack;
     struct savings_gauge *savings;
     struct projectors *projectors;
+    struct replicator *replicator;
     struct disk_usage_cache disk_usage_cache;
     struct timeline *timeline;
     struct node_parts parts;

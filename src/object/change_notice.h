@@ -21,6 +21,7 @@ struct change_notice {
     /* The current version before and after the change, if the change touches it. */
     struct listed before;
     struct listed after;
+    bool is_removal; /* `version` is deleted for good. */
 };
 
 typedef bool change_notice_fn(struct decision *decision, const struct change_notice *notice,

@@ -51,6 +51,8 @@ bool folders_take_change(struct projection *projection, const struct change_reco
                          struct error *err) {
     if (!change->key.len)
         return delete_summaries(projection, change->bucket_scope, err);
+    if (listed_equal(&change->before, &change->after))
+        return true;
     struct slice paths[FOLDER_DEPTH_MAX + 1];
     size_t count = folder_walk_to_root(change->key, paths);
     for (size_t i = 0; i < count; i++)

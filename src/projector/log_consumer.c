@@ -15,6 +15,34 @@ static struct slice offset_key(struct arena *arena, const struct processor *proj
     return key_of(arena, FAMILY_OFFSET, slice_of(projector->name));
 }
 
+static bool read_is_asleep(struct snapshot *snapshot, const struct processor *projector,
+                           bool *is_asleep, struct error *err) {
+    *is_asleep = false;
+    if (!projector->queue)
+        return true;
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan =
+        rows_scan(snapshot, &arena, __builtin_ctzll(projector->queue), NO_SLICE);
+    *is_asleep = !row_next(scan, &(struct slice){0}, &(struct row){0});
+    return scan_status(scan, err);
+}
+
+/* Moves the offset of a projector that feeds a queue past the changes that it sleeps, or has slept,
+ * through. */
+static bool skip_slept(struct snapshot *snapshot, const struct processor *projector,
+                       struct feed_mark *done, struct error *err) {
+    bool is_asleep;
+    struct feed_mark skipped;
+    if (!projector->queue)
+        return true;
+    if (!read_is_asleep(snapshot, projector, &is_asleep, err) ||
+        !feed_read_mark(snapshot, is_asleep ? CHANGE_LOG : TRIMMED_KEY, &skipped, err))
+        return false;
+    if (skipped.position > done->position)
+        *done = skipped;
+    return true;
+}
+
 static bool read_done(struct snapshot *snapshot, const struct processor *projector,
                       struct feed_mark *out, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -24,7 +52,7 @@ static bool read_done(struct snapshot *snapshot, const struct processor *project
         !offset_decode(row.value, &offset, err))
         return false;
     *out = offset.done;
-    return true;
+    return skip_slept(snapshot, projector, out, err);
 }
 
 struct step {
@@ -46,6 +74,7 @@ static bool project_entry(struct decision *decision, struct step *step,
         .arena = &arena,
         .intents = &intents,
         .merged_writes = writes,
+        .committed_ms = feed_position_ms(entry->position),
         .bookmark = offset->bookmark,
         .master_key = step->master_key,
     };
@@ -71,7 +100,8 @@ static bool decide_step(struct decision *decision, void *context, struct error *
     struct slice key = offset_key(decision->arena, step->projector);
     struct row row;
     struct offset offset;
-    if (!decision_read(decision, key, &row, err) || !offset_decode(row.value, &offset, err))
+    if (!decision_read(decision, key, &row, err) || !offset_decode(row.value, &offset, err) ||
+        !skip_slept(decision->snapshot, step->projector, &offset.done, err))
         return false;
     AUTO_MERGED_WRITES writes = {0};
     g_autoptr(scan_t) scan =

@@ -3,6 +3,7 @@
 #include "src/object/bucket.h"
 #include "src/projector/events.h"
 #include "src/projector/folders.h"
+#include "src/projector/replication_queue.h"
 
 static bool update_usage(struct projection *projection, const struct change_notice *notice,
                          struct error *err) {
@@ -15,10 +16,16 @@ static bool update_usage(struct projection *projection, const struct change_noti
 
 static bool log_change(struct projection *projection, const struct change_notice *notice,
                        struct error *err) {
-    if (notice->key.len && listed_equal(&notice->before, &notice->after))
+    bool is_replicated =
+        notice->key.len && notice->bucket->record.documents & 1U << DOCUMENT_REPLICATION;
+    if (notice->key.len && !is_replicated && listed_equal(&notice->before, &notice->after))
         return true;
     struct change_record change = {notice->bucket->scope, notice->key, notice->before,
-                                   notice->after};
+                                   .after = notice->after};
+    if (is_replicated) {
+        change.fate = notice->is_removal ? VERSION_REMOVED : VERSION_WRITTEN;
+        change.place = version_id_place(&notice->version->version);
+    }
     return projection_append(projection, family_prefix(FAMILY_CHANGE),
                              change_record_encode(projection->arena, &change), err);
 }
@@ -29,6 +36,7 @@ const struct processor processors[PROCESSORS] = {
     [PROJECTOR_CHANGES] = {"changes", PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_CHANGE),  .on_change = log_change},
     [PROJECTOR_EVENTS]  = {"events",  PROCESSOR_SYNC,  FAMILY_BIT(FAMILY_MESSAGE), .on_change = events_on_change},
     [PROJECTOR_FOLDERS] = {"folders", PROCESSOR_ASYNC, FAMILY_BIT(FAMILY_FOLDER),  .take_change = folders_take_change},
+    [PROJECTOR_REPLICATION] = {"replication", PROCESSOR_ASYNC, .queue = FAMILY_BIT(FAMILY_REPLICATION), .take_change = replication_queue_take_change},
     [QUERY_FOLDERS]     = {"du",      PROCESSOR_QUERY, .views = 0},
 };
 /* clang-format on */

@@ -43,7 +43,7 @@ static const struct rights *rights_of(const struct projection *projection) {
 
 bool projection_get(struct projection *projection, struct slice key, struct slice *value,
                     struct error *err) {
-    if (!is_in(rights_of(projection)->gets, key))
+    if (!is_in(rights_of(projection)->gets | projection->processor->queue, key))
         return refuse(projection->processor->name, "get", key, err);
     if (projection->merged_writes && merged_writes_get(projection->merged_writes, key, value))
         return true;
@@ -70,7 +70,8 @@ bool projection_read(struct projection *projection, struct key_range range, stru
 }
 
 static bool may_write(const struct projection *projection, struct slice key, struct error *err) {
-    return is_in(rights_of(projection)->writes & projection->processor->views, key) ||
+    const struct processor *processor = projection->processor;
+    return is_in((rights_of(projection)->writes & processor->views) | processor->queue, key) ||
            refuse(projection->processor->name, "write", key, err);
 }
 

@@ -44,6 +44,9 @@ struct processor {
                       struct error *err);
     bool (*take_change)(struct projection *projection, const struct change_record *change,
                         struct error *err);
+    /* An asynchronous projector may feed a queue in place of a view. Commands take rows out of that
+     * family too. While it has no row at all, the projector sleeps and holds back no change. */
+    family_set queue;
 };
 
 struct projection {
@@ -54,6 +57,7 @@ struct projection {
 
     /* The rest is for an asynchronous projector. */
     const struct merged_writes *merged_writes;
+    uint64_t committed_ms; /* Of the change. */
     /* Set when a read fails only because the merged writes touch its range. They are then
      * committed, and the change is run again. */
     bool needs_flush;

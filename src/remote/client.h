@@ -34,12 +34,14 @@ struct remote_reply {
     struct slice code;    /* The name of S3's error, or absent. */
 };
 
+#define REMOTE_SIZE_UNKNOWN UINT64_MAX
+
 /* A request's body that is too long for memory. It is sent unsigned, so give it a checksum. */
 struct remote_source {
     /* Sets *len to how many of the next bytes it has put into `out`, at least one. */
     bool (*read)(void *context, char *out, size_t room, size_t *len, struct error *err);
     void *context;
-    uint64_t size;
+    uint64_t size; /* With REMOTE_SIZE_UNKNOWN, `read` ends the body by giving no byte. */
 };
 
 /* Takes the body of a reply whose status is 2xx. An object's bytes must go to a sink, since they
@@ -60,6 +62,7 @@ struct remote_request {
     struct slice body;
     struct remote_source source; /* In place of `body`, if `read` is set. */
     struct remote_sink sink;     /* Used if `write` is set. */
+    uint64_t work_seconds;       /* How much longer than usual the remote may be silent. */
 };
 
 /* Tries once. *out is filled in after a failure too, and its slices are in the arena. A link learns

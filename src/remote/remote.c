@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "raft/state/rows.h"
 #include "src/object/serial.h"
+#include "src/remote/remote_use.h"
 
 enum {
     NAME_BYTES_MAX = 64
@@ -134,6 +135,24 @@ bool remote_add(const struct objects *objects, struct arena *arena, struct remot
            cluster_transact(objects->cluster, decide_add, remote, err);
 }
 
+/* Putting rules writes the remote's row, so the removal's check of that row covers this search. */
+static bool require_unused(struct decision *decision, struct slice value, struct error *err) {
+    struct remote_record record;
+    g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(struct remote_use));
+    if (!remote_record_decode(value, &record, err) ||
+        !remote_list_uses(decision->snapshot, decision->arena, uses, err))
+        return false;
+    for (size_t i = 0; i < uses->len; i++) {
+        const struct remote_use *use = &g_array_index(uses, struct remote_use, i);
+        if (use->state.remote_serial == record.serial)
+            return error_explain(
+                err, ERR_REMOTE_CONFLICT,
+                "The bucket %.*s replicates to this remote. Delete its rules first.",
+                SLICE_ARGS(use->bucket));
+    }
+    return true;
+}
+
 static bool decide_remove(struct decision *decision, void *context, struct error *err) {
     struct slice key = remote_key(decision->arena, *(const struct slice *)context);
     struct row row;
@@ -142,7 +161,7 @@ static bool decide_remove(struct decision *decision, void *context, struct error
     if (!row.value.ptr)
         return error_code(err, ERR_NO_SUCH_REMOTE);
     txn_delete(decision->txn, key);
-    return true;
+    return require_unused(decision, row.value, err);
 }
 
 bool remote_remove(const struct objects *objects, struct slice name, struct error *err) {

@@ -36,4 +36,5 @@ MUST_USE bool remote_list(struct snapshot *snapshot, struct arena *arena, GArray
  * with the same URL, the rest replaces what it has. */
 MUST_USE bool remote_add(const struct objects *objects, struct arena *arena, struct remote *remote,
                          struct error *err);
+/* Fails with ERR_REMOTE_CONFLICT while a bucket replicates to it. */
 MUST_USE bool remote_remove(const struct objects *objects, struct slice name, struct error *err);

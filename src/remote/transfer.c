@@ -193,7 +193,6 @@ static CURL *open_link(struct remote_link *link) {
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "Talus/" TALUS_VERSION);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)BUFFER_BYTES);
     curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, (long)BUFFER_BYTES);
@@ -215,7 +214,11 @@ static CURLcode perform(struct transfer *transfer, const char *url, struct curl_
         curl_easy_setopt(curl, CURLOPT_NOBODY, 1L);
     if (g_str_equal(method, "PUT") || g_str_equal(method, "POST"))
         curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
-    curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, (curl_off_t)transfer->unsent_bytes);
+    bool has_size = transfer->unsent_bytes != REMOTE_SIZE_UNKNOWN;
+    curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE,
+                     has_size ? (curl_off_t)transfer->unsent_bytes : -1);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME,
+                     (long)(STALL_SECONDS + transfer->request->work_seconds));
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);

@@ -302,3 +302,42 @@ tests:
           - exp_labels: {severity: warning, instance: a, work: rebuild_shards}
             exp_annotations:
               summary: "Healing on a has made no progress for an hour."
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_replication_lag_seconds{instance="a",remote="far"}', values: 0 4000x20}
+      - {series: 'talus_replication_lag_seconds{instance="b",remote="far"}', values: 0 4000x20}
+      - {series: 'talus_replication_lag_seconds{instance="a",remote="near"}', values: 60x21}
+    alert_rule_test:
+      - {alertname: TalusReplicationBehind, eval_time: 5m}
+      - alertname: TalusReplicationBehind
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: {severity: warning, remote: far}
+            exp_annotations: {summary: "Replication to far is over an hour behind."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_replication_held_buckets{instance="a",remote="far"}', values: 0 1x20}
+      - {series: 'talus_replication_held_buckets{instance="b",remote="far"}', values: 0 1x20}
+      - {series: 'talus_replication_held_buckets{instance="a",remote="near"}', values: 0 1x9 0x10}
+    alert_rule_test:
+      - {alertname: TalusReplicationHeld, eval_time: 15m}
+      - alertname: TalusReplicationHeld
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, remote: far}
+            exp_annotations: {summary: "A destination at far takes nothing."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_replication_failed_versions{instance="a",remote="far"}', values: 0 3x20}
+      - {series: 'talus_replication_failed_versions{instance="b",remote="far"}', values: 0 3x20}
+      - {series: 'talus_replication_failed_versions{instance="a",remote="near"}', values: 0 3x9 0x10}
+    alert_rule_test:
+      - {alertname: TalusReplicationFailing, eval_time: 15m}
+      - alertname: TalusReplicationFailing
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, remote: far}
+            exp_annotations: {summary: "Some versions cannot be replicated to far."}

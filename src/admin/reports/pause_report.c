@@ -4,7 +4,8 @@
 #include "src/base/metrics.h"
 #include "src/object/pause.h"
 
-#define WAITING "lifecycle rules, webhooks, channel limits, KV expiry and delayed messages"
+#define WAITING \
+    "lifecycle rules, replication, webhooks, channel limits, KV expiry and delayed messages"
 
 static bool read_pause(struct cluster *cluster, bool *is_paused, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);

@@ -9,6 +9,7 @@
 #include "src/admin/reports/pause_report.h"
 #include "src/admin/reports/protection_report.h"
 #include "src/admin/reports/repack_report.h"
+#include "src/admin/reports/replication_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/io/file.h"
@@ -140,6 +141,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     certificate_write_metrics(node->certificate, out);
     return repack_report_metrics(node, &reading.usage, out, err) &&
            pause_report_metrics(node->objects->cluster, out, err) &&
+           replication_report_metrics(node, out, err) &&
            projectors_write_metrics(node->projectors, out, err) &&
            channel_report_metrics(node->objects, out, err);
 }
@@ -173,7 +175,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     json_object_set_new(status, "node_id", json_id(cluster_node_id(node->objects->cluster)));
     json_t *repack;
     if (!pause_report_add(node->objects->cluster, status, err) ||
-        !repack_report_node(node, &repack, err))
+        !replication_report_add(node, status, err) || !repack_report_node(node, &repack, err))
         return false;
     set_number(status, "format", cluster_format(node->objects->cluster));
     set_number(status, "users", reading.users);

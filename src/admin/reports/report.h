@@ -32,6 +32,7 @@ struct node_parts {
     struct repack *repack;
     struct savings_gauge *savings;
     struct projectors *projectors;
+    struct replicator *replicator;
     struct disk_usage_cache *disk_usage_cache;
     struct timeline *timeline;
     struct certificate *certificate; /* NULL without TLS. */

@@ -49,6 +49,10 @@ enum action {
     ACTION_GET_REPLICATION,
     ACTION_GET_TIERING,
     ACTION_GET_WEBSITE,
+    ACTION_PUT_REPLICATION,
+    ACTION_REPLICATE_OBJECT,
+    ACTION_REPLICATE_DELETE,
+    ACTION_REPLICATE_TAGS,
     ACTION_GET_OBJECT,
     ACTION_GET_VERSION,
     ACTION_GET_ATTRIBUTES,
@@ -100,7 +104,9 @@ extern const struct action_rule action_rules[ACTIONS];
 /* Bit n stands for action n. */
 typedef unsigned __int128 action_set;
 #define ACTION_BIT(action) ((action_set)1 << (action))
-#define ACTIONS_OF_UNSET_SETTINGS (ACTION_BIT(ACTION_GET_WEBSITE + 1) - ACTION_BIT(ACTION_GET_ABAC))
+/* A policy of format 1 could name these to no effect, with any condition. */
+#define ACTIONS_OF_UNSET_SETTINGS \
+    (ACTION_BIT(ACTION_REPLICATE_TAGS + 1) - ACTION_BIT(ACTION_GET_ABAC))
 
 /* Adds the actions that `name` stands for in a policy; it may have wildcards. Returns false if the
  * name matches no action of Talus or of AWS. */

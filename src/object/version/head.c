@@ -49,6 +49,19 @@ static bool read_place(struct snapshot *snapshot, struct version_id place, struc
     return read_row(snapshot, arena, out, err);
 }
 
+bool head_find_place(struct snapshot *snapshot, const struct bucket *bucket, struct slice key,
+                     struct version_id place, struct arena *arena, struct head *out,
+                     struct error *err) {
+    if (!head_find(snapshot, bucket, key, arena, out, err))
+        return false;
+    const struct version_id *current = &out->manifest.version;
+    if (out->versionstamp != VERSIONSTAMP_ABSENT && current->sequence == place.sequence &&
+        current->nonce == place.nonce)
+        return true;
+    *out = (struct head){.scope = out->scope};
+    return read_place(snapshot, place, arena, out, err);
+}
+
 /* Some servers' ids look like Talus's own, so any id that names no place may be a foreign one. */
 static bool find_by_id(struct snapshot *snapshot, const struct version_id *id, struct arena *arena,
                        struct head *out, struct error *err) {

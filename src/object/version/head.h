@@ -30,6 +30,10 @@ MUST_USE bool head_find_original(struct snapshot *snapshot, const struct bucket 
                                  struct slice key, const struct version_id *id, struct arena *arena,
                                  struct head *out, struct error *err);
 
+/* Finds the version at this place, whatever its id. */
+MUST_USE bool head_find_place(struct snapshot *snapshot, const struct bucket *bucket,
+                              struct slice key, struct version_id place, struct arena *arena,
+                              struct head *out, struct error *err);
 /* Finds the newest row in the version family that is older than `below`. */
 MUST_USE bool head_find_older(struct snapshot *snapshot, struct slice object_scope,
                               struct version_id below, struct arena *arena, struct head *out,

@@ -2,6 +2,8 @@
 
 #include "gc/release/release.h"
 #include "keys/records/backlog_record.h"
+#include "keys/records/remote/receipts.h"
+#include "keys/records/remote/replication_record.h"
 #include "src/base/random.h"
 
 struct change {
@@ -113,10 +115,18 @@ static void leave_backlog(struct decision *decision, const struct head *version)
         txn_delete(decision->txn, key);
 }
 
+static void delete_hints(const struct change *change, const struct manifest *manifest) {
+    for (size_t i = 0; i < features_count(manifest->features); i++)
+        txn_delete(change->decision->txn,
+                   hint_key(change->decision->arena, change->bucket->scope,
+                            feature_at(manifest->features, i), manifest->version));
+}
+
 static void destroy(struct change *change, const struct head *version) {
     delete_row(change, version);
     release_body(change->decision, version);
     leave_backlog(change->decision, version);
+    delete_hints(change, &version->manifest);
     if (version->manifest.version.foreign[0])
         txn_delete(change->decision->txn, foreign_id_key(change->decision->arena, change->scope,
                                                          &version->manifest.version));

@@ -24,6 +24,11 @@ bool lock_require_change(const struct lock *old, const struct lock *wanted, uint
     return only_extends || require_unretained(old, now_ms, bypasses, err);
 }
 
+bool lock_covers(const struct lock *lock, const struct lock *other, uint64_t now_ms) {
+    return other->until_ms <= now_ms ||
+           (lock->mode >= other->mode && lock->until_ms >= other->until_ms);
+}
+
 static uint64_t add_years(uint64_t unix_ms, uint64_t years) {
     g_autoptr(GDateTime) start = g_date_time_new_from_unix_utc((gint64)(unix_ms / SECOND_MS));
     g_autoptr(GDateTime) end = g_date_time_add_years(start, (int)years);

@@ -46,6 +46,20 @@ static bool require_replaceable(const struct objects *objects, const struct orig
                                   err);
 }
 
+/* The sender chooses the version's time, so a retention that began then could be over already. */
+static void mark_replica(const struct objects *objects, const struct bucket *bucket,
+                         struct manifest *manifest) {
+    struct lock *lock = &manifest->attributes.lock;
+    struct lock by_default = {.hold = lock->hold};
+    uint64_t now_ms = objects_date_ms(objects);
+    lock_apply_default(&by_default, &bucket->record.retention, now_ms);
+    if (by_default.mode && lock_covers(&by_default, lock, now_ms))
+        *lock = by_default;
+    manifest->provenance = PROVENANCE_REPLICA;
+    manifest->attributes.owner = NO_SLICE;
+    manifest->attributes.acl = NO_SLICE;
+}
+
 bool original_insert(const struct objects *objects, struct decision *decision,
                      struct change_notice *notice, struct original *original,
                      struct manifest *manifest, struct error *err) {
@@ -55,6 +69,10 @@ bool original_insert(const struct objects *objects, struct decision *decision,
         return false;
     manifest->version = original->id;
     manifest->modified_ms = original->modified_ms;
+    if (original->is_replica && manifest->body == BODY_DELETE_MARKER)
+        manifest->provenance = PROVENANCE_REPLICA;
+    else if (original->is_replica)
+        mark_replica(objects, bucket, manifest);
     if (!bucket->record.versioning)
         manifest->version.sequence = 0;
 

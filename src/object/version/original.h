@@ -2,7 +2,7 @@
  * and its ETag, and may go below versions that the key has already. Import and replication use it.
  *
  * Invariants: No version is added twice. None is replaced but a null version without a lock, and
- * that only if the caller asks for it. The bucket's default retention is not applied.
+ * that only if the caller asks for it. Only a replica gets the bucket's default retention.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
@@ -26,6 +26,9 @@ struct original {
     bool replaces_null;
     original_check_fn *check; /* May be NULL. */
     void *context;
+    /* Replication sets this. The version then belongs to the bucket's owner, has no ACL, and gets
+     * the default retention from the time of its arrival. */
+    bool is_replica;
 };
 
 /* Gives the fingerprint the original's ETag. Accepts NULL, for a version that is new. */

@@ -82,6 +82,8 @@ static bool add_marker(struct decision *decision, const struct bucket *bucket,
     struct manifest marker = {.modified_ms = objects_date_ms(deletion->objects),
                               .body = BODY_DELETE_MARKER};
     struct change_notice notice = {bucket, deletion->name.key, deletion->cause, .version = &marker};
+    if (notice.cause.kind == EVENT_EXPIRY && cluster_format(deletion->objects->cluster) >= FORMAT_2)
+        marker.provenance = PROVENANCE_LIFECYCLE;
     if (notice.cause.kind)
         notice.cause.kind =
             notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
@@ -117,7 +119,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
     if (adds_marker)
         return add_marker(decision, &bucket, &current, deletion, err);
     struct change_notice notice = {&bucket, name->key, deletion->cause,
-                                   .version = &version.manifest};
+                                   .version = &version.manifest, .is_removal = true};
     return lock_require_deletable(&version.manifest.attributes.lock,
                                   objects_now_ms(deletion->objects), deletion->bypasses_governance,
                                   err) &&

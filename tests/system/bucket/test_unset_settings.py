@@ -9,7 +9,6 @@ UNSET = {
     "logging": (200,),
     "metadataConfiguration": (404, "MetadataConfigurationNotFound"),
     "metadataTable": (404, "MetadataConfigurationNotFound"),
-    "replication": (404, "ReplicationConfigurationNotFoundError"),
     "website": (404, "NoSuchWebsiteConfiguration"),
 }
 LISTS = ["analytics", "intelligent_tiering", "inventory", "metrics"]

@@ -93,8 +93,13 @@ TEST(format_of_a_manifest) {
                                     SLICE("a"),
                                     {LOCK_GOVERNANCE, HOLD_ON, 300},
                                     {ENCRYPTION_CUSTOMER, SLICE("k")}};
-    struct manifest manifest = {
-        300, 5, fingerprint, BODY_MULTIPART, upload_id_make(1, 2), {6, 7, ""}, attributes};
+    struct manifest manifest = {300,
+                                5,
+                                fingerprint,
+                                BODY_MULTIPART,
+                                upload_id_make(1, 2),
+                                {6, 7, ""},
+                                .attributes = attributes};
     assert_hex(manifest_encode(&scratch, &manifest),
                "01 ac02 05" FINGERPRINT "02" UPLOAD
                "06 07  05 01 61 02 6263  0174 016f 0161 01ac0202 02016b");
