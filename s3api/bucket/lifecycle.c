@@ -12,12 +12,6 @@
 #define MINIMUM_HEADER "x-amz-transition-default-minimum-object-size"
 #define YEAR_10000_MS ((uint64_t)253402300800000)
 
-enum {
-    /* The stored rules are kept small, because every read and write of an object in the bucket
-     * reads them. */
-    STORED_BYTES_MAX = 512 * KIB
-};
-
 static const char *const minimum_names[] = {
     [MINIMUM_128K] = "all_storage_classes_128K",
     [MINIMUM_BY_CLASS] = "varies_by_storage_class",
@@ -101,10 +95,10 @@ bool handle_put_lifecycle(struct request *request, struct error *err) {
         !read_minimum(request, &rules.transition_minimum, err))
         return false;
     struct slice text = lifecycle_rules_encode(request->arena, &rules);
-    if (text.len > STORED_BYTES_MAX)
+    if (text.len > LIFECYCLE_STORED_BYTES_MAX)
         return error_explain(err, ERR_INVALID_REQUEST,
                              "The rules, without their markup, take more than %zu KiB.",
-                             STORED_BYTES_MAX / KIB);
+                             LIFECYCLE_STORED_BYTES_MAX / KIB);
     if (!bucket_put_document(request->objects, &request->bucket, DOCUMENT_LIFECYCLE, text, err))
         return false;
     reply_header(request->exchange, MINIMUM_HEADER, minimum_names[rules.transition_minimum]);

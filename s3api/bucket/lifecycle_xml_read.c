@@ -182,8 +182,8 @@ static bool refuse_transition(const struct xml_node *rule, const char *name, str
                          "Talus does not support <%s>: the only storage class is STANDARD.", name);
 }
 
-static bool read_rule(const struct xml_node *rule, struct arena *arena, struct lifecycle_rule *out,
-                      struct error *err) {
+bool lifecycle_xml_read_rule(const struct xml_node *rule, struct arena *arena,
+                             struct lifecycle_rule *out, struct error *err) {
     unsigned is_enabled = false;
     if (!refuse_transition(rule, "Transition", err) ||
         !refuse_transition(rule, "NoncurrentVersionTransition", err) ||
@@ -228,7 +228,7 @@ bool lifecycle_xml_parse(struct slice text, struct arena *arena, struct lifecycl
     struct lifecycle_rule *rules = arena_new(arena, struct lifecycle_rule, count);
     size_t index = 0;
     xml_for_each(rule, root, "Rule") {
-        if (!read_rule(rule, arena, &rules[index], err) ||
+        if (!lifecycle_xml_read_rule(rule, arena, &rules[index], err) ||
             !check_against_earlier(rules, index, err))
             return name_rule(index, err);
         index++;

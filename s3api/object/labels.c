@@ -11,21 +11,22 @@ static const char *const storage_classes[] = {
 };
 /* clang-format on */
 
+bool labels_has_storage_class(const char *name) {
+    return g_strv_contains(storage_classes, name);
+}
+
 static bool add_storage_class(const struct request *request, GString *list, struct error *err) {
     struct slice name = request_header(request, LABEL_STORAGE_CLASS);
     if (!name.ptr || slice_is(name, STANDARD_CLASS))
         return true;
-    if (!g_strv_contains(storage_classes, name.ptr))
+    if (!labels_has_storage_class(name.ptr))
         return error_explain(err, ERR_INVALID_CLASS, "S3 has no storage class '%.*s'.",
                              SLICE_ARGS(name));
     pair_list_add(list, SLICE(LABEL_STORAGE_CLASS), name);
     return upgrade_require(request->objects->cluster, FORMAT_2, "This storage class", err);
 }
 
-static bool add_redirect(const struct request *request, GString *list, struct error *err) {
-    struct slice location = request_header(request, LABEL_REDIRECT);
-    if (!location.ptr)
-        return true;
+bool labels_add_redirect(struct slice location, GString *list, struct error *err) {
     if (!slice_starts_with(location, SLICE("/")) &&
         !slice_starts_with(location, SLICE("http://")) &&
         !slice_starts_with(location, SLICE("https://")))
@@ -34,7 +35,14 @@ static bool add_redirect(const struct request *request, GString *list, struct er
         return error_explain(err, ERR_INVALID_REDIRECT, "A redirect location has at most %d bytes.",
                              REDIRECT_BYTES_MAX);
     pair_list_add(list, SLICE(LABEL_REDIRECT), location);
-    return upgrade_require(request->objects->cluster, FORMAT_2, "A redirect location", err);
+    return true;
+}
+
+static bool add_redirect(const struct request *request, GString *list, struct error *err) {
+    struct slice location = request_header(request, LABEL_REDIRECT);
+    return !location.ptr ||
+           (labels_add_redirect(location, list, err) &&
+            upgrade_require(request->objects->cluster, FORMAT_2, "A redirect location", err));
 }
 
 bool labels_read(const struct request *request, struct slice *headers, struct error *err) {

@@ -14,6 +14,9 @@ enum {
     REDIRECT_BYTES_MAX = 2 * KIB
 };
 
+bool labels_has_storage_class(const char *name);
+/* Checks a redirect location, and adds it to a list of headers. */
+MUST_USE bool labels_add_redirect(struct slice location, GString *list, struct error *err);
 /* Adds the request's labels to a list of headers. */
 MUST_USE bool labels_read(const struct request *request, struct slice *headers, struct error *err);
 void labels_reply(struct request *request, const struct attributes *attributes);

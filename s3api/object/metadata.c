@@ -33,13 +33,13 @@ static struct slice without_aws_chunked(struct arena *arena, struct slice coding
     return arena_copy(arena, slice_trim(arena_take(arena, kept)));
 }
 
-static size_t add_content_headers(const struct request *request, GString *list) {
+static size_t add_content_headers(struct http_request *http, GString *list) {
     size_t bytes = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(content_headers); i++) {
         struct slice name = slice_of(content_headers[i].name);
-        struct slice value = http_header(request->http, name.ptr);
+        struct slice value = http_header(http, name.ptr);
         if (value.ptr && slice_is(name, "content-encoding"))
-            value = without_aws_chunked(request->arena, value);
+            value = without_aws_chunked(&http->arena, value);
         if (value.len)
             pair_list_add(list, name, value);
         bytes += value.len;
@@ -56,41 +56,46 @@ static bool is_plain(struct slice text) {
 
 /* Converts *value to its stored form, which is always valid as a header's value. Returns the size
  * of the decoded text, which is what counts against the limit. */
-static size_t read_user_value(const struct request *request, struct slice *value) {
+static size_t read_user_value(struct arena *arena, bool is_form, struct slice *value) {
     struct slice text = *value;
-    if (request->form && slice_is_utf8(text) && !g_str_is_ascii(text.ptr))
-        *value = encoded_word_of_text(request->arena, text);
-    else if (!encoded_word_decode(request->arena, *value, &text))
+    if (is_form && slice_is_utf8(text) && !g_str_is_ascii(text.ptr))
+        *value = encoded_word_of_text(arena, text);
+    else if (!encoded_word_decode(arena, *value, &text))
         return value->len;
     else if (is_plain(text))
         *value = text;
     return text.len;
 }
 
-static size_t add_user_metadata(const struct request *request, GString *list) {
+static size_t add_user_metadata(struct http_request *http, bool is_form, GString *list) {
     size_t bytes = 0;
-    for (size_t i = 0; i < request->http->headers->len; i++) {
-        const struct field *header = field_at(request->http->headers, i);
+    for (size_t i = 0; i < http->headers->len; i++) {
+        const struct field *header = field_at(http->headers, i);
         if (!slice_starts_with(header->name, SLICE(USER_PREFIX)))
             continue;
         struct slice value = header->value;
-        bytes += header->name.len - strlen(USER_PREFIX) + read_user_value(request, &value);
+        bytes +=
+            header->name.len - strlen(USER_PREFIX) + read_user_value(&http->arena, is_form, &value);
         pair_list_add(list, header->name, value);
     }
     return bytes;
 }
 
-bool metadata_read(const struct request *request, struct slice *out, struct error *err) {
+bool metadata_parse(struct http_request *http, bool is_form, struct slice *out, struct error *err) {
     g_autoptr(GString) list = g_string_new(NULL);
-    if (add_content_headers(request, list) > CONTENT_HEADER_BYTES_MAX)
+    if (add_content_headers(http, list) > CONTENT_HEADER_BYTES_MAX)
         return error_explain(err, ERR_METADATA_TOO_LARGE,
                              "The content headers have at most %d bytes.",
                              CONTENT_HEADER_BYTES_MAX);
-    if (add_user_metadata(request, list) > USER_METADATA_BYTES_MAX)
+    if (add_user_metadata(http, is_form, list) > USER_METADATA_BYTES_MAX)
         return error_explain(err, ERR_METADATA_TOO_LARGE, "User metadata has at most %d bytes.",
                              USER_METADATA_BYTES_MAX);
-    *out = arena_copy(request->arena, slice_of_string(list));
+    *out = arena_copy(&http->arena, slice_of_string(list));
     return true;
+}
+
+bool metadata_read(const struct request *request, struct slice *out, struct error *err) {
+    return metadata_parse(request->http, request->form != NULL, out, err);
 }
 
 static bool reply_content_header(struct request *request, const struct content_header *header,

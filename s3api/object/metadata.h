@@ -13,6 +13,9 @@ enum {
 
 /* Sets *out to a pair list of the headers. The list may be empty, but is never absent. */
 MUST_USE bool metadata_read(const struct request *request, struct slice *out, struct error *err);
+/* The same for any headers, such as those of another server's reply. *out is in their arena. */
+MUST_USE bool metadata_parse(struct http_request *http, bool is_form, struct slice *out,
+                             struct error *err);
 /* Adds the stored headers in `list` to the reply, as overridden by the query's response-*
  * parameters. A 304 gets only the headers that caches need. */
 MUST_USE bool metadata_reply(struct request *request, struct slice list, bool not_modified,

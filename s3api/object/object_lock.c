@@ -29,15 +29,32 @@ static bool read_until(struct request *request, struct slice text, uint64_t *out
            error_explain(err, ERR_INVALID_ARGUMENT, "The retain-until date must be in the future.");
 }
 
-static bool read_header_choice(const struct request *request, const char *header,
-                               const char *const *names, unsigned *out, struct error *err) {
-    struct slice value = request_header(request, header);
+static bool read_choice(struct slice value, const char *header, const char *const *names,
+                        unsigned *out, struct error *err) {
     *out = 0;
     for (unsigned i = 1; names[i]; i++)
         if (slice_is_any_case(value, names[i]))
             *out = i;
     return *out || !value.ptr ||
            error_explain(err, ERR_INVALID_ARGUMENT, "%s is %s or %s.", header, names[1], names[2]);
+}
+
+static bool read_header_choice(const struct request *request, const char *header,
+                               const char *const *names, unsigned *out, struct error *err) {
+    return read_choice(request_header(request, header), header, names, out, err);
+}
+
+bool object_lock_parse(struct slice mode_text, struct slice until, struct slice hold_text,
+                       struct lock *out, struct error *err) {
+    unsigned mode;
+    unsigned hold;
+    if (!read_choice(mode_text.len ? mode_text : NO_SLICE, "A retention's mode", mode_names, &mode,
+                     err) ||
+        !read_choice(hold_text.len ? hold_text : NO_SLICE, "A legal hold", hold_names, &hold, err))
+        return false;
+    *out = (struct lock){.mode = mode, .hold = hold};
+    return !mode || date_parse_iso(until, &out->until_ms) ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "The retention has no valid date.");
 }
 
 bool object_lock_read_headers(struct request *request, struct lock *out, struct error *err) {
@@ -95,8 +112,8 @@ bool handle_get_bucket_lock(struct request *request, struct error *err) {
     return true;
 }
 
-static bool read_rule(const struct xml_node *rule, struct default_retention *out,
-                      struct error *err) {
+bool object_lock_read_rule(const struct xml_node *rule, struct default_retention *out,
+                           struct error *err) {
     unsigned mode = LOCK_NONE;
     if (!xml_require_shape(rule, "DefaultRetention!", err) ||
         !xml_require_shape(rule->first_child, "Mode! Days Years", err) ||
@@ -133,7 +150,7 @@ bool handle_put_bucket_lock(struct request *request, struct error *err) {
         return false;
     const struct xml_node *rule = xml_find(root->first_child, "Rule");
     struct default_retention retention = {0};
-    return (!rule || read_rule(rule, &retention, err)) &&
+    return (!rule || object_lock_read_rule(rule, &retention, err)) &&
            bucket_edit(request->objects, &request->bucket, set_bucket_lock, &retention, err) &&
            reply_status(request, 200);
 }

@@ -92,6 +92,13 @@ admin_handler admin_replication_status;
 admin_handler admin_replication_failures;
 admin_handler admin_replication_retry;
 
+/* imports.c */
+admin_handler admin_list_imports;
+admin_handler admin_run_import;
+admin_handler admin_stop_import;
+admin_handler admin_report_import;
+admin_handler admin_list_import_notes;
+
 /* folders.c */
 admin_handler admin_du;
 

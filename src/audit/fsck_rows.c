@@ -7,6 +7,8 @@
 #include "keys/records/hold_record.h"
 #include "keys/records/kv_record.h"
 #include "keys/records/reference_record.h"
+#include "keys/records/remote/import_record.h"
+#include "keys/records/remote/ledger_record.h"
 #include "keys/records/remote/remote_record.h"
 #include "keys/records/remote/replication_record.h"
 #include "keys/records/user_record.h"
@@ -95,6 +97,10 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
         return channel_floor_decode(value, &(struct channel_floor){0}, err);
     case FAMILY_DELIVERY:
         return feed_mark_decode(value, &mark, err);
+    case FAMILY_IMPORT:
+        return import_row_check(key, value, err);
+    case FAMILY_IMPORTED:
+        return ledger_row_check(key, value, err);
     case FAMILY_REMOTE:
         return remote_record_decode(value, &(struct remote_record){0}, err);
     case FAMILY_REPLICATION:

@@ -175,6 +175,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     node->savings = savings_gauge_start(&storage->replicas);
     node->projectors = projectors_new(&storage->objects);
     node->replicator = replicator_new(&storage->objects, (unsigned)settings->gc.pace_percent);
+    node->importer = importer_new(&storage->objects);
     node->timeline = timeline_start(ends->request_metrics, storage->objects.cluster);
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
@@ -188,6 +189,7 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
         .lifecycle = node->lifecycle,
         .scrub = node->scrub,
         .repack = node->repack,
+        .importer = node->importer,
         .savings = node->savings,
         .projectors = node->projectors,
         .replicator = node->replicator,
@@ -242,6 +244,7 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
     repack_start(node->repack);
     projectors_start(node->projectors);
     replicator_start(node->replicator);
+    importer_start(node->importer);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
     uint64_t deadline_ms = clock_monotonic_ms() + FIRST_REPAIR_PATIENCE_MS;
     while (!admission_is_role_settled(node->storage.objects.cluster) ||
@@ -296,6 +299,7 @@ void node_stop(struct node *node) {
         peers_set_gauge(node->peers, GAUGE_IS_STOPPING, true);
         gc_interrupt(storage->gc);
         repack_interrupt(node->repack);
+        importer_interrupt(node->importer);
         lifecycle_interrupt(node->lifecycle);
         projectors_interrupt(node->projectors);
         replicator_interrupt(node->replicator);
@@ -308,6 +312,7 @@ void node_stop(struct node *node) {
     worker_stop(node->membership_worker);
     drive_upkeep_stop(&node->drive_upkeep);
     meta_copies_stop(node->meta_copies);
+    importer_free(node->importer);
     lifecycle_free(node->lifecycle);
     repair_free(node->repair);
     scrub_free(node->scrub);

@@ -26,6 +26,7 @@ struct node {
     struct lifecycle *lifecycle;
     struct scrub *scrub;
     struct repack *repack;
+    struct importer *importer;
     struct savings_gauge *savings;
     struct projectors *projectors;
     struct replicator *replicator;

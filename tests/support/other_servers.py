@@ -1,7 +1,9 @@
-"""Runs real MinIO and Garage servers on loopback. scripts/setup-servers installs them."""
+"""Runs real MinIO, Garage and SeaweedFS servers on loopback. scripts/setup-servers installs them."""
 
+import json
 import os
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import boto3
@@ -136,3 +138,25 @@ class Garage(OtherServer):
         ]:
             wait_until(lambda: self.command(*words).returncode == 0, f"garage {words[0]}")
         return self
+
+
+class SeaweedFS(OtherServer):
+    access_key = "weed-root"
+    secret_key = "weed-secret-key"
+
+    def start(self):
+        keys = [{"accessKey": self.access_key, "secretKey": self.secret_key}]
+        identity = {"name": "root", "actions": ["Admin"], "credentials": keys}
+        (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+        argv = [PROGRAMS / "weed", "server", f"-dir={self.folder}", "-ip=127.0.0.1"]
+        argv += ["-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
+        argv += ["-volume.max=100", "-s3", f"-s3.config={self.folder}/s3.json"]
+        argv += [f"-s3.port={self.reservation.getsockname()[1]}", "-s3.port.iceberg=0"]
+        argv += ["-master.raftHashicorp", "-master.electionTimeout=500ms"]
+        argv += ["-master.heartbeatInterval=100ms"]
+        with ExitStack() as ports:
+            for part in ["master", "volume", "filer", "s3"]:
+                for flag in ["port.grpc"] if part == "s3" else ["port", "port.grpc"]:
+                    port = ports.enter_context(reserve_port()).getsockname()[1]
+                    argv.append(f"-{part}.{flag}={port}")
+            return self.spawn(argv, {}, lambda: self.wire.call("GET", "/").status == 200)

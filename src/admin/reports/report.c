@@ -6,6 +6,7 @@
 #include "src/admin/reports/disk_report.h"
 #include "src/admin/reports/drive_report.h"
 #include "src/admin/reports/fields.h"
+#include "src/admin/reports/import_report.h"
 #include "src/admin/reports/pause_report.h"
 #include "src/admin/reports/protection_report.h"
 #include "src/admin/reports/repack_report.h"
@@ -140,6 +141,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
     return repack_report_metrics(node, &reading.usage, out, err) &&
+           import_report_metrics(node->objects, out, err) &&
            pause_report_metrics(node->objects->cluster, out, err) &&
            replication_report_metrics(node, out, err) &&
            projectors_write_metrics(node->projectors, out, err) &&
@@ -175,7 +177,8 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     json_object_set_new(status, "node_id", json_id(cluster_node_id(node->objects->cluster)));
     json_t *repack;
     if (!pause_report_add(node->objects->cluster, status, err) ||
-        !replication_report_add(node, status, err) || !repack_report_node(node, &repack, err))
+        !replication_report_add(node, status, err) ||
+        !import_report_add(node->objects, status, err) || !repack_report_node(node, &repack, err))
         return false;
     set_number(status, "format", cluster_format(node->objects->cluster));
     set_number(status, "users", reading.users);

@@ -14,6 +14,7 @@
 #include "src/audit/disk_usage.h"
 #include "src/audit/savings_gauge.h"
 #include "src/http/tls/certificate.h"
+#include "src/import/importer.h"
 #include "src/object/lifecycle/lifecycle.h"
 #include "src/object/objects.h"
 #include "src/placement/repair/repair.h"
@@ -30,6 +31,7 @@ struct node_parts {
     struct lifecycle *lifecycle;
     struct scrub *scrub;
     struct repack *repack;
+    struct importer *importer;
     struct savings_gauge *savings;
     struct projectors *projectors;
     struct replicator *replicator;

@@ -15,6 +15,9 @@ admin_procedure admin_add_drive_and_advise;
 admin_procedure admin_await_drive_removal;
 admin_procedure admin_await_scrub;
 admin_procedure admin_await_repack;
+/* These two set the exit status to EXIT_FAILURE unless everything has come. */
+admin_procedure admin_await_import;
+admin_procedure admin_write_import_report;
 admin_procedure admin_backup;
 /* Sets the exit status to EXIT_FAILURE unless all has come. */
 admin_procedure admin_import_iam;

@@ -26,6 +26,8 @@ enum flag {
     HOLDER = 8192,
     MINIO_ROOT = 16384,
     REMOTE = 1 << 20,
+    IMPORT = 1 << 24,
+    REPORT_FILE = 1 << 25,
 };
 
 /* clang-format off */
@@ -72,6 +74,10 @@ static const struct admin_command {
     {"policy attach",     "NAME --user USER | --group GROUP", "POST",   "/admin/policies/attach",    {"name"},   HOLDER, NULL, "Give a managed policy to a user or a group"},
     {"policy detach",     "NAME --user USER | --group GROUP", "POST",   "/admin/policies/detach",    {"name"},   HOLDER, NULL, "Take that back"},
     {"policy delete",     "NAME [--user USER | --group GROUP]", "POST",   "/admin/policies/delete",    {"name"},   HOLDER, NULL, "Delete a managed policy that nobody has, or an inline one"},
+    {"import run",        "REMOTE [--buckets A,B] [--follow] [--delete]", "POST", "/admin/imports/run", {"name"}, IMPORT, admin_await_import, "Bring a remote's buckets, with their history and settings"},
+    {"import status",     "",                    "GET",    "/admin/imports",            {NULL},     0,     NULL, "How far each import has got"},
+    {"import report",     "REMOTE [--to FILE]",  "POST",   "/admin/imports/report",     {"name"},   REPORT_FILE, admin_write_import_report, "What has come, and what could not; with --to, the whole list"},
+    {"import stop",       "REMOTE",              "POST",   "/admin/imports/stop",       {"name"},   0,     admin_await_import, "End an import, and say whether everything has come"},
     {"import iam",        "FILE [--minio-root NAME] [--force]", "POST",   "/admin/iam/import",         {"file"},   MINIO_ROOT | FORCE, admin_import_iam, "Bring the users, groups, policies and service accounts of 'mc admin cluster iam export'"},
     {"bucket list",       "",                    "GET",    "/admin/buckets",            {NULL},     0,     NULL, "The buckets, with their owners and grants"},
     {"bucket create",     "NAME [--owner USER]", "POST",   "/admin/buckets/create",     {"bucket"}, OWNER, NULL, "Create a bucket"},
@@ -147,8 +153,11 @@ static const struct flag_row {
     {OPTION_URL,             REMOTE,   "url",              admin_value_text},
     {OPTION_REMOTE_REGION,   REMOTE,   "region",           admin_value_text},
     {OPTION_REMOTE_CA,       REMOTE,   "authority",        admin_value_file},
+    {OPTION_BUCKETS,         IMPORT,   "buckets",          admin_value_text},
+    {OPTION_FOLLOW,          IMPORT,   "follow",           admin_value_switch},
+    {OPTION_DELETE,          IMPORT,   "delete",           admin_value_switch},
     {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
-    {OPTION_TO,              BACKUP,   NULL,               NULL},
+    {OPTION_TO,              BACKUP | REPORT_FILE, NULL,   NULL},
     {OPTION_KEEP,            BACKUP,   NULL,               NULL},
     {OPTION_PRUNE_ORIGIN,    BACKUP,   NULL,               NULL},
     {OPTION_VERIFY,          BACKUP,   NULL,               NULL},
@@ -262,6 +271,8 @@ static bool read_flags(struct options *options, const struct admin_command *comm
             return false;
     }
     out->force = option_is_flag(options, OPTION_FORCE);
+    if (command->flags & REPORT_FILE && option_is_flag(options, OPTION_TO))
+        out->report_file = option_text(options, OPTION_TO);
     return !(command->flags & BACKUP) || read_backup(options, &out->backup, err);
 }
 

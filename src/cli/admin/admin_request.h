@@ -29,7 +29,8 @@ struct admin_request {
     const char *path;
     const char *name; /* What follows the path, or NULL. */
     bool force;
-    json_t *body; /* Or NULL. */
+    json_t *body;            /* Or NULL. */
+    const char *report_file; /* Or NULL. */
     struct backup_request backup;
 };
 
