@@ -1,5 +1,6 @@
 #include "s3api/auth/authorize.h"
 
+#include "s3api/auth/minio_context.h"
 #include "s3api/auth/request_context.h"
 #include "s3api/core/handlers.h"
 #include "s3api/core/routes.h"
@@ -37,8 +38,11 @@ struct access_target {
     /* The check is not for the request's own operation, so the request's headers and parameters
      * give no context keys for it. */
     bool is_side_check;
-    bool is_confined; /* The check counts only what the operator has given the caller. */
-    uint64_t pending; /* As in struct request_context. */
+    /* MinIO makes no such check, or none with the request's own context keys. */
+    bool is_unknown_to_minio;
+    struct slice location; /* Of the bucket that the request creates. */
+    bool is_confined;      /* The check counts only what the operator has given the caller. */
+    uint64_t pending;      /* As in struct request_context. */
 };
 
 static bool is_root(const struct request *request) {
@@ -112,6 +116,17 @@ static void build_context(const struct request *request, const struct authorizer
             arena_copy(arena, slice_of(version_id_text(*target->version).text));
 }
 
+static enum access_decision decide_as_minio(const struct request *request,
+                                            const struct authorizer *authorizer,
+                                            struct access_request access_request,
+                                            uint64_t pending) {
+    AUTO_ARENA arena = {0};
+    struct request_context context = {.pending = pending};
+    minio_context_add(request, authorizer->bucket, access_request.object, &arena, &context);
+    access_request.minio_context = &context;
+    return access_decide(&access_request);
+}
+
 static enum access_decision decide(const struct request *request,
                                    const struct authorizer *authorizer,
                                    struct access_target target) {
@@ -139,6 +154,9 @@ static enum access_decision decide(const struct request *request,
     };
     access_request.traits.is_confined |= target.is_confined;
     enum access_decision result = access_decide(&access_request);
+    if (result == ACCESS_ALLOW && !target.is_unknown_to_minio &&
+        minio_context_is_needed(&access_request.identity))
+        result = decide_as_minio(request, authorizer, access_request, target.pending);
     /* A Deny of a copy source also covers its versions. */
     bool may_be_denied =
         result == ACCESS_ALLOW && needs_context && context_drop_source_version(&context);
@@ -169,7 +187,7 @@ static struct access_target access_target_of(enum action action, const struct ob
 /* Unless the result is ACCESS_ALLOW, `err` is the refusal. */
 static enum access_decision decide_service(const struct request *request,
                                            struct access_target target, struct error *err) {
-    struct bucket unborn = {.name = request->name.bucket};
+    struct bucket unborn = {.name = request->name.bucket, .record.location = target.location};
     struct authorizer authorizer = {.bucket = &unborn, .is_without_bucket = true};
     begin_checks(&authorizer);
     enum access_decision result = decide(request, &authorizer, target);
@@ -178,14 +196,20 @@ static enum access_decision decide_service(const struct request *request,
     return result;
 }
 
-bool authorize_service(struct request *request, enum action action, struct error *err) {
-    enum access_decision result =
-        decide_service(request, (struct access_target){.action = action}, err);
-    if (result == ACCESS_IMPLICIT_DENY && action == ACTION_CREATE_BUCKET &&
+static bool require_service(const struct request *request, struct access_target target,
+                            struct error *err) {
+    enum access_decision result = decide_service(request, target, err);
+    if (result == ACCESS_IMPLICIT_DENY && target.action == ACTION_CREATE_BUCKET &&
         request->caller.user.ptr)
         return error_explain(err, ERR_ACCESS_DENIED, "This user may not create %s.",
                              has_policies(request) ? "this bucket" : "buckets");
     return result == ACCESS_ALLOW;
+}
+
+bool authorize_service(struct request *request, enum action action, struct error *err) {
+    /* A new bucket's region is in the body, so authorize_creation decides again. */
+    uint64_t pending = action == ACTION_CREATE_BUCKET ? CONTEXT_BIT(CONTEXT_REGION) : 0;
+    return require_service(request, (struct access_target){action, .pending = pending}, err);
 }
 
 bool authorize_some_listing(struct request *request, struct error *err) {
@@ -194,18 +218,31 @@ bool authorize_some_listing(struct request *request, struct error *err) {
     return result == ACCESS_ALLOW || (result == ACCESS_IMPLICIT_DENY && request->caller.user.ptr);
 }
 
+static bool require_on_new_bucket(const struct request *request, const struct bucket_record *record,
+                                  enum action action, struct error *err) {
+    return require_service(request, (struct access_target){action, .location = record->location},
+                           err);
+}
+
 bool authorize_creation(struct request *request, struct bucket_record *record, bool has_tags,
                         struct error *err) {
-    if (!authorize_service(request, ACTION_CREATE_BUCKET, err) ||
-        (has_tags && !authorize_service(request, ACTION_PUT_BUCKET_TAGS, err)) ||
-        (record->has_lock && !(authorize_service(request, ACTION_PUT_BUCKET_LOCK, err) &&
-                               authorize_service(request, ACTION_PUT_VERSIONING, err))))
+    if (!require_on_new_bucket(request, record, ACTION_CREATE_BUCKET, err) ||
+        (has_tags && !require_on_new_bucket(request, record, ACTION_PUT_BUCKET_TAGS, err)) ||
+        (record->has_lock &&
+         !(require_on_new_bucket(request, record, ACTION_PUT_BUCKET_LOCK, err) &&
+           require_on_new_bucket(request, record, ACTION_PUT_VERSIONING, err))))
         return false;
-    if (!acl_is_shared(record->acl, record->owner) ||
-        authorize_service(request, ACTION_PUT_BUCKET_ACL, err))
-        return true;
-    record->acl = NO_SLICE;
-    return request->caller.principal.traits.is_confined;
+    bool keeps_ownership =
+        !record->ownership || require_on_new_bucket(request, record, ACTION_PUT_OWNERSHIP, err);
+    bool keeps_acl = !acl_is_shared(record->acl, record->owner) ||
+                     require_on_new_bucket(request, record, ACTION_PUT_BUCKET_ACL, err);
+    if (!request->caller.principal.traits.is_confined)
+        return keeps_ownership && keeps_acl;
+    if (!keeps_ownership)
+        record->ownership = OWNERSHIP_UNSET;
+    if (!keeps_acl)
+        record->acl = NO_SLICE;
+    return true;
 }
 
 bool authorize(struct request *request, enum action action, struct slice key,
@@ -229,6 +266,7 @@ bool authorize_comparison(struct request *request, const struct object_name *nam
         access_target_of(action_on_version(ACTION_GET_OBJECT, name->version != NULL), name);
     read.object = manifest ? &manifest->attributes : NULL;
     read.is_side_check = true;
+    read.is_unknown_to_minio = true;
     return decide(request, request->authorizer, read) == ACCESS_ALLOW ||
            error_explain(err, ERR_ACCESS_DENIED,
                          "A condition on an object's ETag, size or date needs s3:GetObject.");
@@ -280,17 +318,29 @@ static bool require_version(const struct request *request, const struct authoriz
     return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
 }
 
+/* The right to read is enough for a user that is not confined, unless its own policies or its key's
+ * deny this action. */
+static bool require_attributes(const struct request *request, struct access_target target,
+                               const struct head *version, struct error *err) {
+    const struct authorizer *authorizer = request->authorizer;
+    target.action = action_on_version(ACTION_GET_ATTRIBUTES, target.version != NULL);
+    if (request->caller.principal.traits.is_confined)
+        return require_version(request, authorizer, target, version, err);
+    const struct manifest *manifest = head_manifest(version);
+    target.object = manifest ? &manifest->attributes : NULL;
+    enum access_decision result = decide(request, authorizer, target);
+    return result == ACCESS_ALLOW || result == ACCESS_IMPLICIT_DENY ||
+           *authorizer->denied_by == POLICY_OF_BUCKET || error_code(err, ERR_ACCESS_DENIED);
+}
+
 bool authorize_version(struct request *request, enum action action, const struct head *version,
                        struct error *err) {
     struct access_target target = access_target_of(action, &request->name);
     target.pending = request->route->begin ? CONTEXT_KEYS_OF_ATTRIBUTES : 0;
     if (!require_version(request, request->authorizer, target, version, err))
         return false;
-    if (!request->caller.principal.traits.is_confined ||
-        request->route->handle != handle_get_object_attributes)
-        return true;
-    target.action = action_on_version(ACTION_GET_ATTRIBUTES, target.version != NULL);
-    return require_version(request, request->authorizer, target, version, err);
+    return request->route->handle != handle_get_object_attributes ||
+           require_attributes(request, target, version, err);
 }
 
 bool authorize_upload(struct request *request, enum action action,
@@ -313,6 +363,7 @@ bool authorize_upload(struct request *request, enum action action,
 static bool require_copied_tags(const struct request *request, const struct authorizer *source,
                                 struct access_target read, struct error *err) {
     read.action = action_on_version(ACTION_GET_OBJECT_TAGS, read.version != NULL);
+    read.is_unknown_to_minio = true;
     struct access_target write = {ACTION_PUT_OBJECT_TAGS, request->name.key,
                                   .copied_tags = read.object->tags};
     struct access_target put = write;
@@ -358,9 +409,9 @@ static bool may_list(const struct request *request, const struct bucket *bucket,
                      enum grant_level grant) {
     struct authorizer authorizer = {.bucket = bucket, .grant = grant};
     begin_checks(&authorizer);
-    struct access_target list = {ACTION_LIST_BUCKET, .listed_prefix = SLICE(""),
-                                 .listed_delimiter = SLICE("/"), .is_side_check = true,
-                                 .is_confined = true};
+    struct access_target list = {
+        ACTION_LIST_BUCKET,    .listed_prefix = SLICE(""),  .listed_delimiter = SLICE("/"),
+        .is_side_check = true, .is_unknown_to_minio = true, .is_confined = true};
     struct access_target locate = list;
     locate.action = ACTION_GET_LOCATION;
     /* MinIO also shows a bucket to those who may ask for its location. */
@@ -382,7 +433,9 @@ bool authorizer_shows_bucket(struct request *request, const struct bucket *bucke
         *out = is_own || grant != GRANT_NONE;
         return true;
     }
-    struct access_target list_all = {ACTION_LIST_ALL_BUCKETS, .is_confined = true};
+    /* Only a policy's Allow shows the buckets that are neither owned nor granted. */
+    struct access_target list_all = {ACTION_LIST_ALL_BUCKETS,
+                                     .is_confined = !is_own && grant == GRANT_NONE};
     struct error ignored;
     *out = may_list(request, bucket, grant) ||
            decide_service(request, list_all, &ignored) == ACCESS_ALLOW;

@@ -27,7 +27,7 @@ MUST_USE bool authorize_service(struct request *request, enum action action, str
  * sees the buckets that it may list. */
 MUST_USE bool authorize_some_listing(struct request *request, struct error *err);
 /* Authorizes creating the request's bucket with these settings. For a confined user that may not
- * set an ACL, it drops the record's, as MinIO does. */
+ * set an ACL or the ownership, it drops the record's, as MinIO does. */
 MUST_USE bool authorize_creation(struct request *request, struct bucket_record *record,
                                  bool has_tags, struct error *err);
 /* Authorizes an action in the request's bucket. `object` is the version that the action is about,

@@ -72,9 +72,10 @@ static enum access_decision evaluate_all(const struct access_request *request,
     enum access_decision decision = ACCESS_IMPLICIT_DENY;
     for (size_t i = 0; i < count && !is_final(decision); i++) {
         struct matcher matcher = {user_id_name(request->user), *request->steps_left};
-        enum access_decision next =
-            policy_evaluate_in(policies[i], request->bucket_name, &matcher, request->action,
-                               request->key, request->request_context);
+        bool is_minio = policies[i]->dialect != DIALECT_AWS && request->minio_context;
+        enum access_decision next = policy_evaluate_in(
+            policies[i], request->bucket_name, &matcher, request->action, request->key,
+            is_minio ? request->minio_context : request->request_context);
         *request->steps_left = matcher.steps_left;
         decision = next == ACCESS_IMPLICIT_DENY ? decision : next;
     }

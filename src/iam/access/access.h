@@ -34,6 +34,8 @@ struct access_request {
     struct slice initiator;          /* Of the upload that the action is on. */
     struct slice new_acl;            /* The ACL that the request would store. */
     const struct request_context *request_context; /* Only a policy needs this and `steps_left`. */
+    /* If not NULL, a policy from MinIO sees this in place of `request_context`. */
+    const struct request_context *minio_context;
     /* The budget for matching patterns. access_decide lowers it. */
     uint64_t *steps_left;
     /* Is set for ACCESS_EXPLICIT_DENY and ACCESS_TOO_COSTLY. May be NULL. */

@@ -40,7 +40,9 @@ static void remark_on_actions(const struct parser *parser, const struct minio_ac
             remark(parser, true, "allows %s, and no right beyond S3 is imported", name.ptr);
             return;
         }
-        if (!minio_action_is_served(name))
+        if (slice_is(name, "s3:HeadBucket") && !(covered & ACTION_BIT(ACTION_LIST_BUCKET)))
+            remark(parser, true, "allows s3:HeadBucket, for which Talus needs s3:ListBucket");
+        else if (!minio_action_is_served(name))
             remark(parser, false, "allows %s, which no request to Talus needs", name.ptr);
     }
     if (covered & ACTION_BIT(ACTION_DELETE_OBJECT) &&

@@ -110,6 +110,37 @@ def test_a_policy_of_a_key_only_narrows(node, ann, cid, tmp_path):
     assert failure(writer.put_object, Bucket=own, Key="new", ACL="public-read") == DENIED
 
 
+def test_a_deny_of_attributes_holds_beside_the_right_to_read(cid, give):
+    bucket = cid.new_bucket()
+    give(cid, rule("Deny", "s3:GetObjectAttributes"))
+    named = {"Bucket": bucket, "Key": "key", "ObjectAttributes": ["ETag"]}
+    assert failure(cid.s3.get_object_attributes, **named) == DENIED
+    assert reads(cid.s3, bucket)
+
+
+def test_a_key_that_may_list_buckets_sees_those_of_its_user(node, ann, cid, tmp_path):
+    own, _ = cid.new_bucket(), ann.new_bucket()
+    path = policy_file(tmp_path, rule("Allow", "s3:ListAllMyBuckets"))
+    assert bucket_names(add_key(node, cid, "--policy", path)[1]) == [own]
+
+
+def test_creating_a_bucket_sets_no_ownership_without_that_right(node, cid, name, tmp_path):
+    path = policy_file(tmp_path, rule("Allow", "s3:CreateBucket"))
+    _, s3 = add_key(node, cid, "--policy", path)
+    assert failure(s3.create_bucket, Bucket=name, ObjectOwnership="ObjectWriter") == DENIED
+    s3.create_bucket(Bucket=name)
+
+
+@pytest.mark.parametrize("operator", ["StringEquals", "StringNotEquals"])
+def test_a_new_bucket_is_judged_by_the_region_that_it_asks_for(cid, give, name, operator):
+    condition = {operator: {"aws:RequestedRegion": "eu-west-1"}}
+    give(cid, rule("Deny", "s3:CreateBucket", "*", condition))
+    in_europe = {"CreateBucketConfiguration": {"LocationConstraint": "eu-west-1"}}
+    assert is_allowed(cid.s3.create_bucket, Bucket=name) == (operator == "StringEquals")
+    is_created = is_allowed(cid.s3.create_bucket, Bucket=name + "-eu", **in_europe)
+    assert is_created == (operator == "StringNotEquals")
+
+
 def test_an_added_key_outlasts_a_rotation_but_not_its_user(node, cid):
     key, s3 = add_key(node, cid, "--expires", "2999-01-01T00:00:00Z", "--description", "for CI")
     for words, works in [

@@ -146,6 +146,14 @@ def test_all_that_cannot_come_is_named(store, tmp_path):
     assert rights(store, "expired") == rights(store, "empty-policy") == ""
 
 
+@pytest.mark.parametrize("others, narrowed", [([], ["team"]), (["s3:ListBucket"], [])])
+def test_the_lost_right_to_head_a_bucket_is_named(store, tmp_path, others, narrowed):
+    policy = READER | {"Statement": [rule("Allow", ["s3:HeadBucket", *others])]}
+    path = export(tmp_path, policies={"team": policy})
+    report = command(store, "import", "iam", path, status=len(narrowed))
+    assert [row["name"] for row in report["narrowed"]] == narrowed
+
+
 @pytest.mark.parametrize(
     "changes, complaint",
     [

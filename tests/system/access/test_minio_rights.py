@@ -1,12 +1,15 @@
 """The same keys try the same requests on a real MinIO, and on a Talus that has imported them."""
 
 import pytest
+import urllib3
+from botocore.exceptions import ClientError
 from identities import bucket_names, command, is_allowed, policy_file, rule
 from node import Node
 from other_servers import Minio, s3_client
 
 SECRET = "the-same-secret"
 READ, WRITE, LIST = "s3:GetObject", "s3:PutObject", "s3:ListBucket"
+HOLD = "s3:PutObjectLegalHold"
 EVERYTHING = rule("Allow", "s3:*")
 POLICIES = {
     "slash": [rule("Allow", "s3:*", "alpha/*")],
@@ -27,6 +30,18 @@ POLICIES = {
     "tagkeys": [
         rule("Allow", WRITE, "*", {"ForAnyValue:StringNotEquals": {"s3:RequestObjectTagKeys": "a"}})
     ],
+    "copier": [
+        rule("Allow", READ, "alpha/*", {"StringEquals": {"s3:ExistingObjectTag/a": "b"}}),
+        rule("Allow", [WRITE, "s3:GetObjectAttributes"]),
+    ],
+    "labeller": [rule("Allow", WRITE, "*", {"StringEquals": {"s3:RequestObjectTag/x": "y"}})],
+    "classy": [rule("Allow", WRITE, "*", {"StringLike": {"s3:x-amz-storage-class": "STAND*"}})],
+    "holder": [
+        rule("Allow", HOLD, "*", {"StringEquals": {"s3:object-lock-legal-hold": "OFF"}}),
+    ],
+    "pruner": [rule("Allow", "s3:DeleteObject", "*", {"StringLike": {"s3:versionid": "?*"}})],
+    "nearby": [rule("Allow", READ, "*", {"IpAddress": {"aws:SourceIp": "127.0.0.0/8"}})],
+    "faraway": [rule("Allow", READ, "*", {"IpAddress": {"aws:SourceIp": "192.0.2.0/24"}})],
     "unjudged": [rule("Allow", READ, "*", {"StringEquals": {"aws:principaltype": "User"}})],
     "undenied": [EVERYTHING, rule("Deny", READ, "*", {"StringEquals": {"aws:groups": "none"}})],
 }
@@ -57,7 +72,8 @@ def requests(key, root):
     plain = alpha | {"Key": "plain"}
     version = plain | {"VersionId": root.head_object(**plain)["VersionId"]}
     doomed = alpha | {"Key": "doomed"}
-    upload = doomed | {"UploadId": root.create_multipart_upload(**doomed)["UploadId"]}
+    started = root.create_multipart_upload(**doomed, Tagging="x=y")
+    upload = doomed | {"UploadId": started["UploadId"]}
     made = "made-" + "".join(letter for letter in key.lower() if letter.isalnum())
     for name in OBJECTS:
         yield f"get {name}", "get_object", alpha | {"Key": name}
@@ -75,6 +91,13 @@ def requests(key, root):
     yield "put with tags", "put_object", doomed | {"Tagging": "a=b&c=d"}
     yield "put with acl", "put_object", doomed | {"ACL": "public-read"}
     yield "copy", "copy_object", doomed | {"CopySource": "alpha/plain"}
+    tagged = {"CopySource": "alpha/tagged"}
+    yield "copy tagged", "copy_object", doomed | tagged | {"TaggingDirective": "REPLACE"}
+    yield "copy part", "upload_part_copy", upload | tagged | {"PartNumber": 2}
+    etag = {"ObjectAttributes": ["ETag"]}
+    yield "attributes of tagged", "get_object_attributes", alpha | {"Key": "tagged"} | etag
+    lifted = {"Bucket": "vault", "Key": "plain", "LegalHold": {"Status": "OFF"}}
+    yield "lift hold", "put_object_legal_hold", lifted
     yield "tag", "put_object_tagging", doomed | {"Tagging": TAGS}
     yield "untag", "delete_object_tagging", doomed
     last = root.put_object(**doomed)["VersionId"]
@@ -106,12 +129,40 @@ def requests(key, root):
             root.delete_bucket(Bucket=name)
 
 
-def rights(url, root, key):
-    s3 = s3_client(url, key, SECRET)
+def posts_form(s3):
+    fields = {"x-amz-storage-class": "STANDARD"}
+    form = s3.generate_presigned_post("beta-logs", "posted", dict(fields), [fields])
+    with urllib3.PoolManager() as pool:
+        reply = pool.request("POST", form["url"], form["fields"] | {"file": ("file", b"x")})
+    assert reply.status in (204, 403), reply.data
+    return reply.status == 204
+
+
+def deletes_version_in_batch(s3, root):
+    version = root.put_object(Bucket="alpha", Key="batch")["VersionId"]
+    batch = {"Objects": [{"Key": "batch", "VersionId": version}]}
+    is_allowed(s3.delete_objects, Bucket="alpha", Delete=batch)
+    versions = root.list_object_versions(Bucket="alpha", Prefix="batch").get("Versions", [])
+    return version not in [row["VersionId"] for row in versions]
+
+
+def with_header(s3, name, value):
+    def add(request, **_):
+        request.headers[name] = value
+
+    s3.meta.events.register("before-send", add)
+    return s3
+
+
+def rights(s3, root, key):
     allowed = set()
     for name, method, named in requests(key, root):
         if is_allowed(getattr(s3, method), **named):
             allowed.add(name)
+    if posts_form(s3):
+        allowed.add("form")
+    if deletes_version_in_batch(s3, root):
+        allowed.add("batch")
     if is_allowed(s3.list_buckets):
         allowed |= {"list buckets", *(f"see {name}" for name in bucket_names(s3))}
     return allowed
@@ -127,6 +178,8 @@ def fill(root):
     root.put_object(Bucket="alpha", Key="tagged", Tagging="a=b")
     root.put_object(Bucket="beta-logs", Key="plain")
     root.put_object(Bucket="open", Key="plain")
+    root.create_bucket(Bucket="vault", ObjectLockEnabledForBucket=True)
+    root.put_object(Bucket="vault", Key="plain")
 
 
 def make_identities(minio):
@@ -177,16 +230,20 @@ def move(shared_minio, tmp_path_factory):
 READS = {"get in beta-logs", "get in open", "get version", "head missing"}
 READS |= {f"get {name}" for name in OBJECTS}
 # All that Talus refuses and MinIO allows. The report names each policy.
-LOST = {"unjudged": READS, "undenied": READS | {"attributes", "copy"}}
+SIDE_READS = {"attributes", "attributes of tagged", "copy", "copy tagged", "copy part"}
+LOST = {"unjudged": READS, "undenied": READS | SIDE_READS}
 
 
 @pytest.mark.parametrize("key", KEYS)
 def test_a_key_has_the_rights_that_it_had(move, key):
-    before = rights(move.minio.url, move.minio.s3, key)
-    after = rights(move.node.url, move.root, key)
+    # After some refusals, MinIO closes the connection without saying so.
+    old = with_header(s3_client(move.minio.url, key, SECRET), "Connection", "close")
+    before = rights(old, move.minio.s3, key)
+    after = rights(s3_client(move.node.url, key, SECRET), move.root, key)
     assert after - before == set()
     assert before - after == LOST.get(key, set())
     has_none = {"nothing", "off", "suspended", "diagnostics", "sa-off", "sa-of-off", "unjudged"}
+    has_none |= {"labeller", "classy", "holder", "faraway"}
     assert bool(after) == (key not in has_none)
 
 
@@ -196,6 +253,23 @@ def test_the_report_names_each_policy_that_lost_a_right(move):
     assert narrowed == {*LOST, "consoleAdmin", "diagnostics"}
     assert "suspended" in [row["name"] for row in move.report["notes"]]
     assert move.report["keys"]["created"] == len(ACCOUNTS)
+
+
+def test_the_report_names_each_policy_that_tests_the_address(move):
+    notes = move.report["notes"]
+    assert {row["name"] for row in notes if "proxy" in row["reason"]} == {"nearby", "faraway"}
+
+
+def test_a_forwarded_address_opens_nothing(move):
+    s3 = with_header(s3_client(move.node.url, "faraway", SECRET), "X-Forwarded-For", "192.0.2.1")
+    assert not is_allowed(s3.get_object, Bucket="alpha", Key="plain")
+
+
+def test_a_write_that_meets_a_condition_is_let_in(move):
+    writes = {"labeller": {"Tagging": "x=y"}, "classy": {"StorageClass": "STANDARD"}}
+    for key, named in writes.items():
+        s3 = s3_client(move.node.url, key, SECRET)
+        assert is_allowed(s3.put_object, Bucket="alpha", Key="met", **named)
 
 
 def test_a_fresh_export_changes_nothing(move):
@@ -210,7 +284,9 @@ def test_a_fresh_export_changes_nothing(move):
 def test_an_acl_that_minio_ignores_opens_nothing(move):
     s3 = s3_client(move.node.url, "readwrite", SECRET)
     s3.put_object(Bucket="alpha", Key="habit", ACL="public-read")
-    s3.create_bucket(Bucket="habit", ACL="public-read")
+    s3.create_bucket(Bucket="habit", ACL="public-read", ObjectOwnership="ObjectWriter")
+    with pytest.raises(ClientError, match="OwnershipControlsNotFound"):
+        move.root.get_bucket_ownership_controls(Bucket="habit")
     assert move.node.wire.send("GET", "/alpha/habit").status == 403
     assert move.node.wire.send("GET", "/habit").status == 403
     assert not is_allowed(s3.put_bucket_acl, Bucket="habit", ACL="public-read")
