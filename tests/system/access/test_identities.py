@@ -141,6 +141,13 @@ def test_a_new_bucket_is_judged_by_the_region_that_it_asks_for(cid, give, name, 
     assert is_created == (operator == "StringNotEquals")
 
 
+@pytest.mark.parametrize("flag", ["--policy", "--expires"])
+def test_an_empty_limit_does_not_give_a_key_without_one(node, cid, flag):
+    assert node.admin("key", "add", cid.name, flag, "").returncode != 0
+    keys = command(node, "key", "list")["keys"]
+    assert [key["user"] for key in keys].count(cid.name) == 1
+
+
 def test_an_added_key_outlasts_a_rotation_but_not_its_user(node, cid):
     key, s3 = add_key(node, cid, "--expires", "2999-01-01T00:00:00Z", "--description", "for CI")
     for words, works in [

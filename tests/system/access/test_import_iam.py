@@ -7,6 +7,7 @@ import pytest
 from identities import command, is_allowed, policy_file, rule
 from node import talus
 from other_servers import s3_client
+from wire import Wire
 
 SECRET = "an-imported-secret"
 READER = {"Version": "2012-10-17", "Statement": [rule("Allow", ["s3:GetObject"])]}
@@ -152,6 +153,26 @@ def test_the_lost_right_to_head_a_bucket_is_named(store, tmp_path, others, narro
     path = export(tmp_path, policies={"team": policy})
     report = command(store, "import", "iam", path, status=len(narrowed))
     assert [row["name"] for row in report["narrowed"]] == narrowed
+
+
+@pytest.mark.parametrize(
+    "action, method, path, parameter",
+    [
+        ("s3:PutReplicationConfiguration", "DELETE", "/data", "replication"),
+        ("s3:ReplicateObject", "POST", "/data/key", "talus-offer"),
+        ("s3:ReplicateDelete", "POST", "/data/key", "talus-marker"),
+        ("s3:ReplicateTags", "POST", "/data/key", "talus-tags"),
+    ],
+)
+def test_a_right_to_replicate_comes_along(store, tmp_path, action, method, path, parameter):
+    """A request that is let in may still fail, since it describes no replica."""
+    app = Wire(store.wire.address, "app", SECRET)
+    plain = ["s3:PutObject", "s3:DeleteObject", "s3:PutObjectTagging"]
+    for actions in [plain, [*plain, action]]:
+        policy = READER | {"Statement": [rule("Allow", actions)]}
+        command(store, "import", "iam", export(tmp_path, policies={"team": policy}), "--force")
+        status = app.call(method, path, b"", {parameter: ""}).status
+        assert status < 500 and (status != 403) == (action in actions)
 
 
 @pytest.mark.parametrize(

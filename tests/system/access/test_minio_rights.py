@@ -281,6 +281,25 @@ def test_a_fresh_export_changes_nothing(move):
         assert again[kind] == {"created": 0, "unchanged": count, "replaced": 0, "refused": 0}
 
 
+def test_readwrite_does_its_daily_work_with_mc(move, tmp_path):
+    mc = move.minio.mc
+    large = tmp_path / "large"
+    large.write_bytes(bytes(70 * 1024 * 1024))
+    mc("alias", "set", "new", move.node.url, "readwrite", SECRET, "--api", "S3v4")
+    mc("mb", "new/daily")
+    mc("mb", "--ignore-existing", "new/daily")
+    mc("version", "enable", "new/daily")
+    mc("cp", "--tags", "a=b", large, "new/daily/large")
+    assert "-" in move.root.head_object(Bucket="daily", Key="large")["ETag"]
+    mc("cp", "new/daily/large", "new/daily/copy")
+    mc("tag", "set", "new/daily/copy", "colour=green")
+    assert "green" in mc("tag", "list", "new/daily/copy")
+    assert "copy" in mc("ls", "--versions", "new/daily")
+    assert "daily" in mc("ls", "new")
+    mc("rb", "--force", "new/daily")
+    assert "daily" not in bucket_names(move.root)
+
+
 def test_an_acl_that_minio_ignores_opens_nothing(move):
     s3 = s3_client(move.node.url, "readwrite", SECRET)
     s3.put_object(Bucket="alpha", Key="habit", ACL="public-read")
