@@ -107,8 +107,8 @@ static bool compare_existing(struct request *request, const struct head *existin
                              "The destination has this version already, but not encrypted.");
     bool may_read_tags = may_read && authorize(request, ACTION_GET_VERSION_TAGS, name.key,
                                                &stored.attributes, &(struct error){0});
-    bool has_same_tags = is_marker || (may_read_tags && slice_equal(stored.attributes.tags,
-                                                                    request->attributes.tags));
+    bool has_same_tags = slice_equal(stored.attributes.tags, request->attributes.tags) &&
+                         (may_read_tags || !stored.attributes.tags.len);
     return reply_result(request, has_same_tags ? "present" : "outdated");
 }
 

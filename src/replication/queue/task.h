@@ -13,7 +13,7 @@
 enum {
     /* After so many failures of a passing kind, a version counts as failed. */
     TASK_PATIENCE = 8,
-    TASK_BACK_OFF_MS_MAX = 60 * 60 * SECOND_MS,
+    TASK_BACK_OFF_MS_MAX = HOUR_MS,
 };
 
 /* Whether the version is reported as failed, and no longer holds up the later ones of its key. */

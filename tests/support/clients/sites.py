@@ -52,11 +52,13 @@ def put_rules(s3, bucket, remote, *rules):
 def put_in_parts(s3, bucket, key, data, **options):
     upload = {"Bucket": bucket, "Key": key}
     upload["UploadId"] = s3.create_multipart_upload(**upload, **options)["UploadId"]
+    algorithm = {name: value for name, value in options.items() if name == "ChecksumAlgorithm"}
     parts = []
     for number, start in enumerate(range(0, len(data), 5 * MIB), 1):
         body = data[start:][: 5 * MIB]
-        etag = s3.upload_part(**upload, PartNumber=number, Body=body)["ETag"]
-        parts.append({"PartNumber": number, "ETag": etag})
+        part = s3.upload_part(**upload, PartNumber=number, Body=body, **algorithm)
+        names = ["ETag", *(f"Checksum{name}" for name in algorithm.values())]
+        parts.append({"PartNumber": number} | {name: part[name] for name in names})
     return s3.complete_multipart_upload(**upload, MultipartUpload={"Parts": parts})
 
 

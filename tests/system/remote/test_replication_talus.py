@@ -90,6 +90,7 @@ def test_old_and_new_versions_arrive_as_they_are(sites, rng):
     s3.put_object(Bucket=bucket, Key="sealed", Body=b"x" * MIB, ServerSideEncryption="AES256")
     put_in_parts(s3, bucket, "parts", rng.randbytes(6 * MIB), **extras)
     put_in_parts(s3, bucket, "sealed parts", b"y" * 6 * MIB, ServerSideEncryption="AES256")
+    put_in_parts(s3, bucket, "summed", b"z" * 6 * MIB, ChecksumAlgorithm="SHA256")
     s3.copy_object(Bucket=bucket, Key="copy", CopySource=f"{bucket}/parts")
     await_queue(here, bucket)
     assert history(there.s3, bucket) == history(s3, bucket)
@@ -149,6 +150,21 @@ def test_a_near_copy_sends_only_its_new_chunks_compressed(sites, rng, encryption
         there.s3.put_bucket_policy(Bucket=bucket, Policy=policy)
         assert cost(("unreadable", first, whole)) > 0.4 * len(first)
         here.s3.delete_bucket_replication(Bucket=bucket)
+
+
+def test_a_damaged_base_at_the_destination_is_not_copied(new_node, rng):
+    here, there = new_node().start(), new_node().start()
+    bucket = new_bucket(root_client(there), new_bucket(root_client(here)))
+    put_rules(root_client(here), bucket, add_remote(here, there.url), rule(bucket))
+    here.wire.ok("PUT", f"/{bucket}/first", data := rng.randbytes(MIB))
+    await_queue(here, bucket)
+    with open(there.packs()[0], "r+b") as pack:
+        pack.seek(pack.read().index(data[:100]))
+        pack.write(bytes(100))
+    here.wire.ok("PUT", f"/{bucket}/second", data + b"more")
+    await_queue(here, bucket)
+    assert there.wire.read(f"/{bucket}/second") == data + b"more"
+    assert here.metrics()["talus_replication_sent_bytes_total"] > 2 * MIB
 
 
 def test_two_sites_agree_and_send_nothing_back(sites):
