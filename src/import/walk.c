@@ -82,9 +82,15 @@ static uint64_t await_ceiling(struct page *page) {
     return page->checkpoint.ceiling;
 }
 
+/* MinIO lists a key again from its latest version if the marker's version was deleted. SeaweedFS
+ * may call any null version the latest. */
+static bool continues_key(const struct source_entry *first, const struct page *before) {
+    return slice_equal(first->key, before->checkpoint.last_key) &&
+           (!first->is_latest || slice_is(first->version_id, "null"));
+}
+
 static void submit(struct page *page, struct page *before, struct page_task *task) {
-    bool goes_on = task->count && task->first == 0 &&
-                   slice_equal(page->listed.entries[0].key, before->checkpoint.last_key);
+    bool goes_on = task->count && task->first == 0 && continues_key(page->listed.entries, before);
     task->task.run = run_task;
     task->page = page;
     task->ceiling = goes_on ? await_ceiling(before) : NO_CEILING;

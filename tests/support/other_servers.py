@@ -1,4 +1,4 @@
-"""Runs real MinIO, Garage and SeaweedFS servers on loopback. scripts/setup-servers installs them."""
+"""Runs real MinIO, Garage and SeaweedFS on loopback. scripts/setup-servers installs them."""
 
 import json
 import os

@@ -96,8 +96,6 @@ static bool try_settle(struct visit *visit, struct error *err) {
 }
 
 static bool settle(struct visit *visit, struct error *err) {
-    if (visit->entry->is_latest)
-        visit->ceiling = NO_CEILING;
     for (struct import_retry retry = {0}; !try_settle(visit, err);) {
         if (import_retry(visit->link, &retry, err))
             continue;
@@ -186,6 +184,9 @@ uint64_t reconcile_listed(struct import_link *link, const struct import_bucket *
     struct import_run *run = link->run;
     GBytes *held = import_lock_key(run, bucket, entries[0].key);
     for (size_t i = 0; i < count && !run->stop; i++) {
+        /* SeaweedFS lists the null version last, whenever it was written. */
+        if (entries[i].is_latest && entries[i].modified_ms > entries[0].modified_ms)
+            ceiling = NO_CEILING;
         struct visit visit = {link, bucket, &entries[i], .ceiling = ceiling};
         struct error err;
         bool is_settled = settle(&visit, &err);

@@ -10,7 +10,7 @@ import time
 import pytest
 from backups import back_up, restore
 from importing import MockSource, Version, ask, await_report, await_state, client_of, command
-from importing import connect, contents, error, history, reasons, run
+from importing import KEYS, connect, contents, error, history, reasons, run
 from node import BUILD, FAST_GC, ROOT_KEYS, clean_environment, wait_until
 
 DATA = {"Bucket": "data"}
@@ -164,7 +164,8 @@ def test_all_that_cannot_come_is_named(own, source):
         Version("sum", b"1", etag="no-md5", headers={"x-amz-checksum-crc32": "AAAAAA=="}),
     ]
     source.meddle = lambda key, query: key == "customer" and error(400, "InvalidRequest")
-    words = ["match its ETag", "SSE-C", "MD5", "version id", "1024", "metadata", "parts", "checksum"]
+    words = ["match its ETag", "SSE-C", "MD5", "version id", "1024", "metadata"]
+    words += ["parts", "checksum"]
     for copied in [3, 0]:
         report = run(own, status=1)
         assert report["copied_versions"] == copied
@@ -301,7 +302,7 @@ def test_another_leader_takes_over(cluster, source, gate):
     source.versions = [Version(key, b"1") for key in ["a", "held", "z"]]
     cluster.grow(3)
     leader, follower = cluster.leader(), cluster.follower()
-    follower.command("remote", "add", "old", "--url", source.url, "--access-key=a", "--secret-key=b")
+    follower.command("remote", "add", "old", "--url", source.url, *KEYS)
     wait_until(lambda: ask(follower, "run"), "the import is ordered")
     wait_until(lambda: gate.is_reached, "the download has begun")
     cluster.kill(leader)
