@@ -78,6 +78,14 @@ def talus(*arguments, env=None):
     )
 
 
+def run_script(script, folder, env):
+    """Runs a block of the manual, with the built talus first on the path."""
+    env = clean_environment() | {name: str(value) for name, value in env.items()}
+    env["PATH"] = f"{BUILD}:{env['PATH']}"
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=200)
+
+
 def refusal(folder, *flags, env=ROOT_KEYS, status=1):
     """The message of a node that must not start."""
     result = talus("serve", "--data", folder, *ANY_PORTS, *flags, env=env)

@@ -2,10 +2,9 @@
 
 import re
 import shutil
-import subprocess
 
 import pytest
-from node import ACCESS_KEY, BUILD, KIB, ROOT, ROOT_KEYS, SECRET_KEY, clean_environment, talus
+from node import ACCESS_KEY, KIB, ROOT, ROOT_KEYS, SECRET_KEY, run_script, talus
 from tamper import Rows, flip, rot
 
 RECOVERY = (ROOT / "docs" / "recovery.md").read_text()
@@ -20,13 +19,6 @@ TRIED = set()
 def recipe(heading):
     TRIED.add(heading)
     return pytest.mark.parametrize("steps", [heading], indirect=True)
-
-
-def run_script(script, folder, env):
-    env = clean_environment() | {name: str(value) for name, value in env.items()}
-    env["PATH"] = f"{BUILD}:{env['PATH']}"
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=200)
 
 
 class Steps:
