@@ -48,8 +48,9 @@ static bool require_destination(const struct request *request, struct error *err
 
 /* Even a refusal has the header, so that the sender never takes this server for another kind. */
 bool handle_describe_replica_bucket(struct request *request, struct error *err) {
-    bool is_found = require_peer(request, err) &&
-                    (request->bucket.name.ptr || error_code(err, ERR_NO_SUCH_BUCKET));
+    struct object_name any_key = {.bucket = request->name.bucket};
+    bool is_found = require_peer(request, err) && authorizer_open(request, err) &&
+                    authorize_named(request, ACTION_REPLICATE_OBJECT, &any_key, err);
     struct bucket_identity identity = {"none"};
     if (is_found)
         identity = probe_identity_of(request->objects, &request->bucket);

@@ -29,6 +29,15 @@ NEWER_READS = {
     "GetObjectAnnotation": ("/key", {"annotation": "", "annotationName": "note"}),
     "ListObjectAnnotations": ("/key", {"annotation": ""}),
 }
+REPLICA_CALLS = {
+    "DescribeReplicaBucket": ("GET", "", ["talus-replica"]),
+    "OfferReplica": ("POST", "/key", ["talus-offer"]),
+    "PutReplica": ("POST", "/key", ["talus-replica"]),
+    "PutReplicaPart": ("POST", "/key", ["talus-part", "uploadId"]),
+    "CompleteReplica": ("POST", "/key", ["talus-complete", "uploadId"]),
+    "PutReplicaMarker": ("POST", "/key", ["talus-marker"]),
+    "PutReplicaTags": ("POST", "/key", ["talus-tags"]),
+}
 
 
 def route_requests(node, model, bucket, upload):
@@ -38,7 +47,10 @@ def route_requests(node, model, bucket, upload):
     names -= {"Other", "ListBuckets", "CreateBucket", "Preflight", "PostObject"}
     for name, (path, query) in NEWER_READS.items():
         yield name, ("GET", f"/{bucket}{path}", b"", query, {})
-    for name in names - set(NEWER_READS):
+    for name, (method, path, parameters) in REPLICA_CALLS.items():
+        query = {parameter: upload if parameter == "uploadId" else "" for parameter in parameters}
+        yield name, (method, f"/{bucket}{path}", b"", query, {})
+    for name in names - set(NEWER_READS) - set(REPLICA_CALLS):
         operation = model.operation_model(name)
         template, _, query = operation.http["requestUri"].partition("?")
         query = dict(parse_qsl(query, True))

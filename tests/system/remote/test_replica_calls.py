@@ -7,7 +7,9 @@ import time
 
 import pytest
 from access import DENIED, statement
+from node import ACCESS_KEY, SECRET_KEY
 from sites import history, new_bucket
+from wire import Wire
 
 DATA = b"secret bytes"
 UNUSABLE = (416, "InvalidRange")
@@ -34,7 +36,8 @@ def base(key, version):
 
 
 def call(wire, bucket, body, name="talus-replica", size=len(DATA), days=0, headers=None):
-    probe = wire.call("GET", f"/{bucket}", query={"talus-replica": ""})
+    root = Wire(wire.address, ACCESS_KEY, SECRET_KEY)
+    probe = root.ok("GET", f"/{bucket}", query={"talus-replica": ""})
     modified_ms = int(time.time() + days * 86400) * 1000
     version = b"\1" + version_id("1".zfill(16) * 2) + var(modified_ms) + var(size) + bytes(17)
     described = {
@@ -98,3 +101,11 @@ def test_each_call_needs_its_own_action_and_the_plain_one(ann, bob, nobody, copy
     ann.set_policy(copy, statement("Deny", "s3:PutObject", f"{copy}/*", clear))
     assert call(ann.wire, copy, piece(0, DATA)).error == DENIED
     assert history(ann.s3, copy) == []
+
+
+def test_a_right_to_one_folder_is_enough_to_probe(ann, bob, copy):
+    probe = ("GET", f"/{copy}", b"", {"talus-replica": ""})
+    refused = bob.wire.call(*probe)
+    assert (refused.error, refused.headers["x-amz-talus-bucket"]) == (DENIED, "none")
+    ann.set_policy(copy, statement("Allow", "s3:ReplicateObject", f"{copy}/a/*", who=bob.name))
+    assert len(bob.wire.ok(*probe).headers["x-amz-talus-bucket"]) == 32
