@@ -119,7 +119,10 @@ class Version:
 
 
 class MockSource(http.server.ThreadingHTTPServer):
-    """Has the one bucket `data`. `meddle(key, query)` may return an answer in place of its own."""
+    """Has the one bucket `data`. `meddle(key, query)` may return an answer in place of its own.
+
+    The query of a HEAD has the parameter HEAD.
+    """
 
     request_queue_size = 128
 
@@ -192,6 +195,8 @@ class MockHandler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         target = urlsplit(self.path)
         query = dict(parse_qsl(target.query, keep_blank_values=True))
+        if self.command == "HEAD":
+            query["HEAD"] = ""
         path = unquote(target.path)
         status, headers, body = self.server.answer(path, query, self.headers["Range"])
         self.send_response(status)

@@ -42,6 +42,7 @@ static struct slice initiator_for(struct arena *arena, struct slice remote) {
 /* Where the source hides the sizes, parts like the first are the likeliest. The ETag shows whether
  * that was right. */
 static void guess_sizes(struct assembly *assembly, uint64_t first, uint64_t total) {
+    g_assert(assembly->count > 0);
     size_t last = assembly->count - 1;
     bool fits = first && last && total / first >= last && total - first * last <= first;
     uint64_t size = fits ? first : total / assembly->count;

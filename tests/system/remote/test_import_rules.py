@@ -40,7 +40,7 @@ def gate(source):
     event.is_reached = False
 
     def hold(key, query):
-        if key == "held" and "partNumber" not in query and source.requests[-1][0] == "GET":
+        if key == "held" and not query.keys() & {"partNumber", "HEAD"}:
             event.is_reached = True
             event.wait(90)
 
