@@ -129,6 +129,18 @@ def test_the_order_holds_across_pages_runs_failures_and_own_versions(own, source
     assert ids(own) == [ours] + [version.id for version in source.versions]
 
 
+def test_versions_go_below_an_object_from_before_versioning(own, source):
+    own.s3.create_bucket(**DATA)
+    own.s3.put_object(Key="k", Body=b"ours", **DATA)
+    own.s3.put_bucket_versioning(VersioningConfiguration={"Status": "Enabled"}, **DATA)
+    source.enable_versioning()
+    for seconds in [[2, 1], [4, 3, 2, 1]]:
+        source.versions = [numbered(second, second) for second in seconds]
+        run(own)
+        assert ids(own) == ["null"] + [version.id for version in source.versions]
+    assert contents(own.s3, "data") == {"k": b"ours"}
+
+
 def test_passing_faults_are_tried_again(own, source):
     source.versions = [Version(key, b"right") for key in ["cut", "flipped", "slow", "z"]]
     listing = source.listing({})[2]
