@@ -47,13 +47,15 @@ struct slice manifest_encode(struct arena *arena, const struct manifest *manifes
     codec_put_varint(out, manifest->version.sequence);
     codec_put_varint(out, manifest->version.nonce);
     attributes_put(out, &manifest->attributes);
-    bool is_marked = manifest->provenance || manifest->receipts.len || manifest->features.len;
+    bool is_marked = manifest->provenance || manifest->receipts.len || manifest->features.len ||
+                     manifest->lists_ms;
     if (manifest->version.foreign[0] || is_marked)
         codec_put_bytes(out, slice_of(manifest->version.foreign));
     if (is_marked) {
         codec_put_varint(out, manifest->provenance);
         codec_put_bytes(out, manifest->receipts);
         codec_put_bytes(out, manifest->features);
+        codec_put_varint(out, manifest->lists_ms);
     }
     return arena_take(arena, out);
 }
@@ -78,6 +80,7 @@ bool manifest_decode(struct slice value, struct manifest *out, struct error *err
     out->provenance = is_marked ? cursor_at_most(&cursor, PROVENANCE_LIFECYCLE) : PROVENANCE_CLIENT;
     out->receipts = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
     out->features = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
+    out->lists_ms = is_marked && cursor_at_most(&cursor, 1);
     return value_close(&cursor, "a manifest", err);
 }
 

@@ -46,6 +46,7 @@ struct manifest {
     enum provenance provenance;
     struct slice receipts;
     struct slice features;
+    bool lists_ms; /* An import has brought the time, so listings do not cut it to seconds. */
 };
 
 struct slice manifest_encode(struct arena *arena, const struct manifest *manifest);

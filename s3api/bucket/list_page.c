@@ -3,6 +3,7 @@
 #include "s3api/auth/acl.h"
 #include "s3api/object/labels.h"
 #include "s3api/xml/xml_write.h"
+#include "src/base/date.h"
 #include "src/base/text.h"
 #include "src/object/crypto/etag_seal.h"
 
@@ -45,7 +46,10 @@ bool listing_write_end(const struct listing *listing, GString *out, const char *
 
 void listing_write_object(const struct listing *listing, const struct manifest *manifest) {
     GString *out = listing->entries;
-    xml_date(out, "LastModified", manifest->modified_ms);
+    if (manifest->lists_ms)
+        xml_text(out, "LastModified", date_iso(manifest->modified_ms).text);
+    else
+        xml_date(out, "LastModified", manifest->modified_ms);
     if (listing->shows_owner)
         xml_user(out, "Owner",
                  acl_owner_of(&listing->request->bucket.record, &manifest->attributes));

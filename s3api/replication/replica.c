@@ -72,8 +72,9 @@ static bool read_original(struct request *request, struct replica_version *versi
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "The version is dated over a day ahead of the destination's clock.");
     request->original = arena_new(request->arena, struct original, 1);
-    *request->original = (struct original){version->id, version->modified_ms, version->md5,
-                                           version->md5_parts, .is_replica = true};
+    *request->original =
+        (struct original){version->id,        version->modified_ms, version->md5,
+                          version->md5_parts, .is_replica = true,   .lists_ms = version->lists_ms};
     return true;
 }
 

@@ -36,6 +36,8 @@ const char *replica_version_format(struct arena *arena, const struct replica_ver
     codec_put_varint(out, version->size);
     slice_append(out, slice_at(version->md5.bytes, checksum_size(CHECKSUM_MD5)));
     codec_put_varint(out, version->md5_parts);
+    if (version->lists_ms)
+        codec_put_varint(out, 1);
     return base64_encode(arena, arena_take(arena, out));
 }
 
@@ -50,6 +52,7 @@ bool replica_version_parse(struct slice text, struct arena *arena, struct replic
     out->size = cursor_at_most(&cursor, REPLICA_BYTES_MAX);
     cursor_copy(&cursor, out->md5.bytes, checksum_size(CHECKSUM_MD5));
     out->md5_parts = (uint16_t)cursor_at_most(&cursor, MD5_PARTS_MAX);
+    out->lists_ms = cursor_has_more(&cursor) && cursor_at_most(&cursor, 1);
     return cursor_done(&cursor) ||
            error_explain(err, ERR_INVALID_ARGUMENT,
                          REPLICA_VERSION_HEADER " is missing or malformed.");

@@ -34,6 +34,7 @@ struct replica_version {
     uint64_t size;
     struct checksum md5; /* The ETag. It is zeroed in a delete marker. */
     uint16_t md5_parts;
+    bool lists_ms; /* As in struct manifest. */
 };
 /* The text is in base64. */
 const char *replica_version_format(struct arena *arena, const struct replica_version *version);

@@ -209,8 +209,10 @@ static bool copy_by_kind(struct version_copy *copy, struct error *err) {
 }
 
 bool copy_version(struct version_copy *copy, struct error *err) {
-    copy->original = (struct original){
-        .modified_ms = copy->source.entry->modified_ms, .check = check_commit, .context = copy};
+    copy->original = (struct original){.modified_ms = copy->source.entry->modified_ms,
+                                       .check = check_commit,
+                                       .context = copy,
+                                       .lists_ms = true};
     bool has_come = copy_by_kind(copy, err);
     copy->link->run->bytes -= copy->received_bytes;
     cipher_wipe(&copy->cipher);

@@ -69,6 +69,7 @@ bool original_insert(const struct objects *objects, struct decision *decision,
         return false;
     manifest->version = original->id;
     manifest->modified_ms = original->modified_ms;
+    manifest->lists_ms = original->lists_ms;
     if (original->is_replica && manifest->body == BODY_DELETE_MARKER)
         manifest->provenance = PROVENANCE_REPLICA;
     else if (original->is_replica)

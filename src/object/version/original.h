@@ -29,6 +29,7 @@ struct original {
     /* Replication sets this. The version then belongs to the bucket's owner, has no ACL, and gets
      * the default retention from the time of its arrival. */
     bool is_replica;
+    bool lists_ms; /* As in struct manifest. */
 };
 
 /* Gives the fingerprint the original's ETag. Accepts NULL, for a version that is new. */

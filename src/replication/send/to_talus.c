@@ -19,7 +19,7 @@ static void describe(const struct delivery *delivery, struct outgoing *post, con
     struct fingerprint fingerprint =
         delivery->reader ? reader_fingerprint(delivery->reader) : (struct fingerprint){0};
     struct replica_version version = {manifest->version, manifest->modified_ms, manifest->size,
-                                      fingerprint.md5, fingerprint.md5_parts};
+                                      fingerprint.md5,   fingerprint.md5_parts, manifest->lists_ms};
     outgoing_query(post, call, SLICE(""));
     outgoing_header(post, REPLICA_VERSION_HEADER,
                     slice_of(replica_version_format(&post->arena, &version)));

@@ -70,7 +70,9 @@ def test_minio_gets_each_key_in_order_and_what_changes_later(here, minio, rng):
 
 
 def test_imported_versions_go_on_to_talus_but_not_back_twice(here, minio, node, s3, rng):
-    bucket = new_bucket(s3, new_bucket(minio.s3))
+    bucket = new_bucket(s3, new_bucket(minio.s3, is_versioned=False))
+    minio.s3.put_object(Bucket=bucket, Key="key", Body=b"null")
+    minio.s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Enabled"})
     minio.s3.put_object(Bucket=bucket, Key="key", Body=b"old")
     put_in_parts(minio.s3, bucket, "key", rng.randbytes(6 * MIB))
     minio.s3.delete_object(Bucket=bucket, Key="key")
@@ -80,7 +82,7 @@ def test_imported_versions_go_on_to_talus_but_not_back_twice(here, minio, node, 
         put_rules(here.s3, bucket, destination, rule(bucket))
         await_queue(here, bucket)
     assert history(minio.s3, bucket) == before
-    assert history(s3, bucket) == history(here.s3, bucket)
+    assert history(s3, bucket) == history(here.s3, bucket) == before
 
 
 def test_garage_gets_the_latest_and_nothing_that_it_cannot_protect(here, garage, rng):

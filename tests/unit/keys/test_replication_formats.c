@@ -64,7 +64,7 @@ TEST(format_of_a_replicated_version) {
                                 .features = SLICE("12345678")};
     assert_hex(manifest_encode(&scratch, &manifest),
                "01 00 00 00000000 00" ZEROS "ac02 02 000000000000000000"
-               "00 01 0d 0000000000000009 ac02 0d 0176  08 3132333435363738");
+               "00 01 0d 0000000000000009 ac02 0d 0176  08 3132333435363738 00");
     struct change_record change = {scope(), SLICE("k"), .fate = VERSION_REMOVED, .place = place};
     assert_hex(change_record_encode(&scratch, &change), "01 0b" SCOPE "016b 00 00 02 ac02 02");
 }
