@@ -1,5 +1,6 @@
 #include "src/import/walk.h"
 
+#include "src/import/source/version.h"
 #include "src/import/version/gone.h"
 #include "src/import/version/reconcile.h"
 
@@ -10,6 +11,7 @@ struct walk {
     struct slice ledger_begin;
     struct slice ledger_end;
     bool has_failures;
+    bool has_tried_tags;
     /* The newest page stays in the queue even when it is done, since the next one starts from it.
      */
     GQueue pages;
@@ -174,6 +176,32 @@ static bool list_page(struct page *page, const struct page *before, struct error
     return require_bucket(order, err);
 }
 
+/* To keys that may not read tags, AWS shows an object as if it had none. MinIO tells their count.
+ * One object stands for the bucket, since asking for each would double the requests. */
+static void try_tags(struct page *page) {
+    struct walk *walk = page->walk;
+    struct import_link *link = walk->order->link;
+    const struct import_bucket *bucket = walk->order->bucket;
+    for (size_t i = 0; i < page->listed.count && !walk->has_tried_tags; i++) {
+        const struct source_entry *entry = &page->listed.entries[i];
+        struct source_version version = {slice_of(bucket->name), bucket->is_versioned,
+                                         .entry = entry};
+        bool is_denied = false;
+        struct error err;
+        walk->has_tried_tags = !entry->is_marker;
+        if (entry->is_marker || entry->has_labels)
+            continue;
+        for (struct import_retry retry = {0};
+             !source_is_denied(&link->remote, &version, "tagging", &is_denied, &err);)
+            if (!import_retry(link, &retry, &err))
+                break;
+        if (is_denied)
+            findings_note(
+                &page->findings, NOTE_PROBLEM, (struct import_note){.bucket = version.bucket},
+                "The remote's keys may not read its objects' tags, so these do not come.");
+    }
+}
+
 static bool is_done(struct page *page, bool waits) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&page->walk->lock);
     while (waits && page->open_tasks)
@@ -209,6 +237,7 @@ static bool list_all(struct walk *walk, struct findings *findings, struct error 
         set_checkpoint(page, before);
         g_queue_push_tail(&walk->pages, page);
         submit_page(page, before);
+        try_tags(page);
     }
     return true;
 }

@@ -121,7 +121,7 @@ class Version:
 class MockSource(http.server.ThreadingHTTPServer):
     """Has the one bucket `data`. `meddle(key, query)` may return an answer in place of its own.
 
-    The query of a HEAD has the parameter HEAD.
+    The query of a HEAD has the parameter HEAD. An object's subresources in `denied` get a 403.
     """
 
     request_queue_size = 128
@@ -131,6 +131,7 @@ class MockSource(http.server.ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.versions, self.settings, self.requests = [], {}, []
         self.page_size = 3
+        self.denied = set()
         self.meddle = lambda key, query: None
         self.thread = threading.Thread(target=self.serve_forever, args=[0.02])
         self.thread.start()
@@ -176,6 +177,8 @@ class MockSource(http.server.ThreadingHTTPServer):
             return 200, {}, f"<ListAllMyBucketsResult>{buckets}</ListAllMyBucketsResult>".encode()
         if bucket != "data":
             return error(404, "NoSuchBucket")
+        if key and (asked := query.keys() & {"tagging", "retention", "legal-hold"}):
+            return error(403, "AccessDenied") if asked & self.denied else error(404, "NotSet")
         if answer := self.meddle(key, query):
             return answer
         if key:

@@ -81,7 +81,7 @@ static json_t *summarize(const struct import_job *job) {
     else if (record->progress.pending_keys)
         g_string_append(text, "Not everything has come: some keys have changed since.");
     else
-        g_string_printf(text, "Everything that %s held at %s has come.",
+        g_string_printf(text, "Everything that %s listed at %s has come.",
                         record->buckets.len ? "the named buckets" : "the source",
                         date_iso(record->whole.began_ms).text);
     if (record->state == IMPORT_STOPPED)

@@ -126,9 +126,51 @@ bool source_head(struct remote_link *link, const struct source_version *version,
            source_describe(reply.headers, arena, out, err);
 }
 
-bool source_read_tags(struct remote_link *link, const struct source_version *version,
-                      struct arena *arena, struct source_description *description,
-                      struct error *err) {
+/* Ends a download once its headers have come. */
+static bool refuse_bytes(void *context G_GNUC_UNUSED, struct slice bytes G_GNUC_UNUSED,
+                         struct error *err) {
+    return error_set(err, ERR_VERSION_EXISTS, "the source has the version");
+}
+
+/* A server that does not know the subresource may send the object. */
+bool source_is_denied(struct remote_link *link, const struct source_version *version,
+                      const char *subresource, bool *is_denied, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct source_request request = request_for(version, &arena);
+    struct remote_reply reply;
+    request.query = source_pairs_with(&arena, request.query, subresource, SLICE(""));
+    request.sink.write = refuse_bytes;
+    bool has_reply = source_ask(link, &request, &arena, &reply, err);
+    *is_denied = reply.status == 403;
+    return has_reply || (err->code != ERR_UNAVAILABLE && err->code != ERR_SLOW_DOWN);
+}
+
+static bool require_readable(struct remote_link *link, const struct source_version *version,
+                             const char *subresource, const char *action, struct error *err) {
+    bool is_denied;
+    return source_is_denied(link, version, subresource, &is_denied, err) &&
+           (!is_denied ||
+            error_explain(err, ERR_REMOTE_REFUSES,
+                          "The remote's keys may not read its lock. They need %s.", action));
+}
+
+/* A reply just lacks the headers of a lock that the keys may not read. MinIO's listing shows it. */
+static bool require_whole_lock(struct remote_link *link, const struct source_version *version,
+                               const struct lock *shown, struct error *err) {
+    const struct source_entry *entry = version->entry;
+    bool may_be_retained = entry->has_labels ? entry->lock.mode != 0 : version->may_be_locked;
+    bool may_be_held = entry->has_labels ? entry->lock.hold == HOLD_ON : version->may_be_locked;
+    return (shown->mode || !may_be_retained ||
+            require_readable(link, version, "retention", "s3:GetObjectRetention", err)) &&
+           (shown->hold || !may_be_held ||
+            require_readable(link, version, "legal-hold", "s3:GetObjectLegalHold", err));
+}
+
+bool source_complete(struct remote_link *link, const struct source_version *version,
+                     struct arena *arena, struct source_description *description,
+                     struct error *err) {
+    if (!require_whole_lock(link, version, &description->attributes.lock, err))
+        return false;
     if (description->attributes.tags.ptr)
         return true;
     struct source_request request = request_for(version, arena);
@@ -183,12 +225,6 @@ bool source_read(struct remote_link *link, const struct source_version *version,
     return ask_for_version(link, &request, &arena, &reply, err) &&
            (!download.left_bytes ||
             error_explain(err, ERR_UNAVAILABLE, "The source's answer ends too early."));
-}
-
-/* Ends a download once its headers have come. */
-static bool refuse_bytes(void *context G_GNUC_UNUSED, struct slice bytes G_GNUC_UNUSED,
-                         struct error *err) {
-    return error_set(err, ERR_VERSION_EXISTS, "the source has the version");
 }
 
 static bool read_part_size(const struct remote_reply *reply, const struct source_entry *entry,

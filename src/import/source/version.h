@@ -13,10 +13,11 @@ struct source_version {
     struct slice bucket;
     bool is_versioned;
     const struct source_entry *entry;
+    bool may_be_locked; /* Its bucket has object lock. */
 };
 
 struct source_description {
-    struct attributes attributes; /* Its tags are absent if source_read_tags must fetch them. */
+    struct attributes attributes; /* Its tags are absent if source_complete must fetch them. */
     bool is_encrypted;
     struct checksum checksum;
     bool is_checksum_of_parts; /* False also if the source does not say. */
@@ -31,10 +32,13 @@ MUST_USE bool source_describe(struct slice headers, struct arena *arena,
 /* The same, for the reply to a HEAD. */
 MUST_USE bool source_head(struct remote_link *link, const struct source_version *version,
                           struct arena *arena, struct source_description *out, struct error *err);
-/* Does nothing if the description has its tags. */
-MUST_USE bool source_read_tags(struct remote_link *link, const struct source_version *version,
-                               struct arena *arena, struct source_description *description,
-                               struct error *err);
+/* Fetches the tags if the description lacks them, and fails if the source hides a lock. */
+MUST_USE bool source_complete(struct remote_link *link, const struct source_version *version,
+                              struct arena *arena, struct source_description *description,
+                              struct error *err);
+/* Sets *is_denied if the remote's keys may not read this subresource of the version. */
+MUST_USE bool source_is_denied(struct remote_link *link, const struct source_version *version,
+                               const char *subresource, bool *is_denied, struct error *err);
 MUST_USE bool source_read(struct remote_link *link, const struct source_version *version,
                           uint64_t start, uint64_t size, struct remote_sink sink,
                           struct error *err);

@@ -58,10 +58,11 @@ bool amend_version(struct import_link *link, const struct import_bucket *bucket,
     if (!may_have_changed(link->run, bucket, entry, &row->record))
         return true;
     AUTO_ARENA arena = {0};
-    struct source_version source = {slice_of(bucket->name), bucket->is_versioned, entry};
+    struct source_version source = {slice_of(bucket->name), bucket->is_versioned, entry,
+                                    bucket->has_lock};
     struct source_description description;
     if (!source_head(&link->remote, &source, &arena, &description, err) ||
-        !source_read_tags(&link->remote, &source, &arena, &description, err))
+        !source_complete(&link->remote, &source, &arena, &description, err))
         return false;
     const struct attributes *wanted = &description.attributes;
     if (ledger_hash_labels(wanted->tags, &wanted->lock) == row->record.labels)

@@ -182,7 +182,7 @@ static bool copy_whole(struct version_copy *copy, struct error *err) {
         return false;
     put.fingerprint.checksum = hasher_finish(&whole.checksum);
     if (!verify_whole(copy, &put.fingerprint, err) ||
-        !source_read_tags(link, &copy->source, &copy->arena, &copy->description, err))
+        !source_complete(link, &copy->source, &copy->arena, &copy->description, err))
         return false;
     if (!copy->has_etag)
         copy->original.md5 = put.fingerprint.md5;

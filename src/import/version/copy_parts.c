@@ -239,7 +239,7 @@ bool copy_in_parts(struct version_copy *copy, struct error *err) {
     assembly.parts = arena_new(&copy->arena, struct part, assembly.count);
     if (!source_head(link, &copy->source, &copy->arena, &copy->description, err) ||
         !copy_prepare(copy, err) ||
-        !source_read_tags(link, &copy->source, &copy->arena, &copy->description, err) ||
+        !source_complete(link, &copy->source, &copy->arena, &copy->description, err) ||
         !find_sizes(&assembly, err))
         return false;
     struct upload_record *record = &assembly.upload.record;

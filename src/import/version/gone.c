@@ -111,7 +111,8 @@ static bool decide_note_gone(struct decision *decision, void *context, struct er
 static bool examine(struct import_link *link, bool deletes, struct suspect *suspect,
                     struct error *err) {
     const struct import_bucket *bucket = suspect->bucket;
-    struct source_version source = {slice_of(bucket->name), bucket->is_versioned, &suspect->entry};
+    struct source_version source = {slice_of(bucket->name), bucket->is_versioned,
+                                    .entry = &suspect->entry};
     bool is_gone = suspect->row.record.flags & LEDGER_GONE;
     suspect->is_kept = is_gone && suspect->is_in_talus;
     if (suspect->is_kept && !deletes)
@@ -131,7 +132,44 @@ static bool examine(struct import_link *link, bool deletes, struct suspect *susp
     return !suspect->is_kept || err->code == ERR_PRECONDITION || err->code == ERR_ACCESS_DENIED;
 }
 
-static bool examine_all(struct import_link *link, bool deletes, GArray *suspects,
+/* Maps each listed key to the entry of its newest version. */
+static GTree *index_newest(const struct gone_search *search) {
+    GTree *newest = g_tree_new(slice_compare_at);
+    for (size_t i = 0; i < search->listed->count; i++) {
+        struct source_entry *entry = &search->listed->entries[i];
+        if (entry->is_latest && search->bucket->is_versioned)
+            g_tree_insert(newest, &entry->key, entry);
+    }
+    return newest;
+}
+
+/* Deleting a key's latest version is how a write or a delete is undone. If that version stays,
+ * Talus serves something else than the source. A `newest` that has yet to come will go above it. */
+static bool note_if_hiding(const struct suspect *suspect, const struct source_entry *newest,
+                           struct findings *findings, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(suspect->run->objects->cluster);
+    struct import_note note = {slice_of(suspect->bucket->name), newest->key,
+                               .version_id = suspect->entry.version_id};
+    struct bucket bucket;
+    struct head latest;
+    struct standing standing;
+    struct error conflict; /* The key's own task reports it. */
+    if (!bucket_find(snapshot, note.bucket, &arena, &bucket, err) ||
+        !head_find_version(snapshot, &bucket, newest->key, NULL, &arena, &latest, err))
+        return false;
+    if (version_id_equal(&latest.manifest.version, &suspect->id) &&
+        !(newest->is_marker && head_is_marker(&latest)) &&
+        ledger_judge(suspect->run, snapshot, &bucket, newest, &arena, &standing, &conflict) &&
+        standing.verdict == VERSION_IMPORTED &&
+        standing.row.record.sequence < latest.manifest.version.sequence)
+        findings_note(findings, NOTE_PROBLEM, note,
+                      "The source has deleted it, and in Talus it hides the source's current "
+                      "version. Delete it in Talus, or run with --delete.");
+    return true;
+}
+
+static bool examine_all(struct import_link *link, bool deletes, GArray *suspects, GTree *newest,
                         struct findings *findings, struct error *err) {
     for (size_t i = 0; i < suspects->len; i++) {
         struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
@@ -141,6 +179,9 @@ static bool examine_all(struct import_link *link, bool deletes, GArray *suspects
             if (!import_retry(link, &retry, err))
                 return false;
         findings_count(findings, (struct import_tally){.gone = suspect->is_kept});
+        const struct source_entry *entry = g_tree_lookup(newest, &suspect->entry.key);
+        if (suspect->is_kept && entry && !note_if_hiding(suspect, entry, findings, err))
+            return false;
     }
     return true;
 }
@@ -149,6 +190,7 @@ void gone_find(struct import_link *link, const struct gone_search *search,
                struct findings *findings) {
     AUTO_ARENA arena = {0};
     g_autoptr(GTree) listed = index_listed(search, &arena);
+    g_autoptr(GTree) newest = index_newest(search);
     g_autoptr(GString) position = g_string_new(NULL);
     slice_append(position, search->begin);
     for (bool has_more = slice_compare(search->begin, search->end) < 0;
@@ -157,7 +199,7 @@ void gone_find(struct import_link *link, const struct gone_search *search,
         g_autoptr(GArray) suspects = g_array_new(FALSE, FALSE, sizeof(struct suspect));
         struct error err;
         if (!gather(link->run, search, listed, position, &batch, suspects, &err) ||
-            !examine_all(link, search->deletes, suspects, findings, &err)) {
+            !examine_all(link, search->deletes, suspects, newest, findings, &err)) {
             findings_note(findings, NOTE_PROBLEM,
                           (struct import_note){.bucket = slice_of(search->bucket->name)},
                           "The search for what the source has deleted has failed. %s",

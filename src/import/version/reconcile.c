@@ -70,11 +70,12 @@ static void note_here(struct visit *visit, uint64_t sequence, uint64_t flags) {
 
 static bool try_settle(struct visit *visit, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct version_copy copy = {
-        .link = visit->link,
-        .source = {slice_of(visit->bucket->name), visit->bucket->is_versioned, visit->entry},
-        .ceiling = visit->ceiling,
-        .is_fresh = visit->is_fresh};
+    struct version_copy copy = {.link = visit->link,
+                                .source = {slice_of(visit->bucket->name),
+                                           visit->bucket->is_versioned, visit->entry,
+                                           visit->bucket->has_lock},
+                                .ceiling = visit->ceiling,
+                                .is_fresh = visit->is_fresh};
     struct standing standing;
     if (!look(visit, &arena, &copy.bucket, &standing, err))
         return false;
@@ -168,8 +169,13 @@ static void report(const struct visit *visit, const struct error *failure,
                   visit->link->run->job.name.ptr, visit->bucket->name, failure->cause);
     if (failure && !visit->is_here)
         findings->has_failures = true;
+    bool lacks_newest = visit->bucket->is_versioned && entry->is_latest && !visit->is_here;
     if (failure)
-        findings_note(findings, NOTE_PROBLEM, note, "%s", error_message(failure));
+        findings_note(
+            findings, NOTE_PROBLEM, note, "%s%s", error_message(failure),
+            lacks_newest
+                ? " It is the key's newest version, so an older one may be current in Talus."
+                : "");
     if (visit->has_vanished)
         findings_note(findings, NOTE_REMARK, note,
                       "The source deleted it before it could be read.");

@@ -2,7 +2,10 @@
 
 import json
 import random
+import re
+import subprocess
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import pytest
 from cluster import in_parallel
@@ -121,6 +124,91 @@ def test_settings_and_locks_come_and_the_rest_is_named(own, shared_minio):
     assert "quota" in reasons(run(own, "--buckets", "locked", status=1))["locked"]
     assert new.head_object(Key="free", **name)["ObjectLockLegalHoldStatus"] == "ON"
     assert own.wire.send("GET", "/locked/free").status == 403
+
+
+def test_locks_that_the_keys_may_not_read_are_neither_dropped_nor_lifted(own, minio):
+    old, name = minio.s3, {"Bucket": "locked"}
+    old.create_bucket(ObjectLockEnabledForBucket=True, **name)
+    locks = {
+        "free": {},
+        "held": {"ObjectLockLegalHoldStatus": "ON"},
+        "kept": {"ObjectLockMode": "GOVERNANCE", "ObjectLockRetainUntilDate": LATER},
+    }
+    for key, lock in locks.items():
+        old.put_object(Key=key, Body=b"1", ChecksumAlgorithm="CRC32", **lock, **name)
+    everything = {"Effect": "Allow", "Action": ["s3:*"], "Resource": ["arn:aws:s3:::*"]}
+    hidden = {"Effect": "Deny", "Action": ["s3:GetObjectRetention", "s3:GetObjectLegalHold"]}
+    policy = {"Version": "2012-10-17", "Statement": [everything, everything | hidden]}
+    (minio.folder / "policy.json").write_text(json.dumps(policy))
+    minio.mc("admin", "policy", "create", "old", "blind", "policy.json")
+    minio.mc("admin", "user", "add", "old", "reader", "reader-secret")
+    minio.mc("admin", "policy", "attach", "old", "blind", "--user", "reader")
+    reader = ["--url", minio.url, "--access-key", "reader", "--secret-key", "reader-secret"]
+
+    assert own.admin("remote", "add", "old", *reader).returncode == 0
+    assert reasons(run(own, status=1)).keys() == {"held", "kept"}
+    new = connect(own, minio)
+    run(own)
+    for key in locks:
+        old.put_object_tagging(Key=key, Tagging={"TagSet": [{"Key": "k", "Value": "v"}]}, **name)
+    assert own.admin("remote", "add", "old", *reader).returncode == 0
+    assert reasons(run(own, status=1)).keys() == {"held", "kept"}
+    for key in locks:
+        assert describe(new, Key=key, **name) == describe(old, Key=key, **name)
+
+
+def test_a_deny_cannot_be_passed_by_naming_the_version(own, shared_minio, bucket):
+    old = shared_minio.s3
+    connect(own, shared_minio)
+    statements = [
+        {"Effect": effect, "Principal": "*", "Action": action}
+        | {"Resource": f"arn:aws:s3:::{bucket}/{keys}"}
+        for effect, action, keys in [
+            ("Allow", "s3:*", "*"),
+            ("Deny", ["s3:GetObject", "s3:DeleteObject"], "secret"),
+        ]
+    ]
+    policy = {"Version": "2012-10-17", "Statement": statements}
+    old.put_bucket_policy(Bucket=bucket, Policy=json.dumps(policy))
+    for key in ["open", "secret"]:
+        old.put_object(Bucket=bucket, Key=key, Body=b"1")
+    run(own, "--buckets", bucket)
+    for wire in [shared_minio.wire, own.wire]:
+        assert wire.send("GET", f"/{bucket}/open?versionId=null").status == 200
+        for method in ["GET", "DELETE"]:
+            assert wire.send(method, f"/{bucket}/secret?versionId=null").status == 403
+
+
+def test_a_key_that_the_source_has_rolled_back_is_a_problem(own, shared_minio, bucket):
+    old, new = shared_minio.s3, connect(own, shared_minio)
+    old.put_bucket_versioning(Bucket=bucket, **VERSIONED)
+    keys = ["ours", "reverted", "rewritten", "undeleted"]
+    for key in keys:
+        old.put_object(Bucket=bucket, Key=key, Body=b"good")
+    undone = [old.put_object(Bucket=bucket, Key=key, Body=b"bad") for key in keys[:-1]]
+    undone.append(old.delete_object(Bucket=bucket, Key="undeleted"))
+    run(own, "--buckets", bucket)
+    for key, version in zip(keys, undone):
+        old.delete_object(Bucket=bucket, Key=key, VersionId=version["VersionId"])
+    new.put_object(Bucket=bucket, Key="ours", Body=b"good")
+    old.put_object(Bucket=bucket, Key="rewritten", Body=b"good")
+    assert reasons(run(own, "--buckets", bucket, status=1)).keys() == {"reverted", "undeleted"}
+    run(own, "--buckets", bucket, "--delete")
+    assert contents(new, bucket) == dict.fromkeys(keys, b"good")
+
+
+def test_the_docs_find_the_keys_that_minio_never_lists(own, shared_minio, bucket):
+    new = connect(own, shared_minio)
+    listed, hidden = ["a", "a.x", "d/", "d/e"], ["a/b", "a/c/d"]
+    for key in hidden + listed:
+        shared_minio.wire.ok("PUT", f"/{bucket}/{key}", b"")
+    assert "listed" in run(own, "--buckets", bucket)["summary"]
+    assert list(contents(new, bucket)) == listed
+    page = (Path(__file__).parents[3] / "docs/import.md").read_text()
+    search = re.search(r"^find .*?(?=^```)", page, re.M | re.S)[0]
+    drive = shared_minio.folder / "data"
+    found = subprocess.check_output(search, shell=True, cwd=drive, text=True)
+    assert found.split() == [f"{bucket}/{key}/" for key in hidden]
 
 
 def test_what_was_encrypted_is_never_stored_in_the_clear(own, new_node, shared_minio, bucket):

@@ -116,7 +116,8 @@ def test_the_order_holds_across_pages_runs_failures_and_own_versions(own, source
     source.versions = [numbered(n) for n in range(8, 0, -1)]
     failing = {numbered(8).id, numbered(4).id}
     source.meddle = lambda key, query: query.get("versionId") in failing and error(403, "No")
-    assert run(own, status=1)["problem_count"] == 2
+    report = run(own, status=1)
+    assert ["may be current" in note["reason"] for note in report["problems"]] == [True, False]
     failing.clear()
     for newer in [[], [numbered(11), numbered(10), numbered(9)], [numbered(12, 9)], [numbered(13)]]:
         source.versions = newer + source.versions
@@ -139,6 +140,21 @@ def test_versions_go_below_an_object_from_before_versioning(own, source):
         run(own)
         assert ids(own) == ["null"] + [version.id for version in source.versions]
     assert contents(own.s3, "data") == {"k": b"ours"}
+
+
+@pytest.mark.parametrize("denied", ["tagging", "retention", "legal-hold"])
+def test_labels_that_the_source_hides_from_these_keys_are_missed(own, source, denied):
+    source.enable_versioning()
+    source.settings["object-lock"] = (
+        "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>"
+        "</ObjectLockConfiguration>"
+    )
+    source.versions = [numbered(1)]
+    source.denied = {denied}
+    assert "may not read" in "".join(reasons(run(own, status=1)).values())
+    source.denied = set()
+    run(own)
+    assert contents(own.s3, "data") == {"k": b"1"}
 
 
 def test_passing_faults_are_tried_again(own, source):
