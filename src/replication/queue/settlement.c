@@ -15,12 +15,11 @@ bool settlement_find_successor(struct snapshot *snapshot, const struct task_name
          step < SUCCESSOR_STEPS_MAX && version_id_is_later(&out->manifest.version, &name->place) &&
          out->versionstamp != VERSIONSTAMP_ABSENT;
          step++) {
-        if (replication_rule_for(rules, destination, name->key, &out->manifest)) {
-            if (receipts_find(out->manifest.receipts, rules->destinations[destination].id)
-                    .destination)
-                return true;
-            break;
-        }
+        /* A version that has not been sent yet may never be, so it hides none that has. */
+        if (receipts_find(out->manifest.receipts, rules->destinations[destination].id)
+                .destination &&
+            replication_rule_for(rules, destination, name->key, &out->manifest))
+            return true;
         if (!head_find_older(snapshot, out->scope, out->manifest.version, arena, out, err))
             return false;
     }

@@ -24,8 +24,8 @@ struct settlement {
 };
 MUST_USE bool settlement_commit(const struct settlement *settlement, struct error *err);
 
-/* Finds the newest version that is later than the named one and belongs at the destination, if it
- * has been sent there. Finding none is not a failure. */
+/* Finds the newest version that is later than the named one and belongs at the destination, among
+ * those that have been sent there. Finding none is not a failure. */
 MUST_USE bool settlement_find_successor(struct snapshot *snapshot, const struct task_name *name,
                                         const struct replication_rules *rules, size_t destination,
                                         struct arena *arena, struct head *out, struct error *err);

@@ -161,6 +161,10 @@ static bool send_object(struct delivery *delivery, struct error *err) {
 }
 
 static bool send_marker(struct delivery *delivery, struct error *err) {
+    if (!delivery->probe->is_versioned)
+        return error_explain(err, ERR_BUCKET_STATE,
+                             "The delete marker could destroy the only copy. Enable versioning at "
+                             "the destination, or disable DeleteMarkerReplication.");
     AUTO_OUTGOING delete = {.request = delivery_request(delivery, "DELETE")};
     return outgoing_send(&delete, &delivery->sender->link, err) &&
            take_receipt(delivery, &delete, err);

@@ -99,16 +99,18 @@ def test_garage_gets_the_latest_and_nothing_that_it_cannot_protect(here, garage,
     put_in_parts(s3, bucket, "parts", data := rng.randbytes(6 * MIB))
     s3.put_object(Bucket=bucket, Key="sealed", Body=b"secret", **SEALED)
     s3.put_object(Bucket=bucket, Key="held", Body=b"x", ObjectLockLegalHoldStatus="ON")
-    put_rules(s3, bucket, remote_of(here, garage), rule(bucket))
-    await_queue(here, bucket, failed=3)
+    put_rules(s3, bucket, remote := remote_of(here, garage), rule(bucket))
+    await_queue(here, bucket, failed=4)
     s3.delete_object_tagging(Bucket=bucket, Key="key1")
-    await_queue(here, bucket, failed=3)
+    await_queue(here, bucket, failed=4)
     keys = [row["Key"] for row in garage.s3.list_objects_v2(Bucket=bucket)["Contents"]]
     copies = {key: read(garage.s3, bucket, key) for key in keys}
-    assert copies == {"held": b"x", "key1": b"19", "null": b"theirs", "parts": data}
+    assert copies == {"held": b"x", "key0": b"18", "key1": b"19", "null": b"theirs", "parts": data}
     reasons = failures(here, bucket)
     assert "encrypt" in reasons["sealed"] and "cannot lock" in reasons["held"]
-    assert "null version" in reasons["null"]
+    assert "null version" in reasons["null"] and "only copy" in reasons["key0"]
+    put_rules(s3, bucket, remote, rule(bucket, markers="Disabled"))
+    await_queue(here, bucket, failed=3)
 
 
 class Handler(http.server.BaseHTTPRequestHandler):
@@ -205,6 +207,27 @@ def test_the_latest_version_ends_on_top_whatever_fails(here, mock):
     command(here, "replication", "retry", "data")
     await_queue(here, "data")
     assert [body for _, body in mock.stored] == [b"slow", b"latest", b"refused", b"latest"]
+
+
+@pytest.mark.parametrize("versioning, last", [("Enabled", [b"late", b"sent"]), ("Suspended", [])])
+def test_a_failed_latest_version_lets_no_older_one_on_top(here, mock, versioning, last):
+    refused = [b"late", b"never"]
+
+    def fault(request, body):
+        if "versioning" in request.path:
+            status = f"<Status>{versioning}</Status>"
+            return 200, {}, f"<VersioningConfiguration>{status}</VersioningConfiguration>"
+        return body in refused and error(403, "AccessDenied")
+
+    mock.fault = fault
+    for body in [b"late", b"sent", b"never"]:
+        here.s3.put_object(Bucket="data", Key="key", Body=body)
+    put_rules(here.s3, "data", mock.remote, rule("copy"))
+    wait_until(lambda: mock.stored, "one version has arrived")
+    refused.remove(b"late")
+    command(here, "replication", "retry", "data")
+    await_queue(here, "data", failed=1)
+    assert [body for _, body in mock.stored] == [b"sent", *last]
 
 
 def test_an_upload_resumes_after_a_crash_and_is_aborted_with_its_version(here, mock):
