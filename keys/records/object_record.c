@@ -56,6 +56,7 @@ struct slice manifest_encode(struct arena *arena, const struct manifest *manifes
         codec_put_bytes(out, manifest->receipts);
         codec_put_bytes(out, manifest->features);
         codec_put_varint(out, manifest->lists_ms);
+        codec_put_varint(out, manifest->arrived_ms);
     }
     return arena_take(arena, out);
 }
@@ -81,6 +82,7 @@ bool manifest_decode(struct slice value, struct manifest *out, struct error *err
     out->receipts = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
     out->features = is_marked ? cursor_bytes(&cursor) : NO_SLICE;
     out->lists_ms = is_marked && cursor_at_most(&cursor, 1);
+    out->arrived_ms = is_marked ? cursor_varint(&cursor) : 0;
     return value_close(&cursor, "a manifest", err);
 }
 

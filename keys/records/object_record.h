@@ -46,7 +46,8 @@ struct manifest {
     enum provenance provenance;
     struct slice receipts;
     struct slice features;
-    bool lists_ms; /* An import has brought the time, so listings do not cut it to seconds. */
+    bool lists_ms;       /* An import has brought the time, so listings do not cut it to seconds. */
+    uint64_t arrived_ms; /* When a replica was stored here, by this store's clock. Else 0. */
 };
 
 struct slice manifest_encode(struct arena *arena, const struct manifest *manifest);

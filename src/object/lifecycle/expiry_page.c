@@ -51,7 +51,7 @@ static bool visit_version(struct search *search, const struct walked_version *ve
     if (!make_subject(search, version, &subject, err))
         return false;
     search->has_previous = true;
-    search->previous_ms = manifest->modified_ms;
+    search->previous_ms = expiry_successor_ms(manifest);
     search->noncurrent_seen = version->is_latest ? 0 : subject.newer_noncurrent + 1;
     advance(search, version->key);
     search->page->end.sequence = manifest->version.sequence;

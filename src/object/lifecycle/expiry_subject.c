@@ -11,6 +11,10 @@ struct lifecycle_subject expiry_subject_of_latest(struct slice key,
     };
 }
 
+uint64_t expiry_successor_ms(const struct manifest *successor) {
+    return MAX(successor->modified_ms, successor->arrived_ms);
+}
+
 void expiry_subject_supersede(struct lifecycle_subject *subject, uint64_t successor_ms,
                               uint64_t newer_noncurrent) {
     subject->kind = SUBJECT_NONCURRENT;
@@ -73,7 +77,7 @@ static bool find_successor(const struct newer_versions *newer, uint64_t *out_ms,
             struct manifest manifest;
             if (!manifest_decode(row.value, &manifest, err))
                 return false;
-            *out_ms = manifest.modified_ms;
+            *out_ms = expiry_successor_ms(&manifest);
         }
         if (!scan_status(scan, err))
             return false;
@@ -94,7 +98,7 @@ bool expiry_subject_of_noncurrent(struct snapshot *snapshot, const struct bucket
         return error_set(err, ERR_CORRUPT, "a key's versions are out of order");
     struct newer_versions newer = {snapshot, &arena, key_of(&arena, FAMILY_VERSION, latest.scope),
                                    latest.manifest.version, manifest->version};
-    uint64_t successor_ms = latest.manifest.modified_ms;
+    uint64_t successor_ms = expiry_successor_ms(&latest.manifest);
     uint64_t count;
     if (!find_successor(&newer, &successor_ms, err) ||
         !count_newer(&newer, lifecycle_most_kept(rules), &count, err))

@@ -12,6 +12,9 @@
 /* Describes the version as if it were the key's only one. The result borrows from the arguments. */
 struct lifecycle_subject expiry_subject_of_latest(struct slice key,
                                                   const struct manifest *manifest);
+/* Returns since when the version below this one is noncurrent. The sender chooses a replica's time,
+ * so the days count from its arrival. */
+uint64_t expiry_successor_ms(const struct manifest *successor);
 /* Turns a result of expiry_subject_of_latest into the subject of a noncurrent version. */
 void expiry_subject_supersede(struct lifecycle_subject *subject, uint64_t successor_ms,
                               uint64_t newer_noncurrent);

@@ -49,13 +49,16 @@ static bool require_replaceable(const struct objects *objects, const struct orig
 /* The sender chooses the version's time, so a retention that began then could be over already. */
 static void mark_replica(const struct objects *objects, const struct bucket *bucket,
                          struct manifest *manifest) {
+    uint64_t now_ms = objects_date_ms(objects);
+    manifest->provenance = PROVENANCE_REPLICA;
+    manifest->arrived_ms = now_ms;
+    if (manifest->body == BODY_DELETE_MARKER)
+        return;
     struct lock *lock = &manifest->attributes.lock;
     struct lock by_default = {.hold = lock->hold};
-    uint64_t now_ms = objects_date_ms(objects);
     lock_apply_default(&by_default, &bucket->record.retention, now_ms);
     if (by_default.mode && lock_covers(&by_default, lock, now_ms))
         *lock = by_default;
-    manifest->provenance = PROVENANCE_REPLICA;
     manifest->attributes.owner = NO_SLICE;
     manifest->attributes.acl = NO_SLICE;
 }
@@ -70,9 +73,7 @@ bool original_insert(const struct objects *objects, struct decision *decision,
     manifest->version = original->id;
     manifest->modified_ms = original->modified_ms;
     manifest->lists_ms = original->lists_ms;
-    if (original->is_replica && manifest->body == BODY_DELETE_MARKER)
-        manifest->provenance = PROVENANCE_REPLICA;
-    else if (original->is_replica)
+    if (original->is_replica)
         mark_replica(objects, bucket, manifest);
     if (!bucket->record.versioning)
         manifest->version.sequence = 0;

@@ -8,7 +8,7 @@ import time
 import pytest
 from access import DENIED, statement
 from node import ACCESS_KEY, SECRET_KEY
-from sites import history, new_bucket
+from sites import command, history, new_bucket
 from wire import Wire
 
 DATA = b"secret bytes"
@@ -35,11 +35,11 @@ def base(key, version):
     return frame(var(3), version_id(version), key.encode())
 
 
-def call(wire, bucket, body, name="talus-replica", size=len(DATA), days=0, headers=None):
+def call(wire, bucket, body, name="talus-replica", size=len(DATA), days=0, headers=None, turn=1):
     root = Wire(wire.address, ACCESS_KEY, SECRET_KEY)
     probe = root.ok("GET", f"/{bucket}", query={"talus-replica": ""})
     modified_ms = int(time.time() + days * 86400) * 1000
-    version = b"\1" + version_id("1".zfill(16) * 2) + var(modified_ms) + var(size) + bytes(17)
+    version = b"\1" + version_id(f"{turn:016x}" * 2) + var(modified_ms) + var(size) + bytes(17)
     described = {
         "x-amz-talus-bucket": probe.headers["x-amz-talus-bucket"],
         "x-amz-talus-version": base64.b64encode(version).decode(),
@@ -109,3 +109,13 @@ def test_a_right_to_one_folder_is_enough_to_probe(ann, bob, copy):
     assert (refused.error, refused.headers["x-amz-talus-bucket"]) == (DENIED, "none")
     ann.set_policy(copy, statement("Allow", "s3:ReplicateObject", f"{copy}/a/*", who=bob.name))
     assert len(bob.wire.ok(*probe).headers["x-amz-talus-bucket"]) == 32
+
+
+def test_a_backdated_replica_does_not_hasten_the_expiry_of_the_one_below(node, ann, copy):
+    assert call(ann.wire, copy, piece(0, DATA), days=-30).status == 200
+    assert call(ann.wire, copy, piece(0, DATA), days=-29, turn=2).status == 200
+    assert call(ann.wire, copy, b"", "talus-marker", days=-28, turn=3).status == 200
+    rule = {"Status": "Enabled", "Filter": {}, "NoncurrentVersionExpiration": {"NoncurrentDays": 7}}
+    ann.s3.put_bucket_lifecycle_configuration(Bucket=copy, LifecycleConfiguration={"Rules": [rule]})
+    command(node, "lifecycle", "run")
+    assert len(history(ann.s3, copy)) == 3

@@ -61,10 +61,12 @@ TEST(format_of_a_replicated_version) {
     struct manifest manifest = {.version = place,
                                 .provenance = PROVENANCE_REPLICA,
                                 .receipts = arena_take(&scratch, receipts),
-                                .features = SLICE("12345678")};
+                                .features = SLICE("12345678"),
+                                .lists_ms = true,
+                                .arrived_ms = 7};
     assert_hex(manifest_encode(&scratch, &manifest),
                "01 00 00 00000000 00" ZEROS "ac02 02 000000000000000000"
-               "00 01 0d 0000000000000009 ac02 0d 0176  08 3132333435363738 00");
+               "00 01 0d 0000000000000009 ac02 0d 0176  08 3132333435363738 01 07");
     struct change_record change = {scope(), SLICE("k"), .fate = VERSION_REMOVED, .place = place};
     assert_hex(change_record_encode(&scratch, &change), "01 0b" SCOPE "016b 00 00 02 ac02 02");
 }
