@@ -124,6 +124,8 @@ static void add_condition(const struct parser *parser, const struct minio_condit
     parser->policy->context_keys |= CONTEXT_BIT(condition->context_key);
     if (condition->context_key == CONTEXT_SOURCE_IP)
         remark(parser, false, "tests aws:SourceIp, which behind a proxy is the proxy's address");
+    if (condition->context_key == CONTEXT_SECURE_TRANSPORT)
+        remark(parser, false, "tests aws:SecureTransport, which a declared TLS proxy makes true");
 }
 
 static bool read_conditions(const struct parser *parser, json_t *block, struct statement *out) {
@@ -176,6 +178,9 @@ static bool read_statement(const struct parser *parser, json_t *object) {
     action_set covered = minio_actions_covered(&actions);
     if (!actions.denies)
         remark_on_actions(parser, &actions, covered);
+    else if (covered & ACTION_BIT(ACTION_PUT_OBJECT_TAGS) &&
+             !(covered & ACTION_BIT(ACTION_PUT_OBJECT)))
+        remark(parser, true, "denies tagging, which in Talus also refuses a write with tags");
     if (!covered)
         return true;
     struct statement *out = &parser->policy->statements[parser->policy->count++];

@@ -155,6 +155,15 @@ def test_the_lost_right_to_head_a_bucket_is_named(store, tmp_path, others, narro
     assert [row["name"] for row in report["narrowed"]] == narrowed
 
 
+def test_a_deny_of_tagging_and_a_test_of_tls_are_named(store, tmp_path):
+    insecure = {"Condition": {"Bool": {"aws:SecureTransport": "false"}}}
+    statements = [rule("Deny", ["s3:PutObjectTagging"]) | insecure]
+    path = export(tmp_path, policies={"team": READER | {"Statement": statements}})
+    report = command(store, "import", "iam", path, status=1)
+    assert "a write with tags" in str(report["narrowed"])
+    assert "aws:SecureTransport" in str(report["notes"])
+
+
 @pytest.mark.parametrize(
     "action, method, path, parameter",
     [
