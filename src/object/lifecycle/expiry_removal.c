@@ -1,6 +1,8 @@
 #include "src/object/lifecycle/expiry_removal.h"
 
 #include "gc/release/release.h"
+#include "keys/records/remote/replication_rules.h"
+#include "src/object/bucket_settings.h"
 #include "src/object/lifecycle/expiry_subject.h"
 #include "src/object/version/update.h"
 #include "src/object/write/upload.h"
@@ -51,6 +53,21 @@ static bool require_only_version(struct decision *decision, const struct head *m
            (line.fields[LINE_ROWS] == 1 || fail_not_due(err));
 }
 
+/* A version stays until its destinations have it, so that an outage leaves no gap in the copy. One
+ * under SSE-C can never be sent. */
+static bool require_replicated(struct decision *decision, const struct bucket *bucket,
+                               struct slice key, const struct manifest *version,
+                               struct error *err) {
+    if (version->attributes.encryption.kind == ENCRYPTION_CUSTOMER)
+        return true;
+    struct slice document;
+    struct replication_rules rules;
+    return bucket_read_document(decision->snapshot, bucket, DOCUMENT_REPLICATION, decision->arena,
+                                &document, err) &&
+           replication_rules_decode(document, decision->arena, &rules, err) &&
+           (!replication_is_owed_anywhere(&rules, key, version) || fail_not_due(err));
+}
+
 static bool check_version(struct decision *decision, const struct bucket *bucket,
                           const struct head *version, void *context, struct error *err) {
     const struct removal *removal = context;
@@ -68,6 +85,8 @@ static bool check_version(struct decision *decision, const struct bucket *bucket
                                       &subject, err))
         return false;
     return require_due(removal, &rules, &subject, err) &&
+           (subject.kind == SUBJECT_CURRENT ||
+            require_replicated(decision, bucket, key, &version->manifest, err)) &&
            (subject.kind != SUBJECT_MARKER || require_only_version(decision, version, err));
 }
 

@@ -230,6 +230,22 @@ def test_a_failed_latest_version_lets_no_older_one_on_top(here, mock, versioning
     assert [body for _, body in mock.stored] == [b"sent", *last]
 
 
+def test_lifecycle_rules_wait_for_what_has_not_been_sent(here, mock):
+    mock.fault = lambda *_: error(503, "SlowDown")
+    put_rules(here.s3, "data", mock.remote, rule("copy"))
+    tidy = {"Status": "Enabled", "Filter": {}, "Expiration": {"ExpiredObjectDeleteMarker": True}}
+    rules = {"Rules": [tidy]}
+    here.s3.put_bucket_lifecycle_configuration(Bucket="data", LifecycleConfiguration=rules)
+    here.s3.delete_object(Bucket="data", Key="key")
+    command(here, "lifecycle", "run")
+    assert len(history(here.s3, "data")) == 1
+    mock.fault = lambda *_: None
+    await_queue(here, "data")
+    assert ("DELETE", "/copy/key") in mock.requests
+    command(here, "lifecycle", "run")
+    assert history(here.s3, "data") == []
+
+
 def test_an_upload_resumes_after_a_crash_and_is_aborted_with_its_version(here, mock):
     def refuse_second_part(request, _):
         return "partNumber=2" in request.path and error(403, "AccessDenied")
