@@ -13,7 +13,7 @@ struct findings {
     GMutex lock;
     struct import_tally tally;
     GPtrArray *notes[NOTE_KINDS]; /* Of GBytes, each an encoded note. */
-    atomic_bool has_failures;     /* A version has not come. */
+    atomic_bool has_failures;     /* Lifecycle rules could expire what the source keeps. */
 };
 
 void findings_init(struct findings *findings);

@@ -162,10 +162,12 @@ static bool note_if_hiding(const struct suspect *suspect, const struct source_en
         !(newest->is_marker && head_is_marker(&latest)) &&
         ledger_judge(suspect->run, snapshot, &bucket, newest, &arena, &standing, &conflict) &&
         standing.verdict == VERSION_IMPORTED &&
-        standing.row.record.sequence < latest.manifest.version.sequence)
+        standing.row.record.sequence < latest.manifest.version.sequence) {
+        findings->has_failures = true;
         findings_note(findings, NOTE_PROBLEM, note,
                       "The source has deleted it, and in Talus it hides the source's current "
                       "version. Delete it in Talus, or run with --delete.");
+    }
     return true;
 }
 

@@ -167,7 +167,8 @@ static void report(const struct visit *visit, const struct error *failure,
     if (failure && error_status(failure) == 500)
         log_error("the import from '%s' cannot store a version in %s: %s",
                   visit->link->run->job.name.ptr, visit->bucket->name, failure->cause);
-    if (failure && !visit->is_here)
+    /* Labels that have not come may be a hold, but those that Talus has changed are its own. */
+    if (failure && (!visit->is_here || failure->code != ERR_PRECONDITION))
         findings->has_failures = true;
     bool lacks_newest = visit->bucket->is_versioned && entry->is_latest && !visit->is_here;
     if (failure)

@@ -16,6 +16,8 @@ from node import BUILD, FAST_GC, ROOT_KEYS, clean_environment, wait_until
 DATA = {"Bucket": "data"}
 RULE = "<Rule><ID>{}</ID><Status>Enabled</Status><Filter>{}</Filter>{}</Rule>"
 EXPIRY = "<Expiration><Days>9999</Days></Expiration>"
+LOCK = "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>"
+LOCK += "</ObjectLockConfiguration>"
 
 
 @pytest.fixture
@@ -145,16 +147,30 @@ def test_versions_go_below_an_object_from_before_versioning(own, source):
 @pytest.mark.parametrize("denied", ["tagging", "retention", "legal-hold"])
 def test_labels_that_the_source_hides_from_these_keys_are_missed(own, source, denied):
     source.enable_versioning()
-    source.settings["object-lock"] = (
-        "<ObjectLockConfiguration><ObjectLockEnabled>Enabled</ObjectLockEnabled>"
-        "</ObjectLockConfiguration>"
-    )
+    source.settings["object-lock"] = LOCK
     source.versions = [numbered(1)]
     source.denied = {denied}
     assert "may not read" in "".join(reasons(run(own, status=1)).values())
     source.denied = set()
     run(own)
     assert contents(own.s3, "data") == {"k": b"1"}
+
+
+@pytest.mark.parametrize("fault", ["rolled back", "unread hold"])
+def test_rules_wait_while_they_could_expire_what_the_source_keeps(own, source, fault):
+    source.enable_versioning()
+    source.settings["object-lock"] = LOCK
+    source.versions = [numbered(2), numbered(1)]
+    run(own)
+    source.settings["lifecycle"] = (
+        f"<LifecycleConfiguration>{RULE.format('a', '', EXPIRY)}</LifecycleConfiguration>"
+    )
+    if fault == "rolled back":
+        del source.versions[0]
+    else:
+        source.denied = {"legal-hold"}
+    assert "lifecycle rules wait" in reasons(run(own, status=1)).get("data", "")
+    assert own.wire.call("GET", "/data", query={"lifecycle": ""}).status == 404
 
 
 def test_passing_faults_are_tried_again(own, source):
