@@ -249,6 +249,8 @@ def test_a_long_report_is_cut_and_can_be_written_whole(own, source, tmp_path):
     assert command(own, "status") == {"imports": []}
 
     def is_cleared():
+        # The importer takes a turn each second, which restarts in a row would never let it have.
+        time.sleep(1.5)
         own.stop()
         has_rows = "!remote|import|" in own.census()
         own.start().await_log("ready")
