@@ -96,8 +96,8 @@ static void note_lacking(struct import_link *link, struct slice bucket, struct f
             if (!import_retry(link, &retry, &err))
                 break;
         if (loss)
-            findings_note(findings, NOTE_PROBLEM, (struct import_note){.bucket = bucket}, "%s",
-                          loss);
+            findings_note(findings, source_lacking_is_harmless(kind) ? NOTE_REMARK : NOTE_PROBLEM,
+                          (struct import_note){.bucket = bucket}, "%s", loss);
     }
 }
 

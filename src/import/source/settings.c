@@ -146,6 +146,10 @@ static bool has_grants(const struct xml_node *root) {
     return list && xml_count(list, "Grant") > 1;
 }
 
+static bool has_uploads(const struct xml_node *root) {
+    return xml_count(root, "Upload");
+}
+
 static const struct {
     const char *subresource;
     const char *root;
@@ -159,7 +163,13 @@ static const struct {
     {"website", "WebsiteConfiguration", has_children, "Its website configuration does not come."},
     {"logging", "BucketLoggingStatus", has_logging, "Its access logging does not come."},
     {"acl", "AccessControlPolicy", has_grants, "The grants of its ACL do not come."},
+    {"uploads", "ListMultipartUploadsResult", has_uploads,
+     "It has unfinished multipart uploads, which come only once they are complete."},
 };
+
+bool source_lacking_is_harmless(size_t kind) {
+    return kind < G_N_ELEMENTS(lacking) && lacking[kind].is_set == has_uploads;
+}
 
 /* This is MinIO's admin API, whose path has the shape of an object's. */
 static bool find_quota(struct remote_link *link, struct slice bucket, struct arena *arena,

@@ -12,7 +12,7 @@
 
 enum {
     SETTING_LOSSES_MAX = 20,
-    LACKING_KINDS = 6,
+    LACKING_KINDS = 7,
 };
 
 /* All of it is in the arena. */
@@ -31,6 +31,8 @@ MUST_USE bool source_read_setting(struct remote_link *link, struct slice bucket,
 /* Looks for one kind of setting that no import brings. *loss is NULL if the source shows none. */
 MUST_USE bool source_find_lacking(struct remote_link *link, struct slice bucket, size_t kind,
                                   const char **loss, struct error *err);
+/* Whether the import is whole even without what that kind finds. */
+bool source_lacking_is_harmless(size_t kind);
 
 /* The rest is for the files of this folder. */
 void source_setting_lose(struct source_setting *setting, const char *reason);

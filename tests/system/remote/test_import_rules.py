@@ -231,6 +231,12 @@ def test_objects_that_change_or_vanish_while_they_are_read(own, source):
     assert contents(own.s3, "data") == {"changes": b"newer"}
 
 
+def test_unfinished_uploads_are_named_and_are_no_problem(own, source):
+    root = "ListMultipartUploadsResult"
+    source.settings["uploads"] = f"<{root}><Upload><Key>k</Key></Upload></{root}>"
+    assert "unfinished multipart" in reasons(run(own), "remarks")["data"]
+
+
 def test_a_listing_that_never_advances_ends(own, source):
     source.versions = [Version(key) for key in "abcd"]
     source.meddle = lambda key, query: "max-keys" in query and source.listing({})
