@@ -2,6 +2,11 @@
 
 #include "src/base/hash/checksum.h"
 
+/* In place of a digest, which it equals only by a chance of one in 2^64. */
+enum {
+    TAGS_UNKNOWN = 1
+};
+
 uint64_t feature_of(struct slice hash) {
     return cursor_fixed(&(struct cursor){.rest = hash}, FEATURE_BYTES);
 }
@@ -38,14 +43,28 @@ void receipts_add(GString *list, const struct receipt *receipt) {
     codec_put_bytes(list, receipt->remote_id);
 }
 
+static bool take_receipt(struct cursor *cursor, struct receipt *out) {
+    out->destination = cursor_fixed(cursor, 8);
+    out->tags_digest = cursor_varint(cursor);
+    out->lock_digest = cursor_varint(cursor);
+    out->remote_id = cursor_bytes(cursor);
+    return !cursor->failed;
+}
+
 struct receipt receipts_find(struct slice list, uint64_t destination) {
-    for (struct cursor cursor = {.rest = list}; cursor_has_more(&cursor);) {
-        struct receipt receipt = {.destination = cursor_fixed(&cursor, 8)};
-        receipt.tags_digest = cursor_varint(&cursor);
-        receipt.lock_digest = cursor_varint(&cursor);
-        receipt.remote_id = cursor_bytes(&cursor);
-        if (!cursor.failed && receipt.destination == destination)
+    struct cursor cursor = {.rest = list};
+    for (struct receipt receipt; take_receipt(&cursor, &receipt);)
+        if (receipt.destination == destination)
             return receipt;
-    }
     return (struct receipt){0};
+}
+
+struct slice receipts_forget_tags(struct arena *arena, struct slice list) {
+    GString *out = g_string_new(NULL);
+    struct cursor cursor = {.rest = list};
+    for (struct receipt receipt; take_receipt(&cursor, &receipt);) {
+        receipt.tags_digest = TAGS_UNKNOWN;
+        receipts_add(out, &receipt);
+    }
+    return arena_take(arena, out);
 }

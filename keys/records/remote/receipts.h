@@ -29,6 +29,9 @@ bool receipt_is_current(const struct receipt *receipt, const struct attributes *
 
 void receipts_add(GString *list, const struct receipt *receipt);
 struct receipt receipts_find(struct slice list, uint64_t destination);
+/* Returns receipts that vouch for no tags. A sender may store new tags at a copy and crash before
+ * it says so, and the old receipt would look right again if the old tags came back. */
+struct slice receipts_forget_tags(struct arena *arena, struct slice list);
 
 size_t features_count(struct slice features);
 uint64_t feature_at(struct slice features, size_t position);

@@ -243,6 +243,8 @@ bool history_remove(struct decision *decision, struct change_notice *notice,
 void history_amend(struct decision *decision, const struct bucket *bucket,
                    const struct head *version, const struct attributes *attributes) {
     struct manifest manifest = version->manifest;
+    if (manifest.receipts.len && !slice_equal(manifest.attributes.tags, attributes->tags))
+        manifest.receipts = receipts_forget_tags(decision->arena, manifest.receipts);
     manifest.attributes = *attributes;
     txn_check(decision->txn, version->key, version->versionstamp);
     txn_set(decision->txn, version->key, manifest_encode(decision->arena, &manifest));

@@ -217,6 +217,21 @@ def test_tags_and_locks_follow_but_no_lock_is_weakened(sites):
     assert copy() == (later, "ON")
 
 
+def test_tags_that_change_back_are_sent_although_the_receipt_had_them(sites):
+    here, there = sites
+    bucket = pair(sites)
+    name = {"Bucket": bucket, "Key": "key"}
+    first, second = ({"TagSet": [{"Key": "a", "Value": value}]} for value in "12")
+    here.s3.put_object(**name, Body=b"x", Tagging="a=1")
+    await_queue(here, bucket)
+    # The copy has the second tags and the source does not know, as after a sender's crash.
+    there.s3.put_object_tagging(**name, Tagging=second)
+    for tagging in [second, first]:
+        here.s3.put_object_tagging(**name, Tagging=tagging)
+    await_queue(here, bucket)
+    assert there.s3.get_object_tagging(**name)["TagSet"] == first["TagSet"]
+
+
 def test_lifecycle_markers_are_not_sent(sites):
     here, there = sites
     bucket = pair(sites)
