@@ -7,6 +7,9 @@ from identities import bucket_names, command, is_allowed, policy_file, rule
 from node import Node
 from other_servers import Minio, s3_client
 
+# Making the identities takes over a hundred runs of mc, so one worker does it for all tests.
+pytestmark = [pytest.mark.xdist_group("minio_rights"), pytest.mark.timeout(900)]
+
 SECRET = "the-same-secret"
 READ, WRITE, LIST = "s3:GetObject", "s3:PutObject", "s3:ListBucket"
 HOLD = "s3:PutObjectLegalHold"
