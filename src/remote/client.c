@@ -6,9 +6,7 @@
 #include "src/remote/transfer.h"
 
 enum {
-    TRIES = 4,
     FIRST_PAUSE_MS = 100,
-    CALL_PAUSE_MS_MAX = 2 * SECOND_MS,
     POLL_MS = 50,
 };
 
@@ -86,13 +84,4 @@ bool remote_back_off(const struct remote_link *link, unsigned failures, uint64_t
     while (!transfer_must_stop(link) && clock_monotonic_ms() < end_ms)
         clock_sleep(POLL_MS);
     return !transfer_must_stop(link);
-}
-
-bool remote_call(struct remote_link *link, const struct remote_request *request,
-                 struct arena *arena, struct remote_reply *out, struct error *err) {
-    for (unsigned failures = 1; !remote_send(link, request, arena, out, err); failures++)
-        if (err->code != ERR_UNAVAILABLE || failures == TRIES ||
-            !remote_back_off(link, failures, CALL_PAUSE_MS_MAX))
-            return false;
-    return true;
 }

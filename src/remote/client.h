@@ -70,11 +70,6 @@ struct remote_request {
 MUST_USE bool remote_send(struct remote_link *link, const struct remote_request *request,
                           struct arena *arena, struct remote_reply *out, struct error *err);
 
-/* As remote_send, but tries a few times while the remote is unavailable. The request must be safe
- * to repeat, and have neither a source nor a sink. */
-MUST_USE bool remote_call(struct remote_link *link, const struct remote_request *request,
-                          struct arena *arena, struct remote_reply *out, struct error *err);
-
 /* Sleeps after that many failures in a row, for a random and growing time of up to `most_ms`.
  * Returns false if the link is told to stop. */
 bool remote_back_off(const struct remote_link *link, unsigned failures, uint64_t most_ms);

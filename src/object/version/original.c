@@ -26,16 +26,13 @@ static bool require_fitting(const struct bucket *bucket, const struct manifest *
 }
 
 /* A foreign id does not tell its place, so another version may lie there. */
-static bool require_free_place(struct decision *decision, const struct head *current,
+static bool require_free_place(struct decision *decision, const struct change_notice *notice,
                                const struct version_id *id, struct error *err) {
-    struct arena *arena = decision->arena;
-    struct slice key = key_of(arena, FAMILY_VERSION, scope_version(arena, current->scope, *id));
-    struct row row;
-    if (!row_get(decision->snapshot, key, arena, &row, err))
-        return false;
-    const struct version_id *other = &current->manifest.version;
-    return (!row.value.ptr && (other->sequence != id->sequence || other->nonce != id->nonce)) ||
-           error_explain(err, ERR_PRECONDITION, "Another version has this one's place.");
+    struct head other;
+    return head_find_place(decision->snapshot, notice->bucket, notice->key, *id, decision->arena,
+                           &other, err) &&
+           (other.versionstamp == VERSIONSTAMP_ABSENT ||
+            error_explain(err, ERR_PRECONDITION, "Another version has this one's place."));
 }
 
 static bool require_replaceable(const struct objects *objects, const struct original *original,
@@ -95,6 +92,6 @@ bool original_insert(const struct objects *objects, struct decision *decision,
             MAX(manifest->version.sequence, same.manifest.version.sequence);
     }
     return (!manifest->version.nonce ||
-            require_free_place(decision, &current, &manifest->version, err)) &&
+            require_free_place(decision, notice, &manifest->version, err)) &&
            history_insert(decision, notice, &current, &latest, manifest, err);
 }
