@@ -46,6 +46,16 @@ static bool learn_region(struct remote_link *link, const struct remote_reply *re
     return true;
 }
 
+/* Garage names its region only in the body of a refusal, which a HEAD does not get. */
+static bool ask_for_region(struct remote_link *link, const struct remote_request *refused,
+                           const struct remote_reply *refusal, struct arena *arena) {
+    struct remote_reply reply;
+    struct error ignored;
+    return g_str_equal(refused->method, "HEAD") && refusal->status == 400 && !link->region[0] &&
+           transfer_run(link, &(struct remote_request){.method = "GET"}, arena, &reply, &ignored) &&
+           learn_region(link, &reply, find_error(reply.body, arena));
+}
+
 static bool judge(const struct remote_reply *reply, const struct xml_node *error,
                   struct error *err) {
     if (reply->status / 100 == 2 && !error)
@@ -69,7 +79,8 @@ bool remote_send(struct remote_link *link, const struct remote_request *request,
             return false;
         const struct xml_node *error = find_error(out->body, arena);
         out->code = error ? xml_value(error, "Code") : NO_SLICE;
-        if (!is_first || !learn_region(link, out, error))
+        if (!is_first ||
+            !(learn_region(link, out, error) || ask_for_region(link, request, out, arena)))
             return judge(out, error, err);
         if (request->source.read)
             return error_explain(err, ERR_UNAVAILABLE, "The remote asks for the region %s.",

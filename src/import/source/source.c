@@ -15,17 +15,6 @@ static bool has_changed(const struct source_request *request, const struct remot
             slice_is(reply->code, "NoSuchVersion") || (request->is_head && reply->status == 404));
 }
 
-/* Garage names its region only in the body of a refusal, which a HEAD does not get. */
-static bool learns_region(struct remote_link *link, struct arena *arena) {
-    struct remote_reply reply;
-    struct error ignored;
-    if (link->region[0])
-        return false;
-    bool is_answered G_GNUC_UNUSED =
-        remote_send(link, &(struct remote_request){.method = "GET"}, arena, &reply, &ignored);
-    return link->region[0];
-}
-
 bool source_ask(struct remote_link *link, const struct source_request *request, struct arena *arena,
                 struct remote_reply *out, struct error *err) {
     struct remote_request sent = {.method = request->is_head ? "HEAD" : "GET",
@@ -35,9 +24,6 @@ bool source_ask(struct remote_link *link, const struct source_request *request, 
                                   .headers = request->headers,
                                   .sink = request->sink};
     if (remote_send(link, &sent, arena, out, err))
-        return true;
-    if (request->is_head && out->status == 400 && learns_region(link, arena) &&
-        remote_send(link, &sent, arena, out, err))
         return true;
     if (out->status == 429 || slice_is(out->code, "SlowDown") ||
         (request->is_head && out->status == 503))
