@@ -25,6 +25,10 @@ enum family {
     FAMILY_ADDED_KEY,   /* By user, then access key: a key beside those of its rotation. */
     FAMILY_GROUP,       /* By name. */
     FAMILY_POLICY,      /* By holder, which is empty for a managed policy, then name. */
+    FAMILY_ROLE,        /* By name. */
+    FAMILY_PROVIDER,    /* By the issuer's URL without its scheme: an OpenID provider. */
+    FAMILY_LAST_USE,    /* By holder: when an access key or a role was last used. */
+    FAMILY_QUOTA,       /* By bucket scope, or by user. */
     FAMILY_GRANT,       /* By bucket scope, then user: that user's grant_level. */
     FAMILY_DOCUMENT,    /* By bucket scope, then kind: a policy, CORS rules and the like. */
     FAMILY_LOCKS,       /* By bucket scope: a summary of its objects' locks. */
@@ -65,6 +69,7 @@ enum family {
     FAMILY_IMPORT,         /* By a remote's name: what is imported from it, and how far that is. */
     FAMILY_IMPORTED,       /* By bucket scope: what an import has brought into the bucket. */
     FAMILY_REPLICATION,    /* By bucket scope: what waits to be sent to a remote. */
+    FAMILY_AUDIT,          /* The audit trail. */
     FAMILY_CHUNK_INDEX,    /* In the local index, by SHA-256. */
     FAMILY_PACK_RANGE,     /* In the local index, by pack, then offset. */
     FAMILY_PACK,           /* In the local index, by number. */

@@ -33,7 +33,14 @@
     X(ERR_CLOCK_SKEW,          403, "RequestTimeTooSkewed",     "The request's date is over 15 minutes off the server's.") \
     X(ERR_BAD_AUTH_HEADER,     400, "AuthorizationHeaderMalformed", "The Authorization header is malformed.") \
     X(ERR_BAD_AUTH_QUERY,      400, "AuthorizationQueryParametersError", "The presigned URL is malformed.") \
-    X(ERR_INVALID_TOKEN,       400, "InvalidToken",             "Talus issues no session tokens. Unset AWS_SESSION_TOKEN.") \
+    X(ERR_INVALID_TOKEN,       400, "InvalidToken",             "The session token is not valid for this access key.") \
+    X(ERR_EXPIRED_TOKEN,       400, "ExpiredToken",             "The session has expired.") \
+    X(ERR_BAD_WEB_TOKEN,       400, "InvalidIdentityToken",     "The web identity token is not valid.") \
+    X(ERR_EXPIRED_WEB_TOKEN,   400, "ExpiredTokenException",    "The web identity token has expired.") \
+    X(ERR_PROVIDER_FAILS,      400, "IDPCommunicationError",    "The identity provider cannot be reached.") \
+    X(ERR_VALIDATION,          400, "ValidationError",          "A parameter is not valid.") \
+    X(ERR_INVALID_ACTION,      400, "InvalidAction",            "Talus does not support this action.") \
+    X(ERR_SESSION_TOO_LARGE,   400, "PackedPolicyTooLarge",     "The session's policies and tags are too large.") \
     X(ERR_BAD_REQUEST,         400, "BadRequest",               "The HTTP request is malformed.") \
     X(ERR_INVALID_ARGUMENT,    400, "InvalidArgument",          "An argument is not valid.") \
     X(ERR_INVALID_REQUEST,     400, "InvalidRequest",           "The request is not valid.") \
@@ -74,6 +81,7 @@
     X(ERR_CURSOR_EXPIRED,      400, "CursorExpired",            "The cursor has expired.") \
     X(ERR_BAD_TOKEN,           401, "Unauthorized",             "Send the right token, as Authorization: Bearer TOKEN.") \
     X(ERR_CORS_FORBIDDEN,      403, "AccessForbidden",          "The bucket's CORS rules do not allow this request.") \
+    X(ERR_QUOTA_EXCEEDED,      403, "QuotaExceeded",            "The quota is used up. Reads and deletes still work.") \
     X(ERR_NO_SUCH_VERSION,     404, "NoSuchVersion",            "The object has no such version.") \
     X(ERR_NO_SUCH_POLICY,      404, "NoSuchBucketPolicy",       "The bucket has no policy.") \
     X(ERR_NO_SUCH_CORS,        404, "NoSuchCORSConfiguration",  "The bucket has no CORS rules.") \

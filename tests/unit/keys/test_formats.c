@@ -35,6 +35,7 @@ TEST(format_of_the_families) {
         all->str,
         "!s3|bucket|meta| !s3|bucket|gen| !s3|bucket|usage| !s3|user|meta| !s3|user|key| "
         "!s3|user|email| !s3|user|former| !s3|user|added| !s3|user|group| !s3|user|policy| "
+        "!s3|user|role| !s3|user|provider| !s3|user|used| !s3|quota| "
         "!s3|bucket|grant| !s3|bucket|doc| !s3|bucket|locks| !s3|bucket|cleanup| "
         "!s3|obj|head| !s3|obj|version| !s3|obj|line| !s3|obj|foreign| !s3|obj|layout| "
         "!s3|upload|meta| "
@@ -46,6 +47,7 @@ TEST(format_of_the_families) {
         "!channel|id| !channel|floor| !channel|delivery| !channel|former| "
         "!kv|entry| !kv|expiry| !kv|delayed| "
         "!kv|touched| !remote|meta| !remote|import| !remote|imported| !remote|replication| "
+        "!audit|trail| "
         "!s3|chunkblob| !s3|extent| !s3|pack| ");
 }
 
