@@ -36,6 +36,7 @@ static bool verify_v4(struct request *request, struct signature_chain *chain, st
         .signing = claim.is_presigned ? SIGNED_IN_QUERY : SIGNED_IN_HEADER,
         .signed_at_ms = claim.signed_at_ms,
         .principal = holder.principal,
+        .access_key = claim.access_key,
     };
     return true;
 }
@@ -100,6 +101,7 @@ static bool verify_v2(struct request *request, struct error *err) {
         .is_v2 = true,
         .signed_at_ms = claim.signed_at_ms,
         .principal = holder.principal,
+        .access_key = claim.access_key,
     };
     return true;
 }

@@ -6,6 +6,7 @@
 #include "s3api/object/encryption_headers.h"
 #include "s3api/replication/replica_body.h"
 #include "s3api/xml/xml_write.h"
+#include "src/object/audited.h"
 
 void request_release(struct request *request) {
     replica_body_free(g_steal_pointer(&request->replica_body));
@@ -51,10 +52,22 @@ bool request_part_number(const struct request *request, uint16_t *out, struct er
     return true;
 }
 
+void request_name_actor(struct request *request, const char *operation) {
+    *request->actor = (struct actor){
+        .operation = slice_of(operation),
+        .user_id = request->caller.principal.id,
+        .access_key = request->caller.access_key,
+        .session = request->service->is_for_console ? SLICE("console") : NO_SLICE,
+        .address = slice_of(exchange_client_address(request->exchange)),
+        .request_id = slice_of(request->exchange->id),
+        .bucket = request->name.bucket,
+        .key = request->name.key,
+    };
+}
+
 struct cause request_cause(const struct request *request, enum event_kind kind) {
-    struct exchange *exchange = request->exchange;
-    return (struct cause){kind, request->caller.user, slice_of(exchange_client_address(exchange)),
-                          slice_of(exchange->id)};
+    const struct actor *actor = request->actor;
+    return (struct cause){kind, request->caller.user, actor->address, actor->request_id};
 }
 
 struct upload_name request_upload_name(const struct request *request) {

@@ -29,6 +29,7 @@ struct caller {
     bool is_v2;
     uint64_t signed_at_ms; /* 0 if the signature does not say. */
     struct principal principal;
+    struct slice access_key;
 };
 
 struct request {
@@ -39,6 +40,8 @@ struct request {
     const struct objects *objects;
     const struct route *route; /* NULL if no route matches. */
     struct caller caller;
+    /* What `objects` tells the audit trail. It is filled in just before the handler of a write. */
+    struct actor *actor;
     struct object_name name;   /* The parts that the request does not name are empty. */
     struct version_id version; /* The storage that name.version points at. */
     /* Pair list of headers for the reply, even an error's. May be NULL. */
@@ -86,6 +89,8 @@ MUST_USE bool request_number(const struct request *request, const char *name, ui
 MUST_USE bool request_page_size(const struct request *request, const char *name, uint64_t *out,
                                 struct error *err);
 MUST_USE bool request_part_number(const struct request *request, uint16_t *out, struct error *err);
+/* Fills in request->actor from the caller, which a form names only in its body. */
+void request_name_actor(struct request *request, const char *operation);
 struct cause request_cause(const struct request *request, enum event_kind kind);
 struct upload_name request_upload_name(const struct request *request);
 /* Whether the client uses TLS, either to this node or to a proxy that the operator has declared. */

@@ -15,6 +15,7 @@
 #include "src/base/log.h"
 #include "src/base/text.h"
 #include "src/http/early_reply.h"
+#include "src/object/audited.h"
 
 enum {
     /* A longer reply is counted against the memory for replies until its client has read it. */
@@ -86,7 +87,8 @@ static bool begin(struct exchange *exchange, struct error *err) {
     request->http = &exchange->request;
     request->arena = &exchange->request.arena;
     request->service = service;
-    request->objects = service->objects;
+    request->actor = arena_new(request->arena, struct actor, 1);
+    request->objects = audited_as(service->objects, request->actor, request->arena);
 
     if (!read_plus_as_space(request->http, err))
         return false;
@@ -167,6 +169,8 @@ static bool lease_for_reply(struct request *request, struct s3_service *service,
 static bool finish(struct exchange *exchange, struct error *err) {
     struct request *request = exchange->state;
     reply_header(exchange, "x-amz-request-id", exchange->id);
+    if (!http_is_read(request->http))
+        request_name_actor(request, request->route->name);
     if ((!request->form && !body_end(request, err)) || !request->route->handle(request, err))
         return false;
     /* These are closed now, so that a client that reads its answer slowly holds up nothing else. */

@@ -59,8 +59,8 @@ static bool verify_v4(struct request *request, struct slice fields, struct error
         !sigv4_verify_policy(form_field(fields, "policy"), scope, holder.secret.ptr,
                              form_field(fields, "x-amz-signature"), err))
         return false;
-    request->caller =
-        (struct caller){holder.user, SIGNED_IN_FORM, false, signed_at_ms, holder.principal};
+    request->caller = (struct caller){holder.user,  SIGNED_IN_FORM,   false,
+                                      signed_at_ms, holder.principal, access_key};
     return true;
 }
 
@@ -80,13 +80,15 @@ static bool verify_v2(struct request *request, struct slice fields, struct error
                              "Signature Version 2 is turned off. Please use " SIGV4_ALGORITHM
                              " (in boto3, signature_version='s3v4').");
     struct key_holder holder;
+    struct slice access_key = form_field(fields, "awsaccesskeyid");
     if (!require_all(fields, v2_fields, err) ||
-        !authenticate_find_key(request, form_field(fields, "awsaccesskeyid"), &holder, err))
+        !authenticate_find_key(request, access_key, &holder, err))
         return false;
     if (!is_v2_signature(slice_trim(form_field(fields, "signature")), form_field(fields, "policy"),
                          holder.secret))
         return error_code(err, ERR_BAD_SIGNATURE);
-    request->caller = (struct caller){holder.user, SIGNED_IN_FORM, true, 0, holder.principal};
+    request->caller =
+        (struct caller){holder.user, SIGNED_IN_FORM, true, 0, holder.principal, access_key};
     return true;
 }
 

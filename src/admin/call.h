@@ -25,6 +25,8 @@ struct admin_call {
     const struct node_parts *node;
     struct slice name; /* The rest of the path, for a route that ends in a slash. */
     json_t *fields;    /* The parsed body, for a route that has one. */
+    /* What `node->objects` tells the audit trail, or NULL for a read. A handler may amend it. */
+    struct actor *actor;
 };
 
 typedef bool admin_handler(const struct admin_call *call, struct error *err);

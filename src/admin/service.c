@@ -1,5 +1,6 @@
 #include "src/admin/service.h"
 
+#include "src/admin/call_actor.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/store_damage.h"
 #include "src/admin/routes.h"
@@ -117,6 +118,8 @@ static bool finish(struct exchange *exchange, struct error *err) {
     const struct admin_route *route = admin_route_find(&exchange->request, &call.name);
     bool is_admitted = admit(&call, route, err);
     json_auto_t *fields G_GNUC_UNUSED = call.fields;
+    if (is_admitted && !http_is_read(&exchange->request))
+        call_actor_attach(&call, route);
     if (is_admitted)
         return route->handle(&call, err);
     /* The name in the path is not logged, since a stranger could make it very long. */

@@ -11,6 +11,7 @@
 #include "keys/records/remote/ledger_record.h"
 #include "keys/records/remote/remote_record.h"
 #include "keys/records/remote/replication_record.h"
+#include "keys/records/trail/trail_record.h"
 #include "keys/records/user_record.h"
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
@@ -105,6 +106,8 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
         return remote_record_decode(value, &(struct remote_record){0}, err);
     case FAMILY_REPLICATION:
         return replication_row_check(key, value, err);
+    case FAMILY_AUDIT:
+        return trail_row_check(key, value, err);
     case FAMILY_DOCUMENT:
         return !value_open(value).failed ||
                error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");

@@ -3,6 +3,7 @@
 #include "src/iam/access/access.h"
 #include "src/iam/users/bucket_policy.h"
 #include "src/import/setting_merge.h"
+#include "src/object/audited.h"
 
 struct admission {
     const struct import_run *run;
@@ -24,7 +25,8 @@ static bool create(struct decision *decision, struct admission *admission, struc
             ledger_bucket_encode(decision->arena,
                                  &(struct ledger_bucket){.origin = admission->run->origin}));
     admission->generation = bucket.record.generation;
-    return true;
+    struct actor subject = {.bucket = bucket.name, .detail = SLICE("created=true")};
+    return audited_append(admission->run->objects, decision, &subject, err);
 }
 
 static bool decide_admit(struct decision *decision, void *context, struct error *err) {

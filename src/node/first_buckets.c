@@ -2,6 +2,7 @@
 
 #include "keys/schema/user_id.h"
 #include "src/base/log.h"
+#include "src/object/audited.h"
 #include "src/object/bucket.h"
 
 enum {
@@ -44,8 +45,9 @@ static bool ensure_bucket(const struct objects *objects, struct slice name, stru
         return false;
     if (bucket_find(snapshot, name, &arena, &bucket, err))
         return require_root_owner(&bucket, err);
-    if (!bucket_create(objects, name, (struct bucket_record){.owner = SLICE(ROOT_USER)}, NO_SLICE,
-                       err)) {
+    struct actor actor = {.operation = SLICE("CreateBucket"), .session = SLICE("start-up")};
+    if (!bucket_create(audited_as(objects, &actor, &arena), name,
+                       (struct bucket_record){.owner = SLICE(ROOT_USER)}, NO_SLICE, err)) {
         if (err->code == ERR_BUCKET_TAKEN)
             return error_set(err, ERR_UNAVAILABLE, "a user has just taken its name");
         return err->code == ERR_BUCKET_EXISTS;

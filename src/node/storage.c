@@ -37,7 +37,8 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
                                         &storage->budget,
                                         settings->cluster.wall_ms,
                                         processors_on_change,
-                                        settings->master_key};
+                                        settings->master_key,
+                                        .actor = NULL};
     chunk_rpc_serve(replicas);
     shard_rpc_serve(replicas);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, replicas->cluster);

@@ -3,6 +3,7 @@
 #include "keys/records/reference_record.h"
 #include "keys/records/user_record.h"
 #include "src/base/date.h"
+#include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
 #include "src/object/serial.h"
 
@@ -122,13 +123,16 @@ bool bucket_add(struct decision *decision, struct bucket *bucket, struct slice t
 }
 
 struct creation {
+    const struct objects *objects;
     struct bucket bucket;
     struct slice tags;
 };
 
 static bool decide_create(struct decision *decision, void *context, struct error *err) {
     struct creation *creation = context;
-    return bucket_add(decision, &creation->bucket, creation->tags, err);
+    return bucket_add(decision, &creation->bucket, creation->tags, err) &&
+           audited_append(creation->objects, decision,
+                          &(struct actor){.bucket = creation->bucket.name}, err);
 }
 
 bool bucket_create(const struct objects *objects, struct slice name, struct bucket_record record,
@@ -136,7 +140,7 @@ bool bucket_create(const struct objects *objects, struct slice name, struct buck
     if (!bucket_name_is_valid(name))
         return error_code(err, ERR_INVALID_BUCKET_NAME);
     record.created_ms = objects_date_ms(objects);
-    struct creation creation = {{.name = name, .record = record}, tags};
+    struct creation creation = {objects, {.name = name, .record = record}, tags};
     return replicas_require_room(objects->replicas, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
 }
@@ -196,7 +200,7 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,
                    bool force, struct error *err) {
     struct deletion deletion = {objects, name, generation, force};
-    return cluster_transact(objects->cluster, decide_delete, &deletion, err);
+    return audited_transact(objects, decide_delete, &deletion, err);
 }
 
 bool bucket_list(struct snapshot *snapshot, bucket_visitor *visit, void *context,

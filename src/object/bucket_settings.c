@@ -1,8 +1,10 @@
 #include "src/object/bucket_settings.h"
 
+#include "src/object/audited.h"
 #include "src/object/serial.h"
 
 struct edit_args {
+    const struct objects *objects;
     const struct bucket *bucket;
     bucket_edit_fn *edit;
     void *context;
@@ -17,13 +19,13 @@ static bool decide_edit(struct decision *decision, void *context, struct error *
         return false;
     txn_set(decision->txn, bucket_record_key(decision->arena, bucket.name),
             bucket_record_encode(decision->arena, &bucket.record));
-    return true;
+    return audited_append(args->objects, decision, &(struct actor){.bucket = bucket.name}, err);
 }
 
 bool bucket_edit(const struct objects *objects, const struct bucket *bucket, bucket_edit_fn *edit,
                  void *context, struct error *err) {
     return cluster_transact(objects->cluster, decide_edit,
-                            &(struct edit_args){bucket, edit, context}, err);
+                            &(struct edit_args){objects, bucket, edit, context}, err);
 }
 
 struct slice bucket_document_key(struct arena *arena, const struct bucket *bucket,

@@ -2,6 +2,7 @@
 
 #include "raft/state/rows.h"
 #include "raft/transact.h"
+#include "src/object/audited.h"
 
 bool pause_read(struct snapshot *snapshot, bool *is_paused, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -23,6 +24,6 @@ static bool decide_end(struct decision *decision, void *context, struct error *e
     return true;
 }
 
-bool pause_end(struct cluster *cluster, bool *was_paused, struct error *err) {
-    return cluster_transact(cluster, decide_end, was_paused, err);
+bool pause_end(const struct objects *objects, bool *was_paused, struct error *err) {
+    return audited_transact(objects, decide_end, was_paused, err);
 }

@@ -8,7 +8,7 @@
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
-#include "raft/cluster.h"
+#include "src/object/objects.h"
 
 /* The store is paused while this row exists. Its value has no fields. */
 #define PAUSE_KEY SLICE("!cluster|paused")
@@ -16,4 +16,4 @@
 
 MUST_USE bool pause_read(struct snapshot *snapshot, bool *is_paused, struct error *err);
 /* Succeeds too if the store is not paused. */
-MUST_USE bool pause_end(struct cluster *cluster, bool *was_paused, struct error *err);
+MUST_USE bool pause_end(const struct objects *objects, bool *was_paused, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "raft/membership/upgrade.h"
 #include "raft/state/rows.h"
+#include "src/object/audited.h"
 #include "src/object/serial.h"
 #include "src/remote/remote_use.h"
 
@@ -132,7 +133,7 @@ bool remote_add(const struct objects *objects, struct arena *arena, struct remot
     remote->record.created_ms = objects_date_ms(objects);
     return check_settings(remote, err) && normalize_url(arena, &remote->record.url, err) &&
            upgrade_require(objects->cluster, FORMAT_2, "A remote", err) &&
-           cluster_transact(objects->cluster, decide_add, remote, err);
+           audited_transact(objects, decide_add, remote, err);
 }
 
 /* Putting rules writes the remote's row, so the removal's check of that row covers this search. */
@@ -165,5 +166,5 @@ static bool decide_remove(struct decision *decision, void *context, struct error
 }
 
 bool remote_remove(const struct objects *objects, struct slice name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_remove, &name, err);
+    return audited_transact(objects, decide_remove, &name, err);
 }

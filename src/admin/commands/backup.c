@@ -151,7 +151,7 @@ bool admin_send_chunks(const struct admin_call *call, struct error *err) {
 
 bool admin_resume(const struct admin_call *call, struct error *err) {
     bool was_paused = false;
-    bool is_done = pause_end(call->node->objects->cluster, &was_paused, err);
+    bool is_done = pause_end(call->node->objects, &was_paused, err);
     return call_log(call, is_done, err, "resume lifecycle rules, webhooks and expiry") &&
            call_reply(call, json_pack("{sb}", "was_paused", was_paused));
 }

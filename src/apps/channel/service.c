@@ -3,6 +3,7 @@
 #include "src/apps/channel/call.h"
 #include "src/apps/message/retention.h"
 #include "src/http/sign/bearer.h"
+#include "src/object/audited.h"
 
 struct channel_route {
     const char *method;
@@ -30,7 +31,14 @@ bool channel_reply(struct exchange *exchange, unsigned status, const char *messa
 static bool handle_delete(struct channel_call *call, struct error *err) {
     if (call->channel.record.refuses_delete)
         return error_explain(err, ERR_INVALID_REQUEST, "This channel cannot be emptied.");
-    return channel_empty(call->objects, &call->channel, err) &&
+    struct arena *arena = &call->exchange->request.arena;
+    struct actor actor = {
+        .operation = SLICE("EmptyChannel"),
+        .address = slice_of(exchange_client_address(call->exchange)),
+        .request_id = slice_of(call->exchange->id),
+        .detail = arena_join(arena, SLICE("name="), call->channel.name),
+    };
+    return channel_empty(audited_as(call->objects, &actor, arena), &call->channel, err) &&
            channel_reply(call->exchange, 200, NULL, NULL, NULL);
 }
 

@@ -7,6 +7,7 @@
 #include "src/apps/message/database.h"
 #include "src/base/random.h"
 #include "src/iam/users/user_rows.h"
+#include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
 #include "src/object/serial.h"
 
@@ -149,12 +150,12 @@ bool channel_create(const struct objects *objects, struct slice name, struct cha
     if (!check_name(name, err) || !replicas_require_room(objects->replicas, err))
         return false;
     struct creation creation = {objects->cluster, {name, .record = record}};
-    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+    if (audited_transact(objects, decide_create, &creation, err))
         return true;
     return err->code == ERR_CHANNEL_IN_USE &&
            upgrade_require(objects->cluster, FORMAT_2, "Reusing a name that a bucket's rules have",
                            err) &&
-           cluster_transact(objects->cluster, decide_create, &creation, err);
+           audited_transact(objects, decide_create, &creation, err);
 }
 
 struct edit_args {
@@ -173,8 +174,7 @@ static bool decide_edit(struct decision *decision, void *context, struct error *
 
 bool channel_edit(const struct objects *objects, struct slice name, channel_edit_fn *edit,
                   void *context, struct error *err) {
-    return cluster_transact(objects->cluster, decide_edit, &(struct edit_args){name, edit, context},
-                            err);
+    return audited_transact(objects, decide_edit, &(struct edit_args){name, edit, context}, err);
 }
 
 static bool require_unused(struct decision *decision, const struct channel *channel,
@@ -221,5 +221,5 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 bool channel_delete(const struct objects *objects, struct channel_deletion deletion,
                     struct error *err) {
     struct delete_args args = {objects->cluster, deletion};
-    return cluster_transact(objects->cluster, decide_delete, &args, err);
+    return audited_transact(objects, decide_delete, &args, err);
 }

@@ -3,6 +3,7 @@
 #include "raft/state/feed_reader.h"
 #include "src/apps/message/database.h"
 #include "src/apps/message/ids.h"
+#include "src/object/audited.h"
 #include "src/object/pause.h"
 
 enum {
@@ -36,7 +37,7 @@ static bool decide_empty(struct decision *decision, void *context, struct error 
 
 bool channel_empty(const struct objects *objects, const struct channel *channel,
                    struct error *err) {
-    return cluster_transact(objects->cluster, decide_empty, (void *)channel, err);
+    return audited_transact(objects, decide_empty, (void *)channel, err);
 }
 
 struct trim {

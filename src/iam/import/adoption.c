@@ -4,6 +4,7 @@
 #include "src/iam/users/groups.h"
 #include "src/iam/users/user_accounts.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 
 /* Each kind of entry uses some of the fields. */
 struct entry {
@@ -82,7 +83,7 @@ static bool transact(decide_fn *decide, struct entry entry, struct error *err) {
     const struct objects *objects = entry.adoption->objects;
     return upgrade_require(objects->cluster, FORMAT_2, "An import of identities", err) &&
            replicas_require_room(objects->replicas, err) &&
-           cluster_transact(objects->cluster, decide, &entry, err);
+           audited_transact(objects, decide, &entry, err);
 }
 
 static bool decide_policy(struct decision *decision, void *context, struct error *err) {

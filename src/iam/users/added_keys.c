@@ -2,6 +2,7 @@
 
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 
 static struct holder holder_of(struct slice access_key) {
     return (struct holder){HOLDER_KEY, access_key};
@@ -96,7 +97,7 @@ static bool decide_add(struct decision *decision, void *context, struct error *e
 bool key_add(const struct objects *objects, const struct added_key *key, struct error *err) {
     return user_check_pair(key->pair, err) &&
            upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           cluster_transact(objects->cluster, decide_add, (void *)key, err);
+           audited_transact(objects, decide_add, (void *)key, err);
 }
 
 struct key_change {
@@ -127,7 +128,7 @@ static bool decide_set_disabled(struct decision *decision, void *context, struct
 bool key_set_disabled(const struct objects *objects, struct slice access_key, bool is_disabled,
                       struct error *err) {
     return upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           cluster_transact(objects->cluster, decide_set_disabled,
+           audited_transact(objects, decide_set_disabled,
                             &(struct key_change){access_key, is_disabled}, err);
 }
 
@@ -148,5 +149,5 @@ static bool decide_remove(struct decision *decision, void *context, struct error
 
 bool key_remove(const struct objects *objects, struct slice access_key, struct error *err) {
     return upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           cluster_transact(objects->cluster, decide_remove, &access_key, err);
+           audited_transact(objects, decide_remove, &access_key, err);
 }

@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/user_keys.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 #include "src/object/serial.h"
 
 static struct slice group_key(struct arena *arena, struct slice name) {
@@ -114,8 +115,8 @@ static bool decide_create(struct decision *decision, void *context, struct error
 bool group_create(const struct objects *objects, struct slice name, struct error *err) {
     return upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
            replicas_require_room(objects->replicas, err) &&
-           cluster_transact(objects->cluster, decide_create,
-                            &(struct group_change){objects, .group = name}, err);
+           audited_transact(objects, decide_create, &(struct group_change){objects, .group = name},
+                            err);
 }
 
 static bool decide_set_member(struct decision *decision, void *context, struct error *err) {
@@ -133,7 +134,7 @@ static bool decide_set_member(struct decision *decision, void *context, struct e
 
 bool group_set_member(const struct objects *objects, struct slice group, struct slice user,
                       bool is_member, struct error *err) {
-    return cluster_transact(objects->cluster, decide_set_member,
+    return audited_transact(objects, decide_set_member,
                             &(struct group_change){objects, group, user, is_member}, err);
 }
 
@@ -152,5 +153,5 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 }
 
 bool group_delete(const struct objects *objects, struct slice name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_delete, &name, err);
+    return audited_transact(objects, decide_delete, &name, err);
 }

@@ -4,6 +4,7 @@
 #include "src/iam/users/groups.h"
 #include "src/iam/users/user_keys.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 
 struct policy_change {
     struct holder holder;
@@ -61,7 +62,7 @@ bool identity_policy_put(const struct objects *objects, struct holder holder, st
                                    .wanted = {.updated_ms = objects->wall_ms(), .text = text}};
     return user_check_label(name, err) &&
            upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           cluster_transact(objects->cluster, decide_put, &change, err);
+           audited_transact(objects, decide_put, &change, err);
 }
 
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
@@ -83,8 +84,8 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 
 bool identity_policy_delete(const struct objects *objects, struct holder holder, struct slice name,
                             struct error *err) {
-    return cluster_transact(objects->cluster, decide_delete,
-                            &(struct policy_change){holder, .name = name}, err);
+    return audited_transact(objects, decide_delete, &(struct policy_change){holder, .name = name},
+                            err);
 }
 
 static bool decide_attach(struct decision *decision, void *context, struct error *err) {
@@ -105,6 +106,6 @@ static bool decide_attach(struct decision *decision, void *context, struct error
 
 bool identity_policy_attach(const struct objects *objects, struct holder holder, struct slice name,
                             bool is_attached, struct error *err) {
-    return cluster_transact(objects->cluster, decide_attach,
+    return audited_transact(objects, decide_attach,
                             &(struct policy_change){holder, name, .is_attached = is_attached}, err);
 }

@@ -7,6 +7,7 @@
 #include "src/iam/users/groups.h"
 #include "src/iam/users/user.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 #include "src/object/serial.h"
 
 static bool change_count(struct decision *decision, int change, struct error *err) {
@@ -105,7 +106,7 @@ bool user_create(const struct objects *objects, const struct new_user *user, str
         !user_check_pair(user->pair, err) || !replicas_require_room(objects->replicas, err))
         return false;
     struct creation creation = {objects, user};
-    if (cluster_transact(objects->cluster, decide_create, &creation, err))
+    if (audited_transact(objects, decide_create, &creation, err))
         return true;
     const char *feature = user->can_create_buckets ? "A name that an earlier user may have had"
                                                    : USER_WITHOUT_BUCKETS_FEATURE;
@@ -113,7 +114,7 @@ bool user_create(const struct objects *objects, const struct new_user *user, str
      * again. */
     return err->code == ERR_FORMAT_HELD &&
            upgrade_require(objects->cluster, FORMAT_2, feature, err) &&
-           cluster_transact(objects->cluster, decide_create, &creation, err);
+           audited_transact(objects, decide_create, &creation, err);
 }
 
 struct user_removal {
@@ -187,5 +188,5 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 }
 
 bool user_delete(const struct objects *objects, struct slice name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_delete, &name, err);
+    return audited_transact(objects, decide_delete, &name, err);
 }

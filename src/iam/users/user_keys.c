@@ -2,6 +2,7 @@
 
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/audited.h"
 
 bool user_check_pair(struct key_pair pair, struct error *err) {
     return user_check_access_key(pair.access_key, err) && user_check_secret(pair.secret, err);
@@ -103,8 +104,7 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
 bool user_rotate(const struct objects *objects, struct slice name, struct key_pair pair,
                  bool keeps_old, struct error *err) {
     return user_check_pair(pair, err) &&
-           cluster_transact(objects->cluster, decide_rotate,
-                            &(struct rotation){name, pair, keeps_old}, err);
+           audited_transact(objects, decide_rotate, &(struct rotation){name, pair, keeps_old}, err);
 }
 
 static bool decide_drop(struct decision *decision, void *context, struct error *err) {
@@ -118,7 +118,7 @@ static bool decide_drop(struct decision *decision, void *context, struct error *
 }
 
 bool user_drop_old_key(const struct objects *objects, struct slice name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_drop, &name, err);
+    return audited_transact(objects, decide_drop, &name, err);
 }
 
 bool user_write_with_keys(struct decision *decision, const struct user *user, struct error *err) {
@@ -153,8 +153,8 @@ static bool decide_set_disabled(struct decision *decision, void *context, struct
 
 bool user_set_disabled(const struct objects *objects, struct slice name, bool is_disabled,
                        struct error *err) {
-    return cluster_transact(objects->cluster, decide_set_disabled,
-                            &(struct flag_change){name, is_disabled}, err);
+    return audited_transact(objects, decide_set_disabled, &(struct flag_change){name, is_disabled},
+                            err);
 }
 
 static bool decide_set_creates_buckets(struct decision *decision, void *context,
@@ -171,7 +171,7 @@ bool user_set_creates_buckets(const struct objects *objects, struct slice name, 
                               struct error *err) {
     return (can_create ||
             upgrade_require(objects->cluster, FORMAT_2, USER_WITHOUT_BUCKETS_FEATURE, err)) &&
-           cluster_transact(objects->cluster, decide_set_creates_buckets,
+           audited_transact(objects, decide_set_creates_buckets,
                             &(struct flag_change){name, !can_create}, err);
 }
 
@@ -187,6 +187,6 @@ static bool decide_set_confined(struct decision *decision, void *context, struct
 bool user_set_confined(const struct objects *objects, struct slice name, bool is_confined,
                        struct error *err) {
     return (!is_confined || upgrade_require(objects->cluster, FORMAT_2, "A confined user", err)) &&
-           cluster_transact(objects->cluster, decide_set_confined,
-                            &(struct flag_change){name, !is_confined}, err);
+           audited_transact(objects, decide_set_confined, &(struct flag_change){name, !is_confined},
+                            err);
 }

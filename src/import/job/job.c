@@ -1,6 +1,7 @@
 #include "src/import/job/job.h"
 
 #include "raft/state/rows.h"
+#include "src/object/audited.h"
 #include "src/object/bucket.h"
 
 enum {
@@ -139,7 +140,7 @@ bool import_order(const struct objects *objects, struct import_order *order, str
         if (!bucket_name_is_valid(slice_split(&rest, ',')))
             return error_explain(err, ERR_INVALID_BUCKET_NAME,
                                  "--buckets takes names of buckets, with commas between them.");
-    return cluster_transact(objects->cluster, decide_order,
+    return audited_transact(objects, decide_order,
                             &(struct ordering){order, objects_date_ms(objects)}, err);
 }
 
@@ -156,7 +157,7 @@ static bool decide_stop(struct decision *decision, void *context, struct error *
 }
 
 bool import_order_stop(const struct objects *objects, struct slice remote, struct error *err) {
-    return cluster_transact(objects->cluster, decide_stop, &remote, err);
+    return audited_transact(objects, decide_stop, &remote, err);
 }
 
 struct editing {

@@ -4,6 +4,7 @@
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/import/source/source.h"
+#include "src/object/audited.h"
 
 enum {
     TRIES = 5,
@@ -37,6 +38,14 @@ static int compare_keys(const void *a, const void *b, void *context G_GNUC_UNUSE
     return g_bytes_compare(a, b);
 }
 
+const struct objects *import_as_actor(const struct objects *objects, struct slice remote,
+                                      struct arena *arena) {
+    struct actor *actor = arena_new(arena, struct actor, 1);
+    actor->operation = SLICE("Import");
+    actor->session = arena_join(arena, SLICE("import/"), remote);
+    return audited_as(objects, actor, arena);
+}
+
 bool import_run_take(const struct objects *objects, const struct import_job *job,
                      struct import_run **out, struct error *err) {
     g_autoptr(GString) value = g_string_new(NULL);
@@ -44,7 +53,7 @@ bool import_run_take(const struct objects *objects, const struct import_job *job
         return false;
     struct import_run *run = g_new0(struct import_run, 1);
     struct arena *arena = &run->arena;
-    run->objects = objects;
+    run->objects = import_as_actor(objects, job->name, arena);
     run->job.name = arena_copy(arena, job->name);
     run->job.remote.name = run->job.name;
     run->origin = import_hash(job->remote.record.url);

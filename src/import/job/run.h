@@ -58,6 +58,9 @@ struct import_link {
 MUST_USE bool import_run_take(const struct objects *objects, const struct import_job *job,
                               struct import_run **out, struct error *err);
 void import_run_free(struct import_run *run);
+/* Returns a copy of `objects` whose changes the audit trail ascribes to the import. */
+const struct objects *import_as_actor(const struct objects *objects, struct slice remote,
+                                      struct arena *arena);
 /* The obstacle is in the arena. */
 struct import_progress import_run_progress(struct import_run *run, struct arena *arena);
 /* Returns the first 8 bytes of the SHA-256, or 0 for an empty text. */

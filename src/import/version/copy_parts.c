@@ -276,7 +276,8 @@ bool copy_abort_leftovers(const struct objects *objects, struct slice remote, st
         struct scope scope = scope_parse(&arena, key_scope(FAMILY_UPLOAD, key));
         struct upload_name name = {{scope.bucket, scope.object, .generation = scope.generation},
                                    scope.upload};
-        if (!upload_abort(objects, name, err) && error_status(err) != 404)
+        if (!upload_abort(import_as_actor(objects, remote, &arena), name, err) &&
+            error_status(err) != 404)
             return false;
     }
     return scan_status(scan, err);

@@ -2,6 +2,7 @@
 
 #include "gc/release/release.h"
 #include "keys/records/remote/replication_rules.h"
+#include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
 #include "src/object/lifecycle/expiry_subject.h"
 #include "src/object/version/update.h"
@@ -15,6 +16,7 @@ struct removal {
     struct object_deletion deletion; /* First, so that one pointer is a task's context for both. */
     const struct expiry_page *page;
     const struct expiry_candidate *candidate;
+    struct actor actor; /* Each decision names the rule that it has found to be due. */
 };
 
 static bool fail_not_due(struct error *err) {
@@ -34,10 +36,13 @@ static bool read_rules(struct decision *decision, const struct bucket *bucket,
            lifecycle_read_rules(decision->snapshot, bucket, decision->arena, out, err);
 }
 
-static bool require_due(const struct removal *removal, const struct lifecycle_rules *rules,
+static bool require_due(struct decision *decision, struct removal *removal,
+                        const struct lifecycle_rules *rules,
                         const struct lifecycle_subject *subject, struct error *err) {
+    struct lifecycle_due due = lifecycle_due(rules, subject);
+    removal->actor.session = arena_join(decision->arena, SLICE("lifecycle-rule/"), due.rule_id);
     return (subject->kind == removal->candidate->kind &&
-            lifecycle_due(rules, subject).at_ms <= objects_now_ms(removal->deletion.objects)) ||
+            due.at_ms <= objects_now_ms(removal->deletion.objects)) ||
            fail_not_due(err);
 }
 
@@ -70,7 +75,7 @@ static bool require_replicated(struct decision *decision, const struct bucket *b
 
 static bool check_version(struct decision *decision, const struct bucket *bucket,
                           const struct head *version, void *context, struct error *err) {
-    const struct removal *removal = context;
+    struct removal *removal = context;
     struct slice key = removal->candidate->key;
     if (version->versionstamp == VERSIONSTAMP_ABSENT)
         return fail_not_due(err);
@@ -84,14 +89,14 @@ static bool check_version(struct decision *decision, const struct bucket *bucket
         !expiry_subject_of_noncurrent(decision->snapshot, bucket, &rules, key, &version->manifest,
                                       &subject, err))
         return false;
-    return require_due(removal, &rules, &subject, err) &&
+    return require_due(decision, removal, &rules, &subject, err) &&
            (subject.kind == SUBJECT_CURRENT ||
             require_replicated(decision, bucket, key, &version->manifest, err)) &&
            (subject.kind != SUBJECT_MARKER || require_only_version(decision, version, err));
 }
 
 static bool decide_abort(struct decision *decision, void *context, struct error *err) {
-    const struct removal *removal = context;
+    struct removal *removal = context;
     struct upload_name name = {removal->deletion.name, removal->candidate->upload};
     struct upload upload;
     struct lifecycle_rules rules;
@@ -100,22 +105,30 @@ static bool decide_abort(struct decision *decision, void *context, struct error 
         return false;
     struct lifecycle_subject subject = {SUBJECT_UPLOAD, name.object.key,
                                         .since_ms = upload.record.initiated_ms};
-    if (!require_due(removal, &rules, &subject, err))
+    if (!require_due(decision, removal, &rules, &subject, err))
         return false;
     upload_close(decision, &upload);
     release_later(decision, upload.scope, MARKER_RELEASING);
-    return true;
+    return audited_append(removal->deletion.objects, decision, &(struct actor){0}, err);
 }
 
 static void init_removal(struct removal *out, const struct objects *objects,
-                         const struct expiry_page *page, const struct expiry_candidate *candidate) {
+                         const struct expiry_page *page, const struct expiry_candidate *candidate,
+                         struct arena *arena) {
     /* In a bucket with versioning, a deletion that names no version adds a delete marker. */
     struct object_name name = {page->bucket.name, candidate->key, page->bucket.record.generation,
                                candidate->kind == SUBJECT_CURRENT ? NULL : &candidate->version};
-    *out = (struct removal){
-        {objects, name, .check = check_version, .context = out, .cause = {.kind = EVENT_EXPIRY}},
-        page,
-        candidate};
+    struct actor actor = {
+        .operation = candidate->kind == SUBJECT_UPLOAD ? SLICE("LifecycleAbortUpload")
+                                                       : SLICE("LifecycleExpiration"),
+        .bucket = name.bucket,
+        .key = name.key,
+    };
+    *out = (struct removal){{audited_as(objects, &out->actor, arena), name, .check = check_version,
+                             .context = out, .cause = {.kind = EVENT_EXPIRY}},
+                            page,
+                            candidate,
+                            actor};
 }
 
 /* The candidates must be all uploads, or all versions. */
@@ -125,7 +138,7 @@ static bool remove_batch(const struct expiry *expiry, const struct expiry_page *
     struct removal *removals = arena_new(&arena, struct removal, count);
     struct task *tasks = arena_new(&arena, struct task, count);
     for (size_t i = 0; i < count; i++) {
-        init_removal(&removals[i], expiry->objects, page, &page->candidates[indexes[i]]);
+        init_removal(&removals[i], expiry->objects, page, &page->candidates[indexes[i]], &arena);
         tasks[i].context = &removals[i];
     }
     if (page->candidates[indexes[0]].kind == SUBJECT_UPLOAD)

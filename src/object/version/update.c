@@ -2,8 +2,10 @@
 
 #include "keys/records/backlog_record.h"
 #include "raft/hot_key.h"
+#include "src/object/audited.h"
 #include "src/object/crypto/etag_seal.h"
 #include "src/object/version/history.h"
+#include "src/object/version/lock_detail.h"
 #include "src/object/version/object_lock.h"
 
 bool object_require_conditions(const struct objects *objects, const struct conditions *conditions,
@@ -13,6 +15,31 @@ bool object_require_conditions(const struct objects *objects, const struct condi
     struct manifest manifest = version->manifest;
     return etag_unseal(objects->master_key, &manifest.fingerprint.md5, err) &&
            conditions_require(conditions, &manifest, err);
+}
+
+/* Every change to a version ends here. */
+static bool announce(const struct objects *objects, struct decision *decision,
+                     const struct change_notice *notice, enum trail_effect effect,
+                     struct slice detail, struct error *err) {
+    if (!objects->project(decision, notice, err))
+        return false;
+    if (effect != EFFECT_NONE)
+        audited_append_version(objects, decision, notice, effect, detail);
+    return true;
+}
+
+static bool announce_addition(const struct objects *objects, struct decision *decision,
+                              const struct change_notice *notice, struct error *err) {
+    const struct manifest *version = notice->version;
+    const uint64_t *usage = notice->usage.fields;
+    bool has_destroyed = usage[USAGE_OBJECTS] + usage[USAGE_VERSIONS] != 1;
+    if (version->body == BODY_DELETE_MARKER)
+        return announce(objects, decision, notice, EFFECT_MARKED,
+                        has_destroyed ? SLICE("replaced-version=null") : NO_SLICE, err);
+    struct slice detail = lock_detail_of_change(decision->arena, &(struct lock){0},
+                                                &version->attributes.lock, version->modified_ms);
+    return announce(objects, decision, notice, has_destroyed ? EFFECT_OVERWRITTEN : EFFECT_CREATED,
+                    detail, err);
 }
 
 static bool add_latest(const struct objects *objects, struct decision *decision,
@@ -42,7 +69,7 @@ bool object_publish(const struct objects *objects, struct decision *decision,
         txn_set(decision->txn, backlog_key(decision->arena, scope, manifest),
                 backlog_encode(decision->arena, &(struct backlog_record){.size = manifest->size}));
     }
-    return objects->project(decision, &notice, err);
+    return announce_addition(objects, decision, &notice, err);
 }
 
 struct marker_insertion {
@@ -88,7 +115,7 @@ static bool add_marker(struct decision *decision, const struct bucket *bucket,
         notice.cause.kind =
             notice.cause.kind == EVENT_EXPIRY ? EVENT_EXPIRY_MARKER : EVENT_DELETE_MARKER;
     if (!history_add(decision, &notice, current, &marker, err) ||
-        !deletion->objects->project(decision, &notice, err))
+        !announce_addition(deletion->objects, decision, &notice, err))
         return false;
     deletion->is_marker = true;
     deletion->marker = marker.version;
@@ -120,11 +147,13 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return add_marker(decision, &bucket, &current, deletion, err);
     struct change_notice notice = {&bucket, name->key, deletion->cause,
                                    .version = &version.manifest, .is_removal = true};
-    return lock_require_deletable(&version.manifest.attributes.lock,
-                                  objects_now_ms(deletion->objects), deletion->bypasses_governance,
-                                  err) &&
+    const struct lock *lock = &version.manifest.attributes.lock;
+    uint64_t now_ms = objects_now_ms(deletion->objects);
+    return lock_require_deletable(lock, now_ms, deletion->bypasses_governance, err) &&
            history_remove(decision, &notice, &current, &version, err) &&
-           deletion->objects->project(decision, &notice, err);
+           announce(deletion->objects, decision, &notice,
+                    deletion->is_marker ? EFFECT_UNMARKED : EFFECT_DELETED,
+                    lock_detail_of_deletion(lock, now_ms), err);
 }
 
 static struct slice key_of_task(const struct task *task) {
@@ -186,6 +215,14 @@ struct amendment {
     struct version_id *id;
 };
 
+static bool attributes_differ(const struct attributes *a, const struct attributes *b) {
+    g_autoptr(GString) first = g_string_new(NULL);
+    g_autoptr(GString) second = g_string_new(NULL);
+    attributes_put(first, a);
+    attributes_put(second, b);
+    return !g_string_equal(first, second);
+}
+
 static bool decide_amend(struct decision *decision, void *context, struct error *err) {
     const struct amendment *amendment = context;
     const struct object_name *name = &amendment->name;
@@ -204,7 +241,12 @@ static bool decide_amend(struct decision *decision, void *context, struct error 
     *amendment->id = version.manifest.version;
     struct change_notice notice = {&bucket, name->key, amendment->cause,
                                    .version = &version.manifest};
-    return amendment->objects->project(decision, &notice, err);
+    const struct attributes *old = &version.manifest.attributes;
+    struct slice detail = lock_detail_of_change(decision->arena, &old->lock, &attributes.lock,
+                                                objects_now_ms(amendment->objects));
+    return announce(amendment->objects, decision, &notice,
+                    attributes_differ(old, &attributes) ? EFFECT_AMENDED : EFFECT_NONE, detail,
+                    err);
 }
 
 bool object_amend(const struct objects *objects, struct object_name name, struct cause cause,

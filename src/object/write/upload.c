@@ -1,6 +1,7 @@
 #include "src/object/write/upload.h"
 
 #include "gc/release/release.h"
+#include "src/object/audited.h"
 #include "src/object/write/checksum_choice.h"
 
 static struct slice scope_of(struct arena *arena, const struct bucket *bucket, struct slice key,
@@ -8,7 +9,14 @@ static struct slice scope_of(struct arena *arena, const struct bucket *bucket, s
     return scope_upload(arena, scope_object(arena, bucket->scope, key), id);
 }
 
+static bool audit(const struct objects *objects, struct decision *decision,
+                  const struct upload_name *name, struct error *err) {
+    struct actor subject = {.bucket = name->object.bucket, .key = name->object.key};
+    return audited_append(objects, decision, &subject, err);
+}
+
 struct creation {
+    const struct objects *objects;
     struct upload_name name;
     struct upload_record record;
 };
@@ -23,14 +31,14 @@ static bool decide_create(struct decision *decision, void *context, struct error
     struct slice scope = scope_of(arena, &bucket, creation->name.object.key, creation->name.id);
     txn_set(decision->txn, key_of(arena, FAMILY_UPLOAD, scope),
             upload_record_encode(arena, &creation->record));
-    return true;
+    return audit(creation->objects, decision, &creation->name, err);
 }
 
 bool upload_create(const struct objects *objects, struct object_name name,
                    struct upload_record record, struct upload_id *out, struct error *err) {
     *out = objects_new_upload_id();
     record.initiated_ms = objects_date_ms(objects);
-    struct creation creation = {{name, *out}, record};
+    struct creation creation = {objects, {name, *out}, record};
     return checksum_require_storable(objects, record.checksum_kind, err) &&
            replicas_require_room(objects->replicas, err) &&
            cluster_transact(objects->cluster, decide_create, &creation, err);
@@ -66,17 +74,24 @@ void upload_close(struct decision *decision, const struct upload *upload) {
     txn_delete(decision->txn, key_of(decision->arena, FAMILY_TALLY, upload->scope));
 }
 
+struct abort_args {
+    const struct objects *objects;
+    struct upload_name name;
+};
+
 static bool decide_abort(struct decision *decision, void *context, struct error *err) {
+    const struct abort_args *args = context;
     struct upload upload;
-    if (!upload_require(decision, context, &upload, err))
+    if (!upload_require(decision, &args->name, &upload, err))
         return false;
     upload_close(decision, &upload);
     release_later(decision, upload.scope, MARKER_RELEASING);
-    return true;
+    return audit(args->objects, decision, &args->name, err);
 }
 
 bool upload_abort(const struct objects *objects, struct upload_name name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_abort, &name, err);
+    return cluster_transact(objects->cluster, decide_abort, &(struct abort_args){objects, name},
+                            err);
 }
 
 bool upload_unlock(const struct keyring *keys, const struct encryption *stored, struct cipher *out,

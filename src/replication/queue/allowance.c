@@ -1,6 +1,7 @@
 #include "src/replication/queue/allowance.h"
 
 #include "raft/state/rows.h"
+#include "src/object/audited.h"
 #include "src/remote/remote.h"
 #include "src/remote/remote_use.h"
 
@@ -36,8 +37,8 @@ bool allowance_set(const struct objects *objects, struct allowance allowance, bo
                    struct error *err) {
     if (!bucket_name_is_valid(allowance.destination))
         return error_code(err, ERR_INVALID_BUCKET_NAME);
-    return cluster_transact(objects->cluster, decide_set,
-                            &(struct allowance_change){allowance, is_allowed}, err);
+    return audited_transact(objects, decide_set, &(struct allowance_change){allowance, is_allowed},
+                            err);
 }
 
 bool allowance_require(struct snapshot *snapshot, const struct bucket *bucket,

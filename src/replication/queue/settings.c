@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "raft/state/rows.h"
 #include "src/base/random.h"
+#include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
 #include "src/remote/remote.h"
 #include "src/replication/queue/allowance.h"
@@ -149,6 +150,6 @@ static bool decide_retry(struct decision *decision, void *context, struct error 
 }
 
 bool replication_retry(const struct objects *objects, struct slice name, struct error *err) {
-    return cluster_transact(objects->cluster, decide_retry,
-                            &(struct retry){name, objects_date_ms(objects)}, err);
+    return audited_transact(objects, decide_retry, &(struct retry){name, objects_date_ms(objects)},
+                            err);
 }
