@@ -2,7 +2,7 @@
 
 SOURCE_FOLDERS := $(shell find src keys raft gc s3api -type d | sort)
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
-	libnghttp2 libprotobuf-c libxxhash libzip
+	libnghttp2 libprotobuf-c libxxhash libzip jose
 
 ifdef FUZZ
 BUILD := build/fuzz

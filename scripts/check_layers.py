@@ -19,15 +19,16 @@ MODULES_MAX = 18
 S3_PARTS = {f"s3api/{name}" for name in ["core", "auth", "bucket", "object", "multipart", "form"]}
 S3_PARTS |= {"s3api/replication"}
 WRAPPERS = {
-    "leveldb/": "src/store",
-    "raft": "raft",
-    "openssl/ssl.h": "src/peer",
-    "zstd.h": "src/chunk",
-    "microhttpd.h": "src/http/h1",
-    "gnutls/": "src/http",
-    "nghttp2/": "src/http/h2",
-    "wire.pb-c.h": "src/apps/kv",
-    "libxml/": "s3api/xml",
+    "leveldb/": ["src/store"],
+    "raft": ["raft"],
+    "openssl/ssl.h": ["src/peer", "src/iam/oidc"],
+    "jose/": ["src/iam/oidc"],
+    "zstd.h": ["src/chunk"],
+    "microhttpd.h": ["src/http/h1"],
+    "gnutls/": ["src/http"],
+    "nghttp2/": ["src/http/h2"],
+    "wire.pb-c.h": ["src/apps/kv"],
+    "libxml/": ["s3api/xml"],
 }
 # What a folder, with those below it, must not include although it comes earlier.
 IO_AND_CLOCKS = ["src/base/io/", "src/base/thread/", "src/base/mem/"]
@@ -62,9 +63,9 @@ def find_include_faults(file: Path, order: list[str]) -> Iterator[str]:
         if header.startswith(tuple(forbidden)):
             yield f"includes {header}, which its folder must not know of"
     for header in re.findall(r"^\s*#\s*include <(.*)>", text, re.MULTILINE):
-        for prefix, wrapper in WRAPPERS.items():
-            if header.startswith(prefix) and not file.is_relative_to(wrapper):
-                yield f"includes {header}, which only {wrapper} may"
+        for prefix, wrappers in WRAPPERS.items():
+            if header.startswith(prefix) and not any(map(file.is_relative_to, wrappers)):
+                yield f"includes {header}, which only {' and '.join(wrappers)} may"
 
 
 def find_crowded_folders(files: list[Path]) -> Iterator[str]:
