@@ -14,6 +14,7 @@ from cluster import Cluster
 from kv import KV_FLAGS
 from mounts import Mounts
 from node import ACCESS_KEY, MIB, SECRET_KEY, Node, clean_environment, empty_folder
+from oidc import MockProvider, RealProvider
 from other_servers import Garage, Minio
 
 SEED = os.environ.get("TEST_SEED", "1")
@@ -101,6 +102,32 @@ def shared_minio(tmp_path_factory):
     finally:
         made.close()
         shutil.rmtree(made.folder)
+
+
+@pytest.fixture
+def new_provider(tmp_path_factory):
+    """Starts a mock OpenID Connect provider, for one test alone."""
+    providers = []
+
+    def make(**settings):
+        providers.append(MockProvider(tmp_path_factory.mktemp("provider"), **settings))
+        return providers[-1]
+
+    yield make
+    for made in providers:
+        made.close()
+
+
+@pytest.fixture
+def provider(new_provider):
+    return new_provider()
+
+
+@pytest.fixture
+def real_provider():
+    made = RealProvider()
+    yield made
+    made.close()
 
 
 @pytest.fixture
