@@ -97,6 +97,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} will soon refuse writes. Run 'talus admin status'."
 
+      - alert: TalusQuotaNearlyFull
+        expr: talus_quotas_nearly_full > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} sees a {{ $labels.kind }} near its quota. Run 'talus admin quota list'."
+
       - alert: TalusDiskStalled
         expr: talus_disk_stalled == 1
         for: 1m

@@ -2,6 +2,7 @@
 
 #include "gc/release/release.h"
 #include "keys/records/object_record.h"
+#include "keys/schema/quota_key.h"
 #include "src/base/thread/pace.h"
 
 enum {
@@ -15,7 +16,7 @@ static const enum family in_bucket[] = {
     FAMILY_CHUNKREF, FAMILY_INLINE,      FAMILY_MANIFEST, FAMILY_LAYOUT,  FAMILY_PART,
     FAMILY_TALLY,    FAMILY_UPLOAD,      FAMILY_MARKER,   FAMILY_VERSION, FAMILY_LINE,
     FAMILY_GRANT,    FAMILY_DOCUMENT,    FAMILY_LOCKS,    FAMILY_BACKLOG, FAMILY_FOREIGN_ID,
-    FAMILY_IMPORTED, FAMILY_REPLICATION, FAMILIES,
+    FAMILY_IMPORTED, FAMILY_REPLICATION, FAMILY_QUOTA,    FAMILIES,
 };
 static const enum family when_pruning[] = {FAMILY_PART, FAMILIES};
 
@@ -53,10 +54,34 @@ static bool prune_part(struct decision *decision, const struct scope_cleanup *cl
     return true;
 }
 
+/* Takes what is left of a deleted bucket's share out of its owner's total, unless that user is
+ * gone too. */
+static bool clear_share(struct decision *decision, struct slice key, struct row row,
+                        struct error *err) {
+    struct arena *arena = decision->arena;
+    struct slice owner;
+    uint64_t bytes;
+    struct error ignored;
+    txn_check(decision->txn, key, row.versionstamp);
+    txn_delete(decision->txn, key);
+    if (quota_key_parse(arena, key, &owner) != QUOTA_SHARE ||
+        !number_decode(row.value, &bytes, &ignored) || !bytes)
+        return true;
+    struct row limit;
+    if (!decision_read(decision, quota_user_key(arena, QUOTA_LIMIT, owner), &limit, err))
+        return false;
+    if (limit.value.ptr)
+        txn_sum(decision->txn, quota_user_key(arena, QUOTA_TOTAL, owner),
+                number_encode(arena, -bytes));
+    return true;
+}
+
 static bool clear_row(struct decision *decision, struct scope_cleanup *cleanup, struct slice key,
                       struct row row, struct error *err) {
     if (cleanup->prunes)
         return prune_part(decision, cleanup, key, row, err);
+    if (*cleanup->reached.family == FAMILY_QUOTA)
+        return clear_share(decision, key, row, err);
     if (*cleanup->reached.family != FAMILY_CHUNKREF) {
         txn_delete(decision->txn, key);
         return true;

@@ -16,6 +16,10 @@ struct slice bucket_record_encode(struct arena *arena, const struct bucket_recor
     codec_put_varint(out, record->retention.days);
     codec_put_varint(out, record->retention.years);
     codec_put_varint(out, record->encryption);
+    if (record->quota_bytes || record->has_share) {
+        codec_put_varint(out, record->quota_bytes);
+        codec_put_varint(out, record->has_share);
+    }
     return arena_take(arena, out);
 }
 
@@ -35,5 +39,8 @@ bool bucket_record_decode(struct slice value, struct bucket_record *out, struct 
     out->retention.days = cursor_varint(&cursor);
     out->retention.years = cursor_varint(&cursor);
     out->encryption = cursor_at_most(&cursor, ENCRYPTION_MASTER);
+    bool has_quota = cursor_has_more(&cursor);
+    out->quota_bytes = has_quota ? cursor_varint(&cursor) : 0;
+    out->has_share = has_quota && cursor_at_most(&cursor, 1);
     return value_close(&cursor, "a bucket's record", err);
 }

@@ -69,6 +69,9 @@ struct bucket_record {
     bool has_lock;
     struct default_retention retention;
     enum encryption_kind encryption; /* The default for objects that ask for no encryption. */
+    /* These two need format level 2. */
+    uint64_t quota_bytes; /* 0 for none. */
+    bool has_share;       /* The bucket's bytes are added to its owner's total: see quota_key.h. */
 };
 
 struct slice bucket_record_encode(struct arena *arena, const struct bucket_record *record);
@@ -78,8 +81,9 @@ MUST_USE bool bucket_record_decode(struct slice value, struct bucket_record *out
 /* The counters of a usage row. */
 enum usage_field {
     USAGE_OBJECTS,
-    USAGE_BYTES,    /* Of all versions. */
-    USAGE_VERSIONS, /* Noncurrent versions and delete markers. */
+    USAGE_BYTES,      /* Of all versions. */
+    USAGE_VERSIONS,   /* Noncurrent versions and delete markers. */
+    USAGE_PART_BYTES, /* Of open uploads, from format level 2. */
 };
 
 /* The counters of a bucket's row in FAMILY_LOCKS. The first two count the versions that have a

@@ -103,7 +103,8 @@ bool multipart_open_part(struct request *request, uint64_t expected_bytes, struc
 }
 
 bool begin_upload_part(struct request *request, struct error *err) {
-    return multipart_open_part(request, request->payload.size, err);
+    return multipart_open_part(request, request->payload.size, err) &&
+           attempt_require_quota(request->attempt, request->payload.size, err);
 }
 
 bool handle_upload_part(struct request *request, struct error *err) {

@@ -38,7 +38,9 @@ bool put_object_commit(struct request *request, struct error *err) {
 }
 
 bool begin_put_object(struct request *request, struct error *err) {
-    return body_expect_upload(request, err) && put_object_open(request, request->payload.size, err);
+    return body_expect_upload(request, err) &&
+           put_object_open(request, request->payload.size, err) &&
+           attempt_require_quota(request->attempt, request->payload.size, err);
 }
 
 bool handle_put_object(struct request *request, struct error *err) {

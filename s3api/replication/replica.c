@@ -176,7 +176,8 @@ bool handle_offer_replica(struct request *request, struct error *err) {
 static bool open_object(struct request *request, struct error *err) {
     struct replica_version version;
     if (!read_original(request, &version, err) || !authorize_plain(request, err) ||
-        !body_expect_upload(request, err) || !put_object_open(request, version.size, err))
+        !body_expect_upload(request, err) || !put_object_open(request, version.size, err) ||
+        !attempt_require_quota(request->attempt, version.size, err))
         return false;
     replica_body_expect(request, version.size, true);
     return true;

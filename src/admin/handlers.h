@@ -26,6 +26,11 @@ admin_handler admin_delete_bucket;
 admin_handler admin_allow;
 admin_handler admin_disallow;
 
+/* quotas.c */
+admin_handler admin_list_quotas;
+admin_handler admin_set_quota;
+admin_handler admin_remove_quota;
+
 /* users.c */
 admin_handler admin_list_users;
 admin_handler admin_create_user;

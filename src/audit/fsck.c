@@ -76,6 +76,7 @@ void fsck_run(struct fsck *fsck) {
     check_chunks(fsck);
     fsck_check_rows(fsck);
     fsck_check_counts(fsck);
+    fsck_check_quotas(fsck);
     fsck_check_objects(fsck);
     progress_bar_clear();
     sha_set_clear(&fsck->undercounted);

@@ -51,4 +51,5 @@ void fsck_problem(const struct fsck *fsck, enum problem_kind kind, const char *f
 /* The parts of the check, which fsck_run calls. Each has a file of its own. */
 void fsck_check_rows(struct fsck *fsck);
 void fsck_check_counts(struct fsck *fsck);
+void fsck_check_quotas(struct fsck *fsck);
 void fsck_check_objects(struct fsck *fsck);

@@ -1,5 +1,5 @@
 /* This part of fsck checks that every version and every open upload has all its rows and chunks,
- * and that each bucket's usage row matches the versions found in it. */
+ * and that each bucket's usage row matches the versions and the parts found in it. */
 #include <inttypes.h>
 
 #include "keys/records/reference_record.h"
@@ -7,6 +7,7 @@
 #include "src/base/progress_bar.h"
 #include "src/object/read/salvage.h"
 #include "src/object/version/head.h"
+#include "src/object/write/tally.h"
 #include "src/placement/extents/stack_survey.h"
 #include "src/placement/placement.h"
 
@@ -183,6 +184,22 @@ static void check_version(struct inspection *inspection, const struct salvaged *
     check_body(inspection, found->object_scope, &manifest, arena);
 }
 
+/* An upload from format 1 may be uncounted, and then adds only what its tally says. */
+static void count_parts(struct inspection *inspection, struct slice upload_scope, uint64_t bytes,
+                        struct arena *arena) {
+    struct counters tally;
+    struct error ignored;
+    if (!counters_decode(read_value(inspection, FAMILY_TALLY, upload_scope, arena), &tally,
+                         &ignored))
+        return;
+    inspection->usage.fields[USAGE_PART_BYTES] += tally.fields[TALLY_BYTES];
+    if (tally_is_counted(&tally) && tally.fields[TALLY_BYTES] != bytes)
+        fsck_problem(inspection->fsck, PROBLEM_USAGE,
+                     "an open upload in the bucket %.*s has %" PRIu64
+                     " bytes, but should have %" PRIu64,
+                     SLICE_ARGS(inspection->object.bucket), bytes, tally.fields[TALLY_BYTES]);
+}
+
 static void check_open_upload(struct inspection *inspection, const struct salvaged *found,
                               struct arena *arena) {
     struct error ignored;
@@ -190,16 +207,19 @@ static void check_open_upload(struct inspection *inspection, const struct salvag
     struct slice scope = scope_upload(arena, found->object_scope, found->name.upload);
     g_autoptr(scan_t) scan = rows_scan(inspection->fsck->snapshot, arena, FAMILY_PART, scope);
     bool is_readable = upload_record_decode(found->row.value, &(struct upload_record){0}, &ignored);
+    uint64_t bytes = 0;
     struct row row;
     for (struct slice key; row_next(scan, &key, &row);) {
         struct part_record part;
-        if (part_record_decode(row.value, &part, &ignored))
-            check_attempt(inspection,
-                          scope_attempt(arena, key_scope(FAMILY_PART, key), part.attempt),
-                          part.size);
-        else
+        if (!part_record_decode(row.value, &part, &ignored)) {
             is_readable = false;
+            continue;
+        }
+        check_attempt(inspection, scope_attempt(arena, key_scope(FAMILY_PART, key), part.attempt),
+                      part.size);
+        bytes += part.size;
     }
+    count_parts(inspection, scope, bytes, arena);
     if (!is_readable || !scan_status(scan, &ignored))
         note_fault(inspection, "its record or a part's cannot be read", 0);
 }
@@ -220,9 +240,16 @@ static void check_usage(const struct inspection *inspection, const struct bucket
     struct counters stored;
     struct error ignored;
     const uint64_t *found = inspection->usage.fields;
-    if (counters_decode(read_value(inspection, FAMILY_USAGE, bucket->scope, &arena), &stored,
-                        &ignored) &&
-        memcmp(stored.fields, found, sizeof stored.fields) != 0)
+    if (!counters_decode(read_value(inspection, FAMILY_USAGE, bucket->scope, &arena), &stored,
+                         &ignored))
+        return;
+    if (found[USAGE_PART_BYTES] != stored.fields[USAGE_PART_BYTES])
+        fsck_problem(
+            inspection->fsck, PROBLEM_USAGE,
+            "the bucket %.*s has %" PRIu64 " bytes in open uploads, but should have %" PRIu64,
+            SLICE_ARGS(bucket->name), found[USAGE_PART_BYTES], stored.fields[USAGE_PART_BYTES]);
+    stored.fields[USAGE_PART_BYTES] = found[USAGE_PART_BYTES];
+    if (memcmp(stored.fields, found, sizeof stored.fields) != 0)
         fsck_problem(inspection->fsck, PROBLEM_USAGE,
                      "the bucket %.*s has %" PRIu64 " objects, %" PRIu64
                      " other versions and %" PRIu64 " bytes, but should have %" PRIu64 ", %" PRIu64

@@ -13,6 +13,7 @@
 #include "keys/records/remote/replication_record.h"
 #include "keys/records/trail/trail_record.h"
 #include "keys/records/user_record.h"
+#include "keys/schema/quota_key.h"
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
 #include "src/base/text.h"
@@ -30,6 +31,13 @@ static bool decode_policy(struct slice value, struct error *err) {
     const struct policy *parsed;
     return policy_record_decode(value, &record, err) &&
            policy_record_parse(&record, &arena, &parsed, err);
+}
+
+static bool decode_quota(struct slice key, struct slice value, struct error *err) {
+    AUTO_ARENA arena = {0};
+    if (quota_key_parse(&arena, key, &(struct slice){0}) == QUOTA_INVALID)
+        return error_set(err, ERR_CORRUPT, "a quota's key is damaged or of a newer format");
+    return number_decode(value, &(uint64_t){0}, err);
 }
 
 static bool decode_row(enum family family, struct slice key, struct slice value,
@@ -54,6 +62,8 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
                        : decode_policy(value, err);
     case FAMILY_EMAIL:
         return email_record_decode(value, &(struct slice){0}, err);
+    case FAMILY_QUOTA:
+        return decode_quota(key, value, err);
     case FAMILY_GRANT:
         return grant_decode(value, &(enum grant_level){0}, err);
     case FAMILY_CLEANUP:

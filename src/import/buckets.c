@@ -206,6 +206,21 @@ void buckets_bring_lifecycle(struct import_link *link, const struct import_bucke
         findings_note(findings, kind, note, "Its lifecycle rules wait %s.", reason_to_wait);
 }
 
+void buckets_bring_quota(struct import_link *link, const struct import_bucket *bucket,
+                         enum note_kind kind, const char *reason_to_wait,
+                         struct findings *findings) {
+    AUTO_ARENA arena = {0};
+    struct import_note note = {.bucket = slice_of(bucket->name)};
+    struct source_setting setting;
+    if (!read_setting(link, note.bucket, SETTING_QUOTA, &arena, &setting, findings) ||
+        setting.is_unknown)
+        return;
+    struct setting_merge quota = {link->run, bucket, SETTING_QUOTA, &setting,
+                                  .only_removes = reason_to_wait != NULL};
+    if (merge(link, &quota, findings) && quota.outcome == MERGE_WITHHELD)
+        findings_note(findings, kind, note, "Its quota waits %s.", reason_to_wait);
+}
+
 int buckets_compare(const void *a, const void *b) {
     return slice_compare(((const struct source_bucket *)a)->name,
                          ((const struct source_bucket *)b)->name);

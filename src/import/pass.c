@@ -70,6 +70,19 @@ static void bring_lifecycle(const struct passes *passes, const struct import_buc
         buckets_bring_lifecycle(passes->link, bucket, NOTE_PROBLEM, NULL, findings);
 }
 
+/* A source may hold more than its quota, which must not keep the rest from coming. */
+static void bring_quota(const struct passes *passes, const struct import_bucket *bucket,
+                        bool is_whole, struct findings *findings) {
+    if (passes->run->job.record.follows)
+        buckets_bring_quota(passes->link, bucket, NOTE_REMARK, "for a run without --follow",
+                            findings);
+    else if (!is_whole || findings->has_failures)
+        buckets_bring_quota(passes->link, bucket, NOTE_PROBLEM,
+                            "until all of its versions have come", findings);
+    else
+        buckets_bring_quota(passes->link, bucket, NOTE_PROBLEM, NULL, findings);
+}
+
 static bool pass_through(struct passes *passes, const struct source_bucket *source) {
     const struct import_checkpoint *start = &passes->start;
     AUTO_FINDINGS findings;
@@ -89,8 +102,10 @@ static bool pass_through(struct passes *passes, const struct source_bucket *sour
         struct walk_order order = {passes->link, passes->crew, &passes->pass, &bucket,
                                    resumes ? start : NULL};
         bool is_whole = walk_bucket(&order, &findings);
-        if (!passes->run->stop)
+        if (!passes->run->stop) {
             bring_lifecycle(passes, &bucket, is_whole, &findings);
+            bring_quota(passes, &bucket, is_whole, &findings);
+        }
     }
     return import_run_save(passes->run, &passes->pass,
                            &(struct import_checkpoint){.bucket = source->name}, &findings);

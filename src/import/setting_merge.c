@@ -12,6 +12,10 @@ static const enum document_kind documents[SETTING_KINDS] = {
     [SETTING_LIFECYCLE] = DOCUMENT_LIFECYCLE,
 };
 
+static bool is_document(enum setting_kind kind) {
+    return kind >= SETTING_POLICY && kind != SETTING_QUOTA;
+}
+
 bool setting_read_mark(struct snapshot *snapshot, const struct bucket *bucket,
                        struct ledger_bucket *out, struct error *err) {
     AUTO_ARENA arena = {0};
@@ -35,6 +39,8 @@ static uint64_t hash_setting(enum setting_kind kind, const struct bucket_record 
         return record->encryption;
     case SETTING_PUBLIC_BLOCK:
         return record->public_block & ~(unsigned)PUBLIC_BLOCK_IS_SET;
+    case SETTING_QUOTA:
+        return record->quota_bytes;
     default:
         return import_hash(document);
     }
@@ -53,7 +59,7 @@ static bool make_plan(struct setting_merge *merge, struct snapshot *snapshot,
     struct slice document = NO_SLICE;
     *out = (struct plan){.document = merge->source->document};
     if (!setting_read_mark(snapshot, bucket, &out->mark, err) ||
-        (kind >= SETTING_POLICY &&
+        (is_document(kind) &&
          !bucket_read_document(snapshot, bucket, documents[kind], arena, &document, err)))
         return false;
     uint64_t present = hash_setting(kind, &bucket->record, document);
@@ -119,7 +125,12 @@ static bool apply(struct decision *decision, struct bucket *bucket, void *contex
         return true;
     txn_set(decision->txn, key_of(arena, FAMILY_IMPORTED, bucket->scope),
             ledger_bucket_encode(arena, &plan.mark));
-    if (merge->kind < SETTING_POLICY)
+    /* The import has created the bucket, so none of its uploads is uncounted. See tally.h. */
+    if (merge->kind == SETTING_QUOTA) {
+        bucket->record.quota_bytes = plan.mark.settings[SETTING_QUOTA];
+        return true;
+    }
+    if (!is_document(merge->kind))
         return set_field(merge->kind, &merge->source->record, &bucket->record, err);
     if (merge->kind == SETTING_POLICY && plan.document.len)
         return set_policy(decision, bucket, plan.document, err);

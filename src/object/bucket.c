@@ -5,6 +5,7 @@
 #include "src/base/date.h"
 #include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
+#include "src/object/quota.h"
 #include "src/object/serial.h"
 
 static bool is_lower_alnum(char letter) {
@@ -74,9 +75,7 @@ static bool read_counters(struct decision *decision, struct slice key, struct co
     return decision_read(decision, key, &row, err) && counters_decode(row.value, out, err);
 }
 
-/* Makes the commit depend on the owner's record, so that a user who is deleted concurrently is not
- * left with a bucket. */
-static bool confirm_owner(struct decision *decision, struct slice owner, struct error *err) {
+bool bucket_confirm_owner(struct decision *decision, struct slice owner, struct error *err) {
     if (slice_is(owner, ROOT_USER))
         return true;
     struct row row;
@@ -103,7 +102,10 @@ bool bucket_add(struct decision *decision, struct bucket *bucket, struct slice t
     struct slice key = bucket_record_key(decision->arena, bucket->name);
     struct row existing;
     struct counters all;
-    if (!confirm_owner(decision, bucket->record.owner, err) ||
+    struct slice limit_key = quota_user_key(decision->arena, QUOTA_LIMIT, bucket->record.owner);
+    struct row limit;
+    if (!bucket_confirm_owner(decision, bucket->record.owner, err) ||
+        !decision_read(decision, limit_key, &limit, err) ||
         !decision_read(decision, key, &existing, err) ||
         !read_counters(decision, family_prefix(FAMILY_GENERATION), &all, err))
         return false;
@@ -112,6 +114,7 @@ bool bucket_add(struct decision *decision, struct bucket *bucket, struct slice t
     if (all.fields[BUCKET_COUNT] >= BUCKETS_MAX)
         return error_code(err, ERR_TOO_MANY_BUCKETS);
     all.fields[BUCKET_COUNT]++;
+    bucket->record.has_share = limit.value.ptr != NULL;
     bucket->record.generation = ++all.fields[LAST_GENERATION];
     bucket->scope = scope_bucket(decision->arena, bucket->name, bucket->record.generation);
     if (tags.len)
@@ -177,6 +180,17 @@ static bool require_empty(struct decision *decision, struct slice usage_key, str
                          "The bucket still holds old versions or delete markers.");
 }
 
+/* A check of the share would let busy writers hold up a forced delete. So what they add before the
+ * commit stays in the share, and the releaser returns that. */
+static bool return_share(struct decision *decision, const struct bucket *bucket,
+                         struct error *err) {
+    int64_t share;
+    if (!quota_read_share(decision->snapshot, bucket, &share, err))
+        return false;
+    quota_charge_owner(decision, bucket, -share);
+    return true;
+}
+
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
     const struct deletion *deletion = context;
     struct arena *arena = decision->arena;
@@ -188,6 +202,9 @@ static bool decide_delete(struct decision *decision, void *context, struct error
             ? !require_unlocked(decision, &bucket, objects_now_ms(deletion->objects), err)
             : !require_empty(decision, usage_key, err))
         return false;
+    if (!return_share(decision, &bucket, err))
+        return false;
+
     txn_delete(decision->txn, bucket_record_key(arena, deletion->name));
     txn_sum(decision->txn, family_prefix(FAMILY_GENERATION),
             counters_encode(arena, &(struct counters){{[BUCKET_COUNT] = (uint64_t)-1}}));
@@ -218,6 +235,14 @@ bool bucket_list(struct snapshot *snapshot, bucket_visitor *visit, void *context
             break;
     }
     return scan_status(scan, err);
+}
+
+bool bucket_read_usage(struct snapshot *snapshot, const struct bucket *bucket, struct counters *out,
+                       struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct row row;
+    return row_get(snapshot, key_of(&arena, FAMILY_USAGE, bucket->scope), &arena, &row, err) &&
+           counters_decode(row.value, out, err);
 }
 
 bool bucket_total_usage(const struct objects *objects, struct usage *out, struct error *err) {

@@ -52,6 +52,15 @@ typedef bool bucket_visitor(const struct bucket *bucket, void *context);
 MUST_USE bool bucket_list(struct snapshot *snapshot, bucket_visitor *visit, void *context,
                           struct error *err);
 
+/* Makes the commit depend on the owner's record, so that a user who is deleted concurrently is not
+ * left with a bucket or a quota. Fails with ERR_BAD_ACCESS_KEY if no user has that id. */
+MUST_USE bool bucket_confirm_owner(struct decision *decision, struct slice owner,
+                                   struct error *err);
+
+/* The fields are those of enum usage_field. */
+MUST_USE bool bucket_read_usage(struct snapshot *snapshot, const struct bucket *bucket,
+                                struct counters *out, struct error *err);
+
 struct usage {
     uint64_t buckets;
     uint64_t objects;

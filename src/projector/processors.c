@@ -17,7 +17,7 @@ static bool update_usage(struct projection *projection, const struct change_noti
 static bool log_change(struct projection *projection, const struct change_notice *notice,
                        struct error *err) {
     bool is_replicated =
-        notice->key.len && notice->bucket->record.documents & 1U << DOCUMENT_REPLICATION;
+        notice->version && notice->bucket->record.documents & 1U << DOCUMENT_REPLICATION;
     if (notice->key.len && !is_replicated && listed_equal(&notice->before, &notice->after))
         return true;
     struct change_record change = {notice->bucket->scope, notice->key, notice->before,

@@ -154,6 +154,18 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'talus_quotas_nearly_full{instance="a",kind="user"}', values: 0 1x19}
+      - {series: 'talus_quotas_nearly_full{instance="a",kind="bucket"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: TalusQuotaNearlyFull, eval_time: 15m}
+      - alertname: TalusQuotaNearlyFull
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: user}
+            exp_annotations: {summary: "a sees a user near its quota. Run 'talus admin quota list'."}
+
+  - interval: 1m
+    input_series:
       - {series: 'talus_disk_stalled{instance="a"}', values: 0 1x9}
       - {series: 'talus_disk_stalled{instance="b"}', values: 0 1 0x8}
     alert_rule_test:

@@ -61,6 +61,7 @@ enum setting_kind {
     SETTING_CORS = 5,
     SETTING_TAGS = 6,
     SETTING_LIFECYCLE = 7,
+    SETTING_QUOTA = 8,
     SETTING_KINDS
 };
 

@@ -16,18 +16,17 @@ static void add_grant(struct slice user, enum grant_level level, void *grants) {
 
 static bool describe_bucket(struct snapshot *snapshot, const struct bucket *bucket, json_t *out,
                             struct error *err) {
-    AUTO_ARENA arena = {0};
-    struct row row;
     struct counters usage;
     json_auto_t *grants = json_object();
-    if (!row_get(snapshot, key_of(&arena, FAMILY_USAGE, bucket->scope), &arena, &row, err) ||
-        !counters_decode(row.value, &usage, err) ||
+    if (!bucket_read_usage(snapshot, bucket, &usage, err) ||
         !user_list_grants(snapshot, bucket, add_grant, grants, err))
         return false;
     json_object_set_new(out, "name", json_text(bucket->name));
     json_object_set_new(out, "owner", json_text(user_id_name(bucket->record.owner)));
     set_number(out, "objects", usage.fields[USAGE_OBJECTS]);
     set_number(out, "logical_bytes", usage.fields[USAGE_BYTES]);
+    json_int_t quota = (json_int_t)bucket->record.quota_bytes;
+    json_object_set_new(out, "quota_bytes", quota ? json_integer(quota) : json_null());
     json_object_set(out, "grants", grants);
     return true;
 }

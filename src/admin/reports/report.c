@@ -9,6 +9,7 @@
 #include "src/admin/reports/import_report.h"
 #include "src/admin/reports/pause_report.h"
 #include "src/admin/reports/protection_report.h"
+#include "src/admin/reports/quota_report.h"
 #include "src/admin/reports/repack_report.h"
 #include "src/admin/reports/replication_report.h"
 #include "src/base/clock.h"
@@ -141,6 +142,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
     kv_write_metrics(node->kv, out);
     certificate_write_metrics(node->certificate, out);
     return repack_report_metrics(node, &reading.usage, out, err) &&
+           quota_report_metrics(node->objects->cluster, out, err) &&
            import_report_metrics(node->objects, out, err) &&
            pause_report_metrics(node->objects->cluster, out, err) &&
            replication_report_metrics(node, out, err) &&

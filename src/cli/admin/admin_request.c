@@ -25,6 +25,8 @@ enum flag {
     TERMS = 4096,
     HOLDER = 8192,
     MINIO_ROOT = 16384,
+    QUOTA_HOLDER = 1 << 17, /* --user may take the place of the one argument. */
+    QUOTA_SIZE = 1 << 18,
     REMOTE = 1 << 20,
     IMPORT = 1 << 24,
     REPORT_FILE = 1 << 25,
@@ -84,6 +86,9 @@ static const struct admin_command {
     {"bucket allow",      "NAME USER_OR_ACCESS_KEY read-only|read-write", "POST", "/admin/buckets/allow", {"bucket", "user", "access"}, 0, NULL, "Let a user into a bucket"},
     {"bucket disallow",   "NAME USER_OR_ACCESS_KEY", "POST", "/admin/buckets/disallow", {"bucket", "user"}, 0, NULL, "Take that back"},
     {"bucket delete",     "NAME [--force]",      "DELETE", "/admin/buckets/",           {"bucket"}, FORCE, NULL, "Delete a bucket; with --force, all that it holds"},
+    {"quota list",        "",                    "GET",    "/admin/quotas",             {NULL},     0,     NULL, "The quotas of buckets and users, and how much of each is used"},
+    {"quota set",         "BUCKET --size SIZE | --user NAME --size SIZE", "POST", "/admin/quotas/set", {"bucket"}, QUOTA_HOLDER | QUOTA_SIZE, NULL, "Limit the bytes in a bucket, or in all that a user owns"},
+    {"quota remove",      "BUCKET | --user NAME", "POST",  "/admin/quotas/remove",      {"bucket"}, QUOTA_HOLDER, NULL, "Take that back"},
     {"du",                "BUCKET[/FOLDER]",     "GET",    "/admin/du/",                {"folder"}, 0,     NULL, "The objects and bytes in a folder, and in each one below it"},
     {"channel list",      "",                    "GET",    "/admin/channels",           {NULL},     0,     NULL, "The channels, with their sizes and settings"},
     {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, TOKEN | OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
@@ -133,9 +138,10 @@ static const struct flag_row {
     {OPTION_POLICY,          TERMS,    "document",         admin_value_file},
     {OPTION_EXPIRES,         TERMS,    "expires",          admin_value_text},
     {OPTION_DESCRIPTION,     TERMS,    "description",      admin_value_text},
-    {OPTION_USER,            HOLDER,   "user",             admin_value_text},
+    {OPTION_USER,            HOLDER | QUOTA_HOLDER, "user", admin_value_text},
     {OPTION_GROUP,           HOLDER,   "group",            admin_value_text},
     {OPTION_MINIO_ROOT,      MINIO_ROOT, "minio_root",     admin_value_text},
+    {OPTION_SIZE,            QUOTA_SIZE, "size_bytes",     admin_value_size},
     {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
     {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
     {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
@@ -203,14 +209,21 @@ static bool refuse_command(char **words, struct error *err) {
                      suggestion.nearest);
 }
 
-static bool find_command(char **words, const struct admin_command **out, char ***arguments,
-                         struct error *err) {
+static size_t count_arguments(const struct admin_command *command, const struct options *options) {
+    if (command->flags & QUOTA_HOLDER && option_is_flag(options, OPTION_USER))
+        return 0;
+    return g_strv_length((char **)command->fields);
+}
+
+static bool find_command(const struct options *options, const struct admin_command **out,
+                         char ***arguments, struct error *err) {
+    char **words = options->words;
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         *out = &commands[i];
         if (!matches(*out, words, arguments))
             continue;
         g_autofree char *usage = make_usage(*out);
-        return g_strv_length(*arguments) == g_strv_length((char **)(*out)->fields) ||
+        return g_strv_length(*arguments) == count_arguments(*out, options) ||
                error_set(err, ERR_INVALID_ARGUMENT, "usage: talus admin %s", usage);
     }
     return refuse_command(words, err);
@@ -279,16 +292,16 @@ static bool read_flags(struct options *options, const struct admin_command *comm
 bool admin_request_read(struct options *options, struct admin_request *out, struct error *err) {
     const struct admin_command *command;
     char **arguments;
-    if (!find_command(options->words, &command, &arguments, err))
+    if (!find_command(options, &command, &arguments, err))
         return false;
     *out = (struct admin_request){command->procedure ? command->procedure : admin_send_once,
                                   command->method, .path = command->path};
     if (g_str_has_suffix(command->path, "/")) {
         struct slice name = read_argument(command->fields[0], arguments[0]);
         out->name = arena_copy(&options->arena, name).ptr;
-    } else if (arguments[0] || command->flags & RATE) {
+    } else if (arguments[0] || command->flags & (RATE | QUOTA_HOLDER)) {
         out->body = json_object();
-        for (const char *const *field = command->fields; *field; field++, arguments++)
+        for (const char *const *field = command->fields; *arguments; field++, arguments++)
             if (!set_argument(out->body, *field, *arguments, err))
                 return false;
     }

@@ -92,6 +92,11 @@ bool admin_value_rate(const struct admin_value *value, struct error *err) {
     return option_size(value->options, value->option, MIB, &bytes, err) && set_number(value, bytes);
 }
 
+bool admin_value_size(const struct admin_value *value, struct error *err) {
+    uint64_t bytes;
+    return option_size(value->options, value->option, KIB, &bytes, err) && set_number(value, bytes);
+}
+
 static bool is_none(const struct admin_value *value) {
     return slice_is_any_case(text_of(value), "none");
 }

@@ -30,6 +30,7 @@ admin_value_fn admin_value_switch;
 admin_value_fn admin_value_switch_off;
 admin_value_fn admin_value_count;
 admin_value_fn admin_value_rate;
+admin_value_fn admin_value_size;
 /* These two give 0 for "none". */
 admin_value_fn admin_value_age_limit;
 admin_value_fn admin_value_size_limit;

@@ -234,13 +234,17 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     return !is_framed || state->exchange->ignores_body || must_answer_at_once(request);
 }
 
+/* A full quota has the same status, but its client is authorized, and should learn the reason. */
+static bool is_denial(const struct error *err) {
+    return error_status(err) == MHD_HTTP_FORBIDDEN && err->code != ERR_QUOTA_EXCEEDED;
+}
+
 /* Returns false if the connection is to be dropped. */
 static bool receive(struct connection_state *state, struct slice bytes) {
     struct error err;
     if (!state->failed) {
         if (!state->front_end->receive(state->exchange, bytes, &err))
-            fail(state, &err,
-                 error_status(&err) == MHD_HTTP_FORBIDDEN ? REFUSED_BODY_MAX : FAILED_BODY_MAX);
+            fail(state, &err, is_denial(&err) ? REFUSED_BODY_MAX : FAILED_BODY_MAX);
         return true;
     }
     if (bytes.len > state->discardable_bytes)

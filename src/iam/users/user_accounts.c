@@ -1,6 +1,7 @@
 #include "src/iam/users/user_accounts.h"
 
 #include "keys/records/channel_record.h"
+#include "keys/schema/quota_key.h"
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/added_keys.h"
 #include "src/iam/users/former_users.h"
@@ -182,6 +183,9 @@ static bool decide_delete(struct decision *decision, void *context, struct error
         return false;
     if (user.record.email.len)
         txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
+    struct slice id = user_id_of(decision->arena, &user);
+    txn_delete(decision->txn, quota_user_key(decision->arena, QUOTA_LIMIT, id));
+    txn_delete(decision->txn, quota_user_key(decision->arena, QUOTA_TOTAL, id));
     txn_delete(decision->txn, user_record_key(decision->arena, *name));
     txn_set(decision->txn, former_user_key(decision->arena, *name), EMPTY_VALUE);
     return change_count(decision, -1, err);

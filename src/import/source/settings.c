@@ -99,6 +99,7 @@ static const struct {
     [SETTING_CORS] = {"CORS configuration", "cors", parse_cors},
     [SETTING_TAGS] = {"set of tags", "tagging", parse_tags},
     [SETTING_LIFECYCLE] = {"lifecycle configuration", "lifecycle", source_parse_lifecycle},
+    [SETTING_QUOTA] = {.name = "quota"},
 };
 
 const char *source_setting_name(enum setting_kind kind) {
@@ -123,10 +124,33 @@ static bool fetch(struct remote_link *link, struct slice bucket, const char *sub
     return true;
 }
 
+/* This is MinIO's admin API, whose path has the shape of an object's. Older releases call the size
+ * "quota". */
+static bool read_quota(struct remote_link *link, struct slice bucket, struct arena *arena,
+                       struct source_setting *out, struct error *err) {
+    struct source_request request = {.bucket = SLICE("minio"),
+                                     .key = SLICE("admin/v3/get-bucket-quota"),
+                                     .query = source_pairs_with(arena, NO_SLICE, "bucket", bucket)};
+    struct remote_reply reply;
+    if (!source_ask(link, &request, arena, &reply, err)) {
+        out->is_unknown = true;
+        return err->code != ERR_UNAVAILABLE && err->code != ERR_SLOW_DOWN;
+    }
+    json_auto_t *quota = json_loadb(reply.body.ptr, reply.body.len, 0, NULL);
+    json_int_t size = json_integer_value(json_object_get(quota, "size"));
+    if (size <= 0)
+        size = json_integer_value(json_object_get(quota, "quota"));
+    out->is_unknown = !json_is_object(quota);
+    out->record.quota_bytes = (uint64_t)MAX(size, 0);
+    return true;
+}
+
 bool source_read_setting(struct remote_link *link, struct slice bucket, enum setting_kind kind,
                          struct arena *arena, struct source_setting *out, struct error *err) {
     struct slice text;
     *out = (struct source_setting){0};
+    if (kind == SETTING_QUOTA)
+        return read_quota(link, bucket, arena, out, err);
     return fetch(link, bucket, settings[kind].subresource, arena, &text, err) &&
            (!text.len || settings[kind].parse(text, bucket, arena, out, err));
 }
@@ -155,7 +179,7 @@ static const struct {
     const char *root;
     bool (*is_set)(const struct xml_node *root);
     const char *loss;
-} lacking[LACKING_KINDS - 1] = {
+} lacking[LACKING_KINDS] = {
     {"notification", "NotificationConfiguration", has_children,
      "Its notification rules name targets of the source, and do not come."},
     {"replication", "ReplicationConfiguration", has_children,
@@ -168,23 +192,7 @@ static const struct {
 };
 
 bool source_lacking_is_harmless(size_t kind) {
-    return kind < G_N_ELEMENTS(lacking) && lacking[kind].is_set == has_uploads;
-}
-
-/* This is MinIO's admin API, whose path has the shape of an object's. */
-static bool find_quota(struct remote_link *link, struct slice bucket, struct arena *arena,
-                       const char **loss, struct error *err) {
-    struct source_request request = {.bucket = SLICE("minio"),
-                                     .key = SLICE("admin/v3/get-bucket-quota"),
-                                     .query = source_pairs_with(arena, NO_SLICE, "bucket", bucket)};
-    struct remote_reply reply;
-    if (!source_ask(link, &request, arena, &reply, err))
-        return false;
-    json_auto_t *quota = json_loadb(reply.body.ptr, reply.body.len, 0, NULL);
-    if (json_integer_value(json_object_get(quota, "quota")) ||
-        json_integer_value(json_object_get(quota, "size")))
-        *loss = "Its quota does not come.";
-    return true;
+    return lacking[kind].is_set == has_uploads;
 }
 
 static bool find_lacking(struct remote_link *link, struct slice bucket, size_t kind,
@@ -192,8 +200,6 @@ static bool find_lacking(struct remote_link *link, struct slice bucket, size_t k
     AUTO_ARENA arena = {0};
     struct slice text;
     const struct xml_node *root;
-    if (kind == G_N_ELEMENTS(lacking))
-        return find_quota(link, bucket, &arena, loss, err);
     if (!fetch(link, bucket, lacking[kind].subresource, &arena, &text, err))
         return false;
     if (text.len && xml_parse(text, lacking[kind].root, &arena, &root, err) &&

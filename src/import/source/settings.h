@@ -12,7 +12,7 @@
 
 enum {
     SETTING_LOSSES_MAX = 20,
-    LACKING_KINDS = 7,
+    LACKING_KINDS = 6,
 };
 
 /* All of it is in the arena. */
@@ -21,6 +21,7 @@ struct source_setting {
     struct slice document;       /* A long setting, or empty for none. */
     const char *losses[SETTING_LOSSES_MAX];
     size_t loss_count;
+    bool is_unknown; /* The source does not tell, as with a quota on any server but MinIO. */
 };
 
 const char *source_setting_name(enum setting_kind kind);

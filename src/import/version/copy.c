@@ -140,7 +140,8 @@ static bool begin_whole(void *context, const struct remote_reply *reply, struct 
     if (!source_describe(reply->headers, &copy->arena, &copy->description, err) ||
         !copy_prepare(copy, err) ||
         !attempt_begin(copy->link->run->objects, &target, copy->source.entry->size, &whole->attempt,
-                       err))
+                       err) ||
+        !attempt_require_quota(whole->attempt, copy->source.entry->size, err))
         return false;
     enum checksum_kind kind = copy->description.checksum.kind;
     hasher_start(&whole->checksum, kind ? kind : checksum_default_for_object(&copy->cipher));

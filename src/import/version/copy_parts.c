@@ -93,7 +93,8 @@ static bool store_part(struct assembly *assembly, struct import_link *link, size
     struct part *part = &assembly->parts[index];
     g_autoptr(attempt_t) attempt = NULL;
     if (!part_begin(objects, &assembly->upload, copy->source.entry->key, (uint16_t)(index + 1),
-                    &copy->cipher, part->size, &attempt, err))
+                    &copy->cipher, part->size, &attempt, err) ||
+        !attempt_require_quota(attempt, part->size, err))
         return false;
     attempt_allow_reuse(attempt);
     struct intake intake = {copy, .attempt = attempt};

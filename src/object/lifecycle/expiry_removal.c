@@ -1,6 +1,5 @@
 #include "src/object/lifecycle/expiry_removal.h"
 
-#include "gc/release/release.h"
 #include "keys/records/remote/replication_rules.h"
 #include "src/object/audited.h"
 #include "src/object/bucket_settings.h"
@@ -105,11 +104,9 @@ static bool decide_abort(struct decision *decision, void *context, struct error 
         return false;
     struct lifecycle_subject subject = {SUBJECT_UPLOAD, name.object.key,
                                         .since_ms = upload.record.initiated_ms};
-    if (!require_due(decision, removal, &rules, &subject, err))
-        return false;
-    upload_close(decision, &upload);
-    release_later(decision, upload.scope, MARKER_RELEASING);
-    return audited_append(removal->deletion.objects, decision, &(struct actor){0}, err);
+    return require_due(decision, removal, &rules, &subject, err) &&
+           upload_discard(removal->deletion.objects, decision, &upload, name.object.key, err) &&
+ audited_append(removal->deletion.objects, decision, &(struct actor){0}, err);
 }
 
 static void init_removal(struct removal *out, const struct objects *objects,

@@ -5,6 +5,7 @@
 #include "keys/records/remote/receipts.h"
 #include "keys/records/remote/replication_record.h"
 #include "src/base/random.h"
+#include "src/object/quota.h"
 
 struct change {
     struct decision *decision;
@@ -29,6 +30,8 @@ static bool begin_change(struct change *change, const struct head *current, stru
 static void end_change(const struct change *change) {
     struct txn *txn = change->decision->txn;
     struct arena *arena = change->decision->arena;
+    quota_charge_owner(change->decision, change->bucket,
+                       quota_counted_bytes(&change->notice->usage));
     if (!change->has_changed_line)
         return;
     struct slice key = key_of(arena, FAMILY_LINE, change->scope);

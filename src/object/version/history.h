@@ -13,7 +13,8 @@
 #include "src/object/version/head.h"
 
 /* For the next three functions, `current` must come from head_find. They take the bucket from
- * `notice`, and record there how they change the usage and the current version. */
+ * `notice`, and record there how they change the usage and the current version. They
+ * charge the notice's whole change of usage to the bucket's owner. */
 
 /* Makes the manifest, which may be a delete marker, the latest version, and sets its id. */
 MUST_USE bool history_add(struct decision *decision, struct change_notice *notice,

@@ -4,6 +4,7 @@
 #include "raft/hot_key.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/quota.h"
 #include "src/object/version/history.h"
 #include "src/object/version/lock_detail.h"
 #include "src/object/version/object_lock.h"
@@ -62,6 +63,8 @@ bool object_publish(const struct objects *objects, struct decision *decision,
     notice.version = manifest;
     if (original ? !original_insert(objects, decision, &notice, original, manifest, err)
                  : !add_latest(objects, decision, &notice, conditions, manifest, err))
+        return false;
+    if (!quota_require_room(objects, notice.bucket, quota_counted_bytes(&notice.usage), err))
         return false;
     if (cluster_format(objects->cluster) >= FORMAT_2 &&
         backlog_takes(manifest, objects->replicas->repacks_everything)) {

@@ -4,6 +4,8 @@
 #include "raft/hot_key.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
+#include "src/object/quota.h"
+#include "src/object/version/head.h"
 #include "src/object/write/upload_pipeline.h"
 
 enum {
@@ -55,6 +57,43 @@ bool attempt_begin(const struct objects *objects, const struct attempt_target *t
     pin_attempt(&attempt->pin, objects->pins, attempt->scope);
     *out = g_steal_pointer(&attempt);
     return true;
+}
+
+/* Finds the size of the part or the null version that the attempt would replace. */
+static bool find_replaced_bytes(const struct attempt *attempt, const struct bucket *bucket,
+                                uint64_t *out, struct error *err) {
+    const struct attempt_target *target = &attempt->target;
+    g_autoptr(snapshot_t) snapshot = cluster_peek(attempt->objects->cluster);
+    AUTO_ARENA arena = {0};
+    struct part_record part = {0};
+    struct head null = {0};
+    if (target->part) {
+        struct slice scope = scope_part(&arena, attempt->upload_scope, target->part);
+        struct row row;
+        if (!row_get(snapshot, key_of(&arena, FAMILY_PART, scope), &arena, &row, err) ||
+            (row.value.ptr && !part_record_decode(row.value, &part, err)))
+            return false;
+    } else if (bucket->record.versioning != VERSIONING_ENABLED &&
+               !head_find_version(snapshot, bucket, target->key, &(struct version_id){0}, &arena,
+                                  &null, err)) {
+        return false;
+    }
+    *out = target->part ? part.size : null.manifest.size;
+    return true;
+}
+
+/* This only spares the work. The check that counts is in the transaction that publishes. */
+static bool require_quota(const struct attempt *attempt, const struct bucket *bucket, uint64_t size,
+                          struct error *err) {
+    uint64_t replaced_bytes;
+    return quota_require_room(attempt->objects, bucket, (int64_t)size, err) ||
+           (err->code == ERR_QUOTA_EXCEEDED &&
+            find_replaced_bytes(attempt, bucket, &replaced_bytes, err) &&
+            quota_require_room(attempt->objects, bucket, (int64_t)(size - replaced_bytes), err));
+}
+
+bool attempt_require_quota(const struct attempt *attempt, uint64_t size, struct error *err) {
+    return size == SIZE_UNKNOWN || require_quota(attempt, &attempt->target.bucket, size, err);
 }
 
 void attempt_allow_reuse(struct attempt *attempt) {
@@ -132,7 +171,8 @@ static bool decide_batch(struct decision *decision, void *context, struct error 
         txn_set(decision->txn, key_of(decision->arena, FAMILY_INLINE, attempt->scope),
                 chunk_batch_inline(batch, decision->arena));
     }
-    return !attempt->publish || attempt->publish(decision, &result, attempt->publish_context, err);
+    return attempt->publish ? attempt->publish(decision, &result, attempt->publish_context, err)
+                            : require_quota(attempt, &bucket, result.size, err);
 }
 
 /* Only the publishing of a whole object competes with other writers of its key. */

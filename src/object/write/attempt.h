@@ -34,6 +34,11 @@ struct attempt_target {
 
 MUST_USE bool attempt_begin(const struct objects *objects, const struct attempt_target *target,
                             uint64_t expected_bytes, struct attempt **out, struct error *err);
+/* Fails with ERR_QUOTA_EXCEEDED if a result of this size would not fit, so that its bytes need not
+ * come. SIZE_UNKNOWN passes. Every batch checks again, with the bytes up to its end. */
+MUST_USE bool attempt_require_quota(const struct attempt *attempt, uint64_t size,
+                                    struct error *err);
+
 /* By default an attempt writes every chunk, even one that is stored already, so that its duration
  * reveals nothing about other users' objects. If the client may read all objects anyway, call this
  * before the first byte to skip those writes. */

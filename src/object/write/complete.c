@@ -168,11 +168,9 @@ static bool decide_first(struct decision *decision, struct completion *completio
     struct arena *arena = decision->arena;
     g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(struct listed_part));
     struct assembly assembly;
-    struct row tally;
     AUTO_CIPHER cipher = {0};
     if (!unlock(completion, &upload->record.attributes, upload->record.checksum_kind, &cipher,
                 err) ||
-        !decision_read(decision, key_of(arena, FAMILY_TALLY, upload->scope), &tally, err) ||
         !assemble(decision, completion, upload, &cipher, stored, &assembly, err))
         return false;
 
@@ -191,12 +189,12 @@ static bool decide_first(struct decision *decision, struct completion *completio
         cipher_mask(&cipher, original_fingerprint(completion->original, manifest.fingerprint));
 
     txn_set(decision->txn, key_of(arena, FAMILY_LAYOUT, upload->scope), layout);
-    upload_close(decision, upload);
     if (assembly.leaves_parts_out)
         release_later(decision, upload->scope, MARKER_PRUNING);
     struct change_notice notice = {&upload->bucket, completion->name.object.key,
                                    .cause = completion->cause};
-    if (!object_publish(completion->objects, decision, notice, &completion->conditions,
+    if (!upload_close(decision, upload, &notice.usage, err) ||
+        !object_publish(completion->objects, decision, notice, &completion->conditions,
                         completion->original, &manifest, err))
         return false;
     keep_result(completion, &upload->bucket, &manifest, &cipher);

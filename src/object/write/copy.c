@@ -126,7 +126,8 @@ static bool try_copy_object(const struct objects *objects, const struct object_c
     AUTO(transfer_release) struct transfer transfer = {0};
     if (!open_source(objects, &copy->source, copy->cipher, &transfer, err) ||
         !put_begin(&transfer.view, copy->bucket, copy->key, &copy->conditions, copy->cipher,
-                   bytes_to_write(&transfer, INLINE_BYTES_MAX), &transfer.attempt, err))
+                   bytes_to_write(&transfer, INLINE_BYTES_MAX), &transfer.attempt, err) ||
+        !attempt_require_quota(transfer.attempt, reader_remaining(transfer.reader), err))
         return false;
     const struct manifest *source = &transfer.version.manifest;
     *out = (struct put){&copy->conditions, reader_fingerprint(transfer.reader),
@@ -179,6 +180,8 @@ static bool try_copy_part(const struct objects *objects, const struct copy_sourc
         return false;
     if (reader_remaining(transfer.reader) > ATTEMPT_BYTES_MAX)
         return error_code(err, ERR_TOO_LARGE);
+    if (!attempt_require_quota(transfer.attempt, reader_remaining(transfer.reader), err))
+        return false;
     hasher_start(&transfer.md5, CHECKSUM_MD5);
     hasher_start(&transfer.checksum, upload->record.checksum_kind);
     hasher_start(&transfer.fallback,

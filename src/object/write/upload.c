@@ -3,6 +3,7 @@
 #include "gc/release/release.h"
 #include "src/object/audited.h"
 #include "src/object/write/checksum_choice.h"
+#include "src/object/write/tally.h"
 
 static struct slice scope_of(struct arena *arena, const struct bucket *bucket, struct slice key,
                              struct upload_id id) {
@@ -69,9 +70,19 @@ bool upload_require(struct decision *decision, const struct upload_name *name, s
            decode_upload(row, out, err);
 }
 
-void upload_close(struct decision *decision, const struct upload *upload) {
+bool upload_close(struct decision *decision, const struct upload *upload, struct counters *usage,
+                  struct error *err) {
     txn_delete(decision->txn, key_of(decision->arena, FAMILY_UPLOAD, upload->scope));
-    txn_delete(decision->txn, key_of(decision->arena, FAMILY_TALLY, upload->scope));
+    return tally_close(decision, upload->scope, usage, err);
+}
+
+bool upload_discard(const struct objects *objects, struct decision *decision,
+                    const struct upload *upload, struct slice key, struct error *err) {
+    struct tally_target target = {objects, &upload->bucket, key, upload->scope};
+    struct counters usage;
+    release_later(decision, upload->scope, MARKER_RELEASING);
+    return upload_close(decision, upload, &usage, err) &&
+           tally_project(decision, &target, &usage, err);
 }
 
 struct abort_args {
@@ -82,11 +93,9 @@ struct abort_args {
 static bool decide_abort(struct decision *decision, void *context, struct error *err) {
     const struct abort_args *args = context;
     struct upload upload;
-    if (!upload_require(decision, &args->name, &upload, err))
-        return false;
-    upload_close(decision, &upload);
-    release_later(decision, upload.scope, MARKER_RELEASING);
-    return audit(args->objects, decision, &args->name, err);
+    return upload_require(decision, &args->name, &upload, err) &&
+           upload_discard(args->objects, decision, &upload, args->name.object.key, err) &&
+ audit(args->objects, decision, &args->name, err);
 }
 
 bool upload_abort(const struct objects *objects, struct upload_name name, struct error *err) {
@@ -159,8 +168,8 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     struct row row;
     if (!decision_read(decision, key, &row, err))
         return false;
+    struct part_record replaced = {0};
     if (row.value.ptr) {
-        struct part_record replaced;
         if (!part_record_decode(row.value, &replaced, err))
             return false;
         release_attempt(decision, scope_attempt(arena, part_scope, replaced.attempt),
@@ -173,6 +182,6 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
     convert_digests(target->cipher, cipher_mask, &stored);
     txn_set(decision->txn, key, part_record_encode(arena, &stored));
-    txn_sum(decision->txn, key_of(arena, FAMILY_TALLY, upload_scope), number_encode(arena, 1));
-    return true;
+    struct tally_target upload = {result->objects, result->bucket, target->key, upload_scope};
+    return tally_add_part(decision, &upload, (int64_t)(result->size - replaced.size), err);
 }

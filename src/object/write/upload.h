@@ -35,8 +35,13 @@ MUST_USE bool upload_find(struct snapshot *snapshot, const struct bucket *bucket
  * even if there is no such upload. */
 MUST_USE bool upload_require(struct decision *decision, const struct upload_name *name,
                              struct upload *out, struct error *err);
-/* Deletes the rows that mark the upload as open, and leaves its parts. */
-void upload_close(struct decision *decision, const struct upload *upload);
+/* Deletes the rows that mark the upload as open, and leaves its parts. Sets *usage to the change
+ * to the bucket's usage, for the caller's change_notice. */
+MUST_USE bool upload_close(struct decision *decision, const struct upload *upload,
+                           struct counters *usage, struct error *err);
+/* Closes the upload of this key and releases its parts. It runs the projectors. */
+MUST_USE bool upload_discard(const struct objects *objects, struct decision *decision,
+                             const struct upload *upload, struct slice key, struct error *err);
 MUST_USE bool upload_abort(const struct objects *objects, struct upload_name name,
                            struct error *err);
 

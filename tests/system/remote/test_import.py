@@ -121,9 +121,31 @@ def test_settings_and_locks_come_and_the_rest_is_named(own, shared_minio):
     shared_minio.mc("legalhold", "set", "old/locked/free")
     shared_minio.mc("anonymous", "set", "none", "old/locked")
     shared_minio.mc("quota", "set", "old/locked", "--size", "1GiB")
-    assert "quota" in reasons(run(own, "--buckets", "locked", status=1))["locked"]
+    run(own, "--buckets", "locked")
+    (quota,) = json.loads(own.admin("quota", "list", "--json").stdout)["buckets"]
+    assert (quota["bucket"], quota["quota_bytes"]) == ("locked", 1024 * MIB)
     assert new.head_object(Key="free", **name)["ObjectLockLegalHoldStatus"] == "ON"
     assert own.wire.send("GET", "/locked/free").status == 403
+
+
+def test_a_quota_comes_last_and_what_does_not_fit_comes_once_there_is_room(own, shared_minio):
+    old, name = shared_minio.s3, {"Bucket": "limited"}
+    old.create_bucket(**name)
+    old.put_object(Key="first", Body=bytes(MIB), **name)
+    shared_minio.mc("quota", "set", "old/limited", "--size", "1KiB")
+    new = connect(own, shared_minio)
+    run(own, "--buckets", "limited")
+    assert own.wire.call("PUT", "/limited/own", b"x").error == (403, "QuotaExceeded")
+
+    assert own.admin("quota", "set", "limited", "--size", "2MiB").returncode == 0
+    shared_minio.mc("quota", "clear", "old/limited")
+    old.put_object(Key="whole", Body=bytes(2 * MIB), **name)
+    put_in_parts(old, PARTS, Key="parts", **name)
+    refused = reasons(run(own, "--buckets", "limited", status=1))
+    assert all("exceed the quota of the bucket" in refused[key] for key in ["whole", "parts"])
+    assert own.admin("quota", "remove", "limited").returncode == 0
+    run(own, "--buckets", "limited")
+    assert contents(new, "limited") == contents(old, "limited")
 
 
 def test_locks_that_the_keys_may_not_read_are_neither_dropped_nor_lifted(own, minio):

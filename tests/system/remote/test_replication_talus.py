@@ -274,6 +274,20 @@ def test_failures_are_named_and_block_nothing_else(sites):
     await_queue(here, bucket, failed=1)
 
 
+def test_versions_wait_for_room_in_the_destinations_quota(sites, rng):
+    here, there = sites
+    bucket = pair(sites)
+    command(there, "quota", "set", bucket, "--size", "1KiB")
+    here.s3.put_object(Bucket=bucket, Key="whole", Body=rng.randbytes(8 * MIB))
+    put_in_parts(here.s3, bucket, "parts", rng.randbytes(6 * MIB))
+    await_queue(here, bucket, failed=2)
+    assert all("QuotaExceeded" in reason for reason in failures(here, bucket).values())
+    command(there, "quota", "remove", bucket)
+    command(here, "replication", "retry", bucket)
+    await_queue(here, bucket)
+    assert history(there.s3, bucket) == history(here.s3, bucket)
+
+
 def test_a_destination_that_is_made_anew_gets_nothing_unasked(sites):
     here, there = sites
     bucket = pair(sites)

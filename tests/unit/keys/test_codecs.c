@@ -51,7 +51,7 @@ static struct slice any_bucket_record(void) {
                                    any_below(3),
                                    any_below(2),
                                    {any_below(3), any_number(), any_number()},
-                                   any_below(2)};
+                                   .encryption = any_below(2)};
     return bucket_record_encode(&scratch, &record);
 }
 

@@ -2,6 +2,7 @@
 #include "keys/records/object_record.h"
 #include "keys/records/reference_record.h"
 #include "keys/records/roster.h"
+#include "keys/schema/quota_key.h"
 #include "raft/log/entry.h"
 #include "raft/state/rows.h"
 #include "raft/state/state_transfer.h"
@@ -75,9 +76,21 @@ TEST(format_of_a_bucket) {
                                    VERSIONING_SUSPENDED,
                                    true,
                                    {LOCK_COMPLIANCE, 4, 5},
-                                   ENCRYPTION_MASTER};
+                                   .encryption = ENCRYPTION_MASTER};
     assert_hex(bucket_record_encode(&scratch, &record),
                "01 03 ac02 02 6d65 02 6575 0161 03 11 08 02 01 020405 01");
+    record.quota_bytes = 1024;
+    record.has_share = true;
+    assert_hex(bucket_record_encode(&scratch, &record),
+               "01 03 ac02 02 6d65 02 6575 0161 03 11 08 02 01 020405 01 8008 01");
+}
+
+TEST(format_of_quota_keys) {
+    assert_hex(key_scope(FAMILY_QUOTA, quota_user_key(&scratch, QUOTA_TOTAL, SLICE("a#1"))),
+               "0001 01 612331");
+    struct slice share =
+        quota_share_key(&scratch, scope_bucket(&scratch, SLICE("b"), 3), SLICE("a#1"));
+    assert_hex(key_scope(FAMILY_QUOTA, share), "62 0001 0000000000000003 612331");
 }
 
 TEST(format_of_counters) {

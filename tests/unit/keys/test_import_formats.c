@@ -58,6 +58,8 @@ TEST(format_of_the_ledger) {
     struct error err;
     ck_assert(ledger_row_check(key, value, &err));
     ck_assert(!ledger_row_check(key, slice_head(value, value.len - 1), &err));
-    struct ledger_bucket bucket = {1, {[SETTING_VERSIONING] = 2, [SETTING_LIFECYCLE] = 300}};
-    assert_hex(ledger_bucket_encode(&scratch, &bucket), "01 0000000000000001 02 000000000000 ac02");
+    struct ledger_bucket bucket = {
+        1, {[SETTING_VERSIONING] = 2, [SETTING_LIFECYCLE] = 300, [SETTING_QUOTA] = 5}};
+    assert_hex(ledger_bucket_encode(&scratch, &bucket),
+               "01 0000000000000001 02 000000000000 ac02 05");
 }

@@ -1,4 +1,5 @@
 #include "src/object/lifecycle/expiry.h"
+#include "src/object/quota/settings.h"
 #include "tests/unit/support/interpose.h"
 #include "tests/unit/support/lifecycle.h"
 
@@ -129,6 +130,18 @@ PAGED_TEST(only_old_uploads_under_the_prefix_are_aborted) {
     ck_assert_uint_eq(tally.removed[SUBJECT_CURRENT], 1);
     ck_assert_uint_eq(count_rows(FAMILY_UPLOAD), 2);
     assert_ok(upload_abort(&node.objects, young, &problem));
+}
+
+NODE_TEST(rules_free_a_quota_that_is_exceeded) {
+    put_sized("a", 2 * KIB);
+    struct upload_name upload = create_upload("b");
+    put_part(&upload, 1, noise(2, 2 * KIB));
+    assert_ok(quota_set_for_user(&node.objects, SLICE(ROOT_USER), KIB, &problem));
+    assert_fails(try_put(name_of("c"), SLICE("x"), (struct conditions){0}), ERR_QUOTA_EXCEEDED);
+    set_rule(AFTER_DAYS(1), .upload_days = 1);
+    set_wall_clock(MIDNIGHT(2));
+    run_lifecycle(LIFECYCLE_PAGE_ROWS);
+    put_sized("c", KIB);
 }
 
 NODE_TEST(rules_and_collection_leave_nothing) {
