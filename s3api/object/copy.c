@@ -10,6 +10,7 @@
 #include "s3api/object/range.h"
 #include "s3api/xml/xml_write.h"
 #include "src/base/text.h"
+#include "src/object/audited.h"
 
 struct source {
     struct request *request;
@@ -47,6 +48,7 @@ static bool read_source(struct request *request, struct source *source, struct e
     if (slice_starts_with(path, SLICE("arn:")))
         return error_explain(err, ERR_NOT_IMPLEMENTED,
                              "Talus does not support access points. Copy from BUCKET/KEY.");
+    request->actor->detail = arena_join(request->arena, SLICE("source="), path);
     out->name.bucket = slice_split(&path, '/');
     out->name.key = path;
     if (!out->name.bucket.len || !out->name.key.len)

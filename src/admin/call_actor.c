@@ -41,7 +41,7 @@ static void describe_arguments(const struct admin_call *call, bool names_bucket,
             add_field(detail, name, value);
     }
     if (slice_is(http_query(http, "force"), "true"))
-        add_detail(detail, "force", SLICE("true"));
+        g_string_append(detail, detail->len ? " " TRAIL_FORCED : TRAIL_FORCED);
     actor->detail = arena_take(&http->arena, detail);
 }
 

@@ -104,6 +104,11 @@ admin_handler admin_stop_import;
 admin_handler admin_report_import;
 admin_handler admin_list_import_notes;
 
+/* trail.c */
+admin_handler admin_audit_search;
+admin_handler admin_audit_status;
+admin_handler admin_audit_set;
+
 /* folders.c */
 admin_handler admin_du;
 

@@ -83,9 +83,10 @@ static bool check_node(const struct admin_call *call, struct error *err) {
 }
 
 /* Backup requests do not count: they change nothing on a read-only node, and are the best way to
- * rescue its data. */
+ * rescue its data. Nor does a search, which is a POST only for the sake of its body. */
 static bool changes_the_node(const struct http_request *http) {
-    return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/"));
+    return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/")) &&
+           !slice_is(http->path, "/admin/audit/search");
 }
 
 /* Four routes also answer while the node is closed for a rebuild, so that they can report the

@@ -13,6 +13,7 @@
 #include "src/node/folder/log_watermark.h"
 #include "src/node/folder/root_keys_file.h"
 #include "src/node/old_copy.h"
+#include "src/object/audited.h"
 #include "src/replication/replicator.h"
 
 enum {
@@ -166,6 +167,9 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     if (!open_peers(node, err) || !front_ends_start(ends, settings, &storage->objects, err) ||
         !open_storage(node, err))
         return false;
+    /* A job that forgets to name its actor still leaves its entries in the audit trail. */
+    static const struct actor unnamed = {.operation = {"Internal", sizeof "Internal" - 1}};
+    storage->objects.actor = &unnamed;
     node->repair = repair_new(&storage->replicas, settings->peers.repair);
     node->scrub = scrub_new(&storage->replicas, settings->scrub);
     node->repack = repack_new(
@@ -256,13 +260,13 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
 
 static bool enter_cluster(struct node *node, struct error *err) {
     struct cluster *cluster = node->storage.objects.cluster;
-    if (!admission_enter(cluster, &node->settings->peers, node->folder->path, err) ||
-        !first_buckets_create(&node->storage.objects, node->settings->first_buckets, err))
+    if (!admission_enter(cluster, &node->settings->peers, node->folder->path, err))
         return false;
     /* A single node has no membership worker to raise the format level, and must reach its final
-     * level before it is ready. */
+     * level before it is ready. The audit trail then has the first buckets too. */
     upgrade_advance(cluster);
-    return drive_upkeep_publish(&node->drive_upkeep, err);
+    return first_buckets_create(&node->storage.objects, node->settings->first_buckets, err) &&
+           drive_upkeep_publish(&node->drive_upkeep, err);
 }
 
 bool node_get_ready(struct node *node, const atomic_bool *stop, struct error *err) {

@@ -57,16 +57,38 @@ static bool find_is_repeat(struct decision *decision, bool *is_repeat, struct er
     return true;
 }
 
+/* A command's arguments do not name the access keys that it generates or ends. */
+static bool note_access_keys(struct decision *decision, GString *detail, struct error *err) {
+    struct op op;
+    for (struct cursor ops = {.rest = txn_bytes(decision->txn)}; txn_next_op(&ops, &op);) {
+        if ((op.kind != OP_SET && op.kind != OP_DELETE) ||
+            !slice_starts_with(op.key, family_prefix(FAMILY_ACCESS_KEY)))
+            continue;
+        struct row row;
+        if (!row_get(decision->snapshot, op.key, decision->arena, &row, err))
+            return false;
+        struct slice name =
+            scope_parse(decision->arena, key_scope(FAMILY_ACCESS_KEY, op.key)).bucket;
+        if ((row.versionstamp == VERSIONSTAMP_ABSENT) == (op.kind == OP_SET))
+            g_string_append_printf(detail, " %s-key=%.*s", op.kind == OP_SET ? "added" : "removed",
+                                   SLICE_ARGS(name));
+    }
+    return true;
+}
+
 bool audited_append(const struct objects *objects, struct decision *decision,
                     const struct actor *subject, struct error *err) {
     if (!decision->txn->writes || !is_audited(objects))
         return true;
-    /* A row that cannot be read must not keep a decision from replacing it. */
     bool is_repeat;
-    if (!find_is_repeat(decision, &is_repeat, err) && err->code != ERR_CORRUPT)
+    g_autoptr(GString) detail = g_string_new(NULL);
+    slice_append(detail, subject->detail);
+    if (!find_is_repeat(decision, &is_repeat, err) || !note_access_keys(decision, detail, err))
         return false;
+    struct actor full = *subject;
+    full.detail = slice_trim(slice_of_string(detail));
     if (!is_repeat)
-        append(objects, decision, subject, (struct trail_entry){0});
+        append(objects, decision, &full, (struct trail_entry){0});
     return true;
 }
 

@@ -14,12 +14,19 @@ static bool decide_edit(struct decision *decision, void *context, struct error *
     const struct edit_args *args = context;
     struct bucket bucket;
     if (!bucket_require(decision, args->bucket->name, args->bucket->record.generation, &bucket,
-                        err) ||
-        !args->edit(decision, &bucket, args->context, err))
+                        err))
+        return false;
+    enum versioning old_versioning = bucket.record.versioning;
+    if (!args->edit(decision, &bucket, args->context, err))
         return false;
     txn_set(decision->txn, bucket_record_key(decision->arena, bucket.name),
             bucket_record_encode(decision->arena, &bucket.record));
-    return audited_append(args->objects, decision, &(struct actor){.bucket = bucket.name}, err);
+    struct actor subject = {.bucket = bucket.name};
+    if (bucket.record.versioning != old_versioning)
+        subject.detail = bucket.record.versioning == VERSIONING_ENABLED
+                             ? SLICE("versioning=Enabled")
+                             : SLICE("versioning=Suspended");
+    return audited_append(args->objects, decision, &subject, err);
 }
 
 bool bucket_edit(const struct objects *objects, const struct bucket *bucket, bucket_edit_fn *edit,

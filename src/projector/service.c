@@ -10,11 +10,14 @@
 #include "src/projector/log_consumer.h"
 #include "src/projector/processors.h"
 #include "src/projector/webhook_sender.h"
+#include "src/trail/send.h"
+#include "src/trail/trim.h"
 
 enum {
     FLUSH_INTERVAL_MS = 250,
     CHANNEL_INTERVAL_MS = 500,
     EXPIRY_INTERVAL_MS = 200,
+    TRAIL_INTERVAL_MS = 500,
     RETRY_MS = 2 * SECOND_MS,
 };
 
@@ -24,6 +27,7 @@ struct projectors {
     struct worker *consumer;
     struct worker *trimmer;
     struct worker *expirer;
+    struct worker *trail_keeper;
     struct worker *dispatcher;
     GPtrArray *senders;   /* Owned by the dispatcher's thread. */
     uint64_t retry_at_ms; /* Owned by the consumer's thread. */
@@ -105,6 +109,23 @@ static void expire_job(void *projectors) {
     run_steps(projectors, database_step, "do what is due in a database");
 }
 
+/* Trimming goes on while sending fails, as far as the entries have been sent. */
+static bool keep_trail_step(const struct objects *objects, bool *has_more, struct error *err) {
+    bool has_more_to_send = false;
+    struct error send_failure;
+    bool is_sent = trail_send_step(objects, &has_more_to_send, &send_failure);
+    if (!trail_trim_step(objects, has_more, err))
+        return false;
+    *has_more |= has_more_to_send;
+    if (!is_sent)
+        *err = send_failure;
+    return is_sent;
+}
+
+static void trail_job(void *projectors) {
+    run_steps(projectors, keep_trail_step, "send or trim the audit trail");
+}
+
 static bool has_sender(const struct projectors *projectors, const struct channel *channel) {
     for (size_t i = 0; i < projectors->senders->len; i++)
         if (webhook_sender_serves(projectors->senders->pdata[i], channel))
@@ -144,6 +165,7 @@ void projectors_start(struct projectors *projectors) {
     projectors->consumer = worker_start("project", FLUSH_INTERVAL_MS, consume_job, projectors);
     projectors->trimmer = worker_start("retain", CHANNEL_INTERVAL_MS, trim_job, projectors);
     projectors->expirer = worker_start("expire", EXPIRY_INTERVAL_MS, expire_job, projectors);
+    projectors->trail_keeper = worker_start("audit", TRAIL_INTERVAL_MS, trail_job, projectors);
     projectors->dispatcher =
         worker_start("dispatch", CHANNEL_INTERVAL_MS, dispatch_job, projectors);
 }
@@ -164,6 +186,7 @@ void projectors_free(struct projectors *projectors) {
     worker_stop(projectors->consumer);
     worker_stop(projectors->trimmer);
     worker_stop(projectors->expirer);
+    worker_stop(projectors->trail_keeper);
     g_ptr_array_unref(projectors->senders);
     g_free(projectors);
 }
@@ -206,7 +229,7 @@ static bool write_lags(struct projectors *projectors, struct snapshot *snapshot,
 bool projectors_write_metrics(struct projectors *projectors, GString *out, struct error *err) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(projectors->objects->cluster);
     metrics_counter(out, "talus_channel_retention_failures_total",
-                    "Passes that failed to remove old messages or expired keys.",
+                    "Passes that failed to remove old messages, expired keys or audit entries.",
                     projectors->retention_failures);
     metrics_counter(out, "talus_webhook_deliveries_total",
                     "Messages that a webhook has taken from this node.",

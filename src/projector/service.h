@@ -1,6 +1,6 @@
 /* service.h runs the background threads that work only on the leader. They run the asynchronous
- * projectors, apply the retention limits of channels, expire the entries of KV databases, and start
- * the webhook senders. Every node reports their metrics.
+ * projectors, apply the retention limits of channels, expire the entries of KV databases, send
+ * and trim the audit trail, and start the webhook senders. Every node reports their metrics.
  *
  * Threads: One thread starts, interrupts and frees the service. Any thread may write the
  * metrics. */

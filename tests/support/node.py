@@ -27,6 +27,8 @@ PERMANENT_FAMILIES = {"!s3|bucket|gen|", "!s3|gc|fence", "!cluster|roster", "!ra
 PERMANENT_FAMILIES |= {"!projector|log|", "!projector|offset|", "!cluster|format"}
 PERMANENT_FAMILIES |= {"!cluster|trusted-time", "!channel|former|"}
 PERMANENT_FAMILIES |= {"!repack|backfill", "!repack|chunks"}
+TRAIL_FAMILY = "!audit|trail|"
+PERMANENT_FAMILIES |= {TRAIL_FAMILY}
 KIB = 1024
 MIB = 1024 * KIB
 # Nodes note where their stores are, which must not be in the real home folder.
@@ -216,5 +218,9 @@ class Node:
         """Once every bucket is deleted, collection alone must leave no row and no pack space."""
         wait_until(self.is_drained, "collection has drained")
         wait_until(lambda: self.pack_bytes() == 0, "the packs are gone")
+        entries = [n for name, n in self.metrics().items() if name.startswith("talus_audit_entr")]
         self.stop()
-        assert set(self.census()) <= PERMANENT_FAMILIES
+        census = self.census()
+        assert set(census) <= PERMANENT_FAMILIES
+        # Each part of the audit trail has a row for each entry, and one for its tail.
+        assert census.get(TRAIL_FAMILY, 0) == sum(count + 1 for count in entries if count)

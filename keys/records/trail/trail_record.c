@@ -94,7 +94,8 @@ struct slice trail_settings_encode(struct arena *arena, const struct trail_setti
     codec_put_varint(out, settings->max_bytes);
     codec_put_varint(out, settings->max_age_ms);
     codec_put_bytes(out, settings->channel);
-    codec_put_varint(out, settings->channel_serial);
+    codec_put_varint(out, settings->channel_generation);
+    codec_put_varint(out, settings->is_leaving_channel);
     return arena_take(arena, out);
 }
 
@@ -106,7 +107,8 @@ bool trail_settings_decode(struct slice value, struct trail_settings *out, struc
     out->max_bytes = cursor_varint(&cursor);
     out->max_age_ms = cursor_varint(&cursor);
     out->channel = cursor_bytes(&cursor);
-    out->channel_serial = cursor_varint(&cursor);
+    out->channel_generation = cursor_varint(&cursor);
+    out->is_leaving_channel = cursor_at_most(&cursor, 1);
     return value_close(&cursor, "the settings of the audit trail", err);
 }
 

@@ -47,6 +47,9 @@ struct actor {
     struct slice detail; /* The other arguments, such as "name=alice enabled=false". */
 };
 
+/* In the detail of a bucket's deletion that has taken the objects along. */
+#define TRAIL_FORCED "force=true"
+
 struct trail_entry {
     struct actor actor;
     enum trail_effect effect;
@@ -75,7 +78,8 @@ struct trail_settings {
     uint64_t max_bytes;   /* Of all parts together. */
     uint64_t max_age_ms;  /* 0 for no limit. */
     struct slice channel; /* Empty for none. */
-    uint64_t channel_serial;
+    uint64_t channel_generation;
+    bool is_leaving_channel; /* It gets what is there, and then nothing more. */
 };
 
 struct slice trail_settings_key(void);

@@ -12,6 +12,7 @@
 #include "src/admin/reports/quota_report.h"
 #include "src/admin/reports/repack_report.h"
 #include "src/admin/reports/replication_report.h"
+#include "src/admin/reports/trail_report.h"
 #include "src/base/clock.h"
 #include "src/base/date.h"
 #include "src/base/io/file.h"
@@ -147,6 +148,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
            pause_report_metrics(node->objects->cluster, out, err) &&
            replication_report_metrics(node, out, err) &&
            projectors_write_metrics(node->projectors, out, err) &&
+           trail_report_metrics(node->objects->cluster, out, err) &&
            channel_report_metrics(node->objects, out, err);
 }
 

@@ -82,6 +82,10 @@ static void add_message(struct txn *txn, const struct channel *channel,
         txn_set_position(txn, message_id_key(&arena, channel->scope, record.id));
 }
 
+void channel_add_text(struct decision *decision, const struct channel *channel, struct slice text) {
+    add_message(decision->txn, channel, &(struct message_batch){&text, .count = 1}, 0);
+}
+
 static bool decide_append(struct decision *decision, void *context, struct error *err) {
     struct append_args *args = context;
     const struct message_batch *batch = args->batch;

@@ -22,4 +22,6 @@ struct message_batch {
  * of messages that were appended. */
 MUST_USE bool channel_append(const struct objects *objects, const struct channel *channel,
                              const struct message_batch *batch, size_t *saved, struct error *err);
+/* Adds one message to the decision, which must have required the channel. */
+void channel_add_text(struct decision *decision, const struct channel *channel, struct slice text);
 MUST_USE bool batch_check_count(size_t count, struct error *err);

@@ -177,11 +177,24 @@ bool channel_edit(const struct objects *objects, struct slice name, channel_edit
     return audited_transact(objects, decide_edit, &(struct edit_args){name, edit, context}, err);
 }
 
+static bool require_no_trail(struct decision *decision, const struct channel *channel,
+                             struct error *err) {
+    struct row row;
+    struct trail_settings settings;
+    if (!decision_read(decision, trail_settings_key(), &row, err) ||
+        !trail_settings_decode(row.value, &settings, err))
+        return false;
+    return !slice_equal(settings.channel, channel->name) ||
+           settings.channel_generation != channel->record.generation ||
+           error_explain(err, ERR_CHANNEL_IN_USE, "The audit trail goes to the channel.");
+}
+
 static bool require_unused(struct decision *decision, const struct channel *channel,
                            struct error *err) {
     struct row tail;
     struct channel_totals totals;
-    if (!decision_read(decision, key_of(decision->arena, FAMILY_MESSAGE, channel->scope), &tail,
+    if (!require_no_trail(decision, channel, err) ||
+        !decision_read(decision, key_of(decision->arena, FAMILY_MESSAGE, channel->scope), &tail,
                        err) ||
         !channel_read_totals(decision->snapshot, channel, &totals, err))
         return false;

@@ -65,6 +65,7 @@ int command_admin(char **argv) {
     int status = EXIT_SUCCESS;
     if (!request.procedure(&link, &request, &report, &status, &err))
         return fail(&link, &err, options.json);
-    print_report(report, options.json);
+    if (report)
+        print_report(report, options.json);
     return status;
 }

@@ -19,5 +19,7 @@ admin_procedure admin_await_repack;
 admin_procedure admin_await_import;
 admin_procedure admin_write_import_report;
 admin_procedure admin_backup;
+/* Prints the entries itself. */
+admin_procedure admin_search_audit;
 /* Sets the exit status to EXIT_FAILURE unless all has come. */
 admin_procedure admin_import_iam;

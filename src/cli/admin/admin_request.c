@@ -30,6 +30,8 @@ enum flag {
     REMOTE = 1 << 20,
     IMPORT = 1 << 24,
     REPORT_FILE = 1 << 25,
+    SEARCH = 1 << 28,
+    TRAIL = 1 << 29,
 };
 
 /* clang-format off */
@@ -90,6 +92,9 @@ static const struct admin_command {
     {"quota set",         "BUCKET --size SIZE | --user NAME --size SIZE", "POST", "/admin/quotas/set", {"bucket"}, QUOTA_HOLDER | QUOTA_SIZE, NULL, "Limit the bytes in a bucket, or in all that a user owns"},
     {"quota remove",      "BUCKET | --user NAME", "POST",  "/admin/quotas/remove",      {"bucket"}, QUOTA_HOLDER, NULL, "Take that back"},
     {"du",                "BUCKET[/FOLDER]",     "GET",    "/admin/du/",                {"folder"}, 0,     NULL, "The objects and bytes in a folder, and in each one below it"},
+    {"audit status",      "",                    "GET",    "/admin/audit",              {NULL},     0,     NULL, "How large the audit trail is, and how far back it reaches"},
+    {"audit set",         "[--max-size SIZE] [--max-age TIME] [--channel NAME]", "POST", "/admin/audit/set", {NULL}, TRAIL, NULL, "Change its limits, or the channel that it goes to"},
+    {"audit",             "[--bucket BUCKET] [--key KEY] [--prefix PREFIX] [--user USER] [--access-key KEY] [--match TEXT] [--since TIME] [--until TIME] [--limit N]", "POST", "/admin/audit/search", {NULL}, SEARCH, admin_search_audit, "Who has changed what, the newest first"},
     {"channel list",      "",                    "GET",    "/admin/channels",           {NULL},     0,     NULL, "The channels, with their sizes and settings"},
     {"channel create",    "NAME [--token TOKEN | --public] [--owner USER] [SETTING...]", "POST", "/admin/channels/create", {"name"}, TOKEN | OWNER | LIMITS | SHAPE, NULL, "Create a channel, and print its token"},
     {"channel set",       "NAME [--token TOKEN | --public] [--owner USER] [--max-age TIME] [--max-size SIZE] [--max-read N]", "POST", "/admin/channels/set", {"name"}, TOKEN | OWNER | LIMITS, NULL, "Change who may use a channel, or its limits"},
@@ -130,7 +135,7 @@ static const struct flag_row {
 } flags[] = {
     {OPTION_FORCE,           FORCE,    NULL,               NULL},
     {OPTION_EMAIL,           EMAIL,    "email",            admin_value_text},
-    {OPTION_ACCESS_KEY,      KEYS,     "access_key",       admin_value_text},
+    {OPTION_ACCESS_KEY,      KEYS | SEARCH, "access_key",       admin_value_text},
     {OPTION_SECRET_KEY,      KEYS,     "secret_key",       admin_value_secret},
     {OPTION_KEEP_OLD,        KEEP_OLD, "keep_old",         admin_value_switch},
     {OPTION_CAN_CREATE_BUCKETS, RIGHTS, "can_create_buckets", admin_value_switch},
@@ -138,15 +143,15 @@ static const struct flag_row {
     {OPTION_POLICY,          TERMS,    "document",         admin_value_file},
     {OPTION_EXPIRES,         TERMS,    "expires",          admin_value_text},
     {OPTION_DESCRIPTION,     TERMS,    "description",      admin_value_text},
-    {OPTION_USER,            HOLDER | QUOTA_HOLDER, "user", admin_value_text},
+    {OPTION_USER,            HOLDER | QUOTA_HOLDER | SEARCH, "user", admin_value_text},
     {OPTION_GROUP,           HOLDER,   "group",            admin_value_text},
     {OPTION_MINIO_ROOT,      MINIO_ROOT, "minio_root",     admin_value_text},
     {OPTION_SIZE,            QUOTA_SIZE, "size_bytes",     admin_value_size},
     {OPTION_OWNER,           OWNER,    "owner",            admin_value_text},
     {OPTION_TOKEN,           TOKEN,    "token",            admin_value_secret},
     {OPTION_PUBLIC,          LIMITS,   "public",           admin_value_switch},
-    {OPTION_MAX_AGE,         LIMITS,   "max_age_seconds",  admin_value_age_limit},
-    {OPTION_MAX_SIZE,        LIMITS,   "max_size_bytes",   admin_value_size_limit},
+    {OPTION_MAX_AGE,         LIMITS | TRAIL, "max_age_seconds",  admin_value_age_limit},
+    {OPTION_MAX_SIZE,        LIMITS | TRAIL, "max_size_bytes",   admin_value_size_limit},
     {OPTION_MAX_READ,        LIMITS,   "max_read",         admin_value_count},
     {OPTION_FORMAT,          SHAPE,    "format",           admin_value_text},
     {OPTION_READ_FORMAT,     SHAPE,    "read_format",      admin_value_text},
@@ -162,6 +167,14 @@ static const struct flag_row {
     {OPTION_BUCKETS,         IMPORT,   "buckets",          admin_value_text},
     {OPTION_FOLLOW,          IMPORT,   "follow",           admin_value_switch},
     {OPTION_DELETE,          IMPORT,   "delete",           admin_value_switch},
+    {OPTION_BUCKET,          SEARCH,   "bucket",           admin_value_bucket},
+    {OPTION_KEY,             SEARCH,   "key",              admin_value_text},
+    {OPTION_PREFIX,          SEARCH,   "prefix",           admin_value_text},
+    {OPTION_MATCH,           SEARCH,   "match",            admin_value_text},
+    {OPTION_SINCE,           SEARCH,   "since_ms",         admin_value_time},
+    {OPTION_UNTIL,           SEARCH,   "until_ms",         admin_value_time},
+    {OPTION_LIMIT,           SEARCH,   "limit",            admin_value_count},
+    {OPTION_CHANNEL,         TRAIL,    "channel",          admin_value_text},
     {OPTION_RATE,            RATE,     "bytes_per_second", admin_value_rate},
     {OPTION_TO,              BACKUP | REPORT_FILE, NULL,   NULL},
     {OPTION_KEEP,            BACKUP,   NULL,               NULL},
@@ -283,6 +296,7 @@ static bool read_flags(struct options *options, const struct admin_command *comm
             !row->read(&(struct admin_value){options, row->option, out->body, row->field}, err))
             return false;
     }
+    out->as_json = options->json;
     out->force = option_is_flag(options, OPTION_FORCE);
     if (command->flags & REPORT_FILE && option_is_flag(options, OPTION_TO))
         out->report_file = option_text(options, OPTION_TO);
@@ -299,7 +313,7 @@ bool admin_request_read(struct options *options, struct admin_request *out, stru
     if (g_str_has_suffix(command->path, "/")) {
         struct slice name = read_argument(command->fields[0], arguments[0]);
         out->name = arena_copy(&options->arena, name).ptr;
-    } else if (arguments[0] || command->flags & (RATE | QUOTA_HOLDER)) {
+    } else if (arguments[0] || command->flags & (RATE | QUOTA_HOLDER | SEARCH | TRAIL)) {
         out->body = json_object();
         for (const char *const *field = command->fields; *arguments; field++, arguments++)
             if (!set_argument(out->body, *field, *arguments, err))

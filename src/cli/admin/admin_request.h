@@ -13,7 +13,7 @@
 struct admin_request;
 
 /* Carries out a command. *status starts as success, and the procedure may change it. The caller
- * frees *report, even after a failure. */
+ * frees *report, even after a failure. A procedure that does its own printing leaves it NULL. */
 typedef bool admin_procedure(struct admin_link *link, const struct admin_request *request,
                              json_t **report, int *status, struct error *err);
 
@@ -29,6 +29,7 @@ struct admin_request {
     const char *path;
     const char *name; /* What follows the path, or NULL. */
     bool force;
+    bool as_json;
     json_t *body;            /* Or NULL. */
     const char *report_file; /* Or NULL. */
     struct backup_request backup;

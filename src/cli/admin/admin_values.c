@@ -1,6 +1,9 @@
 #include "src/cli/admin/admin_values.h"
 
+#include "src/base/clock.h"
+#include "src/base/date.h"
 #include "src/base/io/file.h"
+#include "src/cli/options/quantity.h"
 
 #include <stdio.h>
 
@@ -95,6 +98,36 @@ bool admin_value_rate(const struct admin_value *value, struct error *err) {
 bool admin_value_size(const struct admin_value *value, struct error *err) {
     uint64_t bytes;
     return option_size(value->options, value->option, KIB, &bytes, err) && set_number(value, bytes);
+}
+
+bool admin_value_bucket(const struct admin_value *value, struct error *err) {
+    struct slice name = text_of(value);
+    if (slice_take_prefix(&name, "s3://") && name.len && name.ptr[name.len - 1] == '/')
+        name.len--;
+    return admin_set_text(value->body, value->field, name, err);
+}
+
+/* People leave out the time of day, or its seconds. */
+static bool parse_date(struct slice text, uint64_t *unix_ms) {
+    struct slice to_minutes = slice_head(text, strlen("2030-01-02T03:04"));
+    g_autofree char *with_time = g_strconcat(text.ptr, "T00:00:00", NULL);
+    g_autofree char *with_seconds =
+        g_strdup_printf("%.*s:00%s", SLICE_ARGS(to_minutes), text.ptr + to_minutes.len);
+    return date_parse_iso(text, unix_ms) || date_parse_iso(slice_of(with_time), unix_ms) ||
+           date_parse_iso(slice_of(with_seconds), unix_ms);
+}
+
+bool admin_value_time(const struct admin_value *value, struct error *err) {
+    uint64_t ms;
+    uint64_t now_ms = clock_wall_ms();
+    if (quantity_parse_duration(text_of(value).ptr, &ms))
+        return set_number(value, now_ms - MIN(ms, now_ms));
+    if (parse_date(text_of(value), &ms))
+        return set_number(value, ms);
+    return error_set(
+        err, ERR_INVALID_ARGUMENT,
+        "%s takes a time such as 2030-01-02 or 2030-01-02T03:04:05Z, or an age such as 2h",
+        value->options->origins[value->option]);
 }
 
 static bool is_none(const struct admin_value *value) {

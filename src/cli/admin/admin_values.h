@@ -31,6 +31,10 @@ admin_value_fn admin_value_switch_off;
 admin_value_fn admin_value_count;
 admin_value_fn admin_value_rate;
 admin_value_fn admin_value_size;
+/* Accepts s3:// in front, as aws-cli writes it. */
+admin_value_fn admin_value_bucket;
+/* Gives Unix milliseconds for a date, a time in ISO 8601, or an age. */
+admin_value_fn admin_value_time;
 /* These two give 0 for "none". */
 admin_value_fn admin_value_age_limit;
 admin_value_fn admin_value_size_limit;

@@ -1,8 +1,9 @@
 """After `repack run`, no file of any node holds a deleted byte."""
 
 import pytest
-from node import KIB, MIB
+from node import KIB, MIB, wait_until
 from stacking import NO_GRACE, assert_reads, files_with, images, numbered, repack, upload
+from trail import audit, entries
 from wire import response_on
 
 
@@ -35,7 +36,13 @@ def test_deleted_objects_of_every_size_leave_the_disk(nodes, rng):
     for path in gone:
         wire.ok("DELETE", path)
     repack(nodes[-1])
-    assert [holders(nodes, needle) for needle in needles] == [[]] * len(needles)
+    assert [needle for needle in needles if holders(nodes, needle)] == [b"secret-name"]
+
+    # The audit trail alone keeps the names, until it is trimmed.
+    audit(nodes[0], "set", "--max-age", "1s")
+    wait_until(lambda: not entries(nodes[0]), "the trail is empty")
+    repack(nodes[-1])
+    assert holders(nodes, b"secret-name") == []
     assert_reads(wire, kept)
 
 

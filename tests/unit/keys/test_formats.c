@@ -2,6 +2,7 @@
 #include "keys/records/object_record.h"
 #include "keys/records/reference_record.h"
 #include "keys/records/roster.h"
+#include "keys/records/trail/trail_record.h"
 #include "keys/schema/quota_key.h"
 #include "raft/log/entry.h"
 #include "raft/state/rows.h"
@@ -323,6 +324,22 @@ TEST(format_of_an_incoming_state) {
     assert_ok(snapshot_get(store_latest(store), SLICE("k"), &scratch, &value, &problem));
     assert_hex(value, "76");
     store_close(store);
+}
+
+TEST(format_of_the_audit_trail) {
+    struct trail_entry entry = {{SLICE("a"), SLICE("b"), SLICE("c"), SLICE("d"), SLICE("e"),
+                                 SLICE("f"), SLICE("g"), SLICE("h"), SLICE("i")},
+                                EFFECT_DELETED,
+                                SLICE("j"),
+                                300};
+    assert_hex(trail_entry_encode(&scratch, &entry),
+               "01 0161 0162 0163 0164 0165 0166 0167 0168 0169 04 016a ac02");
+    assert_hex(
+        trail_settings_encode(&scratch, &(struct trail_settings){300, 2, SLICE("a"), 3, true}),
+        "01 ac02 02 0161 03 01");
+    assert_hex(key_scope(FAMILY_AUDIT, trail_feed_key(&scratch, TRAIL_OBJECTS)), "6530");
+    assert_hex(key_scope(FAMILY_AUDIT, trail_floor_key(&scratch, TRAIL_BUCKETS)), "6631");
+    assert_hex(key_scope(FAMILY_AUDIT, trail_sent_key(&scratch, TRAIL_ADMIN)), "7332");
 }
 
 /* It is not stored, but a node of any other version must find the level at its start. */
