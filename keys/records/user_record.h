@@ -51,8 +51,8 @@ struct key_terms {
 };
 
 struct key_record {
-    struct slice user; /* The user's name. */
-    struct slice secret;
+    struct slice user;   /* The user's name. */
+    struct slice secret; /* It may be sealed: see src/object/crypto/secret.h. */
     /* These three follow from the user's record, so that a request reads only one row. */
     bool is_disabled;
     struct user_traits traits;

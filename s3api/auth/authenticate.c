@@ -11,8 +11,8 @@ bool authenticate_find_key(struct request *request, struct slice access_key, str
     *out =
         (struct key_holder){SLICE(ROOT_USER), slice_of(root->secret_key), {.id = SLICE(ROOT_USER)}};
     return slice_is(access_key, root->access_key) ||
-           user_find_key(request->view.snapshot, access_key, request->objects->wall_ms(),
-                         request->arena, out, err);
+           user_find_key(request->objects->vault, request->view.snapshot, access_key,
+                         request->objects->wall_ms(), request->arena, out, err);
 }
 
 static bool has_session_token(const struct http_request *http) {

@@ -87,7 +87,7 @@ static bool set_default(struct decision *decision G_GNUC_UNUSED, struct bucket *
 static bool store_default(struct request *request, enum encryption_kind kind, struct error *err) {
     /* A trial cipher is created first, because a default that this node could not apply would make
      * every later write fail. */
-    struct keyring keys = {.master = request->service->master_key};
+    struct keyring keys = {.vault = request->objects->vault};
     return cipher_create_checked(request->objects, NULL, &keys, kind, &request->cipher, err) &&
            bucket_edit(request->objects, &request->bucket, set_default, &kind, err);
 }

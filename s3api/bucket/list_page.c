@@ -59,7 +59,7 @@ void listing_write_object(const struct listing *listing, const struct manifest *
      * lists every object. */
     struct fingerprint fingerprint = manifest->fingerprint;
     struct error ignored;
-    if (etag_unseal(listing->request->objects->master_key, &fingerprint.md5, &ignored))
+    if (etag_unseal(listing->request->objects->vault, &fingerprint.md5, &ignored))
         xml_text(out, "ETag", etag_of(&fingerprint).text);
     checksum_write_kind(out, manifest->fingerprint.checksum.kind,
                         manifest->fingerprint.checksum_parts);

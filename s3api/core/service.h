@@ -26,7 +26,6 @@ struct s3_service {
     /* This service shares its web origin with the console. It therefore admits only the root keys,
      * logs every change, and keeps browsers from displaying an object. */
     bool is_for_console;
-    struct slice master_key; /* 32 bytes, or absent. */
     struct request_metrics *request_metrics;
     struct front_end health; /* Answers MinIO's health checks, unless it is zeroed. */
     atomic_bool is_open;     /* Until it is set, requests get a 503 and never touch `objects`. */

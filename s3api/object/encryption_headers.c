@@ -124,7 +124,7 @@ static bool refuse_missing(const char *name, struct error *err) {
 
 static bool read_keys(const struct request *request, const struct key_headers *names,
                       struct keyring *out, struct error *err) {
-    *out = (struct keyring){.master = request->service->master_key};
+    *out = (struct keyring){.vault = request->objects->vault};
     struct slice algorithm = request_header(request, names->algorithm);
     struct slice key = request_header(request, names->key);
     struct slice md5 = request_header(request, names->md5);
@@ -184,7 +184,7 @@ bool encryption_unlock_object(struct request *request, struct error *err) {
     struct manifest *manifest = &request->head.manifest;
     return encryption_read_keys(request, &keys, err) &&
            cipher_unlock(&keys, &manifest->attributes.encryption, &request->cipher, err) &&
-           etag_unseal(keys.master, &manifest->fingerprint.md5, err);
+           etag_unseal(keys.vault, &manifest->fingerprint.md5, err);
 }
 
 bool encryption_unlock_upload(struct request *request, struct error *err) {

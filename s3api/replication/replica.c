@@ -89,7 +89,7 @@ static bool compare_existing(struct request *request, const struct head *existin
     struct replica_version version;
     struct manifest stored = existing->manifest;
     if (!read_version(request, &version, err) ||
-        !etag_unseal(request->objects->master_key, &stored.fingerprint.md5, err))
+        !etag_unseal(request->objects->vault, &stored.fingerprint.md5, err))
         return false;
     struct object_name name = request->name;
     name.version = &version.id;

@@ -56,7 +56,7 @@ static bool open_base(struct request *request, const struct wire_piece *piece,
     struct object_name name = {request->name.bucket, arena_copy(&base->arena, piece->bytes),
                                .version = &piece->base_id};
     struct bucket bucket;
-    AUTO_KEYRING keys = {.master = request->objects->master_key};
+    AUTO_KEYRING keys = {.vault = request->objects->vault};
     if (!read_view_open(&base->view, request->objects, err) ||
         !bucket_find(base->view.snapshot, name.bucket, &base->arena, &bucket, err))
         return false;

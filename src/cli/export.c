@@ -12,6 +12,7 @@
 #include "src/cli/options/root_keys.h"
 #include "src/cli/printing.h"
 #include "src/node/offline_node.h"
+#include "src/object/crypto/vault.h"
 
 static const char summary[] =
     "Writes the current objects of a stopped node as OUT/BUCKET/KEY. Arguments name the buckets\n"
@@ -49,7 +50,8 @@ static bool open_node(struct offline_node *node, const struct data_folder *folde
 
 int command_export(char **argv) {
     AUTO_OPTIONS options = {0};
-    AUTO_KEYRING keys = {0};
+    struct slice master_key = NO_SLICE;
+    struct slice old_master_key = NO_SLICE;
     const char *path;
     const char *out;
     struct drive_settings drives;
@@ -58,16 +60,20 @@ int command_export(char **argv) {
         !option_folder(&options, OPTION_DATA, &path, &err) ||
         !drive_options_read(&options, path, &drives, &err) ||
         !option_folder(&options, OPTION_TO, &out, &err) ||
-        !root_keys_find_master(&options, &keys.master, &err))
+        !root_keys_find_master(&options, &master_key, &old_master_key, &err))
         return command_fail(&err, options.json, EXIT_USAGE);
     umask(S_IRWXG | S_IRWXO);
     AUTO(data_folder_close) struct data_folder folder = {0};
     AUTO_OFFLINE_NODE node = {.given = &drives.given};
     struct mirror_faults faults;
-    struct export export = {&node.storage.objects, &keys, .buckets = options.words};
     if (!offline_node_open_folder(path, &drives.given, &folder, &err) ||
-        !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &faults, &err) ||
-        !export_run(&export, out, &err))
+        !open_node(&node, &folder, !option_is_flag(&options, OPTION_WITHOUT_LOG), &faults, &err))
+        return command_fail(&err, options.json, EXIT_FAILURE);
+    struct objects *objects = &node.storage.objects;
+    objects->vault = vault_new(objects->cluster, master_key, old_master_key);
+    struct export export = {objects, &(struct keyring){.vault = objects->vault},
+                            .buckets = options.words};
+    if (!export_run(&export, out, &err))
         return command_fail(&err, options.json, EXIT_FAILURE);
     json_auto_t *report = describe(&export, &faults, out);
     print_report(report, options.json);

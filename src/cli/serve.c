@@ -91,7 +91,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
            peer_options_read(options, &out->peers, err) &&
            first_buckets_check(option_text(options, OPTION_BUCKETS),
                                options->origins[OPTION_BUCKETS], err) &&
-           root_keys_find_master(options, &out->master_key, err) &&
+           root_keys_find_master(options, &out->master_key, &out->old_master_key, err) &&
            option_switch(options, OPTION_BEHIND_TLS_PROXY, &out->is_behind_tls_proxy, err) &&
            option_switch(options, OPTION_NO_SIGV2, &out->refuses_sigv2, err) &&
            option_duration(options, OPTION_LIFECYCLE_INTERVAL, INTERVAL_MIN_MS,

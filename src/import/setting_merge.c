@@ -144,7 +144,7 @@ static bool require_cipher(const struct setting_merge *merge, struct error *err)
     const struct objects *objects = merge->run->objects;
     AUTO_CIPHER trial = {0};
     return !merge->source->record.encryption ||
-           cipher_create_checked(objects, NULL, &(struct keyring){.master = objects->master_key},
+           cipher_create_checked(objects, NULL, &(struct keyring){.vault = objects->vault},
                                  ENCRYPTION_MASTER, &trial, err);
 }
 

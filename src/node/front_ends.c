@@ -22,7 +22,6 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
         .read_only = settings->read_only,
         .refuses_sigv2 = settings->refuses_sigv2,
         .logs_requests = settings->logs_requests,
-        .master_key = settings->master_key,
         .request_metrics = ends->request_metrics,
     };
     ends->console_s3 = ends->s3;

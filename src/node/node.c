@@ -110,6 +110,7 @@ static bool open_storage(struct node *node, struct error *err) {
         .gc = settings->gc,
         .upload_memory_bytes = settings->upload_memory_bytes,
         .master_key = settings->master_key,
+        .old_master_key = settings->old_master_key,
     };
     if (!settings->read_only)
         storage.cluster.format = data_folder_format(folder);

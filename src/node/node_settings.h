@@ -33,7 +33,8 @@ struct node_settings {
     bool is_behind_tls_proxy;
     bool logs_requests;
     bool refuses_sigv2;
-    struct slice master_key;   /* Or absent. */
-    const char *first_buckets; /* With commas between them, or NULL. */
+    struct slice master_key;     /* Or absent. */
+    struct slice old_master_key; /* Or absent. */
+    const char *first_buckets;   /* With commas between them, or NULL. */
     uint64_t lifecycle_interval_ms;
 };

@@ -1,6 +1,7 @@
 #include "src/node/storage.h"
 
 #include "raft/membership/membership.h"
+#include "src/object/crypto/key_holders.h"
 #include "src/pack/verify.h"
 #include "src/placement/chunks/chunk_rpc.h"
 #include "src/placement/extents/chunk_search.h"
@@ -31,14 +32,16 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
         !extent_store_open(replicas->drives, &replicas->extents, err))
         return false;
     storage->gc = gc_new(replicas, settings->gc);
+    struct vault *vault =
+        vault_new(replicas->cluster, settings->master_key, settings->old_master_key);
     storage->objects = (struct objects){replicas->cluster,
                                         replicas,
                                         &gc_collector(storage->gc)->pins,
                                         &storage->budget,
                                         settings->cluster.wall_ms,
                                         processors_on_change,
-                                        settings->master_key,
-                                        .actor = NULL};
+vault, .actor = NULL};
+    key_holders_announce(storage->peers, vault);
     chunk_rpc_serve(replicas);
     shard_rpc_serve(replicas);
     peers_handle(storage->peers, CALL_JOIN, membership_handle_join, replicas->cluster);
@@ -48,6 +51,7 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
 void storage_close(struct storage *storage) {
     peers_stop(storage->peers);
     gc_free(storage->gc);
+    vault_free(storage->objects.vault);
     chunk_search_release(&storage->replicas);
     extent_store_close(storage->replicas.extents);
     chunk_store_close(storage->replicas.chunk_store);

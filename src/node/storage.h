@@ -14,7 +14,8 @@ struct storage_settings {
     bool creates_packs;
     struct gc_settings gc;
     uint64_t upload_memory_bytes;
-    struct slice master_key; /* Or absent. */
+    struct slice master_key;     /* Or absent. */
+    struct slice old_master_key; /* Or absent. */
 };
 
 /* A zeroed struct is closed. It must not move while it is open, since its layers point into it. */

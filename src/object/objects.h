@@ -20,7 +20,7 @@ struct objects {
     struct budget *budget;
     uint64_t (*wall_ms)(void);
     change_notice_fn *project; /* Runs the synchronous projectors. */
-    struct slice master_key;   /* The key of SSE-S3. Absent if this node has none. */
+    struct vault *vault;       /* The master keys. NULL if this node has none. */
     const struct actor *actor; /* Whom the audit trail names: see audited.h. NULL for no entries. */
 };
 

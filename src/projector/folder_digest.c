@@ -3,6 +3,7 @@
 #include "src/projector/folder_digest.h"
 
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/vault.h"
 
 G_STATIC_ASSERT(FOLDER_DIGEST_WORDS * sizeof(uint64_t) == MD5_DIGEST_LENGTH);
 G_STATIC_ASSERT(FOLDER_SEALED_WORDS * sizeof(uint64_t) == SEALED_MD5_BYTES - CIPHER_SALT_BYTES);
@@ -30,7 +31,7 @@ static bool open_sum(const struct folder_seal *seal, const struct folder_summary
     memcpy(sum.bytes, salt.bytes, CIPHER_SALT_BYTES);
     write_words(summary->sealed_digest, FOLDER_SEALED_WORDS, sum.bytes + CIPHER_SALT_BYTES);
     struct error ignored;
-    if (!etag_unseal(seal->master_key, &sum, &ignored))
+    if (!etag_unseal(seal->vault, &sum, &ignored))
         return false;
     read_words(sum.bytes, FOLDER_DIGEST_WORDS, out);
     return true;
@@ -38,10 +39,13 @@ static bool open_sum(const struct folder_seal *seal, const struct folder_summary
 
 static void seal_sum(const struct folder_seal *seal, const uint64_t words[FOLDER_DIGEST_WORDS],
                      struct folder_summary *summary) {
+    const struct master_key *key = vault_current(seal->vault);
+    if (!key)
+        return;
     struct sha256 salt = sha256_of(seal->row_key);
     struct checksum sum = {.kind = CHECKSUM_MD5};
     write_words(words, FOLDER_DIGEST_WORDS, sum.bytes);
-    struct checksum sealed = etag_seal_with_salt(seal->master_key, salt.bytes, &sum);
+    struct checksum sealed = etag_seal_with_salt(key, salt.bytes, &sum);
     read_words(sealed.bytes + CIPHER_SALT_BYTES, FOLDER_SEALED_WORDS, summary->sealed_digest);
 }
 
@@ -54,8 +58,8 @@ void folder_digest_add(const struct folder_seal *seal, struct folder_summary *su
     struct folder_summary sealed_part = {0};
     struct checksum md5 = listed_md5(object);
     struct error ignored;
-    bool is_known = open_sum(seal, summary, sealed_part.digest) &&
-                    etag_unseal(seal->master_key, &md5, &ignored);
+    bool is_known =
+        open_sum(seal, summary, sealed_part.digest) && etag_unseal(seal->vault, &md5, &ignored);
     struct listed shown = {.exists = true, .size = object->size, .md5_parts = object->md5_parts};
     memcpy(shown.md5, md5.bytes, MD5_DIGEST_LENGTH);
     folder_summary_add(&sealed_part, name, &shown, sign);

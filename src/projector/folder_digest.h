@@ -12,8 +12,8 @@
 #include "keys/records/folder_record.h"
 
 struct folder_seal {
-    struct slice master_key; /* Absent if this node has none. */
-    struct slice row_key;    /* Salts the seal, so that equal folders look different on disk. */
+    struct vault *vault;  /* NULL if this node has no master key. */
+    struct slice row_key; /* Salts the seal, so that equal folders look different on disk. */
 };
 
 /* Like folder_summary_add, but the object's MD5 may be sealed. */

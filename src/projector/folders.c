@@ -14,7 +14,7 @@ static bool update_folder(struct projection *projection, const struct change_rec
         !folder_summary_decode(value, &summary, err))
         return false;
     struct slice name = slice_skip(change->key, path.len);
-    struct folder_seal seal = {projection->master_key, key};
+    struct folder_seal seal = {projection->vault, key};
     folder_digest_add(&seal, &summary, name, &change->before, -1);
     folder_digest_add(&seal, &summary, name, &change->after, 1);
     if (summary.objects == 0)
@@ -65,7 +65,7 @@ static bool decode_entry(const struct projection *projection, struct slice key, 
                          struct folder_entry *out, struct error *err) {
     if (!folder_summary_decode(value, &out->summary, err))
         return false;
-    struct folder_seal seal = {projection->master_key, key};
+    struct folder_seal seal = {projection->vault, key};
     out->name = arena_copy(projection->arena, folder_name_in(projection->arena, key));
     out->has_digest = folder_digest_reveal(&seal, &out->summary);
     return true;
@@ -110,7 +110,7 @@ bool folders_report(const struct objects *objects, const struct folder_query *qu
         return false;
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
     struct projection projection = {&processors[QUERY_FOLDERS], snapshot, .arena = arena,
-                                    .master_key = objects->master_key};
+                                    .vault = objects->vault};
     struct bucket bucket;
     struct lag lag = {0};
     if (!is_current && !log_consumer_read_lag(snapshot, projector, &lag, err))

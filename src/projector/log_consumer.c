@@ -57,7 +57,7 @@ static bool read_done(struct snapshot *snapshot, const struct processor *project
 
 struct step {
     const struct processor *projector;
-    struct slice master_key;
+    struct vault *vault;
     bool has_more;
 };
 
@@ -76,7 +76,7 @@ static bool project_entry(struct decision *decision, struct step *step,
         .merged_writes = writes,
         .committed_ms = feed_position_ms(entry->position),
         .bookmark = offset->bookmark,
-        .master_key = step->master_key,
+        .vault = step->vault,
     };
     struct change_record change;
     if (!change_record_decode(entry->value, &change, err))
@@ -121,7 +121,7 @@ static bool decide_step(struct decision *decision, void *context, struct error *
 
 bool log_consumer_step(const struct objects *objects, const struct processor *projector,
                        bool *has_more, struct error *err) {
-    struct step step = {projector, objects->master_key, false};
+    struct step step = {projector, objects->vault, false};
     if (!cluster_transact_as_is(objects->cluster, decide_step, &step, err))
         return error_wrap(err, "project %s", projector->name);
     *has_more = step.has_more;

@@ -64,7 +64,7 @@ struct projection {
     /* Lets one change take several transactions. It is empty at first. As long as the projector
      * leaves a bookmark here, the change is run again with that bookmark. */
     struct slice bookmark;
-    struct slice master_key; /* Absent if this node has none. A query may have it too. */
+    struct vault *vault; /* NULL if this node has no master key. A query may have it too. */
 };
 
 /* *value is absent if the row is. For a synchronous projector, the transaction commits only if the

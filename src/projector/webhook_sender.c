@@ -25,7 +25,7 @@ enum awaited {
 
 struct webhook_sender {
     struct cluster *cluster;
-    struct slice master_key;
+    struct vault *vault;
     struct webhook_sender_counters *counters;
     struct arena arena;
     struct slice name;
@@ -152,7 +152,7 @@ static bool read_page(const struct webhook_sender *sender, struct arena *arena,
         return error_code(err, ERR_NO_SUCH_CHANNEL);
     if (!channel_read_delivered(snapshot, channel, delivered, err))
         return false;
-    struct page_query query = {.master_key = sender->master_key,
+    struct page_query query = {.vault = sender->vault,
                                .after_position = delivered->position,
                                .count_max = PAGE_MESSAGES,
                                .bytes_max = PAGE_BYTES};
@@ -236,7 +236,7 @@ struct webhook_sender *webhook_sender_start(const struct objects *objects,
                                             struct webhook_sender_counters *counters) {
     struct webhook_sender *sender = g_new0(struct webhook_sender, 1);
     sender->cluster = objects->cluster;
-    sender->master_key = objects->master_key;
+    sender->vault = objects->vault;
     sender->counters = counters;
     sender->name = arena_copy(&sender->arena, channel->name);
     sender->generation = channel->record.generation;

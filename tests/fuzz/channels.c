@@ -39,7 +39,7 @@ FUZZ_TARGET(channel_rows, SAMPLE("\x01\x01\x01u\x01\x31\x01r\x01i\x01\x62\x01o\0
             SAMPLE("18846f3a-0000-8000-8100-000000000007")) {
     struct error err;
     struct slice json;
-    if (event_json(input, 1, NO_SLICE, arena, &json, &err))
+    if (event_json(input, 1, NULL, arena, &json, &err))
         g_assert(slice_is_utf8(json) && !memchr(json.ptr, '\n', json.len));
     struct cursor rules = {.rest = input};
     for (struct notification_rule rule; notification_rule_next(&rules, &rule);)

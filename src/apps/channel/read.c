@@ -22,7 +22,7 @@ bool channel_begin_read(struct channel_call *call, struct error *err) {
         return false;
     call->read.query.bytes_max = is_stream(call) ? STREAM_PAGE_BYTES : REPLY_BYTES_FULL;
     call->read.query.budget = call->objects->budget;
-    call->read.query.master_key = call->objects->master_key;
+    call->read.query.vault = call->objects->vault;
     return true;
 }
 

@@ -64,19 +64,19 @@ static json_t *describe(const struct event *event, uint64_t position, struct are
     return record;
 }
 
-static void try_to_unseal(struct slice master_key, struct listed *listed) {
+static void try_to_unseal(struct vault *vault, struct listed *listed) {
     struct checksum md5 = listed_md5(listed);
     struct error ignored;
-    listed->is_sealed = !etag_unseal(master_key, &md5, &ignored);
+    listed->is_sealed = !etag_unseal(vault, &md5, &ignored);
     memcpy(listed->md5, md5.bytes, sizeof listed->md5);
 }
 
-bool event_json(struct slice stored, uint64_t position, struct slice master_key,
-                struct arena *arena, struct slice *out, struct error *err) {
+bool event_json(struct slice stored, uint64_t position, struct vault *vault, struct arena *arena,
+                struct slice *out, struct error *err) {
     struct event event;
     if (!event_decode(stored, &event, err))
         return false;
-    try_to_unseal(master_key, &event.object);
+    try_to_unseal(vault, &event.object);
     AUTO_ARENA scratch = {0};
     json_auto_t *document = json_pack("{s[o]}", "Records", describe(&event, position, &scratch));
     g_autofree char *text = json_dumps(document, JSON_COMPACT);

@@ -7,7 +7,9 @@
 #include "src/base/arena.h"
 #include "src/base/error.h"
 
+struct vault;
+
 /* The event's time and sequencer are derived from its position in the channel. A sealed ETag is
- * left out unless the master key, which may be absent, can unseal it. */
-MUST_USE bool event_json(struct slice stored, uint64_t position, struct slice master_key,
+ * left out unless the vault, which may be NULL, can unseal it. */
+MUST_USE bool event_json(struct slice stored, uint64_t position, struct vault *vault,
                          struct arena *arena, struct slice *out, struct error *err);

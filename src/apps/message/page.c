@@ -60,7 +60,7 @@ static bool find_start(struct snapshot *snapshot, const struct channel *channel,
     return true;
 }
 
-static bool take_text(struct cursor *content, struct slice master_key, struct arena *arena,
+static bool take_text(struct cursor *content, struct vault *vault, struct arena *arena,
                       struct message *message, struct error *err) {
     if (message->kind == MESSAGE_TEXTS) {
         message->text = arena_copy(arena, cursor_bytes(content));
@@ -68,7 +68,7 @@ static bool take_text(struct cursor *content, struct slice master_key, struct ar
     }
     struct slice whole = cursor_raw(content, content->rest.len);
     if (message->kind == MESSAGE_EVENT)
-        return event_json(whole, message->position, master_key, arena, &message->text, err);
+        return event_json(whole, message->position, vault, arena, &message->text, err);
     struct enqueued *enqueued = arena_new(arena, struct enqueued, 1);
     if (!enqueued_decode(arena_copy(arena, whole), enqueued, err))
         return false;
@@ -85,7 +85,7 @@ static size_t reply_bytes(const struct channel *channel, struct slice text) {
 }
 
 /* Appends the entry's messages to the page, and adds the memory that they take to *bytes. */
-static bool add_entry(struct page *page, const struct channel *channel, struct slice master_key,
+static bool add_entry(struct page *page, const struct channel *channel, struct vault *vault,
                       const struct feed_entry *entry, size_t *bytes, struct error *err) {
     struct message_record record;
     if (!message_record_decode(entry->value, &record, err))
@@ -96,7 +96,7 @@ static bool add_entry(struct page *page, const struct channel *channel, struct s
         .kind = record.kind, .stored_bytes = entry->value.len};
     struct cursor content = {.rest = record.content};
     do {
-        if (!take_text(&content, master_key, &page->arena, &message, err))
+        if (!take_text(&content, vault, &page->arena, &message, err))
             return false;
         g_array_append_val(page->messages, message);
         *bytes +=
@@ -133,7 +133,7 @@ bool page_read(struct snapshot *snapshot, const struct channel *channel,
     struct feed_entry entry;
     for (size_t bytes = 0;
          out->count < query->count_max && bytes < query->bytes_max && feed_next(scan, &entry);)
-        if (!add_entry(out, channel, query->master_key, &entry, &bytes, err) ||
+        if (!add_entry(out, channel, query->vault, &entry, &bytes, err) ||
             !lease_for(out, query, bytes, err))
             return false;
     return scan_status(scan, err);

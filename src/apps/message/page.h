@@ -15,10 +15,10 @@ struct page_query {
      * message. */
     struct slice after_id;
     uint64_t after_position;
-    uint64_t count_max;      /* An atomic batch counts as one. */
-    size_t bytes_max;        /* The message that reaches this size is the page's last. */
-    struct budget *budget;   /* A large page leases its memory from this. May be NULL. */
-    struct slice master_key; /* For the ETags in events. May be absent. */
+    uint64_t count_max;    /* An atomic batch counts as one. */
+    size_t bytes_max;      /* The message that reaches this size is the page's last. */
+    struct budget *budget; /* A large page leases its memory from this. May be NULL. */
+    struct vault *vault;   /* For the ETags in events. May be NULL. */
 };
 
 /* A message, or one part of an atomic batch. */

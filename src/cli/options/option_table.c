@@ -106,6 +106,8 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_ROOT_ACCESS_KEY] =    {"root-access-key",    0,          "KEY",       NULL,     NULL},
     [OPTION_ROOT_SECRET_KEY] =    {"root-secret-key",    0,          "KEY",       NULL,     NULL},
     [OPTION_CLUSTER_SECRET] =     {"cluster-secret",     0,          "KEY",       NULL,     NULL},
+    [OPTION_OLD_CLUSTER_SECRET] = {"old-cluster-secret", 0,          "KEY",       NULL,     NULL},
     [OPTION_MASTER_KEY] =         {"master-key",         0,          "KEY",       NULL,     NULL},
+    [OPTION_OLD_MASTER_KEY] =     {"old-master-key",     0,          "KEY",       NULL,     NULL},
 };
 /* clang-format on */

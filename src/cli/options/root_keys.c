@@ -52,8 +52,9 @@ bool root_keys_find(struct options *options, struct credentials *out, struct err
     return check(out, err);
 }
 
-bool root_keys_find_master(struct options *options, struct slice *out, struct error *err) {
-    const char *text = option_text(options, OPTION_MASTER_KEY);
+static bool read_master_key(struct options *options, enum option_id id, struct slice *out,
+                            struct error *err) {
+    const char *text = option_text(options, id);
     if (!text)
         return true;
     void *key = arena_alloc(&options->arena, CIPHER_KEY_BYTES);
@@ -61,5 +62,15 @@ bool root_keys_find_master(struct options *options, struct slice *out, struct er
     return hex_decode(slice_of(text), key, CIPHER_KEY_BYTES) ||
            error_set(err, ERR_INVALID_ARGUMENT,
                      "%s is not 64 hex digits: 'openssl rand -hex 32' makes them",
-                     options->origins[OPTION_MASTER_KEY]);
+                     options->origins[id]);
+}
+
+bool root_keys_find_master(struct options *options, struct slice *key, struct slice *old_key,
+                           struct error *err) {
+    if (!read_master_key(options, OPTION_MASTER_KEY, key, err) ||
+        !read_master_key(options, OPTION_OLD_MASTER_KEY, old_key, err))
+        return false;
+    return key->ptr || !old_key->ptr ||
+           error_set(err, ERR_INVALID_ARGUMENT,
+                     "TALUS_OLD_MASTER_KEY needs TALUS_MASTER_KEY, the key that replaces it");
 }

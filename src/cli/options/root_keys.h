@@ -15,5 +15,6 @@ MUST_USE bool root_keys_find(struct options *options, struct credentials *out, s
 /* Returns false if the options or the data folder have keys already. The caller must hold the
  * folder's lock, and must save the new keys. */
 bool root_keys_make_if_absent(struct options *options, struct credentials *out);
-/* Leaves *out as it is if no master key is set. */
-MUST_USE bool root_keys_find_master(struct options *options, struct slice *out, struct error *err);
+/* Leaves a key as it is if it is not set. */
+MUST_USE bool root_keys_find_master(struct options *options, struct slice *key,
+                                    struct slice *old_key, struct error *err);

@@ -5,6 +5,7 @@
 #include "src/iam/users/user_accounts.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
+#include "src/object/crypto/secret.h"
 
 /* Each kind of entry uses some of the fields. */
 struct entry {
@@ -138,8 +139,9 @@ bool adopt_group(struct adoption *adoption, struct slice name, struct slice poli
     return transact(decide_group, (struct entry){adoption, name, .policies = policies}, err);
 }
 
-static bool find_user(struct decision *decision, const struct foreign_user *wanted,
-                      struct user *user, struct found *out, struct error *err) {
+static bool find_user(struct vault *vault, struct decision *decision,
+                      const struct foreign_user *wanted, struct user *user, struct found *out,
+                      struct error *err) {
     struct row row;
     struct key_record key;
     const struct user_record *record = &user->record;
@@ -149,7 +151,7 @@ static bool find_user(struct decision *decision, const struct foreign_user *want
         !user_read_key(decision, record->access_key, &key, err))
         return false;
     bool has_pair = slice_equal(record->access_key, wanted->secret.ptr ? wanted->name : NO_SLICE) &&
-                    slice_equal(key.secret, wanted->secret) && !key.terms.is_disabled;
+                    secret_equals(vault, key.secret, wanted->secret) && !key.terms.is_disabled;
     *out = (struct found){row.value.ptr != NULL, record->is_imported,
                           has_pair && record->traits.is_confined &&
                               record->is_disabled == wanted->is_disabled &&
@@ -163,7 +165,8 @@ static bool decide_user(struct decision *decision, void *context, struct error *
     const struct foreign_user *wanted = entry->user;
     struct user user;
     struct found found;
-    if (!find_user(decision, wanted, &user, &found, err) ||
+    struct vault *vault = entry->adoption->objects->vault;
+    if (!find_user(vault, decision, wanted, &user, &found, err) ||
         !choose_outcome(entry->adoption, found, err))
         return false;
     if (entry->adoption->outcome == ADOPTION_UNCHANGED)
@@ -180,8 +183,8 @@ static bool decide_user(struct decision *decision, void *context, struct error *
         return false;
     user_remove_key(decision, &record->access_key);
     user_remove_key(decision, &record->old_access_key);
-    if (wanted->secret.ptr &&
-        !user_add_pair(decision, &user, (struct key_pair){wanted->name, wanted->secret}, err))
+    if (wanted->secret.ptr && !user_add_pair(vault, decision, &user,
+                                             (struct key_pair){wanted->name, wanted->secret}, err))
         return false;
     user_write(decision, &user);
     return true;
@@ -206,10 +209,11 @@ static bool decide_key(struct decision *decision, void *context, struct error *e
     if (!user_claim_key(decision, &user, key.pair.access_key, &existing, err))
         return false;
     struct found found = {existing.user.ptr != NULL, .is_imported = existing.terms.is_imported};
-    return key_compare(decision, &key, &existing, &found.is_same, err) &&
+    struct vault *vault = entry->adoption->objects->vault;
+    return key_compare(vault, decision, &key, &existing, &found.is_same, err) &&
            choose_outcome(entry->adoption, found, err) &&
            (entry->adoption->outcome == ADOPTION_UNCHANGED ||
-            key_store(decision, &user, &key, err));
+            key_store(vault, decision, &user, &key, err));
 }
 
 bool adopt_key(struct adoption *adoption, const struct added_key *key, struct error *err) {

@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
+#include "src/object/crypto/secret.h"
 
 static struct holder holder_of(struct slice access_key) {
     return (struct holder){HOLDER_KEY, access_key};
@@ -13,13 +14,13 @@ static bool is_added(const struct user *user, struct slice access_key) {
            !slice_equal(access_key, user->record.old_access_key);
 }
 
-bool key_compare(struct decision *decision, const struct added_key *wanted,
+bool key_compare(struct vault *vault, struct decision *decision, const struct added_key *wanted,
                  const struct key_record *existing, bool *is_same, struct error *err) {
     struct policy_record policy;
     if (!policy_read(decision, holder_of(wanted->pair.access_key), NO_SLICE, &policy, err))
         return false;
     const struct key_terms *terms = &existing->terms;
-    *is_same = slice_equal(existing->secret, wanted->pair.secret) &&
+    *is_same = secret_equals(vault, existing->secret, wanted->pair.secret) &&
                terms->is_disabled == wanted->terms.is_disabled &&
                terms->expires_ms == wanted->terms.expires_ms &&
                slice_equal(terms->description, wanted->terms.description) &&
@@ -44,16 +45,18 @@ static bool require_room(struct decision *decision, const struct user *user,
                          ADDED_KEYS_MAX);
 }
 
-bool key_store(struct decision *decision, const struct user *user, const struct added_key *key,
-               struct error *err) {
+bool key_store(struct vault *vault, struct decision *decision, const struct user *user,
+               const struct added_key *key, struct error *err) {
     struct slice access_key = key->pair.access_key;
+    struct key_pair stored = {access_key, NO_SLICE};
     struct key_terms terms = key->terms;
     terms.has_policy = key->policy.text.ptr != NULL;
     if (!user_check_description(terms.description, err) ||
-        !require_room(decision, user, access_key, err))
+        !require_room(decision, user, access_key, err) ||
+        !secret_seal(vault, decision, key->pair.secret, &stored.secret, err))
         return false;
     user_write(decision, user);
-    user_write_key(decision, user, key->pair, terms);
+    user_write_key(decision, user, stored, terms);
     txn_set(decision->txn, added_key_key(decision->arena, user->name, access_key), EMPTY_VALUE);
     if (terms.has_policy)
         return policy_store(decision, holder_of(access_key), NO_SLICE, key->policy, err);
@@ -79,17 +82,23 @@ bool key_remove_all(struct decision *decision, const struct user *user, struct e
     return true;
 }
 
+struct addition {
+    struct vault *vault;
+    const struct added_key *key;
+};
+
 static bool decide_add(struct decision *decision, void *context, struct error *err) {
-    const struct added_key *key = context;
+    const struct addition *addition = context;
+    const struct added_key *key = addition->key;
     struct user user;
     struct key_record existing;
     if (!user_require(decision, key->user, &user, err) ||
         !user_claim_key(decision, &user, key->pair.access_key, &existing, err))
         return false;
     if (!existing.user.ptr)
-        return key_store(decision, &user, key, err);
+        return key_store(addition->vault, decision, &user, key, err);
     bool is_same;
-    return key_compare(decision, key, &existing, &is_same, err) &&
+    return key_compare(addition->vault, decision, key, &existing, &is_same, err) &&
            (is_same || error_explain(err, ERR_USER_EXISTS,
                                      "The user has this access key, with other settings."));
 }
@@ -97,7 +106,8 @@ static bool decide_add(struct decision *decision, void *context, struct error *e
 bool key_add(const struct objects *objects, const struct added_key *key, struct error *err) {
     return user_check_pair(key->pair, err) &&
            upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           audited_transact(objects, decide_add, (void *)key, err);
+           audited_transact(objects, decide_add, &(struct addition){objects->vault, key},
+                            err);
 }
 
 struct key_change {

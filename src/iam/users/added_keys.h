@@ -23,10 +23,11 @@ struct added_key {
 
 /* Sets *is_same to whether the user has just this key already. `existing` is the record of that
  * access key, which must be the user's. */
-MUST_USE bool key_compare(struct decision *decision, const struct added_key *wanted,
-                          const struct key_record *existing, bool *is_same, struct error *err);
+MUST_USE bool key_compare(struct vault *vault, struct decision *decision,
+                          const struct added_key *wanted, const struct key_record *existing,
+                          bool *is_same, struct error *err);
 /* Writes a key that user_claim_key has cleared, and the user's record. */
-MUST_USE bool key_store(struct decision *decision, const struct user *user,
+MUST_USE bool key_store(struct vault *vault, struct decision *decision, const struct user *user,
                         const struct added_key *key, struct error *err);
 /* Deletes all keys of a user that is being deleted. */
 MUST_USE bool key_remove_all(struct decision *decision, const struct user *user, struct error *err);

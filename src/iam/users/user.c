@@ -2,9 +2,11 @@
 
 #include "src/iam/users/identity_load.h"
 #include "src/iam/users/user_rows.h"
+#include "src/object/crypto/secret.h"
 
-bool user_find_key(struct snapshot *snapshot, struct slice access_key, uint64_t now_ms,
-                   struct arena *arena, struct key_holder *out, struct error *err) {
+bool user_find_key(struct vault *vault, struct snapshot *snapshot, struct slice access_key,
+                   uint64_t now_ms, struct arena *arena, struct key_holder *out,
+                   struct error *err) {
     struct row row;
     struct key_record record = {0};
     if (!row_get(snapshot, key_record_key(arena, access_key), arena, &row, err) ||
@@ -18,8 +20,9 @@ bool user_find_key(struct snapshot *snapshot, struct slice access_key, uint64_t 
     struct slice name = arena_copy(arena, record.user);
     struct principal principal = {user_id_make(arena, name, record.traits.serial),
                                   .traits = record.traits};
-    *out = (struct key_holder){name, arena_copy(arena, record.secret), principal};
-    return identity_load(snapshot, access_key, &record, arena, &out->principal.identity, err);
+    *out = (struct key_holder){name, .principal = principal};
+    return secret_open(vault, record.secret, arena, &out->secret, err) &&
+           identity_load(snapshot, access_key, &record, arena, &out->principal.identity, err);
 }
 
 bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,

@@ -25,8 +25,9 @@ struct key_holder {
 
 /* Fails with ERR_BAD_ACCESS_KEY if there is no such key, if it has expired, or if it or its user is
  * disabled. It reads one row, unless the key or the user has policies. */
-MUST_USE bool user_find_key(struct snapshot *snapshot, struct slice access_key, uint64_t now_ms,
-                            struct arena *arena, struct key_holder *out, struct error *err);
+MUST_USE bool user_find_key(struct vault *vault, struct snapshot *snapshot, struct slice access_key,
+                            uint64_t now_ms, struct arena *arena, struct key_holder *out,
+                            struct error *err);
 /* *id is absent if no user has that name. */
 MUST_USE bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,
                            struct slice *id, struct error *err);

@@ -15,12 +15,12 @@ static bool change_count(struct decision *decision, int change, struct error *er
     return user_change_count(decision, FAMILY_USER, change, USERS_MAX, "users", err);
 }
 
-static bool require_same(struct decision *decision, const struct new_user *wanted,
-                         struct error *err) {
+static bool require_same(struct vault *vault, struct decision *decision,
+                         const struct new_user *wanted, struct error *err) {
     struct user user;
     bool has_pair;
     if (!user_require(decision, wanted->name, &user, err) ||
-        !user_has_pair(decision, &user, wanted->pair, &has_pair, err))
+        !user_has_pair(vault, decision, &user, wanted->pair, &has_pair, err))
         return false;
     if (!has_pair)
         return error_explain(err, ERR_USER_EXISTS, "This user exists, with other keys.");
@@ -90,11 +90,11 @@ static bool decide_create(struct decision *decision, void *context, struct error
     if (!decision_read(decision, user_record_key(decision->arena, wanted->name), &existing, err))
         return false;
     if (existing.value.ptr)
-        return require_same(decision, wanted, err);
+        return require_same(creation->objects->vault, decision, wanted, err);
     struct user user = {wanted->name, {.email = wanted->email}};
     user.record.traits.cannot_create_buckets = !wanted->can_create_buckets;
     if (!user_enrol(decision, creation->objects, &user, err) ||
-        !user_add_pair(decision, &user, wanted->pair, err) ||
+        !user_add_pair(creation->objects->vault, decision, &user, wanted->pair, err) ||
         (wanted->email.ptr && !claim_email(decision, &user, err)))
         return false;
     user_write(decision, &user);

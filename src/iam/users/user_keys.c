@@ -3,18 +3,19 @@
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
+#include "src/object/crypto/secret.h"
 
 bool user_check_pair(struct key_pair pair, struct error *err) {
     return user_check_access_key(pair.access_key, err) && user_check_secret(pair.secret, err);
 }
 
-bool user_has_pair(struct decision *decision, const struct user *user, struct key_pair pair,
-                   bool *out, struct error *err) {
+bool user_has_pair(struct vault *vault, struct decision *decision, const struct user *user,
+                   struct key_pair pair, bool *out, struct error *err) {
     struct key_record key;
     if (!user_read_key(decision, user->record.access_key, &key, err))
         return false;
     *out = slice_equal(user->record.access_key, pair.access_key) &&
-           slice_equal(key.secret, pair.secret);
+           secret_equals(vault, key.secret, pair.secret);
     return true;
 }
 
@@ -43,8 +44,8 @@ bool user_claim_key(struct decision *decision, const struct user *user, struct s
            error_explain(err, ERR_USER_EXISTS, "This access key is another user's name.");
 }
 
-bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
-                   struct error *err) {
+bool user_add_pair(struct vault *vault, struct decision *decision, struct user *user,
+                   struct key_pair pair, struct error *err) {
     struct key_record key;
     struct row added;
     if (!user_claim_key(decision, user, pair.access_key, &key, err) ||
@@ -54,6 +55,8 @@ bool user_add_pair(struct decision *decision, struct user *user, struct key_pair
     /* As the main key it would lose its policy and its expiry. */
     if (added.value.ptr)
         return error_explain(err, ERR_USER_EXISTS, "This is one of the user's added keys.");
+    if (!secret_seal(vault, decision, pair.secret, &pair.secret, err))
+        return false;
     user->record.access_key = pair.access_key;
     user_write_key(decision, user, pair, (struct key_terms){0});
     return true;
@@ -66,6 +69,7 @@ void user_remove_key(struct decision *decision, struct slice *access_key) {
 }
 
 struct rotation {
+    struct vault *vault;
     struct slice name;
     struct key_pair pair;
     bool keeps_old;
@@ -87,7 +91,7 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
     struct user user;
     bool is_repeated;
     if (!user_require(decision, rotation->name, &user, err) ||
-        !user_has_pair(decision, &user, rotation->pair, &is_repeated, err))
+        !user_has_pair(rotation->vault, decision, &user, rotation->pair, &is_repeated, err))
         return false;
     if (!rotation->keeps_old) {
         user_remove_key(decision, &user.record.old_access_key);
@@ -95,7 +99,7 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
     } else if (!is_repeated && !keep_as_old(&user.record, rotation->pair, err)) {
         return false;
     }
-    if (!user_add_pair(decision, &user, rotation->pair, err))
+    if (!user_add_pair(rotation->vault, decision, &user, rotation->pair, err))
         return false;
     user_write(decision, &user);
     return true;
@@ -104,7 +108,8 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
 bool user_rotate(const struct objects *objects, struct slice name, struct key_pair pair,
                  bool keeps_old, struct error *err) {
     return user_check_pair(pair, err) &&
-           audited_transact(objects, decide_rotate, &(struct rotation){name, pair, keeps_old}, err);
+           audited_transact(objects, decide_rotate,
+                            &(struct rotation){objects->vault, name, pair, keeps_old}, err);
 }
 
 static bool decide_drop(struct decision *decision, void *context, struct error *err) {

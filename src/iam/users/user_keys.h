@@ -19,12 +19,13 @@ struct key_pair {
 
 MUST_USE bool user_check_pair(struct key_pair pair, struct error *err);
 /* Sets *out to whether `pair` is the user's newest pair. */
-MUST_USE bool user_has_pair(struct decision *decision, const struct user *user,
+MUST_USE bool user_has_pair(struct vault *vault, struct decision *decision, const struct user *user,
                             struct key_pair pair, bool *out, struct error *err);
 /* Fails with ERR_USER_EXISTS if the access key is another user's key or name. *out is the key's
  * record, if the user has that key. */
 MUST_USE bool user_claim_key(struct decision *decision, const struct user *user,
                              struct slice access_key, struct key_record *out, struct error *err);
+/* The pair's secret is as it is stored: see secret.h. */
 void user_write_key(struct decision *decision, const struct user *user, struct key_pair pair,
                     struct key_terms terms);
 /* Writes the user's record, and brings the copies of its fields in its keys' rows up to date. It
@@ -33,8 +34,8 @@ MUST_USE bool user_write_with_keys(struct decision *decision, const struct user 
                                    struct error *err);
 /* Makes `pair` the user's newest pair, or fails with ERR_USER_EXISTS if its access key is taken.
  * The caller must call user_write. */
-MUST_USE bool user_add_pair(struct decision *decision, struct user *user, struct key_pair pair,
-                            struct error *err);
+MUST_USE bool user_add_pair(struct vault *vault, struct decision *decision, struct user *user,
+                            struct key_pair pair, struct error *err);
 /* Deletes the key's row, and empties *access_key, a field of the user's record. Accepts an empty
  * key. */
 void user_remove_key(struct decision *decision, struct slice *access_key);

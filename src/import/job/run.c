@@ -62,9 +62,7 @@ bool import_run_take(const struct objects *objects, const struct import_job *job
     g_cond_init(&run->key_freed);
     if (!import_record_decode(arena_copy(arena, slice_of_string(value)), &run->job.record, err) ||
         !remote_record_decode(remote_record_encode(arena, &job->remote.record),
-                              &run->job.remote.record, err) ||
-        (objects->master_key.ptr && !cipher_create(&(struct keyring){.master = objects->master_key},
-                                                   ENCRYPTION_MASTER, &run->master, err))) {
+                              &run->job.remote.record, err)) {
         import_run_free(run);
         return false;
     }
@@ -78,7 +76,6 @@ void import_run_free(struct import_run *run) {
     g_tree_unref(run->busy_keys);
     g_cond_clear(&run->key_freed);
     g_mutex_clear(&run->lock);
-    cipher_wipe(&run->master);
     arena_release(&run->arena);
     g_free(run);
 }

@@ -24,7 +24,6 @@ struct import_run {
     struct arena arena;
     struct import_job job; /* As it was when it was taken. */
     uint64_t origin;       /* Marks the ledger's rows as this source's. */
-    struct cipher master;  /* Zeroed if the node has no master key. */
     atomic_bool stop;
     atomic_uint helpers; /* The threads that fetch further parts of large objects. */
     counter_t versions;  /* These are published as struct import_progress. */

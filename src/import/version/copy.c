@@ -66,7 +66,7 @@ bool copy_prepare(struct version_copy *copy, struct error *err) {
     if ((lock->mode || lock->hold == HOLD_ON) && !copy->bucket.record.has_lock)
         return error_explain(err, ERR_BUCKET_STATE,
                              "It is locked, and the bucket in Talus has no object lock.");
-    if (description->is_encrypted && !objects->master_key.ptr)
+    if (description->is_encrypted && !objects->vault)
         return error_explain(
             err, ERR_INVALID_REQUEST,
             "It is encrypted, and this node has no master key to encrypt it with.");
@@ -75,8 +75,7 @@ bool copy_prepare(struct version_copy *copy, struct error *err) {
     if (!description->is_encrypted && !copy->bucket.record.encryption)
         return true;
     g_autoptr(snapshot_t) snapshot = cluster_peek(objects->cluster);
-    return cipher_create_checked(objects, snapshot,
-                                 &(struct keyring){.master = objects->master_key},
+    return cipher_create_checked(objects, snapshot, &(struct keyring){.vault = objects->vault},
                                  ENCRYPTION_MASTER, &copy->cipher, err);
 }
 

@@ -218,7 +218,7 @@ static bool fill_and_complete(struct assembly *assembly, struct upload_name name
         chosen[i].etag = arena_copy(&copy->arena,
                                     slice_of(etag_of(&assembly->parts[i].record.fingerprint).text));
     }
-    struct keyring keys = {.master = objects->master_key};
+    struct keyring keys = {.vault = objects->vault};
     struct completion completion = {.objects = objects,
                                     .name = name,
                                     .parts = chosen,

@@ -3,6 +3,7 @@
 #include "raft/state/rows.h"
 #include "src/base/text.h"
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/vault.h"
 #include "src/object/write/upload.h"
 
 bool ledger_version_id(struct slice source_id, struct version_id *out) {
@@ -33,8 +34,7 @@ uint64_t ledger_hash_labels(struct slice tags, const struct lock *lock) {
 }
 
 /* A plain hash of an encrypted object's ETag would confirm a guess at its bytes. */
-static uint64_t stamp_of(const struct import_run *run, const struct source_entry *entry,
-                         bool is_keyed) {
+static uint64_t stamp_of(const struct source_entry *entry, const struct master_key *key) {
     g_autoptr(GString) text = g_string_new(NULL);
     codec_put_varint(text, entry->is_marker);
     codec_put_varint(text, entry->modified_ms);
@@ -42,10 +42,32 @@ static uint64_t stamp_of(const struct import_run *run, const struct source_entry
     codec_put_bytes(text, entry->etag);
     struct sha256 digest = sha256_of(slice_of_string(text));
     struct sha256 stamp = digest;
-    if (is_keyed)
-        cipher_derive(&run->master, "import stamp", sha256_slice(&digest), stamp.bytes,
+    if (key) {
+        AUTO_CIPHER cipher = {0};
+        cipher_of_master_key(key, &cipher);
+        cipher_derive(&cipher, "import stamp", sha256_slice(&digest), stamp.bytes,
                       sizeof stamp.bytes);
+    }
     return cursor_fixed(&(struct cursor){.rest = sha256_slice(&stamp)}, 8);
+}
+
+struct stamp_trial {
+    const struct source_entry *entry;
+    uint64_t stamp;
+};
+
+static bool gives_stamp(const struct master_key *key, void *context) {
+    const struct stamp_trial *trial = context;
+    return stamp_of(trial->entry, key) == trial->stamp;
+}
+
+/* The master key may have been rotated since the record was written. */
+static bool has_stamp_of(const struct import_run *run, const struct ledger_record *record,
+                         const struct source_entry *entry) {
+    struct stamp_trial trial = {entry, record->stamp};
+    return record->flags & LEDGER_KEYED
+               ? vault_search(run->objects->vault, 0, gives_stamp, &trial) != NULL
+               : gives_stamp(NULL, &trial);
 }
 
 struct ledger_record ledger_record_of(const struct import_run *run,
@@ -57,8 +79,11 @@ struct ledger_record ledger_record_of(const struct import_run *run,
         record.source_id = entry->version_id;
     }
     if (!id.nonce) {
-        record.flags |= is_encrypted ? LEDGER_KEYED : 0;
-        record.stamp = stamp_of(run, entry, is_encrypted);
+        struct vault *vault = is_encrypted ? run->objects->vault : NULL;
+        const struct master_key *key =
+            vault_current(vault) ? vault_current(vault) : vault_given(vault);
+        record.flags |= key ? LEDGER_KEYED : 0;
+        record.stamp = stamp_of(entry, key);
         record.modified_ms = entry->modified_ms;
     }
     return record;
@@ -104,7 +129,7 @@ static bool has_same_bytes(const struct import_run *run, const struct source_ent
     struct fingerprint listed;
     struct error ignored;
     return version->manifest.size == entry->size && ledger_parse_etag(entry->etag, &listed) &&
-           etag_unseal(run->objects->master_key, &stored.md5, &ignored) &&
+           etag_unseal(run->objects->vault, &stored.md5, &ignored) &&
            checksum_equal(&stored.md5, &listed.md5) && stored.md5_parts == listed.md5_parts;
 }
 
@@ -120,10 +145,10 @@ bool ledger_judge(const struct import_run *run, struct snapshot *snapshot,
         return false;
     bool has_row = out->row.versionstamp != VERSIONSTAMP_ABSENT;
     bool is_keyed = out->row.record.flags & LEDGER_KEYED;
-    if (is_keyed && !run->master.kind)
+    if (is_keyed && !run->objects->vault)
         return error_explain(err, ERR_INVALID_REQUEST,
                              "It is encrypted, and this node has no master key.");
-    if (has_row && (id.nonce || out->row.record.stamp == stamp_of(run, entry, is_keyed)))
+    if (has_row && (id.nonce || has_stamp_of(run, &out->row.record, entry)))
         return true;
     if (!head_find_original(snapshot, bucket, entry->key, &id, arena, &out->same, err))
         return false;
@@ -162,8 +187,7 @@ static bool decide_found(struct decision *decision, void *context, struct error 
         return error_set(err, ERR_VERSION_EXISTS, "the key has changed meanwhile");
     const struct manifest *manifest = &standing.same.manifest;
     standing.row.record = ledger_record_of(
-        finding->run, finding->entry,
-        manifest->attributes.encryption.kind == ENCRYPTION_MASTER && finding->run->master.kind);
+        finding->run, finding->entry, manifest->attributes.encryption.kind == ENCRYPTION_MASTER);
     standing.row.record.flags |= LEDGER_FOUND;
     standing.row.record.sequence = manifest->version.sequence;
     ledger_write(decision, &standing.row);

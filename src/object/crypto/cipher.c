@@ -8,6 +8,7 @@
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/vault.h"
 
 const struct cipher no_cipher;
 
@@ -45,16 +46,45 @@ void cipher_derive(const struct cipher *cipher, const char *purpose, struct slic
     EVP_KDF_free(hkdf);
 }
 
-/* The keyring must have a key of that kind. */
-static void load_key(const struct keyring *keys, enum encryption_kind kind, const void *salt,
-                     struct cipher *out) {
-    g_assert(kind == ENCRYPTION_MASTER ? keys->master.len == CIPHER_KEY_BYTES : keys->has_customer);
+static void load_key(enum encryption_kind kind, const uint8_t key[CIPHER_KEY_BYTES],
+                     const void *salt, struct cipher *out) {
     out->kind = kind;
-    memcpy(out->key, kind == ENCRYPTION_MASTER ? (const void *)keys->master.ptr : keys->customer,
-           sizeof out->key);
+    memcpy(out->key, key, sizeof out->key);
     memcpy(out->key_check, salt, CIPHER_SALT_BYTES);
     cipher_derive(out, "check", cipher_salt(out), out->key_check + CIPHER_SALT_BYTES,
                   CIPHER_PROOF_BYTES);
+}
+
+/* Returns whether the check value, which may have a masking mark, is that key's. */
+static bool load_checked(enum encryption_kind kind, const uint8_t key[CIPHER_KEY_BYTES],
+                         struct slice check, struct cipher *out) {
+    load_key(kind, key, check.ptr, out);
+    return CRYPTO_memcmp(out->key_check, check.ptr, CIPHER_CHECK_BYTES) == 0;
+}
+
+void cipher_of_master_key(const struct master_key *key, struct cipher *out) {
+    *out = (struct cipher){.kind = ENCRYPTION_MASTER};
+    memcpy(out->key, key->bytes, sizeof out->key);
+}
+
+struct slice cipher_key_make_check(const struct master_key *key, struct arena *arena) {
+    AUTO_CIPHER cipher = {0};
+    uint8_t salt[CIPHER_SALT_BYTES];
+    random_fill(salt, sizeof salt);
+    load_key(ENCRYPTION_MASTER, key->bytes, salt, &cipher);
+    return arena_copy(arena, cipher_encryption(&cipher).key_check);
+}
+
+bool cipher_key_has_check(const struct master_key *key, struct slice check) {
+    AUTO_CIPHER cipher = {0};
+    return check.len == CIPHER_CHECK_BYTES &&
+           load_checked(ENCRYPTION_MASTER, key->bytes, check, &cipher);
+}
+
+static bool refuse_master_key(struct error *err) {
+    return error_explain(err, ERR_INTERNAL,
+                         "This node's TALUS_MASTER_KEY is not the one that the stored data is "
+                         "encrypted with.");
 }
 
 bool cipher_create(const struct keyring *keys, enum encryption_kind kind, struct cipher *out,
@@ -62,13 +92,22 @@ bool cipher_create(const struct keyring *keys, enum encryption_kind kind, struct
     *out = no_cipher;
     if (!kind)
         return true;
-    if (kind == ENCRYPTION_MASTER && !keys->master.ptr)
+    uint8_t salt[CIPHER_SALT_BYTES];
+    random_fill(salt, sizeof salt);
+    if (kind == ENCRYPTION_CUSTOMER) {
+        g_assert(keys->has_customer);
+        load_key(kind, keys->customer, salt, out);
+        return true;
+    }
+    if (!keys->vault)
         return error_explain(err, ERR_NOT_IMPLEMENTED,
                              "Server-side encryption with AES256 (SSE-S3) needs TALUS_MASTER_KEY, "
                              "and this node has none.");
-    uint8_t salt[CIPHER_SALT_BYTES];
-    random_fill(salt, sizeof salt);
-    load_key(keys, kind, salt, out);
+    const struct master_key *key = vault_current(keys->vault);
+    if (!key)
+        return refuse_master_key(err);
+    salt[0] = key->number;
+    load_key(kind, key->bytes, salt, out);
     return true;
 }
 
@@ -93,10 +132,20 @@ static bool require_key_of_kind(const struct keyring *keys, enum encryption_kind
         return error_explain(err, ERR_INVALID_REQUEST,
                              "The object is encrypted with a customer's key (SSE-C), which the "
                              "request must provide.");
-    if (kind == ENCRYPTION_MASTER && !keys->master.ptr)
+    if (kind == ENCRYPTION_MASTER && !keys->vault)
         return error_explain(err, ERR_INTERNAL,
                              "The object is encrypted, and this node has no TALUS_MASTER_KEY.");
     return true;
+}
+
+struct trial {
+    struct slice check;
+    struct cipher *cipher;
+};
+
+static bool try_master_key(const struct master_key *key, void *context) {
+    const struct trial *trial = context;
+    return load_checked(ENCRYPTION_MASTER, key->bytes, trial->check, trial->cipher);
 }
 
 bool cipher_unlock(const struct keyring *keys, const struct encryption *stored, struct cipher *out,
@@ -112,17 +161,18 @@ bool cipher_unlock(const struct keyring *keys, const struct encryption *stored, 
         out->key_check[CIPHER_CHECK_BYTES] = 1;
     else if (stored->key_check.len != CIPHER_CHECK_BYTES)
         return error_set(err, ERR_CORRUPT, "a key's check value has the wrong size");
-    load_key(keys, stored->kind, stored->key_check.ptr, out);
-    if (CRYPTO_memcmp(out->key_check, stored->key_check.ptr, CIPHER_CHECK_BYTES) == 0)
+    struct slice check = stored->key_check;
+    if (stored->kind == ENCRYPTION_CUSTOMER
+            ? load_checked(stored->kind, keys->customer, check, out)
+            : vault_search(keys->vault, (uint8_t)check.ptr[0], try_master_key,
+                           &(struct trial){check, out}) != NULL)
         return true;
     cipher_wipe(out);
     if (stored->kind == ENCRYPTION_CUSTOMER)
         return error_explain(
             err, ERR_ACCESS_DENIED,
             "The customer's key (SSE-C) is not the one that encrypted the object.");
-    return error_explain(err, ERR_INTERNAL,
-                         "This node's TALUS_MASTER_KEY is not the one that the stored data is "
-                         "encrypted with.");
+    return refuse_master_key(err);
 }
 
 struct encryption cipher_encryption(const struct cipher *cipher) {

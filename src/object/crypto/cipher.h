@@ -1,6 +1,6 @@
 /* cipher.h holds the encryption key of one object or upload, for SSE-S3 (the master key) or SSE-C
  * (a customer's key). It checks the key, derives other keys from it, and hides the object's
- * digests. It does no I/O. cipher_payload.h encrypts the bytes.
+ * digests. cipher_payload.h encrypts the bytes.
  *
  * Invariants: The key itself is only ever the input of HKDF, with a distinct label for each kind of
  * encryption and each purpose. No derived key outlives the call that needs it. Only the key for
@@ -18,9 +18,12 @@ enum {
     CIPHER_CHECK_BYTES = CIPHER_SALT_BYTES + CIPHER_PROOF_BYTES,
 };
 
+struct master_key;
+struct vault;
+
 /* The keys that one request can use. Zeroed, it has none. */
 struct keyring {
-    struct slice master; /* Absent if this node has no master key. */
+    struct vault *vault; /* NULL if this node has no master key. */
     bool has_customer;
     uint8_t customer[CIPHER_KEY_BYTES];
 };
@@ -43,7 +46,14 @@ extern const struct cipher no_cipher;
 void cipher_wipe(struct cipher *cipher);
 #define AUTO_CIPHER AUTO(cipher_wipe) struct cipher
 
-/* Makes the cipher of a new object, with a new salt. */
+/* Makes a cipher without a salt, which can only derive. */
+void cipher_of_master_key(const struct master_key *key, struct cipher *out);
+/* A check value is a salt and a proof, which tell the key from any other. */
+struct slice cipher_key_make_check(const struct master_key *key, struct arena *arena);
+bool cipher_key_has_check(const struct master_key *key, struct slice check);
+
+/* Makes the cipher of a new object, with a new salt. Under SSE-S3 it has the current master key,
+ * whose number is the salt's first byte. */
 MUST_USE bool cipher_create(const struct keyring *keys, enum encryption_kind kind,
                             struct cipher *out, struct error *err);
 /* Turns on the masking of digests for a new cipher, if it uses the master key. This needs format

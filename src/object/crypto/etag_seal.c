@@ -5,6 +5,8 @@
 
 #include <openssl/crypto.h>
 
+#include "src/object/crypto/vault.h"
+
 enum {
     TAG_BYTES = 8,
     TAG_AT = CIPHER_SALT_BYTES,
@@ -38,20 +40,15 @@ static struct checksum seal(const struct cipher *cipher, const uint8_t *salt,
     return sealed;
 }
 
-static void load_master_key(struct slice master_key, struct cipher *out) {
-    g_assert(master_key.len == sizeof out->key);
-    out->kind = ENCRYPTION_MASTER;
-    memcpy(out->key, master_key.ptr, sizeof out->key);
-}
-
 struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5) {
     return seal(cipher, (const uint8_t *)cipher_salt(cipher).ptr, md5);
 }
 
-struct checksum etag_seal_with_salt(struct slice master_key, const uint8_t salt[CIPHER_SALT_BYTES],
+struct checksum etag_seal_with_salt(const struct master_key *key,
+                                    const uint8_t salt[CIPHER_SALT_BYTES],
                                     const struct checksum *md5) {
     AUTO_CIPHER cipher = {0};
-    load_master_key(master_key, &cipher);
+    cipher_of_master_key(key, &cipher);
     return seal(&cipher, salt, md5);
 }
 
@@ -61,21 +58,27 @@ struct checksum etag_unseal_with(const struct cipher *cipher, const struct check
     return md5;
 }
 
-bool etag_unseal(struct slice master_key, struct checksum *md5, struct error *err) {
-    if (md5->kind != CHECKSUM_SEALED_MD5)
-        return true;
-    if (!master_key.ptr)
-        return error_explain(err, ERR_INTERNAL,
-                             "The ETag is encrypted, and this node has no TALUS_MASTER_KEY.");
+/* Opens the MD5 in place if the key fits. */
+static bool try_master_key(const struct master_key *key, void *context) {
+    struct checksum *md5 = context;
     AUTO_CIPHER cipher = {0};
-    load_master_key(master_key, &cipher);
+    cipher_of_master_key(key, &cipher);
     struct checksum opened = etag_unseal_with(&cipher, md5);
     uint8_t tag[TAG_BYTES];
     derive_tag(&cipher, md5->bytes, &opened, tag);
     if (CRYPTO_memcmp(tag, md5->bytes + TAG_AT, sizeof tag) != 0)
-        return error_explain(
-            err, ERR_INTERNAL,
-            "This node's TALUS_MASTER_KEY is not the one that encrypted the ETag.");
+        return false;
     *md5 = opened;
     return true;
+}
+
+bool etag_unseal(struct vault *vault, struct checksum *md5, struct error *err) {
+    if (md5->kind != CHECKSUM_SEALED_MD5)
+        return true;
+    if (!vault)
+        return error_explain(err, ERR_INTERNAL,
+                             "The ETag is encrypted, and this node has no TALUS_MASTER_KEY.");
+    return vault_search(vault, md5->bytes[0], try_master_key, md5) ||
+           error_explain(err, ERR_INTERNAL,
+                         "This node's TALUS_MASTER_KEY is not the one that encrypted the ETag.");
 }

@@ -12,10 +12,11 @@
 /* The cipher must use the master key. */
 struct checksum etag_seal(const struct cipher *cipher, const struct checksum *md5);
 /* Seals 16 bytes that belong to no object, and so have no cipher. */
-struct checksum etag_seal_with_salt(struct slice master_key, const uint8_t salt[CIPHER_SALT_BYTES],
+struct checksum etag_seal_with_salt(const struct master_key *key,
+                                    const uint8_t salt[CIPHER_SALT_BYTES],
                                     const struct checksum *md5);
 /* Opens a sealed MD5 in place, and leaves an unsealed one as it is. Fails with ERR_INTERNAL if the
  * key is absent or wrong. */
-MUST_USE bool etag_unseal(struct slice master_key, struct checksum *md5, struct error *err);
+MUST_USE bool etag_unseal(struct vault *vault, struct checksum *md5, struct error *err);
 /* Opens a sealed MD5 without checking its tag, so the cipher must be known to be the object's. */
 struct checksum etag_unseal_with(const struct cipher *cipher, const struct checksum *sealed);

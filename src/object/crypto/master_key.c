@@ -1,50 +1,56 @@
 #include "src/object/crypto/master_key.h"
 
-#define MASTER_CHECK_KEY SLICE("!cluster|master-key")
+#include "src/object/crypto/key_holders.h"
+#include "src/object/crypto/vault.h"
 
-static bool require_match(const struct keyring *keys, struct slice value, struct error *err) {
-    struct cursor cursor = value_open(value);
-    struct encryption stored = {ENCRYPTION_MASTER, cursor_bytes(&cursor)};
-    AUTO_CIPHER cipher = {0};
-    return value_close(&cursor, "the master key's check value", err) &&
-           cipher_unlock(keys, &stored, &cipher, err);
-}
+struct first_use {
+    struct cluster *cluster;
+    const struct master_key *key;
+};
 
 static bool decide_register(struct decision *decision, void *context, struct error *err) {
-    const struct keyring *keys = context;
-    struct row row;
-    if (!decision_read(decision, MASTER_CHECK_KEY, &row, err))
+    const struct first_use *use = context;
+    struct key_history history;
+    if (!key_history_read(decision, &history, err))
         return false;
-    if (row.value.ptr)
-        return require_match(keys, row.value, err);
-    AUTO_CIPHER cipher = {0};
-    if (!cipher_create(keys, ENCRYPTION_MASTER, &cipher, err))
+    if (history.count)
+        return true;
+    if (!key_holders_require_majority(use->cluster, use->key->id, err))
         return false;
-    GString *value = value_begin();
-    codec_put_bytes(value, cipher_encryption(&cipher).key_check);
-    txn_set(decision->txn, MASTER_CHECK_KEY, arena_take(decision->arena, value));
+    history.entries[history.count++].check = cipher_key_make_check(use->key, decision->arena);
+    key_history_write(decision, &history);
     return true;
 }
 
-static bool check_or_register(const struct objects *objects, struct snapshot *snapshot,
-                              struct slice master_key, struct error *err) {
-    struct keyring keys = {.master = master_key};
+static bool learn_or_register(struct cluster *cluster, struct snapshot *snapshot,
+                              struct vault *vault, struct error *err) {
     AUTO_ARENA arena = {0};
-    struct row row = {0};
-    if (snapshot && !row_get(snapshot, MASTER_CHECK_KEY, &arena, &row, err))
+    struct key_history history = {0};
+    if (snapshot && !key_history_find(snapshot, &arena, &history, err))
         return false;
-    return row.value.ptr ? require_match(&keys, row.value, err)
-                         : cluster_transact(objects->cluster, decide_register, &keys, err);
+    if (history.count) {
+        vault_learn(vault, &history);
+        return true;
+    }
+    if (!cluster_transact(cluster, decide_register,
+                          &(struct first_use){cluster, vault_given(vault)}, err))
+        return false;
+    g_autoptr(snapshot_t) latest = cluster_peek(cluster);
+    if (!key_history_find(latest, &arena, &history, err))
+        return false;
+    vault_learn(vault, &history);
+    return true;
 }
 
 bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
                            const struct keyring *keys, enum encryption_kind kind,
                            struct cipher *out, struct error *err) {
+    if (kind == ENCRYPTION_MASTER && keys->vault &&
+        !learn_or_register(objects->cluster, snapshot, keys->vault, err))
+        return false;
     if (!cipher_create(keys, kind, out, err))
         return false;
-    if (kind != ENCRYPTION_MASTER)
-        return true;
     if (cluster_format(objects->cluster) >= FORMAT_2)
         cipher_enable_masking(out);
-    return check_or_register(objects, snapshot, keys->master, err);
+    return true;
 }

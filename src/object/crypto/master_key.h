@@ -1,7 +1,7 @@
 /* master_key.h makes sure that all nodes of a cluster use the same master key. Otherwise a node
  * with a mistyped key could write objects that no other node can read.
  *
- * Invariants: The first use of a master key stores a check value, which never changes.
+ * Invariants: The first use of a master key records it in key_history.h, if most members have it.
  *
  * Threads: This module keeps no state in memory, so any thread may call it. */
 #pragma once

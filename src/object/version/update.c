@@ -14,7 +14,7 @@ bool object_require_conditions(const struct objects *objects, const struct condi
     if (!head_manifest(version) || !conditions_name_etag(conditions))
         return conditions_require(conditions, head_manifest(version), err);
     struct manifest manifest = version->manifest;
-    return etag_unseal(objects->master_key, &manifest.fingerprint.md5, err) &&
+    return etag_unseal(objects->vault, &manifest.fingerprint.md5, err) &&
            conditions_require(conditions, &manifest, err);
 }
 

@@ -17,7 +17,7 @@ typedef void chunk_visitor(const struct chunkref *chunk, uint64_t offset, void *
 static bool visit_chunks(const struct read_view *view, const struct head *version,
                          struct byte_range range, chunk_visitor *visit, void *context,
                          struct error *err) {
-    AUTO_KEYRING keys = {.master = view->objects->master_key};
+    AUTO_KEYRING keys = {.vault = view->objects->vault};
     AUTO_CIPHER cipher = {0};
     if (!cipher_unlock(&keys, &version->manifest.attributes.encryption, &cipher, err))
         return false;

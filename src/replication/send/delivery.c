@@ -84,7 +84,7 @@ static bool send_version(struct delivery *delivery, struct error *err) {
     if (encryption->kind == ENCRYPTION_CUSTOMER)
         return error_explain(err, ERR_NOT_IMPLEMENTED,
                              "It cannot be replicated, since only its owner has its key (SSE-C).");
-    AUTO_KEYRING keys = {.master = delivery->name->objects->master_key};
+    AUTO_KEYRING keys = {.vault = delivery->name->objects->vault};
     AUTO_CIPHER cipher = {0};
     if (!cipher_unlock(&keys, encryption, &cipher, err))
         return false;

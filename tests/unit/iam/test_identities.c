@@ -18,7 +18,8 @@ static void create_ann(void) {
 
 static bool find_key(const char *access_key, uint64_t now_ms, struct key_holder *out) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
-    return user_find_key(snapshot, slice_of(access_key), now_ms, &scratch, out, &problem);
+    return user_find_key(node.objects.vault, snapshot, slice_of(access_key), now_ms, &scratch, out,
+                         &problem);
 }
 
 NODE_TEST(a_key_ends_at_its_expiry_and_has_its_own_policy) {

@@ -103,7 +103,8 @@ static bool try_rotate(const char *access_key, bool keeps_old) {
 static bool works(const char *access_key) {
     g_autoptr(snapshot_t) snapshot = cluster_peek(node.cluster);
     struct key_holder holder;
-    return user_find_key(snapshot, slice_of(access_key), 0, &scratch, &holder, &problem);
+    return user_find_key(node.objects.vault, snapshot, slice_of(access_key), 0, &scratch, &holder,
+                         &problem);
 }
 
 static bool try_grant(const char *grantee, enum grant_level level) {

@@ -8,13 +8,21 @@
 #include "src/object/crypto/cipher_payload.h"
 #include "src/object/crypto/etag_seal.h"
 #include "src/object/crypto/master_key.h"
+#include "src/object/crypto/vault.h"
 #include "tests/unit/support/client.h"
 
 #define KEY_HEX "000102030405060708090a0b0c0d0e0f 101112131415161718191a1b1c1d1e1f"
 #define SALT_HEX "a0a1a2a3a4a5a6a7a8a9aaabacadaeaf "
 
+static struct vault *vault_of(struct cluster *cluster, struct slice key) {
+    struct vault *vault = vault_new(cluster, key, NO_SLICE);
+    arena_on_release(&scratch, (GDestroyNotify)vault_free, vault);
+    return vault;
+}
+
 static struct keyring keyring_of(enum encryption_kind kind, struct slice key) {
-    struct keyring keys = {.master = key, .has_customer = kind == ENCRYPTION_CUSTOMER};
+    struct keyring keys = {.vault = vault_of(NULL, key),
+                           .has_customer = kind == ENCRYPTION_CUSTOMER};
     memcpy(keys.customer, key.ptr, sizeof keys.customer);
     return keys;
 }
@@ -115,8 +123,9 @@ TEST(a_sealed_md5_has_its_known_bytes) {
     listed_put(bytes, &listed);
     struct slice front = arena_join(&scratch, from_hex("02 03"), checksum_slice(&stored.md5));
     assert_same_bytes(slice_of_string(bytes), arena_join(&scratch, front, from_hex("00")));
-    assert_fails(etag_unseal(noise(2, CIPHER_KEY_BYTES), &stored.md5, &problem), ERR_INTERNAL);
-    assert_ok(etag_unseal(from_hex(KEY_HEX), &stored.md5, &problem));
+    assert_fails(etag_unseal(vault_of(NULL, noise(2, CIPHER_KEY_BYTES)), &stored.md5, &problem),
+                 ERR_INTERNAL);
+    assert_ok(etag_unseal(vault_of(NULL, from_hex(KEY_HEX)), &stored.md5, &problem));
     assert_same_bytes(checksum_slice(&stored.md5), from_hex(answers[0].md5));
 }
 
@@ -233,6 +242,7 @@ NODE_TEST(the_first_master_key_that_is_used_stays_the_only_one) {
     struct slice key = SLICE("!cluster|master-key");
     ck_assert_uint_eq(read_row(key).value.len, 2 + CIPHER_CHECK_BYTES);
     force_row(key, arena_join(&scratch, from_hex("01 20"), from_hex(answers[0].key_check)));
+    first = keyring_of(ENCRYPTION_MASTER, from_hex(KEY_HEX));
     assert_ok(
         cipher_create_checked(&node.objects, NULL, &first, ENCRYPTION_MASTER, &cipher, &problem));
 }
