@@ -45,6 +45,7 @@ static bool open_peers(struct node *node, struct error *err) {
         log_info("node " ID_FORMAT " listens for peers at %s", own.node_id, own.address);
     }
     node->peers = peers_new(&own, settings->secret);
+    peers_add_old_secret(node->peers, settings->old_secret);
     peers_set_gauge(node->peers, GAUGE_ROOT_KEYS, hash_keys(&node->settings->root));
     return true;
 }

@@ -12,6 +12,7 @@ struct peer_settings {
     const char *listen;    /* NULL on a node that stays alone. */
     const char *advertise; /* NULL to use the listener's address, once its port is known. */
     const char *secret;
+    const char *old_secret;         /* NULL unless the secret is being rotated. */
     const char *hosts[MEMBERS_MAX]; /* The addresses of --join, without this node's. */
     size_t host_count;
     bool wants_to_join;

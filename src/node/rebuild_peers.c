@@ -55,6 +55,7 @@ static bool begin_round(struct peer_search *search, uint64_t node_id, struct rou
     g_strlcpy(own.address, settings->advertise ? settings->advertise : round->listener.address,
               sizeof own.address);
     round->peers = peers_new(&own, settings->secret);
+    peers_add_old_secret(round->peers, settings->old_secret);
     peers_set_cluster(round->peers, search->folder->cluster_id, search->folder->lineage);
     gather_addresses(search, round);
     return search->count || error_set(err, ERR_NO_QUORUM, "no other member has called");

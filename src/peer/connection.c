@@ -118,9 +118,8 @@ static bool await_retry(struct connection *connection, int result, struct error 
     return false;
 }
 
-static bool shake_hands(struct connection *connection, struct tls *tls, bool is_dialer,
-                        struct error *err) {
-    connection->ssl = tls_session(tls, connection->fd, is_dialer);
+static bool shake_hands(struct connection *connection, SSL *ssl, struct error *err) {
+    connection->ssl = ssl;
     for (int result; (result = SSL_do_handshake(connection->ssl)) != 1;)
         if (!await_retry(connection, result, err))
             return false;
@@ -142,8 +141,9 @@ static bool connect_to(struct connection *connection, const struct addrinfo *tar
     return failure == 0 || error_set(err, ERR_NO_QUORUM, "%s", g_strerror(failure));
 }
 
-bool connection_dial(struct tls *tls, struct connection_set *set, const char *address,
-                     uint64_t patience_ms, struct connection **out, struct error *err) {
+static bool dial_with_secret(struct tls *tls, size_t position, struct connection_set *set,
+                             const char *address, uint64_t patience_ms, struct connection **out,
+                             struct error *err) {
     g_autoptr(addrinfo_t) found = NULL;
     if (!address_resolve(address, &found, err)) {
         err->code = ERR_NO_QUORUM;
@@ -159,10 +159,21 @@ bool connection_dial(struct tls *tls, struct connection_set *set, const char *ad
         g_autoptr(connection_t) connection = connection_new(set, fd, patience_ms);
         if (!connect_to(connection, target, err))
             continue;
-        if (!shake_hands(connection, tls, true, err))
+        if (!shake_hands(connection, tls_dial(tls, fd, position), err))
             return false;
         *out = g_steal_pointer(&connection);
         return true;
+    }
+    return false;
+}
+
+bool connection_dial(struct tls *tls, struct connection_set *set, const char *address,
+                     uint64_t patience_ms, struct connection **out, struct error *err) {
+    for (size_t position = 0; position < tls_secret_count(tls); position++) {
+        if (dial_with_secret(tls, position, set, address, patience_ms, out, err))
+            return true;
+        if (err->code != ERR_ACCESS_DENIED)
+            break;
     }
     return false;
 }
@@ -171,7 +182,7 @@ bool connection_accept(struct tls *tls, struct connection_set *set, int fd, uint
                        struct connection **out, struct error *err) {
     g_autoptr(connection_t) connection = connection_new(set, fd, patience_ms);
     connection->deadline_ms = clock_monotonic_ms() + patience_ms;
-    if (!shake_hands(connection, tls, false, err))
+    if (!shake_hands(connection, tls_accept(tls, fd), err))
         return false;
     connection->deadline_ms = 0;
     *out = g_steal_pointer(&connection);

@@ -88,11 +88,21 @@ struct peers *peers_new(const struct hello *own, const char *secret) {
     peers->own.tls = secret ? tls_new(secret) : NULL;
     peers->own.hello = *own;
     peers->own.gauges[GAUGE_RUN] = random_id();
+    peers->own.gauges[GAUGE_CLUSTER_SECRET] =
+        secret ? tls_secret_id(peers->own.tls, 0) : GAUGED_NONE;
+    peers->own.gauges[GAUGE_OLD_CLUSTER_SECRET] = GAUGED_NONE;
     peers->routes.on_hello = on_hello;
     peers->routes.context = peers;
     peers->contacts = g_array_new(FALSE, FALSE, sizeof(struct contact));
     peers_handle(peers, CALL_PING, handle_ping, peers);
     return peers;
+}
+
+void peers_add_old_secret(struct peers *peers, const char *secret) {
+    if (!secret)
+        return;
+    tls_add_old_secret(peers->own.tls, secret);
+    peers->own.gauges[GAUGE_OLD_CLUSTER_SECRET] = tls_secret_id(peers->own.tls, 1);
 }
 
 void peers_handle(struct peers *peers, enum frame_kind kind, peer_handle_fn *handle,

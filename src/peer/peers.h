@@ -13,6 +13,9 @@ struct peers;
 
 /* `secret` may be NULL. */
 struct peers *peers_new(const struct hello *own, const char *secret);
+/* Also talks to nodes that have only this secret, which may be NULL. Call it right after
+ * peers_new. */
+void peers_add_old_secret(struct peers *peers, const char *secret);
 void peers_handle(struct peers *peers, enum frame_kind kind, peer_handle_fn *handle, void *context);
 /* Starts serving other nodes. Takes ownership of the listening socket. */
 void peers_listen(struct peers *peers, int fd);

@@ -94,13 +94,18 @@ enum gauge {
     GAUGE_MISSED_INDEX = 32,   /* An owner that is up may lack a chunk of this entry or before. */
     GAUGE_REPAIRED_INDEX = 33, /* It has all that it owns of the entries up to this one. */
     GAUGE_WEAK_EXTENT = 34,    /* When it last left an extent weak, and what that survives. */
-    /* The ids of TALUS_MASTER_KEY and TALUS_OLD_MASTER_KEY, or 1 for none. */
+    /* The ids of TALUS_MASTER_KEY and TALUS_OLD_MASTER_KEY. */
     GAUGE_MASTER_KEY = 35,
     GAUGE_OLD_MASTER_KEY = 36,
     GAUGE_PURGED_SEALS = 37, /* How many sealed rows' former values it has purged. */
-    /* A few bits of the keys of TALUS_CLUSTER_SECRET and TALUS_OLD_CLUSTER_SECRET, or 1 for none.
-     */
+    /* The ids of TALUS_CLUSTER_SECRET and TALUS_OLD_CLUSTER_SECRET. */
     GAUGE_CLUSTER_SECRET = 38,
     GAUGE_OLD_CLUSTER_SECRET = 39,
     GAUGES
+};
+
+/* What a gauge for a key's id holds in place of one. */
+enum {
+    GAUGED_UNTOLD = 0, /* By an older release, or by a node that has not been reached. */
+    GAUGED_NONE = 1,
 };

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <openssl/err.h>
 
+#include "src/base/codec.h"
+#include "src/base/hash/checksum.h"
 #include "src/base/log.h"
 #include "src/base/slice.h"
 
@@ -14,16 +16,24 @@ enum {
     KEY_ROUNDS = 100000,
 };
 
-struct tls {
-    SSL_CTX *context;
-    uint8_t key[KEY_BYTES];
+struct shared_key {
+    uint8_t bytes[KEY_BYTES];
+    uint64_t id;
+    /* A dialer sends this as the server's name, to say which key it offers. The key's own name
+     * cannot say so, since older releases accept only one. They ignore the server's name. */
+    char hint[sizeof "talus-01234567"];
 };
 
-static SSL_SESSION *session_with_key(SSL *ssl) {
+struct tls {
+    SSL_CTX *context;
+    size_t key_count;
+    struct shared_key keys[2]; /* The current one, and the old one. */
+};
+
+static SSL_SESSION *session_with_key(SSL *ssl, const struct shared_key *key) {
     static const uint8_t aes_128_gcm_sha256[] = {0x13, 0x01};
-    const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
     SSL_SESSION *session = SSL_SESSION_new();
-    if (!session || !SSL_SESSION_set1_master_key(session, tls->key, sizeof tls->key) ||
+    if (!session || !SSL_SESSION_set1_master_key(session, key->bytes, sizeof key->bytes) ||
         !SSL_SESSION_set_cipher(session, SSL_CIPHER_find(ssl, aes_128_gcm_sha256)) ||
         !SSL_SESSION_set_protocol_version(session, TLS1_3_VERSION))
         log_fatal("cannot make a TLS session");
@@ -34,23 +44,39 @@ static int offer_key(SSL *ssl, const EVP_MD *digest G_GNUC_UNUSED, const uint8_t
                      size_t *name_len, SSL_SESSION **session) {
     *name = (const uint8_t *)KEY_NAME.ptr;
     *name_len = KEY_NAME.len;
-    *session = session_with_key(ssl);
+    *session = session_with_key(ssl, SSL_get_app_data(ssl));
     return 1;
 }
 
+/* A dialer that sends no hint has one secret and cannot rotate it, so that is the old one. */
 static int find_key(SSL *ssl, const uint8_t *name, size_t name_len, SSL_SESSION **session) {
-    *session = slice_equal(slice_at(name, name_len), KEY_NAME) ? session_with_key(ssl) : NULL;
+    const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
+    const char *hint = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
+    size_t position = g_strcmp0(hint, tls->keys[0].hint) == 0 ? 0 : tls->key_count - 1;
+    *session = slice_equal(slice_at(name, name_len), KEY_NAME)
+                   ? session_with_key(ssl, &tls->keys[position])
+                   : NULL;
     return 1;
+}
+
+static void add_key(struct tls *tls, const char *secret) {
+    g_assert(tls->key_count < G_N_ELEMENTS(tls->keys));
+    struct shared_key *key = &tls->keys[tls->key_count++];
+    if (!PKCS5_PBKDF2_HMAC(secret, -1, (const uint8_t *)KEY_NAME.ptr, (int)KEY_NAME.len, KEY_ROUNDS,
+                           EVP_sha256(), sizeof key->bytes, key->bytes))
+        log_fatal("cannot set TLS up");
+    struct sha256 hash = sha256_of(slice_at(key->bytes, sizeof key->bytes));
+    key->id = MAX(2, cursor_fixed(&(struct cursor){.rest = sha256_slice(&hash)}, 4));
+    g_snprintf(key->hint, sizeof key->hint, "talus-%08" PRIx64, key->id);
 }
 
 struct tls *tls_new(const char *secret) {
     struct tls *tls = g_new0(struct tls, 1);
     SSL_CTX *context = SSL_CTX_new(TLS_method());
     if (!context || !SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION) ||
-        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256") ||
-        !PKCS5_PBKDF2_HMAC(secret, -1, (const uint8_t *)KEY_NAME.ptr, (int)KEY_NAME.len, KEY_ROUNDS,
-                           EVP_sha256(), sizeof tls->key, tls->key))
+        !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"))
         log_fatal("cannot set TLS up");
+    add_key(tls, secret);
     SSL_CTX_set_app_data(context, tls);
     SSL_CTX_set_psk_use_session_callback(context, offer_key);
     SSL_CTX_set_psk_find_session_callback(context, find_key);
@@ -61,25 +87,47 @@ struct tls *tls_new(const char *secret) {
     return tls;
 }
 
+void tls_add_old_secret(struct tls *tls, const char *secret) {
+    add_key(tls, secret);
+}
+
+size_t tls_secret_count(const struct tls *tls) {
+    return tls->key_count;
+}
+
+uint64_t tls_secret_id(const struct tls *tls, size_t position) {
+    return tls->keys[position].id;
+}
+
 void tls_free(struct tls *tls) {
     if (!tls)
         return;
     SSL_CTX_free(tls->context);
-    OPENSSL_cleanse(tls->key, sizeof tls->key);
+    OPENSSL_cleanse(tls->keys, sizeof tls->keys);
     g_free(tls);
 }
 
-SSL *tls_session(struct tls *tls, int fd, bool is_dialer) {
+static SSL *new_session(struct tls *tls, int fd) {
     SSL *ssl = SSL_new(tls->context);
     if (!ssl || !SSL_set_fd(ssl, fd))
         log_fatal("out of memory");
-    if (is_dialer) {
-        /* No authority is trusted, so a server that answers with a certificate is refused. */
-        SSL_set_verify(ssl, SSL_VERIFY_PEER, NULL);
-        SSL_set_connect_state(ssl);
-    } else {
-        SSL_set_accept_state(ssl);
-    }
+    return ssl;
+}
+
+SSL *tls_dial(struct tls *tls, int fd, size_t position) {
+    SSL *ssl = new_session(tls, fd);
+    struct shared_key *key = &tls->keys[position];
+    if (!SSL_set_app_data(ssl, key) || !SSL_set_tlsext_host_name(ssl, key->hint))
+        log_fatal("out of memory");
+    /* No authority is trusted, so a server that answers with a certificate is refused. */
+    SSL_set_verify(ssl, SSL_VERIFY_PEER, NULL);
+    SSL_set_connect_state(ssl);
+    return ssl;
+}
+
+SSL *tls_accept(struct tls *tls, int fd) {
+    SSL *ssl = new_session(tls, fd);
+    SSL_set_accept_state(ssl);
     return ssl;
 }
 

@@ -69,6 +69,10 @@ static bool read_hosts(struct options *options, struct peer_settings *out, struc
 static bool read_secret(const struct options *options, struct peer_settings *out,
                         struct error *err) {
     out->secret = option_text(options, OPTION_CLUSTER_SECRET);
+    out->old_secret = option_text(options, OPTION_OLD_CLUSTER_SECRET);
+    if (out->old_secret && strlen(out->old_secret) < SECRET_MIN)
+        return error_set(err, ERR_INVALID_ARGUMENT, "%s has fewer than %d bytes",
+                         options->origins[OPTION_OLD_CLUSTER_SECRET], SECRET_MIN);
     return (out->secret && strlen(out->secret) >= SECRET_MIN) ||
            error_set(err, ERR_INVALID_ARGUMENT,
                      "--peer-listen needs TALUS_CLUSTER_SECRET, of at least %d bytes and the same "

@@ -1,7 +1,7 @@
 #include "src/object/crypto/key_holders.h"
 
 static uint64_t id_of(const struct master_key *key) {
-    return key ? key->id : KEY_ID_NONE;
+    return key ? key->id : GAUGED_NONE;
 }
 
 void key_holders_announce(struct peers *peers, const struct vault *vault) {
@@ -20,7 +20,7 @@ bool key_holders_require_majority(struct cluster *cluster, uint64_t key_id, stru
         uint64_t id = roster->members[i].id;
         struct peer_status node = peers_status(cluster_peers(cluster), id);
         holders += id == cluster_node_id(cluster) || key_holder_has(&node, key_id) ||
-                   (node.is_up && node.gauges[GAUGE_MASTER_KEY] == KEY_ID_UNTOLD);
+                   (node.is_up && node.gauges[GAUGE_MASTER_KEY] == GAUGED_UNTOLD);
     }
     return 2 * holders > roster->count || roster->count == 0 ||
            error_explain(err, ERR_INTERNAL,

@@ -6,12 +6,6 @@
 
 #include "src/object/crypto/vault.h"
 
-/* What is announced in place of an id. */
-enum {
-    KEY_ID_UNTOLD = 0, /* By a release that announces none, or a node that has not been reached. */
-    KEY_ID_NONE = 1,
-};
-
 void key_holders_announce(struct peers *peers, const struct vault *vault);
 
 /* Whether the node has the key, as its TALUS_MASTER_KEY or its TALUS_OLD_MASTER_KEY. */

@@ -228,7 +228,7 @@ TEST(a_frame_over_the_limit_is_refused_before_its_body) {
     ck_assert_int_eq(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
     ck_assert_int_eq(fcntl(ends[0], F_SETFL, O_NONBLOCK), 0);
     struct tls *tls = tls_new(WIRE_SECRET);
-    SSL *session = tls_session(tls, ends[1], true);
+    SSL *session = tls_dial(tls, ends[1], 0);
     GThread *sender = g_thread_new("sender", announce_oversized_frame, session);
     struct connection_set set = {0};
     struct connection *connection;
