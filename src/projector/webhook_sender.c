@@ -4,6 +4,7 @@
 #include "src/base/clock.h"
 #include "src/base/log.h"
 #include "src/base/thread/thread.h"
+#include "src/object/crypto/secret.h"
 #include "src/projector/webhook.h"
 
 enum {
@@ -150,7 +151,10 @@ static bool read_page(const struct webhook_sender *sender, struct arena *arena,
         return false;
     if (!channel->record.webhook_url.len)
         return error_code(err, ERR_NO_SUCH_CHANNEL);
-    if (!channel_read_delivered(snapshot, channel, delivered, err))
+    struct channel_record *record = &channel->record;
+    if (!secret_open(sender->vault, record->webhook_url, arena, &record->webhook_url, err) ||
+        !secret_open(sender->vault, record->webhook_key, arena, &record->webhook_key, err) ||
+        !channel_read_delivered(snapshot, channel, delivered, err))
         return false;
     struct page_query query = {.vault = sender->vault,
                                .after_position = delivered->position,

@@ -19,6 +19,7 @@ enum {
 /* A link keeps its connection between requests. Set the first two fields, and zero the rest. */
 struct remote_link {
     const struct remote *remote;
+    struct vault *vault;     /* Opens the remote's keys. May be NULL. */
     const atomic_bool *stop; /* Setting *stop ends a call within a second. May be NULL. */
     char region[REMOTE_REGION_BYTES_MAX + 1]; /* Set once the remote has asked for another. */
     void *curl;

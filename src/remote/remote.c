@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "raft/state/rows.h"
 #include "src/object/audited.h"
+#include "src/object/crypto/secret.h"
 #include "src/object/serial.h"
 #include "src/remote/remote_use.h"
 
@@ -110,8 +111,14 @@ static bool begin_remote(struct decision *decision, struct remote_record *record
             error_explain(err, ERR_TOO_MANY_USERS, "A store has at most %d remotes.", REMOTES_MAX));
 }
 
+struct addition {
+    struct vault *vault;
+    struct remote *remote;
+};
+
 static bool decide_add(struct decision *decision, void *context, struct error *err) {
-    struct remote *remote = context;
+    const struct addition *addition = context;
+    struct remote *remote = addition->remote;
     struct slice key = remote_key(decision->arena, remote->name);
     struct row row;
     struct remote_record old = {.created_ms = remote->record.created_ms, .url = remote->record.url};
@@ -124,7 +131,10 @@ static bool decide_add(struct decision *decision, void *context, struct error *e
                              "A remote of this name has another URL. Remove it first.");
     remote->record.serial = old.serial;
     remote->record.created_ms = old.created_ms;
-    txn_set(decision->txn, key, remote_record_encode(decision->arena, &remote->record));
+    struct remote_record stored = remote->record;
+    if (!secret_seal(addition->vault, decision, stored.secret_key, &stored.secret_key, err))
+        return false;
+    txn_set(decision->txn, key, remote_record_encode(decision->arena, &stored));
     return true;
 }
 
@@ -133,7 +143,7 @@ bool remote_add(const struct objects *objects, struct arena *arena, struct remot
     remote->record.created_ms = objects_date_ms(objects);
     return check_settings(remote, err) && normalize_url(arena, &remote->record.url, err) &&
            upgrade_require(objects->cluster, FORMAT_2, "A remote", err) &&
-           audited_transact(objects, decide_add, remote, err);
+           audited_transact(objects, decide_add, &(struct addition){objects->vault, remote}, err);
 }
 
 /* Putting rules writes the remote's row, so the removal's check of that row covers this search. */

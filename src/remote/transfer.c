@@ -7,6 +7,7 @@
 #include "src/base/text.h"
 #include "src/base/version.h"
 #include "src/http/sign/sigv4.h"
+#include "src/object/crypto/secret.h"
 
 enum {
     CONNECT_SECONDS = 10,
@@ -140,8 +141,12 @@ static const char *url_of(const struct remote *remote, const struct http_request
 }
 
 /* libcurl can sign too, but Debian 12's neither sorts nor escapes the query as S3 does. */
-static void sign(const struct transfer *transfer, struct http_request *http, struct arena *arena) {
+static bool sign(const struct transfer *transfer, struct http_request *http, struct arena *arena,
+                 struct error *err) {
     const struct remote_record *record = &transfer->link->remote->record;
+    struct slice secret_key;
+    if (!secret_open(transfer->link->vault, record->secret_key, arena, &secret_key, err))
+        return false;
     struct slice host = record->url;
     slice_split(&host, '/');
     slice_split(&host, '/');
@@ -149,11 +154,11 @@ static void sign(const struct transfer *transfer, struct http_request *http, str
     g_array_append_val(http->headers, field);
     struct sha256 digest = sha256_of(transfer->request->body);
     struct sha256_text hash = sha256_hex(&digest);
-    struct credentials keys = {arena_copy(arena, record->access_key).ptr,
-                               arena_copy(arena, record->secret_key).ptr};
+    struct credentials keys = {arena_copy(arena, record->access_key).ptr, secret_key.ptr};
     sigv4_sign(http, &keys, transfer_region(transfer->link),
                transfer->request->source.read ? UNSIGNED_PAYLOAD : hash.text, clock_wall_ms(),
                arena);
+    return true;
 }
 
 static bool list_headers(const GArray *headers, struct arena *arena, struct curl_slist **out,
@@ -260,9 +265,8 @@ bool transfer_run(struct remote_link *link, const struct remote_request *request
                                 .headers = headers};
     append_fields(query, request->query, &scratch);
     append_fields(headers, request->headers, &scratch);
-    sign(&transfer, &http, &scratch);
     struct curl_slist *lines;
-    if (!list_headers(headers, &scratch, &lines, err))
+    if (!sign(&transfer, &http, &scratch, err) || !list_headers(headers, &scratch, &lines, err))
         return false;
     CURLcode result = perform(&transfer, url_of(link->remote, &http, &scratch), lines);
     out->body = arena_copy(arena, slice_of_string(body));

@@ -50,7 +50,7 @@ static void begin_pace(struct crew *crew) {
 /* The crew itself, in place of a job, ends a sender. */
 static void *run_sender(void *context) {
     struct crew *crew = context;
-    struct sender sender = {{&crew->remote, .stop = &crew->stop},
+    struct sender sender = {{&crew->remote, crew->settings.objects->vault, .stop = &crew->stop},
                             .sent_bytes = &crew->settings.counters->sent_bytes};
     struct key_job_tools tools = {crew->settings.objects, &sender, &crew->claims,
                                   crew->settings.counters};
@@ -194,7 +194,7 @@ struct crew *crew_start(const struct crew_settings *settings, const struct remot
     crew->ended_jobs = g_async_queue_new();
     crew->setting = (struct lane_setting){
         settings->objects,
-        {&crew->remote, .stop = &crew->stop},
+        {&crew->remote, crew->settings.objects->vault, .stop = &crew->stop},
         .running = g_ptr_array_new_with_free_func((GDestroyNotify)key_job_free)};
     crew->senders = g_ptr_array_new();
     crew->lanes = new_lanes();

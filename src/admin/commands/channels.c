@@ -6,11 +6,12 @@
 #include "src/apps/message/channel_admin.h"
 #include "src/http/sign/bearer.h"
 #include "src/iam/users/user_names.h"
+#include "src/object/crypto/secret.h"
 #include "src/projector/webhook.h"
 
 /* Appends the channel's row to a list, if it belongs there. */
-typedef bool add_row_fn(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
-                        struct error *err);
+typedef bool add_row_fn(struct vault *vault, struct snapshot *snapshot,
+                        const struct channel *channel, json_t *rows, struct error *err);
 
 static bool reply_list(const struct admin_call *call, const char *name, add_row_fn *add_row,
                        struct error *err) {
@@ -23,13 +24,13 @@ static bool reply_list(const struct admin_call *call, const char *name, add_row_
         return false;
     json_auto_t *rows = json_array();
     for (size_t i = 0; i < count; i++)
-        if (!add_row(snapshot, &channels[i], rows, err))
+        if (!add_row(call->node->objects->vault, snapshot, &channels[i], rows, err))
             return false;
     return call_reply(call, json_pack("{sO}", name, rows));
 }
 
-static bool describe(struct snapshot *snapshot, const struct channel *channel, json_t *out,
-                     struct error *err) {
+static bool describe(struct vault *vault, struct snapshot *snapshot, const struct channel *channel,
+                     json_t *out, struct error *err) {
     struct channel_totals totals;
     if (!channel_read_totals(snapshot, channel, &totals, err))
         return false;
@@ -37,23 +38,29 @@ static bool describe(struct snapshot *snapshot, const struct channel *channel, j
     set_number(out, "messages", totals.messages);
     set_number(out, "stored_bytes", totals.bytes);
     set_number(out, "undelivered", totals.undelivered);
-    channel_settings_describe(&channel->record, out);
+    AUTO_ARENA arena = {0};
+    struct channel_record shown = channel->record;
+    struct error ignored;
+    if (!secret_open(vault, shown.webhook_url, &arena, &shown.webhook_url, &ignored))
+        shown.webhook_url = SLICE("(sealed under another TALUS_MASTER_KEY)");
+    channel_settings_describe(&shown, out);
     return true;
 }
 
-static bool add_channel(struct snapshot *snapshot, const struct channel *channel, json_t *rows,
-                        struct error *err) {
+static bool add_channel(struct vault *vault, struct snapshot *snapshot,
+                        const struct channel *channel, json_t *rows, struct error *err) {
     json_t *row = json_object();
     json_array_append_new(rows, row);
-    return describe(snapshot, channel, row, err);
+    return describe(vault, snapshot, channel, row, err);
 }
 
 bool admin_list_channels(const struct admin_call *call, struct error *err) {
     return reply_list(call, "channels", add_channel, err);
 }
 
-static bool add_database(struct snapshot *snapshot G_GNUC_UNUSED, const struct channel *channel,
-                         json_t *rows, struct error *err G_GNUC_UNUSED) {
+static bool add_database(struct vault *vault G_GNUC_UNUSED, struct snapshot *snapshot G_GNUC_UNUSED,
+                         const struct channel *channel, json_t *rows,
+                         struct error *err G_GNUC_UNUSED) {
     if (channel->record.is_database)
         json_array_append_new(rows, json_pack("{so so}", "name", json_text(channel->name),
                                               "created", json_date(channel->record.created_ms)));
@@ -80,7 +87,8 @@ static bool read_change(const struct admin_call *call, struct change *out, struc
             error_explain(err, ERR_INVALID_ARGUMENT, "A public channel has no token."));
 }
 
-static bool apply_change(struct channel_record *record, void *context, struct error *err) {
+static bool apply_change(struct decision *decision G_GNUC_UNUSED, struct channel_record *record,
+                         void *context, struct error *err) {
     const struct change *change = context;
     if (change->is_public)
         record->token_hash = NO_SLICE;
@@ -97,7 +105,7 @@ bool admin_create_channel(const struct admin_call *call, struct error *err) {
     if (!change.token && !change.is_public)
         change.token = user_random_secret(&call->exchange->request.arena).ptr;
     struct channel_record record = channel_settings_default();
-    bool is_done = apply_change(&record, &change, err) &&
+    bool is_done = apply_change(NULL, &record, &change, err) &&
                    channel_create(call->node->objects, slice_of(change.name), record, err);
     return call_log(call, is_done, err, "create the %schannel '%s'",
                     change.is_public ? "public " : "", change.name) &&
@@ -113,7 +121,8 @@ static bool reply_channel(const struct admin_call *call, const char *name, struc
     json_auto_t *row = json_object();
     return channel_find(snapshot, slice_of(name), 0, &call->exchange->request.arena, &channel,
                         err) &&
-           describe(snapshot, &channel, row, err) && call_reply(call, json_incref(row));
+           describe(call->node->objects->vault, snapshot, &channel, row, err) &&
+           call_reply(call, json_incref(row));
 }
 
 bool admin_set_channel(const struct admin_call *call, struct error *err) {
@@ -139,16 +148,17 @@ bool admin_delete_channel(const struct admin_call *call, struct error *err) {
 }
 
 struct webhook {
+    struct vault *vault;
     struct slice url;
     struct slice key;
 };
 
-static bool set_webhook(struct channel_record *record, void *context,
-                        struct error *err G_GNUC_UNUSED) {
+/* The URL is sealed too, since it often holds a secret. */
+static bool set_webhook(struct decision *decision, struct channel_record *record, void *context,
+                        struct error *err) {
     const struct webhook *webhook = context;
-    record->webhook_url = webhook->url;
-    record->webhook_key = webhook->key;
-    return true;
+    return secret_seal(webhook->vault, decision, webhook->url, &record->webhook_url, err) &&
+           secret_seal(webhook->vault, decision, webhook->key, &record->webhook_key, err);
 }
 
 /* The URL is not logged, since webhook URLs often hold a secret. */
@@ -159,7 +169,7 @@ bool admin_attach_webhook(const struct admin_call *call, struct error *err) {
     const char *secret = webhook_random_secret(arena).ptr;
     if (!call_unpack(call, err, "{ss ss s?s}", "name", &name, "url", &url, "secret", &secret))
         return false;
-    struct webhook webhook = {.url = slice_of(url)};
+    struct webhook webhook = {call->node->objects->vault, .url = slice_of(url)};
     bool is_done = webhook_check_url(url, err) &&
                    webhook_read_secret(slice_of(secret), arena, &webhook.key, err) &&
                    channel_edit(call->node->objects, slice_of(name), set_webhook, &webhook, err);

@@ -168,7 +168,7 @@ static bool decide_edit(struct decision *decision, void *context, struct error *
     const struct edit_args *args = context;
     struct channel channel;
     return channel_require(decision, args->name, 0, &channel, err) &&
-           args->edit(&channel.record, args->context, err) &&
+           args->edit(decision, &channel.record, args->context, err) &&
            check_and_write(decision, &channel, err);
 }
 

@@ -17,7 +17,8 @@ MUST_USE bool channel_create(const struct objects *objects, struct slice name,
 
 /* Changes the record, which was read from the decision's snapshot. It is called again if the
  * transaction conflicts. */
-typedef bool channel_edit_fn(struct channel_record *record, void *context, struct error *err);
+typedef bool channel_edit_fn(struct decision *decision, struct channel_record *record,
+                             void *context, struct error *err);
 MUST_USE bool channel_edit(const struct objects *objects, struct slice name, channel_edit_fn *edit,
                            void *context, struct error *err);
 

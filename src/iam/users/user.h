@@ -10,6 +10,8 @@
 #include "src/iam/access/identity.h"
 #include "src/object/bucket.h"
 
+struct vault;
+
 /* What an access decision needs to know about a user. Zeroed, it is the anonymous caller. */
 struct principal {
     struct slice id;

@@ -93,7 +93,7 @@ struct import_progress import_run_progress(struct import_run *run, struct arena 
 }
 
 struct import_link import_link_open(struct import_run *run) {
-    return (struct import_link){run, {&run->job.remote, .stop = &run->stop}};
+    return (struct import_link){run, {&run->job.remote, run->objects->vault, .stop = &run->stop}};
 }
 
 void import_link_close(struct import_link *link) {

@@ -28,7 +28,7 @@ bool admin_list_remotes(const struct admin_call *call, struct error *err) {
 static bool try_keys(const struct admin_call *call, const struct remote *remote,
                      struct error *err) {
     AUTO_ARENA arena = {0};
-    AUTO_REMOTE_LINK link = {remote, .stop = &call->service->draining};
+    AUTO_REMOTE_LINK link = {remote, call->node->objects->vault, .stop = &call->service->draining};
     struct remote_reply reply;
     return remote_send(&link, &(struct remote_request){.method = "GET"}, &arena, &reply, err) ||
            slice_is(reply.code, "AccessDenied");
