@@ -25,9 +25,9 @@ static bool describe_bucket(struct snapshot *snapshot, const struct bucket *buck
     json_object_set_new(out, "owner", json_text(user_id_name(bucket->record.owner)));
     set_number(out, "objects", usage.fields[USAGE_OBJECTS]);
     set_number(out, "logical_bytes", usage.fields[USAGE_BYTES]);
+    json_object_set(out, "grants", grants);
     json_int_t quota = (json_int_t)bucket->record.quota_bytes;
     json_object_set_new(out, "quota_bytes", quota ? json_integer(quota) : json_null());
-    json_object_set(out, "grants", grants);
     return true;
 }
 

@@ -106,7 +106,7 @@ static json_t *describe_holder(const struct quota_survey *survey, const struct h
         return add_summary(describe_user(user), user->quota,
                            user->buckets ? "The quota counts only the buckets that the user owns."
                                          : "The user owns no bucket, so the quota limits nothing "
-                                           "yet. Give the buckets that it writes to their own.");
+                                           "yet. Set quotas on the buckets that it writes to.");
     }
     for (size_t i = 0; i < survey->buckets->len; i++) {
         const struct surveyed_bucket *bucket =
