@@ -4,7 +4,7 @@
 #include "s3api/xml/xml_write.h"
 
 enum {
-    TARGETS_MAX = 32
+    TARGETS_MAX = 64
 };
 
 static const struct fuzz_target *targets[TARGETS_MAX + 1];

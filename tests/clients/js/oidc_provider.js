@@ -15,54 +15,55 @@ let keys = [];
 let provider;
 
 function findAccount(context, accountId) {
-    return { accountId, claims: () => ({ sub: accountId, groups: ["staff", `${accountId}-team`] }) };
+  const groups = ["staff", `${accountId}-team`];
+  return { accountId, claims: () => ({ sub: accountId, groups }) };
 }
 
 // The provider takes its keys only when it is made, and signs with the first.
 function rotate(keepsOld) {
-    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
-    keys = [privateKey.export({ format: "jwk" }), ...(keepsOld ? keys : [])];
-    provider = new Provider(issuer, {
-        clients: [{
-            client_id: clientId,
-            client_secret: "s",
-            redirect_uris: [`${issuer}/callback`],
-            token_endpoint_auth_method: "client_secret_post",
-        }],
-        claims: { openid: ["sub"], groups: ["groups"] },
-        conformIdTokenClaims: false,
-        features: { devInteractions: { enabled: false } },
-        findAccount,
-        jwks: { keys },
-    });
-    console.log(`ready ${issuer}`);
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  keys = [privateKey.export({ format: "jwk" }), ...(keepsOld ? keys : [])];
+  provider = new Provider(issuer, {
+    clients: [{
+      client_id: clientId,
+      client_secret: "s",
+      redirect_uris: [`${issuer}/callback`],
+      token_endpoint_auth_method: "client_secret_post",
+    }],
+    claims: { openid: ["sub"], groups: ["groups"] },
+    conformIdTokenClaims: false,
+    features: { devInteractions: { enabled: false } },
+    findAccount,
+    jwks: { keys },
+  });
+  console.log(`ready ${issuer}`);
 }
 
 // Whoever login_hint names is logged in, and consents.
 async function logIn(request, response) {
-    const { params } = await provider.interactionDetails(request, response);
-    const accountId = params.login_hint;
-    const grant = new provider.Grant({ accountId, clientId });
-    grant.addOIDCScope(params.scope);
-    const result = { login: { accountId }, consent: { grantId: await grant.save() } };
-    await provider.interactionFinished(request, response, result);
+  const { params } = await provider.interactionDetails(request, response);
+  const accountId = params.login_hint;
+  const grant = new provider.Grant({ accountId, clientId });
+  grant.addOIDCScope(params.scope);
+  const result = { login: { accountId }, consent: { grantId: await grant.save() } };
+  await provider.interactionFinished(request, response, result);
 }
 
 function route(request, response) {
-    const url = new URL(request.url, issuer);
-    if (url.pathname === "/callback") {
-        response.end(JSON.stringify(Object.fromEntries(url.searchParams)));
-    } else if (url.pathname.startsWith("/interaction/")) {
-        logIn(request, response);
-    } else {
-        provider.callback()(request, response);
-    }
+  const url = new URL(request.url, issuer);
+  if (url.pathname === "/callback") {
+    response.end(JSON.stringify(Object.fromEntries(url.searchParams)));
+  } else if (url.pathname.startsWith("/interaction/")) {
+    logIn(request, response);
+  } else {
+    provider.callback()(request, response);
+  }
 }
 
 server.listen(0, "127.0.0.1", () => {
-    issuer = `http://127.0.0.1:${server.address().port}`;
-    rotate(false);
-    createInterface({ input: process.stdin })
-        .on("line", (line) => rotate(line === "keep"))
-        .on("close", () => process.exit(0));
+  issuer = `http://127.0.0.1:${server.address().port}`;
+  rotate(false);
+  createInterface({ input: process.stdin })
+    .on("line", (line) => rotate(line === "keep"))
+    .on("close", () => process.exit(0));
 });
