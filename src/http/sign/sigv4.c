@@ -131,6 +131,11 @@ static bool append_headers(GString *out, const struct http_request *request,
     struct slice next_signed = slice_split(&signed_names, ';');
     for (size_t i = 0; i < request->headers->len; i++) {
         const struct field *header = field_at(request->headers, i);
+        /* Some clients sign this header, which a proxy answers itself and then removes. */
+        if (slice_is(next_signed, "expect") && slice_compare(next_signed, header->name) < 0) {
+            g_string_append(out, "expect:100-continue\n");
+            next_signed = slice_split(&signed_names, ';');
+        }
         if (next_signed.len && slice_compare(next_signed, header->name) < 0)
             break;
         if (slice_equal(next_signed, header->name)) {
