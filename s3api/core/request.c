@@ -75,7 +75,8 @@ struct upload_name request_upload_name(const struct request *request) {
 }
 
 bool request_is_secure(const struct request *request) {
-    return request->service->is_secure;
+    const struct exchange *exchange = request->exchange;
+    return request->service->is_secure && (exchange->tls_version || !exchange->bypasses_proxies);
 }
 
 static struct slice prefixed_header(const struct request *request, const char *prefix,

@@ -44,6 +44,12 @@ static bool read_domain(const struct options *options, const char **out, struct 
     return true;
 }
 
+static bool read_proxies(struct options *options, struct trusted_proxies *out, struct error *err) {
+    struct slice text = slice_of(option_text(options, OPTION_TRUSTED_PROXIES));
+    return !text.ptr || trusted_proxies_parse(text, &options->arena, out, err) ||
+           error_wrap(err, "%s", options->origins[OPTION_TRUSTED_PROXIES]);
+}
+
 static bool read_tls_options(const struct options *options, struct node_settings *out,
                              struct error *err) {
     if (!option_text(options, OPTION_TLS_CERT) != !option_text(options, OPTION_TLS_KEY))
@@ -93,6 +99,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
                                options->origins[OPTION_BUCKETS], err) &&
            root_keys_find_master(options, &out->master_key, &out->old_master_key, err) &&
            option_switch(options, OPTION_BEHIND_TLS_PROXY, &out->is_behind_tls_proxy, err) &&
+           read_proxies(options, &out->client_limits.proxies, err) &&
            option_switch(options, OPTION_NO_SIGV2, &out->refuses_sigv2, err) &&
            option_duration(options, OPTION_LIFECYCLE_INTERVAL, INTERVAL_MIN_MS,
                            &out->lifecycle_interval_ms, err) &&

@@ -27,7 +27,8 @@ struct http_reply {
 struct exchange {
     char id[17];
     gint64 began_us;
-    const struct sockaddr *client; /* NULL if it is unknown. */
+    const struct sockaddr *client; /* NULL if it is unknown. See trusted_proxies.h. */
+    bool bypasses_proxies;         /* Proxies are trusted, and the connection is from none. */
     const char *tls_version;       /* Such as "1.3". NULL without TLS, and on HTTP/2. */
     int fd; /* The connection's socket if it serves one request at a time, or else -1. */
     struct http_request request;

@@ -81,7 +81,8 @@ bool front_ends_start(struct front_ends *ends, const struct node_settings *setti
     log_info("listening: S3 at %s, admin at %s", ends->s3_url, ends->admin_url);
     if (settings->certificate && !settings->has_admin_tls && !is_loopback(&admin))
         log_warning("the admin listener has no TLS: add --admin-tls, or use a network you trust");
-    struct http_limits admin_limits = {ADMIN_CONNECTIONS_MAX, settings->client_limits.timeout_ms};
+    struct http_limits admin_limits = settings->client_limits;
+    admin_limits.connections_max = ADMIN_CONNECTIONS_MAX;
     return http_server_start(admin.fd, admin_limits,
                              settings->has_admin_tls ? settings->certificate : NULL,
                              admin_front_end(&ends->admin), &ends->admin_server, err) &&

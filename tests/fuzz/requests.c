@@ -6,6 +6,7 @@
 #include "src/http/parameters.h"
 #include "src/http/sign/payload.h"
 #include "src/http/sign/sigv2.h"
+#include "src/http/trusted_proxies.h"
 #include "tests/fuzz/fuzz.h"
 
 #define NOW_MS ((uint64_t)1767323045000) /* 2026-01-02T03:04:05Z */
@@ -107,4 +108,21 @@ FUZZ_TARGET(header_values, SAMPLE("Fri, 02 Jan 2026 03:04:05 GMT"), SAMPLE("2026
     struct slice value;
     if (parameters_find(input, "name", arena, &value))
         g_assert(value.len <= input.len);
+}
+
+FUZZ_TARGET(forwarded_for, SAMPLE("x, 192.0.2.1:80,[::ffff:10.0.0.2]:1, fe80::1%a,10.0.0.3")) {
+    static const struct sockaddr_storage peer = {.ss_family = AF_INET6};
+    struct trusted_proxies proxies;
+    struct error err;
+    if (!trusted_proxies_parse(SLICE("::,10.0.0.0/8,fe80::/10"), arena, &proxies, &err))
+        g_assert_not_reached();
+    struct exchange *exchange = exchange_new(NULL);
+    exchange->client = (const struct sockaddr *)&peer;
+    http_add_header(&exchange->request, SLICE("x-forwarded-for"), input);
+    if (http_finish_headers(&exchange->request, &err) &&
+        trusted_proxies_find_client(&proxies, exchange, &err))
+        g_assert(!exchange->bypasses_proxies && *exchange_client_address(exchange));
+    else
+        fuzz_check_error(&err);
+    exchange_free(exchange);
 }

@@ -21,6 +21,7 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_TLS_CERT] =           {"tls-cert",           FOR_SERVE,  "FILE",      NULL,     "The PEM certificate chain with which S3 is served over TLS"},
     [OPTION_TLS_KEY] =            {"tls-key",            FOR_SERVE,  "FILE",      NULL,     "Its PEM private key"},
     [OPTION_BEHIND_TLS_PROXY] =   {"behind-tls-proxy",   FOR_SERVE,  NULL,        NULL,     "Every S3 request comes through a proxy that speaks TLS to its client"},
+    [OPTION_TRUSTED_PROXIES] =    {"trusted-proxies",    FOR_SERVE,  "CIDR,...",  NULL,     "The proxies whose X-Forwarded-For gives the client's address"},
     [OPTION_NO_SIGV2] =           {"no-sigv2",           FOR_SERVE,  NULL,        NULL,     "Refuse requests that are signed with Signature Version 2"},
     [OPTION_BUCKETS] =            {"buckets",            FOR_SERVE | FOR_ADMIN, "NAME,...", NULL, "Buckets to create at the start, unless they exist; as a flag of 'import run', those to import"},
     [OPTION_LIFECYCLE_INTERVAL] = {"lifecycle-interval", FOR_SERVE,  "TIME",      "1h",     "The pause between runs of the buckets' lifecycle rules"},

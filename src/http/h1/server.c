@@ -2,6 +2,7 @@
 
 #include <gnutls/gnutls.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -19,6 +20,7 @@ enum {
      * small requests. */
     CONNECTION_BYTES = 72 * KIB,
     STACK_BYTES = 1 * MIB,
+    LINGER_MS = 5 * SECOND_MS,
 };
 /* Like REFUSED_BODY_MAX, but for a body that the front end accepted at first and failed on
  * later. */
@@ -28,6 +30,7 @@ struct http_server {
     struct MHD_Daemon *daemon;
     struct front_end front_end;
     struct certificate *certificate; /* NULL for plain HTTP. */
+    struct trusted_proxies proxies;
     struct watchdog watchdog;
     atomic_bool draining;
     atomic_bool is_closed; /* The drain is over, so a request that began now would get no answer. */
@@ -49,6 +52,7 @@ struct connection_state {
     bool is_counted; /* It counts in server->running, so a drain waits for it. */
     bool failed;
     bool has_unread_body;
+    bool has_refused_proxy; /* It is still sending the body. The connection ends afterwards. */
     uint64_t discardable_bytes;
 };
 
@@ -74,6 +78,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     state->front_end = &server->front_end;
     state->begun = false;
     state->failed = false;
+    state->has_refused_proxy = false;
     /* The time that the connection was idle does not count against this request. */
     watch_restart(&state->watch);
     return state;
@@ -191,6 +196,13 @@ static bool must_answer_at_once(const struct http_request *request) {
            (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
 }
 
+/* A proxy removes "Expect", so a body of unknown length counts as long too. */
+static bool is_long_body_of_proxy(const struct http_server *server,
+                                  const struct exchange *exchange) {
+    return server->proxies.count && !exchange->bypasses_proxies &&
+           exchange->request.body_bytes > REFUSED_BODY_MAX;
+}
+
 static const struct front_end *choose_front_end(struct connection_state *state) {
     const struct front_end *other =
         state->front_end->divert ? state->front_end->divert(state->exchange) : NULL;
@@ -225,13 +237,16 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     MHD_get_connection_values(connection, MHD_HEADER_KIND, on_header, request);
     struct error err;
     bool is_framed = http_finish_headers(request, &err);
-    if (is_framed && require_short_head(state, &err) && require_open(server, &err) &&
+    if (is_framed && trusted_proxies_find_client(&server->proxies, state->exchange, &err) &&
+        require_short_head(state, &err) && require_open(server, &err) &&
         http_parse_target(request, slice_of(state->target), &err) &&
         choose_front_end(state)->begin(state->exchange, &err))
         return state->exchange->ignores_body;
     fail(state, &err, REFUSED_BODY_MAX);
     set_counted(server, state, false);
-    return !is_framed || state->exchange->ignores_body || must_answer_at_once(request);
+    state->has_refused_proxy = is_framed && is_long_body_of_proxy(server, state->exchange);
+    return !is_framed || state->exchange->ignores_body || state->has_refused_proxy ||
+           must_answer_at_once(request);
 }
 
 /* A full quota has the same status, but its client is authorized, and should learn the reason. */
@@ -287,12 +302,26 @@ static void end_exchange(struct http_server *server, struct connection_state *st
     exchange_free(g_steal_pointer(&state->exchange));
 }
 
+/* A proxy answers "Expect: 100-continue" itself, so it is still sending a body that was refused. If
+ * the connection were reset before it had read the refusal, its client would get a 502. */
+static void linger_for_proxy(int fd) {
+    char bytes[64 * KIB];
+    uint64_t deadline_ms = clock_monotonic_ms() + LINGER_MS;
+    for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < deadline_ms;)
+        if (poll(&(struct pollfd){fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms)) <= 0 ||
+            recv(fd, bytes, sizeof bytes, MSG_DONTWAIT) <= 0)
+            return;
+}
+
 static void on_completed(void *server, struct MHD_Connection *connection, void **state_at,
-                         enum MHD_RequestTerminationCode reason G_GNUC_UNUSED) {
+                         enum MHD_RequestTerminationCode reason) {
     struct connection_state *state = g_steal_pointer(state_at);
     if (!state)
         return;
+    bool must_linger = reason == MHD_REQUEST_TERMINATED_COMPLETED_OK && state->has_refused_proxy;
     end_exchange(server, state);
+    if (must_linger)
+        linger_for_proxy(state->watch.fd);
     set_send_timeout(connection, 0);
     watch_restart(&state->watch);
 }
@@ -346,6 +375,7 @@ bool http_server_start(int listen_fd, struct http_limits limits, struct certific
     g_autofree struct http_server *server = g_new0(struct http_server, 1);
     server->front_end = front_end;
     server->certificate = certificate;
+    server->proxies = limits.proxies;
     struct MHD_OptionItem tls_options[] = {
         {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_PRIORITIES},
         {MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, offer_no_certificate},

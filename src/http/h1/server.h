@@ -8,6 +8,7 @@
 
 #include "src/http/exchange.h"
 #include "src/http/tls/certificate.h"
+#include "src/http/trusted_proxies.h"
 
 struct http_server;
 
@@ -23,6 +24,7 @@ struct http_limits {
     /* How long a client may stay silent, take to send its headers, or lag behind the minimum rate
      * for a body (see watchdog.h). */
     uint64_t timeout_ms;
+    struct trusted_proxies proxies; /* Only these may name another client. */
 };
 
 /* Takes ownership of the socket. The server speaks TLS unless the certificate is NULL. The

@@ -33,11 +33,14 @@ static bool take_input(struct h2_stream *stream, gint64 deadline_us, GString *pi
 
 static bool begin(struct h2_stream *stream, struct error *err) {
     struct http_request *request = &stream->exchange->request;
-    if (!http_finish_headers(request, err) || !http_parse_target(request, stream->target, err))
+    const struct h2_service *service = stream->connection->service;
+    if (!http_finish_headers(request, err) ||
+        !trusted_proxies_find_client(&service->limits.proxies, stream->exchange, err) ||
+        !http_parse_target(request, stream->target, err))
         return false;
     if (!request->declares_length)
         request->body_bytes = LENGTH_UNKNOWN;
-    return stream->connection->service->front_end.begin(stream->exchange, err);
+    return service->front_end.begin(stream->exchange, err);
 }
 
 /* Runs the front end, which sets the reply. Returns false, with no reply set, if the client is gone

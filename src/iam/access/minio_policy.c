@@ -123,7 +123,7 @@ static void add_condition(const struct parser *parser, const struct minio_condit
     out->condition_count++;
     parser->policy->context_keys |= CONTEXT_BIT(condition->context_key);
     if (condition->context_key == CONTEXT_SOURCE_IP)
-        remark(parser, false, "tests aws:SourceIp, which behind a proxy is the proxy's address");
+        remark(parser, false, "tests aws:SourceIp, which behind a proxy needs --trusted-proxies");
     if (condition->context_key == CONTEXT_SECURE_TRANSPORT)
         remark(parser, false, "tests aws:SecureTransport, which a declared TLS proxy makes true");
 }

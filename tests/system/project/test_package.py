@@ -59,7 +59,12 @@ def test_the_packaged_binary_serves_a_client_without_root(tree, tmp_path, rng):
 
 def test_it_needs_only_debians_own_libraries(deb):
     needs = run_client("dpkg-deb", "--field", deb, "Depends")
-    assert "libmicrohttpd" in needs and "libraft" not in needs
+    assert "libmicrohttpd" in needs and "libjose" in needs and "libraft" not in needs
+
+
+def test_it_has_the_sample_for_nginx(tree):
+    shipped = tree / "usr/share/doc/talus/docs/nginx.conf"
+    assert shipped.read_text() == (ROOT / "docs/nginx.conf").read_text()
 
 
 def test_the_unit_is_valid_hardened_and_restarts(tree):
