@@ -173,11 +173,22 @@ bool handle_offer_replica(struct request *request, struct error *err) {
     return reply_result(request, "absent");
 }
 
+/* A small version is sent without an offer, even if the bucket has it already. It then adds no
+ * bytes, and must get its answer. */
+static bool require_quota(struct request *request, uint64_t size, struct error *err) {
+    struct head existing;
+    return attempt_require_quota(request->attempt, size, err) ||
+           (head_find_original(request->view.snapshot, &request->bucket, request->name.key,
+                               &request->original->id, request->arena, &existing,
+                               &(struct error){0}) &&
+            existing.versionstamp != VERSIONSTAMP_ABSENT);
+}
+
 static bool open_object(struct request *request, struct error *err) {
     struct replica_version version;
     if (!read_original(request, &version, err) || !authorize_plain(request, err) ||
         !body_expect_upload(request, err) || !put_object_open(request, version.size, err) ||
-        !attempt_require_quota(request->attempt, version.size, err))
+        !require_quota(request, version.size, err))
         return false;
     replica_body_expect(request, version.size, true);
     return true;

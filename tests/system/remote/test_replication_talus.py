@@ -288,6 +288,21 @@ def test_versions_wait_for_room_in_the_destinations_quota(sites, rng):
     assert history(there.s3, bucket) == history(here.s3, bucket)
 
 
+def test_a_full_destination_takes_tags_and_knows_what_it_has(sites):
+    here, there = sites
+    bucket = pair(sites)
+    here.s3.put_object(Bucket=bucket, Key="key", Body=bytes(1024))
+    await_queue(here, bucket)
+    command(there, "quota", "set", bucket, "--size", "1KiB")
+    tags = [{"Key": "a", "Value": "b"}]
+    here.s3.put_object_tagging(Bucket=bucket, Key="key", Tagging={"TagSet": tags})
+    await_queue(here, bucket)
+    here.s3.delete_bucket_replication(Bucket=bucket)
+    put_rules(here.s3, bucket, here.remote, rule(bucket))
+    await_queue(here, bucket)
+    assert there.s3.get_object_tagging(Bucket=bucket, Key="key")["TagSet"] == tags
+
+
 def test_a_destination_that_is_made_anew_gets_nothing_unasked(sites):
     here, there = sites
     bucket = pair(sites)
