@@ -1,5 +1,5 @@
 /* Identity policies in both dialects, and MinIO's export of identities. */
-#include "src/iam/access/minio_policy.h"
+#include "src/iam/access/minio/minio_policy.h"
 #include "src/iam/access/policy_json.h"
 #include "src/iam/import/minio_import.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,6 +1,6 @@
 #include "src/iam/import/import_run.h"
 
-#include "src/iam/access/minio_policy.h"
+#include "src/iam/access/minio/minio_policy.h"
 
 static const struct {
     const char *one;

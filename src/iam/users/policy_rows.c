@@ -1,6 +1,6 @@
 #include "src/iam/users/policy_rows.h"
 
-#include "src/iam/access/minio_policy.h"
+#include "src/iam/access/minio/minio_policy.h"
 #include "src/object/serial.h"
 
 static struct slice holder_scope(struct arena *arena, struct holder holder) {

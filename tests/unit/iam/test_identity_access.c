@@ -1,6 +1,6 @@
 /* How the policies of a user and of its key combine with what a bucket allows. */
 #include "src/iam/access/access.h"
-#include "src/iam/access/minio_policy.h"
+#include "src/iam/access/minio/minio_policy.h"
 #include "tests/unit/support/unit.h"
 
 #define ON(effect, action, path) \

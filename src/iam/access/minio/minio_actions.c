@@ -1,4 +1,4 @@
-#include "src/iam/access/minio_actions.h"
+#include "src/iam/access/minio/minio_actions.h"
 
 #include "src/iam/access/pattern.h"
 

@@ -1,7 +1,7 @@
-#include "src/iam/access/minio_policy.h"
+#include "src/iam/access/minio/minio_policy.h"
 
-#include "src/iam/access/minio_actions.h"
-#include "src/iam/access/minio_conditions.h"
+#include "src/iam/access/minio/minio_actions.h"
+#include "src/iam/access/minio/minio_conditions.h"
 
 struct parser {
     struct arena *arena;

@@ -1,4 +1,4 @@
-#include "src/iam/access/minio_conditions.h"
+#include "src/iam/access/minio/minio_conditions.h"
 
 /* MinIO gives these keys an empty value where AWS gives none. */
 #define KEYS_NEVER_ABSENT \
