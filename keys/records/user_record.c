@@ -20,14 +20,43 @@ static void take_traits(struct cursor *cursor, struct user_traits *out) {
     out->reuses_name = cursor_at_most(cursor, 1);
 }
 
-static void put_policy_set(GString *out, const struct policy_set *set) {
+void policy_set_put(GString *out, const struct policy_set *set) {
     codec_put_bytes(out, set->attached);
     codec_put_bytes(out, set->inlined);
 }
 
-static void take_policy_set(struct cursor *cursor, struct policy_set *out) {
+void policy_set_take(struct cursor *cursor, struct policy_set *out) {
     out->attached = name_list_take(cursor);
     out->inlined = name_list_take(cursor);
+}
+
+void profile_put(GString *out, const struct profile *profile) {
+    codec_put_bytes(out, profile->path);
+    codec_put_bytes(out, profile->description);
+    codec_put_bytes(out, profile->tags);
+    codec_put_varint(out, profile->first_serial);
+}
+
+void profile_take(struct cursor *cursor, struct profile *out) {
+    out->path = cursor_bytes(cursor);
+    out->description = cursor_bytes(cursor);
+    out->tags = cursor_bytes(cursor);
+    out->first_serial = cursor_varint(cursor);
+}
+
+static bool has_profile(const struct profile *profile) {
+    return profile->path.len || profile->description.len || profile->tags.len ||
+           profile->first_serial;
+}
+
+static bool has_iam_fields(const struct user_record *record) {
+    return record->traits.is_member || record->traits.account || record->policies.boundary.len ||
+           has_profile(&record->profile);
+}
+
+bool user_record_is_needed(const struct user_record *record) {
+    return record->groups.len || record->policies.attached.len || record->policies.inlined.len ||
+           has_iam_fields(record);
 }
 
 struct slice user_record_encode(struct arena *arena, const struct user_record *record) {
@@ -37,14 +66,21 @@ struct slice user_record_encode(struct arena *arena, const struct user_record *r
     codec_put_bytes(out, record->email);
     codec_put_bytes(out, record->access_key);
     codec_put_bytes(out, record->old_access_key);
-    bool has_more = record->traits.is_confined || record->is_imported || record->groups.len ||
-                    record->policies.attached.len || record->policies.inlined.len;
+    bool has_more =
+        record->traits.is_confined || record->is_imported || user_record_is_needed(record);
     put_traits(out, &record->traits, has_more);
     if (has_more) {
         codec_put_varint(out, record->traits.is_confined);
         codec_put_varint(out, record->is_imported);
         codec_put_bytes(out, record->groups);
-        put_policy_set(out, &record->policies);
+        policy_set_put(out, &record->policies);
+    }
+    if (has_iam_fields(record)) {
+        codec_put_varint(out, record->traits.is_member);
+        codec_put_varint(out, record->traits.account);
+        codec_put_bytes(out, record->account_holder);
+        codec_put_bytes(out, record->policies.boundary);
+        profile_put(out, &record->profile);
     }
     return arena_take(arena, out);
 }
@@ -62,7 +98,14 @@ bool user_record_decode(struct slice value, struct user_record *out, struct erro
         out->traits.is_confined = cursor_at_most(&cursor, 1);
         out->is_imported = cursor_at_most(&cursor, 1);
         out->groups = name_list_take(&cursor);
-        take_policy_set(&cursor, &out->policies);
+        policy_set_take(&cursor, &out->policies);
+    }
+    if (cursor_has_more(&cursor)) {
+        out->traits.is_member = cursor_at_most(&cursor, 1);
+        out->traits.account = cursor_varint(&cursor);
+        out->account_holder = cursor_bytes(&cursor);
+        out->policies.boundary = cursor_bytes(&cursor);
+        profile_take(&cursor, &out->profile);
     }
     return value_close(&cursor, "a user's record", err);
 }
@@ -73,19 +116,21 @@ struct slice key_record_encode(struct arena *arena, const struct key_record *rec
     codec_put_bytes(out, record->secret);
     codec_put_varint(out, record->is_disabled);
     const struct key_terms *terms = &record->terms;
-    bool has_more = record->traits.is_confined || record->user_has_policies || terms->is_disabled ||
+    bool has_more = record->traits.is_confined || record->needs_user_record || terms->is_disabled ||
                     terms->is_imported || terms->has_policy || terms->expires_ms ||
-                    terms->description.len;
+                    terms->description.len || terms->created_ms;
     put_traits(out, &record->traits, has_more);
     if (has_more) {
         codec_put_varint(out, record->traits.is_confined);
-        codec_put_varint(out, record->user_has_policies);
+        codec_put_varint(out, record->needs_user_record);
         codec_put_varint(out, terms->is_disabled);
         codec_put_varint(out, terms->is_imported);
         codec_put_varint(out, terms->has_policy);
         codec_put_varint(out, terms->expires_ms);
         codec_put_bytes(out, terms->description);
     }
+    if (terms->created_ms)
+        codec_put_varint(out, terms->created_ms);
     return arena_take(arena, out);
 }
 
@@ -98,13 +143,15 @@ bool key_record_decode(struct slice value, struct key_record *out, struct error 
     take_traits(&cursor, &out->traits);
     if (cursor_has_more(&cursor)) {
         out->traits.is_confined = cursor_at_most(&cursor, 1);
-        out->user_has_policies = cursor_at_most(&cursor, 1);
+        out->needs_user_record = cursor_at_most(&cursor, 1);
         out->terms.is_disabled = cursor_at_most(&cursor, 1);
         out->terms.is_imported = cursor_at_most(&cursor, 1);
         out->terms.has_policy = cursor_at_most(&cursor, 1);
         out->terms.expires_ms = cursor_varint(&cursor);
         out->terms.description = cursor_bytes(&cursor);
     }
+    if (cursor_has_more(&cursor))
+        out->terms.created_ms = cursor_varint(&cursor);
     return value_close(&cursor, "an access key's record", err);
 }
 
@@ -126,17 +173,22 @@ struct slice group_record_encode(struct arena *arena, const struct group_record 
     codec_put_varint(out, record->created_ms);
     codec_put_varint(out, record->is_imported);
     codec_put_varint(out, record->members);
-    put_policy_set(out, &record->policies);
+    policy_set_put(out, &record->policies);
+    if (has_profile(&record->profile))
+        profile_put(out, &record->profile);
     return arena_take(arena, out);
 }
 
 bool group_record_decode(struct slice value, struct group_record *out, struct error *err) {
     struct cursor cursor = value_open(value);
+    *out = (struct group_record){0};
     out->serial = cursor_varint(&cursor);
     out->created_ms = cursor_varint(&cursor);
     out->is_imported = cursor_at_most(&cursor, 1);
     out->members = cursor_varint(&cursor);
-    take_policy_set(&cursor, &out->policies);
+    policy_set_take(&cursor, &out->policies);
+    if (cursor_has_more(&cursor))
+        profile_take(&cursor, &out->profile);
     return value_close(&cursor, "a group's record", err);
 }
 
@@ -148,16 +200,32 @@ struct slice policy_record_encode(struct arena *arena, const struct policy_recor
     codec_put_varint(out, record->attachments);
     codec_put_varint(out, record->dialect);
     codec_put_bytes(out, record->text);
+    if (record->version || record->last_version || record->boundaries ||
+        has_profile(&record->profile)) {
+        codec_put_varint(out, record->version);
+        codec_put_varint(out, record->last_version);
+        codec_put_bytes(out, record->other_versions);
+        codec_put_varint(out, record->boundaries);
+        profile_put(out, &record->profile);
+    }
     return arena_take(arena, out);
 }
 
 bool policy_record_decode(struct slice value, struct policy_record *out, struct error *err) {
     struct cursor cursor = value_open(value);
+    *out = (struct policy_record){0};
     out->serial = cursor_varint(&cursor);
     out->created_ms = cursor_varint(&cursor);
     out->updated_ms = cursor_varint(&cursor);
     out->attachments = cursor_varint(&cursor);
     out->dialect = cursor_at_most(&cursor, DIALECT_MINIO_KEY);
     out->text = cursor_bytes(&cursor);
+    if (cursor_has_more(&cursor)) {
+        out->version = cursor_varint(&cursor);
+        out->last_version = cursor_varint(&cursor);
+        out->other_versions = name_list_take(&cursor);
+        out->boundaries = cursor_varint(&cursor);
+        profile_take(&cursor, &out->profile);
+    }
     return value_close(&cursor, "an identity policy's record", err);
 }

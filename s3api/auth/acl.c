@@ -33,7 +33,8 @@ static struct slice writer_as_owner(const struct request *request, enum canned_a
         (bucket->ownership == OWNERSHIP_PREFERRED && canned == CANNED_BUCKET_OWNER_FULL_CONTROL);
     bool acts_for_owner = slice_equal(user, bucket->owner) || slice_is(user, ROOT_USER) ||
                           authorizer_has_grant(request) ||
-                          request->caller.principal.traits.is_confined;
+                          request->caller.principal.traits.is_confined ||
+                          request->caller.principal.traits.is_member;
     return hands_over || acts_for_owner ? NO_SLICE : user;
 }
 

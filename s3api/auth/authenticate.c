@@ -4,21 +4,62 @@
 #include "s3api/core/service.h"
 #include "src/base/clock.h"
 #include "src/http/sign/sigv2.h"
+#include "src/iam/sessions/session.h"
 
-bool authenticate_find_key(struct request *request, struct slice access_key, struct key_holder *out,
-                           struct error *err) {
+bool authenticate_find_key(struct request *request, struct slice access_key, struct slice token,
+                           struct key_holder *out, struct error *err) {
     const struct credentials *root = &request->service->root;
-    *out =
-        (struct key_holder){SLICE(ROOT_USER), slice_of(root->secret_key), {.id = SLICE(ROOT_USER)}};
-    return slice_is(access_key, root->access_key) ||
-           user_find_key(request->objects->vault, request->view.snapshot, access_key,
-                         request->objects->wall_ms(), request->arena, out, err);
+    struct key_search search = {request->objects,
+                                request->view.snapshot,
+                                {slice_of(root->access_key), slice_of(root->secret_key)},
+                                request->arena};
+    return session_find_holder(&search, access_key, token, out, err);
 }
 
-static bool has_session_token(const struct http_request *http) {
-    return http_header(http, "x-amz-security-token").len ||
-           http_query(http, "X-Amz-Security-Token").len ||
-           http_query(http, "x-amz-security-token").len;
+void authenticate_note_use(const struct request *request, enum aws_service service) {
+    const struct caller *caller = &request->caller;
+    if (caller->user.ptr)
+        last_uses_note(request->service->last_uses, &caller->principal, caller->access_key,
+                       service);
+}
+
+static struct slice session_token(const struct http_request *http) {
+    struct slice token = http_header(http, "x-amz-security-token");
+    if (!token.len)
+        token = http_query(http, "X-Amz-Security-Token");
+    return token.len ? token : http_query(http, "x-amz-security-token");
+}
+
+static bool accept_v4(struct request *request, const struct claim *claim,
+                      struct signature_chain *chain, struct key_holder *holder, struct error *err) {
+    if (!authenticate_find_key(request, claim->access_key, session_token(request->http), holder,
+                               err) ||
+        !sigv4_verify_claim(request->http, claim, holder->secret.ptr, chain, err))
+        return false;
+    request->caller = (struct caller){
+        .user = holder->user,
+        .signing = claim->is_presigned ? SIGNED_IN_QUERY : SIGNED_IN_HEADER,
+        .signed_at_ms = claim->signed_at_ms,
+        .principal = holder->principal,
+        .access_key = claim->access_key,
+    };
+    return true;
+}
+
+bool authenticate_call(struct request *request, enum aws_service service, struct slice body,
+                       struct slice *source_secret, struct error *err) {
+    struct sha256 hash = sha256_of(body);
+    struct slice digits = arena_copy(request->arena, slice_of(sha256_hex(&hash).text));
+    struct claim claim;
+    struct signature_chain chain;
+    struct key_holder holder;
+    if (!claim_read_for_body(request->http, aws_service_name(service), digits, clock_wall_ms(),
+                             &claim, err) ||
+        !accept_v4(request, &claim, &chain, &holder, err))
+        return false;
+    *source_secret = holder.principal.session ? holder.source_secret : holder.secret;
+    authenticate_note_use(request, service);
+    return true;
 }
 
 static bool verify_v4(struct request *request, struct signature_chain *chain, struct error *err) {
@@ -27,18 +68,8 @@ static bool verify_v4(struct request *request, struct signature_chain *chain, st
     /* The console names buckets in its own way, so a URL that was presigned for S3 must not work
      * there. */
     const char *service = request->service->is_for_console ? "console" : "s3";
-    if (!claim_read(request->http, service, clock_wall_ms(), &claim, err) ||
-        !authenticate_find_key(request, claim.access_key, &holder, err) ||
-        !sigv4_verify_claim(request->http, &claim, holder.secret.ptr, chain, err))
-        return false;
-    request->caller = (struct caller){
-        .user = holder.user,
-        .signing = claim.is_presigned ? SIGNED_IN_QUERY : SIGNED_IN_HEADER,
-        .signed_at_ms = claim.signed_at_ms,
-        .principal = holder.principal,
-        .access_key = claim.access_key,
-    };
-    return true;
+    return claim_read(request->http, service, clock_wall_ms(), &claim, err) &&
+           accept_v4(request, &claim, chain, &holder, err);
 }
 
 /* Whether a query parameter selects the operation, so that SigV2 must sign it. Otherwise a URL
@@ -85,7 +116,8 @@ static bool verify_v2(struct request *request, struct error *err) {
     struct sigv2_claim claim;
     struct key_holder holder;
     if (!sigv2_read(request->http, clock_wall_ms(), &claim, err) ||
-        !authenticate_find_key(request, claim.access_key, &holder, err) ||
+        !authenticate_find_key(request, claim.access_key, session_token(request->http), &holder,
+                               err) ||
         !presigned_headers_move_v2(request->http, err))
         return false;
     /* A query parameter may just have replaced the date header. The signature's fields are read
@@ -108,7 +140,7 @@ static bool verify_v2(struct request *request, struct error *err) {
 
 static bool admit_anonymous(const struct http_request *http, enum target target,
                             struct error *err) {
-    if (has_session_token(http))
+    if (session_token(http).len)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "The request has a session token, but no signature.");
     /* Anybody could otherwise make a link that shows a public object as a web page. */
@@ -129,9 +161,8 @@ static bool identify(struct request *request, enum target target, struct signatu
         return admit_anonymous(request->http, target, err);
     bool is_genuine =
         scheme == SCHEME_V2 ? verify_v2(request, err) : verify_v4(request, chain, err);
-    /* A session token is refused and not ignored, because it may be meant to narrow what the key
-     * can do. */
-    return is_genuine && (!has_session_token(request->http) || error_code(err, ERR_INVALID_TOKEN));
+    authenticate_note_use(request, SERVICE_S3);
+    return is_genuine;
 }
 
 bool authenticate(struct request *request, enum target target, struct error *err) {

@@ -5,23 +5,29 @@
 #include "s3api/core/handlers.h"
 #include "s3api/core/routes.h"
 #include "src/iam/access/access.h"
+#include "src/iam/sessions/principal.h"
 #include "src/iam/users/bucket_policy.h"
 #include "src/iam/users/user.h"
 
 enum {
-    /* The limit on matching a policy, for all checks of one request together. It is about half a
-     * second of work. */
-    MATCH_STEPS_MAX = 100 * 1000 * 1000
+    /* ListBuckets weighs the policy of every bucket, so no one of them may take long. */
+    LISTING_STEPS_MAX = 100 * 1000
+};
+
+struct denial {
+    enum policy_kind by;
+    const char *action; /* NULL for an anonymous caller, who is told no more than it must be. */
 };
 
 struct authorizer {
     struct arena arena;
     uint64_t *steps_left;
-    enum policy_kind *denied_by; /* Of the last check that a policy refused. */
+    struct denial *denial; /* Of the last check, if that was a refusal. */
     const struct bucket *bucket;
     bool is_without_bucket;      /* The bucket does not exist, and has at most a name. */
     const struct policy *policy; /* NULL if there is none, and for the root user. */
     enum grant_level grant;
+    enum grant_level holder_grant;
 };
 
 /* The action and the resource that one access check is about. */
@@ -42,6 +48,7 @@ struct access_target {
     bool is_unknown_to_minio;
     struct slice location; /* Of the bucket that the request creates. */
     bool is_confined;      /* The check counts only what the operator has given the caller. */
+    bool ignores_public;   /* The check does not count what is open to all. */
     uint64_t pending;      /* As in struct request_context. */
 };
 
@@ -54,30 +61,48 @@ static bool needs_grant(const struct request *request, const struct bucket *buck
 }
 
 static bool has_policies(const struct request *request) {
-    const struct identity *identity = &request->caller.principal.identity;
-    return identity->count || identity->key_policy;
+    return identity_has_policies(&request->caller.principal.identity);
+}
+
+static bool load_grants(struct authorizer *authorizer, const struct request *request,
+                        struct snapshot *snapshot, struct error *err) {
+    const struct principal *principal = &request->caller.principal;
+    const struct account_holder *holder = principal->identity.holder;
+    const struct bucket *bucket = authorizer->bucket;
+    bool can_have_grant = principal->id.ptr && !principal_is_role(principal);
+    return (!can_have_grant || !needs_grant(request, bucket) ||
+            user_find_grant(snapshot, bucket, principal->id, &authorizer->grant, err)) &&
+           (!holder || slice_equal(holder->id, bucket->record.owner) ||
+            user_find_grant(snapshot, bucket, holder->id, &authorizer->holder_grant, err));
 }
 
 static void begin_checks(struct authorizer *authorizer) {
     authorizer->steps_left = arena_new(&authorizer->arena, uint64_t, 1);
     *authorizer->steps_left = MATCH_STEPS_MAX;
-    authorizer->denied_by = arena_new(&authorizer->arena, enum policy_kind, 1);
+    authorizer->denial = arena_new(&authorizer->arena, struct denial, 1);
+}
+
+/* Terraform and the SDKs give the id of the caller's account. */
+static bool is_expected_owner(const struct request *request, const struct bucket *bucket,
+                              struct slice expected) {
+    struct account own = principal_account(&request->caller.principal, request->arena);
+    struct slice owner = own.holder.ptr ? own.holder : SLICE(ROOT_USER);
+    return slice_equal(expected, user_id_name(bucket->record.owner)) ||
+           (slice_equal(expected, own.id) && slice_equal(owner, bucket->record.owner));
 }
 
 static bool load_policy_and_grant(struct authorizer *authorizer, const struct request *request,
                                   struct snapshot *snapshot, const char *owner_header,
                                   struct error *err) {
     const struct bucket *bucket = authorizer->bucket;
-    struct slice user = request->caller.principal.id;
     struct slice expected_owner = request_header(request, owner_header);
-    if (expected_owner.ptr && !slice_equal(expected_owner, user_id_name(bucket->record.owner)))
+    if (expected_owner.ptr && !is_expected_owner(request, bucket, expected_owner))
         return error_code(err, ERR_ACCESS_DENIED);
     if (is_root(request))
         return true;
     begin_checks(authorizer);
     return bucket_read_policy(snapshot, bucket, &authorizer->arena, &authorizer->policy, err) &&
-           (!user.ptr || !needs_grant(request, bucket) ||
-            user_find_grant(snapshot, bucket, user, &authorizer->grant, err));
+           load_grants(authorizer, request, snapshot, err);
 }
 
 bool authorizer_open(struct request *request, struct error *err) {
@@ -144,14 +169,18 @@ static enum access_decision decide(const struct request *request,
         .bucket = authorizer->is_without_bucket ? NULL : &authorizer->bucket->record,
         .policy = authorizer->policy,
         .grant = authorizer->grant,
+        .holder_grant = authorizer->holder_grant,
+        .ignores_public = target.ignores_public,
         .key = target.key,
         .object = target.object,
         .initiator = target.upload ? target.upload->initiator : NO_SLICE,
         .new_acl = target.new_acl,
         .request_context = needs_context ? &context : NULL,
         .steps_left = authorizer->steps_left,
-        .denied_by = authorizer->denied_by,
+        .denied_by = authorizer->denial ? &authorizer->denial->by : NULL,
     };
+    if (authorizer->denial && request->caller.user.ptr)
+        authorizer->denial->action = action_rules[target.action].name;
     access_request.traits.is_confined |= target.is_confined;
     enum access_decision result = access_decide(&access_request);
     if (result == ACCESS_ALLOW && !target.is_unknown_to_minio &&
@@ -167,17 +196,23 @@ static enum access_decision decide(const struct request *request,
 
 static bool require_allow(const struct authorizer *authorizer, enum access_decision result,
                           struct error *err) {
-    static const char *const kinds[] = {[POLICY_OF_BUCKET] = "the bucket's policy",
-                                        [POLICY_OF_IDENTITY] = "an identity policy",
-                                        [POLICY_OF_KEY] = "the access key's policy"};
+    if (result == ACCESS_ALLOW)
+        return true;
+    const struct denial *denial = authorizer->denial;
     if (result == ACCESS_TOO_COSTLY)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "Matching %s to this request takes over %d steps.",
-                             kinds[*authorizer->denied_by], MATCH_STEPS_MAX);
+                             policy_kind_name(denial->by), MATCH_STEPS_MAX);
     if (result == ACCESS_EXPLICIT_DENY)
         return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s.",
-                             kinds[*authorizer->denied_by]);
-    return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
+                             policy_kind_name(denial->by));
+    if (!denial->action)
+        return error_code(err, ERR_ACCESS_DENIED);
+    bool is_on_bucket = denial->by == POLICY_OF_IDENTITY && !authorizer->is_without_bucket;
+    return error_explain(err, ERR_ACCESS_DENIED, "Access denied: %s %s.",
+                         is_on_bucket ? "no identity policy, bucket policy, grant or ACL allows"
+                                      : policy_kind_lack(denial->by),
+                         denial->action);
 }
 
 static struct access_target access_target_of(enum action action, const struct object_name *name) {
@@ -200,7 +235,8 @@ static bool require_service(const struct request *request, struct access_target 
                             struct error *err) {
     enum access_decision result = decide_service(request, target, err);
     if (result == ACCESS_IMPLICIT_DENY && target.action == ACTION_CREATE_BUCKET &&
-        request->caller.user.ptr)
+        request->caller.user.ptr && !request->caller.principal.traits.is_member &&
+        !identity_is_narrowed(&request->caller.principal.identity))
         return error_explain(err, ERR_ACCESS_DENIED, "This user may not create %s.",
                              has_policies(request) ? "this bucket" : "buckets");
     return result == ACCESS_ALLOW;
@@ -292,17 +328,28 @@ bool authorize_acl(struct request *request, struct slice acl, const struct attri
     enum access_decision result = decide(request, request->authorizer, target);
     if (object || result != ACCESS_IMPLICIT_DENY)
         return require_allow(request->authorizer, result, err);
-    /* A key's policy must name the right, whatever the bucket lets its writers do. */
+    /* A policy that gives or narrows rights must name this one, whatever the bucket lets its
+     * writers do. */
     const struct principal *principal = &request->caller.principal;
-    if (principal->identity.key_policy || principal->traits.is_confined ||
+    if (identity_is_narrowed(&principal->identity) || principal->traits.is_confined ||
+        principal->traits.is_member ||
         !access_trusts_writer(&request->authorizer->bucket->record, principal->id))
         return error_explain(err, ERR_ACCESS_DENIED, "This ACL needs s3:PutObjectAcl.");
     target.action = ACTION_PUT_OBJECT;
     return require_allow(request->authorizer, decide(request, request->authorizer, target), err);
 }
 
-/* All refusals have the same message here, because different wordings would reveal whether the key
- * exists. */
+/* A refusal must not reveal whether the key exists. So it names what would refuse the action on an
+ * object without tags, an ACL or an owner of its own. */
+static bool refuse_version(const struct request *request, const struct authorizer *authorizer,
+                           struct access_target target, struct error *err) {
+    target.object = NULL;
+    *authorizer->steps_left = MATCH_STEPS_MAX;
+    enum access_decision result =
+        request->caller.user.ptr ? decide(request, authorizer, target) : ACCESS_ALLOW;
+    return require_allow(authorizer, result, err) && error_code(err, ERR_ACCESS_DENIED);
+}
+
 static bool require_version(const struct request *request, const struct authorizer *authorizer,
                             struct access_target target, const struct head *version,
                             struct error *err) {
@@ -315,7 +362,7 @@ static bool require_version(const struct request *request, const struct authoriz
         result = decide(request, authorizer,
                         (struct access_target){ACTION_LIST_BUCKET, .listed_prefix = target.key,
                                                .is_side_check = true});
-    return result == ACCESS_ALLOW || error_code(err, ERR_ACCESS_DENIED);
+    return result == ACCESS_ALLOW || refuse_version(request, authorizer, target, err);
 }
 
 /* The right to read is enough for a user that is not confined, unless its own policies or its key's
@@ -330,7 +377,7 @@ static bool require_attributes(const struct request *request, struct access_targ
     target.object = manifest ? &manifest->attributes : NULL;
     enum access_decision result = decide(request, authorizer, target);
     return result == ACCESS_ALLOW || result == ACCESS_IMPLICIT_DENY ||
-           *authorizer->denied_by == POLICY_OF_BUCKET || error_code(err, ERR_ACCESS_DENIED);
+           authorizer->denial->by == POLICY_OF_BUCKET || error_code(err, ERR_ACCESS_DENIED);
 }
 
 bool authorize_version(struct request *request, enum action action, const struct head *version,
@@ -404,40 +451,49 @@ bool authorizer_has_grant(const struct request *request) {
     return request->authorizer->grant != GRANT_NONE;
 }
 
-/* Neither the bucket's policy nor its ACL counts, or every public bucket would be shown. */
-static bool may_list(const struct request *request, const struct bucket *bucket,
-                     enum grant_level grant) {
-    struct authorizer authorizer = {.bucket = bucket, .grant = grant};
-    begin_checks(&authorizer);
+/* What is open to all does not count, or every public bucket would be shown. */
+static bool may_list(const struct request *request, const struct authorizer *authorizer) {
     struct access_target list = {
         ACTION_LIST_BUCKET,    .listed_prefix = SLICE(""),  .listed_delimiter = SLICE("/"),
-        .is_side_check = true, .is_unknown_to_minio = true, .is_confined = true};
+        .is_side_check = true, .is_unknown_to_minio = true, .ignores_public = true};
     struct access_target locate = list;
     locate.action = ACTION_GET_LOCATION;
     /* MinIO also shows a bucket to those who may ask for its location. */
-    bool is_shown = decide(request, &authorizer, list) == ACCESS_ALLOW ||
-                    (request->caller.principal.traits.is_confined &&
-                     decide(request, &authorizer, locate) == ACCESS_ALLOW);
-    arena_release(&authorizer.arena);
-    return is_shown;
+    return decide(request, authorizer, list) == ACCESS_ALLOW ||
+           (request->caller.principal.traits.is_confined &&
+            decide(request, authorizer, locate) == ACCESS_ALLOW);
+}
+
+/* Whether the bucket is the caller's or its account's, or is granted to either. */
+static bool is_given(const struct request *request, const struct authorizer *authorizer) {
+    const struct account_holder *holder = request->caller.principal.identity.holder;
+    return !needs_grant(request, authorizer->bucket) || authorizer->grant != GRANT_NONE ||
+           authorizer->holder_grant != GRANT_NONE ||
+           (holder && slice_equal(holder->id, authorizer->bucket->record.owner));
+}
+
+static bool is_shown(const struct request *request, struct authorizer *authorizer) {
+    bool is_own = is_given(request, authorizer);
+    if (is_own && !has_policies(request))
+        return true;
+    /* Only a policy's Allow shows the buckets that are neither owned nor granted. */
+    struct access_target list_all = {ACTION_LIST_ALL_BUCKETS, .is_confined = !is_own};
+    struct error ignored;
+    if (has_policies(request) && decide_service(request, list_all, &ignored) == ACCESS_ALLOW)
+        return true;
+    begin_checks(authorizer);
+    *authorizer->steps_left = LISTING_STEPS_MAX;
+    /* One bucket whose policy is damaged must not end the listing. */
+    return bucket_read_policy(request->view.snapshot, authorizer->bucket, &authorizer->arena,
+                              &authorizer->policy, &ignored) &&
+           may_list(request, authorizer);
 }
 
 bool authorizer_shows_bucket(struct request *request, const struct bucket *bucket, bool *out,
                              struct error *err) {
-    enum grant_level grant = GRANT_NONE;
-    bool is_own = !needs_grant(request, bucket);
-    if (!is_own &&
-        !user_find_grant(request->view.snapshot, bucket, request->caller.principal.id, &grant, err))
-        return false;
-    if (!has_policies(request)) {
-        *out = is_own || grant != GRANT_NONE;
-        return true;
-    }
-    /* Only a policy's Allow shows the buckets that are neither owned nor granted. */
-    struct access_target list_all = {ACTION_LIST_ALL_BUCKETS,
-                                     .is_confined = !is_own && grant == GRANT_NONE};
-    struct error ignored;
-    *out = may_list(request, bucket, grant) ||
-           decide_service(request, list_all, &ignored) == ACCESS_ALLOW;
-    return true;
+    struct authorizer authorizer = {.bucket = bucket};
+    bool is_loaded = load_grants(&authorizer, request, request->view.snapshot, err);
+    *out = is_loaded && is_shown(request, &authorizer);
+    arena_release(&authorizer.arena);
+    return is_loaded;
 }

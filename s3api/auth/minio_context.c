@@ -9,11 +9,18 @@ static bool has_minio_conditions(const struct policy *policy) {
     return policy && policy->dialect != DIALECT_AWS && policy->context_keys;
 }
 
-bool minio_context_is_needed(const struct identity *identity) {
+static bool has_any(const struct identity *identity) {
     for (size_t i = 0; i < identity->count; i++)
         if (has_minio_conditions(identity->policies[i]))
             return true;
-    return has_minio_conditions(identity->key_policy);
+    for (size_t i = 0; i < identity->session_count; i++)
+        if (has_minio_conditions(identity->session_policies[i]))
+            return true;
+    return has_minio_conditions(identity->key_policy) || has_minio_conditions(identity->boundary);
+}
+
+bool minio_context_is_needed(const struct identity *identity) {
+    return has_any(identity) || (identity->holder && has_any(&identity->holder->identity));
 }
 
 /* For a copy's source and for GetObjectAttributes, MinIO decides before it reads the object. */

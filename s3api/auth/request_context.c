@@ -8,6 +8,7 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 #include "src/iam/access/pattern.h"
+#include "src/iam/sessions/principal.h"
 
 struct header_key {
     enum context_key context_key;
@@ -56,9 +57,6 @@ static void add_signer(const struct request *request, uint64_t now_ms, struct ar
                                              [SIGNED_IN_QUERY] = "REST-QUERY-STRING",
                                              [SIGNED_IN_FORM] = "POST"};
     const struct caller *caller = &request->caller;
-    values[CONTEXT_USER_NAME] = caller->user;
-    values[CONTEXT_PRINCIPAL_ARN] =
-        slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(caller->user)));
     values[CONTEXT_IS_SERVICE] = bool_text(false);
     values[CONTEXT_VIA_SERVICE] = bool_text(false);
     values[CONTEXT_AUTH_TYPE] = slice_of(auth_types[caller->signing]);
@@ -86,13 +84,15 @@ void context_add_caller(const struct request *request, const struct bucket *buck
     values[CONTEXT_REGION] = bucket_region(bucket);
     values[CONTEXT_REFERER] = request_header(request, "referer");
     values[CONTEXT_USER_AGENT] = request_header(request, "user-agent");
-    values[CONTEXT_USER_ID] = user.ptr ? user : SLICE(ANONYMOUS_ID);
-    values[CONTEXT_PRINCIPAL_ACCOUNT] = values[CONTEXT_USER_ID];
-    values[CONTEXT_PRINCIPAL_TYPE] = slice_of(user.ptr ? "Account" : "Anonymous");
+    values[CONTEXT_USER_ID] = SLICE(ANONYMOUS_ID);
+    values[CONTEXT_PRINCIPAL_ACCOUNT] = SLICE(ANONYMOUS_ID);
+    values[CONTEXT_PRINCIPAL_TYPE] = SLICE("Anonymous");
     values[CONTEXT_OWNER] = user_id_name(bucket->record.owner);
     values[CONTEXT_S3_OWNER] = values[CONTEXT_OWNER];
-    if (user.ptr)
-        add_signer(request, now_ms, arena, values);
+    if (!user.ptr)
+        return;
+    principal_add_context(&request->caller.principal, arena, out);
+    add_signer(request, now_ms, arena, values);
 }
 
 void context_add_tags(struct slice tags, struct request_context *out) {

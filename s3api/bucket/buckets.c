@@ -132,21 +132,29 @@ static bool is_harmless_repeat(struct request *request, const struct bucket_reco
 }
 
 /* Clients such as rclone create a bucket before they write, and carry on if they are told that it
- * exists. A user who may not create buckets is therefore told so too, unless it is confined. */
+ * exists. A user who may not create buckets is therefore told so too, unless it has only
+ * what policies give it. */
 static bool create(struct request *request, struct bucket_record *record, struct slice tags,
                    struct error *err) {
     if (authorize_creation(request, record, tags.len > 0, err))
         return bucket_create(request->objects, request->name.bucket, *record, tags, err);
     bool is_own = slice_equal(request->bucket.record.owner, record->owner);
-    return request->bucket.name.ptr && !request->caller.principal.traits.is_confined &&
+    const struct user_traits *traits = &request->caller.principal.traits;
+    return request->bucket.name.ptr && !traits->is_confined && !traits->is_member &&
            error_code(err, is_own ? ERR_BUCKET_EXISTS : ERR_BUCKET_TAKEN);
 }
 
+/* As the owner, a confined user or a member would have rights that no policy gave it. */
+static struct slice owner_for(const struct principal *creator) {
+    const struct account_holder *holder = creator->identity.holder;
+    const struct user_traits *traits = holder ? &holder->traits : &creator->traits;
+    if (traits->is_confined || traits->is_member)
+        return SLICE(ROOT_USER);
+    return holder ? holder->id : creator->id;
+}
+
 bool handle_create_bucket(struct request *request, struct error *err) {
-    /* As the owner, a confined user would have rights that no policy gave it. */
-    const struct principal *creator = &request->caller.principal;
-    struct bucket_record record = {.owner = creator->traits.is_confined ? SLICE(ROOT_USER)
-                                                                        : creator->id};
+    struct bucket_record record = {.owner = owner_for(&request->caller.principal)};
     struct slice tags = NO_SLICE;
     if (!read_configuration(request, &record.location, &tags, err) ||
         !read_lock_switch(request, &record, err) || !target_find_bucket(request, err) ||

@@ -8,7 +8,7 @@ struct known_feature {
 /* AWS services, by their names in the credential scope of a signature. */
 static const struct known_feature services[] = {
     {"glacier", "Glacier"},
-    {"iam", "IAM"},
+    {"iam", "IAM at any other path than /"},
     {"kms", "KMS"},
     {"s3-object-lambda", "S3 Object Lambda"},
     {"s3-outposts", "S3 on Outposts"},
@@ -17,7 +17,7 @@ static const struct known_feature services[] = {
     {"s3vectors", "S3 Vectors"},
     {"sns", "SNS"},
     {"sqs", "SQS"},
-    {"sts", "STS"},
+    {"sts", "STS at any other path than /"},
 };
 
 /* MinIO's endpoints, by the path that follows /minio/. */
@@ -42,7 +42,7 @@ static const struct known_feature minio_parameters[] = {
     {"replication-reset-status", "MinIO's replication"},
 };
 
-static struct slice signed_service(const struct http_request *http) {
+struct slice other_services_signed_for(const struct http_request *http) {
     struct slice header = http_header(http, "authorization");
     const char *in_header = header.ptr ? strstr(header.ptr, "Credential=") : NULL;
     struct slice scope = in_header ? slice_of(in_header) : http_query(http, "X-Amz-Credential");
@@ -59,21 +59,35 @@ static bool is_for_s3_control(const struct request *request) {
            http_header(request->http, "x-amz-account-id").ptr;
 }
 
+/* Whether this is a call in AWS's query protocol, which S3 never uses. */
+static bool has_action(const struct http_request *http) {
+    return slice_is(http->method, "POST") &&
+           (http_query(http, "Action").ptr ||
+            slice_starts_with(http_header(http, "content-type"),
+                              SLICE("application/x-www-form-urlencoded")));
+}
+
 /* Returns the name of the service, or NULL if the request is for S3 or for an unknown service. */
 static const char *other_service(const struct request *request) {
-    struct slice service = signed_service(request->http);
+    struct slice service = other_services_signed_for(request->http);
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++)
         if (slice_is(service, services[i].match))
             return services[i].name;
     if (is_for_s3_control(request))
         return "S3 Control";
-    /* An STS call with a web identity has no signature to name its service. It is recognised as a
-     * POST without a bucket, which S3 never uses. */
-    bool is_call = slice_is(request->http->method, "POST") && !request->name.bucket.len &&
-                   (http_query(request->http, "Action").ptr ||
-                    slice_starts_with(http_header(request->http, "content-type"),
-                                      SLICE("application/x-www-form-urlencoded")));
-    return is_call ? "STS or any other service than S3" : NULL;
+    return has_action(request->http) && !request->name.bucket.len ? "this service" : NULL;
+}
+
+bool other_services_is_identity_call(const struct http_request *http) {
+    /* Every request passes here, and few but these calls have this path. */
+    if (http->path.len != 1)
+        return false;
+    struct slice service = other_services_signed_for(http);
+    if (service.len)
+        return slice_is(service, "iam") || slice_is(service, "sts");
+    /* A call with a web token has no signature to name its service. */
+    return !http_header(http, "authorization").ptr &&
+           (has_action(http) || slice_is(http_query(http, "Action"), "AssumeRoleWithWebIdentity"));
 }
 
 static const char *minio_feature(const struct request *request) {
@@ -99,7 +113,7 @@ bool other_services_refuse(const struct request *request, struct error *err) {
 }
 
 bool other_services_wrap_errors(const struct request *request) {
-    struct slice service = signed_service(request->http);
+    struct slice service = other_services_signed_for(request->http);
     bool speaks_s3 = slice_is(service, "s3express") || slice_is(service, "s3-object-lambda") ||
                      slice_is(service, "s3-outposts");
     return is_for_s3_control(request) || (other_service(request) && !speaks_s3);

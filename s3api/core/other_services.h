@@ -15,5 +15,9 @@ MUST_USE bool other_services_refuse(const struct request *request, struct error 
 /* Whether the client expects <Error> inside <ErrorResponse>, as AWS's other services send it. */
 bool other_services_wrap_errors(const struct request *request);
 
+/* Returns the service in the scope of a SigV4 signature, or an empty slice. */
+struct slice other_services_signed_for(const struct http_request *http);
+/* Whether this is a call of IAM or STS, which have a front end of their own. */
+bool other_services_is_identity_call(const struct http_request *http);
 /* Whether this is one of MinIO's health checks, which load balancers send without a signature. */
 bool other_services_is_health_check(const struct http_request *http);

@@ -6,7 +6,17 @@
 #include "s3api/object/encryption_headers.h"
 #include "s3api/replication/replica_body.h"
 #include "s3api/xml/xml_write.h"
+#include "src/iam/sessions/principal.h"
 #include "src/object/audited.h"
+
+void request_init(struct request *request, struct exchange *exchange) {
+    request->exchange = exchange;
+    request->http = &exchange->request;
+    request->arena = &exchange->request.arena;
+    request->service = exchange->service;
+    request->actor = arena_new(request->arena, struct actor, 1);
+    request->objects = audited_as(request->service->objects, request->actor, request->arena);
+}
 
 void request_release(struct request *request) {
     replica_body_free(g_steal_pointer(&request->replica_body));
@@ -57,7 +67,9 @@ void request_name_actor(struct request *request, const char *operation) {
         .operation = slice_of(operation),
         .user_id = request->caller.principal.id,
         .access_key = request->caller.access_key,
-        .session = request->service->is_for_console ? SLICE("console") : NO_SLICE,
+        .session = request->service->is_for_console
+                       ? SLICE("console")
+                       : principal_session_text(&request->caller.principal, request->arena),
         .address = slice_of(exchange_client_address(request->exchange)),
         .request_id = slice_of(request->exchange->id),
         .bucket = request->name.bucket,

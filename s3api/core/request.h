@@ -76,6 +76,8 @@ struct request {
     struct slice unsent; /* The first piece of a streamed body, until it is sent. */
 };
 
+/* Binds a zeroed request to its exchange, whose service is a struct s3_service. */
+void request_init(struct request *request, struct exchange *exchange);
 /* Releases everything that the request holds, except kept_headers. It may be called more than
  * once. */
 void request_release(struct request *request);

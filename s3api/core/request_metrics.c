@@ -10,20 +10,21 @@ enum {
     STATUS_END = 600,
 };
 
-struct operation {
+struct route_counts {
     counter_t by_status[STATUS_END];
     struct histogram durations;
 };
 
 struct request_metrics {
-    struct operation *operations; /* One for each route, and one for all other requests. */
+    struct route_counts *operations; /* One for each route, and one for all other requests. */
+    counter_t calls[2][STATUS_END];  /* Of STS and of IAM. */
     counter_t received_bytes;
     counter_t sent_bytes;
 };
 
 struct request_metrics *request_metrics_new(void) {
     struct request_metrics *metrics = g_new0(struct request_metrics, 1);
-    metrics->operations = g_new0(struct operation, route_count + 1);
+    metrics->operations = g_new0(struct route_counts, route_count + 1);
     return metrics;
 }
 
@@ -35,10 +36,15 @@ void request_metrics_free(struct request_metrics *metrics) {
 void request_metrics_count(struct request_metrics *metrics, const struct route *route,
                            unsigned status, uint64_t duration_us) {
     g_assert(status < STATUS_END);
-    struct operation *operation =
+    struct route_counts *operation =
         &metrics->operations[route ? (size_t)(route - routes) : route_count];
     operation->by_status[status ? status : STATUS_CLIENT_LEFT]++;
     histogram_observe(&operation->durations, duration_us);
+}
+
+void request_metrics_count_call(struct request_metrics *metrics, bool is_iam, unsigned status) {
+    g_assert(status < STATUS_END);
+    metrics->calls[is_iam][status ? status : STATUS_CLIENT_LEFT]++;
 }
 
 void request_metrics_count_bytes(struct request_metrics *metrics, size_t received, size_t sent) {
@@ -65,7 +71,21 @@ static const char *operation_name(size_t position) {
     return position < route_count ? routes[position].name : "Other";
 }
 
+static void write_calls(const struct request_metrics *metrics, GString *out) {
+    const char *name = "talus_identity_requests_total";
+    metrics_family(out, name, "counter", "Calls of IAM and STS that have ended, by HTTP status.");
+    for (size_t is_iam = 0; is_iam < G_N_ELEMENTS(metrics->calls); is_iam++) {
+        for (unsigned status = STATUS_OK; status < STATUS_END; status++) {
+            uint64_t count = metrics->calls[is_iam][status];
+            if (count || status == STATUS_OK)
+                metrics_sample(out, name, count, "service=\"%s\",status=\"%u\"",
+                               is_iam ? "iam" : "sts", status);
+        }
+    }
+}
+
 void request_metrics_write(const struct request_metrics *metrics, GString *out) {
+    write_calls(metrics, out);
     metrics_counter(out, "talus_s3_received_bytes_total", "Bytes of request bodies.",
                     metrics->received_bytes);
     metrics_counter(out, "talus_s3_sent_bytes_total", "Bytes of reply bodies.",

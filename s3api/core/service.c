@@ -15,7 +15,6 @@
 #include "src/base/log.h"
 #include "src/base/text.h"
 #include "src/http/early_reply.h"
-#include "src/object/audited.h"
 
 enum {
     /* A longer reply is counted against the memory for replies until its client has read it. */
@@ -62,9 +61,7 @@ static enum target read_name(struct request *request, const char *domain) {
     return bucket.len ? ON_BUCKET : ON_SERVICE;
 }
 
-/* Waits briefly for a starting node, because most starts finish sooner than a refused client would
- * retry. */
-static bool wait_until_open(const struct s3_service *service, struct error *err) {
+bool s3_wait_until_open(const struct s3_service *service, struct error *err) {
     for (int waited_ms = 0; !service->is_open; waited_ms += OPEN_POLL_MS) {
         if (waited_ms >= OPEN_TIMEOUT_MS)
             return error_code(err, ERR_NOT_READY);
@@ -83,17 +80,11 @@ static bool begin(struct exchange *exchange, struct error *err) {
     const struct s3_service *service = exchange->service;
     struct request *request = arena_new(&exchange->request.arena, struct request, 1);
     exchange->state = request;
-    request->exchange = exchange;
-    request->http = &exchange->request;
-    request->arena = &exchange->request.arena;
-    request->service = service;
-    request->actor = arena_new(request->arena, struct actor, 1);
-    request->objects = audited_as(service->objects, request->actor, request->arena);
-
+    request_init(request, exchange);
     if (!read_plus_as_space(request->http, err))
         return false;
     enum target target = read_name(request, service->domain);
-    if (!wait_until_open(service, err) || !target_find_bucket(request, err) ||
+    if (!s3_wait_until_open(service, err) || !target_find_bucket(request, err) ||
         !cors_keep_headers(request, err) || !other_services_refuse(request, err))
         return false;
     client_load_count_step(request->objects->cluster);
@@ -227,6 +218,8 @@ static void end(struct exchange *exchange) {
 
 static const struct front_end *divert(struct exchange *exchange) {
     const struct s3_service *service = exchange->service;
+    if (service->identities.begin && other_services_is_identity_call(&exchange->request))
+        return &service->identities;
     return service->health.begin && other_services_is_health_check(&exchange->request)
                ? &service->health
                : NULL;

@@ -27,12 +27,17 @@ struct s3_service {
      * logs every change, and keeps browsers from displaying an object. */
     bool is_for_console;
     struct request_metrics *request_metrics;
-    struct front_end health; /* Answers MinIO's health checks, unless it is zeroed. */
-    atomic_bool is_open;     /* Until it is set, requests get a 503 and never touch `objects`. */
-    struct budget replies;   /* The memory for long replies. The caller leaves it zeroed. */
+    struct front_end health;     /* Answers MinIO's health checks, unless it is zeroed. */
+    struct front_end identities; /* Serves IAM and STS, unless it is zeroed. */
+    struct last_uses *last_uses; /* May be NULL. */
+    atomic_bool is_open;   /* Until it is set, requests get a 503 and never touch `objects`. */
+    struct budget replies; /* The memory for long replies. The caller leaves it zeroed. */
 };
 
 struct front_end s3_front_end(struct s3_service *service);
+/* Waits briefly for a starting node, because most starts finish sooner than a refused client would
+ * retry. */
+MUST_USE bool s3_wait_until_open(const struct s3_service *service, struct error *err);
 
 struct request;
 /* The handler of a copy or of CompleteMultipartUpload calls this once, before its slow step, so

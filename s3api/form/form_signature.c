@@ -9,6 +9,8 @@
 #include "s3api/form/form_fields.h"
 #include "src/base/text.h"
 
+#define TOKEN_FIELD "x-amz-security-token"
+
 static const char *const v4_fields[] = {"x-amz-algorithm", "x-amz-credential", "x-amz-signature",
                                         NULL};
 static const char *const v2_fields[] = {"awsaccesskeyid", "signature", NULL};
@@ -55,7 +57,8 @@ static bool verify_v4(struct request *request, struct slice fields, struct error
     struct slice access_key = slice_split(&scope, '/');
     struct key_holder holder;
     if (!check_scope(scope, date, err) ||
-        !authenticate_find_key(request, access_key, &holder, err) ||
+        !authenticate_find_key(request, access_key, form_field(fields, TOKEN_FIELD), &holder,
+                               err) ||
         !sigv4_verify_policy(form_field(fields, "policy"), scope, holder.secret.ptr,
                              form_field(fields, "x-amz-signature"), err))
         return false;
@@ -82,7 +85,7 @@ static bool verify_v2(struct request *request, struct slice fields, struct error
     struct key_holder holder;
     struct slice access_key = form_field(fields, "awsaccesskeyid");
     if (!require_all(fields, v2_fields, err) ||
-        !authenticate_find_key(request, access_key, &holder, err))
+        !authenticate_find_key(request, access_key, form_field(fields, TOKEN_FIELD), &holder, err))
         return false;
     if (!is_v2_signature(slice_trim(form_field(fields, "signature")), form_field(fields, "policy"),
                          holder.secret))
@@ -97,8 +100,9 @@ bool form_authenticate(struct request *request, struct slice fields, struct erro
     bool is_v2 = has_any(fields, v2_fields);
     bool is_request_signed = request->caller.signing != SIGNED_NOT;
     request->caller = (struct caller){0};
-    if (form_field(fields, "x-amz-security-token").len)
-        return error_code(err, ERR_INVALID_TOKEN);
+    if (form_field(fields, TOKEN_FIELD).len && !is_v4 && !is_v2)
+        return error_explain(err, ERR_INVALID_TOKEN,
+                             "The form has a session token, but no signature.");
     if (is_v4 && is_v2)
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "The form has fields of two versions of signature.");
@@ -109,5 +113,7 @@ bool form_authenticate(struct request *request, struct slice fields, struct erro
     if (is_request_signed)
         return error_explain(err, ERR_INVALID_ARGUMENT,
                              "A signed form cannot have an Authorization header or a signed URL.");
-    return is_v4 ? verify_v4(request, fields, err) : verify_v2(request, fields, err);
+    bool is_genuine = is_v4 ? verify_v4(request, fields, err) : verify_v2(request, fields, err);
+    authenticate_note_use(request, SERVICE_S3);
+    return is_genuine;
 }

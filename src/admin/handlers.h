@@ -43,6 +43,8 @@ admin_handler admin_delete_user;
 admin_handler admin_show_user;
 admin_handler admin_confine_user;
 admin_handler admin_release_user;
+admin_handler admin_open_account;
+admin_handler admin_end_sessions;
 
 /* keys.c */
 admin_handler admin_list_keys;

@@ -49,6 +49,8 @@ static const struct admin_route routes[] = {
     {"GET",    "/admin/users/",             WITH_ROOT_KEYS,   admin_show_user},
     {"POST",   "/admin/users/confine",      WITH_SIGNED_BODY, admin_confine_user},
     {"POST",   "/admin/users/release",      WITH_SIGNED_BODY, admin_release_user},
+    {"POST",   "/admin/users/open-account", WITH_SIGNED_BODY, admin_open_account},
+    {"POST",   "/admin/sessions/end-all",   WITH_ROOT_KEYS,   admin_end_sessions},
     {"GET",    "/admin/keys",               WITH_ROOT_KEYS,   admin_list_keys},
     {"GET",    "/admin/keys/",              WITH_ROOT_KEYS,   admin_show_key},
     {"POST",   "/admin/keys/add",           WITH_LONG_BODY,   admin_add_key},

@@ -5,6 +5,7 @@
 #include "keys/records/change_record.h"
 #include "keys/records/channel_record.h"
 #include "keys/records/hold_record.h"
+#include "keys/records/iam/role_record.h"
 #include "keys/records/kv_record.h"
 #include "keys/records/reference_record.h"
 #include "keys/records/remote/import_record.h"
@@ -17,6 +18,7 @@
 #include "src/audit/fsck.h"
 #include "src/base/progress_bar.h"
 #include "src/base/text.h"
+#include "src/iam/access/policy.h"
 #include "src/iam/users/policy_rows.h"
 #include "src/iam/users/user_rows.h"
 
@@ -40,6 +42,14 @@ static bool decode_quota(struct slice key, struct slice value, struct error *err
     return number_decode(value, &(uint64_t){0}, err);
 }
 
+static bool decode_role(struct slice value, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct role_record record;
+    const struct policy *parsed;
+    return role_record_decode(value, &record, err) &&
+           policy_parse_trust(record.trust, &arena, &parsed, err);
+}
+
 static bool decode_row(enum family family, struct slice key, struct slice value,
                        struct error *err) {
     bool is_bare = family < FAMILIES && slice_equal(key, family_prefix(family));
@@ -60,6 +70,12 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_POLICY:
         return is_bare ? counters_decode(value, &(struct counters){0}, err)
                        : decode_policy(value, err);
+    case FAMILY_ROLE:
+        return is_bare ? counters_decode(value, &(struct counters){0}, err)
+                       : decode_role(value, err);
+    case FAMILY_PROVIDER:
+        return is_bare ? counters_decode(value, &(struct counters){0}, err)
+                       : provider_record_decode(value, &(struct provider_record){0}, err);
     case FAMILY_EMAIL:
         return email_record_decode(value, &(struct slice){0}, err);
     case FAMILY_QUOTA:
@@ -69,6 +85,7 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_CLEANUP:
     case FAMILY_MARKER:
         return marker_decode(value, &(struct marker){0}, err);
+    case FAMILY_LAST_USE:
     case FAMILY_GENERATION:
     case FAMILY_USAGE:
     case FAMILY_LOCKS:

@@ -17,7 +17,7 @@ static void evaluate(const struct policy *policy) {
     for (size_t i = 0; i < policy->count; i++)
         has_allow |= !policy->statements[i].denies;
     for (enum action action = 0; action < ACTIONS; action++) {
-        struct matcher matcher = {SLICE("ann"), UINT64_MAX};
+        struct matcher matcher = {SLICE("ann"), .steps_left = UINT64_MAX};
         enum access_decision decision =
             policy_evaluate_in(policy, SLICE("b"), &matcher, action,
                                action % 2 ? SLICE("ann/key/") : NO_SLICE, &context);

@@ -2,6 +2,7 @@
 
 #include "src/admin/reports/fields.h"
 #include "src/iam/access/policy_json.h"
+#include "src/iam/sessions/last_use.h"
 #include "src/iam/users/user_names.h"
 
 struct key_pair fields_make_pair(const struct admin_call *call, const char *access_key,
@@ -57,10 +58,17 @@ bool fields_add_policies(json_t *object, struct snapshot *snapshot, struct holde
     return true;
 }
 
-json_t *fields_of_key(struct slice access_key, const struct key_record *record) {
+bool fields_add_key(json_t *rows, struct snapshot *snapshot, struct slice access_key,
+                    const struct key_record *record, struct error *err) {
     const struct key_terms *terms = &record->terms;
-    return json_pack("{so so sb so sb sb so}", "access_key", json_text(access_key), "user",
-                     json_text(record->user), "enabled", !terms->is_disabled, "expires",
-                     json_date(terms->expires_ms), "own_policy", terms->has_policy, "imported",
-                     terms->is_imported, "description", json_text(terms->description));
+    struct last_use use;
+    if (!last_use_find(snapshot, LAST_USE_OF_KEY, access_key, &use, err))
+        return false;
+    json_t *row = json_pack("{so so sb so so sb sb so}", "access_key", json_text(access_key),
+                            "user", json_text(record->user), "enabled", !terms->is_disabled,
+                            "expires", json_date(terms->expires_ms), "last_used",
+                            json_date(use.at_ms), "own_policy", terms->has_policy, "imported",
+                            terms->is_imported, "description", json_text(terms->description));
+    json_array_append_new(rows, row);
+    return true;
 }

@@ -23,4 +23,5 @@ void fields_add_document(json_t *object, const struct policy_record *record);
 MUST_USE bool fields_add_policies(json_t *object, struct snapshot *snapshot, struct holder holder,
                                   const struct policy_set *set, struct error *err);
 /* Returns what may be shown of a key, which is all but its secret. */
-json_t *fields_of_key(struct slice access_key, const struct key_record *record);
+MUST_USE bool fields_add_key(json_t *rows, struct snapshot *snapshot, struct slice access_key,
+                             const struct key_record *record, struct error *err);

@@ -16,7 +16,8 @@ bool admin_list_keys(const struct admin_call *call, struct error *err) {
         if (!key_record_decode(row.value, &record, err))
             return false;
         struct slice access_key = scope_parse(&arena, key_scope(FAMILY_ACCESS_KEY, key)).bucket;
-        json_array_append_new(rows, fields_of_key(access_key, &record));
+        if (!fields_add_key(rows, snapshot, access_key, &record, err))
+            return false;
     }
     return scan_status(scan, err) && call_reply(call, json_pack("{sO}", "keys", rows));
 }
@@ -29,7 +30,10 @@ bool admin_show_key(const struct admin_call *call, struct error *err) {
     if (!cluster_read(call->node->objects->cluster, &snapshot, err) ||
         !user_find_key_record(snapshot, call->name, &arena, &record, err))
         return false;
-    json_auto_t *report = fields_of_key(call->name, &record);
+    json_auto_t *rows = json_array();
+    if (!fields_add_key(rows, snapshot, call->name, &record, err))
+        return false;
+    json_t *report = json_array_get(rows, 0);
     if (record.terms.has_policy) {
         struct holder holder = {HOLDER_KEY, call->name};
         if (!policy_find(snapshot, holder, NO_SLICE, &arena, &policy, err))
@@ -53,7 +57,7 @@ bool admin_add_key(const struct admin_call *call, struct error *err) {
     uint64_t now_ms = call->node->objects->wall_ms();
     struct added_key key = {slice_of(user),
                             fields_make_pair(call, access_key, secret),
-                            {.description = slice_of(description)},
+                            {.description = slice_of(description), .created_ms = now_ms},
                             {.updated_ms = now_ms, .text = slice_of(document)}};
     if (!fields_read_expiry(expires, &key.terms.expires_ms, err))
         return false;

@@ -2,6 +2,8 @@
 #include "src/admin/commands/identity_fields.h"
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
+#include "src/iam/access/account.h"
+#include "src/iam/sessions/session_key.h"
 #include "src/iam/users/user_accounts.h"
 
 static json_t *describe(const struct user *user) {
@@ -15,6 +17,10 @@ static json_t *describe(const struct user *user) {
     json_object_set_new(row, "can_create_buckets",
                         json_boolean(!record->traits.cannot_create_buckets));
     json_object_set_new(row, "confined", json_boolean(record->traits.is_confined));
+    AUTO_ARENA arena = {0};
+    struct slice account =
+        record->traits.account ? account_id_of(&arena, record->traits.account) : NO_SLICE;
+    json_object_set_new(row, "holds_account", json_text(account));
     json_object_set_new(row, "imported", json_boolean(record->is_imported));
     json_object_set_new(row, "created", json_string(date_iso(record->created_ms).text));
     return row;
@@ -45,7 +51,8 @@ static bool add_keys(json_t *report, struct snapshot *snapshot, const struct use
         struct key_record record;
         if (!user_find_key_record(snapshot, access_key, &arena, &record, err))
             return false;
-        json_array_append_new(rows, fields_of_key(access_key, &record));
+        if (!fields_add_key(rows, snapshot, access_key, &record, err))
+            return false;
     }
     return true;
 }
@@ -59,6 +66,7 @@ bool admin_show_user(const struct admin_call *call, struct error *err) {
         return false;
     json_auto_t *report = describe(&user);
     json_object_set_new(report, "groups", fields_of_names(user.record.groups));
+    json_object_set_new(report, "boundary", json_text(user.record.policies.boundary));
     return fields_add_policies(report, snapshot, (struct holder){HOLDER_USER, user.name},
                                &user.record.policies, err) &&
            add_keys(report, snapshot, &user, err) && call_reply(call, json_incref(report));
@@ -158,6 +166,28 @@ bool admin_confine_user(const struct admin_call *call, struct error *err) {
 
 bool admin_release_user(const struct admin_call *call, struct error *err) {
     return set_confined(call, false, err);
+}
+
+bool admin_open_account(const struct admin_call *call, struct error *err) {
+    const char *name;
+    if (!call_unpack(call, err, "{ss}", "name", &name))
+        return false;
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = NULL;
+    struct user user;
+    bool is_done = user_open_account(call->node->objects, slice_of(name), err);
+    return call_log(call, is_done, err, "give the user '%s' an account", name) &&
+           cluster_read(call->node->objects->cluster, &snapshot, err) &&
+           user_find(snapshot, slice_of(name), &arena, &user, err) &&
+           call_reply(call,
+                      json_pack("{ss so}", "name", name, "account",
+                                json_text(account_id_of(&arena, user.record.traits.account))));
+}
+
+bool admin_end_sessions(const struct admin_call *call, struct error *err) {
+    bool is_done = session_key_discard(call->node->objects, err);
+    return call_log(call, is_done, err, "end all sessions") &&
+           call_reply(call, json_pack("{sb}", "ended", true));
 }
 
 bool admin_delete_user(const struct admin_call *call, struct error *err) {

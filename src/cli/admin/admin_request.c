@@ -60,6 +60,8 @@ static const struct admin_command {
     {"user show",         "NAME",                "GET",    "/admin/users/",             {"name"},   0,     NULL, "A user's keys, groups and policies"},
     {"user confine",      "NAME",                "POST",   "/admin/users/confine",      {"name"},   0,     NULL, "Leave a user only what its policies and grants allow"},
     {"user release",      "NAME",                "POST",   "/admin/users/release",      {"name"},   0,     NULL, "Let bucket policies and ACLs count for it again"},
+    {"user open-account", "NAME",                "POST",   "/admin/users/open-account", {"name"},   0,     NULL, "Let a user manage users and roles of its own, through IAM"},
+    {"session end-all",   "",                    "POST",   "/admin/sessions/end-all",   {NULL},     0,     NULL, "End every temporary key that STS has issued"},
     {"key list",          "",                    "GET",    "/admin/keys",               {NULL},     0,     NULL, "The access keys of all users"},
     {"key show",          "ACCESS_KEY",          "GET",    "/admin/keys/",              {"access_key"}, 0,     NULL, "A key's settings and its own policy"},
     {"key add",           "USER [--policy FILE] [--expires TIME] [--description TEXT] [--access-key KEY] [--secret-key KEY]", "POST",   "/admin/keys/add",           {"user"},   TERMS | KEYS, NULL, "Give a user one more pair of keys, and print it"},

@@ -59,7 +59,8 @@ static bool read_header(const struct http_request *request, struct slice parts, 
     }
     if (!credential.len || !claim->signed_headers.len || !claim->signature.len)
         return error_code(err, ERR_BAD_AUTH_HEADER);
-    claim->payload_hash = http_header(request, "x-amz-content-sha256");
+    if (!claim->payload_hash.ptr)
+        claim->payload_hash = http_header(request, "x-amz-content-sha256");
     if (!claim->payload_hash.ptr && request->body_bytes)
         return error_explain(err, ERR_INVALID_REQUEST,
                              "A request with a body needs the header x-amz-content-sha256.");
@@ -96,7 +97,8 @@ static bool read_query(const struct http_request *request, const char *service, 
                              "A presigned URL needs X-Amz-Algorithm=" SIGV4_ALGORITHM
                              ", X-Amz-Credential, X-Amz-Date, X-Amz-Expires, X-Amz-SignedHeaders "
                              "and X-Amz-Signature.");
-    claim->payload_hash = http_query(request, "X-Amz-Content-Sha256");
+    if (!claim->payload_hash.ptr)
+        claim->payload_hash = http_query(request, "X-Amz-Content-Sha256");
     if (!claim->payload_hash.ptr && strstr(claim->signed_headers.ptr, "x-amz-content-sha256"))
         claim->payload_hash = http_header(request, "x-amz-content-sha256");
     if (!claim->payload_hash.ptr)
@@ -151,7 +153,13 @@ bool claim_scheme(const struct http_request *request, enum scheme *out, struct e
 
 bool claim_read(const struct http_request *request, const char *service, uint64_t now_ms,
                 struct claim *out, struct error *err) {
-    *out = (struct claim){0};
+    return claim_read_for_body(request, service, NO_SLICE, now_ms, out, err);
+}
+
+bool claim_read_for_body(const struct http_request *request, const char *service,
+                         struct slice payload_hash, uint64_t now_ms, struct claim *out,
+                         struct error *err) {
+    *out = (struct claim){.payload_hash = payload_hash};
     enum scheme scheme;
     if (!claim_scheme(request, &scheme, err))
         return false;

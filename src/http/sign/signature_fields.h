@@ -37,6 +37,11 @@ MUST_USE bool claim_demand_v4(struct error *err);
 /* An unsigned request fails with ERR_ACCESS_DENIED. Any region is accepted. */
 MUST_USE bool claim_read(const struct http_request *request, const char *service, uint64_t now_ms,
                          struct claim *out, struct error *err);
+/* The same for any other service than S3, whose signature always covers the body. `payload_hash` is
+ * the SHA-256 of that, in hex. */
+MUST_USE bool claim_read_for_body(const struct http_request *request, const char *service,
+                                  struct slice payload_hash, uint64_t now_ms, struct claim *out,
+                                  struct error *err);
 
 #define SIGV4_ALGORITHM "AWS4-HMAC-SHA256"
 #define UNSIGNED_PAYLOAD "UNSIGNED-PAYLOAD"

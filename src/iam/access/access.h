@@ -4,20 +4,14 @@
  *
  * Invariants: The root user may do everything. For all other callers a Deny in any policy wins,
  * except that a bucket's policy cannot keep its owner from reading, replacing and deleting it. A
- * key's policy never allows what its user may not do. Whatever nothing allows is refused.
+ * policy of a key or a session, or a boundary, never allows what would be refused without it. No
+ * member of an account may do what its holder may not, but by a grant of its own. Whatever nothing allows is refused.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
 #include "keys/records/user_record.h"
-#include "src/iam/access/identity.h"
-#include "src/iam/access/policy.h"
-
-enum policy_kind {
-    POLICY_OF_BUCKET,
-    POLICY_OF_IDENTITY,
-    POLICY_OF_KEY,
-};
+#include "src/iam/access/standing.h"
 
 struct access_request {
     enum action action;
@@ -29,6 +23,8 @@ struct access_request {
     const struct bucket_record *bucket;
     const struct policy *policy;     /* The bucket's, or NULL. */
     enum grant_level grant;          /* What the operator grants this user on this bucket. */
+    enum grant_level holder_grant;   /* The same for the holder of the caller's account. */
+    bool ignores_public;             /* What is open to all callers allows nothing. */
     struct slice key;                /* As for policy_evaluate. */
     const struct attributes *object; /* NULL unless the action is on a version that exists. */
     struct slice initiator;          /* Of the upload that the action is on. */
@@ -38,7 +34,7 @@ struct access_request {
     const struct request_context *minio_context;
     /* The budget for matching patterns. access_decide lowers it. */
     uint64_t *steps_left;
-    /* Is set for ACCESS_EXPLICIT_DENY and ACCESS_TOO_COSTLY. May be NULL. */
+    /* Is set for a refusal: to POLICY_OF_IDENTITY if nothing allows the request. May be NULL. */
     enum policy_kind *denied_by;
 };
 

@@ -1,26 +1,74 @@
 #include "src/iam/access/arn.h"
 
-static struct slice user_in_arn(struct slice rest) {
-    struct slice account = slice_split(&rest, ':');
-    if (slice_is(rest, "root"))
-        return account;
-    struct slice name = NO_SLICE;
-    if (slice_take_prefix(&rest, "user/"))
-        while (rest.ptr)
-            name = slice_split(&rest, '/');
-    return name;
+bool arn_parse(struct slice text, struct iam_arn *out) {
+    *out = (struct iam_arn){0};
+    if (!slice_take_prefix(&text, "arn:aws:"))
+        return false;
+    out->service = slice_split(&text, ':');
+    struct slice region = slice_split(&text, ':');
+    out->account = slice_split(&text, ':');
+    if (!text.ptr || region.len || !(slice_is(out->service, "iam") || slice_is(out->service, "sts")))
+        return false;
+    out->type = slice_split(&text, '/');
+    out->rest = text;
+    while (text.ptr)
+        out->name = slice_split(&text, '/');
+    return true;
 }
 
-bool arn_read_user(struct slice text, struct slice *out, struct error *err) {
-    *out = text;
-    if (slice_take_prefix(out, "arn:aws:iam::"))
-        *out = user_in_arn(*out);
-    bool is_name = out->len > 0;
-    for (size_t i = 0; i < out->len; i++)
-        is_name = is_name && !strchr("*?:{", out->ptr[i]);
-    return is_name || error_explain(err, ERR_MALFORMED_POLICY,
-                                    "A principal is *, a user's name or a user's ARN, not '%.*s'.",
-                                    SLICE_ARGS(text));
+struct slice arn_stored_name(struct arena *arena, const struct iam_arn *arn) {
+    return account_qualify(arena, account_meant_by(arn->account), arn->name);
+}
+
+static bool has_any_of(struct slice text, const char *characters) {
+    for (size_t i = 0; i < text.len; i++)
+        if (strchr(characters, text.ptr[i]))
+            return true;
+    return false;
+}
+
+struct slice arn_normalize(struct arena *arena, struct slice text) {
+    struct iam_arn arn;
+    if (!arn_parse(text, &arn) || has_any_of(arn.account, "*?$") || slice_is(arn.account, "aws"))
+        return text;
+    struct slice resource = slice_skip(text, (size_t)(arn.type.ptr - text.ptr));
+    return slice_of(arena_printf(arena, "arn:aws:%.*s::%.*s:%.*s", SLICE_ARGS(arn.service),
+                                 SLICE_ARGS(account_meant_by(arn.account)), SLICE_ARGS(resource)));
+}
+
+static bool is_plain_name(struct slice name) {
+    return name.len && !has_any_of(name, "*?:{");
+}
+
+static bool read_principal_arn(struct arena *arena, struct iam_arn arn,
+                               struct principal_name *out) {
+    bool is_iam = slice_is(arn.service, "iam");
+    if (is_iam && slice_is(arn.type, "root") && !arn.rest.ptr) {
+        out->name = arn.account;
+        return is_plain_name(arn.account);
+    }
+    bool is_session = !is_iam && slice_is(arn.type, "assumed-role");
+    if (is_session) {
+        out->session = arn.rest;
+        arn.name = slice_split(&out->session, '/');
+    }
+    out->name = arn_stored_name(arena, &arn);
+    bool is_role = is_session || (is_iam && slice_is(arn.type, "role"));
+    if (is_role)
+        out->name = arena_join(arena, SLICE(ROLE_PREFIX), out->name);
+    return (is_role || (is_iam && slice_is(arn.type, "user"))) && is_plain_name(arn.name) &&
+           (!is_session || is_plain_name(out->session));
+}
+
+bool arn_read_principal(struct arena *arena, struct slice text, struct principal_name *out,
+                        struct error *err) {
+    struct iam_arn arn;
+    *out = (struct principal_name){.name = text};
+    return (arn_parse(text, &arn) ? read_principal_arn(arena, arn, out) : is_plain_name(text)) ||
+           error_explain(err, ERR_MALFORMED_POLICY,
+                         "A principal is *, a user's name, or the ARN of a user or a role, not "
+                         "'%.*s'.",
+                         SLICE_ARGS(text));
 }
 
 static bool can_match(struct pattern pattern, struct slice bucket) {

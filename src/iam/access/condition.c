@@ -13,15 +13,23 @@ static enum order order_of(double value, double operand) {
     return value < operand ? ORDER_LESS : ORDER_GREATER;
 }
 
-static bool operand_matches(const struct condition_operator *op, const union operand *operand,
+static struct pattern pattern_for(const struct condition *condition, const union operand *operand,
+                                  struct slice value) {
+    bool is_member =
+        condition->context_key == CONTEXT_PRINCIPAL_ARN && memchr(value.ptr, '/', value.len);
+    return is_member ? operand->of_member : operand->pattern;
+}
+
+static bool operand_matches(const struct condition *condition, const union operand *operand,
                             struct slice value, struct matcher *matcher) {
+    const struct condition_operator *op = condition->op;
     double number;
     struct network address;
     if (op->type != OPERAND_TEXT && !matcher_spend(matcher, PARSE_STEPS + value.len))
         return false;
     switch (op->type) {
     case OPERAND_TEXT:
-        return pattern_matches(operand->pattern, value, matcher);
+        return pattern_matches(pattern_for(condition, operand, value), value, matcher);
     case OPERAND_BOOL:
         return slice_is_any_case(value, operand->truth ? "true" : "false");
     case OPERAND_NETWORK:
@@ -38,7 +46,7 @@ static bool value_passes(const struct condition *condition, struct slice value,
                          struct matcher *matcher) {
     const struct condition_operator *op = condition->op;
     for (size_t i = 0; i < condition->count; i++)
-        if (operand_matches(op, &condition->operands[i], value, matcher))
+        if (operand_matches(condition, &condition->operands[i], value, matcher))
             return !op->is_negated;
     return op->is_negated;
 }
@@ -50,33 +58,23 @@ static bool needs_all_values(const struct condition *condition) {
                                                      : condition->quantifier == FOR_ALL_VALUES;
 }
 
-static bool tag_keys_pass(const struct condition *condition, struct slice tags,
-                          struct matcher *matcher) {
-    bool needs_all = needs_all_values(condition);
-    struct slice key;
-    struct slice value;
-    while (pair_list_next(&tags, &key, &value))
-        if (value_passes(condition, key, matcher) != needs_all)
-            return !needs_all;
-    return needs_all;
-}
-
 bool condition_holds(const struct condition *condition, const struct request_context *context,
                      struct matcher *matcher) {
-    struct slice value = context->values[condition->context_key];
-    bool is_list = condition->context_key == CONTEXT_REQUEST_TAG_KEYS;
-    if (condition->tag.len)
-        value = pair_list_find(value, condition->tag);
-    if (is_list && !value.len)
-        value = NO_SLICE;
-    if (condition->is_never_absent && !value.ptr)
-        value = SLICE("");
+    struct context_item item = {condition->context_key, condition->tag};
+    struct slice values = context->values[item.key];
+    struct slice value;
+    if (!context_item_next(item, &values, &value))
+        value = condition->is_never_absent ? SLICE("") : NO_SLICE;
     if (condition->op->type == OPERAND_ABSENCE)
         return value_passes(condition, value, matcher);
+    bool needs_all = needs_all_values(condition);
     if (!value.ptr)
-        return condition->if_exists || needs_all_values(condition);
-    return is_list ? tag_keys_pass(condition, value, matcher)
-                   : value_passes(condition, value, matcher);
+        return condition->if_exists || needs_all;
+    do {
+        if (value_passes(condition, value, matcher) != needs_all)
+            return !needs_all;
+    } while (context_item_next(item, &values, &value));
+    return needs_all;
 }
 
 static bool operand_limits_callers(const struct condition *condition,

@@ -39,7 +39,11 @@ enum quantifier {
 };
 
 union operand {
-    struct pattern pattern;
+    struct {
+        struct pattern pattern;
+        /* Only for aws:PrincipalArn: what the ARN of an IAM user or a role is compared with. */
+        struct pattern of_member;
+    };
     double number; /* A date is in Unix seconds. */
     struct network network;
     bool truth;
@@ -51,7 +55,7 @@ struct condition {
     bool if_exists;
     bool is_never_absent; /* An absent value counts as an empty one. */
     enum context_key context_key;
-    struct slice tag; /* The tag's key, if the context key is about one tag. */
+    struct slice tag; /* The tag's key, or the claim, if the context key is about one. */
     union operand *operands;
     size_t count;
 };
@@ -64,8 +68,6 @@ MUST_USE bool condition_read_key(struct arena *arena, struct slice key, struct c
 /* Appends to the operands, which must have room. `flags` is PATTERN_VARIABLES or 0. */
 MUST_USE bool condition_read_operand(struct arena *arena, struct slice text, unsigned flags,
                                      struct condition *out, struct error *err);
-/* Whether AWS gives the key a value only in CreateBucket. Talus never gives it one. */
-bool condition_key_is_of_creation(struct slice key);
 /* Returns a condition that holds if the key has a value. */
 struct condition condition_of_presence(enum context_key context_key);
 /* `type` is OPERAND_NUMBER or OPERAND_DATE. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/base/date.h"
+#include "src/iam/access/arn.h"
 #include "src/iam/access/condition.h"
 
 static const struct condition_operator operators[] = {
@@ -34,27 +35,6 @@ static const struct condition_operator operators[] = {
     {"Null", OPERAND_ABSENCE, false, 0},
 };
 
-#define AS_NAME(id, name) name,
-static const char *const context_key_names[CONTEXT_KEYS] = {CONTEXT_LIST(AS_NAME)};
-G_STATIC_ASSERT(CONTEXT_KEYS < 64);
-
-enum {
-    CREATION_NAMES = 4
-};
-
-/* These names also map to CONTEXT_ABSENT, which never has a value. AWS leaves them out for a user
- * who calls with its own keys. It sets the last CREATION_NAMES only for CreateBucket, to which no
- * bucket policy applies. */
-/* clang-format off */
-static const char *const absent_names[] = {
-    "aws:MultiFactorAuthAge", "aws:TokenIssueTime", "aws:FederatedProvider", "aws:SourceIdentity",
-    "aws:PrincipalTag/", "aws:CalledVia", "aws:CalledViaFirst", "aws:CalledViaLast",
-    "aws:PrincipalServiceName", "aws:PrincipalServiceNamesList", "aws:SourceArn",
-    "aws:SourceAccount", "aws:RequestTag/", "aws:TagKeys", "s3:locationconstraint",
-    "s3:x-amz-object-ownership",
-};
-/* clang-format on */
-
 bool condition_read_operator(struct slice name, struct condition *out, struct error *err) {
     struct slice bare = name;
     if (slice_take_prefix(&bare, "ForAnyValue:"))
@@ -74,47 +54,20 @@ bool condition_read_operator(struct slice name, struct condition *out, struct er
                          "Talus does not know the condition operator %.*s.", SLICE_ARGS(name));
 }
 
-/* A name that ends with a slash is followed by the key of a tag. */
-static bool key_has_name(struct slice key, const char *name, struct slice *tag) {
-    *tag = slice_skip(key, strlen(name));
-    return slice_is_any_case(slice_head(key, strlen(name)), name) &&
-           g_str_has_suffix(name, "/") == (tag->len > 0);
-}
-
-bool condition_key_is_of_creation(struct slice key) {
-    struct slice tag;
-    for (size_t i = G_N_ELEMENTS(absent_names) - CREATION_NAMES; i < G_N_ELEMENTS(absent_names);
-         i++)
-        if (key_has_name(key, absent_names[i], &tag))
-            return true;
-    return false;
-}
-
 struct condition condition_of_presence(enum context_key context_key) {
     static const struct condition_operator is_null = {"Null", OPERAND_ABSENCE, false, 0};
     static union operand no = {.truth = false};
     return (struct condition){&is_null, .context_key = context_key, .operands = &no, .count = 1};
 }
 
-/* Returns CONTEXT_KEYS if the key is unknown. */
-static enum context_key find_context_key(struct slice key, struct slice *tag) {
-    for (enum context_key context_key = 0; context_key < CONTEXT_KEYS; context_key++)
-        if (key_has_name(key, context_key_names[context_key], tag))
-            return context_key;
-    for (size_t i = 0; i < G_N_ELEMENTS(absent_names); i++)
-        if (key_has_name(key, absent_names[i], tag))
-            return CONTEXT_ABSENT;
-    return CONTEXT_KEYS;
-}
-
 bool condition_read_key(struct arena *arena, struct slice key, struct condition *out,
                         struct error *err) {
-    struct slice tag;
-    out->context_key = find_context_key(key, &tag);
-    if (out->context_key == CONTEXT_KEYS)
+    struct context_item item;
+    if (!context_item_find(key, &item))
         return error_explain(err, ERR_MALFORMED_POLICY,
                              "Talus does not know the condition key %.*s.", SLICE_ARGS(key));
-    out->tag = arena_copy(arena, tag);
+    out->context_key = item.key;
+    out->tag = arena_copy(arena, item.tag);
     return out->op->type != OPERAND_NETWORK || out->context_key == CONTEXT_SOURCE_IP ||
            error_explain(err, ERR_MALFORMED_POLICY, "%.*s is no IP address.", SLICE_ARGS(key));
 }
@@ -139,13 +92,30 @@ bool condition_parse_number(enum operand_type type, struct slice text, double *o
     return true;
 }
 
-/* A user has two forms of ARN, and aws:PrincipalArn always has the account form, so an operand in
- * the user form is converted. */
-static struct slice as_account_arn(struct arena *arena, struct slice arn) {
-    struct slice terminated = arena_copy(arena, arn);
+/* A user that the operator has made has two forms of ARN, and its aws:PrincipalArn has the account
+ * form. For such a caller, an operand in the user form is converted. */
+static struct slice as_account_arn(struct arena *arena, struct slice text) {
+    struct slice terminated = arena_copy(arena, text);
     if (!strstr(terminated.ptr, ":user/"))
-        return arn;
-    return slice_of(arena_printf(arena, "arn:aws:iam::%s:root", strrchr(terminated.ptr, '/') + 1));
+        return text;
+    struct iam_arn arn;
+    struct slice name = arn_parse(text, &arn) ? arn_stored_name(arena, &arn)
+                                              : slice_of(strrchr(terminated.ptr, '/') + 1);
+    return slice_of(arena_printf(arena, "arn:aws:iam::%.*s:root", SLICE_ARGS(name)));
+}
+
+static bool read_text(struct arena *arena, struct slice text, unsigned flags,
+                      enum context_key context_key, union operand *out, struct error *err) {
+    if (context_key == CONTEXT_PRINCIPAL_ARN)
+        return pattern_parse(arena, as_account_arn(arena, text), flags, &out->pattern, err) &&
+               pattern_parse(arena, arn_normalize(arena, text), flags, &out->of_member, err);
+    if (context_key == CONTEXT_POLICY_ARN || context_key == CONTEXT_BOUNDARY ||
+        context_key == CONTEXT_PROVIDER)
+        text = arn_normalize(arena, text);
+    /* The request's value has no leading slash, however the client wrote it. */
+    if (context_key == CONTEXT_COPY_SOURCE)
+        slice_take_prefix(&text, "/");
+    return pattern_parse(arena, text, flags, &out->pattern, err);
 }
 
 static bool refuse_operand(const struct condition *condition, struct slice text, const char *wanted,
@@ -160,12 +130,7 @@ bool condition_read_operand(struct arena *arena, struct slice text, unsigned fla
     enum operand_type type = out->op->type;
     switch (type) {
     case OPERAND_TEXT:
-        if (out->context_key == CONTEXT_PRINCIPAL_ARN)
-            text = as_account_arn(arena, text);
-        /* The request's value has no leading slash, however the client wrote it. */
-        if (out->context_key == CONTEXT_COPY_SOURCE)
-            slice_take_prefix(&text, "/");
-        return pattern_parse(arena, text, flags | out->op->flags, &operand->pattern, err);
+        return read_text(arena, text, flags | out->op->flags, out->context_key, operand, err);
     case OPERAND_NUMBER:
     case OPERAND_DATE:
         return condition_parse_number(type, text, &operand->number) ||

@@ -1,9 +1,10 @@
 /* context_keys.h lists the context keys, such as aws:SourceIp: the properties of a request that a
  * policy's conditions can test. s3api/auth/request_context.c fills in their values.
  *
- * Threads: This header only defines types and constants. */
+ * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
+#include "src/base/compiler.h"
 #include "src/base/slice.h"
 
 /* clang-format off */
@@ -15,7 +16,19 @@
     X(CONTEXT_TLS_VERSION,        "s3:TlsVersion") \
     X(CONTEXT_REGION,             "aws:RequestedRegion") \
     X(CONTEXT_VIA_SERVICE,        "aws:ViaAWSService") \
-    X(CONTEXT_ABSENT,             "aws:MultiFactorAuthPresent") \
+    X(CONTEXT_ABSENT,             "aws:MultiFactorAuthAge") \
+    X(CONTEXT_HAS_MFA,            "aws:MultiFactorAuthPresent") \
+    X(CONTEXT_ISSUE_TIME,         "aws:TokenIssueTime") \
+    X(CONTEXT_PROVIDER,           "aws:FederatedProvider") \
+    X(CONTEXT_PRINCIPAL_TAG,      "aws:PrincipalTag/") \
+    X(CONTEXT_CLAIM,              "") \
+    X(CONTEXT_CALL_TAG,           "aws:RequestTag/") \
+    X(CONTEXT_CALL_TAG_KEYS,      "aws:TagKeys") \
+    X(CONTEXT_RESOURCE_TAG,       "aws:ResourceTag/") \
+    X(CONTEXT_POLICY_ARN,         "iam:PolicyARN") \
+    X(CONTEXT_BOUNDARY,           "iam:PermissionsBoundary") \
+    X(CONTEXT_EXTERNAL_ID,        "sts:ExternalId") \
+    X(CONTEXT_SESSION_NAME,       "sts:RoleSessionName") \
     X(CONTEXT_REFERER,            "aws:Referer") \
     X(CONTEXT_USER_AGENT,         "aws:UserAgent") \
     X(CONTEXT_USER_NAME,          "aws:username") \
@@ -68,14 +81,49 @@ enum context_key { CONTEXT_LIST(AS_CONTEXT_KEY) CONTEXT_KEYS };
 /* A policy that tests one of these needs format 2, because an older build would not understand
  * it. */
 #define CONTEXT_KEYS_OF_FORMAT_2 \
-    (CONTEXT_BIT(CONTEXT_TLS_VERSION) | CONTEXT_BIT(CONTEXT_REGION) | \
-     CONTEXT_BIT(CONTEXT_VIA_SERVICE) | CONTEXT_BIT(CONTEXT_ABSENT) | \
+    ((CONTEXT_BIT(CONTEXT_SESSION_NAME + 1) - CONTEXT_BIT(CONTEXT_TLS_VERSION)) | \
      CONTEXT_BIT(CONTEXT_REDIRECT))
+/* The keys that only a call of IAM or STS has. */
+#define CONTEXT_KEYS_OF_CALLS \
+    (CONTEXT_BIT(CONTEXT_SESSION_NAME + 1) - CONTEXT_BIT(CONTEXT_RESOURCE_TAG))
+
+/* A session keeps only these claims of its web token, so only these can be tested after it has
+ * begun. The list ends with NULL. */
+extern const char *const session_claims[];
+
+/* The ways in which a Principal can name the caller, beside its own name. */
+struct aliases {
+    struct slice account; /* Its account's id, or absent for an anonymous caller. */
+    bool holds_account;
+    struct slice holder;  /* The user that holds its account, if that is another. */
+    struct slice session; /* Its session's name, if it has assumed a role. */
+};
 
 struct request_context {
-    /* Each is text, or absent. The three keys that are about tags each hold a pair list. */
+    /* Each is text, or absent. The keys that are about tags or claims each hold a pair list, in
+     * which a name may have several values. */
     struct slice values[CONTEXT_KEYS];
     /* The CONTEXT_BITs of the keys whose values are not known yet. Conditions on them are decided
      * in the caller's favour, so access must be decided again before anything is done. */
     uint64_t pending;
+    struct aliases aliases;
 };
+
+/* One value of a context: a key, or one tag or claim of it. */
+struct context_item {
+    enum context_key key;
+    struct slice tag; /* The tag's key, or ISSUER:CLAIM. It is empty for other keys. */
+};
+
+/* Returns false if the name is no context key. Any ISSUER:CLAIM is one, unless ISSUER is a service
+ * of AWS. *out borrows from the name. */
+MUST_USE bool context_item_find(struct slice name, struct context_item *out);
+/* Whether AWS gives the key a value in CreateBucket, which Talus does not. */
+bool context_name_is_of_creation(struct slice name);
+/* Whether the item is no claim, or one of session_claims of something that looks like an issuer. */
+bool context_item_outlasts_sign_in(struct context_item item);
+
+/* Takes the item's next value off *values, which starts as the context's entry for its key. */
+bool context_item_next(struct context_item item, struct slice *values, struct slice *out);
+/* Returns an absent slice unless the item has exactly one value. */
+struct slice context_item_single(struct context_item item, const struct request_context *context);

@@ -9,6 +9,7 @@
 
 #include "src/base/arena.h"
 #include "src/base/error.h"
+#include "src/iam/access/context_keys.h"
 
 /* The value of aws:userid for an anonymous caller. */
 #define ANONYMOUS_ID "anonymous"
@@ -16,13 +17,20 @@
 enum pattern_flag {
     PATTERN_WILDCARDS = 1, /* A * is any run of characters, and a ? any one. */
     PATTERN_ANY_CASE = 2,  /* Of ASCII letters. */
-    PATTERN_VARIABLES = 4, /* ${aws:username}, ${aws:userid}, ${*}, ${?} and ${$}. */
+    PATTERN_VARIABLES = 4, /* Such as ${aws:username}, and ${*}, ${?} and ${$}. */
+};
+
+struct variable {
+    struct context_item item;
+    struct slice fallback; /* Stands in for a value that is absent. It may be absent too. */
 };
 
 struct pattern {
     struct slice code;
     bool any_case;
     bool counts_bytes; /* A ? is one byte, and not one character. */
+    /* All but the plain ${aws:username} and ${aws:userid}. NULL if there is none. */
+    struct variable *variables;
 };
 
 /* Compiles a pattern without variables. Here and in pattern_parse, the text must be UTF-8. */
@@ -32,8 +40,10 @@ MUST_USE bool pattern_parse(struct arena *arena, struct slice text, unsigned fla
                             struct pattern *out, struct error *err);
 
 struct matcher {
-    struct slice user;   /* Absent for an anonymous caller: ${aws:username} then matches nothing. */
+    struct slice user;   /* The name by which a Principal means the caller, unless it is anonymous. */
     uint64_t steps_left; /* The budget for matching. Once it is 0, results are meaningless. */
+    /* Gives the variables their values. Evaluating a policy sets it. */
+    const struct request_context *context;
 };
 
 /* A matcher without a limit on steps, for text that comes from Talus itself and so is short. */

@@ -9,11 +9,33 @@ struct resource {
     struct slice trimmed;
 };
 
-static bool names_user(const struct principals *principals, struct slice user) {
-    bool is_named = principals->has_everyone;
-    for (size_t i = 0; i < principals->count && user.ptr && !is_named; i++)
-        is_named = slice_equal(principals->users[i], user);
-    return is_named != principals->is_negated;
+static unsigned mention_by(const struct principal_name *entry, struct slice caller,
+                           const struct aliases *aliases) {
+    if (slice_equal(entry->name, caller)) {
+        if (entry->session.ptr)
+            return slice_equal(entry->session, aliases->session) ? MENTION_SELF : 0;
+        return aliases->session.ptr ? MENTION_ROLE : MENTION_SELF;
+    }
+    if (slice_equal(entry->name, aliases->account))
+        return aliases->holds_account ? MENTION_SELF : MENTION_ACCOUNT;
+    return slice_equal(entry->name, aliases->holder) ? MENTION_HOLDER : 0;
+}
+
+/* Returns 0 if the statement is not about the caller. */
+static unsigned mentions_of(const struct statement *statement, struct slice caller,
+                            const struct request_context *context) {
+    const struct principals *principals = &statement->principals;
+    unsigned mentions = 0;
+    if (principals->has_everyone)
+        mentions = statement->is_public ? MENTION_PUBLIC : MENTION_EVERYONE;
+    for (size_t i = 0; i < principals->count && caller.ptr; i++)
+        mentions |= mention_by(&principals->names[i], caller, &context->aliases);
+    for (size_t i = 0; i < principals->provider_count && !caller.ptr; i++)
+        if (slice_equal(principals->providers[i], context->values[CONTEXT_PROVIDER]))
+            mentions |= MENTION_SELF;
+    if (!principals->is_negated)
+        return mentions;
+    return mentions & MENTIONS_DIRECT ? 0 : MENTION_EVERYONE;
 }
 
 /* If the resource lacks a key, `for_all_keys` chooses the test: that the pattern certainly matches
@@ -69,25 +91,72 @@ static struct resource resource_of(const struct policy *policy, struct slice buc
                              is_trimmed ? slice_at(path->str, path->len - 1) : NO_SLICE};
 }
 
+/* An action of S3 on its resource, or else a call on an ARN. */
+struct question {
+    enum action action;
+    struct resource resource;
+    const char *call;
+    struct slice arn;
+};
+
+static bool names_arn(const struct resources *resources, struct slice arn,
+                      struct matcher *matcher) {
+    bool is_named = false;
+    for (size_t i = 0; i < resources->count && !is_named; i++)
+        is_named = pattern_matches(resources->patterns[i], arn, matcher);
+    return is_named != resources->is_negated;
+}
+
+static bool is_about(const struct statement *statement, const struct question *question,
+                     struct matcher *matcher) {
+    if (question->call)
+        return call_actions_have(&statement->calls, question->call, matcher) &&
+               names_arn(&statement->call_resources, question->arn, matcher);
+    return statement->actions & ACTION_BIT(question->action) &&
+           names_resource(statement, &question->resource, matcher);
+}
+
+static enum access_decision evaluate(const struct policy *policy, struct matcher *matcher,
+                                     const struct question *question,
+                                     const struct request_context *context, unsigned *allowed_as) {
+    enum access_decision decision = ACCESS_IMPLICIT_DENY;
+    matcher->context = context;
+    *allowed_as = 0;
+    for (size_t i = 0; i < policy->count && decision != ACCESS_EXPLICIT_DENY; i++) {
+        const struct statement *statement = &policy->statements[i];
+        unsigned mentions = mentions_of(statement, matcher->user, context);
+        if (!mentions || !is_about(statement, question, matcher) ||
+            !conditions_hold(statement, context, matcher))
+            continue;
+        decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
+        *allowed_as = statement->denies ? 0 : *allowed_as | mentions;
+    }
+    matcher->context = NULL;
+    return matcher->steps_left ? decision : ACCESS_TOO_COSTLY;
+}
+
 enum access_decision policy_evaluate(const struct policy *policy, struct matcher *matcher,
                                      enum action action, struct slice key,
-                                     const struct request_context *context) {
-    return policy_evaluate_in(policy, policy->bucket, matcher, action, key, context);
+                                     const struct request_context *context, unsigned *mentions) {
+    g_autoptr(GString) path = g_string_new(NULL);
+    struct question question = {action, .resource =
+                                            resource_of(policy, policy->bucket, action, key, path)};
+    return evaluate(policy, matcher, &question, context, mentions);
 }
 
 enum access_decision policy_evaluate_in(const struct policy *policy, struct slice bucket,
                                         struct matcher *matcher, enum action action,
                                         struct slice key, const struct request_context *context) {
     g_autoptr(GString) path = g_string_new(NULL);
-    struct resource resource = resource_of(policy, bucket, action, key, path);
-    enum access_decision decision = ACCESS_IMPLICIT_DENY;
-    for (size_t i = 0; i < policy->count && decision != ACCESS_EXPLICIT_DENY; i++) {
-        const struct statement *statement = &policy->statements[i];
-        if (statement->actions & ACTION_BIT(action) &&
-            names_user(&statement->principals, matcher->user) &&
-            names_resource(statement, &resource, matcher) &&
-            conditions_hold(statement, context, matcher))
-            decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
-    }
-    return matcher->steps_left ? decision : ACCESS_TOO_COSTLY;
+    struct question question = {action, .resource = resource_of(policy, bucket, action, key, path)};
+    unsigned mentions;
+    return evaluate(policy, matcher, &question, context, &mentions);
+}
+
+enum access_decision policy_evaluate_call(const struct policy *policy, struct matcher *matcher,
+                                          const char *action, struct slice arn,
+                                          const struct request_context *context,
+                                          unsigned *mentions) {
+    return evaluate(policy, matcher, &(struct question){.call = action, .arn = arn}, context,
+                    mentions);
 }

@@ -5,9 +5,16 @@
 
 #define refuse(parser, ...) error_explain((parser)->err, ERR_MALFORMED_POLICY, __VA_ARGS__)
 
+enum policy_use {
+    FOR_BUCKET,
+    FOR_IDENTITY,
+    FOR_TRUST,
+};
+
 struct parser {
+    enum policy_use use;
     struct arena *arena;
-    struct slice bucket; /* Absent for an identity policy. */
+    struct slice bucket; /* Absent unless the policy is a bucket's. */
     unsigned pattern_flags;
     struct error *err;
 };
@@ -31,74 +38,155 @@ static bool add_principals(const struct parser *parser, json_t *list, struct pri
         struct slice text = arena_copy(parser->arena, policy_list_text(list, i));
         if (slice_is(text, "*"))
             out->has_everyone = true;
-        else if (!arn_read_user(text, &out->users[out->count++], parser->err))
+        else if (!arn_read_principal(parser->arena, text, &out->names[out->count++], parser->err))
             return false;
+    }
+    return true;
+}
+
+static bool read_providers(const struct parser *parser, json_t *list, struct principals *out) {
+    if (list && !policy_require_texts(list, "Federated", parser->err))
+        return false;
+    out->provider_count = policy_list_size(list);
+    out->providers = arena_new(parser->arena, struct slice, out->provider_count);
+    for (size_t i = 0; i < out->provider_count; i++) {
+        struct slice text = arena_copy(parser->arena, policy_list_text(list, i));
+        struct iam_arn arn;
+        if (!arn_parse(text, &arn) || !slice_is(arn.type, "oidc-provider") || !arn.rest.len ||
+            strpbrk(text.ptr, "*?"))
+            return refuse(parser, "Federated has the ARN of an OpenID provider, not '%s'.",
+                          text.ptr);
+        out->providers[i] = arn_normalize(parser->arena, text);
     }
     return true;
 }
 
 static bool read_principals(const struct parser *parser, const json_t *statement,
                             struct principals *out) {
-    if (!parser->bucket.ptr) {
+    static const char *const of_bucket[] = {"AWS", "CanonicalUser", NULL};
+    /* No service of AWS ever calls, so Service names nobody. */
+    static const char *const of_trust[] = {"AWS", "Federated", "Service", NULL};
+    if (parser->use == FOR_IDENTITY) {
         out->has_everyone = true;
         return (!json_object_get(statement, "Principal") &&
                 !json_object_get(statement, "NotPrincipal")) ||
                refuse(parser, "An identity policy has no Principal: it is about whoever has it.");
     }
+    bool is_trust = parser->use == FOR_TRUST;
     json_t *value;
     if (!find_either(parser, statement, "NotPrincipal", &value, &out->is_negated))
         return false;
     json_t *names = json_is_object(value) ? json_object_get(value, "AWS") : value;
     json_t *ids = json_object_get(value, "CanonicalUser");
     if (json_is_object(value) &&
-        !policy_require_members(value, "A principal",
-                                (const char *[]){"AWS", "CanonicalUser", NULL}, parser->err))
+        !policy_require_members(value, "A principal", is_trust ? of_trust : of_bucket, parser->err))
         return false;
-    if (!names && !ids)
-        return refuse(parser, "A principal needs AWS or CanonicalUser.");
-    out->users =
-        arena_new(parser->arena, struct slice, policy_list_size(names) + policy_list_size(ids));
-    return add_principals(parser, names, out) && add_principals(parser, ids, out);
+    if (!names && !json_object_size(value))
+        return refuse(parser, "A principal needs AWS or %s.",
+                      is_trust ? "Federated" : "CanonicalUser");
+    out->names = arena_new(parser->arena, struct principal_name,
+                           policy_list_size(names) + policy_list_size(ids));
+    return add_principals(parser, names, out) && add_principals(parser, ids, out) &&
+           read_providers(parser, json_object_get(value, "Federated"), out);
 }
 
-static bool read_actions(const struct parser *parser, const json_t *statement, bool denies,
-                         action_set *out) {
+static bool add_action(const struct parser *parser, struct slice name, struct statement *out) {
+    bool is_of_s3 = parser->use != FOR_TRUST && action_set_add(&out->actions, name);
+    bool is_call = parser->use != FOR_BUCKET && call_actions_add(&out->calls, name, parser->arena);
+    if (parser->use == FOR_TRUST && is_call && !slice_is(name, "*") &&
+        !slice_is_any_case(slice_head(name, strlen("sts:")), "sts:"))
+        return refuse(parser, "A trust policy has actions of STS, not '%s'.", name.ptr);
+    return is_of_s3 || is_call || refuse(parser, "Talus does not know the action '%s'.", name.ptr);
+}
+
+static bool read_actions(const struct parser *parser, const json_t *statement,
+                         struct statement *out) {
     json_t *list;
     bool is_negated;
     if (!find_either(parser, statement, "NotAction", &list, &is_negated) ||
         !policy_require_texts(list, "Action", parser->err))
         return false;
+    out->calls.is_negated = is_negated;
+    out->calls.patterns = arena_new(parser->arena, struct pattern, policy_list_size(list));
     for (size_t i = 0; i < policy_list_size(list); i++)
-        if (!action_set_add(out, policy_list_text(list, i)))
-            return refuse(parser, "Talus does not know the action '%s'.",
-                          policy_list_text(list, i).ptr);
+        if (!add_action(parser, policy_list_text(list, i), out))
+            return false;
     if (is_negated)
-        *out = ~*out;
-    else if (denies)
-        *out = action_set_with_versions(*out);
+        out->actions = ~out->actions;
+    else if (out->denies)
+        out->actions = action_set_with_versions(out->actions);
     return true;
 }
 
+/* A * is a resource of both kinds. */
+static bool add_resource(const struct parser *parser, struct slice text, struct statement *out) {
+    struct resources *of_s3 = &out->resources;
+    struct resources *of_calls = &out->call_resources;
+    struct iam_arn arn;
+    bool is_of_calls = parser->use == FOR_IDENTITY && arn_parse(text, &arn);
+    if ((is_of_calls || slice_is(text, "*")) &&
+        !pattern_parse(parser->arena, arn_normalize(parser->arena, text),
+                       parser->pattern_flags | PATTERN_WILDCARDS,
+                       &of_calls->patterns[of_calls->count++], parser->err))
+        return false;
+    return is_of_calls ||
+           arn_read_resource(parser->arena, text, parser->bucket, parser->pattern_flags,
+                             &of_s3->patterns[of_s3->count++], parser->err);
+}
+
 static bool read_resources(const struct parser *parser, const json_t *statement,
-                           struct resources *out) {
+                           struct statement *out) {
+    if (parser->use == FOR_TRUST) {
+        out->call_resources.is_negated = true;
+        return (!json_object_get(statement, "Resource") &&
+                !json_object_get(statement, "NotResource")) ||
+               refuse(parser, "A trust policy has no Resource: it is about its role.");
+    }
     json_t *list;
-    if (!find_either(parser, statement, "NotResource", &list, &out->is_negated) ||
+    if (!find_either(parser, statement, "NotResource", &list, &out->resources.is_negated) ||
         !policy_require_texts(list, "Resource", parser->err))
         return false;
-    out->count = policy_list_size(list);
-    out->patterns = arena_new(parser->arena, struct pattern, out->count);
-    for (size_t i = 0; i < out->count; i++)
-        if (!arn_read_resource(parser->arena, policy_list_text(list, i), parser->bucket,
-                               parser->pattern_flags, &out->patterns[i], parser->err))
+    size_t count = policy_list_size(list);
+    out->call_resources.is_negated = out->resources.is_negated;
+    out->resources.patterns = arena_new(parser->arena, struct pattern, count);
+    out->call_resources.patterns = arena_new(parser->arena, struct pattern, count);
+    for (size_t i = 0; i < count; i++)
+        if (!add_resource(parser, policy_list_text(list, i), out))
             return false;
     return true;
 }
 
-static bool read_condition(const struct parser *parser, const char *key, json_t *list,
-                           struct condition *out) {
-    if (!parser->bucket.ptr && condition_key_is_of_creation(slice_of(key)))
+static bool is_claim_of(const struct principals *principals, struct slice key) {
+    for (size_t i = 0; i < principals->provider_count; i++) {
+        struct iam_arn arn;
+        if (arn_parse(principals->providers[i], &arn) && slice_starts_with(key, arn.rest) &&
+            slice_starts_with(slice_skip(key, arn.rest.len), SLICE(":")))
+            return true;
+    }
+    return false;
+}
+
+/* Refuses a key that can have no value where the statement would need one, so that a Deny never
+ * lapses unnoticed. */
+static bool check_key(const struct parser *parser, const struct statement *statement,
+                      const char *key, const struct condition *condition) {
+    struct context_item item = {condition->context_key, condition->tag};
+    if (parser->use == FOR_IDENTITY && statement->actions & ACTION_BIT(ACTION_CREATE_BUCKET) &&
+        context_name_is_of_creation(slice_of(key)))
         return refuse(parser, "Talus does not judge CreateBucket by %s.", key);
-    if (!condition_read_key(parser->arena, slice_of(key), out, parser->err))
+    if (parser->use == FOR_BUCKET && CONTEXT_KEYS_OF_CALLS & CONTEXT_BIT(item.key))
+        return refuse(parser, "Talus does not know the condition key %s in a bucket's policy.", key);
+    if (item.key == CONTEXT_CLAIM && statement->principals.provider_count)
+        return is_claim_of(&statement->principals, item.tag) ||
+               refuse(parser, "%s is no claim of this statement's provider.", key);
+    return context_item_outlasts_sign_in(item) ||
+           refuse(parser, "Talus does not know the condition key %s.", key);
+}
+
+static bool read_condition(const struct parser *parser, const struct statement *statement,
+                           const char *key, json_t *list, struct condition *out) {
+    if (!condition_read_key(parser->arena, slice_of(key), out, parser->err) ||
+        !check_key(parser, statement, key, out))
         return false;
     out->operands = arena_new(parser->arena, union operand, policy_list_size(list));
     for (size_t i = 0; i < policy_list_size(list); i++) {
@@ -131,7 +219,7 @@ static bool read_conditions(const struct parser *parser, json_t *block, struct s
         json_t *list;
         json_object_foreach(tests, key, list) {
             out->conditions[out->condition_count] = shared;
-            if (!read_condition(parser, key, list, &out->conditions[out->condition_count++]))
+            if (!read_condition(parser, out, key, list, &out->conditions[out->condition_count++]))
                 return false;
         }
     }
@@ -167,8 +255,8 @@ static bool read_statement(const struct parser *parser, json_t *object, struct s
     if (!out->denies && json_object_get(object, "NotPrincipal"))
         return refuse(parser, "NotPrincipal goes only with Deny.");
     return read_principals(parser, object, &out->principals) &&
-           read_actions(parser, object, out->denies, &out->actions) &&
-           read_resources(parser, object, &out->resources) &&
+           read_actions(parser, object, out) &&
+           read_resources(parser, object, out) &&
            read_conditions(parser, json_object_get(object, "Condition"), out) &&
            check_existing_tags(parser, out);
 }
@@ -187,6 +275,38 @@ static uint64_t context_keys_asked(const struct statement *statement) {
     return context_keys;
 }
 
+static bool has_new_variables(const struct statement *statement) {
+    bool has_some = false;
+    for (size_t i = 0; i < statement->resources.count; i++)
+        has_some |= statement->resources.patterns[i].variables != NULL;
+    for (size_t i = 0; i < statement->condition_count; i++) {
+        const struct condition *condition = &statement->conditions[i];
+        for (size_t j = 0; j < condition->count && condition->op->type == OPERAND_TEXT; j++)
+            has_some |= condition->operands[j].pattern.variables != NULL;
+    }
+    return has_some;
+}
+
+static bool needs_format_2(const struct statement *statement) {
+    for (size_t i = 0; i < statement->principals.count; i++)
+        if (slice_starts_with(statement->principals.names[i].name, SLICE(ROLE_PREFIX)))
+            return true;
+    return context_keys_asked(statement) & CONTEXT_KEYS_OF_FORMAT_2 || has_new_variables(statement);
+}
+
+static bool require_distinct_sids(const struct parser *parser, json_t *list) {
+    json_auto_t *seen = json_object();
+    for (size_t i = 0; i < policy_list_size(list); i++) {
+        const char *sid = json_string_value(json_object_get(policy_list_at(list, i), "Sid"));
+        if (!sid || !sid[0])
+            continue;
+        if (json_object_get(seen, sid))
+            return refuse(parser, "Two statements have the Sid '%s'.", sid);
+        json_object_set_new(seen, sid, json_true());
+    }
+    return true;
+}
+
 static bool read_policy(struct parser *parser, json_t *root, struct policy *out) {
     if (!policy_require_members(root, "A policy",
                                 (const char *[]){"Version", "Id", "Statement", NULL}, parser->err))
@@ -201,11 +321,16 @@ static bool read_policy(struct parser *parser, json_t *root, struct policy *out)
     out->count = policy_list_size(list);
     out->statements = arena_new(parser->arena, struct statement, out->count);
     for (size_t i = 0; i < out->count; i++) {
-        if (!read_statement(parser, policy_list_at(list, i), &out->statements[i]))
+        struct statement *statement = &out->statements[i];
+        if (!read_statement(parser, policy_list_at(list, i), statement))
             return false;
-        out->is_public |= parser->bucket.ptr && is_public(&out->statements[i]);
-        out->context_keys |= context_keys_asked(&out->statements[i]);
+        statement->is_public = parser->use != FOR_IDENTITY && is_public(statement);
+        out->is_public |= statement->is_public;
+        out->needs_format_2 |= needs_format_2(statement);
+        out->context_keys |= context_keys_asked(statement);
     }
+    if (parser->use != FOR_BUCKET && !require_distinct_sids(parser, list))
+        return false;
     return out->count || refuse(parser, "A policy needs a Statement.");
 }
 
@@ -238,11 +363,16 @@ static bool parse(struct parser *parser, struct slice text, size_t bytes_max,
 
 bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
                   const struct policy **out, struct error *err) {
-    struct parser parser = {arena, arena_copy(arena, bucket), .err = err};
+    struct parser parser = {FOR_BUCKET, arena, arena_copy(arena, bucket), .err = err};
     return parse(&parser, text, POLICY_BYTES_MAX, out);
 }
 
 bool policy_parse_identity(struct slice text, struct arena *arena, const struct policy **out,
                            struct error *err) {
-    return parse(&(struct parser){arena, .err = err}, text, IDENTITY_POLICY_BYTES_MAX, out);
+    return parse(&(struct parser){FOR_IDENTITY, arena, .err = err}, text, IDENTITY_POLICY_BYTES_MAX, out);
+}
+
+bool policy_parse_trust(struct slice text, struct arena *arena, const struct policy **out,
+                        struct error *err) {
+    return parse(&(struct parser){FOR_TRUST, arena, .err = err}, text, POLICY_BYTES_MAX, out);
 }

@@ -31,7 +31,7 @@ static bool condition_names(const struct condition *condition, struct slice name
 
 static bool statement_names(const struct statement *statement, struct slice name) {
     for (size_t i = 0; i < statement->principals.count; i++)
-        if (slice_equal(statement->principals.users[i], name))
+        if (slice_equal(statement->principals.names[i].name, name))
             return true;
     for (size_t i = 0; i < statement->condition_count; i++)
         if (condition_names(&statement->conditions[i], name))
@@ -66,8 +66,12 @@ bool reused_name_survives_edit(const struct policy *edited, const bool *is_carri
 
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
-                                          const struct request_context *context) {
-    enum access_decision by_name = policy_evaluate(policy, matcher, action, key, context);
+                                          const struct request_context *context,
+                                          unsigned *mentions) {
+    unsigned own_mentions;
+    enum access_decision by_name =
+        policy_evaluate(policy, matcher, action, key, context, &own_mentions);
+    *mentions = 0;
     if (by_name == ACCESS_EXPLICIT_DENY || by_name == ACCESS_TOO_COSTLY)
         return by_name;
     AUTO_ARENA arena = {0};
@@ -77,7 +81,10 @@ enum access_decision reused_name_evaluate(const struct policy *policy, struct ma
             context_value_for(&arena, identity_keys[i], SLICE(NOBODYS_NAME));
     struct matcher stranger = *matcher;
     stranger.user = SLICE(NOBODYS_NAME);
-    enum access_decision as_stranger = policy_evaluate(policy, &stranger, action, key, &masked);
+    enum access_decision as_stranger =
+        policy_evaluate(policy, &stranger, action, key, &masked, mentions);
     matcher->steps_left = stranger.steps_left;
+    if (!(own_mentions & MENTIONS_DIRECT))
+        *mentions &= own_mentions;
     return as_stranger == ACCESS_ALLOW ? by_name : as_stranger;
 }

@@ -25,4 +25,4 @@ bool reused_name_survives_edit(const struct policy *edited, const bool *is_carri
 /* Like policy_evaluate, for a caller for which reused_name_applies is true. */
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
-                                          const struct request_context *context);
+                                          const struct request_context *context, unsigned *mentions);

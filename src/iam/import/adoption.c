@@ -183,8 +183,9 @@ static bool decide_user(struct decision *decision, void *context, struct error *
         return false;
     user_remove_key(decision, &record->access_key);
     user_remove_key(decision, &record->old_access_key);
-    if (wanted->secret.ptr && !user_add_pair(vault, decision, &user,
-                                             (struct key_pair){wanted->name, wanted->secret}, err))
+    if (wanted->secret.ptr &&
+        !user_add_pair(vault, decision, &user, (struct key_pair){wanted->name, wanted->secret}, 0,
+                       err))
         return false;
     user_write(decision, &user);
     return true;

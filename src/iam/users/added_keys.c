@@ -67,10 +67,20 @@ bool key_store(struct vault *vault, struct decision *decision, const struct user
 static void delete_rows(struct decision *decision, const struct user *user,
                         struct slice access_key) {
     txn_delete(decision->txn, key_record_key(decision->arena, access_key));
+    txn_delete(decision->txn, last_use_key(decision->arena, LAST_USE_OF_KEY, access_key));
     if (!is_added(user, access_key))
         return;
     txn_delete(decision->txn, added_key_key(decision->arena, user->name, access_key));
     txn_delete(decision->txn, policy_row_key(decision->arena, holder_of(access_key), NO_SLICE));
+}
+
+void key_withdraw(struct decision *decision, struct user *user, struct slice access_key) {
+    delete_rows(decision, user, access_key);
+    if (slice_equal(access_key, user->record.access_key))
+        user->record.access_key = NO_SLICE;
+    if (slice_equal(access_key, user->record.old_access_key))
+        user->record.old_access_key = NO_SLICE;
+    user_write(decision, user);
 }
 
 bool key_remove_all(struct decision *decision, const struct user *user, struct error *err) {
@@ -106,8 +116,7 @@ static bool decide_add(struct decision *decision, void *context, struct error *e
 bool key_add(const struct objects *objects, const struct added_key *key, struct error *err) {
     return user_check_pair(key->pair, err) &&
            upgrade_require(objects->cluster, FORMAT_2, IDENTITIES_FEATURE, err) &&
-           audited_transact(objects, decide_add, &(struct addition){objects->vault, key},
-                            err);
+           audited_transact(objects, decide_add, &(struct addition){objects->vault, key}, err);
 }
 
 struct key_change {
@@ -148,12 +157,7 @@ static bool decide_remove(struct decision *decision, void *context, struct error
     struct user user;
     if (!require_key(decision, *access_key, &key, &user, err))
         return false;
-    delete_rows(decision, &user, *access_key);
-    if (slice_equal(*access_key, user.record.access_key))
-        user.record.access_key = NO_SLICE;
-    if (slice_equal(*access_key, user.record.old_access_key))
-        user.record.old_access_key = NO_SLICE;
-    user_write(decision, &user);
+    key_withdraw(decision, &user, *access_key);
     return true;
 }
 

@@ -29,6 +29,8 @@ MUST_USE bool key_compare(struct vault *vault, struct decision *decision,
 /* Writes a key that user_claim_key has cleared, and the user's record. */
 MUST_USE bool key_store(struct vault *vault, struct decision *decision, const struct user *user,
                         const struct added_key *key, struct error *err);
+/* Deletes one key of the user, of any kind, and writes the user. */
+void key_withdraw(struct decision *decision, struct user *user, struct slice access_key);
 /* Deletes all keys of a user that is being deleted. */
 MUST_USE bool key_remove_all(struct decision *decision, const struct user *user, struct error *err);
 

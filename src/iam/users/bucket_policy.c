@@ -1,6 +1,7 @@
 #include "src/iam/users/bucket_policy.h"
 
 #include "src/iam/access/reused_name.h"
+#include "src/iam/users/entity.h"
 #include "src/iam/users/policy_cache.h"
 #include "src/iam/users/user_rows.h"
 #include "src/object/bucket_settings.h"
@@ -34,12 +35,33 @@ struct edit {
     GString *barred;
 };
 
-static void bar_if_name_is_reused(const struct user *user, void *context) {
-    const struct edit *edit = context;
-    const struct user_traits *traits = &user->record.traits;
-    if (reused_name_applies(edit->old, user->name, traits) &&
-        reused_name_survives_edit(edit->new, edit->is_carried, user->name, traits))
+static void bar_if_name_is_reused(const struct edit *edit, struct slice name,
+                                  const struct user_traits *traits) {
+    if (reused_name_applies(edit->old, name, traits) &&
+        reused_name_survives_edit(edit->new, edit->is_carried, name, traits))
         codec_put_varint(edit->barred, traits->serial);
+}
+
+static void visit_user(const struct user *user, void *edit) {
+    bar_if_name_is_reused(edit, user->name, &user->record.traits);
+}
+
+/* A role has a reused name only where the old policy spells that out. */
+static bool visit_roles(struct decision *decision, const struct edit *edit, struct error *err) {
+    for (size_t i = 0; i < edit->old->count; i++) {
+        const struct principals *principals = &edit->old->statements[i].principals;
+        for (size_t j = 0; j < principals->count; j++) {
+            struct slice name = principals->names[j].name;
+            struct entity role;
+            if (!slice_take_prefix(&name, ROLE_PREFIX))
+                continue;
+            if (!entity_get(decision->snapshot, ENTITY_ROLE, name, decision->arena, &role, err))
+                return false;
+            bar_if_name_is_reused(edit, principals->names[j].name,
+                                  &(struct user_traits){.serial = role.role.serial});
+        }
+    }
+    return true;
 }
 
 bool bucket_set_policy(struct decision *decision, struct bucket *bucket, struct slice text,
@@ -56,7 +78,7 @@ bool bucket_set_policy(struct decision *decision, struct bucket *bucket, struct 
                    bucket_read_document(decision->snapshot, bucket, DOCUMENT_POLICY, arena,
                                         &old_text, &ignored) &&
                    policy_compare(old_text, text, is_carried);
-    return (!is_edit || user_list(decision->snapshot, bar_if_name_is_reused, &edit, err)) &&
+    return (!is_edit || (user_list(decision->snapshot, visit_user, &edit, err) && visit_roles(decision, &edit, err))) &&
            bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, text,
                                       slice_of_string(barred), err);
 }

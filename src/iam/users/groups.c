@@ -1,6 +1,7 @@
 #include "src/iam/users/groups.h"
 
 #include "raft/membership/upgrade.h"
+#include "src/iam/access/account.h"
 #include "src/iam/users/user_keys.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
@@ -72,6 +73,12 @@ bool group_replace_memberships(struct decision *decision, struct user *user, str
     if (name_list_count(wanted) > GROUPS_OF_USER_MAX)
         return error_explain(err, ERR_TOO_MANY_USERS, "A user is in at most %d groups.",
                              GROUPS_OF_USER_MAX);
+    /* An account's holder chooses its groups' policies, which must give nothing beyond its own
+     * rights. Only its own members are bound by those. */
+    for (struct slice names = wanted, name; name_list_next(&names, &name);)
+        if (!slice_equal(account_of_name(name), account_of_name(user->name)))
+            return error_explain(err, ERR_INVALID_ARGUMENT,
+                                 "The group and the user are in different accounts.");
     struct slice before = user->record.groups;
     user->record.groups = wanted;
     return count_members(decision, wanted, before, +1, err) &&

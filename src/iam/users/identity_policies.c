@@ -1,10 +1,78 @@
 #include "src/iam/users/identity_policies.h"
 
 #include "raft/membership/upgrade.h"
-#include "src/iam/users/groups.h"
+#include "src/iam/access/account.h"
+#include "src/iam/users/builtin_policies.h"
 #include "src/iam/users/user_keys.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
+
+static bool enter_inline(struct decision *decision, struct entity *entity, struct slice name,
+                         bool is_in, struct error *err) {
+    struct policy_set *set = entity_fields(entity).policies;
+    set->inlined = name_list_set(decision->arena, set->inlined, name, is_in);
+    if (name_list_count(set->inlined) > INLINE_POLICIES_MAX)
+        return error_explain(err, ERR_TOO_MANY_USERS, "A %s has at most %d inline policies.",
+                             entity_types[entity->kind].noun, INLINE_POLICIES_MAX);
+    return entity_write(decision, entity, err);
+}
+
+bool entity_put_inline(struct decision *decision, struct entity *entity, struct slice name,
+                       struct policy_record wanted, struct error *err) {
+    return enter_inline(decision, entity, name, true, err) &&
+           policy_store(decision, entity_as_holder(entity), name, wanted, err);
+}
+
+bool entity_delete_inline(struct decision *decision, struct entity *entity, struct slice name,
+                          struct error *err) {
+    if (!name_list_has(entity_fields(entity).policies->inlined, name))
+        return error_explain(err, ERR_NO_SUCH_USER, "There is no such policy.");
+    txn_delete(decision->txn, policy_row_key(decision->arena, entity_as_holder(entity), name));
+    return enter_inline(decision, entity, name, false, err);
+}
+
+static bool require_usable(const struct entity *entity, struct slice policy, struct error *err) {
+    struct slice account = account_of_name(policy);
+    return slice_is(account, ROOT_ACCOUNT) || slice_equal(account, account_of_name(entity->name)) ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "The policy belongs to another account.");
+}
+
+bool entity_attach(struct decision *decision, struct entity *entity, struct slice name,
+                   bool is_attached, struct error *err) {
+    struct policy_set *set = entity_fields(entity).policies;
+    struct policy_record record;
+    /* Detaching a misspelt name must not look like a success. */
+    if (!name_list_has(set->attached, name) &&
+        !policy_find(decision->snapshot, MANAGED, name, decision->arena, &record, err))
+        return false;
+    struct slice wanted = name_list_set(decision->arena, set->attached, name, is_attached);
+    return require_usable(entity, name, err) &&
+           policy_set_replace_attached(decision, set, wanted, err) &&
+           entity_write(decision, entity, err);
+}
+
+bool entity_set_boundary(struct decision *decision, struct entity *entity, struct slice name,
+                         struct error *err) {
+    return require_usable(entity, name, err) &&
+           policy_set_replace_boundary(decision, entity_fields(entity).policies, name, err) &&
+           entity_write(decision, entity, err);
+}
+
+bool managed_policy_remove(struct decision *decision, const struct entity *policy,
+                           struct error *err) {
+    if (policy_is_builtin(policy->name))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "A built-in policy cannot be changed.");
+    if (policy->policy.attachments || policy->policy.boundaries)
+        return error_explain(err, ERR_USER_IN_USE,
+                             "The policy is still attached. Detach it first.");
+    struct holder versions = {HOLDER_VERSION, policy->name};
+    struct slice names = policy->policy.other_versions;
+    for (struct slice name; name_list_next(&names, &name);)
+        txn_delete(decision->txn, policy_row_key(decision->arena, versions, name));
+    txn_delete(decision->txn, policy_row_key(decision->arena, MANAGED, policy->name));
+    return user_change_count(decision, FAMILY_POLICY, -1, MANAGED_POLICIES_MAX, "managed policies",
+                             err);
+}
 
 struct policy_change {
     struct holder holder;
@@ -13,47 +81,26 @@ struct policy_change {
     bool is_attached;
 };
 
-/* The record of a user or of a group, while a transaction edits its policies. */
-struct open_holder {
-    struct user user;
-    struct group group;
-    struct policy_set *set; /* Points into one of those. */
-};
-
-static bool holder_open(struct decision *decision, struct holder holder, struct open_holder *out,
+static bool open_holder(struct decision *decision, struct holder holder, struct entity *out,
                         struct error *err) {
     g_assert(holder.kind == HOLDER_USER || holder.kind == HOLDER_GROUP);
-    bool is_user = holder.kind == HOLDER_USER;
-    out->set = is_user ? &out->user.record.policies : &out->group.record.policies;
-    return is_user ? user_require(decision, holder.name, &out->user, err)
-                   : group_require(decision, holder.name, &out->group, err);
-}
-
-static bool holder_write(struct decision *decision, const struct open_holder *holder,
-                         struct error *err) {
-    if (holder->set == &holder->user.record.policies)
-        return user_write_with_keys(decision, &holder->user, err);
-    group_write(decision, &holder->group);
-    return true;
-}
-
-static bool enter_inline(struct decision *decision, const struct policy_change *change, bool is_in,
-                         struct error *err) {
-    struct open_holder holder;
-    if (!holder_open(decision, change->holder, &holder, err))
+    if (holder.kind == HOLDER_GROUP)
+        return entity_read(decision, ENTITY_GROUP, holder.name, out, err) &&
+               entity_require(out, err);
+    struct user user;
+    if (!user_require(decision, holder.name, &user, err))
         return false;
-    holder.set->inlined = name_list_set(decision->arena, holder.set->inlined, change->name, is_in);
-    if (name_list_count(holder.set->inlined) > INLINE_POLICIES_MAX)
-        return error_explain(err, ERR_TOO_MANY_USERS,
-                             "A user or a group has at most %d inline policies.",
-                             INLINE_POLICIES_MAX);
-    return holder_write(decision, &holder, err);
+    *out = (struct entity){ENTITY_USER, user.name, true, .user = user.record};
+    return true;
 }
 
 static bool decide_put(struct decision *decision, void *context, struct error *err) {
     const struct policy_change *change = context;
-    return (change->holder.kind == HOLDER_NONE || enter_inline(decision, change, true, err)) &&
-           policy_store(decision, change->holder, change->name, change->wanted, err);
+    struct entity entity;
+    if (change->holder.kind == HOLDER_NONE)
+        return policy_store(decision, MANAGED, change->name, change->wanted, err);
+    return open_holder(decision, change->holder, &entity, err) &&
+           entity_put_inline(decision, &entity, change->name, change->wanted, err);
 }
 
 bool identity_policy_put(const struct objects *objects, struct holder holder, struct slice name,
@@ -67,19 +114,12 @@ bool identity_policy_put(const struct objects *objects, struct holder holder, st
 
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
     const struct policy_change *change = context;
-    struct policy_record record;
-    if (!policy_read(decision, change->holder, change->name, &record, err))
-        return false;
-    if (!record.text.ptr)
-        return error_explain(err, ERR_NO_SUCH_USER, "There is no such policy.");
-    if (record.attachments)
-        return error_explain(err, ERR_USER_IN_USE,
-                             "The policy is still attached. Detach it first.");
-    txn_delete(decision->txn, policy_row_key(decision->arena, change->holder, change->name));
-    return change->holder.kind == HOLDER_NONE
-               ? user_change_count(decision, FAMILY_POLICY, -1, MANAGED_POLICIES_MAX,
-                                   "managed policies", err)
-               : enter_inline(decision, change, false, err);
+    struct entity entity;
+    if (change->holder.kind != HOLDER_NONE)
+        return open_holder(decision, change->holder, &entity, err) &&
+               entity_delete_inline(decision, &entity, change->name, err);
+    return entity_read(decision, ENTITY_POLICY, change->name, &entity, err) &&
+           entity_require(&entity, err) && managed_policy_remove(decision, &entity, err);
 }
 
 bool identity_policy_delete(const struct objects *objects, struct holder holder, struct slice name,
@@ -90,18 +130,9 @@ bool identity_policy_delete(const struct objects *objects, struct holder holder,
 
 static bool decide_attach(struct decision *decision, void *context, struct error *err) {
     const struct policy_change *change = context;
-    struct open_holder holder;
-    struct policy_record record;
-    if (!holder_open(decision, change->holder, &holder, err))
-        return false;
-    /* Detaching a misspelt name must not look like a success. */
-    if (!name_list_has(holder.set->attached, change->name) &&
-        !policy_find(decision->snapshot, MANAGED, change->name, decision->arena, &record, err))
-        return false;
-    struct slice wanted =
-        name_list_set(decision->arena, holder.set->attached, change->name, change->is_attached);
-    return policy_set_replace_attached(decision, holder.set, wanted, err) &&
-           holder_write(decision, &holder, err);
+    struct entity entity;
+    return open_holder(decision, change->holder, &entity, err) &&
+           entity_attach(decision, &entity, change->name, change->is_attached, err);
 }
 
 bool identity_policy_attach(const struct objects *objects, struct holder holder, struct slice name,

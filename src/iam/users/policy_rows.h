@@ -15,14 +15,16 @@
 enum {
     MANAGED_POLICIES_MAX = 10000,
     ATTACHED_POLICIES_MAX = 32,
-    INLINE_POLICIES_MAX = 8,
+    INLINE_POLICIES_MAX = 16,
 };
 
 enum holder_kind {
     HOLDER_NONE, /* The policy is managed. */
     HOLDER_USER,
     HOLDER_GROUP,
+    HOLDER_ROLE,
     HOLDER_KEY, /* It has one policy, whose name is empty. */
+    HOLDER_VERSION, /* A managed policy holds its versions but the default one, as "v2". */
 };
 
 struct holder {
@@ -37,6 +39,10 @@ struct slice policy_row_key(struct arena *arena, struct holder holder, struct sl
 MUST_USE bool policy_record_parse(const struct policy_record *record, struct arena *arena,
                                   const struct policy **out, struct error *err);
 
+/* out->text is absent if the value is, unless the policy is a built-in one. Such a policy gets its
+ * row when it is first attached. */
+MUST_USE bool policy_decode_row(struct holder holder, struct slice name, struct slice value,
+                                struct policy_record *out, struct error *err);
 /* Fails with ERR_NO_SUCH_USER if there is no such policy. */
 MUST_USE bool policy_find(struct snapshot *snapshot, struct holder holder, struct slice name,
                           struct arena *arena, struct policy_record *out, struct error *err);
@@ -51,6 +57,9 @@ MUST_USE bool policy_store(struct decision *decision, struct holder holder, stru
 /* Attaches and detaches managed policies until the set has those of the name list. */
 MUST_USE bool policy_set_replace_attached(struct decision *decision, struct policy_set *set,
                                           struct slice wanted, struct error *err);
+/* Makes that managed policy the set's boundary, or none for an empty name. */
+MUST_USE bool policy_set_replace_boundary(struct decision *decision, struct policy_set *set,
+                                          struct slice name, struct error *err);
 /* Detaches the managed policies and deletes the inline ones, for a holder that is being deleted. */
 MUST_USE bool policy_set_clear(struct decision *decision, struct holder holder,
                                struct policy_set *set, struct error *err);

@@ -22,7 +22,7 @@ bool user_find_key(struct vault *vault, struct snapshot *snapshot, struct slice 
                                   .traits = record.traits};
     *out = (struct key_holder){name, .principal = principal};
     return secret_open(vault, record.secret, arena, &out->secret, err) &&
-           identity_load(snapshot, access_key, &record, arena, &out->principal.identity, err);
+           identity_load(snapshot, access_key, &record, arena, &out->principal, err);
 }
 
 bool user_find_id(struct snapshot *snapshot, struct slice name, struct arena *arena,

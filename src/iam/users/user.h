@@ -6,23 +6,28 @@
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
 
+#include "keys/records/iam/session_record.h"
 #include "keys/records/user_record.h"
 #include "src/iam/access/identity.h"
 #include "src/object/bucket.h"
 
 struct vault;
 
-/* What an access decision needs to know about a user. Zeroed, it is the anonymous caller. */
+/* What an access decision needs to know about a user, or about a role's session. Zeroed, it is the
+ * anonymous caller. */
 struct principal {
     struct slice id;
     struct user_traits traits;
     struct identity identity;
+    struct profile profile;
+    const struct session *session; /* NULL for a lasting key. */
 };
 
 struct key_holder {
     struct slice user;   /* The name. */
     struct slice secret; /* Followed by a NUL. */
     struct principal principal;
+    struct slice source_secret; /* For a session, that of the lasting key which began it. */
 };
 
 /* Fails with ERR_BAD_ACCESS_KEY if there is no such key, if it has expired, or if it or its user is

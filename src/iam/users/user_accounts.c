@@ -4,6 +4,7 @@
 #include "keys/schema/quota_key.h"
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/added_keys.h"
+#include "src/iam/users/entity.h"
 #include "src/iam/users/former_users.h"
 #include "src/iam/users/groups.h"
 #include "src/iam/users/user.h"
@@ -33,7 +34,7 @@ static bool require_same(struct vault *vault, struct decision *decision,
     return true;
 }
 
-static bool require_no_such_key(struct decision *decision, struct slice name, struct error *err) {
+bool user_require_no_such_key(struct decision *decision, struct slice name, struct error *err) {
     struct key_record key;
     if (!user_read_key(decision, name, &key, err))
         return false;
@@ -73,7 +74,7 @@ static bool assign_traits(struct decision *decision, const struct objects *objec
 bool user_enrol(struct decision *decision, const struct objects *objects, struct user *user,
                 struct error *err) {
     user->record.created_ms = objects->wall_ms();
-    return require_no_such_key(decision, user->name, err) &&
+    return user_require_no_such_key(decision, user->name, err) &&
            assign_traits(decision, objects, user->name, &user->record.traits, err) &&
            change_count(decision, +1, err);
 }
@@ -94,7 +95,7 @@ static bool decide_create(struct decision *decision, void *context, struct error
     struct user user = {wanted->name, {.email = wanted->email}};
     user.record.traits.cannot_create_buckets = !wanted->can_create_buckets;
     if (!user_enrol(decision, creation->objects, &user, err) ||
-        !user_add_pair(creation->objects->vault, decision, &user, wanted->pair, err) ||
+        !user_add_pair(creation->objects->vault, decision, &user, wanted->pair, 0, err) ||
         (wanted->email.ptr && !claim_email(decision, &user, err)))
         return false;
     user_write(decision, &user);
@@ -121,6 +122,7 @@ bool user_create(const struct objects *objects, const struct new_user *user, str
 struct user_removal {
     struct decision *decision;
     struct slice id;
+    struct slice heir;
     struct error *err;
     bool may_delete;
 };
@@ -134,8 +136,15 @@ static bool detach_from_bucket(const struct user_removal *removal, const struct 
     enum grant_level level;
     if (!user_find_grant(decision->snapshot, bucket, removal->id, &level, removal->err))
         return false;
-    if (level != GRANT_NONE)
-        txn_delete(decision->txn, grant_key(decision->arena, bucket, removal->id));
+    if (level == GRANT_NONE)
+        return true;
+    struct slice key = grant_key(decision->arena, bucket, removal->id);
+    struct row row;
+    if (!decision_read(decision, key, &row, removal->err))
+        return false;
+    txn_delete(decision->txn, key);
+    if (removal->heir.ptr)
+        txn_set(decision->txn, grant_key(decision->arena, bucket, removal->heir), row.value);
     return true;
 }
 
@@ -145,8 +154,9 @@ static bool visit_bucket(const struct bucket *bucket, void *context) {
     return removal->may_delete;
 }
 
-static bool detach_from_all_buckets(struct decision *decision, struct slice id, struct error *err) {
-    struct user_removal removal = {decision, id, err, .may_delete = true};
+static bool detach_from_all_buckets(struct decision *decision, struct slice id, struct slice heir,
+                                    struct error *err) {
+    struct user_removal removal = {decision, id, heir, err, .may_delete = true};
     struct row generations;
     return decision_read(decision, family_prefix(FAMILY_GENERATION), &generations, err) &&
            bucket_list(decision->snapshot, visit_bucket, &removal, err) && removal.may_delete;
@@ -171,24 +181,55 @@ static bool require_no_channel(struct decision *decision, struct slice name, str
     return scan_status(scan, err);
 }
 
+bool user_hand_over(struct decision *decision, const struct user *user, struct slice heir,
+                    struct error *err) {
+    struct arena *arena = decision->arena;
+    struct slice id = user_id_of(arena, user);
+    struct row quota;
+    if (!detach_from_all_buckets(decision, id, heir, err) ||
+        !require_no_channel(decision, user->name, err) ||
+        !decision_read(decision, quota_user_key(arena, QUOTA_LIMIT, id), &quota, err))
+        return false;
+    if (heir.ptr && quota.value.ptr)
+        return error_explain(err, ERR_USER_IN_USE, "The user has a quota. Remove that first.");
+    txn_delete(decision->txn, quota_user_key(arena, QUOTA_LIMIT, id));
+    txn_delete(decision->txn, quota_user_key(arena, QUOTA_TOTAL, id));
+    txn_set(decision->txn, former_user_key(arena, user->name), EMPTY_VALUE);
+    return true;
+}
+
+static bool require_empty_account(struct decision *decision, uint64_t number, struct error *err) {
+    struct slice account = account_id_of(decision->arena, number);
+    for (enum entity_kind kind = 0; kind < ENTITY_KINDS && number; kind++) {
+        GArray *names;
+        if (!entity_list(decision->snapshot, kind, account, decision->arena, &names, err))
+            return false;
+        if (names->len)
+            return error_explain(err, ERR_USER_IN_USE,
+                                 "The user's account still has %s. Delete them first.",
+                                 entity_types[kind].plural);
+    }
+    return true;
+}
+
+bool user_remove(struct decision *decision, struct user *user, struct error *err) {
+    struct holder holder = {HOLDER_USER, user->name};
+    if (!user_hand_over(decision, user, NO_SLICE, err) ||
+        !require_empty_account(decision, user->record.traits.account, err) ||
+        !key_remove_all(decision, user, err) ||
+        !group_replace_memberships(decision, user, NO_SLICE, err) ||
+        !policy_set_clear(decision, holder, &user->record.policies, err))
+        return false;
+    if (user->record.email.len)
+        txn_delete(decision->txn, email_record_key(decision->arena, user->record.email));
+    txn_delete(decision->txn, user_record_key(decision->arena, user->name));
+    return change_count(decision, -1, err);
+}
+
 static bool decide_delete(struct decision *decision, void *context, struct error *err) {
     const struct slice *name = context;
     struct user user;
-    if (!user_require(decision, *name, &user, err) ||
-        !detach_from_all_buckets(decision, user_id_of(decision->arena, &user), err) ||
-        !require_no_channel(decision, *name, err) || !key_remove_all(decision, &user, err) ||
-        !group_replace_memberships(decision, &user, NO_SLICE, err) ||
-        !policy_set_clear(decision, (struct holder){HOLDER_USER, *name}, &user.record.policies,
-                          err))
-        return false;
-    if (user.record.email.len)
-        txn_delete(decision->txn, email_record_key(decision->arena, user.record.email));
-    struct slice id = user_id_of(decision->arena, &user);
-    txn_delete(decision->txn, quota_user_key(decision->arena, QUOTA_LIMIT, id));
-    txn_delete(decision->txn, quota_user_key(decision->arena, QUOTA_TOTAL, id));
-    txn_delete(decision->txn, user_record_key(decision->arena, *name));
-    txn_set(decision->txn, former_user_key(decision->arena, *name), EMPTY_VALUE);
-    return change_count(decision, -1, err);
+    return user_require(decision, *name, &user, err) && user_remove(decision, &user, err);
 }
 
 bool user_delete(const struct objects *objects, struct slice name, struct error *err) {

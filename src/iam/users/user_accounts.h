@@ -29,5 +29,13 @@ MUST_USE bool user_enrol(struct decision *decision, const struct objects *object
 /* If the user already exists with everything that is given, succeeds and changes nothing. */
 MUST_USE bool user_create(const struct objects *objects, const struct new_user *user,
                           struct error *err);
-/* Fails with ERR_USER_IN_USE while the user owns a bucket or a channel. */
+/* Fails with ERR_USER_EXISTS if the name is an access key. */
+MUST_USE bool user_require_no_such_key(struct decision *decision, struct slice name,
+                                       struct error *err);
+/* Retires the user's name and id. Its grants go to the id `heir`, or lapse if that is absent. Fails
+ * with ERR_USER_IN_USE while the user owns a bucket or a channel. */
+MUST_USE bool user_hand_over(struct decision *decision, const struct user *user, struct slice heir,
+                             struct error *err);
+/* These two also fail so while the user's account has anything. */
+MUST_USE bool user_remove(struct decision *decision, struct user *user, struct error *err);
 MUST_USE bool user_delete(const struct objects *objects, struct slice name, struct error *err);

@@ -4,6 +4,7 @@
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/secret.h"
+#include "src/object/serial.h"
 
 bool user_check_pair(struct key_pair pair, struct error *err) {
     return user_check_access_key(pair.access_key, err) && user_check_secret(pair.secret, err);
@@ -22,10 +23,9 @@ bool user_has_pair(struct vault *vault, struct decision *decision, const struct 
 void user_write_key(struct decision *decision, const struct user *user, struct key_pair pair,
                     struct key_terms terms) {
     const struct user_record *record = &user->record;
-    bool has_policies =
-        record->groups.len || record->policies.attached.len || record->policies.inlined.len;
-    struct key_record key = {user->name,     pair.secret,  record->is_disabled,
-                             record->traits, has_policies, terms};
+    struct key_record key = {
+        user->name, pair.secret, record->is_disabled, record->traits, user_record_is_needed(record),
+        terms};
     txn_set(decision->txn, key_record_key(decision->arena, pair.access_key),
             key_record_encode(decision->arena, &key));
 }
@@ -45,7 +45,7 @@ bool user_claim_key(struct decision *decision, const struct user *user, struct s
 }
 
 bool user_add_pair(struct vault *vault, struct decision *decision, struct user *user,
-                   struct key_pair pair, struct error *err) {
+                   struct key_pair pair, uint64_t created_ms, struct error *err) {
     struct key_record key;
     struct row added;
     if (!user_claim_key(decision, user, pair.access_key, &key, err) ||
@@ -55,16 +55,20 @@ bool user_add_pair(struct vault *vault, struct decision *decision, struct user *
     /* As the main key it would lose its policy and its expiry. */
     if (added.value.ptr)
         return error_explain(err, ERR_USER_EXISTS, "This is one of the user's added keys.");
+    if (key.user.ptr && secret_equals(vault, key.secret, pair.secret))
+        created_ms = key.terms.created_ms;
     if (!secret_seal(vault, decision, pair.secret, &pair.secret, err))
         return false;
     user->record.access_key = pair.access_key;
-    user_write_key(decision, user, pair, (struct key_terms){0});
+    user_write_key(decision, user, pair, (struct key_terms){.created_ms = created_ms});
     return true;
 }
 
 void user_remove_key(struct decision *decision, struct slice *access_key) {
-    if (access_key->len)
+    if (access_key->len) {
         txn_delete(decision->txn, key_record_key(decision->arena, *access_key));
+        txn_delete(decision->txn, last_use_key(decision->arena, LAST_USE_OF_KEY, *access_key));
+    }
     *access_key = NO_SLICE;
 }
 
@@ -73,6 +77,7 @@ struct rotation {
     struct slice name;
     struct key_pair pair;
     bool keeps_old;
+    uint64_t now_ms; /* 0 at format 1, which keeps no date with a key. */
 };
 
 static bool keep_as_old(struct user_record *record, struct key_pair next, struct error *err) {
@@ -99,7 +104,7 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
     } else if (!is_repeated && !keep_as_old(&user.record, rotation->pair, err)) {
         return false;
     }
-    if (!user_add_pair(rotation->vault, decision, &user, rotation->pair, err))
+    if (!user_add_pair(rotation->vault, decision, &user, rotation->pair, rotation->now_ms, err))
         return false;
     user_write(decision, &user);
     return true;
@@ -107,9 +112,10 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
 
 bool user_rotate(const struct objects *objects, struct slice name, struct key_pair pair,
                  bool keeps_old, struct error *err) {
+    uint64_t now_ms = cluster_format(objects->cluster) >= FORMAT_2 ? objects->wall_ms() : 0;
     return user_check_pair(pair, err) &&
            audited_transact(objects, decide_rotate,
-                            &(struct rotation){objects->vault, name, pair, keeps_old}, err);
+                            &(struct rotation){objects->vault, name, pair, keeps_old, now_ms}, err);
 }
 
 static bool decide_drop(struct decision *decision, void *context, struct error *err) {
@@ -168,6 +174,10 @@ static bool decide_set_creates_buckets(struct decision *decision, void *context,
     struct user user;
     if (!user_require(decision, change->name, &user, err))
         return false;
+    if (user.record.traits.is_member && !change->is_off)
+        return error_explain(
+            err, ERR_INVALID_ARGUMENT,
+            "This user was created through IAM. Allow it s3:CreateBucket instead.");
     user.record.traits.cannot_create_buckets = change->is_off;
     return user_write_with_keys(decision, &user, err);
 }
@@ -194,4 +204,21 @@ bool user_set_confined(const struct objects *objects, struct slice name, bool is
     return (!is_confined || upgrade_require(objects->cluster, FORMAT_2, "A confined user", err)) &&
            audited_transact(objects, decide_set_confined, &(struct flag_change){name, !is_confined},
                             err);
+}
+
+static bool decide_open_account(struct decision *decision, void *context, struct error *err) {
+    const struct slice *name = context;
+    struct user user;
+    if (!user_require(decision, *name, &user, err))
+        return false;
+    if (user.record.traits.is_member)
+        return error_explain(err, ERR_INVALID_ARGUMENT,
+                             "A user that was created through IAM cannot hold an account.");
+    return user.record.traits.account || (serial_take(decision, &user.record.traits.account, err) &&
+                                          user_write_with_keys(decision, &user, err));
+}
+
+bool user_open_account(const struct objects *objects, struct slice name, struct error *err) {
+    return upgrade_require(objects->cluster, FORMAT_2, "An account", err) &&
+           audited_transact(objects, decide_open_account, &name, err);
 }

@@ -35,7 +35,7 @@ MUST_USE bool user_write_with_keys(struct decision *decision, const struct user 
 /* Makes `pair` the user's newest pair, or fails with ERR_USER_EXISTS if its access key is taken.
  * The caller must call user_write. */
 MUST_USE bool user_add_pair(struct vault *vault, struct decision *decision, struct user *user,
-                            struct key_pair pair, struct error *err);
+                            struct key_pair pair, uint64_t created_ms, struct error *err);
 /* Deletes the key's row, and empties *access_key, a field of the user's record. Accepts an empty
  * key. */
 void user_remove_key(struct decision *decision, struct slice *access_key);
@@ -50,4 +50,7 @@ MUST_USE bool user_set_disabled(const struct objects *objects, struct slice name
 MUST_USE bool user_set_creates_buckets(const struct objects *objects, struct slice name,
                                        bool can_create, struct error *err);
 MUST_USE bool user_set_confined(const struct objects *objects, struct slice name, bool is_confined,
+                                struct error *err);
+/* Gives the user an account of its own, for good: see account.h. */
+MUST_USE bool user_open_account(const struct objects *objects, struct slice name,
                                 struct error *err);

@@ -3,6 +3,8 @@
 #include "keys/records/bucket_record.h"
 #include "src/base/random.h"
 #include "src/base/text.h"
+#include "src/iam/access/account.h"
+#include "src/iam/users/builtin_policies.h"
 
 #define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
 #define NAME_CHARACTERS ALPHANUMERIC "-_.@"
@@ -26,7 +28,8 @@ static bool is_made_of(struct slice text, const char *characters, size_t min, si
 
 /* "anonymous" is the canonical id of a caller that does not sign its request. */
 static bool is_reserved(struct slice name) {
-    return slice_is_any_case(name, ROOT_USER) || slice_is_any_case(name, "anonymous");
+    return slice_is_any_case(name, ROOT_USER) || slice_is_any_case(name, "anonymous") ||
+           account_is_id(name) || !slice_is(account_of_name(name), ROOT_ACCOUNT);
 }
 
 bool user_check_name(struct slice name, struct error *err) {
@@ -75,10 +78,23 @@ static bool is_text(struct slice text, size_t min, size_t max) {
 }
 
 bool user_check_label(struct slice name, struct error *err) {
+    if (policy_is_builtin(name) || !slice_is(account_of_name(name), ROOT_ACCOUNT))
+        return error_explain(err, ERR_INVALID_ARGUMENT, "This name is reserved.");
     return is_text(name, 1, LABEL_BYTES_MAX) ||
            error_explain(err, ERR_INVALID_ARGUMENT,
                          "The name of a group or a policy is 1 to %d bytes of text on one line.",
                          LABEL_BYTES_MAX);
+}
+
+bool user_check_iam_name(struct slice name, size_t max, struct error *err) {
+    return is_made_of(name, ALPHANUMERIC "+=,.@_-", 1, max) ||
+           error_explain(err, ERR_INVALID_ARGUMENT,
+                         "A name is 1 to %zu letters, digits or any of + = , . @ _ -.", max);
+}
+
+bool user_check_iam_user_name(struct slice name, struct error *err) {
+    return user_check_iam_name(name, USER_NAME_MAX, err) &&
+           (!is_reserved(name) || error_explain(err, ERR_INVALID_ARGUMENT, "This name is reserved."));
 }
 
 bool user_check_description(struct slice description, struct error *err) {

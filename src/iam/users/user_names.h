@@ -29,6 +29,9 @@ MUST_USE bool user_check_access_key(struct slice access_key, struct error *err);
 MUST_USE bool user_check_secret(struct slice secret, struct error *err);
 /* For the name of a group or of a policy. */
 MUST_USE bool user_check_label(struct slice name, struct error *err);
+/* These two have AWS's rules, for what is created through IAM. */
+MUST_USE bool user_check_iam_name(struct slice name, size_t max, struct error *err);
+MUST_USE bool user_check_iam_user_name(struct slice name, struct error *err);
 MUST_USE bool user_check_description(struct slice description, struct error *err);
 /* An application must keep its keys, so these accept all that a signature and an id can hold. */
 MUST_USE bool user_check_imported_name(struct slice name, struct error *err);

@@ -25,6 +25,10 @@ struct slice former_user_key(struct arena *arena, struct slice name) {
     return key_of(arena, FAMILY_FORMER_USER, scope_name(arena, name));
 }
 
+struct slice last_use_key(struct arena *arena, struct slice kind, struct slice name) {
+    return key_of(arena, FAMILY_LAST_USE, scope_name(arena, arena_join(arena, kind, name)));
+}
+
 struct slice user_count_key(void) {
     return family_prefix(FAMILY_USER);
 }

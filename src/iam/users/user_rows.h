@@ -28,6 +28,10 @@ struct slice added_key_key(struct arena *arena, struct slice user, struct slice 
 struct slice email_record_key(struct arena *arena, struct slice email);
 /* The key of the row which records that a deleted user had this name. */
 struct slice former_user_key(struct arena *arena, struct slice name);
+#define LAST_USE_OF_KEY SLICE("key/")
+#define LAST_USE_OF_ROLE SLICE("role/")
+/* The key of the row that says when an access key or a role was last used. It goes with them. */
+struct slice last_use_key(struct arena *arena, struct slice kind, struct slice name);
 /* The key of the number of users, which has no row while it is 0. It sorts before every user's
  * key. */
 struct slice user_count_key(void);

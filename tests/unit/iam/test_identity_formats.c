@@ -26,7 +26,7 @@ TEST(a_user_with_policies_has_its_stored_form) {
 }
 
 TEST(a_key_with_terms_has_its_stored_form) {
-    struct key_record key = {SLICE("u"), SLICE("s"), .traits.serial = 7, .user_has_policies = true,
+    struct key_record key = {SLICE("u"), SLICE("s"), .traits.serial = 7, .needs_user_record = true,
                              .terms = {true, false, true, 300, SLICE("d")}};
     struct slice stored = from_hex("01 0175 0173 00 070000 00 01 01 00 01 ac02 0164");
     assert_same_bytes(key_record_encode(&scratch, &key), stored);

@@ -63,14 +63,16 @@ static bool allows(const char *text, const char *user, const char *key,
                    const struct request_context *request_context) {
     const struct policy *policy;
     assert_ok(parse(text, &policy));
-    struct matcher matcher = {slice_of(user), UINT64_MAX};
-    return policy_evaluate(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), request_context) ==
-           ACCESS_ALLOW;
+    struct matcher matcher = {slice_of(user), .steps_left = UINT64_MAX};
+    return policy_evaluate(policy, &matcher, ACTION_GET_OBJECT, slice_of(key), request_context,
+                           &(unsigned){0}) == ACCESS_ALLOW;
 }
 
 TEST_EACH(principals_actions_and_resources_match, reads) {
-    bool is_allowed =
-        allows(reads[_i].policy, reads[_i].user, reads[_i].key, &(struct request_context){0});
+    struct request_context context = {0};
+    context.values[CONTEXT_USER_NAME] = slice_of(reads[_i].user);
+    context.values[CONTEXT_USER_ID] = slice_of(reads[_i].user ? reads[_i].user : ANONYMOUS_ID);
+    bool is_allowed = allows(reads[_i].policy, reads[_i].user, reads[_i].key, &context);
     ck_assert_msg(is_allowed == reads[_i].is_allowed, "%s", reads[_i].policy);
 }
 

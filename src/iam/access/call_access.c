@@ -1,0 +1,83 @@
+#include "src/iam/access/call_access.h"
+
+#include "keys/records/bucket_record.h"
+#include "keys/schema/user_id.h"
+
+struct evaluation {
+    const struct call_request *request;
+    struct matcher *matcher;
+};
+
+static enum access_decision judge(const struct policy *policy, const struct account_holder *holder,
+                                  const void *subject) {
+    const struct evaluation *evaluation = subject;
+    const struct call_request *request = evaluation->request;
+    struct request_context context =
+        holder ? holder_context(holder, request->context) : *request->context;
+    unsigned mentions;
+    return policy_evaluate_call(policy, evaluation->matcher, request->action, request->arn,
+                                &context, &mentions);
+}
+
+static bool is_in_own_account(const struct call_request *request) {
+    struct iam_arn arn;
+    return arn_parse(request->arn, &arn) &&
+           slice_equal(arn.account, request->context->aliases.account);
+}
+
+static enum access_decision evaluate_trust(const struct call_request *request,
+                                           struct matcher *matcher, unsigned *mentions) {
+    const struct policy *trust = request->trust;
+    struct request_context context = *request->context;
+    /* As in a bucket's policy, another account's names and tags prove nothing. */
+    if (request->identity.holder && !is_in_own_account(request)) {
+        if (context.values[CONTEXT_USER_NAME].ptr)
+            context.values[CONTEXT_USER_NAME] = matcher->user;
+        context.values[CONTEXT_PRINCIPAL_TAG] = NO_SLICE;
+    }
+    enum access_decision decision =
+        policy_evaluate_call(trust, matcher, request->action, request->arn, &context, mentions);
+    const struct account_holder *holder = request->identity.holder;
+    if (request->traits.serial > trust->last_serial)
+        *mentions &= ~(unsigned)(MENTION_SELF | MENTION_ROLE);
+    if (holder && holder->traits.serial > trust->last_serial)
+        *mentions &= ~(unsigned)MENTION_HOLDER;
+    /* A * is for those who have keys here, and not for all who can get a provider's token. */
+    if (!request->user.ptr)
+        *mentions &= MENTION_SELF;
+    return decision;
+}
+
+static enum access_decision refuse(enum policy_kind kind, enum access_decision decision,
+                                   enum policy_kind *denied_by) {
+    *denied_by = kind;
+    return decision;
+}
+
+enum access_decision call_access_decide(const struct call_request *request,
+                                        enum policy_kind *denied_by) {
+    if (slice_is(request->user, ROOT_USER))
+        return ACCESS_ALLOW;
+    struct matcher matcher = {user_id_name(request->user), .steps_left = request->steps_left};
+    struct standing standing =
+        identity_weigh(&request->identity, judge, &(struct evaluation){request, &matcher});
+    if (standing.refusal != ACCESS_ALLOW)
+        return refuse(standing.refused_by, standing.refusal, denied_by);
+    bool is_allowed = standing.is_allowed || request->context->aliases.holds_account;
+    unsigned mentions = 0;
+    if (request->trust) {
+        enum access_decision by_trust = evaluate_trust(request, &matcher, &mentions);
+        if (access_is_final(by_trust))
+            return refuse(POLICY_OF_TRUST, by_trust, denied_by);
+        if (!mentions)
+            return refuse(POLICY_OF_TRUST, ACCESS_IMPLICIT_DENY, denied_by);
+        /* The trust policy alone is enough only within its own account. */
+        if (request->user.ptr && !is_in_own_account(request))
+            mentions = 0;
+        is_allowed |= (mentions & MENTIONS_DIRECT) != 0;
+    }
+    if (!is_allowed)
+        return refuse(POLICY_OF_IDENTITY, ACCESS_IMPLICIT_DENY, denied_by);
+    bool is_role = request->context->aliases.session.ptr != NULL;
+    return standing_conclude(&standing, mentions, is_role, denied_by);
+}
