@@ -1,6 +1,8 @@
 #include "src/node/front_ends.h"
 
+#include "s3api/iam/service.h"
 #include "src/base/log.h"
+#include "src/iam/sessions/last_use.h"
 
 enum {
     ADMIN_CONNECTIONS_MAX = 64,
@@ -23,6 +25,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
         .refuses_sigv2 = settings->refuses_sigv2,
         .logs_requests = settings->logs_requests,
         .request_metrics = ends->request_metrics,
+        .last_uses = settings->read_only ? NULL : last_uses_start(objects),
     };
     ends->console_s3 = ends->s3;
     ends->console_s3.is_for_console = true;
@@ -30,6 +33,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->console_s3.is_secure = settings->has_admin_tls;
     ends->s3.domain = settings->domain;
     ends->s3.health = admin_front_end(&ends->admin);
+    ends->s3.identities = iam_front_end(&ends->s3);
     ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
     ends->channels.objects = objects;
     ends->kv.objects = objects;
@@ -106,4 +110,5 @@ void front_ends_stop(struct front_ends *ends) {
     http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
+    last_uses_stop(g_steal_pointer(&ends->s3.last_uses));
 }
