@@ -121,9 +121,8 @@ static bool remove_user(struct decision *decision, const struct entity *entity, 
     GArray *access_keys;
     if (!user_list_keys(decision->snapshot, &user, decision->arena, &access_keys, err))
         return false;
-    if (access_keys->len || user.record.groups.len)
-        return refuse_removal(entity, access_keys->len ? "access keys" : "groups", err);
-    return user_remove(decision, &user, err);
+    return access_keys->len ? refuse_removal(entity, "access keys", err)
+                            : user_remove(decision, &user, err);
 }
 
 bool directory_remove(struct decision *decision, struct entity *entity, struct error *err) {

@@ -33,5 +33,5 @@ MUST_USE bool directory_enrol(struct decision *decision, const struct objects *o
 /* Fails with ERR_USER_EXISTS if another entity than `own`, which may be absent, has the name. */
 MUST_USE bool directory_require_free(struct decision *decision, enum entity_kind kind,
                                      struct slice name, struct slice own, struct error *err);
-/* Fails with ERR_USER_IN_USE while anything else would go with the entity, as at AWS. */
+/* Fails with ERR_USER_IN_USE while the entity has keys, policies, members or versions. */
 MUST_USE bool directory_remove(struct decision *decision, struct entity *entity, struct error *err);
