@@ -124,6 +124,14 @@ bool gc_purge(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
+uint64_t gc_ask_for_purge(struct gc *gc) {
+    return purge_ask(gc->purge);
+}
+
+bool gc_has_purged(const struct gc *gc, uint64_t ticket) {
+    return purge_has_served(gc->purge, ticket);
+}
+
 static bool drain_unlink_queue(struct gc *gc, struct error *err) {
     bool succeeded = unlink_queue_drain(&gc->unlink_queue, &gc->collector, err);
     if (!succeeded)

@@ -47,6 +47,9 @@ MUST_USE bool gc_drop_repacked(struct gc *gc, struct error *err);
 bool gc_clients_are_busy(struct gc *gc);
 /* Removes from this node's files all that it has unlinked, deleted or overwritten: see purge.h. */
 MUST_USE bool gc_purge(struct gc *gc, struct error *err);
+/* The same in the background, after gc_start. Returns a ticket for gc_has_purged. */
+uint64_t gc_ask_for_purge(struct gc *gc);
+bool gc_has_purged(const struct gc *gc, uint64_t ticket);
 
 struct gc_status {
     uint64_t queue_depth;

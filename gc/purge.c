@@ -45,6 +45,10 @@ struct purge {
 
     GMutex run_lock;
     atomic_uint waiting_callers;
+    /* The last ticket that was given, that a purge was tried for, and that one has served. */
+    _Atomic uint64_t asked_ticket;
+    uint64_t tried_ticket; /* Guarded by run_lock. */
+    _Atomic uint64_t served_ticket;
     atomic_bool worker_must_stop; /* Only the holder of run_lock clears it. */
 };
 
@@ -114,6 +118,7 @@ static bool run_steps(struct purge *purge, struct patience patience, uint64_t no
                       const atomic_bool *stop, struct error *err) {
     if (!cluster_consensus(purge->collector->cluster))
         return error_code(err, ERR_READ_ONLY);
+    uint64_t ticket = purge->asked_ticket;
     bool succeeded = true;
     for (size_t i = 0; i < G_N_ELEMENTS(steps) && !*stop; i++) {
         struct error failure;
@@ -126,6 +131,8 @@ static bool run_steps(struct purge *purge, struct patience patience, uint64_t no
     }
     if (*stop)
         return error_explain(err, ERR_UNAVAILABLE, "The node is shutting down.");
+    if (succeeded)
+        purge->served_ticket = ticket;
     return succeeded && save_history(purge, (struct purge_history){.began_ms = now_ms}, err);
 }
 
@@ -139,6 +146,16 @@ bool purge_run(struct purge *purge, struct error *err) {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&purge->run_lock);
     purge->waiting_callers--;
     return run_steps(purge, of_caller, clock_wall_ms(), &purge->collector->stopping, err);
+}
+
+uint64_t purge_ask(struct purge *purge) {
+    uint64_t ticket = ++purge->asked_ticket;
+    worker_wake(purge->worker);
+    return ticket;
+}
+
+bool purge_has_served(const struct purge *purge, uint64_t ticket) {
+    return purge->served_ticket >= ticket;
 }
 
 /* The checks count for a clock that stands still, or is set back at each start. */
@@ -158,11 +175,13 @@ bool purge_run_if_due(struct purge *purge, uint64_t now_ms, struct error *err) {
     if (!load_history(purge, &history) && g_file_test(purge->history_path, G_FILE_TEST_EXISTS))
         history.began_ms = 0;
     history.checks++;
-    if (!purge_is_due(history, now_ms))
+    uint64_t ticket = purge->asked_ticket;
+    if (!purge_is_due(history, now_ms) && ticket <= MAX(purge->tried_ticket, purge->served_ticket))
         return save_history(purge, history, err);
     if (run_steps(purge, of_worker, now_ms, &purge->worker_must_stop, err) ||
         purge->worker_must_stop)
         return true;
+    purge->tried_ticket = ticket;
     /* Each try drops the whole log and compacts both stores, so the next waits for a day. */
     struct purge_history retry = {now_ms - (INTERVAL_MS - DAY_MS),
                                   (INTERVAL_MS - DAY_MS) / CHECK_INTERVAL_MS};

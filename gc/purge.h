@@ -28,6 +28,12 @@ void purge_free(struct purge *purge);
  * exception. If one step fails, the others still remove what they can. */
 MUST_USE bool purge_run(struct purge *purge, struct error *err);
 
+/* Has the background worker, which must run, purge soon. Returns a ticket, above 0, for
+ * purge_has_served. */
+uint64_t purge_ask(struct purge *purge);
+/* Whether a purge has succeeded that began after the ticket was given. */
+bool purge_has_served(const struct purge *purge, uint64_t ticket);
+
 struct purge_history {
     uint64_t began_ms; /* The Unix time at which the last complete purge began. */
     uint64_t checks;   /* How often the node has looked since: after each start, and then hourly. */

@@ -129,6 +129,11 @@ admin_handler admin_await_drain;
 admin_handler admin_scrub_status;
 admin_handler admin_scrub_run;
 
+/* secrets/ */
+admin_handler admin_master_key_status;
+admin_handler admin_rotate_master_key;
+admin_handler admin_cluster_secret_status;
+
 /* repack.c */
 admin_handler admin_repack_status;
 admin_handler admin_repack_run;

@@ -21,6 +21,7 @@
 #include "src/iam/access/policy.h"
 #include "src/iam/users/policy_rows.h"
 #include "src/iam/users/user_rows.h"
+#include "src/object/crypto/key_history.h"
 
 static bool is_channel_tail(struct slice key) {
     AUTO_ARENA arena = {0};
@@ -156,6 +157,9 @@ void fsck_check_rows(struct fsck *fsck) {
         uri_append_escaped(name, key, "!|/");
         fsck_problem(fsck, PROBLEM_ROW, "%s: %s", name->str, err.cause);
     }
+    AUTO_ARENA arena = {0};
+    if (!key_history_find(fsck->snapshot, &arena, &(struct key_history){0}, &err))
+        fsck_problem(fsck, PROBLEM_ROW, "%s", err.cause);
     if (!scan_status(scan, &err))
         fsck_problem(fsck, PROBLEM_ROW, "some of the metadata is lost: %s", err.cause);
 }

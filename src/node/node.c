@@ -15,6 +15,7 @@
 #include "src/node/old_copy.h"
 #include "src/object/audited.h"
 #include "src/replication/replicator.h"
+#include "src/sealing/sealer.h"
 
 enum {
     MEMBERSHIP_INTERVAL_MS = 50,
@@ -249,6 +250,8 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
     scrub_start(node->scrub);
     repack_start(node->repack);
     projectors_start(node->projectors);
+    node->sealer = sealer_start(&node->storage.objects, node->storage.gc,
+                                (unsigned)node->settings->gc.pace_percent);
     replicator_start(node->replicator);
     importer_start(node->importer);
     lifecycle_start(node->lifecycle, node->settings->lifecycle_interval_ms);
@@ -316,6 +319,7 @@ void node_stop(struct node *node) {
         consensus_interrupt(consensus);
     peers_stop(node->peers);
     worker_stop(node->membership_worker);
+    sealer_stop(node->sealer);
     drive_upkeep_stop(&node->drive_upkeep);
     meta_copies_stop(node->meta_copies);
     importer_free(node->importer);

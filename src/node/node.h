@@ -25,6 +25,7 @@ struct node {
     struct repair *repair;
     struct lifecycle *lifecycle;
     struct scrub *scrub;
+    struct sealer *sealer;
     struct repack *repack;
     struct importer *importer;
     struct savings_gauge *savings;

@@ -18,6 +18,7 @@
 #include "src/base/io/file.h"
 #include "src/base/version.h"
 #include "src/iam/users/user_rows.h"
+#include "src/sealing/key_report.h"
 
 struct reading {
     struct usage usage;
@@ -146,6 +147,7 @@ bool report_metrics(const struct node_parts *node, GString *out, struct error *e
            quota_report_metrics(node->objects->cluster, out, err) &&
            import_report_metrics(node->objects, out, err) &&
            pause_report_metrics(node->objects->cluster, out, err) &&
+           key_report_metrics(node->objects, out, err) &&
            replication_report_metrics(node, out, err) &&
            projectors_write_metrics(node->projectors, out, err) &&
            trail_report_metrics(node->objects->cluster, out, err) &&
@@ -181,7 +183,7 @@ bool report_status(const struct node_parts *node, json_t **out, struct error *er
     json_object_set_new(status, "node_id", json_id(cluster_node_id(node->objects->cluster)));
     json_t *repack;
     if (!pause_report_add(node->objects->cluster, status, err) ||
-        !replication_report_add(node, status, err) ||
+        !key_report_add(node->objects, status, err) || !replication_report_add(node, status, err) ||
         !import_report_add(node->objects, status, err) || !repack_report_node(node, &repack, err))
         return false;
     set_number(status, "format", cluster_format(node->objects->cluster));

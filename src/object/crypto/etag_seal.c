@@ -82,3 +82,24 @@ bool etag_unseal(struct vault *vault, struct checksum *md5, struct error *err) {
            error_explain(err, ERR_INTERNAL,
                          "This node's TALUS_MASTER_KEY is not the one that encrypted the ETag.");
 }
+
+typedef struct fingerprint masking_fn(const struct cipher *cipher, struct fingerprint fingerprint);
+
+static void convert_digests(const struct cipher *cipher, masking_fn *convert,
+                            struct part_record *part) {
+    struct fingerprint fallback = {part->fingerprint.md5, .checksum = part->fallback};
+    part->fallback = convert(cipher, fallback).checksum;
+    part->fingerprint = convert(cipher, part->fingerprint);
+}
+
+void part_digests_mask(const struct cipher *cipher, struct part_record *part) {
+    convert_digests(cipher, cipher_mask, part);
+}
+
+void part_digests_unmask(const struct cipher *cipher, struct part_record *part) {
+    if (cipher->kind == ENCRYPTION_MASTER && part->fingerprint.md5.kind != CHECKSUM_SEALED_MD5)
+        return;
+    AUTO_CIPHER masking = *cipher;
+    cipher_enable_masking(&masking);
+    convert_digests(&masking, cipher_unmask, part);
+}

@@ -20,3 +20,9 @@ struct checksum etag_seal_with_salt(const struct master_key *key,
 MUST_USE bool etag_unseal(struct vault *vault, struct checksum *md5, struct error *err);
 /* Opens a sealed MD5 without checking its tag, so the cipher must be known to be the object's. */
 struct checksum etag_unseal_with(const struct cipher *cipher, const struct checksum *sealed);
+
+/* These two convert a part's digests between what a client is shown and what is stored, as
+ * cipher_mask and cipher_unmask do. Under SSE-S3 a part's checksums are masked exactly if its own
+ * MD5 is sealed, since the parts of format level 1 are sealed a few at a time. */
+void part_digests_mask(const struct cipher *cipher, struct part_record *part);
+void part_digests_unmask(const struct cipher *cipher, struct part_record *part);

@@ -28,3 +28,42 @@ bool key_holders_require_majority(struct cluster *cluster, uint64_t key_id, stru
                          "node's TALUS_MASTER_KEY.",
                          holders, (size_t)roster->count);
 }
+
+bool key_holders_require_all(struct cluster *cluster, struct decision *decision, uint64_t key_id,
+                             enum key_holding holding, struct error *err) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    if (roster->count == 0)
+        return error_explain(err, ERR_UNAVAILABLE, "This node is not yet a member.");
+    for (size_t i = 0; i < roster->count; i++) {
+        uint64_t id = roster->members[i].id;
+        struct peer_status node = peers_status(cluster_peers(cluster), id);
+        if (!node.is_up)
+            return error_explain(err, ERR_INVALID_REQUEST,
+                                 "Node " ID_FORMAT " is down, so its TALUS_MASTER_KEY is unknown.",
+                                 id);
+        if (holding == HELD_AS_NEWEST ? node.gauges[GAUGE_MASTER_KEY] != key_id
+                                      : !key_holder_has(&node, key_id))
+            return error_explain(err, ERR_INVALID_REQUEST,
+                                 "Node " ID_FORMAT " has another TALUS_MASTER_KEY, or none.", id);
+    }
+    txn_check(decision->txn, ROSTER_KEY, roster->versionstamp);
+    return true;
+}
+
+bool key_holders_begin_sealing(struct vault *vault, struct decision *decision,
+                               struct key_history *history, struct error *err) {
+    const struct master_key *key = history->count ? vault_key(vault, 0) : vault_given(vault);
+    if (!key)
+        return error_set(err, ERR_INTERNAL, "this node lacks the store's TALUS_MASTER_KEY");
+    struct cluster *cluster = vault_cluster(vault);
+    if (cluster_format(cluster) < FORMAT_2)
+        return error_code(err, ERR_FORMAT_HELD);
+    if (!key_holders_require_all(cluster, decision, key->id, HELD_AS_EITHER, err))
+        return false;
+    history->is_stored = true;
+    history->count = 1;
+    history->entries[0] =
+        (struct key_entry){cipher_key_make_check(key, decision->arena), .id = key->id};
+    key_history_write(decision, history);
+    return true;
+}

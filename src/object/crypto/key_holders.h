@@ -1,5 +1,5 @@
-/* key_holders.h tells which members have which master keys. Each node announces its keys' ids in
- * its answers to pings.
+/* key_holders.h tells which members have which master keys, and so whether a key may be used. Each
+ * node announces its keys' ids in its answers to pings.
  *
  * Threads: Any thread may call these functions. */
 #pragma once
@@ -15,3 +15,18 @@ bool key_holder_has(const struct peer_status *node, uint64_t key_id);
  * up counts as having it, since it cannot tell. */
 MUST_USE bool key_holders_require_majority(struct cluster *cluster, uint64_t key_id,
                                            struct error *err);
+
+enum key_holding {
+    HELD_AS_EITHER,
+    HELD_AS_NEWEST, /* As TALUS_MASTER_KEY. */
+};
+
+/* Fails with ERR_INVALID_REQUEST, naming a member, unless all are up and have the key. It makes the
+ * commit depend on the roster. */
+MUST_USE bool key_holders_require_all(struct cluster *cluster, struct decision *decision,
+                                      uint64_t key_id, enum key_holding holding, struct error *err);
+
+/* Stores the history, which must come from key_history_read, so that secrets are sealed from now
+ * on. Fails unless the store is at format level 2 and every member could open them. */
+MUST_USE bool key_holders_begin_sealing(struct vault *vault, struct decision *decision,
+                                        struct key_history *history, struct error *err);

@@ -2,7 +2,7 @@
 #include "src/object/crypto/secret.h"
 
 #include "src/base/log.h"
-#include "src/object/crypto/vault.h"
+#include "src/object/crypto/key_holders.h"
 
 /* No text starts with a NUL, and no random key with all eight bytes. */
 #define SEALED_MARK SLICE("\0sealed\1")
@@ -20,12 +20,18 @@ bool secret_seal(struct vault *vault, struct decision *decision, struct slice pl
     size_t number;
     if (secret_is_sealed(plain, &number))
         return error_explain(err, ERR_INVALID_ARGUMENT, "A secret cannot start with these bytes.");
+    *out = plain;
+    if (!plain.len)
+        return true;
     if (!key_history_read(decision, &history, err))
         return false;
-    *out = plain;
-    if (!history.is_stored || !plain.len)
+    bool is_first_use = history.count == 0;
+    /* The sealer reports why sealing cannot begin. */
+    struct error ignored;
+    if (!history.is_stored && !key_holders_begin_sealing(vault, decision, &history, &ignored))
         return true;
-    const struct master_key *key = vault_key(vault, history.count - 1);
+    const struct master_key *key =
+        is_first_use ? vault_given(vault) : vault_key(vault, history.count - 1);
     if (!key) {
         log_error(
             "a secret is stored unsealed, since this node lacks the store's TALUS_MASTER_KEY");

@@ -51,6 +51,10 @@ void vault_free(struct vault *vault) {
     g_free(vault);
 }
 
+struct cluster *vault_cluster(const struct vault *vault) {
+    return vault->cluster;
+}
+
 const struct master_key *vault_given(const struct vault *vault) {
     return vault ? &vault->given[0] : NULL;
 }

@@ -1,6 +1,6 @@
 /* vault.h holds the master keys that this node knows: those that it was started with, and the
  * earlier ones that these open in the store's history. A node without a master key has no vault,
- * and every function accepts NULL for it.
+ * and the functions accept NULL for it.
  *
  * Invariants: A key that is known stays known, at the same address, until the vault is freed. A
  * search that finds nothing reads the history again, so it knows every key that a row in any of
@@ -26,6 +26,8 @@ struct master_key {
  * history. */
 struct vault *vault_new(struct cluster *cluster, struct slice key, struct slice old_key);
 void vault_free(struct vault *vault);
+/* The vault must not be NULL. */
+struct cluster *vault_cluster(const struct vault *vault);
 
 /* These return TALUS_MASTER_KEY and TALUS_OLD_MASTER_KEY, or NULL. They have no number. */
 const struct master_key *vault_given(const struct vault *vault);

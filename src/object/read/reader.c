@@ -1,6 +1,7 @@
 #include "src/object/read/reader.h"
 
 #include "src/object/crypto/cipher_payload.h"
+#include "src/object/crypto/etag_seal.h"
 #include "src/placement/chunks/replica_read.h"
 
 struct reader {
@@ -85,9 +86,8 @@ bool reader_find_part(struct reader *reader, uint64_t position, struct part_view
     if (!read_value(reader, FAMILY_PART, scope, arena, &value, err) ||
         !part_record_decode(value, &record, err))
         return false;
-    *out = (struct part_view){{part.start, record.size},
-                              cipher_unmask(reader->cipher, record.fingerprint),
-                              reader->layout.count};
+    part_digests_unmask(reader->cipher, &record);
+    *out = (struct part_view){{part.start, record.size}, record.fingerprint, reader->layout.count};
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "gc/release/release.h"
 #include "src/object/audited.h"
+#include "src/object/crypto/etag_seal.h"
 #include "src/object/write/checksum_choice.h"
 #include "src/object/write/tally.h"
 
@@ -95,7 +96,7 @@ static bool decide_abort(struct decision *decision, void *context, struct error 
     struct upload upload;
     return upload_require(decision, &args->name, &upload, err) &&
            upload_discard(args->objects, decision, &upload, args->name.object.key, err) &&
- audit(args->objects, decision, &args->name, err);
+           audit(args->objects, decision, &args->name, err);
 }
 
 bool upload_abort(const struct objects *objects, struct upload_name name, struct error *err) {
@@ -120,15 +121,6 @@ bool upload_unlock_checksums(const struct keyring *keys, const struct encryption
     return (!is_needed && !is_given) || upload_unlock(keys, stored, out, err);
 }
 
-typedef struct fingerprint masking_fn(const struct cipher *cipher, struct fingerprint fingerprint);
-
-static void convert_digests(const struct cipher *cipher, masking_fn *convert,
-                            struct part_record *record) {
-    struct fingerprint fallback = {record->fingerprint.md5, .checksum = record->fallback};
-    record->fallback = convert(cipher, fallback).checksum;
-    record->fingerprint = convert(cipher, record->fingerprint);
-}
-
 bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
                        const struct cipher *cipher, uint16_t after, size_t limit, GArray *out,
                        struct error *err) {
@@ -142,7 +134,7 @@ bool upload_read_parts(struct snapshot *snapshot, const struct upload *upload,
         struct listed_part part = {.number = scope_parse(&arena, key_scope(FAMILY_PART, key)).part};
         if (!part_record_decode(row.value, &part.record, err))
             return false;
-        convert_digests(cipher, cipher_unmask, &part.record);
+        part_digests_unmask(cipher, &part.record);
         g_array_append_val(out, part);
     }
     return scan_status(scan, err);
@@ -180,7 +172,7 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     record->modified_ms = objects_date_ms(result->objects);
     struct part_record stored = *record;
     stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
-    convert_digests(target->cipher, cipher_mask, &stored);
+    part_digests_mask(target->cipher, &stored);
     txn_set(decision->txn, key, part_record_encode(arena, &stored));
     struct tally_target upload = {result->objects, result->bucket, target->key, upload_scope};
     return tally_add_part(decision, &upload, (int64_t)(result->size - replaced.size), err);
