@@ -14,6 +14,8 @@ enum {
     KEY_BYTES = 32,
     /* Anyone who records a handshake can test guesses at the secret, so each guess is made slow. */
     KEY_ROUNDS = 100000,
+    /* The length of the list, the kind of its one name, and that name's length. */
+    NAME_LIST_HEADER_BYTES = 5,
 };
 
 struct shared_key {
@@ -48,13 +50,24 @@ static int offer_key(SSL *ssl, const EVP_MD *digest G_GNUC_UNUSED, const uint8_t
     return 1;
 }
 
-/* A dialer that sends no hint has one secret and cannot rotate it, so that is the old one. */
+/* OpenSSL asks for the key before it has parsed the server's name, so that is read from the raw
+ * hello. A dialer that sends no hint has one secret and cannot rotate it, so that is the old one.
+ */
+static int choose_key(SSL *ssl, int *alert G_GNUC_UNUSED, void *context) {
+    struct tls *tls = context;
+    const uint8_t *names;
+    size_t len;
+    bool is_current =
+        SSL_client_hello_get0_ext(ssl, TLSEXT_TYPE_server_name, &names, &len) &&
+        slice_is(slice_skip(slice_at(names, len), NAME_LIST_HEADER_BYTES), tls->keys[0].hint);
+    return SSL_set_app_data(ssl, &tls->keys[is_current ? 0 : tls->key_count - 1])
+               ? SSL_CLIENT_HELLO_SUCCESS
+               : SSL_CLIENT_HELLO_ERROR;
+}
+
 static int find_key(SSL *ssl, const uint8_t *name, size_t name_len, SSL_SESSION **session) {
-    const struct tls *tls = SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl));
-    const char *hint = SSL_get_servername(ssl, TLSEXT_NAMETYPE_host_name);
-    size_t position = g_strcmp0(hint, tls->keys[0].hint) == 0 ? 0 : tls->key_count - 1;
     *session = slice_equal(slice_at(name, name_len), KEY_NAME)
-                   ? session_with_key(ssl, &tls->keys[position])
+                   ? session_with_key(ssl, SSL_get_app_data(ssl))
                    : NULL;
     return 1;
 }
@@ -77,7 +90,7 @@ struct tls *tls_new(const char *secret) {
         !SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256"))
         log_fatal("cannot set TLS up");
     add_key(tls, secret);
-    SSL_CTX_set_app_data(context, tls);
+    SSL_CTX_set_client_hello_cb(context, choose_key, tls);
     SSL_CTX_set_psk_use_session_callback(context, offer_key);
     SSL_CTX_set_psk_find_session_callback(context, find_key);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
