@@ -3,6 +3,7 @@
 #include "keys/records/channel_record.h"
 #include "keys/records/remote/remote_record.h"
 #include "keys/records/user_record.h"
+#include "src/iam/sessions/session_key.h"
 #include "src/object/crypto/secret.h"
 #include "src/object/crypto/vault.h"
 #include "src/sealing/sealing_state.h"
@@ -70,16 +71,25 @@ static bool visit_channel(struct visit *visit, struct slice *value, struct error
     return true;
 }
 
+static bool visit_session_key(struct visit *visit, struct slice *value, struct error *err) {
+    struct slice stored;
+    if (!session_key_decode(*value, &stored, err) || !visit_secret(visit, &stored, err))
+        return false;
+    *value = session_key_encode(visit->arena, stored);
+    return true;
+}
+
 struct kind {
     enum family family; /* FAMILIES for a single row. */
-    const char *key;    /* Of the single row. */
     visit_fn *visit;
+    struct slice key; /* Of the single row. */
 };
 
 static const struct kind kinds[] = {
-    {FAMILY_ACCESS_KEY, NULL, visit_access_key},
-    {FAMILY_REMOTE, NULL, visit_remote},
-    {FAMILY_CHANNEL, NULL, visit_channel},
+    {FAMILY_ACCESS_KEY, .visit = visit_access_key},
+    {FAMILY_REMOTE, .visit = visit_remote},
+    {FAMILY_CHANNEL, .visit = visit_channel},
+    {FAMILIES, visit_session_key, SESSION_KEY_ROW},
 };
 
 static uint64_t count_due(const struct secret_census *census) {
@@ -94,8 +104,8 @@ struct due_row {
 
 static struct scan *scan_kind(struct snapshot *snapshot, const struct kind *kind,
                               struct arena *arena) {
-    if (kind->key)
-        return scan_open(snapshot, slice_of(kind->key), key_after(arena, slice_of(kind->key)));
+    if (kind->family == FAMILIES)
+        return scan_open(snapshot, kind->key, key_after(arena, kind->key));
     /* A row at the family's bare prefix holds a count. */
     struct slice prefix = family_prefix(kind->family);
     return scan_open(snapshot, key_after(arena, prefix), key_prefix_end(arena, prefix));

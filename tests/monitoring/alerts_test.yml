@@ -353,3 +353,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, remote: far}
             exp_annotations: {summary: "Some versions cannot be replicated to far."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_master_key_missing{instance="a"}', values: 0 0 1 1}
+    alert_rule_test:
+      - {alertname: TalusMasterKeyMissing, eval_time: 1m}
+      - alertname: TalusMasterKeyMissing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a lacks the store's master key."}

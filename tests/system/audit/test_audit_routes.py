@@ -28,6 +28,7 @@ ADMIN_WITHOUT_ENTRY = {
         backup/release nodes/delete drives/add drives/replace drives/remove""",
     "They only read.": "audit/search backup/chunks imports/report imports/notes",
     "Each expiry has its own entry.": "lifecycle/run",
+    "It needs a second master key: see test_key_rotation.py.": "master-key/rotate",
     "It needs a restored store: see test_audit_life.py.": "resume",
 }
 

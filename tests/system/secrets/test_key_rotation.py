@@ -85,6 +85,10 @@ def test_the_newest_key_opens_all_and_a_backup_keeps_the_key_of_its_day(new_node
     node.wire.ok("DELETE", "/data/parts")
     keys = [(key["id"], key["state"]) for key in await_state(node, "sealed")["keys"]]
     assert keys == [(id_of(KEY_A), "former"), (id_of(KEY_B), "former"), (id_of(KEY_C), "current")]
+    entries = ask(node, "audit", "--match", "master-key/rotate")["entries"]
+    assert sorted(entry["detail"] for entry in entries) == sorted(
+        f"key={id_of(key)} force=false" for key in (KEY_B, KEY_C)
+    )
     back_up(node, tmp_path / "last")
     node.stop()
     assert talus("fsck", "--data", node.folder).returncode == 0
@@ -100,8 +104,7 @@ def test_a_former_key_opens_only_what_was_not_written_again(new_node, rng):
     node, objects = start_filled(new_node, rng)
     ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
     put(node, "new", b"new")
-    moved = {"x-amz-copy-source": "/data/large", "x-amz-metadata-directive": "REPLACE"}
-    node.wire.ok("PUT", "/data/large", headers=MASTER.write | moved)
+    node.wire.ok("PUT", "/data/large", headers=MASTER.write | {"x-amz-copy-source": "/data/large"})
     await_state(node, "sealed")
     restart(node, KEY_A)
     assert read(node.wire, "/data/small", MASTER) == objects["small"]
@@ -237,8 +240,7 @@ def test_three_nodes_rotate_the_cluster_secret_under_load(cluster, rng):
                 del node.env["TALUS_OLD_CLUSTER_SECRET"]
         await_state(nodes[0], "settled", "cluster-secret")
     stale = cluster.new_node().launch()
-    stale.await_log("another TALUS_CLUSTER_SECRET")
-    stale.kill()
+    assert stale.wait() == 1 and "another TALUS_CLUSTER_SECRET" in stale.log
 
 
 def test_a_node_with_two_secrets_serves_beside_released_ones(cluster):
