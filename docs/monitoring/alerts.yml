@@ -162,6 +162,12 @@ groups:
         annotations:
           summary: "Healing on {{ $labels.instance }} has made no progress for an hour."
 
+      - alert: TalusMasterKeyMissing
+        expr: talus_master_key_missing == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} lacks the store's master key."
+
       - alert: TalusCertificateExpires
         expr: talus_tls_certificate_expiry_timestamp_seconds - time() < 7 * 86400
         labels: {severity: warning}
