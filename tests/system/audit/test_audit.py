@@ -285,7 +285,8 @@ def test_pages_repeat_and_miss_nothing_while_writes_go_on(node, s3):
     bucket = new_bucket(s3)
     for number in range(3):
         delete_each(node.wire, bucket, [f"{number}-{i}" for i in range(700)])
-        s3.put_bucket_tagging(Bucket=bucket, Tagging={"TagSet": [{"Key": "n", "Value": f"{number}"}]})
+        tags = [{"Key": "n", "Value": f"{number}"}]
+        s3.put_bucket_tagging(Bucket=bucket, Tagging={"TagSet": tags})
     everything = audit(node, "--bucket", bucket)["entries"]
     keys = [f"{n}-{i}" if i < 700 else None for n in range(3) for i in range(701)]
     assert [entry["key"] for entry in everything[::-1]] == [None, None, *keys]

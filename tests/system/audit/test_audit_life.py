@@ -177,6 +177,7 @@ def test_a_cluster_has_one_trail_which_outlasts_its_leader(cluster):
     first, second = cluster.running()
     first.call("DELETE", "/data/0")
     found = entries(second, "--prefix", "")
-    assert fields(found, "key", "effect") == [(key, "created") for key in "012"] + [("0", "deleted")]
+    created = [(key, "created") for key in "012"]
+    assert fields(found, "key", "effect") == [*created, ("0", "deleted")]
     wait_until(lambda: audit(first, "status")["unsent_entries"] == 0, "all is sent")
     assert messages(Channel(first, channel.name))[1:] == found
