@@ -7,7 +7,8 @@ bool arn_parse(struct slice text, struct iam_arn *out) {
     out->service = slice_split(&text, ':');
     struct slice region = slice_split(&text, ':');
     out->account = slice_split(&text, ':');
-    if (!text.ptr || region.len || !(slice_is(out->service, "iam") || slice_is(out->service, "sts")))
+    if (!text.ptr || region.len ||
+        !(slice_is(out->service, "iam") || slice_is(out->service, "sts")))
         return false;
     out->type = slice_split(&text, '/');
     out->rest = text;
@@ -47,7 +48,7 @@ static bool read_principal_arn(struct arena *arena, struct iam_arn arn,
         out->name = arn.account;
         return is_plain_name(arn.account);
     }
-    bool is_session = !is_iam && slice_is(arn.type, "assumed-role");
+    bool is_session = slice_is(arn.type, "assumed-role");
     if (is_session) {
         out->session = arn.rest;
         arn.name = slice_split(&out->session, '/');
