@@ -227,7 +227,8 @@ void error_reply(struct exchange *exchange, const struct request *request,
     exchange->reply.status = error_status(err);
     reply_header(exchange, "x-amz-request-id", exchange->id);
     reply_header(exchange, "Content-Type", "application/xml");
-    if (request && err->code == ERR_NOT_IMPLEMENTED && other_services_wrap_errors(request)) {
+    bool is_unserved = err->code == ERR_NOT_IMPLEMENTED || err->code == ERR_METHOD_NOT_ALLOWED;
+    if (request && is_unserved && other_services_wrap_errors(request)) {
         /* Clients of the AWS services that speak JSON look for the error code in this header. */
         reply_header(exchange, "x-amzn-ErrorType", error_name(err));
         write_wrapped_error(exchange, err, exchange->reply.body);

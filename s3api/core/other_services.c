@@ -105,6 +105,12 @@ static const char *minio_feature(const struct request *request) {
 }
 
 bool other_services_refuse(const struct request *request, struct error *err) {
+    /* On this error alone, Terraform falls back to S3's own operations on a bucket's tags. */
+    if (is_for_s3_control(request) &&
+        slice_starts_with(request->http->path, SLICE("/v20180820/tags/")))
+        return error_explain(err, ERR_METHOD_NOT_ALLOWED,
+                             "Talus does not support S3 Control. Use GetBucketTagging and "
+                             "PutBucketTagging.");
     const char *lacking = other_service(request);
     if (!lacking)
         lacking = minio_feature(request);
