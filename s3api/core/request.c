@@ -15,7 +15,7 @@ void request_init(struct request *request, struct exchange *exchange) {
     request->arena = &exchange->request.arena;
     request->service = exchange->service;
     request->actor = arena_new(request->arena, struct actor, 1);
-    request->objects = audited_as(request->service->objects, request->actor, request->arena);
+    request->objects = request->service->objects;
 }
 
 void request_release(struct request *request) {

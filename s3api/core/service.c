@@ -15,6 +15,7 @@
 #include "src/base/log.h"
 #include "src/base/text.h"
 #include "src/http/early_reply.h"
+#include "src/object/audited.h"
 
 enum {
     /* A longer reply is counted against the memory for replies until its client has read it. */
@@ -61,12 +62,14 @@ static enum target read_name(struct request *request, const char *domain) {
     return bucket.len ? ON_BUCKET : ON_SERVICE;
 }
 
-bool s3_wait_until_open(const struct s3_service *service, struct error *err) {
+bool s3_wait_until_open(struct request *request, struct error *err) {
+    const struct s3_service *service = request->service;
     for (int waited_ms = 0; !service->is_open; waited_ms += OPEN_POLL_MS) {
         if (waited_ms >= OPEN_TIMEOUT_MS)
             return error_code(err, ERR_NOT_READY);
         clock_sleep(OPEN_POLL_MS);
     }
+    request->objects = audited_as(service->objects, request->actor, request->arena);
     return true;
 }
 
@@ -84,7 +87,7 @@ static bool begin(struct exchange *exchange, struct error *err) {
     if (!read_plus_as_space(request->http, err))
         return false;
     enum target target = read_name(request, service->domain);
-    if (!s3_wait_until_open(service, err) || !target_find_bucket(request, err) ||
+    if (!s3_wait_until_open(request, err) || !target_find_bucket(request, err) ||
         !cors_keep_headers(request, err) || !other_services_refuse(request, err))
         return false;
     client_load_count_step(request->objects->cluster);

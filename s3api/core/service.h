@@ -35,11 +35,13 @@ struct s3_service {
 };
 
 struct front_end s3_front_end(struct s3_service *service);
-/* Waits briefly for a starting node, because most starts finish sooner than a refused client would
- * retry. */
-MUST_USE bool s3_wait_until_open(const struct s3_service *service, struct error *err);
 
 struct request;
+/* Waits briefly for a starting node, because most starts finish sooner than a refused client would
+ * retry. Only then are the node's services there, so this also gives the request its copy of them.
+ */
+MUST_USE bool s3_wait_until_open(struct request *request, struct error *err);
+
 /* The handler of a copy or of CompleteMultipartUpload calls this once, before its slow step, so
  * that a 200 can go out while it works. See early_reply.h. */
 void s3_allow_early_reply(struct request *request);

@@ -52,11 +52,10 @@ static bool begin(struct exchange *exchange, struct error *err) {
     state->call = (struct call){.request = request, .arena = request->arena};
     bool is_iam = slice_is(other_services_signed_for(request->http), "iam");
     state->call.service = is_iam ? SERVICE_IAM : SERVICE_STS;
-    if (!s3_wait_until_open(request->service, err))
+    if (!s3_wait_until_open(request, err))
         return false;
-    state->body = (struct bounded_body){.bytes_max = BODY_BYTES_MAX,
-                                        .budget = request->objects->budget,
-                                        .copies = BODY_COPIES};
+    state->body = (struct bounded_body){
+        .bytes_max = BODY_BYTES_MAX, .budget = request->objects->budget, .copies = BODY_COPIES};
     return bounded_body_expect(&state->body, request->http, err);
 }
 
