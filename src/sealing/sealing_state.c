@@ -1,7 +1,8 @@
 #include "src/sealing/sealing_state.h"
 
+#include "src/object/crypto/master_key.h"
+
 #define SEAL_COUNTS_KEY SLICE("!cluster|sealed")
-#define ETAG_PROGRESS_KEY SLICE("!cluster|sealed-etags")
 
 enum {
     SEALED,

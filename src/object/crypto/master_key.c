@@ -54,3 +54,10 @@ bool cipher_create_checked(const struct objects *objects, struct snapshot *snaps
         cipher_enable_masking(out);
     return true;
 }
+
+void master_key_note_write(const struct objects *objects, struct decision *decision,
+                           struct encryption encryption) {
+    if (encryption.kind == ENCRYPTION_MASTER && !encryption_masks_digests(&encryption) &&
+        cluster_format(objects->cluster) >= FORMAT_2)
+        txn_delete(decision->txn, ETAG_PROGRESS_KEY);
+}

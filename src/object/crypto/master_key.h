@@ -15,3 +15,11 @@
 MUST_USE bool cipher_create_checked(const struct objects *objects, struct snapshot *snapshot,
                                     const struct keyring *keys, enum encryption_kind kind,
                                     struct cipher *out, struct error *err);
+
+/* The row that says how far src/sealing/ has got with the digests of format level 1. */
+#define ETAG_PROGRESS_KEY SLICE("!cluster|sealed-etags")
+
+/* Call this when an object or a part is published. A write that began at format level 1 stores its
+ * digests in the clear, and may end after the pass that seals them. That pass then starts again. */
+void master_key_note_write(const struct objects *objects, struct decision *decision,
+                           struct encryption encryption);

@@ -4,6 +4,7 @@
 #include "raft/hot_key.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/master_key.h"
 #include "src/object/quota.h"
 #include "src/object/version/history.h"
 #include "src/object/version/lock_detail.h"
@@ -66,6 +67,7 @@ bool object_publish(const struct objects *objects, struct decision *decision,
         return false;
     if (!quota_require_room(objects, notice.bucket, quota_counted_bytes(&notice.usage), err))
         return false;
+    master_key_note_write(objects, decision, manifest->attributes.encryption);
     if (cluster_format(objects->cluster) >= FORMAT_2 &&
         backlog_takes(manifest, objects->replicas->repacks_everything)) {
         struct slice scope = scope_object(decision->arena, notice.bucket->scope, notice.key);

@@ -3,6 +3,7 @@
 #include "gc/release/release.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/etag_seal.h"
+#include "src/object/crypto/master_key.h"
 #include "src/object/write/checksum_choice.h"
 #include "src/object/write/tally.h"
 
@@ -173,6 +174,7 @@ bool part_publish(struct decision *decision, const struct attempt_result *result
     struct part_record stored = *record;
     stored.fingerprint = cipher_hide_md5(target->cipher, record->fingerprint);
     part_digests_mask(target->cipher, &stored);
+    master_key_note_write(result->objects, decision, cipher_encryption(target->cipher));
     txn_set(decision->txn, key, part_record_encode(arena, &stored));
     struct tally_target upload = {result->objects, result->bucket, target->key, upload_scope};
     return tally_add_part(decision, &upload, (int64_t)(result->size - replaced.size), err);

@@ -21,6 +21,7 @@ from master_keys import (
 from node import KIB, refusal, talus, wait_until
 from releases import Release
 from sealing import MASTER, complete, put_default, read
+from sites import add_remote
 from wire import Wire
 
 ROUNDS_MAX = 20_000
@@ -125,6 +126,18 @@ def test_a_store_goes_on_without_a_lost_key_and_takes_it_back(new_node, rng):
     assert node.wire.call("GET", "/data/small").status == as_user(node).status == 500
     ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
     assert_holds(restart(node, KEY_B), objects | {"new": b"new"})
+
+
+def test_an_import_knows_what_it_brought_under_a_former_key(new_node):
+    source = use_keys(new_node(), KEY_C).start()
+    source.wire.ok("PUT", "/data")
+    put(source, "key", b"data")
+    node = use_keys(new_node(), KEY_A).start()
+    remote = add_remote(node, source.url)
+    assert ask(node, "import", "run", remote)["copied_versions"] == 1
+    ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
+    assert ask(restart(node, KEY_B), "import", "run", remote)["copied_versions"] == 0
+    assert read(node.wire, "/data/key", MASTER) == b"data"
 
 
 def test_an_old_key_needs_a_new_one(new_node):
