@@ -129,6 +129,8 @@ PAGED_TEST(only_old_uploads_under_the_prefix_are_aborted) {
     ck_assert_uint_eq(tally.removed[SUBJECT_UPLOAD], 4);
     ck_assert_uint_eq(tally.removed[SUBJECT_CURRENT], 1);
     ck_assert_uint_eq(count_rows(FAMILY_UPLOAD), 2);
+    /* Each removal has an entry in the audit trail, which also has a row for its tail. */
+    ck_assert_uint_eq(count_rows(FAMILY_AUDIT), 4 + 1 + 1);
     assert_ok(upload_abort(&node.objects, young, &problem));
 }
 
