@@ -66,6 +66,7 @@ def test_a_secret_is_shown_once_and_never_logged(node, wire, name, keys):
         "email": f"{name}@Example.com",
         "can_create_buckets": False,
         "confined": False,
+        "holds_account": None,
         "imported": False,
     }
     table = node.admin("user", "list").stdout

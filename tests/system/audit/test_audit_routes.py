@@ -10,6 +10,7 @@ import pytest
 from access import statement
 from channels import queue_arn
 from forms import form_body, post, sign_form
+from iam import Keys
 from identities import command, policy_file, rule
 from node import ACCESS_KEY, MIB, ROOT, ROOT_KEYS, SECRET_KEY, wait_until
 from sites import add_remote, await_queue, new_bucket, put_in_parts, put_rules, root_client
@@ -175,6 +176,7 @@ def test_every_admin_change_has_an_entry_and_no_secret(store, new_node, tmp_path
         user enable ann
         user confine ann
         user release ann
+        user open-account ann
         key add ann --access-key added-key --secret-key {SECRET}
         key disable added-key
         key enable added-key
@@ -220,6 +222,8 @@ def test_every_admin_change_has_an_entry_and_no_secret(store, new_node, tmp_path
     store.admin_wire.ok("POST", "/admin/imports/run", order)
     store.admin("import", "stop", "far")
     command(store, "remote", "remove", "far")
+    Keys(store).sts.get_session_token()
+    command(store, "session", "end-all")
 
     found = entries(store, "--match", "admin:")
     excused = {path for paths in ADMIN_WITHOUT_ENTRY.values() for path in paths.split()}

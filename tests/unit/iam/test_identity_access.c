@@ -46,11 +46,11 @@ static const struct decision_row {
     {"the bucket alone allows", GET, YES, WRITES, .bucket = FOR_ALL("Allow")},
     {"a key gives nothing", GET, NO, .key = ALL},
     {"a key keeps what both allow", GET, YES, ALL, .key = ALL},
-    {"a key narrows policies", GET, NO, ALL, .key = WRITES},
-    {"a key narrows an owner", ACTION_PUT_POLICY, NO, .key = WRITES, .owns = true},
-    {"a key narrows a grant", GET, NO, .key = WRITES, .grant = GRANT_READ_WRITE},
-    {"a key narrows the bucket's policy", GET, NO, .key = WRITES, .bucket = FOR_ALL("Allow")},
-    {"a key narrows creating", ACTION_CREATE_BUCKET, NO, .key = WRITES},
+    {"a key narrows policies", GET, NO, ALL, .key = WRITES, .denied_by = POLICY_OF_KEY},
+    {"a key narrows an owner", ACTION_PUT_POLICY, NO, .key = WRITES, .owns = true, .denied_by = POLICY_OF_KEY},
+    {"a key narrows a grant", GET, NO, .key = WRITES, .grant = GRANT_READ_WRITE, .denied_by = POLICY_OF_KEY},
+    {"a key narrows the bucket's policy", GET, NO, .key = WRITES, .bucket = FOR_ALL("Allow"), .denied_by = POLICY_OF_KEY},
+    {"a key narrows creating", ACTION_CREATE_BUCKET, NO, .key = WRITES, .denied_by = POLICY_OF_KEY},
     {"a key denies", GET, DENIED, ALL, .key = ALL "," NONE, .denied_by = POLICY_OF_KEY},
     {"a policy lets create", ACTION_CREATE_BUCKET, YES, ON("Allow", "s3:Create*", "b"), .cannot_create = true},
     {"but no other name", ACTION_CREATE_BUCKET, NO, ON("Allow", "s3:Create*", "c"), .cannot_create = true},
@@ -67,7 +67,7 @@ static const struct decision_row {
     {"MinIO has no ACLs", ACTION_PUT_OBJECT_ACL, NO, ALL, .dialect = DIALECT_MINIO},
     {"writing is not tagging", ACTION_PUT_OBJECT_TAGS, NO, WRITES, .dialect = DIALECT_MINIO},
     {"a user deletes versions", ACTION_DELETE_VERSION, YES, ON("Allow", "s3:DeleteObject", "*"), .dialect = DIALECT_MINIO},
-    {"a key must say so", ACTION_DELETE_VERSION, NO, ALL, .key = ON("Allow", "s3:DeleteObject", "*"), .dialect = DIALECT_MINIO_KEY},
+    {"a key must say so", ACTION_DELETE_VERSION, NO, ALL, .key = ON("Allow", "s3:DeleteObject", "*"), .dialect = DIALECT_MINIO_KEY, .denied_by = POLICY_OF_KEY},
     {"an unjudged Allow is void", GET, NO, WHEN("Allow", "'Null':{'jwt:sub':true}"), .dialect = DIALECT_MINIO},
     {"an unjudged Deny holds", GET, DENIED, ALL, WHEN("Deny", "'Null':{'jwt:sub':false}"), .dialect = DIALECT_MINIO, .denied_by = POLICY_OF_IDENTITY},
     {"an unknown variable allows nothing", GET, NO, ON("Allow", "s3:*", "b/${jwt:sub}*"), .dialect = DIALECT_MINIO},
@@ -106,7 +106,8 @@ TEST_EACH(identities_are_decided_in_the_order_of_aws, rows) {
         .bucket = &(struct bucket_record){.owner = row->owns ? SLICE("bob#2") : SLICE("ann#1")},
         .grant = row->grant,
         .key = SLICE("bob/k"),
-        .request_context = &(struct request_context){.pending = 0},
+        .request_context =
+            &(struct request_context){{[CONTEXT_USER_NAME] = SLICE("bob")}, .pending = 0},
         .steps_left = &(uint64_t){UINT64_MAX},
         .denied_by = &denied_by,
     };
@@ -114,5 +115,6 @@ TEST_EACH(identities_are_decided_in_the_order_of_aws, rows) {
         assert_ok(
             policy_parse(text_of(row->bucket), SLICE("b"), &scratch, &request.policy, &problem));
     ck_assert_msg(access_decide(&request) == row->want, "%s", row->why);
-    ck_assert_msg(denied_by == row->denied_by, "%s", row->why);
+    bool lacks_allow = row->want == NO && row->denied_by != POLICY_OF_KEY;
+    ck_assert_msg(denied_by == (lacks_allow ? POLICY_OF_IDENTITY : row->denied_by), "%s", row->why);
 }

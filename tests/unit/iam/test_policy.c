@@ -156,7 +156,7 @@ static const struct {
     {ALLOW("'NotPrincipal':'bob','Action':'*','Resource':'*'"), "only with Deny"},
     {WHO("{'Service':'logging'}"), "Service"},
     {WHO("{}"), "needs AWS"},
-    {WHO("{'AWS':'arn:aws:iam::ann:role/r'}"), "role/r"},
+    {WHO("{'AWS':'arn:aws:iam::ann:group/g'}"), "group/g"},
     {WHO("{'AWS':'b*'}"), "b*"},
     {WHAT("'Action':'s3:GetObjects'"), "s3:GetObjects"},
     {WHAT("'Action':[]"), "Action"},
@@ -164,7 +164,7 @@ static const struct {
     {WHAT("'Action':'*','Conditions':{}"), "Conditions"},
     {WHERE("'Resource':'b/*'"), "arn:aws:s3:::"},
     {IN("bb/*"), "not in this bucket"},
-    {IN("b/${aws:PrincipalTag/x}"), "PrincipalTag"},
+    {IN("b/${s3:prefix}"), "s3:prefix"},
     {"{'Statement':{'Effect':'Deny','Principal':'*','Action':'*','Resource':'arn:aws:s3:::b/"
      "${aws:userid}'}}",
      "2012-10-17"},
