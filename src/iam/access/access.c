@@ -65,14 +65,11 @@ static enum access_decision evaluate_named(const struct access_request *request,
     return decision;
 }
 
-/* An account chooses its members' names and tags, so another's bucket knows them by their stored
- * names, and without tags. Otherwise a member could pass for a user of root's account. */
 static enum access_decision evaluate_foreign(const struct access_request *request,
                                              unsigned *mentions) {
-    struct request_context context = *request->request_context;
-    if (context.values[CONTEXT_USER_NAME].ptr)
-        context.values[CONTEXT_USER_NAME] = user_id_name(request->user);
-    context.values[CONTEXT_PRINCIPAL_TAG] = NO_SLICE;
+    struct request_context of_holder;
+    struct request_context context = foreign_context(request->identity.holder, request->user,
+                                                     request->request_context, &of_holder);
     return evaluate_named(request, &context, mentions);
 }
 
@@ -150,8 +147,9 @@ static bool is_allowed_by_resource(const struct access_request *request, bool po
     if (is_on_service(request))
         return is_allowed_without_bucket(request);
     return is_allowed_by_operator(request) ||
-           (!request->traits.is_confined && ((owner_has_say(request) && policy_allows) ||
-                                             is_initiator_or_owner(request) || acl_allows(request)));
+           (!request->traits.is_confined &&
+            ((owner_has_say(request) && policy_allows) || is_initiator_or_owner(request) ||
+             acl_allows(request)));
 }
 
 static bool holder_may(const struct access_request *request, const struct standing *standing,

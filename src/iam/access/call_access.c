@@ -28,16 +28,14 @@ static bool is_in_own_account(const struct call_request *request) {
 static enum access_decision evaluate_trust(const struct call_request *request,
                                            struct matcher *matcher, unsigned *mentions) {
     const struct policy *trust = request->trust;
-    struct request_context context = *request->context;
-    /* As in a bucket's policy, another account's names and tags prove nothing. */
-    if (request->identity.holder && !is_in_own_account(request)) {
-        if (context.values[CONTEXT_USER_NAME].ptr)
-            context.values[CONTEXT_USER_NAME] = matcher->user;
-        context.values[CONTEXT_PRINCIPAL_TAG] = NO_SLICE;
-    }
+    const struct account_holder *holder = request->identity.holder;
+    struct request_context of_holder;
+    struct request_context context =
+        holder && !is_in_own_account(request)
+            ? foreign_context(holder, request->user, request->context, &of_holder)
+            : *request->context;
     enum access_decision decision =
         policy_evaluate_call(trust, matcher, request->action, request->arn, &context, mentions);
-    const struct account_holder *holder = request->identity.holder;
     if (request->traits.serial > trust->last_serial)
         *mentions &= ~(unsigned)(MENTION_SELF | MENTION_ROLE);
     if (holder && holder->traits.serial > trust->last_serial)

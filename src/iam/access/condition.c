@@ -96,3 +96,25 @@ bool condition_limits_callers(const struct condition *condition) {
     return !condition->op->is_negated && !condition->if_exists &&
            condition->quantifier != FOR_ALL_VALUES;
 }
+
+bool condition_names_account(const struct condition *condition,
+                             const struct request_context *context) {
+    enum context_key key = condition->context_key;
+    bool is_of_caller = key == CONTEXT_USER_NAME || key == CONTEXT_USER_ID ||
+                        key == CONTEXT_PRINCIPAL_ACCOUNT || key == CONTEXT_PRINCIPAL_ARN ||
+                        key == CONTEXT_PROVIDER;
+    if (!is_of_caller || condition->op->type != OPERAND_TEXT)
+        return false;
+    /* A role's id is followed by the name of its session. */
+    struct slice user_id = context->values[CONTEXT_USER_ID];
+    struct slice id =
+        key == CONTEXT_USER_ID ? slice_split(&user_id, ':') : context->aliases.account;
+    for (size_t i = 0; i < condition->count; i++) {
+        const union operand *operand = &condition->operands[i];
+        struct slice text =
+            (key == CONTEXT_PRINCIPAL_ARN ? operand->of_member : operand->pattern).code;
+        if (memmem(text.ptr, text.len, id.ptr, id.len))
+            return true;
+    }
+    return false;
+}

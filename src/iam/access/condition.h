@@ -75,6 +75,10 @@ MUST_USE bool condition_parse_number(enum operand_type type, struct slice text, 
 
 bool condition_holds(const struct condition *condition, const struct request_context *context,
                      struct matcher *matcher);
+/* Whether the condition tests who the caller is against a text with the id of its account, or with
+ * the id that IAM has given it. */
+bool condition_names_account(const struct condition *condition,
+                             const struct request_context *context);
 /* Whether the condition holds only for named users or networks, so that what its statement allows
  * is not public. */
 bool condition_limits_callers(const struct condition *condition);

@@ -107,6 +107,8 @@ struct request_context {
      * in the caller's favour, so access must be decided again before anything is done. */
     uint64_t pending;
     struct aliases aliases;
+    /* Only where another account's policy judges a member: the same request by its holder. */
+    const struct request_context *of_holder;
 };
 
 /* One value of a context: a key, or one tag or claim of it. */

@@ -116,17 +116,41 @@ static bool is_about(const struct statement *statement, const struct question *q
            names_resource(statement, &question->resource, matcher);
 }
 
+static bool holds_in(const struct statement *statement, const struct question *question,
+                     const struct request_context *context, struct matcher *matcher) {
+    matcher->context = context;
+    return is_about(statement, question, matcher) && conditions_hold(statement, context, matcher);
+}
+
+static bool names_account(const struct statement *statement, unsigned mentions,
+                          const struct request_context *context) {
+    bool is_named = mentions & (MENTION_ACCOUNT | MENTION_ROLE | MENTION_SELF);
+    for (size_t i = 0; i < statement->condition_count && !is_named; i++)
+        is_named = condition_names_account(&statement->conditions[i], context);
+    return is_named;
+}
+
+/* A holder could otherwise escape a Deny, or fit an Allow, by making a member with the right name.
+ * So unless the statement names their account, the worse of their two results counts. */
+static bool applies(const struct statement *statement, unsigned mentions,
+                    const struct question *question, const struct request_context *context,
+                    struct matcher *matcher) {
+    bool holds = holds_in(statement, question, context, matcher);
+    if (!context->of_holder || holds == statement->denies ||
+        names_account(statement, mentions, context))
+        return holds;
+    return holds_in(statement, question, context->of_holder, matcher);
+}
+
 static enum access_decision evaluate(const struct policy *policy, struct matcher *matcher,
                                      const struct question *question,
                                      const struct request_context *context, unsigned *allowed_as) {
     enum access_decision decision = ACCESS_IMPLICIT_DENY;
-    matcher->context = context;
     *allowed_as = 0;
     for (size_t i = 0; i < policy->count && decision != ACCESS_EXPLICIT_DENY; i++) {
         const struct statement *statement = &policy->statements[i];
         unsigned mentions = mentions_of(statement, matcher->user, context);
-        if (!mentions || !is_about(statement, question, matcher) ||
-            !conditions_hold(statement, context, matcher))
+        if (!mentions || !applies(statement, mentions, question, context, matcher))
             continue;
         decision = statement->denies ? ACCESS_EXPLICIT_DENY : ACCESS_ALLOW;
         *allowed_as = statement->denies ? 0 : *allowed_as | mentions;
@@ -139,8 +163,8 @@ enum access_decision policy_evaluate(const struct policy *policy, struct matcher
                                      enum action action, struct slice key,
                                      const struct request_context *context, unsigned *mentions) {
     g_autoptr(GString) path = g_string_new(NULL);
-    struct question question = {action, .resource =
-                                            resource_of(policy, policy->bucket, action, key, path)};
+    struct question question = {action,
+                                .resource = resource_of(policy, policy->bucket, action, key, path)};
     return evaluate(policy, matcher, &question, context, mentions);
 }
 

@@ -42,6 +42,18 @@ struct request_context holder_context(const struct account_holder *holder,
     return out;
 }
 
+struct request_context foreign_context(const struct account_holder *holder, struct slice member,
+                                       const struct request_context *context,
+                                       struct request_context *of_holder) {
+    struct request_context out = *context;
+    if (out.values[CONTEXT_USER_NAME].ptr)
+        out.values[CONTEXT_USER_NAME] = user_id_name(member);
+    out.values[CONTEXT_PRINCIPAL_TAG] = NO_SLICE;
+    *of_holder = holder_context(holder, context);
+    out.of_holder = of_holder;
+    return out;
+}
+
 struct weighing {
     const struct account_holder *holder; /* While its policies are weighed. */
     policy_judge *judge;
@@ -54,7 +66,8 @@ static bool weigh(struct weighing *weighing, enum policy_kind kind,
                   const struct policy *const *policies, size_t count) {
     bool is_allowed = false;
     for (size_t i = 0; i < count && weighing->standing.refusal == ACCESS_ALLOW; i++) {
-        enum access_decision decision = weighing->judge(policies[i], weighing->holder, weighing->request);
+        enum access_decision decision =
+            weighing->judge(policies[i], weighing->holder, weighing->request);
         is_allowed |= decision == ACCESS_ALLOW;
         if (access_is_final(decision)) {
             weighing->standing.refusal = decision;

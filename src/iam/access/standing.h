@@ -27,6 +27,13 @@ const char *policy_kind_lack(enum policy_kind kind);
 struct request_context holder_context(const struct account_holder *holder,
                                       const struct request_context *context);
 
+/* Returns a member's context as another account's policy sees it. An account chooses its members'
+ * names and tags, so there they go by their stored names, and have no tags. The result points to
+ * *of_holder, which this sets. */
+struct request_context foreign_context(const struct account_holder *holder, struct slice member,
+                                       const struct request_context *context,
+                                       struct request_context *of_holder);
+
 /* What an identity's policies say to one request. */
 struct standing {
     enum access_decision refusal; /* ACCESS_ALLOW unless a policy refuses for good. */

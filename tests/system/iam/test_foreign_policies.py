@@ -1,0 +1,56 @@
+"""What the policies of one account can give to, and withhold from, the callers of another."""
+
+import pytest
+from access import statement
+from iam import Keys, allow, document, new_account, trusts
+from identities import is_allowed
+
+EVERYTHING = statement("Allow", "s3:*")
+
+
+@pytest.fixture
+def root(node):
+    return Keys(node)
+
+
+@pytest.fixture
+def team(node):
+    return new_account(node)
+
+
+def set_policy(owner, bucket, *statements):
+    owner.s3.put_bucket_policy(Bucket=bucket, Policy=document(*statements))
+
+
+def test_a_holder_cannot_escape_a_condition_through_a_member(root, team):
+    bucket, member = root.new_bucket(), team.new_user(allow("*"))
+    for operator, key, value in [
+        ("Equals", "aws:username", team.name),
+        ("Equals", "aws:PrincipalAccount", team.name),
+        ("Equals", "aws:PrincipalArn", team.arn),
+        ("Like", "aws:userid", "o-*"),
+    ]:
+        denial = statement("Deny", "s3:*", condition={f"String{operator}": {key: value}})
+        others = statement("Allow", "s3:*", condition={f"StringNot{operator}": {key: value}})
+        for statements in [(EVERYTHING, denial), (others,)]:
+            set_policy(root, bucket, *statements)
+            assert not team.reads(bucket) and not member.reads(bucket), statements
+
+
+def test_a_member_cannot_be_named_to_fit_a_wildcard(root, team):
+    bucket, member = root.new_bucket(), team.new_user(allow("*"), UserName="db-admin")
+    for key, value in [("username", "*-admin"), ("PrincipalArn", "arn:aws:iam::*:user/db-admin")]:
+        condition = {"StringLike": {f"aws:{key}": value}}
+        set_policy(root, bucket, statement("Allow", "s3:*", condition=condition))
+        assert not member.reads(bucket)
+        assert not is_allowed(member.assume, root.new_role(trusts("*", condition=condition)))
+
+
+def test_a_condition_that_names_the_account_can_single_out_a_member(root, team):
+    bucket, role = root.new_bucket(), team.new_role(trusts(team.account), allow("s3:*"))
+    session = team.assume(role)
+    for key, value in [("aws:PrincipalArn", role["Arn"]), ("aws:userid", role["RoleId"] + ":*")]:
+        only = statement("Allow", "s3:*", condition={"StringLike": {key: value}})
+        no_other = statement("Deny", "s3:*", condition={"StringNotLike": {key: value}})
+        set_policy(root, bucket, only, no_other)
+        assert session.reads(bucket) and not team.reads(bucket)
