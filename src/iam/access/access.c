@@ -182,6 +182,13 @@ static enum access_decision decide_for_member(const struct access_request *reque
     return standing_conclude(standing, is_at_home ? mentions : 0, is_role, request->denied_by);
 }
 
+/* As at AWS, only a bucket of the caller's own account can outweigh its boundary or its session's
+ * policies. Otherwise any user could, and an owner could lift its own. */
+static bool may_outweigh_limits(const struct access_request *request) {
+    return slice_is(request->bucket->owner, ROOT_USER) && !request->traits.account &&
+           !request->traits.is_confined && owner_has_say(request);
+}
+
 enum access_decision access_decide(const struct access_request *request) {
     if (is_caller(request, SLICE(ROOT_USER)))
         return ACCESS_ALLOW;
@@ -200,7 +207,7 @@ enum access_decision access_decide(const struct access_request *request) {
         return decide_for_member(request, &standing, mentions);
     if (!standing.is_allowed && !is_allowed_by_resource(request, mentions & MENTIONS_DIRECT))
         return refuse(request, POLICY_OF_IDENTITY, ACCESS_IMPLICIT_DENY);
-    bool is_named = mentions && !request->traits.is_confined && owner_has_say(request);
+    bool is_named = mentions && may_outweigh_limits(request);
     bool is_role = is_named && request->request_context->aliases.session.ptr;
     return standing_conclude(&standing, is_named ? mentions : 0, is_role, request->denied_by);
 }

@@ -2,7 +2,7 @@
 
 import pytest
 from access import statement
-from iam import Keys, allow, document, new_account, trusts
+from iam import Keys, allow, document, new_account, operators_user, trusts
 from identities import is_allowed
 
 EVERYTHING = statement("Allow", "s3:*")
@@ -54,3 +54,17 @@ def test_a_condition_that_names_the_account_can_single_out_a_member(root, team):
         no_other = statement("Deny", "s3:*", condition={"StringNotLike": {key: value}})
         set_policy(root, bucket, only, no_other)
         assert session.reads(bucket) and not team.reads(bucket)
+
+
+def test_only_a_bucket_of_its_own_account_outweighs_a_boundary(node, root, team):
+    boundary = root.new_policy(allow("s3:PutBucketPolicy"))
+    user = root.new_user(PermissionsBoundary=boundary)
+    owner = operators_user(node, "--can-create-buckets")
+    of_root, of_team, of_owner = root.new_bucket(), team.new_bucket(), owner.new_bucket()
+    for limited in [team, owner]:
+        root.iam.put_user_permissions_boundary(UserName=limited.name, PermissionsBoundary=boundary)
+    naming = statement("Allow", "s3:*", who=[user.arn, team.name, owner.name])
+    for keys, bucket in [(root, of_root), (team, of_team), (owner, of_owner)]:
+        set_policy(keys, bucket, naming)
+    assert user.reads(of_root) and not user.reads(of_team) and not user.reads(of_owner)
+    assert not team.reads(of_root) and not team.reads(of_team) and not owner.reads(of_owner)
