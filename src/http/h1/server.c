@@ -39,6 +39,14 @@ struct http_server {
     size_t running;
 };
 
+/* How long a body is discarded after its refusal was sent. A reset of the connection would keep a
+ * client that is still sending from reading the refusal. */
+enum linger_kind {
+    LINGER_NOT,
+    LINGER_BRIEFLY,    /* For LINGER_MS. */
+    LINGER_THROUGHOUT, /* While it keeps the pace of an upload, up to FAILED_BODY_MAX. */
+};
+
 /* A connection, and how far its current exchange has got. */
 struct connection_state {
     struct watch watch;
@@ -52,7 +60,7 @@ struct connection_state {
     bool is_counted; /* It counts in server->running, so a drain waits for it. */
     bool failed;
     bool has_unread_body;
-    bool has_refused_proxy; /* It is still sending the body. The connection ends afterwards. */
+    enum linger_kind linger; /* The connection ends after any but LINGER_NOT. */
     uint64_t discardable_bytes;
 };
 
@@ -78,7 +86,7 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
     state->front_end = &server->front_end;
     state->begun = false;
     state->failed = false;
-    state->has_refused_proxy = false;
+    state->linger = LINGER_NOT;
     /* The time that the connection was idle does not count against this request. */
     watch_restart(&state->watch);
     return state;
@@ -196,11 +204,17 @@ static bool must_answer_at_once(const struct http_request *request) {
            (request->declares_length && request->body_bytes > REFUSED_BODY_MAX);
 }
 
-/* A proxy removes "Expect", so a body of unknown length counts as long too. */
-static bool is_long_body_of_proxy(const struct http_server *server,
-                                  const struct exchange *exchange) {
-    return server->proxies.count && !exchange->bypasses_proxies &&
-           exchange->request.body_bytes > REFUSED_BODY_MAX;
+/* A body of unknown length counts as long. Many clients read nothing until they have sent it all,
+ * and one that a quota refuses is authorized to send that much. A proxy reads as it sends, but has
+ * answered "Expect" itself, and would turn a reset into a 502. */
+static enum linger_kind choose_linger(const struct http_server *server,
+                                      const struct exchange *exchange,
+                                      const struct error *refusal) {
+    if (exchange->request.body_bytes <= REFUSED_BODY_MAX)
+        return LINGER_NOT;
+    if (refusal->code == ERR_QUOTA_EXCEEDED)
+        return LINGER_THROUGHOUT;
+    return server->proxies.count && !exchange->bypasses_proxies ? LINGER_BRIEFLY : LINGER_NOT;
 }
 
 static const struct front_end *choose_front_end(struct connection_state *state) {
@@ -244,8 +258,8 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
         return state->exchange->ignores_body;
     fail(state, &err, REFUSED_BODY_MAX);
     set_counted(server, state, false);
-    state->has_refused_proxy = is_framed && is_long_body_of_proxy(server, state->exchange);
-    return !is_framed || state->exchange->ignores_body || state->has_refused_proxy ||
+    state->linger = is_framed ? choose_linger(server, state->exchange, &err) : LINGER_NOT;
+    return !is_framed || state->exchange->ignores_body || state->linger != LINGER_NOT ||
            must_answer_at_once(request);
 }
 
@@ -302,15 +316,24 @@ static void end_exchange(struct http_server *server, struct connection_state *st
     exchange_free(g_steal_pointer(&state->exchange));
 }
 
-/* A proxy answers "Expect: 100-continue" itself, so it is still sending a body that was refused. If
- * the connection were reset before it had read the refusal, its client would get a 502. */
-static void linger_for_proxy(int fd) {
+static void linger(struct connection_state *state) {
     char bytes[64 * KIB];
+    int fd = state->watch.fd;
     uint64_t deadline_ms = clock_monotonic_ms() + LINGER_MS;
-    for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < deadline_ms;)
-        if (poll(&(struct pollfd){fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms)) <= 0 ||
-            recv(fd, bytes, sizeof bytes, MSG_DONTWAIT) <= 0)
+    watch_restart(&state->watch);
+    for (uint64_t now_ms, total = 0;
+         total <= FAILED_BODY_MAX && (now_ms = clock_monotonic_ms()) < deadline_ms;) {
+        if (poll(&(struct pollfd){fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms)) <= 0)
             return;
+        ssize_t len = recv(fd, bytes, sizeof bytes, MSG_DONTWAIT);
+        if (len <= 0)
+            return;
+        total += (uint64_t)len;
+        watch_pause(&state->watch);
+        watch_resume(&state->watch, (size_t)len);
+        if (state->linger == LINGER_THROUGHOUT)
+            deadline_ms = clock_monotonic_ms() + LINGER_MS;
+    }
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **state_at,
@@ -318,10 +341,9 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
     struct connection_state *state = g_steal_pointer(state_at);
     if (!state)
         return;
-    bool must_linger = reason == MHD_REQUEST_TERMINATED_COMPLETED_OK && state->has_refused_proxy;
     end_exchange(server, state);
-    if (must_linger)
-        linger_for_proxy(state->watch.fd);
+    if (reason == MHD_REQUEST_TERMINATED_COMPLETED_OK && state->linger != LINGER_NOT)
+        linger(state);
     set_send_timeout(connection, 0);
     watch_restart(&state->watch);
 }

@@ -10,7 +10,7 @@ from cluster import in_parallel
 from forms import form_body, post, sign_form
 from node import KIB, MIB, talus, wait_until
 from tamper import Rows
-from wire import reply_on
+from wire import SIGNED_CHUNKS, reply_on
 
 FULL = (403, "QuotaExceeded")
 
@@ -76,6 +76,18 @@ def test_every_way_in_is_refused_and_early_if_the_size_is_known(node, wire, buck
     form = form_body(sign_form(wire, bucket, {"key": "new"}), bytes(MIB))
     assert post(wire, bucket, form).error == FULL
     assert (wire.call("GET", new).status, used(node, bucket)) == (404, MIB)
+
+
+@pytest.mark.parametrize("is_chunked", [False, True])
+def test_a_client_that_sends_a_long_body_before_it_reads_hears_why(
+    node, wire, bucket, path, is_chunked
+):
+    quota(node, "set", bucket, "--size", "1MiB")
+    data = bytes(48 * MIB)
+    headers = {"content-encoding": "aws-chunked", "x-amz-decoded-content-length": str(len(data))}
+    target, headers, signer = wire.sign("PUT", path, None, headers, SIGNED_CHUNKS)
+    body = signer.frame(data, MIB, SIGNED_CHUNKS)
+    assert wire.send("PUT", target, headers, iter([body]) if is_chunked else body).error == FULL
 
 
 def test_a_body_without_a_length_is_not_stored_far_beyond_the_quota(new_node, rng):
