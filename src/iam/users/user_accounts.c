@@ -186,11 +186,14 @@ bool user_hand_over(struct decision *decision, const struct user *user, struct s
     struct arena *arena = decision->arena;
     struct slice id = user_id_of(arena, user);
     struct row quota;
+    uint64_t limit_bytes;
     if (!detach_from_all_buckets(decision, id, heir, err) ||
         !require_no_channel(decision, user->name, err) ||
-        !decision_read(decision, quota_user_key(arena, QUOTA_LIMIT, id), &quota, err))
+        !decision_read(decision, quota_user_key(arena, QUOTA_LIMIT, id), &quota, err) ||
+        !number_decode(quota.value, &limit_bytes, err))
         return false;
-    if (heir.ptr && quota.value.ptr)
+    /* A quota that was removed leaves its row, with a limit of 0. */
+    if (heir.ptr && limit_bytes)
         return error_explain(err, ERR_USER_IN_USE, "The user has a quota. Remove that first.");
     txn_delete(decision->txn, quota_user_key(arena, QUOTA_LIMIT, id));
     txn_delete(decision->txn, quota_user_key(arena, QUOTA_TOTAL, id));

@@ -4,10 +4,11 @@ import json
 import threading
 
 import pytest
-from access import Caller
+from access import Caller, failure
 from backups import back_up, report_of, restore
 from cluster import in_parallel
 from forms import form_body, post, sign_form
+from iam import Keys, allow, fresh, new_account, trusts
 from node import KIB, MIB, talus, wait_until
 from tamper import Rows
 from wire import SIGNED_CHUNKS, reply_on
@@ -289,3 +290,30 @@ def test_writers_on_three_nodes_pass_a_quota_by_no_more_than_is_in_flight(cluste
         assert limit <= stored <= limit + (writers - 1) * size
         assert all(node.call("PUT", f"/{name}/late", b"x").error == FULL for node in nodes)
         nodes[0].admin_json("bucket", "delete", name, "--force")
+
+
+def test_the_quota_of_an_accounts_holder_is_the_whole_teams(node):
+    team = new_account(node)
+    quota(node, "set", "--user", team.name, "--size", "1KiB")
+    member = team.new_user(allow("s3:*"))
+    role = team.new_role(trusts(team.account), allow("s3:*"))
+    writers = [
+        team,
+        member,
+        member.session_of(member.sts.get_session_token()),
+        team.new_user(allow("sts:AssumeRole")).assume(role),
+    ]
+    buckets = [writer.new_bucket() for writer in writers]
+    team.s3.put_object(Bucket=buckets[0], Key="rest", Body=bytes(KIB - 3 * len(writers)))
+    for writer, name in zip(writers, buckets):
+        assert failure(writer.s3.put_object, Bucket=name, Key="more", Body=b"x") == FULL
+    quota(node, "remove", "--user", team.name)
+
+
+def test_a_user_can_be_renamed_once_its_quota_is_removed(node):
+    root = Keys(node)
+    names = {"UserName": root.new_user().name, "NewUserName": fresh()}
+    quota(node, "set", "--user", names["UserName"], "--size", "1KiB")
+    assert failure(root.iam.update_user, **names)[0] == 409
+    quota(node, "remove", "--user", names["UserName"])
+    root.iam.update_user(**names)
