@@ -212,8 +212,12 @@ void buckets_bring_quota(struct import_link *link, const struct import_bucket *b
     AUTO_ARENA arena = {0};
     struct import_note note = {.bucket = slice_of(bucket->name)};
     struct source_setting setting;
-    if (!read_setting(link, note.bucket, SETTING_QUOTA, &arena, &setting, findings) ||
-        setting.is_unknown)
+    if (!read_setting(link, note.bucket, SETTING_QUOTA, &arena, &setting, findings))
+        return;
+    if (setting.is_hidden)
+        findings_note(findings, NOTE_REMARK, note,
+                      "If it has a quota, that does not come: the keys lack admin:GetBucketQuota.");
+    if (setting.is_unknown)
         return;
     struct setting_merge quota = {link->run, bucket, SETTING_QUOTA, &setting,
                                   .only_removes = reason_to_wait != NULL};

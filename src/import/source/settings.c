@@ -134,6 +134,9 @@ static bool read_quota(struct remote_link *link, struct slice bucket, struct are
     struct remote_reply reply;
     if (!source_ask(link, &request, arena, &reply, err)) {
         out->is_unknown = true;
+        out->is_hidden =
+            reply.status == 403 &&
+            slice_starts_with(pair_list_find(reply.headers, SLICE("server")), SLICE("MinIO"));
         return err->code != ERR_UNAVAILABLE && err->code != ERR_SLOW_DOWN;
     }
     json_auto_t *quota = json_loadb(reply.body.ptr, reply.body.len, 0, NULL);

@@ -22,6 +22,7 @@ struct source_setting {
     const char *losses[SETTING_LOSSES_MAX];
     size_t loss_count;
     bool is_unknown; /* The source does not tell, as with a quota on any server but MinIO. */
+    bool is_hidden;  /* It is unknown because the keys may not read it. */
 };
 
 const char *source_setting_name(enum setting_kind kind);

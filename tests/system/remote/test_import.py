@@ -168,7 +168,9 @@ def test_locks_that_the_keys_may_not_read_are_neither_dropped_nor_lifted(own, mi
     reader = ["--url", minio.url, "--access-key", "reader", "--secret-key", "reader-secret"]
 
     assert own.admin("remote", "add", "old", *reader).returncode == 0
-    assert reasons(run(own, status=1)).keys() == {"held", "kept"}
+    report = run(own, status=1)
+    assert reasons(report).keys() == {"held", "kept"}
+    assert "admin:GetBucketQuota" in reasons(report, "remarks")["locked"]
     new = connect(own, minio)
     run(own)
     for key in locks:
