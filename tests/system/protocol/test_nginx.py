@@ -7,10 +7,11 @@ import boto3
 import pytest
 from access import DENIED, failure, statement
 from botocore.config import Config
+from faulty import FaultyDisk
 from nginx import BEHIND_PROXY, CLIENT_HOST, Nginx
 from node import ACCESS_KEY, KIB, MIB, ROOT_KEYS, SECRET_KEY, Node, talus, wait_until
 from sealing import MINE
-from wire import SIGNED_CHUNKS, reply_on
+from wire import SIGNED_CHUNKS, reply_on, response_on
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +115,29 @@ def test_admin_commands_and_the_console_pass(node, nginx, old, tmp_path):
     assert nginx.admin_wire.send("GET", "/").status == 200
     nginx.admin_wire.but(secret_key="wrong").call("POST", "/admin/gc/run")
     node.await_log(f"/admin/gc/run from {CLIENT_HOST} is refused")
+
+
+@pytest.mark.parametrize("name", ["metrics", "metrics?a", "%6Detrics", "/metrics", "metrics/"])
+def test_the_metrics_do_not_pass(nginx, name):
+    assert nginx.admin_wire.send("GET", f"/{name}").status in {403, 404}
+
+
+def test_a_slow_copy_sends_its_blanks_through(new_node, tmp_path):
+    disk = FaultyDisk(tmp_path)
+    nginx = Nginx(tmp_path, [new_node(*BEHIND_PROXY, env=ROOT_KEYS | disk.env).start()] * 3)
+    try:
+        nginx.wire.ok("PUT", "/data")
+        nginx.wire.ok("PUT", "/data/source", b"text")
+        disk.fail("hang", 0, "/raft/")
+        headers = {"x-amz-copy-source": "/data/source", "content-length": "0"}
+        with nginx.wire.begin("PUT", "/data/copy", headers=headers) as connection:
+            response = response_on(connection)
+            assert (response.status, response.readline()[:5]) == (200, b"<?xml")
+            assert response.read(1) == b" "
+            disk.heal()
+            assert b"</CopyObjectResult>" in response.read()
+    finally:
+        nginx.close()
 
 
 def test_a_large_upload_that_is_refused_gets_its_error(s3):
