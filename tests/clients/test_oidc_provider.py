@@ -17,9 +17,12 @@ def current_clients():
     return f"{sys.prefix}/bin"
 
 
+def manual_blocks(name):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / name).read_text(), re.S)
+
+
 def manual_block(word):
-    page = (ROOT / "docs" / "single-sign-on.md").read_text()
-    return next(block for block in re.findall(r"```sh\n(.*?)```", page, re.S) if word in block)
+    return next(block for block in manual_blocks("single-sign-on.md") if word in block)
 
 
 def test_its_tokens_work_across_rotations(node, real_provider):
@@ -56,7 +59,7 @@ def test_aws_cli_needs_only_a_token_file(node, real_provider, old, tmp_path):
     federation.iam.delete_open_id_connect_provider(OpenIDConnectProviderArn=federation.provider_arn)
 
 
-def test_the_manuals_commands_make_a_role(new_node):
+def test_the_manuals_commands_make_a_user_and_roles(new_node):
     env = {
         "PATH": f"{current_clients()}:/usr/bin:/bin",
         "AWS_ACCESS_KEY_ID": ACCESS_KEY,
@@ -64,8 +67,10 @@ def test_the_manuals_commands_make_a_role(new_node):
         "AWS_ENDPOINT_URL": new_node().start().url,
         "AWS_DEFAULT_REGION": "us-east-1",
     }
-    output = run_client("bash", "-ec", manual_block("create-role"), env=env)
+    script = manual_block("create-role") + "".join(manual_blocks("iam.md"))
+    output = run_client("bash", "-ec", script, env=env)
     assert "arn:aws:iam::000000000000:role/deploy" in output
+    assert "arn:aws:sts::000000000000:assumed-role/reader/report" in output
 
 
 def test_the_manuals_command_finds_a_thumbprint(new_provider, tmp_path):

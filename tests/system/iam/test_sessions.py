@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from access import DENIED, failure, statement
+from backups import back_up, restore
 from botocore.exceptions import ClientError
 from forms import form_body, post
 from iam import ALL_OF_S3, ENDED, INVALID, ROOT_ACCOUNT, Keys, allow, deny, document
@@ -267,3 +268,30 @@ def test_changes_hold_at_once_on_every_node_and_sessions_write_nothing(cluster):
     command(first, "session", "end-all")
     assert all(refusal(session.at(node), "data") == ENDED for node in nodes)
     assert root.assume(role).at(nodes[2]).reads("data")
+
+
+def test_format_1_refuses_what_a_release_could_not_read(new_node):
+    root = Keys(new_node("--hold-format").start())
+    bucket = root.new_bucket()
+    assert root.sts.get_caller_identity()["Arn"] == ACCOUNT_ARN
+    assert root.iam.list_users()["Users"] == []
+    held = (409, "FormatHeldBack")
+    assert failure(root.iam.create_user, UserName="ann") == held
+    assert failure(root.sts.get_session_token) == held
+    for rule in [
+        statement("Allow", "s3:GetObject", who="arn:aws:iam:::role/ci"),
+        statement("Allow", "s3:GetObject", f"{bucket}/${{aws:PrincipalTag/team}}"),
+    ]:
+        assert failure(root.s3.put_bucket_policy, Bucket=bucket, Policy=document(rule)) == held
+
+
+def test_a_restore_brings_back_roles_and_their_sessions(new_node, tmp_path):
+    root = Keys(new_node().start())
+    bucket, user = root.new_bucket(), root.new_user()
+    role = root.new_role(trusts(user.arn), allow("s3:GetObject"))
+    session = user.assume(role)
+    back_up(root.node, tmp_path / "backups")
+    restored = new_node()
+    restore(tmp_path / "backups", restored)
+    restored.start()
+    assert session.at(restored).reads(bucket) and user.at(restored).assume(role).reads(bucket)

@@ -20,14 +20,6 @@ def assert_names(reply, name):
 @pytest.mark.parametrize(
     "service, operation, arguments, name",
     [
-        ("sts", "get_caller_identity", {}, "STS"),
-        (
-            "sts",
-            "assume_role_with_web_identity",
-            {"RoleArn": "r" * 20, "RoleSessionName": "name", "WebIdentityToken": "token"},
-            "STS",
-        ),
-        ("iam", "list_users", {}, "IAM"),
         ("sns", "list_topics", {}, "SNS"),
         ("s3control", "get_public_access_block", {"AccountId": "123456789012"}, "S3 Control"),
     ],
