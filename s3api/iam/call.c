@@ -9,17 +9,19 @@ enum {
     DESCRIPTION_CHARACTERS_MAX = 1000,
 };
 
-static bool refuse(const char *action, struct slice arn, enum access_decision decision,
-                   enum policy_kind kind, struct error *err) {
+/* It leaves out the ARN, whose path and spelling would show that the entity exists, or whose key
+ * the caller has asked about. */
+static bool refuse(const char *action, enum access_decision decision, enum policy_kind kind,
+                   struct error *err) {
     const char *policy = policy_kind_name(kind);
     if (decision == ACCESS_TOO_COSTLY)
-        return error_explain(err, ERR_ACCESS_DENIED, "Matching %s to this call takes over %d steps.",
-                             policy, MATCH_STEPS_MAX);
+        return error_explain(err, ERR_ACCESS_DENIED,
+                             "Matching %s to this call takes over %d steps.", policy,
+                             MATCH_STEPS_MAX);
     if (decision == ACCESS_EXPLICIT_DENY)
-        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s: %s on %.*s", policy,
-                             action, SLICE_ARGS(arn));
-    return error_explain(err, ERR_ACCESS_DENIED, "Access denied: %s %s on %.*s",
-                         policy_kind_lack(kind), action, SLICE_ARGS(arn));
+        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s: %s.", policy, action);
+    return error_explain(err, ERR_ACCESS_DENIED, "Access denied: %s %s.", policy_kind_lack(kind),
+                         action);
 }
 
 bool call_authorize(struct call *call, const char *action, struct slice arn,
@@ -28,11 +30,11 @@ bool call_authorize(struct call *call, const char *action, struct slice arn,
     if (!action)
         action = call->operation->action ? call->operation->action : call->operation->name;
     struct call_request request = {
-        action,         arn,   principal->id,  principal->traits, principal->identity,
-        &call->context, trust, MATCH_STEPS_MAX};
+        action,         arn,   principal->id,   principal->traits,          principal->identity,
+        &call->context, trust, MATCH_STEPS_MAX, principal->has_expiring_key};
     enum policy_kind kind;
     enum access_decision decision = call_access_decide(&request, &kind);
-    return decision == ACCESS_ALLOW || refuse(action, arn, decision, kind, err);
+    return decision == ACCESS_ALLOW || refuse(action, decision, kind, err);
 }
 
 bool call_authorize_on(struct call *call, const char *action, struct entity *entity,
@@ -110,8 +112,8 @@ bool call_read_path(const struct call *call, const char *name, struct slice *out
     struct slice path = parameter(&call->parameters, name);
     if (!path.ptr)
         return true;
-    bool is_valid =
-        path.len && path.len <= PATH_BYTES_MAX && path.ptr[0] == '/' && path.ptr[path.len - 1] == '/';
+    bool is_valid = path.len && path.len <= PATH_BYTES_MAX && path.ptr[0] == '/' &&
+                    path.ptr[path.len - 1] == '/';
     for (size_t i = 0; i < path.len; i++)
         is_valid = is_valid && g_ascii_isgraph(path.ptr[i]);
     *out = path.len == 1 ? NO_SLICE : path;

@@ -52,6 +52,12 @@ static enum access_decision refuse(enum policy_kind kind, enum access_decision d
     return decision;
 }
 
+/* With IAM, a key that expires could make one that does not. A role's session ends with its key. */
+static bool is_allowed_as_holder(const struct call_request *request) {
+    return request->context->aliases.holds_account &&
+           (request->trust || !request->has_expiring_key);
+}
+
 enum access_decision call_access_decide(const struct call_request *request,
                                         enum policy_kind *denied_by) {
     if (slice_is(request->user, ROOT_USER))
@@ -61,7 +67,7 @@ enum access_decision call_access_decide(const struct call_request *request,
         identity_weigh(&request->identity, judge, &(struct evaluation){request, &matcher});
     if (standing.refusal != ACCESS_ALLOW)
         return refuse(standing.refused_by, standing.refusal, denied_by);
-    bool is_allowed = standing.is_allowed || request->context->aliases.holds_account;
+    bool is_allowed = standing.is_allowed || is_allowed_as_holder(request);
     unsigned mentions = 0;
     if (request->trust) {
         enum access_decision by_trust = evaluate_trust(request, &matcher, &mentions);

@@ -2,8 +2,9 @@
  * does no I/O.
  *
  * Invariants: Root may make every call, and the holder of an account every call in that account
- * which its policies do not deny or withhold. Anybody else needs an Allow that names the action: in
- * an identity policy, or for assuming a role in the role's trust policy. A Deny always wins.
+ * which its policies do not deny or withhold, unless its key expires. Anybody else needs an Allow
+ * that names the action: in an identity policy, or for assuming a role in the role's trust policy.
+ * A Deny always wins.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
@@ -21,6 +22,7 @@ struct call_request {
      * the one that the policy names. */
     const struct policy *trust;
     uint64_t steps_left; /* The budget for matching patterns. */
+    bool has_expiring_key;
 };
 
 /* Every result but ACCESS_ALLOW is a refusal, and sets *denied_by. */

@@ -19,7 +19,8 @@ bool user_find_key(struct vault *vault, struct snapshot *snapshot, struct slice 
         return error_code(err, ERR_BAD_ACCESS_KEY);
     struct slice name = arena_copy(arena, record.user);
     struct principal principal = {user_id_make(arena, name, record.traits.serial),
-                                  .traits = record.traits};
+                                  .traits = record.traits,
+                                  .has_expiring_key = record.terms.expires_ms != 0};
     *out = (struct key_holder){name, .principal = principal};
     return secret_open(vault, record.secret, arena, &out->secret, err) &&
            identity_load(snapshot, access_key, &record, arena, &out->principal, err);

@@ -21,6 +21,7 @@ struct principal {
     struct identity identity;
     struct profile profile;
     const struct session *session; /* NULL for a lasting key. */
+    bool has_expiring_key;
 };
 
 struct key_holder {

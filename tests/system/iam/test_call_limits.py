@@ -1,0 +1,45 @@
+"""What a call of IAM or STS refuses, and what its answers keep to themselves."""
+
+import pytest
+from access import DENIED, failure
+from botocore.exceptions import ClientError
+from iam import ALL_OF_S3, INVALID, MALFORMED, ROOT_ACCOUNT, Keys, allow, deny, document, fresh
+from iam import new_account, operators_user, trusts
+from identities import command, is_allowed
+from trail import entries
+
+
+@pytest.fixture
+def root(node):
+    return Keys(node)
+
+
+@pytest.fixture
+def team(node):
+    return new_account(node)
+
+
+def message_of(call, **arguments):
+    with pytest.raises(ClientError) as caught:
+        call(**arguments)
+    return caught.value.response["Error"]["Message"]
+
+
+def test_a_refusal_is_the_same_for_what_exists_and_what_does_not(node, root):
+    stranger, user = operators_user(node), root.new_user(Path="/hidden/")
+    role = root.new_role(trusts(user.arn), Path="/hidden/")["RoleName"]
+    roles = [{"Arn": f"arn:aws:iam::{ROOT_ACCOUNT}:role/{name}"} for name in [role, fresh()]]
+    for call, parameter, values in [
+        (stranger.iam.get_user, "UserName", [user.name, fresh()]),
+        (stranger.iam.get_access_key_last_used, "AccessKeyId", [user.access_key, fresh()]),
+        (stranger.assume, "role", roles),
+    ]:
+        assert len({message_of(call, **{parameter: value}) for value in values}) == 1
+
+
+def test_a_holders_key_that_expires_makes_none_that_lasts(node, team):
+    pair = command(node, "key", "add", team.name, "--expires", "2100-01-01T00:00:00Z")
+    lent = Keys(node, pair["access_key"], pair["secret_key"])
+    assert failure(lent.iam.create_access_key) == DENIED
+    assert failure(lent.iam.create_user, UserName=fresh()) == DENIED
+    assert lent.reads(team.new_bucket()) and lent.assume(team.new_role(trusts(team.account)))
