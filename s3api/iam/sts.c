@@ -80,8 +80,8 @@ static bool read_policies(struct call *call, struct slice account, struct sessio
         return false;
     for (unsigned i = 1; i <= count; i++)
         if (!add_managed_policy(call, account,
-                                parameter_member(&call->parameters, "PolicyArns", i, "arn"), session,
-                                err))
+                                parameter_member(&call->parameters, "PolicyArns", i, "arn"),
+                                session, err))
             return false;
     return true;
 }
@@ -118,7 +118,8 @@ static bool issue(struct call *call, struct session *session, uint64_t seconds, 
     if (!end_with_key(call, session, err) ||
         !session_issue(request->objects, session, call->source_secret, call->arena, &keys, err))
         return false;
-    struct slice origin = principal_session_text(&(struct principal){.session = session}, call->arena);
+    struct slice origin =
+        principal_session_text(&(struct principal){.session = session}, call->arena);
     log_request_info(request->exchange->id, "sts: the key %s%s%.*s is for %.*s, from %s",
                      keys.pair.access_key.ptr, session->role.len ? " of the role " : "",
                      SLICE_ARGS(session->role), SLICE_ARGS(origin),
@@ -179,6 +180,7 @@ static bool read_assumption(struct call *call, struct assumption *out, struct er
                              SESSION_NAME_MAX);
     out->account = account_meant_by(arn.account);
     out->session.role = arn_stored_name(call->arena, &arn);
+    call->context.values[CONTEXT_OWNER] = out->account;
     call->context.values[CONTEXT_SESSION_NAME] = *name;
     return true;
 }
@@ -206,7 +208,8 @@ static bool issue_for_role(struct call *call, struct assumption *assumption, str
     uint64_t seconds = HOUR_SECONDS;
     uint64_t most = principal_is_role(caller_of(call)) ? HOUR_SECONDS : role->session_seconds_max;
     session->role_serial = role->serial;
-    if (!parameter_number(&call->parameters, "DurationSeconds", SECONDS_LEAST, most, &seconds, err) ||
+    if (!parameter_number(&call->parameters, "DurationSeconds", SECONDS_LEAST, most, &seconds,
+                          err) ||
         !read_policies(call, assumption->account, session, err) ||
         !issue(call, session, seconds, err))
         return false;
@@ -269,7 +272,8 @@ bool sts_assume_role_with_web_identity(struct call *call, struct error *err) {
     session->tags = claims.tags;
     struct slice provider_arn = entity_own_arn(call->arena, &provider);
     call->context.values[CONTEXT_PROVIDER] = provider_arn;
-    call->context.values[CONTEXT_CLAIM] = provider_name_claims(call->arena, provider.name, claims.all);
+    call->context.values[CONTEXT_CLAIM] =
+        provider_name_claims(call->arena, provider.name, claims.all);
     iam_tags_set_context(call, claims.tags);
     if (!authorize_assumption(call, &assumption, err) || !issue_for_role(call, &assumption, err))
         return false;

@@ -43,3 +43,10 @@ def test_a_holders_key_that_expires_makes_none_that_lasts(node, team):
     assert failure(lent.iam.create_access_key) == DENIED
     assert failure(lent.iam.create_user, UserName=fresh()) == DENIED
     assert lent.reads(team.new_bucket()) and lent.assume(team.new_role(trusts(team.account)))
+
+
+def test_a_deny_can_keep_a_user_from_the_roles_of_other_accounts(root, team):
+    elsewhere = {"StringNotEquals": {"aws:ResourceAccount": ROOT_ACCOUNT}}
+    user = root.new_user(allow("sts:AssumeRole"), deny("sts:AssumeRole", condition=elsewhere))
+    assert user.assume(root.new_role(trusts(user.arn)))
+    assert not is_allowed(user.assume, team.new_role(trusts(user.arn)))
