@@ -175,7 +175,12 @@ static bool check_key(const struct parser *parser, const struct statement *state
         context_name_is_of_creation(slice_of(key)))
         return refuse(parser, "Talus does not judge CreateBucket by %s.", key);
     if (parser->use == FOR_BUCKET && CONTEXT_KEYS_OF_CALLS & CONTEXT_BIT(item.key))
-        return refuse(parser, "Talus does not know the condition key %s in a bucket's policy.", key);
+        return refuse(parser, "Talus does not know the condition key %s in a bucket's policy.",
+                      key);
+    bool is_only_of_s3 =
+        statement->actions && !statement->calls.count && !statement->calls.is_negated;
+    if (is_only_of_s3 && CONTEXT_KEYS_OF_CALLS & CONTEXT_BIT(item.key))
+        return refuse(parser, "Talus judges only actions of IAM and STS by %s.", key);
     if (item.key == CONTEXT_CLAIM && statement->principals.provider_count)
         return is_claim_of(&statement->principals, item.tag) ||
                refuse(parser, "%s is no claim of this statement's provider.", key);
@@ -254,8 +259,7 @@ static bool read_statement(const struct parser *parser, json_t *object, struct s
         return refuse(parser, "A statement's Effect is Allow or Deny.");
     if (!out->denies && json_object_get(object, "NotPrincipal"))
         return refuse(parser, "NotPrincipal goes only with Deny.");
-    return read_principals(parser, object, &out->principals) &&
-           read_actions(parser, object, out) &&
+    return read_principals(parser, object, &out->principals) && read_actions(parser, object, out) &&
            read_resources(parser, object, out) &&
            read_conditions(parser, json_object_get(object, "Condition"), out) &&
            check_existing_tags(parser, out);
@@ -369,7 +373,8 @@ bool policy_parse(struct slice text, struct slice bucket, struct arena *arena,
 
 bool policy_parse_identity(struct slice text, struct arena *arena, const struct policy **out,
                            struct error *err) {
-    return parse(&(struct parser){FOR_IDENTITY, arena, .err = err}, text, IDENTITY_POLICY_BYTES_MAX, out);
+    return parse(&(struct parser){FOR_IDENTITY, arena, .err = err}, text, IDENTITY_POLICY_BYTES_MAX,
+                 out);
 }
 
 bool policy_parse_trust(struct slice text, struct arena *arena, const struct policy **out,

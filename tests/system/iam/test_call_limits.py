@@ -50,3 +50,11 @@ def test_a_deny_can_keep_a_user_from_the_roles_of_other_accounts(root, team):
     user = root.new_user(allow("sts:AssumeRole"), deny("sts:AssumeRole", condition=elsewhere))
     assert user.assume(root.new_role(trusts(user.arn)))
     assert not is_allowed(user.assume, team.new_role(trusts(user.arn)))
+
+
+@pytest.mark.parametrize("key", ["aws:ResourceTag/kind", "sts:ExternalId"])
+def test_a_key_of_calls_is_refused_where_only_s3_would_need_it(root, key):
+    condition = {"StringEquals": {key: "secret"}}
+    text = document(deny("s3:GetObject", condition=condition))
+    assert failure(root.iam.create_policy, PolicyName=fresh(), PolicyDocument=text) == MALFORMED
+    assert root.new_policy(deny(["iam:TagUser", "sts:AssumeRole"], condition=condition))
