@@ -1,5 +1,6 @@
 #include "src/iam/entities/trust.h"
 
+#include "src/iam/oidc/provider_url.h"
 #include "src/object/serial.h"
 
 /* Anybody can get a token from these, with any audience. */
@@ -19,18 +20,37 @@ static bool require_principal(struct decision *decision, const struct entity *ro
                                           entity_types[kind].noun, SLICE_ARGS(name)));
 }
 
-static bool is_audience(struct slice claim) {
-    g_autofree char *text = g_strndup(claim.ptr, claim.len);
-    return g_str_has_suffix(text, ":aud") || g_str_has_suffix(text, ":iss");
+static bool is_shared(struct slice issuer) {
+    struct slice name = provider_url_without_slash(issuer);
+    for (const char *const *shared = shared_issuers; *shared; shared++)
+        if (slice_is_any_case(name, *shared))
+            return true;
+    return false;
+}
+
+/* Whoever asks for a token chooses these claims, or they are the same in all tokens. */
+static bool is_open_claim(struct slice claim) {
+    struct slice name = NO_SLICE;
+    while (claim.ptr)
+        name = slice_split(&claim, ':');
+    return slice_is(name, "aud") || slice_is(name, "oaud") || slice_is(name, "azp") ||
+           slice_is(name, "iss");
+}
+
+static bool picks_by_claim(const struct condition *condition) {
+    if (condition->context_key != CONTEXT_CLAIM || is_open_claim(condition->tag) ||
+        condition->op->is_negated || condition->op->type == OPERAND_ABSENCE)
+        return false;
+    for (size_t i = 0; i < condition->count && condition->op->type == OPERAND_TEXT; i++)
+        if (pattern_matches(condition->operands[i].pattern, SLICE(""), PLAIN_MATCHER))
+            return false;
+    return true;
 }
 
 static bool picks_subjects(const struct statement *statement) {
-    for (size_t i = 0; i < statement->condition_count; i++) {
-        const struct condition *condition = &statement->conditions[i];
-        if (condition->context_key == CONTEXT_CLAIM && !is_audience(condition->tag) &&
-            !condition->op->is_negated)
+    for (size_t i = 0; i < statement->condition_count; i++)
+        if (picks_by_claim(&statement->conditions[i]))
             return true;
-    }
     return false;
 }
 
@@ -42,8 +62,8 @@ static bool check_statement(struct decision *decision, const struct entity *role
             return false;
     for (size_t i = 0; i < principals->provider_count && !statement->denies; i++) {
         struct iam_arn arn;
-        if (arn_parse(principals->providers[i], &arn) &&
-            g_strv_contains(shared_issuers, arn.rest.ptr) && !picks_subjects(statement))
+        if (arn_parse(principals->providers[i], &arn) && is_shared(arn.rest) &&
+            !picks_subjects(statement))
             return error_explain(err, ERR_MALFORMED_POLICY,
                                  "Anybody can get a token from %s. Add a condition on its sub.",
                                  arn.rest.ptr);

@@ -58,3 +58,22 @@ def test_a_key_of_calls_is_refused_where_only_s3_would_need_it(root, key):
     text = document(deny("s3:GetObject", condition=condition))
     assert failure(root.iam.create_policy, PolicyName=fresh(), PolicyDocument=text) == MALFORMED
     assert root.new_policy(deny(["iam:TagUser", "sts:AssumeRole"], condition=condition))
+
+
+@pytest.mark.parametrize(
+    "issuer, operator, claim, value",
+    [
+        ("gitlab.com", "StringEquals", "oaud", "talus"),
+        ("gitlab.com", "StringLike", "sub", "*"),
+        ("gitlab.com", "Null", "sub", "false"),
+        ("gitlab.com/", "StringEquals", "aud", "talus"),
+    ],
+)
+def test_a_role_cannot_trust_all_customers_of_a_public_issuer(root, issuer, operator, claim, value):
+    def trust(operator, claim, value):
+        provider = f"arn:aws:iam::{ROOT_ACCOUNT}:oidc-provider/{issuer}"
+        made = trusts("", "sts:AssumeRoleWithWebIdentity", {operator: {f"{issuer}:{claim}": value}})
+        return made | {"Principal": {"Federated": provider}}
+
+    assert failure(root.new_role, trust=trust(operator, claim, value)) == MALFORMED
+    assert root.new_role(trust("StringLike", "sub", "project_path:acme/*"))
