@@ -59,12 +59,18 @@ static bool has_word(const char *words, struct slice word) {
     return false;
 }
 
+/* Only a list has members. A Policy.1 that is passed over would leave a session too wide. */
+static struct slice name_without_member(struct slice name) {
+    struct slice rest = name;
+    struct slice list = slice_split(&rest, '.');
+    return has_word("Tags TagKeys PolicyArns ClientIDList ThumbprintList", list) ? list : name;
+}
+
 bool call_parameters_require_known(const struct call_parameters *parameters, const char *known,
                                    struct error *err) {
     for (GTreeNode *node = g_tree_node_first(parameters->values); node;
          node = g_tree_node_next(node)) {
-        struct slice rest = slice_of(g_tree_node_key(node));
-        struct slice name = slice_split(&rest, '.');
+        struct slice name = name_without_member(slice_of(g_tree_node_key(node)));
         /* The SDKs send an empty list as its bare name. */
         bool is_empty = !*(const char *)g_tree_node_value(node);
         if (!is_empty && !has_word("Action Version", name) && !has_word(known, name))

@@ -77,3 +77,12 @@ def test_a_role_cannot_trust_all_customers_of_a_public_issuer(root, issuer, oper
 
     assert failure(root.new_role, trust=trust(operator, claim, value)) == MALFORMED
     assert root.new_role(trust("StringLike", "sub", "project_path:acme/*"))
+
+
+def test_only_a_list_has_members(root):
+    def add_member(params, **_):
+        params["body"]["Policy.1"] = document(allow("s3:GetObject"))
+
+    role = root.new_role(trusts(ROOT_ACCOUNT))
+    root.sts.meta.events.register("before-call.sts.AssumeRole", add_member)
+    assert failure(root.assume, role=role) == INVALID
