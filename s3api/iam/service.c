@@ -119,16 +119,26 @@ static bool decide(struct decision *decision, void *context, struct error *err) 
 }
 
 /* A policy is left out for its length. No other parameter of IAM holds a secret. */
-static struct slice audit_detail(const struct call *call) {
-    GString *detail = g_string_new(NULL);
+static void add_details(const struct call *call, bool of_names, GString *detail) {
     for (GTreeNode *node = g_tree_node_first(call->parameters.values); node;
          node = g_tree_node_next(node)) {
         const char *name = g_tree_node_key(node);
         const char *value = g_tree_node_value(node);
-        if (*value && !g_str_equal(name, "Action") && !g_str_equal(name, "Version") &&
-            !g_str_equal(name, "Description") && !g_str_has_suffix(name, "Document"))
+        bool is_name =
+            !strchr(name, '.') && (g_str_has_suffix(name, "Name") ||
+                                   g_str_has_suffix(name, "Arn") || g_str_equal(name, "Url"));
+        if (is_name == of_names && *value && !g_str_equal(name, "Action") &&
+            !g_str_equal(name, "Version") && !g_str_equal(name, "Description") &&
+            !g_str_has_suffix(name, "Document"))
             g_string_append_printf(detail, "%s%s=%s", detail->len ? " " : "", name, value);
     }
+}
+
+/* The trail cuts a long detail short, so what names the entity comes first. */
+static struct slice audit_detail(const struct call *call) {
+    GString *detail = g_string_new(NULL);
+    add_details(call, true, detail);
+    add_details(call, false, detail);
     return arena_take(call->arena, detail);
 }
 

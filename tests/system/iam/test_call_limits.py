@@ -86,3 +86,9 @@ def test_only_a_list_has_members(root):
     role = root.new_role(trusts(ROOT_ACCOUNT))
     root.sts.meta.events.register("before-call.sts.AssumeRole", add_member)
     assert failure(root.assume, role=role) == INVALID
+
+
+def test_long_tags_do_not_push_a_name_out_of_the_audit_trail(node, root):
+    name = fresh()
+    root.iam.create_user(UserName=name, Tags=[{"Key": key, "Value": "v" * 256} for key in "abcde"])
+    assert any(f"UserName={name}" in (entry["detail"] or "") for entry in entries(node))
