@@ -96,6 +96,8 @@ static bool describe_role_use(struct call *call, struct slice name, struct error
 }
 
 bool describe_entity(struct call *call, struct entity *entity, bool is_listed, struct error *err) {
+    if (!directory_localize(call->decision->snapshot, call->account, entity, err))
+        return false;
     GString *out = call->out;
     struct entity_fields fields = entity_fields(entity);
     const struct profile *profile = fields.profile;

@@ -135,7 +135,8 @@ bool iam_move(struct call *call, struct error *err) {
     struct profile *profile = entity_fields(&entity).profile;
     struct slice name = entity.name;
     if (!call_read_path(call, "NewPath", &profile->path, err) ||
-        (parameter(&call->parameters, new_name).ptr && !read_new_name(call, new_name, &name, err)) ||
+        (parameter(&call->parameters, new_name).ptr &&
+         !read_new_name(call, new_name, &name, err)) ||
         !call_authorize(call, NULL, entity_arn(call->arena, entity.kind, name, profile->path), NULL,
                         err))
         return false;
@@ -172,7 +173,9 @@ static bool is_listed(struct call *call, struct slice name, const void *only_att
                       struct error *err) {
     AUTO_ARENA scratch = {0};
     struct entity entity;
-    if (!entity_get(call->decision->snapshot, call->operation->kind, name, &scratch, &entity, err))
+    struct snapshot *snapshot = call->decision->snapshot;
+    if (!entity_get(snapshot, call->operation->kind, name, &scratch, &entity, err) ||
+        !directory_localize(snapshot, call->account, &entity, err))
         return false;
     *out = page_has_path(call, entity_fields(&entity).profile->path) &&
            (!*(const bool *)only_attached || is_in_use(call, &entity.policy));
@@ -197,15 +200,15 @@ static bool apply_scope(struct call *call, GArray *names, struct error *err) {
 bool iam_list(struct call *call, struct error *err) {
     enum entity_kind kind = call->operation->kind;
     struct slice prefix = parameter(&call->parameters, "PathPrefix");
-    struct slice arn =
-        entity_arn(call->arena, kind, account_qualify(call->arena, call->account.id, SLICE("")),
-                   prefix);
+    struct slice arn = entity_arn(
+        call->arena, kind, account_qualify(call->arena, call->account.id, SLICE("")), prefix);
     GArray *names;
     struct page page;
     bool only_attached = false;
     return call_authorize(call, NULL, kind == ENTITY_POLICY ? SLICE("*") : arn, NULL, err) &&
            parameter_bool(&call->parameters, "OnlyAttached", &only_attached, err) &&
-           entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names, err) &&
+           entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names,
+                       err) &&
            (kind != ENTITY_POLICY || apply_scope(call, names, err)) &&
            page_pick(call, names, is_listed, &only_attached, &page, err) &&
            page_write(call, terms[kind].list, &page, describe_listed, &kind, err);
@@ -226,7 +229,8 @@ bool iam_get_summary(struct call *call, struct error *err) {
     for (enum entity_kind kind = 0; kind < ENTITY_KINDS; kind++) {
         const char *key = kind == ENTITY_PROVIDER ? "Providers" : terms[kind].list;
         GArray *names;
-        if (!entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names, err))
+        if (!entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names,
+                         err))
             return false;
         write_entry(call->out, key, "", names->len);
         write_entry(call->out, key, "Quota", directory_limit(call->account, kind));

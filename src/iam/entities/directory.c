@@ -1,5 +1,6 @@
 #include "src/iam/entities/directory.h"
 
+#include "keys/schema/name_list.h"
 #include "keys/schema/user_id.h"
 #include "src/iam/access/account.h"
 #include "src/iam/users/builtin_policies.h"
@@ -109,6 +110,37 @@ bool directory_enrol(struct decision *decision, const struct objects *objects,
     struct entity_fields fields = entity_fields(entity);
     *fields.created_ms = objects->wall_ms();
     return serial_take(decision, fields.serial, err) && change_count(decision, kind, +1, err);
+}
+
+static bool count_uses(struct snapshot *snapshot, struct slice account, enum entity_kind kind,
+                       struct entity *policy, struct error *err) {
+    AUTO_ARENA arena = {0};
+    GArray *names;
+    if (!entity_list(snapshot, kind, account, &arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names->len; i++) {
+        AUTO_ARENA scratch = {0};
+        struct entity holder;
+        if (!entity_get(snapshot, kind, g_array_index(names, struct slice, i), &scratch, &holder,
+                        err))
+            return false;
+        const struct policy_set *set = entity_fields(&holder).policies;
+        policy->policy.attachments += name_list_has(set->attached, policy->name);
+        policy->policy.boundaries += slice_equal(set->boundary, policy->name);
+    }
+    return true;
+}
+
+bool directory_localize(struct snapshot *snapshot, struct account account, struct entity *entity,
+                        struct error *err) {
+    if (!account.holder.ptr || entity->kind != ENTITY_POLICY || !policy_is_builtin(entity->name))
+        return true;
+    entity->policy.attachments = 0;
+    entity->policy.boundaries = 0;
+    for (enum entity_kind kind = ENTITY_USER; kind <= ENTITY_ROLE; kind++)
+        if (!count_uses(snapshot, account.id, kind, entity, err))
+            return false;
+    return true;
 }
 
 static bool refuse_removal(const struct entity *entity, const char *things, struct error *err) {

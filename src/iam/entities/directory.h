@@ -33,5 +33,9 @@ MUST_USE bool directory_enrol(struct decision *decision, const struct objects *o
 /* Fails with ERR_USER_EXISTS if another entity than `own`, which may be absent, has the name. */
 MUST_USE bool directory_require_free(struct decision *decision, enum entity_kind kind,
                                      struct slice name, struct slice own, struct error *err);
+/* A built-in policy's record counts its uses in all accounts, which only root's may learn. For any
+ * other account, this replaces the counts with its own. It leaves every other entity alone. */
+MUST_USE bool directory_localize(struct snapshot *snapshot, struct account account,
+                                 struct entity *entity, struct error *err);
 /* Fails with ERR_USER_IN_USE while the entity has keys, policies, members or versions. */
 MUST_USE bool directory_remove(struct decision *decision, struct entity *entity, struct error *err);

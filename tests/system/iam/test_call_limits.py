@@ -92,3 +92,17 @@ def test_long_tags_do_not_push_a_name_out_of_the_audit_trail(node, root):
     name = fresh()
     root.iam.create_user(UserName=name, Tags=[{"Key": key, "Value": "v" * 256} for key in "abcde"])
     assert any(f"UserName={name}" in (entry["detail"] or "") for entry in entries(node))
+
+
+def test_an_account_sees_only_its_own_uses_of_a_built_in_policy(root, team):
+    root.iam.attach_user_policy(UserName=root.new_user().name, PolicyArn=ALL_OF_S3)
+    assert team.iam.list_policies(OnlyAttached=True)["Policies"] == []
+    team.iam.attach_user_policy(UserName=team.new_user().name, PolicyArn=ALL_OF_S3)
+    assert team.iam.get_policy(PolicyArn=ALL_OF_S3)["Policy"]["AttachmentCount"] == 1
+
+
+@pytest.mark.parametrize("name", ["n" * 100_000, "é" * 300, "n" + "é" * 300], ids=len)
+def test_a_long_name_is_refused_in_well_formed_xml(root, name):
+    arn = f"arn:aws:iam::{ROOT_ACCOUNT}:role/{name}"
+    assert failure(root.iam.delete_user, UserName=name)[1] in ["NoSuchEntity", "ValidationError"]
+    assert failure(root.assume, role={"Arn": arn})[1] in ["NoSuchEntity", "ValidationError"]
