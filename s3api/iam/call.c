@@ -19,9 +19,10 @@ static bool refuse(const char *action, enum access_decision decision, enum polic
                              "Matching %s to this call takes over %d steps.", policy,
                              MATCH_STEPS_MAX);
     if (decision == ACCESS_EXPLICIT_DENY)
-        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s: %s.", policy, action);
-    return error_explain(err, ERR_ACCESS_DENIED, "Access denied: %s %s.", policy_kind_lack(kind),
-                         action);
+        return error_explain(err, ERR_ACCESS_DENIED, "Access denied by %s: %s on this resource.",
+                             policy, action);
+    return error_explain(err, ERR_ACCESS_DENIED, "Access denied: %s %s on this resource.",
+                         policy_kind_lack(kind), action);
 }
 
 bool call_authorize(struct call *call, const char *action, struct slice arn,
