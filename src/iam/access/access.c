@@ -86,6 +86,8 @@ static enum access_decision evaluate_policy(const struct access_request *request
                                    : evaluate_foreign(request, mentions);
     if (holder && reused_name_applies(policy, user_id_name(holder->id), &holder->traits))
         *mentions &= ~(unsigned)MENTION_HOLDER;
+    *mentions = reused_name_drop_account(policy, *mentions, user_id_name(request->user),
+                                         &request->traits, holder);
     if (request->ignores_public)
         *mentions &= ~(unsigned)MENTION_PUBLIC;
     if (policy->is_public && request->bucket->public_block & RESTRICT_PUBLIC_BUCKETS)

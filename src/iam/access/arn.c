@@ -37,6 +37,23 @@ struct slice arn_normalize(struct arena *arena, struct slice text) {
                                  SLICE_ARGS(account_meant_by(arn.account)), SLICE_ARGS(resource)));
 }
 
+struct slice arn_ignore_accounts(struct arena *arena, struct slice policy) {
+    const struct slice start = SLICE("arn:aws:iam::");
+    const struct slice root = SLICE(ROOT_ACCOUNT);
+    struct slice copy = NO_SLICE;
+    struct slice rest = policy;
+    for (const char *at; (at = memmem(rest.ptr, rest.len, start.ptr, start.len));) {
+        rest = slice_skip(rest, (size_t)(at - rest.ptr) + start.len);
+        if (!account_is_id(slice_head(rest, root.len)) ||
+            !slice_starts_with(slice_skip(rest, root.len), SLICE(":user")))
+            continue;
+        if (!copy.ptr)
+            copy = arena_copy(arena, policy);
+        memcpy((char *)copy.ptr + (rest.ptr - policy.ptr), root.ptr, root.len);
+    }
+    return copy.ptr ? copy : policy;
+}
+
 static bool is_plain_name(struct slice name) {
     return name.len && !has_any_of(name, "*?:{");
 }

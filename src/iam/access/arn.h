@@ -23,6 +23,10 @@ struct slice arn_stored_name(struct arena *arena, const struct iam_arn *arn);
  * account with a wildcard or a variable stays, as does any text that is no ARN of IAM or STS. */
 struct slice arn_normalize(struct arena *arena, struct slice text);
 
+/* Returns a policy's text with root's account in every ARN of a user. Format 1 ignored that field,
+ * so this keeps the meaning of a policy that is older than all accounts. */
+struct slice arn_ignore_accounts(struct arena *arena, struct slice policy);
+
 /* Whom one entry of a Principal names. */
 struct principal_name {
     /* A user's stored name, ROLE_PREFIX and a role's, or an account's id. */

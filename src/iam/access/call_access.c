@@ -2,6 +2,7 @@
 
 #include "keys/records/bucket_record.h"
 #include "keys/schema/user_id.h"
+#include "src/iam/access/reused_name.h"
 
 struct evaluation {
     const struct call_request *request;
@@ -40,6 +41,7 @@ static enum access_decision evaluate_trust(const struct call_request *request,
         *mentions &= ~(unsigned)(MENTION_SELF | MENTION_ROLE);
     if (holder && holder->traits.serial > trust->last_serial)
         *mentions &= ~(unsigned)MENTION_HOLDER;
+    *mentions = reused_name_drop_account(trust, *mentions, matcher->user, &request->traits, holder);
     /* A * is for those who have keys here, and not for all who can get a provider's token. */
     if (!request->user.ptr)
         *mentions &= MENTION_SELF;

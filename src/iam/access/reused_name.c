@@ -64,6 +64,16 @@ bool reused_name_survives_edit(const struct policy *edited, const bool *is_carri
     return inherits;
 }
 
+unsigned reused_name_drop_account(const struct policy *policy, unsigned mentions, struct slice name,
+                                  const struct user_traits *traits,
+                                  const struct account_holder *holder) {
+    if (holder && holder->traits.account > policy->last_serial)
+        return mentions & ~(unsigned)MENTION_ACCOUNT;
+    if (traits->account > policy->last_serial && !policy_names_user(policy, name))
+        return mentions & ~(unsigned)MENTION_SELF;
+    return mentions;
+}
+
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
                                           const struct request_context *context,

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "keys/records/user_record.h"
+#include "src/iam/access/identity.h"
 #include "src/iam/access/policy.h"
 
 /* Whether a principal or a condition spells this name out. */
@@ -22,7 +23,13 @@ bool reused_name_applies(const struct policy *policy, struct slice name,
  * `is_carried` has an entry for each statement of `edited`. */
 bool reused_name_survives_edit(const struct policy *edited, const bool *is_carried,
                                struct slice name, const struct user_traits *traits);
+/* Returns the mentions without those by the id of an account that is newer than the policy. Its
+ * author meant something else, such as a user that format 1 allowed to have that id as its name. */
+unsigned reused_name_drop_account(const struct policy *policy, unsigned mentions, struct slice name,
+                                  const struct user_traits *traits,
+                                  const struct account_holder *holder);
 /* Like policy_evaluate, for a caller for which reused_name_applies is true. */
 enum access_decision reused_name_evaluate(const struct policy *policy, struct matcher *matcher,
                                           enum action action, struct slice key,
-                                          const struct request_context *context, unsigned *mentions);
+                                          const struct request_context *context,
+                                          unsigned *mentions);

@@ -1,5 +1,6 @@
 #include "src/iam/users/bucket_policy.h"
 
+#include "src/iam/access/arn.h"
 #include "src/iam/access/reused_name.h"
 #include "src/iam/users/entity.h"
 #include "src/iam/users/policy_cache.h"
@@ -14,6 +15,8 @@ bool bucket_read_policy(struct snapshot *snapshot, const struct bucket *bucket, 
         return false;
     if (!document.text.ptr)
         return true;
+    if (!document.last_serial)
+        document.text = arn_ignore_accounts(arena, document.text);
     struct cached_policy *parsed;
     struct error fault;
     if (!policy_cache_parse(document.text, bucket->name, &parsed, &fault))
@@ -78,7 +81,8 @@ bool bucket_set_policy(struct decision *decision, struct bucket *bucket, struct 
                    bucket_read_document(decision->snapshot, bucket, DOCUMENT_POLICY, arena,
                                         &old_text, &ignored) &&
                    policy_compare(old_text, text, is_carried);
-    return (!is_edit || (user_list(decision->snapshot, visit_user, &edit, err) && visit_roles(decision, &edit, err))) &&
+    return (!is_edit || (user_list(decision->snapshot, visit_user, &edit, err) &&
+                         visit_roles(decision, &edit, err))) &&
            bucket_set_naming_document(decision, bucket, DOCUMENT_POLICY, text,
                                       slice_of_string(barred), err);
 }

@@ -3,7 +3,7 @@
 import pytest
 from access import statement
 from iam import Keys, allow, document, new_account, operators_user, trusts
-from identities import is_allowed
+from identities import command, is_allowed
 
 EVERYTHING = statement("Allow", "s3:*")
 
@@ -68,3 +68,27 @@ def test_only_a_bucket_of_its_own_account_outweighs_a_boundary(node, root, team)
         set_policy(keys, bucket, naming)
     assert user.reads(of_root) and not user.reads(of_team) and not user.reads(of_owner)
     assert not team.reads(of_root) and not team.reads(of_team) and not owner.reads(of_owner)
+
+
+def test_a_policy_gives_nothing_to_an_account_that_is_opened_later(node, root, team):
+    # The role, the next user and its account each take a serial.
+    later = f"{int(team.account) + 3:012}"
+    bucket, role = root.new_bucket(), root.new_role(trusts(later))
+    set_policy(root, bucket, statement("Allow", "s3:*", who=later))
+    holder = new_account(node)
+    assert holder.account == later
+    for keys in [holder, holder.new_user(allow("*"))]:
+        assert not keys.reads(bucket) and not is_allowed(keys.assume, role)
+
+
+def test_a_policy_from_before_all_users_ignores_the_account_of_a_user(new_node):
+    """A policy of format 1 is stored in the same way."""
+    root = Keys(new_node().start())
+    bucket = root.new_bucket()
+    by_arn = {"ArnEquals": {"aws:PrincipalArn": "arn:aws:iam::000011112222:user/ann"}}
+    denial = statement("Deny", "s3:*", who="arn:aws:iam::000000000001:user/bob")
+    set_policy(root, bucket, EVERYTHING, denial, statement("Deny", "s3:*", condition=by_arn))
+    for name in ["ann", "bob", "eve"]:
+        made = command(root.node, "user", "create", name)
+        user = Keys(root.node, made["access_key"], made["secret_key"])
+        assert user.reads(bucket) == (name == "eve")
