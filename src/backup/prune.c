@@ -87,7 +87,8 @@ bool prune(const struct archive *archive, const struct catalog *catalog, uint64_
         (*deleted)++;
     }
     atomic_bool is_stopping = false;
+    /* A deleted backup may hold secrets from before they were sealed, so no remains may stay. */
     return unlink_unmarked(&marking, err) &&
-           chunk_store_clean(archive->chunk_store, &is_stopping, err) &&
+           chunk_store_purge(archive->chunk_store, &is_stopping, err) &&
            (!archive->extents || archive_extents_sweep(archive->extents, err));
 }

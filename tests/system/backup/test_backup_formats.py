@@ -1,5 +1,7 @@
 """Backups between a release and this version."""
 
+import shutil
+
 import pytest
 from backups import back_up, contents, extents_in, listing, origins, restore
 from node import KIB
@@ -67,6 +69,24 @@ def release_restores(release, backups, node, number):
     flags = ["--from", backups, "--data", node.folder, "--backup", number]
     release.run("restore", *flags).check_returncode()
     return contents(release.install(node).start())
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_a_release_reads_a_folder_whose_dead_bytes_are_zeroed(
+    release, old, new_node, backups, rng, has_index
+):
+    upgrade(old, "--hold-format")
+    for name in "gone", "kept":
+        old.objects[f"/data/{name}"] = rng.randbytes(3 * KIB)
+        old.wire.ok("PUT", f"/data/{name}", old.objects[f"/data/{name}"])
+    back_up(old, backups)
+    old.wire.ok("DELETE", "/data/gone")
+    del old.objects["/data/gone"]
+    assert back_up(old, backups, "--keep", "1")["deleted_backups"] == 1
+    if not has_index:
+        shutil.rmtree(backups / "index")
+        release.back_up(old, backups)
+    assert release_restores(release, backups, new_node(), "2") == old.objects
 
 
 def test_chunks_stay_in_packs_for_as_long_as_a_releases_backup_needs_them(

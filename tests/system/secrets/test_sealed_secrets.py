@@ -18,7 +18,7 @@ from master_keys import (
     found_in,
     use_keys,
 )
-from node import BUILD, MIB, ROOT_KEYS, talus, wait_until
+from node import BUILD, KIB, MIB, ROOT_KEYS, talus, wait_until
 from releases import Release
 from sealing import MASTER, complete, put_in_parts
 from sites import add_remote, new_bucket, put_rules, root_client, rule
@@ -98,6 +98,23 @@ def test_without_the_key_root_still_gives_out_keys(new_node, key):
     await_state(node, "sealed")
     assert as_user(node, *keys).status == as_user(node, "bobsaccesskey").status == 200
     assert found_in([node.folder], [pair["secret_key"].encode()]) == []
+
+
+def test_a_deleted_backup_leaves_no_plain_secret_in_its_folder(new_node, rng, tmp_path):
+    node = use_keys(new_node("--hold-format"), KEY_A).start()
+    add_user(node, flags=["--can-create-buckets"])
+    node.wire.ok("PUT", "/data")
+    # Beside this much, the space of the metadata is not worth returning.
+    node.wire.ok("PUT", "/data/key", rng.randbytes(200 * KIB), headers=MASTER.write)
+    folder = tmp_path / "backups"
+    back_up(node, folder)
+    assert found_in([folder], SECRETS)
+    node.stop()
+    node.flags.remove("--hold-format")
+    await_state(node.start(), "sealed")
+    back_up(node, folder, "--keep", "1")
+    assert found_in([folder], SECRETS) == []
+    back_up(node, folder, "--verify")
 
 
 def test_a_key_that_nothing_needs_can_be_corrected(new_node):
