@@ -3,6 +3,7 @@
 #include "raft/membership/upgrade.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/key_holders.h"
+#include "src/object/crypto/master_key.h"
 
 struct rotation {
     const struct objects *objects;
@@ -17,6 +18,20 @@ static size_t find_number(const struct key_history *history, const struct master
     return number;
 }
 
+static bool require_given_up(const struct rotation *rotation, const struct key_entry *current,
+                             struct error *err) {
+    uint64_t holder = key_holders_find(rotation->objects->cluster, current->id);
+    if (holder)
+        return error_explain(err, ERR_INVALID_REQUEST,
+                             "This node lacks the current key, but node " ID_FORMAT
+                             " has it. Give it to this node in TALUS_OLD_MASTER_KEY.",
+                             holder);
+    return rotation->accepts_loss ||
+           error_explain(err, ERR_INVALID_REQUEST,
+                         "This node lacks the current key: give it in TALUS_OLD_MASTER_KEY. If it "
+                         "is lost, --force goes on without all that it encrypts.");
+}
+
 static bool append_key(const struct rotation *rotation, struct decision *decision,
                        struct key_history *history, struct error *err) {
     const struct objects *objects = rotation->objects;
@@ -24,10 +39,9 @@ static bool append_key(const struct rotation *rotation, struct decision *decisio
     if (history->count == MASTER_KEYS_MAX)
         return error_explain(err, ERR_INVALID_REQUEST, "A store has at most %d master keys.",
                              MASTER_KEYS_MAX);
-    if (history->count && !vault_key(objects->vault, history->count - 1) && !rotation->accepts_loss)
-        return error_explain(err, ERR_INVALID_REQUEST,
-                             "This node lacks the current key: give it in TALUS_OLD_MASTER_KEY. If "
-                             "it is lost, --force goes on without all that it encrypts.");
+    if (history->count && !vault_key(objects->vault, history->count - 1) &&
+        !require_given_up(rotation, &history->entries[history->count - 1], err))
+        return false;
     if (!key_holders_require_all(objects->cluster, decision, key->id, HELD_AS_NEWEST, err))
         return false;
     uint64_t since_ms = history->count ? objects_date_ms(objects) : 0;
@@ -55,6 +69,13 @@ static bool wrap_earlier_keys(struct vault *vault, struct key_history *history,
     return has_changed;
 }
 
+static bool has_lost_key(struct vault *vault, const struct key_history *history) {
+    for (size_t i = 0; i < history->count; i++)
+        if (key_history_is_lost(history, i) && vault_key(vault, i))
+            return true;
+    return false;
+}
+
 static bool decide_rotate(struct decision *decision, void *context, struct error *err) {
     const struct rotation *rotation = context;
     struct vault *vault = rotation->objects->vault;
@@ -66,6 +87,9 @@ static bool decide_rotate(struct decision *decision, void *context, struct error
         return error_explain(err, ERR_INVALID_REQUEST,
                              "This node's TALUS_MASTER_KEY has been replaced before. A rotation "
                              "needs a new key.");
+    /* The pass over the ETags has left out the objects of a key that was lost. */
+    if (has_lost_key(vault, &history))
+        txn_delete(decision->txn, ETAG_PROGRESS_KEY);
     bool is_new = number == history.count;
     if (is_new && !append_key(rotation, decision, &history, err))
         return false;

@@ -10,6 +10,6 @@
 #include "src/object/objects.h"
 
 /* Succeeds if it is repeated. Without `accepts_loss`, this node must also have the key that is
- * replaced. */
+ * replaced. With it, no member may be known to have that key while this node lacks it. */
 MUST_USE bool key_rotation_commit(const struct objects *objects, bool accepts_loss,
                                   struct error *err);

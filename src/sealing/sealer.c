@@ -70,15 +70,8 @@ static void log_standing(struct sealer *sealer, const struct key_history *histor
 static bool is_my_turn(const struct objects *objects) {
     struct cluster *cluster = objects->cluster;
     const struct master_key *key = vault_current(objects->vault);
-    if (!key || cluster_format(cluster) < FORMAT_2)
-        return false;
-    AUTO_ROSTER roster = cluster_roster(cluster);
-    for (size_t i = 0; i < roster->count; i++) {
-        struct peer_status node = peers_status(cluster_peers(cluster), roster->members[i].id);
-        if (node.is_up && key_holder_has(&node, key->id))
-            return roster->members[i].id == cluster_node_id(cluster);
-    }
-    return false;
+    return key && cluster_format(cluster) >= FORMAT_2 &&
+           key_holders_find(cluster, key->id) == cluster_node_id(cluster);
 }
 
 static bool decide_begin(struct decision *decision, void *context, struct error *err) {

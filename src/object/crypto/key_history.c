@@ -47,6 +47,11 @@ bool key_history_read(struct decision *decision, struct key_history *out, struct
     return true;
 }
 
+bool key_history_is_lost(const struct key_history *history, size_t number) {
+    size_t current = history->count - 1;
+    return number != current && history->entries[number].wrapper != current;
+}
+
 void key_history_write(struct decision *decision, const struct key_history *history) {
     GString *value = value_begin();
     if (!history->is_stored) {

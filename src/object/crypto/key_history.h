@@ -24,7 +24,7 @@ struct key_entry {
     uint64_t id;          /* See vault.h. It is 0 if no node has shown the key. */
     uint64_t since_ms;    /* When it replaced the one before. 0 for the first. */
     uint64_t wrapper;     /* The number of the key that opens `wrapped`. */
-    struct slice wrapped; /* A box with the key. Empty for the current key, and for a lost one. */
+    struct slice wrapped; /* A box with the key. Empty for the current key, and one given up. */
 };
 
 struct key_history {
@@ -40,5 +40,7 @@ MUST_USE bool key_history_find(struct snapshot *snapshot, struct arena *arena,
 /* The same, and makes the commit depend on the history. */
 MUST_USE bool key_history_read(struct decision *decision, struct key_history *out,
                                struct error *err);
+/* Whether the current key does not open this one: it was given up, or only a lost key opens it. */
+bool key_history_is_lost(const struct key_history *history, size_t number);
 /* A history that is not `is_stored` has one key, and is written as at format level 1. */
 void key_history_write(struct decision *decision, const struct key_history *history);

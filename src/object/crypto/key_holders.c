@@ -13,6 +13,16 @@ bool key_holder_has(const struct peer_status *node, uint64_t key_id) {
     return node->gauges[GAUGE_MASTER_KEY] == key_id || node->gauges[GAUGE_OLD_MASTER_KEY] == key_id;
 }
 
+uint64_t key_holders_find(struct cluster *cluster, uint64_t key_id) {
+    AUTO_ROSTER roster = cluster_roster(cluster);
+    for (size_t i = 0; i < roster->count && key_id; i++) {
+        struct peer_status node = peers_status(cluster_peers(cluster), roster->members[i].id);
+        if (node.is_up && key_holder_has(&node, key_id))
+            return roster->members[i].id;
+    }
+    return 0;
+}
+
 bool key_holders_require_majority(struct cluster *cluster, uint64_t key_id, struct error *err) {
     AUTO_ROSTER roster = cluster_roster(cluster);
     size_t holders = 0;

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import boto3
 from backups import back_up, restore
 from master_keys import (
     ACCESS_KEY,
@@ -16,6 +17,7 @@ from master_keys import (
     as_user,
     ask,
     await_state,
+    found_in,
     use_keys,
 )
 from node import KIB, refusal, talus, wait_until
@@ -124,8 +126,73 @@ def test_a_store_goes_on_without_a_lost_key_and_takes_it_back(new_node, rng):
     assert [key["state"] for key in report["keys"]] == ["lost", "current"]
     put(node, "new", b"new")
     assert node.wire.call("GET", "/data/small").status == as_user(node).status == 500
-    ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
+    # To remove the key now would lose it again.
+    assert "rotate" in await_state(restart(node, KEY_B, KEY_A), "found")["next"]
+    ask(node, "master-key", "rotate")
+    assert "TALUS_OLD_MASTER_KEY" in await_state(node, "sealed")["next"]
     assert_holds(restart(node, KEY_B), objects | {"new": b"new"})
+
+
+def test_a_key_that_only_a_lost_one_opens_is_lost_too(new_node, rng):
+    node, objects = start_filled(new_node, rng)
+    ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
+    report = ask(restart(node, KEY_C), "master-key", "rotate", "--force")
+    assert [key["state"] for key in report["keys"]] == ["lost", "lost", "current"]
+    report = ask(restart(node, KEY_C, KEY_B), "master-key", "rotate")
+    assert [key["state"] for key in report["keys"]] == ["former", "former", "current"]
+    assert_holds(restart(node, KEY_C), objects)
+
+
+def test_the_digests_of_format_1_are_sealed_once_their_key_is_found(new_node):
+    node = use_keys(new_node("--hold-format"), KEY_A).start()
+    node.wire.ok("PUT", "/data")
+    put(node, "key", b"data")
+    node.flags.remove("--hold-format")
+    ask(restart(node, KEY_B), "master-key", "rotate", "--force")
+    await_state(node, "sealed")
+    ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
+    await_state(node, "sealed")
+    assert found_in([node.folder], [hashlib.md5(b"data").digest()]) == []
+
+
+def test_force_does_not_give_up_a_key_that_a_member_has(cluster):
+    nodes = [use_keys(cluster.new_node(), KEY_A).start() for _ in range(2)]
+    add_user(nodes[0])
+    await_state(nodes[0], "sealed")
+    restart(nodes[0], KEY_B, KEY_A)
+    await_state(restart(nodes[1], KEY_B), "mismatch")
+    assert nodes[0].id in ask(nodes[1], "master-key", "rotate", "--force", status=1)
+    await_state(nodes[0], "mismatch")
+    ask(nodes[0], "master-key", "rotate")
+    assert as_user(nodes[1]).status == 200
+
+
+def begin_session(node, access_key=ACCESS_KEY, secret=USER_SECRET):
+    sts = boto3.Session(access_key, secret).client("sts", "us-east-1", endpoint_url=node.url)
+    return sts.get_session_token()["Credentials"]
+
+
+def in_session(node, session):
+    keys = session["AccessKeyId"], session["SecretAccessKey"]
+    headers = {"x-amz-security-token": session["SessionToken"]}
+    return Wire(node.address, *keys).call("GET", "/", headers=headers).status
+
+
+def test_a_session_outlasts_a_rotation_and_ends_with_a_lost_key(new_node):
+    node = use_keys(new_node(), KEY_A).start()
+    add_user(node)
+    session = begin_session(node)
+    ask(restart(node, KEY_B, KEY_A), "master-key", "rotate")
+    assert await_state(node, "sealed")["secrets"]["sealed"] == 2
+    assert in_session(restart(node, KEY_B), session) == 200
+
+    ask(restart(node, KEY_C), "master-key", "rotate", "--force")
+    assert in_session(node, session) == 500
+    pair = ask(node, "user", "rotate", "ann")
+    ask(node, "session", "end-all")
+    assert in_session(node, begin_session(node, pair["access_key"], pair["secret_key"])) == 200
+    assert in_session(node, session) == 400
+    assert await_state(node, "sealed")["secrets"]["unreadable"] == 0
 
 
 def test_an_import_knows_what_it_brought_under_a_former_key(new_node):

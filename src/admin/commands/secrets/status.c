@@ -28,24 +28,40 @@ struct key_tally {
     size_t rotating; /* Its TALUS_MASTER_KEY is not the current key. */
     size_t keeping_old;
     size_t unpurged;
+    size_t finding; /* It has a key that the store has lost. */
 };
+
+static uint64_t id_at(struct vault *vault, const struct key_history *history, size_t number) {
+    const struct master_key *key = vault_key(vault, number);
+    return key ? key->id : history->entries[number].id;
+}
 
 static json_t *describe_keys(struct vault *vault, const struct key_history *history) {
     json_t *rows = json_array();
     for (size_t i = 0; i < history->count; i++) {
         const struct key_entry *entry = &history->entries[i];
-        const struct master_key *key = vault_key(vault, i);
-        const char *state = entry->wrapped.len ? "former" : "lost";
+        const char *state = key_history_is_lost(history, i) ? "lost" : "former";
         json_array_append_new(rows, json_pack("{so ss so}", "id",
-                                              json_gauged_id(key ? key->id : entry->id, 16),
-                                              "state", i + 1 == history->count ? "current" : state,
-                                              "since", json_date(entry->since_ms)));
+                                              json_gauged_id(id_at(vault, history, i), 16), "state",
+                                              i + 1 == history->count ? "current" : state, "since",
+                                              json_date(entry->since_ms)));
     }
     return rows;
 }
 
-static json_t *describe_holders(struct cluster *cluster, const struct sealing *sealing,
+static bool has_lost_key(struct vault *vault, const struct key_history *history,
+                         const struct peer_status *node) {
+    for (size_t i = 0; i < history->count; i++) {
+        uint64_t id = key_history_is_lost(history, i) ? id_at(vault, history, i) : 0;
+        if (id && key_holder_has(node, id))
+            return true;
+    }
+    return false;
+}
+
+static json_t *describe_holders(const struct objects *objects, const struct sealing *sealing,
                                 struct key_tally *tally) {
+    struct cluster *cluster = objects->cluster;
     AUTO_ROSTER roster = cluster_roster(cluster);
     json_t *rows = json_array();
     for (size_t i = 0; i < roster->count; i++) {
@@ -56,6 +72,7 @@ static json_t *describe_holders(struct cluster *cluster, const struct sealing *s
         tally->rotating += node.gauges[GAUGE_MASTER_KEY] != sealing->current_id;
         tally->keeping_old += node.gauges[GAUGE_OLD_MASTER_KEY] > GAUGED_NONE;
         tally->unpurged += !is_purged;
+        tally->finding += has_lost_key(objects->vault, &sealing->history, &node);
         json_array_append_new(
             rows,
             json_pack("{so sb so so sb}", "id", json_id(roster->members[i].id), "up", node.is_up,
@@ -85,6 +102,10 @@ static struct advice advise_on_master_key(const struct objects *objects,
     if (tally.rotating)
         return (struct advice){"rotating", "Once every node has the new TALUS_MASTER_KEY, run "
                                            "'talus admin master-key rotate'."};
+    if (tally.finding)
+        return (struct advice){"found",
+                               "Keep TALUS_OLD_MASTER_KEY, which the store has lost, and "
+                               "run 'talus admin master-key rotate' on a node that has it."};
     if (!sealing->history.count && !census->plain)
         return (struct advice){"unused", NULL};
     if (census->plain || census->outdated || sealing->etags.stage != ETAGS_DONE || tally.unpurged)
@@ -111,7 +132,7 @@ bool admin_master_key_status(const struct admin_call *call, struct error *err) {
         sealing.current_id =
             current ? current->id : sealing.history.entries[sealing.history.count - 1].id;
     struct key_tally tally = {0};
-    json_t *nodes = describe_holders(objects->cluster, &sealing, &tally);
+    json_t *nodes = describe_holders(objects, &sealing, &tally);
     struct advice advice = advise_on_master_key(objects, &sealing, tally);
     json_t *secrets = json_object();
     set_number(secrets, "sealed", sealing.census.sealed);
