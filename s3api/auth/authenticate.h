@@ -8,8 +8,8 @@
 #pragma once
 
 #include "s3api/core/routes.h"
-#include "src/iam/users/user.h"
 #include "src/iam/sessions/last_use.h"
+#include "src/iam/users/user.h"
 
 /* Sets request->caller, who may be anonymous, and starts request->payload. It needs request->view
  * to be open. */

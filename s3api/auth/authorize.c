@@ -343,11 +343,13 @@ bool authorize_acl(struct request *request, struct slice acl, const struct attri
  * object without tags, an ACL or an owner of its own. */
 static bool refuse_version(const struct request *request, const struct authorizer *authorizer,
                            struct access_target target, struct error *err) {
-    target.object = NULL;
-    *authorizer->steps_left = MATCH_STEPS_MAX;
-    enum access_decision result =
-        request->caller.user.ptr ? decide(request, authorizer, target) : ACCESS_ALLOW;
-    return require_allow(authorizer, result, err) && error_code(err, ERR_ACCESS_DENIED);
+    if (request->caller.user.ptr && authorizer->steps_left) {
+        target.object = NULL;
+        *authorizer->steps_left = MATCH_STEPS_MAX;
+        if (!require_allow(authorizer, decide(request, authorizer, target), err))
+            return false;
+    }
+    return error_code(err, ERR_ACCESS_DENIED);
 }
 
 static bool require_version(const struct request *request, const struct authorizer *authorizer,

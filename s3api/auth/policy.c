@@ -38,8 +38,8 @@ bool handle_put_policy(struct request *request, struct error *err) {
     if (!policy_parse(policy.text, request->bucket.name, request->arena, &policy.parsed, err))
         return false;
     if (policy.parsed->needs_format_2 &&
-        !upgrade_require(request->objects->cluster, FORMAT_2, "A condition key, variable or role in this policy",
-                         err))
+        !upgrade_require(request->objects->cluster, FORMAT_2,
+                         "A condition key, variable or role in this policy", err))
         return false;
     return bucket_edit(request->objects, &request->bucket, set_policy, &policy, err) &&
            reply_status(request, 204);

@@ -5,8 +5,8 @@
 
 #include "s3api/iam/call.h"
 
-/* Writes the entity's fields, with no element around them. As at AWS, a listing leaves out tags, the
- * boundary and a role's last use. */
+/* Writes the entity's fields, with no element around them. As at AWS, a listing leaves out tags,
+ * the boundary and a role's last use. */
 MUST_USE bool describe_entity(struct call *call, struct entity *entity, bool is_listed,
                               struct error *err);
 /* Writes all its fields, inside an element such as <User>. */

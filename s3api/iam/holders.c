@@ -41,8 +41,8 @@ bool iam_get_inline(struct call *call, struct error *err) {
     struct slice name;
     struct policy_record record;
     if (!open_inline(call, &holder, &name, err) ||
-        !policy_find(call->decision->snapshot, entity_as_holder(&holder), name, call->arena, &record,
-                     err))
+        !policy_find(call->decision->snapshot, entity_as_holder(&holder), name, call->arena,
+                     &record, err))
         return false;
     describe_name_element(call, &holder);
     xml_slice(call->out, "PolicyName", name);

@@ -12,7 +12,8 @@ static void describe_key(struct call *call, const struct entity *user, struct sl
     xml_slice(call->out, "UserName", describe_name(user));
     xml_slice(call->out, "AccessKeyId", access_key);
     xml_text(call->out, "Status", terms->is_disabled ? "Inactive" : "Active");
-    xml_date(call->out, "CreateDate", terms->created_ms ? terms->created_ms : user->user.created_ms);
+    xml_date(call->out, "CreateDate",
+             terms->created_ms ? terms->created_ms : user->user.created_ms);
 }
 
 bool iam_create_key(struct call *call, struct error *err) {
@@ -103,7 +104,8 @@ static bool open_key_holder(struct call *call, struct slice access_key, struct e
     if (!user_read_key(call->decision, access_key, &record, err))
         return false;
     bool is_own = slice_equal(record.user, call->request->caller.user);
-    if (!record.user.ptr || !(is_own || slice_equal(account_of_name(record.user), call->account.id)))
+    if (!record.user.ptr ||
+        !(is_own || slice_equal(account_of_name(record.user), call->account.id)))
         return call_authorize(call, NULL, SLICE("*"), NULL, err) &&
                error_explain(err, ERR_NO_SUCH_USER, "No user has this access key.");
     return entity_read(call->decision, ENTITY_USER, record.user, out, err) &&

@@ -22,7 +22,8 @@ bool iam_get_group(struct call *call, struct error *err) {
     GArray *names;
     struct page page;
     return call_open(call, &group, err) && describe_whole(call, &group, err) &&
-           entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names, err) &&
+           entity_list(call->decision->snapshot, kind, call->account.id, call->arena, &names,
+                       err) &&
            page_pick(call, names, is_member, &group, &page, err) &&
            page_write(call, "Users", &page, describe_listed, &kind, err);
 }

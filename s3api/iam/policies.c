@@ -94,8 +94,8 @@ static const struct {
 /* One page covers all three kinds, so each name follows the digit of its kind. */
 static bool get_holder(struct call *call, struct slice entry, struct arena *arena,
                        struct entity *out, struct error *err) {
-    return entity_get(call->decision->snapshot, entry.ptr[0] - '0', slice_skip(entry, 1), arena, out,
-                      err);
+    return entity_get(call->decision->snapshot, entry.ptr[0] - '0', slice_skip(entry, 1), arena,
+                      out, err);
 }
 
 static bool has_policy(struct call *call, struct slice entry, const void *context, bool *out,

@@ -1,11 +1,11 @@
 /* providers.c holds the handlers on OpenID providers. None of them contacts the provider. */
+#include "src/iam/entities/providers.h"
 #include "keys/schema/name_list.h"
 #include "s3api/iam/describe.h"
 #include "s3api/iam/handlers.h"
 #include "s3api/iam/tags.h"
 #include "s3api/xml/xml_write.h"
 #include "src/base/text.h"
-#include "src/iam/entities/providers.h"
 #include "src/iam/oidc/web_token.h"
 
 enum {
@@ -122,7 +122,8 @@ bool iam_add_client_id(struct call *call, struct error *err) {
 bool iam_remove_client_id(struct call *call, struct error *err) {
     struct entity entity;
     struct slice id;
-    if (!parameter_require(&call->parameters, "ClientID", &id, err) || !call_open(call, &entity, err))
+    if (!parameter_require(&call->parameters, "ClientID", &id, err) ||
+        !call_open(call, &entity, err))
         return false;
     entity.provider.client_ids = name_list_set(call->arena, entity.provider.client_ids, id, false);
     return entity_write(call->decision, &entity, err);

@@ -91,7 +91,8 @@ static bool replace_tags(struct call *call, struct entity *entity, struct slice 
     for (struct slice rest = *tags; pair_list_next(&rest, &key, &value);)
         count++;
     if (count > IAM_TAGS_MAX)
-        return error_explain(err, ERR_TOO_MANY_USERS, "There can be at most %d tags.", IAM_TAGS_MAX);
+        return error_explain(err, ERR_TOO_MANY_USERS, "There can be at most %d tags.",
+                             IAM_TAGS_MAX);
     return entity_write(call->decision, entity, err);
 }
 

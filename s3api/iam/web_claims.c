@@ -63,8 +63,8 @@ static bool read_tags(const struct web_token *token, struct arena *arena, struct
     for (struct slice rest = *out; pair_list_next(&rest, &key, &value); count++)
         if (!iam_tag_check(key, value, err))
             return false;
-    return count <= IAM_TAGS_MAX ||
-           error_explain(err, ERR_SESSION_TOO_LARGE, "A session has at most %d tags.", IAM_TAGS_MAX);
+    return count <= IAM_TAGS_MAX || error_explain(err, ERR_SESSION_TOO_LARGE,
+                                                  "A session has at most %d tags.", IAM_TAGS_MAX);
 }
 
 bool web_claims_read(const struct web_token *token, struct arena *arena, struct web_claims *out,

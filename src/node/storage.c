@@ -40,7 +40,8 @@ bool storage_open(struct storage *storage, const struct storage_settings *settin
                                         &storage->budget,
                                         settings->cluster.wall_ms,
                                         processors_on_change,
-vault, .actor = NULL};
+                                        vault,
+                                        .actor = NULL};
     key_holders_announce(storage->peers, vault);
     chunk_rpc_serve(replicas);
     shard_rpc_serve(replicas);

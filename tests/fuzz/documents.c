@@ -111,14 +111,15 @@ FUZZ_TARGET(policy,
          [CONTEXT_REQUEST_TAG_KEYS] = SLICE("\x01"
                                             "a\0")},
         .pending = 0};
-    policy_evaluate(policy, &(struct matcher){SLICE("ann"), .steps_left = UINT64_MAX}, ACTION_GET_OBJECT,
-                    SLICE("ann/key"), &request_context, &(unsigned){0});
+    policy_evaluate(policy, &(struct matcher){SLICE("ann"), .steps_left = UINT64_MAX},
+                    ACTION_GET_OBJECT, SLICE("ann/key"), &request_context, &(unsigned){0});
     /* Only a statement for everyone, or for all but some, can let an anonymous caller in. */
     bool names_everyone = false;
     for (size_t i = 0; i < policy->count; i++)
         names_everyone |= policy->statements[i].principals.has_everyone ||
                           policy->statements[i].principals.is_negated;
-    enum access_decision access_decision = policy_evaluate(policy, PLAIN_MATCHER, ACTION_GET_OBJECT,
-                                                           SLICE("ann/key"), &request_context, &(unsigned){0});
+    enum access_decision access_decision =
+        policy_evaluate(policy, PLAIN_MATCHER, ACTION_GET_OBJECT, SLICE("ann/key"),
+                        &request_context, &(unsigned){0});
     g_assert(names_everyone || access_decision == ACCESS_IMPLICIT_DENY);
 }

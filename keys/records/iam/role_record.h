@@ -1,4 +1,5 @@
-/* role_record.h defines the rows of roles, and of the OpenID providers whose tokens can assume them.
+/* role_record.h defines the rows of roles, and of the OpenID providers whose tokens can assume
+ * them.
  *
  * Invariants: Decoded slices borrow from the value.
  *

@@ -16,11 +16,11 @@ struct session {
     struct slice access_key;
     /* A session begins either with a lasting key of a user, or with a provider's token. */
     struct slice source_key;
-    struct slice source_user; /* The user's id. */
-    struct slice provider;    /* Its stored name. */
-    struct slice role;        /* Its stored name. Without a role, the session acts as its user. */
-    struct slice name;        /* The RoleSessionName. */
-    struct slice policy;      /* The text of the session's own policy. */
+    struct slice source_user;  /* The user's id. */
+    struct slice provider;     /* Its stored name. */
+    struct slice role;         /* Its stored name. Without a role, the session acts as its user. */
+    struct slice name;         /* The RoleSessionName. */
+    struct slice policy;       /* The text of the session's own policy. */
     struct slice policy_names; /* A name list of the managed policies that also narrow it. */
     struct slice tags;         /* A pair list. */
     struct slice claims;       /* A pair list of the web token's claims, by their bare names. */

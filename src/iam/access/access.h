@@ -5,7 +5,8 @@
  * Invariants: The root user may do everything. For all other callers a Deny in any policy wins,
  * except that a bucket's policy cannot keep its owner from reading, replacing and deleting it. A
  * policy of a key or a session, or a boundary, never allows what would be refused without it. No
- * member of an account may do what its holder may not, but by a grant of its own. Whatever nothing allows is refused.
+ * member of an account may do what its holder may not, but by a grant of its own. Whatever nothing
+ * allows is refused.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once

@@ -40,7 +40,7 @@ MUST_USE bool pattern_parse(struct arena *arena, struct slice text, unsigned fla
                             struct pattern *out, struct error *err);
 
 struct matcher {
-    struct slice user;   /* The name by which a Principal means the caller, unless it is anonymous. */
+    struct slice user; /* The name by which a Principal means the caller, unless it is anonymous. */
     uint64_t steps_left; /* The budget for matching. Once it is 0, results are meaningless. */
     /* Gives the variables their values. Evaluating a policy sets it. */
     const struct request_context *context;

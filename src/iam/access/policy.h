@@ -1,5 +1,5 @@
-/* policy.h parses a policy of a bucket or of an identity, or the trust policy of a role, and evaluates it for one request.
- * access.h combines the result with the other sources of rights.
+/* policy.h parses a policy of a bucket or of an identity, or the trust policy of a role, and
+ * evaluates it for one request. access.h combines the result with the other sources of rights.
  *
  * Invariants: A policy that parses is understood completely: no element of it is skipped.
  *

@@ -87,7 +87,8 @@ bool policy_version_remove(struct decision *decision, struct entity *policy, str
                            struct error *err) {
     struct policy_record version;
     if (is_default_id(decision->arena, policy, id))
-        return error_explain(err, ERR_USER_IN_USE, "The default version goes only with its policy.");
+        return error_explain(err, ERR_USER_IN_USE,
+                             "The default version goes only with its policy.");
     if (!policy_version_read(decision, policy, id, &version, err))
         return false;
     drop(decision, policy, id);

@@ -113,7 +113,8 @@ static void add_member(const struct principal *principal, struct arena *arena,
         entity_arn(arena, is_role ? ENTITY_ROLE : ENTITY_USER, name, principal->profile.path);
 }
 
-/* To a policy, a user that the operator has made is like an account of AWS, whose id is its name. */
+/* To a policy, a user that the operator has made is like an account of AWS, whose id is its name.
+ */
 static void add_operators_user(struct slice name, struct arena *arena, struct slice *values) {
     values[CONTEXT_USER_NAME] = name;
     values[CONTEXT_USER_ID] = name;

@@ -43,7 +43,8 @@ bool session_issue(const struct objects *objects, struct session *session,
 
 static bool find_lasting(const struct key_search *search, struct slice access_key,
                          struct key_holder *out, struct error *err) {
-    *out = (struct key_holder){SLICE(ROOT_USER), search->root.secret, .principal.id = SLICE(ROOT_USER)};
+    *out = (struct key_holder){SLICE(ROOT_USER), search->root.secret,
+                               .principal.id = SLICE(ROOT_USER)};
     return slice_equal(access_key, search->root.access_key) ||
            user_find_key(search->objects->vault, search->snapshot, access_key,
                          search->objects->wall_ms(), search->arena, out, err);
@@ -127,6 +128,7 @@ bool session_find_holder(const struct key_search *search, struct slice access_ke
         return true;
     return err->code == ERR_BAD_ACCESS_KEY &&
            slice_starts_with(access_key, SLICE(ACCESS_KEY_PREFIX)) &&
-           error_explain(err, ERR_BAD_ACCESS_KEY,
-                         "This access key does not exist. A temporary one needs its session token.");
+           error_explain(
+               err, ERR_BAD_ACCESS_KEY,
+               "This access key does not exist. A temporary one needs its session token.");
 }

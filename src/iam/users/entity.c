@@ -48,8 +48,9 @@ struct holder entity_as_holder(const struct entity *entity) {
 }
 
 struct slice entity_key(struct arena *arena, enum entity_kind kind, struct slice name) {
-    return kind == ENTITY_POLICY ? policy_row_key(arena, MANAGED, name)
-                                 : key_of(arena, entity_types[kind].family, scope_name(arena, name));
+    return kind == ENTITY_POLICY
+               ? policy_row_key(arena, MANAGED, name)
+               : key_of(arena, entity_types[kind].family, scope_name(arena, name));
 }
 
 struct slice entity_arn(struct arena *arena, enum entity_kind kind, struct slice name,

@@ -1,5 +1,5 @@
-/* identity_load.h gathers what applies to the requests of a user or a role: its parsed policies, its
- * boundary, its tags, and the same for the holder of its account.
+/* identity_load.h gathers what applies to the requests of a user or a role: its parsed policies,
+ * its boundary, its tags, and the same for the holder of its account.
  *
  * Invariants: All of it comes from one snapshot. If a policy cannot be read the request fails,
  * because it may hold a Deny. While an account's holder is disabled, its members fail with

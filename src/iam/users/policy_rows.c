@@ -5,10 +5,9 @@
 #include "src/object/serial.h"
 
 static struct slice holder_scope(struct arena *arena, struct holder holder) {
-    static const char *const kinds[] = {[HOLDER_NONE] = "",
-                                        [HOLDER_USER] = "user/",
-                                        [HOLDER_GROUP] = "group/",
-                                        [HOLDER_ROLE] = "role/", [HOLDER_KEY] = "key/", [HOLDER_VERSION] = "version/"};
+    static const char *const kinds[] = {
+        [HOLDER_NONE] = "",      [HOLDER_USER] = "user/", [HOLDER_GROUP] = "group/",
+        [HOLDER_ROLE] = "role/", [HOLDER_KEY] = "key/",   [HOLDER_VERSION] = "version/"};
     return scope_name(arena, arena_join(arena, slice_of(kinds[holder.kind]), holder.name));
 }
 
@@ -154,7 +153,8 @@ bool policy_set_clear(struct decision *decision, struct holder holder, struct po
                       struct error *err) {
     for (struct slice name; name_list_next(&set->inlined, &name);)
         txn_delete(decision->txn, policy_row_key(decision->arena, holder, name));
-    return drop_boundary(decision, set, err) && policy_set_replace_attached(decision, set, NO_SLICE, err);
+    return drop_boundary(decision, set, err) &&
+           policy_set_replace_attached(decision, set, NO_SLICE, err);
 }
 
 bool policy_list_managed(struct snapshot *snapshot, policy_visitor *visit, void *context,

@@ -23,7 +23,7 @@ enum holder_kind {
     HOLDER_USER,
     HOLDER_GROUP,
     HOLDER_ROLE,
-    HOLDER_KEY, /* It has one policy, whose name is empty. */
+    HOLDER_KEY,     /* It has one policy, whose name is empty. */
     HOLDER_VERSION, /* A managed policy holds its versions but the default one, as "v2". */
 };
 

@@ -94,7 +94,8 @@ bool user_check_iam_name(struct slice name, size_t max, struct error *err) {
 
 bool user_check_iam_user_name(struct slice name, struct error *err) {
     return user_check_iam_name(name, USER_NAME_MAX, err) &&
-           (!is_reserved(name) || error_explain(err, ERR_INVALID_ARGUMENT, "This name is reserved."));
+           (!is_reserved(name) ||
+            error_explain(err, ERR_INVALID_ARGUMENT, "This name is reserved."));
 }
 
 bool user_check_description(struct slice description, struct error *err) {

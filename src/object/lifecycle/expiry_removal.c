@@ -106,7 +106,7 @@ static bool decide_abort(struct decision *decision, void *context, struct error 
                                         .since_ms = upload.record.initiated_ms};
     return require_due(decision, removal, &rules, &subject, err) &&
            upload_discard(removal->deletion.objects, decision, &upload, name.object.key, err) &&
- audited_append(removal->deletion.objects, decision, &(struct actor){0}, err);
+           audited_append(removal->deletion.objects, decision, &(struct actor){0}, err);
 }
 
 static void init_removal(struct removal *out, const struct objects *objects,
