@@ -35,6 +35,20 @@ static bool require_root_owner(const struct bucket *bucket, struct error *err) {
                      SLICE_ARGS(user_id_name(bucket->record.owner)));
 }
 
+bool first_buckets_require_roots(struct cluster *cluster, const char *names, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = NULL;
+    struct slice rest = slice_of(names);
+    if (rest.len && !cluster_read(cluster, &snapshot, err))
+        return false;
+    for (struct slice name = next_name(&rest); name.ptr; name = next_name(&rest)) {
+        struct bucket bucket;
+        if (bucket_find(snapshot, name, &arena, &bucket, err) && !require_root_owner(&bucket, err))
+            return error_wrap(err, "cannot create the bucket '%.*s'", SLICE_ARGS(name));
+    }
+    return true;
+}
+
 /* Looks the bucket up first, since on a full node bucket_create fails even for a bucket that
  * exists. */
 static bool ensure_bucket(const struct objects *objects, struct slice name, struct error *err) {

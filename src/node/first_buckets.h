@@ -12,6 +12,9 @@
 /* Checks a list of names with commas between them. `origin` is the flag, variable or file that gave
  * the list, and appears in the error. */
 MUST_USE bool first_buckets_check(const char *names, const char *origin, struct error *err);
+/* Fails as first_buckets_create would for another user's bucket, but writes nothing. */
+MUST_USE bool first_buckets_require_roots(struct cluster *cluster, const char *names,
+                                          struct error *err);
 /* `names` may be NULL. Fails with ERR_ACCESS_DENIED for another user's bucket. Any other failure
  * means that the cluster cannot answer now, so call it again. Other reasons why a bucket cannot be
  * created are only logged, since a full node must start before anything can be deleted. */

@@ -265,7 +265,9 @@ static void start_serving(struct node *node, const atomic_bool *stop) {
 
 static bool enter_cluster(struct node *node, struct error *err) {
     struct cluster *cluster = node->storage.objects.cluster;
-    if (!admission_enter(cluster, &node->settings->peers, node->folder->path, err))
+    /* A start that is refused must leave the format level, and so the way back to a release. */
+    if (!admission_enter(cluster, &node->settings->peers, node->folder->path, err) ||
+        !first_buckets_require_roots(cluster, node->settings->first_buckets, err))
         return false;
     /* A single node has no membership worker to raise the format level, and must reach its final
      * level before it is ready. The audit trail then has the first buckets too. */

@@ -257,6 +257,15 @@ def test_a_named_bucket_of_another_user_is_not_adopted(new_node):
     assert listed(node.start(), "bucket", "uploads")["owner"] == "ann"
 
 
+def test_a_start_that_is_refused_over_a_bucket_leaves_the_format(new_node):
+    node = new_node("--hold-format").start()
+    done(node, "user", "create", "ann", "--can-create-buckets")
+    done(node, "bucket", "create", "uploads", "--owner", "ann")
+    node.stop()
+    assert "belongs to the user ann" in refusal(node.folder, "--buckets", "first,uploads")
+    assert node.start().metrics()["talus_format_level"] == 1
+
+
 def test_a_change_holds_on_every_node_when_its_command_returns(cluster):
     cluster.flags += ["--buckets", "data"]
     nodes = cluster.grow(3)
