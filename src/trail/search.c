@@ -49,13 +49,24 @@ static bool mentions(const struct trail_entry *entry, struct slice text) {
     return false;
 }
 
+static bool is_user(struct slice wanted, struct slice user_id) {
+    return is_wanted(wanted, user_id) || is_wanted(wanted, user_id_name(user_id));
+}
+
+/* What a session does is also the work of the user and the key that began it. */
+static bool matches_caller(const struct trail_query *query, const struct actor *actor) {
+    struct session_origin origin = trail_session_origin(actor);
+    bool has_origin = origin.user_id.len > 0;
+    return (is_user(query->user, actor->user_id) ||
+            (has_origin && is_user(query->user, origin.user_id))) &&
+           (is_wanted(query->access_key, actor->access_key) ||
+            (has_origin && is_wanted(query->access_key, origin.access_key)));
+}
+
 static bool matches(const struct trail_query *query, const struct trail_entry *entry) {
     const struct actor *actor = &entry->actor;
     return is_wanted(query->bucket, actor->bucket) && matches_key(query, actor) &&
-           is_wanted(query->access_key, actor->access_key) &&
-           (is_wanted(query->user, actor->user_id) ||
-            is_wanted(query->user, user_id_name(actor->user_id))) &&
-           (!query->text.ptr || mentions(entry, query->text));
+           matches_caller(query, actor) && (!query->text.ptr || mentions(entry, query->text));
 }
 
 static uint64_t position_at(uint64_t unix_ms) {

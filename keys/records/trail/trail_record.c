@@ -22,6 +22,27 @@ const char *const trail_effect_names[TRAIL_EFFECTS] = {
     [EFFECT_UNMARKED] = "marker-deleted", [EFFECT_AMENDED] = "amended",
 };
 
+struct slice trail_session_text(struct arena *arena, struct slice name,
+                                struct session_origin origin) {
+    return slice_of(arena_printf(arena, "%.*s of %.*s with %.*s", SLICE_ARGS(name),
+                                 SLICE_ARGS(origin.user_id), SLICE_ARGS(origin.access_key)));
+}
+
+/* A lifecycle rule's id and a web token's subject may imitate the text. But a rule signs with no
+ * key, and further words follow a subject. */
+struct session_origin trail_session_origin(const struct actor *actor) {
+    struct slice rest = actor->session;
+    if (!actor->access_key.len || !rest.len || rest.len >= TRAIL_FIELD_BYTES_MAX)
+        return (struct session_origin){0};
+    slice_split(&rest, ' ');
+    if (!slice_take_prefix(&rest, "of "))
+        return (struct session_origin){0};
+    struct slice user_id = slice_split(&rest, ' ');
+    if (!slice_take_prefix(&rest, "with ") || memchr(rest.ptr, ' ', rest.len))
+        return (struct session_origin){0};
+    return (struct session_origin){user_id, rest};
+}
+
 enum trail_part trail_entry_part(const struct trail_entry *entry) {
     if (entry->actor.key.len)
         return TRAIL_OBJECTS;

@@ -39,13 +39,25 @@ struct actor {
     struct slice operation; /* Such as "PutObject" or "admin:users/create". */
     struct slice user_id; /* See user_id.h. Empty for an anonymous caller, and for Talus itself. */
     struct slice access_key;
-    struct slice session; /* Such as "assumed-role/ci/job-7" or "lifecycle-rule/old-logs". */
+    struct slice session; /* Such as "job of ann#7 with KEY" or "lifecycle-rule/old-logs". */
     struct slice address;
     struct slice request_id;
     struct slice bucket;
     struct slice key;    /* An object's. */
     struct slice detail; /* The other arguments, such as "name=alice enabled=false". */
 };
+
+/* The user and the lasting key that began a session. */
+struct session_origin {
+    struct slice user_id;
+    struct slice access_key;
+};
+
+/* Returns "NAME of USER_ID with KEY", for an actor's `session`. */
+struct slice trail_session_text(struct arena *arena, struct slice name,
+                                struct session_origin origin);
+/* Both fields are absent unless the actor's session has such a text. */
+struct session_origin trail_session_origin(const struct actor *actor);
 
 /* In the detail of a bucket's deletion that has taken the objects along. */
 #define TRAIL_FORCED "force=true"

@@ -1,5 +1,6 @@
 #include "src/iam/sessions/principal.h"
 
+#include "keys/records/trail/trail_record.h"
 #include "keys/schema/user_id.h"
 #include "src/base/date.h"
 #include "src/iam/access/account.h"
@@ -50,9 +51,8 @@ struct slice principal_session_text(const struct principal *principal, struct ar
         return NO_SLICE;
     struct slice name = session->name.len ? session->name : SLICE("session");
     if (session->source_key.len) {
-        struct slice user = user_id_name(session->source_user);
-        return slice_of(arena_printf(arena, "%.*s of %.*s with %.*s", SLICE_ARGS(name),
-                                     SLICE_ARGS(user), SLICE_ARGS(session->source_key)));
+        struct session_origin origin = {session->source_user, session->source_key};
+        return trail_session_text(arena, name, origin);
     }
     struct slice subject = pair_list_find(session->claims, SLICE("sub"));
     return slice_of(arena_printf(arena, "%.*s of %.*s at %.*s", SLICE_ARGS(name),

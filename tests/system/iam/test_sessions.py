@@ -1,5 +1,6 @@
 """Roles and temporary keys."""
 
+import re
 import tempfile
 import time
 from datetime import datetime, timedelta, timezone
@@ -55,7 +56,7 @@ def test_a_session_has_the_rights_of_its_role_and_not_of_its_user(node, root, us
     session.s3.put_object(Bucket=data, Key=user.name)
     [entry] = entries(node, "--bucket", data, "--key", user.name)
     assert (entry["user"], entry["access_key"]) == (f"role/{role['RoleName']}", session.access_key)
-    assert entry["session"] == f"job of {user.name} with {user.access_key}"
+    assert re.fullmatch(rf"job of {user.name}#\d+ with {user.access_key}", entry["session"])
 
 
 def test_who_may_assume_a_role(root, user):
