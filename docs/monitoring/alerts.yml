@@ -194,3 +194,18 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Some versions cannot be replicated to {{ $labels.remote }}."
+
+      - alert: TalusAuditTrailShort
+        expr: >-
+          max by (job, part) (talus_audit_bytes / talus_audit_max_bytes) > 0.99
+          and max by (job, part) (talus_audit_oldest_age_seconds) < 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The audit trail of {{ $labels.part }} is full, and reaches back under a day."
+
+      - alert: TalusAuditTrailOverLimit
+        expr: max by (job, part) (talus_audit_bytes / talus_audit_max_bytes) > 1.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The audit trail of {{ $labels.part }} is not being trimmed."

@@ -364,3 +364,24 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, instance: a}
             exp_annotations: {summary: "a lacks the store's master key."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'talus_audit_max_bytes{part="objects"}', values: 1000x30}
+      - {series: 'talus_audit_bytes{part="objects"}', values: 10 1000 1000 2000x27}
+      - {series: 'talus_audit_oldest_age_seconds{part="objects"}', values: 60 90000 60x28}
+    alert_rule_test:
+      - {alertname: TalusAuditTrailShort, eval_time: 0m}
+      - {alertname: TalusAuditTrailShort, eval_time: 1m}
+      - alertname: TalusAuditTrailShort
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, part: objects}
+            exp_annotations:
+              summary: "The audit trail of objects is full, and reaches back under a day."
+      - {alertname: TalusAuditTrailOverLimit, eval_time: 10m}
+      - alertname: TalusAuditTrailOverLimit
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, part: objects}
+            exp_annotations: {summary: "The audit trail of objects is not being trimmed."}
