@@ -118,27 +118,17 @@ static bool decide(struct decision *decision, void *context, struct error *err) 
     return is_done;
 }
 
-/* A policy is left out for its length. No other parameter of IAM holds a secret. */
-static void add_details(const struct call *call, bool of_names, GString *detail) {
-    for (GTreeNode *node = g_tree_node_first(call->parameters.values); node;
-         node = g_tree_node_next(node)) {
-        const char *name = g_tree_node_key(node);
-        const char *value = g_tree_node_value(node);
-        bool is_name =
-            !strchr(name, '.') && (g_str_has_suffix(name, "Name") ||
-                                   g_str_has_suffix(name, "Arn") || g_str_equal(name, "Url"));
-        if (is_name == of_names && *value && !g_str_equal(name, "Action") &&
-            !g_str_equal(name, "Version") && !g_str_equal(name, "Description") &&
-            !g_str_has_suffix(name, "Document"))
-            g_string_append_printf(detail, "%s%s=%s", detail->len ? " " : "", name, value);
-    }
-}
-
-/* The trail cuts a long detail short, so what names the entity comes first. */
+/* Takes the parameters in the order of the operation's row, which begins with the entity, so that
+ * no long value can push that out of the field. Policies, descriptions and the members of lists,
+ * such as tags, are left out. No other parameter of IAM holds a secret. */
 static struct slice audit_detail(const struct call *call) {
     GString *detail = g_string_new(NULL);
-    add_details(call, true, detail);
-    add_details(call, false, detail);
+    for (struct slice names = slice_of(call->operation->parameters); names.len;) {
+        const char *name = arena_copy(call->arena, slice_split(&names, ' ')).ptr;
+        struct slice value = parameter(&call->parameters, name);
+        if (value.len && !g_str_equal(name, "Description") && !g_str_has_suffix(name, "Document"))
+            g_string_append_printf(detail, "%s%s=%s", detail->len ? " " : "", name, value.ptr);
+    }
     return arena_take(call->arena, detail);
 }
 

@@ -15,6 +15,12 @@ static bool is_audited(const struct objects *objects) {
     return objects->actor && cluster_format(objects->cluster) >= FORMAT_2;
 }
 
+static struct slice join_details(struct arena *arena, struct slice first, struct slice second) {
+    if (!first.len || !second.len)
+        return first.len ? first : second;
+    return arena_join(arena, arena_join(arena, first, SLICE(" ")), second);
+}
+
 static void append(const struct objects *objects, struct decision *decision,
                    const struct actor *subject, struct trail_entry entry) {
     struct arena *arena = decision->arena;
@@ -24,10 +30,11 @@ static void append(const struct objects *objects, struct decision *decision,
         actor->bucket = subject->bucket;
     if (subject->key.len)
         actor->key = subject->key;
-    if (subject->detail.len && actor->detail.len)
-        actor->detail = arena_join(arena, actor->detail, SLICE(" "));
-    if (subject->detail.len)
-        actor->detail = arena_join(arena, actor->detail, subject->detail);
+    /* A copy's source is the client's text, which must neither push out nor pass for a lock. */
+    if (entry.effect != EFFECT_NONE)
+        actor->detail = join_details(arena, subject->detail, actor->detail);
+    else
+        actor->detail = join_details(arena, actor->detail, subject->detail);
     txn_append(decision->txn, trail_feed_key(arena, trail_entry_part(&entry)),
                trail_entry_encode(arena, &entry));
 }

@@ -7,15 +7,34 @@
 
 #define COLUMNS "%-24s  %-12s  %-20s  %-15s  %-23s  %s\n"
 
+static bool needs_quotes(const char *text) {
+    for (; *text; text = g_utf8_next_char(text))
+        if (*text == '"' || g_unichar_isspace(g_utf8_get_char(text)))
+            return true;
+    return false;
+}
+
+/* Backslashes are doubled before print_text adds its own, so that no two texts print alike. */
+static char *escape(const json_t *value) {
+    if (!json_is_string(value))
+        return print_value("", value);
+    g_autoptr(GString) raw = g_string_new(NULL);
+    const char *text = json_string_value(value);
+    for (size_t i = 0; i < json_string_length(value); i++) {
+        if (text[i] == '\\' || text[i] == '"')
+            g_string_append_c(raw, '\\');
+        g_string_append_c(raw, text[i]);
+    }
+    return print_text(slice_of_string(raw));
+}
+
 /* A value with a space or a quote is quoted, so that a key cannot pass for further fields. */
 static void add_value(GString *line, const char *label, const json_t *value) {
     if (json_is_null(value))
         return;
-    g_autofree char *text = print_value("", value);
-    g_autoptr(GString) escaped = g_string_new(text);
-    const char *quote = strpbrk(text, " \"") ? "\"" : "";
-    g_string_replace(escaped, "\"", "\\\"", 0);
-    g_string_append_printf(line, "%s%s%s%s", label, quote, escaped->str, quote);
+    g_autofree char *text = escape(value);
+    const char *quote = needs_quotes(text) ? "\"" : "";
+    g_string_append_printf(line, "%s%s%s%s", label, quote, text, quote);
 }
 
 static char *cell_of(const json_t *entry, const char *field) {

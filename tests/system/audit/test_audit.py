@@ -150,6 +150,15 @@ def test_a_bypass_of_governance_shows_only_where_it_was_needed(node, s3):
     ]
 
 
+def test_a_long_source_does_not_hide_the_lock_of_its_copy(node, s3):
+    bucket = new_bucket(s3, is_versioned=False, ObjectLockEnabledForBucket=True)
+    source = {"Bucket": bucket, "Key": "k" * 1024}
+    s3.put_object(**source)
+    s3.copy_object(Bucket=bucket, Key="copy", CopySource=source, ObjectLockLegalHoldStatus="ON")
+    (entry,) = entries(node, "--bucket", bucket, "--key", "copy")
+    assert entry["detail"].startswith(f"legal-hold=ON source={bucket}/kkk")
+
+
 def test_each_expiry_names_its_rule(node, s3, bucket):
     for key in ["logs/1", "logs/2", "tmp/1", "kept"]:
         s3.put_object(Bucket=bucket, Key=key)
@@ -279,6 +288,22 @@ def test_a_key_cannot_forge_a_line_or_control_the_terminal(node, wire, bucket):
     assert fields(json.loads(text)["entries"], "key") == [(key,)]
     line = node.admin("audit", "--bucket", bucket).stdout.splitlines()[1]
     assert line.endswith(rf'{bucket}/"a deleted\n\u001b[2J\u009b\u202e\"é" created size=0')
+
+
+@pytest.mark.parametrize(
+    "key, shown",
+    [
+        ('a\\" deleted', r'"a\\\" deleted"'),
+        ("a\\n", r"a\\n"),
+        ("a\u00a0deleted", '"a\u00a0deleted"'),
+        ("a\0b", r"a\u0000b"),
+    ],
+)
+def test_a_key_is_shown_as_no_other_is(node, wire, bucket, key, shown):
+    wire.ok("PUT", f"/{bucket}/{key}")
+    line = node.admin("audit", "--bucket", bucket).stdout.splitlines()[1]
+    assert line.endswith(f"{bucket}/{shown} created size=0")
+    assert of_objects(node, bucket, "key") == [(key,)]
 
 
 def test_pages_repeat_and_miss_nothing_while_writes_go_on(node, s3):

@@ -29,3 +29,13 @@ def test_a_rule_cannot_pass_for_a_session(node, s3, bucket):
     command(node, "lifecycle", "run")
     assert entries(node, "--match", "of framed with")
     assert not entries(node, "--user", "framed")
+
+
+def test_long_tags_neither_show_nor_hide_whose_they_are(node):
+    root = Keys(node)
+    tags = [{"Key": f"key-{number}", "Value": "private" * 30} for number in range(10)]
+    name = root.new_user(Tags=tags[:5], Path="/team/").name
+    root.iam.tag_user(UserName=name, Tags=tags[5:])
+    created, _, tagged = fields(entries(node, "--match", f"UserName={name}"), "operation", "detail")
+    assert created == ("iam:CreateUser", f"UserName={name} Path=/team/")
+    assert tagged == ("iam:TagUser", f"UserName={name}")
