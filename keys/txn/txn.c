@@ -36,6 +36,10 @@ void txn_delete(struct txn *txn, struct slice key) {
     txn_add_op(txn, (struct op){OP_DELETE, .key = key});
 }
 
+void txn_delete_seen(struct txn *txn, struct slice key, size_t value_len) {
+    txn_add_op(txn, (struct op){OP_DELETE, key, .number = value_len});
+}
+
 void txn_sum(struct txn *txn, struct slice key, struct slice operand) {
     txn_add_op(txn, (struct op){OP_SUM, key, .value = operand});
 }

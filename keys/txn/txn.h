@@ -29,6 +29,9 @@ void txn_set(struct txn *txn, struct slice key, struct slice value);
 /* Stores under the key followed by this transaction's versionstamp: 16 hex digits and a NUL. */
 void txn_set_versionstamped(struct txn *txn, struct slice key, struct slice value);
 void txn_delete(struct txn *txn, struct slice key);
+/* For a row that the caller has just read. Applying this need not look the row up to learn how much
+ * garbage it leaves. */
+void txn_delete_seen(struct txn *txn, struct slice key, size_t value_len);
 /* `operand` comes from counters_encode, and is stored as it is if the key is absent. A sum wraps
  * around, so adding a negated number subtracts. */
 void txn_sum(struct txn *txn, struct slice key, struct slice operand);

@@ -23,7 +23,7 @@ static void put_value(struct txn_run *run, struct slice key, struct slice value)
 }
 
 static void delete_row(struct txn_run *run, struct slice key) {
-    overlay_put(run->overlay, key, (struct row){NO_SLICE, VERSIONSTAMP_ABSENT});
+    overlay_delete(run->overlay, key, 0);
 }
 
 static enum verdict run_checks(struct txn_run *run, struct slice txn) {
@@ -127,7 +127,7 @@ static enum verdict run_mutation(struct txn_run *run, const struct op *op) {
         set_versionstamped(run, op);
         break;
     case OP_DELETE:
-        delete_row(run, op->key);
+        overlay_delete(run->overlay, op->key, op->number);
         break;
     case OP_SUM:
     case OP_MAX:

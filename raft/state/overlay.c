@@ -8,6 +8,7 @@ struct cell {
     bool loaded;
     struct row changed; /* Valid while `dirty`. */
     bool dirty;
+    size_t seen_len; /* See overlay_delete. */
 };
 
 struct undo {
@@ -67,12 +68,21 @@ struct row overlay_get(struct overlay *overlay, struct slice key) {
     return cell->dirty ? cell->changed : stored_row(overlay, cell);
 }
 
-void overlay_put(struct overlay *overlay, struct slice key, struct row row) {
-    struct cell *cell = find_cell(overlay, key);
+static void change_cell(struct overlay *overlay, struct cell *cell, struct row row) {
     struct undo undo = {cell, cell->changed, cell->dirty};
     g_array_append_val(overlay->undos, undo);
     cell->changed = row;
     cell->dirty = true;
+}
+
+void overlay_put(struct overlay *overlay, struct slice key, struct row row) {
+    change_cell(overlay, find_cell(overlay, key), row);
+}
+
+void overlay_delete(struct overlay *overlay, struct slice key, size_t seen_len) {
+    struct cell *cell = find_cell(overlay, key);
+    cell->seen_len = seen_len;
+    change_cell(overlay, cell, (struct row){NO_SLICE, VERSIONSTAMP_ABSENT});
 }
 
 void overlay_keep(struct overlay *overlay) {
@@ -101,6 +111,8 @@ static void write_cell(struct overlay *overlay, struct cell *cell, struct batch 
     bool exists = cell->changed.value.ptr != NULL;
     if (exists)
         batch_put(batch, cell->key, row_encode(&overlay->arena, cell->changed));
+    else if (cell->seen_len)
+        batch_delete(batch, cell->key, cell->seen_len);
     else if (stored_row(overlay, cell).value.ptr)
         batch_delete(batch, cell->key, cell->stored.value.len);
     if (slice_starts_with(cell->key, family_prefix(FAMILY_QUEUE))) {

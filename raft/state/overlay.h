@@ -20,6 +20,9 @@ struct arena *overlay_arena(struct overlay *overlay);
 struct row overlay_get(struct overlay *overlay, struct slice key);
 /* Putting an absent row deletes the key. The value is borrowed until the overlay is freed. */
 void overlay_put(struct overlay *overlay, struct slice key, struct row row);
+/* Deletes the key. If `seen_len` is not 0, it stands in for the size of the stored value, which is
+ * then not read. A wrong size only skews the estimate of the garbage. */
+void overlay_delete(struct overlay *overlay, struct slice key, size_t seen_len);
 /* Both end a transaction: overlay_keep keeps its puts, and overlay_undo reverts them. */
 void overlay_keep(struct overlay *overlay);
 void overlay_undo(struct overlay *overlay);

@@ -68,8 +68,27 @@ void reply_make_inert(struct exchange *exchange) {
     }
 }
 
+/* Every write names its client, and getnameinfo goes through printf. */
+static struct slice ipv4_text(const struct sockaddr_in *address, char *out) {
+    const uint8_t *bytes = (const uint8_t *)&address->sin_addr;
+    size_t len = 0;
+    for (size_t i = 0; i < sizeof address->sin_addr; i++) {
+        if (i > 0)
+            out[len++] = '.';
+        if (bytes[i] >= 100)
+            out[len++] = (char)('0' + bytes[i] / 100);
+        if (bytes[i] >= 10)
+            out[len++] = (char)('0' + bytes[i] / 10 % 10);
+        out[len++] = (char)('0' + bytes[i] % 10);
+    }
+    return slice_at(out, len);
+}
+
 const char *exchange_client_address(struct exchange *exchange) {
     char host[NI_MAXHOST];
+    if (exchange->client && exchange->client->sa_family == AF_INET)
+        return arena_copy(&exchange->request.arena, ipv4_text((const void *)exchange->client, host))
+            .ptr;
     if (!exchange->client || getnameinfo(exchange->client, sizeof(struct sockaddr_storage), host,
                                          sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
         return "";

@@ -36,7 +36,7 @@ static bool trim_part(struct decision *decision, enum trail_part part, struct tr
     for (struct feed_entry entry;
          rows < PAGE_ROWS && feed_next(scan, &entry) && is_due(&marks, limits, entry.position);
          rows++) {
-        txn_delete(decision->txn, entry.key);
+        txn_delete_seen(decision->txn, entry.key, entry.value.len);
         marks.floor = feed_mark_advance(marks.floor, entry.position, entry.value.len);
     }
     if (rows)

@@ -44,6 +44,23 @@ static uint64_t number_at(struct slice key) {
     return number;
 }
 
+APPLY_TEST(a_delete_that_states_a_size_works_whatever_is_stored) {
+    struct txn txn = {0};
+    txn_set(&txn, KEY, SLICE("first"));
+    txn_set(&txn, SLICE("again"), SLICE("first"));
+    apply(&txn);
+    end_group();
+    txn_delete_seen(&txn, KEY, 99);
+    txn_delete_seen(&txn, SLICE("absent"), 5);
+    txn_delete_seen(&txn, SLICE("again"), 5);
+    txn_set(&txn, SLICE("again"), SLICE("second"));
+    ck_assert_int_eq(apply(&txn).verdict, TXN_COMMITTED);
+    end_group();
+    ck_assert_ptr_null(overlay_get(overlay, KEY).value.ptr);
+    ck_assert_ptr_null(overlay_get(overlay, SLICE("absent")).value.ptr);
+    ck_assert(slice_is(overlay_get(overlay, SLICE("again")).value, "second"));
+}
+
 APPLY_TEST(checks_see_the_state_before_the_mutations) {
     struct txn txn = {0};
     txn_set(&txn, KEY, SLICE("first"));
