@@ -98,7 +98,7 @@ FUZZ_TARGET(
 }
 
 FUZZ_TARGET(
-    web_claims,
+    claim_pairs,
     SAMPLE("{\"sub\": \"a\", \"aud\": [\"x\", 2], \"k8s\": {\"name\": true}, "
            "\"https://aws.amazon.com/tags\": {\"principal_tags\": {\"team\": [\"red\"]}}}")) {
     json_auto_t *object = json_loadb(input.ptr, input.len, JSON_REJECT_DUPLICATES, NULL);
