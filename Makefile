@@ -1,6 +1,7 @@
 # `make help` lists the targets, and scripts/setup installs what they need.
 
 SOURCE_FOLDERS := $(shell find src keys raft gc s3api -type d | sort)
+CONSOLE := src/admin/console
 PACKAGES := glib-2.0 libcrypto libssl libisal libzstd raft libmicrohttpd gnutls libxml-2.0 jansson libcurl \
 	libnghttp2 libprotobuf-c libxxhash libzip jose
 
@@ -156,7 +157,21 @@ $(BUILD)/obj/%.o: %.c Makefile $(GENERATED)/wire.pb-c.h
 	@$(eval COMPILED += $@)$(PROGRESS)
 	@$(CC) $(COMPILE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/obj/src/admin/console.o: $(wildcard src/admin/console/*)
+# The lock file pins every package by its hash. Only the linters need the development ones.
+build/console/installed: $(CONSOLE)/package.json $(CONSOLE)/package-lock.json
+	@mkdir -p $(@D)
+	@cp $^ $(@D)
+	@npm ci --loglevel error --ignore-scripts --no-audit --no-fund --omit dev --prefix $(@D) >/dev/null
+	@touch $@
+
+build/console/main.js: build/console/installed $(shell find $(CONSOLE) -type f)
+	@NODE_PATH=build/console/node_modules build/console/node_modules/.bin/esbuild $(CONSOLE)/main.tsx \
+		--bundle --minify --format=esm --target=es2022 --log-level=warning --outdir=$(@D)
+
+# A compiler cache does not see what the assembler includes, so the command line has its hash.
+$(BUILD)/obj/src/admin/console.o: build/console/main.js
+$(BUILD)/obj/src/admin/console.o: CPPFLAGS += \
+	-frandom-seed=$(shell cat build/console/main.* $(CONSOLE)/*.* 2>/dev/null | cksum | tr -d ' ')
 
 $(BUILD)/talus.1: $(BUILD)/talus scripts/package/man-page scripts/package/talus.1.in
 	scripts/package/man-page $< >$@.new

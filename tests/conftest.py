@@ -208,3 +208,39 @@ def used(new_node, rng):
     node.wire.ok("PUT", "/data/key", node.data)
     node.stop()
     return node
+
+
+@pytest.fixture(scope="session")
+def browsers(tmp_path_factory):
+    """Starts each kind of browser when a test first needs it."""
+    # Only Debian's Python has Selenium, and the current clients' collects these tests too.
+    from console import Console
+
+    started = {}
+
+    def get(kind):
+        if kind not in started:
+            started[kind] = Console(kind, tmp_path_factory.mktemp("downloads"))
+        return started[kind]
+
+    yield get
+    for browser in started.values():
+        browser.driver.quit()
+
+
+def lend(browser):
+    yield browser
+    faults = browser.faults()
+    browser.reset()
+    assert faults == []
+
+
+@pytest.fixture
+def console(browsers):
+    yield from lend(browsers("chromium"))
+
+
+@pytest.fixture(params=["chromium", pytest.param("firefox", marks=pytest.mark.long)])
+def each_console(browsers, request):
+    """For a test of what browsers do differently."""
+    yield from lend(browsers(request.param))

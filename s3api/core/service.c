@@ -99,8 +99,6 @@ static bool begin(struct exchange *exchange, struct error *err) {
         route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
     if (!is_authentic || !is_routed)
         return false;
-    if (service->is_for_console && !slice_is(request->caller.user, ROOT_USER))
-        return error_explain(err, ERR_ACCESS_DENIED, "The console needs the root keys.");
     if (service->read_only && !http_is_read(request->http) &&
         request->route->authz != AUTHZ_NOTHING)
         return error_code(err, ERR_READ_ONLY);

@@ -23,8 +23,8 @@ struct s3_service {
     bool is_secure; /* The listener speaks TLS, or a proxy in front of it does. */
     bool refuses_sigv2;
     bool logs_requests;
-    /* This service shares its web origin with the console. It therefore admits only the root keys,
-     * logs every change, and keeps browsers from displaying an object. */
+    /* This service shares its web origin with the console. It therefore logs every change, and
+     * keeps browsers from displaying an object. */
     bool is_for_console;
     struct request_metrics *request_metrics;
     struct front_end health;     /* Answers MinIO's health checks, unless it is zeroed. */

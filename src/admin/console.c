@@ -1,40 +1,31 @@
-/* console.c serves the web console's files, which are embedded in the binary. They need no
- * signature, since they are the same for everybody and reveal nothing about the node. The page
- * signs each request with the root keys, which never leave the browser. */
+/* console.c serves the web console's files, which the build bundles and embeds in the binary. They
+ * need no signature, since they are the same for everybody. The page signs each request with its
+ * user's keys, which never leave the browser. */
 #include "src/admin/handlers.h"
 
-/* Lets the browser load and run only these files, and forbids turning a string into markup. */
+/* Lets the browser load and run only these files, and forbids turning a string into markup. A blob
+ * is an object's preview, which the page has typed as a picture or as media. */
 #define CONTENT_POLICY \
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src " \
-    "'self'; " \
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " \
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; " \
+    "media-src blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; " \
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types xml"
 
 /* clang-format off */
 #define FILES(X) \
-    X(index,    "html", "text/html") \
-    X(console,  "css",  "text/css") \
-    X(icon,     "svg",  "image/svg+xml") \
-    X(api,      "js",   "text/javascript") \
-    X(buckets,  "js",   "text/javascript") \
-    X(charts,   "js",   "text/javascript") \
-    X(dialogs,  "js",   "text/javascript") \
-    X(dom,      "js",   "text/javascript") \
-    X(main,     "js",   "text/javascript") \
-    X(objects,  "js",   "text/javascript") \
-    X(overview, "js",   "text/javascript") \
-    X(signer,   "js",   "text/javascript") \
-    X(users,    "js",   "text/javascript")
+    X("src/admin/console/", index, html, "text/html") \
+    X("src/admin/console/", icon,  svg,  "image/svg+xml") \
+    X("build/console/",     main,  css,  "text/css") \
+    X("build/console/",     main,  js,   "text/javascript")
 
-#define AS_TEXT(name, suffix, type) \
+#define AS_TEXT(folder, name, suffix, type) \
     __asm__(".pushsection .rodata\n" \
-            "console_" #name ": .incbin \"src/admin/console/" #name "." suffix "\"\n" \
+            "console_" #suffix ": .incbin \"" folder #name "." #suffix "\"\n" \
             ".byte 0\n" \
             ".popsection"); \
-    extern const char console_##name[] __attribute__((visibility("hidden")));
+    extern const char console_##suffix[] __attribute__((visibility("hidden")));
 FILES(AS_TEXT)
 
-#define AS_FILE(name, suffix, type) {#name "." suffix, type "; charset=utf-8", console_##name},
+#define AS_FILE(folder, name, suffix, type) {#name "." #suffix, type "; charset=utf-8", console_##suffix},
 static const struct {
     const char *name;
     const char *type;
@@ -66,6 +57,6 @@ bool admin_timeline(const struct admin_call *call, struct error *err G_GNUC_UNUS
     return call_reply(call, json_pack("{so}", "readings", timeline_describe(call->node->timeline)));
 }
 
-bool admin_endpoint(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
+bool admin_console_settings(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
     return call_reply(call, json_pack("{ss}", "s3_url", call->service->s3_url));
 }

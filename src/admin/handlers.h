@@ -149,4 +149,4 @@ admin_handler admin_resume;
 admin_handler admin_console_page;
 admin_handler admin_console_file;
 admin_handler admin_timeline;
-admin_handler admin_endpoint;
+admin_handler admin_console_settings;

@@ -6,6 +6,7 @@
 static const struct admin_route routes[] = {
     {"GET",    "/",                         ALWAYS,           admin_console_page},
     {"GET",    "/console",                  ALWAYS,           admin_console_page},
+    {"GET",    "/console/settings",         ALWAYS,           admin_console_settings},
     {"GET",    "/console/",                 ALWAYS,           admin_console_file},
     {"GET",    "/health/live",              ALWAYS,           admin_live},
     {"GET",    "/health/ready",             ONCE_STARTED,     admin_ready},
@@ -16,7 +17,6 @@ static const struct admin_route routes[] = {
     {"GET",    "/metrics",                  ONCE_STARTED,     admin_metrics},
     {"GET",    "/admin/status",             WITH_ROOT_KEYS,   admin_status},
     {"GET",    "/admin/timeline",           WITH_ROOT_KEYS,   admin_timeline},
-    {"GET",    "/admin/endpoint",           WITH_ROOT_KEYS,   admin_endpoint},
     {"GET",    "/admin/gc",                 WITH_ROOT_KEYS,   admin_gc_status},
     {"POST",   "/admin/gc/run",             WITH_ROOT_KEYS,   admin_gc_run},
     {"POST",   "/admin/lifecycle/run",      WITH_ROOT_KEYS,   admin_lifecycle_run},

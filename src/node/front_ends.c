@@ -5,7 +5,7 @@
 #include "src/iam/sessions/last_use.h"
 
 enum {
-    ADMIN_CONNECTIONS_MAX = 64,
+    ADMIN_CONNECTIONS_MAX = 256,
     DRAIN_PATIENCE_MS = 30 * SECOND_MS,
     ADMIN_DRAIN_PATIENCE_MS = 5 * SECOND_MS,
 };
@@ -31,6 +31,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->console_s3.is_for_console = true;
     ends->console_s3.refuses_sigv2 = true;
     ends->console_s3.is_secure = settings->has_admin_tls;
+    ends->console_s3.identities = iam_front_end(&ends->console_s3);
     ends->s3.domain = settings->domain;
     ends->s3.health = admin_front_end(&ends->admin);
     ends->s3.identities = iam_front_end(&ends->s3);

@@ -218,9 +218,10 @@ static enum linger_kind choose_linger(const struct http_server *server,
 }
 
 static const struct front_end *choose_front_end(struct connection_state *state) {
-    const struct front_end *other =
-        state->front_end->divert ? state->front_end->divert(state->exchange) : NULL;
-    if (other) {
+    while (state->front_end->divert) {
+        const struct front_end *other = state->front_end->divert(state->exchange);
+        if (!other)
+            break;
         state->front_end = other;
         state->exchange->service = other->service;
     }

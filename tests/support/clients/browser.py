@@ -1,4 +1,4 @@
-"""Debian's Chromium, which can reach nothing but loopback."""
+"""Debian's Chromium and Firefox, which can reach nothing but loopback."""
 
 FLAGS = [
     "--headless",
@@ -17,3 +17,11 @@ FLAGS = [
     # Its sandbox does not start as root or in most containers, and the only pages are ours.
     "--no-sandbox",
 ]
+
+FIREFOX_PREFERENCES = {
+    "network.proxy.type": 0,
+    "network.dns.disabled": True,
+    "browser.download.folderList": 2,
+    "browser.download.alwaysOpenPanel": False,
+    "intl.accept_languages": "en-US",
+}

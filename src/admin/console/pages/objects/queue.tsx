@@ -1,0 +1,5 @@
+// This page is being written.
+
+export function UploadQueue() {
+  return null;
+}

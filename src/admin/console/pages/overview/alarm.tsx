@@ -1,0 +1,5 @@
+// This page is being written.
+
+export function Alarm(_: { isRoot: boolean }) {
+  return null;
+}
