@@ -89,12 +89,13 @@ static bool changes_the_node(const struct http_request *http) {
            !slice_is(http->path, "/admin/audit/search");
 }
 
-/* Four routes also answer while the node is closed for a rebuild, so that they can report the
- * damaged store. */
+/* The status also answers while the node starts. Three more routes answer while it is closed for a
+ * rebuild, so that they can report the damaged store. */
 static bool answers_without_node(const struct admin_route *route) {
     bool tells_of_damage = route->handle == admin_ready || route->handle == admin_metrics ||
-                           route->handle == admin_status || route->handle == admin_damage;
-    return route->access == ALWAYS || (tells_of_damage && store_damage_is_known());
+                           route->handle == admin_damage;
+    return route->access == ALWAYS || route->handle == admin_status ||
+           (tells_of_damage && store_damage_is_known());
 }
 
 static bool admit(struct admin_call *call, const struct admin_route *route, struct error *err) {

@@ -22,6 +22,7 @@ struct admin_service {
     struct front_end console_s3; /* The console's S3 API, which admits only the root keys. */
     /* NULL until the node has started. The parts must then outlive the HTTP server too. */
     const struct node_parts *_Atomic node;
+    atomic_bool is_open;  /* The other front ends take requests. */
     atomic_bool is_ready; /* Set once the node is an active member and has the metadata. */
     atomic_bool draining;
 };

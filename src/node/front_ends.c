@@ -102,6 +102,7 @@ void front_ends_open(struct front_ends *ends) {
     ends->console_s3.is_open = true;
     ends->channels.is_open = true;
     ends->kv.is_open = true;
+    ends->admin.is_open = true;
 }
 
 void front_ends_stop(struct front_ends *ends) {

@@ -61,7 +61,7 @@ static bool measure_drives(const struct drive_set *drives, uint64_t *free_bytes)
     return !has_room && drive_set_select(drives, drive_is_in_service);
 }
 
-static bool update_gauges(const struct storage *storage, struct error *err) {
+bool housekeeping_update_gauges(const struct storage *storage, struct error *err) {
     struct error ignored;
     peers_set_gauge(storage->peers, GAUGE_IS_FULL,
                     !disk_reserve_require(&storage->reserve, &ignored));
@@ -87,7 +87,7 @@ static void run(void *context) {
     bool succeeded = reserve_update(storage, housekeeping->reserve_bytes, &err);
     succeeded &= update_log_watermark(housekeeping, &err);
     succeeded &= member_progress_save(&housekeeping->marks, &err);
-    succeeded &= update_gauges(storage, &err);
+    succeeded &= housekeeping_update_gauges(storage, &err);
     update_location(housekeeping);
     if (!succeeded && !housekeeping->is_failing)
         log_error("%s", err.cause);

@@ -31,3 +31,6 @@ struct housekeeping {
 void housekeeping_start(struct housekeeping *housekeeping);
 /* Does nothing if housekeeping was never started. */
 void housekeeping_stop(struct housekeeping *housekeeping);
+
+/* Measures what the node stores, and its room. A read-only node calls only this, and once. */
+MUST_USE bool housekeeping_update_gauges(const struct storage *storage, struct error *err);

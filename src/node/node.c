@@ -187,6 +187,9 @@ bool node_start(struct node *node, const struct node_settings *settings, struct 
     node->lifecycle = lifecycle_new(&storage->objects, LIFECYCLE_PAGE_ROWS);
     if (!settings->read_only && !start_writing(node, err))
         return false;
+    /* A rescue must not fail for the sake of a figure. */
+    if (settings->read_only && !housekeeping_update_gauges(storage, err))
+        log_warning("%s", err->cause);
     node->parts = (struct node_parts){
         .objects = &storage->objects,
         .gc = storage->gc,

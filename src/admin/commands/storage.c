@@ -3,17 +3,49 @@
 #include "src/admin/handlers.h"
 #include "src/admin/reports/damage_report.h"
 #include "src/admin/reports/store_damage.h"
+#include "src/admin/verdict/checkup.h"
 #include "src/base/log.h"
 #include "src/base/version.h"
 #include "src/pack/verify.h"
 
+static enum node_phase find_phase(const struct admin_call *call) {
+    const struct admin_service *service = call->service;
+    if (service->draining)
+        return PHASE_STOPPING;
+    if (!call->node || !service->is_open)
+        return PHASE_STARTING;
+    if (service->read_only)
+        return PHASE_READ_ONLY;
+    return service->is_ready ? PHASE_READY : PHASE_SETTLING;
+}
+
+/* A script that waits for a status takes a 200 for the whole of one, so a node that has yet to open
+ * its stores refuses, and has the verdict in the refusal. */
+static bool refuse_with_verdict(const struct admin_call *call, json_t *status) {
+    struct error refusal;
+    const char *text =
+        json_string_value(json_object_get(json_object_get(status, "verdict"), "text"));
+    error_code(&refusal, ERR_NOT_READY);
+    json_object_update_new(status,
+                           json_pack("{ss ss+ ss}", "code", error_name(&refusal), "message", text,
+                                     " Try again.", "request_id", call->exchange->id));
+    call_reply(call, status);
+    call->exchange->reply.status = error_status(&refusal);
+    return true;
+}
+
 bool admin_status(const struct admin_call *call, struct error *err) {
+    struct verdict_view view = checkup_begin(call->node, find_phase(call));
     json_t *status = NULL;
     if (call->node && !report_status(call->node, &status, err) && !store_damage_is_known())
         return false;
+    const struct node_parts *readable = status ? call->node : NULL;
     if (!status)
         status = json_pack("{ss}", "version", TALUS_VERSION);
-    return call_reply(call, store_damage_describe(status));
+    checkup_finish(readable, view, store_damage_describe(status));
+    if (!call->node && !store_damage_is_known())
+        return refuse_with_verdict(call, status);
+    return call_reply(call, status);
 }
 
 bool admin_gc_status(const struct admin_call *call, struct error *err) {

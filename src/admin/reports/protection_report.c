@@ -183,3 +183,11 @@ bool protection_report_can_lose_node(const struct node_parts *node) {
     const struct survival *survival = &reading.survival;
     return survival->is_known && survival->survived.nodes >= 1 && survival->spare_voters >= 1;
 }
+
+struct survival protection_report_survival(const struct node_parts *node,
+                                           bool *has_unreadable_data) {
+    struct reading reading;
+    take_reading(node, &reading);
+    *has_unreadable_data = reading.has_unreadable_data;
+    return reading.survival;
+}

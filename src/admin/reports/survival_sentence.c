@@ -56,3 +56,15 @@ char *survival_sentence(const struct survival *survival, bool has_unreadable_dat
         g_string_append(out, " It stops serving if another voting node fails.");
     return g_string_free(out, FALSE);
 }
+
+char *survival_clause(const struct survival *survival) {
+    if (!survival->is_known)
+        return g_strdup("has yet to count how many failures it survives");
+    if (!survival->promised.drives)
+        return g_strdup("survives 0 drive failures, since it is on one drive");
+    GString *out = g_string_new(NULL);
+    append_survived(out, survival);
+    if (survival->limit || (size_t)survival->promised.drives < survival->parity)
+        append_verdict(out, survival);
+    return g_string_free(out, FALSE);
+}

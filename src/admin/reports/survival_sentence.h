@@ -7,3 +7,5 @@
 
 /* The caller frees the result. */
 char *survival_sentence(const struct survival *survival, bool has_unreadable_data);
+/* The same without a subject or a full stop, as in "survives 2 more drive failures". */
+char *survival_clause(const struct survival *survival);

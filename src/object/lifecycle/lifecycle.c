@@ -193,6 +193,10 @@ void lifecycle_free(struct lifecycle *lifecycle) {
     g_free(lifecycle);
 }
 
+bool lifecycle_doubts_clock(const struct lifecycle *lifecycle) {
+    return lifecycle->clock.doubted_from_ms != 0;
+}
+
 void lifecycle_write_metrics(const struct lifecycle *lifecycle, GString *out) {
     for (enum subject_kind kind = 0; kind < SUBJECT_KINDS; kind++) {
         g_autofree char *name =
@@ -203,7 +207,7 @@ void lifecycle_write_metrics(const struct lifecycle *lifecycle, GString *out) {
                     lifecycle->failures);
     metrics_gauge(out, "talus_lifecycle_doubts_clock",
                   "1 while lifecycle rules wait because the clock has jumped ahead.",
-                  lifecycle->clock.doubted_from_ms != 0);
+                  lifecycle_doubts_clock(lifecycle));
     metrics_gauge(out, "talus_lifecycle_last_success_timestamp_seconds",
                   "When a lifecycle pass last succeeded here; 0 if none has since the start.",
                   lifecycle->last_success_ms / SECOND_MS);

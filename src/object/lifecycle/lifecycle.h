@@ -37,4 +37,6 @@ extern const char *const lifecycle_tally_names[SUBJECT_KINDS];
  * hold up the other buckets. */
 MUST_USE bool lifecycle_run(struct lifecycle *lifecycle, struct lifecycle_tally *out,
                             struct error *err);
+/* Whether the rules wait because the clock has jumped. */
+bool lifecycle_doubts_clock(const struct lifecycle *lifecycle);
 void lifecycle_write_metrics(const struct lifecycle *lifecycle, GString *out);

@@ -74,6 +74,7 @@ def test_lifecycle_and_webhooks_wait_across_restarts(source, new_node, backups, 
     assert_waits(target.start(), receiver)
     target.await_log("restored from a backup: .* wait for 'talus admin resume'")
     assert "talus admin resume" in target.admin("status").stdout
+    assert "is paused" in target.status()["verdict"]["text"]
     refused = target.admin("lifecycle", "run")
     assert refused.returncode == 1 and "talus admin resume" in refused.stderr
     target.kill()

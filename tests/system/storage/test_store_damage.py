@@ -82,7 +82,11 @@ def assert_says_damaged(node, store, advice):
     ready = node.admin_wire.send("GET", "/health/ready")
     assert ready.status == 503 and f"{store} is damaged" in ready.body.decode()
     assert node.metrics()[f'talus_store_damaged{{store="{store}"}}'] == 1
-    assert stores_in(node.status()["damaged_stores"]) == [store]
+    status = node.status()
+    assert stores_in(status["damaged_stores"]) == [store]
+    assert (status["verdict"]["serving"], status["verdict"]["tone"]) == (False, "bad")
+    assert any(advice in item["text"] for item in status["todo"])
+    assert f"{store} is damaged" in node.admin("status").stdout
     result = node.admin("damage")
     assert result.returncode == 3 and advice in result.stdout
 

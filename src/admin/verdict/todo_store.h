@@ -1,0 +1,22 @@
+/* todo_store.h decides what must be done about the store as a whole, and about the jobs that it
+ * runs: its data, keys, quotas, replication and imports.
+ *
+ * Threads: These functions are pure, so any thread may call them. */
+#pragma once
+
+#include "src/admin/verdict/todo.h"
+#include "src/object/quota/survey.h"
+
+/* Goes by the other fields of the status, any of which may be absent. */
+void todo_add_from_status(json_t *todo, const json_t *status);
+void todo_add_quotas(json_t *todo, const struct quota_survey *survey);
+
+/* What the status has no field for. */
+struct store_view {
+    bool is_read_only;
+    bool has_unreadable_data;
+    bool doubts_clock;
+    uint64_t now_ms;
+    uint64_t certificate_ends_ms; /* 0 without TLS. */
+};
+void todo_add_store(json_t *todo, const struct store_view *view);
