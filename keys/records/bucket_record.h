@@ -40,6 +40,7 @@ enum document_kind {
     DOCUMENT_TAGS = 3,
     DOCUMENT_NOTIFICATIONS = 4,
     DOCUMENT_REPLICATION = 5,
+    DOCUMENT_WEBSITE = 6,
     DOCUMENT_KINDS
 };
 

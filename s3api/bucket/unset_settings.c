@@ -39,10 +39,6 @@ bool handle_get_logging(struct request *request, struct error *err G_GNUC_UNUSED
     return reply_empty(request, "BucketLoggingStatus");
 }
 
-bool handle_get_website(struct request *request G_GNUC_UNUSED, struct error *err) {
-    return error_code(err, ERR_NO_WEBSITE);
-}
-
 bool handle_get_metadata_table(struct request *request G_GNUC_UNUSED, struct error *err) {
     return error_code(err, ERR_NO_METADATA_TABLE);
 }

@@ -24,7 +24,6 @@ handler_fn handle_get_request_payment;
 handler_fn handle_get_abac;
 handler_fn handle_get_accelerate;
 handler_fn handle_get_logging;
-handler_fn handle_get_website;
 handler_fn handle_get_metadata_table;
 handler_fn handle_get_configuration;
 handler_fn handle_list_analytics;
@@ -91,6 +90,11 @@ handler_fn handle_get_cors;
 handler_fn handle_put_cors;
 handler_fn handle_delete_cors;
 handler_fn handle_preflight;
+
+/* website.c */
+handler_fn handle_get_website;
+handler_fn handle_put_website;
+handler_fn handle_delete_website;
 
 /* lifecycle.c */
 handler_fn handle_get_lifecycle;

@@ -135,6 +135,15 @@ void reply_keep_header(struct request *request, const char *name, struct slice v
     pair_list_add(request->kept_headers, slice_of(name), value);
 }
 
+void reply_add_kept_headers(struct request *request) {
+    struct slice list = request->kept_headers ? slice_of_string(request->kept_headers) : NO_SLICE;
+    struct slice name;
+    struct slice value;
+    while (pair_list_next(&list, &name, &value))
+        reply_header(request->exchange, arena_copy(request->arena, name).ptr,
+                     arena_copy(request->arena, value).ptr);
+}
+
 void reply_version(struct request *request, const char *name, enum versioning versioning,
                    struct version_id id) {
     if (versioning)

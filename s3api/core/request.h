@@ -111,6 +111,8 @@ MUST_USE bool read_version_id(struct slice text, struct version_id *storage,
 
 /* As reply_header, but the header is sent even if the request fails later. */
 void reply_keep_header(struct request *request, const char *name, struct slice value);
+/* The front end calls this once for each reply. */
+void reply_add_kept_headers(struct request *request);
 /* Adds a header with a version id, unless the bucket has never had versioning. */
 void reply_version(struct request *request, const char *name, enum versioning versioning,
                    struct version_id id);

@@ -15,6 +15,9 @@ void request_metrics_free(struct request_metrics *metrics);
 /* `route` may be NULL, and `status` is 0 if the client left before an answer. */
 void request_metrics_count(struct request_metrics *metrics, const struct route *route,
                            unsigned status, uint64_t duration_us);
+/* Counts a request to the website listener, as the operation Website. */
+void request_metrics_count_visit(struct request_metrics *metrics, unsigned status,
+                                 uint64_t duration_us);
 /* Counts a call of IAM, or else of STS. */
 void request_metrics_count_call(struct request_metrics *metrics, bool is_iam, unsigned status);
 /* Counts the bytes of request and reply bodies. */

@@ -122,15 +122,6 @@ static bool receive(struct exchange *exchange, struct slice bytes, struct error 
     return request->form ? form_receive(request, bytes, err) : body_receive(request, bytes, err);
 }
 
-static void add_kept_headers(struct request *request) {
-    struct slice list = request->kept_headers ? slice_of_string(request->kept_headers) : NO_SLICE;
-    struct slice name;
-    struct slice value;
-    while (pair_list_next(&list, &name, &value))
-        reply_header(request->exchange, arena_copy(request->arena, name).ptr,
-                     arena_copy(request->arena, value).ptr);
-}
-
 void s3_allow_early_reply(struct request *request) {
     struct exchange *exchange = request->exchange;
     bool makes_version = request->bucket.record.versioning == VERSIONING_ENABLED &&
@@ -139,7 +130,7 @@ void s3_allow_early_reply(struct request *request) {
      * reply gets its own when the handler ends. */
     guint own_count = exchange->reply.headers->len;
     reply_header(exchange, "Content-Type", "application/xml");
-    add_kept_headers(request);
+    reply_add_kept_headers(request);
     early_reply_allow(exchange,
                       makes_version ? VERSIONED_EARLY_REPLY_AFTER_MS : EARLY_REPLY_AFTER_MS,
                       XML_DECLARATION);
@@ -171,7 +162,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
         reader_close(g_steal_pointer(&request->reader));
         read_view_close(&request->view);
     }
-    add_kept_headers(request);
+    reply_add_kept_headers(request);
     if (request->service->is_for_console)
         reply_make_inert(exchange);
     return lease_for_reply(request, exchange->service, err);
@@ -180,7 +171,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
 static void refuse(struct exchange *exchange, const struct error *err) {
     if (exchange->state) {
         request_release(exchange->state);
-        add_kept_headers(exchange->state);
+        reply_add_kept_headers(exchange->state);
     }
     error_reply(exchange, exchange->state, err);
     if (((const struct s3_service *)exchange->service)->is_for_console)
@@ -229,5 +220,5 @@ static const struct front_end *divert(struct exchange *exchange) {
 struct front_end s3_front_end(struct s3_service *service) {
     xml_init();
     service->replies.limit = REPLY_MEMORY_BYTES;
-    return (struct front_end){begin, receive, finish, refuse, end, service, divert};
+    return (struct front_end){begin, receive, finish, refuse, end, service, .divert = divert};
 }

@@ -237,5 +237,5 @@ static void end(struct exchange *exchange) {
 }
 
 struct front_end iam_front_end(struct s3_service *service) {
-    return (struct front_end){begin, receive, finish, refuse, end, service, NULL};
+    return (struct front_end){begin, receive, finish, refuse, end, .service = service};
 }

@@ -58,5 +58,6 @@ bool admin_timeline(const struct admin_call *call, struct error *err G_GNUC_UNUS
 }
 
 bool admin_console_settings(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
-    return call_reply(call, json_pack("{ss}", "s3_url", call->service->s3_url));
+    return call_reply(call, json_pack("{ss ss?}", "s3_url", call->service->s3_url, "website_url",
+                                      call->service->website_url));
 }

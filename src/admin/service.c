@@ -156,5 +156,5 @@ static const struct front_end *divert(struct exchange *exchange) {
 }
 
 struct front_end admin_front_end(struct admin_service *service) {
-    return (struct front_end){begin, receive, finish, refuse, end, service, divert};
+    return (struct front_end){begin, receive, finish, refuse, end, service, .divert = divert};
 }

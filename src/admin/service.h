@@ -19,6 +19,7 @@ struct admin_service {
     struct credentials root;
     bool read_only;
     const char *s3_url;
+    const char *website_url;     /* NULL if the node serves no websites. */
     struct front_end console_s3; /* The console's S3 API, which admits only the root keys. */
     /* NULL until the node has started. The parts must then outlive the HTTP server too. */
     const struct node_parts *_Atomic node;

@@ -22,6 +22,7 @@
 #include "src/iam/users/policy_rows.h"
 #include "src/iam/users/user_rows.h"
 #include "src/object/crypto/key_history.h"
+#include "src/object/website.h"
 
 static bool is_channel_tail(struct slice key) {
     AUTO_ARENA arena = {0};
@@ -34,6 +35,17 @@ static bool decode_policy(struct slice value, struct error *err) {
     const struct policy *parsed;
     return policy_record_decode(value, &record, err) &&
            policy_record_parse(&record, &arena, &parsed, err);
+}
+
+/* The last byte of a document's key is its kind. */
+static bool decode_document(struct slice key, struct slice value, struct error *err) {
+    if (value_open(value).failed)
+        return error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");
+    AUTO_ARENA arena = {0};
+    struct naming_document document;
+    return key.ptr[key.len - 1] != DOCUMENT_WEBSITE ||
+           (bucket_document_decode(value, &document, err) &&
+            website_decode(document.text, &arena, &(struct website){0}, err));
 }
 
 static bool decode_quota(struct slice key, struct slice value, struct error *err) {
@@ -137,8 +149,7 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_AUDIT:
         return trail_row_check(key, value, err);
     case FAMILY_DOCUMENT:
-        return !value_open(value).failed ||
-               error_set(err, ERR_CORRUPT, "a bucket's setting is damaged or of a newer format");
+        return decode_document(key, value, err);
     default:
         return !slice_equal(key, HOLDS_KEY) || holds_decode(value, 0, &(struct holds){0}, err);
     }

@@ -88,6 +88,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
     out->admin_listen = option_text(options, OPTION_ADMIN_LISTEN);
     out->channel_listen = option_text(options, OPTION_CHANNEL_LISTEN);
     out->kv_listen = option_text(options, OPTION_KV_LISTEN);
+    out->website_listen = option_text(options, OPTION_WEBSITE_LISTEN);
     out->disk_reserve_bytes = RESERVE_AUTO;
     out->first_buckets = option_text(options, OPTION_BUCKETS);
     struct gc_settings *gc = &out->gc;
@@ -254,7 +255,8 @@ static int serve(char **argv) {
     /* The folder may be readable by other users, and LevelDB would make its files readable too. */
     umask(S_IRWXG | S_IRWXO);
     settings.client_limits.connections_max =
-        raise_file_limit(1 + (settings.channel_listen != NULL) + (settings.kv_listen != NULL));
+        raise_file_limit(1 + (settings.channel_listen != NULL) + (settings.kv_listen != NULL) +
+                         (settings.website_listen != NULL));
     /* A read-only node is for a rescue, and must not talk to the cluster, whatever the config file
      * says. */
     if (settings.read_only)

@@ -27,7 +27,7 @@ void exchange_free(struct exchange *exchange) {
     g_free(exchange);
 }
 
-static void reply_clear(struct exchange *exchange) {
+void reply_clear(struct exchange *exchange) {
     struct http_reply *reply = &exchange->reply;
     reply->status = 0;
     reply->stream = NULL;

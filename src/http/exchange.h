@@ -58,6 +58,8 @@ struct front_end {
     /* Called before `begin`. It may return another front end to serve this exchange. May be
      * NULL. */
     const struct front_end *(*divert)(struct exchange *exchange);
+    /* On HTTP/1.1, the query is left unparsed, so that any query is accepted. */
+    bool ignores_query;
 };
 
 struct exchange *exchange_new(void *service);
@@ -66,6 +68,8 @@ void exchange_free(struct exchange *exchange);
 void exchange_refuse(struct exchange *exchange, const struct front_end *front_end,
                      const struct error *err);
 
+/* Takes back the status, the headers and the body. */
+void reply_clear(struct exchange *exchange);
 /* Copies the name and the value. The value must satisfy http_is_header_value. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
 /* Sets headers that make a browser save the body unchanged, and never display or run it. */

@@ -89,7 +89,7 @@ static bool parse_query(struct http_request *request, struct slice query, struct
     return true;
 }
 
-bool http_parse_target(struct http_request *request, struct slice target, struct error *err) {
+bool http_parse_path(struct http_request *request, struct slice target, struct error *err) {
     /* A request that is meant for a proxy has the scheme and the host before its path. */
     if (slice_take_prefix(&target, "http://") || slice_take_prefix(&target, "https://"))
         while (target.len && target.ptr[0] != '/')
@@ -97,8 +97,21 @@ bool http_parse_target(struct http_request *request, struct slice target, struct
     if (!slice_starts_with(target, SLICE("/")))
         return error_explain(err, ERR_INVALID_URI, "The path does not start with a slash.");
     request->raw_path = arena_copy(&request->arena, slice_split(&target, '?'));
-    return unescape(&request->arena, request->raw_path, &request->path, err) &&
-           parse_query(request, target, err);
+    request->raw_query = arena_copy(&request->arena, target);
+    return unescape(&request->arena, request->raw_path, &request->path, err);
+}
+
+bool http_parse_target(struct http_request *request, struct slice target, struct error *err) {
+    return http_parse_path(request, target, err) && parse_query(request, request->raw_query, err);
+}
+
+void http_drop_headers(struct http_request *request, const char *prefix) {
+    GArray *headers = request->headers;
+    guint kept = 0;
+    for (guint i = 0; i < headers->len; i++)
+        if (!g_str_has_prefix(field_at(headers, i)->name.ptr, prefix))
+            g_array_index(headers, struct field, kept++) = *field_at(headers, i);
+    g_array_set_size(headers, kept);
 }
 
 void http_add_header(struct http_request *request, struct slice name, struct slice value) {

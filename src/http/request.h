@@ -22,6 +22,7 @@ struct http_request {
     struct arena arena;
     struct slice method;
     struct slice raw_path;
+    struct slice raw_query;
     struct slice path; /* Unescaped. */
     GArray *query;     /* This and `headers` hold struct field, sorted by name. */
     GArray *headers;   /* Names are in lower case, and values trimmed. */
@@ -34,6 +35,8 @@ void http_request_release(struct http_request *request);
 
 MUST_USE bool http_parse_target(struct http_request *request, struct slice target,
                                 struct error *err);
+/* As http_parse_target, but leaves `query` empty. */
+MUST_USE bool http_parse_path(struct http_request *request, struct slice target, struct error *err);
 void http_add_header(struct http_request *request, struct slice name, struct slice value);
 /* Call this after adding headers. It checks and sorts them, joins repeated ones, and reads the
  * body's length. It refuses a request whose body two servers could delimit differently. */
@@ -42,6 +45,9 @@ MUST_USE bool http_finish_headers(struct http_request *request, struct error *er
  * http_finish_headers again. */
 MUST_USE bool http_replace_headers(struct http_request *request, const GArray *fields,
                                    struct error *err);
+
+/* Removes the headers whose names start with `prefix`, which is in lower case. */
+void http_drop_headers(struct http_request *request, const char *prefix);
 
 /* Both return an absent slice if the request has no such name. */
 struct slice http_header(const struct http_request *request, const char *name);

@@ -103,6 +103,15 @@ static void note_lacking(struct import_link *link, struct slice bucket, struct f
     }
 }
 
+static void bring_website(struct import_link *link, const struct import_bucket *bucket,
+                          struct findings *findings) {
+    AUTO_ARENA arena = {0};
+    struct source_setting setting;
+    if (read_setting(link, slice_of(bucket->name), SETTING_WEBSITE, &arena, &setting, findings))
+        merge(link, &(struct setting_merge){link->run, bucket, SETTING_WEBSITE, .source = &setting},
+              findings);
+}
+
 static void bring_settings(struct import_link *link, struct import_bucket *bucket,
                            struct findings *findings) {
     struct slice name = slice_of(bucket->name);
@@ -126,6 +135,7 @@ static void bring_settings(struct import_link *link, struct import_bucket *bucke
         if (kind == SETTING_LOCK)
             bucket->has_lock = is_read && setting.record.has_lock;
     }
+    bring_website(link, bucket, findings);
     note_lacking(link, name, findings);
 }
 

@@ -6,10 +6,9 @@
 #include "src/object/crypto/master_key.h"
 
 static const enum document_kind documents[SETTING_KINDS] = {
-    [SETTING_POLICY] = DOCUMENT_POLICY,
-    [SETTING_CORS] = DOCUMENT_CORS,
-    [SETTING_TAGS] = DOCUMENT_TAGS,
-    [SETTING_LIFECYCLE] = DOCUMENT_LIFECYCLE,
+    [SETTING_POLICY] = DOCUMENT_POLICY,   [SETTING_CORS] = DOCUMENT_CORS,
+    [SETTING_TAGS] = DOCUMENT_TAGS,       [SETTING_LIFECYCLE] = DOCUMENT_LIFECYCLE,
+    [SETTING_WEBSITE] = DOCUMENT_WEBSITE,
 };
 
 static bool is_document(enum setting_kind kind) {

@@ -1,6 +1,7 @@
 #include "src/node/front_ends.h"
 
 #include "s3api/iam/service.h"
+#include "s3api/website/service.h"
 #include "src/base/log.h"
 #include "src/iam/sessions/last_use.h"
 
@@ -36,6 +37,12 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->s3.health = admin_front_end(&ends->admin);
     ends->s3.identities = iam_front_end(&ends->s3);
     ends->s3.is_secure = settings->certificate || settings->is_behind_tls_proxy;
+    ends->websites = (struct s3_service){
+        .objects = objects,
+        .is_secure = ends->s3.is_secure,
+        .logs_requests = settings->logs_requests,
+        .request_metrics = ends->request_metrics,
+    };
     ends->channels.objects = objects;
     ends->kv.objects = objects;
     ends->kv.is_secure = ends->s3.is_secure;
@@ -51,6 +58,18 @@ static bool listen_at(const char *address, bool has_tls, struct listener *out, c
         return false;
     g_snprintf(url, URL_SIZE, "%s://%s", has_tls ? "https" : "http", out->address);
     return true;
+}
+
+static bool start_websites(struct front_ends *ends, const struct node_settings *settings,
+                           struct error *err) {
+    struct listener listener;
+    if (!listen_at(settings->website_listen, settings->certificate, &listener, ends->website_url,
+                   err))
+        return false;
+    log_info("listening: websites at %s", ends->website_url);
+    ends->admin.website_url = ends->website_url;
+    return http_server_start(listener.fd, settings->client_limits, settings->certificate,
+                             website_front_end(&ends->websites), &ends->website_server, err);
 }
 
 static bool start_channels(struct front_ends *ends, const struct node_settings *settings,
@@ -88,7 +107,9 @@ bool front_ends_start(struct front_ends *ends, const struct node_settings *setti
         log_warning("the admin listener has no TLS: add --admin-tls, or use a network you trust");
     struct http_limits admin_limits = settings->client_limits;
     admin_limits.connections_max = ADMIN_CONNECTIONS_MAX;
-    return http_server_start(admin.fd, admin_limits,
+    /* Websites start first, since the admin listener tells their address. */
+    return (!settings->website_listen || start_websites(ends, settings, err)) &&
+           http_server_start(admin.fd, admin_limits,
                              settings->has_admin_tls ? settings->certificate : NULL,
                              admin_front_end(&ends->admin), &ends->admin_server, err) &&
            http_server_start(s3.fd, settings->client_limits, settings->certificate,
@@ -100,6 +121,7 @@ bool front_ends_start(struct front_ends *ends, const struct node_settings *setti
 void front_ends_open(struct front_ends *ends) {
     ends->s3.is_open = true;
     ends->console_s3.is_open = true;
+    ends->websites.is_open = true;
     ends->channels.is_open = true;
     ends->kv.is_open = true;
     ends->admin.is_open = true;
@@ -110,6 +132,7 @@ void front_ends_stop(struct front_ends *ends) {
      * short. */
     dual_server_stop(ends->kv_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->channel_server, DRAIN_PATIENCE_MS);
+    http_server_stop(ends->website_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->s3_server, DRAIN_PATIENCE_MS);
     http_server_stop(ends->admin_server, ADMIN_DRAIN_PATIENCE_MS);
     last_uses_stop(g_steal_pointer(&ends->s3.last_uses));

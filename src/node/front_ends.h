@@ -1,4 +1,5 @@
-/* front_ends.h starts and stops a node's HTTP listeners: S3, admin, and optionally channels and KV.
+/* front_ends.h starts and stops a node's HTTP listeners: S3, admin, and optionally websites,
+ * channels and KV.
  *
  * Threads: One thread starts, opens and stops them. The servers run requests on threads of their
  * own. */
@@ -19,14 +20,17 @@ enum {
 struct front_ends {
     char s3_url[URL_SIZE];
     char admin_url[URL_SIZE];
+    char website_url[URL_SIZE];
     struct request_metrics *request_metrics;
     struct s3_service s3;
     struct s3_service console_s3;
+    struct s3_service websites;
     struct admin_service admin;
     struct channel_service channels;
     struct kv_service kv;
     struct dual_server *kv_server;
     struct http_server *s3_server;
+    struct http_server *website_server;
     struct http_server *channel_server;
     struct http_server *admin_server;
 };

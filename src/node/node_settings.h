@@ -16,6 +16,7 @@ struct node_settings {
     const char *admin_listen;
     const char *channel_listen; /* Or NULL. */
     const char *kv_listen;      /* Or NULL. */
+    const char *website_listen; /* Or NULL. */
     const char *domain;         /* Or NULL. */
     struct credentials root;
     bool has_new_root_keys; /* This start made the keys, and has yet to save them. */

@@ -59,16 +59,19 @@ bool ledger_record_decode(struct slice value, struct ledger_record *out, struct 
 struct slice ledger_bucket_encode(struct arena *arena, const struct ledger_bucket *record) {
     GString *out = value_begin();
     codec_put_fixed(out, record->origin, 8);
-    for (size_t i = 0; i < SETTING_KINDS; i++)
+    for (size_t i = 0; i < SETTING_WEBSITE; i++)
         codec_put_varint(out, record->settings[i]);
+    if (record->settings[SETTING_WEBSITE])
+        codec_put_varint(out, record->settings[SETTING_WEBSITE]);
     return arena_take(arena, out);
 }
 
 bool ledger_bucket_decode(struct slice value, struct ledger_bucket *out, struct error *err) {
     struct cursor cursor = value_open(value);
     out->origin = cursor_fixed(&cursor, 8);
-    for (size_t i = 0; i < SETTING_KINDS; i++)
+    for (size_t i = 0; i < SETTING_WEBSITE; i++)
         out->settings[i] = cursor_varint(&cursor);
+    out->settings[SETTING_WEBSITE] = cursor_has_more(&cursor) ? cursor_varint(&cursor) : 0;
     return value_close(&cursor, "an imported bucket's record", err);
 }
 

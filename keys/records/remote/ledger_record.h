@@ -62,6 +62,7 @@ enum setting_kind {
     SETTING_TAGS = 6,
     SETTING_LIFECYCLE = 7,
     SETTING_QUOTA = 8,
+    SETTING_WEBSITE = 9,
     SETTING_KINDS
 };
 

@@ -14,6 +14,7 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_ADMIN_LISTEN] =       {"admin-listen",       FOR_SERVE,  "HOST:PORT", "127.0.0.1:9001", "Where health, metrics, admin commands and the console are served"},
     [OPTION_CHANNEL_LISTEN] =     {"channel-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where channels are served; without it, only webhooks read them"},
     [OPTION_KV_LISTEN] =          {"kv-listen",          FOR_SERVE,  "HOST:PORT", NULL,     "Where KV databases are served, to Deno.openKv"},
+    [OPTION_WEBSITE_LISTEN] =     {"website-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where websites are served; the bucket is the Host, or its first label"},
     [OPTION_ADMIN_URL] =          {"admin-url",          FOR_ADMIN,  "URL",       NULL,     "The node's admin listener (default http://127.0.0.1:9001)"},
     [OPTION_ADMIN_TLS] =          {"admin-tls",          FOR_SERVE,  NULL,        NULL,     "Serve the admin listener over TLS too, with the same certificate"},
     [OPTION_CA_FILE] =            {"ca-file",            FOR_ADMIN,  "FILE",      NULL,     "The PEM authority that has signed the admin listener's certificate"},

@@ -242,6 +242,14 @@ static bool require_short_head(const struct connection_state *state, struct erro
     return bytes <= HEAD_BYTES_MAX || error_code(err, ERR_HEADERS_TOO_LARGE);
 }
 
+static bool parse_target(const struct http_server *server, struct connection_state *state,
+                         struct error *err) {
+    struct http_request *request = &state->exchange->request;
+    struct slice target = slice_of(state->target);
+    return server->front_end.ignores_query ? http_parse_path(request, target, err)
+                                           : http_parse_target(request, target, err);
+}
+
 /* Returns whether to answer now. */
 static bool begin(struct http_server *server, struct MHD_Connection *connection,
                   struct connection_state *state, const char *method) {
@@ -254,8 +262,7 @@ static bool begin(struct http_server *server, struct MHD_Connection *connection,
     bool is_framed = http_finish_headers(request, &err);
     if (is_framed && trusted_proxies_find_client(&server->proxies, state->exchange, &err) &&
         require_short_head(state, &err) && require_open(server, &err) &&
-        http_parse_target(request, slice_of(state->target), &err) &&
-        choose_front_end(state)->begin(state->exchange, &err))
+        parse_target(server, state, &err) && choose_front_end(state)->begin(state->exchange, &err))
         return state->exchange->ignores_body;
     fail(state, &err, REFUSED_BODY_MAX);
     set_counted(server, state, false);

@@ -3,6 +3,7 @@
 #include <jansson.h>
 
 #include "s3api/bucket/cors_rules.h"
+#include "s3api/bucket/website_xml.h"
 #include "s3api/object/object_lock.h"
 #include "s3api/object/tags.h"
 
@@ -81,6 +82,20 @@ static bool parse_cors(struct slice text, struct slice bucket G_GNUC_UNUSED, str
            (!root->first_child || cors_rules_parse(text, arena, &out->document, err));
 }
 
+static bool parse_website(struct slice text, struct slice bucket G_GNUC_UNUSED, struct arena *arena,
+                          struct source_setting *out, struct error *err) {
+    const struct xml_node *root;
+    struct website site;
+    if (!xml_parse(text, "WebsiteConfiguration", arena, &root, err))
+        return false;
+    if (!root->first_child)
+        return true;
+    if (!website_xml_parse(text, arena, &site, err))
+        return false;
+    out->document = website_encode(arena, &site);
+    return true;
+}
+
 static bool parse_tags(struct slice text, struct slice bucket G_GNUC_UNUSED, struct arena *arena,
                        struct source_setting *out, struct error *err) {
     return tags_parse_document(text, BUCKET_TAGS_MAX, arena, &out->document, err);
@@ -100,6 +115,7 @@ static const struct {
     [SETTING_TAGS] = {"set of tags", "tagging", parse_tags},
     [SETTING_LIFECYCLE] = {"lifecycle configuration", "lifecycle", source_parse_lifecycle},
     [SETTING_QUOTA] = {.name = "quota"},
+    [SETTING_WEBSITE] = {"website configuration", "website", parse_website},
 };
 
 const char *source_setting_name(enum setting_kind kind) {
@@ -187,7 +203,6 @@ static const struct {
      "Its notification rules name targets of the source, and do not come."},
     {"replication", "ReplicationConfiguration", has_children,
      "Its replication rules name targets of the source, and do not come."},
-    {"website", "WebsiteConfiguration", has_children, "Its website configuration does not come."},
     {"logging", "BucketLoggingStatus", has_logging, "Its access logging does not come."},
     {"acl", "AccessControlPolicy", has_grants, "The grants of its ACL do not come."},
     {"uploads", "ListMultipartUploadsResult", has_uploads,

@@ -12,7 +12,7 @@
 
 enum {
     SETTING_LOSSES_MAX = 20,
-    LACKING_KINDS = 6,
+    LACKING_KINDS = 5,
 };
 
 /* All of it is in the arena. */

@@ -69,6 +69,8 @@ def change_settings(node, s3, bucket):
     cors = {"CORSRules": [{"AllowedMethods": ["GET"], "AllowedOrigins": ["*"]}]}
     s3.put_bucket_cors(**at, CORSConfiguration=cors)
     s3.delete_bucket_cors(**at)
+    s3.put_bucket_website(**at, WebsiteConfiguration={"IndexDocument": {"Suffix": "index.html"}})
+    s3.delete_bucket_website(**at)
     rules = {"Rules": [{"Status": "Enabled", "Filter": {}, "Expiration": {"Days": 1}}]}
     s3.put_bucket_lifecycle_configuration(**at, LifecycleConfiguration=rules)
     s3.delete_bucket_lifecycle(**at)

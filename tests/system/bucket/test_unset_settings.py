@@ -9,7 +9,6 @@ UNSET = {
     "logging": (200,),
     "metadataConfiguration": (404, "MetadataConfigurationNotFound"),
     "metadataTable": (404, "MetadataConfigurationNotFound"),
-    "website": (404, "NoSuchWebsiteConfiguration"),
 }
 LISTS = ["analytics", "intelligent_tiering", "inventory", "metrics"]
 
@@ -43,7 +42,7 @@ def test_a_policy_can_allow_one_setting(node):
     bucket = owner.new_bucket()
     owner.set_policy(bucket, statement("Allow", "s3:GetBucketLogging", bucket, who=auditor.name))
     assert "LoggingEnabled" not in auditor.s3.get_bucket_logging(Bucket=bucket)
-    assert failure(auditor.s3.get_bucket_website, Bucket=bucket) == DENIED
+    assert failure(auditor.s3.get_bucket_accelerate_configuration, Bucket=bucket) == DENIED
 
 
 def test_an_object_has_no_annotations(wire, old):
