@@ -6,16 +6,45 @@ _talus_commands() {
     "$@" --help 2>/dev/null | sed -nE 's/^  ([a-z][a-z-]*( [a-z][a-z-]*)?)( .*)?$/\1/p'
 }
 
+# The flags of a help text. One that takes a value ends in an equals sign.
+_talus_flags() {
+    sed -nE 's/^  (-h, )?(--[a-z0-9-]+=?).*/\2/p'
+}
+
+# The help of the command that has been typed so far. Since --help comes first, nothing is run.
+_talus_admin_help() {
+    local program=$1 typed=() word joins=''
+    # Bash breaks words at these signs too, as in --admin-url=http://host:9001.
+    for word in "${COMP_WORDS[@]:2:COMP_CWORD-2}"; do
+        if ((${#typed[@]})) && [[ $joins || $word == [=:] ]]; then
+            typed[-1]+=$word
+        else
+            typed+=("$word")
+        fi
+        [[ $word == [=:] ]] && joins=yes || joins=''
+    done
+    "$program" admin --help "${typed[@]}" 2>/dev/null
+}
+
+_talus_command_flags() {
+    local program=$1 command=$2
+    "$program" "$command" --help 2>/dev/null | _talus_flags
+    if [[ $command == admin ]]; then
+        _talus_admin_help "$program" | _talus_flags
+        echo --help
+    fi
+}
+
 _talus_words() {
-    local program=$1 command=$2 group=$3
+    local program=$1 command=$2
     if ((COMP_CWORD == 1)); then
         _talus_commands "$program"
     elif [[ ${COMP_WORDS[COMP_CWORD]} == -* || ! $command =~ ^(admin|recover)$ ]]; then
-        "$program" "$command" --help 2>/dev/null | sed -nE 's/^  (-h, )?(--[a-z0-9-]+).*/\2/p'
+        _talus_command_flags "$program" "$command" | tr -d =
+    elif [[ $command == admin ]]; then
+        _talus_admin_help "$program" | sed -nE 's/^  ([a-z][a-z-]* )?([a-z][a-z-]*)  .*/\2/p'
     elif ((COMP_CWORD == 2)); then
         _talus_commands "$program" "$command" | cut -d ' ' -f 1
-    elif ((COMP_CWORD == 3)); then
-        _talus_commands "$program" "$command" | awk -v group="$group" '$1 == group { print $2 }'
     fi
 }
 
@@ -23,12 +52,15 @@ _talus() {
     local program=$1 current=$2 previous=$3
     COMPREPLY=()
     # The value of an option is left to the completion of file names.
+    if [[ $previous == [=:] || ${COMP_WORDS[COMP_CWORD]} == [=:] ]]; then
+        return
+    fi
     if [[ $previous == --* ]] &&
-        "$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep -qF -e "  $previous="; then
+        _talus_command_flags "$program" "${COMP_WORDS[1]}" | grep -qxF -e "$previous="; then
         return
     fi
     local words
-    words=$(_talus_words "$program" "${COMP_WORDS[1]}" "${COMP_WORDS[2]}" | sort -u)
+    words=$(_talus_words "$program" "${COMP_WORDS[1]}" | sort -u)
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }
 

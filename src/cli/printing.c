@@ -136,3 +136,18 @@ void print_report(json_t *report, bool as_json) {
         print_fields(report, 0);
     }
 }
+
+void print_wrapped(const char *lead, int indent, const char *text) {
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    glong width = printf("%s", lead);
+    for (char **word = words; *word; word++) {
+        glong len = g_utf8_strlen(*word, -1);
+        if (word != words && width + 1 + len > PAGE_WIDTH)
+            width = printf("\n%*s", indent, "") - 1;
+        else if (word != words)
+            width += printf(" ");
+        fputs(*word, stdout);
+        width += len;
+    }
+    putchar('\n');
+}

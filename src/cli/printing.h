@@ -16,3 +16,9 @@ void print_report(json_t *report, bool as_json);
 /* The caller frees what these two return. The text must be UTF-8. */
 char *print_text(struct slice text);
 char *print_value(const char *key, const json_t *value);
+
+enum {
+    PAGE_WIDTH = 80
+};
+/* Prints `lead` and then the text, which goes on at `indent` wherever it would pass PAGE_WIDTH. */
+void print_wrapped(const char *lead, int indent, const char *text);

@@ -1,5 +1,6 @@
 /* admin.c is `talus admin`. It finds the node and its root keys, runs the procedure of the chosen
  * command, and prints the report. */
+#include "src/cli/admin/admin_help.h"
 #include "src/cli/admin/admin_request.h"
 #include "src/cli/commands.h"
 #include "src/cli/options/root_keys.h"
@@ -55,9 +56,11 @@ int command_admin(char **argv) {
     AUTO_OPTIONS options = {0};
     AUTO(admin_request_release) struct admin_request request = {0};
     struct admin_target target = {0};
-    g_autofree char *help = admin_request_help();
     struct error err;
-    if (!options_load(&options, FOR_ADMIN, argv, help, &err) ||
+    g_auto(GStrv) topic = admin_help_find_topic(argv);
+    if (topic)
+        return admin_help_print(topic, &err) ? EXIT_SUCCESS : command_fail(&err, false, EXIT_USAGE);
+    if (!options_load(&options, FOR_ADMIN, argv, NULL, &err) ||
         !admin_request_read(&options, &request, &err) || !read_target(&options, &target, &err))
         return command_fail(&err, options.json, EXIT_USAGE);
     AUTO(admin_link_close) struct admin_link link = {.target = &target};

@@ -1,5 +1,5 @@
 /* admin_request.h turns the words and flags of `talus admin` into a request. The table of all admin
- * commands is in admin_request.c.
+ * commands is in admin_commands.c.
  *
  * Invariants: A flag that the command does not take is refused. Keys go only into the body.
  *
@@ -35,8 +35,6 @@ struct admin_request {
     struct backup_request backup;
 };
 
-/* Returns the help, with a line for each command. The caller frees it. */
-char *admin_request_help(void);
 /* May read a secret from standard input. Call admin_request_release afterwards, even if this
  * fails. */
 MUST_USE bool admin_request_read(struct options *options, struct admin_request *out,

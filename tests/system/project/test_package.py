@@ -126,13 +126,16 @@ def test_the_man_page_has_every_option(tree):
         flags = re.findall(r"^  (--\S+)", talus(name, "--help").stdout, re.MULTILINE)
         assert flags and all(flag in result.stdout for flag in flags)
     assert "scrub run [--rate SIZE]" in result.stdout
+    everything = talus("admin", "help", "all").stdout
+    for line in re.findall(r"^  (?:  (?=talus))?(talus .*|--\S+)", everything, re.MULTILINE):
+        assert line in " ".join(result.stdout.split())
 
 
 @pytest.mark.parametrize(
     "line, wanted",
     [
         ("talus re", "recover restore"),
-        ("talus admin s", "scrub status"),
+        ("talus admin s", "scrub session status"),
         ("talus admin bucket d", "delete disallow"),
         ("talus recover f", "follow"),
         ("talus serve --gc-", "--gc-grace --gc-interval --gc-pace"),
