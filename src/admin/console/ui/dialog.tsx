@@ -18,6 +18,8 @@ export interface Question<T> {
   isWide?: boolean;
   /** The button is disabled until this holds. */
   isValid?: (answers: Answers) => boolean;
+  /** A further question before `act`. Unless it resolves to true, the form stays as it is. */
+  confirm?: (answers: Answers) => Promise<boolean>;
   /** If it throws, the dialog stays and shows why. */
   act: (answers: Answers) => T | Promise<T>;
 }
@@ -83,8 +85,12 @@ function Form<T>(props: { question: Question<T>; close: (result?: { value: T }) 
       return;
     }
     isSent.current = true;
-    setBusy(true);
     try {
+      if (question.confirm && !((await question.confirm(given)) && form.current)) {
+        isSent.current = false;
+        return;
+      }
+      setBusy(true);
       close({ value: await question.act(given) });
     } catch (error) {
       isSent.current = false;
