@@ -5,8 +5,10 @@
 #include "s3api/auth/target.h"
 #include "s3api/core/body.h"
 #include "s3api/core/handlers.h"
+#include "s3api/core/service.h"
 #include "s3api/object/tags.h"
 #include "s3api/xml/xml_write.h"
+#include "src/iam/users/public_bucket.h"
 
 enum {
     LOCATION_BYTES_MAX = 63
@@ -45,6 +47,9 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
     xml_slice(page->out, "Name", bucket->name);
     xml_date(page->out, "CreationDate", bucket->record.created_ms);
     xml_slice(page->out, "BucketRegion", bucket_region(bucket));
+    /* The console marks public buckets, also for a user, who has no admin commands. */
+    if (page->request->service->is_for_console)
+        xml_bool(page->out, "IsPublic", bucket_is_open(page->request->view.snapshot, bucket));
     xml_close(page->out, "Bucket");
     return true;
 }

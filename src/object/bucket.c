@@ -4,6 +4,7 @@
 #include "keys/records/user_record.h"
 #include "src/base/date.h"
 #include "src/object/audited.h"
+#include "src/object/bounded_delete.h"
 #include "src/object/bucket_settings.h"
 #include "src/object/quota.h"
 #include "src/object/serial.h"
@@ -153,6 +154,7 @@ struct deletion {
     struct slice name;
     uint64_t generation;
     bool force;
+    const struct usage *most; /* NULL for no bound. */
 };
 
 static bool require_unlocked(struct decision *decision, const struct bucket *bucket,
@@ -180,6 +182,18 @@ static bool require_empty(struct decision *decision, struct slice usage_key, str
                          "The bucket still holds old versions or delete markers.");
 }
 
+static bool require_within(struct decision *decision, struct slice usage_key,
+                           const struct usage *most, struct error *err) {
+    struct counters usage;
+    if (!read_counters(decision, usage_key, &usage, err))
+        return false;
+    bool is_within = usage.fields[USAGE_OBJECTS] <= most->objects &&
+                     usage.fields[USAGE_VERSIONS] <= most->versions &&
+                     usage.fields[USAGE_BYTES] <= most->bytes;
+    return is_within ||
+           error_explain(err, ERR_PRECONDITION, "The bucket holds more than the request allows.");
+}
+
 /* A check of the share would let busy writers hold up a forced delete. So what they add before the
  * commit stays in the share, and the releaser returns that. */
 static bool return_share(struct decision *decision, const struct bucket *bucket,
@@ -202,6 +216,8 @@ static bool decide_delete(struct decision *decision, void *context, struct error
             ? !require_unlocked(decision, &bucket, objects_now_ms(deletion->objects), err)
             : !require_empty(decision, usage_key, err))
         return false;
+    if (deletion->most && !require_within(decision, usage_key, deletion->most, err))
+        return false;
     if (!return_share(decision, &bucket, err))
         return false;
 
@@ -216,7 +232,13 @@ static bool decide_delete(struct decision *decision, void *context, struct error
 
 bool bucket_delete(const struct objects *objects, struct slice name, uint64_t generation,
                    bool force, struct error *err) {
-    struct deletion deletion = {objects, name, generation, force};
+    struct deletion deletion = {objects, name, generation, force, .most = NULL};
+    return audited_transact(objects, decide_delete, &deletion, err);
+}
+
+bool bucket_delete_within(const struct objects *objects, struct slice name,
+                          const struct usage *most, struct error *err) {
+    struct deletion deletion = {objects, name, .force = true, .most = most};
     return audited_transact(objects, decide_delete, &deletion, err);
 }
 

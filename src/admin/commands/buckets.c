@@ -1,8 +1,10 @@
 /* buckets.c serves the commands on buckets and their grants. */
 #include "src/admin/handlers.h"
 #include "src/admin/reports/fields.h"
+#include "src/iam/users/public_bucket.h"
 #include "src/iam/users/user.h"
 #include "src/iam/users/user_grants.h"
+#include "src/object/bounded_delete.h"
 
 static const char *const level_names[] = {
     [GRANT_NONE] = "none",
@@ -24,7 +26,10 @@ static bool describe_bucket(struct snapshot *snapshot, const struct bucket *buck
     json_object_set_new(out, "name", json_text(bucket->name));
     json_object_set_new(out, "owner", json_text(user_id_name(bucket->record.owner)));
     set_number(out, "objects", usage.fields[USAGE_OBJECTS]);
+    set_number(out, "old_versions", usage.fields[USAGE_VERSIONS]);
     set_number(out, "logical_bytes", usage.fields[USAGE_BYTES]);
+    set_number(out, "upload_bytes", usage.fields[USAGE_PART_BYTES]);
+    json_object_set_new(out, "public", json_boolean(bucket_is_open(snapshot, bucket)));
     json_object_set(out, "grants", grants);
     json_int_t quota = (json_int_t)bucket->record.quota_bytes;
     json_object_set_new(out, "quota_bytes", quota ? json_integer(quota) : json_null());
@@ -46,14 +51,23 @@ static bool add_bucket(const struct bucket *bucket, void *context) {
     return listing->is_whole;
 }
 
+static bool add_named(struct listing *listing, struct slice name) {
+    AUTO_ARENA arena = {0};
+    struct bucket bucket;
+    return bucket_find(listing->snapshot, name, &arena, &bucket, listing->err) &&
+           add_bucket(&bucket, listing);
+}
+
 bool admin_list_buckets(const struct admin_call *call, struct error *err) {
     g_autoptr(snapshot_t) snapshot = NULL;
     if (!cluster_read(call->node->objects->cluster, &snapshot, err))
         return false;
     json_auto_t *rows = json_array();
     struct listing listing = {snapshot, rows, err, .is_whole = true};
-    return bucket_list(snapshot, add_bucket, &listing, err) && listing.is_whole &&
-           call_reply(call, json_pack("{sO}", "buckets", rows));
+    struct slice name = http_query(&call->exchange->request, "bucket");
+    bool is_listed =
+        name.ptr ? add_named(&listing, name) : bucket_list(snapshot, add_bucket, &listing, err);
+    return is_listed && listing.is_whole && call_reply(call, json_pack("{sO}", "buckets", rows));
 }
 
 static bool find_owner(const struct objects *objects, const char *name, struct arena *arena,
@@ -87,11 +101,28 @@ bool admin_create_bucket(const struct admin_call *call, struct error *err) {
            call_reply(call, json_pack("{ss ss}", "name", name, "owner", owner));
 }
 
+/* Sets *is_bounded if the query has the parameter. Otherwise *out allows any amount. */
+static bool read_bound(const struct admin_call *call, const char *name, uint64_t *out,
+                       bool *is_bounded, struct error *err) {
+    struct slice text = http_query(&call->exchange->request, name);
+    *out = UINT64_MAX;
+    *is_bounded |= text.ptr != NULL;
+    return !text.ptr || slice_to_number(text, 10, out) ||
+           error_explain(err, ERR_INVALID_ARGUMENT, "%s is a whole number.", name);
+}
+
 bool admin_delete_bucket(const struct admin_call *call, struct error *err) {
     bool force;
-    if (!call_read_force(call, &force, err))
+    bool is_bounded = false;
+    struct usage most = {0};
+    if (!call_read_force(call, &force, err) ||
+        !read_bound(call, "max_objects", &most.objects, &is_bounded, err) ||
+        !read_bound(call, "max_old_versions", &most.versions, &is_bounded, err) ||
+        !read_bound(call, "max_bytes", &most.bytes, &is_bounded, err))
         return false;
-    bool is_done = bucket_delete(call->node->objects, call->name, 0, force, err);
+    const struct objects *objects = call->node->objects;
+    bool is_done = force && is_bounded ? bucket_delete_within(objects, call->name, &most, err)
+                                       : bucket_delete(objects, call->name, 0, force, err);
     return call_log(call, is_done, err, "delete the bucket '%.*s'%s", SLICE_ARGS(call->name),
                     force ? " by force" : "") &&
            call_reply(call, json_pack("{so}", "deleted", json_text(call->name)));

@@ -137,7 +137,7 @@ def test_a_user_goes_only_after_its_buckets(node, wire, bucket, name, keys):
         assert done(node, "bucket", "create", name, "--owner", name)["owner"] == name
     client(wire, keys).ok("PUT", f"/{name}/key", b"12345")
     row = {"name": name, "owner": name, "objects": 1, "logical_bytes": 5, "grants": {}}
-    row["quota_bytes"] = None
+    row |= {"quota_bytes": None, "old_versions": 0, "upload_bytes": 0, "public": False}
     assert listed(node, "bucket", name) == row
     assert "BucketAlreadyExists" in refused(node, "bucket", "create", name)
     done(node, "bucket", "allow", bucket, name, "read-write")
