@@ -37,6 +37,8 @@ export function adminDelete<T>(path: string, query?: Query): Promise<T> {
 /** What the node tells anybody, before signing in. */
 export interface Settings {
   s3_url: string;
+  /** It is null without --website-listen. */
+  website_url: string | null;
 }
 
 export async function loadSettings(): Promise<Settings> {
