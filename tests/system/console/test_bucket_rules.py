@@ -7,6 +7,7 @@ from bucket_pages import choose, fill, finish, open_tab, tick
 from iam import operators_user
 from node import ACCESS_KEY, SECRET_KEY
 from sites import add_remote, await_queue, command, new_bucket, put_rules, root_client, rule
+from websites import WEBSITE_FLAGS, website_address
 
 # They share one browser.
 pytestmark = pytest.mark.xdist_group("console-buckets")
@@ -154,3 +155,41 @@ def test_an_owner_edits_a_replication_rule_once_root_allows_it(console, new_node
     finish(console, "Save")
     rules = s3.get_bucket_replication(Bucket="source")["ReplicationConfiguration"]["Rules"]
     assert rules == [cold | {"ID": "colder"}, rule("copy", 6, ID="rest")]
+
+
+def test_a_bucket_becomes_a_website_at_the_address_shown(console, new_node):
+    node = new_node(*WEBSITE_FLAGS).start()
+    node.wire.ok("PUT", "/site")
+    node.wire.ok("PUT", "/site/index.html", b"Welcome", headers={"content-type": "text/html"})
+    open_tab(console, node, "site", "website")
+    console.click("Make it a website")
+    finish(console, "Save")
+    console.click("Let anybody read")
+    console.click("Continue")
+    finish(console, "Make it public")
+    console.await_text("site Public")
+    port = website_address(node).rsplit(":", 1)[1]
+    console.await_text(f"it is at http://site.localhost:{port}/")
+    visitor = node.wire.but(address=website_address(node))
+    assert visitor.send("GET", "/", {"host": f"site.localhost:{port}"}).body == b"Welcome"
+    assert console.fits_a_phone()
+
+
+def test_a_website_keeps_its_routing_rules(console, node, wire, bucket):
+    s3 = root_client(node)
+    routes = [{"Condition": {"KeyPrefixEquals": "v1/"}, "Redirect": {"ReplaceKeyPrefixWith": ""}}]
+    site = {"IndexDocument": {"Suffix": "home.html"}, "RoutingRules": routes}
+    s3.put_bucket_website(Bucket=bucket, WebsiteConfiguration=site)
+    open_tab(console, node, bucket, "website")
+    console.await_text("started without --website-listen")
+    console.click("Edit the website")
+    fill(console, error="404.html")
+    finish(console, "Save")
+    stored = s3.get_bucket_website(Bucket=bucket)
+    del stored["ResponseMetadata"]
+    assert stored == site | {"ErrorDocument": {"Key": "404.html"}}
+    console.await_text("Error page 404.html")
+    console.click("Stop the website")
+    console.await_text("Its routing rules are deleted")
+    finish(console, "Stop")
+    assert wire.call("GET", f"/{bucket}", query={"website": ""}).status == 404
