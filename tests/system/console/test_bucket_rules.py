@@ -7,7 +7,6 @@ from bucket_pages import choose, fill, finish, open_tab, tick
 from iam import operators_user
 from node import ACCESS_KEY, SECRET_KEY
 from sites import add_remote, await_queue, command, new_bucket, put_rules, root_client, rule
-from websites import WEBSITE_FLAGS, website_address
 
 # They share one browser.
 pytestmark = pytest.mark.xdist_group("console-buckets")
@@ -158,7 +157,7 @@ def test_an_owner_edits_a_replication_rule_once_root_allows_it(console, new_node
 
 
 def test_a_bucket_becomes_a_website_at_the_address_shown(console, new_node):
-    node = new_node(*WEBSITE_FLAGS).start()
+    node = new_node("--website-listen", "127.0.0.1:0").start()
     node.wire.ok("PUT", "/site")
     node.wire.ok("PUT", "/site/index.html", b"Welcome", headers={"content-type": "text/html"})
     open_tab(console, node, "site", "website")
@@ -168,9 +167,9 @@ def test_a_bucket_becomes_a_website_at_the_address_shown(console, new_node):
     console.click("Continue")
     finish(console, "Make it public")
     console.await_text("site Public")
-    port = website_address(node).rsplit(":", 1)[1]
+    port = node.await_log(r"listening: websites at \S+:(\d+)\n")[1]
     console.await_text(f"it is at http://site.localhost:{port}/")
-    visitor = node.wire.but(address=website_address(node))
+    visitor = node.wire.but(address=f"127.0.0.1:{port}")
     assert visitor.send("GET", "/", {"host": f"site.localhost:{port}"}).body == b"Welcome"
     assert console.fits_a_phone()
 
