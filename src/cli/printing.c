@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "src/base/progress_bar.h"
+#include "src/base/wording.h"
 
 enum {
     LABEL_WIDTH = 32
@@ -36,28 +37,58 @@ static char *print_pairs(const json_t *object) {
     return g_string_free(line, FALSE);
 }
 
-/* Replaces the no-break space that GLib puts before the unit, which would defeat grep and awk. */
-static char *print_size(uint64_t bytes) {
-    g_autofree char *text = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
-    return g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+static const char *name_absence(const char *key) {
+    if (g_str_has_prefix(key, "last_"))
+        return "not yet";
+    if (g_str_has_prefix(key, "max_") || g_str_equal(key, "quota_bytes"))
+        return "no limit";
+    return g_str_equal(key, "expires") ? "never" : "-";
+}
+
+static char *print_number(const char *key, json_int_t number) {
+    if (g_str_has_suffix(key, "bytes"))
+        return g_strdup(phrase_size((uint64_t)number).text);
+    if (g_str_has_suffix(key, "_seconds") || g_str_has_prefix(key, "seconds_"))
+        return g_strdup(phrase_span((uint64_t)number).text);
+    return g_strdup_printf("%lld%s", number, g_str_has_suffix(key, "percent") ? "%" : "");
 }
 
 char *print_value(const char *key, const json_t *value) {
     if (json_is_object(value))
         return json_object_size(value) ? print_pairs(value) : g_strdup("-");
+    if (json_is_string(value) && !json_string_length(value))
+        return g_strdup("-");
     if (json_is_string(value))
         return print_text(slice_at(json_string_value(value), json_string_length(value)));
     if (json_is_boolean(value))
         return g_strdup(json_is_true(value) ? "yes" : "no");
     if (json_is_null(value))
-        return g_strdup(g_str_has_prefix(key, "last_") ? "not yet" : "-");
-    if (g_str_has_suffix(key, "bytes"))
-        return print_size((uint64_t)json_integer_value(value));
-    return g_strdup_printf("%lld", json_integer_value(value));
+        return g_strdup(name_absence(key));
+    return print_number(key, json_integer_value(value));
 }
 
+/* A value shows its own unit, so the label leaves that out. */
 static char *label_of(const char *key) {
-    return g_strdelimit(print_text(slice_of(key)), "_", ' ');
+    static const char *const units[] = {"_bytes", "_seconds", "_percent"};
+    static const char *const renamed[][2] = {
+        {"bytes", "size"},
+        {"max_bytes", "max size"},
+        {"logical_bytes", "logical size"},
+        {"extent_bytes", "in extents"},
+        {"upload_bytes", "in uploads"},
+        {"job_bytes", "job size"},
+        {"job_percent", "job progress"},
+        {"percent", "progress"},
+        {"seconds_left", "time left"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(renamed); i++)
+        if (g_str_equal(key, renamed[i][0]))
+            return g_strdup(renamed[i][1]);
+    struct slice name = slice_of(key);
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (g_str_has_suffix(key, units[i]))
+            name.len -= strlen(units[i]);
+    return g_strdelimit(print_text(name), "_", ' ');
 }
 
 static void pad_to(GString *line, size_t width) {
@@ -127,11 +158,24 @@ static void print_fields(json_t *object, int indent) {
     }
 }
 
+/* Returns whether the report has nothing but lists, and all of them are empty. */
+static bool lists_nothing(json_t *report) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(report, key, value) {
+        if (!json_is_array(value) || json_array_size(value))
+            return false;
+    }
+    return json_object_size(report) > 0;
+}
+
 void print_report(json_t *report, bool as_json) {
     progress_bar_clear();
     if (as_json) {
         json_dumpf(report, stdout, JSON_INDENT(2));
         putchar('\n');
+    } else if (lists_nothing(report)) {
+        puts("There are none.");
     } else {
         print_fields(report, 0);
     }

@@ -10,8 +10,8 @@
 
 #include "src/base/slice.h"
 
-/* As text, the JSON keys serve as labels, and a list of objects becomes a table. A "summary" is
- * printed without a label. */
+/* As text, the JSON keys, less their units, serve as labels, and a list of objects becomes a table.
+ * A "summary" is printed without a label. */
 void print_report(json_t *report, bool as_json);
 /* The caller frees what these two return. The text must be UTF-8. */
 char *print_text(struct slice text);

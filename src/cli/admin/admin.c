@@ -1,5 +1,8 @@
 /* admin.c is `talus admin`. It finds the node and its root keys, runs the procedure of the chosen
  * command, and prints the report. */
+#include <errno.h>
+
+#include "src/base/wording.h"
 #include "src/cli/admin/admin_help.h"
 #include "src/cli/admin/admin_request.h"
 #include "src/cli/commands.h"
@@ -39,6 +42,25 @@ static bool read_target(struct options *options, struct admin_target *out, struc
     return read_url(options, &out->url, err) && root_keys_find(options, &out->root, err);
 }
 
+/* What a command needs around it to reach the same node as this one, with the same rights. */
+static struct invocation recall_invocation(struct options *options) {
+    static const enum option_id ways[] = {OPTION_CONFIG, OPTION_DATA, OPTION_ADMIN_URL,
+                                          OPTION_CA_FILE};
+    struct arena *arena = &options->arena;
+    g_autofree char *program = shell_word(program_invocation_name);
+    struct invocation out = {arena_printf(arena, "%s", program), ""};
+    const char *sudo_command = g_getenv("SUDO_COMMAND");
+    if (sudo_command && strstr(sudo_command, "talus admin "))
+        out.program = arena_printf(arena, "sudo -u %s %s", g_get_user_name(), program);
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        if (!option_is_flag(options, ways[i]))
+            continue;
+        g_autofree char *value = shell_word(option_text(options, ways[i]));
+        out.flags = arena_printf(arena, "%s %s %s", out.flags, options->origins[ways[i]], value);
+    }
+    return out;
+}
+
 static int fail(const struct admin_link *link, struct error *err, bool as_json) {
     if (!link->refusal)
         return command_fail(err, as_json, EXIT_FAILURE);
@@ -63,6 +85,7 @@ int command_admin(char **argv) {
     if (!options_load(&options, FOR_ADMIN, argv, NULL, &err) ||
         !admin_request_read(&options, &request, &err) || !read_target(&options, &target, &err))
         return command_fail(&err, options.json, EXIT_USAGE);
+    request.invocation = recall_invocation(&options);
     AUTO(admin_link_close) struct admin_link link = {.target = &target};
     json_auto_t *report = NULL;
     int status = EXIT_SUCCESS;

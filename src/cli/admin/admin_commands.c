@@ -35,7 +35,7 @@ const struct admin_group admin_groups[] = {
 
 /* A command comes before any other whose words begin its own. */
 const struct admin_command admin_commands[] = {
-    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     NULL, "Whether the store is serving, its space, and what needs doing", ""},
+    {"status",            "",                    "GET",    "/admin/status",             {NULL},     0,     admin_show_status, "Whether the store is serving, its space, and what needs doing", ""},
     {"gc status",         "",                    "GET",    "/admin/gc",                 {NULL},     0,     NULL, "The state of collection, and what holds it back", ""},
     {"gc run",            "",                    "POST",   "/admin/gc/run",             {NULL},     0,     NULL, "Collect now what has served its grace", ""},
     {"lifecycle run",     "",                    "POST",   "/admin/lifecycle/run",      {NULL},     0,     NULL, "Apply the buckets' lifecycle rules now", ""},

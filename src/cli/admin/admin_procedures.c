@@ -30,6 +30,19 @@ bool admin_send_once(struct admin_link *link, const struct admin_request *reques
     return admin_ask(link, request->method, path, request->body, report, err);
 }
 
+bool admin_show_status(struct admin_link *link, const struct admin_request *request,
+                       json_t **report, int *status, struct error *err) {
+    if (!admin_send_once(link, request, report, status, err))
+        return false;
+    /* An older release gives no verdict, and its status is printed field by field. */
+    if (request->as_json || !json_object_get(*report, "verdict"))
+        return true;
+    g_autofree char *page = status_page(*report, request->invocation);
+    fputs(page, stdout);
+    json_decref(g_steal_pointer(report));
+    return true;
+}
+
 bool admin_find_damage(struct admin_link *link, const struct admin_request *request G_GNUC_UNUSED,
                        json_t **report, int *status, struct error *err) {
     if (!admin_ask(link, "GET", "/admin/damage", NULL, report, err))

@@ -8,6 +8,8 @@
 
 /* Sends the request, and reports its answer. */
 admin_procedure admin_send_once;
+/* Prints the status as a page, unless JSON is wanted. */
+admin_procedure admin_show_status;
 /* Asks for the damage report, and sets the exit status to EXIT_DAMAGE if it names any damage. */
 admin_procedure admin_find_damage;
 admin_procedure admin_await_removal;

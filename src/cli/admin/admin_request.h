@@ -8,6 +8,7 @@
 
 #include "src/backup/catalog.h"
 #include "src/cli/admin/admin_client.h"
+#include "src/cli/admin/status_page.h"
 #include "src/cli/options/options.h"
 
 struct admin_request;
@@ -33,6 +34,7 @@ struct admin_request {
     json_t *body;            /* Or NULL. */
     const char *report_file; /* Or NULL. */
     struct backup_request backup;
+    struct invocation invocation;
 };
 
 /* May read a secret from standard input. Call admin_request_release afterwards, even if this

@@ -55,7 +55,7 @@ def test_every_byte_has_its_part(new_node, rng):
     assert disk["saved_by_compression_bytes"] == 0
     ends = datetime.fromisoformat(disk["grace_ends_by"]).timestamp()
     assert deleted_at + 3500 < ends < deleted_at + 3601
-    assert "waiting out grace bytes 4.0 MiB" in " ".join(node.admin("status").stdout.split())
+    assert "deleted, in grace 4.0 MiB" in " ".join(node.admin("status").stdout.split())
 
 
 def test_compression_and_dead_space(new_node, rng):

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from drives import destroy, with_drives
-from node import KIB, ROOT_KEYS, run_script, wait_until
+from node import KIB, ROOT_KEYS, run_script, talus, wait_until
 
 FULL = ["--disk-reserve", "100TiB"]
 
@@ -115,3 +115,25 @@ def test_a_quota_that_is_used_up(cluster, rng):
     assert "data" in paste(node, item_about(node, "the bucket data is used up")["command"])
     node.admin_json("quota", "set", "data", "--size", "1MiB")
     assert node.status()["todo"] == []
+
+
+def test_the_page_gives_commands_that_reach_the_same_node(cluster, rng):
+    node = cluster.add()
+    node.fill(rng, 1, 100 * KIB)
+    page = node.admin("status").stdout
+    assert "Nothing needs doing." in page and " 0 B" not in page
+    node.restart(*FULL)
+    url = f"http://{node.admin_address}"
+    page = talus("admin", "status", "--admin-url", url, env=ROOT_KEYS).stdout
+    verdict, space, todo = page.split("\n\n")[:3]
+    assert verdict == node.status()["verdict"]["text"]
+    assert space.startswith("Space\n") and "1 object in 1 bucket" in space
+    assert node.id in run_script(todo.splitlines()[-1], node.folder, ROOT_KEYS).stdout
+
+
+def test_reports_have_units_once_and_name_what_is_absent(cluster):
+    node = cluster.add()
+    assert node.command("remote", "list").stdout == "There are none.\n"
+    trail = " ".join(node.command("audit", "status").stdout.split())
+    assert "max size 256.0 MiB max age no limit" in trail
+    assert "grace 1h " in " ".join(node.admin("gc", "status").stdout.split())

@@ -92,6 +92,7 @@ def test_what_could_not_be_saved_is_reported(cluster, rng):
     text = leader.command("damage").stdout
     assert all(path.removeprefix("/data/") in text for path in gone)
     leader.await_metric("talus_unrecoverable_chunks", len(gone))
+    assert "some data cannot be read" in leader.status()["verdict"]["text"]
     leader.assert_serves({path: objects[path] for path in set(objects) - gone})
     for path in gone:
         assert leader.call("GET", path).error == (500, "InternalError")

@@ -27,7 +27,11 @@ def troubles(node):
 
 
 def await_opening(node, sentence):
-    wait_until(lambda: node.admin("status").stdout.splitlines()[0] == sentence, sentence)
+    """The page opens with the verdict, which has the figures of the summary."""
+    wait_until(lambda: node.status()["summary"] == sentence, sentence)
+    figures = sentence.removeprefix("The store ").removesuffix(".").removesuffix(", as asked")
+    opening = f"The store is serving, and {figures}."
+    wait_until(lambda: node.admin("status").stdout.splitlines()[0] == opening, opening)
 
 
 def fill_both_tiers(node, rng):
@@ -38,9 +42,10 @@ def fill_both_tiers(node, rng):
 
 def test_a_node_without_drives_survives_none_and_does_not_nag(node):
     opening = node.admin("status").stdout.splitlines()[0]
-    assert opening == "The store is on one drive, so it survives 0 drive failures."
+    assert opening.endswith("serving, and survives 0 drive failures, since it is on one drive.")
     status = json.loads(node.admin("status", "--json").stdout)
-    assert next(iter(status.items())) == ("summary", opening)
+    assert status["summary"] == "The store is on one drive, so it survives 0 drive failures."
+    assert status["verdict"] == {"serving": True, "tone": "good", "text": opening}
     assert (status["warnings"], status["drives_not_in_order"]) == ([], [])
     assert (survived(node), status["protection"]["limited_by"]) == ((0, 0), None)
     assert node.metrics()['talus_failures_promised{kind="drive"}'] == 0

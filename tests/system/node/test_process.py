@@ -19,6 +19,7 @@ def test_sigterm_lets_an_upload_finish(used, rng):
         wait_until(lambda: used.status()["gc"]["staging_uploads"], "the upload runs")
         used.process.send_signal(signal.SIGTERM)
         wait_until(lambda: used.admin_wire.send("GET", "/health/ready").status == 503, "it drains")
+        assert "shutting down" in used.status()["verdict"]["text"]
         slow.sendall(data[3 * MIB :])
         assert reply_on(slow).status == 200
         assert used.wait() == 0

@@ -60,7 +60,7 @@ def test_checking(steps, used):
 
 @recipe("Back up and restore")
 def test_backing_up(steps, used, new_node):
-    assert "missing bytes 0 bytes" in steps.run(used.start())
+    assert "missing 0 B" in steps.run(used.start())
     target = new_node()
     assert "objects 1" in steps.run(target)
     assert target.start().wire.read("/data/key") == used.data
@@ -93,7 +93,7 @@ def test_making_room(steps, used):
     used.start().wire.create_upload("/data/forgotten")
     used.restart("--disk-reserve", "900TiB")
     assert used.wire.call("PUT", "/data/more", used.data).status == 507
-    assert "live bytes 1.0 MiB" in steps.run(used)
+    assert "current objects 1.0 MiB" in steps.run(used)
     assert "forgotten" in steps.run(used, BUCKET="data")
     steps.run(used, BUCKET="data")
     used.restart("--gc-grace", "0")
