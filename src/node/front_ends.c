@@ -31,7 +31,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->console_s3 = ends->s3;
     ends->console_s3.is_for_console = true;
     ends->console_s3.refuses_sigv2 = true;
-    ends->console_s3.is_secure = settings->has_admin_tls;
+    ends->console_s3.is_secure = settings->has_admin_tls || settings->is_behind_tls_proxy;
     ends->console_s3.identities = iam_front_end(&ends->console_s3);
     ends->s3.domain = settings->domain;
     ends->s3.health = admin_front_end(&ends->admin);
