@@ -1,5 +1,5 @@
 /* labels.h reads and replaces an object's labels: its storage class and its redirect location.
- * Talus stores and returns them, but they do not change how it behaves.
+ * Talus stores and returns them. Only a website acts on one, by following the redirect.
  *
  * Invariants: Labels are stored among the headers of struct attributes, from format level 2 on. The
  * class STANDARD is not stored. Unlike the other headers, labels are not inherited by a copy.

@@ -3,6 +3,7 @@
 #include "keys/records/labels.h"
 #include "s3api/auth/target.h"
 #include "s3api/core/handlers.h"
+#include "s3api/object/encryption_headers.h"
 #include "s3api/website/error_page.h"
 #include "src/base/log.h"
 
@@ -31,8 +32,10 @@ static bool send_object(struct request *request, struct slice key, struct error 
     if (!admit(request, key, err))
         return false;
     struct slice target = label_redirect(&request->head.manifest.attributes);
+    /* S3 shows no header of an object under SSE-C without its key, so nor does a redirect. */
     if (target.ptr)
-        return redirect(request, 301, location_of_object(request->arena, target));
+        return encryption_unlock_object(request, err) &&
+               redirect(request, 301, location_of_object(request->arena, target));
     if (handle_get_object(request, err))
         return true;
     reader_close(g_steal_pointer(&request->reader));
