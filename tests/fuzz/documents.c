@@ -1,6 +1,7 @@
 /* A bucket's settings. What is read back from one must be accepted again, and mean the same. */
 #include "s3api/bucket/cors_rules.h"
 #include "s3api/bucket/lifecycle_xml.h"
+#include "s3api/bucket/website_xml.h"
 #include "s3api/object/tags.h"
 #include "src/iam/access/policy.h"
 #include "tests/fuzz/fuzz.h"
@@ -66,6 +67,33 @@ FUZZ_TARGET(
            "AllowedHeader><ExposeHeader>ETag</ExposeHeader>"
            "<MaxAgeSeconds>5</MaxAgeSeconds></CORSRule></CORSConfiguration>")) {
     rewrite_twice(rewrite_cors, "<CORSConfiguration>", "</CORSConfiguration>", input, arena);
+}
+
+static bool rewrite_website(struct slice text, struct arena *arena, GString *out,
+                            struct error *err) {
+    struct website site;
+    struct website stored;
+    if (!website_xml_parse(text, arena, &site, err))
+        return false;
+    bool is_readable = website_decode(website_encode(arena, &site), arena, &stored, err);
+    g_assert(is_readable);
+    website_xml_write(out, &stored);
+    return true;
+}
+
+FUZZ_TARGET(
+    website,
+    SAMPLE("<WebsiteConfiguration><IndexDocument><Suffix>i</Suffix></IndexDocument>"
+           "<ErrorDocument><Key>e</Key></ErrorDocument><RoutingRules><RoutingRule><Condition>"
+           "<KeyPrefixEquals>a/</KeyPrefixEquals>"
+           "<HttpErrorCodeReturnedEquals>404</HttpErrorCodeReturnedEquals></Condition><Redirect>"
+           "<ReplaceKeyPrefixWith/><HttpRedirectCode>302</HttpRedirectCode></Redirect>"
+           "</RoutingRule><RoutingRule><Redirect><ReplaceKeyWith>b</ReplaceKeyWith></Redirect>"
+           "</RoutingRule></RoutingRules></WebsiteConfiguration>"),
+    SAMPLE("<WebsiteConfiguration><RedirectAllRequestsTo><HostName>a.test</HostName>"
+           "<Protocol>https</Protocol></RedirectAllRequestsTo></WebsiteConfiguration>")) {
+    rewrite_twice(rewrite_website, "<WebsiteConfiguration>", "</WebsiteConfiguration>", input,
+                  arena);
 }
 
 static bool rewrite_tags(struct slice text, struct arena *arena, GString *out, struct error *err) {

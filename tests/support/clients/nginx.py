@@ -51,8 +51,8 @@ class RemoteWire(Wire):
 
 
 class Nginx:
-    def __init__(self, folder, nodes):
-        """The sample has three nodes."""
+    def __init__(self, folder, nodes, websites=None):
+        """The sample has three nodes. `websites` is the address that stands for all of theirs."""
         authority = Authority(folder)
         pair = authority.issue("nginx")
         (folder / "chain.pem").write_bytes(pair.chain)
@@ -73,6 +73,7 @@ class Nginx:
             "/etc/talus/privkey.pem": "nginx.key",
             "10.0.0.1:9001": nodes[0].admin_address,
         } | {f"10.0.0.{n}:9000": node.address for n, node in zip([1, 2, 3], nodes, strict=True)}
+        changes |= {f"10.0.0.{n}:9005": websites or nodes[0].address for n in [1, 2, 3]}
         config = (ROOT / "docs" / "nginx.conf").read_text()
         for old, new in changes.items():
             assert old in config

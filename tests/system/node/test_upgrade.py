@@ -18,6 +18,7 @@ from node import ANY_PORTS, BUILD, MIB, talus, wait_until
 from releases import FORMATS, Release
 from sealing import WITH_MASTER_KEY
 from trees import read_tree
+from websites import INDEX_XML
 from wire import checksum
 
 pytestmark = pytest.mark.long
@@ -197,6 +198,7 @@ def test_what_needs_the_next_format_is_refused_with_the_nodes_that_hold_it_back(
         ("/data/key", b"x", None, {"x-amz-website-redirect-location": "/new"}),
         ("/data/key", b"x", None, {"x-amz-checksum-sha512": checksum("sha512", b"x")}),
         ("/data", policy.encode(), {"policy": ""}),
+        ("/data", INDEX_XML, {"website": ""}),
     ]
     for write in writes:
         reply = wire.call("PUT", *write)

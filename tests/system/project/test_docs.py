@@ -20,7 +20,8 @@ def table_rows(name, first_cell):
 
 
 def served_operations(node):
-    return set(re.findall(r'_count\{operation="(\w+)"', node.metrics_text())) - {"Other"}
+    counted = set(re.findall(r'_count\{operation="(\w+)"', node.metrics_text()))
+    return counted - {"Other", "Website"}
 
 
 def test_every_operation_is_listed(node):

@@ -11,12 +11,13 @@ from faulty import FaultyDisk
 from nginx import BEHIND_PROXY, CLIENT_HOST, Nginx
 from node import ACCESS_KEY, KIB, MIB, ROOT_KEYS, SECRET_KEY, Node, talus, wait_until
 from sealing import MINE
+from websites import INDEX, WEBSITE_FLAGS, Site, website_address
 from wire import SIGNED_CHUNKS, reply_on, response_on
 
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    flags = [*BEHIND_PROXY, "--log-requests", "--domain", "s3.example.com"]
+    flags = [*BEHIND_PROXY, "--log-requests", "--domain", "s3.example.com", *WEBSITE_FLAGS]
     made = Node(tmp_path_factory.mktemp("proxied"), flags).start()
     yield made
     made.stop()
@@ -25,7 +26,7 @@ def node(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def nginx(node, tmp_path_factory):
-    made = Nginx(tmp_path_factory.mktemp("nginx"), [node] * 3)
+    made = Nginx(tmp_path_factory.mktemp("nginx"), [node] * 3, website_address(node))
     yield made
     made.close()
 
@@ -49,6 +50,16 @@ def test_boto3_puts_and_gets(s3, bucket, rng, size):
     s3.put_object(Bucket=bucket, Key="key", Body=data, Metadata=metadata)
     got = s3.get_object(Bucket=bucket, Key="key")
     assert (got["Metadata"], got["Body"].read()) == (metadata, data)
+
+
+def test_a_website_is_served_and_redirects_to_the_proxy(node, nginx, s3, bucket):
+    rule = {"Condition": {"KeyPrefixEquals": "old"}, "Redirect": {"ReplaceKeyPrefixWith": "new"}}
+    site = Site(node, s3, bucket, INDEX | {"RoutingRules": [rule]})
+    site.visitor, site.host = nginx.wire, f"{bucket}.sites.example.net:8443"
+    site.open(condition={"IpAddress": {"aws:SourceIp": CLIENT_HOST}})
+    site.put("index.html")
+    assert site.get("/") == (200, "index.html")
+    assert site.get("/old//a") == (301, f"https://{site.host}/new//a")
 
 
 def test_an_upload_reaches_the_node_before_it_ends(node, wire, path, rng):

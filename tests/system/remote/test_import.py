@@ -14,6 +14,7 @@ from importing import describe, history, put_in_parts, reasons, run
 from node import MIB, talus, wait_until
 from other_servers import SeaweedFS
 from sealing import WITH_MASTER_KEY
+from websites import WITH_ERRORS
 
 ODD_KEYS = ["a b+c", "percent%20%", "é/ü?#&=<>", "control\x01\ttab", " blank "]
 PARTS = [random.Random(1).randbytes(size) for size in [5 * MIB + 1, 5 * MIB, 7]]
@@ -307,7 +308,9 @@ def test_from_garage(own, garage):
     put_in_parts(old, PARTS, Bucket="data", Key="parts", ContentType="a/b", Metadata={"m": "1"})
     cors = [{"AllowedOrigins": ["*"], "AllowedMethods": ["GET"]}]
     old.put_bucket_cors(Bucket="data", CORSConfiguration={"CORSRules": cors})
+    old.put_bucket_website(Bucket="data", WebsiteConfiguration=WITH_ERRORS)
     assert run(own)["remarks"] == []
+    assert WITH_ERRORS.items() <= new.get_bucket_website(Bucket="data").items()
     for key in [*ODD_KEYS, "parts"]:
         assert describe(new, Bucket="data", Key=key) == describe(old, Bucket="data", Key=key)
     assert part_sizes(new, Bucket="data", Key="parts") == list(map(len, PARTS))

@@ -62,4 +62,10 @@ TEST(format_of_the_ledger) {
         1, {[SETTING_VERSIONING] = 2, [SETTING_LIFECYCLE] = 300, [SETTING_QUOTA] = 5}};
     assert_hex(ledger_bucket_encode(&scratch, &bucket),
                "01 0000000000000001 02 000000000000 ac02 05");
+    bucket.settings[SETTING_WEBSITE] = 7;
+    value = ledger_bucket_encode(&scratch, &bucket);
+    assert_hex(value, "01 0000000000000001 02 000000000000 ac02 05 07");
+    struct ledger_bucket stored;
+    ck_assert(ledger_bucket_decode(value, &stored, &err));
+    ck_assert_uint_eq(stored.settings[SETTING_WEBSITE], 7);
 }
