@@ -36,7 +36,7 @@ def test_it_follows_a_cluster_from_whole_to_not_serving(console, cluster, rng):
     assert SERVING not in console.text()
 
 
-@pytest.mark.parametrize("flags", [["--read-only"], ["--disk-reserve", "1000000GiB"]])
+@pytest.mark.parametrize("flags", [["--read-only"], ["--disk-reserve", "900TiB"]])
 def test_a_store_that_refuses_writes_says_so(console, used, flags):
     used.flags += flags
     console.sign_in(used.start())
