@@ -99,6 +99,9 @@ static bool begin(struct exchange *exchange, struct error *err) {
         route_find(request->http, target, &request->route, is_authentic ? err : &ignored);
     if (!is_authentic || !is_routed)
         return false;
+    /* A public bucket is not served on the admin listener, whose network may be more trusted. */
+    if (service->is_for_console && !request->caller.user.ptr)
+        return error_explain(err, ERR_ACCESS_DENIED, "The console needs a signature.");
     if (service->read_only && !http_is_read(request->http) &&
         request->route->authz != AUTHZ_NOTHING)
         return error_code(err, ERR_READ_ONLY);
