@@ -31,8 +31,8 @@ bool call_authorize(struct call *call, const char *action, struct slice arn,
     if (!action)
         action = call->operation->action ? call->operation->action : call->operation->name;
     struct call_request request = {
-        action,         arn,   principal->id,   principal->traits,          principal->identity,
-        &call->context, trust, MATCH_STEPS_MAX, principal->has_expiring_key};
+        action,         arn,   principal->id,   principal->traits,           principal->identity,
+        &call->context, trust, MATCH_STEPS_MAX, principal->has_expiring_key, call->is_self_service};
     enum policy_kind kind;
     enum access_decision decision = call_access_decide(&request, &kind);
     return decision == ACCESS_ALLOW || refuse(action, decision, kind, err);

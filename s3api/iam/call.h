@@ -43,6 +43,7 @@ struct call {
     struct call_parameters parameters;
     struct slice source_secret; /* Of the lasting key behind the caller's. */
     struct account account;
+    bool is_self_service; /* See self_service.h. */
     /* The handler adds the keys of its own operation, before it asks for authorization. */
     struct request_context context;
     struct decision *decision; /* NULL for an operation of STS. */

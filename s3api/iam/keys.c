@@ -1,8 +1,10 @@
 /* keys.c holds the handlers on a user's access keys. A key that IAM creates is an added key, and
  * the others also list, disable and delete the main pair. */
+#include "s3api/core/service.h"
 #include "s3api/iam/describe.h"
 #include "s3api/iam/handlers.h"
 #include "s3api/iam/page.h"
+#include "s3api/iam/self_service.h"
 #include "s3api/xml/xml_write.h"
 #include "src/iam/users/added_keys.h"
 #include "src/iam/users/user_names.h"
@@ -19,7 +21,7 @@ static void describe_key(struct call *call, const struct entity *user, struct sl
 bool iam_create_key(struct call *call, struct error *err) {
     const struct objects *objects = call->request->objects;
     struct entity found;
-    if (!call_open_user_or_self(call, &found, err))
+    if (!self_service_open_user(call, &found, err))
         return false;
     struct user user = {found.name, found.user};
     struct added_key key = {
@@ -28,9 +30,12 @@ bool iam_create_key(struct call *call, struct error *err) {
         .terms.created_ms = objects->wall_ms(),
     };
     struct key_record existing;
-    if (!user_claim_key(call->decision, &user, key.pair.access_key, &existing, err) ||
+    if (!self_service_check_creation(call, &user, err) ||
+        !user_claim_key(call->decision, &user, key.pair.access_key, &existing, err) ||
         !key_store(objects->vault, call->decision, &user, &key, err))
         return false;
+    if (call->is_self_service)
+        own_key_set_origin(call->decision, user.name, key.pair.access_key, KEY_OWN);
     xml_open(call->out, "AccessKey");
     describe_key(call, &found, key.pair.access_key, &key.terms);
     xml_slice(call->out, "SecretAccessKey", key.pair.secret);
@@ -44,10 +49,13 @@ struct open_key {
     struct key_record record;
 };
 
-static bool open_key(struct call *call, struct open_key *out, struct error *err) {
+typedef bool user_opener(struct call *call, struct entity *out, struct error *err);
+
+static bool open_key(struct call *call, user_opener *open_user, struct open_key *out,
+                     struct error *err) {
     struct entity user;
     if (!parameter_require(&call->parameters, "AccessKeyId", &out->access_key, err) ||
-        !call_open_user_or_self(call, &user, err) ||
+        !open_user(call, &user, err) ||
         !user_read_key(call->decision, out->access_key, &out->record, err))
         return false;
     out->user = (struct user){user.name, user.user};
@@ -60,7 +68,7 @@ bool iam_update_key(struct call *call, struct error *err) {
     if (!slice_is(status, "Active") && !slice_is(status, "Inactive"))
         return error_explain(err, ERR_VALIDATION, "Status is Active or Inactive.");
     struct open_key key;
-    if (!open_key(call, &key, err))
+    if (!open_key(call, call_open_user_or_self, &key, err))
         return false;
     key.record.terms.is_disabled = slice_is(status, "Inactive");
     user_write(call->decision, &key.user);
@@ -71,26 +79,30 @@ bool iam_update_key(struct call *call, struct error *err) {
 
 bool iam_delete_key(struct call *call, struct error *err) {
     struct open_key key;
-    if (!open_key(call, &key, err))
+    if (!open_key(call, self_service_open_user, &key, err) ||
+        !self_service_check_deletion(call, &key.user, key.access_key, &key.record.terms, err))
         return false;
     key_withdraw(call->decision, &key.user, key.access_key);
     return true;
 }
 
-static bool write_key(struct call *call, struct slice access_key, const void *user,
+static bool write_key(struct call *call, struct slice access_key, const void *context,
                       struct error *err) {
+    const struct entity *user = context;
     struct key_record record;
     if (!user_read_key(call->decision, access_key, &record, err))
         return false;
     describe_key(call, user, access_key, &record.terms);
-    return true;
+    return !call->request->service->is_for_console ||
+           self_service_describe_key(call, &(struct user){user->name, user->user}, access_key,
+                                     &record.terms, err);
 }
 
 bool iam_list_keys(struct call *call, struct error *err) {
     struct entity user;
     GArray *access_keys;
     struct page page;
-    return call_open_user_or_self(call, &user, err) &&
+    return self_service_open_user(call, &user, err) &&
            user_list_keys(call->decision->snapshot, &(struct user){user.name, user.user},
                           call->arena, &access_keys, err) &&
            page_pick(call, access_keys, NULL, NULL, &page, err) &&

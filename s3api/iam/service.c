@@ -102,6 +102,7 @@ static bool identify(struct call *call, struct slice body, struct error *err) {
 
 static void start_run(struct call *call) {
     call->context = (struct request_context){0};
+    call->is_self_service = false;
     context_add_caller(call->request, &(struct bucket){0}, call->arena, &call->context);
     call->context.values[CONTEXT_OWNER] = call->account.id;
     g_string_truncate(call->out, 0);

@@ -5,6 +5,7 @@
 #include "keys/records/change_record.h"
 #include "keys/records/channel_record.h"
 #include "keys/records/hold_record.h"
+#include "keys/records/iam/added_key_record.h"
 #include "keys/records/iam/role_record.h"
 #include "keys/records/kv_record.h"
 #include "keys/records/reference_record.h"
@@ -75,8 +76,7 @@ static bool decode_row(enum family family, struct slice key, struct slice value,
     case FAMILY_ACCESS_KEY:
         return key_record_decode(value, &(struct key_record){0}, err);
     case FAMILY_ADDED_KEY:
-        return slice_equal(value, EMPTY_VALUE) ||
-               error_set(err, ERR_CORRUPT, "an added key's row is damaged or of a newer format");
+        return added_key_record_decode(value, &(enum key_origin){0}, err);
     case FAMILY_GROUP:
         return is_bare ? counters_decode(value, &(struct counters){0}, err)
                        : group_record_decode(value, &(struct group_record){0}, err);

@@ -3,6 +3,7 @@
 #include "src/admin/reports/fields.h"
 #include "src/iam/access/policy_json.h"
 #include "src/iam/sessions/last_use.h"
+#include "src/iam/users/own_keys.h"
 #include "src/iam/users/user_names.h"
 
 struct key_pair fields_make_pair(const struct admin_call *call, const char *access_key,
@@ -62,13 +63,16 @@ bool fields_add_key(json_t *rows, struct snapshot *snapshot, struct slice access
                     const struct key_record *record, struct error *err) {
     const struct key_terms *terms = &record->terms;
     struct last_use use;
-    if (!last_use_find(snapshot, LAST_USE_OF_KEY, access_key, &use, err))
+    enum key_origin origin;
+    if (!last_use_find(snapshot, LAST_USE_OF_KEY, access_key, &use, err) ||
+        !own_key_find_origin(snapshot, record->user, access_key, &origin, err))
         return false;
-    json_t *row = json_pack("{so so sb so so sb sb so}", "access_key", json_text(access_key),
-                            "user", json_text(record->user), "enabled", !terms->is_disabled,
-                            "expires", json_date(terms->expires_ms), "last_used",
-                            json_date(use.at_ms), "own_policy", terms->has_policy, "imported",
-                            terms->is_imported, "description", json_text(terms->description));
+    json_t *row =
+        json_pack("{so so sb so so sb sb sb so}", "access_key", json_text(access_key), "user",
+                  json_text(record->user), "enabled", !terms->is_disabled, "expires",
+                  json_date(terms->expires_ms), "last_used", json_date(use.at_ms), "own_policy",
+                  terms->has_policy, "self_made", origin != KEY_GIVEN, "imported",
+                  terms->is_imported, "description", json_text(terms->description));
     json_array_append_new(rows, row);
     return true;
 }

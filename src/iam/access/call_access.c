@@ -60,6 +60,11 @@ static bool is_allowed_as_holder(const struct call_request *request) {
            (request->trust || !request->has_expiring_key);
 }
 
+/* A new key has no expiry and no policy, so only such a key may make one. */
+static bool is_allowed_for_itself(const struct call_request *request) {
+    return request->is_self_service && !request->has_expiring_key && !request->identity.key_policy;
+}
+
 enum access_decision call_access_decide(const struct call_request *request,
                                         enum policy_kind *denied_by) {
     if (slice_is(request->user, ROOT_USER))
@@ -69,7 +74,8 @@ enum access_decision call_access_decide(const struct call_request *request,
         identity_weigh(&request->identity, judge, &(struct evaluation){request, &matcher});
     if (standing.refusal != ACCESS_ALLOW)
         return refuse(standing.refused_by, standing.refusal, denied_by);
-    bool is_allowed = standing.is_allowed || is_allowed_as_holder(request);
+    bool is_allowed =
+        standing.is_allowed || is_allowed_as_holder(request) || is_allowed_for_itself(request);
     unsigned mentions = 0;
     if (request->trust) {
         enum access_decision by_trust = evaluate_trust(request, &matcher, &mentions);

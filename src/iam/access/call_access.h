@@ -4,7 +4,7 @@
  * Invariants: Root may make every call, and the holder of an account every call in that account
  * which its policies do not deny or withhold, unless its key expires. Anybody else needs an Allow
  * that names the action: in an identity policy, or for assuming a role in the role's trust policy.
- * A Deny always wins.
+ * Only self-service needs none, with a key that has no expiry and no policy. A Deny always wins.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once
@@ -23,6 +23,7 @@ struct call_request {
     const struct policy *trust;
     uint64_t steps_left; /* The budget for matching patterns. */
     bool has_expiring_key;
+    bool is_self_service; /* The call is on the caller's own keys, and may do without an Allow. */
 };
 
 /* Every result but ACCESS_ALLOW is a refusal, and sets *denied_by. */

@@ -2,7 +2,7 @@
  * An added key may expire, and may have a policy that narrows its user's rights.
  *
  * Invariants: A key's policy is written and deleted with the key, so a later key of the same text
- * has none of it. A rotation leaves added keys alone.
+ * has none of it. A rotation leaves added keys alone, except those of own_keys.h.
  *
  * Threads: These functions keep no state, so any thread may call them. */
 #pragma once

@@ -1,6 +1,7 @@
 #include "src/iam/users/user_keys.h"
 
 #include "raft/membership/upgrade.h"
+#include "src/iam/users/own_keys.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
 #include "src/object/crypto/secret.h"
@@ -91,12 +92,21 @@ static bool keep_as_old(struct user_record *record, struct key_pair next, struct
     return true;
 }
 
+/* A rotation that is repeated leaves the main pair, and so the keys that were made under it. */
+static bool rotate_own_keys(struct decision *decision, struct user *user, bool keeps_old,
+                            bool is_repeated, struct error *err) {
+    if (is_repeated)
+        return keeps_old || own_keys_follow(decision, user, OLD_PAIR_ENDS, err);
+    return own_keys_follow(decision, user, keeps_old ? MAIN_PAIR_BECOMES_OLD : BOTH_PAIRS_END, err);
+}
+
 static bool decide_rotate(struct decision *decision, void *context, struct error *err) {
     const struct rotation *rotation = context;
     struct user user;
     bool is_repeated;
     if (!user_require(decision, rotation->name, &user, err) ||
-        !user_has_pair(rotation->vault, decision, &user, rotation->pair, &is_repeated, err))
+        !user_has_pair(rotation->vault, decision, &user, rotation->pair, &is_repeated, err) ||
+        !rotate_own_keys(decision, &user, rotation->keeps_old, is_repeated, err))
         return false;
     if (!rotation->keeps_old) {
         user_remove_key(decision, &user.record.old_access_key);
@@ -121,7 +131,8 @@ bool user_rotate(const struct objects *objects, struct slice name, struct key_pa
 static bool decide_drop(struct decision *decision, void *context, struct error *err) {
     const struct slice *name = context;
     struct user user;
-    if (!user_require(decision, *name, &user, err))
+    if (!user_require(decision, *name, &user, err) ||
+        !own_keys_follow(decision, &user, OLD_PAIR_ENDS, err))
         return false;
     user_remove_key(decision, &user.record.old_access_key);
     user_write(decision, &user);

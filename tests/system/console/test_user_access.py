@@ -1,0 +1,163 @@
+"""What the console's way to S3 and IAM lets an ordinary user do. No browser is needed."""
+
+import hashlib
+import re
+from urllib.parse import urlencode
+
+import pytest
+from iam import Keys, allow, deny, document, fresh, new_account, operators_user
+from identities import command
+
+pytestmark = pytest.mark.xdist_group("console-access")
+
+PAGE = b"<script>document.title = 'ran'</script>"
+FORM = {"content-type": "application/x-www-form-urlencoded"}
+
+
+def signer(user, service):
+    node = user.node
+    keys = {"access_key": user.keys[0], "secret_key": user.keys[1]}
+    return node.wire.but(address=node.admin_address, service=service, **keys)
+
+
+def send(user, method, path, body=b"", service="console", headers=None):
+    wire = signer(user, service)
+    headers = (headers or {}) | ({"x-amz-security-token": user.keys[2]} if user.keys[2] else {})
+    digest = hashlib.sha256(body).hexdigest()
+    target, headers, _ = wire.sign(method, path, None, headers, digest)
+    return wire.send(method, f"/console/s3{target}", headers, body)
+
+
+def call(user, action, **parameters):
+    body = urlencode({"Action": action} | parameters).encode()
+    return send(user, "POST", "/", body, "iam", FORM)
+
+
+def values(reply, name):
+    return re.findall(f"<{name}>(.*?)</{name}>", reply.body.decode())
+
+
+def own_key(user):
+    reply = call(user, "CreateAccessKey")
+    assert reply.status == 200, reply
+    pair = values(reply, "AccessKeyId") + values(reply, "SecretAccessKey")
+    return Keys(user.node, *pair, name=user.name)
+
+
+def keys_by(user, *words):
+    made = command(user.node, *words)
+    return Keys(user.node, made["access_key"], made["secret_key"], name=user.name)
+
+
+def works(user):
+    return send(user, "GET", "/").status == 200
+
+
+def test_a_user_has_only_its_own_rights(node):
+    root, user = Keys(node), operators_user(node)
+    granted, closed = root.new_bucket(), root.new_bucket()
+    node.admin("bucket", "allow", granted, user.name, "read-only")
+    assert send(user, "GET", f"/{granted}/key").body == b"old"
+    assert send(user, "PUT", f"/{granted}/key", b"new").status == 403
+    assert send(user, "GET", f"/{closed}/key").status == 403
+    assert send(user, "PUT", f"/{fresh()}").status == 403
+    assert values(send(user, "GET", "/"), "Name") == [granted]
+    assert call(user, "ListUsers").status == 403
+    assert signer(user, "talus").call("GET", "/admin/users").status == 403
+
+
+def test_it_takes_no_link_for_s3_and_serves_only_downloads(node, rng):
+    bucket, user = Keys(node).new_bucket(), operators_user(node)
+    path = f"/{bucket}/page"
+    node.admin("bucket", "allow", bucket, user.name, "read-write")
+    headers = {"content-type": "text/html", "content-encoding": "gzip", "x-amz-acl": "public-read"}
+    node.wire.ok("PUT", path, PAGE + rng.randbytes(600_000), headers=headers)
+    wire = signer(user, "console")
+    inline = {"response-content-type": "text/html", "response-content-disposition": "inline"}
+    for target, status in [
+        (path, 403),
+        (signer(operators_user(node), "console").presign("GET", f"/{bucket}/key"), 403),
+        (wire.presign("GET", path), 200),
+        (wire.presign("GET", path, inline), 200),
+        # With --domain, a link for S3 would name another object here.
+        (signer(user, "s3").presign("GET", path), 400),
+        (signer(Keys(node), "s3").presign("GET", path), 400),
+    ]:
+        reply = wire.send("GET", f"/console/s3{target}")
+        assert reply.status == status, target
+        assert reply.headers.get_all("Content-Type") == ["application/octet-stream"]
+        [disposition] = reply.headers.get_all("Content-Disposition")
+        assert disposition.startswith("attachment")
+        assert reply.headers["Content-Security-Policy"].startswith("sandbox;")
+    assert "script-src 'self';" in wire.send("GET", "/").headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("maker", ["operator", "iam", "account"])
+def test_a_user_manages_its_own_keys_only_in_the_console(node, maker):
+    if maker == "operator":
+        user = operators_user(node)
+    else:
+        user = (Keys(node) if maker == "iam" else new_account(node)).new_user()
+    made = own_key(user)
+    assert made.sts.get_caller_identity()["Arn"] == user.arn
+    assert "own" in values(call(made, "ListAccessKeys"), "Kind")
+    for action in [user.iam.create_access_key, user.iam.list_access_keys]:
+        with pytest.raises(user.iam.exceptions.ClientError, match="AccessDenied"):
+            action()
+    assert call(user, "DeleteAccessKey", AccessKeyId=made.access_key).status == 200
+    assert values(call(user, "ListAccessKeys"), "AccessKeyId") == [user.access_key]
+
+
+def test_it_reaches_no_other_users_keys_and_none_that_the_operator_holds(node):
+    user, other = operators_user(node), operators_user(node)
+    disabled, foreign = own_key(user), own_key(other)
+    node.admin("key", "disable", disabled.access_key)
+    for action, parameters, status in [
+        ("CreateAccessKey", {"UserName": other.name}, 403),
+        ("ListAccessKeys", {"UserName": other.name}, 403),
+        ("DeleteAccessKey", {"UserName": other.name, "AccessKeyId": foreign.access_key}, 403),
+        ("DeleteAccessKey", {"AccessKeyId": foreign.access_key}, 404),
+        ("DeleteAccessKey", {"AccessKeyId": user.access_key}, 403),
+        ("DeleteAccessKey", {"AccessKeyId": disabled.access_key}, 403),
+        ("UpdateAccessKey", {"AccessKeyId": disabled.access_key, "Status": "Active"}, 403),
+    ]:
+        assert call(user, action, **parameters).status == status, (action, parameters)
+    assert [works(each) for each in [user, foreign, disabled]] == [True, True, False]
+
+
+def test_a_limited_caller_gets_no_key(node, tmp_path):
+    root, user = Keys(node), operators_user(node)
+    (tmp_path / "all.json").write_text(document(allow("*")))
+    holder = new_account(node)
+    member = holder.new_user()
+    root.give(holder.name, deny("iam:CreateAccessKey"))
+    for limited in [
+        keys_by(user, "key", "add", user.name, "--expires", "2099-01-01T00:00:00Z"),
+        keys_by(user, "key", "add", user.name, "--policy", tmp_path / "all.json"),
+        user.session_of(user.sts.get_session_token()),
+        root.new_user(deny("iam:CreateAccessKey")),
+        root.new_user(PermissionsBoundary=root.new_policy(allow("s3:*"))),
+        member,
+    ]:
+        assert values(call(limited, "CreateAccessKey"), "Code") == ["AccessDenied"]
+
+
+def test_own_keys_end_with_the_pair_that_they_were_made_under(node):
+    first = operators_user(node)
+    name = first.name
+    added, early = keys_by(first, "key", "add", name), own_key(first)
+    second = keys_by(first, "user", "rotate", name, "--keep-old")
+    late = own_key(second)
+    for ending in [first, early]:
+        assert works(ending)
+        assert b"is being replaced" in call(ending, "CreateAccessKey").body
+    node.admin("user", "drop-old-key", name)
+    assert [works(each) for each in [first, early, late]] == [False, False, True]
+
+    grandchild = own_key(late)
+    pair = ["--access-key", second.keys[0], "--secret-key", second.keys[1]]
+    node.admin("user", "rotate", name, *pair)
+    assert works(late), "a rotation that is repeated changes nothing"
+    node.admin("user", "rotate", name)
+    assert [works(each) for each in [late, grandchild, added]] == [False, False, True]
+    assert len(command(node, "user", "show", name)["keys"]) == 2
