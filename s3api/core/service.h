@@ -26,6 +26,7 @@ struct s3_service {
     /* This service shares its web origin with the console. It therefore logs every change, and
      * keeps browsers from displaying an object. */
     bool is_for_console;
+    const char *sign_on_issuer; /* The URL of the provider of the console's users, or NULL. */
     struct request_metrics *request_metrics;
     struct front_end health;     /* Answers MinIO's health checks, unless it is zeroed. */
     struct front_end identities; /* Serves IAM and STS, unless it is zeroed. */

@@ -64,6 +64,7 @@ call_handler sts_get_caller_identity;
 call_handler sts_get_session_token;
 call_handler sts_assume_role;
 call_handler sts_assume_role_with_web_identity;
+call_handler sts_list_roles_for_web_identity;
 
 /* tags.c */
 call_handler iam_tag;

@@ -64,6 +64,11 @@ static bool receive(struct exchange *exchange, struct slice bytes, struct error 
     return bounded_body_receive(&state->body, bytes, err);
 }
 
+/* AWS has no such operation, so only the console's service offers it. */
+static const struct operation list_web_roles = {
+    "sts:ListRolesForWebIdentity",      sts_list_roles_for_web_identity, ENTITY_ROLE, OF_STS,
+    "RoleSessionName WebIdentityToken", "sts:AssumeRoleWithWebIdentity"};
+
 static const char *bare_name(const struct operation *operation) {
     return strchr(operation->name, ':') + 1;
 }
@@ -77,6 +82,8 @@ static bool find_operation(struct call *call, struct error *err) {
     for (const struct operation *row = operations; row->name && !call->operation; row++)
         if (g_str_equal(row->name, name))
             call->operation = row;
+    if (call->request->service->sign_on_issuer && g_str_equal(list_web_roles.name, name))
+        call->operation = &list_web_roles;
     if (call->operation)
         return true;
     if (!other_services_signed_for(call->request->http).len)
@@ -88,7 +95,8 @@ static bool find_operation(struct call *call, struct error *err) {
 /* A web token's call is anonymous even if it is signed, since keys play no part in it. */
 static bool identify(struct call *call, struct slice body, struct error *err) {
     struct request *request = call->request;
-    if (call->operation->handle == sts_assume_role_with_web_identity)
+    if (call->operation->handle == sts_assume_role_with_web_identity ||
+        call->operation == &list_web_roles)
         return true;
     if (!authenticate_call(request, call->service, body, &call->source_secret, err))
         return false;

@@ -1,5 +1,6 @@
 /* sts.c holds the handlers of STS. None of them writes to the metadata. */
 #include "keys/schema/name_list.h"
+#include "s3api/core/service.h"
 #include "s3api/iam/handlers.h"
 #include "s3api/iam/tags.h"
 #include "s3api/iam/web_claims.h"
@@ -8,6 +9,7 @@
 #include "src/iam/access/policy_json.h"
 #include "src/iam/entities/providers.h"
 #include "src/iam/entities/trust.h"
+#include "src/iam/oidc/provider_url.h"
 #include "src/iam/sessions/session.h"
 #include "src/iam/users/builtin_policies.h"
 #include "src/iam/users/user_names.h"
@@ -256,30 +258,76 @@ static bool verify_token(struct call *call, struct slice account, struct entity 
            read_view_open(&request->view, request->objects, err);
 }
 
-bool sts_assume_role_with_web_identity(struct call *call, struct error *err) {
-    struct assumption assumption;
+/* Makes the token's claims those of the call and of the session. */
+static bool admit_token(struct call *call, struct assumption *assumption, struct web_token *token,
+                        struct error *err) {
     struct entity provider;
-    struct web_token token;
     struct web_claims claims;
-    if (!read_assumption(call, &assumption, err) ||
-        !verify_token(call, assumption.account, &provider, &token, err) ||
-        !web_claims_read(&token, call->arena, &claims, err))
+    if (!verify_token(call, assumption->account, &provider, token, err) ||
+        !web_claims_read(token, call->arena, &claims, err))
         return false;
-    struct session *session = &assumption.session;
+    struct session *session = &assumption->session;
     session->provider = provider.name;
     session->provider_serial = provider.provider.serial;
     session->claims = claims.lasting;
     session->tags = claims.tags;
-    struct slice provider_arn = entity_own_arn(call->arena, &provider);
-    call->context.values[CONTEXT_PROVIDER] = provider_arn;
+    call->context.values[CONTEXT_PROVIDER] = entity_own_arn(call->arena, &provider);
     call->context.values[CONTEXT_CLAIM] =
         provider_name_claims(call->arena, provider.name, claims.all);
     iam_tags_set_context(call, claims.tags);
-    if (!authorize_assumption(call, &assumption, err) || !issue_for_role(call, &assumption, err))
+    return true;
+}
+
+bool sts_assume_role_with_web_identity(struct call *call, struct error *err) {
+    struct assumption assumption;
+    struct web_token token;
+    if (!read_assumption(call, &assumption, err) || !admit_token(call, &assumption, &token, err) ||
+        !authorize_assumption(call, &assumption, err) || !issue_for_role(call, &assumption, err))
         return false;
     if (xml_can_carry(token.subject))
         xml_slice(call->out, "SubjectFromWebIdentityToken", token.subject);
     xml_slice(call->out, "Audience", token.audience);
-    xml_slice(call->out, "Provider", provider_arn);
+    xml_slice(call->out, "Provider", call->context.values[CONTEXT_PROVIDER]);
+    return true;
+}
+
+/* A public provider gives anybody a token, and a stranger must not make the node weigh all roles.
+ */
+static bool require_console_issuer(struct call *call, struct error *err) {
+    struct slice token;
+    struct slice url;
+    return parameter_require(&call->parameters, "WebIdentityToken", &token, err) &&
+           web_token_read_issuer(token, call->arena, &url, err) &&
+           (provider_url_equal(url, slice_of(call->request->service->sign_on_issuer)) ||
+            error_explain(err, ERR_BAD_WEB_TOKEN, "The token is not of the console's provider."));
+}
+
+/* Each role is read into an arena of its own, so that 10,000 of them take the memory of one. */
+static bool list_if_trusting(struct call call, struct assumption assumption, struct error *err) {
+    AUTO_ARENA arena = {0};
+    call.arena = &arena;
+    if (!authorize_assumption(&call, &assumption, err))
+        return err->code == ERR_ACCESS_DENIED;
+    xml_open(call.out, "Role");
+    xml_slice(call.out, "Arn", entity_own_arn(&arena, &assumption.role));
+    xml_number(call.out, "MaxSessionDuration", assumption.role.role.session_seconds_max);
+    xml_close(call.out, "Role");
+    return true;
+}
+
+bool sts_list_roles_for_web_identity(struct call *call, struct error *err) {
+    struct assumption assumption = {.account = SLICE(ROOT_ACCOUNT)};
+    struct web_token token;
+    GArray *names;
+    call->context.values[CONTEXT_OWNER] = assumption.account;
+    call->context.values[CONTEXT_SESSION_NAME] = parameter(&call->parameters, "RoleSessionName");
+    if (!require_console_issuer(call, err) || !admit_token(call, &assumption, &token, err) ||
+        !entity_list(snapshot_of(call), ENTITY_ROLE, assumption.account, call->arena, &names, err))
+        return false;
+    for (size_t i = 0; i < names->len; i++) {
+        assumption.session.role = g_array_index(names, struct slice, i);
+        if (!list_if_trusting(*call, assumption, err))
+            return false;
+    }
     return true;
 }

@@ -58,6 +58,8 @@ bool admin_timeline(const struct admin_call *call, struct error *err G_GNUC_UNUS
 }
 
 bool admin_console_settings(const struct admin_call *call, struct error *err G_GNUC_UNUSED) {
-    return call_reply(call, json_pack("{ss ss?}", "s3_url", call->service->s3_url, "website_url",
-                                      call->service->website_url));
+    const struct admin_service *service = call->service;
+    return call_reply(call, json_pack("{ss ss? ss?}", "s3_url", service->s3_url, "website_url",
+                                      service->website_url, "oidc_provider",
+                                      service->oidc_client.issuer_url));
 }

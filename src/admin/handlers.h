@@ -150,3 +150,7 @@ admin_handler admin_console_page;
 admin_handler admin_console_file;
 admin_handler admin_timeline;
 admin_handler admin_console_settings;
+
+/* sign_on.c */
+admin_handler admin_begin_sign_on;
+admin_handler admin_finish_sign_on;

@@ -7,6 +7,8 @@ static const struct admin_route routes[] = {
     {"GET",    "/",                         ALWAYS,           admin_console_page},
     {"GET",    "/console",                  ALWAYS,           admin_console_page},
     {"GET",    "/console/settings",         ALWAYS,           admin_console_settings},
+    {"GET",    "/console/sign-on",          ONCE_STARTED,     admin_begin_sign_on},
+    {"POST",   "/console/sign-on",          ONCE_STARTED,     admin_finish_sign_on},
     {"GET",    "/console/",                 ALWAYS,           admin_console_file},
     {"GET",    "/health/live",              ALWAYS,           admin_live},
     {"GET",    "/health/ready",             ONCE_STARTED,     admin_ready},

@@ -59,7 +59,7 @@ static bool authenticate(const struct admin_service *service, struct http_reques
  * a secret. */
 static bool parse_body(const struct admin_route *route, struct slice body, json_t **out,
                        struct error *err) {
-    if (route->access < WITH_SIGNED_BODY)
+    if (route->access < WITH_SIGNED_BODY && route->handle != admin_finish_sign_on)
         return !body.len || error_explain(err, ERR_UNEXPECTED_CONTENT, "This request has no body.");
     slice_take_prefix(&body, "\xef\xbb\xbf");
     json_error_t failure;
@@ -83,10 +83,12 @@ static bool check_node(const struct admin_call *call, struct error *err) {
 }
 
 /* Backup requests do not count: they change nothing on a read-only node, and are the best way to
- * rescue its data. Nor does a search, which is a POST only for the sake of its body. */
+ * rescue its data. Nor does a search or a sign-on, which is a POST only for the sake of its body.
+ */
 static bool changes_the_node(const struct http_request *http) {
     return !http_is_read(http) && !slice_starts_with(http->path, SLICE("/admin/backup/")) &&
-           !slice_is(http->path, "/admin/audit/search");
+           !slice_is(http->path, "/admin/audit/search") &&
+           !slice_is(http->path, "/console/sign-on");
 }
 
 /* The status also answers while the node starts. Three more routes answer while it is closed for a
@@ -120,7 +122,7 @@ static bool finish(struct exchange *exchange, struct error *err) {
     const struct admin_route *route = admin_route_find(&exchange->request, &call.name);
     bool is_admitted = admit(&call, route, err);
     json_auto_t *fields G_GNUC_UNUSED = call.fields;
-    if (is_admitted && !http_is_read(&exchange->request))
+    if (is_admitted && route->access >= WITH_ROOT_KEYS && !http_is_read(&exchange->request))
         call_actor_attach(&call, route);
     if (is_admitted)
         return route->handle(&call, err);

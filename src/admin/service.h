@@ -11,6 +11,7 @@
 #include "src/admin/reports/report.h"
 #include "src/http/exchange.h"
 #include "src/http/sign/sigv4.h"
+#include "src/iam/oidc/code_flow.h"
 
 #define ADMIN_SIGNING_SERVICE "talus"
 
@@ -19,8 +20,9 @@ struct admin_service {
     struct credentials root;
     bool read_only;
     const char *s3_url;
-    const char *website_url;     /* NULL if the node serves no websites. */
-    struct front_end console_s3; /* The console's S3 API, which admits only the root keys. */
+    const char *website_url; /* NULL if the node serves no websites. */
+    struct oidc_client oidc_client;
+    struct front_end console_s3; /* The console's S3, IAM and STS, for any user. */
     /* NULL until the node has started. The parts must then outlive the HTTP server too. */
     const struct node_parts *_Atomic node;
     atomic_bool is_open;  /* The other front ends take requests. */

@@ -59,6 +59,24 @@ static bool read_tls_options(const struct options *options, struct node_settings
             error_set(err, ERR_INVALID_ARGUMENT, "--admin-tls needs --tls-cert and --tls-key"));
 }
 
+static bool read_oidc_client(const struct options *options, struct oidc_client *out,
+                             struct error *err) {
+    *out = (struct oidc_client){
+        option_text(options, OPTION_OIDC_PROVIDER), option_text(options, OPTION_OIDC_CLIENT_ID),
+        option_text(options, OPTION_OIDC_CLIENT_SECRET), option_text(options, OPTION_OIDC_SCOPES)};
+    if (!out->issuer_url && !out->id && !out->secret)
+        return true;
+    if (!out->issuer_url || !out->id)
+        return error_set(err, ERR_INVALID_ARGUMENT,
+                         "single sign-on needs both --oidc-provider and --oidc-client-id");
+    if (!g_str_is_ascii(out->id) || !g_str_is_ascii(out->scopes))
+        return error_set(err, ERR_INVALID_ARGUMENT, "--oidc-client-id and --oidc-scopes are ASCII");
+    return issuer_check_url(slice_of(out->issuer_url), err) ||
+           error_set(err, ERR_INVALID_ARGUMENT,
+                     "%s: '%s' is not like https://HOST/PATH, or http on loopback",
+                     options->origins[OPTION_OIDC_PROVIDER], out->issuer_url);
+}
+
 static bool read_scrub(const struct options *options, struct scrub_settings *out,
                        struct error *err) {
     return option_size(options, OPTION_SCRUB_RATE, MIB, &out->bytes_per_second, err) &&
@@ -93,6 +111,7 @@ static bool read_settings(struct options *options, struct node_settings *out, st
     out->first_buckets = option_text(options, OPTION_BUCKETS);
     struct gc_settings *gc = &out->gc;
     return read_domain(options, &out->domain, err) && read_tls_options(options, out, err) &&
+           read_oidc_client(options, &out->oidc_client, err) &&
            read_scrub(options, &out->scrub, err) &&
            option_switch(options, OPTION_LOG_REQUESTS, &out->logs_requests, err) &&
            peer_options_read(options, &out->peers, err) &&

@@ -30,6 +30,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     };
     ends->console_s3 = ends->s3;
     ends->console_s3.is_for_console = true;
+    ends->console_s3.sign_on_issuer = settings->oidc_client.issuer_url;
     ends->console_s3.refuses_sigv2 = true;
     ends->console_s3.is_secure = settings->has_admin_tls || settings->is_behind_tls_proxy;
     ends->console_s3.identities = iam_front_end(&ends->console_s3);
@@ -49,6 +50,7 @@ static void set_up_services(struct front_ends *ends, const struct node_settings 
     ends->admin.root = settings->root;
     ends->admin.read_only = settings->read_only;
     ends->admin.s3_url = ends->s3_url;
+    ends->admin.oidc_client = settings->oidc_client;
     ends->admin.console_s3 = s3_front_end(&ends->console_s3);
 }
 

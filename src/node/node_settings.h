@@ -6,6 +6,7 @@
 #include "gc/gc.h"
 #include "src/http/h1/server.h"
 #include "src/http/sign/sigv4.h"
+#include "src/iam/oidc/code_flow.h"
 #include "src/node/drive_settings.h"
 #include "src/node/peer_settings.h"
 #include "src/node/reserve.h"
@@ -31,6 +32,7 @@ struct node_settings {
     bool holds_format;
     struct certificate *certificate; /* NULL without TLS. */
     bool has_admin_tls;
+    struct oidc_client oidc_client;
     bool is_behind_tls_proxy;
     bool logs_requests;
     bool refuses_sigv2;

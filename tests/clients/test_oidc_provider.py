@@ -5,9 +5,9 @@ import sys
 
 from access import DENIED
 from authority import Authority
-from federation import BAD_TOKEN, Federation
+from federation import BAD_TOKEN, Federation, sign_on, start_with_sign_on
 from node import ACCESS_KEY, ROOT, SECRET_KEY
-from oidc import thumbprint_of
+from oidc import challenge_of, thumbprint_of
 from trees import run_client
 
 
@@ -39,6 +39,25 @@ def test_its_tokens_work_across_rotations(node, real_provider):
     federation.assume(real_provider.token("ann"))
     assert federation.refusal(first)[0] == BAD_TOKEN
     federation.iam.delete_open_id_connect_provider(OpenIDConnectProviderArn=federation.provider_arn)
+
+
+def test_the_console_redeems_its_codes(new_node, real_provider):
+    node = start_with_sign_on(new_node, real_provider, secret="s")
+    federation = Federation(node, real_provider)
+    assert sign_on(node)[1]["authorization_endpoint"] == f"{real_provider.url}/auth"
+    verifier = "v" * 43
+    pkce = {"code_challenge": challenge_of(verifier), "code_challenge_method": "S256"}
+
+    def new_grant():
+        code = real_provider.code("ann", nonce="once", **pkce)
+        back = real_provider.client["redirect_uri"]
+        return {"code": code, "code_verifier": verifier, "nonce": "once", "redirect_uri": back}
+
+    grant = new_grant()
+    token = sign_on(node, grant)[1]["id_token"]
+    assert federation.assume(token)["SubjectFromWebIdentityToken"] == "ann"
+    for refused in [grant, new_grant() | {"code_verifier": "w" * 43}]:
+        assert "with the status 400" in sign_on(node, refused)[1]["message"]
 
 
 def test_aws_cli_needs_only_a_token_file(node, real_provider, old, tmp_path):

@@ -12,7 +12,7 @@ import uuid
 from http.cookiejar import CookieJar
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 from authority import KEY_KINDS, openssl
@@ -20,10 +20,15 @@ from authority import KEY_KINDS, openssl
 CLIENT_ID = "talus"
 CONFIGURATION = "/.well-known/openid-configuration"
 P256_BYTES = 32
+PROVEN = ["code_challenge_method", "code_challenge", "redirect_uri"]
 
 
 def base64url(data):
     return base64.urlsafe_b64encode(data).rstrip(b"=").decode()
+
+
+def challenge_of(verifier):
+    return base64url(hashlib.sha256(verifier.encode()).digest())
 
 
 def thumbprint_of(pem):
@@ -68,7 +73,13 @@ class SigningKey:
 
 class MockHandler(BaseHTTPRequestHandler):
     def do_GET(self):
-        status, headers, body = self.server.provider.answer(self.path)
+        self.reply(*self.server.provider.answer(self.path))
+
+    def do_POST(self):
+        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        self.reply(*self.server.provider.redeem(self.path, form, self.headers["Authorization"]))
+
+    def reply(self, status, headers, body):
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)
@@ -99,6 +110,14 @@ class MockProvider:
         self.name = self.url.partition("://")[2]
         self.configuration_path = self.url.removeprefix(self.origin).rstrip("/") + CONFIGURATION
         self.configuration = {"issuer": self.url, "jwks_uri": f"{self.origin}/keys"}
+        self.configuration["authorization_endpoint"] = f"{self.origin}/authorize"
+        self.configuration["token_endpoint"] = f"{self.origin}/token"
+        # The claims of whoever signs in, what the way back says, and the codes that are open.
+        self.person = {}
+        self.way_back = {}
+        self.codes = {}
+        # The form and the Authorization header of each request for a token.
+        self.grants = []
         self.thread = threading.Thread(target=self.server.serve_forever, args=[0.02])
         self.thread.start()
 
@@ -117,9 +136,28 @@ class MockProvider:
         }
         if path in self.answers:
             return self.answers[path]
+        if path.startswith("/authorize?"):
+            return self.authorize(dict(parse_qsl(path.partition("?")[2])))
         if path not in documents:
             return 404, {}, b""
         return 200, {"Content-Type": "application/json"}, json.dumps(documents[path]).encode()
+
+    def authorize(self, asked):
+        code = uuid.uuid4().hex
+        self.codes[code] = asked
+        answer = without_none({"code": code, "state": asked["state"]} | self.way_back)
+        return 302, {"Location": f"{asked['redirect_uri']}?{urlencode(answer)}"}, b""
+
+    def redeem(self, path, form, authorization):
+        self.grants.append((form, authorization))
+        if path in self.answers:
+            return self.answers[path]
+        asked = self.codes.pop(form["code"], {})
+        proof = ["S256", challenge_of(form["code_verifier"]), form["redirect_uri"]]
+        if proof != [asked.get(name) for name in PROVEN]:
+            return 400, {}, b'{"error": "invalid_grant"}'
+        token = self.token({"nonce": asked["nonce"]} | self.person)
+        return 200, {}, json.dumps({"id_token": token}).encode()
 
     def token(self, claims=None, header=None, key=None):
         """A member that is None is left out."""
@@ -161,15 +199,22 @@ class RealProvider:
         assert url, "oidc-provider has ended"
         return url
 
-    def token(self, subject="ann"):
-        """Logs in by the authorization code flow, and returns the ID token."""
+    @property
+    def client(self):
+        return {"client_id": CLIENT_ID, "redirect_uri": f"{self.url}/callback"}
+
+    def code(self, subject, **more):
+        """Logs in, as the first half of the authorization code flow."""
         browser = build_opener(HTTPCookieProcessor(CookieJar()))
-        client = {"client_id": CLIENT_ID, "redirect_uri": f"{self.url}/callback"}
-        login = client | {"response_type": "code", "scope": "openid groups", "login_hint": subject}
-        with browser.open(f"{self.url}/auth?{urlencode(login)}") as reply:
-            code = json.load(reply)["code"]
-        grant = client | {"grant_type": "authorization_code", "code": code, "client_secret": "s"}
-        with browser.open(f"{self.url}/token", urlencode(grant).encode()) as reply:
+        login = {"response_type": "code", "scope": "openid groups", "login_hint": subject}
+        with browser.open(f"{self.url}/auth?{urlencode(self.client | login | more)}") as reply:
+            return json.load(reply)["code"]
+
+    def token(self, subject="ann"):
+        """Returns an ID token."""
+        grant = self.client | {"grant_type": "authorization_code", "client_secret": "s"}
+        form = urlencode(grant | {"code": self.code(subject)}).encode()
+        with build_opener().open(f"{self.url}/token", form) as reply:
             return json.load(reply)["id_token"]
 
     def rotate(self, keep_old=False):

@@ -17,6 +17,9 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_WEBSITE_LISTEN] =     {"website-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where websites are served; the bucket is the Host, or its first label"},
     [OPTION_ADMIN_URL] =          {"admin-url",          FOR_ADMIN,  "URL",       NULL,     "The node's admin listener (default http://127.0.0.1:9001)"},
     [OPTION_ADMIN_TLS] =          {"admin-tls",          FOR_SERVE,  NULL,        NULL,     "Serve the admin listener over TLS too, with the same certificate"},
+    [OPTION_OIDC_PROVIDER] =      {"oidc-provider",      FOR_SERVE,  "URL",       NULL,     "The OpenID provider, registered in IAM, by which people sign in to the console"},
+    [OPTION_OIDC_CLIENT_ID] =     {"oidc-client-id",     FOR_SERVE,  "ID",        NULL,     "The console's client id at that provider"},
+    [OPTION_OIDC_SCOPES] =        {"oidc-scopes",        FOR_SERVE,  "NAME,...",  "openid,profile,email", "The scopes that the console asks it for"},
     [OPTION_CA_FILE] =            {"ca-file",            FOR_ADMIN,  "FILE",      NULL,     "The PEM authority that has signed the admin listener's certificate"},
     [OPTION_DOMAIN] =             {"domain",             FOR_SERVE,  "NAME",      NULL,     "A request to BUCKET.NAME names that bucket"},
     [OPTION_TLS_CERT] =           {"tls-cert",           FOR_SERVE,  "FILE",      NULL,     "The PEM certificate chain with which S3 is served over TLS"},
@@ -111,5 +114,6 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_OLD_CLUSTER_SECRET] = {"old-cluster-secret", 0,          "KEY",       NULL,     NULL},
     [OPTION_MASTER_KEY] =         {"master-key",         0,          "KEY",       NULL,     NULL},
     [OPTION_OLD_MASTER_KEY] =     {"old-master-key",     0,          "KEY",       NULL,     NULL},
+    [OPTION_OIDC_CLIENT_SECRET] = {"oidc-client-secret", 0,          "KEY",       NULL,     NULL},
 };
 /* clang-format on */

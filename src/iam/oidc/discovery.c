@@ -73,34 +73,71 @@ static bool fetch_json(CURL *curl, const char *url, const char *what, uint64_t d
     return true;
 }
 
-static bool find_keys_url(const json_t *configuration, const struct issuer *issuer,
-                          const char **out, struct error *err) {
-    const char *named = json_string_value(json_object_get(configuration, "issuer"));
-    if (!provider_url_equal(slice_of(named), issuer->url))
-        return error_explain(err, ERR_PROVIDER_FAILS,
-                             "The provider's configuration names another issuer than its URL.");
-    *out = json_string_value(json_object_get(configuration, "jwks_uri"));
+static bool fetch_configuration(CURL *curl, const struct issuer *issuer, uint64_t deadline_ms,
+                                json_t **out, struct error *err) {
+    if (provider_url_classify(issuer->url) == URL_REFUSED)
+        return error_explain(err, ERR_PROVIDER_FAILS, "The provider's URL is not valid.");
+    struct slice base = provider_url_without_slash(issuer->url);
+    g_autofree char *url =
+        g_strdup_printf("%.*s/.well-known/openid-configuration", SLICE_ARGS(base));
+    if (!fetch_json(curl, url, "configuration", deadline_ms, out, err))
+        return false;
+    const char *named = json_string_value(json_object_get(*out, "issuer"));
+    return provider_url_equal(slice_of(named), issuer->url) ||
+           error_explain(err, ERR_PROVIDER_FAILS,
+                         "The provider's configuration names another issuer than its URL.");
+}
+
+static bool find_url(const json_t *configuration, const char *name, const struct issuer *issuer,
+                     const char **out, struct error *err) {
+    *out = json_string_value(json_object_get(configuration, name));
     enum url_class class = provider_url_classify(slice_of(*out));
     if (class == URL_REFUSED ||
         (class == URL_LOOPBACK_HTTP && provider_url_classify(issuer->url) != URL_LOOPBACK_HTTP))
         return error_explain(err, ERR_PROVIDER_FAILS,
-                             "The provider's configuration has no jwks_uri with https.");
+                             "The provider's configuration has no %s with https.", name);
     return true;
 }
 
+static uint64_t new_deadline_ms(void) {
+    return clock_monotonic_ms() + DISCOVERY_TIMEOUT_MS;
+}
+
 bool discovery_fetch_keys(const struct issuer *issuer, json_t **out, struct error *err) {
-    if (provider_url_classify(issuer->url) == URL_REFUSED)
-        return error_explain(err, ERR_PROVIDER_FAILS, "The provider's URL is not valid.");
-    uint64_t deadline_ms = clock_monotonic_ms() + DISCOVERY_TIMEOUT_MS;
-    struct slice base = provider_url_without_slash(issuer->url);
-    g_autofree char *url =
-        g_strdup_printf("%.*s/.well-known/openid-configuration", SLICE_ARGS(base));
+    uint64_t deadline_ms = new_deadline_ms();
     g_autoptr(CURL) curl = open_client(issuer);
     json_auto_t *configuration = NULL;
     json_auto_t *document = NULL;
     const char *keys_url;
-    return fetch_json(curl, url, "configuration", deadline_ms, &configuration, err) &&
-           find_keys_url(configuration, issuer, &keys_url, err) &&
+    return fetch_configuration(curl, issuer, deadline_ms, &configuration, err) &&
+           find_url(configuration, "jwks_uri", issuer, &keys_url, err) &&
            fetch_json(curl, keys_url, "key set", deadline_ms, &document, err) &&
            key_set_read(document, out, err);
+}
+
+bool discovery_fetch_endpoints(const struct issuer *issuer, json_t **out, struct error *err) {
+    g_autoptr(CURL) curl = open_client(issuer);
+    json_auto_t *configuration = NULL;
+    const char *url;
+    if (!fetch_configuration(curl, issuer, new_deadline_ms(), &configuration, err) ||
+        !find_url(configuration, "authorization_endpoint", issuer, &url, err) ||
+        !find_url(configuration, "token_endpoint", issuer, &url, err))
+        return false;
+    *out = json_incref(configuration);
+    return true;
+}
+
+bool discovery_post_grant(const struct issuer *issuer, const char *url, const char *form,
+                          const char *basic_credentials, json_t **out, struct error *err) {
+    g_autoptr(CURL) curl = open_client(issuer);
+    struct curl_slist *headers = curl_slist_append(NULL, "Accept: application/json");
+    if (basic_credentials) {
+        g_autofree char *line = g_strconcat("Authorization: Basic ", basic_credentials, NULL);
+        headers = curl_slist_append(headers, line);
+    }
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, form);
+    bool is_done = fetch_json(curl, url, "ID token", new_deadline_ms(), out, err);
+    curl_slist_free_all(headers);
+    return is_done;
 }

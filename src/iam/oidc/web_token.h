@@ -1,5 +1,5 @@
-/* web_token.h verifies the tokens of OpenID Connect providers. It is all that other folders call
- * here, and knows nothing of the metadata.
+/* web_token.h verifies the tokens of OpenID Connect providers. Like all of this folder, it
+ * knows nothing of the metadata.
  *
  * Invariants: A token counts only if a key that its issuer publishes has signed it. No error
  * repeats any part of a token, or of a provider's answer, to the client.

@@ -6,7 +6,7 @@ import uuid
 import boto3
 from botocore import UNSIGNED
 from botocore.config import Config
-from node import ACCESS_KEY, SECRET_KEY
+from node import ACCESS_KEY, ROOT_KEYS, SECRET_KEY
 from oidc import CLIENT_ID
 
 BAD_TOKEN = (400, "InvalidIdentityToken")
@@ -16,6 +16,20 @@ ONCE = Config(retries={"total_max_attempts": 1}, parameter_validation=False)
 
 def document(*statements):
     return json.dumps({"Version": "2012-10-17", "Statement": statements})
+
+
+def start_with_sign_on(new_node, provider, secret=None):
+    """Starts a node whose console signs people in through the provider."""
+    flags = ["--oidc-provider", provider.url, "--oidc-client-id", CLIENT_ID]
+    env = ROOT_KEYS | ({"TALUS_OIDC_CLIENT_SECRET": secret} if secret else {})
+    return new_node(*flags, env=env).start()
+
+
+def sign_on(node, grant=None):
+    """Takes the first step, or with a grant the second. Returns the status and the answer."""
+    method, body = ("POST", json.dumps(grant).encode()) if grant else ("GET", None)
+    reply = node.admin_wire.send(method, "/console/sign-on", body=body)
+    return reply.status, json.loads(reply.body)
 
 
 class Federation:

@@ -39,6 +39,7 @@ export interface Settings {
   s3_url: string;
   /** It is null without --website-listen. */
   website_url: string | null;
+  oidc_provider: string | null;
 }
 
 export async function loadSettings(): Promise<Settings> {

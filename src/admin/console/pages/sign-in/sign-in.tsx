@@ -1,4 +1,4 @@
-// Signing in with a pair of keys.
+// Signing in with a pair of keys, or by single sign-on.
 
 import { useState } from 'preact/hooks';
 import { adminWith } from '../../api/admin';
@@ -9,6 +9,7 @@ import { hasCode, messageOf, Refusal } from '../../api/transport';
 import { textOf } from '../../api/xml';
 import { Field, tidy } from '../../ui/fields';
 import { useStore } from '../../ui/store';
+import { SingleSignOn } from './single-sign-on';
 
 const ROOT_ARN = 'arn:aws:iam::000000000000:root';
 
@@ -65,6 +66,7 @@ export function SignInPage() {
   return (
     <form class="card narrow" onSubmit={submit}>
       <h1>Sign in</h1>
+      <SingleSignOn />
       <Field label="Access key" name="access" required autocomplete="username" autofocus />
       <Field
         label="Secret key"
