@@ -19,6 +19,7 @@ enum {
     HOUR_SECONDS = 3600,
     USER_SECONDS_DEFAULT = 12 * HOUR_SECONDS,
     USER_SECONDS_MOST = 36 * HOUR_SECONDS,
+    CONSOLE_SECONDS_MOST = 7 * 24 * HOUR_SECONDS,
     SESSION_NAME_MAX = 64,
     SESSION_POLICY_BYTES_MAX = 2048,
     SESSION_POLICIES_MAX = 10,
@@ -142,8 +143,11 @@ static bool issue_for_user(struct call *call, uint64_t seconds, struct error *er
     if (caller->session)
         return error_explain(err, ERR_ACCESS_DENIED,
                              "Access denied: a session can begin another only by assuming a role.");
-    if (!parameter_number(&call->parameters, "DurationSeconds", SECONDS_LEAST, USER_SECONDS_MOST,
-                          &seconds, err) ||
+    /* The console signs a share link with a session, so that the link names no lasting key. */
+    bool is_for_console = call->request->service->is_for_console;
+    uint64_t most = is_for_console ? CONSOLE_SECONDS_MOST : USER_SECONDS_MOST;
+    if (!parameter_number(&call->parameters, "DurationSeconds", SECONDS_LEAST, most, &seconds,
+                          err) ||
         !read_policies(call, call->account.id, &session, err))
         return false;
     bool is_root = slice_is(caller->id, ROOT_USER);
@@ -151,7 +155,9 @@ static bool issue_for_user(struct call *call, uint64_t seconds, struct error *er
         return error_explain(err, ERR_VALIDATION,
                              "No policy binds root. Assume a role, or use the keys of a user.");
     copy_source(call, &session);
-    return issue(call, &session, is_root ? MIN(seconds, HOUR_SECONDS) : seconds, err);
+    if (is_root && !is_for_console)
+        seconds = MIN(seconds, HOUR_SECONDS);
+    return issue(call, &session, seconds, err);
 }
 
 bool sts_get_session_token(struct call *call, struct error *err) {
