@@ -60,6 +60,11 @@ void reply_make_inert(struct exchange *exchange) {
         {"X-Content-Type-Options", "nosniff"},
     };
     GArray *headers = exchange->reply.headers;
+    for (guint at = 0; at < headers->len; at++) {
+        struct field *header = &g_array_index(headers, struct field, at);
+        if (slice_is_any_case(header->name, "Content-Type"))
+            header->name = SLICE("X-Talus-Content-Type");
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(replaced); i++) {
         for (guint at = headers->len; at-- > 0;)
             if (slice_is_any_case(field_at(headers, at)->name, replaced[i][0]))

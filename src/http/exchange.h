@@ -72,7 +72,8 @@ void exchange_refuse(struct exchange *exchange, const struct front_end *front_en
 void reply_clear(struct exchange *exchange);
 /* Copies the name and the value. The value must satisfy http_is_header_value. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);
-/* Sets headers that make a browser save the body unchanged, and never display or run it. */
+/* Sets headers that make a browser save the body unchanged, and never display or run it.
+ * The type that the reply had is kept as X-Talus-Content-Type, for the console to show. */
 void reply_make_inert(struct exchange *exchange);
 
 /* Returns the numeric address in the request's arena, or "" if it is unknown. */
