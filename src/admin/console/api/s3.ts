@@ -28,8 +28,12 @@ async function sendSigned(
   return reply;
 }
 
+export function s3With(keys: Keys, request: Request, options?: SendOptions): Promise<Reply> {
+  return sendSigned(keys, 'console', request, options);
+}
+
 export function s3(request: Request, options?: SendOptions): Promise<Reply> {
-  return withKeys((keys) => sendSigned(keys, 'console', request, options));
+  return withKeys((keys) => s3With(keys, request, options));
 }
 
 export async function s3Document(request: Request, options?: SendOptions): Promise<Element> {

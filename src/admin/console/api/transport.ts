@@ -31,6 +31,8 @@ export interface SendOptions {
 export interface Reply {
   status: number;
   header(name: string): string | null;
+  /** They are in lower case. */
+  headerNames(): string[];
   body: ArrayBuffer;
 }
 
@@ -92,6 +94,7 @@ export function send(
       resolve({
         status: request.status,
         header: (name) => request.getResponseHeader(name),
+        headerNames: () => request.getAllResponseHeaders().match(/^[^:\s]+/gm) ?? [],
         body: request.response,
       });
     expectMore();
