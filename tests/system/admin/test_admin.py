@@ -127,7 +127,8 @@ def test_status_and_metrics_tell_the_story_of_an_object(new_node, rng):
     status = json.loads(node.admin("status", "--json").stdout)
     assert (status["buckets"], status["objects"], status["logical_bytes"]) == (1, 2, 2 * MIB)
     assert MIB < status["stored_bytes"] < 1.01 * MIB
-    assert "In the store 2.0 MiB 2 objects in 1 bucket" in " ".join(node.admin("status").stdout.split())
+    page = " ".join(node.admin("status").stdout.split())
+    assert "In the store 2.0 MiB 2 objects in 1 bucket" in page
     assert "queue depth" in node.admin("gc", "status").stdout
     metrics = node.metrics()
     assert metrics["talus_logical_bytes"] == 2 * MIB

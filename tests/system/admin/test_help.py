@@ -100,7 +100,8 @@ def offered(line, folder):
         streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
         shell = ["bash", "--norc", "-i"]
         subprocess.run(shell, cwd=folder, env=env, timeout=60, start_new_session=True, **streams)
-    return (folder / "typed").read_text().split()[len(line.split(" ")) - 1 :]
+    finished_words = line.count(" ")
+    return (folder / "typed").read_text().split()[finished_words:]
 
 
 @pytest.mark.parametrize(
