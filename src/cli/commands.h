@@ -15,6 +15,7 @@ enum {
 
 int command_serve(char **argv);
 int command_admin(char **argv);
+int command_health(char **argv);
 int command_fsck(char **argv);
 int command_export(char **argv);
 int command_restore(char **argv);

@@ -19,6 +19,7 @@ static const struct {
 } commands[] = {
     {"serve", command_serve, "Run a node"},
     {"admin", command_admin, "Send a command to a running node"},
+    {"health", command_health, "Ask the node on this machine whether it is ready"},
     {"fsck", command_fsck, "Check that a stopped node's data is whole"},
     {"export", command_export, "Write a stopped node's objects as files"},
     {"restore", command_restore, "Make the first node of a new cluster from a backup"},

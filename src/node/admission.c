@@ -7,6 +7,8 @@
 #include "src/base/log.h"
 #include "src/base/mem/disk_reserve.h"
 #include "src/base/random.h"
+#include "src/node/folder/location.h"
+#include "src/node/roll_call.h"
 
 enum {
     INQUIRY_REST_MS = 200,
@@ -84,13 +86,51 @@ static bool find_cluster(struct search *search, const struct peer_settings *sett
     return true;
 }
 
+static void found_cluster(struct data_folder *folder, enum consensus_origin *origin) {
+    folder->cluster_id = random_id();
+    folder->lineage = folder->cluster_id;
+    *origin = ORIGIN_FOUND;
+}
+
+/* A host that is silent may hold the store, so the founder waits for it as long as it takes. */
+static bool find_or_found_cluster(struct search *search, int listener_fd,
+                                  const struct peer_settings *settings,
+                                  enum consensus_origin *origin, struct error *err) {
+    struct wait_log log = {0};
+    for (;;) {
+        enum roll_call outcome = roll_call_take(search->peers, listener_fd, settings, err);
+        if (outcome == ROLL_HAS_STORE)
+            return find_cluster(search, settings, err);
+        if (outcome == ROLL_ALL_EMPTY)
+            break;
+        wait_log_note(&log, err);
+        if (try_each_host(settings, search_at, search, err))
+            return true;
+        if (admission_is_final(err))
+            return false;
+    }
+    /* The folder was let pass as a joiner's, but all the nodes' disks may be unmounted at once. */
+    if (!location_check_new(search->folder->path, false, err))
+        return false;
+    log_info("founding a cluster, since every node of --join is empty");
+    found_cluster(search->folder, origin);
+    return true;
+}
+
 bool admission_choose_cluster(struct data_folder *folder, struct peers *peers, int listener_fd,
-                              const struct peer_settings *settings, struct error *err) {
+                              const struct peer_settings *settings, enum consensus_origin *origin,
+                              struct error *err) {
     /* A first start that was cut short does not tie the folder to the cluster that it chose. */
     if (folder->state == FOLDER_CREATING)
         folder->lineage = 0;
+    /* The lineage in its hello tells a founder that this node has the chunks of a store. */
+    peers_set_cluster(peers, 0, folder->lineage);
+    *origin = ORIGIN_JOIN;
+    struct search search = {folder, peers};
+    if (settings->host_count && settings->is_founder && folder->state == FOLDER_CREATING)
+        return find_or_found_cluster(&search, listener_fd, settings, origin, err);
     if (settings->host_count)
-        return find_cluster(&(struct search){folder, peers}, settings, err);
+        return find_cluster(&search, settings, err);
     if (folder->state == FOLDER_REJOINING)
         return error_set(err, ERR_MEMBERSHIP,
                          "after 'talus recover follow', --join must name the node that leads");
@@ -103,8 +143,7 @@ bool admission_choose_cluster(struct data_folder *folder, struct peers *peers, i
                          "this folder is empty, but a cluster expects a member at this address: "
                          "add --join %s",
                          caller.address);
-    folder->cluster_id = random_id();
-    folder->lineage = folder->cluster_id;
+    found_cluster(folder, origin);
     return true;
 }
 

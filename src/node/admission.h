@@ -1,8 +1,9 @@
 /* admission.h takes a starting node to active membership: it finds the cluster, asks to join it,
  * and enters the roster. node.c calls these steps in turn.
  *
- * Invariants: A node that was told to join never founds a cluster. Nor does a node whose address an
- * existing cluster is dialing.
+ * Invariants: A node that was told to join never founds a cluster, unless it is the --founder and
+ * all the others have said that they are empty. Nor does a node whose address an existing cluster
+ * is dialing.
  *
  * Threads: Only the thread that starts the node calls these functions. */
 #pragma once
@@ -15,7 +16,7 @@
  * does not write them. It tries until a host of --join answers. Call it before peers_listen. */
 MUST_USE bool admission_choose_cluster(struct data_folder *folder, struct peers *peers,
                                        int listener_fd, const struct peer_settings *settings,
-                                       struct error *err);
+                                       enum consensus_origin *origin, struct error *err);
 /* Refuses settings that contradict what the roster says of this node. */
 MUST_USE bool admission_check(struct cluster *cluster, const struct peer_settings *settings,
                               struct error *err);

@@ -117,10 +117,8 @@ static bool open_storage(struct node *node, struct error *err) {
     if (!settings->read_only)
         storage.cluster.format = data_folder_format(folder);
     storage.cluster.format.is_held = settings->holds_format;
-    if (is_new)
-        storage.cluster.origin = settings->peers.host_count ? ORIGIN_JOIN : ORIGIN_FOUND;
     if (is_new && !admission_choose_cluster(folder, node->peers, node->peer_listener.fd,
-                                            &settings->peers, err))
+                                            &settings->peers, &storage.cluster.origin, err))
         return false;
     peers_set_cluster(node->peers, folder->cluster_id, folder->lineage);
     node->housekeeping = (struct housekeeping){

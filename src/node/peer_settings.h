@@ -16,6 +16,7 @@ struct peer_settings {
     const char *hosts[MEMBERS_MAX]; /* The addresses of --join, without this node's. */
     size_t host_count;
     bool wants_to_join;
+    bool is_founder;         /* --founder names this node. */
     uint64_t copies;         /* 0 if it is not given. */
     uint64_t capacity_bytes; /* 0 if it is not given. */
     uint64_t retention_bytes;

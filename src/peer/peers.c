@@ -8,10 +8,6 @@
 #include "src/peer/call.h"
 #include "src/peer/outbox.h"
 
-enum {
-    INQUIRY_PATIENCE_MS = 3000
-};
-
 struct contact {
     uint64_t id;
     struct peer *peer;
@@ -190,7 +186,7 @@ void peers_set_withdrawn(struct peers *peers, bool is_withdrawn) {
     peers->own.is_withdrawn = is_withdrawn;
 }
 
-bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller) {
+bool peers_overhear_any(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller) {
     uint64_t deadline_ms = clock_monotonic_ms() + duration_ms;
     for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < deadline_ms;) {
         poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, (int)(deadline_ms - now_ms));
@@ -200,9 +196,17 @@ bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct he
         if (accepted >= 0 &&
             connection_accept(peers->own.tls, &peers->inquiries, accepted, duration_ms, &connection,
                               &ignored) &&
-            hello_receive(connection, caller, &ignored) && caller->cluster_id)
+            hello_receive(connection, caller, &ignored))
             return true;
     }
+    return false;
+}
+
+bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller) {
+    uint64_t deadline_ms = clock_monotonic_ms() + duration_ms;
+    for (uint64_t now_ms; (now_ms = clock_monotonic_ms()) < deadline_ms;)
+        if (peers_overhear_any(peers, fd, deadline_ms - now_ms, caller) && caller->cluster_id)
+            return true;
     return false;
 }
 

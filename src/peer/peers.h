@@ -9,6 +9,10 @@
 #include "src/base/arena.h"
 #include "src/peer/server.h"
 
+enum {
+    INQUIRY_PATIENCE_MS = 3000
+};
+
 struct peers;
 
 /* `secret` may be NULL. */
@@ -42,6 +46,8 @@ void peers_set_withdrawn(struct peers *peers, bool is_withdrawn);
 /* Listens on `fd` for up to `duration_ms` without sending a hello. Returns true, and fills *caller,
  * if a member of some cluster connects. Call this before peers_listen. */
 bool peers_overhear(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller);
+/* The same for any node that has the secret, even one that only asks who is there. */
+bool peers_overhear_any(struct peers *peers, int fd, uint64_t duration_ms, struct hello *caller);
 /* Registers the node that sent this hello, as if it had connected to this one. */
 void peers_introduce(struct peers *peers, const struct hello *hello);
 

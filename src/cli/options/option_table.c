@@ -7,16 +7,16 @@
 
 /* clang-format off */
 const struct option_row option_rows[OPTIONS] = {
-    [OPTION_CONFIG] =             {"config",             FOR_ALL,    "FILE",      NULL,     "A file of 'option = value' lines"},
+    [OPTION_CONFIG] =             {"config",             FOR_ALL | FOR_HEALTH, "FILE",      NULL,     "A file of 'option = value' lines"},
     [OPTION_DATA] =               {"data",               FOR_ALL,    "DIR",       NULL,     "The node's folder"},
     [OPTION_DRIVE] =              {"drive",              FOR_STORES | IS_LIST, "DIR", NULL, "A disk for the data, in place of the node's folder; give it once for each"},
     [OPTION_LISTEN] =             {"listen",             FOR_SERVE,  "HOST:PORT", "127.0.0.1:9000", "Where S3 is served"},
-    [OPTION_ADMIN_LISTEN] =       {"admin-listen",       FOR_SERVE,  "HOST:PORT", "127.0.0.1:9001", "Where health, metrics, admin commands and the console are served"},
+    [OPTION_ADMIN_LISTEN] =       {"admin-listen",       FOR_SERVE | FOR_HEALTH, "HOST:PORT", "127.0.0.1:9001", "Where health, metrics, admin commands and the console are served"},
     [OPTION_CHANNEL_LISTEN] =     {"channel-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where channels are served; without it, only webhooks read them"},
     [OPTION_KV_LISTEN] =          {"kv-listen",          FOR_SERVE,  "HOST:PORT", NULL,     "Where KV databases are served, to Deno.openKv"},
     [OPTION_WEBSITE_LISTEN] =     {"website-listen",     FOR_SERVE,  "HOST:PORT", NULL,     "Where websites are served; the bucket is the Host, or its first label"},
     [OPTION_ADMIN_URL] =          {"admin-url",          FOR_ADMIN,  "URL",       NULL,     "The node's admin listener (default http://127.0.0.1:9001)"},
-    [OPTION_ADMIN_TLS] =          {"admin-tls",          FOR_SERVE,  NULL,        NULL,     "Serve the admin listener over TLS too, with the same certificate"},
+    [OPTION_ADMIN_TLS] =          {"admin-tls",          FOR_SERVE | FOR_HEALTH, NULL,        NULL,     "Serve the admin listener over TLS too, with the same certificate"},
     [OPTION_OIDC_PROVIDER] =      {"oidc-provider",      FOR_SERVE,  "URL",       NULL,     "The OpenID provider, registered in IAM, by which people sign in to the console"},
     [OPTION_OIDC_CLIENT_ID] =     {"oidc-client-id",     FOR_SERVE,  "ID",        NULL,     "The console's client id at that provider"},
     [OPTION_OIDC_SCOPES] =        {"oidc-scopes",        FOR_SERVE,  "NAME,...",  "openid,profile,email", "The scopes that the console asks it for"},
@@ -32,6 +32,7 @@ const struct option_row option_rows[OPTIONS] = {
     [OPTION_PEER_LISTEN] =        {"peer-listen",        FOR_SERVE,  "HOST:PORT", NULL,     "Where other nodes are served; without it, the node stays alone"},
     [OPTION_PEER_ADVERTISE] =     {"peer-advertise",     FOR_SERVE,  "HOST:PORT", NULL,     "Where other nodes reach this one (default --peer-listen)"},
     [OPTION_JOIN] =               {"join",               FOR_SERVE,  "HOST:PORT,...", NULL,     "Members' peer addresses, for a node that is not a member yet"},
+    [OPTION_FOUNDER] =            {"founder",            FOR_SERVE,  "HOST:PORT", NULL,     "The address in --join whose node founds the cluster, if all of them are empty"},
     [OPTION_COPIES] =             {"copies",             FOR_SERVE,  "N",         NULL,     "How many nodes keep each chunk; set on the first node (default 3)"},
     [OPTION_PARITY] =             {"parity",             FOR_SERVE | FOR_RESTORE, "N", NULL, "How many drives may fail at once (default 2)"},
     [OPTION_ZONE] =               {"zone",               FOR_SERVE,  "NAME",      NULL,     "The rack or site whose nodes may all fail together"},

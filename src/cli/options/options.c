@@ -7,9 +7,11 @@
 #include "src/cli/options/config_file.h"
 #include "src/cli/options/option_table.h"
 #include "src/cli/options/quantity.h"
+#include "src/cli/options/secret_file.h"
 #include "src/cli/options/spelling.h"
 
 #define VARIABLE_PREFIX "TALUS_"
+#define FILE_SUFFIX "_FILE"
 
 void options_release(struct options *options) {
     g_strfreev(options->words);
@@ -141,10 +143,39 @@ static void load_environment(struct options *options) {
     }
 }
 
+/* The secrets are the options that no command takes as a flag. */
+static bool names_secret_file(const char *variable, enum option_id *id) {
+    if (!g_str_has_prefix(variable, VARIABLE_PREFIX) || !g_str_has_suffix(variable, FILE_SUFFIX))
+        return false;
+    g_autofree char *secret = g_strndup(variable, strlen(variable) - strlen(FILE_SUFFIX));
+    bool is_exact;
+    *id = find_setting(secret, &is_exact);
+    return is_exact && !option_rows[*id].commands;
+}
+
+static bool load_secret_files(struct options *options, struct error *err) {
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        enum option_id id;
+        g_autofree char *path = g_strstrip(g_strdup(g_getenv(*name)));
+        if (!names_secret_file(*name, &id) || !path[0])
+            continue;
+        if (options->values[id])
+            return error_set(err, ERR_INVALID_ARGUMENT, "set %s or %s, but not both",
+                             options->origins[id], *name);
+        const char *secret = NULL;
+        if (!secret_file_read(path, &options->arena, &secret, err))
+            return error_wrap(err, "%s: %s", *name, path);
+        offer(options, id, secret, *name);
+    }
+    return true;
+}
+
 void options_warn_of_unknown_variables(void) {
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (!g_str_has_prefix(*name, VARIABLE_PREFIX))
+        enum option_id secret;
+        if (!g_str_has_prefix(*name, VARIABLE_PREFIX) || names_secret_file(*name, &secret))
             continue;
         bool is_exact;
         const char *nearest = option_rows[find_setting(*name, &is_exact)].name;
@@ -192,6 +223,8 @@ bool options_load(struct options *options, enum command command, char **argv, co
     if (!check_flags(command, argv, err) || !load_flags(options, command, argv, summary, err))
         return false;
     load_environment(options);
+    if (!load_secret_files(options, err))
+        return false;
     const char *config = options->values[OPTION_CONFIG];
     return (!config || options_load_file(options, config, err)) &&
            option_switch(options, OPTION_JSON, &options->json, err);

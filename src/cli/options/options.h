@@ -17,6 +17,7 @@ enum command {
     FOR_FSCK = 8,
     FOR_EXPORT = 16,
     FOR_RESTORE = 32,
+    FOR_HEALTH = 64,
 };
 
 enum option_id {
@@ -45,6 +46,7 @@ enum option_id {
     OPTION_PEER_LISTEN,
     OPTION_PEER_ADVERTISE,
     OPTION_JOIN,
+    OPTION_FOUNDER,
     OPTION_COPIES,
     OPTION_PARITY,
     OPTION_ZONE,

@@ -66,6 +66,20 @@ static bool read_hosts(struct options *options, struct peer_settings *out, struc
     return true;
 }
 
+static bool read_founder(const struct options *options, struct peer_settings *out,
+                         struct error *err) {
+    const char *founder = option_text(options, OPTION_FOUNDER);
+    if (!founder)
+        return true;
+    out->is_founder = is_own(out, founder);
+    bool is_listed = out->is_founder && out->wants_to_join;
+    for (size_t i = 0; i < out->host_count; i++)
+        is_listed |= slice_is_any_case(slice_of(out->hosts[i]), founder);
+    return is_listed ||
+           error_set(err, ERR_INVALID_ARGUMENT, "%s: '%s' is not among the addresses of --join",
+                     options->origins[OPTION_FOUNDER], founder);
+}
+
 static bool read_secret(const struct options *options, struct peer_settings *out,
                         struct error *err) {
     out->secret = option_text(options, OPTION_CLUSTER_SECRET);
@@ -104,7 +118,8 @@ bool peer_options_read(struct options *options, struct peer_settings *out, struc
         return false;
     if (!out->listen)
         return refuse_without_listener(options, OPTION_JOIN, err) &&
+               refuse_without_listener(options, OPTION_FOUNDER, err) &&
                refuse_without_listener(options, OPTION_PEER_ADVERTISE, err);
     return read_addresses(options, out, err) && read_hosts(options, out, err) &&
-           read_secret(options, out, err);
+           read_founder(options, out, err) && read_secret(options, out, err);
 }

@@ -67,7 +67,7 @@ def test_every_verdict_is_explained(node):
 
 
 def test_every_option_is_listed():
-    commands = ["serve", "admin", "fsck", "export", "restore", "recover"]
+    commands = ["serve", "admin", "health", "fsck", "export", "restore", "recover"]
     text = "".join(talus(command, "--help").stdout for command in commands)
     text += talus("admin", "help", "all").stdout
     flags = set(re.findall(r"^  (--[a-z0-9-]+)", text, re.MULTILINE))
