@@ -83,7 +83,7 @@ STALE = $(eval STALE := $(if $(IS_DRY_RUN),0,$(shell $(MAKE) --dry-run IS_DRY_RU
 	$(or $(filter all unit simulate test-tools build/%,$(MAKECMDGOALS)),all) | grep -c -e ' -MMD ')))$(STALE)
 LINK = @if [ -t 1 ]; then printf '\r\033[K'; fi; echo "Linking $@"; $(CC) $(CFLAGS) $(LDFLAGS)
 
-.PHONY: all help test test-all lint install deb unit simulate torture bench test-tools compile-flags clean
+.PHONY: all help test test-all lint install deb image unit simulate torture bench test-tools compile-flags clean
 all: $(BUILD)/talus ## Builds build/talus
 
 help: ## Shows this list
@@ -190,6 +190,7 @@ install: $(BUILD)/talus $(BUILD)/talus.1 ## Installs below PREFIX (/usr/local) a
 	install -D -m 644 -t "$(SHARE)/doc/talus" README.md
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs" $(wildcard docs/*.*)
 	install -D -m 644 -t "$(SHARE)/doc/talus/docs/monitoring" $(wildcard docs/monitoring/*)
+	install -D -m 644 -t "$(SHARE)/doc/talus/docs/container" $(wildcard docs/container/*)
 
 deb: $(BUILD)/talus $(BUILD)/talus.1 ## Builds build/talus_VERSION_ARCH.deb
 	rm -rf $(BUILD)/deb
@@ -197,6 +198,9 @@ deb: $(BUILD)/talus $(BUILD)/talus.1 ## Builds build/talus_VERSION_ARCH.deb
 	@# It has no secret yet, and postinst narrows it once the group exists.
 	chmod 644 $(BUILD)/deb/etc/talus/talus.conf
 	scripts/package/build-deb $(BUILD)/deb $(BUILD)
+
+image: $(BUILD)/talus ## Builds the container image build/talus-image.tar: see docs/container.md
+	@scripts/package/build_image.py $< build/console/node_modules $(BUILD)
 
 unit: $(BUILD)/unit ## Runs the unit tests alone
 	$(BUILD)/unit

@@ -6,7 +6,7 @@ import pytest
 from node import ACCESS_KEY, ROOT_KEYS, SECRET_KEY, refusal, talus
 
 SECRETS = ["ROOT_ACCESS_KEY", "ROOT_SECRET_KEY", "CLUSTER_SECRET", "OLD_CLUSTER_SECRET"]
-SECRETS += ["MASTER_KEY", "OLD_MASTER_KEY"]
+SECRETS += ["MASTER_KEY", "OLD_MASTER_KEY", "OIDC_CLIENT_SECRET"]
 
 
 def test_keys_come_from_files_with_any_line_end(new_node, tmp_path):

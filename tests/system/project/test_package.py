@@ -122,7 +122,7 @@ def test_the_man_page_has_every_option(tree):
     command = ["groff", "-man", "-ww", "-Tascii", "-P-cbou"]
     result = subprocess.run(command, input=source, capture_output=True, text=True)
     assert result.stderr == ""
-    for name in ["serve", "admin", "fsck", "export", "restore", "recover"]:
+    for name in ["serve", "admin", "health", "fsck", "export", "restore", "recover"]:
         flags = re.findall(r"^  (--\S+)", talus(name, "--help").stdout, re.MULTILINE)
         assert flags and all(flag in result.stdout for flag in flags)
     assert "scrub run [--rate SIZE]" in result.stdout
