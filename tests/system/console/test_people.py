@@ -47,7 +47,7 @@ def test_a_new_user_is_given_buckets_and_a_quota(console, node):
     answer(console, "Grant a bucket", name=granted)
     console.await_text(f"{granted} Read and write")
     assert user.writes(own) and user.writes(granted)
-    answer(console, "Set quota", size="1.5")
+    answer(console, "Set the quota", size="1.5 GiB")
     console.await_text("It uses 3 B of its quota of 1.5 GiB")
     assert console.fits_a_phone()
     console.click("Revoke", beside=granted)

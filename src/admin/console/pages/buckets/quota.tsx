@@ -3,33 +3,16 @@
 import { adminPost } from '../../api/admin';
 import { Action } from '../../ui/action';
 import { ask, askToConfirm } from '../../ui/dialog';
-import { Field, tidy } from '../../ui/fields';
-import { formatSize } from '../../ui/format';
+import { Field } from '../../ui/fields';
+import { formatSize, readSize, writeExactSize } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import type { Details } from './catalog';
 
-const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
 /** The metrics warn at the same share. */
 const NEARLY_FULL = 0.9;
 
 function usedBytes(details: Details): number {
   return details.logical_bytes + details.upload_bytes;
-}
-
-/** It loses nothing to rounding, so saving the form unchanged keeps the quota. */
-function writeExactSize(bytes: number): string {
-  const power = UNITS.findLastIndex((_, each) => bytes % 1024 ** each === 0);
-  return `${bytes / 1024 ** power} ${UNITS[power]}`;
-}
-
-function readSize(text = ''): number {
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) *([a-z]+)$/i.exec(tidy(text)) ?? [];
-  const power = UNITS.findIndex((each) => each.toLowerCase() === unit.toLowerCase());
-  const bytes = Math.round(Number(amount) * 1024 ** power);
-  if (power < 0 || bytes < 1024 || !Number.isSafeInteger(bytes)) {
-    throw new Error('Write a size from 1 KiB to 7 PiB, such as 500 MiB, 20 GiB or 1.5 TiB.');
-  }
-  return bytes;
 }
 
 async function confirmIfFull(details: Details, bytes: number): Promise<boolean> {

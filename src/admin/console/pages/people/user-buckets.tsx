@@ -4,7 +4,7 @@ import { adminGet, adminPost } from '../../api/admin';
 import { Action } from '../../ui/action';
 import { ask } from '../../ui/dialog';
 import { Choice, Field, tidy } from '../../ui/fields';
-import { formatSize } from '../../ui/format';
+import { formatSize, readSize, writeExactSize } from '../../ui/format';
 import { Card, Name } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { Link } from '../../ui/place';
@@ -12,7 +12,6 @@ import { Listing } from './listing';
 import { loadList, requireFree } from './model';
 import { NameField } from './names';
 
-const UNITS = ['MiB', 'GiB', 'TiB'];
 const ACCESS: [string, string][] = [
   ['read-write', 'Read and write'],
   ['read-only', 'Read only'],
@@ -68,33 +67,21 @@ function grant(user: string) {
   });
 }
 
-function bytesIn(unit = ''): number {
-  return 1024 ** (UNITS.indexOf(unit) + 2);
-}
-
 function setQuota(user: string, bytes?: number) {
-  const chosen = bytes
-    ? (UNITS.filter((unit) => bytes % bytesIn(unit) === 0).pop() ?? 'MiB')
-    : 'GiB';
   return ask({
-    title: `Quota of ${user}`,
+    title: `The quota of ${user}`,
     content: (
-      <>
-        <Field
-          label="Size"
-          name="size"
-          inputMode="decimal"
-          pattern="\d+(\.\d+)?"
-          defaultValue={bytes ? String(bytes / bytesIn(chosen)) : ''}
-          hint="For all buckets that the user owns. Leave it empty for no quota."
-        />
-        <Choice label="Unit" name="unit" choices={UNITS.map((u) => [u, u])} chosen={chosen} />
-      </>
+      <Field
+        label="Size"
+        name="size"
+        defaultValue={bytes ? writeExactSize(bytes) : ''}
+        hint="Such as 500 GiB, for all buckets that the user owns. Leave it empty for no quota."
+      />
     ),
     verb: 'Save',
-    act: ({ size, unit }) =>
-      size
-        ? adminPost('quotas/set', { user, size_bytes: Math.round(Number(size) * bytesIn(unit)) })
+    act: ({ size }) =>
+      tidy(size)
+        ? adminPost('quotas/set', { user, size_bytes: readSize(size) })
         : adminPost('quotas/remove', { user }),
   });
 }
@@ -105,7 +92,7 @@ function QuotaLine({ user, quota }: { user: string; quota?: Quota }) {
       {quota
         ? `It uses ${formatSize(quota.used_bytes)} of its quota of ${formatSize(quota.quota_bytes)}.`
         : 'It has no quota.'}
-      <Action run={() => setQuota(user, quota?.quota_bytes)}>Set quota</Action>
+      <Action run={() => setQuota(user, quota?.quota_bytes)}>Set the quota</Action>
     </div>
   );
 }
