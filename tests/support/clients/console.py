@@ -88,7 +88,8 @@ class Console:
             is_meant = element.text == label and element.is_enabled()
             is_meant = is_meant and element.get_attribute("aria-disabled") != "true"
             if is_meant and beside:
-                is_meant = element.find_element(By.XPATH, "ancestor::tr/td[1]").text == beside
+                cells = element.find_elements(By.XPATH, "ancestor::tr/td[1]")
+                is_meant = any(cell.text == beside for cell in cells)
             return is_meant and (element.click() or True)
 
         self.act("a, button", click_if_meant, f"'{label}' can be clicked")
