@@ -2,6 +2,9 @@
 
 from node import wait_until
 
+# WebDriver's code for the key. Firefox does not take a line break for it.
+ENTER = "\ue007"
+
 
 def open_tab(console, node, bucket, tab, keys=()):
     console.sign_in(node, *keys, place=f"page=bucket&bucket={bucket}&tab={tab}")

@@ -3,7 +3,7 @@
 from datetime import datetime, timezone
 
 import pytest
-from bucket_pages import choose, fill, finish, open_tab, tick
+from bucket_pages import ENTER, choose, fill, finish, open_tab, tick
 from iam import operators_user
 from node import ACCESS_KEY, SECRET_KEY
 from sites import add_remote, await_queue, command, new_bucket, put_rules, root_client, rule
@@ -69,7 +69,7 @@ def test_an_edit_keeps_what_the_form_lacks_and_what_others_did(each_console, nod
 
     console.await_text("late On")
     console.click("Edit", beside="tagged")
-    fill(console, prefix="tmp/\n")
+    fill(console, prefix=f"tmp/{ENTER}")
     console.await_text("Keys that start with “tmp/”, tagged kind=<a & b>:")
     finish(console, "Save and delete")
     tagged["Filter"] = {"And": {"Prefix": "tmp/", "Tags": [TAG]}}
@@ -78,7 +78,7 @@ def test_an_edit_keeps_what_the_form_lacks_and_what_others_did(each_console, nod
     console.click("Edit", beside="late")
     late["Expiration"] = {"Days": 900}
     put_lifecycle(s3, bucket, late)
-    fill(console, id="renamed\n")
+    fill(console, id=f"renamed{ENTER}")
     console.click("Save and delete")
     console.await_text("Somebody has changed this rule meanwhile")
     assert lifecycle_of(s3, bucket) == [late]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from access import Caller, statement
-from bucket_pages import choose, fill, finish, open_tab, tick
+from bucket_pages import ENTER, choose, fill, finish, open_tab, tick
 from iam import operators_user
 from sites import command, new_bucket, root_client
 
@@ -47,14 +47,16 @@ def test_a_deletion_destroys_no_more_than_it_has_shown(each_console, node, wire)
     wire.ok("PUT", f"/{bucket}/key", b"12")
     console.click("Delete", beside=bucket)
     console.await_text("1 object, 2 B in all, will be gone")
-    console.type("typed", f"{bucket[:-1]}\n")
+    console.type("typed", f"{bucket[:-1]}{ENTER}")
     assert console.count("dialog button:disabled") == 1
     wire.ok("PUT", f"/{bucket}/key", b"345")
-    console.type("typed", f"{bucket[-1]}\n")
+    console.type("typed", bucket[-1])
+    console.click("Delete for good")
     console.await_text("Nothing was deleted")
     console.await_text("1 object and 1 old version or delete marker, 5 B in all")
     assert wire.read(f"/{bucket}/key") == b"345"
-    console.type("typed", f"{bucket}\n")
+    console.type("typed", bucket)
+    console.click("Delete for good")
     console.await_text("No name contains that")
     assert listed(node, bucket) is None
 
