@@ -45,3 +45,12 @@ export interface Settings {
 export async function loadSettings(): Promise<Settings> {
   return jsonOf(await send('GET', '/console/settings', {}));
 }
+
+/** A listener on every address, or on loopback, is reached as this page is. */
+export async function guessS3Address(): Promise<URL> {
+  const url = new URL((await loadSettings()).s3_url);
+  if (['0.0.0.0', '[::]', '127.0.0.1', '[::1]'].includes(url.hostname)) {
+    url.hostname = location.hostname;
+  }
+  return url;
+}

@@ -1,6 +1,6 @@
 // Makes a link that lets anybody read one object for a while.
 
-import { loadSettings } from '../../api/admin';
+import { guessS3Address } from '../../api/admin';
 import { call } from '../../api/s3';
 import { session } from '../../api/session';
 import { type Keys, presign } from '../../api/signer';
@@ -15,15 +15,6 @@ const LIFETIMES: [string, string][] = [
   ['86400', 'A day'],
   ['604800', 'A week'],
 ];
-
-/** A listener on every address, or on loopback, is reached as this page is. */
-async function guessAddress(): Promise<URL> {
-  const url = new URL((await loadSettings()).s3_url);
-  if (['0.0.0.0', '[::]', '127.0.0.1', '[::1]'].includes(url.hostname)) {
-    url.hostname = location.hostname;
-  }
-  return url;
-}
 
 function readAddress(typed: string, protocol: string): URL {
   const whole = typed.includes('://') ? typed : `${protocol}//${typed}`;
@@ -81,7 +72,7 @@ async function makeLink(target: Target, address: URL, seconds: number) {
 }
 
 export async function askToShare(target: Target): Promise<void> {
-  const [guess] = await Promise.all([guessAddress(), inspect(target)]);
+  const [guess] = await Promise.all([guessS3Address(), inspect(target)]);
   const made = await ask({
     title: `Share ${target.key}`,
     content: (

@@ -1,6 +1,6 @@
 // "My keys": an ordinary user's lasting keys, or the temporary ones of a single sign-on.
 
-import { loadSettings } from '../../api/admin';
+import { guessS3Address } from '../../api/admin';
 import { call } from '../../api/s3';
 import { type Session, session } from '../../api/session';
 import { childOf, childrenOf, textOf } from '../../api/xml';
@@ -111,9 +111,7 @@ function LastingKeys({ who }: { who: Session }) {
 }
 
 async function showTemporaryKeys({ keys }: Session): Promise<void> {
-  const { s3_url } = await loadSettings();
-  // A listener on all addresses has the host that the console has.
-  const endpoint = s3_url.replace(/\/\/(0\.0\.0\.0|\[::\]):/, `//${location.hostname}:`);
+  const endpoint = (await guessS3Address()).origin;
   await showValues('Your temporary keys', 'A tool needs all of these.', [
     ['AWS_ACCESS_KEY_ID', keys.accessKey],
     ['AWS_SECRET_ACCESS_KEY', keys.secretKey],
