@@ -61,7 +61,8 @@ def test_an_upload_replaces_only_after_a_question(each_console, node, wire, buck
     assert not console.driver.execute_script(WOULD_WARN)
 
 
-def test_each_failure_is_named_and_stops_no_other_file(console, gate, wire, bucket, tmp_path):
+def test_each_failure_is_named_and_stops_no_other_file(each_console, gate, wire, bucket, tmp_path):
+    console = each_console
     gate.rules = {"PUT .*/cut": CUT, "HEAD .*/busy": 503, "PUT .*/spoilt": SPOIL}
     open_bucket(console, gate, bucket)
     choose(console, tmp_path, "first", "cut", "busy", "spoilt", "last")

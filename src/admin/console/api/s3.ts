@@ -2,7 +2,7 @@
 
 import { withKeys } from './session';
 import { escapeUri, type Keys, type Query, type Request, signRequest, writeQuery } from './signer';
-import { type Reply, type SendOptions, send } from './transport';
+import { Refusal, type Reply, type SendOptions, send } from './transport';
 import { documentOf, refusalOf } from './xml';
 
 export const S3_PREFIX = '/console/s3';
@@ -28,8 +28,13 @@ async function sendSigned(
   return reply;
 }
 
-export function s3With(keys: Keys, request: Request, options?: SendOptions): Promise<Reply> {
-  return sendSigned(keys, 'console', request, options);
+export async function s3With(keys: Keys, request: Request, options?: SendOptions): Promise<Reply> {
+  const reply = await sendSigned(keys, 'console', request, options);
+  // Firefox reports an empty 200 for a connection that is closed without an answer.
+  if (!reply.header('x-amz-request-id')) {
+    throw new Refusal('NoAnswer', 'The node does not answer.');
+  }
+  return reply;
 }
 
 export function s3(request: Request, options?: SendOptions): Promise<Reply> {
