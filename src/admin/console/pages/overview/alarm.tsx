@@ -1,7 +1,7 @@
 // A line above every other page, for as long as something is wrong with the store.
 
 import { jsonOf } from '../../api/admin';
-import { messageOf, send } from '../../api/transport';
+import { messageOf, send, textOfReply } from '../../api/transport';
 import type { Tone } from '../../ui/layout';
 import { useLoad } from '../../ui/load';
 import { Link } from '../../ui/place';
@@ -16,7 +16,8 @@ async function readVerdict(): Promise<{ tone: Tone; text: string }> {
 /** The status needs the root keys, so a user learns only whether the node is ready. */
 async function readReadiness(): Promise<{ tone: Tone; text: string }> {
   const reply = await send('GET', '/health/ready', {});
-  if (reply.status !== 200) {
+  // Any other answer is a refusal, which this throws.
+  if (textOfReply(reply) !== 'ready\n') {
     jsonOf(reply);
   }
   return { tone: 'good', text: '' };
