@@ -6,20 +6,25 @@ import { BLUE, ORANGE, PartsBar, RED } from './charts';
 import type { Status } from './status';
 
 const DISK_PARTS = [
-  ['live', 'Live', BLUE, 'Chunks of current objects'],
+  ['live', 'Current objects', BLUE, 'Their chunks'],
   ['old_versions', 'Old versions', '#79b0e3', 'Chunks that only older versions have'],
   ['unfinished_uploads', 'Unfinished uploads', '#8a63c2', 'Parts not yet completed or aborted'],
   ['being_released', 'Being released', '#f0c66b', 'Deleted a moment ago'],
-  ['waiting_out_grace', 'Waiting out the grace', ORANGE, 'Deleted, and soon to be returned'],
+  ['waiting_out_grace', 'Deleted, in grace', ORANGE, 'Soon to be returned'],
   ['orphan', 'Orphans', '#d98aa5', 'Left by failed uploads, until the orphan grace ends'],
-  ['dead_in_packs', 'Dead inside packs', RED, 'Returned when its pack is rewritten'],
-  ['dead_in_extents', 'Dead inside extents', '#e08a82', 'Returned when its extent is rewritten'],
+  ['dead_in_packs', 'Gaps in packs', RED, 'Returned when its pack is rewritten'],
+  ['dead_in_extents', 'Gaps in extents', '#e08a82', 'Returned when its extent is rewritten'],
   ['redundancy', 'Redundancy', '#4fb3bf', "Parity, and further copies on this node's drives"],
   ['metadata', 'Metadata', '#3c9a6e', 'Names, versions, counts, and objects of up to 1 KiB'],
-  ['metadata_copies', 'Metadata copies', '#63b58c', 'The metadata and the log, on the drives'],
+  [
+    'metadata_copies',
+    'Copies of the metadata',
+    '#63b58c',
+    'The metadata and the log, on the drives',
+  ],
   ['index', 'Index', '#8fcfae', 'Where each chunk is'],
   ['log', 'Log', '#7b8794', 'The Raft log'],
-  ['other', 'Other', '#bcc4cd', 'Any other file in the data folder or on a drive'],
+  ['other', 'Other files', '#bcc4cd', 'Any other file in the data folder or on a drive'],
 ] as const;
 
 function Tile(props: { label: string; figure: string; remark: string }) {
@@ -36,9 +41,9 @@ export function Savings({ status }: { status: Status }) {
   const { disk } = status;
   const saving = (kind: string, bytes: number) => (
     <Tile
-      label={`Saved by ${kind}`}
+      label={kind}
       figure={disk.error ? 'Unknown' : formatSize(bytes)}
-      remark="in each copy"
+      remark="saved in each copy"
     />
   );
   return (
@@ -56,11 +61,11 @@ export function Savings({ status }: { status: Status }) {
       <Tile
         label="Free on this node"
         figure={formatSize(status.drives_free_bytes)}
-        remark={`${formatSize(status.drives_reserve_bytes)} is the reserve`}
+        remark={`${formatSize(status.drives_reserve_bytes)} reserved`}
       />
-      {saving('deduplication', disk.saved_by_deduplication_bytes)}
-      {saving('similarity', disk.saved_by_similarity_bytes)}
-      {saving('compression', disk.saved_by_compression_bytes)}
+      {saving('Deduplication', disk.saved_by_deduplication_bytes)}
+      {saving('Similarity', disk.saved_by_similarity_bytes)}
+      {saving('Compression', disk.saved_by_compression_bytes)}
     </div>
   );
 }

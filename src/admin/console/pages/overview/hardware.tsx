@@ -135,7 +135,8 @@ const DRIVE_COLUMNS: Column<Drive>[] = [
     cell: (drive) => drive.errors !== null && formatCount(drive.errors),
     kind: 'number',
   },
-  { heading: 'Held', cell: (drive) => sizeOrNothing(drive.held_bytes), kind: 'number' },
+  // The newest pack counts whole, whatever has been deleted from it.
+  { heading: 'Held at most', cell: (drive) => sizeOrNothing(drive.held_bytes), kind: 'number' },
   { heading: 'Free', cell: (drive) => sizeOrNothing(drive.free_bytes), kind: 'number' },
   { heading: 'Size', cell: (drive) => sizeOrNothing(drive.size_bytes), kind: 'number' },
 ];

@@ -41,7 +41,7 @@ export function Repack() {
             facts={[
               ['State', report.running ? 'Running' : 'Idle'],
               ['Waiting', report.waiting_versions ? waiting(report) : 'Nothing'],
-              ['Dead inside extents', report.dead_bytes > 0 && formatSize(report.dead_bytes)],
+              ['Gaps in extents', report.dead_bytes > 0 && formatSize(report.dead_bytes)],
             ]}
           />
         )}
