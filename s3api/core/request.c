@@ -63,13 +63,13 @@ bool request_part_number(const struct request *request, uint16_t *out, struct er
 }
 
 void request_name_actor(struct request *request, const char *operation) {
+    /* Only the session says which person has acted under a role, so it outranks the way. */
+    struct slice session = principal_session_text(&request->caller.principal, request->arena);
     *request->actor = (struct actor){
         .operation = slice_of(operation),
         .user_id = request->caller.principal.id,
         .access_key = request->caller.access_key,
-        .session = request->service->is_for_console
-                       ? SLICE("console")
-                       : principal_session_text(&request->caller.principal, request->arena),
+        .session = !session.ptr && request->service->is_for_console ? SLICE("console") : session,
         .address = slice_of(exchange_client_address(request->exchange)),
         .request_id = slice_of(request->exchange->id),
         .bucket = request->name.bucket,

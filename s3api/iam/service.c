@@ -227,6 +227,12 @@ static void refuse(struct exchange *exchange, const struct error *err) {
     xml_close(out, "ErrorResponse");
 }
 
+static bool is_change_in_console(const struct call *call) {
+    const struct request *request = call->request;
+    return request->service->is_for_console && request->caller.user.ptr &&
+           (call->operation->effect == WRITES || call->operation->effect == CREATES);
+}
+
 static void end(struct exchange *exchange) {
     const struct s3_service *service = exchange->service;
     struct state *state = exchange->state;
@@ -237,7 +243,7 @@ static void end(struct exchange *exchange) {
     bounded_body_release(&state->body);
     request_metrics_count_call(service->request_metrics, call->service == SERVICE_IAM,
                                exchange->reply.status);
-    if (service->logs_requests)
+    if (service->logs_requests || is_change_in_console(call))
         log_request_info(exchange->id, "%s: %s by %.*s from %s: status %u",
                          aws_service_name(call->service),
                          call->operation ? bare_name(call->operation) : "Other",

@@ -1,47 +1,14 @@
 """What the console's way to S3 and IAM lets an ordinary user do. No browser is needed."""
 
-import hashlib
-import re
-from urllib.parse import urlencode
-
 import pytest
-from iam import Keys, allow, deny, document, fresh, new_account, operators_user
+from console_calls import call, own_key, send, signer, values
+from iam import Keys, allow, deny, document, fresh, new_account, operators_user, trusts
 from identities import command
+from trail import entries, fields
 
 pytestmark = pytest.mark.xdist_group("console-access")
 
 PAGE = b"<script>document.title = 'ran'</script>"
-FORM = {"content-type": "application/x-www-form-urlencoded"}
-
-
-def signer(user, service):
-    node = user.node
-    keys = {"access_key": user.keys[0], "secret_key": user.keys[1]}
-    return node.wire.but(address=node.admin_address, service=service, **keys)
-
-
-def send(user, method, path, body=b"", service="console", headers=None):
-    wire = signer(user, service)
-    headers = (headers or {}) | ({"x-amz-security-token": user.keys[2]} if user.keys[2] else {})
-    digest = hashlib.sha256(body).hexdigest()
-    target, headers, _ = wire.sign(method, path, None, headers, digest)
-    return wire.send(method, f"/console/s3{target}", headers, body)
-
-
-def call(user, action, **parameters):
-    body = urlencode({"Action": action} | parameters).encode()
-    return send(user, "POST", "/", body, "iam", FORM)
-
-
-def values(reply, name):
-    return re.findall(f"<{name}>(.*?)</{name}>", reply.body.decode())
-
-
-def own_key(user):
-    reply = call(user, "CreateAccessKey")
-    assert reply.status == 200, reply
-    pair = values(reply, "AccessKeyId") + values(reply, "SecretAccessKey")
-    return Keys(user.node, *pair, name=user.name)
 
 
 def keys_by(user, *words):
@@ -161,3 +128,14 @@ def test_own_keys_end_with_the_pair_that_they_were_made_under(node):
     node.admin("user", "rotate", name)
     assert [works(each) for each in [late, grandchild, added]] == [False, False, True]
     assert len(command(node, "user", "show", name)["keys"]) == 2
+
+
+def test_a_change_is_logged_and_the_trail_names_the_session(node):
+    root, user = Keys(node), operators_user(node)
+    own_key(user)
+    node.await_log(f"iam: CreateAccessKey by {user.name} from 127.0.0.1: status 200")
+    bucket = root.new_bucket()
+    session = user.assume(root.new_role(trusts(user.arn), allow("s3:*")))
+    assert send(session, "DELETE", f"/{bucket}/key").status == 204
+    [*_, (origin,)] = fields(entries(node, "--bucket", bucket), "session")
+    assert origin.startswith(f"job of {user.name}#")
