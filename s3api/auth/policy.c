@@ -2,9 +2,11 @@
  * GetBucketPolicyStatus. Policies are parsed and evaluated in src/iam/access/. */
 #include "raft/membership/upgrade.h"
 #include "s3api/core/handlers.h"
+#include "s3api/core/service.h"
 #include "s3api/xml/xml_write.h"
 #include "src/iam/access/access.h"
 #include "src/iam/users/bucket_policy.h"
+#include "src/iam/users/public_bucket.h"
 #include "src/object/bucket_settings.h"
 
 bool handle_get_policy(struct request *request, struct error *err) {
@@ -55,8 +57,12 @@ bool handle_get_policy_status(struct request *request, struct error *err) {
     const struct policy *policy;
     if (!bucket_read_policy(request->view.snapshot, &request->bucket, request->arena, &policy, err))
         return false;
+    /* S3 calls a policy public even while a block holds it back. The console marks what is open. */
+    bool is_public = request->service->is_for_console
+                         ? bucket_is_open(request->view.snapshot, &request->bucket)
+                         : access_is_public(&request->bucket.record, policy);
     GString *out = reply_xml(request, "PolicyStatus");
-    xml_bool(out, "IsPublic", access_is_public(&request->bucket.record, policy));
+    xml_bool(out, "IsPublic", is_public);
     xml_close(out, "PolicyStatus");
     return true;
 }

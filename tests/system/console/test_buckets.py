@@ -185,6 +185,10 @@ def test_a_policy_keeps_its_text_until_it_is_saved(console, node, bucket):
     console.act("[role=alert]", lambda alert: "Colour" in alert.text, "the fault is named")
     s3.put_bucket_policy(Bucket=bucket, Policy=other)
     fill(console, policy=public)
+    # The node takes a byte order mark, so that must not hide an opening.
+    console.driver.execute_script(
+        r"const field = document.querySelector('textarea'); field.value = '\ufeff' + field.value"
+    )
     console.click("Save")
     console.click("Make it public")
     console.await_text("Somebody has changed the policy meanwhile")

@@ -1,6 +1,7 @@
 """What the console's way to S3 and IAM lets an ordinary user do. No browser is needed."""
 
 import pytest
+from access import statement
 from console_calls import call, own_key, send, signer, values
 from iam import Keys, allow, deny, document, fresh, new_account, operators_user, trusts
 from identities import command
@@ -139,3 +140,21 @@ def test_a_change_is_logged_and_the_trail_names_the_session(node):
     assert send(session, "DELETE", f"/{bucket}/key").status == 204
     [*_, (origin,)] = fields(entries(node, "--bucket", bucket), "session")
     assert origin.startswith(f"job of {user.name}#")
+
+
+def test_a_policy_that_a_block_holds_back_is_not_marked_public(node):
+    root = Keys(node)
+    bucket, user = root.new_bucket(), root.new_user(allow("s3:*"))
+    public = document(statement("Allow", "s3:GetObject", f"{bucket}/*"))
+    root.s3.put_bucket_policy(Bucket=bucket, Policy=public)
+
+    def marks():
+        listed = send(user, "GET", "/", query={"prefix": bucket})
+        asked = send(user, "GET", f"/{bucket}", query={"policyStatus": ""})
+        return values(listed, "IsPublic") + values(asked, "IsPublic")
+
+    assert marks() == ["true", "true"]
+    block = {"RestrictPublicBuckets": True}
+    root.s3.put_public_access_block(Bucket=bucket, PublicAccessBlockConfiguration=block)
+    assert marks() == ["false", "false"]
+    assert root.s3.get_bucket_policy_status(Bucket=bucket)["PolicyStatus"]["IsPublic"]

@@ -46,10 +46,13 @@ export function laidOut(text: string): string {
   return isFaithful && new Blob([indented]).size <= POLICY_BYTES_MAX ? indented : text;
 }
 
-/** A text that is no JSON has none. The node then refuses it, and says where the fault is. */
+/**
+ * A text that is no JSON has none. The node then refuses it, and says where the fault is. It does
+ * take a byte order mark, which JSON.parse does not.
+ */
 function statementsOf(text: string): Statement[] {
   try {
-    return [JSON.parse(text).Statement].flat().filter(Boolean);
+    return [JSON.parse(text.replace(/^\uFEFF/, '')).Statement].flat().filter(Boolean);
   } catch {
     return [];
   }
