@@ -2,6 +2,7 @@
 
 #include "raft/membership/upgrade.h"
 #include "src/iam/users/groups.h"
+#include "src/iam/users/own_keys.h"
 #include "src/iam/users/user_accounts.h"
 #include "src/iam/users/user_names.h"
 #include "src/object/audited.h"
@@ -22,6 +23,7 @@ struct found {
     bool exists;
     bool is_imported;
     bool is_same;
+    bool has_pair; /* Of a user: its main pair is the wanted one, even if that is disabled. */
 };
 
 static bool choose_outcome(struct adoption *adoption, struct found found, struct error *err) {
@@ -94,7 +96,7 @@ static bool decide_policy(struct decision *decision, void *context, struct error
     if (!policy_read(decision, MANAGED, entry->name, &record, err))
         return false;
     struct found found = {record.text.ptr != NULL, record.dialect == DIALECT_MINIO,
-                          slice_equal(record.text, entry->text)};
+                          .is_same = slice_equal(record.text, entry->text)};
     if (!choose_outcome(adoption, found, err))
         return false;
     if (adoption->outcome == ADOPTION_UNCHANGED)
@@ -119,7 +121,7 @@ static bool decide_group(struct decision *decision, void *context, struct error 
         return false;
     struct group_record *record = &group.record;
     struct found found = {record->serial != 0, record->is_imported,
-                          slice_equal(record->policies.attached, entry->policies)};
+                          .is_same = slice_equal(record->policies.attached, entry->policies)};
     if (!choose_outcome(adoption, found, err))
         return false;
     if (adoption->outcome == ADOPTION_UNCHANGED)
@@ -151,12 +153,13 @@ static bool find_user(struct vault *vault, struct decision *decision,
         !user_read_key(decision, record->access_key, &key, err))
         return false;
     bool has_pair = slice_equal(record->access_key, wanted->secret.ptr ? wanted->name : NO_SLICE) &&
-                    secret_equals(vault, key.secret, wanted->secret) && !key.terms.is_disabled;
+                    secret_equals(vault, key.secret, wanted->secret);
     *out = (struct found){row.value.ptr != NULL, record->is_imported,
-                          has_pair && record->traits.is_confined &&
+                          has_pair && !key.terms.is_disabled && record->traits.is_confined &&
                               record->is_disabled == wanted->is_disabled &&
                               slice_equal(record->groups, wanted->groups) &&
-                              slice_equal(record->policies.attached, wanted->policies)};
+                              slice_equal(record->policies.attached, wanted->policies),
+                          has_pair};
     return true;
 }
 
@@ -179,7 +182,8 @@ static bool decide_user(struct decision *decision, void *context, struct error *
     if ((!found.exists && !user_enrol(decision, entry->adoption->objects, &user, err)) ||
         !group_replace_memberships(decision, &user, wanted->groups, err) ||
         !policy_set_replace_attached(decision, &record->policies, wanted->policies, err) ||
-        !user_write_with_keys(decision, &user, err))
+        !user_write_with_keys(decision, &user, err) ||
+        !own_keys_follow(decision, &user, found.has_pair ? OLD_PAIR_ENDS : BOTH_PAIRS_END, err))
         return false;
     user_remove_key(decision, &record->access_key);
     user_remove_key(decision, &record->old_access_key);

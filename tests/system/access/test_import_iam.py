@@ -4,6 +4,8 @@ import json
 import zipfile
 
 import pytest
+from console_calls import call, own_key
+from iam import Keys
 from identities import command, is_allowed, policy_file, rule
 from node import talus
 from other_servers import s3_client
@@ -49,7 +51,7 @@ def store(new_node):
 def rights(node, key, secret=SECRET):
     s3 = s3_client(node.url, key, secret)
     methods = {"r": s3.get_object, "w": s3.put_object}
-    return "".join(n for n, call in methods.items() if is_allowed(call, Bucket="data", Key="key"))
+    return "".join(n for n, each in methods.items() if is_allowed(each, Bucket="data", Key="key"))
 
 
 def refused(report):
@@ -100,6 +102,30 @@ def test_only_force_replaces_what_an_import_brought(store, tmp_path):
     assert rights(store, "app") == ""
     report = command(store, "import", "iam", export(tmp_path, svcaccts={}), "--force")
     assert [row["name"] for row in report["notes"]] == ["app-key"]
+
+
+def test_a_users_own_keys_end_with_the_pair_that_an_import_replaces(store, tmp_path):
+    command(store, "import", "iam", export(tmp_path))
+    made = own_key(Keys(store, "app", SECRET)).keys[:2]
+    changed = export(tmp_path, user_mappings={"app": {"policy": "team"}})
+    assert command(store, "import", "iam", changed, "--force")["users"]["replaced"] == 1
+    assert rights(store, *made) == "r"
+    users = {"app": USER | {"secretKey": "another-secret"}}
+    command(store, "import", "iam", export(tmp_path, users=users), "--force")
+    assert (rights(store, *made), rights(store, "app-key")) == ("", "r")
+    assert len(command(store, "key", "list")["keys"]) == 2
+
+
+@pytest.mark.parametrize(
+    "denied, status",
+    [("admin:CreateServiceAccount", 403), ("admin:*", 403), ("admin:CreateUser", 200)],
+)
+def test_a_user_who_could_not_make_keys_at_minio_cannot_here(store, tmp_path, denied, status):
+    statements = [*READER["Statement"], {"Effect": "Deny", "Action": [denied]}]
+    policies = {"team": READER | {"Statement": statements}}
+    command(store, "import", "iam", export(tmp_path, policies=policies))
+    assert call(Keys(store, "app", SECRET), "CreateAccessKey").status == status
+    assert rights(store, "app") == "r"
 
 
 def test_force_does_not_widen_a_user_of_talus(store, tmp_path):

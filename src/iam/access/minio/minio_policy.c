@@ -61,6 +61,24 @@ static bool names_other_service(json_t *actions) {
     return false;
 }
 
+/* As in the console, a user of MinIO makes its own keys unless a policy denies that. */
+static bool denies_own_keys(struct arena *arena, const struct minio_actions *actions) {
+    for (size_t i = 0; i < policy_list_size(actions->named) && actions->denies; i++) {
+        struct slice name = policy_list_text(actions->named, i);
+        if (slice_starts_with(name, SLICE("admin:")) &&
+            pattern_matches(pattern_of(arena, name, PATTERN_WILDCARDS),
+                            SLICE("admin:CreateServiceAccount"), PLAIN_MATCHER))
+            return true;
+    }
+    return false;
+}
+
+static void name_key_creation(struct arena *arena, struct statement *out) {
+    out->calls.patterns = arena_new(arena, struct pattern, 1);
+    out->calls.patterns[out->calls.count++] = pattern_of(arena, SLICE("iam:CreateAccessKey"), 0);
+    out->call_resources.is_negated = true;
+}
+
 /* Returns a pattern that matches whatever `path` might, whichever values its variables have. */
 static struct pattern widest_pattern(struct arena *arena, struct slice path) {
     struct slice start = slice_split(&path, '$');
@@ -181,10 +199,13 @@ static bool read_statement(const struct parser *parser, json_t *object) {
     else if (covered & ACTION_BIT(ACTION_PUT_OBJECT_TAGS) &&
              !(covered & ACTION_BIT(ACTION_PUT_OBJECT)))
         remark(parser, true, "denies tagging, which in Talus also refuses a write with tags");
-    if (!covered)
+    bool denies_keys = denies_own_keys(parser->arena, &actions);
+    if (!covered && !denies_keys)
         return true;
     struct statement *out = &parser->policy->statements[parser->policy->count++];
     *out = (struct statement){actions.denies, {.has_everyone = true}, .actions = covered};
+    if (denies_keys)
+        name_key_creation(parser->arena, out);
     if (!read_resources(parser, object, actions.named, out) ||
         !read_conditions(parser, json_object_get(object, "Condition"), out))
         return false;
