@@ -97,6 +97,10 @@ class Console:
     def type(self, name, text):
         self.act(f":is(input, textarea)[name={name}]", lambda field: field.send_keys(text) or True, name)
 
+    def press(self, keys):
+        """They go to whatever has the focus."""
+        webdriver.ActionChains(self.driver).send_keys(keys).perform()
+
     def choose_file(self, path):
         self.act("input[type=file]", lambda field: field.send_keys(str(path)) or True, "a picker")
 
