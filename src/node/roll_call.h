@@ -13,7 +13,7 @@
 enum roll_call {
     ROLL_ALL_EMPTY,
     ROLL_HAS_STORE,  /* A caller is a member, or has the chunks of a store. */
-    ROLL_INCOMPLETE, /* *reason names a host that has not called. */
+    ROLL_INCOMPLETE, /* *reason names a host that has not called, or is too old to tell. */
 };
 
 /* Takes a few seconds for each host at most. */
