@@ -4,7 +4,8 @@ kind: Service
 metadata:
   name: talus
 spec:
-  selector: {app.kubernetes.io/name: talus}
+  # Any other pod would be a store of its own, so no client may reach it.
+  selector: {app.kubernetes.io/name: talus, statefulset.kubernetes.io/pod-name: talus-0}
   ports:
     - {name: s3, port: 9000, targetPort: s3}
 ---
@@ -21,7 +22,7 @@ kind: StatefulSet
 metadata:
   name: talus
 spec:
-  # A second replica would be a second store behind the same Service.
+  # A second replica would be a second, empty store.
   replicas: 1
   serviceName: talus-peers
   selector:

@@ -12,9 +12,9 @@ from node import BUILD, MIB, ROOT, SECRET_KEY
 
 pytestmark = [pytest.mark.plain, pytest.mark.long, pytest.mark.xdist_group("container")]
 # Only Debian's Python has PyYAML, and the current clients' collects these tests too.
-pytest.importorskip("yaml")
+yaml = pytest.importorskip("yaml")
 from containers import Container, Image, Network  # noqa: E402
-from deployments import read_plans  # noqa: E402
+from deployments import FILES, read_plans  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +110,11 @@ def test_it_can_convert_character_sets(deploy):
     config.write_text("log-format = json\n", encoding="utf-16")
     node.env["TALUS_CONFIG"] = "/state/talus.conf"
     node.launch().await_log('"message"')
+
+
+def test_clients_of_one_node_reach_no_second_replica():
+    service, *_ = yaml.safe_load_all((FILES / "kubernetes.yaml").read_text())
+    assert service["spec"]["selector"]["statefulset.kubernetes.io/pod-name"] == "talus-0"
 
 
 def test_three_nodes_found_one_cluster(deploy):
