@@ -189,6 +189,28 @@ def test_what_is_deleted_is_shown_and_brought_back(console, node, wire, bucket):
     assert stored(node, bucket) == ["in/once", "in/twice", "top"]
 
 
+@pytest.mark.parametrize("verb", ["Bring back", "Delete for good"])
+def test_an_object_that_takes_a_markers_id_stays(console, node, wire, bucket, verb):
+    set_versioning(node, bucket)
+    fill(wire, bucket, ["key"])
+    set_versioning(node, bucket, "Suspended")
+    open_bucket(console, node, bucket, more="&key=key")
+
+    def remove_marker(meanwhile):
+        wire.ok("DELETE", f"/{bucket}/key")
+        console.driver.refresh()
+        console.click(verb, beside="null")
+        wait_until(lambda: console.count("dialog"), "it asks")
+        fill(wire, bucket, meanwhile, b"new")
+        console.click(verb)
+
+    remove_marker(meanwhile=[])
+    wait_until(lambda: stored(node, bucket), "the marker is gone")
+    remove_marker(meanwhile=["key"])
+    console.await_text("It has changed since it was shown")
+    assert wire.read(f"/{bucket}/key") == b"new"
+
+
 def test_a_version_is_previewed_restored_and_destroyed(console, node, wire, bucket):
     set_versioning(node, bucket)
     key = "a +?é"

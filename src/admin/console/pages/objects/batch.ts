@@ -8,7 +8,7 @@ import { requestFor } from './object';
 const BATCH_KEYS = 1000;
 const BATCH_SILENCE_MS = 120_000;
 
-/** With an ETag, it is deleted only if it still has that. */
+/** With an ETag, it is deleted only if it still has that. A version without one is a marker. */
 export interface Doomed {
   key: string;
   etag?: string;
@@ -24,6 +24,22 @@ function fitsXml({ key }: Doomed): boolean {
   return Array.from(key).every((letter) => letter >= ' ' && !'\ufffe\uffff'.includes(letter));
 }
 
+/** An object can take the id "null" from a marker, and a batch has no condition against that. */
+function isNullMarker({ etag, versionId }: Doomed): boolean {
+  return versionId === 'null' && !etag;
+}
+
+function fitsBatch(doomed: Doomed): boolean {
+  return fitsXml(doomed) && !isNullMarker(doomed);
+}
+
+function conditionOf(doomed: Doomed): Record<string, string> {
+  if (isNullMarker(doomed)) {
+    return { 'if-none-match': '*' };
+  }
+  return doomed.etag ? { 'if-match': doomed.etag } : {};
+}
+
 /** What somebody else has deleted meanwhile is no failure. */
 function failuresOf(key: string, error: unknown): Failure[] {
   if (hasCode(error, 'NoSuchKey')) {
@@ -33,8 +49,9 @@ function failuresOf(key: string, error: unknown): Failure[] {
   return [{ key, reason: hasChanged ? 'It has changed since it was shown.' : messageOf(error) }];
 }
 
-async function deleteAlone(bucket: string, { key, etag, versionId }: Doomed): Promise<Failure[]> {
-  const headers = etag ? { 'if-match': etag } : undefined;
+export async function deleteAlone(bucket: string, doomed: Doomed): Promise<Failure[]> {
+  const { key, versionId } = doomed;
+  const headers = conditionOf(doomed);
   try {
     await s3({ method: 'DELETE', ...requestFor({ bucket, key, versionId }), headers });
     return [];
@@ -77,11 +94,11 @@ export async function deleteAll(
   for (let start = 0; start < doomed.length; start += BATCH_KEYS) {
     onProgress(start);
     const batch = doomed.slice(start, start + BATCH_KEYS);
-    const plain = batch.filter(fitsXml);
+    const plain = batch.filter(fitsBatch);
     if (plain.length > 0) {
       failures.push(...(await deleteTogether(bucket, plain)));
     }
-    for (const each of batch.filter((one) => !fitsXml(one))) {
+    for (const each of batch.filter((one) => !fitsBatch(one))) {
       failures.push(...(await deleteAlone(bucket, each)));
     }
   }

@@ -1,6 +1,6 @@
 // The versions of one key: to look at, restore or delete for good.
 
-import { pathOf, s3, s3Document } from '../../api/s3';
+import { pathOf, s3Document } from '../../api/s3';
 import { escapeUri } from '../../api/signer';
 import { hasCode } from '../../api/transport';
 import { Action } from '../../ui/action';
@@ -10,8 +10,9 @@ import { Badge, Card, type Column, Table } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { showDone } from '../../ui/notice';
 import { Link, type Place } from '../../ui/place';
+import { deleteAlone } from './batch';
 import { type Entry, listVersionsOf, loadVersioning } from './listing';
-import { download, inspect, requestFor, type Target } from './object';
+import { download, inspect, type Target } from './object';
 import { askToBringBack } from './undelete';
 
 /** A copy under another key of encryption moves every byte before it answers. */
@@ -76,13 +77,17 @@ function askToDestroy(target: Target, version: Entry) {
   const what = isMarker ? 'delete marker' : `version of ${formatSize(version.size)}`;
   const heir = version.isLatest ? ' The one before it, if there is one, becomes current.' : '';
   // Another write can take the id "null", so the condition keeps this to the version shown.
-  const headers =
-    !isMarker && version.versionId === 'null' ? { 'if-match': version.etag } : undefined;
+  const etag = !isMarker && version.versionId === 'null' ? version.etag : undefined;
   return askToConfirm(
     `Delete this ${what} for good?`,
     `It is from ${timeOf(version)}, and nothing can bring it back.${heir}`,
     'Delete for good',
-    () => s3({ method: 'DELETE', ...requestFor(target), headers }),
+    async () => {
+      const [failure] = await deleteAlone(target.bucket, { ...target, etag });
+      if (failure) {
+        throw new Error(failure.reason);
+      }
+    },
   );
 }
 
