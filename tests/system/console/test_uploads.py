@@ -94,6 +94,31 @@ def test_parts_resume_on_any_page_without_being_sent_twice(each_console, gate, w
     assert gate.count("partNumber=1") == gate.count("partNumber=2") == 1
 
 
+@pytest.mark.parametrize(
+    "cut, before, after",
+    [
+        ("partNumber=3", THREE_PARTS, THREE_PARTS),
+        ("partNumber=3", THREE_PARTS, THREE_PARTS + 1),
+        ("PUT .*/file", 100, 101),
+    ],
+    ids=["rewritten", "appended to", "small"],
+)
+def test_a_file_that_changes_is_not_stored(
+    each_console, gate, wire, bucket, tmp_path, rng, cut, before, after
+):
+    console, file, content = each_console, tmp_path / "file", rng.randbytes(after)
+    file.write_bytes(content[:before] if before < after else bytes(before))
+    gate.rules = {cut: CUT}
+    open_bucket(console, gate, bucket)
+    console.choose_file(file)
+    console.await_text("Interrupted. The node does not answer")
+    file.write_bytes(content)
+    gate.rules = {}
+    console.click("Retry")
+    console.await_text("Failed. The browser cannot read the file. If it has changed, choose it")
+    assert stored(wire, bucket) == open_uploads(wire, bucket) == []
+
+
 def test_an_object_that_appears_meanwhile_is_asked_about(console, gate, wire, bucket, big):
     gate.rules = {"partNumber=3": HOLD}
     open_bucket(console, gate, bucket)

@@ -1,6 +1,7 @@
 // Sends one file, whole or in parts.
 // Invariants: Nothing is replaced unless `mayReplace` is set, and the node judges that at the commit.
 //             Every body has its SHA-256, so the node stores nothing that changed on the way.
+//             Parts are joined only if a second reading of the whole file agrees with them.
 //             A part that the node has confirmed is not sent again while its upload is open.
 
 import { pathOf, S3_PREFIX, s3With } from '../../../api/s3';
@@ -8,6 +9,7 @@ import { type Keys, type Request, signRequest } from '../../../api/signer';
 import { hasCode, Refusal, type Reply, type SendOptions } from '../../../api/transport';
 import { documentOf, textOf, writeXml, type XmlMembers } from '../../../api/xml';
 import { formatSize } from '../../../ui/format';
+import { checksumOf, checksumsOf, fileHasChanged } from './checksums';
 
 const PART_BYTES_MIN = 8 * 1024 ** 2;
 const PARTS_MAX = 10_000;
@@ -27,14 +29,6 @@ export function isPassing(error: unknown): boolean {
   return isBusy || hasCode(error, 'NoAnswer', 'RequestTimeout', 'BadDigest');
 }
 
-async function checksumOf(piece: Blob): Promise<string> {
-  const bytes = await piece.arrayBuffer().catch(() => {
-    throw new Error('The browser cannot read the file. If it has changed, choose it again.');
-  });
-  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
-  return btoa(String.fromCharCode(...digest));
-}
-
 export class Transfer {
   mayReplace = false;
   /** It is set while a request is out that may make the object appear. */
@@ -42,6 +36,7 @@ export class Transfer {
   private readonly path: string;
   private readonly partBytes: number;
   private uploadId = '';
+  private arePartsVerified = false;
   private readonly parts = new Map<number, XmlMembers>();
   private readonly bytesByPart = new Map<number, number>();
   private lastWords?: { target: string; headers: Record<string, string> };
@@ -73,11 +68,14 @@ export class Transfer {
       await this.refuseIfTaken(signal);
     }
     if (this.file.size <= this.partBytes) {
-      await this.sendPiece(1, { headers: { ...this.typed(), ...this.condition() } }, signal);
+      const [checksum] = await checksumsOf(this.file, this.partBytes, signal);
+      const headers = { ...this.typed(), ...this.condition() };
+      await this.sendPiece(1, { headers }, signal, checksum);
       return;
     }
     await this.open(signal);
     await this.sendParts(signal);
+    await this.verifyParts(signal);
     await this.complete(signal);
   }
 
@@ -110,6 +108,7 @@ export class Transfer {
     clearInterval(this.signer);
     this.lastWords = undefined;
     this.uploadId = '';
+    this.arePartsVerified = false;
     this.parts.clear();
   }
 
@@ -148,9 +147,14 @@ export class Transfer {
     throw new Refusal('PreconditionFailed', 'It exists already.', 412);
   }
 
-  private async sendPiece(number: number, own: Partial<Request>, signal: AbortSignal) {
+  private async sendPiece(
+    number: number,
+    own: Partial<Request>,
+    signal: AbortSignal,
+    known?: string,
+  ) {
     const piece = this.file.slice((number - 1) * this.partBytes, number * this.partBytes);
-    const checksum = await checksumOf(piece);
+    const checksum = known ?? (await checksumOf(piece));
     const headers = { ...own.headers, 'x-amz-checksum-sha256': checksum };
     const onProgress = (bytes: number) => {
       this.bytesByPart.set(number, bytes);
@@ -206,6 +210,17 @@ export class Transfer {
     if (failures.length > 0) {
       throw failures[0];
     }
+  }
+
+  private async verifyParts(signal: AbortSignal): Promise<void> {
+    if (this.arePartsVerified) {
+      return;
+    }
+    const checksums = await checksumsOf(this.file, this.partBytes, signal);
+    if (checksums.some((each, index) => each !== this.parts.get(index + 1)?.ChecksumSHA256)) {
+      throw fileHasChanged();
+    }
+    this.arePartsVerified = true;
   }
 
   /** The node answers a repeated completion as it did the first, so a lost answer does no harm. */
