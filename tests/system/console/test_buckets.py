@@ -46,7 +46,7 @@ def test_a_deletion_destroys_no_more_than_it_has_shown(each_console, node, wire)
     console.await_text(f"{bucket} root 0 0 B")
     wire.ok("PUT", f"/{bucket}/key", b"12")
     console.click("Delete", beside=bucket)
-    console.await_text("1 object, 2 B in all, will be gone")
+    console.await_text("1 object, 2 B in all, will be gone. Any unfinished uploads go too")
     console.type("typed", f"{bucket[:-1]}{ENTER}")
     assert console.count("dialog button:disabled") == 1
     wire.ok("PUT", f"/{bucket}/key", b"345")

@@ -14,7 +14,9 @@ import { type Details, findListed, isRoot } from './catalog';
 type Outcome = 'deleted' | 'grown';
 
 function describeLoss({ objects, old_versions, logical_bytes, upload_bytes }: Details): string {
-  const uploads = upload_bytes ? ` Unfinished uploads of ${formatSize(upload_bytes)} go too.` : '';
+  // The bounds leave uploads out, so one that begins after this goes too.
+  const soFar = upload_bytes ? `, of ${formatSize(upload_bytes)} so far,` : '';
+  const uploads = ` Any unfinished uploads${soFar} go too.`;
   if (!objects && !old_versions) {
     return `It is empty. Its settings and grants will be gone.${uploads}`;
   }
