@@ -8,7 +8,8 @@ pytestmark = pytest.mark.xdist_group("console-frame")
 TAB, ENTER, ESCAPE = "\ue004", "\ue007", "\ue00c"
 FOCUSED_WORDS = """
     const focused = document.activeElement;
-    return focused === document.body ? '' : focused.name || focused.innerText;
+    const isBusy = focused.ariaDisabled === 'true';
+    return focused === document.body || isBusy ? '' : focused.name || focused.innerText;
 """
 
 
@@ -38,12 +39,14 @@ def test_a_bucket_a_folder_and_a_user_are_made(console, new_node):
 
     use(console, "Buckets")
     use(console, "New bucket")
-    console.press(ESCAPE)
-    wait_until(lambda: focused(console) == "New bucket", "the focus comes back")
-    console.press(ENTER)
     use(console, "bucket", "notes" + ENTER)
     use(console, "notes")
     use(console, "New folder")
     use(console, "folder", "drafts" + ENTER)
     wait_until(lambda: node.wire.call("HEAD", "/notes/drafts/").status == 200, "it is made")
     assert "ann" in node.admin("user", "list").stdout
+
+    use(console, "Buckets")
+    use(console, "New bucket")
+    use(console, "bucket", ESCAPE)
+    wait_until(lambda: focused(console) == "New bucket", "the focus comes back")
