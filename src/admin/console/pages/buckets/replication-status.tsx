@@ -1,6 +1,7 @@
 // How far behind a bucket's copy is, and what could not be sent. Only root can see that.
 
 import { adminGet, adminPost } from '../../api/admin';
+import { loadQueues, type Queue } from '../../api/replication';
 import { escapeUri } from '../../api/signer';
 import { Action } from '../../ui/action';
 import { countOf, formatCount, formatDate, formatDuration } from '../../ui/format';
@@ -10,16 +11,6 @@ import { showDone } from '../../ui/notice';
 
 const REFRESH_MS = 5000;
 const FAILURES_SHOWN = 50;
-
-interface Queue {
-  bucket: string;
-  pending: number;
-  failed: number;
-  lag_seconds: number;
-  backfilling: boolean;
-  counted_all: boolean;
-  trouble: string | null;
-}
 
 interface Failure {
   key: string | null;
@@ -37,8 +28,7 @@ const COLUMNS: Column<Failure>[] = [
 ];
 
 async function loadStatus(bucket: string): Promise<{ queue?: Queue; failures: Failure[] }> {
-  const { buckets } = await adminGet<{ buckets: Queue[] }>('replication');
-  const queue = buckets.find((each) => each.bucket === bucket);
+  const queue = (await loadQueues()).find((each) => each.bucket === bucket);
   if (!queue?.failed) {
     return { queue, failures: [] };
   }

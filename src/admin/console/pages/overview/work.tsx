@@ -1,6 +1,7 @@
 // The work that the store does in the background: healing, repack, imports and replication.
 
 import { adminGet } from '../../api/admin';
+import { loadQueues, type Queue } from '../../api/replication';
 import { countOf, formatCount, formatDate, formatDuration, formatSize } from '../../ui/format';
 import { Card, type Column, Facts, Name, Table } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
@@ -101,54 +102,43 @@ export function Imports() {
   );
 }
 
-interface Replica {
-  bucket: string;
-  remote: string;
-  pending: number;
-  failed: number;
-  lag_seconds: number;
-  backfilling: boolean;
-  counted_all: boolean;
-  trouble: string | null;
-}
-
-function describeLag(replica: Replica): string {
-  if (replica.backfilling) {
+function describeLag(queue: Queue): string {
+  if (queue.backfilling) {
     return 'Sending the older objects';
   }
-  if (replica.pending) {
-    return `${formatDuration(replica.lag_seconds)} behind`;
+  if (queue.pending) {
+    return `${formatDuration(queue.lag_seconds)} behind`;
   }
-  return replica.failed ? 'Some versions could not be sent' : 'Up to date';
+  return queue.failed ? 'Some versions could not be sent' : 'Up to date';
 }
 
-const REPLICA_COLUMNS: Column<Replica>[] = [
+const QUEUE_COLUMNS: Column<Queue>[] = [
   {
     heading: 'Bucket',
     cell: ({ bucket }) => <Link to={{ page: 'bucket', bucket, tab: 'replication' }}>{bucket}</Link>,
   },
-  { heading: 'To', cell: (replica) => <Name>{replica.remote}</Name> },
+  { heading: 'To', cell: (queue) => <Name>{queue.remote}</Name> },
   {
     heading: 'Lag',
-    cell: (replica) => (
+    cell: (queue) => (
       <>
-        {describeLag(replica)} <span class="bad name">{replica.trouble}</span>
+        {describeLag(queue)} <span class="bad name">{queue.trouble}</span>
       </>
     ),
   },
   {
     heading: 'Pending',
-    cell: (replica) => `${replica.counted_all ? '' : 'over '}${formatCount(replica.pending)}`,
+    cell: (queue) => `${queue.counted_all ? '' : 'over '}${formatCount(queue.pending)}`,
     kind: 'number',
   },
-  { heading: 'Failed', cell: (replica) => <Failures count={replica.failed} />, kind: 'number' },
+  { heading: 'Failed', cell: (queue) => <Failures count={queue.failed} />, kind: 'number' },
 ];
 
 export function Replication() {
-  const answer = useLoad(() => adminGet<{ buckets: Replica[] }>('replication'), [], REFRESH_MS);
-  const keyOf = (replica: Replica) => replica.bucket;
-  const table = ({ buckets }: { buckets: Replica[] }) => (
-    <Table columns={REPLICA_COLUMNS} items={buckets} keyOf={keyOf} empty="No bucket replicates." />
+  const answer = useLoad(loadQueues, [], REFRESH_MS);
+  const keyOf = (queue: Queue) => queue.bucket;
+  const table = (queues: Queue[]) => (
+    <Table columns={QUEUE_COLUMNS} items={queues} keyOf={keyOf} empty="No bucket replicates." />
   );
   return (
     <Card title="Replication">
