@@ -95,7 +95,8 @@ class Console:
         self.act("a, button", click_if_meant, f"'{label}' can be clicked")
 
     def type(self, name, text):
-        self.act(f":is(input, textarea)[name={name}]", lambda field: field.send_keys(text) or True, name)
+        selector = f":is(input, textarea)[name={name}]"
+        self.act(selector, lambda field: field.send_keys(text) or True, name)
 
     def press(self, keys):
         """They go to whatever has the focus."""

@@ -43,8 +43,8 @@ REPLICA_CALLS = {
 def route_requests(node, model, bucket, upload):
     """The arguments of Wire.call for each route that the node has in a bucket."""
     names = set(re.findall(r'_count\{operation="(\w+)"', node.metrics_text()))
-    # A form is no operation of botocore's, and has a test of its own.
-    names -= {"Other", "ListBuckets", "CreateBucket", "Preflight", "PostObject"}
+    # Forms and websites are no operations of botocore's, and have tests of their own.
+    names -= {"Other", "ListBuckets", "CreateBucket", "Preflight", "PostObject", "Website"}
     for name, (path, query) in NEWER_READS.items():
         yield name, ("GET", f"/{bucket}{path}", b"", query, {})
     for name, (method, path, parameters) in REPLICA_CALLS.items():

@@ -187,7 +187,7 @@ def test_a_grant_is_set_by_name_or_by_key(node, bucket, name, keys):
     ]:
         assert cause in refused(node, "bucket", "allow", *words)
     table = " ".join(node.admin("bucket", "list").stdout.split())
-    assert f"{bucket} root 0 0 B {name}=read-only" in table
+    assert f"{bucket} root 0 0 0 B 0 B no {name}=read-only" in table
     done(node, "bucket", "disallow", bucket, name)
     assert listed(node, "bucket", bucket)["grants"] == {}
     wait_until(lambda: f"of '{name}' on '{bucket}' to none: done" in node.log, "it is logged")

@@ -16,7 +16,12 @@ def test_it_follows_a_cluster_from_whole_to_not_serving(console, cluster, rng):
     cluster.await_copies(3 * nodes[0].chunks())
     console.sign_in(nodes[0])
     console.await_text("survives 2 more drive failures, or 1 node failure")
-    for text in ["Current objects 3.0 MiB", "in 1 bucket ", f"{nodes[2].id} Up", f"{nodes[2].folder} ok"]:
+    for text in [
+        "Current objects 3.0 MiB",
+        "in 1 bucket ",
+        f"{nodes[2].id} Up",
+        f"{nodes[2].folder} ok",
+    ]:
         console.await_text(text)
     console.await_text("GC backlog")
     assert console.count(".bar > div") >= 4 and console.count(".plot polyline") == 5
