@@ -4,7 +4,6 @@
 #include "keys/records/user_record.h"
 #include "src/base/date.h"
 #include "src/object/audited.h"
-#include "src/object/bounded_delete.h"
 #include "src/object/bucket_settings.h"
 #include "src/object/quota.h"
 #include "src/object/serial.h"

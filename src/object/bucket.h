@@ -71,3 +71,9 @@ struct usage {
 /* Reads this node's own state, which may lag, so that usage can be reported without a quorum. */
 MUST_USE bool bucket_total_usage(const struct objects *objects, struct usage *out,
                                  struct error *err);
+
+/* Deletes a bucket by force, but fails with ERR_PRECONDITION if it has more objects, versions or
+ * bytes than `most`. It checks the bucket's usage row, so a write that races it either counts
+ * against the bound or fails. */
+MUST_USE bool bucket_delete_within(const struct objects *objects, struct slice name,
+                                   const struct usage *most, struct error *err);

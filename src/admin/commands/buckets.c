@@ -4,7 +4,7 @@
 #include "src/iam/users/public_bucket.h"
 #include "src/iam/users/user.h"
 #include "src/iam/users/user_grants.h"
-#include "src/object/bounded_delete.h"
+#include "src/object/bucket.h"
 
 static const char *const level_names[] = {
     [GRANT_NONE] = "none",
