@@ -40,7 +40,8 @@ def fill_both_tiers(node, rng):
     return objects | node.fill(rng, 4, 64 * KIB)
 
 
-def test_a_node_without_drives_survives_none_and_does_not_nag(node):
+def test_a_node_without_drives_survives_none_and_does_not_nag(new_node):
+    node = new_node().start()
     opening = node.admin("status").stdout.splitlines()[0]
     assert opening.endswith("serving, and survives 0 drive failures, since it is on one drive.")
     status = json.loads(node.admin("status", "--json").stdout)
