@@ -4,6 +4,8 @@ from node import wait_until
 
 # WebDriver's code for the key. Firefox does not take a line break for it.
 ENTER = "\ue007"
+ESCAPE = "\ue00c"
+TAB = "\ue004"
 
 
 def open_tab(console, node, bucket, tab, keys=()):

@@ -94,6 +94,10 @@ class Console:
 
         self.act("a, button", click_if_meant, f"'{label}' can be clicked")
 
+    def click_twice(self, element, seconds_apart):
+        actions = webdriver.ActionChains(self.driver, duration=0)
+        actions.click(element).pause(seconds_apart).click().perform()
+
     def type(self, name, text):
         selector = f":is(input, textarea)[name={name}]"
         self.act(selector, lambda field: field.send_keys(text) or True, name)

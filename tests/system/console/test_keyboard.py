@@ -1,11 +1,10 @@
 """An operator's weekly work in the console, without a pointer."""
 
 import pytest
+from bucket_pages import ENTER, ESCAPE, TAB
 from node import ACCESS_KEY, SECRET_KEY, wait_until
 
 pytestmark = pytest.mark.xdist_group("console-frame")
-# These are WebDriver's codes for the keys.
-TAB, ENTER, ESCAPE = "\ue004", "\ue007", "\ue00c"
 FOCUSED_WORDS = """
     const focused = document.activeElement;
     const isBusy = focused.ariaDisabled === 'true';

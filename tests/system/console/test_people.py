@@ -3,10 +3,9 @@
 import json
 
 import pytest
+from bucket_pages import ENTER, ESCAPE
 from iam import Keys, allow, document, fresh, operators_user
 from identities import command, is_allowed
-from selenium.webdriver import ActionChains
-from selenium.webdriver.common.keys import Keys as Keyboard
 
 pytestmark = pytest.mark.xdist_group("console-people")
 
@@ -40,7 +39,7 @@ def test_a_new_user_is_given_buckets_and_a_quota(console, node):
     console.sign_in(node, place="page=people")
     answer(console, "New user", name=name)
     console.shown_values()
-    ActionChains(console.driver).send_keys(Keyboard.ENTER, Keyboard.ESCAPE).perform()
+    console.press(ENTER + ESCAPE)
     user = take_keys(console, node)
     answer(console, "New bucket", name=own)
     console.await_text(f"{own} Owner")
@@ -70,7 +69,7 @@ def test_a_user_gets_keys_and_loses_them(console, node):
     first = operators_user(node)
     console.sign_in(node, place=f"page=people&name={first.name}")
     button = console.act("button", lambda each: each.text == "Disable" and each, "Disable")
-    ActionChains(console.driver, duration=0).click(button).pause(0.15).click().perform()
+    console.click_twice(button, seconds_apart=0.15)
     console.await_text("State Disabled")
     assert not works(first)
     console.click("Enable")
@@ -176,7 +175,7 @@ def test_a_long_list_is_paged_and_searched(console, new_node):
     assert console.count("tbody tr") == 50
     console.click("Next")
     console.await_text("51 to 100 of 101")
-    ActionChains(console.driver).send_keys(Keyboard.ENTER).perform()
+    console.press(ENTER)
     console.await_text("101 to 101 of 101")
     node.admin("user", "delete", "user-100")
     console.driver.refresh()
