@@ -2,7 +2,7 @@
 
 from node import wait_until
 
-# WebDriver's code for the key. Firefox does not take a line break for it.
+# WebDriver's codes for the keys. Firefox does not take a line break for Enter.
 ENTER = "\ue007"
 ESCAPE = "\ue00c"
 TAB = "\ue004"
