@@ -6,7 +6,7 @@ from contextlib import suppress
 from browser import FIREFOX_PREFERENCES, FLAGS
 from node import ACCESS_KEY, ROOT, SECRET_KEY, wait_until
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException
+from selenium.common.exceptions import StaleElementReferenceException, WebDriverException
 from selenium.webdriver.chrome.service import Service as ChromiumService
 from selenium.webdriver.common.by import By
 from selenium.webdriver.firefox.service import Service as FirefoxService
@@ -118,7 +118,12 @@ class Console:
         return " ".join(self.driver.find_element(By.TAG_NAME, "body").text.split())
 
     def await_text(self, text, is_shown=True):
-        wait_until(lambda: (text in self.text()) == is_shown, f"'{text}' is shown or gone", 30)
+        def holds():
+            # A redirect may replace the page while it is read.
+            with suppress(WebDriverException):
+                return (text in self.text()) == is_shown
+
+        wait_until(holds, f"'{text}' is shown or gone", 30)
 
     def count(self, selector):
         return len(self.driver.find_elements(By.CSS_SELECTOR, selector))
