@@ -9,6 +9,7 @@ import signal
 import subprocess
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -144,6 +145,10 @@ class Container:
 
     def close(self):
         if self.process:
+            # Changing the user undoes --kill-child, so the node is killed itself, if it runs.
+            if self.process.poll() is None:
+                with suppress(ValueError, ProcessLookupError):
+                    os.kill(self.pid, signal.SIGKILL)
             self.process.kill()
             self.process.wait()
             self.namespace.close()
