@@ -8,8 +8,12 @@ ESCAPE = "\ue00c"
 TAB = "\ue004"
 
 
+def open_bucket(console, node, bucket, *keys, more=""):
+    console.sign_in(node, *keys, place=f"page=bucket&bucket={bucket}{more}")
+
+
 def open_tab(console, node, bucket, tab, keys=()):
-    console.sign_in(node, *keys, place=f"page=bucket&bucket={bucket}&tab={tab}")
+    open_bucket(console, node, bucket, *keys, more=f"&tab={tab}")
 
 
 def fill(console, **texts):

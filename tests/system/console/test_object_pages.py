@@ -7,6 +7,7 @@ from datetime import datetime
 from urllib.parse import quote, urlsplit
 
 import pytest
+from bucket_pages import open_bucket
 from iam import Keys, allow, deny
 from node import ACCESS_KEY, KIB, wait_until
 from sealing import MINE
@@ -25,10 +26,6 @@ HOSTILE_KEYS = [
 ONE_PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 SELECT_ALL = "\ue009a\ue000"  # Control and A, in WebDriver's codes.
 WEEK = 7 * 86400
-
-
-def open_bucket(console, node, bucket, *keys, more=""):
-    console.sign_in(node, *keys, place=f"page=bucket&bucket={bucket}{more}")
 
 
 def fill(wire, bucket, keys, body=b"old"):

@@ -1,6 +1,7 @@
 """The console's queue of uploads."""
 
 import pytest
+from bucket_pages import open_bucket
 from gate import CUT, HOLD, LOSE_ANSWER, SPOIL, Gate
 from iam import Keys, allow
 from node import MIB, wait_until
@@ -21,10 +22,6 @@ def gate(node):
 def big(tmp_path, rng):
     (tmp_path / "big").write_bytes(rng.randbytes(THREE_PARTS))
     return tmp_path / "big"
-
-
-def open_bucket(console, node, bucket, *keys, more=""):
-    console.sign_in(node, *keys, place=f"page=bucket&bucket={bucket}{more}")
 
 
 def choose(console, folder, *names):
