@@ -1,35 +1,14 @@
-/* authorize.h checks whether the caller of a request may perform an action. The authorizer loads
- * the bucket's policy and the caller's grant, gathers the context keys of the request, and lets
- * access_decide (access.h) decide.
+/* authorize.h checks whether the caller of a request may perform an action on a bucket or its
+ * objects. The checks need authorizer_open (authorizer.h) first.
  *
- * Invariants: The permission for every route's action is checked here and nowhere else. A refusal
- * is ERR_ACCESS_DENIED.
+ * Invariants: The permission for every route's action is checked here or in authorize_service.h,
+ * and nowhere else. A refusal is ERR_ACCESS_DENIED.
  *
  * Threads: Only the thread that is serving a request may pass it to these functions. */
 #pragma once
 
-#include "s3api/core/request.h"
-#include "src/iam/access/action.h"
+#include "s3api/auth/authorizer.h"
 
-struct authorizer;
-
-/* Loads the policy of the request's bucket and the caller's grant on it, and checks
- * x-amz-expected-bucket-owner. It needs request->view to be open, but the checks that follow do
- * not. Call it again after target_find_bucket, or when the caller has changed. */
-MUST_USE bool authorizer_open(struct request *request, struct error *err);
-/* Accepts NULL. */
-void authorizer_free(struct authorizer *authorizer);
-
-/* Authorizes an action that concerns no existing bucket, such as CreateBucket. It needs no
- * authorizer_open. */
-MUST_USE bool authorize_service(struct request *request, enum action action, struct error *err);
-/* Lets a user on to ListBuckets unless a policy denies that. Without s3:ListAllMyBuckets it still
- * sees the buckets that it may list. */
-MUST_USE bool authorize_some_listing(struct request *request, struct error *err);
-/* Authorizes creating the request's bucket with these settings. For a confined user that may not
- * set an ACL or the ownership, it drops the record's, as MinIO does. */
-MUST_USE bool authorize_creation(struct request *request, struct bucket_record *record,
-                                 bool has_tags, struct error *err);
 /* Authorizes an action in the request's bucket. `object` is the version that the action is about,
  * or NULL. */
 MUST_USE bool authorize(struct request *request, enum action action, struct slice key,
@@ -60,9 +39,3 @@ MUST_USE bool authorize_upload(struct request *request, enum action action,
 MUST_USE bool authorize_source(struct request *request, const struct read_view *view,
                                const struct bucket *bucket, const struct object_name *name,
                                const struct head *version, struct error *err);
-/* Whether the operator has given the caller a grant on the request's bucket. */
-bool authorizer_has_grant(const struct request *request);
-/* Sets *out to whether ListBuckets shows this bucket to the caller. It needs request->view to be
- * open. */
-MUST_USE bool authorizer_shows_bucket(struct request *request, const struct bucket *bucket,
-                                      bool *out, struct error *err);

@@ -1,6 +1,7 @@
 #include "s3api/auth/target.h"
 
 #include "s3api/auth/authorize.h"
+#include "s3api/auth/authorize_service.h"
 #include "s3api/core/routes.h"
 #include "src/base/text.h"
 

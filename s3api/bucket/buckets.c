@@ -1,7 +1,7 @@
 /* buckets.c holds the handlers of ListBuckets, CreateBucket, HeadBucket, DeleteBucket and
  * GetBucketLocation. */
 #include "s3api/auth/acl.h"
-#include "s3api/auth/authorize.h"
+#include "s3api/auth/authorize_service.h"
 #include "s3api/auth/target.h"
 #include "s3api/core/body.h"
 #include "s3api/core/handlers.h"
@@ -34,7 +34,7 @@ static bool write_bucket(const struct bucket *bucket, void *context) {
         (page->region.len && !slice_equal(page->region, bucket_region(bucket))))
         return true;
     bool is_shown = false;
-    page->has_failed = !authorizer_shows_bucket(page->request, bucket, &is_shown, page->err);
+    page->has_failed = !authorize_listed_bucket(page->request, bucket, &is_shown, page->err);
     if (!is_shown)
         return !page->has_failed;
     page->truncated = page->remaining == 0;

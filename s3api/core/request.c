@@ -1,6 +1,6 @@
 #include "s3api/core/request.h"
 
-#include "s3api/auth/authorize.h"
+#include "s3api/auth/authorizer.h"
 #include "s3api/core/service.h"
 #include "s3api/form/form.h"
 #include "s3api/object/encryption_headers.h"

@@ -53,7 +53,7 @@ struct request {
     struct bucket bucket;          /* Its name is absent if there is no such bucket. */
     struct head head;              /* Set for a route with AUTHZ_OBJECT. */
     struct upload upload;          /* Set for a route with AUTHZ_UPLOAD. */
-    struct authorizer *authorizer; /* See authorize.h. */
+    struct authorizer *authorizer; /* See authorizer.h. */
     struct form *form;             /* See form.h. */
 
     struct payload payload;

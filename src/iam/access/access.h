@@ -1,6 +1,6 @@
 /* access.h decides whether a caller may perform an action. It combines the caller's policies,
  * ownership, the bucket's policy, ACLs and the operator's grants, and no other module makes that
- * decision. It does no I/O: s3api/auth/authorize.c gathers the inputs.
+ * decision. It does no I/O: s3api/auth/authorizer.c gathers the inputs.
  *
  * Invariants: The root user may do everything. For all other callers a Deny in any policy wins,
  * except that a bucket's policy cannot keep its owner from reading, replacing and deleting it. A
