@@ -244,6 +244,17 @@ bool sts_assume_role(struct call *call, struct error *err) {
     return authorize_assumption(call, &assumption, err) && issue_for_role(call, &assumption, err);
 }
 
+/* Otherwise an account's holder could make the nodes send requests into the operator's network. */
+static bool require_root_has_issuer(struct call *call, struct slice url, struct error *err) {
+    struct entity roots;
+    if (!provider_find(snapshot_of(call), SLICE(ROOT_ACCOUNT), url, call->arena, &roots, err))
+        return false;
+    return (roots.exists && provider_url_equal(roots.provider.url, url)) ||
+           error_explain(err, ERR_BAD_WEB_TOKEN,
+                         "Only providers that root's account has too are contacted. Ask the "
+                         "operator to register this provider's URL.");
+}
+
 /* The view is closed meanwhile, because the provider may take seconds to answer. */
 static bool verify_token(struct call *call, struct slice account, struct entity *provider,
                          struct web_token *out, struct error *err) {
@@ -257,6 +268,9 @@ static bool verify_token(struct call *call, struct slice account, struct entity 
     if (!provider->exists)
         return error_explain(err, ERR_BAD_WEB_TOKEN,
                              "The role's account has no OpenID provider for the token's issuer.");
+    if (!slice_is(account, ROOT_ACCOUNT) &&
+        !require_root_has_issuer(call, provider->provider.url, err))
+        return false;
     struct issuer issuer = {provider->provider.url, provider->provider.client_ids,
                             provider_thumbprints(call->arena, &provider->provider)};
     read_view_close(&request->view);

@@ -34,12 +34,13 @@ def sign_on(node, grant=None):
 
 class Federation:
     """Registers a provider, and a role that its tokens may assume and that may read all objects.
-    The keys of `conditions` are claims, without the provider's name."""
+    The keys of `conditions` are claims, without the provider's name. Both are in the account of
+    the `iam` client, which by default is root's."""
 
-    def __init__(self, node, provider, conditions=None, thumbprints=()):
+    def __init__(self, node, provider, conditions=None, thumbprints=(), iam=None):
         self.node = node
         self.provider = provider
-        self.iam = self.client("iam", ACCESS_KEY, SECRET_KEY)
+        self.iam = iam or self.client("iam", ACCESS_KEY, SECRET_KEY)
         self.sts = self.client("sts", config=ONCE.merge(Config(signature_version=UNSIGNED)))
         self.provider_arn = self.iam.create_open_id_connect_provider(
             Url=provider.url, ClientIDList=[CLIENT_ID], ThumbprintList=list(thumbprints)

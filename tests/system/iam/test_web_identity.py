@@ -8,6 +8,7 @@ from access import DENIED, failure
 from authority import IS_SERVER, Authority, Pair
 from cluster import in_parallel
 from federation import BAD_TOKEN, PROVIDER_FAILS, Federation
+from iam import Keys, new_account
 from node import KIB
 from oidc import CLIENT_ID, SigningKey, thumbprint_of
 
@@ -74,6 +75,24 @@ def test_a_role_trusts_only_its_own_provider(node, federation, new_provider):
     other = Federation(node, new_provider()).provider
     assert federation.refusal(other.token())[0] == DENIED
     assert federation.refusal(other.token({"iss": federation.provider.url}))[0] == BAD_TOKEN
+
+
+def test_an_account_reaches_only_the_providers_that_root_has_too(node, provider):
+    team, root = Federation(node, provider, iam=new_account(node).iam), Keys(node).iam
+
+    def register(url):
+        arn = root.create_open_id_connect_provider(Url=url, ClientIDList=["another"])
+        return {"OpenIDConnectProviderArn": arn["OpenIDConnectProviderArn"]}
+
+    assert_refused(team, None, BAD_TOKEN, "Ask the operator")
+    with_tls = register(provider.url.replace("http:", "https:"))
+    assert_refused(team, None, BAD_TOKEN, "Ask the operator")
+    assert provider.requests == []
+    root.delete_open_id_connect_provider(**with_tls)
+    same = register(provider.url)
+    assert team.assume()["Credentials"]
+    root.delete_open_id_connect_provider(**same)
+    assert_refused(team, None, BAD_TOKEN, "Ask the operator")
 
 
 def test_a_removed_client_id_or_provider_stops_working_at_once(federation, bucket, old):
