@@ -12,10 +12,16 @@ struct loader {
     struct snapshot *snapshot;
     struct arena *arena;
     struct error *err;
+    size_t loaded_bytes;
 };
 
-static bool parse_row(const struct loader *loader, struct slice key, struct row row,
+static bool parse_row(struct loader *loader, struct slice key, struct row row,
                       const struct policy **out) {
+    loader->loaded_bytes += row.value.len;
+    if (loader->loaded_bytes > CALLER_POLICY_BYTES_MAX)
+        return error_explain(loader->err, ERR_ACCESS_DENIED,
+                             "The caller's policies have over %d MiB together. Detach some.",
+                             (int)(CALLER_POLICY_BYTES_MAX / MIB));
     struct cached_policy *parsed;
     if (!policy_cache_parse_row(key, row, &parsed, loader->err))
         return false;
@@ -25,12 +31,12 @@ static bool parse_row(const struct loader *loader, struct slice key, struct row 
 }
 
 /* For a policy that no row holds. Its text serves as its key in the cache. */
-static bool parse_text(const struct loader *loader, struct slice text, const struct policy **out) {
+static bool parse_text(struct loader *loader, struct slice text, const struct policy **out) {
     struct slice value = policy_record_encode(loader->arena, &(struct policy_record){.text = text});
     return parse_row(loader, value, (struct row){.value = value}, out);
 }
 
-static bool load_policy(const struct loader *loader, struct holder holder, struct slice name,
+static bool load_policy(struct loader *loader, struct holder holder, struct slice name,
                         const struct policy **out) {
     struct slice builtin = holder.kind == HOLDER_NONE ? builtin_policy_text(name) : NO_SLICE;
     if (builtin.ptr)
@@ -51,7 +57,7 @@ static GPtrArray *new_list(const struct loader *loader) {
     return list;
 }
 
-static bool load_named(const struct loader *loader, struct holder holder, struct slice names,
+static bool load_named(struct loader *loader, struct holder holder, struct slice names,
                        GPtrArray *out) {
     for (struct slice name; name_list_next(&names, &name);) {
         const struct policy *policy;
@@ -62,14 +68,14 @@ static bool load_named(const struct loader *loader, struct holder holder, struct
     return true;
 }
 
-static bool load_set(const struct loader *loader, struct holder holder,
-                     const struct policy_set *set, GPtrArray *out) {
+static bool load_set(struct loader *loader, struct holder holder, const struct policy_set *set,
+                     GPtrArray *out) {
     return load_named(loader, MANAGED, set->attached, out) &&
            load_named(loader, holder, set->inlined, out);
 }
 
-static bool load_policies(const struct loader *loader, struct holder holder,
-                          const struct policy_set *set, struct slice groups, struct identity *out) {
+static bool load_policies(struct loader *loader, struct holder holder, const struct policy_set *set,
+                          struct slice groups, struct identity *out) {
     AUTO_ARENA scratch = {0};
     GPtrArray *list = new_list(loader);
     if (!load_set(loader, holder, set, list))
@@ -85,14 +91,14 @@ static bool load_policies(const struct loader *loader, struct holder holder,
     return !set->boundary.len || load_policy(loader, MANAGED, set->boundary, &out->boundary);
 }
 
-static bool load_user(const struct loader *loader, struct slice name, struct user *user,
+static bool load_user(struct loader *loader, struct slice name, struct user *user,
                       struct identity *out) {
     return user_find(loader->snapshot, name, loader->arena, user, loader->err) &&
            load_policies(loader, (struct holder){HOLDER_USER, name}, &user->record.policies,
                          user->record.groups, out);
 }
 
-static bool load_holder(const struct loader *loader, struct slice name, struct identity *out) {
+static bool load_holder(struct loader *loader, struct slice name, struct identity *out) {
     if (!name.len)
         return true;
     struct account_holder *holder = arena_new(loader->arena, struct account_holder, 1);
@@ -107,7 +113,7 @@ static bool load_holder(const struct loader *loader, struct slice name, struct i
     return !user.record.is_disabled || error_code(loader->err, ERR_BAD_ACCESS_KEY);
 }
 
-static bool load_principal(const struct loader *loader, struct slice name, struct principal *out) {
+static bool load_principal(struct loader *loader, struct slice name, struct principal *out) {
     struct user user;
     if (!load_user(loader, name, &user, &out->identity))
         return false;
@@ -118,6 +124,10 @@ static bool load_principal(const struct loader *loader, struct slice name, struc
 
 /* A row that is missing or does not parse is the store's fault, and not the client's. */
 static bool report(const struct error *fault, struct slice name, struct error *err) {
+    if (fault->code == ERR_ACCESS_DENIED) {
+        *err = *fault;
+        return false;
+    }
     bool is_damage = fault->code == ERR_NO_SUCH_USER || fault->code == ERR_MALFORMED_POLICY;
     return error_set(err, is_damage ? ERR_CORRUPT : fault->code, "read the policies of %.*s: %s",
                      SLICE_ARGS(name), fault->cause);
@@ -126,7 +136,7 @@ static bool report(const struct error *fault, struct slice name, struct error *e
 bool identity_load(struct snapshot *snapshot, struct slice access_key, const struct key_record *key,
                    struct arena *arena, struct principal *out, struct error *err) {
     struct error fault;
-    struct loader loader = {snapshot, arena, &fault};
+    struct loader loader = {snapshot, arena, .err = &fault};
     struct holder holder = {HOLDER_KEY, access_key};
     return ((!key->terms.has_policy ||
              load_policy(&loader, holder, NO_SLICE, &out->identity.key_policy)) &&
@@ -137,7 +147,7 @@ bool identity_load(struct snapshot *snapshot, struct slice access_key, const str
 bool identity_load_role(struct snapshot *snapshot, const struct entity *role, struct arena *arena,
                         struct principal *out, struct error *err) {
     struct error fault;
-    struct loader loader = {snapshot, arena, &fault};
+    struct loader loader = {snapshot, arena, .err = &fault};
     struct slice name = arena_join(arena, SLICE(ROLE_PREFIX), role->name);
     *out = (struct principal){
         .id = user_id_make(arena, name, role->role.serial),
@@ -152,7 +162,7 @@ bool identity_load_role(struct snapshot *snapshot, const struct entity *role, st
 
 bool identity_load_session(struct snapshot *snapshot, const struct session *session,
                            struct arena *arena, struct principal *out, struct error *err) {
-    struct loader loader = {snapshot, arena, err};
+    struct loader loader = {snapshot, arena, .err = err};
     out->session = session;
     if (!session->policy.len && !session->policy_names.len)
         return true;

@@ -11,6 +11,12 @@
 #include "src/iam/users/entity.h"
 #include "src/iam/users/user.h"
 
+enum {
+    /* A request holds all its caller's policies, parsed. Beyond this it fails with
+     * ERR_ACCESS_DENIED. */
+    CALLER_POLICY_BYTES_MAX = MIB
+};
+
 /* Adds to a principal that has its id and its key's traits. `key` must come from the same snapshot.
  * It reads nothing unless that record says so. What it adds lives as long as the arena. */
 MUST_USE bool identity_load(struct snapshot *snapshot, struct slice access_key,

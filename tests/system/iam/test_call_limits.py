@@ -106,3 +106,20 @@ def test_a_long_name_is_refused_in_well_formed_xml(root, name):
     arn = f"arn:aws:iam::{ROOT_ACCOUNT}:role/{name}"
     assert failure(root.iam.delete_user, UserName=name)[1] in ["NoSuchEntity", "ValidationError"]
     assert failure(root.assume, role={"Arn": arn})[1] in ["NoSuchEntity", "ValidationError"]
+
+
+def test_a_caller_with_too_much_policy_is_refused_until_some_is_detached(team):
+    bucket = team.new_bucket()
+    user = team.new_user(allow("s3:*"))
+    group = {"GroupName": fresh()}
+    team.iam.create_group(**group)
+    team.iam.add_user_to_group(**group, UserName=user.name)
+    large = allow("s3:GetObject", [f"arn:aws:s3:::{'x' * 60}/{n:0>900}" for n in range(32)])
+    for _ in range(17):
+        arn = team.new_policy(large)
+        assert user.reads(bucket)
+        team.iam.attach_user_policy(UserName=user.name, PolicyArn=arn)
+        team.iam.attach_group_policy(**group, PolicyArn=arn)
+    assert "over 1 MiB" in message_of(user.s3.get_object, Bucket=bucket, Key="key")
+    team.iam.detach_group_policy(**group, PolicyArn=arn)
+    assert user.reads(bucket)
