@@ -1,3 +1,5 @@
+/* A row that cannot be decoded is skipped. It is for fsck to report, and must not hold up the
+ * others. */
 #include "src/sealing/etag_rows.h"
 
 #include "src/object/bucket.h"
@@ -92,9 +94,9 @@ static bool seal_parts(struct owner *owner, struct decision *decision, struct sl
     struct row row;
     for (struct slice key; count < PARTS_PER_COMMIT && row_next(scan, &key, &row);) {
         struct part_record part;
-        if (!part_record_decode(row.value, &part, err))
-            return false;
-        if (part.fingerprint.md5.kind == CHECKSUM_SEALED_MD5)
+        struct error ignored;
+        if (!part_record_decode(row.value, &part, &ignored) ||
+            part.fingerprint.md5.kind == CHECKSUM_SEALED_MD5)
             continue;
         part_digests_mask(cipher, &part);
         txn_check(decision->txn, key, row.versionstamp);
@@ -160,7 +162,6 @@ static bool find_owners(const struct objects *objects, struct snapshot *snapshot
             break;
         }
         struct owner_record record;
-        /* A row that cannot be decoded is for fsck to report, and must not hold up the others. */
         struct error ignored;
         if (!decode_owner(family, row.value, &record, &ignored) || !may_need_sealing(&record))
             continue;

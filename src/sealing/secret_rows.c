@@ -23,22 +23,23 @@ struct visit {
 static bool visit_secret(struct visit *visit, struct slice *secret, struct error *err) {
     struct secret_census *census = &visit->census;
     size_t number;
+    struct slice plain;
+    struct error ignored;
     if (!secret->len)
         return true;
-    if (!secret_is_sealed(*secret, &number)) {
-        census->plain++;
-    } else if (!vault_key(visit->vault, number)) {
+    if (!secret_open(visit->vault, *secret, visit->arena, &plain, &ignored)) {
         census->unreadable++;
         return true;
+    }
+    if (!secret_is_sealed(*secret, &number)) {
+        census->plain++;
     } else if (number + 1 < visit->key_count) {
         census->outdated++;
     } else {
         census->sealed++;
         return true;
     }
-    struct slice plain;
-    return !visit->decision || (secret_open(visit->vault, *secret, visit->arena, &plain, err) &&
-                                secret_seal(visit->vault, visit->decision, plain, secret, err));
+    return !visit->decision || secret_seal(visit->vault, visit->decision, plain, secret, err);
 }
 
 /* Calls visit_secret for each secret in the value, and encodes the value again. */
@@ -125,10 +126,11 @@ static bool survey(struct vault *vault, struct snapshot *snapshot, struct arena 
             AUTO_ARENA scratch = {0};
             uint64_t due_before = count_due(&visit.census);
             visit.arena = &scratch;
-            bool is_visited = kind->visit(&visit, &row.value, err);
+            /* A row that cannot be decoded must not keep the others from being sealed. */
+            struct error ignored;
+            if (!kind->visit(&visit, &row.value, &ignored))
+                visit.census.unreadable++;
             visit.arena = NULL;
-            if (!is_visited)
-                return false;
             if (!due || due->len == PAGE_ROWS || count_due(&visit.census) == due_before)
                 continue;
             struct due_row found = {vault, kind, arena_copy(arena, key)};

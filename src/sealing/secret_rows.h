@@ -13,7 +13,7 @@ struct secret_census {
     uint64_t sealed; /* Under the current key. */
     uint64_t plain;
     uint64_t outdated;   /* Under an earlier key that this node has. */
-    uint64_t unreadable; /* Under a key that this node lacks. */
+    uint64_t unreadable; /* Damaged, or under a key that this node lacks. */
 };
 
 MUST_USE bool secret_rows_count(struct vault *vault, struct snapshot *snapshot,
