@@ -8,15 +8,14 @@
 
 #include "src/admin/reports/fields.h"
 #include "src/admin/reports/pause_report.h"
-#include "src/apps/message/channel.h"
 #include "src/backup/archive_chunks.h"
 #include "src/backup/catalog.h"
 #include "src/base/log.h"
 #include "src/base/random.h"
 #include "src/cli/commands.h"
+#include "src/cli/credential_report.h"
 #include "src/cli/options/drive_options.h"
 #include "src/cli/printing.h"
-#include "src/iam/users/user_rows.h"
 #include "src/node/folder/readonly_mirror.h"
 #include "src/node/offline_node.h"
 #include "src/object/bucket.h"
@@ -69,59 +68,6 @@ static void warn_of_other_origins(const struct catalog *catalog,
                     origin_name(newest->origin.id).text);
 }
 
-static void add_user(const struct user *user, void *rows) {
-    const struct user_record *record = &user->record;
-    json_array_append_new(rows, json_pack("{so sb so so}", "name", json_text(user->name), "enabled",
-                                          !record->is_disabled, "access_key",
-                                          json_text(record->access_key), "old_access_key",
-                                          json_text(record->old_access_key)));
-}
-
-static bool list_added_keys(struct snapshot *snapshot, json_t *report, struct error *err) {
-    AUTO_ARENA arena = {0};
-    json_t *rows = json_array();
-    json_object_set_new(report, "added_keys", rows);
-    g_autoptr(scan_t) scan = rows_scan(snapshot, &arena, FAMILY_ADDED_KEY, NO_SLICE);
-    struct row row;
-    for (struct slice key; row_next(scan, &key, &row);) {
-        struct slice access_key = scope_rest(&arena, key_scope(FAMILY_ADDED_KEY, key), SCOPE_NAME);
-        struct key_record record;
-        if (!user_find_key_record(snapshot, access_key, &arena, &record, err))
-            return false;
-        json_array_append_new(rows, json_pack("{so so sb}", "access_key", json_text(access_key),
-                                              "user", json_text(record.user), "enabled",
-                                              !record.terms.is_disabled));
-    }
-    return scan_status(scan, err);
-}
-
-static json_t *describe_channel(const struct channel *channel) {
-    const struct channel_record *record = &channel->record;
-    return json_pack("{so ss ss sb}", "name", json_text(channel->name), "kind",
-                     record->is_database ? "database" : "channel", "access",
-                     record->token_hash.len ? "token" : "public", "webhook",
-                     record->webhook_url.len > 0);
-}
-
-/* Lists the users, their added keys and the channels, since some of their keys and tokens may have
- * been revoked after the backup was taken. */
-static bool list_credentials(struct cluster *cluster, json_t *report, struct error *err) {
-    AUTO_ARENA arena = {0};
-    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
-    json_t *users = json_array();
-    json_t *rows = json_array();
-    json_object_set_new(report, "users", users);
-    json_object_set_new(report, "channels", rows);
-    struct channel *channels;
-    size_t count;
-    if (!user_list(snapshot, add_user, users, err) || !list_added_keys(snapshot, report, err) ||
-        !channel_list(snapshot, &arena, &channels, &count, err))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(rows, describe_channel(&channels[i]));
-    return true;
-}
-
 static bool begin_log(struct data_folder *folder, json_t *report, struct error *err) {
     AUTO_OFFLINE_NODE node = {0};
     struct usage usage;
@@ -133,8 +79,8 @@ static bool begin_log(struct data_folder *folder, json_t *report, struct error *
     set_number(report, "logical_bytes", usage.bytes);
     struct cluster *cluster = node.storage.objects.cluster;
     /* One user's damaged row must not fail the whole restore. */
-    if (!list_credentials(cluster, report, err))
-        log_error("not all users and channels are listed: %s", err->cause);
+    if (!credential_report_add(cluster, report, err))
+        log_error("not all identities and channels are listed: %s", err->cause);
     return pause_report_add(cluster, report, err);
 }
 
@@ -180,9 +126,10 @@ static bool restore(struct archive *archive, const struct catalog *catalog, cons
 
 static void print_advice(const json_t *report) {
     if (json_array_size(json_object_get(report, "users")) ||
+        json_array_size(json_object_get(report, "roles")) ||
         json_array_size(json_object_get(report, "channels")))
-        puts("\nThese keys and tokens are as they were at the backup. Revoke again any that was "
-             "revoked since.");
+        puts("\nThese keys, roles and tokens are as they were at the backup. Revoke again any that "
+             "was revoked since.");
 }
 
 int command_restore(char **argv) {

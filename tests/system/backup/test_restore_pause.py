@@ -5,6 +5,7 @@ import time
 import pytest
 from backups import back_up, report_of, restore
 from channels import CHANNEL_FLAGS, TOKEN, Channel, Receiver, create_channel
+from iam import ROOT_ACCOUNT, Keys, trusts
 from kv import KV_FLAGS, SET, create_database, mutation, open_database, pack
 from node import talus, wait_until
 
@@ -143,8 +144,14 @@ def test_a_restore_lists_who_gets_in_and_no_secret(new_node, backups, receiver):
     ]:
         node.admin(*words.split()).check_returncode()
     node.admin("key", "add", "ann", "--access-key", "ann-added-key").check_returncode()
+    Keys(node).new_role(trusts(ROOT_ACCOUNT), RoleName="deploy")
+    Keys(node).iam.create_open_id_connect_provider(Url="https://127.0.0.1/ci", ClientIDList=["a"])
     back_up(node, backups)
     report = restore(backups, new_node())
+    assert (report["roles"], report["providers"]) == (
+        [{"name": "deploy"}],
+        [{"name": "127.0.0.1/ci"}],
+    )
     assert report["added_keys"] == [{"access_key": "ann-added-key", "user": "ann", "enabled": True}]
     assert [tuple(row.values()) for row in report["users"]] == [
         ("ann", True, "ann-second-key", "ann-first-key"),
