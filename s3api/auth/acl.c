@@ -5,6 +5,7 @@
 #include "s3api/auth/ownership.h"
 #include "s3api/auth/target.h"
 #include "s3api/core/routes.h"
+#include "s3api/core/service.h"
 #include "src/iam/access/access.h"
 #include "src/object/bucket_settings.h"
 
@@ -170,4 +171,9 @@ bool handle_put_object_acl(struct request *request, struct error *err) {
         return false;
     reply_version(request, "x-amz-version-id", request->bucket.record.versioning, id);
     return reply_status(request, 200);
+}
+
+bool acl_is_marked_public(const struct request *request, const struct attributes *object) {
+    return request->service->is_for_console &&
+           access_is_object_public(&request->bucket.record, object);
 }

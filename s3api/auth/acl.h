@@ -16,3 +16,6 @@ MUST_USE bool acl_read_for_bucket(struct request *request, struct bucket_record 
 /* Refuses a public ACL under BlockPublicAcls. */
 MUST_USE bool acl_require_not_blocked(const struct bucket_record *bucket, struct slice acl,
                                       struct error *err);
+/* Whether the reply tells the console that the object's own ACL is public. S3's own replies never
+ * do. */
+bool acl_is_marked_public(const struct request *request, const struct attributes *object);

@@ -65,6 +65,8 @@ void listing_write_object(const struct listing *listing, const struct manifest *
                         manifest->fingerprint.checksum_parts);
     xml_number(out, "Size", manifest->size);
     labels_write_listed(listing->request, out, &manifest->attributes);
+    if (acl_is_marked_public(listing->request, &manifest->attributes))
+        xml_bool(out, "IsPublic", true);
 }
 
 bool listing_read_query(struct listing *listing, const char *size_parameter, struct error *err) {

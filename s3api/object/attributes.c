@@ -54,6 +54,8 @@ void attributes_reply_read(struct request *request) {
                   manifest->version);
     labels_reply(request, attributes);
     reply_replication_status(request);
+    if (acl_is_marked_public(request, attributes))
+        reply_header(request->exchange, "x-talus-public", "true");
     if (attributes->tags.len && may_see(request, ACTION_GET_OBJECT_TAGS))
         reply_header(request->exchange, "x-amz-tagging-count",
                      arena_printf(request->arena, "%zu", tags_count(attributes->tags)));

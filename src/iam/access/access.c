@@ -219,6 +219,11 @@ bool access_trusts_writer(const struct bucket_record *bucket, struct slice user)
            acl_allows(&(struct access_request){ACTION_PUT_OBJECT, user, .bucket = bucket});
 }
 
+bool access_is_object_public(const struct bucket_record *bucket, const struct attributes *object) {
+    return bucket->ownership != OWNERSHIP_ENFORCED &&
+           !(bucket->public_block & IGNORE_PUBLIC_ACLS) && acl_is_public(object->acl);
+}
+
 bool access_is_public(const struct bucket_record *bucket, const struct policy *policy) {
     return (policy && policy->is_public) ||
            (acl_is_public(bucket->acl) && !(bucket->public_block & IGNORE_PUBLIC_ACLS));

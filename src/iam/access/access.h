@@ -45,5 +45,7 @@ enum access_decision access_decide(const struct access_request *request);
  * ObjectWriter setting does, and so does WRITE in the bucket's ACL. A policy that allows writing
  * does not. */
 bool access_trusts_writer(const struct bucket_record *bucket, struct slice user);
+/* Whether the object's own ACL opens it to callers that it does not name. */
+bool access_is_object_public(const struct bucket_record *bucket, const struct attributes *object);
 /* Whether a bucket is open to callers that it does not name. The policy may be NULL. */
 bool access_is_public(const struct bucket_record *bucket, const struct policy *policy);

@@ -98,6 +98,16 @@ def test_folders_are_made_summed_and_searched(console, node, wire, bucket):
     assert wire.read(f"/{bucket}/a b/..new/") == b""
 
 
+def test_an_object_with_a_public_acl_is_marked(console, node, wire, bucket):
+    wire.ok("PUT", f"/{bucket}/closed", b"1")
+    wire.ok("PUT", f"/{bucket}/open", b"22", headers={"x-amz-acl": "public-read"})
+    open_bucket(console, node, bucket)
+    console.await_text("open Public 2 B")
+    console.await_text("closed 1 B")
+    console.click("open")
+    console.await_text("open Public Download")
+
+
 def test_pages_turn_both_ways_and_an_emptied_one_is_left(console, node, wire, bucket):
     # The first page ends with a folder, whose keys sort after its name.
     keys = [f"{number:03}" + "/in" * (number == 199) for number in range(401)]

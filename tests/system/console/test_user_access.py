@@ -142,6 +142,28 @@ def test_a_change_is_logged_and_the_trail_names_the_session(node):
     assert origin.startswith(f"job of {user.name}#")
 
 
+@pytest.mark.parametrize("obstacle", ["block", "ownership"])
+def test_an_object_is_marked_public_while_its_acl_counts(node, obstacle):
+    root = Keys(node)
+    bucket = root.new_bucket()
+    root.s3.put_object(Bucket=bucket, Key="open", ACL="public-read")
+
+    def marks():
+        listed = send(root, "GET", f"/{bucket}")
+        heads = [send(root, "HEAD", f"/{bucket}/{key}") for key in ["key", "open"]]
+        return values(listed, "IsPublic"), [head.headers.get("x-talus-public") for head in heads]
+
+    assert marks() == (["true"], [None, "true"])
+    assert values(node.wire.ok("GET", f"/{bucket}"), "IsPublic") == []
+    if obstacle == "block":
+        block = {"IgnorePublicAcls": True}
+        root.s3.put_public_access_block(Bucket=bucket, PublicAccessBlockConfiguration=block)
+    else:
+        controls = {"Rules": [{"ObjectOwnership": "BucketOwnerEnforced"}]}
+        root.s3.put_bucket_ownership_controls(Bucket=bucket, OwnershipControls=controls)
+    assert marks() == ([], [None, None])
+
+
 def test_a_policy_that_a_block_holds_back_is_not_marked_public(node):
     root = Keys(node)
     bucket, user = root.new_bucket(), root.new_user(allow("s3:*"))

@@ -10,7 +10,7 @@ import { type Bucket, loadBucket } from './catalog';
 import { GeneralTab } from './general';
 import { LifecycleTab } from './lifecycle';
 import { PolicyTab } from './policy';
-import { PublicMark } from './public-mark';
+import { PublicMark } from '../../ui/public-mark';
 import { ReplicationTab } from './replication';
 import { WebsiteTab } from './website';
 
@@ -53,7 +53,7 @@ export function BucketPage({ place }: { place: Place }) {
         text={
           <>
             {name}
-            <PublicMark bucket={bucket.value} />
+            <PublicMark on={bucket.value} />
           </>
         }
       />

@@ -11,7 +11,7 @@ import './buckets.css';
 import { type Bucket, type Details, isRoot, listBuckets } from './catalog';
 import { askToCreate } from './create';
 import { askToDelete } from './delete';
-import { PublicMark } from './public-mark';
+import { PublicMark } from '../../ui/public-mark';
 import { QuotaUse } from './quota';
 
 const REFRESH_MS = 15_000;
@@ -44,7 +44,7 @@ const NAME: Column<Bucket> = {
       <Link to={{ page: 'bucket', bucket: bucket.name }}>
         <Name>{bucket.name}</Name>
       </Link>
-      <PublicMark bucket={bucket} />
+      <PublicMark on={bucket} />
     </>
   ),
 };

@@ -8,6 +8,7 @@ import { countOf, formatDate, formatSize } from '../../ui/format';
 import { Card, Facts } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { Link, type Place } from '../../ui/place';
+import { PublicMark } from '../../ui/public-mark';
 import { Crumbs } from './crumbs';
 import { askToDelete } from './delete';
 import { download, folderOf, inspect, requestFor, type Target } from './object';
@@ -52,7 +53,12 @@ async function loadDetails(target: Target) {
     // The count is sent only to those who may read the tags.
     const tags = Number(head.header('x-amz-tagging-count')) ? await loadTags(target) : [];
     const size = Number(head.header('content-length'));
-    return { size, etag: head.header('etag') ?? '', facts: [...factsOf(head, size), ...tags] };
+    return {
+      size,
+      etag: head.header('etag') ?? '',
+      isPublic: head.header('x-talus-public') === 'true',
+      facts: [...factsOf(head, size), ...tags],
+    };
   } catch (error) {
     if (hasCode(error, 'NoSuchKey', 'NoSuchVersion')) {
       return null;
@@ -82,7 +88,10 @@ export function Details({ target, place }: { target: Target; place: Place }) {
   return (
     <>
       <Crumbs place={place} folder={folder} />
-      <h2 class="name">{target.key.slice(folder.length) || target.key}</h2>
+      <h2 class="name">
+        {target.key.slice(folder.length) || target.key}
+        <PublicMark on={loading.value} />
+      </h2>
       {target.versionId && (
         <p>
           This is one version. <Link to={{ ...place, version: '' }}>Show the current object</Link>

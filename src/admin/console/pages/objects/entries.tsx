@@ -11,6 +11,7 @@ import { Badge, Card, type Column, Name, Table } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { showProblem } from '../../ui/notice';
 import { go, Link, type Place } from '../../ui/place';
+import { PublicMark } from '../../ui/public-mark';
 import { placeOfFolder } from './crumbs';
 import { askToDelete } from './delete';
 import { type Entry, listFolder, type Page, pageBefore, type View } from './listing';
@@ -73,6 +74,7 @@ function EntryLink({ entry, folder, place }: { entry: Entry; folder: string; pla
         <Name>{entry.key.slice(folder.length) || '(the object with this folder’s name)'}</Name>
       </Link>{' '}
       {entry.kind === 'marker' && <Badge tone="faint">Deleted</Badge>}
+      <PublicMark on={entry} />
     </span>
   );
 }

@@ -17,6 +17,8 @@ export interface Entry {
   size: number;
   modified: string;
   etag: string;
+  /** Whether its own ACL is public. */
+  isPublic?: boolean;
   /** These two are set only in a listing of versions. */
   versionId?: string;
   isLatest?: boolean;
@@ -63,6 +65,7 @@ function entriesOf(root: Element): Entry[] {
       size: Number(textOf(element, 'Size')),
       modified: textOf(element, 'LastModified'),
       etag: textOf(element, 'ETag'),
+      isPublic: textOf(element, 'IsPublic') === 'true',
       versionId: textOf(element, 'VersionId') || undefined,
       isLatest: textOf(element, 'IsLatest') === 'true',
     };

@@ -10,6 +10,7 @@ import { Badge, Card, type Column, Table } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { showDone } from '../../ui/notice';
 import { Link, type Place } from '../../ui/place';
+import { PublicMark } from '../../ui/public-mark';
 import { deleteAlone } from './batch';
 import { type Entry, listVersionsOf, loadVersioning } from './listing';
 import { download, inspect, type Target } from './object';
@@ -131,6 +132,7 @@ function columnsFor(bucket: string, place: Place): Column<Entry>[] {
   const writtenOf = (version: Entry) => (
     <>
       {timeOf(version)} {version.isLatest && <Badge tone="good">Current</Badge>}
+      <PublicMark on={version} />
     </>
   );
   return [
