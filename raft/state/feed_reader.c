@@ -21,3 +21,12 @@ bool feed_next(struct scan *scan, struct feed_entry *out) {
     out->value = row.value;
     return true;
 }
+
+bool feed_find_next(struct snapshot *snapshot, struct slice feed_key, uint64_t after_position,
+                    uint64_t *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(scan_t) scan = feed_scan(snapshot, &arena, feed_key, after_position);
+    struct feed_entry entry;
+    *out = feed_next(scan, &entry) ? entry.position : 0;
+    return scan_status(scan, err);
+}

@@ -13,6 +13,9 @@ MUST_USE bool feed_read_mark(struct snapshot *snapshot, struct slice key, struct
 /* Opens a scan of the entries above `after_position`. */
 struct scan *feed_scan(struct snapshot *snapshot, struct arena *arena, struct slice feed_key,
                        uint64_t after_position);
+/* Sets *out to the position of the first entry above `after_position`, or to 0 if there is none. */
+MUST_USE bool feed_find_next(struct snapshot *snapshot, struct slice feed_key,
+                             uint64_t after_position, uint64_t *out, struct error *err);
 
 struct feed_entry {
     struct slice key;

@@ -210,15 +210,13 @@ bool log_consumer_read_lag(struct snapshot *snapshot, const struct processor *pr
     struct feed_mark tail;
     struct feed_mark done;
     struct feed_mark trimmed;
+    uint64_t next;
     if (!feed_read_mark(snapshot, CHANGE_LOG, &tail, err) ||
         !feed_read_mark(snapshot, TRIMMED_KEY, &trimmed, err) ||
-        !read_done(snapshot, projector, &done, err))
+        !read_done(snapshot, projector, &done, err) ||
+        !feed_find_next(snapshot, CHANGE_LOG, done.position, &next, err))
         return false;
-    AUTO_ARENA arena = {0};
-    g_autoptr(scan_t) scan = feed_scan(snapshot, &arena, CHANGE_LOG, done.position);
-    struct feed_entry first;
-    *out = (struct lag){tail.count - done.count,
-                        feed_next(scan, &first) ? feed_position_ms(first.position) : 0,
-                        tail.count - trimmed.count};
-    return scan_status(scan, err);
+    *out =
+        (struct lag){tail.count - done.count, feed_position_ms(next), tail.count - trimmed.count};
+    return true;
 }

@@ -68,10 +68,6 @@ bool trail_find_oldest(struct snapshot *snapshot, const struct trail_state *stat
     if (marks->floor.position == marks->tail.position)
         return true;
     AUTO_ARENA arena = {0};
-    g_autoptr(scan_t) scan =
-        feed_scan(snapshot, &arena, trail_feed_key(&arena, part), marks->floor.position);
-    struct feed_entry entry;
-    if (feed_next(scan, &entry))
-        *position = entry.position;
-    return scan_status(scan, err);
+    return feed_find_next(snapshot, trail_feed_key(&arena, part), marks->floor.position, position,
+                          err);
 }
