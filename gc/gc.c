@@ -36,6 +36,7 @@ struct pass {
     uint64_t began_ms; /* Only the worker thread uses this. */
     counter_t last_success_ms;
     counter_t failures;
+    counter_t failures_in_a_row;
 };
 
 struct gc {
@@ -90,11 +91,14 @@ static bool run_pass(struct gc *gc, enum gc_pass kind, bool changes_state, struc
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->run_lock);
     if (!do_pass(gc, kind, changes_state, err)) {
         pass->failures++;
+        if (err->code != ERR_NO_QUORUM && err->code != ERR_UNAVAILABLE)
+            pass->failures_in_a_row++;
         return error_wrap(err, "%s pass", gc_pass_names[kind]);
     }
     if (gc->collector.stopping)
         return error_explain(err, ERR_UNAVAILABLE, "The node is shutting down.");
     pass->last_success_ms = clock_wall_ms();
+    pass->failures_in_a_row = 0;
     return true;
 }
 
@@ -369,6 +373,7 @@ bool gc_read_status(struct gc *gc, struct gc_status *out, struct error *err) {
     for (enum gc_pass kind = 0; kind < GC_PASSES; kind++) {
         out->last_success_ms[kind] = gc->passes[kind].last_success_ms;
         out->failures[kind] = gc->passes[kind].failures;
+        out->failures_in_a_row[kind] = gc->passes[kind].failures_in_a_row;
     }
     return backlog_measure(&gc->collector, out, err);
 }

@@ -60,6 +60,7 @@ struct gc_status {
     uint64_t backup_holds;
     uint64_t last_success_ms[GC_PASSES]; /* Unix time; 0 if there was none since the start. */
     uint64_t failures[GC_PASSES];
+    uint64_t failures_in_a_row[GC_PASSES]; /* Without those for lack of other nodes. */
 };
 
 enum {

@@ -165,10 +165,13 @@ static json_t *describe_gc(const struct collector *collector, const struct gc_st
     set_number(gc, "backup_holds", status->backup_holds);
     set_number(gc, "reclaimed_chunks", collector->counters.unlinked_chunks);
     set_number(gc, "reclaimed_bytes", collector->counters.unlinked_bytes);
+    uint64_t failures = 0;
     for (enum gc_pass pass = 0; pass < GC_PASSES; pass++) {
         g_autofree char *name = g_strconcat("last_", gc_pass_names[pass], NULL);
         json_object_set_new(gc, name, json_date(status->last_success_ms[pass]));
+        failures = MAX(failures, status->failures_in_a_row[pass]);
     }
+    set_number(gc, "failures_in_a_row", failures);
     return gc;
 }
 

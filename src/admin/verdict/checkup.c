@@ -1,8 +1,10 @@
 #include "src/admin/verdict/checkup.h"
 
+#include "keys/schema/hlc.h"
 #include "src/admin/reports/protection_report.h"
 #include "src/admin/verdict/todo_cluster.h"
 #include "src/admin/verdict/todo_store.h"
+#include "src/apps/message/channel.h"
 #include "src/base/clock.h"
 #include "src/placement/placement.h"
 #include "src/store/corruption.h"
@@ -106,6 +108,24 @@ static void examine_quotas(struct cluster *cluster, json_t *todo) {
         todo_add(todo, TONE_WARN, "quota list", "The quotas cannot be read: %s", err.cause);
 }
 
+static bool examine_webhooks(struct cluster *cluster, json_t *todo, struct error *err) {
+    AUTO_ARENA arena = {0};
+    g_autoptr(snapshot_t) snapshot = cluster_peek(cluster);
+    uint64_t now_ms = hlc_to_ms(cluster_now(cluster));
+    struct channel *channels;
+    size_t count;
+    if (!channel_list(snapshot, &arena, &channels, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t since_ms;
+        if (!channel_read_undelivered_ms(snapshot, &channels[i], &since_ms, err))
+            return false;
+        if (since_ms)
+            todo_add_webhook(todo, channels[i].name, (now_ms - MIN(since_ms, now_ms)) / SECOND_MS);
+    }
+    return true;
+}
+
 static uint64_t find_certificate_end_ms(struct certificate *certificate) {
     if (!certificate)
         return 0;
@@ -130,6 +150,9 @@ static void examine_node(const struct node_parts *node, struct verdict_view *vie
     };
     todo_add_store(todo, &store);
     examine_quotas(node->objects->cluster, todo);
+    struct error err;
+    if (!is_read_only && !view->is_paused && !examine_webhooks(node->objects->cluster, todo, &err))
+        todo_add(todo, TONE_WARN, "channel list", "The channels cannot be read: %s", err.cause);
 }
 
 static void find_damaged_store(struct verdict_view *view) {
@@ -144,11 +167,11 @@ static void find_damaged_store(struct verdict_view *view) {
 
 void checkup_finish(const struct node_parts *node, struct verdict_view view, json_t *status) {
     json_t *todo = json_array();
+    view.is_paused = json_object_get(status, "paused") != NULL;
     if (node)
         examine_node(node, &view, todo);
     todo_add_from_status(todo, status);
     find_damaged_store(&view);
-    view.is_paused = json_object_get(status, "paused") != NULL;
     view.lacks_master_key = json_object_get(status, "master_key_problem") != NULL;
     view.worst_todo = todo_worst_tone(todo);
     json_object_set_new(status, "verdict", verdict_decide(&view));

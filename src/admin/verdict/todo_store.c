@@ -7,6 +7,10 @@
 enum {
     QUOTAS_NAMED_MAX = 5,
     LAG_MAX_SECONDS = 3600,
+    /* These three are the thresholds of the shipped alerts. */
+    GC_FAILURES_MAX = 2,
+    GC_OVERDUE_SECONDS = 2 * 3600,
+    WEBHOOK_LAG_MAX_SECONDS = 15 * 60,
     CERTIFICATE_NOTICE_MS = 7 * DAY_MS,
 };
 
@@ -57,6 +61,19 @@ static void add_import(json_t *todo, const json_t *row) {
                  phrase_count(problems, "problem").text);
 }
 
+/* A running backup holds sweeps back on purpose. */
+static void add_collection(json_t *todo, const json_t *gc) {
+    uint64_t failures = number_at(gc, "failures_in_a_row");
+    uint64_t age_seconds = number_at(gc, "queue_oldest_age_seconds");
+    if (failures > GC_FAILURES_MAX)
+        todo_add(todo, TONE_WARN, "gc run", "Collection has failed %s in a row on this node.",
+                 phrase_count(failures, "time").text);
+    else if (age_seconds > number_at(gc, "grace_seconds") + GC_OVERDUE_SECONDS &&
+             !number_at(gc, "backup_holds"))
+        todo_add(todo, TONE_WARN, "gc status", "Data that was deleted %s ago still takes space.",
+                 phrase_span(age_seconds).text);
+}
+
 static void add_each(json_t *todo, const json_t *status, const char *key,
                      void (*add)(json_t *todo, const json_t *row)) {
     const json_t *rows = json_object_get(status, key);
@@ -75,6 +92,7 @@ void todo_add_from_status(json_t *todo, const json_t *status) {
             todo, TONE_WARN, "resume",
             "The store was restored from a backup, so %s wait. Check it, and then resume them.",
             waiting);
+    add_collection(todo, json_object_get(status, "gc"));
     add_each(todo, status, "replication", add_replication);
     add_each(todo, status, "imports", add_import);
     add_each(todo, status, "warnings", add_warning);
@@ -105,6 +123,13 @@ void todo_add_quotas(json_t *todo, const struct quota_survey *survey) {
     if (count > QUOTAS_NAMED_MAX)
         todo_add(todo, TONE_WARN, "quota list", "In all, %zu quotas are used up, or nearly so.",
                  count);
+}
+
+void todo_add_webhook(json_t *todo, struct slice channel, uint64_t lag_seconds) {
+    if (lag_seconds >= WEBHOOK_LAG_MAX_SECONDS)
+        todo_add(todo, TONE_WARN, NULL,
+                 "The webhook of %.*s is %s behind. Its failures are in the leader's log.",
+                 SLICE_ARGS(channel), phrase_span(lag_seconds).text);
 }
 
 void todo_add_store(json_t *todo, const struct store_view *view) {

@@ -1,5 +1,5 @@
 /* todo_store.h decides what must be done about the store as a whole, and about the jobs that it
- * runs: its data, keys, quotas, replication and imports.
+ * runs: its data, keys, quotas, collection, webhooks, replication and imports.
  *
  * Threads: These functions are pure, so any thread may call them. */
 #pragma once
@@ -10,6 +10,8 @@
 /* Goes by the other fields of the status, any of which may be absent. */
 void todo_add_from_status(json_t *todo, const json_t *status);
 void todo_add_quotas(json_t *todo, const struct quota_survey *survey);
+/* `lag_seconds` is the age of the oldest message that the webhook has not taken. */
+void todo_add_webhook(json_t *todo, struct slice channel, uint64_t lag_seconds);
 
 /* What the status has no field for. */
 struct store_view {

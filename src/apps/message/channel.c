@@ -149,6 +149,20 @@ bool channel_read_delivered(struct snapshot *snapshot, const struct channel *cha
     return true;
 }
 
+bool channel_read_undelivered_ms(struct snapshot *snapshot, const struct channel *channel,
+                                 uint64_t *out, struct error *err) {
+    AUTO_ARENA arena = {0};
+    struct slice feed_key = key_of(&arena, FAMILY_MESSAGE, channel->scope);
+    struct feed_mark delivered;
+    uint64_t next = 0;
+    if (channel->record.webhook_url.len &&
+        !(channel_read_delivered(snapshot, channel, &delivered, err) &&
+          feed_find_next(snapshot, feed_key, delivered.position, &next, err)))
+        return false;
+    *out = feed_position_ms(next);
+    return true;
+}
+
 bool channel_read_totals(struct snapshot *snapshot, const struct channel *channel,
                          struct channel_totals *out, struct error *err) {
     AUTO_ARENA arena = {0};

@@ -66,6 +66,9 @@ MUST_USE bool channel_write_former_end(struct decision *decision, const struct c
 /* Reads the mark after which the channel's webhook resumes. It is never below the floor. */
 MUST_USE bool channel_read_delivered(struct snapshot *snapshot, const struct channel *channel,
                                      struct feed_mark *out, struct error *err);
+/* Reads when the oldest message that the webhook has not taken was written, or 0. */
+MUST_USE bool channel_read_undelivered_ms(struct snapshot *snapshot, const struct channel *channel,
+                                          uint64_t *out, struct error *err);
 
 /* An atomic batch counts as one message. */
 struct channel_totals {

@@ -3,6 +3,8 @@
 import signal
 
 import pytest
+from channels import CHANNEL_FLAGS, Receiver, create_channel
+from clocks import start_with_clock
 from drives import destroy, with_drives
 from node import KIB, ROOT_KEYS, run_script, talus, wait_until
 
@@ -115,6 +117,27 @@ def test_a_quota_that_is_used_up(cluster, rng):
     assert "data" in paste(node, item_about(node, "the bucket data is used up")["command"])
     node.admin_json("quota", "set", "data", "--size", "1MiB")
     assert node.status()["todo"] == []
+
+
+def test_a_webhook_that_takes_nothing(new_node):
+    # The client's clock stays within the 15 minutes of either time.
+    node = start_with_clock(new_node(*CHANNEL_FLAGS), -500)
+    hooked, plain = create_channel(node), create_channel(node)
+
+    def complaints():
+        return [item["text"] for item in node.status()["todo"] if "webhook" in item["text"]]
+
+    with Receiver() as receiver:
+        receiver.answer = lambda body: 500
+        node.admin_json("channel", "attach", hooked.name, receiver.url)
+        hooked.write("stuck")
+        plain.write("unread")
+        assert complaints() == []
+        node.control.clock_offset_s = 410
+        [complaint] = wait_until(complaints, "the webhook is named")
+        assert hooked.name in complaint
+        receiver.answer = lambda body: 204
+        wait_until(lambda: not complaints(), "the webhook has caught up")
 
 
 def test_the_page_gives_commands_that_reach_the_same_node(cluster, rng):

@@ -1,32 +1,18 @@
 """A wrong clock shows in the metrics, and changes no date, expiry or lock."""
 
-import tempfile
 import time
 from datetime import datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
-from pathlib import Path
 
+from clocks import start_with_clock
 from cluster import PatientWire
-from node import BUILD, wait_until
-from torture.nodes.control import create_control
+from node import wait_until
 
 DAY = 24 * 3600
 
 
 def add_with_clock(cluster, offset):
     return start_with_clock(cluster.new_node(), offset)
-
-
-def start_with_clock(node, offset):
-    switches = Path(tempfile.mkdtemp(dir=node.folder.parent))
-    node.control = create_control(switches)
-    node.control.clock_offset_s = offset
-    node.env |= {
-        "LD_PRELOAD": str(BUILD / "chaos.so"),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        "CHAOS_FOLDER": str(switches),
-    }
-    return node.start()
 
 
 def await_offset(node, other, offset):

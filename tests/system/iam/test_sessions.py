@@ -1,22 +1,20 @@
 """Roles and temporary keys."""
 
 import re
-import tempfile
 import time
 from datetime import datetime, timedelta, timezone
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from access import DENIED, failure, statement
 from backups import back_up, restore
 from botocore.exceptions import ClientError
+from clocks import start_with_clock
 from forms import form_body, post
 from iam import ALL_OF_S3, ENDED, INVALID, ROOT_ACCOUNT, Keys, allow, deny, document
 from iam import operators_user, trusts
 from identities import command, is_allowed, policy_file
-from node import BUILD, wait_until
-from torture.nodes.control import create_control
+from node import wait_until
 from trail import entries
 
 ACCOUNT_ARN = f"arn:aws:iam::{ROOT_ACCOUNT}:root"
@@ -152,22 +150,14 @@ def test_durations(root, user, role):
     assert failure(hours, caller=user.assume(role), target=chained, seconds=7200) == INVALID
 
 
-def test_a_session_expires(new_node, tmp_path):
-    switches = Path(tempfile.mkdtemp(dir=tmp_path))
-    control = create_control(switches)
-    node = new_node()
-    node.env |= {
-        "LD_PRELOAD": str(BUILD / "chaos.so"),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-        "CHAOS_FOLDER": str(switches),
-    }
+def test_a_session_expires(new_node):
     # The client's clock stays within the 15 minutes of either time.
-    control.clock_offset_s = -500
-    root = Keys(node.start())
+    node = start_with_clock(new_node(), -500)
+    root = Keys(node)
     bucket = root.new_bucket()
     session = root.session_of(root.sts.get_session_token(DurationSeconds=900))
     assert session.reads(bucket)
-    control.clock_offset_s = 401
+    node.control.clock_offset_s = 401
     assert refusal(session, bucket) == (400, "ExpiredToken")
     assert failure(session.sts.get_caller_identity) == (403, "ExpiredToken")
 

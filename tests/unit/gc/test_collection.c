@@ -282,6 +282,18 @@ NODE_TEST(the_releaser_pages_past_a_marker_that_it_cannot_read) {
     ck_assert_uint_eq(node_status().failures[PASS_RELEASE], 1);
 }
 
+NODE_TEST(a_pass_that_succeeds_ends_a_row_of_failures) {
+    struct slice key = key_of(&scratch, FAMILY_MARKER, SLICE("a"));
+    force_row(key, NEWER_FORMAT);
+    for (int i = 0; i < 2; i++)
+        assert_fails(gc_run_pass(node.gc, PASS_RELEASE, &problem), ERR_CORRUPT);
+    run_pass(PASS_SWEEP);
+    ck_assert_uint_eq(node_status().failures_in_a_row[PASS_RELEASE], 2);
+    force_row(key, NO_SLICE);
+    run_pass(PASS_RELEASE);
+    ck_assert_uint_eq(node_status().failures_in_a_row[PASS_RELEASE], 0);
+}
+
 NODE_TEST(a_marker_whose_key_is_too_short_clears_nothing) {
     upload_chunk();
     struct slice marker = marker_encode(&scratch, &(struct marker){.state = MARKER_RELEASING});
