@@ -1,7 +1,7 @@
 /* This file holds the import of service accounts, each of which becomes an added key of its parent.
  */
 #include "src/base/date.h"
-#include "src/iam/import/import_run.h"
+#include "src/iam/import/minio_run.h"
 
 /* Root's rights in Talus cannot be narrowed, and include `talus admin`. So the service accounts of
  * MinIO's root go to an ordinary user, which has this policy and no key of its own. */
@@ -16,12 +16,12 @@ static const char *stand_in_name(const char *root) {
     return g_ascii_strcasecmp(root, "root") ? root : "minio-root";
 }
 
-static bool is_of_root(const struct import_run *run, const json_t *account) {
+static bool is_of_root(const struct minio_run *run, const json_t *account) {
     const char *parent = import_text(account, "parent");
     return g_strcmp0(parent, run->target->root) == 0 && !import_find(run, EXPORT_USERS, parent);
 }
 
-static bool import_stand_in(struct import_run *run, bool *has_come) {
+static bool import_stand_in(struct minio_run *run, bool *has_come) {
     const char *name = stand_in_name(run->target->root);
     if (import_find(run, EXPORT_POLICIES, ROOT_POLICY) || import_find(run, EXPORT_USERS, name))
         return import_refuse(run, ENTRY_USER, name,
@@ -54,7 +54,7 @@ static bool has_outside_claims(const json_t *claims) {
 }
 
 /* Returns why the account's rights do not follow from its parent's, or NULL if they do. */
-static const char *find_obstacle(const struct import_run *run, const json_t *account) {
+static const char *find_obstacle(const struct minio_run *run, const json_t *account) {
     const char *parent = import_text(account, "parent");
     const json_t *claims = json_object_get(account, "claims");
     const char *mode = import_text(claims, "sa-policy");
@@ -91,7 +91,7 @@ static json_t *describe(const json_t *account) {
     return json_sprintf("%s%s%s", name, *name && *text ? ": " : "", text);
 }
 
-static bool import_account(struct import_run *run, const char *name, const json_t *account,
+static bool import_account(struct minio_run *run, const char *name, const json_t *account,
                            const char *user) {
     const char *obstacle = find_obstacle(run, account);
     if (obstacle)
@@ -117,7 +117,7 @@ static bool import_account(struct import_run *run, const char *name, const json_
     return true;
 }
 
-static bool refuse_orphan(struct import_run *run, const char *name, const json_t *account) {
+static bool refuse_orphan(struct minio_run *run, const char *name, const json_t *account) {
     const char *parent = import_text(account, "parent");
     if (has_outside_claims(json_object_get(account, "claims")))
         return import_refuse(run, ENTRY_KEY, name, "%s", find_obstacle(run, account));
@@ -129,7 +129,7 @@ static bool refuse_orphan(struct import_run *run, const char *name, const json_t
                          parent);
 }
 
-bool import_service_accounts(struct import_run *run) {
+bool import_service_accounts(struct minio_run *run) {
     json_t *accounts = json_object_get(run->files, EXPORT_ACCOUNTS);
     const char *name;
     json_t *account;

@@ -1,7 +1,7 @@
 /* This file holds the import of policies, groups and users. */
-#include "src/iam/import/import_run.h"
+#include "src/iam/import/minio_run.h"
 
-static bool import_policies(struct import_run *run) {
+static bool import_policies(struct minio_run *run) {
     const char *name;
     json_t *document;
     json_object_foreach(json_object_get(run->files, EXPORT_POLICIES), name, document) {
@@ -14,7 +14,7 @@ static bool import_policies(struct import_run *run) {
 
 /* Appends the policies of a mapping to `out`. If one has not come, it refuses their holder and
  * returns false. `mapping` may be NULL. */
-static bool gather_policies(struct import_run *run, enum entry_kind kind, const char *holder,
+static bool gather_policies(struct minio_run *run, enum entry_kind kind, const char *holder,
                             const json_t *mapping, json_t *out) {
     g_auto(GStrv) names = g_strsplit(mapping ? import_text(mapping, "policy") : "", ",", -1);
     for (char **name = names; *name; name++) {
@@ -36,7 +36,7 @@ static bool gather_policies(struct import_run *run, enum entry_kind kind, const 
     return true;
 }
 
-static void note_members(struct import_run *run, const char *group, const json_t *members) {
+static void note_members(struct minio_run *run, const char *group, const json_t *members) {
     for (size_t i = 0; i < json_array_size(members); i++) {
         const char *user = json_string_value(json_array_get(members, i));
         if (!import_find(run, EXPORT_USERS, user)) {
@@ -50,7 +50,7 @@ static void note_members(struct import_run *run, const char *group, const json_t
     }
 }
 
-static bool import_groups(struct import_run *run) {
+static bool import_groups(struct minio_run *run) {
     const char *name;
     json_t *group;
     json_object_foreach(json_object_get(run->files, EXPORT_GROUPS), name, group) {
@@ -68,7 +68,7 @@ static bool is_enabled(const json_t *entry) {
     return g_str_equal(import_text(entry, "status"), "enabled");
 }
 
-static bool import_user(struct import_run *run, const char *name, const json_t *user) {
+static bool import_user(struct minio_run *run, const char *name, const json_t *user) {
     json_auto_t *groups = json_array();
     const char *disabled_group = NULL;
     const char *group;
@@ -99,7 +99,7 @@ static bool import_user(struct import_run *run, const char *name, const json_t *
                                   "policies", policies));
 }
 
-static bool import_users(struct import_run *run) {
+static bool import_users(struct minio_run *run) {
     const char *name;
     json_t *user;
     json_object_foreach(json_object_get(run->files, EXPORT_USERS), name, user) {
@@ -109,7 +109,7 @@ static bool import_users(struct import_run *run) {
     return true;
 }
 
-static void refuse_outside_mappings(struct import_run *run, const char *file, const char *holders,
+static void refuse_outside_mappings(struct minio_run *run, const char *file, const char *holders,
                                     enum entry_kind kind) {
     const char *name;
     json_t *mapping;
@@ -120,7 +120,7 @@ static void refuse_outside_mappings(struct import_run *run, const char *file, co
     }
 }
 
-static void report_the_rest(struct import_run *run) {
+static void report_the_rest(struct minio_run *run) {
     refuse_outside_mappings(run, EXPORT_USER_MAPPINGS, EXPORT_USERS, ENTRY_USER);
     refuse_outside_mappings(run, EXPORT_SESSION_MAPPINGS, EXPORT_USERS, ENTRY_USER);
     refuse_outside_mappings(run, EXPORT_GROUP_MAPPINGS, EXPORT_GROUPS, ENTRY_GROUP);
@@ -138,8 +138,8 @@ static void report_the_rest(struct import_run *run) {
 
 bool minio_import(json_t *files, const struct import_target *target, json_t **report,
                   bool *is_whole, struct error *err) {
-    AUTO(import_run_close) struct import_run run = {files, target, .err = err};
-    import_run_open(&run);
+    AUTO(minio_run_close) struct minio_run run = {files, target, .err = err};
+    minio_run_open(&run);
     *report = json_incref(run.report);
     if (!import_policies(&run) || !import_groups(&run) || !import_users(&run) ||
         !import_service_accounts(&run))

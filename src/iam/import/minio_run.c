@@ -1,4 +1,4 @@
-#include "src/iam/import/import_run.h"
+#include "src/iam/import/minio_run.h"
 
 #include "src/iam/access/minio/minio_policy.h"
 
@@ -12,7 +12,7 @@ static const struct {
     [ENTRY_KEY] = {"key", "keys"},
 };
 
-void import_run_open(struct import_run *run) {
+void minio_run_open(struct minio_run *run) {
     run->report = json_object();
     for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++) {
         run->stored[kind] = json_object();
@@ -26,7 +26,7 @@ void import_run_open(struct import_run *run) {
     run->memberships = json_object();
 }
 
-void import_run_close(struct import_run *run) {
+void minio_run_close(struct minio_run *run) {
     for (enum entry_kind kind = 0; kind < ENTRY_KINDS; kind++)
         json_decref(run->stored[kind]);
     json_decref(run->used_policies);
@@ -34,7 +34,7 @@ void import_run_close(struct import_run *run) {
     json_decref(run->report);
 }
 
-json_t *import_find(const struct import_run *run, const char *file, const char *name) {
+json_t *import_find(const struct minio_run *run, const char *file, const char *name) {
     return json_object_get(json_object_get(run->files, file), name);
 }
 
@@ -42,16 +42,16 @@ const char *import_text(const json_t *object, const char *member) {
     return json_string_value(json_object_get(object, member));
 }
 
-bool import_has_come(const struct import_run *run, enum entry_kind kind, const char *name) {
+bool import_has_come(const struct minio_run *run, enum entry_kind kind, const char *name) {
     return json_object_get(run->stored[kind], name) != NULL;
 }
 
-static void count(struct import_run *run, enum entry_kind kind, const char *outcome) {
+static void count(struct minio_run *run, enum entry_kind kind, const char *outcome) {
     json_t *number = json_object_get(json_object_get(run->report, kinds[kind].many), outcome);
     json_integer_set(number, json_integer_value(number) + 1);
 }
 
-void import_remark(struct import_run *run, const char *list, const char *kind, const char *name,
+void import_remark(struct minio_run *run, const char *list, const char *kind, const char *name,
                    const char *sentence) {
     /* A message may have been cut in the middle of a character. */
     g_autofree char *reason = g_utf8_make_valid(sentence, -1);
@@ -59,7 +59,7 @@ void import_remark(struct import_run *run, const char *list, const char *kind, c
                           json_pack("{ss ss ss}", "kind", kind, "name", name, "reason", reason));
 }
 
-bool import_refuse(struct import_run *run, enum entry_kind kind, const char *name,
+bool import_refuse(struct minio_run *run, enum entry_kind kind, const char *name,
                    const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -70,7 +70,7 @@ bool import_refuse(struct import_run *run, enum entry_kind kind, const char *nam
     return true;
 }
 
-bool import_store(struct import_run *run, enum entry_kind kind, const char *name, json_t *entry) {
+bool import_store(struct minio_run *run, enum entry_kind kind, const char *name, json_t *entry) {
     AUTO_ARENA arena = {0};
     json_auto_t *owned = entry;
     struct import_answer answer = {0};
@@ -124,7 +124,7 @@ json_t *import_policy_text(const json_t *document) {
 }
 
 struct review {
-    struct import_run *run;
+    struct minio_run *run;
     enum entry_kind kind;
     const char *name;
 };
@@ -140,7 +140,7 @@ static void add_remark(void *context, bool is_loss, const char *sentence) {
                   review->name, text);
 }
 
-void import_review_policy(struct import_run *run, const char *name, const json_t *document,
+void import_review_policy(struct minio_run *run, const char *name, const json_t *document,
                           enum policy_dialect dialect) {
     AUTO_ARENA arena = {0};
     struct review review = {run, dialect == DIALECT_MINIO_KEY ? ENTRY_KEY : ENTRY_POLICY, name};
