@@ -4,13 +4,13 @@ import type { ComponentType } from 'preact';
 import { Tabs, Title } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { Link, type Place } from '../../ui/place';
+import { PublicMark } from '../../ui/public-mark';
 import { ObjectsTab } from '../objects/browser';
 import { AccessTab } from './access';
 import { type Bucket, loadBucket } from './catalog';
 import { GeneralTab } from './general';
 import { LifecycleTab } from './lifecycle';
 import { PolicyTab } from './policy';
-import { PublicMark } from '../../ui/public-mark';
 import { ReplicationTab } from './replication';
 import { WebsiteTab } from './website';
 

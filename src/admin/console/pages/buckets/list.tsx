@@ -8,10 +8,10 @@ import { Card, type Column, Name, Table, Title } from '../../ui/layout';
 import { Loaded, useLoad } from '../../ui/load';
 import { go, Link, type Place } from '../../ui/place';
 import './buckets.css';
+import { PublicMark } from '../../ui/public-mark';
 import { type Bucket, type Details, isRoot, listBuckets } from './catalog';
 import { askToCreate } from './create';
 import { askToDelete } from './delete';
-import { PublicMark } from '../../ui/public-mark';
 import { QuotaUse } from './quota';
 
 const REFRESH_MS = 15_000;
