@@ -129,7 +129,7 @@ def test_a_webhook_that_takes_nothing(new_node):
 
     with Receiver() as receiver:
         receiver.answer = lambda body: 500
-        node.admin_json("channel", "attach", hooked.name, receiver.url)
+        assert node.admin("channel", "attach", hooked.name, receiver.url).returncode == 0
         hooked.write("stuck")
         plain.write("unread")
         assert complaints() == []
