@@ -166,6 +166,10 @@ bool gc_drop_repacked(struct gc *gc, struct error *err) {
     return succeeded;
 }
 
+bool gc_require_no_doubtful_file(struct gc *gc, struct error *err) {
+    return extent_files_require_no_damage(&gc->repacked.extent_files, err);
+}
+
 bool gc_clients_are_busy(struct gc *gc) {
     return client_load_may_delay(&gc->client_load, gc->collector.cluster);
 }

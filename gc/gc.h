@@ -43,6 +43,9 @@ MUST_USE bool gc_run(struct gc *gc, struct error *err);
 /* Drops at once what repack has made surplus on this node, and returns its space: see repacked.h.
  */
 MUST_USE bool gc_drop_repacked(struct gc *gc, struct error *err);
+/* Fails with ERR_CORRUPT while this node keeps an extent's file only because damage hides whether
+ * it is needed. */
+MUST_USE bool gc_require_no_doubtful_file(struct gc *gc, struct error *err);
 /* Returns whether background work should rest for the clients of any node. */
 bool gc_clients_are_busy(struct gc *gc);
 /* Removes from this node's files all that it has unlinked, deleted or overwritten: see purge.h. */

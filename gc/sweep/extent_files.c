@@ -2,6 +2,7 @@
 
 #include "gc/sweep/stray_extent.h"
 #include "src/base/clock.h"
+#include "src/base/log.h"
 #include "src/base/thread/pace.h"
 #include "src/layout/heal_plan.h"
 #include "src/placement/extents/extent_rows.h"
@@ -215,11 +216,10 @@ static bool is_scan_due(struct extent_files *files, struct collector *collector)
 
 /* Sorts the list by id. Of several entries for one extent, the first is then the one that counts.
  */
-static bool take_list(struct extent_files *files, struct collector *collector, GArray **out,
-                      struct error *err) {
+static bool take_list(struct extent_files *files, struct collector *collector, bool scans,
+                      GArray **out, struct error *err) {
     bool succeeded = true;
     g_autoptr(GArray) scanned = g_array_new(FALSE, FALSE, sizeof(struct suspect));
-    bool scans = is_scan_due(files, collector);
     if (files->deferred && (scans || clock_monotonic_ms() >= files->retry_at_ms)) {
         g_array_append_vals(scanned, files->deferred->data, files->deferred->len);
         g_clear_pointer(&files->deferred, g_array_unref);
@@ -238,23 +238,44 @@ static bool take_list(struct extent_files *files, struct collector *collector, G
     return succeeded;
 }
 
+static void set_damage(struct extent_files *files, const struct error *damage) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&files->lock);
+    files->damage = *damage;
+}
+
+bool extent_files_require_no_damage(struct extent_files *files, struct error *err) {
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&files->lock);
+    return files->damage.code != ERR_CORRUPT ||
+           error_set(err, ERR_CORRUPT, "%s", files->damage.cause);
+}
+
 /* One file that fails does not keep the others. */
 bool extent_files_unlink(struct extent_files *files, struct collector *collector,
                          struct error *err) {
     g_autoptr(GArray) list = NULL;
     files->inverted_waiting_ts = 0;
-    bool succeeded = take_list(files, collector, &list, err);
+    bool scans = is_scan_due(files, collector);
+    bool succeeded = take_list(files, collector, scans, &list, err);
     const struct suspect *suspects = (struct suspect *)list->data;
+    struct error damage = {0};
     for (size_t i = 0; i < list->len && !collector->stopping; i++, pace_rest()) {
-        struct error later;
-        struct error *failure = succeeded ? err : &later;
+        struct error failure;
         if ((i > 0 && suspects[i].id == suspects[i - 1].id) ||
-            unlink_if_unneeded(files, collector, suspects[i], failure))
+            unlink_if_unneeded(files, collector, suspects[i], &failure))
             continue;
-        /* Damage does not pass, and is reported again at each full scan. */
-        if (failure->code != ERR_CORRUPT)
-            defer(files, suspects[i]);
+        /* Damage does not pass, so it is not tried again before the next full scan. */
+        if (failure.code == ERR_CORRUPT) {
+            log_error("gc: unlink extents: %s", failure.cause);
+            damage = failure;
+            continue;
+        }
+        defer(files, suspects[i]);
+        if (succeeded)
+            *err = failure;
         succeeded = false;
     }
+    bool has_judged_all = scans && succeeded && !collector->stopping;
+    if (damage.code == ERR_CORRUPT || has_judged_all)
+        set_damage(files, &damage);
     return succeeded || error_wrap(err, "unlink extents");
 }

@@ -15,6 +15,7 @@
 struct extent_files {
     GMutex lock;
     GArray *suspects;
+    struct error damage; /* Why a file is kept, or zeroed. The lock guards it and `suspects`. */
     atomic_bool needs_full_scan;
     GArray *deferred; /* Those that could not be judged, until `retry_at_ms`. */
     uint64_t retry_at_ms;
@@ -28,6 +29,9 @@ void extent_files_release(struct extent_files *files);
 void extent_files_note(struct extent_files *files, uint64_t id);
 /* Returns the lowest stamp that waited for the fence at the last unlinking, or UINT64_MAX. */
 uint64_t extent_files_oldest_waiting(const struct extent_files *files);
-/* One thread at a time may call this. */
+/* Fails with ERR_CORRUPT from when damage has kept a file, until a full scan finds no such file. */
+MUST_USE bool extent_files_require_no_damage(struct extent_files *files, struct error *err);
+/* A file that damage keeps is no failure here, since it must not hold up the caller's other work.
+ * One thread at a time may call this. */
 MUST_USE bool extent_files_unlink(struct extent_files *files, struct collector *collector,
                                   struct error *err);

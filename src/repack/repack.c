@@ -219,6 +219,8 @@ static void run_to_the_end(struct repack *repack) {
         clock_sleep(BARRIER_POLL_MS);
     set_state(repack, REPACK_CLEANING);
     succeeded &= try_step(repack, clean_up, succeeded ? &err : &later);
+    /* Such a file may hold deleted data, which a run promises to erase. */
+    succeeded = succeeded && gc_require_no_doubtful_file(repack->gc, &err);
     if (!succeeded && !repack->job.stopping)
         log_error("repack: %s", err.cause);
     repack->failures += !succeeded;

@@ -141,10 +141,12 @@ static void examine_node(const struct node_parts *node, struct verdict_view *vie
     if (!is_read_only)
         examine_cluster(node, view, todo);
     view->survival = protection_report_survival(node, &view->has_unreadable_data);
+    struct error doubt;
     struct store_view store = {
         .is_read_only = is_read_only,
         .has_unreadable_data = view->has_unreadable_data,
         .doubts_clock = lifecycle_doubts_clock(node->lifecycle),
+        .doubtful_file = gc_require_no_doubtful_file(node->gc, &doubt) ? NULL : doubt.cause,
         .now_ms = clock_wall_ms(),
         .certificate_ends_ms = find_certificate_end_ms(node->certificate),
     };

@@ -138,6 +138,9 @@ void todo_add_store(json_t *todo, const struct store_view *view) {
         todo_add(todo, TONE_BAD, "damage",
                  "Some data cannot be read. Bring back the drives and nodes that are away, or "
                  "restore the damaged objects from a backup.");
+    if (view->doubtful_file)
+        todo_add(todo, TONE_WARN, "damage", "This node cannot free a file: %s.",
+                 view->doubtful_file);
     if (view->is_read_only)
         todo_add(todo, TONE_WARN, NULL,
                  "Once the data is rescued, restart this node without --read-only.");

@@ -18,6 +18,7 @@ struct store_view {
     bool is_read_only;
     bool has_unreadable_data;
     bool doubts_clock;
+    const char *doubtful_file; /* Why collection keeps an extent's file, or NULL. */
     uint64_t now_ms;
     uint64_t certificate_ends_ms; /* 0 without TLS. */
 };

@@ -87,6 +87,7 @@ static const struct {
     {{"bad",  "certificate ended", NULL},                {.now_ms = DAY_MS, .certificate_ends_ms = DAY_MS}},
     {{"bad",  "cannot be read",    "talus admin damage"}, {.has_unreadable_data = true}},
     {{"warn", "clock has jumped",  NULL},                {.doubts_clock = true}},
+    {{"warn", "extent 10 has no",  "talus admin damage"}, {.doubtful_file = "extent 10 has no row"}},
 };
 /* clang-format on */
 
