@@ -258,6 +258,7 @@ bool extent_files_unlink(struct extent_files *files, struct collector *collector
     bool succeeded = take_list(files, collector, scans, &list, err);
     const struct suspect *suspects = (struct suspect *)list->data;
     struct error damage = {0};
+    size_t damaged = 0;
     for (size_t i = 0; i < list->len && !collector->stopping; i++, pace_rest()) {
         struct error failure;
         if ((i > 0 && suspects[i].id == suspects[i - 1].id) ||
@@ -267,6 +268,7 @@ bool extent_files_unlink(struct extent_files *files, struct collector *collector
         if (failure.code == ERR_CORRUPT) {
             log_error("gc: unlink extents: %s", failure.cause);
             damage = failure;
+            damaged++;
             continue;
         }
         defer(files, suspects[i]);
@@ -274,8 +276,10 @@ bool extent_files_unlink(struct extent_files *files, struct collector *collector
             *err = failure;
         succeeded = false;
     }
+    if (damaged > 1)
+        error_wrap(&damage, "one of %zu, which the log names", damaged);
     bool has_judged_all = scans && succeeded && !collector->stopping;
-    if (damage.code == ERR_CORRUPT || has_judged_all)
+    if (damaged || has_judged_all)
         set_damage(files, &damage);
     return succeeded || error_wrap(err, "unlink extents");
 }

@@ -88,6 +88,16 @@ def test_the_status_names_the_file_until_it_is_removed(node, stray):
     assert_reads(node.wire, {"/data/old": node.old, "/data/new": node.new})
 
 
+def test_the_status_counts_several_files_and_the_log_names_each(node, stray):
+    node.stop()
+    other = shutil.copy(stray, stray.with_stem("1" * 15 + "0"))
+    assert node.start().admin("repack", "run").returncode != 0
+    [item] = node.status()["todo"]
+    assert "one of 2" in item["text"]
+    node.stop()
+    assert all(f"extent {path.stem} has no row" in node.log for path in [stray, other])
+
+
 def test_damage_names_the_object_that_needs_the_file(node, tmp_path):
     node.stop()
     for store in ["meta", "raft"]:
