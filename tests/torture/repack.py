@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import socket
 import threading
@@ -11,6 +12,7 @@ from typing import Any
 from node import KIB, MIB, talus
 from wire import CONNECTION_LOST, response_on
 
+from .audit import require_no_damage
 from .calls import create_bucket, insist, require_success
 from .content import near_copy
 from .nodes.cluster import REWRITTEN, WRITTEN, Cluster, now
@@ -32,6 +34,18 @@ def run_fsck(folder: Path) -> Any:
     if result.returncode not in (0, 3):
         raise Violation("fsck", f"{folder}: {result.stderr}")
     return json.loads(result.stdout)
+
+
+def remove_kept_extents(cluster: Cluster, member: Member) -> None:
+    """A crash can leave a flipped extent without a row, which only its operator may remove."""
+    log = member.log.read_text(errors="replace")
+    named = re.findall(r"extent (\w+) has no row and is damaged", log)
+    for name in member.flipped_extents.intersection(named):
+        path = member.disk.data / "packs" / f"{name}.extent"
+        if path.exists():
+            require_no_damage(cluster, member)
+            path.unlink()
+            cluster.figures["flipped extents removed as advised"] += 1
 
 
 class Repack:
@@ -65,6 +79,8 @@ class Repack:
                 process.kill()
             if process.wait() == 0:
                 return
+            for each in self.cluster.members:
+                remove_kept_extents(self.cluster, each)
         raise Violation("answer", f"{arguments} fails on {member}:\n{member.last_lines()}")
 
     def run_to_the_end(self, member: Member) -> None:

@@ -228,6 +228,7 @@ class Faults:
         for extent in self.rotting.extents():
             flipped = flip_bytes_in(extent, FLIPS_PER_EXTENT, rng)
             self.cluster.figures["bytes flipped in extents"] += flipped
+            self.rotting.flipped_extents.add(extent.stem)
         self.hold(0.5, 1)
 
     def slow_read(self) -> None:

@@ -47,6 +47,7 @@ class Member:
         self.process: subprocess.Popen[bytes] | None = None
         self.allowed_exits: set[int] = set()
         self.is_paused = False
+        self.flipped_extents: set[str] = set()
 
     def __repr__(self) -> str:
         return self.name

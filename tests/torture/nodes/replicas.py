@@ -15,7 +15,7 @@ from .extents import Extents
 from ..group import PLAIN_BUCKET, VERSIONED_BUCKET
 from ..lifecycle import Lifecycle
 from .member import Member
-from ..repack import BUCKET as REPACK_BUCKET, run_fsck
+from ..repack import BUCKET as REPACK_BUCKET, remove_kept_extents, run_fsck
 from ..violation import Violation
 
 # No pass writes to the log, so all replicas come to rest at one index.
@@ -185,6 +185,14 @@ def require_empty_drives(member: Member) -> None:
                 raise Violation("left over", f"{member} still has {path}")
 
 
+def await_drained(cluster: Cluster, member: Member) -> None:
+    def is_done() -> bool:
+        remove_kept_extents(cluster, member)
+        return is_drained(member)
+
+    cluster.wait_until(is_done, f"{member} has no pack or extent left")
+
+
 def require_empty_end(cluster: Cluster, lifecycle: Lifecycle) -> None:
     cluster.gc_flags = BUSY_GC
     cluster.start(cluster.members)
@@ -194,7 +202,7 @@ def require_empty_end(cluster: Cluster, lifecycle: Lifecycle) -> None:
         delete_everything(cluster, bucket)
     lifecycle.require_empty()
     for member in cluster.members:
-        cluster.wait_until(lambda: is_drained(member), f"{member} has no pack or extent left")
+        await_drained(cluster, member)
     cluster.add_up_counters()
     cluster.terminate(cluster.members)
     for member in cluster.members:
