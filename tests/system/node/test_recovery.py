@@ -121,10 +121,13 @@ def test_a_log_whose_last_page_was_never_written_loses_nothing(used, rng, name):
     used.kill()
     log = max((used.folder / name).glob("*.log"))
     content = log.read_bytes()
-    log.write_bytes(content[:-2000] + bytes(2000))
+    torn = content[:-2000] + bytes(2000)
+    log.write_bytes(torn)
     assert_collection_spares(used, objects)
     (cut,) = (used.folder / name).glob("cut-*")
-    assert cut.read_bytes().endswith(bytes(2000))
+    # A record that ended in zeros anyway is still whole, so the cut can have fewer than 2000 bytes.
+    kept = content[: len(content) - cut.stat().st_size]
+    assert kept + cut.read_bytes() == torn
 
 
 def test_a_node_without_its_log_can_still_be_read(used):
