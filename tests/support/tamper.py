@@ -1,6 +1,7 @@
 """Ways to damage the folder of a node."""
 
 import hashlib
+import shutil
 import subprocess
 
 from node import BUILD
@@ -78,3 +79,16 @@ def fingerprint(folder):
     """Differs if any file does."""
     files = (path for path in folder.rglob("*") if path.is_file())
     return {path: (path.stat().st_mtime_ns, name_of(path.read_bytes())) for path in files}
+
+
+def save_metadata(node, folder):
+    for store in ["meta", "raft"]:
+        shutil.copytree(node.folder / store, folder / store)
+
+
+def put_back_metadata(node, folder):
+    """Also removes the witness, by which the node would refuse the older state."""
+    for store in ["meta", "raft"]:
+        shutil.rmtree(node.folder / store)
+        shutil.move(folder / store, node.folder / store)
+    (node.folder / "packs" / "witness").unlink()

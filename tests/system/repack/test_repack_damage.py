@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import shutil
 
 import pytest
 from node import MIB, talus, wait_until
@@ -18,7 +17,7 @@ from stacking import (
     stack_spans,
     upload,
 )
-from tamper import Rows, flip
+from tamper import Rows, flip, put_back_metadata, save_metadata
 
 
 @pytest.fixture
@@ -172,16 +171,12 @@ def test_older_metadata_keeps_the_objects_of_its_time(new_node, rng, tmp_path, w
     if was_repacked:
         repack(node)
     node.stop()
-    for store in ["meta", "raft"]:
-        shutil.copytree(node.folder / store, tmp_path / store)
+    save_metadata(node, tmp_path)
     node.start().wire.ok("PUT", "/data/new", new)
     repack(node)
     node.stop()
     (stray,) = extents(node)
-    for store in ["meta", "raft"]:
-        shutil.rmtree(node.folder / store)
-        shutil.move(tmp_path / store, node.folder / store)
-    (node.folder / "packs" / "witness").unlink()
+    put_back_metadata(node, tmp_path)
 
     node.start()
     wait_until(lambda: not stray.exists(), "the extent without a row is unlinked")

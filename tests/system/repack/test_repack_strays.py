@@ -15,7 +15,7 @@ from stacking import (
     report_of,
     stack_spans,
 )
-from tamper import flip
+from tamper import flip, put_back_metadata, save_metadata
 
 
 def rot_header(path):
@@ -100,17 +100,13 @@ def test_the_status_counts_several_files_and_the_log_names_each(node, stray):
 
 def test_damage_names_the_object_that_needs_the_file(node, tmp_path):
     node.stop()
-    for store in ["meta", "raft"]:
-        shutil.copytree(node.folder / store, tmp_path / store)
+    save_metadata(node, tmp_path)
     node.start().wire.ok("PUT", "/data/new", node.new)
     repack(node)
     node.stop()
     (stray,) = extents(node)
     rot_header(stray)
-    for store in ["meta", "raft"]:
-        shutil.rmtree(node.folder / store)
-        shutil.move(tmp_path / store, node.folder / store)
-    (node.folder / "packs" / "witness").unlink()
+    put_back_metadata(node, tmp_path)
 
     assert node.start().admin("repack", "run").returncode != 0
     assert complaints(node, stray)
